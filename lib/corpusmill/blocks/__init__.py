@@ -1,0 +1,1 @@
+"""Sorted blocks and the compiled kernels that sort, combine and merge them."""

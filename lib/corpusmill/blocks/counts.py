@@ -1,0 +1,185 @@
+"""Blocks of packed integer keys with a count each. Merging adds the counts of equal keys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from corpusmill.blocks.jit import (
+    Bytes,
+    Int64s,
+    Matrix,
+    MatrixOut,
+    inline,
+    kernel,
+    load_word,
+    low_bytes,
+    store_word,
+)
+from corpusmill.blocks.radix import radix_sort, sort_order
+from corpusmill.store.arrays import Array, offsets_of
+
+
+@dataclass(frozen=True)
+class Counts:
+    rows: Array
+    """One row for each distinct key: the key's words, then its count."""
+
+    @classmethod
+    def of(cls, words: Sequence[Array]) -> "Counts":
+        """Count keys that come in any order, given as one array for each word."""
+        if len(words) == 1:
+            keys = radix_sort(words[0], np.empty(0, np.int32))[0].reshape(-1, 1)
+        else:
+            keys = np.stack(words, axis=1)[sort_order(*words)]
+        return cls(_count_runs(keys))
+
+    @property
+    def counts(self) -> Array:
+        return self.rows[:, -1]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def size_bytes(self) -> int:
+        return self.rows.nbytes
+
+    def key(self, at: int) -> tuple[int, ...]:
+        return tuple(self.rows[at, :-1].tolist())
+
+    def slice(self, start: int, stop: int) -> "Counts":
+        return Counts(self.rows[start:stop])
+
+    def encode(self) -> bytes:
+        return _encode(self.rows).tobytes()
+
+    @classmethod
+    def decode(cls, message: bytes) -> "Counts":
+        return cls(_decode(np.frombuffer(message, np.uint8)))
+
+    @classmethod
+    def merge(cls, blocks: Sequence["Counts"]) -> "Counts":
+        if len(blocks) == 1:
+            return blocks[0]
+        rows = np.concatenate([block.rows for block in blocks])
+        # Blocks that go on where the one before ended are one run already.
+        ends = offsets_of(np.array([len(block) for block in blocks]))
+        breaks = [at for at in range(1, len(blocks)) if blocks[at].key(0) <= blocks[at - 1].key(-1)]
+        bounds = ends[[0, *breaks, len(blocks)]]
+        spare = np.empty_like(rows)
+        while len(bounds) > 2:
+            bounds = _merge_pairs(rows, bounds, spare)
+            rows, spare = spare, rows
+        return cls(rows[: bounds[-1]])
+
+
+@kernel
+def _count_runs(keys: Matrix) -> Array:
+    width = keys.shape[1]
+    rows = np.empty((len(keys), width + 1), np.int64)
+    size = 0
+    for at in range(len(keys)):
+        if at == 0 or _compare(keys, at - 1, at, width):
+            for word in range(width):
+                rows[size, word] = keys[at, word]
+            rows[size, width] = 0
+            size += 1
+        rows[size - 1, width] += 1
+    return rows[:size]
+
+
+@inline
+def _compare(rows: Array, left: int, right: int, width: int) -> int:
+    difference = 0
+    for word in range(width):
+        if difference == 0:
+            difference = rows[left, word] - rows[right, word]
+    return difference
+
+
+@kernel
+def _merge_pairs(rows: Matrix, bounds: Int64s, merged: MatrixOut) -> Array:
+    """Merge runs two by two, and return the bounds of the merged runs."""
+    width = rows.shape[1] - 1
+    runs = len(bounds) - 1
+    new_bounds = np.zeros((runs + 1) // 2 + 1, np.int64)
+    flat, flat_merged = rows.reshape(-1), merged.reshape(-1)
+    size = 0
+    for run in range(0, runs, 2):
+        left, middle, end = bounds[run], bounds[run + 1], bounds[min(run + 2, runs)]
+        right = middle
+        # Which side comes next cannot be predicted, so these loops compute and do not branch.
+        if width == 1:
+            while left < middle and right < end:
+                a, b = flat[np.uint64(2 * left)], flat[np.uint64(2 * right)]
+                from_left, from_right = np.int64(a <= b), np.int64(b <= a)
+                flat_merged[np.uint64(2 * size)] = min(a, b)
+                flat_merged[np.uint64(2 * size + 1)] = (
+                    flat[np.uint64(2 * left + 1)] & -from_left
+                ) + (flat[np.uint64(2 * right + 1)] & -from_right)
+                left, right, size = left + from_left, right + from_right, size + 1
+        while left < middle and right < end:
+            order = _compare(rows, left, right, width)
+            from_left, from_right = np.int64(order <= 0), np.int64(order >= 0)
+            source = left if from_left else right
+            for word in range(width):
+                merged[size, word] = rows[source, word]
+            merged[size, width] = rows[left, width] * from_left + rows[right, width] * from_right
+            left, right, size = left + from_left, right + from_right, size + 1
+        rest, stop = (left, middle) if left < middle else (right, end)
+        for at in range((stop - rest) * (width + 1)):
+            flat_merged[size * (width + 1) + at] = flat[rest * (width + 1) + at]
+        size += stop - rest
+        new_bounds[run // 2 + 1] = size
+    return new_bounds
+
+
+@kernel
+def _encode(rows: Matrix) -> Array:
+    """The shape, then for each row a length byte per key word and the significant bytes.
+
+    The first word is stored as the step from the row before. The count shares the last length byte.
+    """
+    count, width = len(rows), rows.shape[1] - 1
+    message = np.empty(24 + count * (9 * width + 8), np.uint8)
+    store_word(message, 0, count)
+    store_word(message, 8, width)
+    at = 16 + count * width
+    previous = 0
+    for row in range(count):
+        for word in range(width):
+            value = rows[row, word] - (previous if word == 0 else 0)
+            length = (71 - leading_zeros(value)) >> 3
+            store_word(message, at, value)
+            message[16 + row * width + word] = length
+            at += length
+        previous = rows[row, 0]
+        extra = rows[row, width] - 1  # most counts are 1, which then takes no byte
+        length = (71 - leading_zeros(extra)) >> 3
+        store_word(message, at, extra)
+        message[15 + (row + 1) * width] |= length << 4
+        at += length
+    store_word(message, at, 0)
+    return message[: at + 8]
+
+
+@kernel
+def _decode(message: Bytes) -> Array:
+    count, width = load_word(message, 0), load_word(message, 8)
+    rows = np.empty((count, width + 1), np.int64)
+    at = 16 + count * width
+    previous = 0
+    for row in range(count):
+        for word in range(width):
+            length = np.int64(message[16 + row * width + word] & 15)
+            value = low_bytes(load_word(message, at), length)
+            if word == 0:
+                value = previous = previous + value
+            rows[row, word] = value
+            at += length
+        length = np.int64(message[15 + (row + 1) * width] >> 4)
+        rows[row, width] = low_bytes(load_word(message, at), length) + 1
+        at += length
+    return rows

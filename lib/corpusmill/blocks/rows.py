@@ -1,0 +1,78 @@
+"""Blocks of Arrow rows keyed by their first column, a string. Merging keeps every row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.blocks.strings import byte_order
+from corpusmill.store.arrays import Array, contiguous, to_arrow, to_numpy
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: pa.Table
+
+    @classmethod
+    def presorted(cls, keys: Any, **columns: Any) -> "Rows":
+        arrays = [to_arrow(c) if isinstance(c, np.ndarray) else c for c in columns.values()]
+        return cls(pa.Table.from_arrays([keys, *arrays], ["key", *columns]))
+
+    @classmethod
+    def of(cls, keys: Any, **columns: Any) -> "Rows":
+        """Sort rows that come in any order."""
+        return cls.presorted(keys, **columns)._sorted()
+
+    @property
+    def keys(self) -> pa.Array:
+        return contiguous(self.table["key"])
+
+    def __getitem__(self, name: str) -> Array:
+        return to_numpy(self.table[name])
+
+    def key_starts(self) -> Array:
+        """Whether each row is the first of its key."""
+        starts = np.ones(len(self), bool)
+        starts[1:] = to_numpy(pc.not_equal(self.keys[1:], self.keys[:-1]))
+        return starts
+
+    def take(self, places: Array) -> "Rows":
+        return Rows(self.table.take(to_arrow(places)))
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def size_bytes(self) -> int:
+        # Sorting takes some 48 bytes a row beside the rows themselves.
+        return self.table.nbytes + 48 * len(self)
+
+    def key(self, at: int) -> str:
+        return self.table["key"][at].as_py()
+
+    def slice(self, start: int, stop: int) -> "Rows":
+        return Rows(self.table.slice(start, stop - start))
+
+    def encode(self) -> bytes:
+        sink = pa.BufferOutputStream()
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        with pa.ipc.new_stream(sink, self.table.schema, options=options) as writer:
+            writer.write_table(self.table)
+        return sink.getvalue().to_pybytes()
+
+    @classmethod
+    def decode(cls, message: bytes) -> "Rows":
+        options = pa.ipc.IpcReadOptions(use_threads=False)
+        return cls(pa.ipc.open_stream(message, options=options).read_all())
+
+    @classmethod
+    def merge(cls, blocks: Sequence["Rows"]) -> "Rows":
+        if len(blocks) == 1:
+            return blocks[0]
+        return cls(pa.concat_tables(block.table for block in blocks).combine_chunks())._sorted()
+
+    def _sorted(self) -> "Rows":
+        return self.take(byte_order(self.keys)[0])

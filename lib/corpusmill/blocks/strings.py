@@ -1,0 +1,203 @@
+"""Giving strings dense codes, and putting them in UTF-8 byte order."""
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.jit import (
+    Bytes,
+    BytesOut,
+    Int32sOut,
+    Int64s,
+    Int64sOut,
+    MatrixOut,
+    inline,
+    kernel,
+    load_word,
+    low_bytes,
+    store_word,
+)
+from corpusmill.blocks.radix import radix_sort
+from corpusmill.store.arrays import (
+    Array,
+    Column,
+    run_starts,
+    string_buffers,
+    strings_from_buffers,
+    to_arrow,
+)
+
+_MIX = 0x2545F4914F6CDD1D
+_CODE_MASK = (1 << 32) - 1
+
+
+def padded(*pieces: Array) -> Array:
+    """Bytes joined, with room after them for a kernel to load a whole word at the last one."""
+    return np.concatenate([*pieces, np.zeros(8, np.uint8)])
+
+
+class Interner:
+    """Numbers distinct byte strings in the order in which it first sees them."""
+
+    def __init__(self) -> None:
+        self._slots = np.zeros((1 << 12, 2), np.int64)
+        self._arena = np.empty(1 << 16, np.uint8)
+        self._offsets = np.zeros(len(self._slots) // 2 + 1, np.int64)
+        self.size = 0
+
+    @property
+    def size_bytes(self) -> int:
+        return int(self._offsets[self.size])
+
+    def add_spans(self, data: Array, starts: Array, ends: Array) -> Array:
+        """The code of each span of padded `data`. A negative start is a marker, and is kept."""
+        codes = np.empty(len(starts), np.int32)
+        done = 0
+        while True:
+            done, self.size = _intern(
+                data, starts, ends, done, codes, self._slots, self._arena, self._offsets, self.size
+            )
+            if done == len(starts):
+                return codes
+            self._grow(ends[done] - starts[done])
+
+    def add(self, strings: Column) -> Array:
+        data, offsets = string_buffers(strings)
+        return self.add_spans(padded(data), offsets[:-1], offsets[1:])
+
+    def strings(self, start: int = 0) -> pa.Array:
+        """The strings from a code on, by code."""
+        return strings_from_buffers(self._arena, self._offsets[start : self.size + 1])
+
+    def in_byte_order(self) -> tuple[pa.Array, Array]:
+        """The strings sorted, and each code's place among them."""
+        strings = self.strings()
+        order, _ = byte_order(strings)
+        ranks = np.empty(self.size, np.int32)
+        ranks[order] = np.arange(self.size, dtype=np.int32)
+        return take(strings, order), ranks
+
+    def _grow(self, length: int) -> None:
+        if self.size + 1 == len(self._offsets):
+            old, self._slots = self._slots, np.zeros((len(self._slots) * 2, 2), np.int64)
+            _rehash(old, self._slots)
+            self._offsets = np.resize(self._offsets, len(self._slots) // 2 + 1)
+        else:
+            self._arena = np.resize(self._arena, 2 * len(self._arena) + length)
+
+
+def take(strings: Column, places: Array) -> Column:
+    return strings.take(to_arrow(places))
+
+
+@inline
+def _home(tag: int, mask: int) -> int:
+    return (((tag ^ (tag >> 29)) * _MIX) >> 32) & mask
+
+
+@inline
+def _word(data: Array, at: int, end: int) -> int:
+    return low_bytes(load_word(data, at), min(end - at, 8))
+
+
+@kernel
+def _intern(
+    data: Bytes,
+    starts: Int64s,
+    ends: Int64s,
+    done: int,
+    codes: Int32sOut,
+    slots: MatrixOut,
+    arena: BytesOut,
+    offsets: Int64sOut,
+    size: int,
+) -> tuple[int, int]:
+    """Stops early when a table is full.
+
+    A slot holds a tag, then length and code. The tag of a string of up to 8 bytes is the string
+    itself; that of a longer one is a hash, and a match is confirmed against the stored bytes.
+    """
+    mask = len(slots) - 1
+    for span in range(done, len(starts)):
+        start, end = starts[span], ends[span]
+        if start < 0:
+            codes[span] = start
+            continue
+        length = end - start
+        tag = _word(data, start, end)
+        for at in range(start + 8, end, 8):
+            tag = (tag ^ (tag >> 29)) * _MIX + _word(data, at, end)
+        slot = _home(tag, mask)
+        while True:
+            entry = slots[slot, 1]
+            if entry == 0:
+                used = offsets[size]
+                if size + 1 == len(offsets) or used + length + 8 > len(arena):
+                    return span, size
+                for at in range(0, length, 8):
+                    store_word(arena, used + at, load_word(data, start + at))
+                slots[slot, 0], slots[slot, 1] = tag, (length + 1) << 32 | size
+                codes[span] = size
+                size += 1
+                offsets[size] = used + length
+                break
+            if slots[slot, 0] == tag and entry >> 32 == length + 1:
+                difference = 0
+                if length > 8:
+                    stored = offsets[entry & _CODE_MASK]
+                    for at in range(0, length, 8):
+                        both = load_word(data, start + at) ^ load_word(arena, stored + at)
+                        difference |= low_bytes(both, min(length - at, 8))
+                if difference == 0:
+                    codes[span] = entry & _CODE_MASK
+                    break
+            slot = (slot + 1) & mask
+    return len(starts), size
+
+
+@kernel
+def _rehash(old: MatrixOut, new: MatrixOut) -> None:
+    mask = len(new) - 1
+    for at in range(len(old)):
+        if old[at, 1]:
+            slot = _home(old[at, 0], mask)
+            while new[slot, 1]:
+                slot = (slot + 1) & mask
+            new[slot, 0], new[slot, 1] = old[at, 0], old[at, 1]
+
+
+@kernel
+def _prefixes(data: Bytes, starts: Int64s, ends: Int64s) -> Array:
+    """Up to 7 bytes of each span, big-endian, then 4 bits of its length: 8 if it goes on."""
+    keys = np.empty(len(starts), np.int64)
+    for span in range(len(starts)):
+        length = ends[span] - starts[span]
+        key = 0
+        for at in range(7):
+            key = key << 8 | (data[starts[span] + at] if at < length else 0)
+        keys[span] = key << 4 | min(length, 8)
+    return keys
+
+
+def byte_order(strings: Column) -> tuple[Array, Array]:
+    """The stable order of strings, and whether each, in that order, differs from the one before.
+
+    Sorts by 7 bytes at a time, each round only the strings that are still tied.
+    """
+    data, offsets = string_buffers(strings)
+    order = np.arange(len(strings), dtype=np.int32)
+    differs = np.zeros(len(strings), bool)
+    differs[:1] = True
+    tied = np.arange(len(strings))
+    depth = 0
+    while len(tied):
+        members = order[tied]
+        keys = _prefixes(data, offsets[members] + depth, offsets[members + 1])
+        _, moves = radix_sort(keys, np.arange(len(tied), dtype=np.int32))
+        if depth:
+            _, moves = radix_sort(np.cumsum(differs[tied])[moves], moves)
+        order[tied], keys = members[moves], keys[moves]
+        differs[tied] = starts = differs[tied] | run_starts(keys)
+        alone = starts & np.append(starts[1:], True)
+        tied = tied[~alone & (keys & 15 == 8)]
+        depth += 7
+    return order, differs

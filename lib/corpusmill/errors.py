@@ -1,0 +1,25 @@
+"""Failures that a user can act on, each with its exit code."""
+
+
+class CorpusmillError(Exception):
+    """The run failed. The base of every error that corpusmill raises on purpose."""
+
+    exit_code = 1
+
+
+class InputError(CorpusmillError):
+    """Bad arguments, settings, query or input."""
+
+    exit_code = 2
+
+
+class RejectsError(CorpusmillError):
+    """More records were rejected than the settings allow."""
+
+    exit_code = 3
+
+
+class ConflictError(CorpusmillError):
+    """Another writer published first."""
+
+    exit_code = 4

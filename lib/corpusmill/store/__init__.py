@@ -1,0 +1,1 @@
+"""Files of a root: Parquet tables, manifests, snapshots and run records."""

@@ -1,0 +1,75 @@
+"""Views between Arrow and NumPy.
+
+Arrow's own conversions import pandas, which would double the start-up time of a query.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Column = pa.Array | pa.ChunkedArray
+
+
+def contiguous(column: Column) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    if column.num_chunks == 0:
+        return pa.nulls(0, column.type)
+    return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
+
+
+def numpy_type(kind: pa.DataType) -> np.dtype[Any]:
+    return np.dtype(f"{'f' if pa.types.is_floating(kind) else 'i'}{kind.byte_width}")
+
+
+def to_numpy(column: Column) -> Array:
+    """A view of a numeric or Boolean column without nulls."""
+    array = contiguous(column)
+    if pa.types.is_boolean(array.type):
+        bits = np.unpackbits(np.frombuffer(array.buffers()[1] or b"", np.uint8), bitorder="little")
+        return bits[array.offset : array.offset + len(array)].view(bool)
+    dtype = numpy_type(array.type)
+    if not len(array):
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
+
+
+def to_arrow(values: Array, kind: pa.DataType | None = None) -> pa.Array:
+    kind = kind or pa.from_numpy_dtype(values.dtype)
+    if pa.types.is_boolean(kind):
+        data = np.packbits(values, bitorder="little")
+    else:
+        data = np.ascontiguousarray(values, numpy_type(kind))
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(data)])
+
+
+def string_buffers(column: Column) -> tuple[Array, Array]:
+    """The UTF-8 bytes of a string column, and each value's offset with the end of the last."""
+    array = contiguous(column)
+    if not len(array):
+        return np.empty(0, np.uint8), np.zeros(1, np.int64)
+    _, offsets, data = array.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(array) + 1, array.offset * 4).astype(np.int64)
+    return np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
+def strings_from_buffers(data: Array, offsets: Array) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def offsets_of(lengths: Array) -> Array:
+    """Where each of consecutive runs of these lengths starts, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def run_starts(values: Array) -> Array:
+    """Whether each value differs from the one before it."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts

@@ -1,0 +1,193 @@
+"""Reading the files that a manifest lists: whole, by row number or by key."""
+
+import json
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpusmill.errors import CorpusmillError
+from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
+
+Names = Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class _Footer:
+    metadata: pq.FileMetaData
+    first_keys: list[Key]
+    group_rows: int
+
+
+@contextmanager
+def _opened(storage: Storage, file: DataFile) -> Iterator[pa.NativeFile]:
+    try:
+        with storage.open(file.path) as source:
+            yield source
+    except (OSError, pa.ArrowInvalid) as error:
+        raise CorpusmillError(f"cannot read {storage.location}/{file.path}: {error}") from None
+
+
+@lru_cache(maxsize=256)
+def _footer(storage: Storage, file: DataFile) -> _Footer:
+    """Files never change, so a footer can be kept."""
+    with _opened(storage, file) as source:
+        metadata = pq.ParquetFile(source).metadata
+    keys = json.loads(metadata.metadata[FIRST_KEYS.encode()])
+    return _Footer(metadata, [tuple(key) for key in keys], metadata.row_group(0).num_rows)
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """The files of one table, or of one part of it."""
+
+    storage: Storage
+    table: Table
+    files: tuple[DataFile, ...]
+
+    @property
+    def rows(self) -> int:
+        return sum(file.rows for file in self.files)
+
+    def only(self, files: Iterable[DataFile]) -> "StoredTable":
+        return StoredTable(self.storage, self.table, tuple(files))
+
+    def part(self, label: object) -> "StoredTable":
+        return self.only(file for file in self.files if file.part == str(label))
+
+    def batches(self, columns: Names = None) -> Iterator[pa.Table]:
+        """Every row, a row group at a time."""
+        for file in self.files:
+            yield from self._groups(file, range(len(self._footer(file).first_keys)), columns)
+
+    def read(self, columns: Names = None) -> pa.Table:
+        return self._concat(self.batches(columns), columns)
+
+    def labelled_schema(self) -> pa.Schema:
+        """The columns as stored, after one for the part if the table has parts."""
+        stored = self.table.schema
+        if self.files:
+            stored = self._footer(self.files[0]).metadata.schema.to_arrow_schema()
+        label = [pa.field(self.table.part, pa.string(), False)] if self.table.part else []
+        return pa.schema([*label, *stored])
+
+    def labelled_batches(self) -> Iterator[pa.Table]:
+        schema = self.labelled_schema()
+        for file in self.files:
+            for rows in self.only([file]).batches():
+                label = [pa.repeat(file.part, len(rows))] if self.table.part else []
+                yield pa.Table.from_arrays([*label, *rows.columns], schema=schema)
+
+    def array(self, name: str) -> Array:
+        return to_numpy(self.read([name])[name])
+
+    def slice(self, start: int, stop: int, columns: Names = None) -> pa.Table:
+        """Rows by number, reading only the row groups that hold them."""
+        pieces = []
+        for file in self.files:
+            low, high = max(start, 0), min(stop, file.rows)
+            if low < high:
+                size = self._footer(file).group_rows
+                groups = self._groups(file, range(low // size, (high - 1) // size + 1), columns)
+                pieces.append(pa.concat_tables(groups).slice(low % size, high - low))
+            start, stop = start - file.rows, stop - file.rows
+        return self._concat(pieces, columns)
+
+    def values(self, name: str, rows: Array) -> list[Any]:
+        """One column at the given row numbers, reading each row group once."""
+        found: list[Any] = [None] * len(rows)
+        start = 0
+        for file in self.files:
+            wanted: dict[int, list[int]] = defaultdict(list)
+            for at in np.flatnonzero((rows >= start) & (rows < start + file.rows)).tolist():
+                wanted[int(rows[at] - start) // self._footer(file).group_rows].append(at)
+            for places, group in zip(
+                wanted.values(), self._groups(file, wanted, [name]), strict=False
+            ):
+                cells, size = group[name], self._footer(file).group_rows
+                for at in places:
+                    found[at] = cells[int(rows[at] - start) % size].as_py()
+            start += file.rows
+        return found
+
+    def scan(self, low: Key, high: Key, columns: Names = None) -> Iterator[pa.Table]:
+        """Rows whose key starts with something from `low` to `high`, both included."""
+        width = len(low)
+        names = self.table.key[:width]
+        wanted = None if columns is None else list(dict.fromkeys([*names, *columns]))
+        for file in self.files:
+            if file.last[:width] < low or file.first[:width] > high:
+                continue
+            firsts = self._footer(file).first_keys
+            begin = max(bisect_left(firsts, low, key=lambda key: key[:width]) - 1, 0)
+            end = bisect_right(firsts, high, key=lambda key: key[:width])
+            for group in self._groups(file, range(begin, end), wanted):
+                start, stop = _span(group, names, low, high)
+                if start < stop:
+                    yield group.slice(start, stop - start)
+
+    def scan_near(self, keys: Array) -> Iterator[pa.Table]:
+        """The whole row groups that may hold one of these sorted values of the first key column."""
+        for file in self.files:
+            if np.searchsorted(keys, file.first[0]) == np.searchsorted(keys, file.last[0], "right"):
+                continue
+            lows = [key[0] for key in self._footer(file).first_keys]
+            highs = [*lows[1:], file.last[0]]
+            holding = np.searchsorted(keys, lows) < np.searchsorted(keys, highs, "right")
+            yield from self._groups(file, np.flatnonzero(holding).tolist(), None)
+
+    def lookup(self, *key: Any, columns: Names = None) -> list[dict[str, Any]]:
+        """The rows whose key starts with these values."""
+        return [row for rows in self.scan(key, key, columns) for row in rows.to_pylist()]
+
+    def _footer(self, file: DataFile) -> _Footer:
+        return _footer(self.storage, file)
+
+    def _groups(self, file: DataFile, groups: Iterable[int], columns: Names) -> Iterator[pa.Table]:
+        with _opened(self.storage, file) as source:
+            parquet = pq.ParquetFile(source, metadata=self._footer(file).metadata, pre_buffer=False)
+            for group in groups:
+                yield parquet.read_row_group(group, columns, use_threads=False)
+
+    def _concat(self, pieces: Iterable[pa.Table], columns: Names) -> pa.Table:
+        if found := list(pieces):
+            return pa.concat_tables(found)
+        empty = pa.Table.from_batches([], self.table.schema)
+        return empty if columns is None else empty.select(columns)
+
+
+def _span(rows: pa.Table, names: Sequence[str], low: Key, high: Key) -> tuple[int, int]:
+    cells = [rows[name] for name in names]
+
+    def key(at: int) -> Key:
+        return tuple(cell[at].as_py() for cell in cells)
+
+    places = range(len(rows))
+    return bisect_left(places, low, key=key), bisect_right(places, high, key=key)
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Files of several tables that belong together."""
+
+    storage: Storage
+    files: tuple[DataFile, ...]
+
+    def __getitem__(self, table: Table) -> StoredTable:
+        files = tuple(file for file in self.files if file.table == table.name)
+        return StoredTable(self.storage, table, files)
+
+    def by_part(self) -> dict[str, "Tables"]:
+        parts: dict[str, list[DataFile]] = defaultdict(list)
+        for file in self.files:
+            parts[file.part].append(file)
+        return {label: Tables(self.storage, tuple(files)) for label, files in parts.items()}

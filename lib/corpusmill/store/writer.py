@@ -1,0 +1,140 @@
+"""Writing one Parquet file of a table from inside a task."""
+
+import json
+import uuid
+from contextlib import ExitStack
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xxhash
+
+from corpusmill.store.arrays import to_arrow
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
+
+_BUFFER_BYTES = 1 << 20
+
+
+class _Checksummed:
+    """A sink that hashes what passes, so that no file is read back for its checksum."""
+
+    closed = False
+
+    def __init__(self, stream: pa.NativeFile) -> None:
+        self._stream = stream
+        self.hash = xxhash.xxh3_128()
+        self.size_bytes = 0
+
+    def write(self, data: bytes) -> None:
+        self.hash.update(data)
+        self.size_bytes += len(data)
+        self._stream.write(data)
+
+    def close(self) -> None:
+        """The stream belongs to the storage, which closes it."""
+
+
+class TableWriter:
+    """Appends rows to a file with a name unique to this attempt. No rows make no file.
+
+    Every row group but the last holds exactly `table.group_rows` rows, so a row's number says
+    which group holds it. After the `with` block, `files` lists what was written.
+    """
+
+    def __init__(self, storage: Storage, table: Table, part: str = "") -> None:
+        self._storage, self._table, self._part = storage, table, part
+        self._schema = table.schema
+        folder = f"tables/{table.name}" + (f"/{table.part}={part}" if table.part else "")
+        self._path = f"{folder}/{uuid.uuid4().hex}.parquet"
+        self._resources = ExitStack()
+        self._parquet: pq.ParquetWriter | None = None
+        self._pending = pa.Table.from_batches([], self._schema)
+        self._first_keys: list[Key] = []
+        self._last: Key = ()
+        self.rows = 0
+        self.files: list[DataFile] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def append(self, **columns: Any) -> None:
+        """Add rows given as NumPy arrays, Arrow arrays or lists, by column name."""
+        arrays = [_as_arrow(columns[field.name], field.type) for field in self._schema]
+        rows = pa.Table.from_arrays(arrays, schema=self._schema)
+        if not len(rows):
+            return
+        self.rows += len(rows)
+        self._last = self._key(rows, len(rows) - 1)
+        self._pending = pa.concat_tables([self._pending, rows])
+        self._flush(len(self._pending) - len(self._pending) % self._table.group_rows)
+
+    def __exit__(self, *failure: Any) -> None:
+        with self._resources:
+            if failure[0] is not None or not self.rows:
+                return
+            self._flush(len(self._pending))
+            assert self._parquet is not None
+            self._parquet.add_key_value_metadata({FIRST_KEYS: json.dumps(self._first_keys)})
+        self.files.append(
+            DataFile(
+                self._table.name,
+                self._part,
+                self._path,
+                self.rows,
+                self._sink.size_bytes,
+                self._sink.hash.hexdigest(),
+                self._first_keys[0],
+                self._last,
+            )
+        )
+
+    def _key(self, rows: pa.Table, at: int) -> Key:
+        return tuple(rows[name][at].as_py() for name in self._table.key)
+
+    def _flush(self, count: int) -> None:
+        if not count:
+            return
+        if self._parquet is None:
+            self._parquet = self._open()
+        size = self._table.group_rows
+        self._first_keys += [self._key(self._pending, at) for at in range(0, count, size)]
+        self._parquet.write_table(self._pending.slice(0, count), row_group_size=size)
+        self._pending = self._pending.slice(count)
+
+    def _open(self) -> pq.ParquetWriter:
+        enter = self._resources.enter_context
+        self._sink = _Checksummed(enter(self._storage.write(self._path)))
+        buffered = enter(pa.BufferedOutputStream(pa.PythonFile(self._sink, "w"), _BUFFER_BYTES))
+        # Bit-packed integers gain little from a codec, and cost twice as much with one.
+        packed = [field.name for field in self._schema if pa.types.is_integer(field.type)]
+        others = [field for field in self._schema if field.name not in packed]
+        floats = [field.name for field in others if pa.types.is_floating(field.type)]
+        return enter(
+            pq.ParquetWriter(
+                buffered,
+                self._schema,
+                use_dictionary=False,
+                column_encoding=dict.fromkeys(packed, "DELTA_BINARY_PACKED"),
+                compression={f.name: "lz4" if f.name in floats else "zstd" for f in others},
+                write_statistics=list(self._table.key[:1]),
+                write_batch_size=1 << 14,
+                store_schema=False,
+            )
+        )
+
+
+def _as_arrow(values: Any, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
+    if isinstance(values, np.ndarray):
+        return to_arrow(values, kind)
+    return pa.array(values, kind) if isinstance(values, list) else values
+
+
+def write_table(
+    storage: Storage, table: Table, part: str = "", /, **columns: Any
+) -> list[DataFile]:
+    """Write rows that are all at hand."""
+    with TableWriter(storage, table, part) as writer:
+        writer.append(**columns)
+    return writer.files
