@@ -1,0 +1,19 @@
+"""A Spark pipeline from a corpus to a search index, link ranks, n-grams and PPMI.
+
+The names in `__all__` are the whole public API. Every submodule is private.
+"""
+
+from corpusmill.api import Corpus, build, open
+from corpusmill.errors import ConflictError, CorpusmillError, InputError, RejectsError
+from corpusmill.version import __version__
+
+__all__ = [
+    "ConflictError",
+    "Corpus",
+    "CorpusmillError",
+    "InputError",
+    "RejectsError",
+    "__version__",
+    "build",
+    "open",
+]

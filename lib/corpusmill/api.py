@@ -1,0 +1,158 @@
+"""The Python API. Results are the plain values that the command line prints with `--json`."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from corpusmill import catalog
+from corpusmill.config import Settings, read_config
+from corpusmill.errors import InputError
+from corpusmill.graph.reader import top_nodes
+from corpusmill.index.reader import IndexReader
+from corpusmill.lm.backoff import score_ngram
+from corpusmill.search.bm25 import search
+from corpusmill.spark.bridge import scan_table
+from corpusmill.store.runs import last_run
+from corpusmill.store.snapshot import Snapshot, latest_snapshot
+from corpusmill.store.storage import Storage, absolute
+from corpusmill.vectors.reader import describe_pair, similar_words
+
+Location = str | os.PathLike[str]
+
+log = logging.getLogger("corpusmill")
+
+
+def build(
+    inputs: Location | Iterable[Location] = (),
+    out: Location | None = None,
+    *,
+    links: Location | Iterable[Location] = (),
+    format: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    stages: str | Iterable[str] | None = None,
+    replace: bool = False,
+    dry_run: bool = False,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Bring the root `out` up to date with its inputs, and publish a snapshot if anything changed.
+
+    Inputs, links, format and settings that are not given are those that the root remembers.
+    `settings` are nested or by dotted key, and override the TOML file `config`. A SparkSession
+    given as `spark` is neither reconfigured nor stopped. Progress goes to the `corpusmill` logger.
+    """
+    from corpusmill.pipeline import request, run  # asking must not pay for these imports
+
+    if out is None:
+        raise InputError("no root to build: give `out`")
+    sources = {"inputs": _locations(inputs), "links": _locations(links), "format": format}
+    changes = [read_config(config) if config else {}, settings or {}]
+    names = stages.split(",") if isinstance(stages, str) else list(stages or ())
+    resolved = request.resolve(Storage(absolute(out)), sources, changes, names, replace)
+    return run.build(resolved, dry_run, spark)
+
+
+def _locations(given: Location | Iterable[Location]) -> list[str]:
+    return sorted(set(map(absolute, [given] if isinstance(given, str | os.PathLike) else given)))
+
+
+def open(root: Location, *, settings: Mapping[str, Any] | None = None) -> "Corpus":
+    """The latest snapshot of a root. `settings`, such as `search.k1`, are never saved."""
+    return Corpus(root, settings=settings)
+
+
+class Corpus:
+    """Answers from one snapshot, whatever is published later. Nothing here starts Java."""
+
+    def __init__(self, root: Location, *, settings: Mapping[str, Any] | None = None) -> None:
+        self._storage = Storage(absolute(root))
+        self._latest = latest_snapshot(self._storage)
+        if self._latest is None and last_run(self._storage) is None:
+            raise InputError(
+                f"{self._storage.location} is not a corpusmill root. "
+                f"Make one with: corpusmill build INPUT --out {root}"
+            )
+        stored = Settings.stored(self._latest.settings if self._latest else {})
+        self._settings = stored.changed(settings or {})
+        before = stored.flat()
+        for key, value in self._settings.flat().items():
+            if value != before[key] and not key.startswith("search."):
+                log.warning("%s takes effect only in a build, and is ignored here", key)
+
+    def status(self) -> dict[str, Any]:
+        """The snapshot's counts, stages and settings, and how the last run ended."""
+        return catalog.describe_root(self._storage, self._latest)
+
+    def rejects(self, *, last_run: bool = False) -> list[dict[str, Any]]:
+        """File, position and reason of each reject of the snapshot, or of the last run."""
+        return list(catalog.list_rejects(self._storage, None if last_run else self._latest))
+
+    def tables(self) -> dict[str, Any]:
+        """Rows, bytes and Parquet files of each table that has rows."""
+        return catalog.describe_tables(self._snapshot())
+
+    def table(self, name: str) -> pa.Table:
+        """A whole table as stored, in memory."""
+        stored = catalog.stored_table(self._snapshot(), name)
+        return pa.concat_tables(
+            [stored.labelled_schema().empty_table(), *stored.labelled_batches()]
+        )
+
+    def dataframe(self, name: str, spark: Any) -> Any:
+        """A table as stored, as a DataFrame of the given SparkSession."""
+        return scan_table(spark, catalog.stored_table(self._snapshot(), name))
+
+    def term(self, word: str) -> dict[str, Any]:
+        """The word's index term with its df, cf and idf."""
+        return self._index.describe(word)
+
+    def search(self, query: str, k: int = 10) -> list[dict[str, Any]]:
+        """Id, BM25 score and title of the best k documents."""
+        return search(self._index, query, _positive(k), self._settings.search)
+
+    def ranks(self, by: str = "pagerank", k: int | None = 10) -> list[dict[str, Any]]:
+        """Id and score of the best k nodes, or of all if k is None."""
+        snapshot = self._snapshot("hits" if by in ("authority", "hub") else "pagerank")
+        return top_nodes(snapshot, by, None if k is None else _positive(k))
+
+    def ngram(self, words: str, *, start: bool = False, end: bool = False) -> dict[str, Any]:
+        """The count of the words, and the stupid-backoff score of the last.
+
+        `start` and `end` put the sentence markers before and after them.
+        """
+        return score_ngram(self._snapshot("ngrams"), words, start, end)
+
+    def ppmi(self, word: str, context: str) -> dict[str, Any]:
+        """The weighted count of a pair, and its PPMI in bits."""
+        return describe_pair(self._snapshot("ppmi"), word, context)
+
+    def similar(self, word: str, k: int = 10, *, vectors: str = "ppmi") -> list[dict[str, Any]]:
+        """The k words whose vectors have the largest cosine with this word's."""
+        if vectors != "ppmi":
+            raise InputError(f"there are no {vectors!r} vectors. Choose from: ppmi")
+        return similar_words(self._snapshot("ppmi"), word, _positive(k))
+
+    @cached_property
+    def _index(self) -> IndexReader:
+        return IndexReader(self._snapshot("idf"))
+
+    def _snapshot(self, answering: str | None = None) -> Snapshot:
+        root = self._storage.location
+        if self._latest is None:
+            raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
+        if answering in self._latest.behind:
+            log.warning(
+                "%s is behind the rest of the snapshot. Run: corpusmill build --out %s",
+                *(answering, root),
+            )
+        return self._latest
+
+
+def _positive(k: int) -> int:
+    if k < 1:
+        raise InputError(f"k must be at least 1, not {k}")
+    return k

@@ -1,0 +1,117 @@
+"""Results as lines for a person."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from corpusmill.store.records import Json
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """Text from a corpus must not steer the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list):
+        return harmless(" ".join(value))
+    return "-" if value is None else f"{value:,}" if type(value) is int else harmless(str(value))
+
+
+def table(rows: Sequence[Json]) -> Iterator[str]:
+    """Aligned columns under a header. No cell is cut or wrapped, so that ids can be copied."""
+    if not rows:
+        yield "none"
+        return
+    lines = [list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)]
+    widths = [min(max(map(len, cells)), 60) for cells in zip(*lines, strict=True)]
+    aligns = [">" if isinstance(value, int | float) else "<" for value in rows[0].values()]
+    for line in lines:
+        cells = zip(line, aligns, widths, strict=True)
+        yield "  ".join(f"{cell:{align}{width}}" for cell, align, width in cells).rstrip()
+
+
+def one_row(row: Json) -> Iterator[str]:
+    return table([row])
+
+
+def _size(size_bytes: int) -> str:
+    return f"{size_bytes / 1e6:,.1f} MB" if size_bytes >= 1e5 else f"{size_bytes / 1e3:.0f} kB"
+
+
+def _counts(counts: Json) -> str:
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items())
+
+
+def tables(described: Json) -> Iterator[str]:
+    return table(
+        [
+            {"table": name, "rows": t["rows"], "files": len(t["files"]), "size": _size(t["bytes"])}
+            for name, t in described.items()
+        ]
+    )
+
+
+def status(state: Json) -> Iterator[str]:
+    if state["snapshot"] is None:
+        yield "Nothing is published yet."
+    else:
+        yield f"Snapshot {state['snapshot']} of {state['created']}: {state['documents']:,} documents"
+        yield f"Records: {_counts(state['records'])}"
+        yield f"Links: {_counts(state['links'])}"
+        yield from table(
+            [
+                {
+                    "stage": name,
+                    "seconds": round(stage["seconds"], 1),
+                    "size": _size(stage["bytes"]),
+                    "state": "behind" if stage["behind"] else "current",
+                }
+                for name, stage in state["stages"].items()
+            ]
+        )
+        for stage in state["stages"].values():
+            yield from (f"Note: {harmless(warning)}" for warning in stage["warnings"])
+    run = state["last_run"]
+    if run and run["exit_code"]:
+        yield f"The last run failed with exit code {run['exit_code']}:"
+        yield from (f"  {harmless(line)}" for line in run["error"].split("\n"))
+
+
+def build_summary(result: Json) -> Iterator[str]:
+    if "records" not in result:
+        yield from table([{"stage": name, **step} for name, step in result["stages"].items()])
+        return
+    relative = os.path.relpath(result["root"])
+    root = shlex.quote(harmless(result["root"] if relative.startswith("..") else relative))
+    if not result["published"]:
+        yield f"Nothing to do: snapshot {result['snapshot']} of {root} is current."
+        return
+    yield (
+        f"Published snapshot {result['snapshot']} of {root} in {result['seconds']:.0f} s: "
+        f"{result['documents']:,} documents, {result['links']['kept']:,} links."
+    )
+    yield f"Records: {_counts(result['records'])}."
+    if result["records"]["rejected"] or result["links"]["rejected"]:
+        yield f"See what was rejected: corpusmill rejects {root}"
+    ready = {name for name, step in result["stages"].items() if step["state"] != "skipped"}
+    yield "Try next:"
+    for question in result.get("examples") or _first_question(ready):
+        name, _, rest = question.partition(" ")
+        yield f"  corpusmill {name} {root} {rest}".rstrip()
+
+
+def _first_question(ready: set[str]) -> list[str]:
+    return [
+        'search "your words"' if "idf" in ready else "ranks" if "pagerank" in ready else "status"
+    ]
+
+
+def diagnosis(result: Json) -> Iterator[str]:
+    return table([{**check, "ok": "yes" if check["ok"] else "NO"} for check in result["checks"]])

@@ -1,0 +1,145 @@
+"""All settings together: the defaults, under a root's own, under a file's, under `--set`."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from difflib import get_close_matches
+from typing import Any
+
+from corpusmill.errors import InputError
+from corpusmill.graph.settings import GraphSettings, IterationSettings, PagerankSettings
+from corpusmill.index.settings import IndexSettings
+from corpusmill.lm.settings import NgramSettings
+from corpusmill.search.settings import SearchSettings
+from corpusmill.sources.settings import InputSettings, LinkSettings
+from corpusmill.spark.settings import SparkSettings
+from corpusmill.store.records import Json
+from corpusmill.store.storage import absolute
+from corpusmill.store.typed import read_typed
+from corpusmill.text.settings import TextSettings
+from corpusmill.vectors.settings import CooccurrenceSettings, PpmiSettings
+
+_FILE_SETTINGS = {"index.stopwords": ("english", "none")}
+"""Settings that name a file, unless they have one of these values."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    input: InputSettings = field(default_factory=InputSettings)
+    links: LinkSettings = field(default_factory=LinkSettings)
+    text: TextSettings = field(default_factory=TextSettings)
+    index: IndexSettings = field(default_factory=IndexSettings)
+    search: SearchSettings = field(default_factory=SearchSettings)
+    graph: GraphSettings = field(default_factory=GraphSettings)
+    pagerank: PagerankSettings = field(default_factory=PagerankSettings)
+    hits: IterationSettings = field(default_factory=IterationSettings)
+    ngrams: NgramSettings = field(default_factory=NgramSettings)
+    cooccurrence: CooccurrenceSettings = field(default_factory=CooccurrenceSettings)
+    ppmi: PpmiSettings = field(default_factory=PpmiSettings)
+    spark: SparkSettings = field(default_factory=SparkSettings)
+
+    @classmethod
+    def stored(cls, values: Json) -> "Settings":
+        """Settings that were checked before they were stored."""
+        defaults = cls()
+        sections = {
+            name: replace(getattr(defaults, name), **section)
+            for name, section in _by_section(values).items()
+        }
+        return cls(**sections)
+
+    def flat(self) -> Json:
+        """The values by `section.key`."""
+        return _flatten(asdict(self))
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        """With a user's values, nested or by dotted key. None, or `default`, resets a setting."""
+        given = _with_absolute_paths(_flatten(changes), os.getcwd())
+        defaults = Settings().flat() if given else {}
+        for key, value in given.items():
+            if key not in defaults:
+                raise InputError(
+                    f"unknown setting {key!r}. The nearest is {_nearest(key, defaults)}"
+                )
+            if value is None or value == "default":
+                given[key] = defaults[key]
+        sections = {
+            name: _validated(name, getattr(self, name), values)
+            for name, values in _by_section(given).items()
+        }
+        return replace(self, **sections)
+
+
+def read_config(location: str | os.PathLike[str]) -> Json:
+    """A TOML file's values by dotted key. A file that it names is found from where it lies."""
+    path = absolute(location)
+    text = read_typed(path, "a TOML file of settings")
+    try:
+        values = _flatten(tomllib.loads("\n".join(text.splitlines())))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not TOML: {error}") from None
+    return _with_absolute_paths(values, os.path.dirname(path))
+
+
+def parse_assignments(assignments: Iterable[str]) -> Json:
+    """`section.key=value`, where quotes around a string may be left out."""
+    values = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set {assignment}: expected section.key=value")
+        quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+        values[key] = text[1:-1] if quoted else text
+    return values
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> Json:
+    flat: Json = {}
+    for key, value in values.items():
+        name = f"{prefix}{key}"
+        flat |= _flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
+
+
+def _by_section(flat: Json) -> dict[str, Json]:
+    sections: dict[str, Json] = {}
+    for key, value in flat.items():
+        section, name = key.split(".")
+        sections.setdefault(section, {})[name] = value
+    return sections
+
+
+def _with_absolute_paths(values: Json, folder: str) -> Json:
+    def resolved(key: str, value: Any) -> Any:
+        if key not in _FILE_SETTINGS or not isinstance(value, str | os.PathLike):
+            return value
+        if value in ("default", *_FILE_SETTINGS[key]) or "://" in os.fspath(value):
+            return value
+        return absolute(os.path.join(folder, os.path.expanduser(value)))
+
+    return {key: resolved(key, value) for key, value in values.items()}
+
+
+def _nearest(key: str, known: Iterable[str]) -> str:
+    """A known name under the wrong section is likelier meant than a similar spelling."""
+    same_name = [other for other in known if other.split(".")[1] == key.split(".")[-1].lower()]
+    return get_close_matches(key.lower(), same_name or known, 1, 0)[0]
+
+
+def _validated(name: str, section: Any, values: Json) -> Any:
+    from pydantic import TypeAdapter, ValidationError  # a query without --set starts faster
+
+    try:
+        return TypeAdapter(type(section)).validate_python(asdict(section) | values)
+    except ValidationError as failure:
+        errors = failure.errors()
+        if not errors[0]["loc"]:
+            raise InputError(f"{name}.{errors[0]['ctx']['error']}") from None
+        key = errors[0]["loc"][0]
+        wanted = ", or ".join(
+            error["msg"].removeprefix("Input should be ").split(", unable")[0]
+            for error in errors
+            if error["loc"][0] == key
+        )
+        raise InputError(f"{name}.{key} is {errors[0]['input']!r}, but must be {wanted}") from None

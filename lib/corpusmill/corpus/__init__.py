@@ -1,0 +1,1 @@
+"""Documents, segments, tokens and the vocabulary."""

@@ -1,0 +1,67 @@
+"""Segments: immutable groups of documents of bounded size, the unit of work of the text stages."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from corpusmill.corpus.tables import BODY, LIVE, LIVE_STATE, SENTENCES, TOKENS
+from corpusmill.store.arrays import Array, offsets_of, run_starts, string_buffers, to_numpy
+from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.table import Table
+
+_LARGEST_BYTES = 32 << 20
+
+
+def segment_bytes(budget_bytes: int) -> int:
+    """Inverting a segment takes up to 8 times its text. Any budget from 256 MB cuts alike."""
+    return min(_LARGEST_BYTES, budget_bytes // 8)
+
+
+@dataclass(frozen=True)
+class Segment:
+    name: str
+    tables: Tables
+
+    def __getitem__(self, table: Table) -> StoredTable:
+        return self.tables[table]
+
+    def live(self) -> Array:
+        """Whether each row counts."""
+        data, offsets = string_buffers(self[LIVE].read(["state"])["state"])
+        return data[offsets[:-1]] == ord(LIVE_STATE[0])  # no two states start alike
+
+    def sentences(self) -> tuple[Array, Array, Array]:
+        """Row, field and length of each sentence."""
+        row, field, length = map(to_numpy, self[SENTENCES].read().columns)
+        return row, field, length
+
+    def live_bodies(self, most_tokens: int | None = None) -> tuple[Array, Array]:
+        """The codes in the bodies of live rows, and the lengths of their sentences.
+
+        With `most_tokens`, only the sentences that start within that many tokens are read.
+        """
+        row, field, length = self.sentences()
+        count = len(length)
+        if most_tokens is not None:
+            count = int(np.searchsorted(np.cumsum(length), most_tokens)) + 1
+        length, wanted = length[:count], (self.live()[row] & (field == BODY))[:count]
+        codes = to_numpy(self[TOKENS].slice(0, int(length.sum()))["code"])
+        return codes[np.repeat(wanted, length)], length[wanted]
+
+
+def segments_with(tables: Tables, *wanted: Table) -> list[Segment]:
+    """The segments that have rows in one of the wanted tables, each with all its files."""
+    parts = tables.by_part()
+    names = dict.fromkeys(file.part for table in wanted for file in tables[table].files)
+    return [Segment(name, parts[name]) for name in names]
+
+
+def sentence_runs(codes: Array, lengths: Array, most_tokens: int) -> Iterator[tuple[Array, Array]]:
+    """Codes and sentence lengths in runs of whole sentences, each of about so many tokens."""
+    offsets = offsets_of(lengths)
+    with_markers = offsets[:-1] + 2 * np.arange(len(lengths))
+    firsts = np.flatnonzero(run_starts(with_markers // most_tokens)).tolist()
+    for first, end in pairwise([*firsts, len(lengths)]):
+        yield codes[offsets[first] : offsets[end]], lengths[first:end]

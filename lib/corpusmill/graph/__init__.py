@@ -1,0 +1,1 @@
+"""The link graph, PageRank and HITS."""

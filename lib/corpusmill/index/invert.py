@@ -1,0 +1,124 @@
+"""Kernels that turn a segment's tokens into postings, by counting sort."""
+
+import numpy as np
+
+from corpusmill.blocks.jit import Bools, Int32s, Int64s, kernel
+from corpusmill.store.arrays import Array
+
+BLOCK_DOCUMENTS = 128
+
+
+@kernel
+def invert(
+    codes: Int32s, term_of_code: Int32s, terms: int, text_lengths: Int64s
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Tokens come text by text, where a text is one field of one row.
+
+    Returns for each term its postings and its occurrences; for each posting its text and tf; and
+    the positions. A code whose term is -1 keeps its place and gets no posting.
+    """
+    code_counts = np.zeros(len(term_of_code), np.int32)
+    for code in codes:
+        code_counts[np.uint32(code)] += 1
+    occurrences = np.zeros(terms, np.int32)
+    for code in range(len(term_of_code)):
+        if term_of_code[code] >= 0:
+            occurrences[term_of_code[code]] += code_counts[code]
+    places = (np.cumsum(occurrences) - occurrences).astype(np.int32)
+
+    # Text and position share a word, so that each token costs one write to a far place.
+    found = np.empty(occurrences.sum(), np.int64)
+    at = 0
+    for text in range(len(text_lengths)):
+        for position in range(text_lengths[text]):
+            term = term_of_code[np.uint32(codes[at + position])]
+            if term >= 0:
+                found[np.uint32(places[term])] = text << 32 | position
+                places[term] += 1
+        at += text_lengths[text]
+
+    postings = np.zeros(terms, np.int32)
+    texts, tf = np.empty(len(found), np.int32), np.empty(len(found), np.int32)
+    positions = np.empty(len(found), np.int32)
+    at, last = 0, -1
+    for term in range(terms):
+        before, previous, count = last, -1, 0
+        for _ in range(occurrences[term]):
+            text = found[at] >> 32
+            new = np.int64(text != previous)
+            last, count = last + new, count * (1 - new) + 1
+            texts[last], tf[last], positions[at] = text, count, found[at] & 0xFFFFFFFF
+            previous, at = text, at + 1
+        postings[term] = last - before
+    return postings, occurrences, texts[: last + 1], tf[: last + 1], positions
+
+
+@kernel
+def term_frequencies(
+    postings: Int32s, rows: Int32s, tf: Int32s, counted: Bools
+) -> tuple[Array, Array]:
+    """df and cf of each term, over the counted rows."""
+    df, cf = np.zeros(len(postings), np.int32), np.zeros(len(postings), np.int32)
+    at = 0
+    for term in range(len(postings)):
+        previous = -1
+        for _ in range(postings[term]):
+            if counted[rows[at]]:
+                df[term] += rows[at] != previous
+                cf[term] += tf[at]
+            previous, at = rows[at], at + 1
+    return df, cf
+
+
+@kernel
+def document_sizes(
+    postings: Int32s, stop: Bools, texts: Int32s, rows: Int32s, tf: Int32s, count: int, fields: int
+) -> tuple[Array, Array]:
+    """The length of each text and the largest tf of each of `count` rows, without stop words."""
+    lengths, max_tf = np.zeros(count * fields, np.int32), np.zeros(count, np.int32)
+    start = 0
+    for term in range(len(postings)):
+        if not stop[term]:
+            previous, total = -1, 0
+            for at in range(start, start + postings[term]):
+                lengths[texts[at]] += tf[at]
+                total = tf[at] + (total if rows[at] == previous else 0)
+                previous = rows[at]
+                max_tf[previous] = max(max_tf[previous], total)
+        start += postings[term]
+    return lengths, max_tf
+
+
+@kernel
+def block_bounds(
+    postings: Int32s,
+    df: Int32s,
+    texts: Int32s,
+    rows: Int32s,
+    tf: Int32s,
+    text_lengths: Int32s,
+    lengths: Int32s,
+) -> Array:
+    """The rows of `posting_blocks`, in the order of its columns."""
+    fields = len(text_lengths) // len(lengths)
+    bounds = np.empty(((2 * len(rows) // BLOCK_DOCUMENTS + 1) * fields, 6), np.int32)
+    size = end = 0
+    for term in range(len(postings)):
+        at, end = end, end + postings[term]
+        while df[term] > BLOCK_DOCUMENTS and at < end:
+            first, documents, row = at, 0, -1
+            bounds[size : size + fields, 3] = 0
+            bounds[size : size + fields, 4:] = np.iinfo(np.int32).max
+            while at < end and (documents < BLOCK_DOCUMENTS or rows[at] == row):
+                documents += rows[at] != row
+                row = rows[at]
+                slot = size + texts[at] - row * fields
+                bounds[slot, 3] = max(bounds[slot, 3], tf[at])
+                bounds[slot, 4] = min(bounds[slot, 4], text_lengths[texts[at]])
+                bounds[slot, 5] = min(bounds[slot, 5], lengths[row])
+                at += 1
+            for field in range(fields):
+                slot = size + field
+                bounds[slot, 0], bounds[slot, 1], bounds[slot, 2] = first, field, row
+            size += fields
+    return bounds[:size]

@@ -1,0 +1,66 @@
+"""Reading the index of a snapshot."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.vocabulary import one_word
+from corpusmill.index.analyzer import Analyzer
+from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSTINGS
+from corpusmill.store.arrays import Array, run_starts, to_numpy
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.text.words import words
+
+Term = tuple[str, bool]
+"""A term's spelling, and whether it is a stop word."""
+
+
+@dataclass(frozen=True)
+class PostingList:
+    """Where one term's postings lie in one segment."""
+
+    segment_number: int
+    first_posting: int
+    postings: int
+
+
+class IndexReader:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._tables = snapshot.tables("idf", "index", "ingest")
+        stats = snapshot.manifest("idf").output.stats
+        self.analyzer = Analyzer.of(snapshot)
+        self.documents: int = stats["documents"]
+        self.mean_length: float = stats["length"] / max(self.documents, 1)
+        self.segments: list[Segment] = segments_with(self._tables, LENGTHS)
+        self.rows_of = lru_cache(maxsize=64)(self._rows_of)
+
+    def describe(self, word: str) -> Json:
+        token = one_word(word, words(word, self.analyzer.text))
+        (term,), (stop,) = self.analyzer.terms([token])
+        return {"term": term, **self.statistics((term, stop))}
+
+    def statistics(self, term: Term) -> Json:
+        for row in self._tables[IDF].lookup(*term):
+            return {key: row[key] for key in ("df", "cf", "idf")}
+        return {"df": 0, "cf": 0, "idf": None}
+
+    def lists(self, term: Term) -> Iterator[PostingList]:
+        for row in self._tables[DIRECTORY].lookup(*term):
+            yield PostingList(row["segment_number"], row["first_posting"], row["postings"])
+
+    def frequencies(self, place: PostingList) -> tuple[Array, Array]:
+        """The rows that hold the term, live or not, and its tf over all fields."""
+        stored = self.segments[place.segment_number][POSTINGS]
+        end = place.first_posting + place.postings
+        rows, tf = map(to_numpy, stored.slice(place.first_posting, end, ["row", "tf"]).columns)
+        firsts = np.flatnonzero(run_starts(rows))
+        return rows[firsts], np.add.reduceat(tf, firsts)
+
+    def _rows_of(self, segment_number: int) -> tuple[Array, Array]:
+        """Whether each row of a segment is live, and its length."""
+        segment = self.segments[segment_number]
+        return segment.live(), segment[LENGTHS].array("length")

@@ -1,0 +1,93 @@
+"""The tables of the index. Postings hold raw frequencies, so ranking needs no rebuild."""
+
+import pyarrow as pa
+
+from corpusmill.corpus.tables import FIELD, ROW
+from corpusmill.store.table import Table, column
+
+_TERM = column("term", pa.string(), "The term.")
+_STOP = column("stop", pa.bool_(), "Whether it is a stop word. A stem may have the same spelling.")
+_POSTINGS = column("postings", pa.int32(), "Its rows in `postings`.")
+
+TERMS = Table(
+    "terms",
+    "The terms of a segment. Their postings and positions follow one another in this order.",
+    (
+        _TERM,
+        _STOP,
+        _POSTINGS,
+        column("df", pa.int32(), "The rows that hold it, live or not."),
+        column("cf", pa.int32(), "Its occurrences in them: its rows in `positions`."),
+    ),
+    key=("term", "stop"),
+    part="segment",
+)
+POSTINGS = Table(
+    "postings",
+    "One row for each term, document and field, sorted in that order.",
+    (ROW, FIELD, column("tf", pa.int32(), "The term's occurrences in the field.")),
+    part="segment",
+    group_rows=1 << 13,
+)
+POSITIONS = Table(
+    "positions",
+    "The `tf` positions of each posting, ascending.",
+    (column("position", pa.int32(), "The token's number in its field, from 0."),),
+    part="segment",
+    group_rows=1 << 15,
+)
+POSTING_BLOCKS = Table(
+    "posting_blocks",
+    "Bounds for each block of 128 documents of a list that has several, for skipping.",
+    (
+        column("first_posting", pa.int32(), "The block's first row in `postings`."),
+        FIELD,
+        column("last_row", pa.int32(), "The block's last document."),
+        column("max_tf", pa.int32(), "The largest tf in this field."),
+        column("min_field_length", pa.int32(), "The shortest such field that holds the term."),
+        column("min_length", pa.int32(), "The shortest document that holds it in this field."),
+    ),
+    key=("first_posting", "field"),
+    part="segment",
+    group_rows=1 << 13,
+)
+LENGTHS = Table(
+    "lengths",
+    "The size of each document, stop words not counted.",
+    (
+        ROW,
+        column("length", pa.int32(), "Its tokens in all fields."),
+        column("max_tf", pa.int32(), "The occurrences of its commonest term."),
+        column("field_lengths", pa.list_(pa.int32()), "Its tokens in each field."),
+    ),
+    key=("row",),
+    part="segment",
+    group_rows=1 << 20,
+)
+DIRECTORY = Table(
+    "directory",
+    "Where each term's postings lie, so that a query opens only the segments that hold it.",
+    (
+        _TERM,
+        _STOP,
+        column("segment_number", pa.int32(), "The segment's place in the index's manifest."),
+        column("first_posting", pa.int32(), "The term's first row in `postings`."),
+        _POSTINGS,
+        column("first_position", pa.int32(), "Its first row in `positions`."),
+    ),
+    key=("term", "stop"),
+    group_rows=1 << 12,
+)
+IDF = Table(
+    "idf",
+    "Each term of the live documents.",
+    (
+        _TERM,
+        _STOP,
+        column("df", pa.int64(), "The documents that hold it."),
+        column("cf", pa.int64(), "Its occurrences."),
+        column("idf", pa.float64(), "ln(N / df)."),
+    ),
+    key=("term", "stop"),
+    group_rows=1 << 12,
+)

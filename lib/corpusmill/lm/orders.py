@@ -1,0 +1,151 @@
+"""From the sorted counts of the highest order to every order, with stupid-backoff scores.
+
+A key range may start or end inside a context, which is how a hot one such as the sentence start
+is shared among tasks. What the other ranges hold of it is then given as `Outside`.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from corpusmill.blocks.counts import Counts
+from corpusmill.blocks.jit import Int64s, Matrix, kernel
+from corpusmill.blocks.keys import KeyLayout
+from corpusmill.lm.count import FIRST_WORD, PAD, START
+from corpusmill.store.arrays import Array, offsets_of
+
+Prefix = tuple[int, ...]
+"""An order, then the words of a key in which all later fields are padding."""
+
+
+@dataclass
+class Outside:
+    """The occurrences of prefixes in the key ranges before and after one range."""
+
+    before: dict[Prefix, int] = field(default_factory=dict)
+    after: dict[Prefix, int] = field(default_factory=dict)
+
+    def add(self, other: "Outside") -> None:
+        for mine, theirs in ((self.before, other.before), (self.after, other.after)):
+            for prefix, count in theirs.items():
+                mine[prefix] = mine.get(prefix, 0) + count
+
+
+@dataclass(frozen=True)
+class Scored:
+    words: list[Array]
+    """The ids of each place. Their number is the order."""
+    counts: Array
+    scores: Array
+
+
+def _masks(layout: KeyLayout, order: int) -> Array:
+    """For each word of a key, the bits of the first `order` fields."""
+    masks = np.zeros(layout.width, np.int64)
+    for word, shift, mask in layout.fields[:order]:
+        masks[word] |= mask << shift
+    return masks
+
+
+def outside_counts(
+    run: Counts, layout: KeyLayout, boundaries: list[tuple[int, ...]]
+) -> Iterator[tuple[int, Outside]]:
+    """For the key ranges on both sides of each boundary, what this run holds on the other side."""
+    reached, places = offsets_of(run.counts), range(len(run))
+    for order in range(1, len(layout.bits)):
+        masks = _masks(layout, order)
+        for index, boundary in enumerate(boundaries):
+            low = tuple((masks & boundary).tolist())
+            high = tuple((~masks & np.iinfo(np.int64).max | low).tolist())
+            start, cut = (bisect_left(places, key, key=run.key) for key in (low, boundary))
+            stop = bisect_right(places, high, key=run.key)
+            if start < cut:
+                yield index + 1, Outside(before={(order, *low): int(reached[cut] - reached[start])})
+            if cut < stop:
+                yield index, Outside(after={(order, *low): int(reached[stop] - reached[cut])})
+
+
+class OrderCascade:
+    """Each order holds back its last context until it is complete, then passes its sum down."""
+
+    def __init__(self, layout: KeyLayout, outside: Outside, total: int, min_count: int) -> None:
+        self._layout, self._outside = layout, outside
+        self._total, self._min_count = total, min_count
+        self._nothing = np.empty((0, layout.width + 1), np.int64)
+        self._held = dict.fromkeys(range(1, len(layout.bits) + 1), self._nothing)
+
+    def run(self, chunks: Iterable[Counts]) -> Iterator[Scored]:
+        for chunk in chunks:
+            yield from self._step(chunk.rows, final=False)
+        yield from self._step(self._nothing, final=True)
+
+    def _step(self, rows: Array, final: bool) -> Iterator[Scored]:
+        for order in range(len(self._layout.bits), 1, -1):
+            rows = np.concatenate([self._held[order], rows])
+            contexts, parents = _sum_contexts(rows, _masks(self._layout, order - 1))
+            complete = len(rows)
+            if len(rows) and not final:
+                complete, contexts = int(np.searchsorted(parents, parents[-1])), contexts[:-1]
+            rows, self._held[order] = rows[:complete], rows[complete:].copy()
+            if complete:
+                yield self._scored(order, rows, parents, self._whole_counts(order - 1, contexts))
+            rows = contexts
+        if len(rows):
+            scored = self._scored(1, rows, np.zeros(len(rows), np.int64), np.array([self._total]))
+            scored.scores[scored.words[0] == START - FIRST_WORD] = 0  # it is never predicted
+            yield scored
+
+    def _whole_counts(self, order: int, rows: Array) -> Array:
+        counts = rows[:, -1].copy()
+        counts[0] += self._outside.before.get(_prefix(order, rows[0]), 0)
+        counts[-1] += self._outside.after.get(_prefix(order, rows[-1]), 0)
+        return counts
+
+    def _scored(self, order: int, rows: Array, parents: Array, totals: Array) -> Scored:
+        counts = self._whole_counts(order, rows)
+        if _prefix(order, rows[0]) in self._outside.before:
+            counts[0] = 0  # the range in which it starts writes it
+        fields = self._layout.fields[:order]
+        words, kept, scores = _score(rows, fields, counts, parents, totals, self._min_count)
+        return Scored([ids[: len(kept)] for ids in words], kept, scores)
+
+
+def _prefix(order: int, row: Array) -> Prefix:
+    return (order, *row[:-1].tolist())
+
+
+@kernel
+def _sum_contexts(rows: Matrix, masks: Int64s) -> tuple[Array, Array]:
+    """The rows summed by masked key, and for each row the number of its sum."""
+    width = len(masks)
+    contexts, parents = np.empty(rows.shape, np.int64), np.empty(len(rows), np.int64)
+    last, total = -1, 0
+    for at in range(len(rows)):
+        new = np.int64(at == 0)
+        for word in range(width):
+            new |= np.int64((rows[at, word] ^ rows[max(at - 1, 0), word]) & masks[word] != 0)
+        last, total = last + new, total * (1 - new) + rows[at, width]
+        for word in range(width):
+            contexts[last, word] = rows[at, word] & masks[word]
+        contexts[last, width], parents[at] = total, last
+    return contexts[: last + 1], parents
+
+
+@kernel
+def _score(
+    rows: Matrix, fields: Matrix, counts: Int64s, parents: Int64s, totals: Int64s, min_count: int
+) -> tuple[Array, Array, Array]:
+    """Word ids, count and score of the rows that are common enough and not padded."""
+    words = np.empty((len(fields), len(rows)), np.int64)
+    kept, scores = np.empty(len(rows), np.int64), np.empty(len(rows))
+    size = 0
+    for at in range(len(rows)):
+        value = PAD
+        for place in range(len(fields)):
+            value = (rows[at, fields[place, 0]] >> fields[place, 1]) & fields[place, 2]
+            words[place, size] = value - FIRST_WORD
+        kept[size], scores[size] = counts[at], counts[at] / totals[parents[at]]
+        size += (value != PAD) & (counts[at] >= min_count)
+    return words, kept[:size], scores[:size]

@@ -1,0 +1,1 @@
+"""Planning the stages, running them and publishing the result."""

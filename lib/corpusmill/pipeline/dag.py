@@ -1,0 +1,49 @@
+"""The stages, in an order in which each comes after those that it reads from."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from corpusmill.errors import InputError
+from corpusmill.stages import (
+    cooccurrence,
+    graph,
+    hits,
+    idf,
+    index,
+    ingest,
+    ngrams,
+    pagerank,
+    ppmi,
+    tokenize,
+    vocabulary,
+)
+from corpusmill.stages.stage import Stage
+
+_MODULES = (
+    *(ingest, tokenize, index, idf),
+    *(graph, pagerank, hits),
+    *(vocabulary, ngrams, cooccurrence, ppmi),
+)
+STAGES: dict[str, Stage] = {module.STAGE.name: module.STAGE for module in _MODULES}
+WRITER_OF = {table.name: stage.name for stage in STAGES.values() for table in stage.writes}
+
+
+def parents(name: str) -> list[str]:
+    return list(dict.fromkeys(WRITER_OF[table.name] for table in STAGES[name].reads))
+
+
+def lineage(name: str) -> set[str]:
+    """The stage and all that it needs."""
+    return {name}.union(*map(lineage, parents(name)))
+
+
+def select(names: Iterable[str] | None) -> list[Stage]:
+    """The named stages and what they need; by default, all."""
+    wanted = {name.strip().lower() for name in names or ["all"]} - {""}
+    for name in sorted(wanted - {"all", *STAGES}):
+        nearest = get_close_matches(name, STAGES, 1, 0)[0]
+        raise InputError(
+            f"unknown stage {name!r}. The nearest is {nearest}; all: {', '.join(STAGES)}"
+        )
+    needed = set(STAGES) if "all" in wanted or not wanted else set().union(*map(lineage, wanted))
+    return [stage for name, stage in STAGES.items() if name in needed]

@@ -1,0 +1,84 @@
+"""Deciding, stage by stage, what has to run and why."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from corpusmill.pipeline.dag import STAGES, lineage, parents
+from corpusmill.pipeline.recipes import differences, inputs_of, method_of
+from corpusmill.pipeline.request import Request
+from corpusmill.sources.files import EDGE_FORMAT
+from corpusmill.stages.stage import Stage
+from corpusmill.store.manifest import Manifest, find_manifest
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: Stage
+    state: Literal["current", "stale", "skipped"]
+    reason: str = ""
+
+
+class Plan:
+    """Knows the builds that serve so far. A stage can be judged once those before it have run."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self.methods = {stage.name: method_of(stage, request.settings) for stage in request.stages}
+        self.built: dict[str, Manifest] = {}
+
+    def recipe(self, stage: Stage) -> Json:
+        method = self.methods.get(stage.name) or method_of(stage, self._request.settings)
+        return method | {"inputs": inputs_of(stage, self.built, self._request.files)}
+
+    def judge(self, stage: Stage) -> Step:
+        if reason := self._nothing_to_read(stage.name):
+            return Step(stage, "skipped", reason)
+        waiting = [name for name in parents(stage.name) if name not in self.built]
+        recipe = self.methods[stage.name] if waiting else self.recipe(stage)
+        if not waiting and (manifest := find_manifest(self._request.storage, stage.name, recipe)):
+            self.built[stage.name] = manifest
+            return Step(stage, "current")
+        previous = self._request.previous
+        if previous is None or stage.name not in previous.stages:
+            return Step(stage, "stale", "not built yet")
+        reasons = differences(previous.manifest(stage.name).recipe, recipe)
+        if waiting:
+            reasons.append(f"it reads from {', '.join(waiting)}")
+        return Step(stage, "stale", "; ".join(reasons))
+
+    def _nothing_to_read(self, name: str) -> str:
+        if "tokenize" in lineage(name) and all(
+            f.format == EDGE_FORMAT for f in self._request.files
+        ):
+            return "no documents"
+        ingest = self.built.get("ingest")
+        if "graph" in lineage(name) and ingest and not ingest.output.stats["links"]["kept"]:
+            return "no links"
+        return ""
+
+    def snapshot(self) -> Snapshot:
+        """What has been built, and the last build of each stage that was not asked for."""
+        request, previous = self._request, self._request.previous
+        stages = {name: manifest.name for name, manifest in self.built.items()}
+        behind = {}
+        for name in STAGES if previous and not request.replacing else ():
+            assert previous is not None
+            if name in stages or name not in previous.stages or self._nothing_to_read(name):
+                continue
+            stages[name] = previous.stages[name]
+            ready = all(parent in self.built for parent in parents(name))
+            if ready and self.recipe(STAGES[name]) == previous.manifest(name).recipe:
+                self.built[name] = previous.manifest(name)
+            else:
+                earlier = sorted(lineage(name) - {name})
+                behind[name] = {other: previous.manifest(other, name).name for other in earlier}
+        return Snapshot(
+            request.storage,
+            previous.number + 1 if previous else 1,
+            request.sources,
+            request.settings.flat(),
+            {name: stages[name] for name in STAGES if name in stages},
+            behind,
+        )

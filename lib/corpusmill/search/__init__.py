@@ -1,0 +1,1 @@
+"""Ranked retrieval from a snapshot, without Spark."""

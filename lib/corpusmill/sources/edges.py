@@ -1,0 +1,158 @@
+"""Edge files: a link on each line, or a source and all its targets."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from corpusmill.blocks.strings import padded
+from corpusmill.corpus.document import Rejected
+from corpusmill.errors import InputError
+from corpusmill.sources import edge_scan
+from corpusmill.sources.files import SourceFile, Split
+from corpusmill.sources.settings import InputSettings, LinkSettings
+from corpusmill.sources.streams import Lines, not_utf8, open_split, read_lines
+from corpusmill.store.arrays import Array
+
+_SAMPLE_LINES = 200
+_SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
+_AFFIX = r"(?:[ _.-]?(?:node|page|doc|paper|vertex)?[ _.-]?(?:id|url|name)?)"
+_SOURCE = re.compile(rf"(?:link)?(?:source|src|from|citing|origin){_AFFIX}|(?:node|id)[ _]?1")
+_TARGET = re.compile(
+    rf"(?:link)?(?:target|dst|dest|destination|to|cited){_AFFIX}|(?:node|id)[ _]?2"
+)
+
+
+@dataclass(frozen=True)
+class EdgeLayout:
+    """What the first lines of a file say about all of it."""
+
+    separator: str
+    first_line: int
+    """Lines before this one are a title or a header."""
+    source_column: int
+    target_column: int
+    columns: int
+    """0 for an adjacency list."""
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Spans of padded bytes: a source, its target, the next source, and so on."""
+
+    data: Array
+    starts: Array
+    ends: Array
+
+
+def edge_layout(file: SourceFile, settings: InputSettings, links: LinkSettings) -> EdgeLayout:
+    sample = list(islice(_first_lines(file, settings), _SAMPLE_LINES))
+    separator = _separator([line for _, line in sample])
+    rows = [(number, _cells(line, separator)) for number, line in sample]
+    rows = [(number, cells) for number, cells in rows if any(cells)]
+    source, target = (1, 0) if links.reversed else (0, 1)
+    if not rows:
+        return EdgeLayout(separator, 1, source, target, 2)
+
+    first_line = rows[1][0] if links.header and len(rows) > 1 else 1
+    for number, cells in rows[:10] if links.header is not False else ():
+        sources, targets = (
+            [at for at, cell in enumerate(cells) if names.fullmatch(cell.lower())]
+            for names in (_SOURCE, _TARGET)
+        )
+        if sources and targets:
+            source, target, first_line = sources[0], targets[0], number + 1
+            if links.layout == "edges":
+                return EdgeLayout(separator, first_line, source, target, len(cells))
+    if links.layout == "adjacency":
+        return EdgeLayout(separator, first_line, source, target, 0)
+    body = [(number, cells) for number, cells in rows if number >= first_line]
+    return EdgeLayout(separator, first_line, source, target, _columns(file, separator, body))
+
+
+def _first_lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[int, str]]:
+    with open_split(Split(file)) as stream:
+        for lines in read_lines(stream, Split(file), settings):
+            if isinstance(lines, Lines):
+                for number, line in lines.numbered():
+                    text = line.decode(errors="replace")
+                    if not edge_scan.COMMENT.match(text):
+                        yield number, text
+
+
+def _separator(lines: list[str]) -> str:
+    """The first that most lines have. Ids often hold commas, but then a tab or space parts them."""
+
+    def share(pattern: str) -> float:
+        return sum(bool(re.search(pattern, line.strip())) for line in lines) / max(len(lines), 1)
+
+    present = [mark for mark in _SEPARATORS if share(re.escape(mark)) >= 0.5]
+    return present[0] if present else max("\t ", key=share)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return line.split()
+    return [cell.strip() for cell in next(csv.reader([line[:100_000]], delimiter=separator))]
+
+
+def _columns(file: SourceFile, separator: str, rows: list[tuple[int, list[str]]]) -> int:
+    """Without a header, only a number may follow the two ids. Anything else could be a target."""
+    widths = [max(at for at, cell in enumerate(cells, 1) if cell) for _, cells in rows]
+    usual = max(widths, key=widths.count)
+    plain = [
+        width == usual
+        and all(re.fullmatch(r"[-+.,\deE]+|\{.*", cell) for cell in cells[2:width][:1])
+        for width, (_, cells) in zip(widths, rows, strict=True)
+    ]
+    many_wider = sum(width > 2 and not ok for width, ok in zip(widths, plain, strict=True))
+    if usual < 2 or many_wider > max(len(rows) // 5, 1 if usual == 2 else 0):
+        number, cells = rows[0 if usual < 2 else plain.index(False)]
+        raise InputError(
+            f"{file.location} line {number}: expected a source and a target, but {_SEPARATORS[separator]} "
+            f"part it into {cells[:6]}. For an adjacency list set links.layout=adjacency; "
+            "for more columns, add a header that names `source` and `target`."
+        )
+    return usual
+
+
+def read_edges(
+    split: Split, layout: EdgeLayout, settings: InputSettings
+) -> Iterator[Edges | Rejected]:
+    with open_split(split) as stream:
+        for lines in read_lines(stream, split, settings):
+            if isinstance(lines, Rejected):
+                yield lines
+            else:
+                yield from _parse(lines, layout)
+
+
+def _parse(lines: Lines, layout: EdgeLayout) -> Iterator[Edges | Rejected]:
+    content = lines.data
+    if not content.isascii() and content.decode(errors="ignore").encode() != content:
+        each = content.split(b"\n")
+        for at, line in enumerate(each):
+            if line.decode(errors="ignore").encode() != line:
+                each[at] = b""
+                if not edge_scan.COMMENT.match(line.decode(errors="ignore")):
+                    yield not_utf8(lines.first + at)
+        content = b"\n".join(each)
+    data = padded(np.frombuffer(content, np.uint8))
+    starts, ends, bad_lines, bad_widths = edge_scan.scan_edges(
+        data,
+        ord(layout.separator),
+        layout.first_line - lines.first,
+        layout.source_column,
+        layout.target_column,
+        layout.columns,
+    )
+    yield Edges(data, starts, ends)
+    for at, width in zip(bad_lines.tolist(), bad_widths.tolist(), strict=True):
+        yield Rejected(
+            lines.first + at,
+            f"expected a source and a target in {layout.columns or 'the'} columns parted by "
+            f"{_SEPARATORS[layout.separator]}, found {width}",
+        )

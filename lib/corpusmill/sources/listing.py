@@ -1,0 +1,132 @@
+"""From the files, folders and patterns that a user names to the files that are read."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from pyarrow import fs
+
+from corpusmill.errors import InputError
+from corpusmill.sources.files import EDGE_FORMAT, SourceFile
+from corpusmill.sources.formats import FORMATS, format_of
+from corpusmill.store.storage import locate
+
+_WILDCARD = re.compile(r"[*?[]")
+# What editors, archivers and Hadoop leave beside data. `_index.html` is data.
+_LITTER = re.compile(r"(^|/)(\.|__MACOSX/|_temporary/|_SUCCESS$|_(common_)?metadata$)")
+_EDGE_NAME = re.compile(r"(links|edges)\.(tsv|csv|txt)", re.IGNORECASE)
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Listing:
+    files: list[SourceFile]
+    """In the order of their locations, which is the order in which later records win."""
+    notes: list[str]
+
+
+def list_sources(inputs: list[str], links: list[str], format: str | None, root: str) -> Listing:
+    if format is not None and format not in FORMATS:
+        raise InputError(f"unknown format {format!r}. Choose from: {', '.join(FORMATS)}")
+    chosen = {
+        file.location: replace(file, format=EDGE_FORMAT)
+        for location in links
+        for file in _expand(location, root)
+    }
+    notes = []
+    for location in inputs:
+        found = [file for file in _expand(location, root) if file.location not in chosen]
+        usable = [_classified(file, location, format, guess_edges=not links) for file in found]
+        usable = [file for file in _without_queries(usable, location) if file.format]
+        left_out = sorted({file.name for file in found} - {file.name for file in usable})
+        if left_out and not usable:
+            raise InputError(
+                f"{location}: cannot tell the format of {_some(left_out)}. "
+                f"Name it with --format: {', '.join(FORMATS)}"
+            )
+        if left_out:
+            notes.append(f"{location}: left out as no corpus files: {_some(left_out)}")
+        notes += [f"reading {f.location} as links" for f in usable if f.format == EDGE_FORMAT]
+        chosen |= {file.location: file for file in usable}
+    return Listing(_named_apart([chosen[location] for location in sorted(chosen)]), notes)
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
+    return ", ".join(names[:_SHOWN]) + more
+
+
+def _classified(file: SourceFile, given: str, format: str | None, guess_edges: bool) -> SourceFile:
+    if guess_edges and file.location != given and _EDGE_NAME.fullmatch(file.plain_name):
+        return replace(file, format=EDGE_FORMAT)
+    return replace(file, format=format or format_of(file))
+
+
+def _without_queries(files: list[SourceFile], given: str) -> list[SourceFile]:
+    """A BEIR folder holds queries and judgments beside its corpus."""
+    corpora = (re.fullmatch(r"(.*/|)corpus\.jsonl", file.plain_name) for file in files)
+    others = tuple(m[1] + name for m in corpora if m for name in ("queries.jsonl", "qrels/"))
+    return [file for file in files if file.location == given or not file.name.startswith(others)]
+
+
+def _named_apart(files: list[SourceFile]) -> list[SourceFile]:
+    """Records without an id are named after their file, so two such files need different names."""
+    counts = Counter(file.name for file in files)
+    return [
+        replace(file, name=file.location)
+        if counts[file.name] > 1
+        and file.format in FORMATS
+        and not FORMATS[file.format].one_document
+        else file
+        for file in files
+    ]
+
+
+def _expand(location: str, root: str) -> list[SourceFile]:
+    """A name that exists is taken as it stands, even if it looks like a pattern."""
+    filesystem, path = locate(location)
+    scheme = location.removesuffix(path)
+    try:
+        info = filesystem.get_file_info(path)
+        if info.type == fs.FileType.File:
+            return [SourceFile(location, info.base_name, info.size, info.mtime_ns or 0)]
+        base, parts = path, list[str]()
+        while (
+            _WILDCARD.search(base) and filesystem.get_file_info(base).type == fs.FileType.NotFound
+        ):
+            base, last = posixpath.split(base)
+            parts.insert(0, last)
+        if filesystem.get_file_info(base).type != fs.FileType.Directory:
+            raise InputError(f"{location}: no such file or folder")
+        found = {match.path: match for match in _matching(filesystem, base, parts)}
+        files = [
+            SourceFile(scheme + at, posixpath.relpath(at, base), match.size, match.mtime_ns or 0)
+            for at, match in found.items()
+            if not (scheme + at).startswith(root + "/")
+        ]
+        if files := [file for file in files if not _LITTER.search(file.name)]:
+            return files
+        there = sorted(item.base_name for item in filesystem.get_file_info(fs.FileSelector(base)))
+    except OSError as error:
+        raise InputError(f"{location}: {error}") from None
+    problem = "matches no file" if parts else "holds no file to read"
+    raise InputError(f"{location} {problem} (found in {base}: {_some(there) or 'nothing'})")
+
+
+def _matching(filesystem: fs.FileSystem, folder: str, parts: list[str]) -> Iterator[fs.FileInfo]:
+    if not parts or parts == ["**"]:
+        everything = filesystem.get_file_info(fs.FileSelector(folder, recursive=True))
+        yield from (info for info in everything if info.is_file)
+        return
+    if parts[0] == "**":
+        yield from _matching(filesystem, folder, parts[1:])
+    for info in filesystem.get_file_info(fs.FileSelector(folder)):
+        if not fnmatchcase(info.base_name, parts[0]):
+            continue
+        if info.type == fs.FileType.Directory:
+            yield from _matching(filesystem, info.path, parts if parts[0] == "**" else parts[1:])
+        elif info.is_file and len(parts) == 1:
+            yield info

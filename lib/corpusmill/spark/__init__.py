@@ -1,0 +1,1 @@
+"""Starting Spark, and the few ways in which stages use it."""

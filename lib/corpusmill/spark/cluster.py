@@ -1,0 +1,162 @@
+"""The two kinds of Spark job that stages run: a map over items, and a shuffle of messages.
+
+Both are RDD jobs. Blocks are opaque bytes to Spark, and an RDD shuffle moves those about five times
+as fast as a DataFrame does, without the seconds that the SQL engine takes to start.
+"""
+
+import gc
+import logging
+import re
+import sys
+import threading
+import zipimport
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from corpusmill.errors import CorpusmillError, InputError
+
+if TYPE_CHECKING:
+    from pyspark import RDD, SparkContext
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+FAN_OUT = 64
+"""The most partitions that one task writes to. A wider shuffle runs in rounds."""
+
+_SMALL_BYTES = 4 << 20
+_PROGRESS_SECONDS = 15
+
+log = logging.getLogger("corpusmill")
+
+
+class Cluster:
+    def __init__(self, context: "SparkContext", budget_bytes: int, partitions: int | None) -> None:
+        self.context = context
+        self.budget_bytes = budget_bytes
+        self._forced_partitions = partitions
+
+    @property
+    def slots(self) -> int:
+        return self.context.defaultParallelism
+
+    def partitions_for(self, size_bytes: int) -> int:
+        """Enough key ranges to keep every slot busy and each range within the budget."""
+        if self._forced_partitions:
+            return self._forced_partitions
+        needed = -(-size_bytes // max(self.budget_bytes // 4, _SMALL_BYTES))
+        return max(min(-(-needed // self.slots) * self.slots, size_bytes // _SMALL_BYTES), 1)
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """One task for each item. Results come back to the driver, so they must be small."""
+        if not items:
+            return []
+        return self._collect(self._spread(items).map(partial(_call, work)))
+
+    def shuffle(
+        self,
+        produce: Callable[[Item], Iterable[tuple[int, Any]]],
+        items: Sequence[Item],
+        consume: Callable[[int, Iterator[Any]], Result],
+        partitions: int,
+    ) -> list[Result]:
+        """Send each (partition, message) that `produce` yields to that partition's `consume`."""
+        if not items:
+            return self.map(lambda index: consume(index, iter(())), range(partitions))
+        messages: RDD[Any] = self._spread(items).flatMap(partial(_call, produce))
+        for stride in relay_strides(partitions):
+            messages = (
+                messages.mapPartitionsWithIndex(partial(_relay, stride, partitions))
+                .partitionBy(partitions, int)
+                .values()
+            )
+        arrived = messages.partitionBy(partitions, int).values()
+        return self._collect(arrived.mapPartitionsWithIndex(partial(_consume, consume)))
+
+    def _spread(self, items: Sequence[Item]) -> "RDD[Item]":
+        return self.context.parallelize(items, len(items))
+
+    def _collect(self, results: "RDD[Result]") -> list[Result]:
+        from py4j.protocol import Py4JError
+
+        try:
+            with self._progress():
+                return results.collect()
+        except Py4JError as error:
+            raise _explain(error) from error
+
+    @contextmanager
+    def _progress(self) -> Iterator[None]:
+        done = threading.Event()
+
+        def report() -> None:
+            while not done.wait(_PROGRESS_SECONDS):
+                tracker = self.context.statusTracker()
+                for info in filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())):
+                    log.info("    %d of %d tasks", info.numCompletedTasks, info.numTasks)
+
+        threading.Thread(target=report, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+
+def relay_strides(partitions: int) -> list[int]:
+    """For each round before the last, the size of the groups of partitions that it sorts into."""
+    strides = []
+    stride = FAN_OUT
+    while stride < partitions:
+        strides.append(stride)
+        stride *= FAN_OUT
+    return strides[::-1]
+
+
+def relay_for(sender: int, destination: int, stride: int, partitions: int) -> int:
+    """The one partition of the destination's group through which this sender goes."""
+    group = destination - destination % stride
+    return group + sender % min(stride, partitions - group)
+
+
+def _relay(stride: int, partitions: int, sender: int, messages: Iterable[Any]) -> Iterator[Any]:
+    return ((relay_for(sender, sent[0], stride, partitions), sent) for sent in messages)
+
+
+def _call(work: Callable[[Item], Result], item: Item) -> Result:
+    _lighten_worker()
+    return work(item)
+
+
+def _consume(consume: Callable[..., Result], index: int, messages: Iterable[Any]) -> list[Result]:
+    _lighten_worker()
+    return [consume(index, iter(messages))]
+
+
+def _lighten_worker() -> None:
+    """Spare a reused worker some 50 ms a task.
+
+    Between tasks it collects garbage, which walks every object of numba, and re-reads the
+    directory of each zip file that it has imported from. Dropped importers are remade on demand.
+    """
+    if not gc.get_freeze_count():
+        gc.freeze()
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimport.zipimporter):
+            del sys.path_importer_cache[path]
+
+
+def _explain(error: Exception) -> CorpusmillError:
+    """The cause of a failed job in one line, without the stack traces around it."""
+    text = str(error)
+    if raised := re.search(r"^corpusmill\.errors\.(\w+): (.*)", text, re.MULTILINE):
+        return (InputError if raised[1] == InputError.__name__ else CorpusmillError)(raised[2])
+    if missing := re.search(r"^ModuleNotFoundError: .*", text, re.MULTILINE):
+        return CorpusmillError(
+            f"the executors' Python lacks a package ({missing[0]}). Point PYSPARK_PYTHON at an "
+            "environment in which corpusmill is installed."
+        )
+    python = re.findall(r"^(?!java|org|py4j)[\w.]*(?:Error|Exception|Invalid): .*", text, re.M)
+    lines = python or [line for line in text.splitlines() if line.startswith(": ")] or [text]
+    return CorpusmillError(f"a Spark task failed: {lines[-1].lstrip(': ').splitlines()[0]}")

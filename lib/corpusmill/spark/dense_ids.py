@@ -1,0 +1,120 @@
+"""Numbering the distinct strings of all segments by their rank in UTF-8 byte order."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.counts import Counts
+from corpusmill.blocks.rows import Rows
+from corpusmill.blocks.strings import take
+from corpusmill.corpus.segments import Segment
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.scatter import Target, addressed, scatter
+from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
+from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.store.reader import Tables
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile, Table, column
+from corpusmill.store.writer import TableWriter, write_table
+
+_DISTINCT = Table(
+    "distinct",
+    "The strings of one key range.",
+    (column("key", pa.string(), "The string."), column("count", pa.int64(), "Its summed count.")),
+)
+_MEMBERS = Table(
+    "members",
+    "Where the strings of one key range came from.",
+    (
+        column("segment", pa.int32(), "The segment's number."),
+        column("code", pa.int32(), "The string's code there."),
+        column("rank", pa.int64(), "The string's rank within the key range."),
+        column("count", pa.int64(), "Its summed count."),
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """What to number, and where the result goes."""
+
+    strings: Callable[[Segment], Rows]
+    """A segment's sorted strings with `code` and `count`. Code -1 needs no id sent back."""
+    codes: Callable[[Segment], int]
+    """How many codes a segment has."""
+    names: Table
+    """Gets id, string and summed count as its three columns, in this order."""
+    ids: Table
+    """Gets `id` and summed `count` for each code of each segment; -1 for one that was not listed."""
+    ids_storage: Storage
+    counted_only: bool = False
+    """Leave out the strings whose counts sum to 0."""
+
+
+def assign_ids(
+    context: StageContext, numbering: Numbering, segments: Sequence[Segment], size_bytes: int
+) -> tuple[list[DataFile], list[DataFile]]:
+    """Returns the files of the names, and those of the ids."""
+    cluster = context.cluster
+    boundaries = choose_boundaries(cluster, numbering.strings, segments, size_bytes)
+    produce = partial(_listed, numbering.strings)
+    rank = partial(_rank, context.scratch, numbering.counted_only)
+    ranges = shuffle_blocks(cluster, Rows, produce, list(enumerate(segments)), boundaries, rank)
+    first_ids = np.cumsum([0] + [tables[_DISTINCT].rows for tables in ranges]).tolist()
+    ids, names = scatter(
+        cluster,
+        partial(_publish, context.storage, numbering.names, cluster.budget_bytes),
+        list(zip(ranges, first_ids, strict=False)),
+        [Target(segment.name, numbering.codes(segment)) for segment in segments],
+        partial(_write_ids, numbering.ids_storage, numbering.ids),
+        width=2,
+    )
+    return sorted(names, key=lambda file: file.first), [file for files in ids for file in files]
+
+
+def _listed(strings: Callable[[Segment], Rows], item: tuple[int, Segment]) -> Iterator[Rows]:
+    rows = strings(item[1])
+    segment = np.full(len(rows), item[0], np.int32)
+    yield Rows.presorted(rows.keys, segment=segment, code=rows["code"], count=rows["count"])
+
+
+def _rank(scratch: Storage, counted_only: bool, arrived: KeyRange[Rows]) -> Tables:
+    with TableWriter(scratch, _DISTINCT) as distinct, TableWriter(scratch, _MEMBERS) as members:
+        for rows in arrived.chunks:
+            starts = rows.key_starts()
+            firsts, strings = np.flatnonzero(starts), np.cumsum(starts) - 1
+            counts = np.add.reduceat(rows["count"], firsts)
+            kept = counts >= counted_only
+            wanted = (rows["code"] >= 0) & kept[strings]
+            firsts, counts, ranks = firsts[kept], counts[kept], np.cumsum(kept)[strings[wanted]] - 1
+            members.append(
+                segment=rows["segment"][wanted],
+                code=rows["code"][wanted],
+                rank=distinct.rows + ranks,
+                count=counts[ranks],
+            )
+            distinct.append(key=take(rows.keys, firsts), count=counts)
+    return Tables(scratch, (*distinct.files, *members.files))
+
+
+def _publish(
+    storage: Storage, names: Table, budget_bytes: int, item: tuple[Tables, int]
+) -> Iterator[Counts | Note]:
+    tables, first_id = item
+    with TableWriter(storage, names) as writer:
+        for rows in tables[_DISTINCT].batches():
+            ids = first_id + writer.rows + np.arange(len(rows))
+            writer.append(**dict(zip(names.schema.names, [ids, *rows.columns], strict=True)))
+    yield from (Note(0, file) for file in writer.files)
+    members, step = tables[_MEMBERS], max(budget_bytes // 256, _MEMBERS.group_rows)
+    for start in range(0, members.rows, step):
+        segment, code, rank, count = map(to_numpy, members.slice(start, start + step).columns)
+        yield addressed(segment, code, rank + first_id, count)
+
+
+def _write_ids(storage: Storage, table: Table, segment: str, values: Array) -> list[DataFile]:
+    ids, counts = values.T
+    return write_table(storage, table, segment, code=np.arange(len(ids)), id=ids, count=counts)

@@ -1,0 +1,71 @@
+"""Running an iteration over the link matrix: inside one task if it fits, else a job per step."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from corpusmill.graph.iteration import EachPiece, HeldVectors, Outcome, SavedVectors, Workspace
+from corpusmill.graph.matrix import HeldMatrix, LinkMatrix, fits_one_task
+from corpusmill.graph.settings import IterationSettings
+from corpusmill.graph.tables import NODES
+from corpusmill.spark.context import StageContext
+from corpusmill.store.manifest import Output
+from corpusmill.store.table import DataFile, Table
+from corpusmill.store.writer import TableWriter
+
+Algorithm = Callable[[Workspace, EachPiece], Outcome]
+
+
+def iterate(
+    context: StageContext, algorithm: Algorithm, settings: IterationSettings, table: Table
+) -> Output:
+    """Both paths run the same algorithm; they differ in where edges and vectors are kept."""
+    cluster, graph = context.cluster, context.stats["graph"]
+    shape = (context.inputs, graph["nodes"], graph["block_nodes"])
+    single = fits_one_task(graph["nodes"], graph["edges"], cluster.budget_bytes)
+    if single:
+        space = Workspace(HeldMatrix(*shape), HeldVectors())
+        ((files, residuals),) = cluster.map(partial(_run_here, algorithm, table), [space])
+    else:
+        space = Workspace(LinkMatrix(*shape), SavedVectors(context.scratch))
+        files, residuals = _run(
+            algorithm, table, space, lambda work: cluster.map(work, space.matrix.pieces)
+        )
+    warnings = []
+    if settings.iterations is None and residuals[-1] >= settings.tolerance:
+        warnings.append(
+            f"{context.stage} did not converge in {len(residuals)} iterations: the residual is "
+            f"{residuals[-1]:.2g}. Raise {context.stage}.max_iterations or its tolerance."
+        )
+    stats = {"iterations": len(residuals), "residuals": residuals, "single_task": single}
+    return Output(files, stats, warnings)
+
+
+def _run_here(
+    algorithm: Algorithm, table: Table, space: Workspace
+) -> tuple[list[DataFile], list[float]]:
+    return _run(algorithm, table, space, lambda work: list(map(work, space.matrix.pieces)))
+
+
+def _run(
+    algorithm: Algorithm, table: Table, space: Workspace, each: EachPiece
+) -> tuple[list[DataFile], list[float]]:
+    outcome = algorithm(space, each)
+    written = each(partial(_write, table, space, outcome))
+    return [file for files in written for file in files], outcome.residuals
+
+
+def _write(table: Table, space: Workspace, outcome: Outcome, piece: int) -> list[DataFile]:
+    tables = space.matrix.tables
+    first, end = space.matrix.span(piece)
+    columns = {name: space.vectors.load(pieces[piece]) for name, pieces in outcome.columns.items()}
+    with TableWriter(tables.storage, table) as writer:
+        for start in range(first, end, table.group_rows):
+            stop = min(start + table.group_rows, end)
+            writer.append(
+                node=np.arange(start, stop),
+                id=tables[NODES].slice(start, stop, ["id"])[0],
+                **{name: values[start - first : stop - first] for name, values in columns.items()},
+            )
+    return writer.files

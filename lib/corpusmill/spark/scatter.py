@@ -1,0 +1,79 @@
+"""Sending values that were worked out by key back to the segments whose rows they belong to."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from corpusmill.blocks.counts import Counts
+from corpusmill.blocks.radix import sort_order
+from corpusmill.spark.cluster import Cluster, Item, Result
+from corpusmill.spark.shuffle import KeyRange, Note, shuffle_blocks
+from corpusmill.store.arrays import Array
+
+_ROW_BITS = 32
+ABSENT = -1
+
+
+@dataclass(frozen=True)
+class Target:
+    """A segment that waits for a value for each of its rows."""
+
+    name: str
+    rows: int
+
+
+def addressed(segments: Array, rows: Array, *values: Array) -> Counts:
+    """Non-negative values for distinct rows, segments given by their number among the targets."""
+    keys = segments.astype(np.int64) << _ROW_BITS | rows
+    # No address comes twice, so values can ride along as later words of the key and as the count.
+    return Counts(np.stack([keys, *values], axis=1).take(sort_order(keys), axis=0))
+
+
+def scatter(
+    cluster: Cluster,
+    produce: Callable[[Item], Iterable[Counts | Note]],
+    items: Sequence[Item],
+    targets: Sequence[Target],
+    receive: Callable[[str, Array], Result],
+    width: int,
+) -> tuple[list[Result], list[Any]]:
+    """Call `receive` with each target's name and `width` values a row, ABSENT where none came.
+
+    Returns its results in the order of the targets, and the values of all notes.
+    """
+    size_bytes = 16 * sum(target.rows for target in targets)
+    partitions = max(min(cluster.partitions_for(size_bytes), len(targets)), 1)
+    cuts = [len(targets) * index // partitions for index in range(partitions + 1)]
+    boundaries = [(cut << _ROW_BITS,) for cut in cuts[1:-1]]
+    consume = partial(_deliver, width, targets, list(pairwise(cuts)), receive)
+    outcomes = shuffle_blocks(cluster, Counts, produce, items, boundaries, consume)
+    results = [result for results, _ in outcomes for result in results]
+    return results, [note for _, notes in outcomes for note in notes]
+
+
+def _deliver(
+    width: int,
+    targets: Sequence[Target],
+    spans: list[tuple[int, int]],
+    receive: Callable[[str, Array], Result],
+    arrived: KeyRange[Counts],
+) -> tuple[list[Result], list[Any]]:
+    results = []
+    pieces = _by_segment(arrived.chunks)
+    piece = next(pieces, None)
+    for number in range(*spans[arrived.index]):
+        values = np.full((targets[number].rows, width), ABSENT, np.int64)
+        while piece is not None and piece[0, 0] >> _ROW_BITS == number:
+            values[piece[:, 0] - (number << _ROW_BITS)] = piece[:, 1:]
+            piece = next(pieces, None)
+        results.append(receive(targets[number].name, values))
+    return results, arrived.notes
+
+
+def _by_segment(chunks: Iterable[Counts]) -> Iterator[Array]:
+    for chunk in chunks:
+        yield from np.split(chunk.rows, np.flatnonzero(np.diff(chunk.rows[:, 0] >> _ROW_BITS)) + 1)

@@ -1,0 +1,168 @@
+"""Getting a SparkContext: the caller's, spark-submit's, or a local one of our own."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.setting import size_bytes
+from corpusmill.spark.cluster import Cluster
+from corpusmill.spark.settings import SparkSettings
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
+_MB = 1 << 20
+
+_PROPERTIES = {
+    # Blocks are compressed before they reach the JVM.
+    "spark.shuffle.compress": "false",
+    "spark.shuffle.file.buffer": "256k",
+    "spark.ui.showConsoleProgress": "false",
+}
+_LOCAL_PROPERTIES = {
+    "spark.ui.enabled": "false",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    # The JVM only schedules and moves bytes: a quick start is worth more than its best compiler.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC",
+    # Over TCP, each task waits some 40 ms for delayed acknowledgements.
+    "spark.python.unix.domain.socket.enabled": "true",
+    "spark.python.unix.domain.socket.dir": "/tmp",  # the path of a socket must be short
+}
+
+
+@contextmanager
+def open_cluster(settings: SparkSettings, lent: Any = None) -> Iterator[Cluster]:
+    """Start Spark unless it runs already. What was running is neither changed nor stopped."""
+    from pyspark import SparkContext
+
+    running = SparkContext._active_spark_context if lent is None else _context_of(lent)
+    if running is not None:
+        yield _cluster(running, settings)
+        return
+    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    context = _start_submitted() if submitted else _start_local(settings)
+    try:
+        yield _cluster(context, settings)
+    finally:
+        context.stop()
+
+
+def _context_of(session: Any) -> "SparkContext":
+    try:
+        return session.sparkContext
+    except (AttributeError, NotImplementedError):
+        raise InputError(
+            "spark must be a classic SparkSession. Spark Connect does not run RDD jobs."
+        ) from None
+
+
+def _start_submitted() -> "SparkContext":
+    """The master, the memory and any property that the user gave stay as submitted."""
+    from pyspark import SparkConf, SparkContext
+
+    SparkContext._ensure_initialized()
+    conf = SparkConf()
+    for key, value in _PROPERTIES.items():
+        conf.setIfMissing(key, value)
+    context = SparkContext(conf=conf)
+    context.setLogLevel("WARN")
+    return context
+
+
+def _start_local(settings: SparkSettings) -> "SparkContext":
+    from pyspark import SparkConf, SparkContext
+
+    java = find_java()
+    conf = SparkConf().setAppName("corpusmill").setMaster(f"local[{settings.cores or '*'}]")
+    conf.setAll([*_PROPERTIES.items(), *_LOCAL_PROPERTIES.items()])
+    conf.set("spark.driver.memory", f"{1024 + 128 * (settings.cores or os.cpu_count() or 1)}m")
+    with tempfile.TemporaryFile() as log, _launch_environment(log.fileno()):
+        try:
+            return SparkContext(conf=conf)
+        except Exception as error:
+            log.seek(0)
+            lines = log.read().decode(errors="replace").splitlines()
+            causes = [line for line in lines if re.search("Error|Exception", line)]
+            cause = (causes or lines or [str(error)])[-1].strip().partition("\n")[0]
+            raise CorpusmillError(
+                f"Spark did not start with {java}: {cause}. Spark 4 needs Java 17 or later."
+            ) from None
+
+
+@contextmanager
+def _launch_environment(log: int) -> Iterator[None]:
+    """The JVM inherits this interpreter for its workers, and a log in place of standard error."""
+    wanted = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    before = {name: os.environ.get(name) for name in wanted}
+    os.environ.update(wanted)
+    sys.stderr.flush()
+    terminal = os.dup(2)
+    os.dup2(log, 2)
+    try:
+        yield
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+def find_java() -> str:
+    """The Java that Spark's launcher will run."""
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
+    if java is None:
+        where = f"JAVA_HOME ({home}) has no bin/java" if home else "there is no java on PATH"
+        raise CorpusmillError(
+            f"building needs Java 17 or later, and {where}. Install Java, or set JAVA_HOME."
+        )
+    return java
+
+
+def java_version() -> str:
+    answer = subprocess.run([find_java(), "-version"], capture_output=True, text=True, check=False)
+    return next((line for line in answer.stderr.splitlines() if "version" in line), "unknown")
+
+
+def _cluster(context: "SparkContext", settings: SparkSettings) -> Cluster:
+    if settings.task_memory:
+        budget_bytes = size_bytes(settings.task_memory)
+    elif re.fullmatch(r"local(\[.*\])?", context.master):
+        share = _machine_memory_bytes() // 4 // context.defaultParallelism
+        budget_bytes = min(max(share, 256 * _MB), 1024 * _MB)
+    else:
+        budget_bytes = executor_budget_bytes(dict(context.getConf().getAll()))
+    return Cluster(context, budget_bytes, settings.partitions)
+
+
+def _machine_memory_bytes() -> int:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    with suppress(OSError, ValueError):  # no control group, or one without a limit
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return memory
+
+
+def executor_budget_bytes(properties: dict[str, str]) -> int:
+    """The memory that an executor leaves for Python, per task slot."""
+
+    def memory(name: str, default: str = "0") -> int:
+        value = properties.get(f"spark.executor.{name}", default)
+        return size_bytes(f"{value}m" if value.isdigit() else value)
+
+    factor = float(properties.get("spark.executor.memoryOverheadFactor", 0.1))
+    overhead = memory("memoryOverhead") or max(int(memory("memory", "1g") * factor), 384 * _MB)
+    cores = int(properties.get("spark.executor.cores", 1))
+    slots = max(cores // int(properties.get("spark.task.cpus", 1)), 1)
+    return max((memory("pyspark.memory") or overhead) // slots, 64 * _MB)

@@ -1,0 +1,1 @@
+"""One module per stage, each holding its Spark data flow."""

@@ -1,0 +1,76 @@
+"""Count word pairs within a window. Reads tokens; writes cooccurrence and its marginals."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from corpusmill.blocks.counts import Counts
+from corpusmill.blocks.keys import KeyLayout
+from corpusmill.config import Settings
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS, VOCABULARY, WORD_IDS
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks, spread
+from corpusmill.stages.stage import Stage
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.storage import Storage
+from corpusmill.store.writer import TableWriter
+from corpusmill.vectors.pairs import TOTAL, count_pairs
+from corpusmill.vectors.settings import CooccurrenceSettings
+from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
+
+_SAMPLE_TOKENS = 50_000
+_BLOCK_BYTES = 8 << 20
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    cluster, segments = context.cluster, segments_with(context.inputs, WORD_IDS)
+    words, pairing = context.inputs[VOCABULARY].rows, settings.cooccurrence
+    layout = KeyLayout.of(words, words + 1)
+    count = partial(_count, pairing, layout, min(cluster.budget_bytes // 8, _BLOCK_BYTES))
+    size_bytes = 3 * min(pairing.reach, 20) * context.inputs[TOKENS].rows
+    sampled = spread(segments, cluster.partitions_for(size_bytes))
+    boundaries = choose_boundaries(cluster, partial(_sample, pairing, layout), sampled, size_bytes)
+    write = partial(_write, context.storage, layout)
+    parts = shuffle_blocks(cluster, Counts, count, segments, boundaries, write)
+    return Output(files_of(parts), {"scale": pairing.weights[0]})
+
+
+def _count(
+    settings: CooccurrenceSettings,
+    layout: KeyLayout,
+    block_bytes: int,
+    segment: Segment,
+    most_tokens: int | None = None,
+) -> Iterator[Counts]:
+    ids, counts = segment[WORD_IDS].array("id"), segment[WORD_IDS].array("count")
+    paired = np.where(counts >= settings.min_count, ids, -1)
+    codes, lengths = segment.live_bodies(most_tokens)
+    return count_pairs(codes, lengths, paired, settings.weights, layout, block_bytes)
+
+
+def _sample(settings: CooccurrenceSettings, layout: KeyLayout, segment: Segment) -> Counts:
+    blocks = _count(settings, layout, _BLOCK_BYTES, segment, _SAMPLE_TOKENS)
+    nothing = np.empty((0, layout.width + 1), np.int64)
+    return Counts(np.concatenate([nothing, *(block.rows for block in blocks)]))
+
+
+def _write(storage: Storage, layout: KeyLayout, arrived: KeyRange[Counts]) -> Output:
+    with TableWriter(storage, COOCCURRENCE) as pairs, TableWriter(storage, MARGINALS) as marginals:
+        for chunk in arrived.chunks:
+            word, context = layout.unpack(chunk.rows, 0), layout.unpack(chunk.rows, 1)
+            totals, real = np.flatnonzero(context == TOTAL), context != TOTAL
+            marginals.append(word=word[totals], total=chunk.counts[totals])
+            pairs.append(word=word[real], context=context[real] - 1, count=chunk.counts[real])
+    return Output([*pairs.files, *marginals.files])
+
+
+STAGE = Stage(
+    name="cooccurrence",
+    version=1,
+    settings=("cooccurrence",),
+    reads=(LIVE, TOKENS, SENTENCES, VOCABULARY, WORD_IDS),
+    writes=(COOCCURRENCE, MARGINALS),
+    run=run,
+)

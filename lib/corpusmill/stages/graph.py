@@ -1,0 +1,151 @@
+"""Number the nodes, and sort the distinct links into stripes of the link matrix."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.counts import Counts
+from corpusmill.blocks.keys import KeyLayout
+from corpusmill.blocks.rows import Rows
+from corpusmill.blocks.strings import take
+from corpusmill.config import Settings
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES, LINKS, LIVE, WORD_IDS
+from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
+from corpusmill.graph.settings import GraphSettings
+from corpusmill.graph.tables import DEGREES, EDGES, NODES
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.dense_ids import Numbering, assign_ids
+from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
+from corpusmill.stages.stage import Stage
+from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
+from corpusmill.store.writer import TableWriter, write_table
+
+_NODE_IDS = replace(WORD_IDS, name="node_ids")
+_SAMPLE_LINKS = 20_000
+
+Linked = tuple[Segment, StoredTable]
+"""A segment with the node of each of its link names."""
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    cluster, inputs = context.cluster, context.inputs
+    documents_only = not settings.graph.outside_targets
+    numbering = Numbering(_names, _codes, NODES, _NODE_IDS, context.scratch, documents_only)
+    size_bytes = 100 * (inputs[LINK_NAMES].rows + inputs[DOCUMENTS].rows)
+    segments = segments_with(inputs, DOCUMENTS, LINKS)
+    node_files, id_files = assign_ids(context, numbering, segments, size_bytes)
+    nodes, links = sum(file.rows for file in node_files), inputs[LINKS].rows
+
+    block_nodes = nodes_per_block(nodes, links, cluster.budget_bytes, cluster.slots)
+    layout = KeyLayout.of(-(-nodes // block_nodes), nodes, block_nodes)
+    ids = Tables(context.scratch, tuple(id_files)).by_part()
+    linked = [(s, ids[s.name][_NODE_IDS]) for s in segments_with(inputs, LINKS)]
+    edges_of = partial(_edges, settings.graph, layout, block_nodes)
+    sample = partial(edges_of, most=_SAMPLE_LINKS)
+    boundaries = choose_boundaries(cluster, sample, linked, 8 * links)
+    write = partial(_write_edges, context.storage, layout, block_nodes)
+    parts = shuffle_blocks(cluster, Counts, lambda s: [edges_of(s)], linked, boundaries, write)
+
+    edges = Tables(context.storage, tuple(files_of(parts)))
+    matrix = LinkMatrix(edges, nodes, block_nodes)
+    degrees = cluster.map(partial(_write_degrees, matrix), matrix.pieces)
+    stats = {"nodes": nodes, "edges": edges[EDGES].rows, "block_nodes": block_nodes}
+    return Output([*node_files, *edges.files, *files_of(degrees)], stats)
+
+
+def _codes(segment: Segment) -> int:
+    return segment[LINK_NAMES].rows
+
+
+def _live_links(segment: Segment, most: int | None = None) -> tuple[Array, Array]:
+    links = segment[LINKS].slice(0, most or segment[LINKS].rows, ["source", "target"])
+    source, target = map(to_numpy, links.columns)
+    if not segment[LIVE].rows:
+        return source, target
+    live = segment.live()[segment[LINKS].array("row")[: len(source)]]
+    return source[live], target[live]
+
+
+def _names(segment: Segment) -> Rows:
+    """The ends of live links, which count 0, and the ids of live documents, which count 1."""
+    names = segment[LINK_NAMES].read()["name"]
+    if not segment[LIVE].rows:
+        codes = np.arange(len(names), dtype=np.int32)
+        return Rows.presorted(names, code=codes, count=np.zeros(len(names), np.int64))
+    used = np.bincount(np.concatenate(_live_links(segment)), minlength=len(names))
+    codes = np.flatnonzero(used)
+    ids = take(segment[DOCUMENTS].read(["id"])["id"], np.flatnonzero(segment.live()))
+    listed = pa.chunked_array([*take(names, codes).chunks, *ids.chunks], pa.string())
+    codes = np.append(codes, np.full(len(ids), -1)).astype(np.int32)
+    return Rows.of(listed, code=codes, count=(codes < 0).astype(np.int64))
+
+
+def _edges(
+    settings: GraphSettings,
+    layout: KeyLayout,
+    block_nodes: int,
+    item: Linked,
+    most: int | None = None,
+) -> Counts:
+    segment, ids = item[0], item[1].array("id")
+    source, target = _live_links(segment, most)
+    kept = (source != target) | settings.self_links
+    if not settings.outside_targets:
+        kept &= (ids[source] >= 0) & (ids[target] >= 0)
+    stripes, places = np.divmod(ids, block_nodes)
+    nothing = np.zeros(len(ids), np.int64)
+    # Packing per name, not per link, leaves two look-ups and an OR for each link.
+    as_source, as_target = (
+        layout.pack([nothing, ids, nothing]),
+        layout.pack([stripes, nothing, places]),
+    )
+    source, target = source[kept], target[kept]
+    return Counts.of(
+        [s.take(source) | t.take(target) for s, t in zip(as_source, as_target, strict=True)]
+    )
+
+
+def _write_edges(
+    storage: Storage, layout: KeyLayout, block_nodes: int, arrived: KeyRange[Counts]
+) -> Output:
+    pieces = (
+        rows
+        for chunk in arrived.chunks
+        for rows in np.split(chunk.rows, np.flatnonzero(np.diff(layout.unpack(chunk.rows, 0))) + 1)
+    )
+    files: list[DataFile] = []
+    for stripe, same in groupby(pieces, lambda rows: int(layout.unpack(rows[:1], 0)[0])):
+        with TableWriter(storage, EDGES, str(stripe)) as writer:
+            for rows in same:
+                target = layout.unpack(rows, 2) + stripe * block_nodes
+                writer.append(source=layout.unpack(rows, 1), target=target)
+        files += writer.files
+    return Output(files)
+
+
+def _write_degrees(matrix: LinkMatrix, piece: int) -> Output:
+    def ones(other: int) -> Array:
+        return np.ones(matrix.size(other))
+
+    into, out_of = matrix.product(piece, ones), matrix.product(piece, ones, backward=True)
+    nodes = np.arange(*matrix.span(piece))
+    storage = matrix.tables.storage
+    return Output(write_table(storage, DEGREES, node=nodes, in_degree=into, out_degree=out_of))
+
+
+STAGE = Stage(
+    name="graph",
+    version=1,
+    settings=("graph",),
+    reads=(DOCUMENTS, LIVE, LINKS, LINK_NAMES),
+    writes=(NODES, EDGES, DEGREES),
+    run=run,
+)

@@ -1,0 +1,89 @@
+"""Invert each segment on its own, so that the postings of a common word never meet in one task."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.strings import byte_order, take
+from corpusmill.config import Settings
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, FIELDS, SENTENCES, TOKENS
+from corpusmill.index.analyzer import Analyzer, stop_words
+from corpusmill.index.invert import block_bounds, document_sizes, invert, term_frequencies
+from corpusmill.index.tables import LENGTHS, POSITIONS, POSTING_BLOCKS, POSTINGS, TERMS
+from corpusmill.spark.context import StageContext
+from corpusmill.stages.stage import Stage
+from corpusmill.store.arrays import Array, to_arrow
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.records import Json
+from corpusmill.store.table import Table
+from corpusmill.store.writer import write_table
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    analyzer = Analyzer(settings.text, settings.index, frozenset(context.method["stop_words"]))
+    segments = segments_with(context.inputs, DOCUMENTS)
+    return Output(files_of(context.map_segments(partial(_index, analyzer), segments)))
+
+
+def _index(analyzer: Analyzer, segment: Segment) -> Output:
+    terms, stop, term_of_code = _terms(analyzer, segment[DICTIONARY].read(["word"])[0].to_pylist())
+    count, fields = segment[DOCUMENTS].rows, len(FIELDS)
+    row, field, length = segment.sentences()
+    tokens_per_text = np.bincount(row * fields + field, length, count * fields).astype(np.int64)
+
+    postings, cf, texts, tf, positions = invert(
+        segment[TOKENS].array("code"), term_of_code, len(terms), tokens_per_text
+    )
+    rows = texts // fields
+    df, _ = term_frequencies(postings, rows, tf, np.ones(count, bool))
+    text_lengths, max_tf = document_sizes(postings, stop, texts, rows, tf, count, fields)
+    lengths = text_lengths.reshape(count, fields).sum(axis=1, dtype=np.int32)
+    bounds = block_bounds(postings, df, texts, rows, tf, text_lengths, lengths)
+    by_field = pa.ListArray.from_arrays(
+        to_arrow(np.arange(count + 1, dtype=np.int32) * fields), to_arrow(text_lengths)
+    )
+
+    written: dict[Table, list[object]] = {
+        TERMS: [terms, stop, postings, df, cf],
+        POSTINGS: [rows, texts - rows * fields, tf],
+        POSITIONS: [positions],
+        POSTING_BLOCKS: list(bounds[bounds[:, 3] > 0].T),
+        LENGTHS: [np.arange(count), lengths, max_tf, by_field],
+    }
+    files = []
+    for table, columns in written.items():
+        named = dict(zip(table.schema.names, columns, strict=True))
+        files += write_table(segment.tables.storage, table, segment.name, **named)
+    return Output(files)
+
+
+def _terms(analyzer: Analyzer, words: list[str]) -> tuple[pa.Array, Array, Array]:
+    """The distinct terms in order, whether each is a stop word, and the term of each word."""
+    spellings, flags = analyzer.terms(words)
+    stop = np.array(flags, bool)
+    stems_first = np.argsort(stop, kind="stable")
+    listed = take(pa.array(spellings, pa.string()), stems_first)
+    order, new = byte_order(listed)
+    codes = stems_first[order]
+    new[1:] |= stop[codes[1:]] != stop[codes[:-1]]
+    term_of_code = np.empty(len(words), np.int32)
+    term_of_code[codes] = np.cumsum(new) - 1
+    return take(listed, order[new]), stop[codes[new]], term_of_code
+
+
+def _word_lists(settings: Settings) -> Json:
+    return {"stop_words": stop_words(settings.index, settings.text)}
+
+
+STAGE = Stage(
+    name="index",
+    version=1,
+    settings=("index",),
+    libraries=("PyStemmer",),
+    also_depends_on=_word_lists,
+    reads=(DOCUMENTS, DICTIONARY, TOKENS, SENTENCES),
+    writes=(TERMS, POSTINGS, POSITIONS, POSTING_BLOCKS, LENGTHS),
+    run=run,
+)

@@ -1,0 +1,1 @@
+"""From text to words, sentences and index terms."""

@@ -1,0 +1,63 @@
+"""Tokenizing many texts at a time into codes of one growing dictionary."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.blocks.strings import Interner, padded
+from corpusmill.store.arrays import Array, string_buffers, to_numpy
+from corpusmill.text import scan
+from corpusmill.text.pieces import TERMINATORS, piece_units
+from corpusmill.text.settings import TextSettings
+
+_DOTTED = r"^(?:\pL\.)+\pL$"
+_PUNCTUATED = rf"[.！？{TERMINATORS}][\"'\p{{Pe}}\p{{Pf}}]*$"
+_DOTTED_AND_CLOSED = r"^\PL*(?:\pL\.){2,}\PL*$"
+
+
+@dataclass(frozen=True)
+class Tokenized:
+    codes: Array
+    sentence_texts: Array
+    """For each sentence, the number of its text in the batch."""
+    sentence_lengths: Array
+
+
+class Tokenizer:
+    def __init__(self, settings: TextSettings) -> None:
+        self._on_whitespace = settings.tokenizer == "whitespace"
+        self._by_lines = settings.sentences == "lines"
+        self._classes = scan.byte_classes(self._on_whitespace)
+        self._flags = np.empty(0, np.uint8)
+        self.dictionary = Interner()
+
+    def tokenize(self, texts: pa.Array) -> Tokenized:
+        raw, offsets = string_buffers(texts)
+        data = padded(raw)
+        starts = ends = np.empty(0, np.int64)
+        if not self._on_whitespace:
+            scan.lower_ascii(data)
+            starts, ends = scan.foreign_pieces(data, offsets, self._classes)
+        pieces = Interner()
+        piece_codes = pieces.add_spans(data, starts, ends)
+        ready = piece_units(pieces.strings().to_pylist(), base=len(data))
+        spans = scan.scan_units(
+            *(data, offsets, self._classes, self._by_lines),
+            *(starts, ends, piece_codes),
+            *(ready.offsets, ready.starts, ready.ends),
+        )
+        units = self.dictionary.add_spans(padded(data, ready.data), *spans)
+        new_words = self.dictionary.strings(start=len(self._flags))
+        self._flags = np.append(self._flags, self._flags_of(new_words))
+        return Tokenized(*scan.cut_sentences(units, self._flags, not self._by_lines))
+
+    def _flags_of(self, words: pa.Array) -> Array:
+        def matching(pattern: str) -> Array:
+            return to_numpy(pc.match_substring_regex(words, pattern))
+
+        if self._on_whitespace:
+            ending = matching(_PUNCTUATED) & ~matching(_DOTTED_AND_CLOSED)
+            return ending * np.uint8(scan.ENDS_SENTENCE)
+        return matching(_DOTTED) * np.uint8(scan.ABBREVIATION)

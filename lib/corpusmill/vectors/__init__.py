@@ -1,0 +1,1 @@
+"""Word co-occurrence and PPMI."""

@@ -1,0 +1,17 @@
+"""Positive pointwise mutual information from pair counts and their marginals."""
+
+import numpy as np
+
+from corpusmill.store.arrays import Array
+
+_ROUNDING_BITS = 1e-12
+"""A PMI that is zero on paper must not come out positive on one partitioning and not another."""
+
+
+def ppmi_bits(
+    counts: Array, word_totals: Array, context_totals: Array, smoothing: float, smoothed_sum: float
+) -> Array:
+    """`smoothed_sum` is the sum of all totals, each raised to `smoothing`."""
+    bits = np.log2(counts * smoothed_sum / word_totals) - smoothing * np.log2(context_totals)
+    bits[bits < _ROUNDING_BITS] = 0
+    return bits

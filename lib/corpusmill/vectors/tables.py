@@ -1,0 +1,49 @@
+"""The tables of word pairs."""
+
+import pyarrow as pa
+
+from corpusmill.store.table import Table, column
+
+_WORD = column("word", pa.int64(), "An id in `vocabulary`.")
+_CONTEXT = column("context", pa.int64(), "An id in `vocabulary`.")
+_PAIR_GROUP_ROWS = 1 << 16
+
+COOCCURRENCE = Table(
+    "cooccurrence",
+    "Every pair, in both directions.",
+    (
+        _WORD,
+        _CONTEXT,
+        column("count", pa.int64(), "Its summed weights, times the stage's `scale`."),
+    ),
+    key=("word", "context"),
+    group_rows=_PAIR_GROUP_ROWS,
+)
+MARGINALS = Table(
+    "marginals",
+    "The words that have pairs.",
+    (_WORD, column("total", pa.int64(), "The sum of its counts in `cooccurrence`.")),
+    key=("word",),
+    group_rows=1 << 14,
+)
+PPMI = Table(
+    "ppmi",
+    "The pairs whose PMI is positive.",
+    (_WORD, _CONTEXT, column("ppmi", pa.float64(), "In bits.")),
+    key=("word", "context"),
+    group_rows=_PAIR_GROUP_ROWS,
+)
+PPMI_BY_CONTEXT = Table(
+    "ppmi_by_context",
+    "The same pairs by context, for finding the words that share one.",
+    (_CONTEXT, _WORD, column("ppmi", pa.float32(), "In bits, in single precision.")),
+    key=("context", "word"),
+    group_rows=_PAIR_GROUP_ROWS,
+)
+PPMI_NORMS = Table(
+    "ppmi_norms",
+    "The words that have a positive pair.",
+    (_WORD, column("norm", pa.float64(), "The L2 length of its row in `ppmi`.")),
+    key=("word",),
+    group_rows=1 << 14,
+)

@@ -1,0 +1,37 @@
+"""Fixtures that every suite shares."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """One session, started on demand, that tests lend to `corpusmill.build`."""
+    from pyspark.sql import SparkSession
+
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    session = (
+        SparkSession.builder.master("local[2]")
+        .config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
+        # Test data is tiny: start-up and the cost of each task are all that counts.
+        .config("spark.sql.shuffle.partitions", "2")
+        .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC")
+        .config("spark.python.unix.domain.socket.enabled", "true")
+        .config("spark.python.unix.domain.socket.dir", "/tmp")
+        .getOrCreate()
+    )
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public corpora."""
+    if not os.environ.get("CORPUSMILL_DATA"):
+        pytest.skip("CORPUSMILL_DATA is not set")
+    return Path(os.environ["CORPUSMILL_DATA"]).resolve()
