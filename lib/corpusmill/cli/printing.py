@@ -62,7 +62,7 @@ def status(state: Json) -> Iterator[str]:
     if state["snapshot"] is None:
         yield "Nothing is published yet."
     else:
-        yield f"Snapshot {state['snapshot']} of {state['created']}: {state['documents']:,} documents"
+        yield "Snapshot {snapshot} of {created}: {documents:,} documents".format_map(state)
         yield f"Records: {_counts(state['records'])}"
         yield f"Links: {_counts(state['links'])}"
         yield from table(

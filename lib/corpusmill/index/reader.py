@@ -9,7 +9,7 @@ import numpy as np
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.vocabulary import one_word
 from corpusmill.index.analyzer import Analyzer
-from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSTINGS
+from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSITIONS, POSTINGS
 from corpusmill.store.arrays import Array, run_starts, to_numpy
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
@@ -17,6 +17,8 @@ from corpusmill.text.words import words
 
 Term = tuple[str, bool]
 """A term's spelling, and whether it is a stop word."""
+
+ROW_SHIFT, _FIELD_SHIFT = 39, 32
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class PostingList:
     segment_number: int
     first_posting: int
     postings: int
+    first_position: int
 
 
 class IndexReader:
@@ -50,7 +53,7 @@ class IndexReader:
 
     def lists(self, term: Term) -> Iterator[PostingList]:
         for row in self._tables[DIRECTORY].lookup(*term):
-            yield PostingList(row["segment_number"], row["first_posting"], row["postings"])
+            yield PostingList(*(row[name] for name in DIRECTORY.schema.names[2:]))
 
     def frequencies(self, place: PostingList) -> tuple[Array, Array]:
         """The rows that hold the term, live or not, and its tf over all fields."""
@@ -59,6 +62,18 @@ class IndexReader:
         rows, tf = map(to_numpy, stored.slice(place.first_posting, end, ["row", "tf"]).columns)
         firsts = np.flatnonzero(run_starts(rows))
         return rows[firsts], np.add.reduceat(tf, firsts)
+
+    def occurrences(self, place: PostingList) -> Array:
+        """Row, field and position of each occurrence, packed so that they ascend."""
+        segment = self.segments[place.segment_number]
+        postings = segment[POSTINGS].slice(
+            place.first_posting, place.first_posting + place.postings
+        )
+        rows, fields, tf = map(to_numpy, postings.columns)
+        end = place.first_position + int(tf.sum())
+        positions = to_numpy(segment[POSITIONS].slice(place.first_position, end)[0])
+        texts = rows.astype(np.int64) << ROW_SHIFT | fields.astype(np.int64) << _FIELD_SHIFT
+        return np.repeat(texts, tf) | positions
 
     def _rows_of(self, segment_number: int) -> tuple[Array, Array]:
         """Whether each row of a segment is live, and its length."""

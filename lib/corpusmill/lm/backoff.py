@@ -33,7 +33,7 @@ def score_ngram(snapshot: Snapshot, text: str, start: bool, end: bool) -> Json:
             break
     if length > order:
         log.warning(
-            "ngrams.order is %d, so the count is unknown and the score is that of the last %d words",
+            "ngrams.order is %d, so the count is unknown and the score uses the last %d words",
             *(order, order),
         )
     return {"words": tokens, "count": count if length <= order else None, "score": score}

@@ -1,12 +1,14 @@
 """Ranked retrieval with BM25, a segment at a time."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 
 from corpusmill.corpus.tables import DOCUMENTS
-from corpusmill.index.reader import IndexReader, PostingList, Term
+from corpusmill.index.reader import IndexReader
+from corpusmill.search.matches import Frequencies, find
+from corpusmill.search.query import parse_ranked
 from corpusmill.search.settings import SearchSettings
 from corpusmill.store.arrays import Array
 from corpusmill.store.records import Json
@@ -14,12 +16,12 @@ from corpusmill.store.records import Json
 
 def search(index: IndexReader, query: str, k: int, settings: SearchSettings) -> list[Json]:
     """The best k documents that hold a term of the query; equal scores in the order of ids."""
-    lists: dict[int, list[tuple[float, PostingList]]] = defaultdict(list)
-    for term, repeats in sorted(_query_terms(index, query).items()):
-        df = index.statistics(term)["df"]
+    lists: dict[int, list[tuple[float, Frequencies]]] = defaultdict(list)
+    for phrase, repeats in sorted(parse_ranked(index.analyzer, query).items()):
+        df, by_segment = find(index, phrase)
         weight = repeats * math.log(1 + (index.documents - df + 0.5) / (df + 0.5))
-        for place in index.lists(term):
-            lists[place.segment_number].append((weight, place))
+        for number, frequencies in by_segment.items():
+            lists[number].append((weight, frequencies))
 
     best: list[tuple[float, str, int, int]] = []
     for number, weighted in lists.items():
@@ -40,22 +42,16 @@ def search(index: IndexReader, query: str, k: int, settings: SearchSettings) -> 
     return [{"id": hit[1], "score": -hit[0], "title": titles[hit[2:]]} for hit in best]
 
 
-def _query_terms(index: IndexReader, query: str) -> Counter[Term]:
-    """Stop words count only in a query that has nothing else."""
-    terms = index.analyzer.analyze(query)
-    return Counter([term for term in terms if not term[1]] or terms)
-
-
 def _score_segment(
     index: IndexReader,
     number: int,
-    weighted: list[tuple[float, PostingList]],
+    weighted: list[tuple[float, Frequencies]],
     settings: SearchSettings,
 ) -> tuple[Array, Array]:
     live, lengths = index.rows_of(number)
     scores = np.zeros(len(live))
-    for weight, place in weighted:
-        rows, tf = index.frequencies(place)
+    for weight, frequencies in weighted:
+        rows, tf = frequencies()
         # Where no document has a word that counts, every document is of the mean length.
         relative = lengths[rows] / index.mean_length if index.mean_length else 1.0
         scores[rows] += weight * tf / (tf + settings.k1 * (1 - settings.b + settings.b * relative))

@@ -15,7 +15,7 @@ _TAB, _LINE_FEED, _SPACE, _QUOTE, _HASH, _PER_CENT = b'\t\n "#%'
 
 @inline
 def _quoted_end(data: Array, start: int, separator: int) -> int:
-    """Where the quote that closes a cell stands, or -1 if the cell only happens to start with one."""
+    """Where the quote that closes a cell stands, or -1 if the cell merely starts with one."""
     at = start + 1
     while data[at] != _LINE_FEED and not (data[at] == _QUOTE and data[at + 1] != _QUOTE):
         at += 2 if data[at] == _QUOTE else 1

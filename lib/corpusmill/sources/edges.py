@@ -112,8 +112,9 @@ def _columns(file: SourceFile, separator: str, rows: list[tuple[int, list[str]]]
     if usual < 2 or many_wider > max(len(rows) // 5, 1 if usual == 2 else 0):
         number, cells = rows[0 if usual < 2 else plain.index(False)]
         raise InputError(
-            f"{file.location} line {number}: expected a source and a target, but {_SEPARATORS[separator]} "
-            f"part it into {cells[:6]}. For an adjacency list set links.layout=adjacency; "
+            f"{file.location} line {number}: expected a source and a target, but "
+            f"{_SEPARATORS[separator]} part it into {cells[:6]}. "
+            "For an adjacency list set links.layout=adjacency; "
             "for more columns, add a header that names `source` and `target`."
         )
     return usual

@@ -48,7 +48,7 @@ class Numbering:
     names: Table
     """Gets id, string and summed count as its three columns, in this order."""
     ids: Table
-    """Gets `id` and summed `count` for each code of each segment; -1 for one that was not listed."""
+    """Gets `id` and summed `count` for each code of each segment; -1 for one not listed."""
     ids_storage: Storage
     counted_only: bool = False
     """Leave out the strings whose counts sum to 0."""

@@ -67,7 +67,7 @@ def find_manifest(storage: Storage, stage: str, recipe: Json) -> Manifest | None
 
 
 def reuse_part(storage: Storage, stage: str, recipe: Json, make: Callable[[], Output]) -> Output:
-    """The part with this recipe: one that an earlier run or attempt committed, or else a new one."""
+    """The part with this recipe: one that an earlier run or attempt committed, or a new one."""
     name = f"parts/{stage}/{fingerprint(recipe)}.json"
     record = read_record(storage, name) or commit_record(storage, name, asdict(make()))
     return Output.from_json(record)

@@ -1,0 +1,68 @@
+"""The pages of the manual that are made from the code. `make docs` writes them."""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+
+from corpusmill.config import Settings
+from corpusmill.pipeline.dag import STAGES
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+SETTINGS_HEAD = """# Settings
+
+Give settings in a TOML file (`--config FILE`), with `--set section.key=value`, or in Python as
+`settings={"section.key": value}`. They apply in that order, over those that the root remembers. The
+value `default` resets one. An asking command uses only `search.*`, and saves nothing.
+
+`make docs` writes this page from the code.
+"""
+TABLES_HEAD = """# Tables
+
+`corpusmill tables ROOT --json` lists the Parquet files of the current snapshot. Read those, not
+whole folders, which also hold other snapshots. A table that is cut by segment or stripe has the
+value in each file's path, as a Hive partition. Tables of segments include rows that are not live.
+
+`make docs` writes this page from the code.
+"""
+
+
+def settings_page():
+    yield SETTINGS_HEAD
+    defaults = Settings()
+    for section in fields(defaults):
+        yield f"## {section.name}\n\n| Key | Default | Meaning |\n|---|---|---|"
+        for key in fields(getattr(defaults, section.name)):
+            default = "" if key.default in (None, ()) else f"`{json.dumps(key.default)}`"
+            yield f"| `{section.name}.{key.name}` | {default} | {key.metadata['description']} |"
+        yield ""
+
+
+def tables_page():
+    yield TABLES_HEAD
+    for stage in STAGES.values():
+        yield f"## Written by {stage.name}\n"
+        for table in stage.writes:
+            if table.name.startswith("ngrams_") and table.name != "ngrams_2":
+                continue
+            title = "ngrams_1 to ngrams_6" if table.name == "ngrams_2" else table.name
+            cut = f" Cut by {table.part}." if table.part else ""
+            order = f" Sorted by {', '.join(table.key)}." if table.key else ""
+            yield f"### {title}\n\n{table.description}{cut}{order}\n"
+            yield "| Column | Type | Meaning |\n|---|---|---|"
+            for column in table.columns:
+                meaning = column.metadata[b"description"].decode()
+                yield f"| `{column.name}` | `{column.type}` | {meaning} |"
+            yield ""
+
+
+def pages():
+    return {
+        DOCS / "settings.md": "\n".join(settings_page()),
+        DOCS / "tables.md": "\n".join(tables_page()),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
