@@ -1,0 +1,55 @@
+"""Storing a small graph as the graph stage does, and iterating over it."""
+
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from corpusmill.graph.iteration import HeldVectors, SavedVectors, Workspace
+from corpusmill.graph.matrix import HeldMatrix, LinkMatrix
+from corpusmill.graph.tables import DEGREES, EDGES
+from corpusmill.store.reader import Tables
+from corpusmill.store.writer import write_table
+
+both_matrices = pytest.mark.parametrize("kind", [LinkMatrix, HeldMatrix])
+
+
+def graph_of(nodes, edges):
+    graph = nx.empty_graph(nodes, nx.DiGraph)
+    graph.add_edges_from(edges)
+    return graph
+
+
+def random_graph(rng):
+    """Of 30 nodes, the last 8 have no out-links, and the first 10 no in-links."""
+    return graph_of(30, rng.integers([0, 10], [22, 29], (120, 2)).tolist())
+
+
+def stored_matrix(storage, kind, graph, block_nodes):
+    """Each stripe in two files of small row groups, which cut through blocks."""
+    edges, files = np.array(sorted(graph.edges), np.int64).reshape(-1, 2), []
+    table, stripes = replace(EDGES, group_rows=16), edges[:, 1] // block_nodes
+    for stripe in np.unique(stripes):
+        for some in np.array_split(edges[stripes == stripe], 2):
+            files += write_table(storage, table, str(stripe), source=some[:, 0], target=some[:, 1])
+    files += write_table(
+        storage,
+        DEGREES,
+        node=list(graph),
+        in_degree=[degree for _, degree in graph.in_degree],
+        out_degree=[degree for _, degree in graph.out_degree],
+    )
+    return kind(Tables(storage, tuple(files)), len(graph), block_nodes)
+
+
+def solve(algorithm, settings, matrix):
+    """The whole vectors by name, and the residuals."""
+    held = isinstance(matrix, HeldMatrix)
+    space = Workspace(matrix, HeldVectors() if held else SavedVectors(matrix.tables.storage))
+    outcome = algorithm(settings, space, lambda work: list(map(work, matrix.pieces)))
+    vectors = {
+        name: np.concatenate([space.vectors.load(piece) for piece in pieces])
+        for name, pieces in outcome.columns.items()
+    }
+    return vectors, outcome.residuals

@@ -1,0 +1,64 @@
+import pytest
+
+from corpusmill.errors import InputError
+from corpusmill.index.analyzer import Analyzer, stop_words
+from corpusmill.index.settings import IndexSettings
+from corpusmill.text.settings import TextSettings
+
+
+def analyzer(tokenizer="unicode", **settings):
+    text, index = TextSettings(tokenizer), IndexSettings(**settings)
+    return Analyzer(text, index, frozenset(stop_words(index, text)))
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("John's John’s dogs' don't o'shea", "john john dogs don't o'shea"),
+        ("U.S.A. U.S.A USA the U.S.'s", "usa usa usa the us s"),
+        ("U.S's т.е.", "us те"),
+        ("3.1 a.org ph.d", "3.1 a.org ph.d"),
+        ("co\xadoperate", "cooperate"),
+    ],
+)
+def test_equivalent_spellings(text, terms):
+    assert [term for term, _ in analyzer(stemmer="none").analyze(text)] == terms.split()
+
+
+def test_a_stem_never_becomes_a_stop_word():
+    assert analyzer(stemmer="porter").analyze("one on") == [("on", False), ("on", True)]
+
+
+def test_stop_words_stay_unstemmed():
+    found = analyzer(stemmer="porter").analyze("This was it's running")
+    assert found == [("this", True), ("was", True), ("it", True), ("run", False)]
+
+
+def test_no_word_is_stemmed_or_trimmed_to_nothing():
+    assert analyzer("whitespace", stemmer="none").terms(["'s", "a's"])[0] == ["'s", "a"]
+    assert analyzer(stemmer="porter").analyze("s") == [("s", False)]
+
+
+def test_a_term_does_not_depend_on_its_neighbours():
+    terms = analyzer("whitespace").terms
+    tokens = ["a.b", "c.d", "'s", "'s", "x's", "the", "\xad", "ponies"]
+    assert terms(tokens)[0] == [terms([token])[0][0] for token in tokens]
+    assert terms([]) == ([], [])
+
+
+def test_built_in_lists():
+    assert len(analyzer().stop_words) == 33
+    assert analyzer(stopwords="none").analyze("the") == [("the", False)]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_stop_word_file(tmp_path, newline):
+    lines = ["\ufeffDer", "# a comment", "", "für | for", "  z.B.  # dotted", "der"]
+    path = tmp_path / "stop.txt"
+    path.write_bytes(newline.join(lines).encode())
+    assert analyzer(stopwords=str(path)).stop_words == {"der", "für", "zb"}
+
+
+def test_a_missing_stop_word_file_names_the_setting(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.txt.*index\.stopwords"):
+        analyzer(stopwords=str(tmp_path / "absent.txt"))
