@@ -55,7 +55,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return call
 
 
-def inline(function: Callable[P, R]) -> Callable[P, R]:
+def inline(function: Callable[..., R]) -> Callable[..., R]:
     """A helper that only kernels call."""
     return numba.njit(inline="always", error_model="numpy")(function)
 

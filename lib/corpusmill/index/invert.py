@@ -45,7 +45,7 @@ def invert(
         before, previous, count = last, -1, 0
         for _ in range(occurrences[term]):
             text = found[at] >> 32
-            new = np.int64(text != previous)
+            new = int(text != previous)
             last, count = last + new, count * (1 - new) + 1
             texts[last], tf[last], positions[at] = text, count, found[at] & 0xFFFFFFFF
             previous, at = text, at + 1

@@ -30,8 +30,8 @@ def count_ngrams(codes: Int32s, lengths: Int32s, ids: Int64s, layout: Matrix) ->
     firsts = np.zeros(len(ids) + FIRST_WORD + 1, np.int32)
     for symbol in symbols:
         firsts[np.uint32(symbol + 1)] += 1
-    for symbol in range(1, len(firsts)):
-        firsts[symbol] += firsts[symbol - 1]
+    for at in range(1, len(firsts)):
+        firsts[at] += firsts[at - 1]
 
     # Places sorted by their next k symbols, each moved one back and dealt out by the symbol
     # there, are sorted by their next k + 1. So a pass per word sorts keys of any width.
@@ -44,9 +44,9 @@ def count_ngrams(codes: Int32s, lengths: Int32s, ids: Int64s, layout: Matrix) ->
             heads[at] = symbols[np.uint32(places[at])]
         free = firsts.copy()
         for at in range(len(places)):
-            symbol = np.uint32(heads[at])
-            dealt[np.uint32(free[symbol])] = places[at]
-            free[symbol] += 1
+            head = np.uint32(heads[at])
+            dealt[np.uint32(free[head])] = places[at]
+            free[head] += 1
         places, dealt = dealt, places
 
     values = np.concatenate((np.arange(FIRST_WORD), ids + FIRST_WORD))
@@ -61,9 +61,9 @@ def count_ngrams(codes: Int32s, lengths: Int32s, ids: Int64s, layout: Matrix) ->
 
     last, count = -1, 0
     for at in range(len(rows)):
-        new = np.int64(at == 0)
+        new = int(at == 0)
         for word in range(width):
-            new |= np.int64(rows[at, word] != rows[max(last, 0), word])
+            new |= int(rows[at, word] != rows[max(last, 0), word])
         last, count = last + new, count * (1 - new) + 1
         for word in range(width):
             rows[last, word] = rows[at, word]

@@ -58,7 +58,7 @@ def outside_counts(
         masks = _masks(layout, order)
         for index, boundary in enumerate(boundaries):
             low = tuple((masks & boundary).tolist())
-            high = tuple((~masks & np.iinfo(np.int64).max | low).tolist())
+            high = tuple((_masks(layout, len(layout.bits)) & ~masks | low).tolist())
             start, cut = (bisect_left(places, key, key=run.key) for key in (low, boundary))
             stop = bisect_right(places, high, key=run.key)
             if start < cut:
@@ -123,9 +123,9 @@ def _sum_contexts(rows: Matrix, masks: Int64s) -> tuple[Array, Array]:
     contexts, parents = np.empty(rows.shape, np.int64), np.empty(len(rows), np.int64)
     last, total = -1, 0
     for at in range(len(rows)):
-        new = np.int64(at == 0)
+        new = int(at == 0)
         for word in range(width):
-            new |= np.int64((rows[at, word] ^ rows[max(at - 1, 0), word]) & masks[word] != 0)
+            new |= int((rows[at, word] ^ rows[max(at - 1, 0), word]) & masks[word] != 0)
         last, total = last + new, total * (1 - new) + rows[at, width]
         for word in range(width):
             contexts[last, word] = rows[at, word] & masks[word]

@@ -34,7 +34,7 @@ def search(index: IndexReader, query: str, k: int, settings: SearchSettings) -> 
         hits = zip((-scores).tolist(), ids, [number] * len(ids), rows.tolist(), strict=True)
         best = sorted([*best, *hits])[:k]
 
-    titles = {}
+    titles: dict[tuple[int, int], str] = {}
     for number in {hit[2] for hit in best}:
         rows = np.array([hit[3] for hit in best if hit[2] == number])
         found = index.segments[number][DOCUMENTS].values("title", rows)

@@ -36,7 +36,7 @@ class InputSettings:
 
     @property
     def max_record_bytes(self) -> int:
-        return size_bytes(self.max_record_size)
+        return size_bytes(self.max_record_size, "max_record_size")
 
     @property
     def is_utf8(self) -> bool:

@@ -80,11 +80,12 @@ class Cluster:
 
     def _collect(self, results: "RDD[Result]") -> list[Result]:
         from py4j.protocol import Py4JError
+        from pyspark.errors import PySparkException  # what a SparkSession makes of the former
 
         try:
             with self._progress():
                 return results.collect()
-        except Py4JError as error:
+        except (Py4JError, PySparkException) as error:
             raise _explain(error) from error
 
     @contextmanager

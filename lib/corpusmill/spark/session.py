@@ -139,7 +139,7 @@ def java_version() -> str:
 def _cluster(context: "SparkContext", settings: SparkSettings) -> Cluster:
     if settings.task_memory:
         budget_bytes = size_bytes(settings.task_memory)
-    elif re.fullmatch(r"local(\[.*\])?", context.master):
+    elif re.fullmatch(r"local(\[.*\])?", context.master or ""):
         share = _machine_memory_bytes() // 4 // context.defaultParallelism
         budget_bytes = min(max(share, 256 * _MB), 1024 * _MB)
     else:

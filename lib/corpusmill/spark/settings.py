@@ -20,5 +20,7 @@ class SparkSettings:
     cores: int | None = setting(None, "Cores to use in local mode. By default all.", ge=1)
 
     def __post_init__(self) -> None:
-        if self.task_memory and size_bytes(self.task_memory) < size_bytes(_LEAST_TASK_MEMORY):
+        if self.task_memory and size_bytes(self.task_memory, "task_memory") < size_bytes(
+            _LEAST_TASK_MEMORY
+        ):
             raise ValueError(f"task_memory must be at least {_LEAST_TASK_MEMORY}")

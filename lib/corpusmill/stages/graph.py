@@ -78,10 +78,10 @@ def _names(segment: Segment) -> Rows:
     """The ends of live links, which count 0, and the ids of live documents, which count 1."""
     names = segment[LINK_NAMES].read()["name"]
     if not segment[LIVE].rows:
-        codes = np.arange(len(names), dtype=np.int32)
-        return Rows.presorted(names, code=codes, count=np.zeros(len(names), np.int64))
+        every = np.arange(len(names), dtype=np.int32)
+        return Rows.presorted(names, code=every, count=np.zeros(len(names), np.int64))
     used = np.bincount(np.concatenate(_live_links(segment)), minlength=len(names))
-    codes = np.flatnonzero(used)
+    codes: Array = np.flatnonzero(used)
     ids = take(segment[DOCUMENTS].read(["id"])["id"], np.flatnonzero(segment.live()))
     listed = pa.chunked_array([*take(names, codes).chunks, *ids.chunks], pa.string())
     codes = np.append(codes, np.full(len(ids), -1)).astype(np.int32)

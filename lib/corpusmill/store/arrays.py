@@ -3,14 +3,14 @@
 Arrow's own conversions import pandas, which would double the start-up time of a query.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def contiguous(column: Column) -> pa.Array:

@@ -27,6 +27,8 @@ _MARKERS = (
 class PieceUnits:
     data: Array
     """The bytes that the spans point into."""
+    blank: Array
+    """Whether each piece is only whitespace, which leaves a line blank."""
     offsets: Array
     """Where the units of each piece start."""
     starts: Array
@@ -36,7 +38,7 @@ class PieceUnits:
 def piece_units(pieces: list[str], base: int) -> PieceUnits:
     """Segment all pieces in one call. Spans are shifted by `base`, where their bytes will lie."""
     # Normalising can make spaces. Unlike a space, a vertical tab takes no combining mark after it.
-    text = re.sub(r"[^\S\n]", "\v", normalise("\n".join([*pieces, ""])))
+    text = re.sub(r"[^\S\n]", "\v", normalise(_set_off("\n".join([*pieces, ""]))))
     segments = pa.array(split_word_bounds(text), pa.string())
     distinct = Interner()
     codes = distinct.add(segments)
@@ -52,8 +54,14 @@ def piece_units(pieces: list[str], base: int) -> PieceUnits:
     kept = kinds > _NOTHING
     offsets = np.append(0, np.cumsum(kept)[kinds == _PIECE_END])
     starts = np.where(kinds == _WORD, bounds[:-1] + base, kinds)
-    return PieceUnits(data, offsets, starts[kept], bounds[1:][kept] + base)
+    blank = np.diff(np.cumsum(first != ord("\v"))[kinds == _PIECE_END], prepend=0) == 1
+    return PieceUnits(data, blank, offsets, starts[kept], bounds[1:][kept] + base)
 
 
 def _kind(segment: str) -> int:
     return _WORD if unicode_words(segment) else _MARKERS.get(segment[0], _NOTHING)
+
+
+def _set_off(text: str) -> str:
+    """Full-width marks end a sentence whatever follows, and normalising makes them ASCII."""
+    return text.replace("？", "？ ").replace("！", "！ ")

@@ -5,7 +5,7 @@ A word is a span of bytes. A marker is a negative number in place of the span's 
 
 import numpy as np
 
-from corpusmill.blocks.jit import Bytes, BytesOut, Int32s, Int64s, inline, kernel, load_word
+from corpusmill.blocks.jit import Bools, Bytes, BytesOut, Int32s, Int64s, inline, kernel, load_word
 from corpusmill.store.arrays import Array
 
 FULL_STOP = -1
@@ -81,6 +81,7 @@ def scan_units(
     piece_starts: Int64s,
     piece_ends: Int64s,
     piece_codes: Int32s,
+    ready_blank: Bools,
     ready_offsets: Int64s,
     ready_starts: Int64s,
     ready_ends: Int64s,
@@ -144,7 +145,7 @@ def scan_units(
                 for unit in range(ready_offsets[code], ready_offsets[code + 1]):
                     starts[size], ends[size] = ready_starts[unit], ready_ends[unit]
                     size += 1
-                at, line_breaks = piece_ends[piece], 0
+                at, line_breaks = piece_ends[piece], line_breaks * ready_blank[code]
                 piece += 1
         starts[size] = TEXT_END
         size += 1

@@ -14,7 +14,7 @@ from corpusmill.text.settings import TextSettings
 
 _DOTTED = r"^(?:\pL\.)+\pL$"
 _PUNCTUATED = rf"[.！？{TERMINATORS}][\"'\p{{Pe}}\p{{Pf}}]*$"
-_DOTTED_AND_CLOSED = r"^\PL*(?:\pL\.){2,}\PL*$"
+_DOTTED_AND_CLOSED = r"^\PL*(?:\pL\.){2,}[^\pL!?]*$"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Tokenizer:
         spans = scan.scan_units(
             *(data, offsets, self._classes, self._by_lines),
             *(starts, ends, piece_codes),
-            *(ready.offsets, ready.starts, ready.ends),
+            *(ready.blank, ready.offsets, ready.starts, ready.ends),
         )
         units = self.dictionary.add_spans(padded(data, ready.data), *spans)
         new_words = self.dictionary.strings(start=len(self._flags))
