@@ -3,7 +3,7 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
-from corpusmill.api import Corpus, build, open
+from corpusmill.api import Corpus, analyze, build, open
 from corpusmill.errors import ConflictError, CorpusmillError, InputError, RejectsError
 from corpusmill.version import __version__
 
@@ -14,6 +14,7 @@ __all__ = [
     "InputError",
     "RejectsError",
     "__version__",
+    "analyze",
     "build",
     "open",
 ]

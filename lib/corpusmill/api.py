@@ -12,6 +12,7 @@ from corpusmill import catalog
 from corpusmill.config import Settings, read_config
 from corpusmill.errors import InputError
 from corpusmill.graph.reader import top_nodes
+from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.index.reader import IndexReader
 from corpusmill.lm.backoff import score_ngram
 from corpusmill.search.bm25 import search
@@ -58,6 +59,25 @@ def build(
 
 def _locations(given: Location | Iterable[Location]) -> list[str]:
     return sorted(set(map(absolute, [given] if isinstance(given, str | os.PathLike) else given)))
+
+
+def analyze(
+    text: str,
+    *,
+    root: Location | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """What each step of analysis makes of a text: as in a root's index, or under given settings."""
+    from corpusmill.index.steps import explain  # it loads the compiled tokenizer
+
+    if root is not None and (config or settings):
+        raise InputError("a root's analysis is fixed: give either the root or settings")
+    if root is not None:
+        return explain(open(root)._index.analyzer, text)
+    chosen = Settings().changed(read_config(config) if config else {}).changed(settings or {})
+    lists = word_lists(chosen.text, chosen.index)
+    return explain(Analyzer.with_lists(chosen.text, chosen.index, lists), text)
 
 
 def open(root: Location, *, settings: Mapping[str, Any] | None = None) -> "Corpus":

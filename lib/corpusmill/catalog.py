@@ -63,6 +63,7 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
         "documents": stats["records"]["kept"],
         "empty_records": stats["empty"],
         "records": stats["records"],
+        "skipped": stats["skipped"],
         "links": stats["links"],
         "stages": {
             name: {

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
+from corpusmill.corpus.settings import DuplicateSettings
 from corpusmill.errors import InputError
 from corpusmill.graph.settings import GraphSettings, IterationSettings, PagerankSettings
 from corpusmill.index.settings import IndexSettings
@@ -20,7 +21,7 @@ from corpusmill.store.typed import read_typed
 from corpusmill.text.settings import TextSettings
 from corpusmill.vectors.settings import CooccurrenceSettings, PpmiSettings
 
-_FILE_SETTINGS = {"index.stopwords": ("english", "none")}
+_FILE_SETTINGS = {"index.stopwords": ("english", "none"), "index.synonyms": ()}
 """Settings that name a file, unless they have one of these values."""
 
 
@@ -28,6 +29,7 @@ _FILE_SETTINGS = {"index.stopwords": ("english", "none")}
 class Settings:
     input: InputSettings = field(default_factory=InputSettings)
     links: LinkSettings = field(default_factory=LinkSettings)
+    duplicates: DuplicateSettings = field(default_factory=DuplicateSettings)
     text: TextSettings = field(default_factory=TextSettings)
     index: IndexSettings = field(default_factory=IndexSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
@@ -51,7 +53,9 @@ class Settings:
 
     def flat(self) -> Json:
         """The values by `section.key`."""
-        return _flatten(asdict(self))
+        return {
+            k: list(v) if isinstance(v, tuple) else v for k, v in _flatten(asdict(self)).items()
+        }
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """With a user's values, nested or by dotted key. None, or `default`, resets a setting."""
@@ -64,6 +68,9 @@ class Settings:
                 )
             if value is None or value == "default":
                 given[key] = defaults[key]
+            elif isinstance(defaults[key], list) and isinstance(value, str):
+                items = (item.strip(" '\"") for item in value.strip("[]").split(","))
+                given[key] = list(filter(None, items))
         sections = {
             name: _validated(name, getattr(self, name), values)
             for name, values in _by_section(given).items()

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from corpusmill.blocks.radix import sort_order
 from corpusmill.blocks.strings import byte_order
 from corpusmill.store.arrays import Array, contiguous, to_arrow, to_numpy
 
@@ -24,7 +25,7 @@ class Rows:
     @classmethod
     def of(cls, keys: Any, **columns: Any) -> "Rows":
         """Sort rows that come in any order."""
-        return cls.presorted(keys, **columns)._sorted()
+        return cls.presorted(keys, **columns).sorted()
 
     @property
     def keys(self) -> pa.Array:
@@ -38,6 +39,25 @@ class Rows:
         starts = np.ones(len(self), bool)
         starts[1:] = to_numpy(pc.not_equal(self.keys[1:], self.keys[:-1]))
         return starts
+
+    def best(self, eligible: Array, *merits: Array) -> Array:
+        """For each row, the eligible row of its key with the greatest merits; -1 if none is.
+
+        Merits are non-negative integers, of which the first decides most.
+        """
+        keys, at = np.cumsum(self.key_starts()) - 1, np.flatnonzero(eligible)
+        best = np.full(len(self), -1)
+        if len(at):
+            at = at[sort_order(keys[at], *(merit[at] for merit in merits))]
+            last = np.append(keys[at][1:] != keys[at][:-1], True)
+            best[keys[at[last]]] = at[last]
+        return best[keys]
+
+    def earliness(self, name: str) -> Array:
+        """A merit that is the greater, the earlier a column's string is in byte order."""
+        merits = np.empty(len(self), np.int64)
+        merits[byte_order(self.table[name])[0]] = np.arange(len(self))[::-1]
+        return merits
 
     def take(self, places: Array) -> "Rows":
         return Rows(self.table.take(to_arrow(places)))
@@ -72,7 +92,7 @@ class Rows:
     def merge(cls, blocks: Sequence["Rows"]) -> "Rows":
         if len(blocks) == 1:
             return blocks[0]
-        return cls(pa.concat_tables(block.table for block in blocks).combine_chunks())._sorted()
+        return cls(pa.concat_tables(block.table for block in blocks).combine_chunks()).sorted()
 
-    def _sorted(self) -> "Rows":
+    def sorted(self) -> "Rows":
         return self.take(byte_order(self.keys)[0])

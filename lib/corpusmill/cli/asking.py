@@ -93,4 +93,13 @@ def similar(root: str, word: str, vectors: str, k: int, settings: Json) -> Any:
     return api.open(root, settings=settings).similar(word, k, vectors=vectors)
 
 
-COMMANDS = (status, rejects, tables, term, search, ranks, ngram, ppmi, similar)
+@command(printing.analysis)
+@click.argument("text")
+@click.option("--root", help="Analyze as this root's index does.")
+@click.option("--config", metavar="FILE", help="Settings in TOML.")
+def analyze(text: str, root: str | None, config: str | None, settings: Json) -> Any:
+    """Show what each step of analysis makes of a text."""
+    return api.analyze(text, root=root, config=config, settings=settings)
+
+
+COMMANDS = (analyze, status, rejects, tables, term, search, ranks, ngram, ppmi, similar)

@@ -64,6 +64,10 @@ def status(state: Json) -> Iterator[str]:
     else:
         yield "Snapshot {snapshot} of {created}: {documents:,} documents".format_map(state)
         yield f"Records: {_counts(state['records'])}"
+        if state["skipped"]:
+            yield "Skipped: " + harmless(
+                ", ".join(f"{k} ({n:,})" for k, n in state["skipped"].items())
+            )
         yield f"Links: {_counts(state['links'])}"
         yield from table(
             [
@@ -111,6 +115,13 @@ def _first_question(ready: set[str]) -> list[str]:
     return [
         'search "your words"' if "idf" in ready else "ranks" if "pagerank" in ready else "status"
     ]
+
+
+def analysis(result: Json) -> Iterator[str]:
+    yield f"Normalised: {harmless(result['normalised'])}"
+    yield from table(
+        [token | {"stop": "yes" if token["stop"] else ""} for token in result["tokens"]]
+    )
 
 
 def diagnosis(result: Json) -> Iterator[str]:

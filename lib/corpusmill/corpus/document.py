@@ -1,16 +1,61 @@
 """What a reader yields for each record of an input file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Kind(IntEnum):
+    """What a row of `documents` is. Only the first two are documents; the rest bear on one."""
+
+    DOCUMENT = 0
+    EXTRACT = 1
+    """The text of a page as a WET file has it. The page itself is preferred."""
+    METADATA = 2
+    """The title and links of a page as a WAT file has them."""
+    GONE = 3
+    MOVED = 4
+    """A permanent redirect. Like GONE, it retires earlier versions."""
+    DETOUR = 5
+    """A temporary redirect, which links follow only if the id has no document."""
+
+
+class Link(NamedTuple):
+    target: str
+    fallback: str = ""
+    """The target read as a URL or a path, to try if no document has `target` as its name."""
+    anchor: str = ""
 
 
 @dataclass(slots=True)
 class Document:
     position: int
     id: str
-    text: str
+    text: str = ""
     title: str = ""
-    links: Sequence[str] = ()
+    links: Sequence[Link] = ()
+    kind: Kind = Kind.DOCUMENT
+    url: str | None = None
+    alias: str | None = None
+    """Another name by which links may reach it."""
+    canonical: str | None = None
+    """The name of the document that it is a copy of, or redirects to."""
+    date: datetime | None = None
+    language: str | None = None
+    headings: str | None = None
+    fields: Mapping[str, str | None] = field(default_factory=dict)
+    remarks: Sequence[str] = ()
+    """What was dropped from it or is doubtful in it, each to be counted."""
+
+
+@dataclass(slots=True)
+class Skipped:
+    """A record that is no document."""
+
+    position: int
+    reason: str
 
 
 @dataclass(slots=True)
@@ -21,4 +66,4 @@ class Rejected:
     """Nothing from here on in the file could be read."""
 
 
-Record = Document | Rejected
+Record = Document | Skipped | Rejected

@@ -1,88 +1,157 @@
 """Cutting a stream of documents or links into segments."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from corpusmill.blocks.strings import Interner
+from corpusmill.blocks.strings import Interner, byte_order, take
+from corpusmill.corpus import tables
 from corpusmill.corpus.document import Document
-from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES, LINKS
-from corpusmill.store.arrays import Array
+from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.records import fingerprint
 from corpusmill.store.storage import Storage
-from corpusmill.store.table import DataFile
+from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import write_table
 
 _ROW_OVERHEAD_BYTES = 64
 _LINK_BYTES = 8
 
+Fallbacks = Callable[[pa.Array], pa.Array]
+"""Gives each name of an edge file its fallback, or null if links with that name are dropped."""
 
-class SegmentWriter:
+
+class _Segments(ABC):
     """Holds one segment in memory. `name` makes the names of its segments unique in the root."""
 
     def __init__(self, storage: Storage, name: str, limit_bytes: int) -> None:
         self._storage, self._name, self._limit_bytes = storage, name, limit_bytes
+        self._size_bytes = 0
         self.files: list[DataFile] = []
-        self._begin()
-
-    def add_document(self, document: Document, file: str) -> None:
-        text = _utf8(document.text)
-        self._documents.append(
-            (_utf8(document.id), _utf8(document.title), text, file, document.position)
-        )
-        self._targets += map(_utf8, document.links)
-        self._link_counts.append(len(document.links))
-        beside_text = len(document.id) + len(document.title) + sum(map(len, document.links))
-        self._grew(len(text) + beside_text + _ROW_OVERHEAD_BYTES)
-
-    def add_edges(self, data: Array, starts: Array, ends: Array) -> None:
-        """Take edges as spans of padded bytes: a source, its target, the next source, and so on."""
-        known_bytes = self._names.size_bytes
-        codes = self._names.add_spans(data, starts, ends)
-        self._links.append((np.full(len(codes) // 2, -1, np.int32), codes[::2], codes[1::2]))
-        self._grew(len(codes) // 2 * _LINK_BYTES + (self._names.size_bytes - known_bytes) // 2)
+        self.link_fallbacks = 0
 
     def flush(self) -> None:
-        segment = "s" + fingerprint([self._name, self._limit_bytes, len(self.files)])[:16]
-        if self._documents:
-            self._write_documents(segment)
-        if self._links:
-            names, ranks = self._names.in_byte_order()
-            row, source, target = map(np.concatenate, zip(*self._links, strict=True))
-            self.files += write_table(self._storage, LINK_NAMES, segment, name=names)
-            self.files += write_table(
-                self._storage, LINKS, segment, row=row, source=ranks[source], target=ranks[target]
-            )
-        self._begin()
-
-    def _write_documents(self, segment: str) -> None:
-        rows = np.arange(len(self._documents), dtype=np.int32)
-        columns = {
-            field.name: pa.array(values, field.type)
-            for field, values in zip(
-                DOCUMENTS.columns[1:], zip(*self._documents, strict=True), strict=True
-            )
-        }
-        self.files += write_table(self._storage, DOCUMENTS, segment, row=rows, **columns)
-        if self._targets:
-            holders = np.repeat(rows, self._link_counts)
-            sources = self._names.add(columns["id"])[holders]
-            targets = self._names.add(pa.array(self._targets, pa.string()))
-            self._links.append((holders, sources, targets))
-
-    def _begin(self) -> None:
-        self._documents: list[tuple[bytes, bytes, bytes, str, int]] = []
-        self._targets: list[bytes] = []
-        self._link_counts: list[int] = []
-        self._names = Interner()
-        self._links: list[tuple[Array, Array, Array]] = []
+        if self._size_bytes:
+            self._segment = "s" + fingerprint([self._name, self._limit_bytes, len(self.files)])[:16]
+            self._write_held()
         self._size_bytes = 0
+
+    @abstractmethod
+    def _write_held(self) -> None:
+        """Write what is held, and let go of it."""
 
     def _grew(self, size_bytes: int) -> None:
         self._size_bytes += size_bytes
         if self._size_bytes >= self._limit_bytes:
             self.flush()
 
+    def _write(self, table: Table, /, **columns: object) -> None:
+        self.files += write_table(self._storage, table, self._segment, **columns)
 
-def _utf8(text: str) -> bytes:
+    def _write_links(self, names: pa.Array, fallbacks: pa.Array, row: Array, ends: Array) -> None:
+        """`ends` has a row for each link, with the codes of its source and target."""
+        order, _ = byte_order(names)
+        if fallbacks.null_count:
+            order = order[np.bincount(ends.ravel(), minlength=len(names))[order] > 0]
+        self.link_fallbacks += pc.sum(pc.not_equal(fallbacks, ""), min_count=0).as_py()
+        ranks = np.empty(len(names), np.int32)
+        ranks[order] = np.arange(len(order))
+        self._write(tables.LINK_NAMES, name=take(names, order), fallback=take(fallbacks, order))
+        self._write(
+            tables.LINKS, row=row, source=ranks.take(ends[:, 0]), target=ranks.take(ends[:, 1])
+        )
+
+
+class DocumentSegments(_Segments):
+    def __init__(
+        self, storage: Storage, name: str, limit_bytes: int, fields: Sequence[str]
+    ) -> None:
+        super().__init__(storage, name, limit_bytes)
+        self._table = tables.documents_with(fields)
+        self._field_of = {tables.column_of(field): field for field in fields}
+        self._documents: list[Document] = []
+        self._sources: list[str] = []
+
+    def add(self, document: Document, file: str) -> None:
+        self._documents.append(document)
+        self._sources.append(file)
+        texts = (document.id, document.title, document.url, *document.fields.values())
+        size_bytes = sum(map(len, filter(None, texts))) + _ROW_OVERHEAD_BYTES
+        size_bytes += sum(
+            len(link.target) + len(link.anchor) + _LINK_BYTES for link in document.links
+        )
+        text = document.text
+        self._grew(
+            size_bytes + (len(text) if text.isascii() else len(text.encode(errors="replace")))
+        )
+
+    def _write_held(self) -> None:
+        documents, rows = self._documents, np.arange(len(self._documents), dtype=np.int32)
+        columns = {"row": rows, "file": self._sources}
+        for field in self._table.columns:
+            if field.name not in columns:
+                columns[field.name] = _array(self._values(field.name), field.type)
+        self._write(self._table, **columns)
+
+        if links := [link for document in documents for link in document.links]:
+            holders = np.repeat(rows, [len(document.links) for document in documents])
+            codes: dict[tuple[str, str], int] = {}
+            linking = [
+                codes.setdefault((d.id, ""), len(codes)) if d.links else 0 for d in documents
+            ]
+            targets = [codes.setdefault(link[:2], len(codes)) for link in links]
+            names, fallbacks = (
+                _array(list(side), pa.string()) for side in zip(*codes, strict=True)
+            )
+            self._write_links(
+                names, fallbacks, holders, np.column_stack([np.array(linking)[holders], targets])
+            )
+            if any(anchors := [link.anchor for link in links]):
+                self._write(tables.LINK_ANCHORS, anchor=_array(anchors, pa.string()))
+        self._documents, self._sources = [], []
+
+    def _values(self, column: str) -> list[object]:
+        named = self._field_of.get(column, "")
+        if column not in tables.DOCUMENTS.schema.names:
+            return [document.fields.get(named) for document in self._documents]
+        own = attrgetter(column)
+        return [document.fields.get(named) or own(document) for document in self._documents]
+
+
+class EdgeSegments(_Segments):
+    def __init__(self, storage: Storage, name: str, limit_bytes: int, fallbacks: Fallbacks) -> None:
+        super().__init__(storage, name, limit_bytes)
+        self._fallbacks = fallbacks
+        self._names = Interner()
+        self._held: list[tuple[Array, Array | None]] = []
+        self.dropped = 0
+
+    def add(self, data: Array, starts: Array, ends: Array, weights: Array | None) -> None:
+        """Take edges as spans of padded bytes: a source, its target, the next source, and so on."""
+        known_bytes = self._names.size_bytes
+        self._held.append((self._names.add_spans(data, starts, ends).reshape(-1, 2), weights))
+        self._grew(len(starts) // 2 * _LINK_BYTES + (self._names.size_bytes - known_bytes) // 2)
+
+    def _write_held(self) -> None:
+        names = self._names.strings()
+        fallbacks = self._fallbacks(names)
+        ends = np.concatenate([ends for ends, _ in self._held])
+        kept: Array | slice = slice(None)
+        if fallbacks.null_count:
+            kept = to_numpy(fallbacks.is_valid())[ends].all(axis=1)
+            self.dropped += len(ends) - int(kept.sum())
+        self._write_links(names, fallbacks, np.full(len(ends[kept]), -1, np.int32), ends[kept])
+        if any(weights is not None for _, weights in self._held):
+            weights = [np.ones(len(ends)) if w is None else w for ends, w in self._held]
+            self._write(tables.LINK_WEIGHTS, weight=np.concatenate(weights)[kept])
+        self._names, self._held = Interner(), []
+
+
+def _array(values: Sequence[object], kind: pa.DataType) -> pa.Array:
     """JSON escapes can spell half a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="replace")
+    if kind == pa.string():
+        values = [v.encode(errors="replace") if isinstance(v, str) else v for v in values]
+    return pa.array(values, kind)

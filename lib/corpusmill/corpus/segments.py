@@ -6,7 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from corpusmill.corpus.tables import BODY, LIVE, LIVE_STATE, SENTENCES, TOKENS
+from corpusmill.corpus.tables import (
+    ATTACHED_STATE,
+    BODY,
+    LINKS,
+    LIVE,
+    LIVE_STATE,
+    SENTENCES,
+    TOKENS,
+)
 from corpusmill.store.arrays import Array, offsets_of, run_starts, string_buffers, to_numpy
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.table import Table
@@ -28,9 +36,23 @@ class Segment:
         return self.tables[table]
 
     def live(self) -> Array:
-        """Whether each row counts."""
+        """Whether each row is a document that counts."""
+        return self._initials() == ord(LIVE_STATE[0])
+
+    def live_links(self, most: int | None = None) -> tuple[Array, Array]:
+        """The codes of source and target of the links in force, among the first so many."""
+        links = self[LINKS].slice(0, most or self[LINKS].rows, ["source", "target"])
+        source, target = map(to_numpy, links.columns)
+        if not self[LIVE].rows:  # from an edge file
+            return source, target
+        linking = np.isin(self._initials(), [ord(LIVE_STATE[0]), ord(ATTACHED_STATE[0])])
+        kept = linking[self[LINKS].array("row")[: len(source)]]
+        return source[kept], target[kept]
+
+    def _initials(self) -> Array:
+        """No two states start with the same letter."""
         data, offsets = string_buffers(self[LIVE].read(["state"])["state"])
-        return data[offsets[:-1]] == ord(LIVE_STATE[0])  # no two states start alike
+        return data[offsets[:-1]]
 
     def sentences(self) -> tuple[Array, Array, Array]:
         """Row, field and length of each sentence."""

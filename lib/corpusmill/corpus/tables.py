@@ -1,27 +1,49 @@
 """The tables of documents, tokens and the vocabulary."""
 
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
 import pyarrow as pa
 
 from corpusmill.store.table import Table, column
 
-FIELDS = ("body", "title")
 BODY = 0
+_FILLED_BY_READERS = ("url", "headings")
 
-LIVE_STATE, SHADOWED_STATE, DELETED_STATE = STATES = ("live", "shadowed", "deleted")
+LIVE_STATE, SHADOWED_STATE, ATTACHED_STATE, DELETED_STATE = STATES = (
+    "live",
+    "shadowed",
+    "attached",
+    "deleted",
+)
 
 ROW = column("row", pa.int32(), "The document's number in its segment.")
-FIELD = column("field", pa.int8(), "0 is the body and 1 the title.")
+FIELD = column("field", pa.int8(), "0 is the body, 1 the title, then those of `input.fields`.")
 _FILE = column("file", pa.string(), "The input file.")
 _POSITION = column("position", pa.int64(), "The line or record in that file, from 1.")
 
 DOCUMENTS = Table(
     "documents",
-    "Every record that was read whole, live or not.",
+    "Every record that was read whole, live or not. Each name in `input.fields` and "
+    "`input.columns` adds a string column.",
     (
         ROW,
         column("id", pa.string(), "The document's id."),
         column("title", pa.string(), "Its title; empty if it has none."),
         column("text", pa.string(), "Its body."),
+        column("url", pa.string(), "Its address.", nullable=True),
+        column("date", pa.timestamp("us", "UTC"), "When it was fetched or written.", nullable=True),
+        column("language", pa.string(), "ISO 639-1, as detected.", nullable=True),
+        column("headings", pa.string(), "The headings of a page.", nullable=True),
+        column("alias", pa.string(), "Another name that links may use.", nullable=True),
+        column("canonical", pa.string(), "What it copies or redirects to.", nullable=True),
+        column(
+            "kind",
+            pa.int8(),
+            "0 a document, 1 WET text. No documents: 2 WAT metadata, 3 a 404 or 410, "
+            "4 a permanent redirect, 5 a temporary one.",
+        ),
         _FILE,
         _POSITION,
     ),
@@ -32,10 +54,50 @@ DOCUMENTS = Table(
 LIVE = Table(
     "live",
     "Which rows of `documents` count in this snapshot.",
-    (ROW, column("state", pa.string(), "`live`, `shadowed` (a duplicate) or `deleted`.")),
+    (
+        ROW,
+        column(
+            "state",
+            pa.string(),
+            "`live`; `shadowed` by another record; `attached`: no document, but its links or "
+            "redirect are in force; `deleted`.",
+        ),
+    ),
     key=("row",),
     part="segment",
     group_rows=1 << 20,
+)
+DUPLICATES = Table(
+    "duplicates",
+    "The documents that another stands for.",
+    (
+        column("id", pa.string(), "The duplicate's id."),
+        column(
+            "representative",
+            pa.string(),
+            "The id that stands for it; null if retired.",
+            nullable=True,
+        ),
+        column("reason", pa.string(), "`id`, `retired`, `canonical`, `text` or `near`."),
+        _FILE,
+        _POSITION,
+    ),
+)
+SIGNATURES = Table(
+    "signatures",
+    "With `duplicates.near`, the MinHash signature of each body that has words.",
+    (ROW, column("signature", pa.binary(128), "A byte of each of 128 minima.")),
+    key=("row",),
+    part="segment",
+    group_rows=1 << 12,
+)
+ALIASES = Table(
+    "aliases",
+    "Names that are no live document's id, and that links follow to another.",
+    (
+        column("name", pa.string(), "A redirect, a duplicate's id, or a document's address."),
+        column("target", pa.string(), "Where it ends up."),
+    ),
 )
 REJECTS = Table(
     "rejects",
@@ -55,7 +117,10 @@ SOURCES = Table(
 LINK_NAMES = Table(
     "link_names",
     "The ends of a segment's links, in byte order. A name's code is its row number.",
-    (column("name", pa.string(), "A document id, or a target outside the corpus."),),
+    (
+        column("name", pa.string(), "A document id, or a target outside the corpus."),
+        column("fallback", pa.string(), "It as a URL or path, if that differs; else empty."),
+    ),
     key=("name",),
     part="segment",
 )
@@ -67,6 +132,19 @@ LINKS = Table(
         column("source", pa.int32(), "A code in `link_names`."),
         column("target", pa.int32(), "A code in `link_names`."),
     ),
+    part="segment",
+    group_rows=1 << 20,
+)
+LINK_ANCHORS = Table(
+    "link_anchors",
+    "A row for each row of `links`, in segments that have anchor text.",
+    (column("anchor", pa.string(), "The link's text."),),
+    part="segment",
+)
+LINK_WEIGHTS = Table(
+    "link_weights",
+    "A row for each row of `links`, in segments that have weights.",
+    (column("weight", pa.float64(), "As the edge file gives it, or 1."),),
     part="segment",
     group_rows=1 << 20,
 )
@@ -116,3 +194,18 @@ WORD_IDS = Table(
     key=("code",),
     part="segment",
 )
+
+
+def column_of(field: str) -> str:
+    """The column of `documents` that holds a named field."""
+    name = re.sub(r"\W", "_", field.lower())
+    taken = name in (*DOCUMENTS.schema.names, DOCUMENTS.part) and name not in _FILLED_BY_READERS
+    return f"field_{name}" if taken else name
+
+
+def documents_with(fields: Iterable[str]) -> Table:
+    names = [
+        name for name in dict.fromkeys(map(column_of, fields)) if name not in _FILLED_BY_READERS
+    ]
+    added = (column(name, pa.string(), "A field of the input.", nullable=True) for name in names)
+    return replace(DOCUMENTS, columns=(*DOCUMENTS.columns, *added))

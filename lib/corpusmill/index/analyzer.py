@@ -1,11 +1,17 @@
 """From words to index terms, the same for documents and queries."""
 
 import re
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import Stemmer
 
+from corpusmill.errors import InputError
 from corpusmill.index.settings import IndexSettings
+from corpusmill.index.synonyms import Synonyms, Term, read_synonyms
+from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.typed import read_typed
 from corpusmill.text.settings import TextSettings
@@ -16,18 +22,48 @@ _ENGLISH_STOP_WORDS = (
     "there these they this to was will with"
 )
 _INVISIBLE = re.compile("[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-_POSSESSIVE = re.compile(r"'s\n(?<!\n's\n)")
+_POSSESSIVE = re.compile(r"'[sS]\n(?<!\n'[sS]\n)")
 _ACRONYM = re.compile(r"\n(?:[^\W\d_]\.)+[^\W\d_](?=\n)")
+_ACCENTS = re.compile("(?<!\n)[\u0300-\u036f]+")
+_UNCOMPOSED = str.maketrans(
+    dict(zip("øØłŁđĐðÐħĦı", "oOlLdDdDhHi", strict=True))
+    | {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "þ": "th", "Þ": "TH"}
+)
+_LIST_HEADER = re.compile(r"(stop[ _-]?)?(words?|terms?)", re.IGNORECASE)
 
 
-def stop_words(index: IndexSettings, text: TextSettings) -> list[str]:
-    if index.stopwords == "none":
-        return []
-    if index.stopwords == "english":
-        return _ENGLISH_STOP_WORDS.split()
-    listed = read_typed(index.stopwords, "a stop-word file for index.stopwords")
+def word_lists(text: TextSettings, index: IndexSettings) -> Json:
+    """What the files that the settings name hold now. The index's manifest keeps it."""
+    lists: Json = {"stop_words": _stop_words(text, index), "synonyms": []}
+    if index.synonyms:
+        lists["synonyms"] = read_synonyms(index.synonyms)
+    if index.lemmas:
+        from importlib.metadata import version
+
+        _lemmatizer(index.lemmas)
+        lists["simplemma_version"] = version("simplemma")
+    return lists
+
+
+def _stop_words(text: TextSettings, index: IndexSettings) -> list[str]:
+    if index.stopwords in ("none", "english"):
+        return _ENGLISH_STOP_WORDS.split() if index.stopwords == "english" else []
+    content = read_typed(index.stopwords, "a stop-word file for index.stopwords")
     # Snowball's lists mark comments with a bar, and most others with a hash.
-    return sorted(set(_equivalents(words(re.sub(r"[#|][^\r\n]*", "", listed), text))))
+    lines = enumerate((re.sub(r"[#|].*|^sep=.$", "", line) for line in content.splitlines()), 1)
+    rows = [(n, found) for n, line in lines if (found := re.findall(r'[^,;\t"\s][^,;\t"]*', line))]
+    if len(rows) > 1 and _LIST_HEADER.fullmatch(rows[0][1][0].strip()):
+        rows = rows[1:]
+    wordy = [
+        (number, entry) for number, entries in rows for entry in entries if " " in entry.strip()
+    ]
+    if wordy and len(wordy) < len(rows) / 2:
+        raise InputError(
+            f"{index.stopwords} line {wordy[0][0]}: {wordy[0][1][:60]!r} is several words. "
+            "List one stop word a line, and start a title or comment with #."
+        )
+    listed = words(" ".join(entry for _, entries in rows for entry in entries), text)
+    return sorted({word.casefold() for word in _equivalents(listed)})
 
 
 def _equivalents(tokens: list[str]) -> list[str]:
@@ -37,31 +73,87 @@ def _equivalents(tokens: list[str]) -> list[str]:
     return joined.split("\n")[1:-1]
 
 
+def _without_accents(tokens: list[str]) -> list[str]:
+    joined = unicodedata.normalize("NFD", "\n".join(["", *tokens, ""]))
+    folded = unicodedata.normalize("NFC", _ACCENTS.sub("", joined).translate(_UNCOMPOSED))
+    return folded.split("\n")[1:-1]
+
+
+def _lemmatizer(language: str) -> Callable[[str], str]:
+    try:
+        from simplemma import lemmatize
+
+        lemmatize("a", language)
+    except ImportError:
+        raise InputError("index.lemmas needs the lemmas extra: pip install '.[lemmas]'") from None
+    except ValueError:
+        raise InputError(f"index.lemmas: simplemma has no language {language!r}") from None
+    return partial(lemmatize, lang=language)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What became of each token."""
+
+    plain: list[str]
+    stop: list[bool]
+    roots: list[str]
+    """Stems or lemmas."""
+
+
 @dataclass(frozen=True)
 class Analyzer:
     text: TextSettings
     index: IndexSettings
     stop_words: frozenset[str]
+    synonym_groups: tuple[list[str], ...] = ()
+
+    @classmethod
+    def with_lists(cls, text: TextSettings, index: IndexSettings, lists: Json) -> "Analyzer":
+        return cls(text, index, frozenset(lists["stop_words"]), tuple(lists["synonyms"]))
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Analyzer":
         """The analyzer that the snapshot's index was built with, whatever today's settings are."""
-        return cls(
+        return cls.with_lists(
             TextSettings(**snapshot.section("text", "tokenize", "idf")),
             IndexSettings(**snapshot.section("index", "index", "idf")),
-            frozenset(snapshot.manifest("index", "idf").recipe["stop_words"]),
+            snapshot.manifest("index", "idf").recipe,
         )
+
+    @cached_property
+    def synonyms(self) -> Synonyms:
+        return Synonyms.of(list(self.synonym_groups), replace(self, synonym_groups=()).analyze)
+
+    def steps(self, tokens: list[str]) -> Steps:
+        """Stop words are known by their accents, so that `thé` does not become one."""
+        plain = _equivalents(tokens)
+        cased = self.text.keep_case and self.text.tokenizer != "whitespace"
+        stop = list(map(self.stop_words.__contains__, map(str.casefold, plain) if cased else plain))
+        if self.index.lemmas:
+            lemma = _lemmatizer(self.index.lemmas)
+            roots = [lemma(word) if word else word for word in plain]
+            roots = roots if cased else list(map(str.casefold, roots))  # lemmas have their own case
+        if self.index.fold_accents:
+            plain = _without_accents(plain)
+        if self.index.lemmas:
+            roots = _without_accents(roots) if self.index.fold_accents else roots
+        elif self.index.stemmer == "none":
+            roots = plain
+        else:
+            roots = Stemmer.Stemmer(self.index.stemmer, 0).stemWords(plain)
+        # Porter leaves nothing of the word "s".
+        roots = [w if keep or not r else r for w, r, keep in zip(plain, roots, stop, strict=True)]
+        return Steps(plain, stop, roots)
 
     def terms(self, tokens: list[str]) -> tuple[list[str], list[bool]]:
         """Each token's term, and whether it is a stop word. Only both together name a term."""
-        plain = _equivalents(tokens)
-        stop = list(map(self.stop_words.__contains__, plain))
-        if self.index.stemmer == "none":
-            return plain, stop
-        stems = Stemmer.Stemmer(self.index.stemmer, 0).stemWords(plain)
-        # Porter leaves nothing of the word "s".
-        terms = [w if keep or not s else s for w, s, keep in zip(plain, stems, stop, strict=True)]
-        return terms, stop
+        steps = self.steps(tokens)
+        if not self.synonym_groups:
+            return steps.roots, steps.stop
+        single = self.synonyms.single
+        terms = [single.get(term, term) for term in zip(steps.roots, steps.stop, strict=True)]
+        return [spelling for spelling, _ in terms], [stop for _, stop in terms]
 
-    def analyze(self, text: str) -> list[tuple[str, bool]]:
+    def analyze(self, text: str) -> list[Term]:
         return list(zip(*self.terms(words(text, self.text)), strict=True))

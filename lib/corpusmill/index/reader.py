@@ -9,14 +9,12 @@ import numpy as np
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.vocabulary import one_word
 from corpusmill.index.analyzer import Analyzer
+from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSITIONS, POSTINGS
 from corpusmill.store.arrays import Array, run_starts, to_numpy
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.words import words
-
-Term = tuple[str, bool]
-"""A term's spelling, and whether it is a stop word."""
 
 ROW_SHIFT, _FIELD_SHIFT = 39, 32
 

@@ -13,6 +13,14 @@ class IndexSettings:
     stopwords: str = setting(
         "english", "`english` (Lucene's 33), `none`, or a file with one word a line."
     )
+    stop_postings: bool = setting(True, "Whether stop words keep postings, which phrases need.")
+    fold_accents: bool = setting(False, "Whether `café` and `cafe` are one term.")
+    synonyms: str | None = setting(
+        None, "A file with a group of equivalents on each line: `usa, united states`."
+    )
+    lemmas: str | None = setting(
+        None, "A language code such as `en`: lemmas in place of stems. Needs the `lemmas` extra."
+    )
 
     def __post_init__(self) -> None:
         if self.stemmer not in (known := ["none", *Stemmer.algorithms()]):

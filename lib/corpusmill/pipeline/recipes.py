@@ -14,7 +14,7 @@ from corpusmill.store.table import DataFile
 def method_of(stage: Stage, settings: Settings) -> Json:
     """The recipe without the inputs."""
     own = {
-        key: list(value) if isinstance(value, tuple) else value
+        key: value
         for key, value in settings.flat().items()
         if key.split(".")[0] in stage.settings and key not in stage.ignores
     }

@@ -17,8 +17,8 @@ from corpusmill.store.records import Json
 def search(index: IndexReader, query: str, k: int, settings: SearchSettings) -> list[Json]:
     """The best k documents that hold a term of the query; equal scores in the order of ids."""
     lists: dict[int, list[tuple[float, Frequencies]]] = defaultdict(list)
-    for phrase, repeats in sorted(parse_ranked(index.analyzer, query).items()):
-        df, by_segment = find(index, phrase)
+    for unit, repeats in sorted(parse_ranked(index.analyzer, query).items()):
+        df, by_segment = find(index, unit)
         weight = repeats * math.log(1 + (index.documents - df + 0.5) / (df + 0.5))
         for number, frequencies in by_segment.items():
             lists[number].append((weight, frequencies))

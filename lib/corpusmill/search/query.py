@@ -2,21 +2,38 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from corpusmill.index.analyzer import Analyzer
-from corpusmill.index.reader import Term
+from corpusmill.index.synonyms import Phrase, Term
 from corpusmill.text.words import normalise
 
-Phrase = tuple[Term, ...]
-"""Terms that must follow one another; mostly just one."""
+Unit = tuple[Phrase, ...]
+"""Phrases that mean the same, and score as one term; mostly just one."""
 
 _HAN_RUN = re.compile("([\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]{2,})")
 
 
-def parse_ranked(analyzer: Analyzer, query: str) -> Counter[Phrase]:
+def parse_ranked(analyzer: Analyzer, query: str) -> Counter[Unit]:
     """A run of Han characters is a phrase. Stop words count only if there is nothing else."""
-    parts = _HAN_RUN.split(normalise(query)) if analyzer.text.tokenizer == "unicode" else [query]
-    phrases: list[Phrase] = [(term,) for part in parts[::2] for term in analyzer.analyze(part)]
-    phrases += [tuple(analyzer.analyze(run)) for run in parts[1::2]]
-    content = [phrase for phrase in phrases if not all(stop for _, stop in phrase)]
-    return Counter(filter(None, content or phrases))
+    parts = [query]
+    if analyzer.text.tokenizer == "unicode":
+        parts = _HAN_RUN.split(normalise(query, analyzer.text.keep_case))
+    units = [
+        unit for part in parts[::2] for unit in _with_synonyms(analyzer, analyzer.analyze(part))
+    ]
+    for run in filter(None, (tuple(analyzer.analyze(run)) for run in parts[1::2])):
+        units.append(analyzer.synonyms.phrases.get(run, (run,)))
+    content = [unit for unit in units if not all(stop for phrase in unit for _, stop in phrase)]
+    return Counter(content or units)
+
+
+def _with_synonyms(analyzer: Analyzer, terms: list[Term]) -> Iterator[Unit]:
+    """At each place, the longest synonym of several words that starts there."""
+    phrases = analyzer.synonyms.phrases
+    longest, at = max(map(len, phrases), default=1), 0
+    while at < len(terms):
+        ahead = (tuple(terms[at : at + length]) for length in range(longest, 0, -1))
+        phrase = next(filter(phrases.__contains__, ahead), (terms[at],))
+        yield phrases.get(phrase, (phrase,))
+        at += len(phrase)

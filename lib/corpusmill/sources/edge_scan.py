@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from corpusmill.blocks.jit import BytesOut, inline, kernel
+from corpusmill.blocks.jit import Bytes, BytesOut, Int64s, inline, kernel
 from corpusmill.store.arrays import Array
 
 COMMENT = re.compile(r" *(#|%(%|\s|$))")
@@ -25,15 +25,23 @@ def _quoted_end(data: Array, start: int, separator: int) -> int:
 
 @kernel
 def scan_edges(
-    data: BytesOut, separator: int, skipped_lines: int, source: int, target: int, columns: int
-) -> tuple[Array, Array, Array, Array]:
-    """Spans of source and target of each edge; the number and width of each line that has none.
+    data: BytesOut,
+    separator: int,
+    skipped_lines: int,
+    source: int,
+    target: int,
+    weight: int,
+    columns: int,
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Spans of source and target of each edge; its line and the span of its weight, if the
+    column `weight` is not -1; and the number and width of each line that has no edge.
 
     `data` is padded whole lines. Doubled quotes in a quoted cell are undone in place.
     """
     size_bytes = len(data) - 8
     starts, ends = np.empty(size_bytes + 2, np.int64), np.empty(size_bytes + 2, np.int64)
     bad_lines, bad_widths = np.empty(size_bytes, np.int32), np.empty(size_bytes, np.int32)
+    weights = np.empty((size_bytes // 4 + 1 if weight >= 0 else 0, 3), np.int64)
     other_separator = _TAB if separator == _SPACE else separator
     size = bad = at = line = 0
     while at < size_bytes:
@@ -43,6 +51,7 @@ def scan_edges(
             data[at] == _PER_CENT and (data[at + 1] == _PER_CENT or data[at + 1] <= _SPACE)
         )
         cell = width = source_start = source_end = target_start = target_end = 0
+        weight_start = weight_end = 0
         while data[at] != _LINE_FEED:
             if comment or line < skipped_lines:
                 at += 1
@@ -81,14 +90,29 @@ def scan_edges(
                     source_start, source_end = start, end
                 elif columns and cell == target:
                     target_start, target_end = start, end
+                elif cell == weight:
+                    weight_start, weight_end = start, end
             cell += 1
 
         if source_end > source_start and target_end > target_start and width <= columns:
             starts[size], ends[size] = source_start, source_end
             starts[size + 1], ends[size + 1] = target_start, target_end
+            if weight >= 0:
+                weights[size // 2] = line, weight_start, weight_end
             size += 2
         elif width and (columns or source_end == source_start):
             bad_lines[bad], bad_widths[bad] = line, width
             bad += 1
         at, line = at + 1, line + 1
-    return starts[:size], ends[:size], bad_lines[:bad], bad_widths[:bad]
+    return starts[:size], ends[:size], weights[: size // 2], bad_lines[:bad], bad_widths[:bad]
+
+
+@kernel
+def gather(data: Bytes, starts: Int64s, ends: Int64s) -> Array:
+    """The bytes of the spans, one after another."""
+    joined, size = np.empty((ends - starts).sum(), np.uint8), 0
+    for span in range(len(starts)):
+        for at in range(starts[span], ends[span]):
+            joined[size] = data[at]
+            size += 1
+    return joined

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from corpusmill.blocks.strings import padded
 from corpusmill.corpus.document import Rejected
@@ -15,10 +17,12 @@ from corpusmill.sources import edge_scan
 from corpusmill.sources.files import SourceFile, Split
 from corpusmill.sources.settings import InputSettings, LinkSettings
 from corpusmill.sources.streams import Lines, not_utf8, open_split, read_lines
-from corpusmill.store.arrays import Array
+from corpusmill.store.arrays import Array, offsets_of, strings_from_buffers, to_numpy
 
 _SAMPLE_LINES = 200
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
+_WEIGHT_NAMES = ("weight", "weights", "count", "value", "w")
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 _AFFIX = r"(?:[ _.-]?(?:node|page|doc|paper|vertex)?[ _.-]?(?:id|url|name)?)"
 _SOURCE = re.compile(rf"(?:link)?(?:source|src|from|citing|origin){_AFFIX}|(?:node|id)[ _]?1")
 _TARGET = re.compile(
@@ -37,6 +41,7 @@ class EdgeLayout:
     target_column: int
     columns: int
     """0 for an adjacency list."""
+    weight_column: int = -1
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class Edges:
     data: Array
     starts: Array
     ends: Array
+    weights: Array | None
 
 
 def edge_layout(file: SourceFile, settings: InputSettings, links: LinkSettings) -> EdgeLayout:
@@ -66,16 +72,19 @@ def edge_layout(file: SourceFile, settings: InputSettings, links: LinkSettings) 
         if sources and targets:
             source, target, first_line = sources[0], targets[0], number + 1
             if links.layout == "edges":
-                return EdgeLayout(separator, first_line, source, target, len(cells))
+                weights = [at for at, cell in enumerate(cells) if cell.lower() in _WEIGHT_NAMES]
+                return EdgeLayout(separator, first_line, source, target, len(cells), *weights[:1])
     if links.layout == "adjacency":
         return EdgeLayout(separator, first_line, source, target, 0)
     body = [(number, cells) for number, cells in rows if number >= first_line]
-    return EdgeLayout(separator, first_line, source, target, _columns(file, separator, body))
+    columns = _columns(file, separator, body)
+    weighted = columns > 2 and not any("{" in "".join(cells[2:3]) for _, cells in body)
+    return EdgeLayout(separator, first_line, source, target, columns, 2 if weighted else -1)
 
 
 def _first_lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[int, str]]:
-    with open_split(Split(file)) as stream:
-        for lines in read_lines(stream, Split(file), settings):
+    with open_split(Split(file), settings) as reading:
+        for lines in read_lines(reading):
             if isinstance(lines, Lines):
                 for number, line in lines.numbered():
                     text = line.decode(errors="replace")
@@ -123,8 +132,8 @@ def _columns(file: SourceFile, separator: str, rows: list[tuple[int, list[str]]]
 def read_edges(
     split: Split, layout: EdgeLayout, settings: InputSettings
 ) -> Iterator[Edges | Rejected]:
-    with open_split(split) as stream:
-        for lines in read_lines(stream, split, settings):
+    with open_split(split, settings) as reading:
+        for lines in read_lines(reading):
             if isinstance(lines, Rejected):
                 yield lines
             else:
@@ -142,18 +151,37 @@ def _parse(lines: Lines, layout: EdgeLayout) -> Iterator[Edges | Rejected]:
                     yield not_utf8(lines.first + at)
         content = b"\n".join(each)
     data = padded(np.frombuffer(content, np.uint8))
-    starts, ends, bad_lines, bad_widths = edge_scan.scan_edges(
+    starts, ends, weighed, bad_lines, bad_widths = edge_scan.scan_edges(
         data,
         ord(layout.separator),
         layout.first_line - lines.first,
         layout.source_column,
         layout.target_column,
+        layout.weight_column,
         layout.columns,
     )
-    yield Edges(data, starts, ends)
+    weights = None
+    if len(weighed):
+        weights = _weights(data, weighed[:, 1].copy(), weighed[:, 2].copy())
+        for at, start, end in weighed[np.isnan(weights)].tolist():
+            found = data[start:end].tobytes().decode()
+            yield Rejected(lines.first + at, f"the weight {found[:40]!r} is not plainly a number")
+        kept = ~np.isnan(weights)
+        starts, ends, weights = starts[kept.repeat(2)], ends[kept.repeat(2)], weights[kept]
+    yield Edges(data, starts, ends, weights)
     for at, width in zip(bad_lines.tolist(), bad_widths.tolist(), strict=True):
         yield Rejected(
             lines.first + at,
             f"expected a source and a target in {layout.columns or 'the'} columns parted by "
             f"{_SEPARATORS[layout.separator]}, found {width}",
         )
+
+
+def _weights(data: Array, starts: Array, ends: Array) -> Array:
+    """1 for an empty cell, NaN for one that is no number. 0,5 is a half; 1,234 could be either."""
+    cells = strings_from_buffers(edge_scan.gather(data, starts, ends), offsets_of(ends - starts))
+    cells = pc.replace_substring_regex(
+        cells, r"^(0|\d{4,}),(\d+)$|^(\d+),(\d\d?|\d{4,})$", r"\1\3.\2\4"
+    )
+    numbers = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, "nan")
+    return np.where(ends > starts, to_numpy(numbers.cast(pa.float64())), 1)

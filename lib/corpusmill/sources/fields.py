@@ -1,20 +1,30 @@
 """From a record with named fields to a document."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from corpusmill.corpus.document import Document, Record, Rejected
+from corpusmill.sources.dates import read_date
 from corpusmill.sources.files import SourceFile
 from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.urls import NO_PAGE, is_web_address, normal_url, record_link
 
 _USUAL = {
     "id": ("id", "_id", "docid", "doc_id", "docno", "url"),
     "text": ("text", "contents", "content", "body"),
     "title": ("title",),
     "links": ("links",),
+    "url": ("url",),
+    "date": ("date", "timestamp"),
 }
+_LINK_TARGET, _LINK_TEXT = ("target", "id", "url", "href"), ("anchor", "text")
+_ABSENT = object()
+
+Path = tuple[str, ...]
+"""A field of a record, then the members within it that a dotted name goes through."""
 
 
 class _Unusable(ValueError):
@@ -23,14 +33,16 @@ class _Unusable(ValueError):
 
 @dataclass(frozen=True)
 class FieldMap:
-    """For each part of a document, the fields of a record that can give it, best first."""
-
     names: tuple[str, ...]
-    sources: dict[str, list[str]]
+    sources: dict[str, list[Path]]
+    """For each part of a document, the fields that can give it, best first."""
+    kept: dict[str, list[Path]]
+    """The same for each name in `input.fields` and `input.columns`."""
 
     @property
     def used(self) -> list[str]:
-        return list(dict.fromkeys(name for names in self.sources.values() for name in names))
+        every = [*self.sources.values(), *self.kept.values()]
+        return list(dict.fromkeys(path[0] for paths in every for path in paths))
 
 
 class FieldReader:
@@ -42,69 +54,130 @@ class FieldReader:
         """Names match as they stand, or else regardless of case and surrounding spaces."""
         spelled = {name.strip().lower(): name for name in reversed(names)}
         spelled |= {name: name for name in names}
-        sources = {}
-        for part, usual in _USUAL.items():
-            chosen = getattr(self._settings, f"{part}_field")
-            wanted = usual if chosen is None else (chosen, chosen.lower())
-            sources[part] = [spelled[name] for name in wanted if name in spelled]
-        return FieldMap(names, sources)
+
+        def paths(wanted: Iterable[str]) -> list[Path]:
+            ways = [way for name in wanted for way in ([name], name.split("."))]
+            found = ((spelled.get(way[0]) or spelled.get(way[0].lower()), way) for way in ways)
+            return list(dict.fromkeys((name, *way[1:]) for name, way in found if name))
+
+        chosen = {part: getattr(self._settings, f"{part}_field") for part in _USUAL}
+        sources = {part: paths([name] if name else _USUAL[part]) for part, name in chosen.items()}
+        return FieldMap(
+            names, sources, {name: paths([name]) for name in self._settings.kept_fields}
+        )
 
     def document(
         self, position: int, record: Mapping[str, Any], fields: FieldMap | None = None
     ) -> Record:
-        fields = fields or self.field_map(tuple(record))
         try:
-            return self._document(position, record, fields)
+            return self._document(position, record, fields or self.field_map(tuple(record)))
         except _Unusable as problem:
             return Rejected(position, str(problem))
 
     def _document(self, position: int, record: Mapping[str, Any], fields: FieldMap) -> Document:
-        def value(part: str) -> Any:
-            given = (record[name] for name in fields.sources[part])
-            return next((value for value in given if value is not None and value != ""), None)
-
-        if not fields.sources["text"]:
-            raise _Unusable(self._missing("text", fields))
-        given_id = value("id")
-        if given_id is None and self._settings.id_field is not None:
-            raise _Unusable(self._missing("id", fields))
-        links = value("links") or ()
-        if not isinstance(links, list | tuple):
-            links = [links]
-        return Document(
+        given = {part: _first(record, paths) for part, paths in fields.sources.items() if paths}
+        if given.get("text", _ABSENT) is _ABSENT:
+            raise _Unusable(self._missing("text", record))
+        given = {part: value for part, value in given.items() if value not in (None, _ABSENT)}
+        if "id" not in given and self._settings.id_field:
+            raise _Unusable(self._missing("id", record))
+        document = Document(
             position,
-            f"{self._file.name}:{position}" if given_id is None else _scalar(given_id, "the id"),
-            _prose(value("text"), "the text"),
-            _prose(value("title"), "the title"),
-            _scalars(links, "a link"),
+            _scalar(given["id"], "the id") if "id" in given else f"{self._file.name}:{position}",
+            _prose(given.get("text"), "the text"),
+            _prose(given.get("title"), "the title"),
+            fields={name: _as_column(_first(record, paths)) for name, paths in fields.kept.items()},
         )
+        if isinstance(given.get("url"), str):
+            document.url = given["url"]
+        address = document.url or document.id
+        base = normal_url(address) if is_web_address(address) else None
+        document.alias = base or document.url
+        remarks = []
+        if "date" in given:
+            try:
+                document.date = read_date(given["date"], self._settings.day_first)
+            except ValueError as problem:
+                remarks.append(str(problem))
+        if "links" in given:
+            links = [record_link(*link, document.id, base) for link in _links(given["links"])]
+            document.links = [link for link in links if link]
+            remarks += [NO_PAGE] * (len(links) - len(document.links))
+        document.remarks = remarks
+        return document
 
-    def _missing(self, part: str, fields: FieldMap) -> str:
+    def _missing(self, part: str, record: Mapping[str, Any]) -> str:
         wanted = getattr(self._settings, f"{part}_field") or part
-        if fields.sources[part]:
+        if wanted in record:
             return f'the "{wanted}" field is empty'
-        found = ", ".join(name[:40] for name in sorted(fields.names)[:12]) or "none"
+        names = [
+            f"{name}.{member}" if member else name
+            for name, value in record.items()
+            for member in (list(value) if value and isinstance(value, dict) else [""])
+        ]
+        found = ", ".join(name[:40] for name in sorted(names)[:12]) or "none"
         return f'no "{wanted}" field (found: {found}). Set input.{part}_field.'
+
+
+def _first(record: Mapping[str, Any], paths: list[Path]) -> Any:
+    """The first value that is not empty; None if all are; _ABSENT if the record has none."""
+    found = _ABSENT
+    for path in paths:
+        value = record[path[0]]
+        for name in path[1:]:
+            value = _member(value, name)
+        if value is not _ABSENT:
+            if value is not None and value != "":
+                return value
+            found = None
+    return found
+
+
+def _member(value: Any, name: str) -> Any:
+    """A dotted path goes through every object of a list, as in `authors.name`."""
+    if isinstance(value, list):
+        members = [item.get(name) for item in value if isinstance(item, dict)]
+        return members if not value or any(m is not None for m in members) else _ABSENT
+    return (
+        value.get(name, _ABSENT) if isinstance(value, dict) else None if value is None else _ABSENT
+    )
 
 
 def _scalar(value: Any, what: str) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, dict | list):
-        kind = "an object" if isinstance(value, dict) else "a list"
+        kind = f"an object of {', '.join(list(value)[:8])}" if isinstance(value, dict) else "a list"
         raise _Unusable(f"{what} is {kind}, not a string or a number")
     if isinstance(value, bytes):
         try:
             return value.decode()
         except UnicodeDecodeError:
             raise _Unusable(f"{what} is not UTF-8") from None
-    return str(value)
-
-
-def _scalars(values: Iterable[Any], what: str) -> list[str]:
-    return [_scalar(value, what) for value in values if value is not None and value != ""]
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _prose(value: Any, what: str) -> str:
     """A list is one of paragraphs."""
-    return "\n\n".join(_scalars(value if isinstance(value, list) else [value], what))
+    parts = value if isinstance(value, list) else [value]
+    return "\n\n".join(_scalar(part, what) for part in parts if part is not None)
+
+
+def _as_column(value: Any) -> str | None:
+    """A list or an object is kept as JSON."""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return None if value is None or value is _ABSENT else _scalar(value, "a kept field")
+
+
+def _links(value: Any) -> list[tuple[str, str]]:
+    """Target and anchor text of each link, given as a name or as an object."""
+    links = []
+    for link in value if isinstance(value, list) else [value]:
+        target, anchor = link, ""
+        if isinstance(link, dict):
+            target = next((link[name] for name in _LINK_TARGET if link.get(name) is not None), link)
+            anchor = next((link[name] for name in _LINK_TEXT if link.get(name)), "")
+        if target is not None and target != "":
+            links.append((_scalar(target, "a link"), _prose(anchor, "an anchor text")))
+    return links

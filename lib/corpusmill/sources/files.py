@@ -16,6 +16,8 @@ class SourceFile:
     size_bytes: int
     modified_ns: int
     format: str = ""
+    member_format: str = ""
+    """For an archive, the format that the user gave for what it holds."""
 
     @property
     def compressed(self) -> bool:

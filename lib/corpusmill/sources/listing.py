@@ -10,14 +10,12 @@ from fnmatch import fnmatchcase
 from pyarrow import fs
 
 from corpusmill.errors import InputError
+from corpusmill.sources.detection import ARCHIVES, COMPANIONS, EDGE_NAME, LITTER
 from corpusmill.sources.files import EDGE_FORMAT, SourceFile
 from corpusmill.sources.formats import FORMATS, format_of
 from corpusmill.store.storage import locate
 
 _WILDCARD = re.compile(r"[*?[]")
-# What editors, archivers and Hadoop leave beside data. `_index.html` is data.
-_LITTER = re.compile(r"(^|/)(\.|__MACOSX/|_temporary/|_SUCCESS$|_(common_)?metadata$)")
-_EDGE_NAME = re.compile(r"(links|edges)\.(tsv|csv|txt)", re.IGNORECASE)
 _SHOWN = 5
 
 
@@ -40,7 +38,7 @@ def list_sources(inputs: list[str], links: list[str], format: str | None, root: 
     for location in inputs:
         found = [file for file in _expand(location, root) if file.location not in chosen]
         usable = [_classified(file, location, format, guess_edges=not links) for file in found]
-        usable = [file for file in _without_queries(usable, location) if file.format]
+        usable = [file for file in _without_companions(usable) if file.format]
         left_out = sorted({file.name for file in found} - {file.name for file in usable})
         if left_out and not usable:
             raise InputError(
@@ -48,7 +46,7 @@ def list_sources(inputs: list[str], links: list[str], format: str | None, root: 
                 f"Name it with --format: {', '.join(FORMATS)}"
             )
         if left_out:
-            notes.append(f"{location}: left out as no corpus files: {_some(left_out)}")
+            notes.append(f"{location}: left out, as not part of a corpus: {_some(left_out)}")
         notes += [f"reading {f.location} as links" for f in usable if f.format == EDGE_FORMAT]
         chosen |= {file.location: file for file in usable}
     return Listing(_named_apart([chosen[location] for location in sorted(chosen)]), notes)
@@ -60,16 +58,19 @@ def _some(names: list[str]) -> str:
 
 
 def _classified(file: SourceFile, given: str, format: str | None, guess_edges: bool) -> SourceFile:
-    if guess_edges and file.location != given and _EDGE_NAME.fullmatch(file.plain_name):
+    if guess_edges and file.location != given and EDGE_NAME.fullmatch(file.plain_name):
         return replace(file, format=EDGE_FORMAT)
-    return replace(file, format=format or format_of(file))
+    found = format_of(file)
+    if found in ARCHIVES and format not in ARCHIVES:
+        return replace(file, format=found, member_format=format or "")
+    return replace(file, format=format or found)
 
 
-def _without_queries(files: list[SourceFile], given: str) -> list[SourceFile]:
-    """A BEIR folder holds queries and judgments beside its corpus."""
-    corpora = (re.fullmatch(r"(.*/|)corpus\.jsonl", file.plain_name) for file in files)
-    others = tuple(m[1] + name for m in corpora if m for name in ("queries.jsonl", "qrels/"))
-    return [file for file in files if file.location == given or not file.name.startswith(others)]
+def _without_companions(files: list[SourceFile]) -> list[SourceFile]:
+    """Beside a collection lie its queries and judgments. Loose texts are all texts."""
+    corpus = [f for f in files if f.format == "html" or not COMPANIONS.search(f.plain_name)]
+    collection = any(f.format in FORMATS and not FORMATS[f.format].one_document for f in corpus)
+    return corpus if collection else files
 
 
 def _named_apart(files: list[SourceFile]) -> list[SourceFile]:
@@ -107,7 +108,7 @@ def _expand(location: str, root: str) -> list[SourceFile]:
             for at, match in found.items()
             if not (scheme + at).startswith(root + "/")
         ]
-        if files := [file for file in files if not _LITTER.search(file.name)]:
+        if files := [file for file in files if not LITTER.search(file.name)]:
             return files
         there = sorted(item.base_name for item in filesystem.get_file_info(fs.FileSelector(base)))
     except OSError as error:

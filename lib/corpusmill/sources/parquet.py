@@ -7,12 +7,13 @@ import pyarrow.parquet as pq
 
 from corpusmill.corpus.document import Document, Record, Rejected
 from corpusmill.sources.fields import FieldReader
-from corpusmill.sources.files import Split
+from corpusmill.sources.reading import Reading
 from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.streams import CHUNK_BYTES, Stream, damaged, too_large
+from corpusmill.sources.streams import CHUNK_BYTES, damaged, seekable, too_large
 
 
-def read_parquet(stream: Stream, split: Split, settings: InputSettings) -> Iterator[Record]:
+def read_parquet(reading: Reading) -> Iterator[Record]:
+    stream, split, settings = seekable(reading), reading.split, reading.settings
     stream.seek(0)
     if (magic := stream.read(4)) != b"PAR1":
         yield Rejected(1, f"not a Parquet file (it starts with {magic!r})")

@@ -2,11 +2,11 @@
 
 from itertools import islice
 
-from corpusmill.corpus.document import Document, Rejected
+from corpusmill.corpus.document import Rejected
 from corpusmill.errors import InputError
 from corpusmill.sources.edges import edge_layout
 from corpusmill.sources.files import EDGE_FORMAT, SourceFile, Split
-from corpusmill.sources.formats import read_records
+from corpusmill.sources.formats import FORMATS, read_records
 from corpusmill.sources.settings import InputSettings, LinkSettings
 
 _FILES, _RECORDS = 20, 1000
@@ -19,10 +19,10 @@ def probe(files: list[SourceFile], settings: InputSettings, links: LinkSettings)
     first_problem = None
     for file in [file for file in files if file.format != EDGE_FORMAT][:_FILES]:
         for record in islice(read_records(Split(file), settings), _RECORDS):
-            if isinstance(record, Document):
+            if not isinstance(record, Rejected):
                 return
-            if isinstance(record, Rejected) and not record.damaged_file and not first_problem:
-                unit = "row" if file.format == "parquet" else "line"
+            if not record.damaged_file and not first_problem:
+                unit = FORMATS[file.format].unit
                 first_problem = f"{file.location} {unit} {record.position}: {record.reason}"
     if first_problem and len(files) <= _FILES:
         raise InputError(first_problem)

@@ -6,6 +6,8 @@ from typing import Literal
 
 from corpusmill.setting import setting, size_bytes
 
+_MOST_ZONES = 32
+
 
 @dataclass(frozen=True)
 class InputSettings:
@@ -16,9 +18,34 @@ class InputSettings:
     text_field: str | None = setting(None, "By default the first of `text contents content body`.")
     title_field: str | None = setting(None, "By default `title`.")
     links_field: str | None = setting(None, "A list of link targets. By default `links`.")
+    url_field: str | None = setting(None, "By default `url`.")
+    date_field: str | None = setting(None, "By default the first of `date timestamp`.")
+    day_first: bool | None = setting(
+        None, "Whether 01/02/2024 is in February. Unless set, such a date is reported and not used."
+    )
+    fields: tuple[str, ...] = setting(
+        (), "More fields to index as zones beside title and body, such as `author` or `headings`."
+    )
+    columns: tuple[str, ...] = setting((), "More fields to keep as columns of `documents`.")
+    header: tuple[str, ...] = setting((), "The column names of CSV or TSV files that have none.")
     strip_extension: bool = setting(False, "Leave the extension out of a file's id.")
-    encoding: str = setting("utf-8", "The encoding of text files that do not name their own.")
+    html_text: Literal["main", "all"] = setting(
+        "main", "`main`: boilerplate removed, or the whole page where nothing would remain."
+    )
+    nofollow_links: bool = setting(False, "Whether links that a page marks `nofollow` are kept.")
+    languages: tuple[str, ...] = setting(
+        (), "ISO 639-1 codes to keep, by default all. `unknown` keeps texts too short to tell."
+    )
+    encoding: str = setting("utf-8", "The encoding of text that does not name its own.")
     max_record_size: str = setting("64MB", "A larger record is rejected. At most 1GB.")
+    max_nesting: int = setting(800, "Deeper JSON, XML or HTML is rejected.", ge=1)
+    max_archive_nesting: int = setting(3, "How many archives may lie one inside another.", ge=1)
+    max_token_length: int = setting(
+        100_000, "A record with a word of more characters is rejected.", ge=1
+    )
+    max_expansion: int = setting(
+        500, "A file counts as damaged once it has grown this many times, and past 256 MB.", ge=1
+    )
     max_rejected: float = setting(
         0.01, "The share of records, and of links, that may be rejected.", ge=0, le=1
     )
@@ -27,6 +54,13 @@ class InputSettings:
     )
 
     def __post_init__(self) -> None:
+        if len(self.fields) > _MOST_ZONES:
+            raise ValueError(f"fields may name at most {_MOST_ZONES} zones")
+        if self.languages:
+            from resiliparse.parse.lang import supported_langs
+
+            for code in set(self.languages) - {"unknown", *supported_langs()}:
+                raise ValueError(f"languages: {code!r} is none of: {' '.join(supported_langs())}")
         if not 0 < self.max_record_bytes <= size_bytes("1GB"):
             raise ValueError("max_record_size must be above 0 and at most 1GB")
         try:
@@ -37,6 +71,17 @@ class InputSettings:
     @property
     def max_record_bytes(self) -> int:
         return size_bytes(self.max_record_size, "max_record_size")
+
+    @property
+    def zones(self) -> list[str]:
+        """The fields that are indexed beside body and title."""
+        return [
+            name for name in dict.fromkeys(self.fields) if name.lower() not in ("title", "body")
+        ]
+
+    @property
+    def kept_fields(self) -> list[str]:
+        return list(dict.fromkeys([*self.zones, *self.columns]))
 
     @property
     def is_utf8(self) -> bool:

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from corpusmill.sources.compression import is_compressed
 from corpusmill.sources.files import EDGE_FORMAT, SourceFile, Split
 from corpusmill.sources.formats import FORMATS
 from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.streams import CHUNK_BYTES, decompressor, open_stored
+from corpusmill.sources.streams import CHUNK_BYTES, open_stored
 
 _EXPANSION = 3
 """Roughly how much text a compressed byte holds."""
@@ -38,7 +39,7 @@ def split_file(file: SourceFile, segment_bytes: int, settings: InputSettings) ->
     if count < 2 or not _cut_at(file) or (by_lines and not settings.is_utf8):
         return [Split(file)]
     with open_stored(file) as stream:
-        if decompressor(stream):
+        if is_compressed(stream):
             return [Split(file)]
         cuts = [0]
         for number in range(1, count):

@@ -1,13 +1,9 @@
 """Opening an input as a stream of bytes, decompressed, and reading it in whole lines."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import sys
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -16,29 +12,15 @@ import pyarrow as pa
 
 from corpusmill.corpus.document import Rejected
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.sources.compression import DAMAGE, Expansion
 from corpusmill.sources.files import SourceFile, Split
+from corpusmill.sources.reading import Reading
 from corpusmill.sources.settings import InputSettings
 from corpusmill.store.storage import locate
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 Stream = io.BufferedIOBase
 
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, UnicodeError)
-"""What a damaged file raises. A failure of the storage is raised as CorpusmillError instead."""
-
 CHUNK_BYTES = 1 << 20
-
-# Unlike Arrow's, these streams hand over all that precedes the damage in a file.
-_DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
-    (b"\x1f\x8b",): gzip.open,
-    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
-    (b"\xfd7zXZ\x00",): lzma.open,
-    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): zstd.open,
-}
 
 
 @contextmanager
@@ -81,27 +63,22 @@ def open_stored(file: SourceFile) -> "io.BufferedReader[Any]":
     return io.BufferedReader(_Stored(file), min(max(file.size_bytes, 64), CHUNK_BYTES))
 
 
-def decompressor(stream: "io.BufferedReader[Any]") -> Callable[[Any], Any] | None:
-    head = stream.peek(10)
-    return next(
-        (opener for magic, opener in _DECOMPRESSORS.items() if head.startswith(magic)), None
-    )
-
-
 @contextmanager
-def open_split(split: Split) -> Iterator[Stream]:
-    """The file from the split's start on. Only files that are not compressed are ever split."""
+def open_split(split: Split, settings: InputSettings) -> Iterator[Reading]:
+    """Only files that are not compressed are ever split."""
+    expansion = Expansion(split.file.size_bytes, settings.max_expansion)
     with open_stored(split.file) as stored:
-        if split.start:
-            stored.seek(split.start)
-        opener = None if split.start else decompressor(stored)
-        yield opener(stored) if opener else stored
+        stored.seek(split.start)
+        yield Reading(
+            stored if split.start else expansion.decompressed(stored), split, settings, expansion
+        )
 
 
 def as_utf8(stream: Stream, settings: InputSettings) -> Stream:
     if settings.is_utf8:
         return stream
-    return pa.transcoding_input_stream(pa.input_stream(stream), settings.encoding, "utf-8")
+    source = pa.PythonFile(stream, "r")
+    return pa.transcoding_input_stream(source, settings.encoding, "utf-8")
 
 
 def not_utf8(position: int) -> Rejected:
@@ -110,6 +87,10 @@ def not_utf8(position: int) -> Rejected:
 
 def too_large(position: int, settings: InputSettings) -> Rejected:
     return Rejected(position, f"larger than input.max_record_size ({settings.max_record_size})")
+
+
+def too_deep(position: int, settings: InputSettings) -> Rejected:
+    return Rejected(position, f"nested deeper than input.max_nesting ({settings.max_nesting})")
 
 
 def damaged(position: int, error: Exception) -> Rejected:
@@ -130,8 +111,9 @@ class Lines:
         return ((number, line) for number, line in numbered if line and not line.isspace())
 
 
-def read_lines(stream: Stream, split: Split, settings: InputSettings) -> Iterator[Lines | Rejected]:
+def read_lines(reading: Reading) -> Iterator[Lines | Rejected]:
     """Chunks of whole lines. A line past the size limit is dropped as it streams by."""
+    stream, split, settings = reading.stream, reading.split, reading.settings
     number, limit = split.first_line, settings.max_record_bytes
     unfinished: list[bytes] = []
     size = 0
@@ -156,9 +138,39 @@ def read_lines(stream: Stream, split: Split, settings: InputSettings) -> Iterato
         yield damaged(number, error)
 
 
-def count_lines(split: Split) -> int:
-    with open_split(split) as stream:
-        return sum(chunk.count(b"\n") for chunk in _line_feeds(_chunks(stream, split, CHUNK_BYTES)))
+def each_line(reading: Reading) -> Iterator[tuple[int, bytes] | Rejected]:
+    """Every line with its number, blank ones too."""
+    for lines in read_lines(reading):
+        if isinstance(lines, Rejected):
+            yield lines
+        else:
+            yield from enumerate(lines.data.split(b"\n")[:-1], lines.first)
+
+
+def read_whole(stream: Stream, settings: InputSettings) -> bytes | None:
+    """The rest of the stream, or None if that is more than a record may be."""
+    chunks, size = [], 0
+    while size <= settings.max_record_bytes and (chunk := stream.read(CHUNK_BYTES)):
+        chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks) if size <= settings.max_record_bytes else None
+
+
+def seekable(reading: Reading) -> Stream:
+    """Parquet and zip keep their index at the end. Compressed again, they must fit in memory."""
+    if reading.stream.seekable():
+        return reading.stream
+    content = read_whole(reading.stream, reading.settings)
+    if content is None:
+        raise OSError(f"unpack it first: it is {too_large(1, reading.settings).reason}")
+    return io.BytesIO(content)
+
+
+def count_lines(settings: InputSettings, split: Split) -> int:
+    with open_split(split, settings) as reading:
+        return sum(
+            chunk.count(b"\n") for chunk in _line_feeds(_chunks(reading.stream, split, CHUNK_BYTES))
+        )
 
 
 def _chunks(stream: Stream, split: Split, size: int) -> Iterator[bytes]:

@@ -32,10 +32,14 @@ class StageContext:
     """The input files, for the stage that reads them."""
 
     def map_segments(
-        self, work: Callable[[Segment], Output], segments: Sequence[Segment]
+        self,
+        work: Callable[[Segment], Output],
+        segments: Sequence[Segment],
+        method: Json | None = None,
     ) -> list[Output]:
         """Run `work` on each segment, unless an earlier run did so with the same method."""
-        return self.cluster.map(partial(_segment_part, self.stage, self.method, work), segments)
+        part = partial(_segment_part, self.stage, method or self.method, work)
+        return self.cluster.map(part, segments)
 
 
 def _segment_part(

@@ -1,6 +1,6 @@
 """Numbering the distinct strings of all segments by their rank in UTF-8 byte order."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,15 +10,18 @@ import pyarrow as pa
 from corpusmill.blocks.counts import Counts
 from corpusmill.blocks.rows import Rows
 from corpusmill.blocks.strings import take
-from corpusmill.corpus.segments import Segment
 from corpusmill.spark.context import StageContext
+from corpusmill.spark.relation import Source, by_key
 from corpusmill.spark.scatter import Target, addressed, scatter
-from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
-from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.spark.shuffle import KeyRange, Note
+from corpusmill.store.arrays import Array, Column, to_numpy
 from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table, column
 from corpusmill.store.writer import TableWriter, write_table
+
+NO_CODE = -1
+"""For a string whose id no segment waits for."""
 
 _DISTINCT = Table(
     "distinct",
@@ -39,12 +42,8 @@ _MEMBERS = Table(
 
 @dataclass(frozen=True)
 class Numbering:
-    """What to number, and where the result goes."""
+    """Where the result goes."""
 
-    strings: Callable[[Segment], Rows]
-    """A segment's sorted strings with `code` and `count`. Code -1 needs no id sent back."""
-    codes: Callable[[Segment], int]
-    """How many codes a segment has."""
     names: Table
     """Gets id, string and summed count as its three columns, in this order."""
     ids: Table
@@ -54,31 +53,29 @@ class Numbering:
     """Leave out the strings whose counts sum to 0."""
 
 
+def listed(strings: Column, segment: Array | int, code: Array | int, count: Array | int) -> Rows:
+    """Strings to number, each with its place among the targets and what it adds to its count."""
+    segments, codes = (np.full(len(strings), values, np.int32) for values in (segment, code))
+    counts = np.full(len(strings), count, np.int64)
+    return Rows.presorted(strings, segment=segments, code=codes, count=counts)
+
+
 def assign_ids(
-    context: StageContext, numbering: Numbering, segments: Sequence[Segment], size_bytes: int
+    context: StageContext, numbering: Numbering, sources: Sequence[Source], targets: list[Target]
 ) -> tuple[list[DataFile], list[DataFile]]:
     """Returns the files of the names, and those of the ids."""
     cluster = context.cluster
-    boundaries = choose_boundaries(cluster, numbering.strings, segments, size_bytes)
-    produce = partial(_listed, numbering.strings)
-    rank = partial(_rank, context.scratch, numbering.counted_only)
-    ranges = shuffle_blocks(cluster, Rows, produce, list(enumerate(segments)), boundaries, rank)
+    ranges = by_key(context, sources, partial(_rank, context.scratch, numbering.counted_only))
     first_ids = np.cumsum([0] + [tables[_DISTINCT].rows for tables in ranges]).tolist()
     ids, names = scatter(
         cluster,
         partial(_publish, context.storage, numbering.names, cluster.budget_bytes),
         list(zip(ranges, first_ids, strict=False)),
-        [Target(segment.name, numbering.codes(segment)) for segment in segments],
+        targets,
         partial(_write_ids, numbering.ids_storage, numbering.ids),
         width=2,
     )
     return sorted(names, key=lambda file: file.first), [file for files in ids for file in files]
-
-
-def _listed(strings: Callable[[Segment], Rows], item: tuple[int, Segment]) -> Iterator[Rows]:
-    rows = strings(item[1])
-    segment = np.full(len(rows), item[0], np.int32)
-    yield Rows.presorted(rows.keys, segment=segment, code=rows["code"], count=rows["count"])
 
 
 def _rank(scratch: Storage, counted_only: bool, arrived: KeyRange[Rows]) -> Tables:
@@ -88,7 +85,7 @@ def _rank(scratch: Storage, counted_only: bool, arrived: KeyRange[Rows]) -> Tabl
             firsts, strings = np.flatnonzero(starts), np.cumsum(starts) - 1
             counts = np.add.reduceat(rows["count"], firsts)
             kept = counts >= counted_only
-            wanted = (rows["code"] >= 0) & kept[strings]
+            wanted = (rows["code"] != NO_CODE) & kept[strings]
             firsts, counts, ranks = firsts[kept], counts[kept], np.cumsum(kept)[strings[wanted]] - 1
             members.append(
                 segment=rows["segment"][wanted],

@@ -5,23 +5,22 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
-import pyarrow as pa
 
 from corpusmill.blocks.counts import Counts
 from corpusmill.blocks.keys import KeyLayout
-from corpusmill.blocks.rows import Rows
-from corpusmill.blocks.strings import take
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES, LINKS, LIVE, WORD_IDS
+from corpusmill.corpus.tables import ALIASES, DOCUMENTS, LINK_NAMES, LINKS, LIVE, WORD_IDS
 from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
 from corpusmill.graph.settings import GraphSettings
 from corpusmill.graph.tables import DEGREES, EDGES, NODES
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.dense_ids import Numbering, assign_ids
+from corpusmill.spark.link_names import node_names
+from corpusmill.spark.scatter import Target
 from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.stages.stage import Stage
-from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.store.arrays import Array
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.storage import Storage
@@ -38,10 +37,10 @@ Linked = tuple[Segment, StoredTable]
 def run(context: StageContext, settings: Settings) -> Output:
     cluster, inputs = context.cluster, context.inputs
     documents_only = not settings.graph.outside_targets
-    numbering = Numbering(_names, _codes, NODES, _NODE_IDS, context.scratch, documents_only)
-    size_bytes = 100 * (inputs[LINK_NAMES].rows + inputs[DOCUMENTS].rows)
+    numbering = Numbering(NODES, _NODE_IDS, context.scratch, documents_only)
     segments = segments_with(inputs, DOCUMENTS, LINKS)
-    node_files, id_files = assign_ids(context, numbering, segments, size_bytes)
+    targets = [Target(segment.name, segment[LINK_NAMES].rows) for segment in segments]
+    node_files, id_files = assign_ids(context, numbering, node_names(context, segments), targets)
     nodes, links = sum(file.rows for file in node_files), inputs[LINKS].rows
 
     block_nodes = nodes_per_block(nodes, links, cluster.budget_bytes, cluster.slots)
@@ -61,33 +60,6 @@ def run(context: StageContext, settings: Settings) -> Output:
     return Output([*node_files, *edges.files, *files_of(degrees)], stats)
 
 
-def _codes(segment: Segment) -> int:
-    return segment[LINK_NAMES].rows
-
-
-def _live_links(segment: Segment, most: int | None = None) -> tuple[Array, Array]:
-    links = segment[LINKS].slice(0, most or segment[LINKS].rows, ["source", "target"])
-    source, target = map(to_numpy, links.columns)
-    if not segment[LIVE].rows:
-        return source, target
-    live = segment.live()[segment[LINKS].array("row")[: len(source)]]
-    return source[live], target[live]
-
-
-def _names(segment: Segment) -> Rows:
-    """The ends of live links, which count 0, and the ids of live documents, which count 1."""
-    names = segment[LINK_NAMES].read()["name"]
-    if not segment[LIVE].rows:
-        every = np.arange(len(names), dtype=np.int32)
-        return Rows.presorted(names, code=every, count=np.zeros(len(names), np.int64))
-    used = np.bincount(np.concatenate(_live_links(segment)), minlength=len(names))
-    codes: Array = np.flatnonzero(used)
-    ids = take(segment[DOCUMENTS].read(["id"])["id"], np.flatnonzero(segment.live()))
-    listed = pa.chunked_array([*take(names, codes).chunks, *ids.chunks], pa.string())
-    codes = np.append(codes, np.full(len(ids), -1)).astype(np.int32)
-    return Rows.of(listed, code=codes, count=(codes < 0).astype(np.int64))
-
-
 def _edges(
     settings: GraphSettings,
     layout: KeyLayout,
@@ -96,10 +68,11 @@ def _edges(
     most: int | None = None,
 ) -> Counts:
     segment, ids = item[0], item[1].array("id")
-    source, target = _live_links(segment, most)
-    kept = (source != target) | settings.self_links
+    source, target = segment.live_links(most)
+    source_ids, target_ids = ids.take(source), ids.take(target)
+    kept = (source_ids != target_ids) | settings.self_links
     if not settings.outside_targets:
-        kept &= (ids[source] >= 0) & (ids[target] >= 0)
+        kept &= (source_ids >= 0) & (target_ids >= 0)
     stripes, places = np.divmod(ids, block_nodes)
     nothing = np.zeros(len(ids), np.int64)
     # Packing per name, not per link, leaves two look-ups and an OR for each link.
@@ -145,7 +118,7 @@ STAGE = Stage(
     name="graph",
     version=1,
     settings=("graph",),
-    reads=(DOCUMENTS, LIVE, LINKS, LINK_NAMES),
+    reads=(DOCUMENTS, LIVE, ALIASES, LINKS, LINK_NAMES),
     writes=(NODES, EDGES, DEGREES),
     run=run,
 )

@@ -8,8 +8,8 @@ import pyarrow as pa
 from corpusmill.blocks.strings import byte_order, take
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, FIELDS, SENTENCES, TOKENS
-from corpusmill.index.analyzer import Analyzer, stop_words
+from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
+from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.index.invert import block_bounds, document_sizes, invert, term_frequencies
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTING_BLOCKS, POSTINGS, TERMS
 from corpusmill.spark.context import StageContext
@@ -22,14 +22,14 @@ from corpusmill.store.writer import write_table
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    analyzer = Analyzer(settings.text, settings.index, frozenset(context.method["stop_words"]))
-    segments = segments_with(context.inputs, DOCUMENTS)
-    return Output(files_of(context.map_segments(partial(_index, analyzer), segments)))
+    analyzer = Analyzer.with_lists(settings.text, settings.index, context.method)
+    work = partial(_index, analyzer, 2 + len(settings.input.zones))
+    return Output(files_of(context.map_segments(work, segments_with(context.inputs, DOCUMENTS))))
 
 
-def _index(analyzer: Analyzer, segment: Segment) -> Output:
+def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
     terms, stop, term_of_code = _terms(analyzer, segment[DICTIONARY].read(["word"])[0].to_pylist())
-    count, fields = segment[DOCUMENTS].rows, len(FIELDS)
+    count = segment[DOCUMENTS].rows
     row, field, length = segment.sentences()
     tokens_per_text = np.bincount(row * fields + field, length, count * fields).astype(np.int64)
 
@@ -64,17 +64,19 @@ def _terms(analyzer: Analyzer, words: list[str]) -> tuple[pa.Array, Array, Array
     spellings, flags = analyzer.terms(words)
     stop = np.array(flags, bool)
     stems_first = np.argsort(stop, kind="stable")
+    if not analyzer.index.stop_postings:
+        stems_first = stems_first[~stop[stems_first]]
     listed = take(pa.array(spellings, pa.string()), stems_first)
     order, new = byte_order(listed)
     codes = stems_first[order]
     new[1:] |= stop[codes[1:]] != stop[codes[:-1]]
-    term_of_code = np.empty(len(words), np.int32)
+    term_of_code = np.full(len(words), -1, np.int32)
     term_of_code[codes] = np.cumsum(new) - 1
     return take(listed, order[new]), stop[codes[new]], term_of_code
 
 
-def _word_lists(settings: Settings) -> Json:
-    return {"stop_words": stop_words(settings.index, settings.text)}
+def _also_depends_on(settings: Settings) -> Json:
+    return word_lists(settings.text, settings.index) | {"zones": settings.input.zones}
 
 
 STAGE = Stage(
@@ -82,7 +84,7 @@ STAGE = Stage(
     version=1,
     settings=("index",),
     libraries=("PyStemmer",),
-    also_depends_on=_word_lists,
+    also_depends_on=_also_depends_on,
     reads=(DOCUMENTS, DICTIONARY, TOKENS, SENTENCES),
     writes=(TERMS, POSTINGS, POSITIONS, POSTING_BLOCKS, LENGTHS),
     run=run,

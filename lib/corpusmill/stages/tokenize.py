@@ -11,7 +11,7 @@ import pyarrow as pa
 from corpusmill.blocks.strings import take
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, FIELDS, SENTENCES, TOKENS
+from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, SENTENCES, TOKENS, column_of
 from corpusmill.spark.context import StageContext
 from corpusmill.stages.stage import Stage
 from corpusmill.store.arrays import contiguous
@@ -26,7 +26,8 @@ _BATCH_BYTES = 1 << 20
 
 def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, DOCUMENTS)
-    parts = context.map_segments(partial(_tokenize, settings.text), segments)
+    columns = ["text", "title", *map(column_of, settings.input.zones)]
+    parts = context.map_segments(partial(_tokenize, settings.text, columns), segments)
     stats = {"tokens": total_of(parts, "tokens"), "sentences": total_of(parts, "sentences")}
     warnings = []
     if settings.text.sentences == "auto" and 2 * total_of(parts, "looks_like_lines") > len(parts):
@@ -37,13 +38,13 @@ def run(context: StageContext, settings: Settings) -> Output:
     return Output(files_of(parts), stats, warnings)
 
 
-def _tokenize(settings: TextSettings, segment: Segment) -> Output:
+def _tokenize(settings: TextSettings, columns: list[str], segment: Segment) -> Output:
     storage, tokenizer = segment.tables.storage, Tokenizer(settings)
     batches, titles, texts_done = [], [], 0
     with TableWriter(storage, SENTENCES, segment.name) as sentences:
-        for texts in _texts(segment):
+        for texts in _texts(segment, columns):
             batch = tokenizer.tokenize(texts)
-            row, field = np.divmod(batch.sentence_texts + texts_done, len(FIELDS))
+            row, field = np.divmod(batch.sentence_texts + texts_done, len(columns))
             sentences.append(row=row, field=field, length=batch.sentence_lengths)
             batches.append(batch.codes)
             titles.append(batch.codes[np.repeat(field != BODY, batch.sentence_lengths)])
@@ -60,28 +61,28 @@ def _tokenize(settings: TextSettings, segment: Segment) -> Output:
         *sentences.files,
     ]
     stats = {"tokens": len(codes), "sentences": sentences.rows}
-    return Output(files, {**stats, "looks_like_lines": _looks_like_lines(texts)})
+    return Output(files, {**stats, "looks_like_lines": _looks_like_lines(texts[:: len(columns)])})
 
 
-def _texts(segment: Segment) -> Iterator[pa.Array]:
+def _texts(segment: Segment, columns: list[str]) -> Iterator[pa.Array]:
     """Every field of every row, in that order, in batches that stay in the CPU's cache."""
-    for rows in segment[DOCUMENTS].batches(["text", "title"]):
-        by_field = pa.concat_arrays([contiguous(field) for field in rows.columns])
-        by_row = np.arange(len(by_field)).reshape(len(FIELDS), -1).T
+    for rows in segment[DOCUMENTS].batches(list(dict.fromkeys(columns))):
+        by_field = pa.concat_arrays([contiguous(rows[name].fill_null("")) for name in columns])
+        by_row = np.arange(len(by_field)).reshape(len(columns), -1).T
         for some in np.array_split(by_row, min(by_field.nbytes // _BATCH_BYTES + 1, len(rows))):
             yield take(by_field, some.ravel())
 
 
 def _looks_like_lines(texts: pa.Array) -> bool:
     """Several lines to a document, and hardly any that `auto` would end a sentence at."""
-    bodies = [text[:20_000].strip() for text in texts[: 20 * len(FIELDS) : len(FIELDS)].to_pylist()]
+    bodies = [text[:20_000].strip() for text in texts[:20].to_pylist()]
     breaks = sum(body.count("\n") for body in bodies)
     closed = sum(len(re.findall(r"(?:[.!?。][\"')”]?|\n)[ \t\r]*(?=\n)", body)) for body in bodies)
     return breaks >= 2 * len(bodies) and closed <= breaks // 20
 
 
-def _unicode_version(_: Settings) -> Json:
-    return {"unicode": unicodedata.unidata_version}
+def _also_depends_on(settings: Settings) -> Json:
+    return {"unicode": unicodedata.unidata_version, "zones": settings.input.zones}
 
 
 STAGE = Stage(
@@ -89,7 +90,7 @@ STAGE = Stage(
     version=1,
     settings=("text",),
     libraries=("unicode-segmentation-rs",),
-    also_depends_on=_unicode_version,
+    also_depends_on=_also_depends_on,
     reads=(DOCUMENTS,),
     writes=(DICTIONARY, TOKENS, SENTENCES),
     run=run,

@@ -72,13 +72,16 @@ class StoredTable:
     def read(self, columns: Names = None) -> pa.Table:
         return self._concat(self.batches(columns), columns)
 
+    def stored_schema(self) -> pa.Schema:
+        """The declared columns, and any that the settings added."""
+        if not self.files:
+            return self.table.schema
+        return self._footer(self.files[0]).metadata.schema.to_arrow_schema()
+
     def labelled_schema(self) -> pa.Schema:
         """The columns as stored, after one for the part if the table has parts."""
-        stored = self.table.schema
-        if self.files:
-            stored = self._footer(self.files[0]).metadata.schema.to_arrow_schema()
         label = [pa.field(self.table.part, pa.string(), False)] if self.table.part else []
-        return pa.schema([*label, *stored])
+        return pa.schema([*label, *self.stored_schema()])
 
     def labelled_batches(self) -> Iterator[pa.Table]:
         schema = self.labelled_schema()

@@ -1,4 +1,4 @@
-"""Units of the pieces of text that the ASCII scan cannot judge, from the UAX #29 library."""
+"""Units of the pieces of text that the ASCII scan cannot judge, by UAX #29 or by a pattern."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from unicode_segmentation_rs import split_word_bounds, unicode_words
 from corpusmill.blocks.strings import Interner
 from corpusmill.store.arrays import Array, string_buffers
 from corpusmill.text.scan import CONTINUATION, FULL_STOP, TERMINATOR
+from corpusmill.text.settings import TextSettings
 from corpusmill.text.words import normalise
 
 _WORD, _NOTHING, _PIECE_END = 0, -100, -101
@@ -35,14 +36,15 @@ class PieceUnits:
     ends: Array
 
 
-def piece_units(pieces: list[str], base: int) -> PieceUnits:
+def piece_units(pieces: list[str], base: int, settings: TextSettings) -> PieceUnits:
     """Segment all pieces in one call. Spans are shifted by `base`, where their bytes will lie."""
     # Normalising can make spaces. Unlike a space, a vertical tab takes no combining mark after it.
-    text = re.sub(r"[^\S\n]", "\v", normalise(_set_off("\n".join([*pieces, ""]))))
-    segments = pa.array(split_word_bounds(text), pa.string())
-    distinct = Interner()
-    codes = distinct.add(segments)
-    kinds = np.array(list(map(_kind, distinct.strings().to_pylist())), np.int64)[codes]
+    by_pattern = settings.tokenizer == "regex"
+    text = "\n".join([*pieces, ""])
+    text = re.sub(
+        r"[^\S\n]", "\v", normalise(text if by_pattern else _set_off(text), settings.keep_case)
+    )
+    segments, kinds = _matches(text, settings.pattern) if by_pattern else _word_bounds(text)
     data, bounds = string_buffers(segments)
 
     # As in the scan, ASCII punctuation that runs on into a letter or digit ends no sentence.
@@ -58,8 +60,31 @@ def piece_units(pieces: list[str], base: int) -> PieceUnits:
     return PieceUnits(data, blank, offsets, starts[kept], bounds[1:][kept] + base)
 
 
-def _kind(segment: str) -> int:
-    return _WORD if unicode_words(segment) else _MARKERS.get(segment[0], _NOTHING)
+def _word_bounds(text: str) -> tuple[pa.Array, Array]:
+    segments, distinct = pa.array(split_word_bounds(text), pa.string()), Interner()
+    codes = distinct.add(segments)
+    kinds = [
+        _WORD if unicode_words(segment) else _MARKERS.get(segment[0], _NOTHING)
+        for segment in distinct.strings().to_pylist()
+    ]
+    return segments, np.array(kinds, np.int64)[codes]
+
+
+def _matches(text: str, pattern: str) -> tuple[pa.Array, Array]:
+    """The matches as words, and each character between them on its own."""
+    segments: list[str] = []
+    words, done = [], 0
+    for piece in re.finditer(r"\S+", text):
+        for match in re.finditer(pattern, piece[0]):
+            if match[0]:
+                segments += text[done : piece.start() + match.start()]
+                words.append(len(segments))
+                segments.append(match[0])
+                done = piece.start() + match.end()
+    segments += text[done:]
+    kinds = np.array([_MARKERS.get(segment, _NOTHING) for segment in segments], np.int64)
+    kinds[words] = _WORD
+    return pa.array(segments, pa.string()), kinds
 
 
 def _set_off(text: str) -> str:

@@ -44,17 +44,19 @@ def lower_ascii(data: BytesOut) -> None:
 
 
 @kernel
-def foreign_pieces(data: Bytes, offsets: Int64s, classes: Bytes) -> tuple[Array, Array]:
-    """The spans between whitespace that hold a byte beyond ASCII."""
-    starts = np.empty(offsets[-1] // 2 + 1, np.int64)
+def foreign_pieces(
+    data: Bytes, offsets: Int64s, classes: Bytes, every: bool
+) -> tuple[Array, Array]:
+    """The spans between whitespace that hold a byte beyond ASCII, or every one."""
+    starts = np.empty(offsets[-1] // 2 + len(offsets), np.int64)
     ends = np.empty(len(starts), np.int64)
     size = 0
     for text in range(len(offsets) - 1):
         at, end = offsets[text], offsets[text + 1]
         while at < end:
-            if load_word(data, at) & _HIGH_BITS == 0:
+            if not every and load_word(data, at) & _HIGH_BITS == 0:
                 at += 8
-            elif data[at] < 128:
+            elif classes[data[at]] == _SPACE if every else data[at] < 128:
                 at += 1
             else:
                 start = at

@@ -27,6 +27,7 @@ class Tokenized:
 
 class Tokenizer:
     def __init__(self, settings: TextSettings) -> None:
+        self._settings = settings
         self._on_whitespace = settings.tokenizer == "whitespace"
         self._by_lines = settings.sentences == "lines"
         self._classes = scan.byte_classes(self._on_whitespace)
@@ -38,11 +39,13 @@ class Tokenizer:
         data = padded(raw)
         starts = ends = np.empty(0, np.int64)
         if not self._on_whitespace:
-            scan.lower_ascii(data)
-            starts, ends = scan.foreign_pieces(data, offsets, self._classes)
+            if not self._settings.keep_case:
+                scan.lower_ascii(data)
+            every = self._settings.tokenizer == "regex"
+            starts, ends = scan.foreign_pieces(data, offsets, self._classes, every)
         pieces = Interner()
         piece_codes = pieces.add_spans(data, starts, ends)
-        ready = piece_units(pieces.strings().to_pylist(), base=len(data))
+        ready = piece_units(pieces.strings().to_pylist(), len(data), self._settings)
         spans = scan.scan_units(
             *(data, offsets, self._classes, self._by_lines),
             *(starts, ends, piece_codes),

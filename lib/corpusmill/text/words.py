@@ -8,13 +8,18 @@ from unicode_segmentation_rs import unicode_words
 from corpusmill.text.settings import TextSettings
 
 
-def normalise(text: str) -> str:
+def normalise(text: str, keep_case: bool = False) -> str:
+    text = unicodedata.normalize("NFKC", text)
     # Folding can undo the normal form, as it does for U+01F0.
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return text if keep_case else unicodedata.normalize("NFKC", text.casefold())
 
 
 def words(text: str, settings: TextSettings) -> list[str]:
     text = text.encode(errors="replace").decode()  # an argument can hold lone surrogates
     if settings.tokenizer == "whitespace":
         return re.findall(r"[^ \t\n\r\v\f]+", text)
-    return [word for piece in normalise(text).split() for word in unicode_words(piece)]
+    pieces = normalise(text, settings.keep_case).split()
+    if settings.tokenizer == "regex":
+        matches = (match[0] for piece in pieces for match in re.finditer(settings.pattern, piece))
+        return list(filter(None, matches))
+    return [word for piece in pieces for word in unicode_words(piece)]

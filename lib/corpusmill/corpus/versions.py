@@ -1,0 +1,56 @@
+"""Which of the records that share an id is in force."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corpusmill.blocks.rows import Rows
+from corpusmill.corpus.document import Kind
+from corpusmill.store.arrays import Array
+
+UNDATED = 0
+"""Dates are microseconds from the year 1 on, so that they sort as non-negative numbers."""
+EPOCH_MICROSECONDS = 62_135_596_800 * 10**6 + 1
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """For each row."""
+
+    live: Array
+    attached: Array
+    """No document, but its redirect or its links are in force."""
+    retired: Array
+    """Its id has no live document."""
+    title_from: Array
+    """The row whose title it takes, or -1."""
+
+
+def rule(rows: Rows) -> Ruling:
+    """Rows are keyed by id, and have `kind`, `date` and `order`, which grows with arrival."""
+    kind, date, places = rows["kind"], rows["date"], np.arange(len(rows))
+    winner = _latest(rows, (kind != Kind.METADATA) & (kind != Kind.DETOUR))
+    winning_kind = np.where(winner >= 0, kind[winner], -1)
+    has_document = (winning_kind == Kind.DOCUMENT) | (winning_kind == Kind.EXTRACT)
+
+    # WAT completes the WET text of its own capture, and stands alone where there is nothing else.
+    same_capture = (winning_kind == Kind.EXTRACT) & (date == date[winner])
+    metadata = _latest(rows, (kind == Kind.METADATA) & (same_capture | (winner < 0)))
+    detour = _latest(rows, (kind == Kind.DETOUR) & ~has_document & (winning_kind != Kind.MOVED))
+    live = (winner == places) & has_document
+    attached = (
+        ((winner == places) & (kind == Kind.MOVED)) | (metadata == places) | (detour == places)
+    )
+    return Ruling(live, attached, ~has_document, np.where(live, metadata, -1))
+
+
+def _latest(rows: Rows, eligible: Array) -> Array:
+    """By date where both have one, and otherwise by arrival. For one capture, a page beats WET."""
+    if not eligible.any():
+        return np.full(len(rows), -1)
+    date, order = rows["date"], rows["order"]
+    dated = rows.best(eligible & (date != UNDATED), date, rows["kind"] != Kind.EXTRACT, order)
+    undated = rows.best(eligible & (date == UNDATED), order)
+    return np.where(
+        (dated < 0) | ((undated >= 0) & (order[undated] > order[dated])), undated, dated
+    )

@@ -1,0 +1,36 @@
+"""Showing what each step of analysis makes of a text, with the tokenizer that builds use."""
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.strings import take
+from corpusmill.index.analyzer import Analyzer
+from corpusmill.store.records import Json
+from corpusmill.text.tokenizer import Tokenizer
+from corpusmill.text.words import normalise
+
+
+def explain(analyzer: Analyzer, text: str) -> Json:
+    settings, tokenizer = analyzer.text, Tokenizer(analyzer.text)
+    cut = tokenizer.tokenize(pa.array([text.encode(errors="replace")], pa.string()))
+    tokens = take(tokenizer.dictionary.strings(), cut.codes).to_pylist()
+    steps, (terms, stop) = analyzer.steps(tokens), analyzer.terms(tokens)
+    dropped = [flag and not analyzer.index.stop_postings for flag in stop]
+    columns = {
+        "sentence": np.repeat(
+            np.arange(len(cut.sentence_lengths)) + 1, cut.sentence_lengths
+        ).tolist(),
+        "token": tokens,
+        "equivalent": steps.plain,
+        "stop": stop,
+        "lemma" if analyzer.index.lemmas else "stem": steps.roots,
+        "term": [None if gone else term for term, gone in zip(terms, dropped, strict=True)],
+    }
+    return {
+        "normalised": text
+        if settings.tokenizer == "whitespace"
+        else normalise(text, settings.keep_case),
+        "tokens": [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ],
+    }

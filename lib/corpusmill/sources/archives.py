@@ -1,0 +1,66 @@
+"""The files within tar and zip archives, one after another, never unpacked to disk."""
+
+import io
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+from typing import IO, Any
+
+from corpusmill.sources.reading import Reading
+from corpusmill.sources.streams import CHUNK_BYTES, seekable
+
+Member = tuple[str, Iterator[bytes]]
+"""A file's path in the archive, and its bytes."""
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    try:
+        yield from iter(partial(file.read, CHUNK_BYTES), b"")
+    except (tarfile.TarError, zipfile.BadZipFile) as error:
+        raise OSError(str(error)) from None
+
+
+class _StrictHeader(tarfile.TarInfo):
+    """tarfile takes a missing or garbled header for the end of the archive."""
+
+    @classmethod
+    def frombuf(cls, buf: Any, encoding: str, errors: str) -> Any:
+        try:
+            return super().frombuf(buf, encoding, errors)
+        except tarfile.HeaderError as error:
+            if len(buf) == tarfile.BLOCKSIZE and not any(buf):
+                raise
+            raise OSError(f"a tar header is missing or broken: {error}") from None
+
+
+class _AtHand:
+    """Reads no further ahead than it must, so that damage spoils no file before it."""
+
+    def __init__(self, stream: "io.BufferedReader[Any]") -> None:
+        self.read = stream.read1
+
+
+def tar_members(reading: Reading) -> Iterator[Member]:
+    source: Any = _AtHand(reading.stream)
+    try:
+        with tarfile.open(fileobj=source, mode="r|", tarinfo=_StrictHeader) as archive:
+            while (member := archive.next()) is not None:
+                archive.members.clear()  # type: ignore[attr-defined]  # or it grows with the archive
+                if member.isfile() and (file := archive.extractfile(member)):
+                    yield member.name.removeprefix("./"), _chunks(file)
+    except tarfile.TarError as error:
+        raise OSError(str(error)) from None
+    while reading.stream.read1(CHUNK_BYTES):  # a compressor's checksum comes last
+        pass
+
+
+def zip_members(reading: Reading) -> Iterator[Member]:
+    try:
+        with zipfile.ZipFile(seekable(reading)) as archive:
+            for member in sorted(archive.infolist(), key=lambda member: member.filename):
+                if not member.is_dir():
+                    with archive.open(member) as file:
+                        yield member.filename.replace("\\", "/"), _chunks(file)
+    except (zipfile.BadZipFile, RuntimeError, ValueError) as error:  # also: it needs a password
+        raise OSError(str(error)) from None

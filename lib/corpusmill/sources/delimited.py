@@ -1,0 +1,183 @@
+"""CSV and TSV. The header, which may stand below a title, shows what parts the columns."""
+
+import csv
+import json
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from corpusmill.corpus.document import Record, Rejected
+from corpusmill.sources.fields import FieldReader
+from corpusmill.sources.reading import Reading
+from corpusmill.sources.streams import each_line, not_utf8, too_large
+
+_HEADER_WITHIN = 30
+
+Line = tuple[int, bytes] | Rejected
+
+
+def read_csv(reading: Reading) -> Iterator[Record]:
+    return _read(reading, ",;\t|")
+
+
+def read_tsv(reading: Reading) -> Iterator[Record]:
+    return _read(reading, "\t,;|")
+
+
+def _read(reading: Reading, separators: str) -> Iterator[Record]:
+    csv.field_size_limit(1 << 30)  # the record limit applies instead
+    reader = FieldReader(reading.split.file, reading.settings)
+    rest = each_line(reading)
+    ahead = deque(islice(rest, _HEADER_WITHIN))
+    found = _find_header(ahead, separators, reader, reading.settings.header)
+    if found is None:
+        yield from _without_header(ahead, rest, separators, reading)
+        return
+    names, separator = found
+    fields = reader.field_map(names)
+    needed = max((names.index(path[0]) + 1 for path in fields.sources["text"][:1]), default=0)
+    for row in _Rows(ahead, rest, separator, len(names), reading):
+        if isinstance(row, Rejected):
+            yield row
+            continue
+        number, cells = row
+        if not "".join(cells).strip() or tuple(cells) == names:  # joined files repeat the header
+            continue
+        if len(cells) < needed or "".join(cells[len(names) :]).strip():
+            yield Rejected(
+                number, f"{len(cells)} cells under {len(names)} columns: {cells[0][:40]!r}…"
+            )
+            continue
+        record: dict[str, object] = dict.fromkeys(names)
+        record |= reversed(list(zip(names, map(str.strip, cells), strict=False)))
+        for path in fields.sources["links"]:
+            record[path[0]] = _listed(str(record[path[0]] or ""))
+        yield reader.document(number, record, fields)
+
+
+def _find_header(
+    ahead: deque[Line], separators: str, reader: FieldReader, given: tuple[str, ...]
+) -> tuple[tuple[str, ...], str] | None:
+    """The column names and the separator. Drops the header and the lines above it from `ahead`."""
+    lines = [b"" if isinstance(line, Rejected) else line[1] for line in ahead]
+    cut = [
+        (
+            at,
+            mark,
+            tuple(
+                next(
+                    csv.reader(
+                        [line.decode(errors="replace")], delimiter=mark, skipinitialspace=True
+                    ),
+                    (),
+                )
+            ),
+        )
+        for at, line in enumerate(lines)
+        for mark in separators
+    ]
+    if given:
+        fitting = [mark for _, mark, cells in cut if len(cells) == len(given)]
+        return given, max(separators, key=fitting.count)
+    headers = [found for found in cut if reader.field_map(found[2]).sources["text"]]
+    if not headers:
+        return None
+    # A title may be the very word "Text". The header names more of what a document has.
+    at, separator, names = max(headers, key=lambda found: len(reader.field_map(found[2]).used))
+    for _ in range(at + 1):
+        ahead.popleft()
+    return names, separator
+
+
+def _without_header(
+    ahead: deque[Line], rest: Iterator[Line], separators: str, reading: Reading
+) -> Iterator[Rejected]:
+    first = next((line[1] for line in ahead if isinstance(line, tuple) and line[1].strip()), b"")
+    cells = max((first.decode(errors="replace").split(mark) for mark in separators), key=len)
+    reason = (
+        f'no "{reading.settings.text_field or "text"}" column (found: '
+        f"{', '.join(cell[:30] for cell in cells[:12])}). Set input.text_field, "
+        "or name the columns of a file without a header in input.header."
+    )
+    for lines in (ahead, rest):
+        for line in lines:
+            if isinstance(line, Rejected):
+                yield line
+            elif line[1].strip():
+                yield Rejected(line[0], reason)
+
+
+def _listed(cell: str) -> object:
+    """A list in one cell: JSON, or Python's as pandas writes it, or names with marks between."""
+    if cell.startswith("[") and cell.endswith("]"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell, parse_int=str, parse_float=str)
+        return [item.strip(" '\"") for item in cell[1:-1].split(",")]
+    mark = next((mark for mark in ("\n", "|", ";", ", ") if mark in cell), None)
+    mark = mark or ("," if "://" not in cell and "," in cell else None)
+    return [item.strip() for item in cell.split(mark)]
+
+
+class _Rows:
+    """Rows with their first line's number. A stray quote costs its own line and no other."""
+
+    def __init__(
+        self, ahead: deque[Line], rest: Iterator[Line], separator: str, width: int, reading: Reading
+    ) -> None:
+        self._ahead, self._rest = ahead, rest
+        self._separator, self._width, self._settings = separator, width, reading.settings
+        self._taken: list[tuple[int, bytes]] = []
+        self._too_large = False
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]] | Rejected]:
+        while (line := self._next()) is not None:
+            if isinstance(line, Rejected):
+                yield line
+                continue
+            cells = self._cells(line)
+            if cells is None:
+                unclosed = Rejected(line[0], "a quoted cell is not closed where it should be")
+                yield too_large(line[0], self._settings) if self._too_large else unclosed
+            elif re.search("[\udc80-\udcff]", "".join(cells)):
+                yield not_utf8(line[0])
+            else:
+                yield line[0], cells
+
+    def _next(self) -> Line | None:
+        return self._ahead.popleft() if self._ahead else next(self._rest, None)
+
+    def _cells(self, first: tuple[int, bytes]) -> list[str] | None:
+        plain = first[1].decode(errors="surrogateescape").split(self._separator)
+        if b'"' not in first[1]:
+            return plain
+        self._taken, self._too_large = [], False
+        lines = (line.decode(errors="surrogateescape") + "\n" for line in self._from(first[1]))
+        try:
+            quoted = next(
+                csv.reader(lines, delimiter=self._separator, strict=True, skipinitialspace=True)
+            )
+        except csv.Error:
+            quoted = None
+        # Most TSV knows no quoting. Lines that are whole rows as they stand are taken so.
+        tabs = {line.count(b"\t") for _, line in (first, *self._taken)}
+        unquoted = self._separator == "\t" and self._taken and tabs == {self._width - 1} != {0}
+        if quoted is not None and not unquoted and (len(quoted) == self._width or not self._taken):
+            return quoted if len(quoted) == self._width or len(plain) != self._width else plain
+        self._ahead.extendleft(reversed(self._taken))
+        return plain if len(plain) == self._width and self._separator == "\t" else None
+
+    def _from(self, first: bytes) -> Iterator[bytes]:
+        yield first
+        size = len(first)
+        while (line := self._next()) is not None:
+            if isinstance(line, Rejected):
+                self._ahead.appendleft(line)
+                return
+            self._taken.append(line)
+            size += len(line[1]) + 1
+            if size > self._settings.max_record_bytes:
+                self._too_large = True
+                return
+            yield line[1]

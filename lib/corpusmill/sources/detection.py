@@ -1,0 +1,64 @@
+"""Which format a file has, and which files beside a corpus are no part of it."""
+
+import re
+from collections.abc import Callable
+from mimetypes import types_map
+
+ARCHIVES = ("tar", "zip")
+
+_BY_EXTENSION = {
+    "jsonl": ("jsonl", "ndjson"),
+    "parquet": ("parquet", "pq"),
+    "csv": ("csv",),
+    "tsv": ("tsv", "tab"),
+    "text": ("txt", "text", "md", "rst"),
+    "html": ("html", "htm", "xhtml", "shtml"),
+    "warc": ("warc", "wet", "wat"),
+    "trec": ("trec", "trecweb", "trectext"),
+    "tar": ("tar", "tgz", "tbz2", "txz"),
+    "zip": ("zip",),
+}
+_OF_EXTENSION = {extension: name for name, known in _BY_EXTENSION.items() for extension in known}
+_NEVER_CORPUS = ("image/", "audio/", "video/", "font/", "text/css", "text/x-", "application/pdf")
+_PROLOGUE = rb"\s*(?:<[?!][^>]*>\s*)*"
+_BY_START = {
+    name: re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for name, pattern in {
+        "warc": rb"\s*WARC/\d",
+        "parquet": rb"PAR1",
+        "tar": rb".{257}ustar",
+        "mediawiki": _PROLOGUE + rb"<mediawiki\b",
+        "trec": _PROLOGUE + rb"(?:<\w+>\s*)?<DOC(?:\s[^<>]*)?>.*<(?:DOCNO|TEXT)>",
+        "smart": rb"\s*\.I[ \t]+\S+\s*\n\.[A-Z]\s",
+        "html": rb"\s*(?:<\?[^>]*>\s*|<!--.*?-->\s*)*<(?:!doctype html|html)\b",
+        "jsonl": rb'\s*\{[ \t]*"[^\n]*(?:\}[ \t\r]*(?:\n|$)|$)',
+        "json": rb'\s*(?:\[\s*\{|\{\s*")',
+    }.items()
+}
+
+LITTER = re.compile(r"(^|/)(\.|__MACOSX/|_temporary/|_SUCCESS$|_(common_)?metadata$)")
+"""What editors, archivers and Hadoop leave beside data. `_index.html` is data."""
+
+COMPANIONS = re.compile(
+    r"(^|/)(qrels?/|[^/]*qrel[^/]*$|(topics|queries)([._-][^/]*)?$|[^/]*\.qry(\.\w+)?$|"
+    r"(readme|licen[cs]e)(\.\w+)?$)",
+    re.IGNORECASE,
+)
+"""The queries, judgments and notes that come with a collection."""
+
+EDGE_NAME = re.compile(r"(links|edges)\.(tsv|csv|txt)", re.IGNORECASE)
+
+
+def detect_format(name: str, head: Callable[[], bytes]) -> str:
+    """By extension where that settles it, else by the first bytes. Empty if neither does."""
+    extension = name.rpartition("/")[2].lower().rpartition(".")[2]
+    if extension in _OF_EXTENSION:
+        return _OF_EXTENSION[extension]
+    if extension == "js" or types_map.get(f".{extension}", "").startswith(_NEVER_CORPUS):
+        return ""
+    start = head()
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        start = start[2:].replace(b"\0", b"")  # enough of UTF-16 to see markup
+    start = start.removeprefix(b"\xef\xbb\xbf")
+    found = next((format for format, pattern in _BY_START.items() if pattern.match(start)), "")
+    return found or {"json": "json", "sgml": "trec", "sgm": "trec"}.get(extension, "")

@@ -1,0 +1,131 @@
+"""Web pages: title, text, headings, date and links."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
+from w3lib.encoding import html_to_unicode
+
+from corpusmill.corpus.document import Document, Link, Record
+from corpusmill.sources.dates import read_date
+from corpusmill.sources.reading import Reading
+from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.streams import read_whole, too_deep, too_large
+from corpusmill.sources.urls import NO_PAGE, folder_url, name_of, normal_url
+
+NOFOLLOW = "links dropped as nofollow"
+UNDECODED = (
+    "pages with bytes that their encoding lacks; for those that name none, set input.encoding"
+)
+
+# Extracting text takes time by the square of the depth of elements such as these.
+_BLOCK_TAG = re.compile(
+    r"<(/?)(?:div|section|article|aside|nav|main|header|footer|blockquote|center|table|[uod]l)\b",
+    re.IGNORECASE,
+)
+_HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?")
+_DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
+_ANCHOR_CHARACTERS = 1000
+
+
+def read_html(reading: Reading) -> Iterator[Record]:
+    """One file of a site that is saved as a folder."""
+    content, settings = read_whole(reading.stream, reading.settings), reading.settings
+    if content is None:
+        yield too_large(1, settings)
+        return
+    address = folder_url(reading.split.file.plain_name)
+    page = Document(1, reading.file_id, alias=name_of(address, settings.strip_extension))
+    yield fill_page(page, decode_page(content, None, settings), address, settings)
+
+
+def decode_page(content: bytes, content_type: str | None, settings: InputSettings) -> str:
+    return html_to_unicode(content_type, content, settings.encoding)[1]
+
+
+def as_paragraphs(text: str) -> str:
+    """In extracted text every line is a block of its own, so each must end a sentence."""
+    return "\n\n".join(filter(None, map(str.strip, text.split("\n"))))
+
+
+def fill_page(page: Document, markup: str, address: str, settings: InputSettings) -> Record:
+    """Complete a document from its HTML. `address` is what relative links start from."""
+    if markup.count("<") > settings.max_nesting:
+        slashes = _BLOCK_TAG.findall(markup)
+        if len(slashes) > settings.max_nesting and (
+            max(accumulate(-1 if slash else 1 for slash in slashes)) > settings.max_nesting
+        ):
+            return too_deep(page.position, settings)
+    tree = HTMLTree.parse(markup)
+    select = partial(_select, tree)
+    text = ""
+    if settings.html_text == "main":
+        text = extract_plain_text(tree, main_content=True, list_bullets=False, alt_texts=False)
+    page.text = as_paragraphs(
+        text.strip() or extract_plain_text(tree, list_bullets=False, alt_texts=False)
+    )
+    page.title = " ".join((tree.title or "").split())
+    headings = (" ".join(heading.text.split()) for heading in select("h1,h2,h3,h4,h5,h6"))
+    page.headings = "\n\n".join(filter(None, headings)) or None
+
+    metas: dict[str, str] = {}
+    base = canonical = None
+    for element in select("meta[content],base[href],link[rel~=canonical i][href]"):
+        if element.tag == "meta":
+            name = element.getattr("name") or element.getattr("property") or ""
+            metas.setdefault(name.lower(), element["content"])
+        elif element.tag == "base":
+            base = base or normal_url(element["href"], address)
+        else:
+            canonical = canonical or element["href"]
+    base = base or address
+    canonical = canonical and normal_url(canonical, base)
+    # Many sites name their home page on every page, by mistake.
+    if canonical and (_HOME_PAGE.fullmatch(address) or not _HOME_PAGE.fullmatch(canonical)):
+        page.canonical = name_of(canonical, settings.strip_extension)
+    for name in () if page.date else filter(metas.__contains__, _DATE_NAMES):
+        with suppress(ValueError):
+            page.date = page.date or read_date(metas[name], settings.day_first)
+    page.fields = {name: metas.get(name.lower()) for name in settings.kept_fields}
+
+    anchors = ((a["href"], a.getattr("rel", ""), a.text) for a in select("a[href],area[href]"))
+    add_links(page, anchors, base, metas.get("robots", ""), settings)
+    if "\ufffd" in page.text:
+        page.remarks = [*page.remarks, UNDECODED]
+    return page
+
+
+def _select(tree: Any, selector: str) -> list[Any]:
+    """The slice is taken in one pass. Iterating the library's list runs the query at each step."""
+    return tree.document.query_selector_all(selector)[:]
+
+
+def add_links(
+    page: Document,
+    anchors: Iterable[tuple[str, str, str]],
+    base: str,
+    robots: str,
+    settings: InputSettings,
+) -> None:
+    """Take links given as href, rel and text."""
+    links, remarks = [], []
+    page_nofollow = re.search(r"\b(nofollow|none)\b", robots.lower().replace(":none", ""))
+    targets: dict[str, str | None] = {}
+    for href, rel, text in anchors:
+        if (page_nofollow or (rel and "nofollow" in rel.lower())) and not settings.nofollow_links:
+            remarks.append(NOFOLLOW)
+            continue
+        href = href.partition("#")[0]
+        if href not in targets:
+            url = normal_url(href, base)
+            targets[href] = url and name_of(url, settings.strip_extension)
+        if target := targets[href]:
+            links.append(Link(target, "", " ".join(text[:_ANCHOR_CHARACTERS].split())))
+        else:
+            remarks.append(NO_PAGE)
+    page.links, page.remarks = links, remarks

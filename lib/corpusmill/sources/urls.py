@@ -1,0 +1,73 @@
+"""One spelling for each address, and the target that a link names."""
+
+import posixpath
+import re
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+from ada_url import join_url
+
+from corpusmill.corpus.document import Link
+
+NO_PAGE = "links dropped as malformed or not to a page, such as javascript: or mailto:"
+
+WEB_ADDRESS = r"^(?i:https?|ftp)://"
+_OTHER_SCHEME = r"^(javascript|mailto|tel):"
+NOT_AN_ID = f"{WEB_ADDRESS}|{_OTHER_SCHEME}"
+ADDRESS_OR_PATH = rf"{WEB_ADDRESS}|^(\.{{0,2}}/|[#?])|\.(?i:x?html?|php|aspx?|md|txt)([#?].*)?$"
+"""What is written as a URL or a path, rather than as an id."""
+
+_WEB_ADDRESS = re.compile(WEB_ADDRESS)
+_ADDRESS_OR_PATH = re.compile(ADDRESS_OR_PATH)
+_NOT_A_PAGE = re.compile(_OTHER_SCHEME)
+_FOLDER = "http://folder.invalid/"
+"""Stands for the input folder, so that paths in it resolve as URLs do. It is never stored."""
+
+
+def is_web_address(text: str) -> bool:
+    return bool(_WEB_ADDRESS.match(text))
+
+
+def normal_url(reference: str, base: str = _FOLDER) -> str | None:
+    """The URL as WHATWG spells it, without its fragment. None unless it leads to a page."""
+    try:
+        url = join_url(base, reference).partition("#")[0]
+    except ValueError:
+        return None
+    return url if url.startswith(("http://", "https://", "ftp://")) else None
+
+
+def folder_url(path: str) -> str:
+    return _FOLDER + quote(path.lstrip("/"), errors="replace")
+
+
+def name_of(url: str, strip_extension: bool) -> str:
+    """A URL as it stands, or the id of the file that it names in the input folder."""
+    if not url.startswith(_FOLDER):
+        return url
+    path = unquote(url.removeprefix(_FOLDER).partition("?")[0])
+    path += "index.html" if path.endswith("/") or not path else ""
+    return posixpath.splitext(path)[0] if strip_extension else path
+
+
+@lru_cache(maxsize=1 << 14)
+def _absolute(target: str) -> str | None:
+    return normal_url(target)
+
+
+def record_link(target: str, anchor: str, record_id: str, url: str | None) -> Link | None:
+    """A link of a record with fields, whose target may be an id, a URL or a relative path."""
+    if _NOT_A_PAGE.match(target):
+        return None
+    if is_web_address(target):
+        fallback = _absolute(target)
+        if fallback is None:
+            return None
+    elif url is not None:
+        fallback = normal_url(target, url)
+    elif _ADDRESS_OR_PATH.search(target):
+        fallback = normal_url(target, folder_url(record_id))
+        fallback = fallback and name_of(fallback, strip_extension=False)
+    else:
+        fallback = None
+    return Link(target, fallback if fallback and fallback != target else "", anchor)

@@ -1,0 +1,43 @@
+"""The title and links that a WAT record gives for a page."""
+
+import json
+from html import unescape
+
+from corpusmill.corpus.document import Document, Kind, Record, Rejected, Skipped
+from corpusmill.sources.dates import read_date
+from corpusmill.sources.html import add_links
+from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.urls import normal_url
+
+
+def fill_from_wat(page: Document, content: bytes, settings: InputSettings) -> Record:
+    try:
+        envelope = json.loads(content.decode(errors="replace"), strict=False).get("Envelope", {})
+        response = envelope.get("Payload-Metadata", {}).get("HTTP-Response-Metadata", {})
+        status = str(response.get("Response-Message", {}).get("Status", "200"))
+        if "HTML-Metadata" not in response or not status.startswith("2"):
+            return Skipped(page.position, "metadata record")
+        # The record's own date is when the WAT file was made.
+        if captured := envelope.get("WARC-Header-Metadata", {}).get("WARC-Date"):
+            page.date = read_date(captured, None)
+        head = response["HTML-Metadata"].get("Head", {})
+        page.kind, page.title = Kind.METADATA, " ".join(unescape(head.get("Title", "")).split())
+        robots = [
+            m.get("content", "")
+            for m in head.get("Metas", ())
+            if m.get("name", "").lower() == "robots"
+        ]
+        anchors = (
+            (
+                link.get("url", link.get("href", "")),
+                link.get("rel", ""),
+                unescape(link.get("text", "")),
+            )
+            for link in response["HTML-Metadata"].get("Links", ())
+            if link.get("path", "A@/href").upper() in ("A@/HREF", "AREA@/HREF")
+        )
+        base = normal_url(head.get("Base", ""), page.id) or page.id
+        add_links(page, anchors, base, " ".join(robots), settings)
+    except (ValueError, AttributeError, TypeError, RecursionError) as error:
+        return Rejected(page.position, f"not WAT metadata: {error}")
+    return page

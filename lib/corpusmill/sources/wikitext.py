@@ -1,0 +1,82 @@
+"""Wiki markup as plain text, with its headings and its links to articles."""
+
+import re
+from dataclasses import dataclass, field
+from html import unescape
+
+import mwparserfromhell
+from mwparserfromhell.nodes import ExternalLink, Heading, HTMLEntity, Tag, Text, Wikilink
+from mwparserfromhell.wikicode import Wikicode
+
+from corpusmill.corpus.document import Link
+
+_NAMES_EVERYWHERE = {"file", "image", "media", "category", "template", "help", "special", "user"}
+_SISTER_PROJECT = re.compile(r"[a-z]{1,3}(-[a-z]+)*|simple|wikt|wik[it]\w+|commons|meta|species")
+_SILENT_TAGS = {"ref", "references", "gallery", "math", "chem", "timeline", "imagemap", "score"}
+_BLOCK_TAGS = {"table", "tr", "td", "th", "li", "dt", "dd", "br", "p", "div", "blockquote", "hr"}
+
+
+@dataclass
+class Site:
+    """What a dump's header says about its titles."""
+
+    base: str = ""
+    capitalises: bool = True
+    namespaces: set[str] = field(default_factory=_NAMES_EVERYWHERE.copy)
+
+    def article(self, target: str) -> str | None:
+        """The title that a link names, or None if that is no article of this wiki."""
+        title = " ".join(unescape(target).partition("#")[0].replace("_", " ").split()).lstrip(": ")
+        prefix, colon, _ = title.partition(":")
+        if colon and (
+            prefix.strip().lower() in self.namespaces or _SISTER_PROJECT.fullmatch(prefix)
+        ):
+            return None
+        first = title[:1].upper() if self.capitalises and len(title[:1].upper()) == 1 else title[:1]
+        return first + title[1:] or None
+
+
+def redirect_target(source: str) -> str | None:
+    """Older dumps do not mark redirects outside the text."""
+    match = re.match(r"\s*#REDIRECT\s*:?\s*\[\[([^]|]+)", source, re.IGNORECASE)
+    return match[1] if match else None
+
+
+def render(source: str, site: Site) -> tuple[str, str, list[Link]]:
+    """Text, headings and links. Templates and references give their links, but no text."""
+    code = mwparserfromhell.parse(source, skip_style_tags=True)
+    links = [
+        Link(title, "", " ".join(_plain(link.text or link.title, site).split()))
+        for link in code.filter_wikilinks()
+        if (title := site.article(str(link.title)))
+    ]
+    headings = (_plain(heading.title, site).strip() for heading in code.filter_headings())
+    text = re.sub(r"\n\s*\n\s*", "\n\n", re.sub(r"__[A-Z]+__", "", _plain(code, site)))
+    return text.strip(), "\n\n".join(headings), links
+
+
+def _plain(code: Wikicode, site: Site) -> str:
+    pieces = []
+    for node in code.nodes:
+        if isinstance(node, Text):
+            pieces.append(re.sub(r"'{2,}", "", node.value))
+        elif isinstance(node, HTMLEntity):
+            pieces.append(node.normalize())
+        elif isinstance(node, Heading):
+            pieces.append(f"\n\n{_plain(node.title, site).strip()}\n\n")
+        elif isinstance(node, ExternalLink) and node.title:
+            pieces.append(_plain(node.title, site))
+        elif isinstance(node, Wikilink) and _is_shown(node, site):
+            pieces.append(_plain(node.text or node.title, site).lstrip(":"))
+        elif isinstance(node, Tag) and (name := str(node.tag).lower()) not in _SILENT_TAGS:
+            inner = _plain(node.contents, site) if node.contents else ""
+            pieces.append(f"\n\n{inner}\n\n" if name in _BLOCK_TAGS else inner)
+    return "".join(pieces)
+
+
+def _is_shown(link: Wikilink, site: Site) -> bool:
+    """Files, categories and other languages stand outside the running text."""
+    target = str(link.title).strip()
+    if target.startswith((":", "#")) or site.article(target):
+        return True
+    return bool(link.text) and target.partition(":")[0].strip().lower() not in site.namespaces

@@ -1,0 +1,134 @@
+"""Grouping Arrow rows by a string, for work that takes several such steps.
+
+The result of a step lies in scratch files, one for each key range.
+"""
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.blocks.rows import Rows
+from corpusmill.spark.cluster import Result
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
+from corpusmill.store.storage import Storage
+
+_NUMBER_DIGITS = 10
+_ROW_BYTES = 120
+
+
+@dataclass(frozen=True)
+class Source:
+    """The keyed rows that one task makes, and about how many there are."""
+
+    blocks: Callable[[], Iterable[Rows]]
+    rows: int
+
+
+@dataclass(frozen=True)
+class Saved:
+    """Rows in a scratch file."""
+
+    scratch: Storage
+    name: str
+    rows: int
+
+    def batches(self) -> Iterator[pa.Table]:
+        with self.scratch.open(self.name) as file:
+            yield from (pa.Table.from_batches([batch]) for batch in pa.ipc.open_stream(file))
+
+
+def save(scratch: Storage, tables: Iterable[pa.Table]) -> Saved | None:
+    """None if there are no rows."""
+    filled = filter(len, tables)
+    first = next(filled, None)
+    if first is None:
+        return None
+    name, rows = f"{uuid.uuid4().hex}.arrows", 0
+    with (
+        scratch.write(name, durable=False) as file,
+        pa.ipc.new_stream(file, first.schema) as writer,
+    ):
+        for table in chain([first], filled):
+            writer.write_table(table.combine_chunks())
+            rows += len(table)
+    return Saved(scratch, name, rows)
+
+
+def keyed(relation: Iterable[Saved], key: Callable[[pa.Table], Rows]) -> list[Source]:
+    return [Source(partial(_keyed, saved, key), saved.rows) for saved in relation]
+
+
+def _keyed(saved: Saved, key: Callable[[pa.Table], Rows]) -> Iterator[Rows]:
+    return map(key, saved.batches())
+
+
+def by_key(
+    context: StageContext, sources: Sequence[Source], consume: Callable[[KeyRange[Rows]], Result]
+) -> list[Result]:
+    """Shuffle rows that all have the same columns. Those of one key arrive in one chunk."""
+    size_bytes = _ROW_BYTES * sum(source.rows for source in sources)
+    boundaries = choose_boundaries(context.cluster, _first_block, sources, size_bytes)
+    return shuffle_blocks(context.cluster, Rows, _blocks, sources, boundaries, consume)
+
+
+def _blocks(source: Source) -> Iterable[Rows]:
+    return source.blocks()
+
+
+def _first_block(source: Source) -> Rows:
+    return next(iter(source.blocks()), Rows.presorted(pa.nulls(0, pa.string())))
+
+
+def group(
+    context: StageContext, sources: Sequence[Source], transform: Callable[[Rows], pa.Table]
+) -> list[Saved]:
+    """Save what `transform` makes of each chunk."""
+    if not sources:
+        return []
+    return list(filter(None, by_key(context, sources, partial(_save, context.scratch, transform))))
+
+
+def _save(
+    scratch: Storage, transform: Callable[[Rows], pa.Table], arrived: KeyRange[Rows]
+) -> Saved | None:
+    return save(scratch, map(transform, arrived.chunks))
+
+
+def to_segments(
+    context: StageContext,
+    sources: Sequence[Source],
+    count: int,
+    receive: Callable[[int, pa.Table | None], Result],
+) -> list[Result]:
+    """Call `receive` for each of `count` segments, with the rows that `for_segment` keyed to it."""
+    ranges = max(min(count, 4 * context.cluster.slots), count // 8, 1)
+    cuts = [count * index // ranges for index in range(ranges + 1)]
+    boundaries = [f"{cut:0{_NUMBER_DIGITS}d}" for cut in cuts[1:-1]]
+    deliver = partial(_deliver, cuts, receive)
+    results = shuffle_blocks(context.cluster, Rows, _blocks, sources, boundaries, deliver)
+    return list(chain.from_iterable(results))
+
+
+def for_segment(table: pa.Table) -> Rows:
+    keys = pc.utf8_lpad(table["segment"].cast(pa.string()), _NUMBER_DIGITS, "0")
+    return Rows.of(keys, **dict(zip(table.column_names, table.columns, strict=True)))
+
+
+def _deliver(
+    cuts: list[int], receive: Callable[[int, pa.Table | None], Result], arrived: KeyRange[Rows]
+) -> list[Result]:
+    results = {}
+    for rows in arrived.chunks:
+        starts = np.flatnonzero(rows.key_starts()).tolist()
+        for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
+            number = int(rows.key(start))
+            results[number] = receive(number, rows.slice(start, stop).table)
+    numbers = range(cuts[arrived.index], cuts[arrived.index + 1])
+    return [results[number] if number in results else receive(number, None) for number in numbers]

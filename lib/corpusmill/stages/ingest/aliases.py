@@ -1,0 +1,111 @@
+"""Following duplicates, redirects and other names of documents to where they end."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.blocks.rows import Rows
+from corpusmill.blocks.strings import take
+from corpusmill.corpus.tables import ALIASES, DOCUMENTS
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.relation import Saved, Source, for_segment, group, keyed
+from corpusmill.stages.ingest.copies import shadowed
+from corpusmill.stages.ingest.verdicts import Standing
+from corpusmill.store.arrays import Column, to_arrow, to_numpy
+from corpusmill.store.manifest import Output
+from corpusmill.store.storage import Storage
+from corpusmill.store.writer import TableWriter
+
+# Where several claim one name, the highest has it.
+_CANONICAL, _ALIAS, _REDIRECT, _ID, _DUPLICATE = range(5)
+
+_MOST_DOUBLINGS = 10
+"""Chains of up to 1,024 steps reach their end."""
+
+
+def follow(context: StageContext, current: list[Standing], verdicts: list[Saved]) -> list[Saved]:
+    """Rows of `id`, a name, and `target`. Those of duplicates keep their place and reason."""
+    claims = [
+        Source(partial(_claims_of, each), 2 * each.segment[DOCUMENTS].rows) for each in current
+    ]
+    names = group(context, claims + keyed(verdicts, _claims_in), _strongest)
+    for _ in range(_MOST_DOUBLINGS):
+        moved = group(
+            context, keyed(names, partial(_by, "id")) + keyed(names, partial(_by, "target")), _jump
+        )
+        names, settled = moved, not any(context.cluster.map(_any_moved, moved))
+        if settled:
+            break
+    return names
+
+
+def _claims(
+    names: Column, rows: pa.Table, target: Column, strength: object, reason: object
+) -> Rows:
+    def filled(value: object) -> object:
+        return pa.repeat(value, len(rows)) if isinstance(value, int | str) else value
+
+    places = {"segment": rows["segment"], "row": rows["row"]}
+    return Rows.of(names, **places, target=target, strength=filled(strength), reason=filled(reason))
+
+
+def _claims_of(segment: Standing) -> Iterator[Rows]:
+    rows = segment.rows("alias", "canonical")
+    for name, strength in (("id", _ID), ("alias", _ALIAS), ("canonical", _CANONICAL)):
+        some = rows.filter(rows[name].is_valid())
+        yield _claims(some[name], some, some["id"], strength, "")
+
+
+def _claims_in(verdicts: pa.Table) -> Rows:
+    some = verdicts.filter(pc.not_equal(verdicts["id"], verdicts["target"]))
+    strength = pc.if_else(pc.equal(some["reason"], ""), _REDIRECT, _DUPLICATE)
+    return _claims(some["id"], some, some["target"], strength, some["reason"])
+
+
+def _strongest(claims: Rows) -> pa.Table:
+    best = claims.best(np.ones(len(claims), bool), claims["strength"], claims.earliness("target"))
+    names = claims.take(np.unique(best[claims["strength"][best] != _ID])).table
+    return names.rename_columns({"key": "id"}).drop_columns("strength")
+
+
+def _by(name: str, names: pa.Table) -> Rows:
+    columns = {column: names[column] for column in ("id", "segment", "row", "target", "reason")}
+    return Rows.of(names[name], **columns, asks=np.full(len(names), name == "target"))
+
+
+def _jump(rows: Rows) -> pa.Table:
+    """Each name now points where its target did. A circle of redirects leads nowhere."""
+    at = np.flatnonzero(rows["asks"])
+    onward = rows.best(~rows["asks"])[at]
+    target = take(rows.table["target"], np.where(onward >= 0, onward, at))
+    names = rows.take(at).table.drop_columns(["key", "asks", "target"])
+    names = names.append_column("target", target).append_column("moved", to_arrow(onward >= 0))
+    return names.filter(pc.not_equal(names["id"], names["target"]))
+
+
+def _any_moved(names: Saved) -> bool:
+    return any(to_numpy(rows["moved"]).any() for rows in names.batches())
+
+
+def verdicts(names: list[Saved]) -> list[Source]:
+    """Those on duplicates, now naming the live document at the end of the chain."""
+    return keyed(names, _verdicts)
+
+
+def _verdicts(names: pa.Table) -> Rows:
+    some = names.filter(pc.not_equal(names["reason"], ""))
+    return for_segment(shadowed(Rows(some), some["target"], some["reason"]))
+
+
+def write(context: StageContext, names: list[Saved]) -> list[Output]:
+    return context.cluster.map(partial(_write, context.storage), names)
+
+
+def _write(storage: Storage, names: Saved) -> Output:
+    with TableWriter(storage, ALIASES) as writer:
+        for rows in names.batches():
+            writer.append(name=rows["id"], target=rows["target"])
+    return Output(writer.files)

@@ -1,0 +1,38 @@
+"""Tasks open the input files themselves, and cut what they read into segments."""
+
+from dataclasses import asdict
+from functools import partial
+
+from corpusmill.config import Settings
+from corpusmill.corpus.segments import segment_bytes
+from corpusmill.sources.files import Split
+from corpusmill.sources.intake import Intake
+from corpusmill.sources.splits import group_splits, needs_line_count, numbered, split_file
+from corpusmill.sources.streams import count_lines
+from corpusmill.spark.context import StageContext
+from corpusmill.store.manifest import Output, reuse_part
+from corpusmill.store.records import Json, fingerprint
+from corpusmill.store.storage import Storage
+
+
+def read_sources(context: StageContext, settings: Settings) -> list[Output]:
+    cluster, limit = context.cluster, segment_bytes(context.cluster.budget_bytes)
+    splits = [s for file in context.sources for s in split_file(file, limit, settings.input)]
+    uncounted = list(filter(needs_line_count, splits))
+    line_counts = cluster.map(partial(count_lines, settings.input), uncounted)
+    groups = group_splits(
+        list(numbered(splits, dict(zip(uncounted, line_counts, strict=True)))), limit
+    )
+    reading = {
+        k: v for k, v in context.method["settings"].items() if not k.startswith("duplicates.")
+    }
+    method = context.method | {"settings": reading}
+    return cluster.map(partial(_read, context.storage, method, settings, limit), groups)
+
+
+def _read(
+    storage: Storage, method: Json, settings: Settings, limit_bytes: int, splits: list[Split]
+) -> Output:
+    recipe = {**method, "splits": [asdict(split) for split in splits]}
+    intake = Intake(storage, fingerprint(recipe), limit_bytes, settings.input, settings.links)
+    return reuse_part(storage, "ingest", recipe, partial(intake.run, splits))

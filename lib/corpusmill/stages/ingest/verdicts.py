@@ -1,0 +1,137 @@
+"""A verdict says that a row is not simply live. They are made by key, and applied by segment."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.blocks.strings import take
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, LIVE, LIVE_STATE, STATES
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.relation import Saved, Source, for_segment, keyed, save, to_segments
+from corpusmill.store.arrays import Array, contiguous, to_arrow, to_numpy
+from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
+from corpusmill.store.records import fingerprint
+from corpusmill.store.storage import Storage
+from corpusmill.store.writer import TableWriter, write_table
+
+VERDICT = pa.schema(
+    {
+        "segment": pa.int32(),
+        "row": pa.int32(),
+        "state": pa.int8(),  # its place in STATES
+        "id": pa.string(),
+        "reason": pa.string(),  # why it is a duplicate; empty if it is none
+        "target": pa.string(),  # its representative, or where it redirects to
+        "title": pa.string(),  # a title that a live row takes from another
+    }
+)
+
+
+def verdict_table(size: int, **columns: object) -> pa.Table:
+    """A column may be given as one value. Those left out are null."""
+
+    def column(value: object, kind: pa.DataType) -> object:
+        if isinstance(value, np.ndarray):
+            return to_arrow(value, kind)
+        return (
+            value
+            if isinstance(value, pa.Array | pa.ChunkedArray)
+            else pa.repeat(pa.scalar(value, kind), size)
+        )
+
+    return pa.table([column(columns.get(field.name), field.type) for field in VERDICT], VERDICT)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A segment, with the verdicts on it so far."""
+
+    number: int
+    segment: Segment
+    verdicts: Saved | None
+
+    def live(self) -> Array:
+        tables = self.verdicts.batches() if self.verdicts else ()
+        return _states(self.segment, pa.concat_tables([VERDICT.empty_table(), *tables])) == 0
+
+    def rows(self, *columns: str) -> pa.Table:
+        """The live rows with their `segment`, `row` and `id`."""
+        rows = self.segment[DOCUMENTS].read(["row", "id", *columns])
+        rows = rows.append_column("segment", to_arrow(np.full(len(rows), self.number, np.int32)))
+        return rows.filter(to_arrow(self.live()))
+
+
+def standing(
+    context: StageContext, segments: list[Segment], verdicts: list[Saved]
+) -> list[Standing]:
+    saved: list[Saved | None] = [None] * len(segments)
+    if verdicts:
+        keep = partial(_keep, context.scratch)
+        saved = to_segments(context, keyed(verdicts, for_segment), len(segments), keep)
+    return [
+        Standing(number, *pair) for number, pair in enumerate(zip(segments, saved, strict=True))
+    ]
+
+
+def _keep(scratch: Storage, number: int, verdicts: pa.Table | None) -> Saved | None:
+    return None if verdicts is None else save(scratch, [verdicts.select(VERDICT.names)])
+
+
+def _states(segment: Segment, verdicts: pa.Table) -> Array:
+    """A row that borrows a title can be a duplicate as well, and then that counts."""
+    states = np.full(segment[DOCUMENTS].rows, STATES.index(LIVE_STATE), np.int8)
+    np.maximum.at(states, to_numpy(verdicts["row"]), to_numpy(verdicts["state"]))
+    return states
+
+
+def write_states(
+    context: StageContext, segments: list[Segment], versions: list[Saved], copies: list[Source]
+) -> list[Output]:
+    """For each segment its `live`, its `duplicates` and its `documents`."""
+    sources = [*keyed(versions, for_segment), *copies]
+    return to_segments(context, sources, len(segments), partial(_write, segments))
+
+
+def _write(segments: list[Segment], number: int, arrived: pa.Table | None) -> Output:
+    segment, storage = segments[number], segments[number].tables.storage
+    verdicts = VERDICT.empty_table() if arrived is None else arrived.sort_by("row")
+    states = _states(segment, verdicts)
+    names = take(pa.array(STATES), states)
+    files = write_table(storage, LIVE, segment.name, row=np.arange(len(states)), state=names)
+
+    duplicates = verdicts.filter(pc.not_equal(verdicts["reason"], ""))
+    if len(duplicates):
+        places = segment[DOCUMENTS].read(["file", "position"]).take(duplicates["row"])
+        files += write_table(
+            storage,
+            DUPLICATES,
+            id=duplicates["id"],
+            representative=duplicates["target"],
+            reason=duplicates["reason"],
+            file=places["file"],
+            position=places["position"],
+        )
+    documents = list(segment[DOCUMENTS].files)
+    if len(titles := verdicts.filter(verdicts["title"].is_valid())):
+        recipe = {
+            "documents": content_fingerprint(documents),
+            "titles": fingerprint(titles.select(["row", "title"]).to_pydict()),
+        }
+        documents = reuse_part(storage, "ingest", recipe, partial(_retitled, segment, titles)).files
+    return Output([*documents, *files], {"live": int((states == 0).sum())})
+
+
+def _retitled(segment: Segment, titles: pa.Table) -> Output:
+    """The segment again with borrowed titles filled in, so that no later stage needs to know."""
+    stored = segment[DOCUMENTS]
+    table = replace(DOCUMENTS, columns=tuple(stored.stored_schema()))
+    with TableWriter(stored.storage, table, segment.name) as writer:
+        for rows in stored.batches():
+            borrowed = titles["title"].take(pc.index_in(rows["row"], contiguous(titles["row"])))
+            columns = dict(zip(rows.column_names, rows.columns, strict=True))
+            writer.append(**columns | {"title": pc.coalesce(borrowed, rows["title"])})
+    return Output(writer.files)
