@@ -11,7 +11,7 @@ import pyarrow as pa
 from corpusmill import catalog
 from corpusmill.config import Settings, read_config
 from corpusmill.errors import InputError
-from corpusmill.graph.reader import top_nodes
+from corpusmill.graph.reader import MEASURES, top_nodes
 from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.index.reader import IndexReader
 from corpusmill.lm.backoff import score_ngram
@@ -136,7 +136,9 @@ class Corpus:
 
     def ranks(self, by: str = "pagerank", k: int | None = 10) -> list[dict[str, Any]]:
         """Id and score of the best k nodes, or of all if k is None."""
-        snapshot = self._snapshot("hits" if by in ("authority", "hub") else "pagerank")
+        if by not in MEASURES:
+            raise InputError(f"cannot rank by {by!r}. Choose from: {', '.join(MEASURES)}")
+        snapshot = self._snapshot(MEASURES[by][0])
         return top_nodes(snapshot, by, None if k is None else _positive(k))
 
     def ngram(self, words: str, *, start: bool = False, end: bool = False) -> dict[str, Any]:

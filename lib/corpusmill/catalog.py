@@ -1,5 +1,6 @@
 """What a root holds: its tables, the state of its stages, and its rejects."""
 
+import logging
 from collections.abc import Iterator
 
 from corpusmill.corpus import tables as corpus
@@ -10,7 +11,7 @@ from corpusmill.index import tables as index
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import StoredTable, Tables
-from corpusmill.store.records import Json, require_record
+from corpusmill.store.records import Json
 from corpusmill.store.runs import last_run
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
@@ -19,6 +20,8 @@ from corpusmill.vectors import tables as vectors
 
 _DECLARED = [value for module in (corpus, index, graph, vectors) for value in vars(module).values()]
 TABLES = {table.name: table for table in (*_DECLARED, *NGRAMS.values()) if isinstance(table, Table)}
+
+log = logging.getLogger("corpusmill")
 
 
 def _all_tables(snapshot: Snapshot) -> Tables:
@@ -29,14 +32,23 @@ def _all_tables(snapshot: Snapshot) -> Tables:
 def stored_table(snapshot: Snapshot, name: str) -> StoredTable:
     if name not in TABLES:
         raise InputError(f"there is no table {name!r}. Choose from: {', '.join(TABLES)}")
+    if name in _tables_behind(snapshot):
+        log.warning("%s is behind: its ids and rows are not those of the current tables", name)
     return _all_tables(snapshot)[TABLES[name]]
 
 
+def _tables_behind(snapshot: Snapshot) -> set[str]:
+    return {
+        file.table for stage in snapshot.behind for file in snapshot.manifest(stage).output.files
+    }
+
+
 def describe_tables(snapshot: Snapshot) -> Json:
-    tables = _all_tables(snapshot)
+    tables, behind = _all_tables(snapshot), _tables_behind(snapshot)
     return {
         name: {
             "rows": stored.rows,
+            "behind": name in behind,
             "bytes": sum(file.size_bytes for file in stored.files),
             "files": [f"{snapshot.storage.location}/{file.path}" for file in stored.files],
         }
@@ -88,4 +100,4 @@ def list_rejects(storage: Storage, snapshot: Snapshot | None) -> Iterator[Json]:
 
 def _ingest_of(storage: Storage, run: Json | None) -> Manifest | None:
     name = run and run["ingest"]
-    return Manifest.from_json(require_record(storage, name)) if name else None
+    return Manifest.load(storage, name) if name else None

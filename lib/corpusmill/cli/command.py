@@ -2,6 +2,7 @@
 
 import json
 import logging
+import signal
 import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -36,8 +37,15 @@ def command(
             log = logging.getLogger("corpusmill")
             log.handlers, log.propagate = [_Messages()], False
             log.setLevel(logging.INFO)
+            logging.getLogger().addHandler(logging.NullHandler())  # py4j logs its own stack traces
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a scheduler stops a job
             try:
                 result = answer(settings=parse_assignments(assignments), **arguments)
+            except KeyboardInterrupt:
+                click.echo(
+                    "error: interrupted. The next run goes on from the finished work.", err=True
+                )
+                sys.exit(CorpusmillError.exit_code)
             except CorpusmillError as error:
                 click.echo("error: " + "\n".join(map(harmless, str(error).split("\n"))), err=True)
                 sys.exit(error.exit_code)

@@ -52,7 +52,12 @@ def _counts(counts: Json) -> str:
 def tables(described: Json) -> Iterator[str]:
     return table(
         [
-            {"table": name, "rows": t["rows"], "files": len(t["files"]), "size": _size(t["bytes"])}
+            {
+                "table": name + " (behind)" * t["behind"],
+                "rows": t["rows"],
+                "files": len(t["files"]),
+                "size": _size(t["bytes"]),
+            }
             for name, t in described.items()
         ]
     )

@@ -19,8 +19,6 @@ MEASURES = {
 
 def top_nodes(snapshot: Snapshot, by: str, k: int | None) -> list[Json]:
     """The best k nodes, or all; equal scores in the order of ids."""
-    if by not in MEASURES:
-        raise InputError(f"cannot rank by {by!r}. Choose from: {', '.join(MEASURES)}")
     if not snapshot.manifest("ingest").output.stats["links"]["kept"]:
         raise InputError(
             f"{snapshot.storage.location} has no links, so nothing is ranked. "

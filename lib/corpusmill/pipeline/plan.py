@@ -8,7 +8,7 @@ from corpusmill.pipeline.recipes import differences, inputs_of, method_of
 from corpusmill.pipeline.request import Request
 from corpusmill.sources.files import EDGE_FORMAT
 from corpusmill.stages.stage import Stage
-from corpusmill.store.manifest import Manifest, find_manifest
+from corpusmill.store.manifest import Manifest, find_manifest, is_intact
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
@@ -37,16 +37,19 @@ class Plan:
             return Step(stage, "skipped", reason)
         waiting = [name for name in parents(stage.name) if name not in self.built]
         recipe = self.methods[stage.name] if waiting else self.recipe(stage)
-        if not waiting and (manifest := find_manifest(self._request.storage, stage.name, recipe)):
-            self.built[stage.name] = manifest
-            return Step(stage, "current")
-        previous = self._request.previous
-        if previous is None or stage.name not in previous.stages:
+        storage, previous = self._request.storage, self._request.previous
+        last = previous.manifest(stage.name) if previous and stage.name in previous.stages else None
+        if not waiting:
+            serves = last and last.recipe == recipe and is_intact(storage, last.output)
+            if manifest := last if serves else find_manifest(storage, stage.name, recipe):
+                self.built[stage.name] = manifest
+                return Step(stage, "current")
+        if last is None:
             return Step(stage, "stale", "not built yet")
-        reasons = differences(previous.manifest(stage.name).recipe, recipe)
+        reasons = differences(last.recipe, recipe)
         if waiting:
             reasons.append(f"it reads from {', '.join(waiting)}")
-        return Step(stage, "stale", "; ".join(reasons))
+        return Step(stage, "stale", "; ".join(reasons) or "one of its files is missing or cut")
 
     def _nothing_to_read(self, name: str) -> str:
         if "tokenize" in lineage(name) and all(
@@ -63,7 +66,7 @@ class Plan:
         request, previous = self._request, self._request.previous
         stages = {name: manifest.name for name, manifest in self.built.items()}
         behind = {}
-        for name in STAGES if previous and not request.replacing else ():
+        for name in STAGES if previous else ():
             assert previous is not None
             if name in stages or name not in previous.stages or self._nothing_to_read(name):
                 continue

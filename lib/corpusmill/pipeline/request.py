@@ -14,7 +14,8 @@ from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
 from corpusmill.store.storage import Storage
 
-_ROOT_FOLDERS = {"parts", "runs", "scratch", "snapshots", "stages", "tables"}
+MARKER = "corpusmill.json"
+"""The first file of a root, which tells it from any other folder."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,6 @@ class Request:
     files: list[SourceFile]
     settings: Settings
     stages: list[Stage]
-    replacing: bool
     notes: list[str]
 
 
@@ -45,24 +45,23 @@ def resolve(
     settings = settings.changed({key: value for change in changes for key, value in change.items()})
     chosen = select(stages)
 
-    if previous and not (replace and (sources["inputs"] or sources["links"])):
+    if previous:
         for key in ("inputs", "links"):
-            if sources[key] and previous.sources[key] and sources[key] != previous.sources[key]:
+            given, known = sources[key], previous.sources[key]
+            if given and known and given != known and not replace:
                 raise InputError(
-                    f"{storage.location} was built from other {key}: "
-                    f"{', '.join(previous.sources[key][:5])}. "
-                    "Give --replace to build it from these instead, or choose another --out."
+                    f"{storage.location} was built from other {key}: {', '.join(known[:5])}. "
+                    f"Choose another --out, or replace its {key} with: corpusmill build --replace"
                 )
-        sources = {key: value or previous.sources[key] for key, value in sources.items()}
+        kept = previous.sources | ({"format": None} if replace and sources["inputs"] else {})
+        sources = {key: value or kept[key] for key, value in sources.items()}
     if not sources["inputs"] and not sources["links"]:
         raise InputError(
             f"no input: name files, folders or patterns to build {storage.location} from, "
             "or give --links"
         )
     listing = list_sources(sources["inputs"], sources["links"], sources["format"], storage.location)
-    return Request(
-        storage, previous, sources, listing.files, settings, chosen, replace, listing.notes
-    )
+    return Request(storage, previous, sources, listing.files, settings, chosen, listing.notes)
 
 
 def _require_unused(storage: Storage) -> None:
@@ -70,7 +69,7 @@ def _require_unused(storage: Storage) -> None:
     if storage.is_file():
         raise InputError(f"{storage.location} is a file. A root is a folder.")
     names = {name for name in storage.names("") if not name.startswith(".")} - {"lost+found"}
-    if names and not names & _ROOT_FOLDERS:
+    if names and not any(name.startswith(MARKER) for name in names):
         raise InputError(
             f"{storage.location} is not a corpusmill root, and not empty (found: "
             f"{', '.join(sorted(names)[:5])}). Choose a new or empty folder."

@@ -12,7 +12,7 @@ from corpusmill.pipeline.dag import parents
 from corpusmill.pipeline.guards import check_ingest
 from corpusmill.pipeline.plan import Plan, Step
 from corpusmill.pipeline.recipes import input_files
-from corpusmill.pipeline.request import Request
+from corpusmill.pipeline.request import MARKER, Request
 from corpusmill.sources.probe import probe
 from corpusmill.spark.cluster import Cluster
 from corpusmill.spark.context import StageContext
@@ -21,7 +21,7 @@ from corpusmill.spark.session import open_cluster
 from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
-from corpusmill.store.records import Json
+from corpusmill.store.records import Json, create_record
 from corpusmill.store.runs import last_run, new_run_id, record_run
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
@@ -37,6 +37,8 @@ def build(request: Request, dry_run: bool, spark: Any) -> Json:
         probe(request.files, request.settings.input, request.settings.links)
     if not dry_run:
         return _Run(request, plan, spark).execute()
+    if "ingest" in plan.built:
+        check_ingest(request.storage, plan.built["ingest"], request.settings.input)
     steps = list(map(plan.judge, request.stages))
     return {
         "root": request.storage.location,
@@ -65,6 +67,9 @@ class _Run:
             raise self._failed(
                 CorpusmillError(f"cannot write {self._storage.location}: {error}")
             ) from error
+        except KeyboardInterrupt:
+            self._failed(CorpusmillError("interrupted"))
+            raise
         except CorpusmillError as error:
             self._failed(error)
             raise
@@ -103,6 +108,7 @@ class _Run:
     @cached_property
     def _cluster(self) -> Cluster:
         """Spark starts when the first stage needs it."""
+        create_record(self._storage, MARKER, {})
         if self._lent is None:
             log.info("starting Spark")
         cluster = self._resources.enter_context(

@@ -41,6 +41,7 @@ class Intake:
     ) -> None:
         self._storage, self._settings, self._links = storage, settings, links
         self._documents = DocumentSegments(storage, name, limit_bytes, settings.kept_fields)
+        self._named = settings.named_parts
         self._edges = EdgeSegments(storage, name, limit_bytes, _fallbacks)
         self._counts: dict[str, Counter[str]] = {
             name: Counter()
@@ -105,6 +106,7 @@ class Intake:
             rows["documents"] += 1
             rows["empty"] += not document.text or document.text.isspace()
             rows["canonical"] += document.canonical is not None
+        rows.update(part for part in self._named if getattr(document, part))
         rows["aliased"] += bool(document.alias or document.canonical)
         if document.remarks:
             self._counts["remarks"].update(document.remarks)

@@ -80,6 +80,13 @@ class InputSettings:
         ]
 
     @property
+    def named_parts(self) -> list[str]:
+        """The optional parts of a document for which the user has named a field."""
+        return [
+            part for part in ("title", "links", "url", "date") if getattr(self, f"{part}_field")
+        ]
+
+    @property
     def kept_fields(self) -> list[str]:
         return list(dict.fromkeys([*self.zones, *self.columns]))
 

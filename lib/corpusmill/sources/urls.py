@@ -9,7 +9,7 @@ from ada_url import join_url
 
 from corpusmill.corpus.document import Link
 
-NO_PAGE = "links dropped as malformed or not to a page, such as javascript: or mailto:"
+NO_PAGE = "links dropped as malformed or not to a page (such as javascript: or mailto:)"
 
 WEB_ADDRESS = r"^(?i:https?|ftp)://"
 _OTHER_SCHEME = r"^(javascript|mailto|tel):"

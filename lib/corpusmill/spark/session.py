@@ -3,11 +3,14 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,11 +52,36 @@ def open_cluster(settings: SparkSettings, lent: Any = None) -> Iterator[Cluster]
         yield _cluster(running, settings)
         return
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-    context = _start_submitted() if submitted else _start_local(settings)
-    try:
+    launches_java = SparkContext._gateway is None and not submitted
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    with ExitStack() as cleanup:
+        if launches_java:
+            cleanup.callback(_end_java)
+        context = _start_submitted() if submitted else _start_local(settings)
+        cleanup.callback(_stop, context)
+        if threading.current_thread() is threading.main_thread():
+            # PySpark's handler calls into Java, from the middle of another call.
+            signal.signal(signal.SIGINT, on_interrupt)
         yield _cluster(context, settings)
-    finally:
+
+
+def _stop(context: "SparkContext") -> None:
+    from py4j.protocol import Py4JError
+
+    with suppress(Py4JError, OSError), warnings.catch_warnings(action="ignore"):  # Java may be gone
         context.stop()
+
+
+def _end_java() -> None:
+    """A later SparkSession of this process must not inherit our heap, properties and log."""
+    from pyspark import SparkContext
+
+    gateway: Any = SparkContext._gateway
+    SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
+    if gateway is not None:
+        gateway.close()
+        gateway.proc.stdin.close()  # it exits when its input ends
+        gateway.proc.wait()
 
 
 def _context_of(session: Any) -> "SparkContext":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 
-from corpusmill.store.records import Json, commit_record, fingerprint, read_record
+from corpusmill.store.records import Json, create_record, fingerprint, read_record, require_record
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 
@@ -43,31 +43,50 @@ class Manifest:
     recipe: Json
     output: Output
     seconds: float
-
-    @property
-    def name(self) -> str:
-        return manifest_name(self.stage, self.recipe)
+    name: str = ""
+    """Its record in the root, once it is committed."""
 
     @classmethod
-    def from_json(cls, record: Json) -> "Manifest":
+    def load(cls, storage: Storage, name: str) -> "Manifest":
+        record = require_record(storage, name)
         output = Output.from_json(record["output"])
-        return cls(record["stage"], record["recipe"], output, record["seconds"])
+        return cls(record["stage"], record["recipe"], output, record["seconds"], name)
 
     def commit(self, storage: Storage) -> "Manifest":
-        return Manifest.from_json(commit_record(storage, self.name, asdict(self)))
+        """Returns the manifest that has the name, which a racing writer may have written."""
+        name, _ = _look_up(storage, "stages", self.stage, self.recipe)
+        create_record(storage, name, {k: v for k, v in asdict(self).items() if k != "name"})
+        return Manifest.load(storage, name)
 
 
-def manifest_name(stage: str, recipe: Json) -> str:
-    return f"stages/{stage}/{fingerprint(recipe)}.json"
+def is_intact(storage: Storage, output: Output) -> bool:
+    """Whether every file is there at its size. Checksums would cost as much as a rebuild."""
+    return storage.sizes([file.path for file in output.files]) == [
+        f.size_bytes for f in output.files
+    ]
+
+
+def _look_up(storage: Storage, folder: str, stage: str, recipe: Json) -> tuple[str, Output | None]:
+    """The first name for the recipe that is free or whose files are intact, and what it holds."""
+    attempt = 0
+    while True:
+        name = f"{folder}/{stage}/{fingerprint(recipe)}-{attempt}.json"
+        record = read_record(storage, name)
+        output = None if record is None else Output.from_json(record["output"])
+        if output is None or is_intact(storage, output):
+            return name, output
+        attempt += 1
 
 
 def find_manifest(storage: Storage, stage: str, recipe: Json) -> Manifest | None:
-    record = read_record(storage, manifest_name(stage, recipe))
-    return None if record is None else Manifest.from_json(record)
+    name, output = _look_up(storage, "stages", stage, recipe)
+    return None if output is None else Manifest.load(storage, name)
 
 
 def reuse_part(storage: Storage, stage: str, recipe: Json, make: Callable[[], Output]) -> Output:
     """The part with this recipe: one that an earlier run or attempt committed, or a new one."""
-    name = f"parts/{stage}/{fingerprint(recipe)}.json"
-    record = read_record(storage, name) or commit_record(storage, name, asdict(make()))
-    return Output.from_json(record)
+    name, output = _look_up(storage, "parts", stage, recipe)
+    if output is None:
+        create_record(storage, name, {"output": asdict(make())})
+        output = Output.from_json(require_record(storage, name)["output"])
+    return output

@@ -34,7 +34,11 @@ def _opened(storage: Storage, file: DataFile) -> Iterator[pa.NativeFile]:
         with storage.open(file.path) as source:
             yield source
     except (OSError, pa.ArrowInvalid) as error:
-        raise CorpusmillError(f"cannot read {storage.location}/{file.path}: {error}") from None
+        cause = "it is missing" if isinstance(error, FileNotFoundError) else str(error).strip()
+        raise CorpusmillError(
+            f"cannot read {storage.location}/{file.path}: {cause}. "
+            "A build remakes any file that is missing, so delete one that is damaged."
+        ) from None
 
 
 @lru_cache(maxsize=256)

@@ -44,9 +44,3 @@ def require_record(storage: Storage, name: str) -> Json:
     if record is None:
         raise CorpusmillError(f"{storage.location}/{name} is missing")
     return record
-
-
-def commit_record(storage: Storage, name: str, record: Json) -> Json:
-    """Write the record if it is the first of its name, and return the one that won."""
-    create_record(storage, name, record)
-    return require_record(storage, name)

@@ -30,12 +30,16 @@ class Snapshot:
         name = self.behind.get(seen_by or stage, {}).get(stage) or self.stages.get(stage)
         if name is None:
             root = self.storage.location
+            if not self.sources["inputs"] and stage not in ("graph", "pagerank", "hits"):
+                raise InputError(
+                    f"{root} has only links. Add text: corpusmill build INPUT --out {root}"
+                )
             raise InputError(
                 f"the {stage} stage is not built in {root}. "
                 f"Run: corpusmill build --out {root} --stages {stage}"
             )
         if name not in self._loaded:
-            self._loaded[name] = Manifest.from_json(require_record(self.storage, name))
+            self._loaded[name] = Manifest.load(self.storage, name)
         return self._loaded[name]
 
     def tables(self, stage: str, *upstream: str) -> Tables:

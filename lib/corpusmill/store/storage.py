@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import fs
 
-from corpusmill.errors import InputError
+from corpusmill.errors import CorpusmillError, InputError
 
 
 def absolute(location: str | os.PathLike[str]) -> str:
@@ -58,6 +58,11 @@ class Storage:
         filesystem, path = locate(self.location)
         return filesystem.get_file_info(path).is_file
 
+    def sizes(self, names: list[str]) -> list[int | None]:
+        """None for a file that is not there."""
+        filesystem, base = locate(self.location)
+        return [info.size for info in filesystem.get_file_info([f"{base}/{n}" for n in names])]
+
     def open(self, name: str) -> pa.NativeFile:
         filesystem, path = self._at(name)
         return filesystem.open_input_file(path)
@@ -97,9 +102,14 @@ class Storage:
     def names(self, folder: str) -> list[str]:
         """The sorted names directly inside a folder; none if it does not exist."""
         filesystem, path = self._at(folder)
-        if filesystem.get_file_info(path).type != fs.FileType.Directory:
-            return []
-        return sorted(info.base_name for info in filesystem.get_file_info(fs.FileSelector(path)))
+        try:
+            if filesystem.get_file_info(path).type != fs.FileType.Directory:
+                return []
+            return sorted(
+                info.base_name for info in filesystem.get_file_info(fs.FileSelector(path))
+            )
+        except OSError as error:
+            raise CorpusmillError(f"cannot read {self.location}: {error}") from None
 
     def delete(self, name: str) -> None:
         filesystem, path = self._at(name)

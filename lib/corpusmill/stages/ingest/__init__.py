@@ -69,6 +69,11 @@ def _stats(counts: dict[str, Counter[str]], kept: int, links: int) -> Json:
 def _warnings(counts: dict[str, Counter[str]], settings: Settings) -> list[str]:
     remarks = counts["remarks"] + Counter({"records without text, kept": counts["rows"]["empty"]})
     warnings = [f"{remark}: {count:,}" for remark, count in remarks.most_common()]
+    warnings += [
+        f"no record has a usable value in the field that input.{part}_field names"
+        for part in settings.input.named_parts
+        if not counts["rows"][part]
+    ]
     return warnings + [
         f"no record has a value in the field {name!r} of input.fields or input.columns"
         for name in settings.input.kept_fields
