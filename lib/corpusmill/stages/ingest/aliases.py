@@ -22,23 +22,23 @@ from corpusmill.store.writer import TableWriter
 # Where several claim one name, the highest has it.
 _CANONICAL, _ALIAS, _REDIRECT, _ID, _DUPLICATE = range(5)
 
-_MOST_DOUBLINGS = 10
-"""Chains of up to 1,024 steps reach their end."""
-
 
 def follow(context: StageContext, current: list[Standing], verdicts: list[Saved]) -> list[Saved]:
-    """Rows of `id`, a name, and `target`. Those of duplicates keep their place and reason."""
+    """Rows of `id`, a name, and `target`. Those of duplicates keep their place and reason.
+
+    Each step doubles the distance covered, and brings some names of every unfinished chain to its
+    end. So when no fewer move than before, those that are marked `moved` go round in circles.
+    """
     claims = [
         Source(partial(_claims_of, each), 2 * each.segment[DOCUMENTS].rows) for each in current
     ]
     names = group(context, claims + keyed(verdicts, _claims_in), _strongest)
-    for _ in range(_MOST_DOUBLINGS):
-        moved = group(
+    before, moved = None, -1
+    while moved not in (0, before):
+        names = group(
             context, keyed(names, partial(_by, "id")) + keyed(names, partial(_by, "target")), _jump
         )
-        names, settled = moved, not any(context.cluster.map(_any_moved, moved))
-        if settled:
-            break
+        before, moved = moved, sum(context.cluster.map(_count_moved, names))
     return names
 
 
@@ -86,8 +86,8 @@ def _jump(rows: Rows) -> pa.Table:
     return names.filter(pc.not_equal(names["id"], names["target"]))
 
 
-def _any_moved(names: Saved) -> bool:
-    return any(to_numpy(rows["moved"]).any() for rows in names.batches())
+def _count_moved(names: Saved) -> int:
+    return sum(int(to_numpy(rows["moved"]).sum()) for rows in names.batches())
 
 
 def verdicts(names: list[Saved]) -> list[Source]:
@@ -107,5 +107,6 @@ def write(context: StageContext, names: list[Saved]) -> list[Output]:
 def _write(storage: Storage, names: Saved) -> Output:
     with TableWriter(storage, ALIASES) as writer:
         for rows in names.batches():
-            writer.append(name=rows["id"], target=rows["target"])
+            ended = rows.filter(pc.invert(rows["moved"]))
+            writer.append(name=ended["id"], target=ended["target"])
     return Output(writer.files)
