@@ -63,6 +63,10 @@ def _stop_words(text: TextSettings, index: IndexSettings) -> list[str]:
             "List one stop word a line, and start a title or comment with #."
         )
     listed = words(" ".join(entry for _, entries in rows for entry in entries), text)
+    if not listed:
+        raise InputError(
+            f"{index.stopwords} holds no stop words. For none, set index.stopwords=none."
+        )
     return sorted({word.casefold() for word in _equivalents(listed)})
 
 
@@ -77,6 +81,18 @@ def _without_accents(tokens: list[str]) -> list[str]:
     joined = unicodedata.normalize("NFD", "\n".join(["", *tokens, ""]))
     folded = unicodedata.normalize("NFC", _ACCENTS.sub("", joined).translate(_UNCOMPOSED))
     return folded.split("\n")[1:-1]
+
+
+def _stems(tokens: list[str], stemmer: str, cased: bool) -> list[str]:
+    """Stemmers know no capital as a vowel, which would part `Apples` from `Apple`."""
+    stem_all = Stemmer.Stemmer(stemmer, 0).stemWords
+    if not cased:
+        return stem_all(tokens)
+    stems = stem_all([token[:1].lower() + token[1:] for token in tokens])
+    return [
+        stem[:1].upper() + stem[1:] if token[:1].isupper() else stem
+        for token, stem in zip(tokens, stems, strict=True)
+    ]
 
 
 def _lemmatizer(language: str) -> Callable[[str], str]:
@@ -141,7 +157,7 @@ class Analyzer:
         elif self.index.stemmer == "none":
             roots = plain
         else:
-            roots = Stemmer.Stemmer(self.index.stemmer, 0).stemWords(plain)
+            roots = _stems(plain, self.index.stemmer, cased)
         # Porter leaves nothing of the word "s".
         roots = [w if keep or not r else r for w, r, keep in zip(plain, roots, stop, strict=True)]
         return Steps(plain, stop, roots)

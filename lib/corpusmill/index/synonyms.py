@@ -2,8 +2,10 @@
 
 import csv
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import cycle
 
 from corpusmill.errors import InputError
 from corpusmill.store.typed import read_typed
@@ -25,6 +27,10 @@ def read_synonyms(location: str) -> list[list[str]]:
     alone = []
     for number, line in enumerate(read_typed(location, "a synonym file").splitlines(), 1):
         listed = re.sub(r"=>?|[;\t|]", ",", re.sub(r"(^|\s)#.*|^sep=.$", "", line))
+        if listed.count('"') % 2 and re.search(r'(^|,)\s*"[^"]*$', listed):
+            raise InputError(
+                f"{location} line {number}: a quote is not closed. Keep each group on one line."
+            )
         entries = [cell.strip() for cell in next(csv.reader([listed], skipinitialspace=True), [])]
         entries = list(filter(None, entries))
         if len(entries) == 1 and groups:
@@ -39,6 +45,15 @@ def read_synonyms(location: str) -> list[list[str]]:
             f"{location} line {number}: {line.strip()[:60]!r} has no synonym. "
             "Part the entries of a line with commas, as in: usa, united states"
         )
+    if not groups:
+        raise InputError(f"{location} holds no synonyms. List some, or unset index.synonyms.")
+    # A column of remarks would make one group of all lines.
+    for entry, lines in Counter(group[-1] for group in groups if len(group) > 2).most_common(1):
+        if lines >= max(3, len(groups) / 4):
+            raise InputError(
+                f"{location}: {entry[:60]!r} ends {lines:,} lines, which makes all their entries "
+                "synonyms. Remove that column, or if this is meant, put the entry first."
+            )
     return groups
 
 
@@ -52,24 +67,36 @@ class Synonyms:
     @classmethod
     def of(cls, groups: list[list[str]], analyze: Callable[[str], list[Term]]) -> "Synonyms":
         """Groups that share an entry are one group."""
-        group_of: dict[Phrase, list[Phrase]] = {}
-        for entries in groups:
-            phrases = list(filter(None, (tuple(analyze(entry)) for entry in entries)))
-            known = [other for phrase in phrases for other in group_of.get(phrase, ())]
-            merged = list(dict.fromkeys([*known, *phrases]))
-            group_of |= dict.fromkeys(merged, merged)
-        single = {
-            phrase[0]: next(other[0] for other in group if len(other) == 1)
-            for phrase, group in group_of.items()
-            if len(phrase) == 1
-        }
-
-        def as_indexed(phrase: Phrase) -> Phrase:
-            return tuple(single.get(term, term) for term in phrase)
-
-        phrases_of = {
-            as_indexed(phrase): tuple(sorted(set(map(as_indexed, group))))
-            for phrase, group in group_of.items()
+        merged = _merged([[tuple(analyze(entry)) for entry in entries] for entries in groups])
+        single: dict[Term, Term] = {}
+        for group in merged:
+            terms = [phrase[0] for phrase in group if len(phrase) == 1]
+            single |= zip(terms, cycle(terms[:1]))
+        indexed = [
+            [tuple(single.get(term, term) for term in phrase) for phrase in group]
+            for group in merged
             if max(map(len, group)) > 1
-        }
-        return cls(single, phrases_of)
+        ]
+        phrases: dict[Phrase, tuple[Phrase, ...]] = {}
+        for group in _merged(indexed):
+            phrases |= dict.fromkeys(group, tuple(sorted(group)))
+        return cls(single, phrases)
+
+
+def _merged(groups: list[list[Phrase]]) -> list[list[Phrase]]:
+    """The connected groups, each with its entries in the order of their first mention."""
+    parents: dict[Phrase, Phrase] = {}
+
+    def root(phrase: Phrase) -> Phrase:
+        while (parent := parents.setdefault(phrase, phrase)) != phrase:
+            parents[phrase] = parents[parent]
+            phrase = parent
+        return phrase
+
+    for group in groups:
+        roots = [root(phrase) for phrase in group if phrase]
+        parents |= zip(roots, cycle(roots[:1]))
+    members = defaultdict(list)
+    for phrase in parents:
+        members[root(phrase)].append(phrase)
+    return list(members.values())

@@ -1,14 +1,19 @@
 import pytest
+import Stemmer
 
 from corpusmill.errors import InputError
-from corpusmill.index.analyzer import Analyzer, stop_words
+from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.index.settings import IndexSettings
 from corpusmill.text.settings import TextSettings
 
 
-def analyzer(tokenizer="unicode", **settings):
-    text, index = TextSettings(tokenizer), IndexSettings(**settings)
-    return Analyzer(text, index, frozenset(stop_words(index, text)))
+def analyzer(tokenizer="unicode", keep_case=False, **settings):
+    text, index = TextSettings(tokenizer, keep_case=keep_case), IndexSettings(**settings)
+    return Analyzer.with_lists(text, index, word_lists(text, index))
+
+
+def spelled(text, **settings):
+    return " ".join(term for term, _ in analyzer(**settings).analyze(text))
 
 
 @pytest.mark.parametrize(
@@ -62,3 +67,46 @@ def test_a_stop_word_file(tmp_path, newline):
 def test_a_missing_stop_word_file_names_the_setting(tmp_path):
     with pytest.raises(InputError, match=r"absent\.txt.*index\.stopwords"):
         analyzer(stopwords=str(tmp_path / "absent.txt"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("My stop words\nder\ndie\ndas\n", "line 1: 'My stop words' is several words"),
+        ("# nothing\n", "holds no stop words"),
+    ],
+)
+def test_a_stop_word_file_that_would_be_misread(tmp_path, content, message):
+    (path := tmp_path / "stop.txt").write_text(content)
+    with pytest.raises(InputError, match=message):
+        analyzer(stopwords=str(path))
+
+
+def test_kept_case():
+    found = analyzer(keep_case=True).analyze("The U.S. Apples apples NASA'S")
+    assert found == [("The", True), *((t, False) for t in ("US", "Appl", "appl", "NASA"))]
+
+
+def test_folded_accents():
+    text = "Café cafe\u0301 Łódź Ærø ελληνικά हिंदी がぎ"
+    assert (
+        spelled(text, stemmer="none", fold_accents=True)
+        == "cafe cafe lodz aero ελληνικα हिंदी が ぎ"
+    )
+    assert analyzer(fold_accents=True).analyze("thé the") == [("the", False), ("the", True)]
+
+
+@pytest.mark.parametrize("name", Stemmer.algorithms())
+def test_every_snowball_stemmer(name):
+    tokens = ["running", "häusern", "chevaux", "книгами", "kitapları", "الكتاب", "s", "1"]
+    stems = Stemmer.Stemmer(name).stemWords(tokens)
+    expected = [stem or token for stem, token in zip(stems, tokens, strict=True)]
+    assert analyzer(stemmer=name).terms(tokens)[0] == expected
+
+
+def test_lemmas():
+    assert spelled("Mice was running", lemmas="en") == "mouse was run"
+    assert spelled("Häuser ging", lemmas="de") == "haus gehen"
+    assert spelled("Bücher Öfen", lemmas="de", fold_accents=True) == "buch ofen"
+    with pytest.raises(InputError, match=r"index\.lemmas.*'xx'"):
+        analyzer(lemmas="xx")

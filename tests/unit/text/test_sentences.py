@@ -95,7 +95,7 @@ def test_auto_equals_the_slow_rules(texts):
 
 @pytest.mark.parametrize("tokenizer", ["unicode", "whitespace"])
 def test_lines_end_only_at_line_ends(texts, tokenizer):
-    settings = TextSettings(tokenizer, "lines")
+    settings = TextSettings(tokenizer, sentences="lines")
     for text, sentences in zip(texts, sentences_of(texts, settings), strict=True):
         assert sentences == [found for line in lines_of(text) if (found := words(line, settings))]
 

@@ -14,7 +14,15 @@ from tests.unit.samples import seeded
 from tests.unit.text.tokenizing import sentences_of
 
 UNICODE, WHITESPACE = TextSettings("unicode"), TextSettings("whitespace")
-both = pytest.mark.parametrize("settings", [UNICODE, WHITESPACE], ids=lambda s: s.tokenizer)
+VARIETIES = {
+    "unicode": UNICODE,
+    "whitespace": WHITESPACE,
+    "cased": TextSettings(keep_case=True),
+    "regex": TextSettings("regex"),
+    "cased regex": TextSettings("regex", r"^\W|([A-Z])\w*|\d*", keep_case=True),
+    "greedy regex": TextSettings("regex", r".+"),
+}
+each_variety = pytest.mark.parametrize("settings", VARIETIES.values(), ids=VARIETIES)
 
 # Marks, joiners, odd spaces, flags, and characters that normalising splits, joins or makes ASCII.
 AWKWARD = (
@@ -48,18 +56,23 @@ def test_whitespace_words_are_left_as_they_are():
     assert words("X <s>\t</s>\r\nﬁ\xa0n.", WHITESPACE) == ["X", "<s>", "</s>", "ﬁ\xa0n."]
 
 
+def test_regex_words_and_sentences():
+    found = sentences_of(["C++ or X-ray, 3.5? Ｆ#. Yes"], TextSettings("regex", r"[a-z][a-z+#-]*"))
+    assert found == [[["c++", "or", "x-ray"], ["f#"], ["yes"]]]
+
+
 def test_a_lone_surrogate_is_no_error():
     assert words("a\udcffb", UNICODE) == ["a", "b"]
 
 
-@both
+@each_variety
 @seeded
 @given(texts=st.lists(st.text(st.characters(codec="utf-8")), max_size=5))
 def test_fast_path_on_any_text(settings, texts):
     check_fast_path(texts, settings)
 
 
-@both
+@each_variety
 @pytest.mark.parametrize(
     "alphabet", [AWKWARD, "".join(map(chr, range(128))) + "aB1_.,:;'" * 20], ids=["mixed", "ascii"]
 )
