@@ -5,6 +5,7 @@ import io
 import lzma
 import sys
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -23,41 +24,55 @@ _UNCHECKED_BYTES = 8 << 20
 _ALWAYS_ALLOWED_BYTES = 256 << 20
 
 
-def _gzip_chunks(source: Any) -> Iterator[bytes]:
+class _Gzip:
+    """zlib's decompressor, with the interface of the other three."""
+
+    def __init__(self) -> None:
+        self._zlib = zlib.decompressobj(31)
+        self.eof, self.needs_input, self.unused_data = False, True, b""
+
+    def decompress(self, compressed: bytes, max_length: int) -> bytes:
+        chunk = self._zlib.decompress(self._zlib.unconsumed_tail + compressed, max_length)
+        self.eof, self.unused_data = self._zlib.eof, self._zlib.unused_data
+        self.needs_input = len(chunk) < max_length
+        return chunk
+
+
+def _members(
+    decompressor: Callable[[], Any], source: Any, unchecked_bytes: int = _UNCHECKED_BYTES
+) -> Iterator[bytes]:
     """A member is held back until its checksum is right, so flipped bytes yield no false record.
 
     Web archives have a member for each record. Of a larger one, the last few MB are held back.
+    `bz2.open` and `lzma.open` will not do: they take a damaged member for the end of the file.
     """
     compressed = b""
     while compressed := compressed or source.read1(_INPUT_BYTES):
         if not (compressed := compressed.lstrip(b"\0")):  # tapes and tar pad with zeros
             continue
-        member, held, held_bytes = zlib.decompressobj(31), list[bytes](), 0
+        member, held, held_bytes = decompressor(), deque[bytes](), 0
         while not member.eof:
-            compressed = compressed or source.read1(_INPUT_BYTES)
-            chunk = member.decompress(compressed, _CHUNK_BYTES)
-            if not compressed and not chunk and not member.eof:
+            if member.needs_input and not (compressed := compressed or source.read1(_INPUT_BYTES)):
                 yield from held  # what precedes a cut is sound
                 raise EOFError("the compressed data is cut off")
-            compressed = member.unconsumed_tail
-            held.append(chunk)
-            held_bytes += len(chunk)
-            while held_bytes > _UNCHECKED_BYTES:
+            held.append(member.decompress(compressed, _CHUNK_BYTES))
+            compressed, held_bytes = b"", held_bytes + len(held[-1])
+            while held_bytes > unchecked_bytes:
                 held_bytes -= len(held[0])
-                yield held.pop(0)
+                yield held.popleft()
         yield from held
         compressed = member.unused_data
 
 
-def _library_chunks(opener: Callable[[Any], Any], source: Any) -> Iterator[bytes]:
-    return iter(partial(opener(source).read1, _CHUNK_BYTES), b"")
-
-
+_BZIP2_STARTS = tuple(
+    b"BZh%d%b" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90")
+)
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Iterator[bytes]]] = {
-    (b"\x1f\x8b",): _gzip_chunks,
-    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): partial(_library_chunks, bz2.open),
-    (b"\xfd7zXZ\x00",): partial(_library_chunks, lzma.open),
-    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): partial(_library_chunks, zstd.open),
+    (b"\x1f\x8b",): partial(_members, _Gzip),
+    # bzip2 has a checksum for every block of 900 kB.
+    _BZIP2_STARTS: partial(_members, bz2.BZ2Decompressor, unchecked_bytes=2 * _CHUNK_BYTES),
+    (b"\xfd7zXZ\x00",): partial(_members, lzma.LZMADecompressor),
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): partial(_members, zstd.ZstdDecompressor),
 }
 
 
