@@ -1,9 +1,11 @@
 """The files within tar and zip archives, one after another, never unpacked to disk."""
 
 import io
+import posixpath
 import tarfile
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO, Any
 
@@ -13,12 +15,29 @@ from corpusmill.sources.streams import CHUNK_BYTES, seekable
 Member = tuple[str, Iterator[bytes]]
 """A file's path in the archive, and its bytes."""
 
+_ZIP_UTF8_FLAG = 1 << 11
+_ZIP_ENTRY = b"PK\x01\x02"
+
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     try:
         yield from iter(partial(file.read, CHUNK_BYTES), b"")
     except (tarfile.TarError, zipfile.BadZipFile) as error:
         raise OSError(str(error)) from None
+
+
+def _below_top(name: str) -> str:
+    """Without the `./`, `../` or `/` that says where the archive was made."""
+    return posixpath.normpath("/" + name.lstrip("/"))[1:]
+
+
+def _zip_name(member: zipfile.ZipInfo) -> str:
+    """The zip of macOS and Linux writes UTF-8 without saying so."""
+    name = member.filename
+    if not member.flag_bits & _ZIP_UTF8_FLAG:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return _below_top(name.replace("\\", "/"))
 
 
 class _StrictHeader(tarfile.TarInfo):
@@ -44,11 +63,17 @@ class _AtHand:
 def tar_members(reading: Reading) -> Iterator[Member]:
     source: Any = _AtHand(reading.stream)
     try:
-        with tarfile.open(fileobj=source, mode="r|", tarinfo=_StrictHeader) as archive:
+        with tarfile.open(
+            fileobj=source,
+            mode="r|",
+            tarinfo=_StrictHeader,
+            encoding="utf-8",
+            errors="backslashreplace",
+        ) as archive:
             while (member := archive.next()) is not None:
                 archive.members.clear()  # type: ignore[attr-defined]  # or it grows with the archive
                 if member.isfile() and (file := archive.extractfile(member)):
-                    yield member.name.removeprefix("./"), _chunks(file)
+                    yield _below_top(member.name), _chunks(file)
     except tarfile.TarError as error:
         raise OSError(str(error)) from None
     while reading.stream.read1(CHUNK_BYTES):  # a compressor's checksum comes last
@@ -59,8 +84,10 @@ def zip_members(reading: Reading) -> Iterator[Member]:
     try:
         with zipfile.ZipFile(seekable(reading)) as archive:
             for member in sorted(archive.infolist(), key=lambda member: member.filename):
+                if _ZIP_ENTRY in member.comment:  # a wrong length has swallowed later entries
+                    raise OSError("the zip directory is broken")
                 if not member.is_dir():
                     with archive.open(member) as file:
-                        yield member.filename.replace("\\", "/"), _chunks(file)
+                        yield _zip_name(member), _chunks(file)
     except (zipfile.BadZipFile, RuntimeError, ValueError) as error:  # also: it needs a password
         raise OSError(str(error)) from None

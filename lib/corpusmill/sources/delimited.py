@@ -2,18 +2,19 @@
 
 import csv
 import json
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 from corpusmill.corpus.document import Record, Rejected
-from corpusmill.sources.fields import FieldReader
+from corpusmill.sources.fields import FieldReader, Textless
 from corpusmill.sources.reading import Reading
-from corpusmill.sources.streams import each_line, not_utf8, too_large
+from corpusmill.sources.streams import UNDECODED_BYTE, each_line, not_utf8, too_large
 
 _HEADER_WITHIN = 30
+_LINES_ON_RETRY = 10
+"""How far a row may run that starts in lines already searched in vain for a closing quote."""
 
 Line = tuple[int, bytes] | Rejected
 
@@ -62,33 +63,35 @@ def _find_header(
 ) -> tuple[tuple[str, ...], str] | None:
     """The column names and the separator. Drops the header and the lines above it from `ahead`."""
     lines = [b"" if isinstance(line, Rejected) else line[1] for line in ahead]
-    cut = [
-        (
-            at,
-            mark,
-            tuple(
-                next(
-                    csv.reader(
-                        [line.decode(errors="replace")], delimiter=mark, skipinitialspace=True
-                    ),
-                    (),
-                )
-            ),
-        )
-        for at, line in enumerate(lines)
-        for mark in separators
-    ]
+    cut = [(at, mark, _cut(line, mark)) for at, line in enumerate(lines) for mark in separators]
     if given:
         fitting = [mark for _, mark, cells in cut if len(cells) == len(given)]
         return given, max(separators, key=fitting.count)
-    headers = [found for found in cut if reader.field_map(found[2]).sources["text"]]
+
+    def is_header(at: int, mark: str, names: tuple[str, ...]) -> bool:
+        """Below rows as full as itself, a row that says no more than "text" is one of them."""
+        fields = reader.field_map(names)
+        above = [_filled(cells) for row, other, cells in cut if row < at and other == mark]
+        set_apart = not above or above[-1] == 0 or max(above) < _filled(names)
+        return bool(fields.sources["text"]) and (set_apart or len(fields.used) > 1)
+
+    headers = [found for found in cut if is_header(*found)]
     if not headers:
         return None
-    # A title may be the very word "Text". The header names more of what a document has.
-    at, separator, names = max(headers, key=lambda found: len(reader.field_map(found[2]).used))
+    # A title may be the very word "Text". The header is the first of the widest.
+    at, separator, names = max(headers, key=lambda found: _filled(found[2]))
     for _ in range(at + 1):
         ahead.popleft()
     return names, separator
+
+
+def _cut(line: bytes, mark: str) -> tuple[str, ...]:
+    rows = csv.reader([line.decode(errors="replace")], delimiter=mark, skipinitialspace=True)
+    return tuple(next(rows, ()))
+
+
+def _filled(cells: tuple[str, ...]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _without_header(
@@ -101,12 +104,14 @@ def _without_header(
         f"{', '.join(cell[:30] for cell in cells[:12])}). Set input.text_field, "
         "or name the columns of a file without a header in input.header."
     )
+    if "\ufffd" in "".join(cells):
+        reason += f" The first row is {not_utf8(0).reason}"
     for lines in (ahead, rest):
         for line in lines:
             if isinstance(line, Rejected):
                 yield line
             elif line[1].strip():
-                yield Rejected(line[0], reason)
+                yield Textless(line[0], reason)
 
 
 def _listed(cell: str) -> object:
@@ -129,7 +134,7 @@ class _Rows:
         self._ahead, self._rest = ahead, rest
         self._separator, self._width, self._settings = separator, width, reading.settings
         self._taken: list[tuple[int, bytes]] = []
-        self._too_large = False
+        self._too_large, self._searched_to = False, 0
 
     def __iter__(self) -> Iterator[tuple[int, list[str]] | Rejected]:
         while (line := self._next()) is not None:
@@ -140,7 +145,7 @@ class _Rows:
             if cells is None:
                 unclosed = Rejected(line[0], "a quoted cell is not closed where it should be")
                 yield too_large(line[0], self._settings) if self._too_large else unclosed
-            elif re.search("[\udc80-\udcff]", "".join(cells)):
+            elif UNDECODED_BYTE.search("".join(cells)):
                 yield not_utf8(line[0])
             else:
                 yield line[0], cells
@@ -153,7 +158,7 @@ class _Rows:
         if b'"' not in first[1]:
             return plain
         self._taken, self._too_large = [], False
-        lines = (line.decode(errors="surrogateescape") + "\n" for line in self._from(first[1]))
+        lines = (line.decode(errors="surrogateescape") + "\n" for line in self._from(*first))
         try:
             quoted = next(
                 csv.reader(lines, delimiter=self._separator, strict=True, skipinitialspace=True)
@@ -166,12 +171,13 @@ class _Rows:
         if quoted is not None and not unquoted and (len(quoted) == self._width or not self._taken):
             return quoted if len(quoted) == self._width or len(plain) != self._width else plain
         self._ahead.extendleft(reversed(self._taken))
+        self._searched_to = max(self._searched_to, (first, *self._taken)[-1][0])
         return plain if len(plain) == self._width and self._separator == "\t" else None
 
-    def _from(self, first: bytes) -> Iterator[bytes]:
+    def _from(self, number: int, first: bytes) -> Iterator[bytes]:
         yield first
-        size = len(first)
-        while (line := self._next()) is not None:
+        size, most = len(first), _LINES_ON_RETRY if number < self._searched_to else None
+        while len(self._taken) != most and (line := self._next()) is not None:
             if isinstance(line, Rejected):
                 self._ahead.appendleft(line)
                 return

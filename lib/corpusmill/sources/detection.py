@@ -5,6 +5,7 @@ from collections.abc import Callable
 from mimetypes import types_map
 
 ARCHIVES = ("tar", "zip")
+HEAD_BYTES = 4096
 
 _BY_EXTENSION = {
     "jsonl": ("jsonl", "ndjson"),
@@ -25,12 +26,12 @@ _BY_START = {
     name: re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for name, pattern in {
         "warc": rb"\s*WARC/\d",
-        "parquet": rb"PAR1",
-        "tar": rb".{257}ustar",
+        "parquet": rb"(?-i:PAR1)",
+        "tar": rb".{257}ustar[\0 ][0 ]",
         "mediawiki": _PROLOGUE + rb"<mediawiki\b",
         "trec": _PROLOGUE + rb"(?:<\w+>\s*)?<DOC(?:\s[^<>]*)?>.*<(?:DOCNO|TEXT)>",
-        "smart": rb"\s*\.I[ \t]+\S+\s*\n\.[A-Z]\s",
-        "html": rb"\s*(?:<\?[^>]*>\s*|<!--.*?-->\s*)*<(?:!doctype html|html)\b",
+        "smart": rb"\s*\.I[ \t]+\S+\s*[\r\n]\.[A-Z]\s",
+        "html": rb"\s*(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html)\b",
         "jsonl": rb'\s*\{[ \t]*"[^\n]*(?:\}[ \t\r]*(?:\n|$)|$)',
         "json": rb'\s*(?:\[\s*\{|\{\s*")',
     }.items()
@@ -56,9 +57,12 @@ def detect_format(name: str, head: Callable[[], bytes]) -> str:
         return _OF_EXTENSION[extension]
     if extension == "js" or types_map.get(f".{extension}", "").startswith(_NEVER_CORPUS):
         return ""
-    start = head()
+    by_extension = {"json": "json", "sgml": "trec", "sgm": "trec"}.get(extension, "")
+    return format_by_start(head()[:HEAD_BYTES]) or by_extension
+
+
+def format_by_start(start: bytes) -> str:
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
         start = start[2:].replace(b"\0", b"")  # enough of UTF-16 to see markup
     start = start.removeprefix(b"\xef\xbb\xbf")
-    found = next((format for format, pattern in _BY_START.items() if pattern.match(start)), "")
-    return found or {"json": "json", "sgml": "trec", "sgm": "trec"}.get(extension, "")
+    return next((format for format, pattern in _BY_START.items() if pattern.match(start)), "")

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,7 @@ _SAMPLE_LINES = 200
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 _WEIGHT_NAMES = ("weight", "weights", "count", "value", "w")
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
+_DECIMAL_COMMA = re.compile(r"^(\S+ +\S+ +\d+|(?:[^;|]+[;|]){2}[\d.\s]+),(?=\d+$)")
 _AFFIX = r"(?:[ _.-]?(?:node|page|doc|paper|vertex)?[ _.-]?(?:id|url|name)?)"
 _SOURCE = re.compile(rf"(?:link)?(?:source|src|from|citing|origin){_AFFIX}|(?:node|id)[ _]?1")
 _TARGET = re.compile(
@@ -60,15 +61,14 @@ def edge_layout(file: SourceFile, settings: InputSettings, links: LinkSettings) 
     rows = [(number, _cells(line, separator)) for number, line in sample]
     rows = [(number, cells) for number, cells in rows if any(cells)]
     source, target = (1, 0) if links.reversed else (0, 1)
-    if not rows:
-        return EdgeLayout(separator, 1, source, target, 2)
+    if len(rows) <= bool(links.header):
+        return EdgeLayout(separator, rows[0][0] + 1 if rows else 1, source, target, 2)
 
-    first_line = rows[1][0] if links.header and len(rows) > 1 else 1
-    for number, cells in rows[:10] if links.header is not False else ():
-        sources, targets = (
-            [at for at, cell in enumerate(cells) if names.fullmatch(cell.lower())]
-            for names in (_SOURCE, _TARGET)
-        )
+    first_line = rows[1][0] if links.header else 1
+    for row, (number, cells) in enumerate(rows[:10] if links.header is not False else ()):
+        if sum(len(above) == len(cells) and all(above) for _, above in rows[:row]) > 1:
+            continue  # below links, "from" and "to" are ids
+        sources, targets = _named(cells, _SOURCE), _named(cells, _TARGET)
         if sources and targets:
             source, target, first_line = sources[0], targets[0], number + 1
             if links.layout == "edges":
@@ -77,6 +77,8 @@ def edge_layout(file: SourceFile, settings: InputSettings, links: LinkSettings) 
     if links.layout == "adjacency":
         return EdgeLayout(separator, first_line, source, target, 0)
     body = [(number, cells) for number, cells in rows if number >= first_line]
+    if links.header is None and first_line == 1:
+        _refuse_unknown_header(file, body)
     columns = _columns(file, separator, body)
     weighted = columns > 2 and not any("{" in "".join(cells[2:3]) for _, cells in body)
     return EdgeLayout(separator, first_line, source, target, columns, 2 if weighted else -1)
@@ -92,13 +94,35 @@ def _first_lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[in
                         yield number, text
 
 
+def _named(cells: list[str], names: re.Pattern[str]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if names.fullmatch(cell.lower())]
+
+
+def _refuse_unknown_header(file: SourceFile, rows: list[tuple[int, list[str]]]) -> None:
+    (number, first), *rest = rows
+    if (
+        rest
+        and len(first) > 1
+        and not any(map(str.isdigit, first))
+        and all("".join(cells[:2]).isdigit() for _, cells in rest)
+    ):
+        raise InputError(
+            f"{file.location} line {number}: {first[:6]} stands above numeric ids. "
+            "Set links.header to true if it names the columns, or to false if it is a link."
+        )
+
+
 def _separator(lines: list[str]) -> str:
-    """The first that most lines have. Ids often hold commas, but then a tab or space parts them."""
+    """The header's, or the first that most lines have. A comma may belong to an id or a weight."""
+    for line, mark in product(lines[:1], _SEPARATORS):
+        if all(_named(_cells(line, mark), names) for names in (_SOURCE, _TARGET)) and mark != " ":
+            return mark
+    lines = [_DECIMAL_COMMA.sub(r"\1.", line.strip()) for line in lines]
 
-    def share(pattern: str) -> float:
-        return sum(bool(re.search(pattern, line.strip())) for line in lines) / max(len(lines), 1)
+    def share(mark: str) -> float:
+        return sum(mark in line for line in lines) / max(len(lines), 1)
 
-    present = [mark for mark in _SEPARATORS if share(re.escape(mark)) >= 0.5]
+    present = [mark for mark in ("\t", max(",;|", key=share), " ") if share(mark) >= 0.5]
     return present[0] if present else max("\t ", key=share)
 
 
@@ -112,11 +136,12 @@ def _columns(file: SourceFile, separator: str, rows: list[tuple[int, list[str]]]
     """Without a header, only a number may follow the two ids. Anything else could be a target."""
     widths = [max(at for at, cell in enumerate(cells, 1) if cell) for _, cells in rows]
     usual = max(widths, key=widths.count)
-    plain = [
-        width == usual
-        and all(re.fullmatch(r"[-+.,\deE]+|\{.*", cell) for cell in cells[2:width][:1])
+    numeric = [
+        all(re.fullmatch(r"[-+.,\deE]+|\{.*", cell) for cell in cells[2:width][:1])
         for width, (_, cells) in zip(widths, rows, strict=True)
     ]
+    weighted = usual > 2 and 2 * sum(numeric) > len(rows)  # then a bad weight costs its line only
+    plain = [w == usual and (weighted or ok) for w, ok in zip(widths, numeric, strict=True)]
     many_wider = sum(width > 2 and not ok for width, ok in zip(widths, plain, strict=True))
     if usual < 2 or many_wider > max(len(rows) // 5, 1 if usual == 2 else 0):
         number, cells = rows[0 if usual < 2 else plain.index(False)]
@@ -170,10 +195,11 @@ def _parse(lines: Lines, layout: EdgeLayout) -> Iterator[Edges | Rejected]:
         starts, ends, weights = starts[kept.repeat(2)], ends[kept.repeat(2)], weights[kept]
     yield Edges(data, starts, ends, weights)
     for at, width in zip(bad_lines.tolist(), bad_widths.tolist(), strict=True):
+        empty = max(layout.source_column, layout.target_column) < width <= (layout.columns or width)
         yield Rejected(
             lines.first + at,
             f"expected a source and a target in {layout.columns or 'the'} columns parted by "
-            f"{_SEPARATORS[layout.separator]}, found {width}",
+            f"{_SEPARATORS[layout.separator]}, found {'an empty cell' if empty else width}",
         )
 
 

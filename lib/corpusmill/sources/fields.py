@@ -31,6 +31,14 @@ class _Unusable(ValueError):
     """Says why a record makes no document."""
 
 
+class _NoText(_Unusable):
+    pass
+
+
+class Textless(Rejected):
+    """A sound record with no field that could be its text."""
+
+
 @dataclass(frozen=True)
 class FieldMap:
     names: tuple[str, ...]
@@ -72,19 +80,23 @@ class FieldReader:
         try:
             return self._document(position, record, fields or self.field_map(tuple(record)))
         except _Unusable as problem:
-            return Rejected(position, str(problem))
+            return (Textless if isinstance(problem, _NoText) else Rejected)(position, str(problem))
 
     def _document(self, position: int, record: Mapping[str, Any], fields: FieldMap) -> Document:
         given = {part: _first(record, paths) for part, paths in fields.sources.items() if paths}
         if given.get("text", _ABSENT) is _ABSENT:
-            raise _Unusable(self._missing("text", record))
+            raise _NoText(self._missing("text", record))
+        try:
+            text = _prose(given["text"], "the text")
+        except _Unusable as problem:
+            raise _NoText(f"{problem}. Set input.text_field.") from None
         given = {part: value for part, value in given.items() if value not in (None, _ABSENT)}
         if "id" not in given and self._settings.id_field:
             raise _Unusable(self._missing("id", record))
         document = Document(
             position,
             _scalar(given["id"], "the id") if "id" in given else f"{self._file.name}:{position}",
-            _prose(given.get("text"), "the text"),
+            text,
             _prose(given.get("title"), "the title"),
             fields={name: _as_column(_first(record, paths)) for name, paths in fields.kept.items()},
         )

@@ -9,7 +9,7 @@ from typing import Any
 
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import HTMLTree
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
 from corpusmill.corpus.document import Document, Link, Record
 from corpusmill.sources.dates import read_date
@@ -24,10 +24,9 @@ UNDECODED = (
 )
 
 # Extracting text takes time by the square of the depth of elements such as these.
-_BLOCK_TAG = re.compile(
-    r"<(/?)(?:div|section|article|aside|nav|main|header|footer|blockquote|center|table|[uod]l)\b",
-    re.IGNORECASE,
-)
+_BLOCKS = "div|section|article|aside|nav|main|header|footer|blockquote|center|table|[uod]l|h[1-6]"
+_BLOCK_TAG = re.compile(rf"<(/?)(?:{_BLOCKS})\b", re.IGNORECASE)
+_NOT_MARKUP = re.compile(r"<script\b.*?(?:</script|\Z)|<!--.*?(?:-->|\Z)", re.I | re.DOTALL)
 _HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?")
 _DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
 _ANCHOR_CHARACTERS = 1000
@@ -45,7 +44,10 @@ def read_html(reading: Reading) -> Iterator[Record]:
 
 
 def decode_page(content: bytes, content_type: str | None, settings: InputSettings) -> str:
-    return html_to_unicode(content_type, content, settings.encoding)[1]
+    """By its byte-order mark, its HTTP header, its meta tag or else `input.encoding`."""
+    if not (http_content_type_encoding(content_type) or html_body_declared_encoding(content)):
+        content_type = f"text/html; charset={'utf-8' if settings.is_utf8 else settings.encoding}"
+    return html_to_unicode(content_type, content)[1]
 
 
 def as_paragraphs(text: str) -> str:
@@ -55,12 +57,8 @@ def as_paragraphs(text: str) -> str:
 
 def fill_page(page: Document, markup: str, address: str, settings: InputSettings) -> Record:
     """Complete a document from its HTML. `address` is what relative links start from."""
-    if markup.count("<") > settings.max_nesting:
-        slashes = _BLOCK_TAG.findall(markup)
-        if len(slashes) > settings.max_nesting and (
-            max(accumulate(-1 if slash else 1 for slash in slashes)) > settings.max_nesting
-        ):
-            return too_deep(page.position, settings)
+    if _is_deeper(markup, settings.max_nesting):
+        return too_deep(page.position, settings)
     tree = HTMLTree.parse(markup)
     select = partial(_select, tree)
     text = ""
@@ -98,6 +96,15 @@ def fill_page(page: Document, markup: str, address: str, settings: InputSettings
     if "\ufffd" in page.text:
         page.remarks = [*page.remarks, UNDECODED]
     return page
+
+
+def _is_deeper(markup: str, limit: int) -> bool:
+    def deeper(text: str) -> bool:
+        slashes = _BLOCK_TAG.findall(text)
+        depths = accumulate(slashes, lambda at, slash: max(at + (-1 if slash else 1), 0), initial=0)
+        return len(slashes) > limit and max(depths) > limit
+
+    return markup.count("<") > limit and deeper(markup) and deeper(_NOT_MARKUP.sub("", markup))
 
 
 def _select(tree: Any, selector: str) -> list[Any]:

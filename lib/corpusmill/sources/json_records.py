@@ -8,10 +8,20 @@ from itertools import accumulate
 from typing import Any
 
 from corpusmill.corpus.document import Record, Rejected
-from corpusmill.sources.fields import FieldReader
+from corpusmill.sources.compression import DAMAGE
+from corpusmill.sources.fields import FieldReader, Textless
 from corpusmill.sources.reading import Reading
 from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.streams import CHUNK_BYTES, not_utf8, read_lines, too_deep, too_large
+from corpusmill.sources.streams import (
+    CHUNK_BYTES,
+    UNDECODED_BYTE,
+    as_utf8,
+    not_utf8,
+    read_lines,
+    refuse_utf16,
+    too_deep,
+    too_large,
+)
 
 # Numbers keep their spelling, so that an id of any size survives. pandas writes NaN for null.
 _DECODER = json.JSONDecoder(
@@ -37,16 +47,16 @@ def _line(number: int, line: bytes, fields: FieldReader, settings: InputSettings
     except UnicodeDecodeError:
         return not_utf8(number)
     except json.JSONDecodeError as error:
-        return Rejected(
-            number, f"not JSON: {error.msg}, column {error.colno} (found: {text[:40]!r})"
-        )
+        advice = ". For JSON over several lines use --format json." * (text.strip() in ("[", "{"))
+        found = f"(found: {text[:40]!r}){advice}"
+        return Rejected(number, f"not JSON: {error.msg}, column {error.colno} {found}")
     except RecursionError:
         return too_deep(number, settings)
 
 
 def _record(at: int, value: Any, text: str, fields: FieldReader, settings: InputSettings) -> Record:
     if not isinstance(value, dict):
-        return Rejected(at, f"not a JSON object (found: {text[:40]!r})")
+        return Textless(at, f"not a JSON object (found: {text[:40]!r})")
     nested = any(isinstance(member, dict | list) for member in value.values())
     if nested and text.count("[") + text.count("{") > settings.max_nesting:
         steps = (1 if mark in "[{" else -1 for mark in _STRING_OR_BRACKET.findall(text) if mark)
@@ -61,6 +71,11 @@ def read_json(reading: Reading) -> Iterator[Record]:
     fields = FieldReader(reading.split.file, settings)
     try:
         for value, text in _values(reading):
+            if len(text) > settings.max_record_bytes or UNDECODED_BYTE.search(text):
+                position += 1
+                large = len(text) > settings.max_record_bytes
+                yield too_large(position, settings) if large else not_utf8(position)
+                continue
             members = [value]
             if isinstance(value, dict) and not fields.field_map(tuple(value)).sources["text"]:
                 lists = [
@@ -75,17 +90,41 @@ def read_json(reading: Reading) -> Iterator[Record]:
                 yield _record(position, member, text, fields, settings)
     except RecursionError:
         raise OSError(too_deep(0, settings).reason) from None
-    except UnicodeError:
-        raise OSError(not_utf8(0).reason) from None
     except json.JSONDecodeError as error:
         found = error.doc[error.pos : error.pos + 40]
         raise OSError(f"not JSON: {error.msg} (found: {found!r})") from None
 
 
+class _Text:
+    """Gives all that precedes damage before it raises, and is empty only at the end."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._stream, self._file = as_utf8(reading.stream, reading.settings), reading.split.file
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._started = False
+        self._failure: Exception | None = None
+
+    def read(self, size_bytes: int) -> str:
+        more = bytearray()
+        try:
+            while not self._failure and len(more) < size_bytes:
+                if not (chunk := self._stream.read1(CHUNK_BYTES)):
+                    break
+                more += chunk
+        except DAMAGE as error:
+            self._failure = error
+        if self._failure and not more:
+            raise self._failure
+        if not self._started:
+            refuse_utf16(bytes(more[:8]), self._file)
+        self._started = True
+        return self._decoder.decode(more, len(more) < size_bytes)
+
+
 def _values(reading: Reading) -> Iterator[tuple[Any, str]]:
     """The members of outermost arrays and any other outermost value, each with its text."""
     settings = reading.settings
-    decoder = codecs.getincrementaldecoder(settings.encoding)()
+    source = _Text(reading)
     text, at, ended, in_array = "", 0, False, False
     while True:
         at = _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
@@ -103,8 +142,8 @@ def _values(reading: Reading) -> Iterator[tuple[Any, str]]:
                 raise
             if len(text) - at > settings.max_record_bytes:
                 raise OSError(f"a record is {too_large(0, settings).reason}") from None
-            more = reading.stream.read(max(CHUNK_BYTES, len(text) - at))
-            text, at, ended = text[at:] + decoder.decode(more, not more), 0, not more
+            more = source.read(max(CHUNK_BYTES, len(text) - at))
+            text, at, ended = text[at:] + more, 0, not more
             continue
         yield value, text[at:end]
         at = end

@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import islice
 
 from pyarrow import fs
 
 from corpusmill.errors import InputError
 from corpusmill.sources.detection import ARCHIVES, COMPANIONS, EDGE_NAME, LITTER
-from corpusmill.sources.files import EDGE_FORMAT, SourceFile
-from corpusmill.sources.formats import FORMATS, format_of
+from corpusmill.sources.files import EDGE_FORMAT, SourceFile, Split
+from corpusmill.sources.formats import FORMATS, format_of, read_records
+from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.sites import DATA_FORMATS, SAMPLE_RECORDS, SITE_NOTICE, holds_no_text
 from corpusmill.store.storage import locate
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -26,7 +29,13 @@ class Listing:
     notes: list[str]
 
 
-def list_sources(inputs: list[str], links: list[str], format: str | None, root: str) -> Listing:
+def list_sources(
+    inputs: list[str],
+    links: list[str],
+    format: str | None,
+    root: str,
+    settings: InputSettings | None = None,
+) -> Listing:
     if format is not None and format not in FORMATS:
         raise InputError(f"unknown format {format!r}. Choose from: {', '.join(FORMATS)}")
     chosen = {
@@ -38,6 +47,7 @@ def list_sources(inputs: list[str], links: list[str], format: str | None, root: 
     for location in inputs:
         found = [file for file in _expand(location, root) if file.location not in chosen]
         usable = [_classified(file, location, format, guess_edges=not links) for file in found]
+        usable = usable if format else _without_site_data(usable, settings or InputSettings())
         usable = [file for file in _without_companions(usable) if file.format]
         left_out = sorted({file.name for file in found} - {file.name for file in usable})
         if left_out and not usable:
@@ -64,6 +74,16 @@ def _classified(file: SourceFile, given: str, format: str | None, guess_edges: b
     if found in ARCHIVES and format not in ARCHIVES:
         return replace(file, format=found, member_format=format or "")
     return replace(file, format=format or found)
+
+
+def _without_site_data(files: list[SourceFile], settings: InputSettings) -> list[SourceFile]:
+    def is_site_data(file: SourceFile) -> bool:
+        if file.format not in DATA_FORMATS:
+            return bool(SITE_NOTICE.search(file.plain_name))
+        return holds_no_text(islice(read_records(Split(file), settings), SAMPLE_RECORDS))
+
+    is_site = any(file.format == "html" for file in files)
+    return [file for file in files if not (is_site and is_site_data(file))]
 
 
 def _without_companions(files: list[SourceFile]) -> list[SourceFile]:
@@ -113,6 +133,9 @@ def _expand(location: str, root: str) -> list[SourceFile]:
         there = sorted(item.base_name for item in filesystem.get_file_info(fs.FileSelector(base)))
     except OSError as error:
         raise InputError(f"{location}: {error}") from None
+    except UnicodeError as error:
+        name = getattr(error, "object", location)
+        raise InputError(f"the name {name!r} is not UTF-8. Rename the file.") from None
     problem = "matches no file" if parts else "holds no file to read"
     raise InputError(f"{location} {problem} (found in {base}: {_some(there) or 'nothing'})")
 

@@ -10,7 +10,7 @@ from corpusmill.sources.fields import FieldReader
 from corpusmill.sources.reading import Reading
 from corpusmill.sources.settings import InputSettings
 from corpusmill.sources.streams import CHUNK_BYTES, too_deep, too_large
-from corpusmill.sources.wikitext import Site, redirect_target, render
+from corpusmill.sources.wikitext import Site, redirect_target, render, unclosed
 
 _KEPT: dict[tuple[str, ...], str] = {
     **{("siteinfo", name): name for name in ("base", "case")},
@@ -103,6 +103,8 @@ def _record(
         return Skipped(position, "not an article")
     if source is None:
         return too_large(position, settings)
+    if unclosed(source) > settings.max_nesting:
+        return too_deep(position, settings)
     redirect = page.get("redirect") or redirect_target(source)
     try:
         text, headings, links = ("", "", list[Link]()) if redirect else render(source, site)

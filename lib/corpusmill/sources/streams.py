@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,11 @@ from corpusmill.store.storage import locate
 Stream = io.BufferedIOBase
 
 CHUNK_BYTES = 1 << 20
+
+UTF16_START = re.compile(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){3}|(?:\0[^\0]){3}")
+"""Without a byte-order mark, English in UTF-16 is valid UTF-8 with every other byte zero."""
+UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+"""What `surrogateescape` makes of a byte that is not UTF-8."""
 
 
 @contextmanager
@@ -81,6 +87,14 @@ def as_utf8(stream: Stream, settings: InputSettings) -> Stream:
     return pa.transcoding_input_stream(source, settings.encoding, "utf-8")
 
 
+def refuse_utf16(start: bytes, file: SourceFile) -> None:
+    if found := UTF16_START.match(start):
+        order = "" if len(found[0]) == 2 else "-le" if start[0] else "-be"
+        raise InputError(
+            f"{file.location} is UTF-16. Set input.encoding=utf-16{order}, or save it as UTF-8."
+        )
+
+
 def not_utf8(position: int) -> Rejected:
     return Rejected(position, "not UTF-8. Set input.encoding, such as utf-16 or cp1252.")
 
@@ -95,6 +109,8 @@ def too_deep(position: int, settings: InputSettings) -> Rejected:
 
 def damaged(position: int, error: Exception) -> Rejected:
     cause = str(error).partition("\n")[0] or type(error).__name__
+    if isinstance(error, UnicodeError):
+        cause += ". Check input.encoding."
     return Rejected(position, f"the file is damaged from here on: {cause}", damaged_file=True)
 
 
@@ -124,7 +140,9 @@ def read_lines(reading: Reading) -> Iterator[Lines | Rejected]:
             head = chunk.find(b"\n")
             size += len(chunk) if head < 0 else head
             if head < 0:
-                unfinished = [*unfinished, chunk] if size <= limit else []
+                unfinished.append(chunk)
+                if size > limit:
+                    unfinished.clear()
                 continue
             if size > limit:
                 yield too_large(number, settings)
@@ -178,10 +196,8 @@ def _chunks(stream: Stream, split: Split, size: int) -> Iterator[bytes]:
     first = split.start == 0
     while left and (chunk := stream.read1(min(size, left))):
         left -= len(chunk)
-        if first and chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise InputError(
-                f"{split.file.location} is UTF-16. Set input.encoding=utf-16, or save it as UTF-8."
-            )
+        if first:
+            refuse_utf16(chunk, split.file)
         yield chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
         first = False
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from html import unescape
+from itertools import islice
 
 from corpusmill.corpus.document import Document, Record, Rejected
 from corpusmill.sources.blocks_of_lines import Block, read_blocks
@@ -17,7 +18,7 @@ from corpusmill.sources.urls import folder_url, is_web_address, normal_url
 DOC_START = re.compile(rb"<DOC(?:\s[^<>]*)?>", re.IGNORECASE)
 _DOC_END = re.compile(rb"</DOC\s*>", re.IGNORECASE)
 _WEB_HEADER = re.compile(rb"<DOCNO>([^<]*)</DOCNO>.{0,1000}?<DOCHDR>(.*?)</DOCHDR>", re.I | re.S)
-_TAG = re.compile(r"<(/?)([A-Za-z][\w.-]*)([^<>]*)>|<!--[^<>]*-->")
+_TAG = re.compile(r"<(/?)([A-Za-z][\w.-]*+)([^<>]*+)>|<!--[^<>]*-->|<!\[CDATA\[|\]\]>")
 _TITLES = ("title", "headline", "head", "hl", "ti", "doctitle")
 _BODIES = ("leadpara", "lp", "text")
 _MOST_OPEN = 16
@@ -26,7 +27,14 @@ _MOST_OPEN = 16
 def read_trec(reading: Reading) -> Iterator[Record]:
     fields = FieldReader(reading.split.file, reading.settings)
     for block in read_blocks(reading, DOC_START, "TREC SGML: there is no <DOC>"):
-        yield block if isinstance(block, Rejected) else _record(block, fields, reading.settings)
+        if isinstance(block, Rejected):
+            yield block
+            continue
+        yield _record(block, fields, reading.settings)
+        line, at = block.line, 0
+        for stray in islice(_DOC_END.finditer(block.content), 1, None):
+            line, at = line + block.content.count(b"\n", at, stray.start()), stray.start()
+            yield Rejected(line, "this </DOC> closes a document that no <DOC> opened")
 
 
 def _record(block: Block, fields: FieldReader, settings: InputSettings) -> Record:

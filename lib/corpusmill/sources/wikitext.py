@@ -1,10 +1,12 @@
 """Wiki markup as plain text, with its headings and its links to articles."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from html import unescape
 
 import mwparserfromhell
+from mwparserfromhell.definitions import is_single
 from mwparserfromhell.nodes import ExternalLink, Heading, HTMLEntity, Tag, Text, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
@@ -12,6 +14,7 @@ from corpusmill.corpus.document import Link
 
 _NAMES_EVERYWHERE = {"file", "image", "media", "category", "template", "help", "special", "user"}
 _SISTER_PROJECT = re.compile(r"[a-z]{1,3}(-[a-z]+)*|simple|wikt|wik[it]\w+|commons|meta|species")
+_TAG = re.compile(r"<(/?)([A-Za-z]\w*+)[^<>]*+(?<!/)>")
 _SILENT_TAGS = {"ref", "references", "gallery", "math", "chem", "timeline", "imagemap", "score"}
 _BLOCK_TAGS = {"table", "tr", "td", "th", "li", "dt", "dd", "br", "p", "div", "blockquote", "hr"}
 
@@ -40,6 +43,18 @@ def redirect_target(source: str) -> str | None:
     """Older dumps do not mark redirects outside the text."""
     match = re.match(r"\s*#REDIRECT\s*:?\s*\[\[([^]|]+)", source, re.IGNORECASE)
     return match[1] if match else None
+
+
+def unclosed(source: str) -> int:
+    """The parser searches the rest of the page for the end of each, which takes quadratic time."""
+    pairs = (("{", "}"), ("[", "]"), ("<", ">"))
+    tags = Counter[str]()
+    for slash, name in _TAG.findall(source):
+        tags[name.lower()] += -1 if slash else 1
+    return max(
+        *(source.count(start) - source.count(end) for start, end in pairs),
+        sum(count for name, count in tags.items() if count > 0 and not is_single(name)),
+    )
 
 
 def render(source: str, site: Site) -> tuple[str, str, list[Link]]:

@@ -13,6 +13,8 @@ def read_typed(location: str, what: str) -> str:
             content = stream.read(_LIMIT_BYTES + 1)
         if len(content) > _LIMIT_BYTES:
             raise InputError(f"{location}: {what} may have at most {_LIMIT_BYTES >> 20} MB")
+        if b"\0" in content[:8]:  # such UTF-16 as is all ASCII would decode without an error
+            raise InputError(f"{location}: not UTF-8 but UTF-16, perhaps. Save the file as UTF-8.")
         return content.decode("utf-8-sig")
     except FileNotFoundError:
         raise InputError(f"{location}: no such file; expected {what}") from None
