@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+DIST ?= dist
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test long lint bench docs setup clean
+.PHONY: demo test long lint bench dist docs setup clean
 
 demo: $(VENV)/.installed
 	$(BIN)/corpusmill demo
@@ -24,6 +25,17 @@ lint: setup
 bench: export CORPUSMILL_DATA ?= ../shared/data
 bench: setup
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# Every dependency at the version installed here, except Spark, which the cluster brings.
+dist: $(VENV)/.installed
+	rm -rf $(DIST)/env && mkdir -p $(DIST)/env
+	$(BIN)/pip freeze --exclude-editable > $(DIST)/versions.txt
+	$(BIN)/pip install --quiet --target $(DIST)/env/packages --constraint $(DIST)/versions.txt .$(EXTRAS)
+	rm -rf $(DIST)/env/packages/pyspark* $(DIST)/env/packages/py4j* $(DIST)/env/packages/bin
+	cp conf/python-from-archive $(DIST)/env/python
+	$(BIN)/python -c 'import sys; print(*sys.version_info[:2], sep=".")' > $(DIST)/env/python-version
+	tar -C $(DIST)/env -cf - . | gzip -1 > $(DIST)/corpusmill-env.tar.gz
+	rm -rf $(DIST)/env
 
 docs: setup
 	$(BIN)/python -m tests.reference_pages

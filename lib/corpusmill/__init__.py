@@ -3,7 +3,7 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
-from corpusmill.api import Corpus, analyze, build, open
+from corpusmill.api import Corpus, analyze, build, gc, open, refresh, rollback, verify
 from corpusmill.errors import ConflictError, CorpusmillError, InputError, RejectsError
 from corpusmill.version import __version__
 
@@ -16,5 +16,9 @@ __all__ = [
     "__version__",
     "analyze",
     "build",
+    "gc",
     "open",
+    "refresh",
+    "rollback",
+    "verify",
 ]

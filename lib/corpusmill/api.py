@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from corpusmill import catalog
-from corpusmill.config import Settings, read_config
+from corpusmill import catalog, integrity
+from corpusmill.config import Settings, endpoint_in, read_config
 from corpusmill.errors import InputError
 from corpusmill.graph.reader import MEASURES, top_nodes
 from corpusmill.index.analyzer import Analyzer, word_lists
@@ -17,9 +17,11 @@ from corpusmill.index.reader import IndexReader
 from corpusmill.lm.backoff import score_ngram
 from corpusmill.search.bm25 import search
 from corpusmill.spark.bridge import scan_table
-from corpusmill.store.runs import last_run
-from corpusmill.store.snapshot import Snapshot, latest_snapshot
-from corpusmill.store.storage import Storage, absolute
+from corpusmill.store.garbage import collect_garbage
+from corpusmill.store.locations import absolute
+from corpusmill.store.records import read_record
+from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot, load_snapshot, roll_back
+from corpusmill.store.storage import Storage
 from corpusmill.vectors.reader import describe_pair, similar_words
 
 Location = str | os.PathLike[str]
@@ -46,15 +48,108 @@ def build(
     `settings` are nested or by dotted key, and override the TOML file `config`. A SparkSession
     given as `spark` is neither reconfigured nor stopped. Progress goes to the `corpusmill` logger.
     """
-    from corpusmill.pipeline import request, run  # asking must not pay for these imports
-
     if out is None:
         raise InputError("no root to build: give `out`")
-    sources = {"inputs": _locations(inputs), "links": _locations(links), "format": format}
-    changes = [read_config(config) if config else {}, settings or {}]
-    names = stages.split(",") if isinstance(stages, str) else list(stages or ())
-    resolved = request.resolve(Storage(absolute(out)), sources, changes, names, replace)
-    return run.build(resolved, dry_run, spark)
+    wishes = _wishes(out, inputs, links, format, config, settings, stages)
+    return _run(wishes | {"replace": replace}, dry_run, spark)
+
+
+def refresh(
+    root: Location,
+    inputs: Location | Iterable[Location] = (),
+    *,
+    links: Location | Iterable[Location] = (),
+    delete: Location | None = None,
+    prune: bool = False,
+    compact: bool = False,
+    format: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    stages: str | Iterable[str] | None = None,
+    dry_run: bool = False,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Add inputs to a root, read again those that have changed, and update the stages it has.
+
+    `delete` is a file of ids. With `prune`, the documents of files that are gone go too. The other
+    arguments are as for `build`.
+    """
+    wishes = _wishes(root, inputs, links, format, config, settings, stages)
+    removing = {"delete": delete and absolute(delete), "prune": prune, "compact": compact}
+    return _run(wishes | removing | {"refresh": True}, dry_run, spark)
+
+
+def _wishes(
+    root: Location,
+    inputs: Location | Iterable[Location],
+    links: Location | Iterable[Location],
+    format: str | None,
+    config: Location | None,
+    settings: Mapping[str, Any] | None,
+    stages: str | Iterable[str] | None,
+) -> dict[str, Any]:
+    return {
+        "root": absolute(root),
+        "inputs": _locations(inputs),
+        "links": _locations(links),
+        "format": format,
+        "settings": [read_config(config) if config else {}, settings or {}],
+        "stages": stages.split(",") if isinstance(stages, str) else list(stages or ()),
+    }
+
+
+def _run(wishes: dict[str, Any], dry_run: bool, spark: Any) -> dict[str, Any]:
+    from corpusmill.pipeline import request, run  # asking must not pay for these imports
+    from corpusmill.pipeline.wishes import Wishes
+
+    return run.build(request.resolve(Wishes(**wishes)), dry_run, spark)
+
+
+def verify(
+    root: Location,
+    *,
+    snapshot: int | None = None,
+    rebuild: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Check checksums and invariants. With `rebuild`, Spark also makes every later table anew."""
+    reaching = {"storage.endpoint": endpoint} if (endpoint := endpoint_in(settings or {})) else {}
+    published = Corpus(root, snapshot=snapshot, settings=reaching)._snapshot()
+    result = integrity.verify(published)
+    if rebuild and result["ok"]:
+        from corpusmill.pipeline.rebuild import differences_from_rebuild
+
+        used = Settings.stored(published.settings).changed(settings or {})
+        problems = differences_from_rebuild(published, used, spark)
+        result |= {"ok": not problems, "problems": problems}
+    return result | {"rebuilt": rebuild and result["invariants"] > 0}
+
+
+def rollback(
+    root: Location, to: int | None = None, *, settings: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Publish an earlier snapshot again, under a new number. By default it is the one before."""
+    restored = roll_back(Corpus(root, settings=settings)._snapshot(), to)
+    return {"snapshot": restored.number, "restores": restored.restores}
+
+
+def gc(
+    root: Location,
+    *,
+    keep: int = 3,
+    keep_days: float = 0,
+    dry_run: bool = False,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Remove all but the last `keep` snapshots and those younger than `keep_days`."""
+    if keep < 1:
+        raise InputError(f"keep must be at least 1, not {keep}")
+    return collect_garbage(Corpus(root, settings=settings)._storage, keep, keep_days, dry_run)
+
+
+def _storage_of(root: Location, settings: Mapping[str, Any] | None) -> Storage:
+    return Storage(absolute(root), endpoint_in(settings or {}))
 
 
 def _locations(given: Location | Iterable[Location]) -> list[str]:
@@ -80,18 +175,28 @@ def analyze(
     return explain(Analyzer.with_lists(chosen.text, chosen.index, lists), text)
 
 
-def open(root: Location, *, settings: Mapping[str, Any] | None = None) -> "Corpus":
-    """The latest snapshot of a root. `settings`, such as `search.k1`, are never saved."""
-    return Corpus(root, settings=settings)
+def open(
+    root: Location, *, snapshot: int | None = None, settings: Mapping[str, Any] | None = None
+) -> "Corpus":
+    """A snapshot of a root, by default the latest. `settings` are never saved."""
+    return Corpus(root, snapshot=snapshot, settings=settings)
 
 
 class Corpus:
     """Answers from one snapshot, whatever is published later. Nothing here starts Java."""
 
-    def __init__(self, root: Location, *, settings: Mapping[str, Any] | None = None) -> None:
-        self._storage = Storage(absolute(root))
-        self._latest = latest_snapshot(self._storage)
-        if self._latest is None and last_run(self._storage) is None:
+    def __init__(
+        self,
+        root: Location,
+        *,
+        snapshot: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        storage = self._storage = _storage_of(root, settings)
+        self._latest = (
+            latest_snapshot(storage) if snapshot is None else load_snapshot(storage, snapshot)
+        )
+        if self._latest is None and read_record(storage, MARKER) is None:
             raise InputError(
                 f"{self._storage.location} is not a corpusmill root. "
                 f"Make one with: corpusmill build INPUT --out {root}"
@@ -100,7 +205,7 @@ class Corpus:
         self._settings = stored.changed(settings or {})
         before = stored.flat()
         for key, value in self._settings.flat().items():
-            if value != before[key] and not key.startswith("search."):
+            if value != before[key] and not key.startswith(("search.", "storage.")):
                 log.warning("%s takes effect only in a build, and is ignored here", key)
 
     def status(self) -> dict[str, Any]:

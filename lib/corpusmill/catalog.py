@@ -13,7 +13,7 @@ from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.runs import last_run
-from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.snapshot import Snapshot, snapshot_numbers
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import Table
 from corpusmill.vectors import tables as vectors
@@ -61,9 +61,7 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
     """A root whose first run failed has no snapshot, and still has that run to show."""
     run = last_run(storage)
     if run is not None:
-        ingest = _ingest_of(storage, run)
-        run = {key: run[key] for key in ("run", "exit_code", "error", "seconds")}
-        run["records"] = ingest and ingest.output.stats["records"]
+        run = {key: value for key, value in run.items() if key != "ingest"}
     if snapshot is None:
         records = dict.fromkeys(("read", "kept", "duplicate", "skipped", "rejected"), 0)
         return {"snapshot": None, "documents": 0, "records": records, "stages": {}, "last_run": run}
@@ -71,7 +69,10 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
     stats = manifests["ingest"].output.stats
     return {
         "snapshot": snapshot.number,
-        "created": snapshot.created,
+        "created": snapshot.created[:19] + "Z",
+        "restores": snapshot.restores,
+        "snapshots": snapshot_numbers(storage),
+        "segments": len(_all_tables(snapshot)[corpus.DOCUMENTS].files),
         "documents": stats["records"]["kept"],
         "empty_records": stats["empty"],
         "records": stats["records"],
@@ -93,11 +94,12 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
 
 def list_rejects(storage: Storage, snapshot: Snapshot | None) -> Iterator[Json]:
     """Those of the snapshot or, without one, of the last run."""
-    ingest = snapshot.manifest("ingest") if snapshot else _ingest_of(storage, last_run(storage))
-    for rows in Tables(storage, tuple(ingest.output.files if ingest else ()))[REJECTS].batches():
+    if snapshot:
+        files = snapshot.manifest("ingest").output.files
+    elif name := (last_run(storage) or {}).get("ingest"):
+        output = Manifest.load(storage, name).output
+        files = [file for file in output.files if file.path in output.stats["new_rejects"]]
+    else:
+        files = []
+    for rows in Tables(storage, tuple(files))[REJECTS].batches():
         yield from rows.to_pylist()
-
-
-def _ingest_of(storage: Storage, run: Json | None) -> Manifest | None:
-    name = run and run["ingest"]
-    return Manifest.load(storage, name) if name else None

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
-from corpusmill.corpus.settings import DuplicateSettings
+from corpusmill.corpus.settings import DuplicateSettings, RefreshSettings
 from corpusmill.errors import InputError
 from corpusmill.graph.settings import GraphSettings, IterationSettings, PagerankSettings
 from corpusmill.index.settings import IndexSettings
@@ -15,8 +15,9 @@ from corpusmill.lm.settings import NgramSettings
 from corpusmill.search.settings import SearchSettings
 from corpusmill.sources.settings import InputSettings, LinkSettings
 from corpusmill.spark.settings import SparkSettings
+from corpusmill.store.locations import absolute
 from corpusmill.store.records import Json
-from corpusmill.store.storage import absolute
+from corpusmill.store.settings import StorageSettings
 from corpusmill.store.typed import read_typed
 from corpusmill.text.settings import TextSettings
 from corpusmill.vectors.settings import CooccurrenceSettings, PpmiSettings
@@ -39,6 +40,8 @@ class Settings:
     ngrams: NgramSettings = field(default_factory=NgramSettings)
     cooccurrence: CooccurrenceSettings = field(default_factory=CooccurrenceSettings)
     ppmi: PpmiSettings = field(default_factory=PpmiSettings)
+    refresh: RefreshSettings = field(default_factory=RefreshSettings)
+    storage: StorageSettings = field(default_factory=StorageSettings)
     spark: SparkSettings = field(default_factory=SparkSettings)
 
     @classmethod
@@ -53,13 +56,11 @@ class Settings:
 
     def flat(self) -> Json:
         """The values by `section.key`."""
-        return {
-            k: list(v) if isinstance(v, tuple) else v for k, v in _flatten(asdict(self)).items()
-        }
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in flatten(asdict(self)).items()}
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """With a user's values, nested or by dotted key. None, or `default`, resets a setting."""
-        given = _with_absolute_paths(_flatten(changes), os.getcwd())
+        given = _with_absolute_paths(flatten(changes), os.getcwd())
         defaults = Settings().flat() if given else {}
         for key, value in given.items():
             if key not in defaults:
@@ -83,10 +84,16 @@ def read_config(location: str | os.PathLike[str]) -> Json:
     path = absolute(location)
     text = read_typed(path, "a TOML file of settings")
     try:
-        values = _flatten(tomllib.loads("\n".join(text.splitlines())))
+        values = flatten(tomllib.loads("\n".join(text.splitlines())))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not TOML: {error}") from None
     return _with_absolute_paths(values, os.path.dirname(path))
+
+
+def endpoint_in(changes: Mapping[str, Any]) -> str | None:
+    """The one setting that is needed before a root's own settings can be read."""
+    given = {key: value for key, value in flatten(changes).items() if key == "storage.endpoint"}
+    return Settings().changed(given).storage.endpoint
 
 
 def parse_assignments(assignments: Iterable[str]) -> Json:
@@ -101,11 +108,11 @@ def parse_assignments(assignments: Iterable[str]) -> Json:
     return values
 
 
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> Json:
+def flatten(values: Mapping[str, Any], prefix: str = "") -> Json:
     flat: Json = {}
     for key, value in values.items():
         name = f"{prefix}{key}"
-        flat |= _flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+        flat |= flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
     return flat
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from corpusmill.cli import asking, building
+from corpusmill.cli import asking, building, upkeep
 from corpusmill.version import __version__
 
 
@@ -11,14 +11,15 @@ from corpusmill.version import __version__
 def main() -> None:
     """Turn a corpus into a search index, df/idf, PageRank, HITS, n-grams and PPMI.
 
-    Start with `corpusmill demo`. Only demo, build and doctor start Spark.
+    Start with `corpusmill demo`. Asking a root never starts Spark.
     """
 
 
-for command in (*building.COMMANDS, *asking.COMMANDS):
+for command in (*building.COMMANDS, *asking.COMMANDS, *upkeep.COMMANDS):
     main.add_command(command)
 
 
 def run_job(name: str) -> None:
-    """Run the job of one stage, or `build`, on the arguments that spark-submit passed."""
-    (building.build if name == "build" else building.stage_command(name))()
+    """Run `build`, `refresh` or one stage, on the arguments that spark-submit passed."""
+    whole = {"build": building.build, "refresh": building.refresh}
+    (whole.get(name) or building.stage_command(name))()

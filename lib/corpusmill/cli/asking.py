@@ -1,5 +1,7 @@
 """The commands that answer from a snapshot. None of them starts Java."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import click
@@ -10,87 +12,96 @@ from corpusmill.cli.command import command
 from corpusmill.graph.reader import MEASURES
 from corpusmill.store.records import Json
 
-_root = click.argument("root")
 _k = click.option("-k", type=click.IntRange(1), default=10, show_default=True, help="How many.")
 
 
+def _opened(ask: Callable[..., Any]) -> Callable[..., Any]:
+    @click.argument("root")
+    @click.option("--snapshot", type=click.IntRange(1), help="By default the latest.")
+    @wraps(ask)
+    def run(root: str, snapshot: int | None, settings: Json, **arguments: Any) -> Any:
+        return ask(api.open(root, snapshot=snapshot, settings=settings), **arguments)
+
+    return run
+
+
 @command(printing.status)
-@_root
-def status(root: str, settings: Json) -> Any:
+@_opened
+def status(corpus: api.Corpus) -> Any:
     """Show the snapshot, its stages, and how the last run ended."""
-    return api.open(root, settings=settings).status()
+    return corpus.status()
 
 
 @command(printing.table)
-@_root
+@_opened
 @click.option("--last-run", is_flag=True, help="Those of the last run, even if it failed.")
-def rejects(root: str, last_run: bool, settings: Json) -> Any:
+def rejects(corpus: api.Corpus, last_run: bool) -> Any:
     """List the records that could not be read, and why."""
-    return api.open(root, settings=settings).rejects(last_run=last_run)
+    return corpus.rejects(last_run=last_run)
 
 
 @command(printing.tables)
-@_root
-def tables(root: str, settings: Json) -> Any:
+@_opened
+def tables(corpus: api.Corpus) -> Any:
     """List the tables; with --json, their Parquet files too."""
-    return api.open(root, settings=settings).tables()
+    return corpus.tables()
 
 
 @command(printing.one_row)
-@_root
+@_opened
 @click.argument("word")
-def term(root: str, word: str, settings: Json) -> Any:
+def term(corpus: api.Corpus, word: str) -> Any:
     """Show a word's index term, df, cf and idf."""
-    return api.open(root, settings=settings).term(word)
+    return corpus.term(word)
 
 
 @command(printing.table)
-@_root
+@_opened
 @click.argument("query")
 @_k
 @click.option("--model", type=click.Choice(["bm25"]), expose_value=False, help="The ranking model.")
-def search(root: str, query: str, k: int, settings: Json) -> Any:
+def search(corpus: api.Corpus, query: str, k: int) -> Any:
     """Rank documents for a query with BM25."""
-    return api.open(root, settings=settings).search(query, k)
+    return corpus.search(query, k)
 
 
 @command(printing.table)
-@_root
+@_opened
 @click.option("--by", type=click.Choice(list(MEASURES)), default="pagerank", show_default=True)
 @_k
 @click.option("--all", "everything", is_flag=True, help="Every node.")
-def ranks(root: str, by: str, k: int, everything: bool, settings: Json) -> Any:
+def ranks(corpus: api.Corpus, by: str, k: int, everything: bool) -> Any:
     """List the best nodes of the link graph."""
-    return api.open(root, settings=settings).ranks(by, None if everything else k)
+    return corpus.ranks(by, None if everything else k)
 
 
 @command(printing.one_row)
-@_root
+@_opened
 @click.argument("words")
 @click.option("--start", is_flag=True, help="The words start a sentence.")
 @click.option("--end", is_flag=True, help="Score the end of the sentence after them.")
-def ngram(root: str, words: str, start: bool, end: bool, settings: Json) -> Any:
+def ngram(corpus: api.Corpus, words: str, start: bool, end: bool) -> Any:
     """Show an n-gram's count and stupid-backoff score."""
-    return api.open(root, settings=settings).ngram(words, start=start, end=end)
+    return corpus.ngram(words, start=start, end=end)
 
 
 @command(printing.one_row)
-@_root
+@_opened
 @click.argument("word")
 @click.argument("context")
-def ppmi(root: str, word: str, context: str, settings: Json) -> Any:
+def ppmi(corpus: api.Corpus, word: str, context: str) -> Any:
     """Show a word pair's count and PPMI."""
-    return api.open(root, settings=settings).ppmi(word, context)
+    return corpus.ppmi(word, context)
 
 
 @command(printing.table)
-@_root
+@_opened
 @click.argument("word")
 @click.option("--vectors", type=click.Choice(["ppmi"]), default="ppmi", show_default=True)
 @_k
-def similar(root: str, word: str, vectors: str, k: int, settings: Json) -> Any:
+def similar(corpus: api.Corpus, word: str, vectors: str, k: int) -> Any:
     """List the words that occur in the most similar contexts."""
-    return api.open(root, settings=settings).similar(word, k, vectors=vectors)
+    return corpus.similar(word, k, vectors=vectors)
 
 
 @command(printing.analysis)

@@ -22,10 +22,13 @@ _DEMO_QUESTIONS = [
 ]
 
 
+_replace = click.option("--replace", is_flag=True, help="Let other inputs replace the root's.")
+_stages = click.option("--stages", metavar="A,B", help="Only these and what they need, or `all`.")
+
+
 def _build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
         click.option("--dry-run", is_flag=True, help="Say what is stale and why; do nothing."),
-        click.option("--replace", is_flag=True, help="Let other inputs replace the root's."),
         click.option("--config", metavar="FILE", help="Settings in TOML."),
         click.option("--format", metavar="NAME", help="By default it follows from each file."),
         click.option("--links", multiple=True, metavar="FILE", help="An edge file."),
@@ -37,7 +40,8 @@ def _build_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @command(printing.build_summary)
 @click.option("--out", required=True, metavar="ROOT", help="The folder that holds the result.")
-@click.option("--stages", metavar="A,B", help="Only these and what they need, or `all`.")
+@_stages
+@_replace
 @_build_options
 def build(**arguments: Any) -> Any:
     """Build a root from files, folders or patterns.
@@ -47,9 +51,22 @@ def build(**arguments: Any) -> Any:
     return api.build(**arguments)
 
 
+@command(printing.build_summary)
+@click.argument("root")
+@click.option("--delete", metavar="IDS_FILE", help="Remove these documents; one id a line.")
+@click.option("--prune", is_flag=True, help="Remove the documents of files that are gone.")
+@click.option("--compact", is_flag=True, help="Merge all segments that would gain by it.")
+@_stages
+@_build_options
+def refresh(**arguments: Any) -> Any:
+    """Add inputs to a root, read changed files again, and update its stages."""
+    return api.refresh(**arguments)
+
+
 def stage_command(stage: str) -> click.Command:
     @command(printing.build_summary, stage)
     @click.argument("out", metavar="ROOT")
+    @_replace
     @_build_options
     def run(**arguments: Any) -> Any:
         """Run this stage on a root, after any stale stage that it needs."""
@@ -74,4 +91,4 @@ def doctor(settings: Json) -> Any:
     return diagnose(Settings().changed(settings))
 
 
-COMMANDS = (demo, build, doctor)
+COMMANDS = (demo, build, refresh, doctor)

@@ -68,6 +68,8 @@ def status(state: Json) -> Iterator[str]:
         yield "Nothing is published yet."
     else:
         yield "Snapshot {snapshot} of {created}: {documents:,} documents".format_map(state)
+        if state["restores"]:
+            yield f"It is a rollback to snapshot {state['restores']}."
         yield f"Records: {_counts(state['records'])}"
         if state["skipped"]:
             yield "Skipped: " + harmless(
@@ -97,7 +99,7 @@ def build_summary(result: Json) -> Iterator[str]:
     if "records" not in result:
         yield from table([{"stage": name, **step} for name, step in result["stages"].items()])
         return
-    relative = os.path.relpath(result["root"])
+    relative = result["root"] if "://" in result["root"] else os.path.relpath(result["root"])
     root = shlex.quote(harmless(result["root"] if relative.startswith("..") else relative))
     if not result["published"]:
         yield f"Nothing to do: snapshot {result['snapshot']} of {root} is current."
@@ -106,6 +108,8 @@ def build_summary(result: Json) -> Iterator[str]:
         f"Published snapshot {result['snapshot']} of {root} in {result['seconds']:.0f} s: "
         f"{result['documents']:,} documents, {result['links']['kept']:,} links."
     )
+    if result["changes"] and result["snapshot"] > 1:
+        yield f"Documents: {_counts(result['changes'])}."
     yield f"Records: {_counts(result['records'])}."
     if result["records"]["rejected"] or result["links"]["rejected"]:
         yield f"See what was rejected: corpusmill rejects {root}"
@@ -131,3 +135,31 @@ def analysis(result: Json) -> Iterator[str]:
 
 def diagnosis(result: Json) -> Iterator[str]:
     return table([{**check, "ok": "yes" if check["ok"] else "NO"} for check in result["checks"]])
+
+
+def verification(result: Json) -> Iterator[str]:
+    for found in result["problems"]:
+        yield harmless(": ".join(filter(None, (found["file"], found["problem"]))))
+    if result["ok"]:
+        rebuilt = ", and it equals a rebuild" if result["rebuilt"] else ""
+        yield (
+            "Snapshot {snapshot} is sound: {files:,} files, {invariants} invariants".format_map(
+                result
+            )
+            + rebuilt
+            + "."
+        )
+
+
+def restoration(result: Json) -> Iterator[str]:
+    yield "Published snapshot {snapshot}, which is snapshot {restores} again.".format_map(result)
+
+
+def garbage(result: Json) -> Iterator[str]:
+    if result["busy"]:
+        yield "Nothing was removed: a build, a refresh or another gc is running."
+        return
+    snapshots = ", ".join(map(str, result["snapshots"])) or "none"
+    done = "Would remove" if result["dry_run"] else "Removed"
+    yield f"{done} {len(result['files']):,} files, {_size(result['bytes'])}."
+    yield f"Snapshots among them: {snapshots}."

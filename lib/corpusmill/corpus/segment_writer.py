@@ -1,12 +1,15 @@
 """Cutting a stream of documents or links into segments."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import xxhash
 
 from corpusmill.blocks.strings import Interner, byte_order, take
 from corpusmill.corpus import tables
@@ -31,7 +34,6 @@ class _Segments(ABC):
         self._storage, self._name, self._limit_bytes = storage, name, limit_bytes
         self._size_bytes = 0
         self.files: list[DataFile] = []
-        self.link_fallbacks = 0
 
     def flush(self) -> None:
         if self._size_bytes:
@@ -56,7 +58,6 @@ class _Segments(ABC):
         order, _ = byte_order(names)
         if fallbacks.null_count:
             order = order[np.bincount(ends.ravel(), minlength=len(names))[order] > 0]
-        self.link_fallbacks += pc.sum(pc.not_equal(fallbacks, ""), min_count=0).as_py()
         ranks = np.empty(len(names), np.int32)
         ranks[order] = np.arange(len(order))
         self._write(tables.LINK_NAMES, name=take(names, order), fallback=take(fallbacks, order))
@@ -90,7 +91,14 @@ class DocumentSegments(_Segments):
 
     def _write_held(self) -> None:
         documents, rows = self._documents, np.arange(len(self._documents), dtype=np.int32)
-        columns = {"row": rows, "file": self._sources}
+        digests = list(map(_digest, documents))
+        versions = map(xxhash.xxh3_64_intdigest, map(str.encode, self._sources), digests)
+        columns = {
+            "row": rows,
+            "file": self._sources,
+            "digest": np.array(digests, np.uint64).view(np.int64),
+            "version": np.fromiter(versions, np.uint64).view(np.int64),
+        }
         for field in self._table.columns:
             if field.name not in columns:
                 columns[field.name] = _array(self._values(field.name), field.type)
@@ -127,7 +135,7 @@ class EdgeSegments(_Segments):
         self._fallbacks = fallbacks
         self._names = Interner()
         self._held: list[tuple[Array, Array | None]] = []
-        self.dropped = 0
+        self.counts = Counter[str]()
 
     def add(self, data: Array, starts: Array, ends: Array, weights: Array | None) -> None:
         """Take edges as spans of padded bytes: a source, its target, the next source, and so on."""
@@ -142,12 +150,22 @@ class EdgeSegments(_Segments):
         kept: Array | slice = slice(None)
         if fallbacks.null_count:
             kept = to_numpy(fallbacks.is_valid())[ends].all(axis=1)
-            self.dropped += len(ends) - int(kept.sum())
+            self.counts["dropped"] += len(ends) - int(kept.sum())
         self._write_links(names, fallbacks, np.full(len(ends[kept]), -1, np.int32), ends[kept])
+        self.counts["edges"] += len(ends[kept])
+        self.counts["link_fallbacks"] += pc.sum(pc.not_equal(fallbacks, ""), min_count=0).as_py()
         if any(weights is not None for _, weights in self._held):
             weights = [np.ones(len(ends)) if w is None else w for ends, w in self._held]
             self._write(tables.LINK_WEIGHTS, weight=np.concatenate(weights)[kept])
         self._names, self._held = Interner(), []
+
+
+def _digest(document: Document) -> int:
+    """Of what the record says. Its place in the file is no part of that."""
+    beside = (document.title, document.url, document.date, document.canonical, document.kind.value)
+    parts = [document.text, *map(str, beside), *map(str, document.fields.values())]
+    parts += chain.from_iterable(document.links)
+    return xxhash.xxh3_64_intdigest("\0".join(parts).encode(errors="replace"))
 
 
 def _array(values: Sequence[object], kind: pa.DataType) -> pa.Array:

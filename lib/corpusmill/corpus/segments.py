@@ -9,6 +9,7 @@ import numpy as np
 from corpusmill.corpus.tables import (
     ATTACHED_STATE,
     BODY,
+    DELETED_STATE,
     LINKS,
     LIVE,
     LIVE_STATE,
@@ -38,6 +39,9 @@ class Segment:
     def live(self) -> Array:
         """Whether each row is a document that counts."""
         return self._initials() == ord(LIVE_STATE[0])
+
+    def deleted(self) -> Array:
+        return self._initials() == ord(DELETED_STATE[0])
 
     def live_links(self, most: int | None = None) -> tuple[Array, Array]:
         """The codes of source and target of the links in force, among the first so many."""

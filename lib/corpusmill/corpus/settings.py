@@ -1,4 +1,4 @@
-"""Which documents count as copies of one another. Those with one id always do."""
+"""Which documents count as copies of one another, and how a root is kept up."""
 
 from dataclasses import dataclass
 
@@ -12,4 +12,14 @@ class DuplicateSettings:
     near: bool = setting(False, "Documents whose bodies share most of their 5-word shingles.")
     threshold: float = setting(
         0.8, "The Jaccard similarity from which `near` applies; 0.6 to 1.", ge=0.6, le=1
+    )
+
+
+@dataclass(frozen=True)
+class RefreshSettings:
+    max_shrink: float = setting(
+        0.5, "The share of documents that may go in one run, other than by `--delete`.", ge=0, le=1
+    )
+    small_segments: int = setting(
+        3, "With more segments than this under a quarter of full size, they are merged.", ge=1
     )

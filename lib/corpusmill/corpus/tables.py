@@ -46,6 +46,8 @@ DOCUMENTS = Table(
         ),
         _FILE,
         _POSITION,
+        column("digest", pa.int64(), "A hash of all that was read of it, for counting changes."),
+        column("version", pa.int64(), "A hash of that and the file."),
     ),
     key=("row",),
     part="segment",
@@ -61,6 +63,9 @@ LIVE = Table(
             pa.string(),
             "`live`; `shadowed` by another record; `attached`: no document, but its links or "
             "redirect are in force; `deleted`.",
+        ),
+        column(
+            "generation", pa.int32(), "The refresh that first read this version; 0 is the build."
         ),
     ),
     key=("row",),
@@ -106,12 +111,23 @@ REJECTS = Table(
 )
 SOURCES = Table(
     "sources",
-    "The input files, as they were when read.",
+    "The input files whose records are in force, as they were when read.",
     (
         _FILE,
-        column("format", pa.string(), "Its format; `links` for an edge file."),
+        column("name", pa.string(), "Its path below the input."),
         column("size_bytes", pa.int64(), "Its size."),
         column("modified_ns", pa.int64(), "When it was last changed, in nanoseconds since 1970."),
+        column("format", pa.string(), "Its format; `links` for an edge file."),
+        column("member_format", pa.string(), "For an archive, the format given for its files."),
+        column("counts", pa.string(), "What reading it gave, as JSON."),
+    ),
+)
+TOMBSTONES = Table(
+    "tombstones",
+    "The versions that were deleted, so that reading their files again does not bring them back.",
+    (
+        column("id", pa.string(), "The document's id."),
+        column("version", pa.int64(), "As in `documents`."),
     ),
 )
 LINK_NAMES = Table(

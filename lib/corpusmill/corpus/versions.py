@@ -26,17 +26,21 @@ class Ruling:
     """The row whose title it takes, or -1."""
 
 
-def rule(rows: Rows) -> Ruling:
-    """Rows are keyed by id, and have `kind`, `date` and `order`, which grows with arrival."""
+def rule(rows: Rows, present: Array, order: Array) -> Ruling:
+    """Rows are keyed by id, and have `kind` and `date`. `order` grows with their arrival."""
     kind, date, places = rows["kind"], rows["date"], np.arange(len(rows))
-    winner = _latest(rows, (kind != Kind.METADATA) & (kind != Kind.DETOUR))
+
+    def latest(eligible: Array) -> Array:
+        return _latest(rows, eligible & present, order)
+
+    winner = latest((kind != Kind.METADATA) & (kind != Kind.DETOUR))
     winning_kind = np.where(winner >= 0, kind[winner], -1)
     has_document = (winning_kind == Kind.DOCUMENT) | (winning_kind == Kind.EXTRACT)
 
     # WAT completes the WET text of its own capture, and stands alone where there is nothing else.
     same_capture = (winning_kind == Kind.EXTRACT) & (date == date[winner])
-    metadata = _latest(rows, (kind == Kind.METADATA) & (same_capture | (winner < 0)))
-    detour = _latest(rows, (kind == Kind.DETOUR) & ~has_document & (winning_kind != Kind.MOVED))
+    metadata = latest((kind == Kind.METADATA) & (same_capture | (winner < 0)))
+    detour = latest((kind == Kind.DETOUR) & ~has_document & (winning_kind != Kind.MOVED))
     live = (winner == places) & has_document
     attached = (
         ((winner == places) & (kind == Kind.MOVED)) | (metadata == places) | (detour == places)
@@ -44,11 +48,11 @@ def rule(rows: Rows) -> Ruling:
     return Ruling(live, attached, ~has_document, np.where(live, metadata, -1))
 
 
-def _latest(rows: Rows, eligible: Array) -> Array:
+def _latest(rows: Rows, eligible: Array, order: Array) -> Array:
     """By date where both have one, and otherwise by arrival. For one capture, a page beats WET."""
     if not eligible.any():
         return np.full(len(rows), -1)
-    date, order = rows["date"], rows["order"]
+    date = rows["date"]
     dated = rows.best(eligible & (date != UNDATED), date, rows["kind"] != Kind.EXTRACT, order)
     undated = rows.best(eligible & (date == UNDATED), order)
     return np.where(

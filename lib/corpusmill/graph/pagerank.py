@@ -8,7 +8,9 @@ import numpy as np
 
 from corpusmill.graph.iteration import EachPiece, Handle, Outcome, Workspace, steps
 from corpusmill.graph.settings import PagerankSettings
+from corpusmill.graph.warm_start import earlier_ranks
 from corpusmill.store.arrays import Array
+from corpusmill.store.reader import Tables
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,14 @@ class _Piece:
     residual: float
 
 
-def pagerank(settings: PagerankSettings, space: Workspace, each: EachPiece) -> Outcome:
-    pieces: list[_Piece] = each(partial(_start, space))
+def pagerank(
+    settings: PagerankSettings, space: Workspace, each: EachPiece, earlier: Tables | None = None
+) -> Outcome:
+    """Starts from the earlier ranks where the result does not depend on the start."""
+    if earlier and settings.iterations is None and settings.damping < 1:
+        pieces: list[_Piece] = each(partial(_rescale, space, each(partial(_warm, space, earlier))))
+    else:
+        pieces = each(partial(_start, space))
     residuals: list[float] = []
     for step in steps(settings, residuals):
         pieces = each(partial(_step, space, settings.damping, step, pieces))
@@ -32,6 +40,15 @@ def pagerank(settings: PagerankSettings, space: Workspace, each: EachPiece) -> O
 
 def _start(space: Workspace, piece: int) -> _Piece:
     return _save(space, 0, piece, np.full(space.matrix.size(piece), 1 / space.matrix.nodes), 0)
+
+
+def _warm(space: Workspace, earlier: Tables, piece: int) -> tuple[Handle, float]:
+    ranks = earlier_ranks(earlier, space.matrix, piece)
+    return space.vectors.save(0, ranks), float(ranks.sum())
+
+
+def _rescale(space: Workspace, warm: list[tuple[Handle, float]], piece: int) -> _Piece:
+    return _save(space, 0, piece, space.vectors.load(warm[piece][0]) / fsum(s for _, s in warm), 0)
 
 
 def _step(space: Workspace, damping: float, step: int, before: list[_Piece], piece: int) -> _Piece:

@@ -55,17 +55,18 @@ def invert(
 
 @kernel
 def term_frequencies(
-    postings: Int32s, rows: Int32s, tf: Int32s, counted: Bools
+    postings: Int32s, rows: Int32s, tf: Int32s, signs: Int32s
 ) -> tuple[Array, Array]:
-    """df and cf of each term, over the counted rows."""
+    """df and cf of each term, where a row counts as its sign says: 1, 0 or -1."""
     df, cf = np.zeros(len(postings), np.int32), np.zeros(len(postings), np.int32)
     at = 0
     for term in range(len(postings)):
         previous = -1
         for _ in range(postings[term]):
-            if counted[rows[at]]:
-                df[term] += rows[at] != previous
-                cf[term] += tf[at]
+            sign = signs[rows[at]]
+            if sign != 0:
+                df[term] += sign if rows[at] != previous else 0
+                cf[term] += sign * tf[at]
             previous, at = rows[at], at + 1
     return df, cf
 

@@ -37,6 +37,8 @@ class IndexReader:
         self.documents: int = stats["documents"]
         self.mean_length: float = stats["length"] / max(self.documents, 1)
         self.segments: list[Segment] = segments_with(self._tables, LENGTHS)
+        places = {segment.name: number for number, segment in enumerate(self.segments)}
+        self._numbers = [places.get(name) for name in stats["segments"]]
         self.rows_of = lru_cache(maxsize=64)(self._rows_of)
 
     def describe(self, word: str) -> Json:
@@ -51,7 +53,9 @@ class IndexReader:
 
     def lists(self, term: Term) -> Iterator[PostingList]:
         for row in self._tables[DIRECTORY].lookup(*term):
-            yield PostingList(*(row[name] for name in DIRECTORY.schema.names[2:]))
+            # The base layer may list segments that compaction has since replaced.
+            if (number := self._numbers[row["segment_number"]]) is not None:
+                yield PostingList(number, *(row[name] for name in DIRECTORY.schema.names[3:]))
 
     def frequencies(self, place: PostingList) -> tuple[Array, Array]:
         """The rows that hold the term, live or not, and its tf over all fields."""

@@ -64,18 +64,20 @@ LENGTHS = Table(
     part="segment",
     group_rows=1 << 20,
 )
+BASE_LAYER, RECENT_LAYER = "base", "recent"
 DIRECTORY = Table(
     "directory",
     "Where each term's postings lie, so that a query opens only the segments that hold it.",
     (
         _TERM,
         _STOP,
-        column("segment_number", pa.int32(), "The segment's place in the index's manifest."),
+        column("segment_number", pa.int32(), "Its place among `segments` in idf's manifest."),
         column("first_posting", pa.int32(), "The term's first row in `postings`."),
         _POSTINGS,
         column("first_position", pa.int32(), "Its first row in `positions`."),
     ),
     key=("term", "stop"),
+    part="layer",
     group_rows=1 << 12,
 )
 IDF = Table(

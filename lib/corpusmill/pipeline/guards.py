@@ -2,37 +2,69 @@
 
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.errors import InputError, RejectsError
-from corpusmill.sources.settings import InputSettings
+from corpusmill.pipeline.request import Request
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
-from corpusmill.store.storage import Storage
 
 
-def check_ingest(storage: Storage, ingest: Manifest, settings: InputSettings) -> None:
+def check_ingest(request: Request, ingest: Manifest) -> None:
+    last = request.previous.manifest("ingest") if request.previous else None
+    if last and last.name == ingest.name:
+        return  # it passed when it was published
+    _check_rejects(request, ingest)
     stats = ingest.output.stats
-    records, links = stats["records"], stats["links"]
+    if request.change.base is None and not stats["records"]["read"] and not stats["links"]["kept"]:
+        raise InputError("the input files hold no records and no links. Nothing was published.")
+    # Other settings, such as a language filter, may well be meant to leave less.
+    if last and not request.replacing and last.recipe["settings"] == ingest.recipe["settings"]:
+        _check_shrinking(request, last, ingest)
+
+
+def _check_rejects(request: Request, ingest: Manifest) -> None:
+    settings, stats = request.settings.input, ingest.output.stats
     problems = []
-    damaged = sum(stats["damaged_files"].values())
+    damaged = sum(counts["damaged"] for counts in stats["read_now"].values())
     if damaged > settings.max_damaged_files:
         problems.append(
             f"damaged files: {damaged:,}, more than input.max_damaged_files "
             f"({settings.max_damaged_files})"
         )
-    totals = {"records": records["read"] - records["skipped"], "links": sum(links.values())}
-    for what, total in totals.items():
+    for what, counts in stats["read_now"].items():
         # The reject that marks a file's damage answers to the other limit.
-        rejected = stats[what]["rejected"] - stats["damaged_files"][what]
+        rejected, total = (
+            counts["rejected"] - counts["damaged"],
+            counts["usable"] + counts["rejected"],
+        )
         if rejected > settings.max_rejected * total:
             problems.append(
                 f"{rejected:,} of {total:,} {what} were rejected, more than input.max_rejected "
                 f"({settings.max_rejected:g})"
             )
     if problems:
-        (first,) = Tables(storage, tuple(ingest.output.files))[REJECTS].slice(0, 1).to_pylist()
+        new = tuple(file for file in ingest.output.files if file.path in stats["new_rejects"])
+        (first,) = Tables(request.storage, new)[REJECTS].slice(0, 1).to_pylist()
         raise RejectsError(
             f"{'; '.join(problems)}. Nothing was published.\n"
             f"The first is {first['file']} at {first['position']}: {first['reason']}\n"
-            f"List them with: corpusmill rejects {storage.location} --last-run"
+            f"List them with: corpusmill rejects {request.storage.location} --last-run"
         )
-    if not records["read"] and not links["kept"]:
-        raise InputError("the input files hold no records and no links. Nothing was published.")
+
+
+def _check_shrinking(request: Request, last: Manifest, ingest: Manifest) -> None:
+    """Documents that the user asked to delete do not count as lost."""
+    before, now = last.output.stats, ingest.output.stats
+    share = request.settings.refresh.max_shrink
+    for what, had, has in (
+        (
+            "documents",
+            before["records"]["kept"],
+            now["records"]["kept"] + now["deleted_on_request"],
+        ),
+        ("links in edge files", before["edges"], now["edges"]),
+    ):
+        if had - has > share * had:
+            raise RejectsError(
+                f"{had - has:,} of {had:,} {what} would go, more than refresh.max_shrink "
+                f"({share:g}). Nothing was published. Is an input missing or not mounted? "
+                "If this is meant, give --set refresh.max_shrink=1."
+            )

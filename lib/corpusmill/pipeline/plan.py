@@ -30,7 +30,11 @@ class Plan:
 
     def recipe(self, stage: Stage) -> Json:
         method = self.methods.get(stage.name) or method_of(stage, self._request.settings)
-        return method | {"inputs": inputs_of(stage, self.built, self._request.files)}
+        change = self._request.change
+        base = change.base
+        if not stage.reads and base and change.is_empty and method.items() <= base.recipe.items():
+            return base.recipe
+        return method | {"inputs": inputs_of(stage, self.built, change)}
 
     def judge(self, stage: Stage) -> Step:
         if reason := self._nothing_to_read(stage.name):
@@ -47,14 +51,19 @@ class Plan:
         if last is None:
             return Step(stage, "stale", "not built yet")
         reasons = differences(last.recipe, recipe)
+        if not stage.reads and self._request.change.base:
+            method = self.methods[stage.name]
+            reasons = [*differences(last.recipe, method), self._request.change.describe()]
         if waiting:
             reasons.append(f"it reads from {', '.join(waiting)}")
-        return Step(stage, "stale", "; ".join(reasons) or "one of its files is missing or cut")
+        return Step(
+            stage, "stale", "; ".join(filter(None, reasons)) or "one of its files is missing or cut"
+        )
 
     def _nothing_to_read(self, name: str) -> str:
-        if "tokenize" in lineage(name) and all(
-            f.format == EDGE_FORMAT for f in self._request.files
-        ):
+        change = self._request.change
+        files = [*change.to_read, *(entry.file for entry in change.ledger.values())]
+        if "tokenize" in lineage(name) and all(file.format == EDGE_FORMAT for file in files):
             return "no documents"
         ingest = self.built.get("ingest")
         if "graph" in lineage(name) and ingest and not ingest.output.stats["links"]["kept"]:
@@ -84,4 +93,5 @@ class Plan:
             request.settings.flat(),
             {name: stages[name] for name in STAGES if name in stages},
             behind,
+            sorted({*self.methods, *(previous.wanted if previous else ())}),
         )

@@ -4,10 +4,10 @@ from importlib.metadata import version
 
 from corpusmill.config import Settings
 from corpusmill.pipeline.dag import WRITER_OF
-from corpusmill.sources.files import SourceFile
+from corpusmill.sources.ledger import Change
 from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Manifest, content_fingerprint
-from corpusmill.store.records import Json, fingerprint
+from corpusmill.store.records import Json
 from corpusmill.store.table import DataFile
 
 
@@ -30,10 +30,10 @@ def input_files(stage: Stage, built: dict[str, Manifest]) -> dict[str, list[Data
     }
 
 
-def inputs_of(stage: Stage, built: dict[str, Manifest], sources: list[SourceFile]) -> Json:
+def inputs_of(stage: Stage, built: dict[str, Manifest], change: Change) -> Json:
     """Tables count by content: a stage that reran to the same bytes makes nothing else stale."""
     if not stage.reads:
-        return {"the input files": fingerprint([vars(file) for file in sources])}
+        return change.as_recipe()
     return {name: content_fingerprint(files) for name, files in input_files(stage, built).items()}
 
 

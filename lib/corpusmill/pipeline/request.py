@@ -1,21 +1,18 @@
-"""What a build is asked to do, checked against what the root remembers."""
+"""What a build or a refresh is asked to do, checked against what the root remembers."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from corpusmill.config import Settings
+from corpusmill.config import Settings, endpoint_in, flatten
 from corpusmill.errors import InputError
+from corpusmill.pipeline.change import work_out_change
 from corpusmill.pipeline.dag import select
-from corpusmill.sources.files import SourceFile
+from corpusmill.pipeline.wishes import Wishes
+from corpusmill.sources.ledger import Change
 from corpusmill.sources.listing import list_sources
 from corpusmill.stages.stage import Stage
 from corpusmill.store.records import Json
-from corpusmill.store.snapshot import Snapshot, latest_snapshot
+from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot
 from corpusmill.store.storage import Storage
-
-MARKER = "corpusmill.json"
-"""The first file of a root, which tells it from any other folder."""
 
 
 @dataclass(frozen=True)
@@ -23,45 +20,69 @@ class Request:
     storage: Storage
     previous: Snapshot | None
     sources: Json
-    """The inputs, link files and format, as the root will remember them."""
-    files: list[SourceFile]
+    """Each input with its format, and the link files, as the root will remember them."""
+    change: Change
     settings: Settings
     stages: list[Stage]
+    replacing: bool
     notes: list[str]
 
 
-def resolve(
-    storage: Storage,
-    sources: Json,
-    changes: Sequence[Mapping[str, Any]],
-    stages: Sequence[str] | None,
-    replace: bool,
-) -> Request:
-    """Whatever is not given is taken from the root."""
-    previous = latest_snapshot(storage)
+def resolve(wishes: Wishes) -> Request:
+    changes = {key: value for given in wishes.settings for key, value in flatten(given).items()}
+    previous = latest_snapshot(Storage(wishes.root, endpoint_in(changes)))
+    settings = (Settings.stored(previous.settings) if previous else Settings()).changed(changes)
+    storage = Storage(wishes.root, settings.storage.endpoint)
+    if previous is None and wishes.refresh:
+        raise InputError(
+            f"nothing is published in {storage.location}, so there is nothing to refresh. "
+            f"Start with: corpusmill build INPUT --out {storage.location}"
+        )
     if previous is None:
         _require_unused(storage)
-    settings = Settings.stored(previous.settings) if previous else Settings()
-    settings = settings.changed({key: value for change in changes for key, value in change.items()})
-    chosen = select(stages)
+    stages = select(wishes.stages or (previous.wanted if previous and wishes.refresh else None))
+    sources = _sources(wishes, previous.sources if previous else {"inputs": {}, "links": []})
 
-    if previous:
-        for key in ("inputs", "links"):
-            given, known = sources[key], previous.sources[key]
-            if given and known and given != known and not replace:
-                raise InputError(
-                    f"{storage.location} was built from other {key}: {', '.join(known[:5])}. "
-                    f"Choose another --out, or replace its {key} with: corpusmill build --replace"
-                )
-        kept = previous.sources | ({"format": None} if replace and sources["inputs"] else {})
-        sources = {key: value or kept[key] for key, value in sources.items()}
+    # A root that has been refreshed holds more than its files do, so a build must carry that on.
+    last = previous.manifest("ingest") if previous else None
+    has_history = last is not None and last.output.stats["generation"] > 0
+    base = (
+        last if wishes.refresh or (has_history and not (wishes.replace and wishes.inputs)) else None
+    )
+    given = {*wishes.inputs, *wishes.links}
+    optional = {*sources["inputs"], *sources["links"]} - given if base else set()
+    inputs, reach = sources["inputs"], (settings.input, storage.endpoint, optional)
+    listing = list_sources(list(inputs), sources["links"], inputs, storage.location, *reach)
+    change, notes = work_out_change(storage, base, listing.files, settings, wishes)
+    return Request(
+        storage, previous, sources, change, settings, stages, wishes.replace, listing.notes + notes
+    )
+
+
+def _sources(wishes: Wishes, known: Json) -> Json:
+    inputs = {
+        location: wishes.format or known["inputs"].get(location) for location in wishes.inputs
+    }
+    if wishes.refresh:
+        return {
+            "inputs": known["inputs"] | inputs,
+            "links": sorted({*known["links"], *wishes.links}),
+        }
+    for key, given in (("inputs", wishes.inputs), ("links", wishes.links)):
+        if given and known[key] and set(given) != set(known[key]) and not wishes.replace:
+            raise InputError(
+                f"{wishes.root} was built from other {key}: {', '.join(list(known[key])[:5])}. "
+                "Add to them with `corpusmill refresh`, replace them with `corpusmill build "
+                "--replace`, or choose another --out."
+            )
+    remembered = {location: wishes.format or format for location, format in known["inputs"].items()}
+    sources = {"inputs": inputs or remembered, "links": wishes.links or known["links"]}
     if not sources["inputs"] and not sources["links"]:
         raise InputError(
-            f"no input: name files, folders or patterns to build {storage.location} from, "
+            f"no input: name files, folders or patterns to build {wishes.root} from, "
             "or give --links"
         )
-    listing = list_sources(sources["inputs"], sources["links"], sources["format"], storage.location)
-    return Request(storage, previous, sources, listing.files, settings, chosen, listing.notes)
+    return sources
 
 
 def _require_unused(storage: Storage) -> None:

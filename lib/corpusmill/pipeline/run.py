@@ -9,21 +9,21 @@ from typing import Any
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.pipeline.dag import parents
+from corpusmill.pipeline.execute import Execution
 from corpusmill.pipeline.guards import check_ingest
 from corpusmill.pipeline.plan import Plan, Step
-from corpusmill.pipeline.recipes import input_files
-from corpusmill.pipeline.request import MARKER, Request
+from corpusmill.pipeline.request import Request
 from corpusmill.sources.probe import probe
 from corpusmill.spark.cluster import Cluster
-from corpusmill.spark.context import StageContext
+from corpusmill.spark.context import Earlier
 from corpusmill.spark.preflight import check_executors
 from corpusmill.spark.session import open_cluster
 from corpusmill.stages.stage import Stage
-from corpusmill.store.manifest import Manifest
-from corpusmill.store.reader import Tables
+from corpusmill.store.leases import writing
+from corpusmill.store.manifest import Manifest, Output, is_intact
 from corpusmill.store.records import Json, create_record
 from corpusmill.store.runs import last_run, new_run_id, record_run
-from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.snapshot import MARKER, Snapshot
 from corpusmill.store.storage import Storage
 
 log = logging.getLogger("corpusmill")
@@ -33,12 +33,12 @@ def build(request: Request, dry_run: bool, spark: Any) -> Json:
     for note in request.notes:
         log.warning("%s", note)
     plan = Plan(request)
-    if plan.judge(request.stages[0]).state == "stale":
-        probe(request.files, request.settings.input, request.settings.links)
+    if plan.judge(request.stages[0]).state == "stale" and request.change.base is None:
+        probe(request.change.to_read, request.settings.input, request.settings.links)
     if not dry_run:
         return _Run(request, plan, spark).execute()
     if "ingest" in plan.built:
-        check_ingest(request.storage, plan.built["ingest"], request.settings.input)
+        check_ingest(request, plan.built["ingest"])
     steps = list(map(plan.judge, request.stages))
     return {
         "root": request.storage.location,
@@ -54,6 +54,7 @@ class _Run:
         self._storage = request.storage
         self._id = new_run_id()
         self._resources = ExitStack()
+        self._writing = False
         self._stages: dict[str, Json] = {}
         self._started = time.monotonic()
 
@@ -75,8 +76,9 @@ class _Run:
             raise
         ingest = self._plan.built["ingest"].output.stats
         published = snapshot is not self._request.previous
-        if published or (last_run(self._storage) or {}).get("exit_code"):
-            self._record(0, None, snapshot.number)
+        with suppress(OSError, CorpusmillError):  # the snapshot is out, whatever fails now
+            if published or (last_run(self._storage) or {}).get("exit_code"):
+                self._record(0, None, snapshot.number)
         return {
             "root": self._storage.location,
             "snapshot": snapshot.number,
@@ -84,9 +86,22 @@ class _Run:
             "documents": ingest["records"]["kept"],
             "records": ingest["records"],
             "links": ingest["links"],
+            "changes": self._changes(),
             "stages": self._stages,
             "seconds": round(time.monotonic() - self._started, 3),
         }
+
+    def _changes(self) -> Json | None:
+        """Against the snapshot before. None where a build started over, and so did not compare."""
+        ingest, previous = self._plan.built.get("ingest"), self._request.previous
+        if ingest is None:
+            return None
+        if previous and previous.stages["ingest"] == ingest.name:
+            kept = ingest.output.stats["records"]["kept"]
+            return {"added": 0, "replaced": 0, "deleted": 0, "unchanged": kept}
+        return (
+            None if previous and not self._request.change.base else ingest.output.stats["changes"]
+        )
 
     def _take(self, place: str, step: Step) -> None:
         name = step.stage.name
@@ -95,28 +110,55 @@ class _Run:
             cluster = self._cluster
             log.info("%s %s: %s", place, name, step.reason)
             manifest = self._plan.built[name] = self._run_stage(step.stage, cluster)
-            self._stages[name] |= {"state": "built", "seconds": manifest.seconds}
-            size_mb = sum(file.size_bytes for file in manifest.output.files) / 1e6
-            log.info("%s %s done in %.1f s, %.1f MB", place, name, manifest.seconds, size_mb)
+            files = manifest.output.files
+            size_bytes = sum(file.size_bytes for file in files)
+            figures = {"rows": sum(file.rows for file in files), "bytes": size_bytes}
+            self._stages[name] |= {"state": "built", "seconds": manifest.seconds, **figures}
+            log.info(
+                "%s %s done in %.1f s, %.1f MB", place, name, manifest.seconds, size_bytes / 1e6
+            )
             for warning in manifest.output.warnings:
                 log.warning("%s", warning)
         else:
             log.info("%s %s is %s", place, name, ": ".join(filter(None, (step.state, step.reason))))
         if name == "ingest":
-            check_ingest(self._storage, self._plan.built[name], self._request.settings.input)
+            check_ingest(self._request, self._plan.built[name])
 
     @cached_property
     def _cluster(self) -> Cluster:
         """Spark starts when the first stage needs it."""
-        create_record(self._storage, MARKER, {})
+        self._begin_writing()
         if self._lent is None:
             log.info("starting Spark")
         cluster = self._resources.enter_context(
             open_cluster(self._request.settings.spark, self._lent)
         )
-        self._resources.callback(self._storage.delete_folder, f"scratch/{self._id}")
-        check_executors(cluster, self._scratch("check"))
+        self._resources.callback(self._clear_scratch)
+        libraries = {name for stage in self._request.stages for name in stage.libraries}
+        check_executors(cluster, self._scratch("check"), sorted(libraries))
         return cluster
+
+    def _begin_writing(self) -> None:
+        if not self._writing:
+            create_record(self._storage, MARKER, {})
+            self._resources.enter_context(writing(self._storage))
+            self._writing = True
+
+    def _clear_scratch(self) -> None:
+        with suppress(OSError):  # what is left is gc's to remove, and no reason to fail
+            self._storage.delete_folder(f"scratch/{self._id}")
+
+    def _earlier(self, stage: Stage) -> Earlier | None:
+        previous = self._request.previous
+        if not previous or not self._request.change.base or stage.name not in previous.stages:
+            return None
+        last, tables = (
+            previous.manifest(stage.name),
+            previous.tables(stage.name, *parents(stage.name)),
+        )
+        same_method = self._plan.methods[stage.name].items() <= last.recipe.items()
+        usable = same_method and is_intact(self._storage, Output(list(tables.files)))
+        return Earlier(tables, last.output.stats) if usable else None
 
     def _scratch(self, purpose: str) -> Storage:
         return replace(
@@ -124,31 +166,20 @@ class _Run:
         )
 
     def _run_stage(self, stage: Stage, cluster: Cluster) -> Manifest:
-        built = self._plan.built
-        files = tuple(file for files in input_files(stage, built).values() for file in files)
-        context = StageContext(
-            stage=stage.name,
-            cluster=cluster,
-            storage=self._storage,
-            scratch=self._scratch(stage.name),
-            inputs=Tables(self._storage, files),
-            stats={name: built[name].output.stats for name in parents(stage.name)},
-            method=self._plan.methods[stage.name],
-            sources=self._request.files,
-        )
+        request, plan = self._request, self._plan
+        scratch = self._scratch(stage.name)
+        execution = Execution(cluster, self._storage, scratch, request.settings, request.change)
         started = time.monotonic()
-        output = stage.run(context, self._request.settings)
+        output = execution.run(stage, plan.methods[stage.name], plan.built, self._earlier(stage))
         seconds = round(time.monotonic() - started, 3)
-        context.scratch.delete_folder("")
+        self._clear_scratch()
         return Manifest(stage.name, self._plan.recipe(stage), output, seconds).commit(self._storage)
 
     def _publish(self) -> Snapshot:
         snapshot, previous = self._plan.snapshot(), self._request.previous
-        if (
-            previous
-            and replace(snapshot, number=previous.number, created=previous.created) == previous
-        ):
+        if previous and snapshot == previous:
             return previous
+        self._begin_writing()
         snapshot.publish()
         return snapshot
 
@@ -165,6 +196,8 @@ class _Run:
             "snapshot": snapshot,
             "seconds": round(time.monotonic() - self._started, 3),
             "stages": self._stages,
+            "records": ingest and ingest.output.stats["records"],
+            "changes": self._changes(),
             "ingest": ingest and ingest.name,
         }
         record_run(self._storage, self._id, record)

@@ -18,6 +18,19 @@ class SourceFile:
     format: str = ""
     member_format: str = ""
     """For an archive, the format that the user gave for what it holds."""
+    endpoint: str | None = None
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for files that give the same records."""
+        return (
+            self.location,
+            self.name,
+            self.size_bytes,
+            self.modified_ns,
+            self.format,
+            self.member_format,
+        )
 
     @property
     def compressed(self) -> bool:

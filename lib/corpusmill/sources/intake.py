@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from corpusmill.corpus.document import Document, Kind, Rejected, Skipped
 from corpusmill.corpus.segment_writer import DocumentSegments, EdgeSegments
-from corpusmill.corpus.tables import REJECTS, SOURCES
+from corpusmill.corpus.tables import REJECTS
 from corpusmill.sources.edges import edge_layout, read_edges
 from corpusmill.sources.files import EDGE_FORMAT, Split
 from corpusmill.sources.formats import read_records
@@ -17,7 +17,7 @@ from corpusmill.sources.settings import InputSettings, LinkSettings
 from corpusmill.sources.urls import NO_PAGE, NOT_AN_ID, record_link
 from corpusmill.store.manifest import Output
 from corpusmill.store.storage import Storage
-from corpusmill.store.writer import TableWriter, write_table
+from corpusmill.store.writer import TableWriter
 
 _REJECTS_HELD = 10_000
 _NOTICES = {
@@ -43,41 +43,36 @@ class Intake:
         self._documents = DocumentSegments(storage, name, limit_bytes, settings.kept_fields)
         self._named = settings.named_parts
         self._edges = EdgeSegments(storage, name, limit_bytes, _fallbacks)
-        self._counts: dict[str, Counter[str]] = {
-            name: Counter()
-            for name in ("rejected", "damaged", "skipped", "remarks", "rows", "fields")
-        }
+        self._counts = Counter[str]()
+        """Of the file that is being read, by group and name."""
 
     def run(self, splits: list[Split]) -> Output:
+        """The figures say what each file gave, and from which edge file each segment comes."""
         held: list[tuple[str, int, str]] = []
+        by_file: dict[str, Counter[str]] = {}
+        edge_files: dict[str, str] = {}
         with TableWriter(self._storage, REJECTS) as rejects:
             for split in splits:
-                of_edges = split.file.format == EDGE_FORMAT
+                self._counts = by_file.setdefault(split.file.location, Counter())
+                of_edges, written = split.file.format == EDGE_FORMAT, len(self._edges.files)
                 for reject in self._read_edges(split) if of_edges else self._read_documents(split):
                     what = "links" if of_edges else "records"
-                    self._counts["rejected"][what] += 1
-                    self._counts["damaged"][what] += reject.damaged_file
+                    self._counts[f"rejected/{what}"] += 1
+                    self._counts[f"damaged/{what}"] += reject.damaged_file
                     reason = reject.reason.encode(errors="replace").decode()
                     held.append((split.file.location, reject.position, reason))
                     if len(held) == _REJECTS_HELD:
                         _write_rejects(rejects, held)
+                edge_files |= {
+                    file.part: split.file.location for file in self._edges.files[written:]
+                }
             _write_rejects(rejects, held)
         self._documents.flush()
-        self._edges.flush()
-        self._counts["remarks"][NO_PAGE] += self._edges.dropped
-        fallbacks = self._documents.link_fallbacks + self._edges.link_fallbacks
-        self._counts["rows"]["link_fallbacks"] = fallbacks
-        files = [split.file for split in splits if split.start == 0]
-        sources = write_table(
-            self._storage,
-            SOURCES,
-            file=[file.location for file in files],
-            format=[file.format for file in files],
-            size_bytes=[file.size_bytes for file in files],
-            modified_ns=[file.modified_ns for file in files],
-        )
-        written = [*self._documents.files, *self._edges.files, *rejects.files, *sources]
-        return Output(written, {name: dict(+counts) for name, counts in self._counts.items()})
+        stats = {
+            "files": {name: dict(+counts) for name, counts in by_file.items()},
+            "edge_files": edge_files,
+        }
+        return Output([*self._documents.files, *self._edges.files, *rejects.files], stats)
 
     def _read_edges(self, split: Split) -> Iterator[Rejected]:
         layout = edge_layout(split.file, self._settings, self._links)
@@ -86,6 +81,11 @@ class Intake:
                 yield item
             else:
                 self._edges.add(item.data, item.starts, item.ends, item.weights)
+        # No segment holds links of two files, so that a refresh can replace those of one.
+        self._edges.flush()
+        self._counts[f"remarks/{NO_PAGE}"] += self._edges.counts.pop("dropped", 0)
+        self._counts.update({f"rows/{name}": count for name, count in self._edges.counts.items()})
+        self._edges.counts.clear()
 
     def _read_documents(self, split: Split) -> Iterator[Rejected]:
         for read in read_records(split, self._settings):
@@ -93,25 +93,27 @@ class Intake:
             if isinstance(record, Rejected):
                 yield record
             elif isinstance(record, Skipped):
-                self._counts["skipped"][record.reason] += 1
+                self._counts[f"skipped/{record.reason}"] += 1
             else:
                 self._count(record)
                 self._documents.add(record, split.file.location)
 
     def _count(self, document: Document) -> None:
-        rows = self._counts["rows"]
+        counts = self._counts
         if document.kind in _NOTICES:
-            self._counts["skipped"][_NOTICES[document.kind]] += 1
+            counts[f"skipped/{_NOTICES[document.kind]}"] += 1
         else:
-            rows["documents"] += 1
-            rows["empty"] += not document.text or document.text.isspace()
-            rows["canonical"] += document.canonical is not None
-        rows.update(part for part in self._named if getattr(document, part))
-        rows["aliased"] += bool(document.alias or document.canonical)
-        if document.remarks:
-            self._counts["remarks"].update(document.remarks)
-        if document.fields:
-            self._counts["fields"].update(name for name, value in document.fields.items() if value)
+            counts["rows/documents"] += 1
+            counts["rows/empty"] += not document.text or document.text.isspace()
+            counts["rows/canonical"] += document.canonical is not None
+        counts["rows/aliased"] += bool(document.alias or document.canonical)
+        counts["rows/link_fallbacks"] += any(link.fallback for link in document.links)
+        for key in (
+            *(f"rows/{part}" for part in self._named if getattr(document, part)),
+            *(f"remarks/{remark}" for remark in document.remarks),
+            *(f"fields/{name}" for name, value in document.fields.items() if value),
+        ):
+            counts[key] += 1
 
 
 def _write_rejects(writer: TableWriter, held: list[tuple[str, int, str]]) -> None:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -16,7 +16,7 @@ from corpusmill.sources.files import EDGE_FORMAT, SourceFile, Split
 from corpusmill.sources.formats import FORMATS, format_of, read_records
 from corpusmill.sources.settings import InputSettings
 from corpusmill.sources.sites import DATA_FORMATS, SAMPLE_RECORDS, SITE_NOTICE, holds_no_text
-from corpusmill.store.storage import locate
+from corpusmill.store.locations import locate
 
 _WILDCARD = re.compile(r"[*?[]")
 _SHOWN = 5
@@ -32,25 +32,29 @@ class Listing:
 def list_sources(
     inputs: list[str],
     links: list[str],
-    format: str | None,
+    formats: str | Mapping[str, str | None] | None,
     root: str,
     settings: InputSettings | None = None,
+    endpoint: str | None = None,
+    optional: Container[str] = (),
 ) -> Listing:
-    if format is not None and format not in FORMATS:
-        raise InputError(f"unknown format {format!r}. Choose from: {', '.join(FORMATS)}")
-    chosen = {
-        file.location: replace(file, format=EDGE_FORMAT)
-        for location in links
-        for file in _expand(location, root)
-    }
+    """`formats` is one for all inputs, or one for each. An optional input need not be there."""
+
+    def expand(location: str) -> list[SourceFile]:
+        return _expand(location, root, endpoint, required=location not in optional)
+
+    chosen = {f.location: replace(f, format=EDGE_FORMAT) for at in links for f in expand(at)}
     notes = []
     for location in inputs:
-        found = [file for file in _expand(location, root) if file.location not in chosen]
-        usable = [_classified(file, location, format, guess_edges=not links) for file in found]
+        format = formats[location] if isinstance(formats, Mapping) else formats
+        if format is not None and format not in FORMATS:
+            raise InputError(f"unknown format {format!r}. Choose from: {', '.join(FORMATS)}")
+        found = [file for file in expand(location) if file.location not in chosen]
+        usable = [_classified(file, location, format) for file in found]
         usable = usable if format else _without_site_data(usable, settings or InputSettings())
         usable = [file for file in _without_companions(usable) if file.format]
         left_out = sorted({file.name for file in found} - {file.name for file in usable})
-        if left_out and not usable:
+        if left_out and not usable and location not in optional:
             raise InputError(
                 f"{location}: cannot tell the format of {_some(left_out)}. "
                 f"Name it with --format: {', '.join(FORMATS)}"
@@ -67,8 +71,8 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:_SHOWN]) + more
 
 
-def _classified(file: SourceFile, given: str, format: str | None, guess_edges: bool) -> SourceFile:
-    if guess_edges and file.location != given and EDGE_NAME.fullmatch(file.plain_name):
+def _classified(file: SourceFile, given: str, format: str | None) -> SourceFile:
+    if file.location != given and EDGE_NAME.fullmatch(file.plain_name):
         return replace(file, format=EDGE_FORMAT)
     found = format_of(file)
     if found in ARCHIVES and format not in ARCHIVES:
@@ -106,14 +110,25 @@ def _named_apart(files: list[SourceFile]) -> list[SourceFile]:
     ]
 
 
-def _expand(location: str, root: str) -> list[SourceFile]:
+def one_file(location: str, endpoint: str | None) -> SourceFile:
+    first, *_ = _expand(location, "", endpoint, required=True)
+    if first.location != location:
+        raise InputError(f"{location}: expected one file, not a folder or a pattern")
+    return first
+
+
+def _expand(location: str, root: str, endpoint: str | None, required: bool) -> list[SourceFile]:
     """A name that exists is taken as it stands, even if it looks like a pattern."""
-    filesystem, path = locate(location)
+    filesystem, path = locate(location, endpoint)
     scheme = location.removesuffix(path)
     try:
         info = filesystem.get_file_info(path)
         if info.type == fs.FileType.File:
-            return [SourceFile(location, info.base_name, info.size, info.mtime_ns or 0)]
+            return [
+                SourceFile(
+                    location, info.base_name, info.size, info.mtime_ns or 0, endpoint=endpoint
+                )
+            ]
         base, parts = path, list[str]()
         while (
             _WILDCARD.search(base) and filesystem.get_file_info(base).type == fs.FileType.NotFound
@@ -121,14 +136,23 @@ def _expand(location: str, root: str) -> list[SourceFile]:
             base, last = posixpath.split(base)
             parts.insert(0, last)
         if filesystem.get_file_info(base).type != fs.FileType.Directory:
+            if not required:
+                return []
             raise InputError(f"{location}: no such file or folder")
         found = {match.path: match for match in _matching(filesystem, base, parts)}
         files = [
-            SourceFile(scheme + at, posixpath.relpath(at, base), match.size, match.mtime_ns or 0)
+            SourceFile(
+                scheme + at,
+                posixpath.relpath(at, base),
+                match.size,
+                match.mtime_ns or 0,
+                endpoint=endpoint,
+            )
             for at, match in found.items()
-            if not (scheme + at).startswith(root + "/")
+            if not (root and (scheme + at).startswith(root + "/"))
         ]
-        if files := [file for file in files if not LITTER.search(file.name)]:
+        files = [file for file in files if not LITTER.search(file.name)]
+        if files or not required:
             return files
         there = sorted(item.base_name for item in filesystem.get_file_info(fs.FileSelector(base)))
     except OSError as error:

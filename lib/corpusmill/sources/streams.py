@@ -17,7 +17,7 @@ from corpusmill.sources.compression import DAMAGE, Expansion
 from corpusmill.sources.files import SourceFile, Split
 from corpusmill.sources.reading import Reading
 from corpusmill.sources.settings import InputSettings
-from corpusmill.store.storage import locate
+from corpusmill.store.locations import locate
 
 Stream = io.BufferedIOBase
 
@@ -42,7 +42,7 @@ class _Stored(io.RawIOBase):
 
     def __init__(self, file: SourceFile) -> None:
         self._file = file
-        filesystem, path = locate(file.location)
+        filesystem, path = locate(file.location, file.endpoint)
         with _storage_failures(file):
             self._source = filesystem.open_input_file(path)
 

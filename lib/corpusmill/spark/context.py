@@ -5,12 +5,21 @@ from dataclasses import dataclass
 from functools import partial
 
 from corpusmill.corpus.segments import Segment
-from corpusmill.sources.files import SourceFile
+from corpusmill.sources.ledger import Change
 from corpusmill.spark.cluster import Cluster
-from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
+from corpusmill.store.manifest import Output, content_fingerprint, find_part, reuse_part
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
+
+_LOOK_UPS = 200
+
+
+@dataclass(frozen=True)
+class Earlier:
+    tables: Tables
+    """What it wrote, and what it read."""
+    stats: Json
 
 
 @dataclass(frozen=True)
@@ -28,8 +37,10 @@ class StageContext:
     """The figures of the stages that wrote them."""
     method: Json
     """The stage's recipe without its inputs."""
-    sources: list[SourceFile]
-    """The input files, for the stage that reads them."""
+    change: Change
+    """What ingest is to read and to delete."""
+    earlier: Earlier | None
+    """On a refresh, the stage's last build if it had the same method."""
 
     def map_segments(
         self,
@@ -38,12 +49,25 @@ class StageContext:
         method: Json | None = None,
     ) -> list[Output]:
         """Run `work` on each segment, unless an earlier run did so with the same method."""
-        part = partial(_segment_part, self.stage, method or self.method, work)
-        return self.cluster.map(part, segments)
+        recipes = [
+            {**(method or self.method), "segment": content_fingerprint(segment.tables.files)}
+            for segment in segments
+        ]
+        # Most segments of a refresh are done, and looking that up is not worth a task each.
+        look_up = partial(_look_up, self.storage, self.stage)
+        batches = [recipes[at : at + _LOOK_UPS] for at in range(0, len(recipes), _LOOK_UPS)]
+        done = [part for parts in self.cluster.map(look_up, batches) for part in parts]
+        wanted = [
+            (r, s) for r, s, part in zip(recipes, segments, done, strict=True) if part is None
+        ]
+        made = iter(self.cluster.map(partial(_make, self.stage, work), wanted))
+        return [part or next(made) for part in done]
 
 
-def _segment_part(
-    stage: str, method: Json, work: Callable[[Segment], Output], segment: Segment
-) -> Output:
-    recipe = {**method, "segment": content_fingerprint(segment.tables.files)}
+def _look_up(storage: Storage, stage: str, recipes: list[Json]) -> list[Output | None]:
+    return [find_part(storage, stage, recipe) for recipe in recipes]
+
+
+def _make(stage: str, work: Callable[[Segment], Output], item: tuple[Json, Segment]) -> Output:
+    recipe, segment = item
     return reuse_part(segment.tables.storage, stage, recipe, partial(work, segment))

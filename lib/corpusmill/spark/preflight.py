@@ -1,6 +1,8 @@
 """Checking before any work that tasks run the same code, and see the same root, as the driver."""
 
+from collections.abc import Sequence
 from functools import partial
+from importlib.metadata import version
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.spark.cluster import Cluster
@@ -10,13 +12,17 @@ from corpusmill.version import __version__
 _TOKEN = "written-by-the-driver"
 
 
-def check_executors(cluster: Cluster, scratch: Storage) -> None:
-    scratch.create(_TOKEN, b"")
-    for version, sees_root in cluster.map(partial(_look, scratch), range(cluster.slots)):
-        if version != __version__:
+def check_executors(cluster: Cluster, scratch: Storage, libraries: Sequence[str] = ()) -> None:
+    """`libraries` are those whose versions shape the data."""
+    scratch.create(_TOKEN, b"\n")
+    ours = _versions(libraries)
+    for versions, sees_root in cluster.map(
+        partial(_look, scratch, libraries), range(cluster.slots)
+    ):
+        for name in (name for name in ours if versions[name] != ours[name]):
             raise CorpusmillError(
-                f"an executor has corpusmill {version}, and the driver {__version__}. "
-                "Give both the same environment."
+                f"an executor has {name} {versions[name]}, and the driver {ours[name]}. "
+                "Give both the same environment; `make dist` packs one."
             )
         if not sees_root:
             raise CorpusmillError(
@@ -25,7 +31,11 @@ def check_executors(cluster: Cluster, scratch: Storage) -> None:
             )
 
 
-def _look(scratch: Storage, _: int) -> tuple[str, bool]:
+def _versions(libraries: Sequence[str]) -> dict[str, str]:
+    return {"corpusmill": __version__} | {name: version(name) for name in libraries}
+
+
+def _look(scratch: Storage, libraries: Sequence[str], _: int) -> tuple[dict[str, str], bool]:
     import numba  # noqa: F401 - every stage needs it, so it should fail here if anywhere
 
-    return __version__, scratch.read(_TOKEN) is not None
+    return _versions(libraries), scratch.read(_TOKEN) is not None

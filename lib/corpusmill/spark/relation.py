@@ -21,6 +21,7 @@ from corpusmill.store.storage import Storage
 
 _NUMBER_DIGITS = 10
 _ROW_BYTES = 120
+_ROWS_WORTH_A_TASK = 10_000
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,19 @@ def by_key(
     """Shuffle rows that all have the same columns. Those of one key arrive in one chunk."""
     size_bytes = _ROW_BYTES * sum(source.rows for source in sources)
     boundaries = choose_boundaries(context.cluster, _first_block, sources, size_bytes)
-    return shuffle_blocks(context.cluster, Rows, _blocks, sources, boundaries, consume)
+    return shuffle_blocks(
+        context.cluster, Rows, _blocks, _batched(context, sources), boundaries, consume
+    )
 
 
-def _blocks(source: Source) -> Iterable[Rows]:
-    return source.blocks()
+def _batched(context: StageContext, sources: Sequence[Source]) -> list[list[Source]]:
+    """Sources with few rows share a task, as long as every slot still has one."""
+    tasks = max(sum(source.rows for source in sources) // _ROWS_WORTH_A_TASK, context.cluster.slots)
+    return [list(sources[first::tasks]) for first in range(min(tasks, len(sources)))]
+
+
+def _blocks(sources: list[Source]) -> Iterator[Rows]:
+    return chain.from_iterable(source.blocks() for source in sources)
 
 
 def _first_block(source: Source) -> Rows:
@@ -112,7 +121,9 @@ def to_segments(
     cuts = [count * index // ranges for index in range(ranges + 1)]
     boundaries = [f"{cut:0{_NUMBER_DIGITS}d}" for cut in cuts[1:-1]]
     deliver = partial(_deliver, cuts, receive)
-    results = shuffle_blocks(context.cluster, Rows, _blocks, sources, boundaries, deliver)
+    results = shuffle_blocks(
+        context.cluster, Rows, _blocks, _batched(context, sources), boundaries, deliver
+    )
     return list(chain.from_iterable(results))
 
 

@@ -37,7 +37,7 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
         segment[TOKENS].array("code"), term_of_code, len(terms), tokens_per_text
     )
     rows = texts // fields
-    df, _ = term_frequencies(postings, rows, tf, np.ones(count, bool))
+    df, _ = term_frequencies(postings, rows, tf, np.ones(count, np.int32))
     text_lengths, max_tf = document_sizes(postings, stop, texts, rows, tf, count, fields)
     lengths = text_lengths.reshape(count, fields).sum(axis=1, dtype=np.int32)
     bounds = block_bounds(postings, df, texts, rows, tf, text_lengths, lengths)

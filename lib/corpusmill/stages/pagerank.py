@@ -12,7 +12,9 @@ from corpusmill.store.manifest import Output
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    return iterate(context, partial(pagerank, settings.pagerank), settings.pagerank, PAGERANK)
+    earlier = context.earlier.tables if context.earlier else None
+    algorithm = partial(pagerank, settings.pagerank, earlier=earlier)
+    return iterate(context, algorithm, settings.pagerank, PAGERANK)
 
 
 STAGE = Stage(

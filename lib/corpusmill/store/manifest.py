@@ -83,6 +83,10 @@ def find_manifest(storage: Storage, stage: str, recipe: Json) -> Manifest | None
     return None if output is None else Manifest.load(storage, name)
 
 
+def find_part(storage: Storage, stage: str, recipe: Json) -> Output | None:
+    return _look_up(storage, "parts", stage, recipe)[1]
+
+
 def reuse_part(storage: Storage, stage: str, recipe: Json, make: Callable[[], Output]) -> Output:
     """The part with this recipe: one that an earlier run or attempt committed, or a new one."""
     name, output = _look_up(storage, "parts", stage, recipe)

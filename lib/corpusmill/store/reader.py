@@ -68,13 +68,17 @@ class StoredTable:
     def part(self, label: object) -> "StoredTable":
         return self.only(file for file in self.files if file.part == str(label))
 
-    def batches(self, columns: Names = None) -> Iterator[pa.Table]:
-        """Every row, a row group at a time."""
+    def batches(self, columns: Names = None, groups_at_once: int = 1) -> Iterator[pa.Table]:
+        """Every row, so many row groups at a time."""
         for file in self.files:
-            yield from self._groups(file, range(len(self._footer(file).first_keys)), columns)
+            groups = range(len(self._footer(file).first_keys))
+            with self._parquet(file) as parquet:
+                for first in groups[::groups_at_once]:
+                    some = list(groups[first : first + groups_at_once])
+                    yield parquet.read_row_groups(some, columns, use_threads=False)
 
     def read(self, columns: Names = None) -> pa.Table:
-        return self._concat(self.batches(columns), columns)
+        return self._concat(self.batches(columns, groups_at_once=1 << 10), columns)
 
     def stored_schema(self) -> pa.Schema:
         """The declared columns, and any that the settings added."""
@@ -160,10 +164,16 @@ class StoredTable:
         return _footer(self.storage, file)
 
     def _groups(self, file: DataFile, groups: Iterable[int], columns: Names) -> Iterator[pa.Table]:
-        with _opened(self.storage, file) as source:
-            parquet = pq.ParquetFile(source, metadata=self._footer(file).metadata, pre_buffer=False)
+        with self._parquet(file) as parquet:
             for group in groups:
                 yield parquet.read_row_group(group, columns, use_threads=False)
+
+    @contextmanager
+    def _parquet(self, file: DataFile) -> Iterator[pq.ParquetFile]:
+        """From object storage, neighbouring columns and row groups come in one request."""
+        with _opened(self.storage, file) as source:
+            metadata, remote = self._footer(file).metadata, not self.storage.is_local
+            yield pq.ParquetFile(source, metadata=metadata, pre_buffer=remote)
 
     def _concat(self, pieces: Iterable[pa.Table], columns: Names) -> pa.Table:
         if found := list(pieces):

@@ -23,7 +23,10 @@ def create_record(storage: Storage, name: str, record: Json) -> bool:
 
 
 def read_record(storage: Storage, name: str) -> Json | None:
-    content = storage.read(name)
+    try:
+        content = storage.read(name)
+    except OSError as error:
+        raise CorpusmillError(f"cannot read {storage.location}/{name}: {error}") from None
     if content is None:
         return None
     try:

@@ -1,28 +1,38 @@
 """Numbered snapshots: each names one consistent set of stage builds."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from corpusmill.errors import ConflictError, InputError
-from corpusmill.store.manifest import Manifest
+from corpusmill.errors import ConflictError, CorpusmillError, InputError
+from corpusmill.store.leases import writing
+from corpusmill.store.manifest import Manifest, is_intact
 from corpusmill.store.reader import Tables
-from corpusmill.store.records import Json, create_record, require_record
+from corpusmill.store.records import Json, create_record, read_record
 from corpusmill.store.storage import Storage
+
+MARKER = "corpusmill.json"
+"""The first file of a root, which tells it from any other folder."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    storage: Storage
-    number: int
+    """Two are equal if they answer alike."""
+
+    storage: Storage = field(compare=False)
+    number: int = field(compare=False)
     sources: Json
-    """The inputs, link files and format that the root was built from."""
+    """The inputs with their formats, and the link files."""
     settings: Json
     stages: dict[str, str]
     """The manifest of each stage."""
     behind: dict[str, dict[str, str]]
     """For a stage that was not brought up to date, the manifests that it was built from."""
-    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    wanted: list[str]
+    """The stages that have been asked for, which a refresh keeps up to date."""
+    restores: int | None = field(default=None, compare=False)
+    """The snapshot that a rollback went back to."""
+    created: str = field(default="", compare=False)
     _loaded: dict[str, Manifest] = field(default_factory=dict, compare=False, repr=False)
 
     def manifest(self, stage: str, seen_by: str | None = None) -> Manifest:
@@ -38,6 +48,16 @@ class Snapshot:
                 f"the {stage} stage is not built in {root}. "
                 f"Run: corpusmill build --out {root} --stages {stage}"
             )
+        return self._load(name)
+
+    def every_manifest(self) -> list[Manifest]:
+        names = [
+            *self.stages.values(),
+            *(n for seen in self.behind.values() for n in seen.values()),
+        ]
+        return list(map(self._load, dict.fromkeys(names)))
+
+    def _load(self, name: str) -> Manifest:
         if name not in self._loaded:
             self._loaded[name] = Manifest.load(self.storage, name)
         return self._loaded[name]
@@ -54,22 +74,60 @@ class Snapshot:
         return {k.removeprefix(prefix): v for k, v in built_with.items() if k.startswith(prefix)}
 
     def publish(self) -> None:
-        keys = ("created", "sources", "settings", "stages", "behind")
+        """The caller holds a writer's lease, so files that are here now will stay."""
+        for manifest in self.every_manifest():
+            if not is_intact(self.storage, manifest.output):
+                raise CorpusmillError(
+                    f"files of the {manifest.stage} stage are missing, so nothing was published. "
+                    f"Run: corpusmill build --out {self.storage.location} --stages {manifest.stage}"
+                )
+        keys = ("sources", "settings", "stages", "behind", "wanted", "restores")
         record = {key: getattr(self, key) for key in keys}
-        if not create_record(self.storage, _name(self.number), record):
+        record["created"] = datetime.now(UTC).isoformat()
+        # A number that gc has freed must not be taken again.
+        overtaken = max(snapshot_numbers(self.storage), default=0) >= self.number
+        if overtaken or not create_record(self.storage, snapshot_name(self.number), record):
             raise ConflictError(
                 f"another writer published snapshot {self.number} of {self.storage.location} "
                 "first. Run the command again."
             )
 
 
-def _name(number: int) -> str:
+def snapshot_name(number: int) -> str:
     return f"snapshots/{number:08d}.json"
 
 
-def latest_snapshot(storage: Storage) -> Snapshot | None:
+def snapshot_numbers(storage: Storage) -> list[int]:
     matches = (re.fullmatch(r"(\d{8,})\.json", name) for name in storage.names("snapshots"))
-    numbers = [int(match[1]) for match in matches if match]
-    if not numbers:
-        return None
-    return Snapshot(storage, max(numbers), **require_record(storage, _name(max(numbers))))
+    return sorted(int(match[1]) for match in matches if match)
+
+
+def load_snapshot(storage: Storage, number: int) -> Snapshot:
+    record = read_record(storage, snapshot_name(number))
+    if record is None:
+        there = ", ".join(map(str, snapshot_numbers(storage)[-10:])) or "none"
+        raise InputError(f"{storage.location} has no snapshot {number}. It has: {there}")
+    return Snapshot(storage, number, **record)
+
+
+def latest_snapshot(storage: Storage) -> Snapshot | None:
+    numbers = snapshot_numbers(storage)
+    return load_snapshot(storage, numbers[-1]) if numbers else None
+
+
+def roll_back(latest: Snapshot, number: int | None) -> Snapshot:
+    """Publish an earlier snapshot again; by default the one before, so that repeats go further."""
+    storage = latest.storage
+    if number is None:
+        earlier = [n for n in snapshot_numbers(storage) if n < (latest.restores or latest.number)]
+        if not earlier:
+            raise InputError(f"{storage.location} has no earlier snapshot to go back to")
+        number = earlier[-1]
+    try:
+        with writing(storage):
+            target = load_snapshot(storage, number)
+            restored = replace(target, number=latest.number + 1, restores=target.restores or number)
+            restored.publish()
+    except OSError as error:
+        raise CorpusmillError(f"cannot write {storage.location}: {error}") from None
+    return restored

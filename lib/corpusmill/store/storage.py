@@ -5,62 +5,50 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import fs
 
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.store.locations import OBJECT_STORES, locate, put_if_absent
 
 
-def absolute(location: str | os.PathLike[str]) -> str:
-    """The spelling of a path or URI that means the same on every machine of a cluster."""
-    text = os.fspath(location).removeprefix("file://")
-    return text.rstrip("/") if "://" in text else os.path.abspath(os.path.expanduser(text))
-
-
-def locate(location: str) -> tuple[fs.FileSystem, str]:
-    """The file system of an absolute location, and the path within it."""
-    if "://" not in location:
-        return fs.LocalFileSystem(), location
-    scheme, rest = location.split("://", 1)
-    authority, slash, path = rest.partition("/")
-    filesystem, base = _remote(f"{scheme}://{authority}")
-    return filesystem, base.rstrip("/") + slash + path
-
-
-@lru_cache(maxsize=32)
-def _remote(origin: str) -> tuple[fs.FileSystem, str]:
-    try:
-        return fs.FileSystem.from_uri(origin)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"cannot open {origin}: {error}") from None
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    size_bytes: int
+    modified_ns: int
 
 
 @dataclass(frozen=True)
 class Storage:
-    """A root. Nothing in it is ever overwritten or renamed."""
+    """A root. No table or record in it is ever overwritten or renamed."""
 
     location: str
+    endpoint: str | None = None
 
     def __post_init__(self) -> None:
-        if "://" in self.location:
+        if not self.is_local and not self.location.startswith(OBJECT_STORES):
             raise InputError(
-                f"{self.location}: a root must be a local or mounted folder. "
-                "Publishing needs an atomic create, which is not available for URIs."
+                f"{self.location}: a root must be a folder, or on s3:// or gs://. "
+                "Other file systems, such as HDFS, serve as input only."
             )
 
+    @property
+    def is_local(self) -> bool:
+        return "://" not in self.location
+
     def _at(self, name: str) -> tuple[fs.FileSystem, str]:
-        return locate(f"{self.location}/{name}")
+        return locate(f"{self.location}/{name}".rstrip("/"), self.endpoint)
 
     def is_file(self) -> bool:
-        filesystem, path = locate(self.location)
+        filesystem, path = self._at("")
         return filesystem.get_file_info(path).is_file
 
     def sizes(self, names: list[str]) -> list[int | None]:
         """None for a file that is not there."""
-        filesystem, base = locate(self.location)
+        filesystem, base = self._at("")
         return [info.size for info in filesystem.get_file_info([f"{base}/{n}" for n in names])]
 
     def open(self, name: str) -> pa.NativeFile:
@@ -78,16 +66,19 @@ class Storage:
     def write(self, name: str, durable: bool = True) -> Iterator[pa.NativeFile]:
         """Write a file whose name no other attempt uses."""
         filesystem, path = self._at(name)
-        filesystem.create_dir(os.path.dirname(path))
+        if self.is_local:
+            filesystem.create_dir(os.path.dirname(path))
         with filesystem.open_output_stream(path, compression=None) as stream:
             yield stream
-        if durable:
+        if durable and self.is_local:
             # A manifest must not outlive, in a power cut, the data that it lists.
             with open(path, "rb") as written:
                 os.fsync(written.fileno())
 
     def create(self, name: str, content: bytes) -> bool:
         """Make `name` appear whole, unless it exists. Of racing callers exactly one gets True."""
+        if not self.is_local:
+            return put_if_absent(f"{self.location}/{name}", self.endpoint, content)
         draft = f"{name}.{uuid.uuid4().hex}.tmp"
         with self.write(draft) as stream:
             stream.write(content)
@@ -110,6 +101,14 @@ class Storage:
             )
         except OSError as error:
             raise CorpusmillError(f"cannot read {self.location}: {error}") from None
+
+    def files(self, folder: str) -> list[StoredFile]:
+        """Every file below a folder, named from the root."""
+        (filesystem, path), base = self._at(folder), self._at("")[1]
+        found = filesystem.get_file_info(
+            fs.FileSelector(path, allow_not_found=True, recursive=True)
+        )
+        return [StoredFile(f.path[len(base) + 1 :], f.size, f.mtime_ns) for f in found if f.is_file]
 
     def delete(self, name: str) -> None:
         filesystem, path = self._at(name)

@@ -41,6 +41,8 @@ class DataFile:
     path: str
     rows: int
     size_bytes: int
+    plain_bytes: int
+    """Its size in memory."""
     checksum: str
     first: Key
     last: Key

@@ -1,7 +1,7 @@
 """Small text files that people type or save: settings and word lists."""
 
 from corpusmill.errors import InputError
-from corpusmill.store.storage import absolute, locate
+from corpusmill.store.locations import absolute, locate
 
 _LIMIT_BYTES = 64 << 20
 

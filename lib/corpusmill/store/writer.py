@@ -53,7 +53,7 @@ class TableWriter:
         self._pending = pa.Table.from_batches([], self._schema)
         self._first_keys: list[Key] = []
         self._last: Key = ()
-        self.rows = 0
+        self._plain_bytes = self.rows = 0
         self.files: list[DataFile] = []
 
     def __enter__(self) -> Self:
@@ -66,6 +66,7 @@ class TableWriter:
         if not len(rows):
             return
         self.rows += len(rows)
+        self._plain_bytes += rows.nbytes
         self._last = self._key(rows, len(rows) - 1)
         self._pending = pa.concat_tables([self._pending, rows])
         self._flush(len(self._pending) - len(self._pending) % self._table.group_rows)
@@ -84,6 +85,7 @@ class TableWriter:
                 self._path,
                 self.rows,
                 self._sink.size_bytes,
+                self._plain_bytes,
                 self._sink.hash.hexdigest(),
                 self._first_keys[0],
                 self._last,

@@ -4,81 +4,119 @@ from collections import Counter
 
 from corpusmill.config import Settings
 from corpusmill.corpus import tables
-from corpusmill.corpus.segments import segments_with
-from corpusmill.corpus.tables import DOCUMENTS, LINKS
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DOCUMENTS, LINKS, LIVE, REJECTS, TOMBSTONES
+from corpusmill.sources.ledger import Change, Entry, write_ledger
 from corpusmill.spark.context import StageContext
-from corpusmill.stages.ingest import aliases, copies, near
+from corpusmill.spark.relation import Saved
+from corpusmill.stages.ingest import aliases, copies, near, summary, upkeep
 from corpusmill.stages.ingest.reading import read_sources
 from corpusmill.stages.ingest.verdicts import standing, write_states
 from corpusmill.stages.ingest.versions import superseded
 from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Output, files_of, total_of
 from corpusmill.store.reader import Tables
-from corpusmill.store.records import Json
+
+_LINK_TABLES = {
+    t.name for t in (LINKS, tables.LINK_NAMES, tables.LINK_ANCHORS, tables.LINK_WEIGHTS)
+}
+_SEGMENT_TABLES = {DOCUMENTS.name, LIVE.name, *_LINK_TABLES}
 
 
 def run(context: StageContext, settings: Settings) -> Output:
+    change, storage = context.change, context.storage
+    base = change.base.output if change.base else Output([], {"edge_files": {}, "deletes": []})
+    before, withdrawn = Tables(storage, tuple(base.files)), set(change.withdrawn)
     parts = read_sources(context, settings)
-    counts = {
-        name: sum((Counter(part.stats[name]) for part in parts), Counter[str]())
-        for name in parts[0].stats
-    }
-    read = Tables(context.storage, tuple(files_of(parts)))
-    segments = segments_with(read, DOCUMENTS)
+    read_now = _entries(change, parts)
+    ledger = {name: e for name, e in change.ledger.items() if name not in withdrawn} | read_now
+    counts = summary.summed(ledger.values())
 
-    versions = superseded(context, segments)
+    dropped = {segment for segment, file in base.stats["edge_files"].items() if file in withdrawn}
+    stored = [
+        f
+        for f in [*base.files, *files_of(parts)]
+        if f.table in _SEGMENT_TABLES and f.part not in dropped
+    ]
+    segments = segments_with(Tables(storage, tuple(stored)), DOCUMENTS)
+    every_file = sorted({*ledger, *withdrawn})
+    versions, tombstones = superseded(context, segments, every_file, before[TOMBSTONES])
+    has_links = any(file.table == LINKS.name for file in stored)
+    names, signatures = _copies_and_aliases(
+        context, settings, segments, versions, counts, has_links
+    )
+    written = write_states(context, segments, versions, aliases.verdicts(names))
+    states, kept = [state for state, _ in written], sum(state.stats["live"] for state, _ in written)
+
+    files = [file for file in stored if file.table in _LINK_TABLES] + files_of(
+        [*states, *signatures]
+    )
+    if change.base:
+        deleted = {
+            s.name: state.stats["deleted"] for s, state in zip(segments, states, strict=True)
+        }
+        files = upkeep.compacted(context, files, deleted, settings.refresh.small_segments)
+    new_rejects = [file for file in files_of(parts) if file.table == REJECTS.name]
+    files += [*upkeep.rejects_in_force(context, before[REJECTS]), *new_rejects]
+    files += [
+        *files_of([*tombstones, *aliases.write(context, names)]),
+        *write_ledger(storage, ledger),
+    ]
+
+    links = sum(file.rows for file in files if file.table == LINKS.name)
+    edge_files = base.stats["edge_files"] | {
+        k: v for p in parts for k, v in p.stats["edge_files"].items()
+    }
+    deletes = [*([] if change.to_read else base.stats["deletes"]), change.delete_hash]
+    counts_now = summary.summed(read_now.values())
+    stats = summary.record_stats(counts, kept, total_of(states, "duplicate"), links) | {
+        "generation": change.generation,
+        "changes": summary.count_changes(context, [rows for _, rows in written if rows], kept),
+        "deleted_on_request": total_of(states, "requested"),
+        "deletes": list(filter(None, deletes)),
+        "compact": change.compact,
+        "read_now": summary.reading_stats(counts_now),
+        "new_rejects": [file.path for file in new_rejects],
+        "edges": counts["rows"]["edges"],
+        "edge_files": {
+            segment: file for segment, file in edge_files.items() if segment not in dropped
+        },
+    }
+    deletions = [output.stats for output in tombstones]
+    return Output(files, stats, summary.warnings_of(counts_now, settings.input, deletions))
+
+
+def _entries(change: Change, parts: list[Output]) -> dict[str, Entry]:
+    entries = {file.location: Entry(file, Counter()) for file in change.to_read}
+    for part in parts:
+        for location, counts in part.stats["files"].items():
+            entries[location].counts.update(counts)
+    return entries
+
+
+def _copies_and_aliases(
+    context: StageContext,
+    settings: Settings,
+    segments: list[Segment],
+    versions: list[Saved],
+    counts: summary.Counts,
+    has_links: bool,
+) -> tuple[list[Saved], list[Output]]:
+    """Every name that stands for another, and the signatures if any were needed."""
     duplicates, found, signatures = settings.duplicates, [], []
     if duplicates.canonical and counts["rows"]["canonical"]:
         found += copies.same_canonical(context, standing(context, segments, versions))
     if duplicates.text:
         found += copies.same_text(context, standing(context, segments, versions + found))
     if duplicates.near:
-        signatures = near.sign(context, segments)
+        texts = Tables(context.storage, tuple(f for s in segments for f in s[DOCUMENTS].files))
+        signatures = near.sign(context, segments_with(texts, DOCUMENTS))
         found += near.similar(context, segments, signatures, versions + found, duplicates.threshold)
-    names = []
-    if found or (counts["rows"]["aliased"] and read[LINKS].rows):
-        names = aliases.follow(context, standing(context, segments, versions), versions + found)
-    states = write_states(context, segments, versions, aliases.verdicts(names))
-
-    files = [file for file in read.files if file.table != DOCUMENTS.name]
-    files += files_of([*states, *signatures, *aliases.write(context, names)])
-    stats = _stats(counts, total_of(states, "live"), read[LINKS].rows)
-    return Output(files, stats, _warnings(counts, settings))
-
-
-def _stats(counts: dict[str, Counter[str]], kept: int, links: int) -> Json:
-    documents, skipped = counts["rows"]["documents"], counts["skipped"].total()
-    rejected = counts["rejected"]["records"]
-    return {
-        "records": {
-            "read": documents + skipped + rejected,
-            "kept": kept,
-            "duplicate": documents - kept,
-            "skipped": skipped,
-            "rejected": rejected,
-        },
-        "skipped": dict(counts["skipped"].most_common()),
-        "remarks": dict(counts["remarks"].most_common()),
-        "links": {"kept": links, "rejected": counts["rejected"]["links"]},
-        "link_fallbacks": counts["rows"]["link_fallbacks"],
-        "empty": counts["rows"]["empty"],
-        "damaged_files": {what: counts["damaged"][what] for what in ("records", "links")},
-    }
-
-
-def _warnings(counts: dict[str, Counter[str]], settings: Settings) -> list[str]:
-    remarks = counts["remarks"] + Counter({"records without text, kept": counts["rows"]["empty"]})
-    warnings = [f"{remark}: {count:,}" for remark, count in remarks.most_common()]
-    warnings += [
-        f"no record has a usable value in the field that input.{part}_field names"
-        for part in settings.input.named_parts
-        if not counts["rows"][part]
-    ]
-    return warnings + [
-        f"no record has a value in the field {name!r} of input.fields or input.columns"
-        for name in settings.input.kept_fields
-        if not counts["fields"][name] and tables.column_of(name) not in DOCUMENTS.schema.names
-    ]
+    if not found and not (counts["rows"]["aliased"] and has_links):
+        return [], signatures
+    return aliases.follow(
+        context, standing(context, segments, versions), versions + found
+    ), signatures
 
 
 STAGE = Stage(
@@ -91,7 +129,7 @@ STAGE = Stage(
     writes=(
         *(DOCUMENTS, tables.LIVE, tables.DUPLICATES, tables.SIGNATURES, tables.ALIASES),
         *(LINKS, tables.LINK_NAMES, tables.LINK_ANCHORS, tables.LINK_WEIGHTS),
-        *(tables.REJECTS, tables.SOURCES),
+        *(REJECTS, tables.SOURCES, TOMBSTONES),
     ),
     run=run,
 )

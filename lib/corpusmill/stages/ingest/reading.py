@@ -1,6 +1,5 @@
 """Tasks open the input files themselves, and cut what they read into segments."""
 
-from dataclasses import asdict
 from functools import partial
 
 from corpusmill.config import Settings
@@ -17,22 +16,25 @@ from corpusmill.store.storage import Storage
 
 def read_sources(context: StageContext, settings: Settings) -> list[Output]:
     cluster, limit = context.cluster, segment_bytes(context.cluster.budget_bytes)
-    splits = [s for file in context.sources for s in split_file(file, limit, settings.input)]
+    splits = [s for file in context.change.to_read for s in split_file(file, limit, settings.input)]
     uncounted = list(filter(needs_line_count, splits))
     line_counts = cluster.map(partial(count_lines, settings.input), uncounted)
     groups = group_splits(
         list(numbered(splits, dict(zip(uncounted, line_counts, strict=True)))), limit
     )
-    reading = {
-        k: v for k, v in context.method["settings"].items() if not k.startswith("duplicates.")
-    }
-    method = context.method | {"settings": reading}
+    method = reading_method(context.method) | {"generation": context.change.generation}
     return cluster.map(partial(_read, context.storage, method, settings, limit), groups)
 
 
 def _read(
     storage: Storage, method: Json, settings: Settings, limit_bytes: int, splits: list[Split]
 ) -> Output:
-    recipe = {**method, "splits": [asdict(split) for split in splits]}
+    recipe = {**method, "splits": [(s.file.identity, s.start, s.stop) for s in splits]}
     intake = Intake(storage, fingerprint(recipe), limit_bytes, settings.input, settings.links)
     return reuse_part(storage, "ingest", recipe, partial(intake.run, splits))
+
+
+def reading_method(recipe: Json) -> Json:
+    """The part of ingest's recipe that decides what records a file gives."""
+    settings = {k: v for k, v in recipe["settings"].items() if not k.startswith("duplicates.")}
+    return {"version": recipe["version"], "libraries": recipe["libraries"], "settings": settings}

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from corpusmill.blocks.strings import take
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, LIVE, LIVE_STATE, STATES
+from corpusmill.corpus.tables import DELETED_STATE, DOCUMENTS, DUPLICATES, LIVE, LIVE_STATE, STATES
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved, Source, for_segment, keyed, save, to_segments
 from corpusmill.store.arrays import Array, contiguous, to_arrow, to_numpy
@@ -27,6 +27,8 @@ VERDICT = pa.schema(
         "reason": pa.string(),  # why it is a duplicate; empty if it is none
         "target": pa.string(),  # its representative, or where it redirects to
         "title": pa.string(),  # a title that a live row takes from another
+        "generation": pa.int32(),
+        "requested": pa.bool_(),  # whether --delete named it
     }
 )
 
@@ -84,24 +86,47 @@ def _keep(scratch: Storage, number: int, verdicts: pa.Table | None) -> Saved | N
 def _states(segment: Segment, verdicts: pa.Table) -> Array:
     """A row that borrows a title can be a duplicate as well, and then that counts."""
     states = np.full(segment[DOCUMENTS].rows, STATES.index(LIVE_STATE), np.int8)
+    if segment[LIVE].rows:
+        states[segment.deleted()] = STATES.index(DELETED_STATE)
     np.maximum.at(states, to_numpy(verdicts["row"]), to_numpy(verdicts["state"]))
     return states
 
 
 def write_states(
     context: StageContext, segments: list[Segment], versions: list[Saved], copies: list[Source]
-) -> list[Output]:
-    """For each segment its `live`, its `duplicates` and its `documents`."""
+) -> list[tuple[Output, Saved | None]]:
+    """For each segment its `live`, `duplicates` and `documents`, and the rows that came or went."""
     sources = [*keyed(versions, for_segment), *copies]
-    return to_segments(context, sources, len(segments), partial(_write, segments))
+    return to_segments(
+        context,
+        sources,
+        len(segments),
+        partial(_write, context.scratch, context.change.generation, segments),
+    )
 
 
-def _write(segments: list[Segment], number: int, arrived: pa.Table | None) -> Output:
+def _write(
+    scratch: Storage,
+    generation: int,
+    segments: list[Segment],
+    number: int,
+    arrived: pa.Table | None,
+) -> tuple[Output, Saved | None]:
     segment, storage = segments[number], segments[number].tables.storage
     verdicts = VERDICT.empty_table() if arrived is None else arrived.sort_by("row")
     states = _states(segment, verdicts)
-    names = take(pa.array(STATES), states)
-    files = write_table(storage, LIVE, segment.name, row=np.arange(len(states)), state=names)
+    live, was_live = states == STATES.index(LIVE_STATE), np.zeros(len(states), bool)
+    generations = np.full(len(states), generation)
+    if segment[LIVE].rows:
+        was_live, generations = segment.live(), segment[LIVE].array("generation").copy()
+    aged = verdicts.filter(verdicts["generation"].is_valid())
+    generations[to_numpy(aged["row"])] = to_numpy(aged["generation"])
+    columns = {"row": np.arange(len(states)), "state": take(pa.array(STATES), states)}
+    files = write_table(storage, LIVE, segment.name, **columns, generation=generations)
+    flipped = None
+    if generation and (live != was_live).any():
+        rows = segment[DOCUMENTS].read(["id", "digest"]).append_column("live", to_arrow(live))
+        flipped = save(scratch, [rows.filter(to_arrow(live != was_live))])
 
     duplicates = verdicts.filter(pc.not_equal(verdicts["reason"], ""))
     if len(duplicates):
@@ -122,7 +147,13 @@ def _write(segments: list[Segment], number: int, arrived: pa.Table | None) -> Ou
             "titles": fingerprint(titles.select(["row", "title"]).to_pydict()),
         }
         documents = reuse_part(storage, "ingest", recipe, partial(_retitled, segment, titles)).files
-    return Output([*documents, *files], {"live": int((states == 0).sum())})
+    stats = {
+        "live": int(live.sum()),
+        "duplicate": len(duplicates),
+        "deleted": int((states == STATES.index(DELETED_STATE)).sum()),
+        "requested": int(was_live[to_numpy(aged.filter(aged["requested"])["row"])].sum()),
+    }
+    return Output([*documents, *files], stats), flipped
 
 
 def _retitled(segment: Segment, titles: pa.Table) -> Output:

@@ -1,0 +1,23 @@
+"""The arguments of a build or a refresh."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """Whatever is not given is taken from the root."""
+
+    root: str
+    inputs: list[str]
+    links: list[str]
+    format: str | None
+    settings: Sequence[Mapping[str, Any]]
+    """Each overrides those before it."""
+    stages: list[str]
+    refresh: bool = False
+    replace: bool = False
+    delete: str | None = None
+    prune: bool = False
+    compact: bool = False

@@ -1,0 +1,96 @@
+"""The input files that a root has read, and what a refresh has to do about them."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+
+import xxhash
+
+from corpusmill.corpus.tables import SOURCES
+from corpusmill.sources.files import SourceFile, Split
+from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.streams import CHUNK_BYTES, open_split
+from corpusmill.store.manifest import Manifest
+from corpusmill.store.reader import Tables
+from corpusmill.store.records import Json, fingerprint
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
+from corpusmill.store.writer import write_table
+
+
+@dataclass(frozen=True)
+class Entry:
+    file: SourceFile
+    counts: Counter[str]
+    """What reading it gave, by names such as `skipped/redirect`."""
+
+
+def read_ledger(tables: Tables) -> dict[str, Entry]:
+    return {
+        row["file"]: Entry(
+            SourceFile(row["file"], *(row[c] for c in SOURCES.schema.names[1:-1])),
+            Counter(json.loads(row["counts"])),
+        )
+        for rows in tables[SOURCES].batches()
+        for row in rows.to_pylist()
+    }
+
+
+def write_ledger(storage: Storage, ledger: dict[str, Entry]) -> list[DataFile]:
+    entries = [ledger[location] for location in sorted(ledger)]
+    columns = {n: [getattr(e.file, n) for e in entries] for n in SOURCES.schema.names[1:-1]}
+    counts = [json.dumps(entry.counts, sort_keys=True) for entry in entries]
+    return write_table(storage, SOURCES, file=sorted(ledger), counts=counts, **columns)
+
+
+def content_hash(file: SourceFile) -> str:
+    digest = xxhash.xxh3_128()
+    with open_split(Split(file), InputSettings()) as reading:
+        while chunk := reading.stream.read(CHUNK_BYTES):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Change:
+    """What ingest is to do. A first build is a change without a base."""
+
+    to_read: list[SourceFile]
+    base: Manifest | None = None
+    ledger: dict[str, Entry] = field(default_factory=dict)
+    withdrawn: list[str] = field(default_factory=list)
+    """Files whose earlier records go, since they have changed or are pruned."""
+    delete: SourceFile | None = None
+    delete_hash: str | None = None
+    compact: bool = False
+
+    @property
+    def generation(self) -> int:
+        return self.base.output.stats["generation"] + 1 if self.base else 0
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the base already is the result. A delete list holds until more is read."""
+        if self.base is None or self.to_read or self.withdrawn:
+            return False
+        stats = self.base.output.stats
+        return self.delete_hash in (None, *stats["deletes"]) and stats["compact"] >= self.compact
+
+    def as_recipe(self) -> Json:
+        files = fingerprint([[file.identity for file in self.to_read], self.withdrawn])
+        recipe: Json = {"the input files": files}
+        if self.base:
+            recipe |= {"base": self.base.name, "deletes": self.delete_hash, "compact": self.compact}
+        return recipe
+
+    def describe(self) -> str:
+        read = {file.location for file in self.to_read}
+        counts = {
+            "new files": len(read - self.ledger.keys()),
+            "files to read again": len(read & self.ledger.keys()),
+            "files pruned": len(set(self.withdrawn) - read),
+        }
+        said = [f"{what}: {count:,}" for what, count in counts.items() if count]
+        return ", ".join(
+            said + ["ids to delete"] * bool(self.delete) + ["compaction"] * self.compact
+        )

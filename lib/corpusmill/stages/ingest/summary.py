@@ -1,0 +1,110 @@
+"""The figures and warnings of an ingest."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.rows import Rows
+from corpusmill.corpus.tables import DOCUMENTS, column_of
+from corpusmill.sources.ledger import Entry
+from corpusmill.sources.settings import InputSettings
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.relation import Saved, by_key, keyed
+from corpusmill.spark.shuffle import KeyRange
+from corpusmill.store.records import Json
+
+Counts = dict[str, Counter[str]]
+
+
+def summed(entries: Iterable[Entry]) -> Counts:
+    """The counts of files, by group and name."""
+    groups = ("rejected", "damaged", "skipped", "remarks", "rows", "fields")
+    counts = {group: Counter[str]() for group in groups}
+    for entry in entries:
+        for key, count in entry.counts.items():
+            group, _, name = key.partition("/")
+            counts[group][name] += count
+    return counts
+
+
+def record_stats(counts: Counts, kept: int, duplicate: int, links: int) -> Json:
+    skipped, rejected = counts["skipped"].total(), counts["rejected"]["records"]
+    return {
+        "records": {
+            "read": kept + duplicate + skipped + rejected,
+            "kept": kept,
+            "duplicate": duplicate,
+            "skipped": skipped,
+            "rejected": rejected,
+        },
+        "skipped": dict(counts["skipped"].most_common()),
+        "remarks": dict(counts["remarks"].most_common()),
+        "links": {"kept": links, "rejected": counts["rejected"]["links"]},
+        "link_fallbacks": counts["rows"]["link_fallbacks"],
+        "empty": counts["rows"]["empty"],
+    }
+
+
+def reading_stats(counts: Counts) -> Json:
+    """Of the files read in this run alone, for the guards: a large root must not hide a bad day."""
+    usable = {"records": counts["rows"]["documents"], "links": counts["rows"]["edges"]}
+    return {
+        what: {
+            "usable": count,
+            "rejected": counts["rejected"][what],
+            "damaged": counts["damaged"][what],
+        }
+        for what, count in usable.items()
+    }
+
+
+def warnings_of(counts: Counts, settings: InputSettings, deletions: list[Json]) -> list[str]:
+    remarks = counts["remarks"] + Counter({"records without text, kept": counts["rows"]["empty"]})
+    warnings = [f"{remark}: {count:,}" for remark, count in remarks.most_common()]
+    unseen = [
+        f"the field that input.{p}_field names"
+        for p in settings.named_parts
+        if not counts["rows"][p]
+    ]
+    unseen += [
+        f"the field {name!r} of input.fields or input.columns"
+        for name in settings.kept_fields
+        if not counts["fields"][name] and column_of(name) not in DOCUMENTS.schema.names
+    ]
+    if counts["rows"]["documents"]:
+        warnings += [f"no record has a usable value in {field}" for field in unseen]
+    if unknown := sum(stats["unknown"] for stats in deletions):
+        examples = [name[:60] for stats in deletions for name in stats["examples"]][:3]
+        warnings.append(
+            f"ids to delete that the root has never had: {unknown:,}, such as {examples}"
+        )
+    return warnings
+
+
+def count_changes(context: StageContext, flipped: list[Saved], kept: int) -> Json:
+    """By id and content, from the rows that became or ceased to be live."""
+    counts = Counter[str]()
+    if context.change.base is None:
+        counts["added"] = kept
+    elif flipped:
+        counts = sum(by_key(context, keyed(flipped, _by_id), _count), counts)
+    changes = {name: counts[name] for name in ("added", "replaced", "deleted")}
+    return changes | {"unchanged": kept - counts["added"] - counts["replaced"]}
+
+
+def _by_id(rows: pa.Table) -> Rows:
+    return Rows.of(rows["id"], live=rows["live"], digest=rows["digest"])
+
+
+def _count(arrived: KeyRange[Rows]) -> Counter[str]:
+    counts = Counter[str]()
+    for rows in arrived.chunks:
+        firsts = np.flatnonzero(rows.key_starts())
+        now, before = rows.best(rows["live"])[firsts], rows.best(~rows["live"])[firsts]
+        differs = rows["digest"][now] != rows["digest"][before]
+        counts["added"] += int((before < 0).sum())
+        counts["deleted"] += int((now < 0).sum())
+        counts["replaced"] += int(((before >= 0) & (now >= 0) & differs).sum())
+    return counts

@@ -1,0 +1,102 @@
+"""Paths and URIs, and the file systems behind them. Credentials come from the environment only."""
+
+import os
+import re
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import fs
+
+from corpusmill.errors import InputError
+
+OBJECT_STORES = ("s3://", "gs://")
+
+
+def refuse_credentials(uri: str) -> None:
+    """Locations are stored and logged, so the message does not repeat this one."""
+    if re.match(r"\w+://([^/]*@|[^/:]+:(?!\d+(/|$)).*@)", uri):
+        raise InputError(
+            "a URI must not hold credentials. Give them in the environment, as in "
+            "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+
+
+def absolute(location: str | os.PathLike[str]) -> str:
+    """The spelling of a path or URI that means the same on every machine of a cluster."""
+    text = re.sub(r"^s3[an]://", "s3://", os.fspath(location).removeprefix("file://"))
+    refuse_credentials(text)
+    return text.rstrip("/") if "://" in text else os.path.abspath(os.path.expanduser(text))
+
+
+def locate(location: str, endpoint: str | None = None) -> tuple[fs.FileSystem, str]:
+    """The file system of an absolute location, and the path within it."""
+    if "://" not in location:
+        return fs.LocalFileSystem(), location
+    scheme, rest = location.split("://", 1)
+    authority, slash, path = rest.partition("/")
+    filesystem, base = _remote(scheme, authority, endpoint or _endpoint_from_environment(scheme))
+    return filesystem, base.rstrip("/") + slash + path
+
+
+def _endpoint_from_environment(scheme: str) -> str | None:
+    names = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") if scheme == "s3" else ()
+    return next(filter(None, map(os.environ.get, names)), None)
+
+
+def _region() -> str:
+    return os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1"
+
+
+@lru_cache(maxsize=32)
+def _remote(scheme: str, bucket: str, endpoint: str | None) -> tuple[fs.FileSystem, str]:
+    try:
+        if endpoint and scheme == "s3":
+            return fs.S3FileSystem(endpoint_override=endpoint, region=_region()), bucket
+        if endpoint and scheme == "gs":
+            protocol, host = endpoint.split("://")
+            return fs.GcsFileSystem(endpoint_override=host, scheme=protocol), bucket
+        return fs.FileSystem.from_uri(f"{scheme}://{bucket}")
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"cannot open {scheme}://{bucket}: {error}") from None
+
+
+def put_if_absent(location: str, endpoint: str | None, content: bytes) -> bool:
+    """A conditional put, which `pyarrow.fs` lacks."""
+    from obstore.exceptions import BaseError
+
+    scheme, bucket, key = re.split("://|/", location, maxsplit=2)
+    filesystem, path = locate(location, endpoint)
+    store = _object_store(scheme, bucket, endpoint or _endpoint_from_environment(scheme))
+    try:
+        store.put(key, content, mode="create")
+    except (BaseError, OSError) as error:
+        # The put may have arrived although its answer did not, and a retry then finds it there.
+        if not filesystem.get_file_info(path).is_file:
+            raise OSError(str(error).partition("\n")[0]) from None
+        with filesystem.open_input_file(path) as file:
+            return file.read() == content
+    return True
+
+
+@lru_cache(maxsize=32)
+def _object_store(scheme: str, bucket: str, endpoint: str | None) -> Any:
+    from datetime import timedelta
+
+    from obstore.store import GCSStore, S3Store
+
+    options: dict[str, Any] = {
+        "client_options": {"allow_http": bool(endpoint)},
+        "retry_config": {"max_retries": 5, "retry_timeout": timedelta(seconds=60)},
+    }
+    if endpoint:
+        options["base_url" if scheme == "gs" else "endpoint"] = endpoint
+    if scheme == "gs":
+        return GCSStore(bucket, **options)
+    if "AWS_ACCESS_KEY_ID" not in os.environ and find_spec("boto3"):
+        from obstore.auth.boto3 import Boto3CredentialProvider  # obstore reads no profiles
+
+        options["credential_provider"] = Boto3CredentialProvider()
+    region = _remote(scheme, bucket, endpoint)[0].region
+    return S3Store(bucket, region=region, **options)
