@@ -48,9 +48,10 @@ class Settings:
     def stored(cls, values: Json) -> "Settings":
         """Settings that were checked before they were stored."""
         defaults = cls()
+        as_given = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
         sections = {
             name: replace(getattr(defaults, name), **section)
-            for name, section in _by_section(values).items()
+            for name, section in _by_section(as_given).items()
         }
         return cls(**sections)
 

@@ -103,7 +103,8 @@ def test_an_empty_file_is_no_corpus(spark, tmp_path):
 
 def test_a_failed_task_leaves_the_last_snapshot_answering(spark, root, corpus, tmp_path):
     copy = shutil.copytree(root, tmp_path / "root")
-    Path(corpusmill.open(copy).tables()["tokens"]["files"][0]).write_bytes(b"not Parquet")
+    tokens = Path(corpusmill.open(copy).tables()["tokens"]["files"][0])
+    tokens.write_bytes(bytes(tokens.stat().st_size))  # at another size it would be made again
     settings = {"ngrams.order": 2, "pagerank.damping": 0.5}
     failure(CorpusmillError, 1, corpusmill.build, out=copy, settings=settings, spark=spark)
     after = corpusmill.open(copy)

@@ -125,13 +125,15 @@ def test_other_inputs_need_replace(spark, copy, tmp_path):
         corpusmill.build(other, copy, spark=spark)
     corpusmill.build(other, copy, stages="idf", replace=True, spark=spark)
     corpus = corpusmill.open(copy)
-    assert list(corpus.status()["stages"]) == ["ingest", "tokenize", "index", "idf"]
+    current = [name for name, stage in corpus.status()["stages"].items() if not stage["behind"]]
+    assert current == ["ingest", "tokenize", "index", "idf"]
     assert (corpus.term("quartz")["df"], corpus.term("sun")["df"]) == (1, 0)
 
 
 def test_a_lent_session_is_neither_stopped_nor_reconfigured(spark, tmp_path):
     def configuration():
-        return dict(spark.sparkContext.getConf().getAll()), dict(spark.sql("SET").collect())
+        session = dict(spark.sql("SET").collect())  # the first query sets the warehouse folder
+        return dict(spark.sparkContext.getConf().getAll()), session
 
     before = configuration()
     settings = {"spark.cores": 1, "spark.partitions": 3, "spark.task_memory": "1MB"}

@@ -65,7 +65,7 @@ def test_an_unknown_key_names_the_nearest(key, nearest):
         "ppmi.smoothing=0",
         "cooccurrence.window=0",
         "cooccurrence.window=wide",
-        "text.tokenizer=regex",
+        "text.tokenizer=wordpiece",
         "index.stemmer=klingon",
         "graph.self_links=maybe",
         "input.encoding=utf-9",

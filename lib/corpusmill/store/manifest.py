@@ -43,7 +43,7 @@ class Manifest:
     recipe: Json
     output: Output
     seconds: float
-    name: str = ""
+    name: str = field(default="", compare=False)
     """Its record in the root, once it is committed."""
 
     @classmethod

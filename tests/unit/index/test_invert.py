@@ -74,7 +74,7 @@ def test_postings(index):
 
 def test_frequencies_cover_counted_rows_only(index, rng):
     counted = rng.random(index.count) < 0.7
-    df, cf = term_frequencies(index.postings, index.rows, index.tf, counted)
+    df, cf = term_frequencies(index.postings, index.rows, index.tf, counted.astype(np.int32))
     for number, term in enumerate(index.slow):
         texts = [text for text in term if counted[text // FIELDS]]
         assert df[number] == len({text // FIELDS for text in texts})

@@ -13,16 +13,18 @@ FIRST = "snapshots/00000001.json"
 
 
 def snapshot(storage, number=1, settings=None, stages=None, behind=None):
-    return Snapshot(storage, number, {}, settings or {}, stages or {}, behind or {})
+    return Snapshot(
+        storage, number, {"inputs": {"in": None}}, settings or {}, stages or {}, behind or {}, []
+    )
 
 
 def test_the_highest_number_is_the_latest(storage):
     assert latest_snapshot(storage) is None
-    published = [snapshot(storage, number, {"n": number}) for number in (9, 10, 2)]
+    published = [snapshot(storage, number, {"n": number}) for number in (2, 9, 10)]
     for one in published:
         one.publish()
     storage.create("snapshots/00000011.json.0a1b.tmp", b"{")
-    assert latest_snapshot(storage) == published[1]
+    assert latest_snapshot(storage) == published[2]
 
 
 def test_exactly_one_racing_publisher_wins(storage):

@@ -1,0 +1,115 @@
+"""Time a refresh beside a rebuild, and queries after many refreshes beside a fresh build."""
+
+import argparse
+import json
+import os
+import random
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import psutil
+import pyarrow as pa
+
+import corpusmill
+from corpusmill.spark.session import open_cluster
+from corpusmill.spark.settings import SparkSettings
+
+INDEXING = ("ingest", "tokenize", "index", "idf")
+
+
+def write(path, records):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def measured(run):
+    """Seconds of each stage, and the bytes that the Python workers read and the stages wrote."""
+
+    def read_bytes():
+        workers = [p for p in psutil.Process().children(recursive=True) if "python" in p.name()]
+        return sum(worker.io_counters().read_chars for worker in workers)
+
+    before, stages = read_bytes(), run()["stages"]
+    return {name: step.get("seconds", 0) for name, step in stages.items()}, read_bytes() - before
+
+
+def size_bytes(root):
+    return sum(path.stat().st_size for path in root.rglob("*.parquet"))
+
+
+def query_seconds(roots, queries):
+    """The median for each root, asking them in turn."""
+    corpora, times = [corpusmill.open(root) for root in roots], [[] for _ in roots]
+    for query in queries * 3:
+        for corpus, taken in zip(corpora, times, strict=True):
+            started = time.perf_counter()
+            corpus.search(query)
+            taken.append(time.perf_counter() - started)
+    return [median(taken) for taken in times]
+
+
+def refresh_against_rebuild(work, records, copies, stages):
+    """Half a per cent of the documents get a new text, and as many are deleted."""
+    ids = [f"{copy}-{record['id']}" for copy in range(copies) for record in records]
+    for copy in range(copies):
+        write(work / f"in/{copy}.jsonl", (r | {"id": f"{copy}-{r['id']}"} for r in records))
+    root, draw = work / "root", random.Random(1)
+    touched = draw.sample(ids, len(ids) // 100)
+    new = write(work / "day2/new.jsonl", (draw.choice(records) | {"id": id} for id in touched[::2]))
+    (work / "delete.txt").write_text("\n".join(touched[1::2]))
+
+    runs = {
+        "rebuild": lambda: corpusmill.build(work / "in", root, stages=stages),
+        "refresh": lambda: corpusmill.refresh(root, new, delete=work / "delete.txt"),
+    }
+    indexing, written = {}, 0
+    print(f"{sum(p.stat().st_size for p in (work / 'in').iterdir()) / 1e9:.2f} GB of text")
+    for name, run in runs.items():
+        seconds, read = measured(run)
+        indexing[name], new_bytes = sum(seconds[s] for s in INDEXING), size_bytes(root) - written
+        written += new_bytes
+        print(f"{name}: ingest to idf {indexing[name]:.1f} s; all {sum(seconds.values()):.1f} s;")
+        print(f"  read {read / 1e6:,.0f} MB, wrote {new_bytes / 1e6:,.0f} MB; {seconds}")
+    print(f"refresh / rebuild, ingest to idf: {indexing['refresh'] / indexing['rebuild']:.1%}")
+
+
+def queries_after_refreshes(work, records, refreshes):
+    draw, aged, fresh = random.Random(2), work / "aged", work / "fresh"
+    corpusmill.build(write(work / "days/00.jsonl", records).parent, aged, stages="idf")
+    for day in range(1, refreshes + 1):
+        changed = (draw.choice(records) | {"id": old["id"]} for old in draw.sample(records, 20))
+        write(work / f"days/{day:02}.jsonl", changed)
+        corpusmill.refresh(aged)
+    documents = corpusmill.open(aged).table("documents").select(["id", "title", "text", "file"])
+    latest = {row["id"]: row for row in documents.sort_by("file").to_pylist()}
+    corpusmill.build(write(work / "latest/all.jsonl", latest.values()), fresh, stages="idf")
+    texts = [record["text"].split() for record in records if len(record["text"]) > 100]
+    queries = [" ".join(draw.sample(draw.choice(texts), 4)) for _ in range(50)]
+    assert all(corpusmill.open(aged).search(q) == corpusmill.open(fresh).search(q) for q in queries)
+    slow, quick = query_seconds([aged, fresh], queries)
+    print(
+        f"query after {refreshes} refreshes {slow * 1e3:.1f} ms, fresh {quick * 1e3:.1f} ms", end=""
+    )
+    print(f": {slow / quick:.2f} times")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stages", default="all", help="those to build and refresh")
+    parser.add_argument("--small", action="store_true", help="only check that it all works")
+    options = parser.parse_args()
+    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
+    files = sorted(Path(data, "enwiki").iterdir())[: 1 if options.small else None]
+    lines = [line for file in files for line in pa.input_stream(file).read().splitlines()]
+    records = [json.loads(line) for line in lines[: 200 if options.small else None]]
+    with tempfile.TemporaryDirectory() as folder, open_cluster(SparkSettings()):
+        # This goes first, and so leaves the workers warm for the other.
+        queries_after_refreshes(Path(folder), records, 2 if options.small else 30)
+        refresh_against_rebuild(Path(folder), records, 2 if options.small else 10, options.stages)
+
+
+if __name__ == "__main__":
+    main()
