@@ -4,7 +4,7 @@ DIST ?= dist
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test long lint bench dist docs setup clean
+.PHONY: demo test test-spark35 long lint bench dist docs setup clean
 
 demo: $(VENV)/.installed
 	$(BIN)/corpusmill demo
@@ -12,6 +12,13 @@ demo: $(VENV)/.installed
 
 test: setup
 	$(BIN)/pytest $(ARGS)
+
+# Only Spark is swapped: its package goes in front of the one in the environment.
+test-spark35: setup $(VENV)/spark-3.5
+	PYTHONPATH=$(abspath $(VENV))/spark-3.5 $(BIN)/pytest $(or $(ARGS),tests/spark tests/system)
+
+$(VENV)/spark-3.5:
+	$(BIN)/pip install --quiet --target $@ 'pyspark==3.5.*' setuptools
 
 long: setup
 	$(BIN)/pytest -m long $(ARGS)
@@ -23,8 +30,12 @@ lint: setup
 	$(BIN)/lint-imports
 
 bench: export CORPUSMILL_DATA ?= ../shared/data
+bench-%: export CORPUSMILL_DATA ?= ../shared/data
 bench: setup
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+bench-%: setup
+	$(BIN)/python -m tests.benchmarks.$* $(ARGS)
 
 # Every dependency at the version installed here, except Spark, which the cluster brings.
 dist: $(VENV)/.installed

@@ -13,7 +13,8 @@ SETTINGS_HEAD = """# Settings
 
 Give settings in a TOML file (`--config FILE`), with `--set section.key=value`, or in Python as
 `settings={"section.key": value}`. They apply in that order, over those that the root remembers. The
-value `default` resets one. An asking command uses only `search.*`, and saves nothing.
+value `default` resets one. An asking command uses only `search.*` and `storage.*`,
+and saves nothing.
 
 `make docs` writes this page from the code.
 """

@@ -140,10 +140,13 @@ def _values(reading: Reading) -> Iterator[tuple[Any, str]]:
             unfinished = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")
             if ended or not unfinished:
                 raise
-            if len(text) - at > settings.max_record_bytes:
-                raise OSError(f"a record is {too_large(0, settings).reason}") from None
-            more = source.read(max(CHUNK_BYTES, len(text) - at))
-            text, at, ended = text[at:] + more, 0, not more
+        else:
+            yield value, text[at:end]
+            at = end
             continue
-        yield value, text[at:end]
-        at = end
+        text, at = text[at:], 0
+        if len(text) > settings.max_record_bytes:
+            raise OSError(f"a record is {too_large(0, settings).reason}")
+        held = len(text)
+        text += source.read(CHUNK_BYTES + min(held, settings.max_record_bytes - held))
+        ended = len(text) == held
