@@ -7,12 +7,13 @@ from corpusmill.blocks.strings import take
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.store.records import Json
 from corpusmill.text.tokenizer import Tokenizer
-from corpusmill.text.words import normalise
+from corpusmill.text.words import normalise, well_formed
 
 
 def explain(analyzer: Analyzer, text: str) -> Json:
     settings, tokenizer = analyzer.text, Tokenizer(analyzer.text)
-    cut = tokenizer.tokenize(pa.array([text.encode(errors="replace")], pa.string()))
+    text = well_formed(text)
+    cut = tokenizer.tokenize(pa.array([text], pa.string()))
     tokens = take(tokenizer.dictionary.strings(), cut.codes).to_pylist()
     steps, (terms, stop) = analyzer.steps(tokens), analyzer.terms(tokens)
     dropped = [flag and not analyzer.index.stop_postings for flag in stop]

@@ -14,8 +14,16 @@ def normalise(text: str, keep_case: bool = False) -> str:
     return text if keep_case else unicodedata.normalize("NFKC", text.casefold())
 
 
+def well_formed(text: str) -> str:
+    """In an ASCII locale, the UTF-8 bytes of an argument arrive as lone surrogates."""
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="replace")
+    except UnicodeEncodeError:
+        return text.encode(errors="replace").decode()
+
+
 def words(text: str, settings: TextSettings) -> list[str]:
-    text = text.encode(errors="replace").decode()  # an argument can hold lone surrogates
+    text = well_formed(text)
     if settings.tokenizer == "whitespace":
         return re.findall(r"[^ \t\n\r\v\f]+", text)
     pieces = normalise(text, settings.keep_case).split()

@@ -62,7 +62,8 @@ def test_regex_words_and_sentences():
 
 
 def test_a_lone_surrogate_is_no_error():
-    assert words("a\udcffb", UNICODE) == ["a", "b"]
+    assert words("a\udcffb", UNICODE) == words("a\ud800b", UNICODE) == ["a", "b"]
+    assert words("f\udcc3\udcbcr", UNICODE) == ["für"]
 
 
 @each_variety
