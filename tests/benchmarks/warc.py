@@ -87,7 +87,7 @@ def product(folder, root):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="only check that it all works")
-    pages = 200 if parser.parse_args().small else 3000
+    pages = 200 if parser.parse_args().small else 2000
     data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
 
     with tempfile.TemporaryDirectory() as name, open_cluster(SparkSettings(cores=1)):
