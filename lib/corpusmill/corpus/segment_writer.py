@@ -170,6 +170,9 @@ def _digest(document: Document) -> int:
 
 def _array(values: Sequence[object], kind: pa.DataType) -> pa.Array:
     """JSON escapes can spell half a surrogate pair, which UTF-8 cannot."""
-    if kind == pa.string():
-        values = [v.encode(errors="replace") if isinstance(v, str) else v for v in values]
-    return pa.array(values, kind)
+    try:
+        return pa.array(values, kind)
+    except UnicodeEncodeError:
+        return pa.array(
+            [v.encode(errors="replace") if isinstance(v, str) else v for v in values], kind
+        )

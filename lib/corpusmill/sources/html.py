@@ -7,6 +7,7 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import HTMLTree
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
@@ -16,7 +17,7 @@ from corpusmill.sources.dates import read_date
 from corpusmill.sources.reading import Reading
 from corpusmill.sources.settings import InputSettings
 from corpusmill.sources.streams import read_whole, too_deep, too_large
-from corpusmill.sources.urls import NO_PAGE, folder_url, name_of, normal_url
+from corpusmill.sources.urls import NO_PAGE, folder_url, name_of, normal_url, plain_url
 
 NOFOLLOW = "links dropped as nofollow"
 UNDECODED = (
@@ -24,8 +25,12 @@ UNDECODED = (
 )
 
 # Extracting text takes time by the square of the depth of elements such as these.
-_BLOCKS = "div|section|article|aside|nav|main|header|footer|blockquote|center|table|[uod]l|h[1-6]"
-_BLOCK_TAG = re.compile(rf"<(/?)(?:{_BLOCKS})\b", re.IGNORECASE)
+_BLOCKS = (
+    *("div", "section", "article", "aside", "nav", "main", "header", "footer", "blockquote"),
+    *("center", "table", "ul", "ol", "dl", "h1", "h2", "h3", "h4", "h5", "h6"),
+)
+_BLOCK_STARTS = [ord(name[0]) << 8 | ord(name[1]) for name in _BLOCKS]
+_BLOCK_TAG = re.compile(rf"<(/?)(?:{'|'.join(_BLOCKS)})\b", re.IGNORECASE)
 _NOT_MARKUP = re.compile(r"<script\b.*?(?:</script|\Z)|<!--.*?(?:-->|\Z)", re.I | re.DOTALL)
 _HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?")
 _DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
@@ -104,7 +109,19 @@ def _is_deeper(markup: str, limit: int) -> bool:
         depths = accumulate(slashes, lambda at, slash: max(at + (-1 if slash else 1), 0), initial=0)
         return len(slashes) > limit and max(depths) > limit
 
-    return markup.count("<") > limit and deeper(markup) and deeper(_NOT_MARKUP.sub("", markup))
+    return (
+        _block_tags_at_most(markup) > limit
+        and deeper(markup)
+        and deeper(_NOT_MARKUP.sub("", markup))
+    )
+
+
+def _block_tags_at_most(markup: str) -> int:
+    """Tags that start with the same two letters as a block's, at a tenth of the pattern's cost."""
+    data = np.frombuffer(markup.encode(errors="replace") + b"  ", np.uint8)
+    tags = np.flatnonzero(data == ord("<"))
+    starts = (data[tags + 1] | 32).astype(np.int32) << 8 | data[tags + 2] | 32
+    return int(np.isin(starts, _BLOCK_STARTS, kind="table").sum())
 
 
 def _select(tree: Any, selector: str) -> list[Any]:
@@ -123,13 +140,14 @@ def add_links(
     links, remarks = [], []
     page_nofollow = re.search(r"\b(nofollow|none)\b", robots.lower().replace(":none", ""))
     targets: dict[str, str | None] = {}
+    origin = "/".join(base.split("/", 3)[:3])
     for href, rel, text in anchors:
         if (page_nofollow or (rel and "nofollow" in rel.lower())) and not settings.nofollow_links:
             remarks.append(NOFOLLOW)
             continue
         href = href.partition("#")[0]
         if href not in targets:
-            url = normal_url(href, base)
+            url = plain_url(href, origin) or normal_url(href, base)
             targets[href] = url and name_of(url, settings.strip_extension)
         if target := targets[href]:
             links.append(Link(target, "", " ".join(text[:_ANCHOR_CHARACTERS].split())))

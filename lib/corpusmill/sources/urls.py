@@ -20,6 +20,10 @@ ADDRESS_OR_PATH = rf"{WEB_ADDRESS}|^(\.{{0,2}}/|[#?])|\.(?i:x?html?|php|aspx?|md
 _WEB_ADDRESS = re.compile(WEB_ADDRESS)
 _ADDRESS_OR_PATH = re.compile(ADDRESS_OR_PATH)
 _NOT_A_PAGE = re.compile(_OTHER_SCHEME)
+_PLAIN = re.compile(
+    r"(https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++)?(?=/)(?:/[\w~-][\w.~%:,()-]*+)*+/?(?:\?[\w=&%.-]++)?",
+    re.ASCII,
+)
 _FOLDER = "http://folder.invalid/"
 """Stands for the input folder, so that paths in it resolve as URLs do. It is never stored."""
 
@@ -35,6 +39,12 @@ def normal_url(reference: str, base: str = _FOLDER) -> str | None:
     except ValueError:
         return None
     return url if url.startswith(("http://", "https://", "ftp://")) else None
+
+
+def plain_url(reference: str, origin: str) -> str | None:
+    """What `normal_url` gives, for the most common links, which are in normal form already."""
+    match = _PLAIN.fullmatch(reference)
+    return match and (reference if match[1] else origin + reference)
 
 
 def folder_url(path: str) -> str:

@@ -28,6 +28,8 @@ FAN_OUT = 64
 
 _SMALL_BYTES = 4 << 20
 _PROGRESS_SECONDS = 15
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""A segment's links are many small objects, which frequent collections would walk in vain."""
 
 log = logging.getLogger("corpusmill")
 
@@ -143,6 +145,7 @@ def _lighten_worker() -> None:
     """
     if not gc.get_freeze_count():
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for path, importer in list(sys.path_importer_cache.items()):
         if isinstance(importer, zipimport.zipimporter):
             del sys.path_importer_cache[path]
