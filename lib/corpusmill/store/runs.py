@@ -1,10 +1,13 @@
 """A record of each run, whether it published or failed."""
 
+import re
 import uuid
 from datetime import UTC, datetime
 
 from corpusmill.store.records import Json, create_record, require_record
 from corpusmill.store.storage import Storage
+
+RUN_ID = r"\d{8}T\d{6}\.\d{6}Z-[0-9a-f]{8}"
 
 
 def new_run_id() -> str:
@@ -17,5 +20,5 @@ def record_run(storage: Storage, run_id: str, record: Json) -> None:
 
 
 def last_run(storage: Storage) -> Json | None:
-    names = [name for name in storage.names("runs") if name.endswith(".json")]
+    names = [name for name in storage.names("runs") if re.fullmatch(rf"{RUN_ID}\.json", name)]
     return require_record(storage, f"runs/{names[-1]}") if names else None

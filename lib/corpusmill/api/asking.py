@@ -1,14 +1,14 @@
-"""The Python API. Results are the plain values that the command line prints with `--json`."""
+"""Asking a snapshot, or an analyzer."""
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
-from corpusmill import catalog, integrity
+from corpusmill import catalog
 from corpusmill.config import Settings, endpoint_in, read_config
 from corpusmill.errors import InputError
 from corpusmill.graph.reader import MEASURES, top_nodes
@@ -17,10 +17,9 @@ from corpusmill.index.reader import IndexReader
 from corpusmill.lm.backoff import score_ngram
 from corpusmill.search.bm25 import search
 from corpusmill.spark.bridge import scan_table
-from corpusmill.store.garbage import collect_garbage
 from corpusmill.store.locations import absolute
 from corpusmill.store.records import read_record
-from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot, load_snapshot, roll_back
+from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot, load_snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.vectors.reader import describe_pair, similar_words
 
@@ -29,131 +28,11 @@ Location = str | os.PathLike[str]
 log = logging.getLogger("corpusmill")
 
 
-def build(
-    inputs: Location | Iterable[Location] = (),
-    out: Location | None = None,
-    *,
-    links: Location | Iterable[Location] = (),
-    format: str | None = None,
-    config: Location | None = None,
-    settings: Mapping[str, Any] | None = None,
-    stages: str | Iterable[str] | None = None,
-    replace: bool = False,
-    dry_run: bool = False,
-    spark: Any = None,
-) -> dict[str, Any]:
-    """Bring the root `out` up to date with its inputs, and publish a snapshot if anything changed.
-
-    Inputs, links, format and settings that are not given are those that the root remembers.
-    `settings` are nested or by dotted key, and override the TOML file `config`. A SparkSession
-    given as `spark` is neither reconfigured nor stopped. Progress goes to the `corpusmill` logger.
-    """
-    if out is None:
-        raise InputError("no root to build: give `out`")
-    wishes = _wishes(out, inputs, links, format, config, settings, stages)
-    return _run(wishes | {"replace": replace}, dry_run, spark)
-
-
-def refresh(
-    root: Location,
-    inputs: Location | Iterable[Location] = (),
-    *,
-    links: Location | Iterable[Location] = (),
-    delete: Location | None = None,
-    prune: bool = False,
-    compact: bool = False,
-    format: str | None = None,
-    config: Location | None = None,
-    settings: Mapping[str, Any] | None = None,
-    stages: str | Iterable[str] | None = None,
-    dry_run: bool = False,
-    spark: Any = None,
-) -> dict[str, Any]:
-    """Add inputs to a root, read again those that have changed, and update the stages it has.
-
-    `delete` is a file of ids. With `prune`, the documents of files that are gone go too. The other
-    arguments are as for `build`.
-    """
-    wishes = _wishes(root, inputs, links, format, config, settings, stages)
-    removing = {"delete": delete and absolute(delete), "prune": prune, "compact": compact}
-    return _run(wishes | removing | {"refresh": True}, dry_run, spark)
-
-
-def _wishes(
-    root: Location,
-    inputs: Location | Iterable[Location],
-    links: Location | Iterable[Location],
-    format: str | None,
-    config: Location | None,
-    settings: Mapping[str, Any] | None,
-    stages: str | Iterable[str] | None,
-) -> dict[str, Any]:
-    return {
-        "root": absolute(root),
-        "inputs": _locations(inputs),
-        "links": _locations(links),
-        "format": format,
-        "settings": [read_config(config) if config else {}, settings or {}],
-        "stages": stages.split(",") if isinstance(stages, str) else list(stages or ()),
-    }
-
-
-def _run(wishes: dict[str, Any], dry_run: bool, spark: Any) -> dict[str, Any]:
-    from corpusmill.pipeline import request, run  # asking must not pay for these imports
-    from corpusmill.pipeline.wishes import Wishes
-
-    return run.build(request.resolve(Wishes(**wishes)), dry_run, spark)
-
-
-def verify(
-    root: Location,
-    *,
-    snapshot: int | None = None,
-    rebuild: bool = False,
-    settings: Mapping[str, Any] | None = None,
-    spark: Any = None,
-) -> dict[str, Any]:
-    """Check checksums and invariants. With `rebuild`, Spark also makes every later table anew."""
-    reaching = {"storage.endpoint": endpoint} if (endpoint := endpoint_in(settings or {})) else {}
-    published = Corpus(root, snapshot=snapshot, settings=reaching)._snapshot()
-    result = integrity.verify(published)
-    if rebuild and result["ok"]:
-        from corpusmill.pipeline.rebuild import differences_from_rebuild
-
-        used = Settings.stored(published.settings).changed(settings or {})
-        problems = differences_from_rebuild(published, used, spark)
-        result |= {"ok": not problems, "problems": problems}
-    return result | {"rebuilt": rebuild and result["invariants"] > 0}
-
-
-def rollback(
-    root: Location, to: int | None = None, *, settings: Mapping[str, Any] | None = None
-) -> dict[str, Any]:
-    """Publish an earlier snapshot again, under a new number. By default it is the one before."""
-    restored = roll_back(Corpus(root, settings=settings)._snapshot(), to)
-    return {"snapshot": restored.number, "restores": restored.restores}
-
-
-def gc(
-    root: Location,
-    *,
-    keep: int = 3,
-    keep_days: float = 0,
-    dry_run: bool = False,
-    settings: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """Remove all but the last `keep` snapshots and those younger than `keep_days`."""
-    if keep < 1:
-        raise InputError(f"keep must be at least 1, not {keep}")
-    return collect_garbage(Corpus(root, settings=settings)._storage, keep, keep_days, dry_run)
-
-
-def _storage_of(root: Location, settings: Mapping[str, Any] | None) -> Storage:
-    return Storage(absolute(root), endpoint_in(settings or {}))
-
-
-def _locations(given: Location | Iterable[Location]) -> list[str]:
-    return sorted(set(map(absolute, [given] if isinstance(given, str | os.PathLike) else given)))
+def open(
+    root: Location, *, snapshot: int | None = None, settings: Mapping[str, Any] | None = None
+) -> "Corpus":
+    """A snapshot of a root, by default the latest. `settings` are never saved."""
+    return Corpus(root, snapshot=snapshot, settings=settings)
 
 
 def analyze(
@@ -173,13 +52,6 @@ def analyze(
     chosen = Settings().changed(read_config(config) if config else {}).changed(settings or {})
     lists = word_lists(chosen.text, chosen.index)
     return explain(Analyzer.with_lists(chosen.text, chosen.index, lists), text)
-
-
-def open(
-    root: Location, *, snapshot: int | None = None, settings: Mapping[str, Any] | None = None
-) -> "Corpus":
-    """A snapshot of a root, by default the latest. `settings` are never saved."""
-    return Corpus(root, snapshot=snapshot, settings=settings)
 
 
 class Corpus:
@@ -277,6 +149,10 @@ class Corpus:
                 *(answering, root),
             )
         return self._latest
+
+
+def _storage_of(root: Location, settings: Mapping[str, Any] | None) -> Storage:
+    return Storage(absolute(root), endpoint_in(settings or {}))
 
 
 def _positive(k: int) -> int:

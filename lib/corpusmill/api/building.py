@@ -1,0 +1,90 @@
+"""Building and refreshing a root."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from corpusmill.api.asking import Location
+from corpusmill.config import read_config
+from corpusmill.errors import InputError
+from corpusmill.store.locations import absolute
+
+
+def build(
+    inputs: Location | Iterable[Location] = (),
+    out: Location | None = None,
+    *,
+    links: Location | Iterable[Location] = (),
+    format: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    stages: str | Iterable[str] | None = None,
+    replace: bool = False,
+    dry_run: bool = False,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Bring the root `out` up to date with its inputs, and publish a snapshot if anything changed.
+
+    Inputs, links, format and settings that are not given are those that the root remembers.
+    `settings` are nested or by dotted key, and override the TOML file `config`. A SparkSession
+    given as `spark` is neither reconfigured nor stopped. Progress goes to the `corpusmill` logger.
+    """
+    if out is None:
+        raise InputError("no root to build: give `out`")
+    wishes = _wishes(out, inputs, links, format, config, settings, stages)
+    return _run(wishes | {"replace": replace}, dry_run, spark)
+
+
+def refresh(
+    root: Location,
+    inputs: Location | Iterable[Location] = (),
+    *,
+    links: Location | Iterable[Location] = (),
+    delete: Location | None = None,
+    prune: bool = False,
+    compact: bool = False,
+    format: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    stages: str | Iterable[str] | None = None,
+    dry_run: bool = False,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Add inputs to a root, read again those that have changed, and update the stages it has.
+
+    `delete` is a file of ids. With `prune`, the documents of files that are gone go too. The other
+    arguments are as for `build`.
+    """
+    wishes = _wishes(root, inputs, links, format, config, settings, stages)
+    removing = {"delete": delete and absolute(delete), "prune": prune, "compact": compact}
+    return _run(wishes | removing | {"refresh": True}, dry_run, spark)
+
+
+def _wishes(
+    root: Location,
+    inputs: Location | Iterable[Location],
+    links: Location | Iterable[Location],
+    format: str | None,
+    config: Location | None,
+    settings: Mapping[str, Any] | None,
+    stages: str | Iterable[str] | None,
+) -> dict[str, Any]:
+    return {
+        "root": absolute(root),
+        "inputs": _locations(inputs),
+        "links": _locations(links),
+        "format": format,
+        "settings": [read_config(config) if config else {}, settings or {}],
+        "stages": stages.split(",") if isinstance(stages, str) else list(stages or ()),
+    }
+
+
+def _locations(given: Location | Iterable[Location]) -> list[str]:
+    return sorted(set(map(absolute, [given] if isinstance(given, str | os.PathLike) else given)))
+
+
+def _run(wishes: dict[str, Any], dry_run: bool, spark: Any) -> dict[str, Any]:
+    from corpusmill.pipeline import request, run  # asking must not pay for these imports
+    from corpusmill.pipeline.wishes import Wishes
+
+    return run.build(request.resolve(Wishes(**wishes)), dry_run, spark)

@@ -1,0 +1,54 @@
+"""Checking a root, going back, and cleaning up."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from corpusmill import integrity
+from corpusmill.api.asking import Corpus, Location
+from corpusmill.config import Settings, endpoint_in
+from corpusmill.errors import InputError
+from corpusmill.store.garbage import collect_garbage
+from corpusmill.store.snapshot import roll_back
+
+
+def verify(
+    root: Location,
+    *,
+    snapshot: int | None = None,
+    rebuild: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Check checksums and invariants. With `rebuild`, Spark also makes every later table anew."""
+    reaching = {"storage.endpoint": endpoint} if (endpoint := endpoint_in(settings or {})) else {}
+    published = Corpus(root, snapshot=snapshot, settings=reaching)._snapshot()
+    result = integrity.verify(published) | {"rebuilt": False}
+    if rebuild and result["ok"]:
+        from corpusmill.pipeline.rebuild import differences_from_rebuild
+
+        used = Settings.stored(published.settings).changed(settings or {})
+        problems = differences_from_rebuild(published, used, spark)
+        result |= {"ok": not problems, "problems": problems, "rebuilt": True}
+    return result
+
+
+def rollback(
+    root: Location, to: int | None = None, *, settings: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Publish an earlier snapshot again, under a new number. By default it is the one before."""
+    restored = roll_back(Corpus(root, settings=settings)._snapshot(), to)
+    return {"snapshot": restored.number, "restores": restored.restores}
+
+
+def gc(
+    root: Location,
+    *,
+    keep: int = 3,
+    keep_days: float = 0,
+    dry_run: bool = False,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Remove all but the last `keep` snapshots and those younger than `keep_days`."""
+    if keep < 1:
+        raise InputError(f"keep must be at least 1, not {keep}")
+    return collect_garbage(Corpus(root, settings=settings)._storage, keep, keep_days, dry_run)
