@@ -30,9 +30,11 @@ class Request:
 
 def resolve(wishes: Wishes) -> Request:
     changes = {key: value for given in wishes.settings for key, value in flatten(given).items()}
-    previous = latest_snapshot(Storage(wishes.root, endpoint_in(changes)))
+    storage = Storage(wishes.root, endpoint_in(changes))
+    previous = latest_snapshot(storage)
     settings = (Settings.stored(previous.settings) if previous else Settings()).changed(changes)
-    storage = Storage(wishes.root, settings.storage.endpoint)
+    if storage.is_local:  # a remote root is written where it was found, whatever it remembers
+        storage = Storage(wishes.root, settings.storage.endpoint)
     if previous is None and wishes.refresh:
         raise InputError(
             f"nothing is published in {storage.location}, so there is nothing to refresh. "

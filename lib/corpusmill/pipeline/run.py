@@ -184,7 +184,8 @@ class _Run:
         return snapshot
 
     def _failed(self, error: CorpusmillError) -> CorpusmillError:
-        with suppress(OSError):  # the root may be what failed
+        with suppress(OSError, CorpusmillError):  # the root may be what failed
+            create_record(self._storage, MARKER, {})  # or the record would pass for a foreign file
             self._record(error.exit_code, str(error), None)
         return error
 

@@ -66,7 +66,11 @@ def _garbage(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
     needed |= {
         n for n, paths in records.items() if n.startswith("parts/") and paths and paths <= needed
     }
-    needed |= set(sorted(filter(_RUN_RECORD.fullmatch, files))[-_RUN_RECORDS_KEPT:])
+    runs = sorted(filter(_RUN_RECORD.fullmatch, files))[-_RUN_RECORDS_KEPT:]
+    needed |= set(runs)
+    ingest = require_record(storage, runs[-1]).get("ingest", "") if runs else ""
+    if ingest in records:  # for `rejects --last-run`
+        needed |= {ingest, *require_record(storage, ingest)["output"]["stats"]["new_rejects"]}
 
     kinds = (_SNAPSHOT, _RUN_RECORD, _RECORD, _DATA, _LEFTOVER)
     unneeded = sorted(files.keys() - needed)

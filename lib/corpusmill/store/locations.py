@@ -42,7 +42,9 @@ def locate(location: str, endpoint: str | None = None) -> tuple[fs.FileSystem, s
 
 def _endpoint_from_environment(scheme: str) -> str | None:
     names = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") if scheme == "s3" else ()
-    return next(filter(None, map(os.environ.get, names)), None)
+    endpoint = next(filter(None, map(os.environ.get, names)), None)
+    refuse_credentials(endpoint or "")
+    return endpoint
 
 
 def _region() -> str:

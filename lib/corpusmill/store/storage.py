@@ -42,14 +42,23 @@ class Storage:
     def _at(self, name: str) -> tuple[fs.FileSystem, str]:
         return locate(f"{self.location}/{name}".rstrip("/"), self.endpoint)
 
+    @contextmanager
+    def _looking(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise CorpusmillError(f"cannot read {self.location}: {error}") from None
+
     def is_file(self) -> bool:
         filesystem, path = self._at("")
-        return filesystem.get_file_info(path).is_file
+        with self._looking():
+            return filesystem.get_file_info(path).is_file
 
     def sizes(self, names: list[str]) -> list[int | None]:
         """None for a file that is not there."""
         filesystem, base = self._at("")
-        return [info.size for info in filesystem.get_file_info([f"{base}/{n}" for n in names])]
+        with self._looking():
+            return [info.size for info in filesystem.get_file_info([f"{base}/{n}" for n in names])]
 
     def open(self, name: str) -> pa.NativeFile:
         filesystem, path = self._at(name)
@@ -80,27 +89,26 @@ class Storage:
         if not self.is_local:
             return put_if_absent(f"{self.location}/{name}", self.endpoint, content)
         draft = f"{name}.{uuid.uuid4().hex}.tmp"
-        with self.write(draft) as stream:
-            stream.write(content)
         try:
+            with self.write(draft) as stream:
+                stream.write(content)
             os.link(Path(self.location, draft), Path(self.location, name))
         except FileExistsError:
             return False
         finally:
-            self.delete(draft)
+            with suppress(OSError):
+                self.delete(draft)
         return True
 
     def names(self, folder: str) -> list[str]:
         """The sorted names directly inside a folder; none if it does not exist."""
         filesystem, path = self._at(folder)
-        try:
+        with self._looking():
             if filesystem.get_file_info(path).type != fs.FileType.Directory:
                 return []
             return sorted(
                 info.base_name for info in filesystem.get_file_info(fs.FileSelector(path))
             )
-        except OSError as error:
-            raise CorpusmillError(f"cannot read {self.location}: {error}") from None
 
     def files(self, folder: str) -> list[StoredFile]:
         """Every file below a folder, named from the root."""

@@ -1,0 +1,99 @@
+"""The command line, with one thing made to happen at an exact moment.
+
+python mishaps.py MISHAP ARGUMENT COMMAND...
+"""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from corpusmill.cli import main
+from corpusmill.pipeline.execute import Execution
+from corpusmill.spark.cluster import Cluster
+from corpusmill.store.snapshot import Snapshot
+
+
+def before(owner, name, action):
+    """Makes each call of the method run the action first, with the same arguments."""
+    method = getattr(owner, name)
+
+    def wrapped(*arguments):
+        action(*arguments)
+        return method(*arguments)
+
+    setattr(owner, name, wrapped)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def kill_driver(moment):
+    """Around publishing, or in a stage as soon as one of its jobs has written to a table."""
+
+    def watch(execution, stage, *_):
+        if stage.name == moment:
+            tables, collect = Path(execution.storage.location, "tables"), Cluster._collect
+            known = set(tables.rglob("*.parquet"))
+
+            def collect_or_die(*arguments):
+                results = collect(*arguments)
+                return results if set(tables.rglob("*.parquet")) <= known else die()
+
+            Cluster._collect = collect_or_die
+
+    publish = Snapshot.publish
+    if moment == "before-publishing":
+        Snapshot.publish = die
+    elif moment == "after-publishing":
+        Snapshot.publish = lambda snapshot: die(publish(snapshot))
+    else:
+        before(Execution, "run", watch)
+
+
+def kill_executor(note):
+    """The first task to finish a shuffle kills the executor that runs it, before it reports."""
+    shuffle, submitter = Cluster.shuffle, os.getppid()
+
+    def shuffle_with_a_loss(cluster, produce, items, consume, partitions):
+        def consume_and_kill(index, messages):
+            result, ancestors = consume(index, messages), psutil.Process().parents()
+            executor = next(process for process in ancestors if process.name() == "java")
+            if submitter in [p.pid for p in executor.parents()] and not os.path.lexists(note):
+                try:
+                    os.symlink(str(executor.pid), note)
+                except FileExistsError:
+                    return result
+                executor.kill()
+            return result
+
+        return shuffle(cluster, produce, items, consume_and_kill, partitions)
+
+    Cluster.shuffle = shuffle_with_a_loss
+
+
+def race(folder):
+    """Two writers wait for one another in this folder, and then publish at once."""
+
+    def meet(_):
+        Path(folder, str(os.getpid())).touch()
+        wait_until(lambda: len(os.listdir(folder)) == 2)
+
+    before(Snapshot, "publish", meet)
+
+
+if __name__ == "__main__":
+    mishap, argument, *command = sys.argv[1:]
+    {"kill-driver": kill_driver, "kill-executor": kill_executor, "race": race}[mishap](argument)
+    main(command)

@@ -1,0 +1,65 @@
+"""Moto's S3 server on loopback, behind a proxy that can fail requests."""
+
+import io
+import threading
+from contextlib import contextmanager
+
+import boto3
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import WSGIRequestHandler, make_server
+from werkzeug.wrappers import Request, Response
+
+KEY, SECRET = "dummy-key-4711", "dummy-secret-0815"
+
+_FAILURE = "<Error><Code>InternalError</Code><Message>Out of order</Message></Error>"
+
+
+class _Quiet(WSGIRequestHandler):
+    def log(self, *_):
+        pass
+
+
+class ObjectStore:
+    def __init__(self):
+        self.fails = self.loses_answer = lambda request: False
+        self._moto, self._lock = DomainDispatcherApplication(create_backend_app), threading.Lock()
+        self._server = make_server("127.0.0.1", 0, self._answer, True, request_handler=_Quiet)
+        self.endpoint = f"http://127.0.0.1:{self._server.port}"
+        self.client = boto3.client(
+            "s3",
+            endpoint_url=self.endpoint,
+            region_name="us-east-1",
+            aws_access_key_id=KEY,
+            aws_secret_access_key=SECRET,
+        )
+
+    @contextmanager
+    def running(self):
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        try:
+            yield self
+        finally:
+            self._server.shutdown()
+
+    def _answer(self, environ, start_response):
+        request, answer = Request(environ), Response(_FAILURE, 500)
+        environ["wsgi.input"] = io.BytesIO(request.get_data())
+        if not self.fails(request):
+            with self._lock:  # as in S3, a conditional put is then atomic
+                passed = Response.from_app(self._moto, environ, buffered=True)
+            passed.automatically_set_content_length = False
+            answer = answer if self.loses_answer(request) else passed
+        return answer(environ, start_response)
+
+    def put(self, bucket, files):
+        self.client.create_bucket(Bucket=bucket)
+        for key, content in files.items():
+            self.client.put_object(Bucket=bucket, Key=key, Body=content)
+
+    def contents(self, bucket):
+        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=bucket)
+        return {
+            item["Key"]: self.client.get_object(Bucket=bucket, Key=item["Key"])["Body"].read()
+            for page in pages
+            for item in page.get("Contents", ())
+        }
