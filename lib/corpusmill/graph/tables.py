@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from corpusmill.corpus.tables import ROW
 from corpusmill.store.table import Table, column
 
 _NODE = column("node", pa.int64(), "The rank of the id in byte order, which is its row number.")
@@ -13,6 +14,14 @@ NODES = Table(
     (_NODE, _ID, column("documents", pa.int8(), "1 for a document, else 0.")),
     key=("id",),
     group_rows=1 << 14,
+)
+DOCUMENT_NODES = Table(
+    "document_nodes",
+    "The node of each row of `documents`.",
+    (ROW, column("node", pa.int64(), "Its node; -1 for a row that is not live.")),
+    key=("row",),
+    part="segment",
+    group_rows=1 << 20,
 )
 EDGES = Table(
     "edges",

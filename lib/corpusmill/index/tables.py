@@ -93,3 +93,32 @@ IDF = Table(
     key=("term", "stop"),
     group_rows=1 << 12,
 )
+NORMS = Table(
+    "norms",
+    "The length of each document's tf-idf vector, for cosines.",
+    (ROW, column("norm", pa.float64(), "The L2 length of tf x ln(N / df), without stop words.")),
+    key=("row",),
+    part="segment",
+    group_rows=1 << 20,
+)
+ANCHOR_POSTINGS = Table(
+    "anchor_postings",
+    "One row for each term and live document that links with that term in their text point to.",
+    (
+        _TERM,
+        _STOP,
+        column("segment", pa.string(), "The document's segment."),
+        ROW,
+        column("tf", pa.int32(), "The term's occurrences in the text of those links."),
+    ),
+    key=("term", "stop"),
+    group_rows=1 << 12,
+)
+ANCHOR_LENGTHS = Table(
+    "anchor_lengths",
+    "The size of each document's anchor text, in segments that have any.",
+    (ROW, column("length", pa.int32(), "Its tokens, stop words not counted.")),
+    key=("row",),
+    part="segment",
+    group_rows=1 << 20,
+)
