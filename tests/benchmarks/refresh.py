@@ -41,13 +41,15 @@ def size_bytes(root):
 
 
 def query_seconds(roots, queries):
-    """The median for each root, asking them in turn."""
-    corpora, times = [corpusmill.open(root) for root in roots], [[] for _ in roots]
-    for query in queries * 3:
-        for corpus, taken in zip(corpora, times, strict=True):
-            started = time.perf_counter()
-            corpus.search(query)
-            taken.append(time.perf_counter() - started)
+    """The median for each root, asking them in turn. No open corpus sees a query twice."""
+    times = [[] for _ in roots]
+    for _ in range(3):
+        corpora = [corpusmill.open(root) for root in roots]
+        for query in queries:
+            for corpus, taken in zip(corpora, times, strict=True):
+                started = time.perf_counter()
+                corpus.search(query)
+                taken.append(time.perf_counter() - started)
     return [median(taken) for taken in times]
 
 

@@ -10,12 +10,13 @@ REPOSITORY = Path(__file__).parents[2]
 SCRIPTS = Path(sys.executable).parent
 
 
-def run(*command, code=0, cwd=None, env=()):
+def run(*command, code=0, cwd=None, env=(), typed=None):
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("PYSPARK_")}
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
         env=inherited | {key: str(value) for key, value in dict(env).items()},
+        input=typed,
         capture_output=True,
         text=True,
         check=False,

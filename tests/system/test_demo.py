@@ -49,7 +49,8 @@ def test_asking_needs_no_java_and_no_heavy_import(demo_root, no_java, question, 
     assert not imported & {"pyspark", "py4j", "numba", "pandas"}
 
     answer = json.loads(done.stdout)
-    assert answer == getattr(corpusmill.open(demo_root), name)(*arguments)
+    options = {"snippets": True} if name == "search" else {}
+    assert answer == getattr(corpusmill.open(demo_root), name)(*arguments, **options)
     if keys:
         assert keys <= set(answer[0] if isinstance(answer, list) else answer)
     assert shown in cli(name, demo_root, *arguments, env=no_java).stdout
@@ -59,7 +60,8 @@ def test_options_of_a_question_apply_and_are_not_saved(demo_root, no_java):
     corpus = corpusmill.open(demo_root)
     hubs = cli_json("ranks", demo_root, "--by", "hub", "--all", env=no_java)
     assert hubs == corpus.ranks("hub", None)
-    hits = cli_json("search", demo_root, "tea", "-k", 2, "--set", "search.b=0", env=no_java)
+    options = ("-k", 2, "--no-snippets", "--set", "search.b=0")
+    hits = cli_json("search", demo_root, "tea", *options, env=no_java)
     assert hits == corpusmill.open(demo_root, settings={"search.b": 0}).search("tea", 2)
     assert hits != corpusmill.open(demo_root).search("tea", 2)
 

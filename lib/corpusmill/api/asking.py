@@ -13,9 +13,8 @@ from corpusmill.config import Settings, endpoint_in, read_config
 from corpusmill.errors import InputError
 from corpusmill.graph.reader import MEASURES, top_nodes
 from corpusmill.index.analyzer import Analyzer, word_lists
-from corpusmill.index.reader import IndexReader
 from corpusmill.lm.backoff import score_ngram
-from corpusmill.search.bm25 import search
+from corpusmill.search.searcher import Searcher
 from corpusmill.spark.bridge import scan_table
 from corpusmill.store.locations import absolute
 from corpusmill.store.records import read_record
@@ -48,7 +47,7 @@ def analyze(
     if root is not None and (config or settings):
         raise InputError("a root's analysis is fixed: give either the root or settings")
     if root is not None:
-        return explain(open(root)._index.analyzer, text)
+        return explain(open(root)._searcher.index.analyzer, text)
     chosen = Settings().changed(read_config(config) if config else {}).changed(settings or {})
     lists = word_lists(chosen.text, chosen.index)
     return explain(Analyzer.with_lists(chosen.text, chosen.index, lists), text)
@@ -105,11 +104,40 @@ class Corpus:
 
     def term(self, word: str) -> dict[str, Any]:
         """The word's index term with its df, cf and idf."""
-        return self._index.describe(word)
+        return self._searcher.index.describe(word)
 
-    def search(self, query: str, k: int = 10) -> list[dict[str, Any]]:
-        """Id, BM25 score and title of the best k documents."""
-        return search(self._index, query, _positive(k), self._settings.search)
+    def search(
+        self,
+        query: str,
+        k: int | None = 10,
+        *,
+        model: str = "bm25",
+        fields: str | Mapping[str, float] | None = None,
+        prior: str | None = None,
+        boolean: bool = False,
+        snippets: bool = False,
+        explain: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Id, score, title and URL of the best k documents, or of all that match if k is None."""
+        ranking = self._searcher.ranking(model, prior, fields)
+        return ranking.results(
+            query, None if k is None else _positive(k), boolean, snippets, explain
+        )
+
+    def match(self, query: str) -> list[str]:
+        """The sorted ids of the documents that satisfy a Boolean query."""
+        documents = self._searcher.ranking().matching(query).documents().tolist()
+        return sorted(id for (id,) in self._searcher.index.cells(("id",), documents))
+
+    def count(self, query: str) -> int:
+        """The number of documents that satisfy a Boolean query."""
+        return self._searcher.ranking().matching(query).count()
+
+    def related(self, id: str, k: int = 10, *, by: str = "cosine") -> list[dict[str, Any]]:
+        """Id, score, title and URL of the k documents that are most like this one."""
+        if by != "cosine":
+            raise InputError(f"cannot relate documents by {by!r}. Choose from: cosine")
+        return self._searcher.related(id, _positive(k))
 
     def ranks(self, by: str = "pagerank", k: int | None = 10) -> list[dict[str, Any]]:
         """Id and score of the best k nodes, or of all if k is None."""
@@ -136,18 +164,15 @@ class Corpus:
         return similar_words(self._snapshot("ppmi"), word, _positive(k))
 
     @cached_property
-    def _index(self) -> IndexReader:
-        return IndexReader(self._snapshot("idf"))
+    def _searcher(self) -> Searcher:
+        return Searcher(self._snapshot("idf"), self._settings.search)
 
     def _snapshot(self, answering: str | None = None) -> Snapshot:
         root = self._storage.location
         if self._latest is None:
             raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
-        if answering in self._latest.behind:
-            log.warning(
-                "%s is behind the rest of the snapshot. Run: corpusmill build --out %s",
-                *(answering, root),
-            )
+        if answering:
+            self._latest.warn_if_behind(answering)
         return self._latest
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from corpusmill.cli import asking, building, upkeep
+from corpusmill.cli import asking, building, searching, upkeep
 from corpusmill.version import __version__
 
 
@@ -15,7 +15,7 @@ def main() -> None:
     """
 
 
-for command in (*building.COMMANDS, *asking.COMMANDS, *upkeep.COMMANDS):
+for command in (*building.COMMANDS, *asking.COMMANDS, *searching.COMMANDS, *upkeep.COMMANDS):
     main.add_command(command)
 
 

@@ -12,10 +12,12 @@ from corpusmill.cli.command import command
 from corpusmill.graph.reader import MEASURES
 from corpusmill.store.records import Json
 
-_k = click.option("-k", type=click.IntRange(1), default=10, show_default=True, help="How many.")
+how_many = click.option(
+    "-k", type=click.IntRange(1), default=10, show_default=True, help="How many."
+)
 
 
-def _opened(ask: Callable[..., Any]) -> Callable[..., Any]:
+def opened(ask: Callable[..., Any]) -> Callable[..., Any]:
     @click.argument("root")
     @click.option("--snapshot", type=click.IntRange(1), help="By default the latest.")
     @wraps(ask)
@@ -26,14 +28,14 @@ def _opened(ask: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @command(printing.status)
-@_opened
+@opened
 def status(corpus: api.Corpus) -> Any:
     """Show the snapshot, its stages, and how the last run ended."""
     return corpus.status()
 
 
 @command(printing.table)
-@_opened
+@opened
 @click.option("--last-run", is_flag=True, help="Those of the last run, even if it failed.")
 def rejects(corpus: api.Corpus, last_run: bool) -> Any:
     """List the records that could not be read, and why."""
@@ -41,14 +43,14 @@ def rejects(corpus: api.Corpus, last_run: bool) -> Any:
 
 
 @command(printing.tables)
-@_opened
+@opened
 def tables(corpus: api.Corpus) -> Any:
     """List the tables; with --json, their Parquet files too."""
     return corpus.tables()
 
 
 @command(printing.one_row)
-@_opened
+@opened
 @click.argument("word")
 def term(corpus: api.Corpus, word: str) -> Any:
     """Show a word's index term, df, cf and idf."""
@@ -56,19 +58,9 @@ def term(corpus: api.Corpus, word: str) -> Any:
 
 
 @command(printing.table)
-@_opened
-@click.argument("query")
-@_k
-@click.option("--model", type=click.Choice(["bm25"]), expose_value=False, help="The ranking model.")
-def search(corpus: api.Corpus, query: str, k: int) -> Any:
-    """Rank documents for a query with BM25."""
-    return corpus.search(query, k)
-
-
-@command(printing.table)
-@_opened
+@opened
 @click.option("--by", type=click.Choice(list(MEASURES)), default="pagerank", show_default=True)
-@_k
+@how_many
 @click.option("--all", "everything", is_flag=True, help="Every node.")
 def ranks(corpus: api.Corpus, by: str, k: int, everything: bool) -> Any:
     """List the best nodes of the link graph."""
@@ -76,7 +68,7 @@ def ranks(corpus: api.Corpus, by: str, k: int, everything: bool) -> Any:
 
 
 @command(printing.one_row)
-@_opened
+@opened
 @click.argument("words")
 @click.option("--start", is_flag=True, help="The words start a sentence.")
 @click.option("--end", is_flag=True, help="Score the end of the sentence after them.")
@@ -86,7 +78,7 @@ def ngram(corpus: api.Corpus, words: str, start: bool, end: bool) -> Any:
 
 
 @command(printing.one_row)
-@_opened
+@opened
 @click.argument("word")
 @click.argument("context")
 def ppmi(corpus: api.Corpus, word: str, context: str) -> Any:
@@ -95,10 +87,10 @@ def ppmi(corpus: api.Corpus, word: str, context: str) -> Any:
 
 
 @command(printing.table)
-@_opened
+@opened
 @click.argument("word")
 @click.option("--vectors", type=click.Choice(["ppmi"]), default="ppmi", show_default=True)
-@_k
+@how_many
 def similar(corpus: api.Corpus, word: str, vectors: str, k: int) -> Any:
     """List the words that occur in the most similar contexts."""
     return corpus.similar(word, k, vectors=vectors)
@@ -113,4 +105,4 @@ def analyze(text: str, root: str | None, config: str | None, settings: Json) -> 
     return api.analyze(text, root=root, config=config, settings=settings)
 
 
-COMMANDS = (analyze, status, rejects, tables, term, search, ranks, ngram, ppmi, similar)
+COMMANDS = (analyze, status, rejects, tables, term, ranks, ngram, ppmi, similar)

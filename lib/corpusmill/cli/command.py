@@ -21,6 +21,10 @@ class _Messages(logging.Handler):
         click.echo(prefix + harmless(record.getMessage()), err=True)
 
 
+def show_error(error: CorpusmillError) -> None:
+    click.echo("error: " + "\n".join(map(harmless, str(error).split("\n"))), err=True)
+
+
 def command(
     show: Callable[[Any], Iterable[str]], name: str | None = None
 ) -> Callable[[Callable[..., Any]], click.Command]:
@@ -47,7 +51,7 @@ def command(
                 )
                 sys.exit(CorpusmillError.exit_code)
             except CorpusmillError as error:
-                click.echo("error: " + "\n".join(map(harmless, str(error).split("\n"))), err=True)
+                show_error(error)
                 sys.exit(error.exit_code)
             for line in [json.dumps(result)] if as_json else show(result):
                 click.echo(line)

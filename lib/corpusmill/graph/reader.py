@@ -17,13 +17,17 @@ MEASURES = {
 }
 
 
-def top_nodes(snapshot: Snapshot, by: str, k: int | None) -> list[Json]:
-    """The best k nodes, or all; equal scores in the order of ids."""
+def require_links(snapshot: Snapshot, consequence: str) -> None:
     if not snapshot.manifest("ingest").output.stats["links"]["kept"]:
         raise InputError(
-            f"{snapshot.storage.location} has no links, so nothing is ranked. "
+            f"{snapshot.storage.location} has no links, so {consequence}. "
             "Build it with --links FILE, or from records that have a `links` field."
         )
+
+
+def top_nodes(snapshot: Snapshot, by: str, k: int | None) -> list[Json]:
+    """The best k nodes, or all; equal scores in the order of ids."""
+    require_links(snapshot, "nothing is ranked")
     stage, table, name = MEASURES[by]
     tables = snapshot.tables(stage, *{"graph"} - {stage})
     nodes, scores = [], []

@@ -129,12 +129,12 @@ class Analyzer:
         return cls(text, index, frozenset(lists["stop_words"]), tuple(lists["synonyms"]))
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Analyzer":
+    def of(cls, snapshot: Snapshot, seen_by: str = "idf") -> "Analyzer":
         """The analyzer that the snapshot's index was built with, whatever today's settings are."""
         return cls.with_lists(
-            TextSettings(**snapshot.section("text", "tokenize", "idf")),
-            IndexSettings(**snapshot.section("index", "index", "idf")),
-            snapshot.manifest("index", "idf").recipe,
+            TextSettings(**snapshot.section("text", "tokenize", seen_by)),
+            IndexSettings(**snapshot.section("index", "index", seen_by)),
+            snapshot.manifest("index", seen_by).recipe,
         )
 
     @cached_property

@@ -1,45 +1,65 @@
 """Reading the index of a snapshot."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.corpus.vocabulary import one_word
+from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
+from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Place, Postings
 from corpusmill.index.synonyms import Term
-from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSITIONS, POSTINGS
-from corpusmill.store.arrays import Array, run_starts, to_numpy
+from corpusmill.index.tables import (
+    DIRECTORY,
+    IDF,
+    LENGTHS,
+    POSITIONS,
+    POSTING_BLOCKS,
+    POSTINGS,
+    TERMS,
+)
+from corpusmill.store.arrays import Array, contiguous, to_arrow, to_numpy
+from corpusmill.store.pages import Pages
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
-from corpusmill.text.words import words
+from corpusmill.text.words import well_formed, words
 
-ROW_SHIFT, _FIELD_SHIFT = 39, 32
-
-
-@dataclass(frozen=True)
-class PostingList:
-    """Where one term's postings lie in one segment."""
-
-    segment_number: int
-    first_posting: int
-    postings: int
-    first_position: int
+ROW_SHIFT, FIELD_SHIFT = 39, 32
 
 
 class IndexReader:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._tables = snapshot.tables("idf", "index", "ingest")
-        stats = snapshot.manifest("idf").output.stats
-        self.analyzer = Analyzer.of(snapshot)
+    """The index that `stage` was built from: the idf stage, or a later one that may be behind."""
+
+    def __init__(self, snapshot: Snapshot, pages: Pages, stage: str = "idf") -> None:
+        tables = snapshot.tables(stage, *(n for n in ("idf", "index", "ingest") if n != stage))
+        stats = snapshot.manifest("idf", stage).output.stats
+        self.pages, self.tables = pages, tables
+        self.analyzer = Analyzer.of(snapshot, stage)
         self.documents: int = stats["documents"]
-        self.mean_length: float = stats["length"] / max(self.documents, 1)
-        self.segments: list[Segment] = segments_with(self._tables, LENGTHS)
+        self.fields: list[str] = [
+            "body",
+            "title",
+            *snapshot.manifest("index", stage).recipe["zones"],
+        ]
+        self.field_totals: list[int] = stats["field_lengths"] or [0] * len(self.fields)
+        self.segments: list[Segment] = segments_with(tables, LENGTHS)
         places = {segment.name: number for number, segment in enumerate(self.segments)}
         self._numbers = [places.get(name) for name in stats["segments"]]
-        self.rows_of = lru_cache(maxsize=64)(self._rows_of)
+        self._starts = np.arange(len(self.segments) + 1) << SEGMENT_SHIFT
+        self._directory, self._idf = tables[DIRECTORY], tables[IDF]
+        self._postings = [segment[POSTINGS] for segment in self.segments]
+        self._documents = [segment[DOCUMENTS] for segment in self.segments]
+
+    @cached_property
+    def size_bytes(self) -> int:
+        """With positions, and without the stored text."""
+        parts = (TERMS, POSTINGS, POSITIONS, POSTING_BLOCKS, LENGTHS, DIRECTORY, IDF)
+        return sum(file.size_bytes for table in parts for file in self.tables[table].files)
 
     def describe(self, word: str) -> Json:
         token = one_word(word, words(word, self.analyzer.text))
@@ -47,37 +67,117 @@ class IndexReader:
         return {"term": term, **self.statistics((term, stop))}
 
     def statistics(self, term: Term) -> Json:
-        for row in self._tables[IDF].lookup(*term):
-            return {key: row[key] for key in ("df", "cf", "idf")}
+        for stop, df, cf, idf in self.pages.lookup(self._idf, term[0]):
+            if stop == term[1]:
+                return {"df": df, "cf": cf, "idf": idf}
         return {"df": 0, "cf": 0, "idf": None}
 
-    def lists(self, term: Term) -> Iterator[PostingList]:
-        for row in self._tables[DIRECTORY].lookup(*term):
-            # The base layer may list segments that compaction has since replaced.
-            if (number := self._numbers[row["segment_number"]]) is not None:
-                yield PostingList(number, *(row[name] for name in DIRECTORY.schema.names[3:]))
-
-    def frequencies(self, place: PostingList) -> tuple[Array, Array]:
-        """The rows that hold the term, live or not, and its tf over all fields."""
-        stored = self.segments[place.segment_number][POSTINGS]
-        end = place.first_posting + place.postings
-        rows, tf = map(to_numpy, stored.slice(place.first_posting, end, ["row", "tf"]).columns)
-        firsts = np.flatnonzero(run_starts(rows))
-        return rows[firsts], np.add.reduceat(tf, firsts)
-
-    def occurrences(self, place: PostingList) -> Array:
-        """Row, field and position of each occurrence, packed so that they ascend."""
-        segment = self.segments[place.segment_number]
-        postings = segment[POSTINGS].slice(
-            place.first_posting, place.first_posting + place.postings
+    def places(self, term: Term) -> list[Place]:
+        # The base layer may list segments that compaction has since replaced.
+        return sorted(
+            Place(number, *place)
+            for stop, listed, *place in self.pages.lookup(self._directory, term[0])
+            if stop == term[1] and (number := self._numbers[listed]) is not None
         )
-        rows, fields, tf = map(to_numpy, postings.columns)
-        end = place.first_position + int(tf.sum())
-        positions = to_numpy(segment[POSITIONS].slice(place.first_position, end)[0])
-        texts = rows.astype(np.int64) << ROW_SHIFT | fields.astype(np.int64) << _FIELD_SHIFT
-        return np.repeat(texts, tf) | positions
 
-    def _rows_of(self, segment_number: int) -> tuple[Array, Array]:
-        """Whether each row of a segment is live, and its length."""
-        segment = self.segments[segment_number]
-        return segment.live(), segment[LENGTHS].array("length")
+    def postings(self, places: Iterable[Place]) -> Postings:
+        pieces = []
+        for number, first, count, _ in places:
+            live, start = self._live(number), self._starts[number]
+            for rows, fields, tf in self.pages.numbers(
+                self._postings[number], first, first + count
+            ):
+                piece = rows + start, fields, tf
+                pieces.append(piece if live is None else Postings(*piece).take(live[rows]))
+        return Postings.joined(pieces)
+
+    def occurrences(self, place: Place) -> Array:
+        """Row, field and position of each occurrence in a live row, packed so that they ascend."""
+        stored, first = self._postings[place.segment], place.first_posting
+        pieces = list(self.pages.numbers(stored, first, first + place.postings))
+        rows, fields, tf = Postings.joined(pieces)
+        span = place.first_position, place.first_position + int(tf.sum())
+        positions = self.pages.numbers(self.segments[place.segment][POSITIONS], *span)
+        texts = rows.astype(np.int64) << ROW_SHIFT | fields.astype(np.int64) << FIELD_SHIFT
+        packed = np.repeat(texts, tf) | np.concatenate([piece for (piece,) in positions])
+        live = self._live(place.segment)
+        return packed if live is None else packed[np.repeat(live[rows], tf)]
+
+    def per_document(self, load: Callable[[Segment], Array], documents: Array) -> Array:
+        """What `load` gives for each row of a segment, at some sorted documents; at least one."""
+        cuts, rows = documents.searchsorted(self._starts), documents & ROW_MASK
+        ends, pieces = cuts.tolist(), []
+        for number in np.flatnonzero(cuts[1:] != cuts[:-1]).tolist():
+            segment = self.segments[number]
+            values = self.pages.keep((load, segment.name), load, segment)
+            pieces.append(values.take(rows[ends[number] : ends[number + 1]], axis=0))
+        return np.concatenate(pieces)
+
+    def is_live(self, documents: Array) -> Array:
+        return self.per_document(Segment.live, documents) if len(documents) else documents > 0
+
+    def live_documents(self) -> Iterator[Array]:
+        for segment, start in zip(self.segments, self._starts, strict=False):
+            yield np.flatnonzero(segment.live()) + start
+
+    def live_ids(self) -> Iterator[pa.Array]:
+        for segment in self.segments:
+            yield contiguous(segment[DOCUMENTS].read(["id"])["id"]).filter(to_arrow(segment.live()))
+
+    def cells(self, names: tuple[str, ...], documents: Iterable[int]) -> list[list[str]]:
+        """Short columns of `documents`."""
+        found, held = [], None
+        for document in documents:
+            number = document >> SEGMENT_SHIFT
+            group, at = divmod(document & ROW_MASK, DOCUMENTS.group_rows)
+            if held != (number, group):
+                held, columns = (
+                    (number, group),
+                    self.pages.cells(self._documents[number], names, group),
+                )
+            found.append([column[at].as_py() for column in columns])
+        return found
+
+    def texts(self, documents: list[int], name: str = "text") -> list[str]:
+        """A column that is too large to keep."""
+        found: dict[int, str] = {}
+        for number in {document >> SEGMENT_SHIFT for document in documents}:
+            here = [document for document in documents if document >> SEGMENT_SHIFT == number]
+            values = self._documents[number].values(name, np.array(here) & ROW_MASK)
+            found.update(zip(here, values, strict=True))
+        return [found[document] or "" for document in documents]
+
+    def find(self, id: str) -> int:
+        """The live document with this id. It reads the ids of every segment up to that one."""
+        for documents, ids in zip(self.live_documents(), self.live_ids(), strict=True):
+            if (at := ids.index(well_formed(id)).as_py()) >= 0:
+                return int(documents[at])
+        raise InputError(f"{self.tables.storage.location} has no document with the id {id!r}")
+
+    def terms_of(self, document: int) -> Counter[Term]:
+        names = ["text", "title", *map(column_of, self.fields[2:])]
+        texts = (self.texts([document], name)[0] for name in names)
+        return Counter(term for text in texts for term in self.analyzer.analyze(text))
+
+    def _live(self, number: int) -> Array | None:
+        """None if every row is."""
+        segment = self.segments[number]
+        return self.pages.keep((_live_unless_all, segment.name), _live_unless_all, segment)
+
+
+def _live_unless_all(segment: Segment) -> Array | None:
+    live = segment.live()
+    return None if live.all() else live
+
+
+def lengths_of(segment: Segment) -> Array:
+    return segment[LENGTHS].array("length")
+
+
+def max_tf_of(segment: Segment) -> Array:
+    return segment[LENGTHS].array("max_tf")
+
+
+def field_lengths_of(segment: Segment) -> Array:
+    lists = contiguous(segment[LENGTHS].read(["field_lengths"])[0])
+    return to_numpy(lists.values).reshape(len(lists), -1)

@@ -6,24 +6,29 @@ from collections.abc import Iterator
 
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.synonyms import Phrase, Term
-from corpusmill.text.words import normalise
+from corpusmill.text.words import normalise, well_formed
 
 Unit = tuple[Phrase, ...]
 """Phrases that mean the same, and score as one term; mostly just one."""
 
-_HAN_RUN = re.compile("([\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]{2,})")
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 
 
 def parse_ranked(analyzer: Analyzer, query: str) -> Counter[Unit]:
-    """A run of Han characters is a phrase. Stop words count only if there is nothing else."""
+    """A run of Han characters is a phrase."""
     parts = [query]
-    if analyzer.text.tokenizer == "unicode":
-        parts = _HAN_RUN.split(normalise(query, analyzer.text.keep_case))
+    if analyzer.text.tokenizer == "unicode" and not query.isascii():
+        parts = re.split(f"([{HAN}]{{2,}})", normalise(well_formed(query), analyzer.text.keep_case))
     units = [
         unit for part in parts[::2] for unit in _with_synonyms(analyzer, analyzer.analyze(part))
     ]
     for run in filter(None, (tuple(analyzer.analyze(run)) for run in parts[1::2])):
         units.append(analyzer.synonyms.phrases.get(run, (run,)))
+    return without_stop_words(units)
+
+
+def without_stop_words(units: list[Unit]) -> Counter[Unit]:
+    """Unless there is nothing else."""
     content = [unit for unit in units if not all(stop for phrase in unit for _, stop in phrase)]
     return Counter(content or units)
 

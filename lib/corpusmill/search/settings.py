@@ -1,11 +1,55 @@
 """Ranking parameters. They apply when a query runs, so changing them needs no rebuild."""
 
+import math
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from corpusmill.setting import setting
+from corpusmill.setting import setting, size_bytes
+
+MODELS = ("bm25", "bm25f", "tf", "tfidf", "wfidf", "ntfidf", "cosine", "zones")
+PRIORS = ("pagerank",)
+
+Fields = str | Mapping[str, float]
+
+
+def field_weights(fields: Fields) -> dict[str, float]:
+    """From a mapping, or from text such as `title=3,body`. Names come back in lower case."""
+    if isinstance(fields, str):
+        items = filter(None, map(str.strip, re.split("[,;]", fields)))
+        pairs = [(*re.split("[=^:]", item, maxsplit=1), "1")[:2] for item in items]
+    else:
+        pairs = [(name, str(weight)) for name, weight in fields.items()]
+    weights = {}
+    for name, text in pairs:
+        try:
+            weight = float(text)
+        except ValueError:
+            weight = math.nan
+        if not 0 <= weight <= 1e9:
+            raise ValueError(
+                f"fields: the weight of {name!r} is {text!r}, but must be a number from 0 to 1e9, "
+                "as in title=2.5,body=1"
+            )
+        weights[name.strip().lower()] = weight
+    if len(weights) < len(pairs):
+        raise ValueError("fields: a field is named twice")
+    if weights and not any(weights.values()):
+        raise ValueError("fields: at least one weight must be above 0")
+    return weights
 
 
 @dataclass(frozen=True)
 class SearchSettings:
     k1: float = setting(1.2, "BM25: how slowly the weight of a repeated term levels off.", ge=0)
     b: float = setting(0.75, "BM25: how much a document's length counts against it.", ge=0, le=1)
+    tf_floor: float = setting(0.4, "The a of maximum-normalised tf.", ge=0, le=1)
+    fields: tuple[str, ...] = setting(
+        (), "The fields to search, with weights: `title=3,body=1`. Unless set, all but `anchor`."
+    )
+    prior_weight: float = setting(1.0, "The weight of `--prior`.", ge=0)
+    cache: str = setting("256MB", "The most that an open index keeps for later queries.")
+
+    def __post_init__(self) -> None:
+        field_weights(",".join(self.fields))
+        size_bytes(self.cache, "cache")

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -135,16 +137,24 @@ class StoredTable:
         width = len(low)
         names = self.table.key[:width]
         wanted = None if columns is None else list(dict.fromkeys([*names, *columns]))
-        for file in self.files:
-            if file.last[:width] < low or file.first[:width] > high:
-                continue
-            firsts = self._footer(file).first_keys
-            begin = max(bisect_left(firsts, low, key=lambda key: key[:width]) - 1, 0)
-            end = bisect_right(firsts, high, key=lambda key: key[:width])
-            for group in self._groups(file, range(begin, end), wanted):
+        for file, pairs in groupby(self.groups_between(low, high), itemgetter(0)):
+            for group in self._groups(file, map(itemgetter(1), pairs), wanted):
                 start, stop = _span(group, names, low, high)
                 if start < stop:
                     yield group.slice(start, stop - start)
+
+    def groups_between(self, low: Key, high: Key) -> Iterator[tuple[DataFile, int]]:
+        """The row groups that may hold such rows."""
+        start = itemgetter(slice(len(low)))
+        for file in self.files:
+            if start(file.last) >= low and start(file.first) <= high:
+                firsts = self._footer(file).first_keys
+                begin = max(bisect_left(firsts, low, key=start) - 1, 0)
+                yield from ((file, n) for n in range(begin, bisect_right(firsts, high, key=start)))
+
+    def group(self, file: DataFile, number: int, columns: Names = None) -> pa.Table:
+        (rows,) = self._groups(file, [number], columns)
+        return rows
 
     def scan_near(self, keys: Array) -> Iterator[pa.Table]:
         """The whole row groups that may hold one of these sorted values of the first key column."""

@@ -1,5 +1,6 @@
 """Numbered snapshots: each names one consistent set of stage builds."""
 
+import logging
 import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -49,6 +50,13 @@ class Snapshot:
                 f"Run: corpusmill build --out {root} --stages {stage}"
             )
         return self._load(name)
+
+    def warn_if_behind(self, stage: str) -> None:
+        if stage in self.behind:
+            logging.getLogger("corpusmill").warning(
+                "%s is behind the rest of the snapshot. Run: corpusmill build --out %s --stages %s",
+                *(stage, self.storage.location, stage),
+            )
 
     def every_manifest(self) -> list[Manifest]:
         names = [

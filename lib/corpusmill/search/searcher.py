@@ -1,0 +1,69 @@
+"""An open index, and the rankings that can be asked of it."""
+
+from functools import cache, cached_property, lru_cache, partial
+
+import numpy as np
+
+from corpusmill.errors import InputError
+from corpusmill.index.reader import IndexReader
+from corpusmill.search.anchors import ANCHOR, Anchors
+from corpusmill.search.models import Model
+from corpusmill.search.prior import PagerankPrior
+from corpusmill.search.ranking import Ranking
+from corpusmill.search.settings import MODELS, PRIORS, Fields, SearchSettings, field_weights
+from corpusmill.setting import size_bytes
+from corpusmill.store.pages import Pages
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
+
+
+class Searcher:
+    def __init__(self, snapshot: Snapshot, settings: SearchSettings) -> None:
+        self._snapshot, self._settings = snapshot, settings
+        self.index = IndexReader(snapshot, Pages(size_bytes(settings.cache)))
+        self._ranking = lru_cache(maxsize=32)(self._new_ranking)
+
+    @cached_property
+    def _normed(self) -> IndexReader:
+        """Norms fit only the index that they were made from."""
+        self._snapshot.warn_if_behind("norms")
+        return IndexReader(self._snapshot, Pages(size_bytes(self._settings.cache)), "norms")
+
+    def ranking(
+        self, model: str = "bm25", prior: str | None = None, fields: Fields | None = None
+    ) -> Ranking:
+        try:
+            weights = field_weights(fields or ",".join(self._settings.fields))
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        return self._ranking(model, prior, tuple(weights.items()))
+
+    def related(self, id: str, k: int) -> list[Json]:
+        """Whole documents are compared, whatever fields a search would weigh."""
+        return self._ranking("cosine", None, ()).like(id, k)
+
+    def _new_ranking(
+        self, model: str, prior: str | None, given: tuple[tuple[str, float], ...]
+    ) -> Ranking:
+        if model not in MODELS:
+            raise InputError(f"there is no model {model!r}. Choose from: {', '.join(MODELS)}")
+        if prior not in (None, *PRIORS):
+            raise InputError(f"there is no prior {prior!r}. Choose from: {', '.join(PRIORS)}")
+        snapshot, index = self._snapshot, self.index
+        if model == "cosine":
+            index = self._normed
+        names = [name.lower() for name in index.fields]
+        weights = dict(given) or dict.fromkeys(names, 1.0)
+        for name in sorted(weights.keys() - {*names, ANCHOR}):
+            raise InputError(
+                f"there is no field {name!r}. Choose from: {', '.join([*names, ANCHOR])}. "
+                "To index another, build with input.fields."
+            )
+        anchors = cache(partial(Anchors, snapshot, index))
+        anchored = ANCHOR not in names and weights.get(ANCHOR, 0) > 0
+        by_field = np.array([weights.get(name, 0.0) for name in names + [ANCHOR] * anchored])
+        return Ranking(
+            Model(model, self._settings, index, by_field, anchors() if anchored else None),
+            PagerankPrior(snapshot, index, self._settings.prior_weight) if prior else None,
+            anchors,
+        )
