@@ -1,0 +1,1 @@
+"""Test collections: topics, judgments and runs, and the measures that compare them."""

@@ -1,0 +1,88 @@
+"""Searching for many topics, the same way in one process and in a Spark task."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from corpusmill.errors import InputError
+from corpusmill.evaluation.ids import a_few
+from corpusmill.evaluation.runs import Results, run_lines
+from corpusmill.search.ranking import Ranking
+from corpusmill.search.searcher import Searcher
+
+DEPTH = 1000
+
+log = logging.getLogger("corpusmill")
+
+
+@dataclass
+class Tally:
+    """What a batch leaves besides its results."""
+
+    results: int = 0
+    unanswered: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+    seconds: list[float] = field(default_factory=list)
+
+    def add(self, other: "Tally") -> None:
+        self.results += other.results
+        self.unanswered += other.unanswered
+        self.failed |= other.failed
+        self.seconds += other.seconds
+
+    @property
+    def query_ms(self) -> float | None:
+        """The median, which the first query's loading does not move."""
+        return round(float(np.median(self.seconds)) * 1000, 3) if self.seconds else None
+
+    def warn(self, model: str) -> None:
+        for topic, reason in list(self.failed.items())[:10]:
+            log.warning("topic %r is not searched: %s", topic, reason.partition("\n")[0])
+        if self.unanswered:
+            count = len(self.unanswered)
+            log.warning(
+                "topics without results from %s: %d (%s)", model, count, a_few(self.unanswered)
+            )
+
+
+@dataclass(frozen=True)
+class Batch:
+    model: str
+    prior: str | None = None
+    fields: str | Mapping[str, float] | None = None
+    depth: int = DEPTH
+    boolean: bool = False
+    drop_query_id: bool = False
+
+    def ranking(self, searcher: Searcher) -> Ranking:
+        return searcher.ranking(self.model, prior=self.prior, fields=self.fields)
+
+    def search(
+        self, searcher: Searcher, topics: Iterable[tuple[str, str]], tally: Tally
+    ) -> Iterator[tuple[str, Results]]:
+        """Every topic with its results, best first. A query that is refused has none."""
+        ranking = self.ranking(searcher)
+        for topic, query in topics:
+            start = time.perf_counter()
+            try:
+                hits = ranking.top(query, self.depth + self.drop_query_id, boolean=self.boolean)
+            except InputError as error:
+                hits, tally.failed[topic] = [], str(error)
+            tally.seconds.append(time.perf_counter() - start)
+            if self.drop_query_id:
+                hits = [hit for hit in hits if hit.id != topic][: self.depth]
+            tally.results += len(hits)
+            if not hits:
+                tally.unanswered.append(topic)
+            # Evaluators that read scores in single precision must see the same ties as others.
+            yield topic, {hit.id: float(str(np.float32(hit.score))) for hit in hits}
+
+    def write(self, searcher: Searcher, topics: Iterable[tuple[str, str]], stream: Any) -> Tally:
+        tally = Tally()
+        for topic, results in self.search(searcher, topics, tally):
+            stream.write(run_lines(topic, results, self.model))
+        return tally

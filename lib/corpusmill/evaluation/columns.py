@@ -1,0 +1,201 @@
+"""Finding the columns of qrels and runs: by a header, or else by how many there are."""
+
+import csv
+import json
+import logging
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from corpusmill.errors import InputError
+from corpusmill.evaluation.files import Line, read_lines
+
+HEADER_WITHIN = 30
+TOPIC_NAMES = ("queryid", "qid", "topicid", "topic", "query", "questionid")
+DOCUMENT_NAMES = ("corpusid", "docid", "docno", "documentid", "pid", "passageid", "document", "doc")
+
+_SEPARATORS = ("\t", ",", ";", "|", " ")
+_NO_ROW = re.compile(r'[\s,;|"]*$|\s*#+(\s|$)|sep=.$')
+
+Names = Mapping[str, Sequence[str]]
+"""For each role, the headings that mean it, the likeliest first."""
+Places = Mapping[str, int]
+"""For each role, its column."""
+
+log = logging.getLogger("corpusmill")
+
+
+@dataclass(frozen=True)
+class Form:
+    """A kind of file in which every row names a topic and a document."""
+
+    what: str
+    expected: str
+    names: Names
+    places: Callable[[Sequence[str]], Places | None]
+    """The roles of a row's cells where there is no header; None if it is no such row."""
+    needs_one_of: tuple[str, ...]
+    """Roles of which one must be named, unless nothing but the two ids is."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    rows: Iterator[tuple[int, dict[str, str]]]
+    """The line number, and the cell of each role."""
+    separator: str
+    headed: bool
+
+
+def is_filler(line: str) -> bool:
+    """An empty row, a comment, or a spreadsheet's hint at the separator."""
+    return bool(_NO_ROW.match(line))
+
+
+def named_places(headings: Sequence[str], names: Names) -> dict[str, int]:
+    plain = [re.sub(r"[\W_]", "", heading).lower() for heading in headings]
+    found = {role: [plain.index(n) for n in some if n in plain] for role, some in names.items()}
+    return {role: places[0] for role, places in found.items() if places}
+
+
+def number(cell: str) -> float | None:
+    try:
+        value = float(cell)
+    except ValueError:
+        return None
+    return None if math.isnan(value) or "_" in cell else value
+
+
+def json_object(line: str) -> dict[str, object] | None:
+    """Numbers stay as they are spelled, since they may be ids."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(line, parse_int=str, parse_float=str), dict):
+            return value
+    return None
+
+
+def split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return line.split()
+    cells = line.split(separator)
+    if '"' in line:
+        with suppress(csv.Error):  # a stray quote is part of an id
+            (cells,) = csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True)
+    return [cell.strip() for cell in cells]
+
+
+def read_columns(location: str, form: Form) -> Columns:
+    rest = (line for line in read_lines(location, form.what) if not is_filler(line[1]))
+    ahead = list(islice(rest, HEADER_WITHIN))
+    if not ahead:
+        raise InputError(f"{location} is empty; expected {form.what}")
+    if json_object(ahead[0][1]) is not None:
+        return Columns(_json_rows(location, form, chain(ahead, rest)), "", True)
+    for at, (_, line) in enumerate(ahead):
+        for separator in _SEPARATORS:
+            header = split(line, separator)
+            places = named_places(header, form.names)
+            if {"topic", "document"} <= places.keys() and _is_header(ahead, at, separator, places):
+                _require_value(f"{location} line {ahead[at][0]}", form, header, places)
+                headings = {text for _, text in ahead[: at + 1]}  # joined files repeat them
+                below = (row for row in chain(ahead, rest) if row[1] not in headings)
+                return Columns(
+                    _headed_rows(location, below, separator, header, places), separator, True
+                )
+    return _without_header(location, form, ahead, rest)
+
+
+def _is_header(ahead: list[Line], at: int, separator: str, places: Places) -> bool:
+    """A title such as "Judgments by topic and document" is not as wide as the rows below it."""
+    width = len(split(ahead[at][1], separator))
+    widths = [len(split(line, separator)) for _, line in ahead[at + 1 :]]
+    if separator == " ":
+        return not widths or width == max(widths, key=widths.count)
+    return not widths or max(widths) > max(places["topic"], places["document"])
+
+
+def _require_value(where: str, form: Form, header: list[str], places: Places) -> None:
+    named = list(filter(None, header))
+    if len(named) > 2 and not places.keys() & form.needs_one_of:
+        wanted = " or ".join(form.names[role][0] for role in form.needs_one_of)
+        raise InputError(f"{where}: no column is named {wanted} (found: {', '.join(named)})")
+
+
+def _headed_rows(
+    location: str, lines: Iterator[Line], separator: str, header: list[str], places: Places
+) -> Iterator[tuple[int, dict[str, str]]]:
+    for at, line in lines:
+        cells = split(line, separator)
+        row = {role: cells[place] if place < len(cells) else "" for role, place in places.items()}
+        if any(cells[len(header) :]) or not all(row.values()):
+            columns = ", ".join(filter(None, header))
+            raise InputError(f"{location} line {at}: {line[:80]!r} does not fit columns {columns}")
+        if separator == ";":  # as where the decimal mark is a comma
+            row |= {r: row[r].replace(",", ".") for r in row.keys() - {"topic", "document"}}
+        yield at, row
+
+
+def _json_rows(
+    location: str, form: Form, lines: Iterator[Line]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    roles = {"topic", "document"}
+    for at, line in lines:
+        record = json_object(line) or {}
+        places, values = named_places(list(record), form.names), list(record.values())
+        if not roles <= places.keys() or not all(
+            isinstance(values[p], str) for p in places.values()
+        ):
+            raise InputError(
+                f"{location} line {at}: expected {form.what} as JSON objects with "
+                f"{', '.join(some[0] for some in form.names.values())}, and found {line[:80]!r}"
+            )
+        _require_value(f"{location} line {at}", form, list(record), places)
+        roles = set(places)
+        yield at, {role: str(values[place]) for role, place in places.items()}
+
+
+def _without_header(location: str, form: Form, ahead: list[Line], rest: Iterator[Line]) -> Columns:
+    def filled(line: str, separator: str) -> list[str]:
+        return list(filter(None, split(line, separator)))
+
+    def shape(line: str, separator: str) -> tuple[str, tuple[tuple[str, int], ...]] | None:
+        places = form.places(filled(line, separator))
+        return (separator, tuple(places.items())) if places else None
+
+    shapes = Counter(filter(None, (shape(line, s) for s in _SEPARATORS for _, line in ahead)))
+    if not shapes:
+        raise _misfit(location, form, ahead[0])
+    # Any line with one separator in it would pass for a bare pair of ids.
+    most = max(shapes.values())
+    best = max(shapes, key=lambda s: (len(s[1]) > 2 and shapes[s] * 2 >= most, shapes[s]))
+    separator, places = best[0], dict(best[1])
+    first = next(at for at, (_, line) in enumerate(ahead) if shape(line, separator) == best)
+    sample = filled(ahead[first][1], separator)
+    for line in ahead[:first]:
+        if _outline(re.split(r"[\s,;|]", line[1].strip())[0]) == _outline(sample[0]):
+            raise _misfit(location, form, line)
+        log.warning("%s line %d is taken for a heading: %r", location, line[0], line[1][:80])
+    headings = {line for _, line in ahead[:first]}
+
+    def rows() -> Iterator[tuple[int, dict[str, str]]]:
+        for at, line in chain(ahead[first:], rest):
+            cells = filled(line, separator)
+            if form.places(cells) == places:
+                yield at, {role: cells[place] for role, place in places.items()}
+            elif line not in headings:
+                raise _misfit(location, form, (at, line))
+
+    return Columns(rows(), separator, False)
+
+
+def _outline(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
+
+
+def _misfit(location: str, form: Form, line: Line) -> InputError:
+    return InputError(
+        f"{location} line {line[0]}: expected {form.expected}, and found {line[1][:80]!r}"
+    )

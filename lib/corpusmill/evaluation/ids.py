@@ -1,0 +1,21 @@
+"""Ids in files whose columns are parted by white space, and in messages."""
+
+import re
+from collections.abc import Collection
+from itertools import islice
+
+_UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]|\\(?=u[0-9a-f]{4})|\A#\Z")
+_ESCAPE = re.compile(r"\\u((?!d[89a-f])[0-9a-f]{4})")
+
+
+def escape(name: str) -> str:
+    r"""`a b` becomes `a\u0020b`. Percent signs would change the many ids that are URLs."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", name)
+
+
+def unescape(name: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), name) if "\\" in name else name
+
+
+def a_few(names: Collection[str]) -> str:
+    return ", ".join(repr(name[:60]) for name in islice(names, 4)) + ", …" * (len(names) > 4)

@@ -1,0 +1,98 @@
+"""Where one topic's relevant documents were ranked, and the measures and curves that follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from corpusmill.store.arrays import Array
+from corpusmill.store.records import Json
+
+RECALL_LEVELS = tuple(level / 10 for level in range(11))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ranks: Array
+    """Those of the relevant documents that were retrieved, ascending from 1."""
+    retrieved: int
+    relevant: int
+    documents: int | None
+    """The size of the collection, if it is known."""
+    absent: int = 0
+    """Relevant documents that are not in the collection: missed, but not among its documents."""
+
+    def at(self, cutoff: int) -> "Outcome":
+        ranks = self.ranks[self.ranks <= cutoff]
+        return replace(self, ranks=ranks, retrieved=min(self.retrieved, cutoff))
+
+    @property
+    def tp(self) -> int:
+        return len(self.ranks)
+
+    @property
+    def fp(self) -> int:
+        return self.retrieved - self.tp
+
+    @property
+    def fn(self) -> int:
+        return self.relevant - self.tp
+
+    @property
+    def tn(self) -> int | None:
+        """None also if the run holds more documents than the collection, and so is of another."""
+        if self.documents is None:
+            return None
+        rest = self.documents - (self.relevant - self.absent) - self.fp
+        return rest if rest >= 0 else None
+
+    @property
+    def accuracy(self) -> float | None:
+        return (
+            None if self.tn is None or not self.documents else (self.tp + self.tn) / self.documents
+        )
+
+    def f(self, alpha: float) -> float:
+        """1 / (alpha / P + (1 - alpha) / R)."""
+        return self.tp / (alpha * self.retrieved + (1 - alpha) * self.relevant) if self.tp else 0.0
+
+    def interpolated_precision(self, recall: float) -> float:
+        """The best precision once floor(recall x relevant + 0.5) are found, as NIST has it."""
+        needed = max(int(recall * self.relevant + 0.5), 1)
+        precisions = np.arange(1, self.tp + 1) / self.ranks
+        return float(precisions[needed - 1 :].max(initial=0))
+
+    @property
+    def eleven_point_average(self) -> float:
+        return sum(map(self.interpolated_precision, RECALL_LEVELS)) / len(RECALL_LEVELS)
+
+    @property
+    def roc_area(self) -> float | None:
+        """The share of (relevant, other) pairs in the right order; the unretrieved are tied."""
+        if self.tn is None:
+            return None
+        others = self.fp + self.tn
+        if not others or not self.relevant:
+            return self.tp / max(self.relevant, 1)
+        others_above = int((self.ranks - np.arange(1, self.tp + 1)).sum())
+        return (self.tp * others - others_above + self.fn * self.tn / 2) / (self.relevant * others)
+
+
+def curves(outcomes: Sequence[Outcome]) -> Json:
+    """Means over topics at each rank, and at each level of recall. One topic gives its own."""
+    ranks = np.arange(1, max(outcome.retrieved for outcome in outcomes) + 1)
+    precision, recall, fallout = np.zeros((3, len(ranks)))
+    for outcome in outcomes:
+        found = np.searchsorted(outcome.ranks, ranks, side="right")
+        precision += found / ranks
+        recall += found / max(outcome.relevant, 1)
+        others = max(outcome.fp + (outcome.tn or 0), 1)
+        fallout += (np.minimum(ranks, outcome.retrieved) - found) / others
+    sized = all(outcome.tn is not None for outcome in outcomes)
+    levels = [[o.interpolated_precision(level) for level in RECALL_LEVELS] for o in outcomes]
+    return {
+        "precision": (precision / len(outcomes)).tolist(),
+        "recall": (recall / len(outcomes)).tolist(),
+        "false_positive_rate": (fallout / len(outcomes)).tolist() if sized else None,
+        "interpolated_precision": np.mean(levels, axis=0).tolist(),
+    }

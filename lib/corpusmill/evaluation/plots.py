@@ -1,0 +1,55 @@
+"""One figure of the precision-recall, 11-point and ROC curves of several systems."""
+
+import io
+import os
+import warnings
+from collections.abc import Mapping
+
+from corpusmill.errors import InputError
+from corpusmill.evaluation.files import writing
+from corpusmill.evaluation.outcome import RECALL_LEVELS
+from corpusmill.store.records import Json
+
+_TEXT_AS_IT_IS = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}
+
+
+def plot_format(location: str) -> str:
+    extension = os.path.splitext(location)[1][1:].lower()
+    if extension not in ("png", "svg", "pdf"):
+        raise InputError(f"{location}: the name of a plot must end in .png, .svg or .pdf")
+    return extension
+
+
+def write_plot(location: str, systems: Mapping[str, Json]) -> None:
+    """There is a ROC panel only where the size of the collection is known."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    panels = [
+        ("Precision and recall at each rank", "Recall", "Precision"),
+        ("11-point interpolated precision", "Recall", "Precision"),
+    ]
+    if any(curves["false_positive_rate"] is not None for curves in systems.values()):
+        panels.append(("ROC", "False positive rate", "Recall"))
+    image = io.BytesIO()
+    with matplotlib.rc_context(_TEXT_AS_IT_IS), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=(4.5 * len(panels), 4.8), layout="constrained")
+        axes = figure.subplots(1, len(panels))
+        for panel, (title, x, y) in zip(axes, panels, strict=True):
+            panel.set(title=title, xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+            panel.grid(alpha=0.3)
+        for number, curves in enumerate(systems.values()):
+            style = {"color": f"C{number}", "linestyle": ("-", "--", ":")[number // 10 % 3]}
+            axes[0].plot(curves["recall"], curves["precision"], **style)
+            axes[1].plot(RECALL_LEVELS, curves["interpolated_precision"], marker=".", **style)
+            if (rate := curves["false_positive_rate"]) is not None:
+                axes[2].plot([0, *rate, 1], [0, *curves["recall"], 1], **style)
+        # Labels are set afterwards, since a legend may drop one that starts with an underscore.
+        blanks = ["-"] * len(systems)
+        legend = figure.legend(axes[1].lines, blanks, loc="outside lower center", ncols=4)
+        for text, name in zip(legend.get_texts(), systems, strict=True):
+            text.set_text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in name))
+        figure.savefig(image, format=plot_format(location), dpi=150)
+    with writing(location) as stream:
+        stream.write(image.getvalue())

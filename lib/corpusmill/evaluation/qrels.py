@@ -1,0 +1,91 @@
+"""Relevance judgments in TREC, BEIR, TSV and SMART forms."""
+
+import logging
+from collections.abc import Sequence
+
+from corpusmill.errors import InputError
+from corpusmill.evaluation import columns
+from corpusmill.evaluation.columns import Places, number
+from corpusmill.evaluation.ids import unescape
+
+Qrels = dict[str, dict[str, int]]
+"""The gain of each judged document of each topic. From 1 up it is relevant."""
+
+_SMART_GAINS = {1: 4, 2: 3, 3: 2, 4: 1, 5: 0, -1: 0}
+_LARGEST_GRADE = 100_000
+"""trec_eval keeps a counter for every grade up to the largest."""
+
+log = logging.getLogger("corpusmill")
+
+
+def _places(cells: Sequence[str]) -> Places | None:
+    if len(cells) == 2:
+        return {"topic": 0, "document": 1}
+    if len(cells) not in (3, 4) or number(cells[-1]) is None:
+        return None
+    if len(cells) == 3:
+        return {"topic": 0, "document": 1, "grade": 2}
+    return {"topic": 0, "second": 1, "document": 2, "grade": 3}
+
+
+_FORM = columns.Form(
+    "qrels",
+    "rows all of `topic 0 document grade` or all of `topic document grade`",
+    {
+        "topic": columns.TOPIC_NAMES,
+        "document": columns.DOCUMENT_NAMES,
+        "grade": ("relevance", "rel", "grade", "score", "label", "judgment", "judgement", "rating"),
+    },
+    _places,
+    needs_one_of=("grade",),
+)
+
+
+def read_qrels(location: str, grades: str | None = None) -> Qrels:
+    """`grades` is `gains` or `smart`; by default it follows from the file."""
+    if grades not in (None, "gains", "smart"):
+        raise InputError(f"grades must be gains or smart, not {grades!r}")
+    table = columns.read_columns(location, _FORM)
+    rows = list(table.rows)
+    if not rows:
+        raise InputError(f"{location} holds no judgments")
+    if all("second" in r and r["document"] == "0" and not number(r["grade"]) for _, r in rows):
+        # SMART's other form, `topic document 0 0`, lists the relevant documents only.
+        rows = [(at, {"topic": row["topic"], "document": row["second"]}) for at, row in rows]
+    qrels: Qrels = {}
+    for at, row in rows:
+        topic, document = unescape(row["topic"]), unescape(row["document"])
+        grade = _grade(row.get("grade", "1"), f"{location} line {at}", grades)
+        if (earlier := qrels.setdefault(topic, {}).setdefault(document, grade)) != grade:
+            raise InputError(
+                f"{location} line {at}: conflicting grades for topic {topic!r} and document "
+                f"{document!r}: {grade} here and {earlier} earlier"
+            )
+    if grades is None and not table.headed and len(rows[0][1]) == 3:
+        grades = _scale(location, qrels, table.separator)
+    if grades == "smart":
+        return {t: {d: _SMART_GAINS[g] for d, g in judged.items()} for t, judged in qrels.items()}
+    return qrels
+
+
+def _grade(cell: str, where: str, grades: str | None) -> int:
+    value = number(cell)
+    if value is None or not value.is_integer() or abs(value) > _LARGEST_GRADE:
+        raise InputError(
+            f"{where}: a grade must be a whole number up to {_LARGEST_GRADE:,}, not {cell[:40]!r}"
+        )
+    if grades == "smart" and value not in _SMART_GAINS:
+        raise InputError(f"{where}: a SMART grade is 1 to 5 or -1, not {cell}")
+    return int(value)
+
+
+def _scale(location: str, qrels: Qrels, separator: str) -> str:
+    """Three bare columns do not say which end is best, so the choice is always announced."""
+    used = {grade for judged in qrels.values() for grade in judged.values()}
+    if used == {1} or not used <= {-1, 1, 2, 3, 4}:
+        return "gains"
+    if -1 in used or separator == " ":
+        log.warning("%s is read as SMART: grade 1 is best. If not, give --grades gains", location)
+        return "smart"
+    log.warning("%s is read as gains: grade 1 is least. If not, give --grades smart", location)
+    return "gains"

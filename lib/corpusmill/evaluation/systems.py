@@ -1,0 +1,87 @@
+"""The two kinds of system that are compared: a model of a root, and a run file."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from corpusmill.evaluation.batch import Batch, Tally
+from corpusmill.evaluation.files import writing
+from corpusmill.evaluation.matching import check_run
+from corpusmill.evaluation.runs import Results, read_run, run_lines
+from corpusmill.evaluation.scoring import Judge, Scores
+from corpusmill.search.searcher import Searcher
+from corpusmill.store.records import Json
+
+
+@dataclass(frozen=True)
+class System:
+    scores: Scores
+    unjudged_topics: int
+    query_ms: float | None = None
+    index_bytes: int | None = None
+
+
+def score_model(
+    judge: Judge,
+    searcher: Searcher,
+    batch: Batch,
+    queries: dict[str, str],
+    unjudged_topics: int,
+    run_dir: str | None,
+) -> System:
+    tally = Tally()
+
+    def searched() -> Iterator[tuple[str, Results]]:
+        with writing(f"{run_dir}/{batch.model}.run") if run_dir else nullcontext() as stream:
+            for topic, results in batch.search(searcher, queries.items(), tally):
+                if stream is not None:
+                    stream.write(run_lines(topic, results, batch.model))
+                yield topic, results
+
+    scores = judge.score(searched())
+    tally.warn(batch.model)
+    return System(scores, unjudged_topics, tally.query_ms, searcher.index.size_bytes)
+
+
+def score_run(judge: Judge, location: str, depth: int | None, drop_query_id: bool) -> System:
+    run = read_run(location)
+    check_run(location, run, judge.qrels)
+    if drop_query_id:
+        for topic, results in run.items():
+            results.pop(topic, None)
+    return System(judge.score(run.items(), depth), len(run.keys() - judge.qrels.keys()))
+
+
+def run_names(locations: Sequence[str], models: Sequence[str]) -> list[str]:
+    """A run goes by its file's name, or by its path where that would be ambiguous."""
+    names = [os.path.basename(location) for location in locations]
+    taken = [*names, *models]
+    return [
+        name if taken.count(name) == 1 else location if location != name else f"./{name}"
+        for name, location in zip(names, locations, strict=True)
+    ]
+
+
+def side_by_side(
+    systems: dict[str, System], unmatched_judgments: int | None, per_topic: bool, curves: bool
+) -> Json:
+    baseline = next(iter(systems.values()))
+    report: Json = {}
+    for name, system in systems.items():
+        scores = system.scores
+        report[name] = {
+            **scores.summary,
+            "topics": len(scores.values),
+            "unjudged_topics": system.unjudged_topics,
+            "unmatched_judgments": unmatched_judgments,
+            "query_ms": system.query_ms,
+            "index_bytes": system.index_bytes,
+        }
+        if system is not baseline:
+            report[name]["p_values"] = scores.p_values(baseline.scores)
+        if per_topic:
+            report[name]["per_topic"] = scores.per_topic(curves)
+        if curves:
+            report[name]["curves"] = scores.curves()
+    return report

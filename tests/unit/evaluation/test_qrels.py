@@ -1,0 +1,70 @@
+import gzip
+
+import pytest
+
+from corpusmill import InputError
+from corpusmill.evaluation.qrels import read_qrels
+
+QRELS = {"1": {"007": 2, "doc#3": 0}, "2": {"x": 1}}
+FORMS = {
+    "trec": "1 0 007 2\n1 Q0  doc#3\t0\n2 0 x 1\n",
+    "beir": "query-id\tcorpus-id\tscore\n1\t007\t2\n1\tdoc#3\t0\n2\tx\t1\n",
+    "tsv": "1\t007\t2\n1\tdoc#3\t0\n\n2\tx\t1.0\n",
+    "csv": '"1", "007", 2\n,,\n1,doc#3,0\n2,x,1\n',
+    "spreadsheet": "Judgments;;;\n;;;\n;Relevance;Doc ID;QID\n;2,0;007;1\n;0;doc#3;1\n;1;x;2\n",
+    "titled": "Judgments by topic and document\n1 0 007 2\n1 0 doc#3 0\n2 0 x 1\n",
+    "jsonl": '{"query_id": 1, "doc_id": "007", "relevance": 2}\n'
+    '{"query_id": 1, "doc_id": "doc#3", "relevance": 0}\n'
+    '{"query_id": 2, "doc_id": "x", "relevance": 1}\n',
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_however_it_is_saved_and_repeated(saved, form):
+    windows = "\ufeff" + FORMS[form].replace("\n", "\r\n")
+    for content in (FORMS[form], windows, windows * 2, gzip.compress(windows.encode())):
+        assert read_qrels(saved(content)) == QRELS
+
+
+def test_smart_grades_are_reversed_and_that_is_said(saved, notes):
+    file = saved("1 a 1 \n1 b 2\n1 c 3\n1 d 4\n1 e -1\n")
+    assert read_qrels(file) == {"1": {"a": 4, "b": 3, "c": 2, "d": 1, "e": 0}}
+    assert "read as SMART" in notes.text
+    assert read_qrels(file, "gains") == {"1": {"a": 1, "b": 2, "c": 3, "d": 4, "e": -1}}
+
+
+def test_tab_separated_grades_are_gains_unless_told(saved, notes):
+    file = saved("1\ta\t1\n1\tb\t2\n")
+    assert read_qrels(file) == {"1": {"a": 1, "b": 2}}
+    assert "--grades smart" in notes.text
+    assert read_qrels(file, "smart") == {"1": {"a": 4, "b": 3}}
+
+
+@pytest.mark.parametrize("content", ["1 28\n1 35\n", "1 28 0 0.000000\n1 35 0 0.000000\n"])
+def test_lists_of_relevant_documents(saved, content):
+    assert read_qrels(saved(content)) == {"1": {"28": 1, "35": 1}}
+
+
+@pytest.mark.parametrize("content", ["1\ta b\t1\n", "1 0 a\\u0020b 1\n", "1\t0\ta b\t1\n"])
+def test_an_id_with_a_space(saved, content):
+    assert read_qrels(saved(content)) == {"1": {"a b": 1}}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("\n", "is empty"),
+        ("qid\tdocid\trel\n", "no judgments"),
+        ("1 0 a 1\n1 0 a 2\n", "line 2: conflicting grades for topic '1' and document 'a'"),
+        ("1 0 a 1\n1 0 b 1\n1 0 c\n", "line 3: expected rows"),
+        ("1 0 a yes\n1 0 b 1\n", "line 1: expected rows"),
+        ("1 0 a 0.5\n", "line 1: a grade must be a whole number"),
+        ("1 0 a 1e12\n", "line 1: a grade must be a whole number"),
+        ("qid,docid,rel\n1,a,\n", "line 2: .* does not fit"),
+        ("qid,docid,verdict\n1,a,0\n", "no column is named relevance"),
+        ("1 Q0 a 1 2.5 run\n", "line 1: expected rows"),
+    ],
+)
+def test_a_bad_file_names_the_cause(saved, content, message):
+    with pytest.raises(InputError, match=message):
+        read_qrels(saved(content))
