@@ -164,6 +164,21 @@ class Decoded:
         return _unique((row[:2], row[2:]) for row in listed)
 
     @cached_property
+    def norms(self):
+        return {id: norm for id, (norm,) in self._of_documents("norms", "norm").items()}
+
+    @cached_property
+    def anchor_postings(self):
+        listed = self._rows("anchor_postings", "term", "stop", "segment", "row", "tf")
+        return _unique(((row[:2], self._ids[row[2:4]]), row[4]) for row in listed)
+
+    @cached_property
+    def anchor_lengths(self):
+        """Without those that are 0."""
+        listed = self._rows("anchor_lengths", "segment", "row", "length")
+        return _unique((self._ids[row[:2]], row[2]) for row in listed if row[2])
+
+    @cached_property
     def vocabulary(self):
         return _unique((row[0], row[1:]) for row in self._rows("vocabulary", "word", "id", "count"))
 
@@ -202,6 +217,12 @@ class Decoded:
     @cached_property
     def _nodes(self):
         return dict(self._rows("nodes", "node", "id"))
+
+    @cached_property
+    def document_nodes(self):
+        """For each row that has a node, its id and that of the node."""
+        listed = self._rows("document_nodes", "segment", "row", "node")
+        return _unique((self._ids[row[:2]], self._nodes[row[2]]) for row in listed if row[2] != -1)
 
     @cached_property
     def edges(self):

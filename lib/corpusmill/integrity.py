@@ -99,7 +99,22 @@ def _claims(snapshot: Snapshot) -> Iterator[Claim]:
             rows, tf = map(to_numpy, segment[index.POSTINGS].read(["row", "tf"]).columns)
             occurrences += int(tf[segment.live()[rows]].sum(dtype=np.int64))
         yield "cf and the tf of live documents", _sum(t[index.IDF], "cf"), occurrences
+    for t in tables("norms", "index"):
+        yield "rows of norms and lengths", t[index.NORMS].rows, t[index.LENGTHS].rows
+    for t in tables("anchors"):
+        length = snapshot.manifest("anchors").output.stats["length"]
+        counted = t[index.ANCHOR_POSTINGS].batches(["stop", "tf"], groups_at_once=64)
+        occurrences = sum(int(to_numpy(r["tf"])[~to_numpy(r["stop"])].sum()) for r in counted)
+        yield "the tf and the length of anchor text", occurrences, length
+        yield "anchor lengths and their total", _sum(t[index.ANCHOR_LENGTHS], "length"), length
     for t in tables("graph"):
+        if t[graph.DOCUMENT_NODES].files:
+            nodes = (to_numpy(rows[0]) for rows in t[graph.DOCUMENT_NODES].batches(["node"]))
+            yield (
+                "rows with a node, and nodes that are documents",
+                sum(int((some >= 0).sum()) for some in nodes),
+                _sum(t[graph.NODES], "documents"),
+            )
         for name in ("in_degree", "out_degree"):
             yield f"{name} and edges", _sum(t[graph.DEGREES], name), t[graph.EDGES].rows
     for t in tables("pagerank", "graph"):

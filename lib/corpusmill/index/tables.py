@@ -28,6 +28,7 @@ POSTINGS = Table(
     (ROW, FIELD, column("tf", pa.int32(), "The term's occurrences in the field.")),
     part="segment",
     group_rows=1 << 13,
+    skewed=("field", "tf"),
 )
 POSITIONS = Table(
     "positions",
@@ -95,7 +96,7 @@ IDF = Table(
 )
 NORMS = Table(
     "norms",
-    "The length of each document's tf-idf vector, for cosines.",
+    "The length of each document's tf-idf vector, for cosines; 0 for a row that is not live.",
     (ROW, column("norm", pa.float64(), "The L2 length of tf x ln(N / df), without stop words.")),
     key=("row",),
     part="segment",
@@ -103,7 +104,7 @@ NORMS = Table(
 )
 ANCHOR_POSTINGS = Table(
     "anchor_postings",
-    "One row for each term and live document that links with that term in their text point to.",
+    "The terms in the text of the links to each live document, self-links left out.",
     (
         _TERM,
         _STOP,

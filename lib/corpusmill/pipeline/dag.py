@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from corpusmill.errors import InputError
 from corpusmill.stages import (
+    anchors,
     cooccurrence,
     graph,
     hits,
@@ -12,6 +13,7 @@ from corpusmill.stages import (
     index,
     ingest,
     ngrams,
+    norms,
     pagerank,
     ppmi,
     tokenize,
@@ -20,11 +22,13 @@ from corpusmill.stages import (
 from corpusmill.stages.stage import Stage
 
 _MODULES = (
-    *(ingest, tokenize, index, idf),
-    *(graph, pagerank, hits),
+    *(ingest, tokenize, index, idf, norms),
+    *(graph, pagerank, hits, anchors),
     *(vocabulary, ngrams, cooccurrence, ppmi),
 )
 STAGES: dict[str, Stage] = {module.STAGE.name: module.STAGE for module in _MODULES}
+_ON_REQUEST = ("norms", "anchors")
+DEFAULT_STAGES = [name for name in STAGES if name not in _ON_REQUEST]
 WRITER_OF = {table.name: stage.name for stage in STAGES.values() for table in stage.writes}
 
 
@@ -38,12 +42,12 @@ def lineage(name: str) -> set[str]:
 
 
 def select(names: Iterable[str] | None) -> list[Stage]:
-    """The named stages and what they need; by default, all."""
-    wanted = {name.strip().lower() for name in names or ["all"]} - {""}
+    """The named stages and what they need; by default, those that run unasked."""
+    wanted = {name.strip().lower() for name in names or ()} - {""} or set(DEFAULT_STAGES)
     for name in sorted(wanted - {"all", *STAGES}):
         nearest = get_close_matches(name, STAGES, 1, 0)[0]
         raise InputError(
             f"unknown stage {name!r}. The nearest is {nearest}; all: {', '.join(STAGES)}"
         )
-    needed = set(STAGES) if "all" in wanted or not wanted else set().union(*map(lineage, wanted))
+    needed = set(STAGES) if "all" in wanted else set().union(*map(lineage, wanted))
     return [stage for name, stage in STAGES.items() if name in needed]

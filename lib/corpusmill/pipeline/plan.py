@@ -63,10 +63,11 @@ class Plan:
     def _nothing_to_read(self, name: str) -> str:
         change = self._request.change
         files = [*change.to_read, *(entry.file for entry in change.ledger.values())]
-        if "tokenize" in lineage(name) and all(file.format == EDGE_FORMAT for file in files):
+        needs = lineage(name)
+        if needs & {"tokenize", "anchors"} and all(file.format == EDGE_FORMAT for file in files):
             return "no documents"
         ingest = self.built.get("ingest")
-        if "graph" in lineage(name) and ingest and not ingest.output.stats["links"]["kept"]:
+        if needs & {"graph", "anchors"} and ingest and not ingest.output.stats["links"]["kept"]:
             return "no links"
         return ""
 

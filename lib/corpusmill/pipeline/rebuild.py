@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from corpusmill.config import Settings
 from corpusmill.corpus.tables import VOCABULARY
-from corpusmill.graph.tables import DEGREES, EDGES, HITS, NODES, PAGERANK
-from corpusmill.index.tables import IDF
+from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, HITS, NODES, PAGERANK
+from corpusmill.index.tables import ANCHOR_LENGTHS, ANCHOR_POSTINGS, IDF, NORMS
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.pipeline.dag import STAGES
 from corpusmill.pipeline.execute import Execution
@@ -30,11 +30,15 @@ from corpusmill.vectors.tables import COOCCURRENCE, PPMI
 
 _CORPUS_WIDE = (
     IDF,
+    NORMS,
+    ANCHOR_POSTINGS,
+    ANCHOR_LENGTHS,
     VOCABULARY,
     *NGRAMS.values(),
     COOCCURRENCE,
     PPMI,
     NODES,
+    DOCUMENT_NODES,
     EDGES,
     DEGREES,
     PAGERANK,

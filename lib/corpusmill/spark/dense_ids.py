@@ -1,6 +1,6 @@
 """Numbering the distinct strings of all segments by their rank in UTF-8 byte order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -61,9 +61,16 @@ def listed(strings: Column, segment: Array | int, code: Array | int, count: Arra
 
 
 def assign_ids(
-    context: StageContext, numbering: Numbering, sources: Sequence[Source], targets: list[Target]
+    context: StageContext,
+    numbering: Numbering,
+    sources: Sequence[Source],
+    targets: list[Target],
+    also_write: Callable[[str, Array], list[DataFile]] | None = None,
 ) -> tuple[list[DataFile], list[DataFile]]:
-    """Returns the files of the names, and those of the ids."""
+    """Returns the files of the names, and those of the ids.
+
+    `also_write` gets each segment's name and ids, and its files are returned among the latter.
+    """
     cluster = context.cluster
     ranges = by_key(context, sources, partial(_rank, context.scratch, numbering.counted_only))
     first_ids = np.cumsum([0] + [tables[_DISTINCT].rows for tables in ranges]).tolist()
@@ -72,7 +79,7 @@ def assign_ids(
         partial(_publish, context.storage, numbering.names, cluster.budget_bytes),
         list(zip(ranges, first_ids, strict=False)),
         targets,
-        partial(_write_ids, numbering.ids_storage, numbering.ids),
+        partial(_write_ids, numbering.ids_storage, numbering.ids, also_write),
         width=2,
     )
     return sorted(names, key=lambda file: file.first), [file for files in ids for file in files]
@@ -112,6 +119,13 @@ def _publish(
         yield addressed(segment, code, rank + first_id, count)
 
 
-def _write_ids(storage: Storage, table: Table, segment: str, values: Array) -> list[DataFile]:
+def _write_ids(
+    storage: Storage,
+    table: Table,
+    also_write: Callable[[str, Array], list[DataFile]] | None,
+    segment: str,
+    values: Array,
+) -> list[DataFile]:
     ids, counts = values.T
-    return write_table(storage, table, segment, code=np.arange(len(ids)), id=ids, count=counts)
+    files = write_table(storage, table, segment, code=np.arange(len(ids)), id=ids, count=counts)
+    return files + (also_write(segment, ids) if also_write else [])

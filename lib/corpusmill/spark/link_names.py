@@ -20,26 +20,26 @@ from corpusmill.store.reader import StoredTable
 from corpusmill.store.table import Table
 
 
-def node_names(context: StageContext, segments: list[Segment]) -> list[Source]:
-    """For numbering: the ends of links, which count 0, and live documents, which count 1."""
+def link_ends(context: StageContext, segments: list[Segment]) -> list[Source]:
+    """Each name that a link in force uses, listed under its node with a count of 0."""
 
     def sources(blocks: Callable[[int, Segment], Iterator[Rows]], table: Table) -> list[Source]:
         each = (Source(partial(blocks, *item), item[1][table].rows) for item in enumerate(segments))
         return [source for source in each if source.rows]
 
-    documents, aliases = sources(_documents, DOCUMENTS), context.inputs[ALIASES]
+    aliases = context.inputs[ALIASES]
     has_fallbacks = context.stats["ingest"]["link_fallbacks"] > 0
     if not aliases.rows and not has_fallbacks:
-        return documents + sources(_as_written, LINK_NAMES)
+        return sources(_as_written, LINK_NAMES)
     known = sources(_known_ids, DOCUMENTS)
     known += [Source(partial(_known_aliases, aliases.only([f])), f.rows) for f in aliases.files]
     names = group(context, known + sources(_questions, LINK_NAMES), _answer)
     if has_fallbacks:
         names += group(context, known + keyed(names, _ask_again), _answer)
-    return documents + keyed(names, _answered)
+    return keyed(names, _answered)
 
 
-def _live_ids(segment: Segment) -> Column:
+def live_ids(segment: Segment) -> Column:
     return segment[DOCUMENTS].read(["id"])["id"].filter(to_arrow(segment.live()))
 
 
@@ -50,11 +50,6 @@ def _used(segment: Segment) -> tuple[pa.Table, Array]:
         return names, np.arange(len(names))
     codes = np.flatnonzero(np.bincount(np.concatenate(segment.live_links())))
     return names.take(to_arrow(codes)), codes
-
-
-def _documents(number: int, segment: Segment) -> Iterator[Rows]:
-    ids = _live_ids(segment)
-    yield listed(ids, number, NO_CODE, 1).sorted()
 
 
 def _as_written(number: int, segment: Segment) -> Iterator[Rows]:
@@ -74,7 +69,7 @@ def _rows(
 
 
 def _known_ids(number: int, segment: Segment) -> Iterator[Rows]:
-    ids = _live_ids(segment)
+    ids = live_ids(segment)
     yield _rows(ids, number, NO_CODE, ids, pa.repeat("", len(ids)))
 
 

@@ -1,5 +1,6 @@
 """Number the nodes, and sort the distinct links into stripes of the link matrix."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -8,15 +9,17 @@ import numpy as np
 
 from corpusmill.blocks.counts import Counts
 from corpusmill.blocks.keys import KeyLayout
+from corpusmill.blocks.rows import Rows
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import ALIASES, DOCUMENTS, LINK_NAMES, LINKS, LIVE, WORD_IDS
 from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
 from corpusmill.graph.settings import GraphSettings
-from corpusmill.graph.tables import DEGREES, EDGES, NODES
+from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, NODES
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.dense_ids import Numbering, assign_ids
-from corpusmill.spark.link_names import node_names
+from corpusmill.spark.dense_ids import Numbering, assign_ids, listed
+from corpusmill.spark.link_names import link_ends, live_ids
+from corpusmill.spark.relation import Source
 from corpusmill.spark.scatter import Target
 from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.stages.stage import Stage
@@ -31,16 +34,12 @@ _NODE_IDS = replace(WORD_IDS, name="node_ids")
 _SAMPLE_LINKS = 20_000
 
 Linked = tuple[Segment, StoredTable]
-"""A segment with the node of each of its link names."""
+"""A segment with the node of each of its link names, and then of each of its rows."""
 
 
 def run(context: StageContext, settings: Settings) -> Output:
     cluster, inputs = context.cluster, context.inputs
-    documents_only = not settings.graph.outside_targets
-    numbering = Numbering(NODES, _NODE_IDS, context.scratch, documents_only)
-    segments = segments_with(inputs, DOCUMENTS, LINKS)
-    targets = [Target(segment.name, segment[LINK_NAMES].rows) for segment in segments]
-    node_files, id_files = assign_ids(context, numbering, node_names(context, segments), targets)
+    node_files, id_files = _number_nodes(context, settings.graph)
     nodes, links = sum(file.rows for file in node_files), inputs[LINKS].rows
 
     block_nodes = nodes_per_block(nodes, links, cluster.budget_bytes, cluster.slots)
@@ -57,7 +56,37 @@ def run(context: StageContext, settings: Settings) -> Output:
     matrix = LinkMatrix(edges, nodes, block_nodes)
     degrees = cluster.map(partial(_write_degrees, matrix), matrix.pieces)
     stats = {"nodes": nodes, "edges": edges[EDGES].rows, "block_nodes": block_nodes}
-    return Output([*node_files, *edges.files, *files_of(degrees)], stats)
+    of_documents = [file for file in id_files if file.table == DOCUMENT_NODES.name]
+    return Output([*node_files, *of_documents, *edges.files, *files_of(degrees)], stats)
+
+
+def _number_nodes(
+    context: StageContext, settings: GraphSettings
+) -> tuple[list[DataFile], list[DataFile]]:
+    """A segment's rows have the codes after its link names, so one shuffle numbers both."""
+    numbering = Numbering(NODES, _NODE_IDS, context.scratch, not settings.outside_targets)
+    segments = segments_with(context.inputs, DOCUMENTS, LINKS)
+    names = {segment.name: segment[LINK_NAMES].rows for segment in segments}
+    targets = [Target(s.name, names[s.name] + s[DOCUMENTS].rows) for s in segments]
+    documents = [
+        Source(partial(_documents, number, segment), rows)
+        for number, segment in enumerate(segments)
+        if (rows := segment[DOCUMENTS].rows)
+    ]
+    write = partial(_write_document_nodes, context.storage, names)
+    return assign_ids(context, numbering, documents + link_ends(context, segments), targets, write)
+
+
+def _documents(number: int, segment: Segment) -> Iterator[Rows]:
+    codes = segment[LINK_NAMES].rows + np.flatnonzero(segment.live())
+    yield listed(live_ids(segment), number, codes, 1).sorted()
+
+
+def _write_document_nodes(
+    storage: Storage, names: dict[str, int], segment: str, ids: Array
+) -> list[DataFile]:
+    nodes = ids[names[segment] :]
+    return write_table(storage, DOCUMENT_NODES, segment, row=np.arange(len(nodes)), node=nodes)
 
 
 def _edges(
@@ -116,9 +145,9 @@ def _write_degrees(matrix: LinkMatrix, piece: int) -> Output:
 
 STAGE = Stage(
     name="graph",
-    version=1,
+    version=2,
     settings=("graph",),
     reads=(DOCUMENTS, LIVE, ALIASES, LINKS, LINK_NAMES),
-    writes=(NODES, EDGES, DEGREES),
+    writes=(NODES, DOCUMENT_NODES, EDGES, DEGREES),
     run=run,
 )
