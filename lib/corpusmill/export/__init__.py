@@ -1,0 +1,1 @@
+"""Term statistics, and the index in the formats of other tools, without Spark."""
