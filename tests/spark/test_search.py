@@ -9,7 +9,7 @@ import pytest
 
 import corpusmill
 from corpusmill.index.reader import IndexReader
-from corpusmill.search import lists
+from corpusmill.search import lists, ranking
 from corpusmill.search.settings import MODELS
 from tests.plain import cosine
 from tests.plain_search import PlainSearch, analyzed, has_near, has_phrase
@@ -70,10 +70,12 @@ def test_parameters_apply_without_a_rebuild(built, model):
     assert scores(hits) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("compiled", [False, True])
 @pytest.mark.parametrize("model", MODELS)
-def test_skipping_equals_exhaustive_scoring(built, corpus, model):
-    draw = random.Random(3)
-    for _ in range(8):
+def test_skipping_equals_exhaustive_scoring(built, corpus, monkeypatch, model, compiled):
+    monkeypatch.setattr(ranking, "_QUERIES_BEFORE_COMPILING", 1 if compiled else 1000)
+    draw = random.Random(3 + compiled)
+    for _ in range(6):
         settings = {"k1": draw.choice([0, 1.2, 9]), "b": draw.choice([0, 0.75, 1])}
         settings |= {"prior_weight": draw.choice([0.01, 1]), "cache": draw.choice(["20kB", "9MB"])}
         opened = corpusmill.open(built[0], settings={"search": settings})

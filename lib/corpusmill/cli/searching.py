@@ -15,7 +15,7 @@ from corpusmill.search.settings import MODELS, PRIORS
 from corpusmill.store.records import Json
 
 
-def _lines(answer: list[Json] | list[str] | Json | None) -> Iterator[str]:
+def _lines(answer: Any) -> Iterator[str]:
     if isinstance(answer, dict):
         yield str(answer["count"])
     for rank, hit in enumerate(answer if isinstance(answer, list) else [], 1):
@@ -76,7 +76,8 @@ def search(
         return ask(query)
     if click.get_current_context().params["as_json"]:
         raise InputError("--json needs a query. For a file of them, use: corpusmill batch")
-    corpus.search("", **options | {"boolean": False})  # a stage that is missing is reported at once
+    ranking = {name: options[name] for name in ("model", "fields", "prior")}
+    corpus.search("", **ranking)  # a stage that is missing is reported before the first prompt
     return _prompt(ask)
 
 

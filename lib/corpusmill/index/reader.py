@@ -51,6 +51,7 @@ class IndexReader:
         places = {segment.name: number for number, segment in enumerate(self.segments)}
         self._numbers = [places.get(name) for name in stats["segments"]]
         self._starts = np.arange(len(self.segments) + 1) << SEGMENT_SHIFT
+        self._all_live, self._partly_live = set[int](), set[int]()
         self._directory, self._idf = tables[DIRECTORY], tables[IDF]
         self._postings = [segment[POSTINGS] for segment in self.segments]
         self._documents = [segment[DOCUMENTS] for segment in self.segments]
@@ -84,17 +85,17 @@ class IndexReader:
         pieces = []
         for number, first, count, _ in places:
             live, start = self._live(number), self._starts[number]
-            for rows, fields, tf in self.pages.numbers(
-                self._postings[number], first, first + count
-            ):
-                piece = rows + start, fields, tf
-                pieces.append(piece if live is None else Postings(*piece).take(live[rows]))
+            for piece in self.pages.numbers(self._postings[number], first, first + count):
+                if live is not None:
+                    piece = list(Postings(*piece).take(live[piece[0]]))
+                piece[0] = piece[0] + start
+                pieces.append(piece)
         return Postings.joined(pieces)
 
     def occurrences(self, place: Place) -> Array:
         """Row, field and position of each occurrence in a live row, packed so that they ascend."""
         stored, first = self._postings[place.segment], place.first_posting
-        pieces = list(self.pages.numbers(stored, first, first + place.postings))
+        pieces = self.pages.numbers(stored, first, first + place.postings)
         rows, fields, tf = Postings.joined(pieces)
         span = place.first_position, place.first_position + int(tf.sum())
         positions = self.pages.numbers(self.segments[place.segment][POSITIONS], *span)
@@ -125,18 +126,9 @@ class IndexReader:
             yield contiguous(segment[DOCUMENTS].read(["id"])["id"]).filter(to_arrow(segment.live()))
 
     def cells(self, names: tuple[str, ...], documents: Iterable[int]) -> list[list[str]]:
-        """Short columns of `documents`."""
-        found, held = [], None
-        for document in documents:
-            number = document >> SEGMENT_SHIFT
-            group, at = divmod(document & ROW_MASK, DOCUMENTS.group_rows)
-            if held != (number, group):
-                held, columns = (
-                    (number, group),
-                    self.pages.cells(self._documents[number], names, group),
-                )
-            found.append([column[at].as_py() for column in columns])
-        return found
+        """Short string columns of `documents`."""
+        stored, texts = self._documents, self.pages.texts
+        return [texts(stored[d >> SEGMENT_SHIFT], names, d & ROW_MASK) for d in documents]
 
     def texts(self, documents: list[int], name: str = "text") -> list[str]:
         """A column that is too large to keep."""
@@ -160,14 +152,14 @@ class IndexReader:
         return Counter(term for text in texts for term in self.analyzer.analyze(text))
 
     def _live(self, number: int) -> Array | None:
-        """None if every row is."""
+        """None if every row is known to be."""
+        if number in self._all_live:
+            return None
         segment = self.segments[number]
-        return self.pages.keep((_live_unless_all, segment.name), _live_unless_all, segment)
-
-
-def _live_unless_all(segment: Segment) -> Array | None:
-    live = segment.live()
-    return None if live.all() else live
+        live = self.pages.keep((Segment.live, segment.name), Segment.live, segment)
+        if number not in self._partly_live:
+            (self._all_live if live.all() else self._partly_live).add(number)
+        return live
 
 
 def lengths_of(segment: Segment) -> Array:

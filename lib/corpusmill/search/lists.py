@@ -11,7 +11,7 @@ from corpusmill.search.phrases import phrase_postings
 from corpusmill.search.query import Unit
 from corpusmill.store.arrays import Array, run_starts
 
-_READ_WHOLE = 1 << 16
+_READ_WHOLE = 1 << 17
 """Postings. A shorter list has too few row groups for skipping to save any."""
 
 
@@ -24,9 +24,6 @@ class WholeList(NamedTuple):
 
     def reaching(self, least: float, holding: Array = NO_DOCUMENTS) -> tuple[Array, Array]:
         return self.documents, self.scores
-
-    def promising(self, count: int) -> Array:
-        return self.scores
 
 
 class BlockList(NamedTuple):

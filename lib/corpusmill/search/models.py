@@ -90,10 +90,12 @@ class Model:
             return np.where(frequency < 1, frequency, 1 + np.log(frequency))
         return frequency
 
-    def _damping(self, lengths: Array, means: Array | np.float64) -> Array:
+    def _damping(self, lengths: Array, means: Array | float) -> Array:
         """Where no document has a word that counts, every document is of the mean length."""
-        b, empty = self.settings.b, means == 0
-        return lengths * (b / (means + empty)) + (1 - b * ~empty)
+        b = self.settings.b
+        if isinstance(means, float):
+            return lengths * (b / means) + (1 - b) if means else np.ones(len(lengths))
+        return np.where(means > 0, lengths * (b / np.maximum(means, _TINY)) + (1 - b), 1)
 
     def _lengths(self, documents: Array) -> Array:
         if self._unweighted and self.anchors is None:
@@ -118,8 +120,8 @@ class Model:
         return np.array(totals) / max(self.index.documents, 1)
 
     @cached_property
-    def _mean_length(self) -> np.float64:
-        return self._means @ self.weights
+    def _mean_length(self) -> float:
+        return float(self._means @ self.weights)
 
 
 def _norms_of(segment: Segment) -> Array:

@@ -15,7 +15,7 @@ from corpusmill.search.models import Model
 from corpusmill.search.prior import PagerankPrior
 from corpusmill.search.query import Unit, parse_ranked
 from corpusmill.search.snippets import snippet
-from corpusmill.search.top_k import Weighted, kth_best, score_all, score_best
+from corpusmill.search.top_k import Step, Weighted, add_list, kth_best, score_all, score_best
 from corpusmill.store.arrays import Array
 from corpusmill.store.records import Json
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from corpusmill.search.boolean import BooleanQuery
 
 _LISTED = ("id", "title", "url")
+_QUERIES_BEFORE_COMPILING = 500
+"""Loading the kernel takes about a second, which so many queries have lost without it."""
 
 
 class Hit(NamedTuple):
@@ -36,11 +38,13 @@ class Hit(NamedTuple):
         return {"id": self.id, "score": self.score, "title": self.title, "url": self.url}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ranking:
     model: Model
     prior: PagerankPrior | None
     anchors: Callable[[], Anchors]
+    _asked: int = 0
+    _step: Step = add_list
 
     def top(self, query: str, k: int | None, boolean: bool = False) -> list[Hit]:
         """The best k documents, or all that match; equal scores in the order of ids."""
@@ -95,7 +99,8 @@ class Ranking:
         if k is None or within is not None:
             documents, scores = score_all(lists)
         else:
-            documents, scores = score_best(lists, k, self.prior.bound if self.prior else 0.0)
+            bonus = self.prior.bound if self.prior else 0.0
+            documents, scores = score_best(lists, min(k, 1 << 62), bonus, self._counted_step())
         if within is not None:
             (found, at), gains = places_in(documents, within), scores
             documents, scores = within, np.zeros(len(within))
@@ -109,8 +114,18 @@ class Ranking:
         listed = zip(
             self.model.index.cells(_LISTED, numbers), scores.tolist(), numbers, strict=True
         )
-        hits = [Hit(id, score, title, url, number) for (id, title, url), score, number in listed]
+        hits = [
+            Hit(id, score, title, url or None, number) for (id, title, url), score, number in listed
+        ]
         return sorted(hits, key=lambda hit: (-hit.score, hit.id))[:k]
+
+    def _counted_step(self) -> Step:
+        self._asked += 1
+        if self._asked == _QUERIES_BEFORE_COMPILING:
+            from corpusmill.search import merge
+
+            self._step = merge.add_list
+        return self._step
 
     def _explained(self, units: Counter[Unit], documents: Array) -> dict[int, list[Json]]:
         """The parts of each score, which sum to it."""

@@ -48,7 +48,7 @@ class SearchSettings:
         (), "The fields to search, with weights: `title=3,body=1`. Unless set, all but `anchor`."
     )
     prior_weight: float = setting(1.0, "The weight of `--prior`.", ge=0)
-    cache: str = setting("256MB", "The most that an open index keeps for later queries.")
+    cache: str = setting("512MB", "The most that an open index keeps for later queries.")
 
     def __post_init__(self) -> None:
         field_weights(",".join(self.fields))

@@ -3,18 +3,19 @@
 Both add a document's scores in the order of the lists, so they agree to the last bit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from corpusmill.index.postings import NO_DOCUMENTS, places_in
-from corpusmill.search.lists import ScoredList
+from corpusmill.search.lists import BlockList, ScoredList
 from corpusmill.store.arrays import Array, run_starts
 
 Weighted = tuple[ScoredList, float]
 """A list, and the positive factor that the query gives it."""
+Step = Callable[..., tuple[Array, Array, float]]
 
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 _MOST_LISTS_TO_SKIP = 64
 """Skipping costs a pass over the candidates for each list, and long queries shed few of them."""
 
@@ -43,7 +44,7 @@ def _summed(pieces: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     return documents[new], np.bincount(np.cumsum(new) - 1, scores[order]).astype(float)
 
 
-def score_best(lists: Sequence[Weighted], k: int, bonus: float) -> tuple[Array, Array]:
+def score_best(lists: Sequence[Weighted], k: int, bonus: float, step: Step) -> tuple[Array, Array]:
     """Documents in order, among them all that can be in the best k if any may gain `bonus` more.
 
     This is MaxScore a term at a time, with block maxima. `floor` is a score that k documents are
@@ -56,19 +57,35 @@ def score_best(lists: Sequence[Weighted], k: int, bonus: float) -> tuple[Array, 
     bounds = [scored.bound * factor for scored, factor in lists]
     for number, (scored, factor) in enumerate(lists):
         rest = bonus + sum(bounds[number + 1 :])
-        if len(documents) < k:
-            floor = max(floor, factor * kth_best(scored.promising(k), k))
-        least = (floor * (1 - _ROUNDING) - rest) / factor
-        listed, gains = scored.reaching(least, documents)
-        found, at = places_in(listed, documents)
-        scores[found] += factor * gains[at]
-        if scored.bound >= least:
-            new = gains >= least
-            new[at] = False
-            documents = np.concatenate([documents, listed[new]])
-            scores = np.concatenate([scores, factor * gains[new]])
-        floor = max(floor, kth_best(scores[scores >= floor], k))
-        kept = scores >= floor * (1 - _ROUNDING) - rest
-        documents, scores = documents[kept], scores[kept]
-    order = documents.argsort(kind="stable")
-    return documents[order], scores[order]
+        if not floor and isinstance(scored, BlockList):
+            floor = factor * kth_best(scored.promising(k), k)
+        listed, gains = scored.reaching((floor * (1 - ROUNDING) - rest) / factor, documents)
+        documents, scores, floor = step(
+            documents, scores, listed, gains, factor, bounds[number], rest, floor, k
+        )
+    return documents, scores
+
+
+def add_list(
+    documents: Array,
+    scores: Array,
+    listed: Array,
+    gains: Array,
+    factor: float,
+    bound: float,
+    rest: float,
+    floor: float,
+    k: int,
+) -> tuple[Array, Array, float]:
+    """The candidates and the floor after one more list, when later lists can add `rest`."""
+    least = floor * (1 - ROUNDING) - rest
+    found, at = places_in(listed, documents)
+    scores[found] += factor * gains[at]
+    if bound >= least:
+        new = (gains := factor * gains) >= least
+        new[at] = False
+        documents, scores = np.append(documents, listed[new]), np.append(scores, gains[new])
+    floor = max(floor, kth_best(scores[scores >= floor], k))
+    kept = np.flatnonzero(scores >= floor * (1 - ROUNDING) - rest)
+    kept = kept[documents[kept].argsort(kind="stable")]
+    return documents[kept], scores[kept], floor

@@ -23,7 +23,7 @@ _ENTRY_BYTES = 500
 def _size_bytes(value: Any) -> int:
     if isinstance(value, tuple):
         return sum(map(_size_bytes, value))
-    return _ENTRY_BYTES + getattr(value, "nbytes", 0)
+    return _ENTRY_BYTES + (len(value) if isinstance(value, bytes) else getattr(value, "nbytes", 0))
 
 
 class Pages:
@@ -46,18 +46,20 @@ class Pages:
                 self._kept[key] = value, size
         return value
 
-    def numbers(self, stored: StoredTable, start: int, stop: int) -> Iterator[list[Array]]:
+    def numbers(self, stored: StoredTable, start: int, stop: int) -> list[list[Array]]:
         """The columns of some rows of a numeric table in one file, a row group at a time."""
-        file, size = stored.files[0], stored.table.group_rows
+        file, size, pieces = stored.files[0], stored.table.group_rows, []
         for group in range(start // size, (stop - 1) // size + 1):
             low, high = max(start - group * size, 0), stop - group * size
             columns = self.keep((file.path, group), _numbers, stored, file, group)
-            yield [column[low:high] for column in columns]
+            pieces.append([column[low:high] for column in columns])
+        return pieces
 
-    def cells(self, stored: StoredTable, names: tuple[str, ...], group: int) -> Sequence[pa.Array]:
-        """Some columns of a row group of a table in one file."""
-        file = stored.files[0]
-        return self.keep((file.path, group, names), _cells, stored, file, group, names)
+    def texts(self, stored: StoredTable, names: tuple[str, ...], row: int) -> list[str]:
+        """Some string columns of a row of a table in one file. A null is empty."""
+        file, (group, at) = stored.files[0], divmod(row, stored.table.group_rows)
+        columns = self.keep((file.path, group, names), _texts, stored, file, group, names)
+        return [data[offsets[at] : offsets[at + 1]].decode() for data, offsets in columns]
 
     def lookup(self, stored: StoredTable, text: str) -> Iterator[tuple[Any, ...]]:
         """The numbers in each row whose first column, the sorted one, holds this text."""
@@ -80,13 +82,24 @@ def _numbers(stored: StoredTable, file: DataFile, group: int) -> tuple[Array, ..
     return tuple(map(to_numpy, _cells(stored, file, group)))
 
 
+def _buffers(texts: pa.Array) -> tuple[bytes, memoryview]:
+    """Slicing these is several times as fast as asking Arrow for a value."""
+    data, offsets = string_buffers(texts)
+    return data.tobytes(), offsets.astype(np.int32).data
+
+
+def _texts(
+    stored: StoredTable, file: DataFile, group: int, names: Sequence[str]
+) -> tuple[tuple[bytes, memoryview], ...]:
+    return tuple(map(_buffers, _cells(stored, file, group, names)))
+
+
 def _keyed(
     stored: StoredTable, file: DataFile, group: int
-) -> tuple[memoryview, memoryview, tuple[Array, ...]]:
+) -> tuple[bytes, memoryview, tuple[Array, ...]]:
     texts, *numbers = _cells(stored, file, group)
-    data, offsets = string_buffers(texts)
-    return data.data, offsets.astype(np.int32).data, tuple(map(to_numpy, numbers))
+    return *_buffers(texts), tuple(map(to_numpy, numbers))
 
 
-def _text_at(data: memoryview, offsets: memoryview, at: int) -> bytes:
-    return data[offsets[at] : offsets[at + 1]].tobytes()
+def _text_at(data: bytes, offsets: memoryview, at: int) -> bytes:
+    return data[offsets[at] : offsets[at + 1]]

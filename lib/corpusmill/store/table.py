@@ -26,6 +26,8 @@ class Table:
     part: str | None = None
     """What the table is cut by. The value stands in each file's path, as in a Hive partition."""
     group_rows: int = 1 << 17
+    skewed: tuple[str, ...] = ()
+    """Integer columns with few values, one far the commonest, which a dictionary stores best."""
 
     @property
     def schema(self) -> pa.Schema:

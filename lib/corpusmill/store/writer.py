@@ -110,16 +110,23 @@ class TableWriter:
         self._sink = _Checksummed(enter(self._storage.write(self._path)))
         buffered = enter(pa.BufferedOutputStream(pa.PythonFile(self._sink, "w"), _BUFFER_BYTES))
         # Bit-packed integers gain little from a codec, and cost twice as much with one.
-        packed = [field.name for field in self._schema if pa.types.is_integer(field.type)]
-        others = [field for field in self._schema if field.name not in packed]
-        floats = [field.name for field in others if pa.types.is_floating(field.type)]
+        encodings, codecs = {}, {}
+        for field in self._schema:
+            # Parquet knows a list by the path of its values.
+            name = field.name + ".list.element" * pa.types.is_list(field.type)
+            if pa.types.is_integer(field.type) and name not in self._table.skewed:
+                encodings[name] = "DELTA_BINARY_PACKED"
+            else:
+                codecs[name] = "lz4" if pa.types.is_floating(field.type) else "zstd"
+            if pa.types.is_string(field.type) and name in self._table.key[:1]:
+                encodings[name] = "DELTA_BYTE_ARRAY"
         return enter(
             pq.ParquetWriter(
                 buffered,
                 self._schema,
-                use_dictionary=False,
-                column_encoding=dict.fromkeys(packed, "DELTA_BINARY_PACKED"),
-                compression={f.name: "lz4" if f.name in floats else "zstd" for f in others},
+                use_dictionary=list(self._table.skewed),
+                column_encoding=encodings,
+                compression=codecs,
                 write_statistics=list(self._table.key[:1]),
                 write_batch_size=1 << 14,
                 store_schema=False,
