@@ -3,7 +3,18 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
-from corpusmill.api import Corpus, analyze, build, gc, open, refresh, rollback, verify
+from corpusmill.api import (
+    Corpus,
+    analyze,
+    build,
+    evaluate,
+    gc,
+    open,
+    refresh,
+    rollback,
+    search_topics,
+    verify,
+)
 from corpusmill.errors import ConflictError, CorpusmillError, InputError, RejectsError
 from corpusmill.version import __version__
 
@@ -16,9 +27,11 @@ __all__ = [
     "__version__",
     "analyze",
     "build",
+    "evaluate",
     "gc",
     "open",
     "refresh",
     "rollback",
+    "search_topics",
     "verify",
 ]

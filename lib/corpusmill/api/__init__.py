@@ -2,6 +2,18 @@
 
 from corpusmill.api.asking import Corpus, analyze, open
 from corpusmill.api.building import build, refresh
+from corpusmill.api.evaluating import evaluate, search_topics
 from corpusmill.api.upkeep import gc, rollback, verify
 
-__all__ = ["Corpus", "analyze", "build", "gc", "open", "refresh", "rollback", "verify"]
+__all__ = [
+    "Corpus",
+    "analyze",
+    "build",
+    "evaluate",
+    "gc",
+    "open",
+    "refresh",
+    "rollback",
+    "search_topics",
+    "verify",
+]

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from corpusmill import catalog
+from corpusmill.api.exporting import TermStatistics, positive
 from corpusmill.config import Settings, endpoint_in, read_config
 from corpusmill.errors import InputError
 from corpusmill.graph.reader import MEASURES, top_nodes
@@ -53,7 +54,7 @@ def analyze(
     return explain(Analyzer.with_lists(chosen.text, chosen.index, lists), text)
 
 
-class Corpus:
+class Corpus(TermStatistics):
     """Answers from one snapshot, whatever is published later. Nothing here starts Java."""
 
     def __init__(
@@ -121,7 +122,7 @@ class Corpus:
         """Id, score, title and URL of the best k documents, or of all that match if k is None."""
         ranking = self._searcher.ranking(model, prior, fields)
         return ranking.results(
-            query, None if k is None else _positive(k), boolean, snippets, explain
+            query, None if k is None else positive(k), boolean, snippets, explain
         )
 
     def match(self, query: str) -> list[str]:
@@ -137,14 +138,14 @@ class Corpus:
         """Id, score, title and URL of the k documents that are most like this one."""
         if by != "cosine":
             raise InputError(f"cannot relate documents by {by!r}. Choose from: cosine")
-        return self._searcher.related(id, _positive(k))
+        return self._searcher.related(id, positive(k))
 
     def ranks(self, by: str = "pagerank", k: int | None = 10) -> list[dict[str, Any]]:
         """Id and score of the best k nodes, or of all if k is None."""
         if by not in MEASURES:
             raise InputError(f"cannot rank by {by!r}. Choose from: {', '.join(MEASURES)}")
         snapshot = self._snapshot(MEASURES[by][0])
-        return top_nodes(snapshot, by, None if k is None else _positive(k))
+        return top_nodes(snapshot, by, None if k is None else positive(k))
 
     def ngram(self, words: str, *, start: bool = False, end: bool = False) -> dict[str, Any]:
         """The count of the words, and the stupid-backoff score of the last.
@@ -161,7 +162,7 @@ class Corpus:
         """The k words whose vectors have the largest cosine with this word's."""
         if vectors != "ppmi":
             raise InputError(f"there are no {vectors!r} vectors. Choose from: ppmi")
-        return similar_words(self._snapshot("ppmi"), word, _positive(k))
+        return similar_words(self._snapshot("ppmi"), word, positive(k))
 
     @cached_property
     def _searcher(self) -> Searcher:
@@ -178,9 +179,3 @@ class Corpus:
 
 def _storage_of(root: Location, settings: Mapping[str, Any] | None) -> Storage:
     return Storage(absolute(root), endpoint_in(settings or {}))
-
-
-def _positive(k: int) -> int:
-    if k < 1:
-        raise InputError(f"k must be at least 1, not {k}")
-    return k

@@ -2,7 +2,7 @@
 
 import click
 
-from corpusmill.cli import asking, building, searching, upkeep
+from corpusmill.cli import asking, building, evaluating, exporting, searching, upkeep
 from corpusmill.version import __version__
 
 
@@ -15,11 +15,12 @@ def main() -> None:
     """
 
 
-for command in (*building.COMMANDS, *asking.COMMANDS, *searching.COMMANDS, *upkeep.COMMANDS):
-    main.add_command(command)
+for module in (building, asking, searching, evaluating, exporting, upkeep):
+    for command in module.COMMANDS:
+        main.add_command(command)
 
 
 def run_job(name: str) -> None:
-    """Run `build`, `refresh` or one stage, on the arguments that spark-submit passed."""
-    whole = {"build": building.build, "refresh": building.refresh}
+    """Run `build`, `refresh`, `batch` or one stage, on the arguments that spark-submit passed."""
+    whole = {"build": building.build, "refresh": building.refresh, "batch": evaluating.batch_job}
     (whole.get(name) or building.stage_command(name))()
