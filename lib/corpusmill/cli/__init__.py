@@ -21,6 +21,6 @@ for module in (building, asking, searching, evaluating, exporting, upkeep):
 
 
 def run_job(name: str) -> None:
-    """Run `build`, `refresh`, `batch` or one stage, on the arguments that spark-submit passed."""
-    whole = {"build": building.build, "refresh": building.refresh, "batch": evaluating.batch_job}
+    """Run `build`, `refresh` or one stage, on the arguments that spark-submit passed."""
+    whole = {"build": building.build, "refresh": building.refresh}
     (whole.get(name) or building.stage_command(name))()
