@@ -7,15 +7,16 @@ from corpusmill.errors import CorpusmillError
 from corpusmill.store.leases import LEASE, hold
 from corpusmill.store.manifest import Output
 from corpusmill.store.records import Json, require_record
+from corpusmill.store.runs import RUN_ID
 from corpusmill.store.snapshot import load_snapshot, snapshot_name, snapshot_numbers
 from corpusmill.store.storage import Storage, StoredFile
 
-_ID, _RUN = "[0-9a-f]{32}", r"\d{8}T\d{6}\.\d{6}Z-[0-9a-f]{8}"
+_ID = "[0-9a-f]{32}"
 _DATA = re.compile(rf"tables/\w+/(\w+=\w+/)?{_ID}\.parquet")
 _RECORD = re.compile(rf"(stages|parts)/\w+/{_ID}-\d+\.json")
 _SNAPSHOT = re.compile(r"snapshots/\d{8,}\.json")
-_RUN_RECORD = re.compile(rf"runs/{_RUN}\.json")
-_LEFTOVER = re.compile(rf"(scratch/{_RUN})/.*|.*\.json\.{_ID}\.tmp|{LEASE.pattern}")
+_RUN_RECORD = re.compile(rf"runs/{RUN_ID}\.json")
+_LEFTOVER = re.compile(rf"(scratch/{RUN_ID})/.*|.*\.json\.{_ID}\.tmp|{LEASE.pattern}")
 _RUN_RECORDS_KEPT = 1000
 
 
