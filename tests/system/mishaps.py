@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import psutil
+from pyspark import TaskContext
 
 from corpusmill.cli import main
 from corpusmill.pipeline.execute import Execution
@@ -83,6 +84,27 @@ def kill_executor(note):
     Cluster.shuffle = shuffle_with_a_loss
 
 
+def fail_tasks(stages):
+    """In these stages, the last task of each job does all its work, and fails the first time."""
+    collect = Cluster._collect
+
+    def collect_with_a_failure(cluster, results):
+        last = results.getNumPartitions() - 1
+
+        def fail_once(index, finished):
+            finished = list(finished)
+            if index == last and TaskContext.get().attemptNumber() == 0:
+                raise OSError("a passing fault")
+            return finished
+
+        return collect(cluster, results.mapPartitionsWithIndex(fail_once))
+
+    def choose(_, stage, *__):
+        Cluster._collect = collect_with_a_failure if stage.name in stages.split(",") else collect
+
+    before(Execution, "run", choose)
+
+
 def race(folder):
     """Two writers wait for one another in this folder, and then publish at once."""
 
@@ -95,5 +117,6 @@ def race(folder):
 
 if __name__ == "__main__":
     mishap, argument, *command = sys.argv[1:]
-    {"kill-driver": kill_driver, "kill-executor": kill_executor, "race": race}[mishap](argument)
+    mishaps = {f.__name__: f for f in (kill_driver, kill_executor, fail_tasks, race)}
+    mishaps[mishap.replace("-", "_")](argument)
     main(command)

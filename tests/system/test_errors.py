@@ -51,6 +51,14 @@ def test_a_java_that_does_not_start(folder):
     assert "this Java is too old" in only_error(done)
 
 
+def test_what_a_task_refuses_is_one_line_after_its_retries(folder):
+    write_files(folder, {"later.jsonl": jsonl(texts("tea")).decode().encode("utf-16")})
+    cli("build", "good.jsonl", "--out", "root", "--stages", "ingest", cwd=folder)
+    done = cli("refresh", "root", "later.jsonl", code=2, cwd=folder)
+    assert "[1/1] ingest" in done.stderr, "it was refused before any task"
+    assert only_error(done).startswith(f"{folder}/later.jsonl is UTF-16. Set input.encoding")
+
+
 def test_too_many_rejects(folder, no_java):
     done = cli("build", "half.jsonl", "--out", "root", code=3, cwd=folder)
     assert "input.max_rejected" in only_error(done)

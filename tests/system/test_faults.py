@@ -99,6 +99,15 @@ def test_an_executor_is_killed(days, tmp_path):
     days.assert_as("after", root)
 
 
+@pytest.mark.parametrize(
+    "stages", ["idf", pytest.param(",".join(STAGES), id="all", marks=pytest.mark.long)]
+)
+def test_a_task_that_is_retried_counts_once(days, tmp_path, stages):
+    root = days.copy_to(tmp_path / "root")
+    run(sys.executable, MISHAPS, "fail-tasks", stages, *days.command(root))
+    days.assert_as("after", root)
+
+
 @pytest.fixture
 def volume(tmp_path):
     folder = tmp_path / "volume"

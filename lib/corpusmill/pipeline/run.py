@@ -130,10 +130,10 @@ class _Run:
         self._begin_writing()
         if self._lent is None:
             log.info("starting Spark")
+        self._resources.callback(self._clear_scratch)  # after Spark stops, when no task writes
         cluster = self._resources.enter_context(
             open_cluster(self._request.settings.spark, self._lent)
         )
-        self._resources.callback(self._clear_scratch)
         libraries = {name for stage in self._request.stages for name in stage.libraries}
         check_executors(cluster, self._scratch("check"), sorted(libraries))
         return cluster

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 _MB = 1 << 20
+_LOCAL_ATTEMPTS = 3
+"""Left to itself, local Spark fails a job with its first failed task."""
 
 _PROPERTIES = {
     # Blocks are compressed before they reach the JVM.
@@ -110,7 +112,8 @@ def _start_local(settings: SparkSettings) -> "SparkContext":
     from pyspark import SparkConf, SparkContext
 
     java = find_java()
-    conf = SparkConf().setAppName("corpusmill").setMaster(f"local[{settings.cores or '*'}]")
+    master = f"local[{settings.cores or '*'},{_LOCAL_ATTEMPTS}]"
+    conf = SparkConf().setAppName("corpusmill").setMaster(master)
     conf.setAll([*_PROPERTIES.items(), *_LOCAL_PROPERTIES.items()])
     conf.set("spark.driver.memory", f"{1024 + 128 * (settings.cores or os.cpu_count() or 1)}m")
     with tempfile.TemporaryFile() as log, _launch_environment(log.fileno()):
