@@ -102,7 +102,10 @@ def test_vanished_files_go_only_when_pruned_and_not_too_many(tmp_path, start, re
     assert len(live(root)) == 3
     assert corpusmill.open(root).status()["last_run"]["exit_code"] == 3
 
-    assert refresh(prune=True, settings={"refresh.max_shrink": 1})["changes"]["deleted"] == 2
+    assert refresh(prune=True, allow_shrink=True)["changes"]["deleted"] == 2
+    (tmp_path / "input" / "1.jsonl").unlink()
+    with pytest.raises(RejectsError, match="1 of 1 documents would go"):
+        refresh(prune=True)
     assert live(root) == {"a": "cat"}
 
 

@@ -20,6 +20,7 @@ def build(
     settings: Mapping[str, Any] | None = None,
     stages: str | Iterable[str] | None = None,
     replace: bool = False,
+    allow_shrink: bool = False,
     dry_run: bool = False,
     spark: Any = None,
 ) -> dict[str, Any]:
@@ -28,11 +29,12 @@ def build(
     Inputs, links, format and settings that are not given are those that the root remembers.
     `settings` are nested or by dotted key, and override the TOML file `config`. A SparkSession
     given as `spark` is neither reconfigured nor stopped. Progress goes to the `corpusmill` logger.
+    `allow_shrink` lifts `refresh.max_shrink` for this run alone.
     """
     if out is None:
         raise InputError("no root to build: give `out`")
     wishes = _wishes(out, inputs, links, format, config, settings, stages)
-    return _run(wishes | {"replace": replace}, dry_run, spark)
+    return _run(wishes | {"replace": replace, "allow_shrink": allow_shrink}, dry_run, spark)
 
 
 def refresh(
@@ -43,6 +45,7 @@ def refresh(
     delete: Location | None = None,
     prune: bool = False,
     compact: bool = False,
+    allow_shrink: bool = False,
     format: str | None = None,
     config: Location | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -57,7 +60,7 @@ def refresh(
     """
     wishes = _wishes(root, inputs, links, format, config, settings, stages)
     removing = {"delete": delete and absolute(delete), "prune": prune, "compact": compact}
-    return _run(wishes | removing | {"refresh": True}, dry_run, spark)
+    return _run(wishes | removing | {"refresh": True, "allow_shrink": allow_shrink}, dry_run, spark)
 
 
 def _wishes(

@@ -16,7 +16,7 @@ def check_ingest(request: Request, ingest: Manifest) -> None:
     if request.change.base is None and not stats["records"]["read"] and not stats["links"]["kept"]:
         raise InputError("the input files hold no records and no links. Nothing was published.")
     # Other settings, such as a language filter, may well be meant to leave less.
-    if last and not request.replacing and last.recipe["settings"] == ingest.recipe["settings"]:
+    if last and not request.may_shrink and last.recipe["settings"] == ingest.recipe["settings"]:
         _check_shrinking(request, last, ingest)
 
 
@@ -66,5 +66,5 @@ def _check_shrinking(request: Request, last: Manifest, ingest: Manifest) -> None
             raise RejectsError(
                 f"{had - has:,} of {had:,} {what} would go, more than refresh.max_shrink "
                 f"({share:g}). Nothing was published. Is an input missing or not mounted? "
-                "If this is meant, give --set refresh.max_shrink=1."
+                "If this is meant, run once with --allow-shrink."
             )

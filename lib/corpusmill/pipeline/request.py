@@ -24,7 +24,7 @@ class Request:
     change: Change
     settings: Settings
     stages: list[Stage]
-    replacing: bool
+    may_shrink: bool
     notes: list[str]
 
 
@@ -56,8 +56,9 @@ def resolve(wishes: Wishes) -> Request:
     inputs, reach = sources["inputs"], (settings.input, storage.endpoint, optional)
     listing = list_sources(list(inputs), sources["links"], inputs, storage.location, *reach)
     change, notes = work_out_change(storage, base, listing.files, settings, wishes)
+    may_shrink = wishes.replace or wishes.allow_shrink
     return Request(
-        storage, previous, sources, change, settings, stages, wishes.replace, listing.notes + notes
+        storage, previous, sources, change, settings, stages, may_shrink, listing.notes + notes
     )
 
 

@@ -21,3 +21,4 @@ class Wishes:
     delete: str | None = None
     prune: bool = False
     compact: bool = False
+    allow_shrink: bool = False
