@@ -58,6 +58,15 @@ def test_verify_names_a_flipped_byte_and_a_missing_file(copy, log, monkeypatch):
     }
 
 
+def test_verify_names_a_changed_manifest_and_a_rollback_leaves_it_behind(copy):
+    name = json.loads((copy / "snapshots/00000003.json").read_text())["stages"]["idf"]
+    (copy / name).write_text((copy / name).read_text().replace('"rows": 1', '"rows": 3'))
+    (found,) = corpusmill.verify(copy)["problems"]
+    assert found["problem"] == f"{copy / name} is damaged: its checksum is wrong"
+    corpusmill.rollback(copy)
+    assert corpusmill.verify(copy)["ok"]
+
+
 def test_rollbacks_go_further_back_and_an_open_corpus_stays(copy):
     opened = corpusmill.open(copy)
     assert corpusmill.rollback(copy) == {"snapshot": 4, "restores": 2}

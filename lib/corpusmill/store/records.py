@@ -1,4 +1,4 @@
-"""The JSON records of a root. Each carries the format version, and is written once."""
+"""The JSON records of a root. Each has the format version and a checksum, and is written once."""
 
 import json
 from typing import Any
@@ -10,6 +10,8 @@ from corpusmill.store.storage import Storage
 
 FORMAT = 1
 
+_SEAL = b', "checksum": '
+
 Json = dict[str, Any]
 
 
@@ -19,7 +21,13 @@ def fingerprint(value: Any) -> str:
 
 def create_record(storage: Storage, name: str, record: Json) -> bool:
     """Write the record unless one of that name exists, and say whether this one was written."""
-    return storage.create(name, json.dumps({"format": FORMAT, **record}).encode() + b"\n")
+    unclosed = json.dumps({"format": FORMAT, **record}).encode().removesuffix(b"}")
+    return storage.create(name, _sealed(unclosed))
+
+
+def _sealed(unclosed: bytes) -> bytes:
+    """Ends a JSON object with the checksum of the bytes before it."""
+    return unclosed + _SEAL + f'"{xxhash.xxh3_128_hexdigest(unclosed)}"}}\n'.encode()
 
 
 def read_record(storage: Storage, name: str) -> Json | None:
@@ -36,9 +44,12 @@ def read_record(storage: Storage, name: str) -> Json | None:
         raise CorpusmillError(f"{storage.location}/{name} is damaged: not a record") from None
     if version > FORMAT:
         raise InputError(
-            f"{storage.location} has format version {version}, and this corpusmill reads up to "
-            f"version {FORMAT}. Upgrade corpusmill."
+            f"{storage.location}/{name} has format version {version}, and this corpusmill reads "
+            f"up to version {FORMAT}. Upgrade corpusmill."
         )
+    if content != _sealed(content.rpartition(_SEAL)[0]):
+        raise CorpusmillError(f"{storage.location}/{name} is damaged: its checksum is wrong")
+    del record["checksum"]
     return record
 
 

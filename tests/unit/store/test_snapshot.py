@@ -1,5 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from pathlib import Path
 from threading import Barrier
 
 import pytest
@@ -55,6 +57,16 @@ def test_a_damaged_record_is_named(storage, content):
     storage.create(FIRST, content)
     with pytest.raises(CorpusmillError, match=f"{FIRST} is damaged"):
         latest_snapshot(storage)
+
+
+def test_any_flipped_bit_in_a_record_is_noticed(storage):
+    snapshot(storage, settings={"search.k1": 1.2}).publish()
+    path = Path(storage.location, FIRST)
+    sound = path.read_bytes()
+    for at, bit in product(range(len(sound)), (1, 2, 32)):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ bit]) + sound[at + 1 :])
+        with pytest.raises(CorpusmillError, match=FIRST):
+            latest_snapshot(storage)
 
 
 def test_a_stage_that_is_behind_sees_the_builds_that_it_read(storage):
