@@ -84,6 +84,14 @@ def test_a_delete_holds_until_there_is_a_new_version(start, refresh):
     assert live(root) == {"a": "cat", "b": "wolf", "c": "ant"}
 
 
+def test_a_delete_list_among_the_inputs_is_never_a_document(spark, tmp_path, start, refresh):
+    root = start({"1.jsonl": documents(a="cat", b="dog")})
+    ids = write_files(tmp_path / "input", {"gone.txt": "b\n"}) / "gone.txt"
+    corpusmill.refresh(root, delete=ids, spark=spark)
+    assert not refresh(spark=NO_SPARK)["published"]
+    assert live(root) == {"a": "cat"}
+
+
 def test_a_links_file_replaces_its_own_edges(tmp_path, start, refresh):
     write_files(tmp_path, {"one.tsv": "a\tb\nb\tc\n", "two.tsv": "c\ta\n"})
     links = [tmp_path / "one.tsv", tmp_path / "two.tsv"]

@@ -34,7 +34,7 @@ def work_out_change(
             "Restore them, roll back, or start over with: corpusmill build INPUT --replace"
         )
     ledger = read_ledger(Tables(storage, tuple(base.output.files)))
-    files = _named_as_before([file for file in files if file.location != wishes.delete], ledger)
+    files = _named_as_before(files, ledger)
     # Under other settings or libraries, the same file gives other records.
     same_method = reading_method(method_of(STAGES["ingest"], settings)) == reading_method(
         base.recipe

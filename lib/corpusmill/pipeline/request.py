@@ -20,7 +20,7 @@ class Request:
     storage: Storage
     previous: Snapshot | None
     sources: Json
-    """Each input with its format, and the link files, as the root will remember them."""
+    """What the root will remember: inputs with formats, link files, and delete lists among them."""
     change: Change
     settings: Settings
     stages: list[Stage]
@@ -43,7 +43,8 @@ def resolve(wishes: Wishes) -> Request:
     if previous is None:
         _require_unused(storage)
     stages = select(wishes.stages or (previous.wanted if previous and wishes.refresh else None))
-    sources = _sources(wishes, previous.sources if previous else {"inputs": {}, "links": []})
+    known = previous.sources if previous else {"inputs": {}, "links": []}
+    sources = _sources(wishes, known)
 
     # A root that has been refreshed holds more than its files do, so a build must carry that on.
     last = previous.manifest("ingest") if previous else None
@@ -55,7 +56,11 @@ def resolve(wishes: Wishes) -> Request:
     optional = {*sources["inputs"], *sources["links"]} - given if base else set()
     inputs, reach = sources["inputs"], (settings.input, storage.endpoint, optional)
     listing = list_sources(list(inputs), sources["links"], inputs, storage.location, *reach)
-    change, notes = work_out_change(storage, base, listing.files, settings, wishes)
+    # A delete list that lies among the inputs is no document, on later nights either.
+    id_lists = {*known.get("id_lists", ()), wishes.delete} & {f.location for f in listing.files}
+    sources |= {"id_lists": sorted(id_lists)} if id_lists else {}
+    files = [file for file in listing.files if file.location not in id_lists]
+    change, notes = work_out_change(storage, base, files, settings, wishes)
     may_shrink = wishes.replace or wishes.allow_shrink
     return Request(
         storage, previous, sources, change, settings, stages, may_shrink, listing.notes + notes
