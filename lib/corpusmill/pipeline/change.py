@@ -9,8 +9,8 @@ from corpusmill.pipeline.recipes import method_of
 from corpusmill.pipeline.wishes import Wishes
 from corpusmill.sources.files import EDGE_FORMAT, SourceFile
 from corpusmill.sources.formats import FORMATS
-from corpusmill.sources.id_lists import read_ids
-from corpusmill.sources.ledger import Change, Entry, content_hash, read_ledger
+from corpusmill.sources.id_lists import hash_of_ids
+from corpusmill.sources.ledger import Change, Entry, read_ledger
 from corpusmill.sources.listing import one_file
 from corpusmill.stages.ingest.reading import reading_method
 from corpusmill.store.manifest import Manifest, is_intact
@@ -63,15 +63,13 @@ def work_out_change(
     withdrawn = sorted(pruned | (ledger.keys() & {file.location for file in to_read}))
 
     delete = one_file(wishes.delete, storage.endpoint) if wishes.delete else None
-    if delete:
-        next(read_ids(delete), None)  # a wrong encoding is reported before Spark starts
     change = Change(
         to_read,
         base,
         ledger,
         withdrawn,
         delete,
-        content_hash(delete) if delete else None,
+        hash_of_ids(delete) if delete else None,
         wishes.compact,
     )
     return change, notes

@@ -4,12 +4,8 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
-import xxhash
-
 from corpusmill.corpus.tables import SOURCES
-from corpusmill.sources.files import SourceFile, Split
-from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.streams import CHUNK_BYTES, open_split
+from corpusmill.sources.files import SourceFile
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json, fingerprint
@@ -41,14 +37,6 @@ def write_ledger(storage: Storage, ledger: dict[str, Entry]) -> list[DataFile]:
     columns = {n: [getattr(e.file, n) for e in entries] for n in SOURCES.schema.names[1:-1]}
     counts = [json.dumps(entry.counts, sort_keys=True) for entry in entries]
     return write_table(storage, SOURCES, file=sorted(ledger), counts=counts, **columns)
-
-
-def content_hash(file: SourceFile) -> str:
-    digest = xxhash.xxh3_128()
-    with open_split(Split(file), InputSettings()) as reading:
-        while chunk := reading.stream.read(CHUNK_BYTES):
-            digest.update(chunk)
-    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
