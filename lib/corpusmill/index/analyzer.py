@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -29,6 +30,8 @@ _UNCOMPOSED = str.maketrans(
     dict(zip("øØłŁđĐðÐħĦı", "oOlLdDdDhHi", strict=True))
     | {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "þ": "th", "Þ": "TH"}
 )
+# Snowball's lists mark comments with a bar, and most others with a hash.
+_NO_ENTRY = re.compile(r"[#|].*|^sep=.$|^```.*")
 _LIST_HEADER = re.compile(r"(stop[ _-]?)?(words?|terms?)", re.IGNORECASE)
 
 
@@ -49,11 +52,17 @@ def _stop_words(text: TextSettings, index: IndexSettings) -> list[str]:
     if index.stopwords in ("none", "english"):
         return _ENGLISH_STOP_WORDS.split() if index.stopwords == "english" else []
     content = read_typed(index.stopwords, "a stop-word file for index.stopwords")
-    # Snowball's lists mark comments with a bar, and most others with a hash.
-    lines = enumerate((re.sub(r"[#|].*|^sep=.$", "", line) for line in content.splitlines()), 1)
+    lines = enumerate((_NO_ENTRY.sub("", line) for line in content.splitlines()), 1)
     rows = [(n, found) for n, line in lines if (found := re.findall(r'[^,;\t"\s][^,;\t"]*', line))]
     if len(rows) > 1 and _LIST_HEADER.fullmatch(rows[0][1][0].strip()):
-        rows = rows[1:]
+        has_columns = len(rows[0][1]) > 1
+        rows = [(number, entries[:1] if has_columns else entries) for number, entries in rows[1:]]
+    for entry, count in Counter(row[-1].strip() for _, row in rows if len(row) > 1).most_common(1):
+        if count >= max(3, len(rows) / 4):
+            raise InputError(
+                f"{index.stopwords}: {entry[:60]!r} ends {count:,} lines, like a column of "
+                "remarks. Keep only the stop words."
+            )
     wordy = [
         (number, entry) for number, entries in rows for entry in entries if " " in entry.strip()
     ]

@@ -64,6 +64,12 @@ def test_a_stop_word_file(tmp_path, newline):
     assert analyzer(stopwords=str(path)).stop_words == {"der", "für", "zb"}
 
 
+@pytest.mark.parametrize("content", ["Word;Note\nder;male\ndie;female\n", "```csv\nder,die\n```"])
+def test_what_surrounds_stop_words_is_left_out(tmp_path, content):
+    (path := tmp_path / "stop.csv").write_text(content)
+    assert analyzer(stopwords=str(path)).stop_words == {"der", "die"}
+
+
 def test_a_missing_stop_word_file_names_the_setting(tmp_path):
     with pytest.raises(InputError, match=r"absent\.txt.*index\.stopwords"):
         analyzer(stopwords=str(tmp_path / "absent.txt"))
@@ -73,6 +79,7 @@ def test_a_missing_stop_word_file_names_the_setting(tmp_path):
     ("content", "message"),
     [
         ("My stop words\nder\ndie\ndas\n", "line 1: 'My stop words' is several words"),
+        ("der,checked\ndie,checked\ndas,checked\n", "'checked' ends 3 lines"),
         ("# nothing\n", "holds no stop words"),
     ],
 )
