@@ -9,6 +9,7 @@ from typing import Any
 
 from corpusmill.corpus.settings import DuplicateSettings, RefreshSettings
 from corpusmill.errors import InputError
+from corpusmill.graph.citation_settings import CitationSettings
 from corpusmill.graph.settings import GraphSettings, IterationSettings, PagerankSettings
 from corpusmill.index.settings import IndexSettings
 from corpusmill.lm.settings import NgramSettings
@@ -37,6 +38,7 @@ class Settings:
     graph: GraphSettings = field(default_factory=GraphSettings)
     pagerank: PagerankSettings = field(default_factory=PagerankSettings)
     hits: IterationSettings = field(default_factory=IterationSettings)
+    citations: CitationSettings = field(default_factory=CitationSettings)
     ngrams: NgramSettings = field(default_factory=NgramSettings)
     cooccurrence: CooccurrenceSettings = field(default_factory=CooccurrenceSettings)
     ppmi: PpmiSettings = field(default_factory=PpmiSettings)
