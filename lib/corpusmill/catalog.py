@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from corpusmill.corpus import tables as corpus
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.errors import InputError
+from corpusmill.graph import citation_tables as citations
 from corpusmill.graph import tables as graph
 from corpusmill.index import tables as index
 from corpusmill.lm.tables import NGRAMS
@@ -18,7 +19,8 @@ from corpusmill.store.storage import Storage
 from corpusmill.store.table import Table
 from corpusmill.vectors import tables as vectors
 
-_DECLARED = [value for module in (corpus, index, graph, vectors) for value in vars(module).values()]
+_MODULES = (corpus, index, graph, citations, vectors)
+_DECLARED = [value for module in _MODULES for value in vars(module).values()]
 TABLES = {table.name: table for table in (*_DECLARED, *NGRAMS.values()) if isinstance(table, Table)}
 
 log = logging.getLogger("corpusmill")

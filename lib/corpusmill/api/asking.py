@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -12,7 +12,8 @@ from corpusmill import catalog
 from corpusmill.api.exporting import TermStatistics, positive
 from corpusmill.config import Settings, endpoint_in, read_config
 from corpusmill.errors import InputError
-from corpusmill.graph.reader import MEASURES, top_nodes
+from corpusmill.graph.citation_tables import IMPACT
+from corpusmill.graph.reader import MEASURES, require_links, top_nodes
 from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.lm.backoff import score_ngram
 from corpusmill.search.searcher import Searcher
@@ -22,6 +23,12 @@ from corpusmill.store.records import read_record
 from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot, load_snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.vectors.reader import describe_pair, similar_words
+
+if TYPE_CHECKING:
+    from corpusmill.graph.local_hits import LocalHits
+
+RELATIONS = ("cosine", "hits", "cocitation", "coupling")
+_ASKING_SETTINGS = ("search.", "storage.", "citations.max_degree")
 
 Location = str | os.PathLike[str]
 
@@ -77,7 +84,7 @@ class Corpus(TermStatistics):
         self._settings = stored.changed(settings or {})
         before = stored.flat()
         for key, value in self._settings.flat().items():
-            if value != before[key] and not key.startswith(("search.", "storage.")):
+            if value != before[key] and not key.startswith(_ASKING_SETTINGS):
                 log.warning("%s takes effect only in a build, and is ignored here", key)
 
     def status(self) -> dict[str, Any]:
@@ -135,17 +142,45 @@ class Corpus(TermStatistics):
         return self._searcher.ranking().matching(query).count()
 
     def related(self, id: str, k: int = 10, *, by: str = "cosine") -> list[dict[str, Any]]:
-        """Id, score, title and URL of the k documents that are most like this one."""
-        if by != "cosine":
-            raise InputError(f"cannot relate documents by {by!r}. Choose from: cosine")
-        return self._searcher.related(id, positive(k))
+        """Id and score of the k documents or nodes that are most like this one."""
+        if by not in RELATIONS:
+            raise InputError(f"cannot relate by {by!r}. Choose from: {', '.join(RELATIONS)}")
+        if by == "cosine":
+            return self._searcher.related(id, positive(k))
+        if by == "hits":
+            return self._local_hits.similar(id)[: positive(k)]
+        from corpusmill.graph.citations import related
 
-    def ranks(self, by: str = "pagerank", k: int | None = 10) -> list[dict[str, Any]]:
-        """Id and score of the best k nodes, or of all if k is None."""
+        graph, most = self._local_hits.graph, self._settings.citations.max_degree
+        return related(graph, id, by, positive(k), most)
+
+    def ranks(
+        self, by: str = "pagerank", k: int | None = 10, *, query: str | None = None
+    ) -> list[dict[str, Any]]:
+        """Id and score of the best k nodes, or of all if k is None.
+
+        With a query, of the authorities or hubs around its results.
+        """
         if by not in MEASURES:
             raise InputError(f"cannot rank by {by!r}. Choose from: {', '.join(MEASURES)}")
-        snapshot = self._snapshot(MEASURES[by][0])
-        return top_nodes(snapshot, by, None if k is None else positive(k))
+        k = None if k is None else positive(k)
+        if query is None:
+            return top_nodes(self._snapshot(MEASURES[by][0]), by, k)
+        if by not in ("authority", "hub"):
+            raise InputError("a query ranks authorities or hubs: add --by authority or --by hub")
+        hits = self._local_hits
+        root_set = [hit.id for hit in self._searcher.ranking().top(query, hits.ROOT_SET)]
+        return hits.around(root_set, by)[:k]
+
+    def impact(self, *, venue: str | None = None, year: int | None = None) -> list[dict[str, Any]]:
+        """Venue, year, citations, papers and impact factor, by venue and year."""
+        snapshot = self._snapshot("impact")
+        require_links(snapshot, "nothing is cited")
+        for warning in snapshot.manifest("impact").output.warnings:
+            log.warning(warning)
+        stored = snapshot.tables("impact")[IMPACT]
+        pieces = stored.batches() if venue is None else stored.scan((venue,), (venue,))
+        return [row for rows in pieces for row in rows.to_pylist() if year in (None, row["year"])]
 
     def ngram(self, words: str, *, start: bool = False, end: bool = False) -> dict[str, Any]:
         """The count of the words, and the stupid-backoff score of the last.
@@ -163,6 +198,16 @@ class Corpus(TermStatistics):
         if vectors != "ppmi":
             raise InputError(f"there are no {vectors!r} vectors. Choose from: ppmi")
         return similar_words(self._snapshot("ppmi"), word, positive(k))
+
+    @cached_property
+    def _local_hits(self) -> "LocalHits":
+        from corpusmill.graph.local_hits import LocalHits
+        from corpusmill.graph.neighbours import Neighbours
+
+        settings = self._settings
+        return LocalHits(
+            Neighbours(self._snapshot()), settings.hits, settings.search.links_per_host
+        )
 
     @cached_property
     def _searcher(self) -> Searcher:

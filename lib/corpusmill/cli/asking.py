@@ -62,9 +62,19 @@ def term(corpus: api.Corpus, word: str) -> Any:
 @click.option("--by", type=click.Choice(list(MEASURES)), default="pagerank", show_default=True)
 @how_many
 @click.option("--all", "everything", is_flag=True, help="Every node.")
-def ranks(corpus: api.Corpus, by: str, k: int, everything: bool) -> Any:
+@click.option("--query", help="Rank the authorities or hubs around this query's results.")
+def ranks(corpus: api.Corpus, by: str, k: int, everything: bool, **options: Any) -> Any:
     """List the best nodes of the link graph."""
-    return corpus.ranks(by, None if everything else k)
+    return corpus.ranks(by, None if everything else k, **options)
+
+
+@command(printing.impact)
+@opened
+@click.option("--venue", help="Only this one.")
+@click.option("--year", type=int, help="Only this one.")
+def impact(corpus: api.Corpus, venue: str | None, year: int | None) -> Any:
+    """List the impact factor of each venue and year."""
+    return corpus.impact(venue=venue, year=year)
 
 
 @command(printing.one_row)
@@ -105,4 +115,4 @@ def analyze(text: str, root: str | None, config: str | None, settings: Json) -> 
     return api.analyze(text, root=root, config=config, settings=settings)
 
 
-COMMANDS = (analyze, status, rejects, tables, term, ranks, ngram, ppmi, similar)
+COMMANDS = (analyze, status, rejects, tables, term, ranks, impact, ngram, ppmi, similar)

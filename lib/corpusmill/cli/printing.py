@@ -41,6 +41,10 @@ def one_row(row: Json) -> Iterator[str]:
     return table([row])
 
 
+def impact(rows: Sequence[Json]) -> Iterator[str]:
+    return table([row | {"year": str(row["year"])} for row in rows])
+
+
 def _size(size_bytes: int) -> str:
     return f"{size_bytes / 1e6:,.1f} MB" if size_bytes >= 1e5 else f"{size_bytes / 1e3:.0f} kB"
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from corpusmill import api
+from corpusmill.api.asking import RELATIONS
 from corpusmill.cli import printing
 from corpusmill.cli.asking import how_many, opened
 from corpusmill.cli.command import command, show_error
@@ -99,10 +100,10 @@ def _prompt(ask: Callable[[str], Any]) -> None:
 @command(printing.table)
 @opened
 @click.argument("id")
-@click.option("--by", type=click.Choice(["cosine"]), default="cosine", show_default=True)
+@click.option("--by", type=click.Choice(RELATIONS), default="cosine", show_default=True)
 @how_many
 def related(corpus: api.Corpus, id: str, by: str, k: int) -> Any:
-    """List the documents that are most like one."""
+    """List the documents that are most like one, by their words or their links."""
     return corpus.related(id, k, by=by)
 
 

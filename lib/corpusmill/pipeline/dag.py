@@ -5,11 +5,14 @@ from difflib import get_close_matches
 
 from corpusmill.errors import InputError
 from corpusmill.stages import (
+    adjacency,
     anchors,
+    citations,
     cooccurrence,
     graph,
     hits,
     idf,
+    impact,
     index,
     ingest,
     ngrams,
@@ -23,11 +26,11 @@ from corpusmill.stages.stage import Stage
 
 _MODULES = (
     *(ingest, tokenize, index, idf, norms),
-    *(graph, pagerank, hits, anchors),
+    *(graph, pagerank, hits, adjacency, anchors, citations, impact),
     *(vocabulary, ngrams, cooccurrence, ppmi),
 )
 STAGES: dict[str, Stage] = {module.STAGE.name: module.STAGE for module in _MODULES}
-_ON_REQUEST = ("norms", "anchors")
+_ON_REQUEST = ("norms", "anchors", "citations", "impact")
 DEFAULT_STAGES = [name for name in STAGES if name not in _ON_REQUEST]
 WRITER_OF = {table.name: stage.name for stage in STAGES.values() for table in stage.writes}
 

@@ -48,6 +48,9 @@ class SearchSettings:
         (), "The fields to search, with weights: `title=3,body=1`. Unless set, all but `anchor`."
     )
     prior_weight: float = setting(1.0, "The weight of `--prior`.", ge=0)
+    links_per_host: int = setting(
+        4, "In HITS for a query, the most pages of one host that may point to one page.", ge=1
+    )
     cache: str = setting("512MB", "The most that an open index keeps for later queries.")
 
     def __post_init__(self) -> None:
