@@ -13,7 +13,7 @@ from corpusmill.api.exporting import TermStatistics, positive
 from corpusmill.config import Settings, endpoint_in, read_config
 from corpusmill.errors import InputError
 from corpusmill.graph.citation_tables import IMPACT
-from corpusmill.graph.reader import MEASURES, require_links, top_nodes
+from corpusmill.graph.reader import MEASURES, require_links, stage_of, top_nodes
 from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.lm.backoff import score_ngram
 from corpusmill.search.searcher import Searcher
@@ -155,7 +155,12 @@ class Corpus(TermStatistics):
         return related(graph, id, by, positive(k), most)
 
     def ranks(
-        self, by: str = "pagerank", k: int | None = 10, *, query: str | None = None
+        self,
+        by: str = "pagerank",
+        k: int | None = 10,
+        *,
+        level: str = "page",
+        query: str | None = None,
     ) -> list[dict[str, Any]]:
         """Id and score of the best k nodes, or of all if k is None.
 
@@ -165,9 +170,12 @@ class Corpus(TermStatistics):
             raise InputError(f"cannot rank by {by!r}. Choose from: {', '.join(MEASURES)}")
         k = None if k is None else positive(k)
         if query is None:
-            return top_nodes(self._snapshot(MEASURES[by][0]), by, k)
-        if by not in ("authority", "hub"):
-            raise InputError("a query ranks authorities or hubs: add --by authority or --by hub")
+            return top_nodes(self._snapshot(stage_of(by, level)), by, k, level)
+        if by not in ("authority", "hub") or level != "page":
+            raise InputError(
+                "a query ranks pages, with --by authority or --by hub. "
+                "For PageRank around a query, build with pagerank.teleport_query."
+            )
         hits = self._local_hits
         root_set = [hit.id for hit in self._searcher.ranking().top(query, hits.ROOT_SET)]
         return hits.around(root_set, by)[:k]

@@ -9,6 +9,7 @@ import click
 from corpusmill import api
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
+from corpusmill.graph.levels import LEVELS
 from corpusmill.graph.reader import MEASURES
 from corpusmill.store.records import Json
 
@@ -62,6 +63,7 @@ def term(corpus: api.Corpus, word: str) -> Any:
 @click.option("--by", type=click.Choice(list(MEASURES)), default="pagerank", show_default=True)
 @how_many
 @click.option("--all", "everything", is_flag=True, help="Every node.")
+@click.option("--level", type=click.Choice(list(LEVELS)), default="page", show_default=True)
 @click.option("--query", help="Rank the authorities or hubs around this query's results.")
 def ranks(corpus: api.Corpus, by: str, k: int, everything: bool, **options: Any) -> Any:
     """List the best nodes of the link graph."""

@@ -1,4 +1,4 @@
-"""Count the pairs within each list of links, and keep each node's best: co-citation and coupling."""
+"""Co-citation and coupling: count the pairs in each list of links, and keep each node's best."""
 
 from collections.abc import Iterator
 from functools import partial
