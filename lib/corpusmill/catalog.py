@@ -8,6 +8,7 @@ from corpusmill.corpus.tables import REJECTS
 from corpusmill.errors import InputError
 from corpusmill.graph import citation_tables as citations
 from corpusmill.graph import tables as graph
+from corpusmill.graph.levels import DOMAIN, HOST
 from corpusmill.index import tables as index
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.store.manifest import Manifest
@@ -21,6 +22,7 @@ from corpusmill.vectors import tables as vectors
 
 _MODULES = (corpus, index, graph, citations, vectors)
 _DECLARED = [value for module in _MODULES for value in vars(module).values()]
+_DECLARED += [*HOST.tables, *DOMAIN.tables]
 TABLES = {table.name: table for table in (*_DECLARED, *NGRAMS.values()) if isinstance(table, Table)}
 
 log = logging.getLogger("corpusmill")

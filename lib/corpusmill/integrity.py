@@ -10,6 +10,7 @@ from corpusmill.corpus import tables as corpus
 from corpusmill.corpus.segments import segments_with
 from corpusmill.errors import CorpusmillError
 from corpusmill.graph import tables as graph
+from corpusmill.graph.levels import DOMAIN, HOST, PAGE, Level
 from corpusmill.index import tables as index
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.store.arrays import to_numpy
@@ -68,6 +69,22 @@ def _problem_with(storage: Storage, file: DataFile) -> str | None:
 
 def _sum(stored: StoredTable, name: str, power: int = 1) -> float:
     return sum((to_numpy(rows[0]) ** power).sum().item() for rows in stored.batches([name]))
+
+
+def _level_claims(t: Tables, level: Level, below: Level, left_out: int) -> Iterator[Claim]:
+    nodes, edges, members = t[level.nodes], t[level.edges].rows, f"{below.name}s"
+    yield (
+        f"the {members} in {level.stage}, and those not left out",
+        _sum(nodes, members),
+        t[below.nodes].rows - left_out,
+    )
+    for name in ("in_degree", "out_degree"):
+        yield f"{name} and edges of {level.stage}", _sum(t[level.degrees], name), edges
+    total = _sum(t[level.pagerank], "pagerank")
+    yield f"the sum of the PageRank of {level.stage}", total, min(nodes.rows, 1)
+    for name in ("authority", "hub"):
+        squares = _sum(t[level.hits], name, 2)
+        yield f"the squared length of {name} of {level.stage}", squares, min(edges, 1)
 
 
 def _claims(snapshot: Snapshot) -> Iterator[Claim]:
@@ -130,6 +147,10 @@ def _claims(snapshot: Snapshot) -> Iterator[Claim]:
                 _sum(t[graph.HITS], name, 2),
                 min(t[graph.EDGES].rows, 1),
             )
+    for level, below in ((HOST, PAGE), (DOMAIN, HOST)):
+        for t in tables(level.stage, below.stage):
+            left_out = snapshot.manifest(level.stage).output.stats["left_out"]
+            yield from _level_claims(t, level, below, left_out)
     for t in tables("ngrams", "vocabulary"):
         if snapshot.section("ngrams", "ngrams")["min_count"] == 1 and t[NGRAMS[1]].rows:
             words, total = (

@@ -1,7 +1,8 @@
-"""Term statistics and exports. What they need is imported on use, so that queries start fast."""
+"""Statistics and exports. What they need is imported on use, so that queries start fast."""
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from corpusmill.config import Settings
@@ -12,11 +13,18 @@ from corpusmill.store.snapshot import Snapshot
 if TYPE_CHECKING:
     from corpusmill.search.searcher import Searcher
 
-EXPORT_KINDS = ("matrix", "ciff")
+_OPTIONS = {
+    "matrix": ("tf", "idf"),
+    "ciff": (),
+    "graph": ("level",),
+    "graphml": ("level", "k", "ids"),
+}
+EXPORT_KINDS = tuple(_OPTIONS)
+SUBGRAPH_NODES = 1000
 
 
 class TermStatistics(ABC):
-    """The part of `Corpus` that reads the index as a whole. Stop words count nowhere in it."""
+    """The part of `Corpus` that reads the index or the graph as a whole. No stop word counts."""
 
     _settings: Settings
 
@@ -43,6 +51,14 @@ class TermStatistics(ABC):
 
         return keywords(self._searcher.index, id, positive(k))
 
+    def degrees(self, *, level: str = "page") -> dict[str, Any]:
+        """How many nodes of the page, host or domain graph have each `in` and `out` degree."""
+        from corpusmill.graph.degrees import describe_degrees
+        from corpusmill.graph.levels import level_named
+
+        graph = level_named(level)
+        return describe_degrees(self._snapshot(graph.stage), graph)
+
     def export(
         self,
         kind: str,
@@ -50,12 +66,38 @@ class TermStatistics(ABC):
         *,
         tf: str | None = None,
         idf: str | None = None,
+        level: str | None = None,
+        k: int | None = None,
+        ids: str | Sequence[str] | None = None,
     ) -> dict[str, Any]:
-        """Write the document-term `matrix`, as .parquet or .npz, or the index as `ciff`.
+        """Write the document-term `matrix`, the index as `ciff`, the `graph`, or some as `graphml`.
 
-        A matrix takes `tf` (raw, binary, relative, sublinear or max) and `idf` (plain, smoothed or
-        none); the first of each is the default. Only an export of the same kind is overwritten.
+        A matrix goes to .parquet or .npz, and takes `tf` (raw, binary, relative, sublinear or max)
+        and `idf` (plain, smoothed or none). A graph goes to a folder, and takes `level` (page, host
+        or domain). The first of each is the default. GraphML takes `level` too, and holds the `k`
+        nodes of highest PageRank, or `ids` and their best neighbours up to k nodes in all.
+        Only an export of the same kind is overwritten.
         """
+        if kind not in EXPORT_KINDS:
+            raise InputError(f"cannot export {kind!r}. Choose from: {', '.join(EXPORT_KINDS)}")
+        if kind != "matrix" and (tf or idf):
+            raise InputError(f"tf and idf weight a matrix, and do not apply to {kind}")
+        for name, value in {"level": level, "k": k, "ids": ids}.items():
+            if value is not None and name not in _OPTIONS[kind]:
+                kinds = " and ".join(other for other in _OPTIONS if name in _OPTIONS[other])
+                raise InputError(f"the option {name} applies to {kinds}, and not to {kind}")
+        location = absolute(output)
+        if kind == "graph":
+            figures = self._export_graph(location, level or "page")
+        elif kind == "graphml":
+            figures = self._export_graphml(location, level or "page", k, ids)
+        else:
+            figures = self._export_index(kind, location, tf, idf)
+        return {"output": location, **figures}
+
+    def _export_index(
+        self, kind: str, location: str, tf: str | None, idf: str | None
+    ) -> dict[str, Any]:
         from corpusmill.export.ciff import ciff_format
         from corpusmill.export.live_index import LiveIndex
         from corpusmill.export.matrix import matrix_format
@@ -63,21 +105,47 @@ class TermStatistics(ABC):
         from corpusmill.export.weights import Weighting
         from corpusmill.index.analyzer import Analyzer
 
-        if kind not in EXPORT_KINDS:
-            raise InputError(f"cannot export {kind!r}. Choose from: {', '.join(EXPORT_KINDS)}")
-        if kind != "matrix" and (tf or idf):
-            raise InputError(f"tf and idf weight a matrix, and do not apply to {kind}")
-        snapshot, location = self._snapshot("idf"), absolute(output)
+        snapshot = self._snapshot("idf")
         index = LiveIndex(snapshot)
         if kind == "matrix":
             weighting = Weighting(tf or "raw", idf or "plain", self._settings.search.tf_floor)
             format = matrix_format(index, weighting, location)
         else:
             format = ciff_format(index, Analyzer.of(snapshot), location)
-        endpoint = snapshot.storage.endpoint or self._settings.storage.endpoint
-        size_bytes = write_export(format, location, endpoint)
+        size_bytes = write_export(format, location, self._endpoint())
         counts = {"documents": index.documents, "terms": index.terms, "postings": index.postings}
-        return {"output": location, **counts, "bytes": size_bytes}
+        return {**counts, "bytes": size_bytes}
+
+    def _export_graph(self, location: str, level: str) -> dict[str, Any]:
+        from corpusmill.export.web_graph import write_web_graph
+        from corpusmill.graph.levels import level_named
+        from corpusmill.graph.reader import level_tables
+
+        graph = level_named(level)
+        snapshot = self._snapshot(graph.stage)
+        tables = level_tables(snapshot, graph, graph.stage, "there is no graph to export")
+        return write_web_graph(tables, graph, location, self._endpoint())
+
+    def _export_graphml(
+        self, location: str, level: str, k: int | None, ids: str | Sequence[str] | None
+    ) -> dict[str, Any]:
+        from corpusmill.export.graphml import write_graphml
+        from corpusmill.graph.levels import level_named
+        from corpusmill.graph.reader import level_tables, stage_of
+        from corpusmill.graph.subgraph import choose_nodes
+
+        given = [ids] if isinstance(ids, str) else list(ids or ())
+        if ids is not None and not (given and all(isinstance(id, str) for id in given)):
+            raise InputError("ids must be one or more strings")
+        graph, stage = level_named(level), stage_of("pagerank", level)
+        tables = level_tables(self._snapshot(stage), graph, stage, "there is no graph to export")
+        most = SUBGRAPH_NODES if k is None else positive(k)
+        nodes, left_out = choose_nodes(tables, graph, given, most)
+        written = write_graphml(tables, graph, nodes, location, self._endpoint())
+        return written | {"left_out": left_out}
+
+    def _endpoint(self) -> str | None:
+        return self._snapshot().storage.endpoint or self._settings.storage.endpoint
 
 
 def positive(k: int) -> int:

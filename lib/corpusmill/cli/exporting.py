@@ -1,15 +1,17 @@
-"""The commands for term statistics and exports. None of them starts Java."""
+"""The commands for statistics and exports. None of them starts Java."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from corpusmill import api
-from corpusmill.api.exporting import EXPORT_KINDS
+from corpusmill.api.exporting import EXPORT_KINDS, SUBGRAPH_NODES
 from corpusmill.cli import printing
 from corpusmill.cli.asking import how_many, opened
 from corpusmill.cli.command import command
+from corpusmill.graph.levels import LEVELS
 from corpusmill.store.records import Json
 
 
@@ -20,9 +22,31 @@ def _terms(result: Json) -> Iterator[str]:
 
 
 def _written(result: Json) -> Iterator[str]:
-    yield printing.harmless(
-        "Wrote {output}: {documents:,} documents, {terms:,} terms, {postings:,} postings, "
-        "{bytes:,} bytes.".format_map(result)
+    counts = (f"{n:,} {what}" for what, n in result.items() if what not in ("output", "left_out"))
+    yield printing.harmless(f"Wrote {result['output']}: {', '.join(counts)}.")
+    if result.get("left_out"):
+        yield f"Left out {result['left_out']:,} nodes of lower PageRank. Raise -k for more."
+
+
+def _degrees(result: Json) -> Iterator[str]:
+    """The distributions in ranges that double."""
+    yield "{nodes:,} nodes, {edges:,} edges, mean degree {mean:.6g}".format_map(result)
+    if result["left_out"]:
+        yield f"Pages left out for want of a host: {result['left_out']:,}"
+    nodes: Counter[tuple[str, int]] = Counter()
+    for side in ("in", "out"):
+        yield f"{side.title()}-degree: " + "median {median:,}, max {max:,}".format_map(result[side])
+        for row in result[side]["distribution"]:
+            nodes[side, row["degree"].bit_length()] += row["nodes"]
+    yield from printing.table(
+        [
+            {
+                "degree": f"{1 << bits - 1:,}-{(1 << bits) - 1:,}" if bits > 1 else str(bits),
+                "nodes (in)": nodes["in", bits],
+                "nodes (out)": nodes["out", bits],
+            }
+            for bits in sorted({bits for _, bits in nodes})
+        ]
     )
 
 
@@ -44,15 +68,35 @@ def keywords(corpus: api.Corpus, id: str, k: int) -> Any:
     return corpus.keywords(id, k)
 
 
+@command(_degrees)
+@opened
+@click.option("--level", type=click.Choice(list(LEVELS)), default="page", show_default=True)
+def degrees(corpus: api.Corpus, level: str) -> Any:
+    """Show how many nodes have each in-degree and out-degree."""
+    return corpus.degrees(level=level)
+
+
 @command(_written)
 @opened
 @click.argument("kind", type=click.Choice(EXPORT_KINDS))
-@click.option("--output", required=True, metavar="PATH", help="For a matrix, .parquet or .npz.")
+@click.option(
+    "--output",
+    required=True,
+    metavar="PATH",
+    help="For a matrix, .parquet or .npz. For a graph, a folder.",
+)
 @click.option("--tf", metavar="NAME", help="raw (default), binary, relative, sublinear or max.")
 @click.option("--idf", metavar="NAME", help="plain (default), smoothed or none.")
-def export(corpus: api.Corpus, kind: str, output: str, tf: str | None, idf: str | None) -> Any:
-    """Write the document-term matrix, or the index as CIFF."""
-    return corpus.export(kind, output, tf=tf, idf=idf)
+@click.option("--level", type=click.Choice(list(LEVELS)), help="Of a graph; by default page.")
+@click.option(
+    "-k", type=click.IntRange(1), help=f"The most nodes in GraphML; by default {SUBGRAPH_NODES}."
+)
+@click.option(
+    "--id", "ids", multiple=True, metavar="ID", help="For GraphML, a node with its neighbours."
+)
+def export(corpus: api.Corpus, kind: str, output: str, ids: tuple[str, ...], **options: Any) -> Any:
+    """Write the document-term matrix, the index as CIFF, the link graph, or a part as GraphML."""
+    return corpus.export(kind, output, ids=ids or None, **options)
 
 
-COMMANDS = (top, keywords, export)
+COMMANDS = (top, keywords, degrees, export)

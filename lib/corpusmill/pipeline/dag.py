@@ -9,8 +9,10 @@ from corpusmill.stages import (
     anchors,
     citations,
     cooccurrence,
+    domains,
     graph,
     hits,
+    hosts,
     idf,
     impact,
     index,
@@ -27,10 +29,11 @@ from corpusmill.stages.stage import Stage
 _MODULES = (
     *(ingest, tokenize, index, idf, norms),
     *(graph, pagerank, hits, adjacency, anchors, citations, impact),
+    *(hosts, domains),
     *(vocabulary, ngrams, cooccurrence, ppmi),
 )
 STAGES: dict[str, Stage] = {module.STAGE.name: module.STAGE for module in _MODULES}
-_ON_REQUEST = ("norms", "anchors", "citations", "impact")
+_ON_REQUEST = ("norms", "anchors", "citations", "impact", "hosts", "domains")
 DEFAULT_STAGES = [name for name in STAGES if name not in _ON_REQUEST]
 WRITER_OF = {table.name: stage.name for stage in STAGES.values() for table in stage.writes}
 

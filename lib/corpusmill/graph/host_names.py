@@ -1,0 +1,48 @@
+"""The host of a URL, its registered domain, and the reversed spelling that both are sorted by."""
+
+import re
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from ada_url import parse_url
+from publicsuffixlist import PublicSuffixList
+
+from corpusmill.store.arrays import Column, contiguous
+
+_ORIGIN = r"^\s*(?P<origin>(?i:https?|ftp)://[/\\]*[^/\\?#]*)"
+_IP_ADDRESS = re.compile(r"[0-9.]+|\[.*\]")
+
+
+def host_of(url: str) -> str | None:
+    """As WHATWG spells it, without a final dot. None if the URL is malformed."""
+    try:
+        return parse_url(url, ("hostname",))["hostname"].rstrip(".") or None
+    except ValueError:
+        return None
+
+
+def reversed_hosts(urls: Column) -> pa.Array:
+    """Null for what is no web address. Each distinct origin is parsed once."""
+    origins = pc.struct_field(pc.extract_regex(contiguous(urls), _ORIGIN), "origin")
+    distinct = origins.dictionary_encode()
+    hosts = map(host_of, distinct.dictionary.to_pylist())
+    names = pa.array([host and reverse(host) for host in hosts], pa.string())
+    return names.take(distinct.indices)
+
+
+def domain_of(host: str) -> str:
+    """An IP address, or a name that nobody can register such as `co.uk`, stands for itself."""
+    if _IP_ADDRESS.fullmatch(host):
+        return host
+    return _suffixes().privatesuffix(host) or host
+
+
+def reverse(name: str) -> str:
+    """Its own inverse. An IP address has its most significant part first already."""
+    return name if _IP_ADDRESS.fullmatch(name) else ".".join(name.split(".")[::-1])
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList(only_icann=True)

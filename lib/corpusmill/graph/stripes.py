@@ -1,0 +1,32 @@
+"""From sorted keys of stripe, source and place in the stripe to edges, and on to degrees."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+import numpy as np
+
+from corpusmill.blocks.keys import KeyLayout
+from corpusmill.graph.matrix import LinkMatrix
+from corpusmill.store.arrays import Array
+from corpusmill.store.manifest import Output
+from corpusmill.store.table import Table
+from corpusmill.store.writer import write_table
+
+
+def by_stripe(layout: KeyLayout, chunks: Iterable[Array]) -> Iterator[tuple[int, Iterator[Array]]]:
+    pieces = (
+        rows
+        for chunk in chunks
+        for rows in np.split(chunk, np.flatnonzero(np.diff(layout.unpack(chunk, 0))) + 1)
+    )
+    return groupby(pieces, lambda rows: int(layout.unpack(rows[:1], 0)[0]))
+
+
+def write_degrees(matrix: LinkMatrix, table: Table, piece: int) -> Output:
+    def ones(other: int) -> Array:
+        return np.ones(matrix.size(other))
+
+    into, out_of = matrix.product(piece, ones), matrix.product(piece, ones, backward=True)
+    nodes = np.arange(*matrix.span(piece))
+    storage = matrix.tables.storage
+    return Output(write_table(storage, table, node=nodes, in_degree=into, out_degree=out_of))

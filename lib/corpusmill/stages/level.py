@@ -1,0 +1,121 @@
+"""What the hosts and domains stages share: merge a graph's nodes by name, and rank the result."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from corpusmill.blocks.counts import Counts
+from corpusmill.blocks.keys import KeyLayout
+from corpusmill.config import Settings
+from corpusmill.graph.hits import hits
+from corpusmill.graph.levels import PAGE, Level
+from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
+from corpusmill.graph.pagerank import pagerank
+from corpusmill.graph.settings import IterationSettings
+from corpusmill.graph.stripes import by_stripe, write_degrees
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.contraction import Contraction, number_groups
+from corpusmill.spark.iteration import Algorithm, iterate
+from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.reader import Tables
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile, Table
+from corpusmill.store.writer import TableWriter
+
+SECTIONS = ("graph", "pagerank", "hits")
+PAGES_ONLY = (
+    "graph.weights",
+    "graph.repeated_links",
+    "pagerank.teleport",
+    "pagerank.teleport_query",
+)
+
+
+def build_level(
+    context: StageContext, settings: Settings, below: Level, level: Level, names: list[Tables]
+) -> Output:
+    """`names` are what `save_names` made of all nodes below, in their order."""
+    cluster, storage, lower = context.cluster, context.storage, context.stats[below.stage]
+    if not names:
+        return Output([], {"nodes": 0, "edges": 0, "block_nodes": 1, "left_out": 0})
+    named, groups = number_groups(context, level, names)
+    nodes = sum(file.rows for file in named.files)
+    most_edges = min(lower["edges"], nodes * nodes)
+    block_nodes = nodes_per_block(nodes, most_edges, cluster.budget_bytes, cluster.slots)
+    if settings.graph.blocks:
+        block_nodes = max(-(-nodes // settings.graph.blocks), 1)
+    stats = {"nodes": nodes, "edges": 0, "block_nodes": block_nodes}
+    stats["left_out"] = lower["nodes"] - named.stats["members"]
+    if not nodes:
+        return Output([], stats)
+
+    layout = KeyLayout.of(-(-nodes // block_nodes), nodes, block_nodes)
+    inputs = _as_pages(storage, below, context.inputs.files)
+    merged = Contraction(
+        LinkMatrix(inputs, lower["nodes"], lower["block_nodes"]),
+        groups,
+        layout,
+        block_nodes,
+        settings.graph.self_links,
+        cluster.budget_bytes,
+    )
+    boundaries = choose_boundaries(cluster, merged.sample, merged.shares(), 8 * most_edges)
+    write = partial(_write_edges, storage, level.edges, layout, block_nodes)
+    edges = files_of(
+        shuffle_blocks(cluster, Counts, merged.edges, merged.shares(), boundaries, write)
+    )
+    stats["edges"] = sum(file.rows for file in edges)
+
+    matrix = LinkMatrix(_as_pages(storage, level, edges), nodes, block_nodes)
+    degrees = cluster.map(partial(write_degrees, matrix, level.degrees), matrix.pieces)
+    files = [*named.files, *edges, *files_of(degrees)]
+
+    shape = stats | {"spread": (settings.graph.blocks or 1) > 1}
+    ranking = replace(context, inputs=_as_pages(storage, level, files), stats={"graph": shape})
+    ranks = {
+        name: _rank(ranking, name, partial(algorithm, section), section, table)
+        for name, algorithm, section, table in (
+            ("pagerank", pagerank, settings.pagerank, level.pagerank),
+            ("hits", hits, settings.hits, level.hits),
+        )
+    }
+    return Output(
+        files + files_of(ranks.values()),
+        stats | {name: output.stats for name, output in ranks.items()},
+        [warning for output in ranks.values() for warning in output.warnings],
+    )
+
+
+def _as_pages(storage: Storage, level: Level, files: Iterable[DataFile]) -> Tables:
+    """The level's files under the names by which the link matrix and the iterations read."""
+    names = {own.name: page.name for own, page in zip(level.tables, PAGE.tables, strict=True)}
+    return Tables(
+        storage, tuple(replace(f, table=names[f.table]) for f in files if f.table in names)
+    )
+
+
+def _rank(
+    context: StageContext,
+    name: str,
+    algorithm: Algorithm,
+    settings: IterationSettings,
+    table: Table,
+) -> Output:
+    """`iterate` takes a stage's name for that of its settings, so its warnings are corrected."""
+    output = iterate(context, algorithm, settings, table)
+    warnings = [f"{context.stage}: {text.replace(context.stage, name)}" for text in output.warnings]
+    return replace(output, warnings=warnings)
+
+
+def _write_edges(
+    storage: Storage, table: Table, layout: KeyLayout, block_nodes: int, arrived: KeyRange[Counts]
+) -> Output:
+    files: list[DataFile] = []
+    for stripe, same in by_stripe(layout, (chunk.rows for chunk in arrived.chunks)):
+        with TableWriter(storage, table, str(stripe)) as writer:
+            for rows in same:
+                target = layout.unpack(rows, 2) + stripe * block_nodes
+                writer.append(source=layout.unpack(rows, 1), target=target)
+        files += writer.files
+    return Output(files)
