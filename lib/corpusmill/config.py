@@ -23,7 +23,11 @@ from corpusmill.store.typed import read_typed
 from corpusmill.text.settings import TextSettings
 from corpusmill.vectors.settings import CooccurrenceSettings, PpmiSettings
 
-_FILE_SETTINGS = {"index.stopwords": ("english", "none"), "index.synonyms": ()}
+_FILE_SETTINGS = {
+    "index.stopwords": ("english", "none"),
+    "index.synonyms": (),
+    "pagerank.teleport": (),
+}
 """Settings that name a file, unless they have one of these values."""
 
 

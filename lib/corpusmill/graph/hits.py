@@ -6,6 +6,7 @@ from math import fsum, sqrt
 
 import numpy as np
 
+from corpusmill.graph.checkpoints import Checkpoints
 from corpusmill.graph.iteration import EachPiece, Handle, Outcome, Workspace, steps
 from corpusmill.graph.settings import IterationSettings
 
@@ -17,8 +18,12 @@ class _Unscaled:
 
 
 def hits(settings: IterationSettings, space: Workspace, each: EachPiece) -> Outcome:
-    authority = hub = each(partial(_ones, space))
-    residuals: list[float] = []
+    checkpoints = Checkpoints(space, each)
+    state = checkpoints.resume()
+    if state is None:
+        state = Outcome(dict.fromkeys(("authority", "hub"), each(partial(_ones, space))), [])
+    authority, hub, residuals = state.columns["authority"], state.columns["hub"], state.residuals
+    del state  # held vectors go with their last handle
     for step in steps(settings, residuals):
         # The product is linear, so both vectors can be scaled after it, in one pass.
         cited = each(partial(_product, space, step, hub, False))
@@ -27,6 +32,7 @@ def hits(settings: IterationSettings, space: Workspace, each: EachPiece) -> Outc
         authority, hub = ([piece[side][0] for piece in scaled] for side in (0, 1))
         residuals.append(max(fsum(piece[side][1] for piece in scaled) for side in (0, 1)))
         space.vectors.drop(step - 1)
+        checkpoints.offer(Outcome({"authority": authority, "hub": hub}, residuals))
     return Outcome({"authority": authority, "hub": hub}, residuals)
 
 

@@ -64,6 +64,8 @@ class SavedVectors:
 class Workspace:
     matrix: LinkMatrix
     vectors: Vectors
+    checkpoints: Storage | None = None
+    """A folder that outlives the run, for this matrix and these settings alone."""
 
     def product(self, piece: int, vector: Sequence[Handle], backward: bool = False) -> Array:
         return self.matrix.product(piece, lambda other: self.vectors.load(vector[other]), backward)
@@ -80,8 +82,11 @@ class Outcome:
 
 
 def steps(settings: IterationSettings, residuals: list[float]) -> Iterator[int]:
-    """Step numbers from 1, until the residuals that the caller appends say to stop."""
-    for step in range(1, (settings.iterations or settings.max_iterations) + 1):
-        yield step
-        if settings.iterations is None and residuals[-1] < settings.tolerance:
+    """The numbers of the steps still to take, until the residuals that the caller appends end them.
+
+    Steps count from 1, and `residuals` has one value for each that has been taken.
+    """
+    for step in range(len(residuals) + 1, (settings.iterations or settings.max_iterations) + 1):
+        if settings.iterations is None and residuals and residuals[-1] < settings.tolerance:
             return
+        yield step

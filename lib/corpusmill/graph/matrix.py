@@ -6,30 +6,38 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.jit import Floats, FloatsOut, Int32s, kernel
-from corpusmill.graph.tables import DEGREES, EDGES
+from corpusmill.blocks.jit import Floats, FloatsOut, Int32s, Int64s, kernel
+from corpusmill.graph.tables import DEGREES, EDGES, WEIGHTED_EDGES
 from corpusmill.store.arrays import Array, to_numpy
-from corpusmill.store.reader import Tables
+from corpusmill.store.reader import StoredTable, Tables
 
 _NODE_BYTES = 64
 """The vectors that an iteration holds at once, per node of a piece."""
-_EDGE_BYTES = 8
+_EDGE_BYTES = _WEIGHT_BYTES = 8
 _EDGES_WORTH_A_TASK = 4_000_000
+_NO_WEIGHTS = np.empty(0)
 
 Entries = tuple[int, Array, Array]
 """Edges of one block: the piece that they read, their places in it, and those that they add to."""
+_Block = tuple[int, Array, Array, Array]
+"""Entries and their weights, of which a matrix without weights has none."""
 
 
-def fits_one_task(nodes: int, edges: int, budget_bytes: int) -> bool:
-    return _NODE_BYTES * nodes + _EDGE_BYTES * edges <= budget_bytes * 3 // 4
+def fits_one_task(nodes: int, edges: int, budget_bytes: int, weighted: bool = False) -> bool:
+    edge_bytes = _EDGE_BYTES + _WEIGHT_BYTES * weighted
+    return _NODE_BYTES * nodes + edge_bytes * edges <= budget_bytes * 3 // 4
 
 
-def nodes_per_block(nodes: int, edges: int, budget_bytes: int, slots: int) -> int:
+def nodes_per_block(
+    nodes: int, edges: int, budget_bytes: int, slots: int, weighted: bool = False
+) -> int:
     """As few pieces as fit the budget, but one for each slot if the work is spread at all."""
     pieces = 1
-    if not fits_one_task(nodes, edges, budget_bytes):
+    if not fits_one_task(nodes, edges, budget_bytes, weighted):
         for_memory = -(-nodes * _NODE_BYTES // (budget_bytes // 2))
-        pieces = max(for_memory, min(slots, -(-edges // _EDGES_WORTH_A_TASK)))
+        pieces = max(for_memory, min(slots, -(-edges // _EDGES_WORTH_A_TASK)), 2)
+        if pieces > slots:  # no slot idles in the last round of tasks
+            pieces += -pieces % slots
     return max(-(-nodes // pieces), 1)
 
 
@@ -38,6 +46,7 @@ class LinkMatrix:
     tables: Tables
     nodes: int
     block_nodes: int
+    weighted: bool = False
 
     @property
     def pieces(self) -> range:
@@ -59,42 +68,52 @@ class LinkMatrix:
         """
         sums = np.zeros(self.size(piece))
         loaded, values = -1, sums
-        for other, reads, adds in self.entries(piece, backward):
+        for other, reads, adds, weights in self._blocks(piece, backward):
             if other != loaded:
                 loaded, values = other, vector(other)
-            _add_along(reads, adds, values, sums)
+            _add_along(reads, adds, weights, values, sums)
         return sums
 
     def entries(self, piece: int, backward: bool) -> Iterable[Entries]:
+        return (block[:3] for block in self._blocks(piece, backward))
+
+    def _blocks(self, piece: int, backward: bool) -> Iterable[_Block]:
         return self._edges_out_of(piece) if backward else self._edges_into(piece)
 
-    def _edges_into(self, piece: int) -> Iterator[Entries]:
-        for rows in self.tables[EDGES].part(piece).batches():
+    def _stripe(self, piece: int) -> StoredTable:
+        return self.tables[WEIGHTED_EDGES if self.weighted else EDGES].part(piece)
+
+    def _edges_into(self, piece: int) -> Iterator[_Block]:
+        for rows in self._stripe(piece).batches():
             sources = to_numpy(rows["source"])
             first, last = sources[[0, -1]] // self.block_nodes
             cuts = np.searchsorted(sources, np.arange(first, last + 2) * self.block_nodes)
             for step in np.flatnonzero(np.diff(cuts)).tolist():
                 block = rows.slice(cuts[step], cuts[step + 1] - cuts[step])
-                yield int(first + step), *self._local(block, first + step, piece)
+                yield int(first + step), *self._local(block, int(first + step), piece)
 
-    def _edges_out_of(self, piece: int) -> Iterator[Entries]:
+    def _edges_out_of(self, piece: int) -> Iterator[_Block]:
         start, stop = self.span(piece)
         for stripe in self.pieces:
-            for rows in self.tables[EDGES].part(stripe).scan((start,), (stop - 1,)):
-                sources, targets = self._local(rows, piece, stripe)
-                yield stripe, targets, sources
+            for rows in self._stripe(stripe).scan((start,), (stop - 1,)):
+                sources, targets, weights = self._local(rows, piece, stripe)
+                yield stripe, targets, sources, weights
 
-    def _local(self, rows: pa.Table, source_piece: int, target_piece: int) -> tuple[Array, Array]:
-        sources = to_numpy(rows["source"]) - source_piece * self.block_nodes
-        targets = to_numpy(rows["target"]) - target_piece * self.block_nodes
-        return sources.astype(np.int32), targets.astype(np.int32)
+    def _local(
+        self, rows: pa.Table, source_piece: int, target_piece: int
+    ) -> tuple[Array, Array, Array]:
+        return (
+            _places(to_numpy(rows["source"]), source_piece * self.block_nodes),
+            _places(to_numpy(rows["target"]), target_piece * self.block_nodes),
+            to_numpy(rows["weight"]) if self.weighted else _NO_WEIGHTS,
+        )
 
 
 @dataclass(frozen=True)
 class HeldMatrix(LinkMatrix):
     """Reads each edge once and keeps it, for a task that runs all iterations."""
 
-    _stripes: dict[int, list[Entries]] = field(default_factory=dict)
+    _stripes: dict[int, list[_Block]] = field(default_factory=dict)
     _degrees: dict[int, Array] = field(default_factory=dict)
 
     def out_degrees(self, piece: int) -> Array:
@@ -102,20 +121,34 @@ class HeldMatrix(LinkMatrix):
             self._degrees[piece] = super().out_degrees(piece)
         return self._degrees[piece]
 
-    def entries(self, piece: int, backward: bool) -> Iterable[Entries]:
+    def _blocks(self, piece: int, backward: bool) -> Iterable[_Block]:
         if not self._stripes:
             self._stripes.update({stripe: list(self._edges_into(stripe)) for stripe in self.pieces})
         if not backward:
             return self._stripes[piece]
         return [
-            (stripe, targets, sources)
+            (stripe, targets, sources, weights)
             for stripe, blocks in self._stripes.items()
-            for source_piece, sources, targets in blocks
+            for source_piece, sources, targets, weights in blocks
             if source_piece == piece
         ]
 
 
 @kernel
-def _add_along(reads: Int32s, adds: Int32s, values: Floats, sums: FloatsOut) -> None:
-    for edge in range(len(reads)):
-        sums[np.uint32(adds[edge])] += values[np.uint32(reads[edge])]
+def _places(nodes: Int64s, first: int) -> Array:
+    places = np.empty(len(nodes), np.int32)
+    for at in range(len(nodes)):
+        places[at] = nodes[at] - first
+    return places
+
+
+@kernel
+def _add_along(
+    reads: Int32s, adds: Int32s, weights: Floats, values: Floats, sums: FloatsOut
+) -> None:
+    if len(weights):
+        for edge in range(len(reads)):
+            sums[np.uint32(adds[edge])] += values[np.uint32(reads[edge])] * weights[edge]
+    else:
+        for edge in range(len(reads)):
+            sums[np.uint32(adds[edge])] += values[np.uint32(reads[edge])]

@@ -1,6 +1,7 @@
 """Which links make the graph, and how the iterations over it end."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from corpusmill.setting import setting
 
@@ -11,6 +12,16 @@ class GraphSettings:
         True, "Whether ends of links that are no document become nodes. If not, such links go."
     )
     self_links: bool = setting(False, "Whether links from a node to itself are kept.")
+    weights: bool = setting(True, "Whether PageRank uses the weights that an edge file gives.")
+    repeated_links: bool = setting(
+        False, "Whether the weights of repeated links add up. If not, the heaviest counts once."
+    )
+    blocks: int | None = setting(
+        None,
+        "Cut the link matrix into this many blocks a side, with a task for each stripe. "
+        "By default the number follows from the graph and `spark.task_memory`.",
+        ge=1,
+    )
 
 
 @dataclass(frozen=True)
@@ -23,3 +34,20 @@ class IterationSettings:
 @dataclass(frozen=True)
 class PagerankSettings(IterationSettings):
     damping: float = setting(0.85, "The chance of following a link.", ge=0, le=1)
+    dangling: Literal["teleport", "renormalize"] = setting(
+        "teleport",
+        "The rank of nodes without out-links is spread as `teleport` is, or with `renormalize` "
+        "dropped before the ranks are scaled to sum 1.",
+    )
+    teleport: str | None = setting(None, "A file of ids, one a line. Jumps go to these nodes only.")
+    teleport_query: str | None = setting(
+        None, "A query. Jumps go to its best 200 documents under BM25 only."
+    )
+
+    def __post_init__(self) -> None:
+        if self.teleport and self.teleport_query:
+            raise ValueError(
+                "teleport and pagerank.teleport_query are both set. Reset one with =default."
+            )
+        if self.dangling == "renormalize" and self.damping == 1:
+            raise ValueError("damping must be below 1 with renormalize, or all rank may drain away")

@@ -30,6 +30,13 @@ EDGES = Table(
     key=("source", "target"),
     part="stripe",
 )
+WEIGHTED_EDGES = Table(
+    "weighted_edges",
+    "The rows of `edges` with their weights. It is empty unless links have weights.",
+    (*EDGES.columns, column("weight", pa.float64(), "That of the heaviest link, or the sum.")),
+    key=EDGES.key,
+    part=EDGES.part,
+)
 DEGREES = Table(
     "degrees",
     "The edges at each node.",

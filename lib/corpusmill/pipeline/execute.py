@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from corpusmill.config import Settings
+from corpusmill.pipeline import teleport_query
 from corpusmill.pipeline.dag import parents
 from corpusmill.pipeline.recipes import input_files
 from corpusmill.sources.ledger import Change
@@ -27,6 +28,8 @@ class Execution:
         self, stage: Stage, method: Json, built: dict[str, Manifest], earlier: Earlier | None = None
     ) -> Output:
         files = tuple(file for files in input_files(stage, built).values() for file in files)
+        if query := teleport_query.of(stage, self.settings):
+            method = method | teleport_query.answer(self.cluster, self.storage, built, query)
         context = StageContext(
             stage=stage.name,
             cluster=self.cluster,

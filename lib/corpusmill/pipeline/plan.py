@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from corpusmill.errors import InputError
+from corpusmill.pipeline import teleport_query
 from corpusmill.pipeline.dag import STAGES, lineage, parents
 from corpusmill.pipeline.recipes import differences, inputs_of, method_of
 from corpusmill.pipeline.request import Request
@@ -27,6 +29,12 @@ class Plan:
         self._request = request
         self.methods = {stage.name: method_of(stage, request.settings) for stage in request.stages}
         self.built: dict[str, Manifest] = {}
+        searches = any(teleport_query.of(stage, request.settings) for stage in request.stages)
+        if searches and self._nothing_to_read(teleport_query.INDEX_STAGE):
+            raise InputError(
+                "pagerank.teleport_query needs documents to search, and there are only links. "
+                "Name a file of ids in pagerank.teleport instead."
+            )
 
     def recipe(self, stage: Stage) -> Json:
         method = self.methods.get(stage.name) or method_of(stage, self._request.settings)
@@ -34,12 +42,21 @@ class Plan:
         base = change.base
         if not stage.reads and base and change.is_empty and method.items() <= base.recipe.items():
             return base.recipe
-        return method | {"inputs": inputs_of(stage, self.built, change)}
+        inputs = inputs_of(stage, self.built, change)
+        if teleport_query.of(stage, self._request.settings):
+            inputs["index"] = teleport_query.index_fingerprint(self.built)
+        return method | {"inputs": inputs}
+
+    def _waits_for(self, stage: Stage) -> list[str]:
+        needed = parents(stage.name)
+        if teleport_query.of(stage, self._request.settings):
+            needed.append(teleport_query.INDEX_STAGE)
+        return [name for name in needed if name not in self.built]
 
     def judge(self, stage: Stage) -> Step:
         if reason := self._nothing_to_read(stage.name):
             return Step(stage, "skipped", reason)
-        waiting = [name for name in parents(stage.name) if name not in self.built]
+        waiting = self._waits_for(stage)
         recipe = self.methods[stage.name] if waiting else self.recipe(stage)
         storage, previous = self._request.storage, self._request.previous
         last = previous.manifest(stage.name) if previous and stage.name in previous.stages else None
@@ -81,7 +98,7 @@ class Plan:
             if name in stages or name not in previous.stages or self._nothing_to_read(name):
                 continue
             stages[name] = previous.stages[name]
-            ready = all(parent in self.built for parent in parents(name))
+            ready = not self._waits_for(STAGES[name])
             if ready and self.recipe(STAGES[name]) == previous.manifest(name).recipe:
                 self.built[name] = previous.manifest(name)
             else:

@@ -9,7 +9,16 @@ import pyarrow as pa
 
 from corpusmill.config import Settings
 from corpusmill.corpus.tables import VOCABULARY
-from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, HITS, NODES, PAGERANK
+from corpusmill.graph.pagerank import may_start_warm
+from corpusmill.graph.tables import (
+    DEGREES,
+    DOCUMENT_NODES,
+    EDGES,
+    HITS,
+    NODES,
+    PAGERANK,
+    WEIGHTED_EDGES,
+)
 from corpusmill.index.tables import ANCHOR_LENGTHS, ANCHOR_POSTINGS, IDF, NORMS
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.pipeline.dag import STAGES
@@ -40,6 +49,7 @@ _CORPUS_WIDE = (
     NODES,
     DOCUMENT_NODES,
     EDGES,
+    WEIGHTED_EDGES,
     DEGREES,
     PAGERANK,
     HITS,
@@ -59,9 +69,11 @@ def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any)
         execution = Execution(cluster, root, scratch, settings, Change([]))
         try:
             cluster.map(partial(_copy, storage, root), built["ingest"].output.files)
+            built["ingest"] = built["ingest"].commit(root)
             for stage in (STAGES[name] for name in current[1:]):
-                output = execution.run(stage, method_of(stage, settings), built)
-                built[stage.name] = Manifest(stage.name, {}, output, 0)
+                method = method_of(stage, settings)
+                output = execution.run(stage, method, built)
+                built[stage.name] = Manifest(stage.name, method, output, 0).commit(root)
             old = Tables(
                 storage, tuple(f for name in current for f in snapshot.manifest(name).output.files)
             )
@@ -83,7 +95,7 @@ def _copy(source: Storage, target: Storage, file: DataFile) -> None:
 def _pagerank_bound(settings: Settings) -> float:
     """How far a warm start may land from a cold one, in L1."""
     pagerank = settings.pagerank
-    warm = pagerank.iterations is None and pagerank.damping < 1
+    warm = may_start_warm(pagerank)
     return 1e-12 + (
         2 * pagerank.damping / (1 - pagerank.damping) * pagerank.tolerance if warm else 1e-9
     )
@@ -94,8 +106,8 @@ def _difference(pagerank_bound: float, pair: tuple[StoredTable, StoredTable]) ->
     name = old.table.name
     if old.rows != new.rows:
         return f"{name} has {old.rows:,} rows, and a rebuild {new.rows:,}"
-    if old.table == EDGES:  # their order depends on the stripes
-        return None if _edge_sum(old) == _edge_sum(new) else "edges differ from a rebuild's"
+    if old.table in (EDGES, WEIGHTED_EDGES):  # their order depends on the stripes
+        return None if _edge_sum(old) == _edge_sum(new) else f"{name} differ from a rebuild's"
     distance, step = 0.0, 1 << 20
     for start in range(0, old.rows, step):
         ours, theirs = old.slice(start, start + step), new.slice(start, start + step)
@@ -118,7 +130,8 @@ def _same(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> bool:
 def _edge_sum(edges: StoredTable) -> int:
     total = 0
     for rows in edges.batches():
-        source, target = (to_numpy(column).astype(np.uint64) for column in rows.columns)
-        mixed = (source * _MIX + target) * _MIX
+        mixed = np.zeros(len(rows), np.uint64)
+        for column in rows.columns:
+            mixed = (mixed + to_numpy(column).view(np.uint64)) * _MIX
         total += int((mixed ^ mixed >> np.uint64(29)).sum())
     return total % (1 << 64)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from corpusmill.config import Settings, endpoint_in, flatten
 from corpusmill.errors import InputError
+from corpusmill.pipeline import teleport_query
 from corpusmill.pipeline.change import work_out_change
 from corpusmill.pipeline.dag import select
 from corpusmill.pipeline.wishes import Wishes
@@ -43,6 +44,8 @@ def resolve(wishes: Wishes) -> Request:
     if previous is None:
         _require_unused(storage)
     stages = select(wishes.stages or (previous.wanted if previous and wishes.refresh else None))
+    if any(teleport_query.of(stage, settings) for stage in stages):
+        stages = select([teleport_query.INDEX_STAGE, *(stage.name for stage in stages)])
     known = previous.sources if previous else {"inputs": {}, "links": []}
     sources = _sources(wishes, known)
 

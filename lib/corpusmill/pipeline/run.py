@@ -113,6 +113,8 @@ class _Run:
             files = manifest.output.files
             size_bytes = sum(file.size_bytes for file in files)
             figures = {"rows": sum(file.rows for file in files), "bytes": size_bytes}
+            if "residuals" in manifest.output.stats:
+                figures["residuals"] = manifest.output.stats["residuals"]
             self._stages[name] |= {"state": "built", "seconds": manifest.seconds, **figures}
             log.info(
                 "%s %s done in %.1f s, %.1f MB", place, name, manifest.seconds, size_bytes / 1e6
@@ -173,7 +175,10 @@ class _Run:
         output = execution.run(stage, plan.methods[stage.name], plan.built, self._earlier(stage))
         seconds = round(time.monotonic() - started, 3)
         self._clear_scratch()
-        return Manifest(stage.name, self._plan.recipe(stage), output, seconds).commit(self._storage)
+        manifest = Manifest(stage.name, plan.recipe(stage), output, seconds).commit(self._storage)
+        with suppress(OSError):  # as with scratch files
+            self._storage.delete_folder(f"checkpoints/{stage.name}")
+        return manifest
 
     def _publish(self) -> Snapshot:
         snapshot, previous = self._plan.snapshot(), self._request.previous

@@ -1,37 +1,54 @@
 """Running an iteration over the link matrix: inside one task if it fits, else a job per step."""
 
+import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from corpusmill.graph.checkpoints import last_saved_step
 from corpusmill.graph.iteration import EachPiece, HeldVectors, Outcome, SavedVectors, Workspace
 from corpusmill.graph.matrix import HeldMatrix, LinkMatrix, fits_one_task
 from corpusmill.graph.settings import IterationSettings
-from corpusmill.graph.tables import NODES
+from corpusmill.graph.tables import NODES, WEIGHTED_EDGES
 from corpusmill.spark.context import StageContext
-from corpusmill.store.manifest import Output
+from corpusmill.store.manifest import Output, content_fingerprint
+from corpusmill.store.records import fingerprint
+from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import TableWriter
 
 Algorithm = Callable[[Workspace, EachPiece], Outcome]
 
+log = logging.getLogger("corpusmill")
+
 
 def iterate(
     context: StageContext, algorithm: Algorithm, settings: IterationSettings, table: Table
 ) -> Output:
-    """Both paths run the same algorithm; they differ in where edges and vectors are kept."""
+    """Both paths run the same algorithm; they differ in where edges and vectors are kept.
+
+    The matrix has weights if the stage reads `weighted_edges` and that table has rows.
+    """
     cluster, graph = context.cluster, context.stats["graph"]
-    shape = (context.inputs, graph["nodes"], graph["block_nodes"])
-    single = fits_one_task(graph["nodes"], graph["edges"], cluster.budget_bytes)
+    weighted = context.inputs[WEIGHTED_EDGES].rows > 0
+    shape = (context.inputs, graph["nodes"], graph["block_nodes"], weighted)
+    single = not graph.get("spread") and fits_one_task(
+        graph["nodes"], graph["edges"], cluster.budget_bytes, weighted
+    )
+    checkpoints = _checkpoints(context, table)
+    if saved := last_saved_step(checkpoints):
+        log.info("    going on after iteration %d, which an earlier run saved", saved)
     if single:
-        space = Workspace(HeldMatrix(*shape), HeldVectors())
+        space = Workspace(HeldMatrix(*shape), HeldVectors(), checkpoints)
         ((files, residuals),) = cluster.map(partial(_run_here, algorithm, table), [space])
     else:
-        space = Workspace(LinkMatrix(*shape), SavedVectors(context.scratch))
+        space = Workspace(LinkMatrix(*shape), SavedVectors(context.scratch), checkpoints)
         files, residuals = _run(
             algorithm, table, space, lambda work: cluster.map(work, space.matrix.pieces)
         )
+    log.info("    %d iterations, residual %.2g", len(residuals), residuals[-1])
     warnings = []
     if settings.iterations is None and residuals[-1] >= settings.tolerance:
         warnings.append(
@@ -40,6 +57,14 @@ def iterate(
         )
     stats = {"iterations": len(residuals), "residuals": residuals, "single_task": single}
     return Output(files, stats, warnings)
+
+
+def _checkpoints(context: StageContext, table: Table) -> Storage:
+    """Only a run with the same method and the same inputs, cut alike, finds this folder."""
+    recipe = [table.name, context.method, context.stats["graph"]["block_nodes"]]
+    name = fingerprint([*recipe, content_fingerprint(context.inputs.files)])
+    storage = context.storage
+    return replace(storage, location=f"{storage.location}/checkpoints/{context.stage}/{name}")
 
 
 def _run_here(

@@ -1,7 +1,7 @@
 """Number the nodes, and sort the distinct links into stripes of the link matrix."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 
@@ -12,10 +12,19 @@ from corpusmill.blocks.keys import KeyLayout
 from corpusmill.blocks.rows import Rows
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import ALIASES, DOCUMENTS, LINK_NAMES, LINKS, LIVE, WORD_IDS
+from corpusmill.corpus.tables import (
+    ALIASES,
+    DOCUMENTS,
+    LINK_NAMES,
+    LINK_WEIGHTS,
+    LINKS,
+    LIVE,
+    WORD_IDS,
+)
 from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
 from corpusmill.graph.settings import GraphSettings
-from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, NODES
+from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, NODES, WEIGHTED_EDGES
+from corpusmill.graph.weights import as_key_word, weighed_edges, weights_of
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.dense_ids import Numbering, assign_ids, listed
 from corpusmill.spark.link_names import link_ends, live_ids
@@ -37,25 +46,41 @@ Linked = tuple[Segment, StoredTable]
 """A segment with the node of each of its link names, and then of each of its rows."""
 
 
+@dataclass(frozen=True)
+class _EdgeKeys:
+    """How a link becomes a key of the shuffle: stripe, source, place in the stripe, and weight."""
+
+    settings: GraphSettings
+    layout: KeyLayout
+    block_nodes: int
+    weighted: bool
+
+
 def run(context: StageContext, settings: Settings) -> Output:
     cluster, inputs = context.cluster, context.inputs
     node_files, id_files = _number_nodes(context, settings.graph)
     nodes, links = sum(file.rows for file in node_files), inputs[LINKS].rows
 
-    block_nodes = nodes_per_block(nodes, links, cluster.budget_bytes, cluster.slots)
+    graph = settings.graph
+    weighted = graph.repeated_links or (graph.weights and inputs[LINK_WEIGHTS].rows > 0)
+    block_nodes = nodes_per_block(nodes, links, cluster.budget_bytes, cluster.slots, weighted)
+    if graph.blocks:
+        block_nodes = max(-(-nodes // graph.blocks), 1)
     layout = KeyLayout.of(-(-nodes // block_nodes), nodes, block_nodes)
+    keys = _EdgeKeys(graph, layout, block_nodes, weighted)
     ids = Tables(context.scratch, tuple(id_files)).by_part()
     linked = [(s, ids[s.name][_NODE_IDS]) for s in segments_with(inputs, LINKS)]
-    edges_of = partial(_edges, settings.graph, layout, block_nodes)
-    sample = partial(edges_of, most=_SAMPLE_LINKS)
-    boundaries = choose_boundaries(cluster, sample, linked, 8 * links)
-    write = partial(_write_edges, context.storage, layout, block_nodes)
-    parts = shuffle_blocks(cluster, Counts, lambda s: [edges_of(s)], linked, boundaries, write)
+    # Sampled without weights, a boundary never parts the links of one edge.
+    sample = partial(_edges, replace(keys, weighted=False), most=_SAMPLE_LINKS)
+    boundaries = choose_boundaries(cluster, sample, linked, 8 * (1 + weighted) * links)
+    write = partial(_write_edges, context.storage, keys)
+    parts = shuffle_blocks(cluster, Counts, lambda s: [_edges(keys, s)], linked, boundaries, write)
 
     edges = Tables(context.storage, tuple(files_of(parts)))
     matrix = LinkMatrix(edges, nodes, block_nodes)
     degrees = cluster.map(partial(_write_degrees, matrix), matrix.pieces)
     stats = {"nodes": nodes, "edges": edges[EDGES].rows, "block_nodes": block_nodes}
+    stats["spread"] = (graph.blocks or 1) > 1
     of_documents = [file for file in id_files if file.table == DOCUMENT_NODES.name]
     return Output([*node_files, *of_documents, *edges.files, *files_of(degrees)], stats)
 
@@ -89,13 +114,8 @@ def _write_document_nodes(
     return write_table(storage, DOCUMENT_NODES, segment, row=np.arange(len(nodes)), node=nodes)
 
 
-def _edges(
-    settings: GraphSettings,
-    layout: KeyLayout,
-    block_nodes: int,
-    item: Linked,
-    most: int | None = None,
-) -> Counts:
+def _edges(keys: _EdgeKeys, item: Linked, most: int | None = None) -> Counts:
+    settings, layout, block_nodes = keys.settings, keys.layout, keys.block_nodes
     segment, ids = item[0], item[1].array("id")
     source, target = segment.live_links(most)
     source_ids, target_ids = ids.take(source), ids.take(target)
@@ -110,26 +130,37 @@ def _edges(
         layout.pack([stripes, nothing, places]),
     )
     source, target = source[kept], target[kept]
-    return Counts.of(
-        [s.take(source) | t.take(target) for s, t in zip(as_source, as_target, strict=True)]
-    )
+    words = [s.take(source) | t.take(target) for s, t in zip(as_source, as_target, strict=True)]
+    if keys.weighted:
+        # Only edge files give weights, and all their links are in force.
+        given = settings.weights and segment[LINK_WEIGHTS].rows
+        weights = segment[LINK_WEIGHTS].array("weight")[kept] if given else np.ones(len(source))
+        words.append(as_key_word(weights))
+    return Counts.of(words)
 
 
-def _write_edges(
-    storage: Storage, layout: KeyLayout, block_nodes: int, arrived: KeyRange[Counts]
-) -> Output:
+def _write_edges(storage: Storage, keys: _EdgeKeys, arrived: KeyRange[Counts]) -> Output:
+    layout, chunks = keys.layout, iter(chunk.rows for chunk in arrived.chunks)
+    if keys.weighted:
+        chunks = weighed_edges(chunks, keys.settings.repeated_links)
     pieces = (
         rows
-        for chunk in arrived.chunks
-        for rows in np.split(chunk.rows, np.flatnonzero(np.diff(layout.unpack(chunk.rows, 0))) + 1)
+        for chunk in chunks
+        for rows in np.split(chunk, np.flatnonzero(np.diff(layout.unpack(chunk, 0))) + 1)
     )
     files: list[DataFile] = []
     for stripe, same in groupby(pieces, lambda rows: int(layout.unpack(rows[:1], 0)[0])):
-        with TableWriter(storage, EDGES, str(stripe)) as writer:
+        with (
+            TableWriter(storage, EDGES, str(stripe)) as plain,
+            TableWriter(storage, WEIGHTED_EDGES, str(stripe)) as weighted,
+        ):
             for rows in same:
-                target = layout.unpack(rows, 2) + stripe * block_nodes
-                writer.append(source=layout.unpack(rows, 1), target=target)
-        files += writer.files
+                source, target = layout.unpack(rows, 1), layout.unpack(rows, 2)
+                target += stripe * keys.block_nodes
+                plain.append(source=source, target=target)
+                if keys.weighted:
+                    weighted.append(source=source, target=target, weight=weights_of(rows))
+        files += plain.files + weighted.files
     return Output(files)
 
 
@@ -145,9 +176,9 @@ def _write_degrees(matrix: LinkMatrix, piece: int) -> Output:
 
 STAGE = Stage(
     name="graph",
-    version=2,
+    version=3,
     settings=("graph",),
-    reads=(DOCUMENTS, LIVE, ALIASES, LINKS, LINK_NAMES),
-    writes=(NODES, DOCUMENT_NODES, EDGES, DEGREES),
+    reads=(DOCUMENTS, LIVE, ALIASES, LINKS, LINK_NAMES, LINK_WEIGHTS),
+    writes=(NODES, DOCUMENT_NODES, EDGES, WEIGHTED_EDGES, DEGREES),
     run=run,
 )

@@ -16,6 +16,7 @@ _DATA = re.compile(rf"tables/\w+/(\w+=\w+/)?{_ID}\.parquet")
 _RECORD = re.compile(rf"(stages|parts)/\w+/{_ID}-\d+\.json")
 _SNAPSHOT = re.compile(r"snapshots/\d{8,}\.json")
 _RUN_RECORD = re.compile(rf"runs/{RUN_ID}\.json")
+_CHECKPOINT = re.compile(rf"((checkpoints/\w+/{_ID})/\d+-{_ID})/(state\.json|{_ID}\.f64)")
 _LEFTOVER = re.compile(rf"(scratch/{RUN_ID})/.*|.*\.json\.{_ID}\.tmp|{LEASE.pattern}")
 _RUN_RECORDS_KEPT = 1000
 
@@ -67,13 +68,17 @@ def _garbage(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
     needed |= {
         n for n, paths in records.items() if n.startswith("parts/") and paths and paths <= needed
     }
+    for saved in filter(None, map(_CHECKPOINT.fullmatch, files)):
+        state = files.get(f"{saved[1]}/state.json")
+        if state and state.modified_ns > published_ns:
+            needed.add(saved[0])
     runs = sorted(filter(_RUN_RECORD.fullmatch, files))[-_RUN_RECORDS_KEPT:]
     needed |= set(runs)
     ingest = require_record(storage, runs[-1]).get("ingest", "") if runs else ""
     if ingest in records:  # for `rejects --last-run`
         needed |= {ingest, *require_record(storage, ingest)["output"]["stats"]["new_rejects"]}
 
-    kinds = (_SNAPSHOT, _RUN_RECORD, _RECORD, _DATA, _LEFTOVER)
+    kinds = (_SNAPSHOT, _RUN_RECORD, _RECORD, _DATA, _CHECKPOINT, _LEFTOVER)
     unneeded = sorted(files.keys() - needed)
     return [files[name] for kind in kinds for name in filter(kind.fullmatch, unneeded)]
 
@@ -87,6 +92,8 @@ def _remove(storage: Storage, doomed: list[StoredFile]) -> None:
         storage.delete(file.name)
     folders = {file.name.rpartition("/")[0] for file in doomed if "=" in file.name}
     folders |= {m[1] for file in doomed if (m := _LEFTOVER.fullmatch(file.name)) and m[1]}
+    saved = filter(None, (_CHECKPOINT.fullmatch(file.name) for file in doomed))
+    folders |= {folder for match in saved for folder in (match[1], match[2])}
     for folder in folders:
         if not storage.files(folder):
             storage.delete_folder(folder)

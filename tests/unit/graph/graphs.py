@@ -8,7 +8,7 @@ import pytest
 
 from corpusmill.graph.iteration import HeldVectors, SavedVectors, Workspace
 from corpusmill.graph.matrix import HeldMatrix, LinkMatrix
-from corpusmill.graph.tables import DEGREES, EDGES
+from corpusmill.graph.tables import DEGREES, EDGES, NODES, WEIGHTED_EDGES
 from corpusmill.store.reader import Tables
 from corpusmill.store.writer import write_table
 
@@ -21,6 +21,10 @@ def graph_of(nodes, edges):
     return graph
 
 
+def id_of(node):
+    return f"n{node:03d}"
+
+
 def random_graph(rng):
     """Of 30 nodes, the last 8 have no out-links, and the first 10 no in-links."""
     return graph_of(30, rng.integers([0, 10], [22, 29], (120, 2)).tolist())
@@ -29,10 +33,16 @@ def random_graph(rng):
 def stored_matrix(storage, kind, graph, block_nodes):
     """Each stripe in two files of small row groups, which cut through blocks."""
     edges, files = np.array(sorted(graph.edges), np.int64).reshape(-1, 2), []
-    table, stripes = replace(EDGES, group_rows=16), edges[:, 1] // block_nodes
+    weighted = len(edges) > 0 and nx.is_weighted(graph)
+    table = replace(WEIGHTED_EDGES if weighted else EDGES, group_rows=16)
+    stripes = edges[:, 1] // block_nodes
     for stripe in np.unique(stripes):
         for some in np.array_split(edges[stripes == stripe], 2):
-            files += write_table(storage, table, str(stripe), source=some[:, 0], target=some[:, 1])
+            weights = [graph.edges[edge].get("weight") for edge in some.tolist()]
+            columns = {"source": some[:, 0], "target": some[:, 1], "weight": weights}
+            files += write_table(storage, table, str(stripe), **columns)
+    ids = [id_of(node) for node in graph]
+    files += write_table(storage, NODES, node=list(graph), id=ids, documents=[0] * len(ids))
     files += write_table(
         storage,
         DEGREES,
@@ -40,13 +50,14 @@ def stored_matrix(storage, kind, graph, block_nodes):
         in_degree=[degree for _, degree in graph.in_degree],
         out_degree=[degree for _, degree in graph.out_degree],
     )
-    return kind(Tables(storage, tuple(files)), len(graph), block_nodes)
+    return kind(Tables(storage, tuple(files)), len(graph), block_nodes, weighted)
 
 
-def solve(algorithm, settings, matrix):
+def solve(algorithm, settings, matrix, checkpoints=None):
     """The whole vectors by name, and the residuals."""
     held = isinstance(matrix, HeldMatrix)
-    space = Workspace(matrix, HeldVectors() if held else SavedVectors(matrix.tables.storage))
+    kept = HeldVectors() if held else SavedVectors(matrix.tables.storage)
+    space = Workspace(matrix, kept, checkpoints)
     outcome = algorithm(settings, space, lambda work: list(map(work, matrix.pieces)))
     vectors = {
         name: np.concatenate([space.vectors.load(piece) for piece in pieces])
