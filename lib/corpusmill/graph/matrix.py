@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.jit import Floats, FloatsOut, Int32s, Int64s, kernel
+from corpusmill.blocks.jit import Floats, FloatsOut, Int32s, Int64s, Int64sOut, kernel
 from corpusmill.graph.tables import DEGREES, EDGES, WEIGHTED_EDGES
 from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable, Tables
@@ -60,6 +60,17 @@ class LinkMatrix:
 
     def out_degrees(self, piece: int) -> Array:
         return to_numpy(self.tables[DEGREES].slice(*self.span(piece), ["out_degree"])[0])
+
+    def count_edges(self, piece: int) -> tuple[Array, Array]:
+        """The edges into each node of the piece, and those out of it, from one column each."""
+        start, stop = self.span(piece)
+        into, out_of = np.zeros((2, stop - start), np.int64)
+        for rows in self._stripe(piece).batches(["target"]):
+            _tally(to_numpy(rows["target"]), start, into)
+        for stripe in self.pieces:
+            for rows in self._stripe(stripe).scan((start,), (stop - 1,), ["source"]):
+                _tally(to_numpy(rows["source"]), start, out_of)
+        return into, out_of
 
     def product(self, piece: int, vector: Callable[[int], Array], backward: bool = False) -> Array:
         """For each node of the piece, the vector summed over the nodes that link to it.
@@ -132,6 +143,12 @@ class HeldMatrix(LinkMatrix):
             for source_piece, sources, targets, weights in blocks
             if source_piece == piece
         ]
+
+
+@kernel
+def _tally(nodes: Int64s, first: int, counts: Int64sOut) -> None:
+    for node in nodes:
+        counts[np.uint64(node - first)] += 1
 
 
 @kernel

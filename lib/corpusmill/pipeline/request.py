@@ -21,7 +21,7 @@ class Request:
     storage: Storage
     previous: Snapshot | None
     sources: Json
-    """What the root will remember: inputs with formats, link files, and delete lists among them."""
+    """What the root will remember: inputs with formats, link files, and lists of ids among them."""
     change: Change
     settings: Settings
     stages: list[Stage]
@@ -59,8 +59,9 @@ def resolve(wishes: Wishes) -> Request:
     optional = {*sources["inputs"], *sources["links"]} - given if base else set()
     inputs, reach = sources["inputs"], (settings.input, storage.endpoint, optional)
     listing = list_sources(list(inputs), sources["links"], inputs, storage.location, *reach)
-    # A delete list that lies among the inputs is no document, on later nights either.
-    id_lists = {*known.get("id_lists", ()), wishes.delete} & {f.location for f in listing.files}
+    # A list of ids that lies among the inputs is no document, on later nights either.
+    named = {*known.get("id_lists", ()), wishes.delete, settings.pagerank.teleport}
+    id_lists = {file.location for file in listing.files if file.location in named}
     sources |= {"id_lists": sorted(id_lists)} if id_lists else {}
     files = [file for file in listing.files if file.location not in id_lists]
     change, notes = work_out_change(storage, base, files, settings, wishes)

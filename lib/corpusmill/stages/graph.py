@@ -1,14 +1,12 @@
 """Number the nodes, and sort the distinct links into stripes of the link matrix."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import groupby
 
 import numpy as np
 
 from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.keys import KeyLayout
 from corpusmill.blocks.rows import Rows
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
@@ -21,10 +19,12 @@ from corpusmill.corpus.tables import (
     LIVE,
     WORD_IDS,
 )
+from corpusmill.graph.edge_keys import EdgeKeys
 from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
 from corpusmill.graph.settings import GraphSettings
+from corpusmill.graph.stripes import by_stripe
 from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, NODES, WEIGHTED_EDGES
-from corpusmill.graph.weights import as_key_word, weighed_edges, weights_of
+from corpusmill.graph.weights import weighed_edges, weights_of
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.dense_ids import Numbering, assign_ids, listed
 from corpusmill.spark.link_names import link_ends, live_ids
@@ -46,16 +46,6 @@ Linked = tuple[Segment, StoredTable]
 """A segment with the node of each of its link names, and then of each of its rows."""
 
 
-@dataclass(frozen=True)
-class _EdgeKeys:
-    """How a link becomes a key of the shuffle: stripe, source, place in the stripe, and weight."""
-
-    settings: GraphSettings
-    layout: KeyLayout
-    block_nodes: int
-    weighted: bool
-
-
 def run(context: StageContext, settings: Settings) -> Output:
     cluster, inputs = context.cluster, context.inputs
     node_files, id_files = _number_nodes(context, settings.graph)
@@ -66,15 +56,15 @@ def run(context: StageContext, settings: Settings) -> Output:
     block_nodes = nodes_per_block(nodes, links, cluster.budget_bytes, cluster.slots, weighted)
     if graph.blocks:
         block_nodes = max(-(-nodes // graph.blocks), 1)
-    layout = KeyLayout.of(-(-nodes // block_nodes), nodes, block_nodes)
-    keys = _EdgeKeys(graph, layout, block_nodes, weighted)
+    keys = EdgeKeys(nodes, block_nodes, graph.self_links)
     ids = Tables(context.scratch, tuple(id_files)).by_part()
     linked = [(s, ids[s.name][_NODE_IDS]) for s in segments_with(inputs, LINKS)]
     # Sampled without weights, a boundary never parts the links of one edge.
-    sample = partial(_edges, replace(keys, weighted=False), most=_SAMPLE_LINKS)
+    sample = partial(_edges, graph, keys, False, most=_SAMPLE_LINKS)
     boundaries = choose_boundaries(cluster, sample, linked, 8 * (1 + weighted) * links)
-    write = partial(_write_edges, context.storage, keys)
-    parts = shuffle_blocks(cluster, Counts, lambda s: [_edges(keys, s)], linked, boundaries, write)
+    edges_of = partial(_edges, graph, keys, weighted)
+    write = partial(_write_edges, context.storage, graph, keys, weighted)
+    parts = shuffle_blocks(cluster, Counts, lambda s: [edges_of(s)], linked, boundaries, write)
 
     edges = Tables(context.storage, tuple(files_of(parts)))
     matrix = LinkMatrix(edges, nodes, block_nodes)
@@ -114,61 +104,46 @@ def _write_document_nodes(
     return write_table(storage, DOCUMENT_NODES, segment, row=np.arange(len(nodes)), node=nodes)
 
 
-def _edges(keys: _EdgeKeys, item: Linked, most: int | None = None) -> Counts:
-    settings, layout, block_nodes = keys.settings, keys.layout, keys.block_nodes
-    segment, ids = item[0], item[1].array("id")
+def _edges(
+    settings: GraphSettings, keys: EdgeKeys, weighted: bool, item: Linked, most: int | None = None
+) -> Counts:
+    segment, nodes = item[0], item[1].array("id")
     source, target = segment.live_links(most)
-    source_ids, target_ids = ids.take(source), ids.take(target)
-    kept = (source_ids != target_ids) | settings.self_links
-    if not settings.outside_targets:
-        kept &= (source_ids >= 0) & (target_ids >= 0)
-    stripes, places = np.divmod(ids, block_nodes)
-    nothing = np.zeros(len(ids), np.int64)
-    # Packing per name, not per link, leaves two look-ups and an OR for each link.
-    as_source, as_target = (
-        layout.pack([nothing, ids, nothing]),
-        layout.pack([stripes, nothing, places]),
-    )
-    source, target = source[kept], target[kept]
-    words = [s.take(source) | t.take(target) for s, t in zip(as_source, as_target, strict=True)]
-    if keys.weighted:
+    weights = None
+    if weighted:
         # Only edge files give weights, and all their links are in force.
         given = settings.weights and segment[LINK_WEIGHTS].rows
-        weights = segment[LINK_WEIGHTS].array("weight")[kept] if given else np.ones(len(source))
-        words.append(as_key_word(weights))
-    return Counts.of(words)
+        weights = segment[LINK_WEIGHTS].array("weight") if given else np.ones(len(source))
+    return keys.counted(nodes, source, target, weights)
 
 
-def _write_edges(storage: Storage, keys: _EdgeKeys, arrived: KeyRange[Counts]) -> Output:
-    layout, chunks = keys.layout, iter(chunk.rows for chunk in arrived.chunks)
-    if keys.weighted:
-        chunks = weighed_edges(chunks, keys.settings.repeated_links)
-    pieces = (
-        rows
-        for chunk in chunks
-        for rows in np.split(chunk, np.flatnonzero(np.diff(layout.unpack(chunk, 0))) + 1)
-    )
+def _write_edges(
+    storage: Storage,
+    settings: GraphSettings,
+    keys: EdgeKeys,
+    weighted: bool,
+    arrived: KeyRange[Counts],
+) -> Output:
+    chunks: Iterator[Array] = (chunk.rows for chunk in arrived.chunks)
+    if weighted:
+        chunks = weighed_edges(chunks, settings.repeated_links)
     files: list[DataFile] = []
-    for stripe, same in groupby(pieces, lambda rows: int(layout.unpack(rows[:1], 0)[0])):
+    for stripe, same in by_stripe(keys.layout, chunks):
         with (
             TableWriter(storage, EDGES, str(stripe)) as plain,
-            TableWriter(storage, WEIGHTED_EDGES, str(stripe)) as weighted,
+            TableWriter(storage, WEIGHTED_EDGES, str(stripe)) as with_weights,
         ):
             for rows in same:
-                source, target = layout.unpack(rows, 1), layout.unpack(rows, 2)
-                target += stripe * keys.block_nodes
-                plain.append(source=source, target=target)
-                if keys.weighted:
-                    weighted.append(source=source, target=target, weight=weights_of(rows))
-        files += plain.files + weighted.files
+                ends = keys.ends(stripe, rows)
+                plain.append(**ends)
+                if weighted:
+                    with_weights.append(**ends, weight=weights_of(rows))
+        files += plain.files + with_weights.files
     return Output(files)
 
 
 def _write_degrees(matrix: LinkMatrix, piece: int) -> Output:
-    def ones(other: int) -> Array:
-        return np.ones(matrix.size(other))
-
-    into, out_of = matrix.product(piece, ones), matrix.product(piece, ones, backward=True)
+    into, out_of = matrix.count_edges(piece)
     nodes = np.arange(*matrix.span(piece))
     storage = matrix.tables.storage
     return Output(write_table(storage, DEGREES, node=nodes, in_degree=into, out_degree=out_of))

@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from corpusmill.graph.matrix import fits_one_task, nodes_per_block
+from corpusmill.graph.matrix import LinkMatrix, fits_one_task, nodes_per_block
 from tests.unit.graph.graphs import both_matrices, random_graph, stored_matrix
 
 
@@ -29,3 +29,16 @@ def test_products_equal_the_dense_matrix(rng, storage, kind, block_nodes, backwa
 def test_block_size(nodes, edges, expected):
     assert nodes_per_block(nodes, edges, 256 << 20, slots=4) == expected
     assert fits_one_task(nodes, edges, 256 << 20) == (expected >= nodes)
+
+
+def test_work_that_is_spread_never_has_a_whole_vector():
+    assert nodes_per_block(1000, 10**9, 256 << 20, slots=1) == 500
+
+
+@pytest.mark.parametrize("block_nodes", [7, 30])
+def test_counted_edges_are_the_degrees(rng, storage, block_nodes):
+    graph = random_graph(rng)
+    matrix = stored_matrix(storage, LinkMatrix, graph, block_nodes)
+    into, out_of = np.hstack([matrix.count_edges(piece) for piece in matrix.pieces])
+    assert dict(enumerate(into)) == dict(graph.in_degree)
+    assert dict(enumerate(out_of)) == dict(graph.out_degree)

@@ -1,0 +1,42 @@
+"""A build that is killed between iterations goes on from the last one that it saved."""
+
+import json
+import re
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from tests.system.processes import SCRIPTS, cli, cli_json
+
+
+def kill_once_saved(root, arguments):
+    driver = psutil.Popen([SCRIPTS / "corpusmill", *map(str, arguments)], stderr=subprocess.DEVNULL)
+    while not list(root.glob("checkpoints/pagerank/*/*/state.json")):
+        assert driver.poll() is None, "it ended before it saved"
+        time.sleep(0.02)
+    for process in [driver, *driver.children(recursive=True)]:
+        process.kill()
+    driver.wait()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("blocks", "iterations"), [(1, 40_000), (2, 100)])
+def test_a_killed_build_goes_on(tmp_path, blocks, iterations):
+    root, links, leaves = tmp_path / "root", tmp_path / "links.tsv", 50_000
+    links.write_text("".join(f"centre\t{leaf}\n" for leaf in range(leaves)))
+    arguments = [
+        *("build", "--links", links, "--out", root, "--stages", "pagerank"),
+        *("--set", f"graph.blocks={blocks}", "--set", f"pagerank.iterations={iterations}"),
+    ]
+    kill_once_saved(root, arguments)
+
+    done = cli(*arguments, "--json")
+    assert 0 < int(re.search(r"going on after iteration (\d+)", done.stderr)[1]) < iterations
+    assert len(json.loads(done.stdout)["stages"]["pagerank"]["residuals"]) == iterations
+    # The centre has c = (1 - 0.85 c) / n, and the leaves share the rest.
+    (best,) = cli_json("ranks", root, "-k", 1)
+    assert best["score"] == pytest.approx((1 - 1 / (leaves + 1.85)) / leaves, rel=1e-9)
+    cli("gc", root)
+    assert not [*root.glob("checkpoints/*/*"), *root.glob("scratch/*")]
