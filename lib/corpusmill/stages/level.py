@@ -73,12 +73,10 @@ def build_level(
 
     shape = stats | {"spread": (settings.graph.blocks or 1) > 1}
     ranking = replace(context, inputs=_as_pages(storage, level, files), stats={"graph": shape})
+    walk, votes = partial(pagerank, settings.pagerank), partial(hits, settings.hits)
     ranks = {
-        name: _rank(ranking, name, partial(algorithm, section), section, table)
-        for name, algorithm, section, table in (
-            ("pagerank", pagerank, settings.pagerank, level.pagerank),
-            ("hits", hits, settings.hits, level.hits),
-        )
+        "pagerank": _rank(ranking, "pagerank", walk, settings.pagerank, level.pagerank),
+        "hits": _rank(ranking, "hits", votes, settings.hits, level.hits),
     }
     return Output(
         files + files_of(ranks.values()),
