@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from corpusmill.graph.iteration import EachPiece, HeldVectors, Outcome, SavedVec
 from corpusmill.graph.matrix import HeldMatrix, LinkMatrix, fits_one_task
 from corpusmill.graph.settings import IterationSettings
 from corpusmill.graph.tables import NODES, WEIGHTED_EDGES
+from corpusmill.spark.cluster import Cluster
 from corpusmill.spark.context import StageContext
 from corpusmill.store.manifest import Output, content_fingerprint
 from corpusmill.store.records import fingerprint
@@ -20,6 +22,9 @@ from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import TableWriter
 
 Algorithm = Callable[[Workspace, EachPiece], Outcome]
+
+_SIZE_WORTH_A_TASK = 8_000_000
+"""Nodes and edges, of which a step takes about as long as starting a task does."""
 
 log = logging.getLogger("corpusmill")
 
@@ -45,9 +50,8 @@ def iterate(
         ((files, residuals),) = cluster.map(partial(_run_here, algorithm, table), [space])
     else:
         space = Workspace(LinkMatrix(*shape), SavedVectors(context.scratch), checkpoints)
-        files, residuals = _run(
-            algorithm, table, space, lambda work: cluster.map(work, space.matrix.pieces)
-        )
+        each = _in_tasks(cluster, space.matrix.pieces, graph["nodes"] + graph["edges"])
+        files, residuals = _run(algorithm, table, space, each)
     log.info("    %d iterations, residual %.2g", len(residuals), residuals[-1])
     warnings = []
     if settings.iterations is None and residuals[-1] >= settings.tolerance:
@@ -65,6 +69,16 @@ def _checkpoints(context: StageContext, table: Table) -> Storage:
     name = fingerprint([*recipe, content_fingerprint(context.inputs.files)])
     storage = context.storage
     return replace(storage, location=f"{storage.location}/checkpoints/{context.stage}/{name}")
+
+
+def _in_tasks(cluster: Cluster, pieces: range, size: int) -> EachPiece:
+    """Small pieces share a task, one after another, as long as every slot still has one."""
+    rounds = max(size // (_SIZE_WORTH_A_TASK * cluster.slots), 1)
+    tasks = min(rounds * cluster.slots, len(pieces))
+    shares = [
+        pieces[len(pieces) * n // tasks : len(pieces) * (n + 1) // tasks] for n in range(tasks)
+    ]
+    return lambda work: list(chain(*cluster.map(lambda share: list(map(work, share)), shares)))
 
 
 def _run_here(
