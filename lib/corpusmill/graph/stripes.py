@@ -23,10 +23,7 @@ def by_stripe(layout: KeyLayout, chunks: Iterable[Array]) -> Iterator[tuple[int,
 
 
 def write_degrees(matrix: LinkMatrix, table: Table, piece: int) -> Output:
-    def ones(other: int) -> Array:
-        return np.ones(matrix.size(other))
-
-    into, out_of = matrix.product(piece, ones), matrix.product(piece, ones, backward=True)
+    into, out_of = matrix.count_edges(piece)
     nodes = np.arange(*matrix.span(piece))
     storage = matrix.tables.storage
     return Output(write_table(storage, table, node=nodes, in_degree=into, out_degree=out_of))

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.keys import KeyLayout
 from corpusmill.blocks.rows import Rows
 from corpusmill.corpus.tables import WORD_IDS
+from corpusmill.graph.edge_keys import EdgeKeys
 from corpusmill.graph.host_names import reverse
 from corpusmill.graph.levels import Level
 from corpusmill.graph.matrix import LinkMatrix
@@ -27,7 +27,7 @@ from corpusmill.store.table import DataFile, Table, column
 from corpusmill.store.writer import TableWriter, write_table
 
 _EDGES_OF_A_TASK = 1 << 23
-_WORKING_BYTES = 128
+_WORKING_BYTES = 256
 """For each edge that a task has in hand."""
 _SAMPLES, _SAMPLE_EDGES = 16, 1000
 
@@ -114,13 +114,11 @@ Share = tuple[DataFile, range]
 
 @dataclass(frozen=True)
 class Contraction:
-    """Turns the edges below into keys of stripe, source and place in the stripe."""
+    """Turns the edges below into the keys of the edges between their groups."""
 
     below: LinkMatrix
     groups: StoredTable
-    layout: KeyLayout
-    block_nodes: int
-    self_links: bool
+    keys: EdgeKeys
     budget_bytes: int
 
     def shares(self) -> list[Share]:
@@ -148,9 +146,8 @@ class Contraction:
             edges = stored.slice(start, min(start + count, rows.stop), ["source", "target"])
             source = self._groups_of(to_numpy(edges["source"]))
             target = of_stripe[to_numpy(edges["target"]) - first]
-            kept = (source != ABSENT) & (target != ABSENT) & ((source != target) | self.self_links)
-            stripes, places = np.divmod(target[kept], self.block_nodes)
-            yield Counts.of(self.layout.pack([stripes, source[kept], places]))
+            codes = np.arange(2 * len(edges), dtype=np.int32).reshape(2, -1)
+            yield self.keys.counted(np.concatenate([source, target]), codes[0], codes[1], None)
 
     def _groups_of(self, nodes: Array) -> Array:
         """The nodes are sorted, and may lie far apart."""

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.keys import KeyLayout
 from corpusmill.config import Settings
+from corpusmill.graph.edge_keys import EdgeKeys
 from corpusmill.graph.hits import hits
 from corpusmill.graph.levels import PAGE, Level
 from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
@@ -50,18 +50,12 @@ def build_level(
     if not nodes:
         return Output([], stats)
 
-    layout = KeyLayout.of(-(-nodes // block_nodes), nodes, block_nodes)
+    keys = EdgeKeys(nodes, block_nodes, settings.graph.self_links)
     inputs = _as_pages(storage, below, context.inputs.files)
-    merged = Contraction(
-        LinkMatrix(inputs, lower["nodes"], lower["block_nodes"]),
-        groups,
-        layout,
-        block_nodes,
-        settings.graph.self_links,
-        cluster.budget_bytes,
-    )
+    lower_matrix = LinkMatrix(inputs, lower["nodes"], lower["block_nodes"])
+    merged = Contraction(lower_matrix, groups, keys, cluster.budget_bytes)
     boundaries = choose_boundaries(cluster, merged.sample, merged.shares(), 8 * most_edges)
-    write = partial(_write_edges, storage, level.edges, layout, block_nodes)
+    write = partial(_write_edges, storage, level.edges, keys)
     edges = files_of(
         shuffle_blocks(cluster, Counts, merged.edges, merged.shares(), boundaries, write)
     )
@@ -107,13 +101,12 @@ def _rank(
 
 
 def _write_edges(
-    storage: Storage, table: Table, layout: KeyLayout, block_nodes: int, arrived: KeyRange[Counts]
+    storage: Storage, table: Table, keys: EdgeKeys, arrived: KeyRange[Counts]
 ) -> Output:
     files: list[DataFile] = []
-    for stripe, same in by_stripe(layout, (chunk.rows for chunk in arrived.chunks)):
+    for stripe, same in by_stripe(keys.layout, (chunk.rows for chunk in arrived.chunks)):
         with TableWriter(storage, table, str(stripe)) as writer:
             for rows in same:
-                target = layout.unpack(rows, 2) + stripe * block_nodes
-                writer.append(source=layout.unpack(rows, 1), target=target)
+                writer.append(**keys.ends(stripe, rows))
         files += writer.files
     return Output(files)
