@@ -67,6 +67,7 @@ def test_tasks_write_the_same_bytes_and_no_topic_stops_them(spark, root, tmp_pat
     assert sorted(os.listdir(tmp_path)) == ["here", "there", "topics"]
 
 
+@pytest.mark.long
 def test_the_job_under_spark_submit(root, files, tmp_path):
     submit = Path(pyspark.__file__).parent / "bin/spark-submit"
     job = Path(__file__).parents[2] / "jobs/search_topics.py"

@@ -19,7 +19,7 @@ TOPIC_NAMES = ("queryid", "qid", "topicid", "topic", "query", "questionid")
 DOCUMENT_NAMES = ("corpusid", "docid", "docno", "documentid", "pid", "passageid", "document", "doc")
 
 _SEPARATORS = ("\t", ",", ";", "|", " ")
-_NO_ROW = re.compile(r'[\s,;|"]*$|\s*#+(\s|$)|sep=.$')
+_NO_ROW = re.compile(r'[\s,;|"]*$|\s*#+(\s|$)|sep=.$|```\w*$')
 
 Names = Mapping[str, Sequence[str]]
 """For each role, the headings that mean it, the likeliest first."""
@@ -51,7 +51,7 @@ class Columns:
 
 
 def is_filler(line: str) -> bool:
-    """An empty row, a comment, or a spreadsheet's hint at the separator."""
+    """An empty row, a comment, a spreadsheet's hint at the separator, or a pasted code fence."""
     return bool(_NO_ROW.match(line))
 
 
@@ -72,7 +72,7 @@ def number(cell: str) -> float | None:
 def json_object(line: str) -> dict[str, object] | None:
     """Numbers stay as they are spelled, since they may be ids."""
     with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(line, parse_int=str, parse_float=str), dict):
+        if isinstance(value := json.loads(line.rstrip(", "), parse_int=str, parse_float=str), dict):
             return value
     return None
 
@@ -174,6 +174,8 @@ def _without_header(location: str, form: Form, ahead: list[Line], rest: Iterator
     separator, places = best[0], dict(best[1])
     first = next(at for at, (_, line) in enumerate(ahead) if shape(line, separator) == best)
     sample = filled(ahead[first][1], separator)
+    if len(places) == 2 and named_places(sample, form.names):  # a header that lacks a column
+        raise _misfit(location, form, ahead[first])
     for line in ahead[:first]:
         if _outline(re.split(r"[\s,;|]", line[1].strip())[0]) == _outline(sample[0]):
             raise _misfit(location, form, line)

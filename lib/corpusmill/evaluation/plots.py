@@ -40,7 +40,7 @@ def write_plot(location: str, systems: Mapping[str, Json]) -> None:
             panel.set(title=title, xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
             panel.grid(alpha=0.3)
         for number, curves in enumerate(systems.values()):
-            style = {"color": f"C{number}", "linestyle": ("-", "--", ":")[number // 10 % 3]}
+            style = {"color": f"C{number}", "linestyle": ("-", "--", ":")[number % 3]}
             axes[0].plot(curves["recall"], curves["precision"], **style)
             axes[1].plot(RECALL_LEVELS, curves["interpolated_precision"], marker=".", **style)
             if (rate := curves["false_positive_rate"]) is not None:

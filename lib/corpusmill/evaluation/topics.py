@@ -151,7 +151,7 @@ def _delimited(location: str, lines: list[Line]) -> Iterator[_Entry]:
         fitting = [bool(start.match(line)) for _, line in lines]
         if sum(fitting) * 2 >= len(lines) > 0:
             numbered = [line.partition(separator)[0].strip().isdigit() for _, line in lines]
-            if len(lines) > 2 and all(numbered[1:]) and not re.search(r"\d", lines[0][1]):
+            if len(lines) > 2 and all(numbered[1:]) and re.fullmatch(r"\D+\t[^\d\s]+", lines[0][1]):
                 fitting[0] = False  # a header in other words, which would shift every position
             for number, line in lines[: fitting.index(True)]:
                 log.warning("%s line %d is taken for a heading: %r", location, number, line[:80])

@@ -62,6 +62,7 @@ def test_an_id_with_a_space(saved, content):
         ("1 0 a 1e12\n", "line 1: a grade must be a whole number"),
         ("qid,docid,rel\n1,a,\n", "line 2: .* does not fit"),
         ("qid,docid,verdict\n1,a,0\n", "no column is named relevance"),
+        ("query-id\tscore\n1\t2\n", "line 1: expected rows"),
         ("1 Q0 a 1 2.5 run\n", "line 1: expected rows"),
     ],
 )

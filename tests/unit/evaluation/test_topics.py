@@ -28,6 +28,8 @@ FORMS = {
     "beir": '{"_id": "1", "text": "green tea", "metadata": {}}\n\n'
     '{"_id": 2, "text": "café, milk & sugar"}\n',
     "json list": '[\n{"qid": 1, "query": "green tea"},\n{"qid": 2, "query": "café, milk & sugar"}]',
+    "pasted": '```json\n{"id": 1, "text": "green tea"},\n'
+    '{"id": 2, "text": "café, milk & sugar"},\n```\n',
     "json object": '{"1": "green tea", "2": "café, milk & sugar"}',
     "tsv": "1\tgreen tea\n\t\n2\tcafé, milk & sugar",
     "tsv twice": "qid\tquery\n1\tgreen tea\n2\tcafé, milk & sugar\n" * 2,
