@@ -18,7 +18,7 @@ from corpusmill.cli import main
 from corpusmill.export import live_index, matrix
 from tests.ciff import read_ciff
 from tests.plain import Plain, words
-from tests.roots import build_records, demo_records, jsonl, texts, write_files
+from tests.roots import build_records, demo_records, jsonl, stage_stats, texts, write_files
 from tests.system.object_store import KEY, SECRET, ObjectStore
 
 ODD = [
@@ -213,15 +213,17 @@ def test_ciff_toolkit_finds_the_same_postings(corpus, plain, counts, tmp_path):
         assert found == json.loads(json.dumps(as_ciff(counts, plain)))
 
 
+@pytest.mark.long
 def test_after_compaction_and_down_to_nothing(spark, tmp_path):
     settings = {"refresh.max_shrink": 1, "spark.task_memory": "64KB"}
     records = [{"id": "small", "text": "tea tea milk"}, {"id": "gone", "text": "tea quartz"}]
-    write_files(tmp_path / "input", {"small.jsonl": jsonl(records)})
+    records[1]["text"] *= 1000  # so that the two fill a segment of their own
+    write_files(tmp_path / "input", {"a.jsonl": jsonl(records)})
     build_records(spark, tmp_path, [*demo_records(), *ODD[:2]], stages="idf", settings=settings)
 
-    def without(ids, **options):
+    def without(ids):
         gone = write_files(tmp_path, {"gone.txt": "\n".join(ids)}) / "gone.txt"
-        corpusmill.refresh(tmp_path / "root", delete=gone, spark=spark, **options)
+        corpusmill.refresh(tmp_path / "root", delete=gone, spark=spark)
         corpus = corpusmill.open(tmp_path / "root")
         for name, kind in NAMES.items():
             corpus.export(kind, tmp_path / name)
@@ -229,7 +231,10 @@ def test_after_compaction_and_down_to_nothing(spark, tmp_path):
 
     plain = Plain([*demo_records(), *ODD[:2], records[0]])
     counts = {term: tf for (term, stop), tf in plain.frequencies.items() if not stop}
-    assert without(["gone"])[1] == as_ciff(counts, plain)
+    corpus, found = without(["gone"])
+    assert found == as_ciff(counts, plain)
+    listed = stage_stats(tmp_path / "root", "idf")["segments"]
+    assert len(listed) > corpus.status()["segments"], "the directory names a segment that is gone"
 
     corpus, found = without(["small", *(record["id"] for record in demo_records())])
     assert found == ({}, {"empty": 0, "stop words": 0})

@@ -51,11 +51,11 @@ def generated(seed, count):
         return " ".join(pick.choices([*WORDS, f"w{pick.randrange(99)}"], k=pick.randrange(most)))
 
     def link():
-        return {"target": f"d{int(150 * pick.random() ** 2)}", "anchor": text(5)}
+        return {"target": f"d{int(1.2 * count * pick.random() ** 2)}", "anchor": text(5)}
 
     return [
         {
-            "id": f"d{pick.randrange(120)}",
+            "id": f"d{pick.randrange(count)}",
             "title": text(3),
             "text": text(30),
             "links": [link() for _ in range(pick.randrange(6))],
@@ -64,16 +64,20 @@ def generated(seed, count):
     ]
 
 
-def test_a_build_and_a_refresh_equal_the_definitions(spark, tmp_path):
-    first, later, root = generated(1, 150), generated(2, 10), tmp_path / "root"
-    settings = {"spark.task_memory": "64KB", "spark.partitions": 3}
+@pytest.mark.parametrize(
+    ("count", "partitions"), [(40, 2), pytest.param(150, 3, marks=pytest.mark.long)]
+)
+def test_a_refresh_brings_them_up_to_the_definitions(spark, tmp_path, count, partitions):
+    first, later, root = generated(1, count), generated(2, 10), tmp_path / "root"
+    settings = {"spark.task_memory": "64KB"} if count > 100 else {}
     corpus = build_records(spark, tmp_path, first, stages="norms,anchors,graph", settings=settings)
-    assert corpus.status()["segments"] > 2
     assert_same(Decoded(corpus), Expected(first), TABLES)
 
     write_files(tmp_path, {"later.jsonl": jsonl(later), "gone.txt": "d0\nd1\n"})
-    corpusmill.refresh(root, tmp_path / "later.jsonl", delete=tmp_path / "gone.txt", spark=spark)
+    options = {"delete": tmp_path / "gone.txt", "settings": {"spark.partitions": partitions}}
+    corpusmill.refresh(root, tmp_path / "later.jsonl", spark=spark, **options)
     corpus = corpusmill.open(root)
+    assert corpus.status()["segments"] > 1
     expected = Expected(r for r in [*first, *later] if r["id"] not in ("d0", "d1"))
     assert_same(Decoded(corpus), expected, TABLES)
     assert stage_stats(root, "anchors") == {"length": expected.anchor_lengths.total()}
@@ -83,7 +87,7 @@ def test_a_build_and_a_refresh_equal_the_definitions(spark, tmp_path):
         assert sorted(rows(corpus, table, "segment", "row")) == sorted(
             rows(corpus, "documents", "segment", "row")
         )
-    assert corpusmill.verify(root, rebuild=True, spark=spark)["problems"] == []
+    assert corpusmill.verify(root, rebuild=count > 100, spark=spark)["problems"] == []
 
 
 def test_they_run_only_on_request(root):
@@ -109,6 +113,7 @@ def test_anchor_text_follows_redirects_and_comes_from_wat(spark, tmp_path):
         (("link", False), a): 1,
     }
     assert decoded.anchor_lengths == {a: 1, b: 3}
+    assert corpusmill.verify(tmp_path / "root", rebuild=True, spark=spark)["problems"] == []
 
 
 def test_roots_without_links_and_without_anchor_text(spark, tmp_path):

@@ -29,7 +29,8 @@ def top_terms(index: LiveIndex, by: str, k: int) -> Json:
 
 def _best(batches: Iterable[pa.Table], by: str, k: int) -> tuple[list[Json], float]:
     """The k rows with the largest values, and the sum of all values."""
-    best, sums = [], []
+    best: list[pa.Table] = []
+    sums = []
     for rows in batches:
         sums.append(to_numpy(rows[by]).sum())
         rows = pa.concat_tables([*best, rows])
