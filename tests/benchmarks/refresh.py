@@ -100,7 +100,7 @@ def queries_after_refreshes(work, records, refreshes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stages", default="all", help="those to build and refresh")
+    parser.add_argument("--stages", default="", help="those to build and refresh, if not the usual")
     parser.add_argument("--small", action="store_true", help="only check that it all works")
     options = parser.parse_args()
     data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")

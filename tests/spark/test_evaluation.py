@@ -154,4 +154,6 @@ def test_mistakes_write_nothing(root, files, tmp_path):
         evaluate(root, qrels=files["qrels"])
     with pytest.raises(InputError, match="would be overwritten"):
         search_topics(root, files["topics"], files["topics"])
+    with pytest.raises(InputError, match="is not a run"):
+        search_topics(root, files["topics"], files["qrels"])
     assert sorted(os.listdir(tmp_path)) == ["qrels", "topics"]

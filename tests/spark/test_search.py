@@ -160,7 +160,8 @@ def boolean(draw, plain, depth, field=None):
     if kind == "leaf":
         one, other, n = text(draw, 3, 1), text(draw, 2, 1), draw.randint(1, 3)
         word = draw.choice(WORDS)
-        starting = {t for w in WORDS if w.startswith(word[:4]) for t in analyzed(w)}
+        prefix = word[: draw.randint(2, 7)]
+        starting = {t for w in WORDS if w.startswith(prefix) for t in analyzed(w)}
         query, test = draw.choice(
             [
                 (word, partial(has_phrase, analyzed(word), 0)),
@@ -170,7 +171,7 @@ def boolean(draw, plain, depth, field=None):
                     f'"{one}" NEAR/{n} "{other}"',
                     partial(has_near, analyzed(one), analyzed(other), n),
                 ),
-                (f"{word[:4].upper()}*", starting.intersection),
+                (f"{prefix.upper()}*", starting.intersection),
             ]
         )
         return query, plain.having(test, field)
@@ -186,6 +187,21 @@ def test_boolean_queries_equal_set_evaluation(built, corpus):
         query, ids = boolean(draw, built[1], 3)
         assert corpus.match(query) == sorted(ids), query
         assert corpus.count(query) == len(ids)
+
+
+def test_a_prefix_may_be_longer_than_the_stem(corpus):
+    assert corpus.match("runni*") == corpus.match("running*") == corpus.match("run") != []
+    assert corpus.match("anchor:cu*") == corpus.match("anchor:cup") != []
+
+
+def test_a_boolean_query_matches_in_the_searched_fields(corpus):
+    found = corpus.match('w5 OR "tea cup"', fields="title,anchor")
+    assert found == corpus.match('title:(w5 OR "tea cup") OR anchor:w5')
+    assert corpus.count("body:w5", fields="title") == corpus.count("body:w5") > 0
+
+
+def test_many_ties_come_in_the_order_of_ids(corpus):
+    assert list(scores(corpus.search("NOT unheard", 3, boolean=True))) == ["d0", "d1", "d10"]
 
 
 def test_not_binds_before_and_and_that_before_or(corpus):

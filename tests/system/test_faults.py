@@ -12,7 +12,7 @@ import pyspark
 import pytest
 
 import corpusmill
-from corpusmill.pipeline.dag import STAGES
+from corpusmill.pipeline.dag import DEFAULT_STAGES
 from tests.roots import ALL_TABLES, Decoded, assert_same, jsonl, stages_that, write_files
 from tests.system.processes import cli, run
 
@@ -69,7 +69,7 @@ def days(spark, tmp_path_factory):
     "moment",
     [
         pytest.param(moment, marks=[] if moment == "index" else pytest.mark.long)
-        for moment in (*STAGES, "before-publishing", "after-publishing")
+        for moment in (*DEFAULT_STAGES, "before-publishing", "after-publishing")
     ],
 )
 def test_the_driver_is_killed(days, tmp_path, moment):
@@ -79,7 +79,7 @@ def test_the_driver_is_killed(days, tmp_path, moment):
 
     assert not corpusmill.gc(root)["busy"], "the lease of a dead writer holds nothing"
     assert not [*root.glob("leases/*"), *root.glob("scratch/*/*/*")]
-    unfinished = list(STAGES)[list(STAGES).index(moment) :] if moment in STAGES else []
+    unfinished = DEFAULT_STAGES[DEFAULT_STAGES.index(moment) :] if moment in DEFAULT_STAGES else []
     assert stages_that("built", days.refresh(root)) == unfinished
     days.assert_as("after", root)
 

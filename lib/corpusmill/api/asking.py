@@ -125,14 +125,14 @@ class Corpus(TermStatistics):
             query, None if k is None else positive(k), boolean, snippets, explain
         )
 
-    def match(self, query: str) -> list[str]:
+    def match(self, query: str, *, fields: str | Mapping[str, float] | None = None) -> list[str]:
         """The sorted ids of the documents that satisfy a Boolean query."""
-        documents = self._searcher.ranking().matching(query).documents().tolist()
+        documents = self._searcher.ranking(fields=fields).matching(query).documents().tolist()
         return sorted(id for (id,) in self._searcher.index.cells(("id",), documents))
 
-    def count(self, query: str) -> int:
+    def count(self, query: str, *, fields: str | Mapping[str, float] | None = None) -> int:
         """The number of documents that satisfy a Boolean query."""
-        return self._searcher.ranking().matching(query).count()
+        return self._searcher.ranking(fields=fields).matching(query).count()
 
     def related(self, id: str, k: int = 10, *, by: str = "cosine") -> list[dict[str, Any]]:
         """Id, score, title and URL of the k documents that are most like this one."""

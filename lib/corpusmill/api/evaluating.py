@@ -32,11 +32,12 @@ def search_topics(
     With `spark`, which is True or a SparkSession, tasks share the topics and the file is the same.
     """
     from corpusmill.evaluation.batch import Batch
-    from corpusmill.evaluation.files import writing
+    from corpusmill.evaluation.files import refuse_unless_run, writing
     from corpusmill.evaluation.topics import read_topics
 
     _require_positive(depth=depth)
     _refuse_overwriting([output], [topics])
+    refuse_unless_run(os.fspath(output))
     given = flatten(settings or {})
     for_spark = {key: given.pop(key) for key in list(given) if spark and key.startswith("spark.")}
     corpus = Corpus(root, snapshot=snapshot, settings=given)

@@ -1,5 +1,6 @@
 """The commands that find documents."""
 
+import io
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -67,9 +68,11 @@ def search(
 
     def ask(text: str) -> Any:
         if count:
-            return {"count": corpus.count(text)}
+            return {"count": corpus.count(text, fields=options["fields"])}
         return (
-            corpus.match(text) if ids else corpus.search(text, None if everything else k, **options)
+            corpus.match(text, fields=options["fields"])
+            if ids
+            else corpus.search(text, None if everything else k, **options)
         )
 
     if query is not None:
@@ -83,6 +86,8 @@ def search(
 
 def _prompt(ask: Callable[[str], Any]) -> None:
     """Until the end of input or an interrupt. A bad query is reported, and ends nothing."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     if at_terminal := sys.stdin.isatty() and sys.stdout.isatty():
         import readline  # noqa: F401 - gives `input` line editing and a history
     while True:

@@ -40,6 +40,18 @@ def read_lines(location: str, what: str) -> Iterator[Line]:
         raise InputError(f"{location}: cannot read {what}: {error}") from None
 
 
+def refuse_unless_run(location: str) -> None:
+    """A slip in the name of the output must not cost someone their qrels or notes."""
+    filesystem, path = locate(absolute(location))
+    with suppress(OSError):  # writing reports it
+        if filesystem.get_file_info(path).size:
+            columns = next(read_lines(location, "a run to replace"), (0, ""))[1].split()
+            if columns and (len(columns) != 6 or columns[1] != "Q0"):
+                raise InputError(
+                    f"{location} is not a run, and would be overwritten. Write elsewhere."
+                )
+
+
 @contextmanager
 def writing(location: str) -> Iterator[pa.NativeFile]:
     """A run that is cut short would still score, so the file takes its name only when complete.

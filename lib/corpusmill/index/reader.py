@@ -36,7 +36,8 @@ class IndexReader:
     """The index that `stage` was built from: the idf stage, or a later one that may be behind."""
 
     def __init__(self, snapshot: Snapshot, pages: Pages, stage: str = "idf") -> None:
-        tables = snapshot.tables(stage, *(n for n in ("idf", "index", "ingest") if n != stage))
+        earlier = [name for name in ("idf", "index", "tokenize", "ingest") if name != stage]
+        tables = snapshot.tables(stage, *earlier)
         stats = snapshot.manifest("idf", stage).output.stats
         self.pages, self.tables = pages, tables
         self.analyzer = Analyzer.of(snapshot, stage)

@@ -18,13 +18,14 @@ class Anchors:
     def __init__(self, snapshot: Snapshot, index: IndexReader) -> None:
         require_links(snapshot, "no document has anchor text")
         self._index, self._tables = index, snapshot.tables("anchors")
+        self.stored = self._tables[ANCHOR_POSTINGS]
         self._numbers = {segment.name: number for number, segment in enumerate(index.segments)}
         self.total: int = snapshot.manifest("anchors").output.stats["length"]
         snapshot.warn_if_behind("anchors")
 
     def postings(self, term: Term) -> Postings:
         pieces = []
-        for rows in self._tables[ANCHOR_POSTINGS].scan(term, term):
+        for rows in self.stored.scan(term, term):
             # If the stage is behind, it may name segments that are gone.
             segments = rows["segment"].combine_chunks().dictionary_encode()
             known = [self._numbers.get(name, -1) for name in segments.dictionary.to_pylist()]

@@ -1,7 +1,7 @@
 """Boolean retrieval, by merging sorted lists of documents."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
@@ -17,6 +17,9 @@ from corpusmill.search.query import Unit, without_stop_words
 from corpusmill.search.syntax import Mistake, Node, parse
 from corpusmill.store.arrays import Array, run_starts
 from corpusmill.text.words import well_formed, words
+
+Scope = tuple[int, ...]
+"""The numbers of the fields to match in."""
 
 _MOST_EXPANSIONS = 10_000
 _LAST_CHARACTER = chr(0x10FFFF)
@@ -47,12 +50,15 @@ def _intersection(sets: list[_Set]) -> _Set:
 
 
 class BooleanQuery:
-    def __init__(self, index: IndexReader, anchors: Callable[[], Anchors], query: str) -> None:
+    def __init__(
+        self, index: IndexReader, anchors: Callable[[], Anchors], fields: Scope, query: str
+    ) -> None:
         self._index, self._anchors, self._expansions = index, anchors, 0
         self._wanted: list[Unit] = []
+        self._matched: dict[Hashable, Array] = {}
         query = well_formed(query)
         try:
-            self._set = self._evaluate(parse(query), None, True)
+            self._set = self._evaluate(parse(query), fields, True)
         except Mistake as mistake:
             raise mistake.shown_in(query) from None
 
@@ -71,34 +77,38 @@ class BooleanQuery:
         every = np.concatenate([NO_DOCUMENTS, *self._index.live_documents()])
         return _intersection([_Set(every), self._set]).documents
 
-    def _evaluate(self, node: Node, field: int | None, wanted: bool) -> _Set:
+    def _evaluate(self, node: Node, fields: Scope, wanted: bool) -> _Set:
         if node.kind == "not":
-            return ~self._evaluate(node.parts[0], field, not wanted)
+            return ~self._evaluate(node.parts[0], fields, not wanted)
         if node.kind == "field":
-            return self._evaluate(node.parts[0], self._field(node), wanted)
+            return self._evaluate(node.parts[0], (self._field(node),), wanted)
         if node.kind == "all":
-            return _intersection([self._evaluate(part, field, wanted) for part in node.parts])
+            return _intersection([self._evaluate(part, fields, wanted) for part in node.parts])
         if node.kind == "any":
-            return ~_intersection([~self._evaluate(part, field, wanted) for part in node.parts])
-
-        sides = [self._units(leaf) for leaf in node.parts or [node]]
+            return ~_intersection([~self._evaluate(part, fields, wanted) for part in node.parts])
+        sides = [self._units(leaf, fields) for leaf in node.parts or [node]]
         if wanted:
             self._wanted += [unit for units in sides for unit in units]
-        left, *right = (tuple(phrase for unit in units for phrase in unit) for units in sides)
-        if field == len(self._index.fields):
-            singles = [phrase[0] for phrase in left if len(phrase) == 1]
-            if right or (left and not singles):
+        either = tuple(tuple(phrase for unit in units for phrase in unit) for units in sides)
+        if (key := (either, fields, node.distance)) not in self._matched:
+            found = self._matches(node, fields, *either)
+            self._matched[key] = _union([p.documents[np.isin(p.fields, fields)] for p in found])
+        return _Set(self._matched[key])
+
+    def _matches(
+        self, node: Node, fields: Scope, left: Unit, right: Unit | None = None
+    ) -> Iterator[Postings]:
+        anchor = len(self._index.fields)
+        singles = [phrase[0] for phrase in left if len(phrase) == 1 and right is None]
+        if anchor in fields:
+            yield from map(self._anchors().postings, singles)
+        if fields == (anchor,):
+            if left and not singles:
                 raise Mistake(node.at, "anchor text has no positions. Join single words with AND")
-            found = list(map(self._anchors().postings, singles))
-        elif right:
-            found = [near_postings(self._index, left, right[0], node.distance)]
+        elif right is not None:
+            yield near_postings(self._index, left, right, node.distance)
         else:
-            found = [self._postings((phrase,), node.distance) for phrase in left]
-        return _Set(
-            _union(
-                [p.documents if field is None else p.documents[p.fields == field] for p in found]
-            )
-        )
+            yield from (self._postings((phrase,), node.distance) for phrase in left)
 
     def _postings(self, unit: Unit, slop: int) -> Postings:
         if len(unit[0]) == 1:
@@ -115,7 +125,7 @@ class BooleanQuery:
             )
         return names.index(node.text.lower())
 
-    def _units(self, leaf: Node) -> list[Unit]:
+    def _units(self, leaf: Node, fields: Scope) -> list[Unit]:
         analyzer = self._index.analyzer
         phrase = tuple(analyzer.analyze(leaf.text))
         if not phrase:
@@ -123,25 +133,26 @@ class BooleanQuery:
                 leaf.at, "there is no word here. The operators are AND, OR, NOT and NEAR/n"
             )
         if leaf.kind == "prefix":
-            return self._expanded(leaf)
+            return self._expanded(leaf, fields)
         if not analyzer.index.stop_postings and all(stop for _, stop in phrase):
             raise Mistake(leaf.at, "this index has no postings for stop words")
         return [analyzer.synonyms.phrases.get(phrase, (phrase,))]
 
-    def _expanded(self, leaf: Node) -> list[Unit]:
+    def _expanded(self, leaf: Node, fields: Scope) -> list[Unit]:
         """The terms that start so, and those of the words that do: a stem may be shorter."""
         index, (prefix, *more) = self._index, words(leaf.text, self._index.analyzer.text)
         if more:
             raise Mistake(leaf.at, "a prefix must be part of one word")
         span, terms = ((prefix,), (prefix + _LAST_CHARACTER,)), set[tuple[str, bool]]()
-        for stored in (index.tables[IDF], *(segment[DICTIONARY] for segment in index.segments)):
-            for rows in stored.scan(*span):
-                if stored.table is IDF:
-                    terms.update(
-                        zip(rows["term"].to_pylist(), rows["stop"].to_pylist(), strict=True)
-                    )
-                else:
-                    terms.update(zip(*index.analyzer.terms(rows["word"].to_pylist()), strict=True))
+        tables = [index.tables[IDF], *(segment[DICTIONARY] for segment in index.segments)]
+        if len(index.fields) in fields:  # of anchor text, only the terms are kept
+            tables.append(self._anchors().stored)
+            terms.update(index.analyzer.analyze(leaf.text))
+        for stored in tables:
+            for rows in stored.scan(*span, stored.table.key):
+                found = [column.to_pylist() for column in rows.columns]
+                spellings, stop = index.analyzer.terms(*found) if len(found) == 1 else found
+                terms.update(zip(spellings, stop, strict=True))
                 if self._expansions + len(terms) > _MOST_EXPANSIONS:
                     raise Mistake(
                         leaf.at,

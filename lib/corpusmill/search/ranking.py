@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from corpusmill.search.boolean import BooleanQuery
 
 _LISTED = ("id", "title", "url")
+_HITS_AT_ONCE = 1000
 _QUERIES_BEFORE_COMPILING = 500
 """Loading the kernel takes about a second, which so many queries have lost without it."""
 
@@ -76,7 +77,8 @@ class Ranking:
     def matching(self, query: str) -> "BooleanQuery":
         from corpusmill.search.boolean import BooleanQuery  # a ranked query needs no parser
 
-        return BooleanQuery(self.model.index, self.anchors, query)
+        fields = tuple(np.flatnonzero(self.model.weights).tolist())
+        return BooleanQuery(self.model.index, self.anchors, fields, query)
 
     def _answer(self, query: str, k: int | None, boolean: bool) -> tuple[Counter[Unit], list[Hit]]:
         if boolean:
@@ -110,14 +112,15 @@ class Ranking:
         if k is not None and len(scores) > k:
             kept = scores >= kth_best(scores, k)
             documents, scores = documents[kept], scores[kept]
-        numbers = documents.tolist()
-        listed = zip(
-            self.model.index.cells(_LISTED, numbers), scores.tolist(), numbers, strict=True
-        )
-        hits = [
-            Hit(id, score, title, url or None, number) for (id, title, url), score, number in listed
-        ]
-        return sorted(hits, key=lambda hit: (-hit.score, hit.id))[:k]
+        hits: list[Hit] = []
+        step = _HITS_AT_ONCE + (k or len(documents))  # any number may tie with the last
+        for at in range(0, len(documents), step):
+            numbers = documents[at : at + step].tolist()
+            cells = self.model.index.cells(_LISTED, numbers)
+            listed = zip(cells, scores[at : at + step].tolist(), numbers, strict=True)
+            hits += [Hit(id, score, title, url or None, n) for (id, title, url), score, n in listed]
+            hits = sorted(hits, key=lambda hit: (-hit.score, hit.id))[:k]
+        return hits
 
     def _counted_step(self) -> Step:
         self._asked += 1

@@ -5,16 +5,16 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.strings import byte_order, take
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
 from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.index.invert import block_bounds, document_sizes, invert, term_frequencies
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTING_BLOCKS, POSTINGS, TERMS
+from corpusmill.index.term_codes import term_codes
 from corpusmill.spark.context import StageContext
 from corpusmill.stages.stage import Stage
-from corpusmill.store.arrays import Array, to_arrow
+from corpusmill.store.arrays import to_arrow
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.records import Json
 from corpusmill.store.table import Table
@@ -28,7 +28,8 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 
 def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
-    terms, stop, term_of_code = _terms(analyzer, segment[DICTIONARY].read(["word"])[0].to_pylist())
+    words = segment[DICTIONARY].read(["word"])[0].to_pylist()
+    terms, stop, term_of_code = term_codes(analyzer, words)
     count = segment[DOCUMENTS].rows
     row, field, length = segment.sentences()
     tokens_per_text = np.bincount(row * fields + field, length, count * fields).astype(np.int64)
@@ -57,22 +58,6 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
         named = dict(zip(table.schema.names, columns, strict=True))
         files += write_table(segment.tables.storage, table, segment.name, **named)
     return Output(files)
-
-
-def _terms(analyzer: Analyzer, words: list[str]) -> tuple[pa.Array, Array, Array]:
-    """The distinct terms in order, whether each is a stop word, and the term of each word."""
-    spellings, flags = analyzer.terms(words)
-    stop = np.array(flags, bool)
-    stems_first = np.argsort(stop, kind="stable")
-    if not analyzer.index.stop_postings:
-        stems_first = stems_first[~stop[stems_first]]
-    listed = take(pa.array(spellings, pa.string()), stems_first)
-    order, new = byte_order(listed)
-    codes = stems_first[order]
-    new[1:] |= stop[codes[1:]] != stop[codes[:-1]]
-    term_of_code = np.full(len(words), -1, np.int32)
-    term_of_code[codes] = np.cumsum(new) - 1
-    return take(listed, order[new]), stop[codes[new]], term_of_code
 
 
 def _also_depends_on(settings: Settings) -> Json:
