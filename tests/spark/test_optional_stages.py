@@ -93,7 +93,14 @@ def test_a_refresh_brings_them_up_to_the_definitions(spark, tmp_path, count, par
 def test_they_run_only_on_request(root):
     assert not {"norms", "anchors"} & corpusmill.build(out=root, dry_run=True)["stages"].keys()
     plan = corpusmill.build(out=root, stages="all", dry_run=True)
-    assert stages_that("stale", plan) == ["norms", "anchors"]
+    assert stages_that("stale", plan) == [
+        "norms",
+        "anchors",
+        "citations",
+        "impact",
+        "hosts",
+        "domains",
+    ]
 
 
 def test_anchor_text_follows_redirects_and_comes_from_wat(spark, tmp_path):

@@ -27,7 +27,7 @@ QUESTIONS = [
 def test_it_reports_progress_and_a_summary(demo):
     done = demo[1]
     assert f"{len(demo_records())} documents" in done.stdout
-    assert len(re.findall(r"^\[\d+/11\] \w+ done", done.stderr, re.MULTILINE)) == 11
+    assert len(re.findall(r"^\[\d+/12\] \w+ done", done.stderr, re.MULTILINE)) == 12
     assert not re.search("WARN|Warning|Exception", done.stderr)
 
 
@@ -66,6 +66,20 @@ def test_options_of_a_question_apply_and_are_not_saved(demo_root, no_java):
     assert hits != corpusmill.open(demo_root).search("tea", 2)
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        ["ranks", "--by", "authority", "--query", "ocean tides"],
+        *(["related", "sun", "--by", by] for by in ("hits", "cocitation", "coupling")),
+    ],
+)
+def test_neighbourhoods_need_no_java_and_no_heavy_import(demo_root, no_java, question):
+    traced = no_java | {"PYTHONPROFILEIMPORTTIME": 1}
+    done = cli(question[0], demo_root, *question[1:], "-k", 3, "--json", env=traced)
+    assert [list(row) for row in json.loads(done.stdout)] == [["id", "score"]] * 3
+    assert not re.search(r"\| +(pyspark|numba|pandas)$", done.stderr, re.MULTILINE)
+
+
 def test_a_second_build_does_nothing_and_starts_no_java(demo_root, no_java):
     before = sorted(demo_root.rglob("*"))
     assert "Nothing to do" in cli("build", DEMO, "--out", demo_root, env=no_java).stdout
@@ -78,4 +92,4 @@ def test_another_window_reruns_only_pairs_and_ppmi(demo_root, no_java, tmp_path)
     assert "cooccurrence.window changed from 5 to 2" in cli(*build, "--dry-run", env=no_java).stdout
     result = cli_json(*build)
     assert stages_that("built", result) == ["cooccurrence", "ppmi"]
-    assert len(stages_that("current", result)) == 9
+    assert len(stages_that("current", result)) == 10

@@ -25,7 +25,10 @@ IN_LINKS = Table(
 DOCUMENT_HOSTS = Table(
     "document_hosts",
     "The live documents whose host is in their `url` and not in their id.",
-    (column("id", pa.string(), "The document's id."), column("host", pa.string(), "Its host.")),
+    (
+        column("id", pa.string(), "The document's id."),
+        column("host", pa.string(), "Its host, reversed."),
+    ),
     key=("id",),
     group_rows=1 << 12,
 )

@@ -22,12 +22,17 @@ def host_of(url: str) -> str | None:
         return None
 
 
+def reversed_host(url: str) -> str | None:
+    origin = re.match(_ORIGIN, url)
+    host = host_of(origin["origin"]) if origin else None
+    return host and reverse(host)
+
+
 def reversed_hosts(urls: Column) -> pa.Array:
     """Null for what is no web address. Each distinct origin is parsed once."""
     origins = pc.struct_field(pc.extract_regex(contiguous(urls), _ORIGIN), "origin")
     distinct = origins.dictionary_encode()
-    hosts = map(host_of, distinct.dictionary.to_pylist())
-    names = pa.array([host and reverse(host) for host in hosts], pa.string())
+    names = pa.array(list(map(reversed_host, distinct.dictionary.to_pylist())), pa.string())
     return names.take(distinct.indices)
 
 

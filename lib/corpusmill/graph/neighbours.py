@@ -9,7 +9,7 @@ from corpusmill.errors import InputError
 from corpusmill.graph.citation_tables import DOCUMENT_HOSTS, IN_LINKS, OUT_LINKS
 from corpusmill.graph.reader import require_links
 from corpusmill.graph.tables import NODES
-from corpusmill.store.arrays import Array, offsets_of, strings_from_buffers, to_numpy
+from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.words import well_formed
@@ -38,12 +38,9 @@ class Neighbours:
 
     def hosts(self, ids: list[str]) -> list[str | None]:
         """Of ids in order."""
-        from corpusmill.graph.url_hosts import host_column  # Arrow's compute module is slow to load
+        from corpusmill.graph.host_names import reversed_host  # its libraries are slow to load
 
-        encoded = [id.encode() for id in ids]
-        offsets = offsets_of(np.array(list(map(len, encoded)), np.int64))
-        column = strings_from_buffers(np.frombuffer(b"".join(encoded), np.uint8), offsets)
-        found = dict(zip(ids, host_column(column).to_pylist(), strict=True))
+        found = {id: reversed_host(id) for id in ids}
         unknown = np.array([id for id, host in found.items() if not host], object)
         for rows in self._tables[DOCUMENT_HOSTS].scan_near(unknown):
             found.update(zip(rows["id"].to_pylist(), rows["host"].to_pylist(), strict=True))
@@ -70,7 +67,7 @@ def sample_of(stored: StoredTable, node: int, most: int, seed: str) -> Array:
         return np.empty(0, np.int64)
     file, size = groups[0][0], stored.table.group_rows  # one file holds all of a node's rows
     (_, first), (_, last) = groups[0], groups[-1]
-    start = first * size + to_numpy(stored.group(file, first)[0]).searchsorted(node)
-    stop = last * size + to_numpy(stored.group(file, last)[0]).searchsorted(node, "right")
+    start = first * size + int(to_numpy(stored.group(file, first)[0]).searchsorted(node))
+    stop = last * size + int(to_numpy(stored.group(file, last)[0]).searchsorted(node, "right"))
     rows = random.Random(seed).sample(range(start, stop), min(most, stop - start))
     return np.array(stored.only([file]).values("other", np.array(sorted(rows))), np.int64)

@@ -13,7 +13,7 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, LIVE
 from corpusmill.graph.citation_tables import DOCUMENT_HOSTS, IN_LINKS, OUT_LINKS
 from corpusmill.graph.tables import EDGES, NODES
-from corpusmill.graph.url_hosts import host_column
+from corpusmill.graph.host_names import reversed_hosts
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.node_pairs import Counted, columns_of, count_pairs
 from corpusmill.spark.relation import Source, by_key
@@ -67,13 +67,13 @@ def _two_of(columns: Iterable[Column]) -> set[str]:
 
 
 def _node_hosts(nodes: StoredTable) -> set[str]:
-    return _two_of(host_column(rows["id"]) for rows in nodes.batches(["id"], groups_at_once=16))
+    return _two_of(reversed_hosts(rows["id"]) for rows in nodes.batches(["id"], groups_at_once=16))
 
 
 def _hosts(segment: Segment) -> tuple[Column, pa.Table]:
     """The hosts in live ids, and the documents that have one only in their URL."""
     live = segment[DOCUMENTS].read(["id", "url"]).filter(to_arrow(segment.live()))
-    in_ids, in_urls = host_column(live["id"]), host_column(live["url"])
+    in_ids, in_urls = reversed_hosts(live["id"]), reversed_hosts(live["url"])
     others = pa.table({"id": live["id"], "host": in_urls})
     return in_ids, others.filter(pc.and_(in_ids.is_null(), in_urls.is_valid()))
 
