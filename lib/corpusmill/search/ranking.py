@@ -114,10 +114,10 @@ class Ranking:
             documents, scores = documents[kept], scores[kept]
         hits: list[Hit] = []
         step = _HITS_AT_ONCE + (k or len(documents))  # any number may tie with the last
-        for at in range(0, len(documents), step):
-            numbers = documents[at : at + step].tolist()
+        for first in range(0, len(documents), step):
+            numbers = documents[first : first + step].tolist()
             cells = self.model.index.cells(_LISTED, numbers)
-            listed = zip(cells, scores[at : at + step].tolist(), numbers, strict=True)
+            listed = zip(cells, scores[first : first + step].tolist(), numbers, strict=True)
             hits += [Hit(id, score, title, url or None, n) for (id, title, url), score, n in listed]
             hits = sorted(hits, key=lambda hit: (-hit.score, hit.id))[:k]
         return hits
