@@ -24,7 +24,7 @@ def build_links(spark, folder, content, **options):
 
 def test_links_alone_run_only_the_graph_stages(spark, tmp_path):
     corpus = build_links(spark, tmp_path, "\ufeffa\tb\r\na\tc\r\na\td\r\na\tb\r\nb\tb\r\n")
-    assert list(corpus.status()["stages"]) == ["ingest", "graph", "pagerank", "hits"]
+    assert list(corpus.status()["stages"]) == ["ingest", "graph", "pagerank", "hits", "adjacency"]
     expected = {"a": 0.206186} | dict.fromkeys("bcd", 0.264605)
     assert scores(corpus.ranks()) == pytest.approx(expected, abs=1e-6)
     assert scores(corpus.ranks("hub")) == pytest.approx({"a": 1} | dict.fromkeys("bcd", 0))
@@ -44,7 +44,7 @@ def test_a_document_without_links_is_a_node(spark, tmp_path):
 def test_without_links_the_graph_stages_are_skipped_until_some_come(spark, tmp_path):
     corpus = build_records(spark, tmp_path, texts("tea", "milk"))
     plan = corpusmill.build(out=tmp_path / "root", dry_run=True)
-    assert stages_that("skipped", plan) == ["graph", "pagerank", "hits"]
+    assert stages_that("skipped", plan) == ["graph", "pagerank", "hits", "adjacency"]
     assert plan["stages"]["graph"]["reason"] == "no links"
     with pytest.raises(corpusmill.InputError, match="--links"):
         corpus.ranks()

@@ -42,7 +42,7 @@ def test_unchanged_input_writes_nothing(spark, copy):
         ("ngrams.order", 2, ["ngrams"]),
         ("index.stemmer", "porter", ["index", "idf"]),
         ("pagerank.damping", 0.5, ["pagerank"]),
-        ("graph.self_links", True, ["graph", "pagerank", "hits"]),
+        ("graph.self_links", True, ["graph", "pagerank", "hits", "adjacency"]),
         ("text.sentences", "lines", ["tokenize", "index", "idf", "vocabulary", "ngrams", *PAIRS]),
         ("search.k1", 2.0, []),
         ("spark.partitions", 7, []),

@@ -19,6 +19,7 @@ JOBS = {
     "graph": "build_graph",
     "pagerank": "compute_pagerank",
     "hits": "compute_hits",
+    "adjacency": "list_neighbours",
     "vocabulary": "build_vocabulary",
     "ngrams": "count_ngrams",
     "cooccurrence": "count_cooccurrences",
