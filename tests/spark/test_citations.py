@@ -103,3 +103,9 @@ def test_a_sample_of_a_long_list_is_seeded_and_its_own(tmp_path):
     assert [len(sample_of(stored, node, 50, "s")) for node in range(6)] == [0, 20, 0, 50, 5, 0]
     first, again, other = (set(sample_of(stored, 3, 50, seed)) for seed in "sst")
     assert first == again != other and len(first) == 50
+
+
+def test_neighbourhoods_take_the_settings_of_the_build(root, corpus):
+    ignoring = corpusmill.open(root, settings={"hits.iterations": 1})
+    assert ignoring.ranks("hub", query="tea") == corpus.ranks("hub", query="tea")
+    assert min(scores(corpus.related("sun", 100, by="hits")).values()) > 1e-6

@@ -30,7 +30,7 @@ def test_unchanged_input_writes_nothing(spark, copy):
     before = sorted(copy.rglob("*"))
     result = corpusmill.build(out=copy, spark=spark)
     assert (result["published"], result["snapshot"]) == (False, 1)
-    assert len(stages_that("current", result)) == 11
+    assert len(stages_that("current", result)) == 12
     assert sorted(copy.rglob("*")) == before
 
 

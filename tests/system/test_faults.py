@@ -100,7 +100,7 @@ def test_an_executor_is_killed(days, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "stages", ["idf", pytest.param(",".join(STAGES), id="all", marks=pytest.mark.long)]
+    "stages", ["idf", pytest.param(",".join(DEFAULT_STAGES), id="all", marks=pytest.mark.long)]
 )
 def test_a_task_that_is_retried_counts_once(days, tmp_path, stages):
     root = days.copy_to(tmp_path / "root")

@@ -82,7 +82,7 @@ class Corpus(TermStatistics):
             )
         stored = Settings.stored(self._latest.settings if self._latest else {})
         self._settings = stored.changed(settings or {})
-        before = stored.flat()
+        self._hits_settings, before = stored.hits, stored.flat()
         for key, value in self._settings.flat().items():
             if value != before[key] and not key.startswith(_ASKING_SETTINGS):
                 log.warning("%s takes effect only in a build, and is ignored here", key)
@@ -212,10 +212,8 @@ class Corpus(TermStatistics):
         from corpusmill.graph.local_hits import LocalHits
         from corpusmill.graph.neighbours import Neighbours
 
-        settings = self._settings
-        return LocalHits(
-            Neighbours(self._snapshot()), settings.hits, settings.search.links_per_host
-        )
+        graph = Neighbours(self._snapshot())
+        return LocalHits(graph, self._hits_settings, self._settings.search.links_per_host)
 
     @cached_property
     def _searcher(self) -> Searcher:

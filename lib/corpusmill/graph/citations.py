@@ -21,7 +21,7 @@ def left_out(measure: str, count: int, most: int) -> str:
     which = "cite" if measure == "cocitation" else "are cited by"
     return (
         f"{measure} leaves out the nodes that {which} more than {most:,} others: {count:,}. "
-        "To count them, raise citations.max_degree."
+        "The cap is citations.max_degree."
     )
 
 

@@ -11,6 +11,8 @@ from corpusmill.store.arrays import Array, run_starts
 from corpusmill.store.records import Json
 
 _IN_LINKS = 50
+_VANISHING = 1e-6
+"""Scores that tend to 0 have not quite reached it when the iteration stops."""
 
 log = logging.getLogger("corpusmill")
 
@@ -41,7 +43,7 @@ class LocalHits:
     def similar(self, id: str) -> list[Json]:
         citing = sample_of(self.graph.into, self.graph.node(id), self.ROOT_SET, id)
         ranked = self.around(self.graph.ids(citing), "authority")
-        return [row for row in ranked if row["id"] != id and row["score"] > 0]
+        return [row for row in ranked if row["id"] != id and row["score"] > _VANISHING]
 
     def _edges_within(self, base: Array) -> Array:
         """Sources and targets, as places in the base set."""

@@ -12,8 +12,8 @@ from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, LIVE
 from corpusmill.graph.citation_tables import DOCUMENT_HOSTS, IN_LINKS, OUT_LINKS
-from corpusmill.graph.tables import EDGES, NODES
 from corpusmill.graph.host_names import reversed_hosts
+from corpusmill.graph.tables import EDGES, NODES
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.node_pairs import Counted, columns_of, count_pairs
 from corpusmill.spark.relation import Source, by_key

@@ -14,6 +14,7 @@ from corpusmill.store.storage import Storage
 
 MARKER = "corpusmill.json"
 """The first file of a root, which tells it from any other folder."""
+_FROM_LINKS_ALONE = ("graph", "pagerank", "hits", "adjacency", "citations", "hosts", "domains")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Snapshot:
         name = self.behind.get(seen_by or stage, {}).get(stage) or self.stages.get(stage)
         if name is None:
             root = self.storage.location
-            if not self.sources["inputs"] and stage not in ("graph", "pagerank", "hits"):
+            if not self.sources["inputs"] and stage not in _FROM_LINKS_ALONE:
                 raise InputError(
                     f"{root} has only links. Add text: corpusmill build INPUT --out {root}"
                 )
