@@ -57,8 +57,9 @@ def resolve(wishes: Wishes) -> Request:
     inputs, reach = sources["inputs"], (settings.input, storage.endpoint, optional)
     listing = list_sources(list(inputs), sources["links"], inputs, storage.location, *reach)
     # A delete list that lies among the inputs is no document, on later nights either.
-    id_lists = {*known.get("id_lists", ()), wishes.delete} & {f.location for f in listing.files}
-    sources |= {"id_lists": sorted(id_lists)} if id_lists else {}
+    id_lists = {*known.get("id_lists", ()), wishes.delete}
+    if found := [file.location for file in listing.files if file.location in id_lists]:
+        sources["id_lists"] = found
     files = [file for file in listing.files if file.location not in id_lists]
     change, notes = work_out_change(storage, base, files, settings, wishes)
     may_shrink = wishes.replace or wishes.allow_shrink
