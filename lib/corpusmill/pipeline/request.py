@@ -60,9 +60,9 @@ def resolve(wishes: Wishes) -> Request:
     inputs, reach = sources["inputs"], (settings.input, storage.endpoint, optional)
     listing = list_sources(list(inputs), sources["links"], inputs, storage.location, *reach)
     # A list of ids that lies among the inputs is no document, on later nights either.
-    named = {*known.get("id_lists", ()), wishes.delete, settings.pagerank.teleport}
-    id_lists = {file.location for file in listing.files if file.location in named}
-    sources |= {"id_lists": sorted(id_lists)} if id_lists else {}
+    id_lists = {*known.get("id_lists", ()), wishes.delete, settings.pagerank.teleport}
+    if found := [file.location for file in listing.files if file.location in id_lists]:
+        sources["id_lists"] = found
     files = [file for file in listing.files if file.location not in id_lists]
     change, notes = work_out_change(storage, base, files, settings, wishes)
     may_shrink = wishes.replace or wishes.allow_shrink
