@@ -18,7 +18,7 @@ class GraphSettings:
     )
     blocks: int | None = setting(
         None,
-        "Cut the link matrix into this many blocks a side, and run each step as a job. "
+        "Cut the link matrix into this many blocks a side. Above 1, each step is a job. "
         "By default the number follows from the graph and `spark.task_memory`.",
         ge=1,
     )

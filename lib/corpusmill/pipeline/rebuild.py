@@ -9,16 +9,10 @@ import pyarrow as pa
 
 from corpusmill.config import Settings
 from corpusmill.corpus.tables import VOCABULARY
+from corpusmill.graph import citation_tables as citations
+from corpusmill.graph.levels import LEVELS
 from corpusmill.graph.pagerank import may_start_warm
-from corpusmill.graph.tables import (
-    DEGREES,
-    DOCUMENT_NODES,
-    EDGES,
-    HITS,
-    NODES,
-    PAGERANK,
-    WEIGHTED_EDGES,
-)
+from corpusmill.graph.tables import DOCUMENT_NODES, WEIGHTED_EDGES
 from corpusmill.index.tables import ANCHOR_LENGTHS, ANCHOR_POSTINGS, IDF, NORMS
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.pipeline.dag import STAGES
@@ -46,14 +40,17 @@ _CORPUS_WIDE = (
     *NGRAMS.values(),
     COOCCURRENCE,
     PPMI,
-    NODES,
     DOCUMENT_NODES,
-    EDGES,
     WEIGHTED_EDGES,
-    DEGREES,
-    PAGERANK,
-    HITS,
+    *(table for level in LEVELS.values() for table in level.tables),
+    citations.OUT_LINKS,
+    citations.IN_LINKS,
+    citations.DOCUMENT_HOSTS,
+    citations.COCITATION,
+    citations.COUPLING,
+    citations.IMPACT,
 )
+_IN_STRIPES = (WEIGHTED_EDGES, *(level.edges for level in LEVELS.values()))
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -106,7 +103,7 @@ def _difference(pagerank_bound: float, pair: tuple[StoredTable, StoredTable]) ->
     name = old.table.name
     if old.rows != new.rows:
         return f"{name} has {old.rows:,} rows, and a rebuild {new.rows:,}"
-    if old.table in (EDGES, WEIGHTED_EDGES):  # their order depends on the stripes
+    if old.table in _IN_STRIPES:  # their order depends on the stripes
         return None if _edge_sum(old) == _edge_sum(new) else f"{name} differ from a rebuild's"
     distance, step = 0.0, 1 << 20
     for start in range(0, old.rows, step):

@@ -22,7 +22,7 @@ from corpusmill.corpus.tables import (
 from corpusmill.graph.edge_keys import EdgeKeys
 from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
 from corpusmill.graph.settings import GraphSettings
-from corpusmill.graph.stripes import by_stripe
+from corpusmill.graph.stripes import by_stripe, write_degrees
 from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, NODES, WEIGHTED_EDGES
 from corpusmill.graph.weights import weighed_edges, weights_of
 from corpusmill.spark.context import StageContext
@@ -68,7 +68,7 @@ def run(context: StageContext, settings: Settings) -> Output:
 
     edges = Tables(context.storage, tuple(files_of(parts)))
     matrix = LinkMatrix(edges, nodes, block_nodes)
-    degrees = cluster.map(partial(_write_degrees, matrix), matrix.pieces)
+    degrees = cluster.map(partial(write_degrees, matrix, DEGREES), matrix.pieces)
     stats = {"nodes": nodes, "edges": edges[EDGES].rows, "block_nodes": block_nodes}
     stats["spread"] = (graph.blocks or 1) > 1
     of_documents = [file for file in id_files if file.table == DOCUMENT_NODES.name]
@@ -140,13 +140,6 @@ def _write_edges(
                     with_weights.append(**ends, weight=weights_of(rows))
         files += plain.files + with_weights.files
     return Output(files)
-
-
-def _write_degrees(matrix: LinkMatrix, piece: int) -> Output:
-    into, out_of = matrix.count_edges(piece)
-    nodes = np.arange(*matrix.span(piece))
-    storage = matrix.tables.storage
-    return Output(write_table(storage, DEGREES, node=nodes, in_degree=into, out_degree=out_of))
 
 
 STAGE = Stage(
