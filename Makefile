@@ -4,7 +4,7 @@ DIST ?= dist
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-spark35 long lint bench dist docs setup clean
+.PHONY: demo test test-spark35 long lint peers bench dist docs setup clean
 
 demo: $(VENV)/.installed
 	$(BIN)/corpusmill demo
@@ -19,6 +19,17 @@ test-spark35: setup $(VENV)/spark-3.5
 
 $(VENV)/spark-3.5:
 	$(BIN)/pip install --quiet --target $@ 'pyspark==3.5.*' setuptools
+
+# KenLM, for the tests and benchmarks that compare with it. It needs g++, CMake and Boost.
+peers: setup $(BIN)/lmplz
+
+$(BIN)/lmplz:
+	$(BIN)/pip download --quiet --no-deps --no-binary kenlm --dest $(VENV)/kenlm kenlm==0.3.0
+	tar -xf $(VENV)/kenlm/*.tar.gz -C $(VENV)/kenlm --strip-components 1
+	$(BIN)/pip install --quiet $(VENV)/kenlm/*.tar.gz
+	cmake -S $(VENV)/kenlm -B $(VENV)/kenlm/build -DCMAKE_BUILD_TYPE=Release --log-level=ERROR -Wno-dev
+	cmake --build $(VENV)/kenlm/build --target lmplz --parallel 2 -- --quiet
+	cp $(VENV)/kenlm/build/bin/lmplz $@
 
 long: setup
 	$(BIN)/pytest -m long $(ARGS)

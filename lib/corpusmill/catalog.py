@@ -10,7 +10,7 @@ from corpusmill.graph import citation_tables as citations
 from corpusmill.graph import tables as graph
 from corpusmill.graph.levels import DOMAIN, HOST
 from corpusmill.index import tables as index
-from corpusmill.lm.tables import NGRAMS
+from corpusmill.lm.tables import LM_TABLES, NGRAMS
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
@@ -22,8 +22,8 @@ from corpusmill.vectors import tables as vectors
 
 _MODULES = (corpus, index, graph, citations, vectors)
 _DECLARED = [value for module in _MODULES for value in vars(module).values()]
-_DECLARED += [*HOST.tables, *DOMAIN.tables]
-TABLES = {table.name: table for table in (*_DECLARED, *NGRAMS.values()) if isinstance(table, Table)}
+_DECLARED += [*HOST.tables, *DOMAIN.tables, *NGRAMS.values(), *LM_TABLES]
+TABLES = {table.name: table for table in _DECLARED if isinstance(table, Table)}
 
 log = logging.getLogger("corpusmill")
 

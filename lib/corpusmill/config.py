@@ -12,7 +12,7 @@ from corpusmill.errors import InputError
 from corpusmill.graph.citation_settings import CitationSettings
 from corpusmill.graph.settings import GraphSettings, IterationSettings, PagerankSettings
 from corpusmill.index.settings import IndexSettings
-from corpusmill.lm.settings import NgramSettings
+from corpusmill.lm.settings import LmSettings, NgramSettings
 from corpusmill.search.settings import SearchSettings
 from corpusmill.sources.settings import InputSettings, LinkSettings
 from corpusmill.spark.settings import SparkSettings
@@ -26,6 +26,7 @@ from corpusmill.vectors.settings import CooccurrenceSettings, PpmiSettings
 _FILE_SETTINGS = {
     "index.stopwords": ("english", "none"),
     "index.synonyms": (),
+    "lm.heldout": (),
     "pagerank.teleport": (),
 }
 """Settings that name a file, unless they have one of these values."""
@@ -44,6 +45,7 @@ class Settings:
     hits: IterationSettings = field(default_factory=IterationSettings)
     citations: CitationSettings = field(default_factory=CitationSettings)
     ngrams: NgramSettings = field(default_factory=NgramSettings)
+    lm: LmSettings = field(default_factory=LmSettings)
     cooccurrence: CooccurrenceSettings = field(default_factory=CooccurrenceSettings)
     ppmi: PpmiSettings = field(default_factory=PpmiSettings)
     refresh: RefreshSettings = field(default_factory=RefreshSettings)

@@ -15,7 +15,7 @@ from corpusmill.errors import InputError
 from corpusmill.graph.citation_tables import IMPACT
 from corpusmill.graph.reader import MEASURES, require_links, stage_of, top_nodes
 from corpusmill.index.analyzer import Analyzer, word_lists
-from corpusmill.lm.backoff import score_ngram
+from corpusmill.lm.backoff import StoredCounts
 from corpusmill.search.searcher import Searcher
 from corpusmill.spark.bridge import scan_table
 from corpusmill.store.locations import absolute
@@ -195,7 +195,15 @@ class Corpus(TermStatistics):
 
         `start` and `end` put the sentence markers before and after them.
         """
-        return score_ngram(self._snapshot("ngrams"), words, start, end)
+        return StoredCounts(self._snapshot("ngrams")).ngram(words, start, end)
+
+    def stupid_backoff(self, sentence: str) -> dict[str, Any]:
+        """The stupid-backoff score of a sentence, word by word. It is no probability."""
+        return StoredCounts(self._snapshot("ngrams")).sentence(sentence)
+
+    def top_ngrams(self, order: int, k: int = 10) -> list[dict[str, Any]]:
+        """Words and count of the k commonest n-grams of an order."""
+        return StoredCounts(self._snapshot("ngrams")).top(order, positive(k))
 
     def ppmi(self, word: str, context: str) -> dict[str, Any]:
         """The weighted count of a pair, and its PPMI in bits."""

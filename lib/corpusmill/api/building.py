@@ -74,15 +74,15 @@ def _wishes(
 ) -> dict[str, Any]:
     return {
         "root": absolute(root),
-        "inputs": _locations(inputs),
-        "links": _locations(links),
+        "inputs": locations(inputs),
+        "links": locations(links),
         "format": format,
         "settings": [read_config(config) if config else {}, settings or {}],
         "stages": stages.split(",") if isinstance(stages, str) else list(stages or ()),
     }
 
 
-def _locations(given: Location | Iterable[Location]) -> list[str]:
+def locations(given: Location | Iterable[Location]) -> list[str]:
     return sorted(set(map(absolute, [given] if isinstance(given, str | os.PathLike) else given)))
 
 

@@ -18,6 +18,7 @@ _OPTIONS = {
     "ciff": (),
     "graph": ("level",),
     "graphml": ("level", "k", "ids"),
+    "arpa": (),
 }
 EXPORT_KINDS = tuple(_OPTIONS)
 SUBGRAPH_NODES = 1000
@@ -76,6 +77,7 @@ class TermStatistics(ABC):
         and `idf` (plain, smoothed or none). A graph goes to a folder, and takes `level` (page, host
         or domain). The first of each is the default. GraphML takes `level` too, and holds the `k`
         nodes of highest PageRank, or `ids` and their best neighbours up to k nodes in all.
+        `arpa` is the language model, compressed if the name ends in .gz.
         Only an export of the same kind is overwritten.
         """
         if kind not in EXPORT_KINDS:
@@ -91,6 +93,8 @@ class TermStatistics(ABC):
             figures = self._export_graph(location, level or "page")
         elif kind == "graphml":
             figures = self._export_graphml(location, level or "page", k, ids)
+        elif kind == "arpa":
+            figures = self._export_arpa(location)
         else:
             figures = self._export_index(kind, location, tf, idf)
         return {"output": location, **figures}
@@ -115,6 +119,15 @@ class TermStatistics(ABC):
         size_bytes = write_export(format, location, self._endpoint())
         counts = {"documents": index.documents, "terms": index.terms, "postings": index.postings}
         return {**counts, "bytes": size_bytes}
+
+    def _export_arpa(self, location: str) -> dict[str, Any]:
+        from corpusmill.export.arpa import arpa_format
+        from corpusmill.export.output import write_export
+        from corpusmill.lm.model import Model
+
+        model = Model.of(self._snapshot("lm"))
+        size_bytes = write_export(arpa_format(model, location), location, self._endpoint())
+        return {"ngrams": sum(model.ngrams), "bytes": size_bytes}
 
     def _export_graph(self, location: str, level: str) -> dict[str, Any]:
         from corpusmill.export.web_graph import write_web_graph

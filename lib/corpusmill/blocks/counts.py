@@ -33,6 +33,11 @@ class Counts:
             keys = radix_sort(words[0], np.empty(0, np.int32))[0].reshape(-1, 1)
         else:
             keys = np.stack(words, axis=1)[sort_order(*words)]
+        return cls.of_sorted(keys)
+
+    @classmethod
+    def of_sorted(cls, keys: Array) -> "Counts":
+        """Count keys that come in order, a row each."""
         return cls(_count_runs(keys))
 
     @property

@@ -28,11 +28,13 @@ Bytes = Annotated[Array, _array(types.uint8)]
 Int32s = Annotated[Array, _array(types.int32)]
 Int64s = Annotated[Array, _array(types.int64)]
 Floats = Annotated[Array, _array(types.float64)]
+Float32s = Annotated[Array, _array(types.float32)]
 Matrix = Annotated[Array, _array(types.int64, 2)]
 BytesOut = Annotated[Array, _array(types.uint8, readonly=False)]
 Int32sOut = Annotated[Array, _array(types.int32, readonly=False)]
 Int64sOut = Annotated[Array, _array(types.int64, readonly=False)]
 FloatsOut = Annotated[Array, _array(types.float64, readonly=False)]
+Float32sOut = Annotated[Array, _array(types.float32, readonly=False)]
 MatrixOut = Annotated[Array, _array(types.int64, 2, readonly=False)]
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}

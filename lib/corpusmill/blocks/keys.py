@@ -40,6 +40,13 @@ class KeyLayout:
         masks = [(1 << bits) - 1 for bits in self.bits]
         return np.array(list(zip(self.words, self.shifts, masks, strict=True)), np.int64)
 
+    def masks(self, fields: int) -> Array:
+        """For each word of a key, the bits of the first so many fields."""
+        masks = np.zeros(self.width, np.int64)
+        for word, shift, mask in self.fields[:fields]:
+            masks[word] |= mask << shift
+        return masks
+
     def pack(self, fields: Sequence[Array]) -> list[Array]:
         """One array for each word of the keys."""
         words = [np.zeros(len(fields[0]), np.int64) for _ in range(self.width)]

@@ -95,7 +95,7 @@ def degrees(corpus: api.Corpus, level: str) -> Any:
     "--id", "ids", multiple=True, metavar="ID", help="For GraphML, a node with its neighbours."
 )
 def export(corpus: api.Corpus, kind: str, output: str, ids: tuple[str, ...], **options: Any) -> Any:
-    """Write the document-term matrix, the index as CIFF, the link graph, or a part as GraphML."""
+    """Write the document-term matrix, the index (ciff), the links, or the model (arpa)."""
     return corpus.export(kind, output, ids=ids or None, **options)
 
 

@@ -5,18 +5,27 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from corpusmill.corpus.tables import (
     ATTACHED_STATE,
     BODY,
     DELETED_STATE,
+    DOCUMENTS,
     LINKS,
     LIVE,
     LIVE_STATE,
     SENTENCES,
     TOKENS,
 )
-from corpusmill.store.arrays import Array, offsets_of, run_starts, string_buffers, to_numpy
+from corpusmill.store.arrays import (
+    Array,
+    offsets_of,
+    run_starts,
+    string_buffers,
+    to_arrow,
+    to_numpy,
+)
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.table import Table
 
@@ -42,6 +51,12 @@ class Segment:
 
     def deleted(self) -> Array:
         return self._initials() == ord(DELETED_STATE[0])
+
+    def live_documents(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        live, done = self.live(), 0
+        for rows in self[DOCUMENTS].batches(columns):
+            wanted, done = live[done : done + len(rows)], done + len(rows)
+            yield rows if wanted.all() else rows.filter(to_arrow(wanted))
 
     def live_links(self, most: int | None = None) -> tuple[Array, Array]:
         """The codes of source and target of the links in force, among the first so many."""

@@ -1,1 +1,1 @@
-"""N-gram counts and stupid backoff."""
+"""N-gram counts, stupid backoff and language models."""

@@ -1,10 +1,18 @@
 """Stupid backoff from the stored counts. It gives a score, not a probability."""
 
 import logging
+import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from corpusmill.corpus.vocabulary import Vocabulary
 from corpusmill.errors import InputError
-from corpusmill.lm.tables import END_ID, NGRAMS, START_ID
+from corpusmill.lm.settings import MAX_ORDER
+from corpusmill.lm.spelling import MARKERS, escaped, spelt
+from corpusmill.lm.symbols import END_ID, START_ID
+from corpusmill.lm.tables import NGRAMS
+from corpusmill.store.arrays import to_numpy
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
@@ -13,27 +21,64 @@ BACKOFF = 0.4
 log = logging.getLogger("corpusmill")
 
 
-def score_ngram(snapshot: Snapshot, text: str, start: bool, end: bool) -> Json:
-    """The count of the words, and the score of the last given those before it."""
-    vocabulary = Vocabulary.seen_by(snapshot, "ngrams")
-    tables = snapshot.tables("ngrams")
-    order = snapshot.section("ngrams", "ngrams")["order"]
-    tokens = vocabulary.tokens(text)
-    length = start + len(tokens) + end
-    if not length:
-        raise InputError(f"{text!r} holds no word")
-    ids = [*[START_ID] * start, *map(vocabulary.id_of, tokens[-order:]), *[END_ID] * end][-order:]
+class StoredCounts:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.tables = snapshot.tables("ngrams")
+        self.vocabulary = Vocabulary.seen_by(snapshot, "ngrams")
+        self.order: int = snapshot.section("ngrams", "ngrams")["order"]
 
-    count, score = 0, 0.0
-    for dropped in range(len(ids)):
-        rest = ids[dropped:]
-        if None not in rest and (found := tables[NGRAMS[len(rest)]].lookup(*rest)):
-            count = 0 if dropped else found[0]["count"]
-            score = BACKOFF**dropped * found[0]["score"]
-            break
-    if length > order:
-        log.warning(
-            "ngrams.order is %d, so the count is unknown and the score uses the last %d words",
-            *(order, order),
-        )
-    return {"words": tokens, "count": count if length <= order else None, "score": score}
+    def ngram(self, text: str, start: bool, end: bool) -> Json:
+        """The count of the words, and the score of the last given those before it."""
+        tokens, order = self.vocabulary.tokens(text), self.order
+        length = start + len(tokens) + end
+        if not length:
+            raise InputError(f"{text!r} holds no word")
+        ids = [*[START_ID] * start, *map(self.vocabulary.id_of, tokens[-order:]), *[END_ID] * end]
+        used, count, score = self._longest(ids[-order:])
+        if length > order:
+            log.warning(
+                "ngrams.order is %d, so the count is unknown and the score uses the last %d words",
+                *(order, order),
+            )
+        count = count if used == length else 0
+        return {"words": tokens, "count": count if length <= order else None, "score": score}
+
+    def sentence(self, text: str) -> Json:
+        """An unknown word scores 0, and is left out of the sum."""
+        tokens = self.vocabulary.tokens(text)
+        ids = [START_ID, *map(self.vocabulary.id_of, tokens), END_ID] if tokens else []
+        rows: list[Json] = []
+        shown = [*map(escaped, tokens), MARKERS[END_ID]]
+        for at, word in zip(range(1, len(ids)), shown, strict=False):
+            used, _, score = self._longest(ids[max(at + 1 - self.order, 0) : at + 1])
+            log10_score = math.log10(score) if score else None
+            rows.append({"word": word, "log10_score": log10_score, "order": used, "oov": not used})
+        total = sum(row["log10_score"] or 0.0 for row in rows) if rows else None
+        oov = sum(row["oov"] for row in rows)
+        return {"log10_score": total, "tokens": len(rows), "oov": oov, "words": rows}
+
+    def top(self, order: int, k: int) -> list[Json]:
+        """Equal counts come in the byte order of their words, after the markers."""
+        if not 1 <= order <= self.order:
+            raise InputError(
+                f"the order must be from 1 to ngrams.order, which is {self.order} here "
+                f"and at most {MAX_ORDER}"
+            )
+        stored, best = self.tables[NGRAMS[order]], np.empty((0, 2), np.int64)
+        done = 0
+        for rows in stored.batches(["count"]):
+            counts = to_numpy(rows["count"])
+            rivals = np.flatnonzero(counts > (best[-1, 0] if len(best) == k else 0))
+            best = np.vstack([best, np.column_stack([counts[rivals], rivals + done])])
+            best, done = best[np.argsort(-best[:, 0], kind="stable")[:k]], done + len(counts)
+        places = [spelt(self.vocabulary, stored.values(w, best[:, 1])) for w in stored.table.key]
+        listed = zip(best[:, 0].tolist(), *places, strict=True)
+        return [{"words": words, "count": count} for count, *words in listed]
+
+    def _longest(self, ids: Sequence[int | None]) -> tuple[int, int, float]:
+        """The order and count of the longest stored end of the n-gram, and the score."""
+        for dropped in range(len(ids)):
+            rest = ids[dropped:]
+            if None not in rest and (found := self.tables[NGRAMS[len(rest)]].lookup(*rest)):
+                return len(rest), found[0]["count"], BACKOFF**dropped * found[0]["score"]
+        return 0, 0, 0.0

@@ -7,11 +7,8 @@ the end of its sentence. Each lower order follows by summing over the last word.
 import numpy as np
 
 from corpusmill.blocks.jit import Int32s, Int64s, Matrix, kernel
+from corpusmill.lm.symbols import END, FIRST_WORD, START
 from corpusmill.store.arrays import Array
-
-PAD, START, END = 0, 1, 2
-FIRST_WORD = 3
-"""In keys, words are shifted past the padding and the markers."""
 
 
 @kernel

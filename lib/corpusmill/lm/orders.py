@@ -13,7 +13,7 @@ import numpy as np
 from corpusmill.blocks.counts import Counts
 from corpusmill.blocks.jit import Int64s, Matrix, kernel
 from corpusmill.blocks.keys import KeyLayout
-from corpusmill.lm.count import FIRST_WORD, PAD, START
+from corpusmill.lm.symbols import FIRST_WORD, PAD, START
 from corpusmill.store.arrays import Array, offsets_of
 
 Prefix = tuple[int, ...]
@@ -41,24 +41,16 @@ class Scored:
     scores: Array
 
 
-def _masks(layout: KeyLayout, order: int) -> Array:
-    """For each word of a key, the bits of the first `order` fields."""
-    masks = np.zeros(layout.width, np.int64)
-    for word, shift, mask in layout.fields[:order]:
-        masks[word] |= mask << shift
-    return masks
-
-
 def outside_counts(
     run: Counts, layout: KeyLayout, boundaries: list[tuple[int, ...]]
 ) -> Iterator[tuple[int, Outside]]:
     """For the key ranges on both sides of each boundary, what this run holds on the other side."""
     reached, places = offsets_of(run.counts), range(len(run))
     for order in range(1, len(layout.bits)):
-        masks = _masks(layout, order)
+        masks = layout.masks(order)
         for index, boundary in enumerate(boundaries):
             low = tuple((masks & boundary).tolist())
-            high = tuple((_masks(layout, len(layout.bits)) & ~masks | low).tolist())
+            high = tuple((layout.masks(len(layout.bits)) & ~masks | low).tolist())
             start, cut = (bisect_left(places, key, key=run.key) for key in (low, boundary))
             stop = bisect_right(places, high, key=run.key)
             if start < cut:
@@ -84,7 +76,7 @@ class OrderCascade:
     def _step(self, rows: Array, final: bool) -> Iterator[Scored]:
         for order in range(len(self._layout.bits), 1, -1):
             rows = np.concatenate([self._held[order], rows])
-            contexts, parents = _sum_contexts(rows, _masks(self._layout, order - 1))
+            contexts, parents = _sum_contexts(rows, self._layout.masks(order - 1))
             complete = len(rows)
             if len(rows) and not final:
                 complete, contexts = int(np.searchsorted(parents, parents[-1])), contexts[:-1]

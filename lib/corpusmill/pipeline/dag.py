@@ -17,6 +17,7 @@ from corpusmill.stages import (
     impact,
     index,
     ingest,
+    lm,
     ngrams,
     norms,
     pagerank,
@@ -30,10 +31,10 @@ _MODULES = (
     *(ingest, tokenize, index, idf, norms),
     *(graph, pagerank, hits, adjacency, anchors, citations, impact),
     *(hosts, domains),
-    *(vocabulary, ngrams, cooccurrence, ppmi),
+    *(vocabulary, ngrams, lm, cooccurrence, ppmi),
 )
 STAGES: dict[str, Stage] = {module.STAGE.name: module.STAGE for module in _MODULES}
-_ON_REQUEST = ("norms", "anchors", "citations", "impact", "hosts", "domains")
+_ON_REQUEST = ("norms", "anchors", "citations", "impact", "hosts", "domains", "lm")
 DEFAULT_STAGES = [name for name in STAGES if name not in _ON_REQUEST]
 WRITER_OF = {table.name: stage.name for stage in STAGES.values() for table in stage.writes}
 

@@ -14,7 +14,7 @@ from corpusmill.graph.levels import LEVELS
 from corpusmill.graph.pagerank import may_start_warm
 from corpusmill.graph.tables import DOCUMENT_NODES, WEIGHTED_EDGES
 from corpusmill.index.tables import ANCHOR_LENGTHS, ANCHOR_POSTINGS, IDF, NORMS
-from corpusmill.lm.tables import NGRAMS
+from corpusmill.lm.tables import LM_TABLES, NGRAMS
 from corpusmill.pipeline.dag import STAGES
 from corpusmill.pipeline.execute import Execution
 from corpusmill.pipeline.recipes import method_of
@@ -38,6 +38,7 @@ _CORPUS_WIDE = (
     ANCHOR_LENGTHS,
     VOCABULARY,
     *NGRAMS.values(),
+    *LM_TABLES,
     COOCCURRENCE,
     PPMI,
     DOCUMENT_NODES,

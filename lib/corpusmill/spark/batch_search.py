@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from corpusmill.errors import CorpusmillError
 from corpusmill.evaluation.batch import Batch, Tally
 from corpusmill.search.searcher import Searcher
 from corpusmill.search.settings import SearchSettings
@@ -34,7 +33,7 @@ def search_in_tasks(
     scratch = Storage(f"{output}.parts-{uuid.uuid4().hex[:8]}")
     tally = Tally()
     try:
-        _check(cluster, scratch)
+        check_executors(cluster, scratch, what="output")
         for name, part in cluster.map(partial(_search, snapshot, settings, batch, scratch), shares):
             with scratch.open(name) as written:
                 shutil.copyfileobj(written, stream)
@@ -43,13 +42,6 @@ def search_in_tasks(
         with suppress(OSError):
             scratch.delete_folder("")
     return tally
-
-
-def _check(cluster: Cluster, scratch: Storage) -> None:
-    try:
-        check_executors(cluster, scratch)
-    except CorpusmillError as error:
-        raise CorpusmillError(str(error).replace("The root must", "The output must")) from None
 
 
 def _search(

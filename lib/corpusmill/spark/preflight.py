@@ -12,8 +12,10 @@ from corpusmill.version import __version__
 _TOKEN = "written-by-the-driver"
 
 
-def check_executors(cluster: Cluster, scratch: Storage, libraries: Sequence[str] = ()) -> None:
-    """`libraries` are those whose versions shape the data."""
+def check_executors(
+    cluster: Cluster, scratch: Storage, libraries: Sequence[str] = (), what: str = "root"
+) -> None:
+    """`libraries` are those whose versions shape the data. `scratch` lies in or beside `what`."""
     scratch.create(_TOKEN, b"\n")
     ours = _versions(libraries)
     for versions, sees_root in cluster.map(
@@ -26,7 +28,7 @@ def check_executors(cluster: Cluster, scratch: Storage, libraries: Sequence[str]
             )
         if not sees_root:
             raise CorpusmillError(
-                f"an executor cannot see {scratch.location}. The root must be on storage that "
+                f"an executor cannot see {scratch.location}. The {what} must be on storage that "
                 "every machine of the cluster reaches by the same path."
             )
 

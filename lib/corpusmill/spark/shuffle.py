@@ -74,18 +74,22 @@ def shuffle_blocks(
     consume: Callable[[KeyRange[B]], Result],
 ) -> list[Result]:
     """Run `produce` on each item and `consume` on each key range; results are in key order."""
-    partitions = len(boundaries) + 1
-    # PySpark holds up to ten messages for each partition before it hands them to the JVM.
-    message_bytes = cluster.budget_bytes // 2 // min(10 * partitions, 1000)
-    send = partial(_send, produce, boundaries, min(max(message_bytes, 4 << 10), 1 << 20))
-    receive = partial(_receive, kind, cluster.budget_bytes, consume)
-    return cluster.shuffle(send, items, receive, partitions)
+    budget = cluster.budget_bytes
+    receive = partial(_receive, kind, budget, consume)
+    return cluster.shuffle(
+        lambda item: cut_blocks(produce(item), boundaries, budget),
+        *(items, receive, len(boundaries) + 1),
+    )
 
 
-def _send(
-    produce: Callable[[Item], Iterable[B | Note]], boundaries: list[Any], size: int, item: Item
+def cut_blocks(
+    blocks: Iterable[B | Note], boundaries: list[Any], budget_bytes: int
 ) -> Iterator[tuple[int, Any]]:
-    for block in produce(item):
+    """Partitions and their messages: a note, or an encoded block with its first and last key."""
+    # PySpark holds up to ten messages for each partition before it hands them to the JVM.
+    size = budget_bytes // 2 // min(10 * (len(boundaries) + 1), 1000)
+    size = min(max(size, 4 << 10), 1 << 20)
+    for block in blocks:
         if isinstance(block, Note):
             yield block.partition, block
             continue

@@ -10,8 +10,9 @@ from corpusmill.blocks.keys import KeyLayout
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with, sentence_runs
 from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS, VOCABULARY, WORD_IDS
-from corpusmill.lm.count import FIRST_WORD, count_ngrams
+from corpusmill.lm.count import count_ngrams
 from corpusmill.lm.orders import OrderCascade, Outside, outside_counts
+from corpusmill.lm.symbols import FIRST_WORD
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks, spread

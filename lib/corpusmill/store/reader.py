@@ -152,6 +152,10 @@ class StoredTable:
                 begin = max(bisect_left(firsts, low, key=start) - 1, 0)
                 yield from ((file, n) for n in range(begin, bisect_right(firsts, high, key=start)))
 
+    def first_keys(self, file: DataFile) -> list[Key]:
+        """The key with which each row group starts."""
+        return self._footer(file).first_keys
+
     def group(self, file: DataFile, number: int, columns: Names = None) -> pa.Table:
         (rows,) = self._groups(file, [number], columns)
         return rows

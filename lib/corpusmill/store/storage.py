@@ -118,6 +118,13 @@ class Storage:
         )
         return [StoredFile(f.path[len(base) + 1 :], f.size, f.mtime_ns) for f in found if f.is_file]
 
+    def move(self, name: str, target: "Storage", new_name: str) -> None:
+        """For an output folder, on the same file system. Nothing in a root is ever moved."""
+        (filesystem, path), (_, new_path) = self._at(name), target._at(new_name)
+        if self.is_local:
+            filesystem.create_dir(os.path.dirname(new_path))
+        filesystem.move(path, new_path)
+
     def delete(self, name: str) -> None:
         filesystem, path = self._at(name)
         filesystem.delete_file(path)

@@ -7,9 +7,9 @@ import pytest
 from corpusmill.blocks.block import pieces
 from corpusmill.blocks.counts import Counts
 from corpusmill.blocks.keys import KeyLayout
-from corpusmill.lm.count import FIRST_WORD, PAD, count_ngrams
+from corpusmill.lm.count import count_ngrams
 from corpusmill.lm.orders import OrderCascade, Outside, outside_counts
-from corpusmill.lm.tables import END_ID, START_ID
+from corpusmill.lm.symbols import END_ID, FIRST_WORD, PAD, START_ID
 from tests.unit.samples import codes_and_lengths, items_of, random_sentences
 
 NARROW, WIDE = [0, 1, 2, 3], [0, 2**21, 2**21 + 1, 2**33]

@@ -1,0 +1,5 @@
+"""Estimate the language model of ROOT."""
+
+from corpusmill.cli import run_job
+
+run_job("lm")

@@ -1,0 +1,183 @@
+"""The `lm` commands. Only `score` and `import` start Spark."""
+
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any
+
+import click
+
+from corpusmill import api
+from corpusmill.api.scoring import OUTPUT_FORMATS
+from corpusmill.cli import printing
+from corpusmill.cli.asking import how_many, opened
+from corpusmill.cli.command import command
+from corpusmill.store.records import Json
+
+_snapshot = click.option("--snapshot", type=click.IntRange(1), help="By default the latest.")
+_format = click.option("--format", metavar="NAME", help="By default it follows from each file.")
+_NO_TOTALS = ("words", "zero_probability")
+
+
+def _model(ask: Callable[..., Any]) -> Callable[..., Any]:
+    @click.argument("model")
+    @_snapshot
+    @wraps(ask)
+    def run(model: str, snapshot: int | None, settings: Json, **arguments: Any) -> Any:
+        return ask(api.open_lm(model, snapshot=snapshot, settings=settings), **arguments)
+
+    return run
+
+
+def _description(model: Json) -> Iterator[str]:
+    yield "Order {order}, {smoothing}, {words:,} words.".format_map(model)
+    yield "Tokenizer {tokenizer}, sentences {sentences}.".format_map(model["text"])
+    rows: list[Json] = [{"order": n, "n-grams": size} for n, size in enumerate(model["ngrams"], 1)]
+    for row, discounts in zip(rows, model["discounts"] or (), strict=False):
+        row |= dict(zip(("D1", "D2", "D3+"), discounts, strict=True))
+    for row, weight in zip(rows, (model["weights"] or ())[1:], strict=False):
+        row["weight"] = weight
+    yield from printing.table(rows)
+
+
+def _totals(result: Json) -> Iterator[str]:
+    return printing.one_row({k: v for k, v in result.items() if k not in _NO_TOTALS})
+
+
+def _word_by_word(result: Json) -> Iterator[str]:
+    yield from printing.table([row | {"oov": "yes" * row["oov"]} for row in result["words"]])
+    yield ""
+    yield from _totals(result)
+
+
+def _sentences(sentences: list[Json]) -> Iterator[str]:
+    return (printing.harmless(each["text"]) + " ..." * (not each["ended"]) for each in sentences)
+
+
+def _scored(result: Json) -> Iterator[str]:
+    yield printing.harmless(
+        "Wrote {kept:,} of {documents:,} documents to {output}.".format_map(result)
+    )
+    yield "Tokens: {tokens:,}, of which {oov:,} unknown. Empty documents: {empty:,}.".format_map(
+        result
+    )
+    if result.get("zero_probability"):
+        yield f"Documents of probability 0, without a perplexity: {result['zero_probability']:,}."
+    for limit, count in result["dropped"].items():
+        yield f"Dropped by --{limit.replace('_', '-')}: {count:,}."
+    if "parts" in result:
+        yield from printing.table(
+            [
+                {"part": name, "documents": part["documents"], "perplexity below": part["below"]}
+                for name, part in result["parts"].items()
+            ]
+        )
+
+
+def _imported(result: Json) -> Iterator[str]:
+    size = f"order {result['order']}, {sum(result['ngrams']):,} n-grams"
+    yield printing.harmless(f"Wrote {result['output']}: {size}.")
+
+
+@click.group()
+def lm() -> None:
+    """Ask an n-gram language model, or score a corpus with it.
+
+    MODEL is a root that was built with `--stages lm`, or a folder from `lm import`.
+    """
+
+
+@command(_description)
+@_model
+def describe(model: api.LanguageModel) -> Any:
+    """Show the model's tokenizer, size, and discounts or weights."""
+    return model.describe()
+
+
+@command(_word_by_word)
+@click.argument("model")
+@click.argument("text")
+@click.option("--stupid-backoff", is_flag=True, help="A score from the root's n-gram counts.")
+@_snapshot
+def sentence(model: str, text: str, stupid_backoff: bool, **options: Any) -> Any:
+    """Show a sentence's log probability word by word, with the order used."""
+    if stupid_backoff:
+        return api.open(model, **options).stupid_backoff(text)
+    return api.open_lm(model, **options).sentence(text)
+
+
+@command(_totals)
+@_model
+@click.argument("file")
+@_format
+def perplexity(model: api.LanguageModel, file: str, format: str | None) -> Any:
+    """Measure the perplexity of a file of raw text."""
+    return model.perplexity(file, format=format)
+
+
+@command(printing.table, "next")
+@_model
+@click.argument("text", default="")
+@how_many
+@click.option("--all", "everything", is_flag=True, help="Every word that can follow.")
+@click.option("--start/--no-start", default=True, help="Whether the text starts a sentence.")
+def next_words(model: api.LanguageModel, text: str, k: int, everything: bool, start: bool) -> Any:
+    """List the likeliest words after a text."""
+    return model.next(text, None if everything else k, start=start)
+
+
+@command(_sentences)
+@_model
+@click.option("--prefix", default="", help="The words to start with.")
+@click.option("-k", type=click.IntRange(1), default=1, show_default=True, help="How many.")
+@click.option("--max-words", type=click.IntRange(1), default=50, show_default=True)
+@click.option("--temperature", default=1.0, show_default=True, help="0 takes the likeliest word.")
+@click.option("--seed", default=0, show_default=True)
+def generate(model: api.LanguageModel, **options: Any) -> Any:
+    """Sample sentences."""
+    return model.generate(**options)
+
+
+@command(printing.table)
+@opened
+@click.option("--order", type=int, default=2, show_default=True)
+@how_many
+def top(corpus: api.Corpus, order: int, k: int) -> Any:
+    """List the commonest n-grams of an order, from the root's counts."""
+    return corpus.top_ngrams(order, k)
+
+
+@command(_scored)
+@click.argument("model")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...|ROOT")
+@click.option("--output", required=True, metavar="FOLDER", help="A new or empty one.")
+@click.option("--split", is_flag=True, help="Into head, middle and tail, by perplexity.")
+@click.option("--max-perplexity", type=float, help="Drop documents above it.")
+@click.option("--max-oov-rate", type=float, help="Drop those with more unknown words; 0 to 1.")
+@click.option("--max-repeated", type=float, help="Drop those with more repeated lines; 0 to 1.")
+@click.option("--min-tokens", type=int, help="Drop shorter documents.")
+@click.option("--max-tokens", type=int, help="Drop longer documents.")
+@click.option("--stupid-backoff", is_flag=True, help="A score from MODEL's n-gram counts.")
+@click.option(
+    "--output-format", type=click.Choice(OUTPUT_FORMATS), default="parquet", show_default=True
+)
+@click.option("--scores-only", is_flag=True, help="Write ids and figures, without the fields.")
+@_format
+@click.option("--config", metavar="FILE", help="Settings in TOML.")
+@_snapshot
+def score(**arguments: Any) -> Any:
+    """Score and filter the documents of inputs or a root, on Spark."""
+    return api.score_corpus(**arguments)
+
+
+@command(_imported, "import")
+@click.argument("file")
+@click.option("--out", required=True, metavar="MODEL", help="A new or empty folder.")
+def import_arpa(**arguments: Any) -> Any:
+    """Make a model of an ARPA file, on Spark."""
+    return api.import_arpa(**arguments)
+
+
+for each in (describe, sentence, perplexity, next_words, generate, top, score, import_arpa):
+    lm.add_command(each)
+
+COMMANDS = (lm,)

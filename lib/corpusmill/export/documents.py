@@ -1,0 +1,35 @@
+"""Writing documents with added columns, from tasks, into a folder of Parquet or JSON Lines."""
+
+import json
+import uuid
+from datetime import datetime
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpusmill.store.storage import Storage
+
+_ROWS_AT_ONCE = 512
+_INTERNAL = ("row", "alias", "canonical", "kind", "digest", "version")
+
+
+def with_columns(documents: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
+    """An added column takes the place of a field of its name, as when scoring a second time."""
+    own = {name: documents[name] for name in documents.schema.names if name not in _INTERNAL}
+    return pa.table(own | added)
+
+
+def write_documents(storage: Storage, format: str, rows: pa.Table) -> str:
+    """Returns a name that is unique to this attempt."""
+    name = uuid.uuid4().hex
+    with storage.write(name) as stream:
+        if format == "parquet":
+            pq.write_table(rows, stream, compression="zstd")
+        else:
+            for some in rows.to_batches(_ROWS_AT_ONCE):
+                stream.write("".join(map(_line, some.to_pylist())).encode())
+    return name
+
+
+def _line(row: dict[str, object]) -> str:
+    return json.dumps(row, ensure_ascii=False, default=datetime.isoformat) + "\n"

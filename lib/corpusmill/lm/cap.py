@@ -1,0 +1,35 @@
+"""Which words a language model knows: the commonest, and of equal ones the first in byte order."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.lm.settings import LmSettings
+from corpusmill.store.arrays import to_arrow, to_numpy
+from corpusmill.store.reader import StoredTable
+
+
+def known_words(vocabulary: StoredTable, settings: LmSettings) -> Iterator[pa.Table]:
+    least, ties = _threshold(vocabulary, settings)
+    for rows in vocabulary.batches():
+        counts = to_numpy(rows["count"])
+        tied = counts == least
+        yield rows.filter(to_arrow((counts > least) | (tied & (np.cumsum(tied) <= ties))))
+        ties -= int(tied.sum())
+
+
+def _threshold(vocabulary: StoredTable, settings: LmSettings) -> tuple[int, int]:
+    """The least count of a known word, and how many words may have it."""
+    least, room = settings.min_count(1), settings.max_vocabulary
+    if room is not None:
+        words = Counter[int]()
+        for rows in vocabulary.batches(["count"]):
+            counts, sizes = np.unique(to_numpy(rows["count"]), return_counts=True)
+            words.update(dict(zip(counts.tolist(), sizes.tolist(), strict=True)))
+        for count in sorted(words, reverse=True):
+            if count >= least and words[count] >= room:
+                return count, room
+            room -= words[count]
+    return least, vocabulary.rows

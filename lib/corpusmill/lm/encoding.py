@@ -1,0 +1,62 @@
+"""Raw text as a model's symbols, cut by the model's own tokenizer."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.strings import Interner
+from corpusmill.corpus.segments import sentence_runs
+from corpusmill.corpus.vocabulary import Vocabulary
+from corpusmill.lm.symbols import FIRST_WORD, Shape
+from corpusmill.lm.windows import tagged_windows, window_bytes
+from corpusmill.store.arrays import Array
+from corpusmill.text.tokenizer import Tokenizer
+
+_BATCH_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Encoded:
+    words: Array
+    """Symbols."""
+    codes: Array
+    """The same tokens, with unknown words still told apart."""
+    lengths: Array
+    owners: Array
+    """The number of each sentence's text."""
+
+    def windows(self, shape: Shape, budget_bytes: int) -> Iterator[Array]:
+        """Sorted runs, tagged with the number of the text."""
+        done = 0
+        most = budget_bytes // window_bytes(shape)
+        for words, lengths in sentence_runs(self.words, self.lengths, most):
+            yield tagged_windows(shape, words, lengths, self.owners[done : done + len(lengths)])
+            done += len(lengths)
+
+
+class Encoder:
+    """Holds the vocabulary in memory. `unknown` is the symbol for any other word."""
+
+    def __init__(self, vocabulary: Vocabulary, unknown: int) -> None:
+        self._text, self._unknown, self._words = vocabulary.text, unknown, Interner()
+        for rows in vocabulary.stored.batches(["word"], groups_at_once=16):
+            self._words.add(rows["word"])
+        self._known = self._words.size
+
+    def encode(self, batches: Iterable[pa.Array]) -> Encoded:
+        tokenizer, done = Tokenizer(self._text), 0
+        parts = [(np.empty(0, np.int32),) * 3]
+        for texts in batches:
+            step = max(len(texts) * _BATCH_BYTES // max(texts.nbytes, 1), 1)
+            for start in range(0, len(texts), step):
+                part = tokenizer.tokenize(texts[start : start + step])
+                parts.append(
+                    (part.codes, part.sentence_lengths, part.sentence_texts + done + start)
+                )
+            done += len(texts)
+        codes, lengths, owners = map(np.concatenate, zip(*parts, strict=True))
+        ids = self._words.add(tokenizer.dictionary.strings())
+        symbols = np.where(ids < self._known, ids + FIRST_WORD, self._unknown).astype(np.int32)
+        return Encoded(symbols.take(codes), codes, lengths, owners)

@@ -1,0 +1,94 @@
+"""A stored language model, and its answers for one word or one context at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corpusmill.corpus.vocabulary import Vocabulary
+from corpusmill.lm.symbols import UNKNOWN_ID, Shape
+from corpusmill.lm.tables import LM, LM_VOCABULARY
+from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.store.manifest import Output
+from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.records import Json, read_record
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.storage import Storage
+from corpusmill.text.settings import TextSettings
+
+MODEL_RECORD = "language-model.json"
+"""What makes a folder an imported model."""
+STUPID_BACKOFF = "stupid-backoff"
+
+
+@dataclass(frozen=True)
+class Model:
+    tables: Tables
+    vocabulary: Vocabulary
+    facts: Json
+    """`order`, `smoothing`, `unknown_prob`, `by_lines`, and what the method has estimated."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Model":
+        output = snapshot.manifest("lm").output
+        return cls.stored(snapshot.storage, output, snapshot.section("text", "tokenize", "lm"))
+
+    @classmethod
+    def in_folder(cls, storage: Storage) -> "Model | None":
+        record = read_record(storage, MODEL_RECORD)
+        return cls.stored(storage, Output.from_json(record), record["text"]) if record else None
+
+    @classmethod
+    def stored(cls, storage: Storage, output: Output, text: Json) -> "Model":
+        tables = Tables(storage, tuple(output.files))
+        return cls(tables, Vocabulary(tables[LM_VOCABULARY], TextSettings(**text)), output.stats)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.facts["order"], self.vocabulary.stored.rows)
+
+    @property
+    def orders(self) -> dict[int, StoredTable]:
+        return {order: self.tables[LM[order]] for order in range(1, self.facts["order"] + 1)}
+
+    @property
+    def ngrams(self) -> list[int]:
+        """For each order. An imported model may also have rows that hold only a backoff."""
+        return self.facts.get("ngrams") or [table.rows for table in self.orders.values()]
+
+    def ids(self, words: Sequence[str]) -> list[int]:
+        known = {word: self.vocabulary.id_of(word) for word in set(words)}
+        return [UNKNOWN_ID if (id := known[word]) is None else id for word in words]
+
+    def log10_prob(self, history: Sequence[int], word: int) -> tuple[float, int]:
+        """Also the order of the longest stored n-gram."""
+        weight = 0.0
+        for stored, context in reversed(self._contexts(history)):
+            if rows := stored.lookup(*context, word, columns=["log10_prob"]):
+                return weight + rows[0]["log10_prob"], len(context) + 1
+            if context and (first := next(stored.scan(context, context), None)):
+                weight += first["log10_backoff"][0].as_py()
+        return -math.inf, 0
+
+    def unigrams(self) -> Array:
+        """The probability of each id, where a marker's counts from the end."""
+        probs, rows = np.zeros(self.shape.symbols), self.orders[1].read()
+        probs[to_numpy(rows["w1"])] = 10.0 ** to_numpy(rows["log10_prob"]).astype(np.float64)
+        return probs
+
+    def distribution(self, history: Sequence[int], unigrams: Array) -> Array:
+        """The probabilities of the next word, indexed as `unigrams` are."""
+        probs = unigrams.copy()
+        for stored, context in self._contexts(history)[1:]:
+            for number, rows in enumerate(stored.scan(context, context)):
+                if number == 0:
+                    probs *= 10.0 ** rows["log10_backoff"][0].as_py()
+                logs = to_numpy(rows["log10_prob"]).astype(np.float64)
+                probs[to_numpy(rows[stored.table.key[-1]])] = np.nan_to_num(10.0**logs)
+        return probs
+
+    def _contexts(self, history: Sequence[int]) -> list[tuple[StoredTable, tuple[int, ...]]]:
+        """From the empty one up, each with the table that it is a key of."""
+        nearest = tuple(reversed(history[-len(self.orders) :]))
+        return [(table, nearest[: n - 1]) for n, table in self.orders.items()][: len(nearest) + 1]

@@ -1,0 +1,101 @@
+"""The figures of scored documents, and which are kept in which part."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from corpusmill.errors import InputError
+from corpusmill.store.arrays import Array
+
+PARTS = ("head", "middle", "tail")
+UNITS = 1 << 28
+"""Log probabilities are summed as integers, so that the order of the terms does not matter."""
+
+_BINS = 10_000
+"""To a power of ten. Documents in one bin stay in one part, so the driver holds only the bins."""
+_MOST_REPEATED, _MOST_UNKNOWN = 0.5, 0.5
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Arrays with a value for each document."""
+
+    words: Array
+    sentences: Array
+    oov: Array
+    repeated: Array
+    cost: Array
+    """Minus the sum of the finite log10 probabilities, in UNITS."""
+    zeros: Array
+
+    @property
+    def tokens(self) -> Array:
+        return self.words + self.sentences
+
+    @property
+    def oov_rate(self) -> Array:
+        return self.oov / np.maximum(self.words, 1)
+
+    @property
+    def log10_sum(self) -> Array:
+        return np.where(self.words > 0, -self.cost / UNITS, np.nan)
+
+    def log10_perplexity(self) -> Array:
+        """NaN for a text without words, or with a token that cannot occur."""
+        return np.where(self.zeros == 0, -self.log10_sum / np.maximum(self.tokens, 1), np.nan)
+
+
+@dataclass(frozen=True)
+class Selection:
+    max_perplexity: float | None = None
+    max_oov_rate: float | None = None
+    min_tokens: int | None = None
+    max_tokens: int | None = None
+    max_repeated: float | None = None
+    split: bool = False
+
+    def __post_init__(self) -> None:
+        for name, limit in vars(self).items():
+            most = 1 if name in ("max_oov_rate", "max_repeated") else math.inf
+            if limit is not None and not 0 <= limit <= most:
+                span = "a share from 0 to 1" if most == 1 else "0 or more"
+                raise InputError(f"{name.replace('_', '-')} must be {span}, not {limit}")
+        if self.max_tokens is not None and (self.min_tokens or 0) > self.max_tokens:
+            raise InputError("min-tokens is above max-tokens, so nothing would be kept")
+
+    def kept(self, figures: Figures) -> tuple[Array, Counter[str]]:
+        """Also how many each limit drops. A document counts for the first that it fails."""
+        kept, dropped = np.ones(len(figures.words), bool), Counter[str]()
+        for name, values, within in (
+            ("min_tokens", figures.tokens, np.greater_equal),
+            ("max_tokens", figures.tokens, np.less_equal),
+            ("max_oov_rate", figures.oov_rate, np.less_equal),
+            ("max_repeated", figures.repeated, np.less_equal),
+            ("max_perplexity", 10 ** figures.log10_perplexity(), np.less_equal),
+        ):
+            if (limit := getattr(self, name)) is not None:
+                fails = kept & ~within(values, limit)
+                kept, dropped[name] = kept & ~fails, int(fails.sum())
+        return kept, dropped
+
+
+def bins(figures: Figures) -> Array:
+    """Infinite for a document whose perplexity says nothing of it, which goes to the tail."""
+    values = np.floor(figures.log10_perplexity() * _BINS)
+    telling = (figures.repeated <= _MOST_REPEATED) & (figures.oov_rate <= _MOST_UNKNOWN)
+    return np.where(telling & ~np.isnan(values), values, np.inf)
+
+
+def last_bins(documents: Counter[float]) -> list[float]:
+    """Of the head and of the middle, each a third of the documents that have a finite bin."""
+    ranked = sorted(bin for bin in documents if math.isfinite(bin))
+    if not ranked:
+        return [-math.inf] * 2
+    reached = np.cumsum([documents[bin] for bin in ranked])
+    return [ranked[at] for at in np.searchsorted(3 * reached, reached[-1] * np.array([1, 2]))]
+
+
+def perplexity_at(last_bin: float) -> float | None:
+    return 10 ** ((last_bin + 1) / _BINS) if math.isfinite(last_bin) else None

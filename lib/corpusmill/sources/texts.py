@@ -1,0 +1,55 @@
+"""Single files, for work that needs no root: held-out text, perplexity and ARPA models."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import pyarrow as pa
+
+from corpusmill.corpus.document import Document, Kind, Rejected
+from corpusmill.errors import InputError
+from corpusmill.sources.compression import DAMAGE
+from corpusmill.sources.files import SourceFile, Split
+from corpusmill.sources.formats import FORMATS, format_of, read_records
+from corpusmill.sources.listing import list_sources, one_file
+from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.streams import open_split
+
+_BATCH_CHARACTERS = 32 << 20
+
+
+def text_file(
+    location: str, format: str | None, by_lines: bool, endpoint: str | None
+) -> SourceFile:
+    """Plain text is a document a line if `by_lines`, as is a file of no known format."""
+    found = format_of(one_file(location, endpoint))
+    if format is None and found in ("", "text"):
+        format = "lines" if by_lines else "text"
+    (file,) = list_sources([location], [], format, "", endpoint=endpoint).files
+    return file
+
+
+@contextmanager
+def opened(file: SourceFile) -> Iterator[IO[bytes]]:
+    """Decompressed."""
+    try:
+        with open_split(Split(file), InputSettings()) as reading:
+            yield reading.stream
+    except DAMAGE as error:
+        raise InputError(f"{file.location} is damaged: {error}") from None
+
+
+def read_texts(file: SourceFile, settings: InputSettings) -> Iterator[pa.Array]:
+    """A figure for a text must be for all of it, so one bad record is an error."""
+    held, size = [], 0
+    for record in read_records(Split(file), settings):
+        if isinstance(record, Rejected):
+            unit = FORMATS[file.format].unit
+            raise InputError(f"{file.location} {unit} {record.position}: {record.reason}")
+        if isinstance(record, Document) and record.kind in (Kind.DOCUMENT, Kind.EXTRACT):
+            held.append(record.text.encode(errors="replace"))
+            size += len(record.text)
+        if size >= _BATCH_CHARACTERS:
+            yield pa.array(held, pa.string())
+            held, size = [], 0
+    yield pa.array(held, pa.string())

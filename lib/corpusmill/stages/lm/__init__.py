@@ -1,0 +1,106 @@
+"""Estimate a language model. Reads tokens; writes its vocabulary and a table for each order."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.config import Settings
+from corpusmill.corpus.tables import LIVE, SENTENCES, SOURCES, TOKENS, VOCABULARY, WORD_IDS
+from corpusmill.corpus.vocabulary import Vocabulary
+from corpusmill.errors import InputError
+from corpusmill.lm.adjust import Adjuster
+from corpusmill.lm.cap import known_words
+from corpusmill.lm.encoding import Encoder
+from corpusmill.lm.interpolate import uniform_prob
+from corpusmill.lm.join import likelihoods
+from corpusmill.lm.model import Model
+from corpusmill.lm.settings import LmSettings
+from corpusmill.lm.smoothing import Smoothing, check_method, fit_shares, mixture, smoothings
+from corpusmill.lm.symbols import UNKNOWN, Shape
+from corpusmill.lm.tables import LM_TABLES, LM_VOCABULARY
+from corpusmill.sources.listing import one_file
+from corpusmill.sources.texts import read_texts, text_file
+from corpusmill.spark.context import StageContext
+from corpusmill.stages.lm.counting import count
+from corpusmill.stages.lm.estimating import Method, estimate
+from corpusmill.stages.stage import Stage
+from corpusmill.store.manifest import Output
+from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.records import Json
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile, Table, column
+from corpusmill.store.writer import TableWriter
+
+_HELD_OUT_MB = 4
+"""A few weights are fitted well by far less text."""
+
+_KNOWN = Table("known", "The known words.", (column("id", pa.int64(), "In `vocabulary`."),))
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    cluster, lm, order = context.cluster, settings.lm, settings.ngrams.order
+    choose = partial(_choose_words, context.storage, context.scratch, lm)
+    ((files, known),) = cluster.map(choose, [context.inputs[VOCABULARY]])
+    shape = Shape(order, known.rows)
+    counted = count(context, Adjuster(shape, lm.smoothing.endswith("kneser-ney")), known)
+    chosen, warnings = smoothings(lm, counted.tallies)
+    formats = context.inputs[SOURCES].read(["format"])["format"].to_pylist()
+    facts: Json = {"order": order, "smoothing": lm.smoothing, "by_lines": "lines" in formats}
+    if lm.heldout:
+        plain = estimate(cluster, context.scratch, Method(shape, chosen, [1] * order), counted)
+        words = Vocabulary(Tables(context.storage, tuple(files))[LM_VOCABULARY], settings.text)
+        model = Model(Tables(context.scratch, tuple(plain.files)), words, facts)
+        ((shares, history),) = cluster.map(partial(_fit, settings), [model])
+        chosen = [Smoothing(weight=share) for share in shares]
+        facts["heldout_perplexities"] = [10**-mean for mean in history]
+    if lm.heldout or lm.weights:
+        facts["weights"] = mixture([smoothing.weight for smoothing in chosen])
+    elif any(chosen[0].discounts):
+        facts["discounts"] = [list(smoothing.discounts) for smoothing in chosen]
+    method = Method(shape, chosen, [lm.min_count(n) for n in range(1, order + 1)])
+    written = estimate(cluster, context.storage, method, counted)
+    return Output(files + written.files, facts | written.stats, warnings)
+
+
+def _choose_words(
+    storage: Storage, scratch: Storage, settings: LmSettings, vocabulary: StoredTable
+) -> tuple[list[DataFile], StoredTable]:
+    with TableWriter(storage, LM_VOCABULARY) as words, TableWriter(scratch, _KNOWN) as known:
+        for rows in known_words(vocabulary, settings):
+            words.append(id=words.rows + np.arange(len(rows)), word=rows["word"])
+            known.append(id=rows["id"])
+    return words.files, StoredTable(scratch, _KNOWN, tuple(known.files))
+
+
+def _fit(settings: Settings, model: Model) -> tuple[list[float], list[float]]:
+    location, endpoint = settings.lm.heldout or "", settings.storage.endpoint
+    file = text_file(location, None, model.facts["by_lines"], endpoint)
+    encoded = Encoder(model.vocabulary, UNKNOWN).encode(read_texts(file, settings.input))
+    if not len(encoded.words):
+        raise InputError(f"{location} holds no word, so lm.heldout cannot fit any weight")
+    found = [likelihoods(model, windows) for windows in encoded.windows(model.shape, 1 << 30)]
+    return fit_shares(np.hstack(found), uniform_prob(model.shape))
+
+
+def _also_depends_on(settings: Settings) -> Json:
+    """It is worked out before Spark starts, and so is the place to refuse settings."""
+    check_method(settings.lm, settings.ngrams.order)
+    if not settings.lm.heldout:
+        return {}
+    file = one_file(settings.lm.heldout, settings.storage.endpoint)
+    if file.size_bytes > _HELD_OUT_MB << 20:
+        raise InputError(f"{file.location}: lm.heldout may have at most {_HELD_OUT_MB} MB")
+    return {"heldout_file": [file.size_bytes, file.modified_ns]}
+
+
+STAGE = Stage(
+    name="lm",
+    version=1,
+    settings=("ngrams", "lm"),
+    ignores=("ngrams.min_count",),
+    also_depends_on=_also_depends_on,
+    reads=(SOURCES, LIVE, TOKENS, SENTENCES, VOCABULARY, WORD_IDS),
+    writes=LM_TABLES,
+    run=run,
+)
