@@ -44,9 +44,10 @@ def tables_page():
     for stage in STAGES.values():
         yield f"## Written by {stage.name}\n"
         for table in stage.writes:
-            if table.name.startswith("ngrams_") and table.name != "ngrams_2":
+            family, _, order = table.name.rpartition("_")
+            if order.isdigit() and order != "3":
                 continue
-            title = "ngrams_1 to ngrams_6" if table.name == "ngrams_2" else table.name
+            title = f"{family}_1 to {family}_6" if order.isdigit() else table.name
             cut = f" Cut by {table.part}." if table.part else ""
             order = f" Sorted by {', '.join(table.key)}." if table.key else ""
             yield f"### {title}\n\n{table.description}{cut}{order}\n"

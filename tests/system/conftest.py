@@ -1,6 +1,11 @@
+import json
+import sys
+from pathlib import Path
+
+import pyspark
 import pytest
 
-from tests.system.processes import cli
+from tests.system.processes import REPOSITORY, cli, run
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +24,20 @@ def demo_root(demo):
 def no_java(tmp_path_factory):
     """An environment in which Spark cannot start."""
     return {"JAVA_HOME": tmp_path_factory.mktemp("no-java")}
+
+
+@pytest.fixture
+def submit(tmp_path):
+    home = tmp_path / "spark"  # workers write into Spark's home, so they get one of links
+    home.mkdir()
+    for name in ("bin", "jars", "python"):
+        (home / name).symlink_to(Path(pyspark.__file__).parent / name)
+    env = {"SPARK_HOME": home, "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    command = (home / "bin/spark-submit", "--master", "local-cluster[2,1,2048]")
+
+    def submit_job(job, *arguments):
+        script = REPOSITORY / "jobs" / f"{job}.py"
+        done = run(*command, script, *arguments, "--json", cwd=tmp_path, env=env)
+        return json.loads(done.stdout.splitlines()[-1])  # spark-submit adds standard error to it
+
+    return submit_job

@@ -1,15 +1,11 @@
 """The jobs under spark-submit, with executors in processes of their own, against local mode."""
 
-import json
-import sys
-from pathlib import Path
 
-import pyspark
 import pytest
 
 import corpusmill
 from tests.roots import ALL_TABLES, DEMO, Decoded, assert_same, stages_that
-from tests.system.processes import REPOSITORY, run
+from tests.system.processes import REPOSITORY
 
 JOBS = {
     "ingest": "ingest_documents",
@@ -25,23 +21,6 @@ JOBS = {
     "cooccurrence": "count_cooccurrences",
     "ppmi": "compute_ppmi",
 }
-
-
-@pytest.fixture
-def submit(tmp_path):
-    home = tmp_path / "spark"  # workers write into Spark's home, so they get one of links
-    home.mkdir()
-    for name in ("bin", "jars", "python"):
-        (home / name).symlink_to(Path(pyspark.__file__).parent / name)
-    env = {"SPARK_HOME": home, "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-    command = (home / "bin/spark-submit", "--master", "local-cluster[2,1,2048]")
-
-    def submit_job(job, *arguments):
-        script = REPOSITORY / "jobs" / f"{job}.py"
-        done = run(*command, script, *arguments, "--json", cwd=tmp_path, env=env)
-        return json.loads(done.stdout.splitlines()[-1])  # spark-submit adds standard error to it
-
-    return submit_job
 
 
 def decoded(root):
