@@ -22,7 +22,7 @@ from corpusmill.vectors import tables as vectors
 
 _MODULES = (corpus, index, graph, citations, vectors)
 _DECLARED = [value for module in _MODULES for value in vars(module).values()]
-_DECLARED += [*HOST.tables, *DOMAIN.tables, *NGRAMS.values(), *LM_TABLES]
+_DECLARED += [*HOST.tables, *DOMAIN.tables, *NGRAMS.values(), *LM_TABLES, *vectors.VECTORS.values()]
 TABLES = {table.name: table for table in _DECLARED if isinstance(table, Table)}
 
 log = logging.getLogger("corpusmill")

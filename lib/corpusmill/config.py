@@ -21,7 +21,13 @@ from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.typed import read_typed
 from corpusmill.text.settings import TextSettings
-from corpusmill.vectors.settings import CooccurrenceSettings, PpmiSettings
+from corpusmill.vectors.settings import (
+    CooccurrenceSettings,
+    GloveSettings,
+    PpmiSettings,
+    SvdSettings,
+    Word2vecSettings,
+)
 
 _FILE_SETTINGS = {
     "index.stopwords": ("english", "none"),
@@ -48,6 +54,9 @@ class Settings:
     lm: LmSettings = field(default_factory=LmSettings)
     cooccurrence: CooccurrenceSettings = field(default_factory=CooccurrenceSettings)
     ppmi: PpmiSettings = field(default_factory=PpmiSettings)
+    svd: SvdSettings = field(default_factory=SvdSettings)
+    word2vec: Word2vecSettings = field(default_factory=Word2vecSettings)
+    glove: GloveSettings = field(default_factory=GloveSettings)
     refresh: RefreshSettings = field(default_factory=RefreshSettings)
     storage: StorageSettings = field(default_factory=StorageSettings)
     spark: SparkSettings = field(default_factory=SparkSettings)

@@ -100,7 +100,7 @@ def test_they_run_only_on_request(root):
         "impact",
         "hosts",
         "domains",
-        "lm",
+        *("lm", "svd", "word2vec", "glove"),
     ]
 
 

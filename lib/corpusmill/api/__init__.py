@@ -1,22 +1,26 @@
 """The Python API. Results are the plain values that the command line prints with `--json`."""
 
-from corpusmill.api.asking import Corpus, analyze, open
+from corpusmill.api.asking import Corpus, analyze, open, open_vectors
 from corpusmill.api.building import build, refresh
 from corpusmill.api.evaluating import evaluate, search_topics
 from corpusmill.api.language import LanguageModel, open_lm
 from corpusmill.api.scoring import import_arpa, score_corpus
 from corpusmill.api.upkeep import gc, rollback, verify
+from corpusmill.api.vectors import WordVectors, import_vectors
 
 __all__ = [
     "Corpus",
     "LanguageModel",
+    "WordVectors",
     "analyze",
     "build",
     "evaluate",
     "gc",
     "import_arpa",
+    "import_vectors",
     "open",
     "open_lm",
+    "open_vectors",
     "refresh",
     "rollback",
     "score_corpus",

@@ -1,7 +1,6 @@
 """Asking a snapshot, or an analyzer."""
 
 import logging
-import os
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,8 @@ import pyarrow as pa
 
 from corpusmill import catalog
 from corpusmill.api.exporting import TermStatistics, positive
+from corpusmill.api.folders import Location
+from corpusmill.api.vectors import WordVectors
 from corpusmill.config import Settings, endpoint_in, read_config
 from corpusmill.errors import InputError
 from corpusmill.graph.citation_tables import IMPACT
@@ -22,15 +23,16 @@ from corpusmill.store.locations import absolute
 from corpusmill.store.records import read_record
 from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot, load_snapshot
 from corpusmill.store.storage import Storage
+from corpusmill.vectors.collocations import collocations
 from corpusmill.vectors.reader import describe_pair, similar_words
+from corpusmill.vectors.space import Space
+from corpusmill.vectors.tables import VECTORS
 
 if TYPE_CHECKING:
     from corpusmill.graph.local_hits import LocalHits
 
 RELATIONS = ("cosine", "hits", "cocitation", "coupling")
 _ASKING_SETTINGS = ("search.", "storage.", "citations.max_degree")
-
-Location = str | os.PathLike[str]
 
 log = logging.getLogger("corpusmill")
 
@@ -40,6 +42,31 @@ def open(
 ) -> "Corpus":
     """A snapshot of a root, by default the latest. `settings` are never saved."""
     return Corpus(root, snapshot=snapshot, settings=settings)
+
+
+def open_vectors(
+    source: Location,
+    vectors: str | None = None,
+    *,
+    snapshot: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> WordVectors:
+    """Those in a folder that `import_vectors` wrote, or a root's `svd`, `word2vec` or `glove`."""
+    if not (space := imported_vectors(source, settings)):
+        return WordVectors(open(source, snapshot=snapshot, settings=settings)._space(vectors))
+    if vectors or snapshot:
+        raise InputError(f"{source} holds imported vectors only, and no other kind or snapshot")
+    return WordVectors(space)
+
+
+def imported_vectors(folder: Location, settings: Mapping[str, Any] | None) -> Space | None:
+    storage = _storage_of(folder, settings)
+    if storage.is_file():
+        raise InputError(
+            f"{storage.location} is a file. For a file of vectors, first run: "
+            f"corpusmill import-vectors {folder} --out FOLDER"
+        )
+    return Space.in_folder(storage)
 
 
 def analyze(
@@ -210,10 +237,32 @@ class Corpus(TermStatistics):
         return describe_pair(self._snapshot("ppmi"), word, context)
 
     def similar(self, word: str, k: int = 10, *, vectors: str = "ppmi") -> list[dict[str, Any]]:
-        """The k words whose vectors have the largest cosine with this word's."""
-        if vectors != "ppmi":
-            raise InputError(f"there are no {vectors!r} vectors. Choose from: ppmi")
-        return similar_words(self._snapshot("ppmi"), word, positive(k))
+        """The k words whose vectors have the largest cosine with this word's.
+
+        `vectors` is ppmi, svd, word2vec, glove, or a folder that `import_vectors` wrote.
+        """
+        if vectors == "ppmi":
+            return similar_words(self._snapshot("ppmi"), word, positive(k))
+        return WordVectors(self._space(vectors)).similar(word, k)
+
+    def collocations(self, k: int = 10, *, min_count: float = 10) -> list[dict[str, Any]]:
+        """Words, count and PMI of the k pairs with the highest PMI, of those seen so often."""
+        return collocations(self._snapshot("cooccurrence"), positive(k), min_count)
+
+    def _space(self, vectors: str | None) -> Space:
+        if vectors is None:
+            built = [kind for kind in VECTORS if kind in self._snapshot().stages] or ["word2vec"]
+            if len(built) > 1:
+                raise InputError(f"the root has {' and '.join(built)}. Choose with --vectors.")
+            (vectors,) = built
+        if vectors in VECTORS:
+            return Space.of(self._snapshot(vectors), vectors)
+        if space := imported_vectors(vectors, {"storage.endpoint": self._endpoint()}):
+            return space
+        raise InputError(
+            f"there are no {vectors!r} vectors for this. Choose from: {', '.join(VECTORS)}, "
+            "or a folder from `corpusmill import-vectors`"
+        )
 
     @cached_property
     def _local_hits(self) -> "LocalHits":

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from corpusmill.api.asking import Location
+from corpusmill.api.folders import Location
 from corpusmill.config import read_config
 from corpusmill.errors import InputError
 from corpusmill.store.locations import absolute

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from corpusmill.api.asking import Corpus, Location
+from corpusmill.api.asking import Corpus
+from corpusmill.api.folders import Location
 from corpusmill.config import flatten
 from corpusmill.errors import InputError
 from corpusmill.store.locations import absolute

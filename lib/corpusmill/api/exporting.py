@@ -9,16 +9,20 @@ from corpusmill.config import Settings
 from corpusmill.errors import InputError
 from corpusmill.store.locations import absolute
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.vectors.space import Space
+from corpusmill.vectors.tables import VECTORS
 
 if TYPE_CHECKING:
     from corpusmill.search.searcher import Searcher
 
-_OPTIONS = {
+_OPTIONS: dict[str, tuple[str, ...]] = {
     "matrix": ("tf", "idf"),
     "ciff": (),
     "graph": ("level",),
     "graphml": ("level", "k", "ids"),
     "arpa": (),
+    **dict.fromkeys(VECTORS, ()),
+    "document-vectors": ("vectors", "pooling"),
 }
 EXPORT_KINDS = tuple(_OPTIONS)
 SUBGRAPH_NODES = 1000
@@ -35,6 +39,9 @@ class TermStatistics(ABC):
 
     @abstractmethod
     def _snapshot(self, answering: str | None = None) -> Snapshot: ...
+
+    @abstractmethod
+    def _space(self, vectors: str | None) -> Space: ...
 
     def top_terms(self, by: str = "df", k: int = 10) -> dict[str, Any]:
         """The k `terms` with the largest df, cf, idf or information.
@@ -70,6 +77,8 @@ class TermStatistics(ABC):
         level: str | None = None,
         k: int | None = None,
         ids: str | Sequence[str] | None = None,
+        vectors: str | None = None,
+        pooling: str | None = None,
     ) -> dict[str, Any]:
         """Write the document-term `matrix`, the index as `ciff`, the `graph`, or some as `graphml`.
 
@@ -77,14 +86,17 @@ class TermStatistics(ABC):
         and `idf` (plain, smoothed or none). A graph goes to a folder, and takes `level` (page, host
         or domain). The first of each is the default. GraphML takes `level` too, and holds the `k`
         nodes of highest PageRank, or `ids` and their best neighbours up to k nodes in all.
-        `arpa` is the language model, compressed if the name ends in .gz.
+        `arpa` is the language model, compressed if the name ends in .gz. `svd`, `word2vec` and
+        `glove` are word vectors in word2vec's text form, or its binary one for .bin.
+        `document-vectors` go to Parquet, and take `vectors` and `pooling` (mean or sum).
         Only an export of the same kind is overwritten.
         """
         if kind not in EXPORT_KINDS:
             raise InputError(f"cannot export {kind!r}. Choose from: {', '.join(EXPORT_KINDS)}")
         if kind != "matrix" and (tf or idf):
             raise InputError(f"tf and idf weight a matrix, and do not apply to {kind}")
-        for name, value in {"level": level, "k": k, "ids": ids}.items():
+        given = {"level": level, "k": k, "ids": ids, "vectors": vectors, "pooling": pooling}
+        for name, value in given.items():
             if value is not None and name not in _OPTIONS[kind]:
                 kinds = " and ".join(other for other in _OPTIONS if name in _OPTIONS[other])
                 raise InputError(f"the option {name} applies to {kinds}, and not to {kind}")
@@ -93,6 +105,10 @@ class TermStatistics(ABC):
             figures = self._export_graph(location, level or "page")
         elif kind == "graphml":
             figures = self._export_graphml(location, level or "page", k, ids)
+        elif kind in VECTORS:
+            figures = self._export_words(location, self._space(kind))
+        elif kind == "document-vectors":
+            figures = self._export_documents(location, self._space(vectors), pooling or "mean")
         elif kind == "arpa":
             figures = self._export_arpa(location)
         else:
@@ -128,6 +144,25 @@ class TermStatistics(ABC):
         model = Model.of(self._snapshot("lm"))
         size_bytes = write_export(arpa_format(model, location), location, self._endpoint())
         return {"ngrams": sum(model.ngrams), "bytes": size_bytes}
+
+    def _export_words(self, location: str, space: Space) -> dict[str, Any]:
+        from corpusmill.export.output import write_export
+        from corpusmill.export.vectors import word2vec_format
+
+        size_bytes = write_export(word2vec_format(space, location), location, self._endpoint())
+        return {"words": space.stored.rows, "dimensions": space.dimensions, "bytes": size_bytes}
+
+    def _export_documents(self, location: str, space: Space, pooling: str) -> dict[str, Any]:
+        from corpusmill.export.output import write_export
+        from corpusmill.export.vectors import document_vectors_format
+        from corpusmill.vectors.documents import document_vectors
+
+        snapshot = self._snapshot()
+        batches = document_vectors(space, snapshot.tables("ingest"), pooling)
+        format = document_vectors_format(space.dimensions, batches)
+        size_bytes = write_export(format, location, self._endpoint())
+        documents = snapshot.manifest("ingest").output.stats["records"]["kept"]
+        return {"documents": documents, "dimensions": space.dimensions, "bytes": size_bytes}
 
     def _export_graph(self, location: str, level: str) -> dict[str, Any]:
         from corpusmill.export.web_graph import write_web_graph

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from corpusmill.api.asking import Corpus, Location
+from corpusmill.api.asking import Corpus
 from corpusmill.api.exporting import positive
+from corpusmill.api.folders import Location
 from corpusmill.config import Settings, flatten
 from corpusmill.errors import InputError
 from corpusmill.lm import predict

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from corpusmill.api.asking import Corpus, Location
+from corpusmill.api.asking import Corpus
 from corpusmill.api.building import build, locations
+from corpusmill.api.folders import Location, empty_folder
 from corpusmill.api.language import load_model, warn_of_ignored
 from corpusmill.config import Settings, flatten, read_config
 from corpusmill.corpus.segments import segments_with
@@ -77,7 +78,7 @@ def score_corpus(
         if stupid_backoff
         else load_model(model, snapshot, endpoint)
     )
-    folder, sources = _empty_folder(output, endpoint), locations(inputs)
+    folder, sources = empty_folder(output, chosen), locations(inputs)
     root = _root_among(sources, endpoint)
     own_root = f"{folder.location}/{_WORK}/root"
     reading: dict[str, Any] = {
@@ -139,7 +140,7 @@ def import_arpa(
             "the file does not say how its text was cut, so text will be split at whitespace, "
             "with its case and punctuation. If the model was trained otherwise, set text.tokenizer."
         )
-    folder = _empty_folder(out, endpoint)
+    folder = empty_folder(out, chosen)
     with _job(folder, chosen, spark) as (cluster, scratch):
         output = converting.import_arpa(cluster, source, scratch, scratch)
         for written in output.files:
@@ -148,15 +149,6 @@ def import_arpa(
     for warning in output.warnings:
         log.warning("%s", warning)
     return {"output": folder.location, **{key: output.stats[key] for key in ("order", "ngrams")}}
-
-
-def _empty_folder(location: Location, endpoint: str | None) -> Storage:
-    folder = Storage(absolute(location), endpoint)
-    names = [name for name in folder.names("") if not name.startswith(".")]
-    if folder.is_file() or names:
-        found = f"not empty (found: {', '.join(names[:5])})" if names else "a file"
-        raise InputError(f"{folder.location} is {found}. Name a new or empty folder.")
-    return folder
 
 
 def _root_among(sources: list[str], endpoint: str | None) -> str | None:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from corpusmill import integrity
-from corpusmill.api.asking import Corpus, Location
+from corpusmill.api.asking import Corpus
+from corpusmill.api.folders import Location
 from corpusmill.config import Settings, endpoint_in
 from corpusmill.errors import InputError
 from corpusmill.store.garbage import collect_garbage

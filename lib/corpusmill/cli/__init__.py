@@ -2,7 +2,16 @@
 
 import click
 
-from corpusmill.cli import asking, building, evaluating, exporting, language, searching, upkeep
+from corpusmill.cli import (
+    asking,
+    building,
+    evaluating,
+    exporting,
+    language,
+    searching,
+    upkeep,
+    vectors,
+)
 from corpusmill.version import __version__
 
 
@@ -15,7 +24,7 @@ def main() -> None:
     """
 
 
-for module in (building, asking, searching, evaluating, language, exporting, upkeep):
+for module in (building, asking, searching, evaluating, language, vectors, exporting, upkeep):
     for command in module.COMMANDS:
         main.add_command(command)
 

@@ -98,16 +98,6 @@ def ppmi(corpus: api.Corpus, word: str, context: str) -> Any:
     return corpus.ppmi(word, context)
 
 
-@command(printing.table)
-@opened
-@click.argument("word")
-@click.option("--vectors", type=click.Choice(["ppmi"]), default="ppmi", show_default=True)
-@how_many
-def similar(corpus: api.Corpus, word: str, vectors: str, k: int) -> Any:
-    """List the words that occur in the most similar contexts."""
-    return corpus.similar(word, k, vectors=vectors)
-
-
 @command(printing.analysis)
 @click.argument("text")
 @click.option("--root", help="Analyze as this root's index does.")
@@ -117,4 +107,4 @@ def analyze(text: str, root: str | None, config: str | None, settings: Json) -> 
     return api.analyze(text, root=root, config=config, settings=settings)
 
 
-COMMANDS = (analyze, status, rejects, tables, term, ranks, impact, ngram, ppmi, similar)
+COMMANDS = (analyze, status, rejects, tables, term, ranks, impact, ngram, ppmi)

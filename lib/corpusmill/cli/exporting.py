@@ -15,7 +15,10 @@ from corpusmill.graph.levels import LEVELS
 from corpusmill.store.records import Json
 
 
-def _terms(result: Json) -> Iterator[str]:
+def _terms(result: Json | list[Json]) -> Iterator[str]:
+    if isinstance(result, list):
+        yield from printing.table(result)
+        return
     yield from printing.table(result["terms"])
     if result["mutual_information"] is not None:
         yield f"I(D;T) = {result['mutual_information']:.6g} nats"
@@ -52,10 +55,13 @@ def _degrees(result: Json) -> Iterator[str]:
 
 @command(_terms)
 @opened
-@click.option("--by", default="df", metavar="df|cf|idf|information", show_default=True)
+@click.option("--by", default="df", metavar="df|cf|idf|information|pmi", show_default=True)
 @how_many
-def top(corpus: api.Corpus, by: str, k: int) -> Any:
-    """List the commonest, rarest or most informative terms."""
+@click.option("--min-count", default=10.0, show_default=True, help="For pmi, of a pair.")
+def top(corpus: api.Corpus, by: str, k: int, min_count: float) -> Any:
+    """List the commonest, rarest or most informative terms, or collocations by PMI."""
+    if by == "pmi":
+        return corpus.collocations(k, min_count=min_count)
     return corpus.top_terms(by, k)
 
 
@@ -94,8 +100,10 @@ def degrees(corpus: api.Corpus, level: str) -> Any:
 @click.option(
     "--id", "ids", multiple=True, metavar="ID", help="For GraphML, a node with its neighbours."
 )
+@click.option("--vectors", metavar="KIND", help="For document-vectors: a stage, or a folder.")
+@click.option("--pooling", metavar="NAME", help="For document-vectors: mean (default) or sum.")
 def export(corpus: api.Corpus, kind: str, output: str, ids: tuple[str, ...], **options: Any) -> Any:
-    """Write the document-term matrix, the index (ciff), the links, or the model (arpa)."""
+    """Write the document-term matrix, the index (ciff), links, a model (arpa) or vectors."""
     return corpus.export(kind, output, ids=ids or None, **options)
 
 

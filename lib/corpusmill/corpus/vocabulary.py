@@ -1,12 +1,15 @@
 """Between the words that a user types and the ids of one snapshot."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from corpusmill.corpus.tables import VOCABULARY
 from corpusmill.errors import InputError
+from corpusmill.store.arrays import Array
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.settings import TextSettings
@@ -31,6 +34,17 @@ class Vocabulary:
 
     def words_of(self, ids: Any) -> list[str]:
         return self.stored.values("word", np.asarray(ids))
+
+
+def places_among(listed: Array, ids: Array, missing: int) -> Array:
+    """The place of each id among sorted ones."""
+    places = np.searchsorted(listed, ids)
+    return np.where(np.append(listed, -2)[places] == ids, places, missing).astype(np.int32)
+
+
+def near_spellings(word: str, known: Iterable[str]) -> str:
+    near = get_close_matches(word.lower()[:100], known, 5, 0.7)
+    return f"Near spellings: {', '.join(near)}" if near else "No word is spelt like it."
 
 
 def one_word(text: str, found: list[str]) -> str:

@@ -1,13 +1,18 @@
-"""One figure of the precision-recall, 11-point and ROC curves of several systems."""
+"""Figures: the curves of retrieval systems, and words in two dimensions."""
 
 import io
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation.files import writing
 from corpusmill.evaluation.outcome import RECALL_LEVELS
+from corpusmill.store.arrays import Array
 from corpusmill.store.records import Json
 
 _TEXT_AS_IT_IS = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}
@@ -20,21 +25,34 @@ def plot_format(location: str) -> str:
     return extension
 
 
-def write_plot(location: str, systems: Mapping[str, Json]) -> None:
-    """There is a ROC panel only where the size of the collection is known."""
+@contextmanager
+def _figure(location: str, width: float, height: float) -> Iterator[Any]:
     import matplotlib
     from matplotlib.figure import Figure
 
+    image, format = io.BytesIO(), plot_format(location)
+    with matplotlib.rc_context(_TEXT_AS_IT_IS), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=(width, height), layout="constrained")
+        yield figure
+        figure.savefig(image, format=format, dpi=150)
+    with writing(location) as stream:
+        stream.write(image.getvalue())
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def write_plot(location: str, systems: Mapping[str, Json]) -> None:
+    """There is a ROC panel only where the size of the collection is known."""
     panels = [
         ("Precision and recall at each rank", "Recall", "Precision"),
         ("11-point interpolated precision", "Recall", "Precision"),
     ]
     if any(curves["false_positive_rate"] is not None for curves in systems.values()):
         panels.append(("ROC", "False positive rate", "Recall"))
-    image = io.BytesIO()
-    with matplotlib.rc_context(_TEXT_AS_IT_IS), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(figsize=(4.5 * len(panels), 4.8), layout="constrained")
+    with _figure(location, 4.5 * len(panels), 4.8) as figure:
         axes = figure.subplots(1, len(panels))
         for panel, (title, x, y) in zip(axes, panels, strict=True):
             panel.set(title=title, xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
@@ -49,7 +67,23 @@ def write_plot(location: str, systems: Mapping[str, Json]) -> None:
         blanks = ["-"] * len(systems)
         legend = figure.legend(axes[1].lines, blanks, loc="outside lower center", ncols=4)
         for text, name in zip(legend.get_texts(), systems, strict=True):
-            text.set_text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in name))
-        figure.savefig(image, format=plot_format(location), dpi=150)
-    with writing(location) as stream:
-        stream.write(image.getvalue())
+            text.set_text(_printable(name))
+
+
+def plot_words(location: str, words: Sequence[str], vectors: Array) -> Array:
+    """Returns the points, on the two directions in which these words differ most."""
+    centred = np.pad(vectors - vectors.mean(axis=0), ((0, 0), (0, 1)))
+    points = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:2].T
+    with _figure(location, 7, 6) as figure:
+        axes = figure.subplots()
+        axes.set(
+            xlabel="First principal component",
+            ylabel="Second",
+            aspect="equal",
+            adjustable="datalim",
+        )
+        axes.margins(0.12)
+        axes.scatter(*points.T, s=14)
+        for word, point in zip(words, points, strict=True):
+            axes.annotate(_printable(word), point, (4, 4), textcoords="offset points")
+    return points

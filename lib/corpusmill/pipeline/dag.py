@@ -10,6 +10,7 @@ from corpusmill.stages import (
     citations,
     cooccurrence,
     domains,
+    glove,
     graph,
     hits,
     hosts,
@@ -22,8 +23,10 @@ from corpusmill.stages import (
     norms,
     pagerank,
     ppmi,
+    svd,
     tokenize,
     vocabulary,
+    word2vec,
 )
 from corpusmill.stages.stage import Stage
 
@@ -32,9 +35,11 @@ _MODULES = (
     *(graph, pagerank, hits, adjacency, anchors, citations, impact),
     *(hosts, domains),
     *(vocabulary, ngrams, lm, cooccurrence, ppmi),
+    *(svd, word2vec, glove),
 )
 STAGES: dict[str, Stage] = {module.STAGE.name: module.STAGE for module in _MODULES}
-_ON_REQUEST = ("norms", "anchors", "citations", "impact", "hosts", "domains", "lm")
+_ON_REQUEST: tuple[str, ...] = ("norms", "anchors", "citations", "impact", "hosts", "domains")
+_ON_REQUEST += ("lm", "svd", "word2vec", "glove")
 DEFAULT_STAGES = [name for name in STAGES if name not in _ON_REQUEST]
 WRITER_OF = {table.name: stage.name for stage in STAGES.values() for table in stage.writes}
 

@@ -56,8 +56,9 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any) -> list[Json]:
-    """Stages that are behind are left out, since they are known to differ."""
-    storage, current = snapshot.storage, [s for s in snapshot.stages if s not in snapshot.behind]
+    """Stages that are behind or not exact are left out, since they are known to differ."""
+    storage = snapshot.storage
+    current = [s for s in snapshot.stages if s not in snapshot.behind and STAGES[s].exact]
     built = {"ingest": snapshot.manifest("ingest")}
     folder = f"scratch/{new_run_id()}"
     root, scratch = (

@@ -26,6 +26,8 @@ from corpusmill.store.runs import last_run, new_run_id, record_run
 from corpusmill.store.snapshot import MARKER, Snapshot
 from corpusmill.store.storage import Storage
 
+_SHOWN_STATS = ("residuals", "losses", "singular_values")
+
 log = logging.getLogger("corpusmill")
 
 
@@ -113,8 +115,7 @@ class _Run:
             files = manifest.output.files
             size_bytes = sum(file.size_bytes for file in files)
             figures = {"rows": sum(file.rows for file in files), "bytes": size_bytes}
-            if "residuals" in manifest.output.stats:
-                figures["residuals"] = manifest.output.stats["residuals"]
+            figures |= {k: v for k, v in manifest.output.stats.items() if k in _SHOWN_STATS}
             self._stages[name] |= {"state": "built", "seconds": manifest.seconds, **figures}
             log.info(
                 "%s %s done in %.1f s, %.1f MB", place, name, manifest.seconds, size_bytes / 1e6

@@ -1,8 +1,9 @@
-"""Single files, for work that needs no root: held-out text, perplexity and ARPA models."""
+"""Single files, for work that needs no root: held-out text, perplexity and imports."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from io import BufferedReader
+from typing import Any
 
 import pyarrow as pa
 
@@ -30,7 +31,7 @@ def text_file(
 
 
 @contextmanager
-def opened(file: SourceFile) -> Iterator[IO[bytes]]:
+def opened(file: SourceFile) -> Iterator["BufferedReader[Any]"]:
     """Decompressed."""
     try:
         with open_split(Split(file), InputSettings()) as reading:

@@ -44,6 +44,14 @@ class Cluster:
     def slots(self) -> int:
         return self.context.defaultParallelism
 
+    def slots_of_each(self, tasks: int) -> int:
+        """In local mode, a few tasks may use the cores and memory of the idle slots too."""
+        is_local = re.fullmatch(r"local(\[.*\])?", self.context.master or "")
+        return max(self.slots // tasks, 1) if is_local else 1
+
+    def cores_of_each(self, tasks: int) -> int:
+        return self.slots_of_each(tasks) * int(self.context.getConf().get("spark.task.cpus", "1"))
+
     def partitions_for(self, size_bytes: int) -> int:
         """Enough key ranges to keep every slot busy and each range within the budget."""
         if self._forced_partitions:

@@ -1,5 +1,6 @@
 """Weigh pairs by positive PMI. The pair table is symmetric, so one pass gives both orders."""
 
+from collections.abc import Callable
 from functools import partial
 from math import fsum
 
@@ -8,22 +9,40 @@ import numpy as np
 from corpusmill.config import Settings
 from corpusmill.spark.context import StageContext
 from corpusmill.stages.stage import Stage
-from corpusmill.store.arrays import to_numpy
+from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.vectors.lookup import WordValues
-from corpusmill.vectors.ppmi import ppmi_bits
+from corpusmill.vectors.ppmi import ppmi_bits, tfidf_weights
 from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS, PPMI, PPMI_BY_CONTEXT, PPMI_NORMS
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    cluster, smoothing = context.cluster, settings.ppmi.smoothing
-    marginals = context.inputs[MARGINALS]
+    cluster, own, marginals = context.cluster, settings.ppmi, context.inputs[MARGINALS]
     word_ranges = [marginals.only([file]) for file in marginals.files]
-    smoothed_sum = fsum(cluster.map(partial(_smoothed_sum, smoothing), word_ranges))
-    weigh = partial(_weigh, context.inputs, smoothing, smoothed_sum, cluster.budget_bytes)
-    return Output(files_of(cluster.map(weigh, word_ranges)))
+    if own.weighting == "tfidf":
+        counted = cluster.map(
+            partial(_count_contexts, context.scratch, context.inputs), word_ranges
+        )
+        figures = StoredTable(context.scratch, MARGINALS, tuple(files_of(counted)))
+        weights = partial(tfidf_weights, marginals.rows, context.stats["cooccurrence"]["scale"])
+    else:
+        smoothed_sum = fsum(cluster.map(partial(_smoothed_sum, own.smoothing), word_ranges))
+        weights = partial(ppmi_bits, smoothing=own.smoothing, smoothed_sum=smoothed_sum / own.shift)
+        figures = marginals
+    weigh = partial(_weigh, context.inputs, figures, weights, cluster.budget_bytes)
+    return Output(files_of(cluster.map(weigh, [figures.only([file]) for file in figures.files])))
+
+
+def _count_contexts(scratch: Storage, inputs: Tables, own: StoredTable) -> Output:
+    """Marginals with the number of each word's pairs in place of their sum."""
+    words, sizes = own.array("word"), np.zeros(own.rows, np.int64)
+    for rows in inputs[COOCCURRENCE].scan(own.files[0].first, own.files[0].last, ["word"]):
+        found, counts = np.unique(to_numpy(rows["word"]), return_counts=True)
+        sizes[np.searchsorted(words, found)] += counts
+    return Output(write_table(scratch, MARGINALS, word=words, total=sizes))
 
 
 def _smoothed_sum(smoothing: float, marginals: StoredTable) -> float:
@@ -31,11 +50,15 @@ def _smoothed_sum(smoothing: float, marginals: StoredTable) -> float:
 
 
 def _weigh(
-    inputs: Tables, smoothing: float, smoothed_sum: float, budget_bytes: int, own: StoredTable
+    inputs: Tables,
+    figures: StoredTable,
+    weights: Callable[[Array, Array, Array], Array],
+    budget_bytes: int,
+    own: StoredTable,
 ) -> Output:
     """The whole rows of the words in one file of the marginals."""
     storage, words, totals = inputs.storage, own.array("word"), own.array("total")
-    all_totals = WordValues(inputs[MARGINALS], budget_bytes // 2)
+    all_totals = WordValues(figures, budget_bytes // 2)
     squares = np.zeros(len(words))
     with TableWriter(storage, PPMI) as by_word, TableWriter(storage, PPMI_BY_CONTEXT) as by_context:
         for rows in inputs[COOCCURRENCE].scan(own.files[0].first, own.files[0].last):
@@ -45,12 +68,12 @@ def _weigh(
             mine = np.repeat(totals[near], np.diff(starts, append=len(word)))
             theirs = all_totals[other]
 
-            bits = ppmi_bits(counts, mine, theirs, smoothing, smoothed_sum)
+            bits = weights(counts, mine, theirs)
             squares[near] += np.add.reduceat(bits * bits, starts)
             kept = np.flatnonzero(bits > 0)
             by_word.append(word=word[kept], context=other[kept], ppmi=bits[kept])
 
-            bits = ppmi_bits(counts, theirs, mine, smoothing, smoothed_sum)
+            bits = weights(counts, theirs, mine)
             kept = np.flatnonzero(bits > 0)
             by_context.append(context=word[kept], word=other[kept], ppmi=bits[kept])
     kept = np.flatnonzero(squares)

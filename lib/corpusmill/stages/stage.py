@@ -26,3 +26,5 @@ class Stage:
     """Settings within those sections that do not."""
     also_depends_on: Callable[[Settings], Json] = lambda _: {}
     """Anything else that shapes it, such as the content of a file that a setting names."""
+    exact: bool = True
+    """Whether two runs give the same tables, so that a rebuild can check them."""

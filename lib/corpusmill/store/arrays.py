@@ -9,6 +9,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+LANES = 16
+"""The float32 values in a cache line, and in the widest vector register."""
+
 Array = NDArray[Any]
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -73,3 +76,26 @@ def run_starts(values: Array) -> Array:
     starts = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
+
+
+def in_lanes(length: int) -> int:
+    return -(-length // LANES) * LANES
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
+    """It starts at a cache line, so a row of LANES floats lies in one."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def to_lists(matrix: Array) -> pa.Array:
+    """A list of float32 for each row."""
+    offsets = to_arrow(np.arange(len(matrix) + 1) * matrix.shape[1], pa.int32())
+    return pa.ListArray.from_arrays(offsets, to_arrow(matrix.ravel(), pa.float32()))
+
+
+def to_matrix(lists: Column) -> Array:
+    """The reverse, of at least one row."""
+    return to_numpy(contiguous(lists).flatten()).reshape(len(lists), -1)

@@ -1,1 +1,1 @@
-"""Word co-occurrence and PPMI."""
+"""Word co-occurrence, PPMI and word vectors."""

@@ -15,3 +15,8 @@ def ppmi_bits(
     bits = np.log2(counts * smoothed_sum / word_totals) - smoothing * np.log2(context_totals)
     bits[bits < _ROUNDING_BITS] = 0
     return bits
+
+
+def tfidf_weights(words: int, scale: int, counts: Array, _: Array, context_sizes: Array) -> Array:
+    """Each word's row is a document, so a context's df is the number of words that have it."""
+    return counts / scale * np.log(words / context_sizes)

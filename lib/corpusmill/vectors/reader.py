@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corpusmill.corpus.vocabulary import Vocabulary, one_word
+from corpusmill.corpus.vocabulary import Vocabulary, near_spellings, one_word
 from corpusmill.errors import InputError
 from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable
@@ -35,7 +35,9 @@ def similar_words(snapshot: Snapshot, text: str, k: int) -> list[Json]:
     word = one_word(text, vocabulary.tokens(text))
     word_id = vocabulary.id_of(word)
     if word_id is None:
-        raise InputError(f"{word!r} does not occur in the body of any document")
+        known = (w for rows in vocabulary.stored.batches(["word"]) for w in rows[0].to_pylist())
+        hint = near_spellings(word, known)
+        raise InputError(f"{word!r} does not occur in the body of any document. {hint}")
     row = list(tables[PPMI].scan((word_id,), (word_id,)))
     if not row:
         least = snapshot.section("cooccurrence", "cooccurrence", "ppmi")["min_count"]

@@ -1,4 +1,4 @@
-"""The tables of word pairs."""
+"""The tables of word pairs and word vectors."""
 
 import pyarrow as pa
 
@@ -29,7 +29,7 @@ MARGINALS = Table(
 PPMI = Table(
     "ppmi",
     "The pairs whose PMI is positive.",
-    (_WORD, _CONTEXT, column("ppmi", pa.float64(), "In bits.")),
+    (_WORD, _CONTEXT, column("ppmi", pa.float64(), "In bits; or the tf-idf weight.")),
     key=("word", "context"),
     group_rows=_PAIR_GROUP_ROWS,
 )
@@ -46,4 +46,30 @@ PPMI_NORMS = Table(
     (_WORD, column("norm", pa.float64(), "The L2 length of its row in `ppmi`.")),
     key=("word",),
     group_rows=1 << 14,
+)
+
+_VECTOR = column("vector", pa.list_(pa.float32()), "Not scaled to unit length.")
+
+
+def _vectors(kind: str, description: str) -> Table:
+    columns = (
+        column("word", pa.string(), "The word."),
+        column("rank", pa.int64(), "Lower for a commoner word, or one earlier in its file."),
+        _VECTOR,
+    )
+    return Table(f"{kind}_vectors", description, columns, group_rows=1 << 12)
+
+
+VECTORS = {
+    "word2vec": _vectors("word2vec", "The input vectors; with subwords, their means."),
+    "svd": _vectors("svd", "The rows of U, scaled by a power of the singular values."),
+    "glove": _vectors("glove", "The sum of each word's two vectors."),
+}
+IMPORTED = _vectors("imported", "Vectors from a file.")
+SUBWORD_VECTORS = Table(
+    "subword_vectors",
+    "With `word2vec.subwords`, the character n-grams of the words.",
+    (column("ngram", pa.string(), "A space stands for the start or end of a word."), _VECTOR),
+    key=("ngram",),
+    group_rows=1 << 10,
 )

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.config import Settings
+from corpusmill.corpus.commonest import commonest_words
 from corpusmill.corpus.tables import LIVE, SENTENCES, SOURCES, TOKENS, VOCABULARY, WORD_IDS
 from corpusmill.corpus.vocabulary import Vocabulary
 from corpusmill.errors import InputError
 from corpusmill.lm.adjust import Adjuster
-from corpusmill.lm.cap import known_words
 from corpusmill.lm.encoding import Encoder
 from corpusmill.lm.interpolate import uniform_prob
 from corpusmill.lm.join import likelihoods
@@ -67,7 +67,7 @@ def _choose_words(
     storage: Storage, scratch: Storage, settings: LmSettings, vocabulary: StoredTable
 ) -> tuple[list[DataFile], StoredTable]:
     with TableWriter(storage, LM_VOCABULARY) as words, TableWriter(scratch, _KNOWN) as known:
-        for rows in known_words(vocabulary, settings):
+        for rows in commonest_words(vocabulary, settings.min_count(1), settings.max_vocabulary):
             words.append(id=words.rows + np.arange(len(rows)), word=rows["word"])
             known.append(id=rows["id"])
     return words.files, StoredTable(scratch, _KNOWN, tuple(known.files))

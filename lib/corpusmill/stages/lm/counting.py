@@ -10,8 +10,9 @@ import numpy as np
 from corpusmill.blocks.counts import Counts
 from corpusmill.corpus.segments import Segment, segments_with, sentence_runs
 from corpusmill.corpus.tables import TOKENS, WORD_IDS
+from corpusmill.corpus.vocabulary import places_among
 from corpusmill.lm.adjust import HIGHEST_COUNT, Adjuster, Context
-from corpusmill.lm.symbols import FIRST_WORD, UNKNOWN, Shape
+from corpusmill.lm.symbols import FIRST_WORD, UNKNOWN_ID, Shape
 from corpusmill.lm.windows import count_windows, window_bytes
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks, spread
@@ -85,11 +86,9 @@ def count(context: StageContext, adjuster: Adjuster, known: StoredTable) -> Coun
 
 
 def _sentences(known: StoredTable, segment: Segment, most: int | None) -> tuple[Array, Array]:
-    ids, listed = segment[WORD_IDS].array("id"), known.array("id")
-    ranks = np.searchsorted(listed, ids)
-    symbols = np.where(np.append(listed, -2)[ranks] == ids, ranks + FIRST_WORD, UNKNOWN)
+    ids = places_among(known.array("id"), segment[WORD_IDS].array("id"), UNKNOWN_ID)
     codes, lengths = segment.live_bodies(most)
-    return symbols.astype(np.int32).take(codes), lengths
+    return (ids + FIRST_WORD).take(codes), lengths
 
 
 def _sample(shape: Shape, known: StoredTable, segment: Segment) -> Counts:

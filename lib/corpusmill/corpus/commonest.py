@@ -1,4 +1,4 @@
-"""Which words a language model knows: the commonest, and of equal ones the first in byte order."""
+"""Which words a model knows: the commonest, and of equal ones the first in byte order."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,13 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.lm.settings import LmSettings
 from corpusmill.store.arrays import to_arrow, to_numpy
 from corpusmill.store.reader import StoredTable
 
 
-def known_words(vocabulary: StoredTable, settings: LmSettings) -> Iterator[pa.Table]:
-    least, ties = _threshold(vocabulary, settings)
+def commonest_words(
+    vocabulary: StoredTable, min_count: int, most: int | None
+) -> Iterator[pa.Table]:
+    least, ties = _threshold(vocabulary, min_count, most)
     for rows in vocabulary.batches():
         counts = to_numpy(rows["count"])
         tied = counts == least
@@ -20,9 +21,8 @@ def known_words(vocabulary: StoredTable, settings: LmSettings) -> Iterator[pa.Ta
         ties -= int(tied.sum())
 
 
-def _threshold(vocabulary: StoredTable, settings: LmSettings) -> tuple[int, int]:
+def _threshold(vocabulary: StoredTable, least: int, room: int | None) -> tuple[int, int]:
     """The least count of a known word, and how many words may have it."""
-    least, room = settings.min_count(1), settings.max_vocabulary
     if room is not None:
         words = Counter[int]()
         for rows in vocabulary.batches(["count"]):

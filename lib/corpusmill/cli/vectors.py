@@ -1,0 +1,109 @@
+"""The commands for word vectors. None of them starts Java."""
+
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any
+
+import click
+
+from corpusmill import api
+from corpusmill.cli import printing
+from corpusmill.cli.asking import how_many
+from corpusmill.cli.command import command
+from corpusmill.store.records import Json
+
+_KINDS = "svd, word2vec, glove, or a folder from import-vectors."
+
+
+def _source(help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        function = click.option("--vectors", metavar="KIND", help=help)(function)
+        function = click.option(
+            "--snapshot", type=click.IntRange(1), help="By default the latest."
+        )(function)
+        return click.argument("root")(function)
+
+    return decorate
+
+
+def _opened(ask: Callable[..., Any]) -> Callable[..., Any]:
+    @_source(f"{_KINDS} By default the only one that is built.")
+    @wraps(ask)
+    def run(
+        root: str, vectors: str | None, snapshot: int | None, settings: Json, **own: Any
+    ) -> Any:
+        return ask(api.open_vectors(root, vectors, snapshot=snapshot, settings=settings), **own)
+
+    return run
+
+
+def _evaluation(results: Json) -> Iterator[str]:
+    shown = ("measure", "score", "covered", "total", "coverage")
+    return printing.table(
+        [{"file": f, **{key: r[key] for key in shown}} for f, r in results.items()]
+    )
+
+
+def _imported(result: Json) -> Iterator[str]:
+    yield printing.harmless(
+        "Wrote {output}: {words:,} words, {dimensions} dimensions.".format_map(result)
+    )
+
+
+@command(printing.table)
+@_source(f"ppmi (the default for a root), {_KINDS}")
+@click.argument("word")
+@how_many
+def similar(root: str, word: str, k: int, vectors: str | None, **options: Any) -> Any:
+    """List the words that occur in the most similar contexts."""
+    if vectors is None and api.asking.imported_vectors(root, options["settings"]):
+        return api.open_vectors(root, **options).similar(word, k)
+    return api.open(root, **options).similar(word, k, vectors=vectors or "ppmi")
+
+
+@command(printing.table)
+@_opened
+@click.argument("a")
+@click.argument("b")
+@click.argument("c")
+@how_many
+def analogy(vectors: api.WordVectors, a: str, b: str, c: str, k: int) -> Any:
+    """A is to B as C is to what?"""
+    return vectors.analogy(a, b, c, k)
+
+
+@command(printing.one_row)
+@_opened
+@click.argument("words", nargs=2)
+def similarity(vectors: api.WordVectors, words: tuple[str, str]) -> Any:
+    """Show the cosine of two words."""
+    return {"words": list(words), "score": vectors.similarity(*words)}
+
+
+@command(_evaluation, "eval-vectors")
+@_opened
+@click.argument("files", nargs=-1, required=True)
+@click.option("--limit", default=30_000, show_default=True, help="Analogies use so many words.")
+def evaluate(vectors: api.WordVectors, files: tuple[str, ...], limit: int) -> Any:
+    """Score vectors on files of judged word pairs, or of analogies."""
+    return {file: vectors.evaluate(file, limit=limit) for file in files}
+
+
+@command(printing.table, "plot-words")
+@_opened
+@click.argument("words", nargs=-1, required=True)
+@click.option("--output", required=True, metavar="PATH", help="A .png, .svg or .pdf file.")
+def plot(vectors: api.WordVectors, words: tuple[str, ...], output: str) -> Any:
+    """Draw words in two dimensions."""
+    return vectors.plot(words, output)
+
+
+@command(_imported, "import-vectors")
+@click.argument("file")
+@click.option("--out", required=True, metavar="FOLDER", help="A new or empty one.")
+def import_vectors(**arguments: Any) -> Any:
+    """Read word2vec, GloVe or fastText vectors into a folder that serves as a root does."""
+    return api.import_vectors(**arguments)
+
+
+COMMANDS = (similar, similarity, analogy, evaluate, plot, import_vectors)

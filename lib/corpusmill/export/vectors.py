@@ -1,0 +1,70 @@
+"""Word vectors in word2vec's text or binary form, and document vectors as Parquet."""
+
+import re
+import tempfile
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from corpusmill.export.lines import strings, write_lines
+from corpusmill.export.output import Format
+from corpusmill.store.arrays import Array, to_arrow, to_lists
+from corpusmill.vectors.space import Space
+
+_ROWS_AT_ONCE = 1 << 12
+_MARK = {b"corpusmill": b"document vectors"}
+
+
+def word2vec_format(space: Space, location: str) -> Format:
+    """The commonest word comes first, as gensim's `restrict_vocab` expects."""
+    compression = "gzip" if location.lower().endswith(".gz") else None
+    binary = location.lower().removesuffix(".gz").endswith(".bin")
+
+    def recognises(file: pa.NativeFile) -> bool:
+        return bool(re.match(rb"\d+ \d+\n", pa.input_stream(file, compression).read(40)))
+
+    return Format("word2vec", partial(_write_words, space, compression, binary), recognises)
+
+
+def _write_words(space: Space, compression: str | None, binary: bool, path: Path) -> None:
+    order, shape = np.argsort(space.stored.array("rank")), (space.stored.rows, space.dimensions)
+    with (
+        tempfile.TemporaryFile(dir=path.parent) as spill,
+        pa.output_stream(path, compression) as out,
+    ):
+        for rows in space.batches():
+            spill.write(rows.data)
+        spill.flush()
+        matrix = np.memmap(spill, np.float32, "r", shape=shape)
+        out.write("{} {}\n".format(*shape).encode())
+        for start in range(0, len(order), _ROWS_AT_ONCE):
+            some = order[start : start + _ROWS_AT_ONCE]
+            words = [space.words[row].replace(" ", "_") for row in some]
+            if binary:
+                pairs = zip(words, matrix[some].astype("<f4"), strict=True)
+                out.write(b"".join(b"%b %b\n" % (w.encode(), v.tobytes()) for w, v in pairs))
+            else:
+                numbers = pc.binary_join(to_lists(matrix[some]).cast(pa.list_(pa.string())), " ")
+                write_lines(out, strings(words), " ", numbers, "\n")
+
+
+def document_vectors_format(
+    dimensions: int, batches: Iterable[tuple[pa.Array, Array, Array]]
+) -> Format:
+    """From ids, vectors, and how many words each is made of."""
+    columns = {"id": pa.string(), "vector": pa.list_(pa.float32(), dimensions), "words": pa.int64()}
+    schema = pa.schema(columns, _MARK)
+
+    def write(path: Path) -> None:
+        with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
+            for ids, vectors, used in batches:
+                writer.write_table(
+                    pa.table([ids, to_lists(vectors), to_arrow(used)], schema=schema)
+                )
+
+    return Format("document-vectors", write, lambda file: pq.read_schema(file).metadata == _MARK)

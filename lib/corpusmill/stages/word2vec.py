@@ -1,0 +1,116 @@
+"""Train word2vec. Reads tokens; writes the vectors of words, and of their character n-grams."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.strings import Interner
+from corpusmill.config import Settings
+from corpusmill.corpus.commonest import commonest_words
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS, VOCABULARY, WORD_IDS
+from corpusmill.corpus.vocabulary import places_among
+from corpusmill.errors import InputError
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.training import Schedule, read_rows, require_room, train
+from corpusmill.stages.stage import Stage
+from corpusmill.store.arrays import Array, offsets_of, to_lists
+from corpusmill.store.manifest import Output
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.saved import SavedArray
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
+from corpusmill.store.writer import TableWriter
+from corpusmill.vectors.lexicon import NO_WORDS, Lexicon
+from corpusmill.vectors.settings import MOST_SOFTMAX_WORDS, Word2vecSettings
+from corpusmill.vectors.subwords import ngrams_of
+from corpusmill.vectors.tables import SUBWORD_VECTORS, VECTORS
+from corpusmill.vectors.word2vec import BREAK, Word2vec, word_vectors
+
+_FEWER_WORDS = "Raise word2vec.min_count or set word2vec.max_vocabulary"
+_WORDS_AT_ONCE = 1 << 14
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    cluster, scratch, own = context.cluster, context.scratch, settings.word2vec
+    ((lexicon, trainer),) = cluster.map(
+        partial(_prepare, scratch, own), [context.inputs[VOCABULARY]]
+    )
+    if not len(lexicon):
+        return Output([], {"losses": []}, [f"word2vec: {NO_WORDS.format('word2vec')}"])
+    if own.loss == "softmax" and len(lexicon) > MOST_SOFTMAX_WORDS:
+        raise InputError(
+            f"the full softmax takes at most {MOST_SOFTMAX_WORDS:,} words, and there are "
+            f"{len(lexicon):,}. {_FEWER_WORDS}, or use word2vec.loss=negative-sampling."
+        )
+    remedies = (
+        f"{_FEWER_WORDS}, lower word2vec.dimensions" + ", drop word2vec.subwords" * own.subwords
+    )
+    require_room(cluster, "word2vec", own.partitions, trainer.shape, remedies)
+    texts = cluster.map(partial(_text, scratch, lexicon), segments_with(context.inputs, WORD_IDS))
+    threads = own.threads or cluster.cores_of_each(own.partitions)
+    rounds = own.merges if own.partitions > 1 else 1
+    schedule = Schedule(texts, own.epochs, own.seed, threads, own.partitions, rounds)
+    model, losses = train(context, trainer, schedule)
+    (files,) = cluster.map(partial(_write, context.storage, lexicon, trainer), [model])
+    return Output(files, {"losses": losses})
+
+
+def _prepare(
+    scratch: Storage, settings: Word2vecSettings, vocabulary: StoredTable
+) -> tuple[Lexicon, Word2vec]:
+    chosen = commonest_words(vocabulary, settings.min_count, settings.max_vocabulary)
+    lexicon = Lexicon.of(scratch, vocabulary, chosen)
+    words = len(lexicon)
+    starts, members, inputs = np.arange(words + 1), np.arange(words, dtype=np.int32), words
+    if settings.subwords and words:
+        ngrams, sizes, places = _subwords(lexicon)
+        members = np.insert(places + words, offsets_of(sizes)[:-1], members)
+        starts, inputs = offsets_of(sizes + 1), words + len(ngrams)
+    bags = SavedArray.of(scratch, starts), SavedArray.of(scratch, members)
+    return lexicon, Word2vec(settings, lexicon.counts, *bags, inputs)
+
+
+def _subwords(lexicon: Lexicon) -> tuple[pa.Array, Array, Array]:
+    """The distinct n-grams in byte order, how many each word has, and the places of those."""
+    distinct, sizes, codes = Interner(), [], []
+    for start in range(0, len(lexicon), _WORDS_AT_ONCE):
+        words = lexicon.words(start, start + _WORDS_AT_ONCE).to_pylist()
+        lists = pa.array(map(ngrams_of, words), pa.list_(pa.string()))
+        sizes.append(np.diff(lists.offsets))
+        codes.append(distinct.add(lists.values))
+    ngrams, places = distinct.in_byte_order()
+    return ngrams, np.concatenate(sizes), places[np.concatenate(codes)]
+
+
+def _text(scratch: Storage, lexicon: Lexicon, segment: Segment) -> SavedArray:
+    rows = places_among(lexicon.ids.read(), segment[WORD_IDS].array("id"), BREAK - 1)
+    codes, lengths = segment.live_bodies()
+    words = np.insert(rows.take(codes), np.cumsum(lengths), BREAK)
+    return SavedArray.of(scratch, words[words >= BREAK])
+
+
+def _write(
+    storage: Storage, lexicon: Lexicon, trainer: Word2vec, pieces: list[SavedArray]
+) -> list[DataFile]:
+    model, size = read_rows(pieces, 0, trainer.inputs), trainer.settings.dimensions
+    means = word_vectors(model, trainer.starts.read(), trainer.members.read())
+    with TableWriter(storage, SUBWORD_VECTORS) as subwords:
+        ngrams = _subwords(lexicon)[0] if trainer.settings.subwords else []
+        for start in range(0, len(ngrams), _WORDS_AT_ONCE):
+            rows = model[len(lexicon) + start :][:_WORDS_AT_ONCE, :size]
+            subwords.append(ngram=ngrams[start : start + len(rows)], vector=to_lists(rows))
+    return lexicon.write(storage, VECTORS["word2vec"], 0, means[:, :size]) + subwords.files
+
+
+STAGE = Stage(
+    name="word2vec",
+    version=1,
+    settings=("word2vec",),
+    ignores=("word2vec.threads",),
+    reads=(LIVE, TOKENS, SENTENCES, VOCABULARY, WORD_IDS),
+    writes=(VECTORS["word2vec"], SUBWORD_VECTORS),
+    run=run,
+    exact=False,
+)

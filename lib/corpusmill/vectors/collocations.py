@@ -1,0 +1,36 @@
+"""The pairs of words with the highest pointwise mutual information."""
+
+import numpy as np
+
+from corpusmill.corpus.vocabulary import Vocabulary
+from corpusmill.store.arrays import to_numpy
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.vectors.lookup import WordValues
+from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
+
+_TOTALS_BYTES = 64 << 20
+
+
+def collocations(snapshot: Snapshot, k: int, min_count: float) -> list[Json]:
+    """Each pair of two words once, in byte order. The PMI is the textbook one, in bits."""
+    tables, scale = (
+        snapshot.tables("cooccurrence"),
+        snapshot.manifest("cooccurrence").output.stats["scale"],
+    )
+    totals = WordValues(tables[MARGINALS], _TOTALS_BYTES)
+    whole = sum(float(to_numpy(rows[0]).sum()) for rows in tables[MARGINALS].batches(["total"]))
+    best = np.empty((0, 4))
+    for rows in tables[COOCCURRENCE].batches():
+        word, other, counts = map(to_numpy, rows.columns)
+        kept = (counts >= min_count * scale) & (word < other)
+        word, other, counts = word[kept], other[kept], counts[kept]
+        bits = np.log2(counts * whole / (totals[word] * totals[other]))
+        best = np.vstack([best, np.column_stack([bits, counts / scale, word, other])])
+        best = best[np.argsort(-best[:, 0], kind="stable")[:k]]
+    vocabulary = Vocabulary.seen_by(snapshot, "cooccurrence")
+    first, second = (vocabulary.words_of(ids.astype(np.int64)) for ids in best.T[2:])
+    return [
+        {"words": words, "count": int(count) if scale == 1 else count, "pmi": bits}
+        for (bits, count), *words in zip(best[:, :2].tolist(), first, second, strict=True)
+    ]

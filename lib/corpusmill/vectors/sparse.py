@@ -1,0 +1,75 @@
+"""Blocks of a sparse matrix, their products with dense rows, and the small algebra of an SVD."""
+
+import numpy as np
+
+from corpusmill.blocks.jit import Float32s, Float32sOut, Int32s, Int64s, kernel, prefetch
+from corpusmill.blocks.simd import add_scaled
+from corpusmill.store.arrays import LANES, Array, aligned_zeros
+
+PANEL = 4 * LANES
+"""Dense rows are multiplied so many columns at a time, which keeps the busy ones in the cache."""
+
+_SEEDED_ROWS = 1024
+_AHEAD = 12
+_NEGLIGIBLE = 1e-11
+"""Of the largest eigenvalue of a Gram matrix: what single precision leaves of a zero."""
+
+
+def add_product(total: Array, offsets: Array, columns: Array, values: Array, dense: Array) -> None:
+    """total += the compressed sparse rows x dense."""
+    for start in range(0, dense.shape[1], PANEL):
+        panel = aligned_zeros(dense[:, start : start + PANEL].shape)
+        panel[:] = dense[:, start : start + PANEL]
+        shape = total.shape[1], start, panel.shape[1]
+        _add_product(total.reshape(-1), *shape, offsets, columns, values, panel.reshape(-1))
+
+
+@kernel
+def _add_product(
+    total: Float32sOut,
+    width: int,
+    start: int,
+    length: int,
+    offsets: Int64s,
+    columns: Int32s,
+    values: Float32s,
+    panel: Float32s,
+) -> None:
+    last = len(columns) - 1
+    for row in range(len(offsets) - 1):
+        for at in range(offsets[row], offsets[row + 1]):
+            coming = columns[np.uint64(min(at + _AHEAD, last))] * length
+            for line in range(0, length, LANES):
+                prefetch(panel, coming + line)
+            column = columns[np.uint64(at)] * length
+            add_scaled(total, row * width + start, values[np.uint64(at)], panel, column, length)
+
+
+def random_rows(seed: int, width: int, span: tuple[int, int]) -> Array:
+    """Each row is the same however the rows are cut into pieces."""
+    start, stop = span
+    first = start // _SEEDED_ROWS
+    draws = (np.random.default_rng([seed, n]) for n in range(first, -(-stop // _SEEDED_ROWS)))
+    rows = np.vstack([draw.standard_normal((_SEEDED_ROWS, width), np.float32) for draw in draws])
+    return rows[start - first * _SEEDED_ROWS :][: stop - start]
+
+
+def gram(rows: Array) -> Array:
+    total = np.zeros((rows.shape[1],) * 2)
+    for start in range(0, len(rows), _SEEDED_ROWS * 4):
+        some = rows[start : start + _SEEDED_ROWS * 4].astype(np.float64)
+        total += some.T @ some
+    return total
+
+
+def singular(gram_matrix: Array) -> tuple[Array, Array]:
+    """The singular values, largest first, and right vectors of the rows with this Gram matrix."""
+    squares, vectors = np.linalg.eigh(gram_matrix)
+    squares[squares <= _NEGLIGIBLE * squares[-1]] = 0
+    return np.sqrt(squares[::-1]), vectors[:, ::-1]
+
+
+def orthonormaliser(gram_matrix: Array) -> Array:
+    """What the rows are multiplied by to get orthonormal columns, and zeros beyond their rank."""
+    values, vectors = singular(gram_matrix)
+    return vectors * np.divide(1, values, out=np.zeros_like(values), where=values > 0)
