@@ -5,6 +5,8 @@ import pytest
 import corpusmill
 from tests.unit.lm.samples import METHODS, PRUNINGS, named, sentences
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 SMALL = """\\data\\
 ngram 1=5
 ngram 2=2

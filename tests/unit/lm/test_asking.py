@@ -7,6 +7,8 @@ import corpusmill
 from tests.roots import jsonl, texts
 from tests.unit.lm.samples import sentences
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 RAW = "The cat sat. The cat ran! A dog sat, and the dog ran."
 
 

@@ -9,6 +9,8 @@ from tests.plain_lm import PlainModel
 from tests.roots import jsonl, texts, write_files
 from tests.unit.lm.samples import sentences
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 JOINED = {"spark.partitions": 6, "spark.task_memory": "64KB"}
 
 
