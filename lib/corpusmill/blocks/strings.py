@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.blocks.jit import (
+    Bools,
     Bytes,
     BytesOut,
     Int32sOut,
@@ -14,6 +15,7 @@ from corpusmill.blocks.jit import (
     kernel,
     load_word,
     low_bytes,
+    prefetch,
     store_word,
 )
 from corpusmill.blocks.radix import radix_sort
@@ -28,6 +30,8 @@ from corpusmill.store.arrays import (
 
 _MIX = 0x2545F4914F6CDD1D
 _CODE_MASK = (1 << 32) - 1
+_BATCH = 128
+_MOVES_PER_KEY = 16
 
 
 def padded(*pieces: Array) -> Array:
@@ -99,6 +103,32 @@ def _word(data: Array, at: int, end: int) -> int:
     return low_bytes(load_word(data, at), min(end - at, 8))
 
 
+@inline
+def _look_ahead(
+    data: Array, starts: Array, ends: Array, tags: Array, slots: Array, arena: Array, offsets: Array
+) -> None:
+    """Fill in the tags of some spans, and fetch what finding them will read.
+
+    A long string takes three reads that wait for one another. Those of many strings can overlap.
+    """
+    mask = len(slots) - 1
+    long, count = tags[_BATCH:], 0
+    for span in range(len(starts)):
+        start, end = starts[span], ends[span]
+        if start >= 0:
+            tag = _word(data, start, end)
+            for at in range(start + 8, end, 8):
+                tag = (tag ^ (tag >> 29)) * _MIX + _word(data, at, end)
+            tags[span], long[count] = tag, _home(tag, mask)
+            prefetch(slots, 2 * long[count])
+            count += end - start > 8
+    for at in range(count):
+        long[at] = slots[long[at], 1] & _CODE_MASK
+        prefetch(offsets, long[at])
+    for at in range(count):
+        prefetch(arena, offsets[long[at]])
+
+
 @kernel
 def _intern(
     data: Bytes,
@@ -116,16 +146,17 @@ def _intern(
     A slot holds a tag, then length and code. The tag of a string of up to 8 bytes is the string
     itself; that of a longer one is a hash, and a match is confirmed against the stored bytes.
     """
-    mask = len(slots) - 1
+    mask, tags = len(slots) - 1, np.empty(2 * _BATCH, np.int64)
     for span in range(done, len(starts)):
+        place = (span - done) % _BATCH
+        if place == 0:
+            batch = slice(span, span + _BATCH)
+            _look_ahead(data, starts[batch], ends[batch], tags, slots, arena, offsets)
         start, end = starts[span], ends[span]
         if start < 0:
             codes[span] = start
             continue
-        length = end - start
-        tag = _word(data, start, end)
-        for at in range(start + 8, end, 8):
-            tag = (tag ^ (tag >> 29)) * _MIX + _word(data, at, end)
+        length, tag = end - start, tags[place]
         slot = _home(tag, mask)
         while True:
             entry = slots[slot, 1]
@@ -178,6 +209,23 @@ def _prefixes(data: Bytes, starts: Int64s, ends: Int64s) -> Array:
     return keys
 
 
+@kernel
+def _sort_short_runs(keys: Int64sOut, members: Int32sOut, starts: Bools) -> bool:
+    """Sort each run by insertion, stably. Gives up, with False, once radix passes cost less."""
+    first, moves_left = 0, _MOVES_PER_KEY * 1000
+    for at in range(len(keys)):
+        first = at if starts[at] else first
+        key, member, place = keys[at], members[at], at
+        while place > first and keys[place - 1] > key:
+            keys[place], members[place] = keys[place - 1], members[place - 1]
+            place -= 1
+        keys[place], members[place] = key, member
+        moves_left += _MOVES_PER_KEY - (at - place)
+        if moves_left < 0:
+            return False
+    return True
+
+
 def byte_order(strings: Column) -> tuple[Array, Array]:
     """The stable order of strings, and whether each, in that order, differs from the one before.
 
@@ -192,11 +240,14 @@ def byte_order(strings: Column) -> tuple[Array, Array]:
     while len(tied):
         members = order[tied]
         keys = _prefixes(data, offsets[members] + depth, offsets[members + 1])
-        _, moves = radix_sort(keys, np.arange(len(tied), dtype=np.int32))
-        if depth:
-            _, moves = radix_sort(np.cumsum(differs[tied])[moves], moves)
-        order[tied], keys = members[moves], keys[moves]
-        differs[tied] = starts = differs[tied] | run_starts(keys)
+        starts = differs[tied]
+        if not _sort_short_runs(keys, members, starts):
+            _, moves = radix_sort(keys, np.arange(len(tied), dtype=np.int32))
+            if depth:
+                _, moves = radix_sort(np.cumsum(starts)[moves], moves)
+            members, keys = members[moves], keys[moves]
+        order[tied] = members
+        differs[tied] = starts = starts | run_starts(keys)
         alone = starts & np.append(starts[1:], True)
         tied = tied[~alone & (keys & 15 == 8)]
         depth += 7

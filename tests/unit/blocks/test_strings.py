@@ -1,5 +1,6 @@
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -73,3 +74,12 @@ def test_byte_order_equals_sorting_the_bytes(strings):
     assert order.tolist() == sorted(range(len(strings)), key=lambda at: strings[at].encode())
     ordered = [strings[at] for at in order]
     assert differs.tolist() == [a != b for a, b in zip([None, *ordered], ordered, strict=False)]
+
+
+@pytest.mark.parametrize("heads", [1, 5, 2000])
+def test_byte_order_is_stable_in_long_and_short_runs_of_ties(rng, heads):
+    drawn = zip(rng.integers(heads, size=5000), rng.integers(300, size=5000), strict=True)
+    strings = [f"{prefix:07d}{rest}" for prefix, rest in drawn]
+    order, differs = byte_order(pa.array(strings))
+    assert order.tolist() == sorted(range(len(strings)), key=strings.__getitem__)
+    assert differs.sum() == len(set(strings))
