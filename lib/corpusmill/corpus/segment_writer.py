@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
+from corpusmill.blocks.jit import Int32s, kernel
 from corpusmill.blocks.strings import Interner, byte_order, take
 from corpusmill.corpus import tables
 from corpusmill.corpus.document import Document
@@ -61,9 +62,8 @@ class _Segments(ABC):
         ranks = np.empty(len(names), np.int32)
         ranks[order] = np.arange(len(order))
         self._write(tables.LINK_NAMES, name=take(names, order), fallback=take(fallbacks, order))
-        self._write(
-            tables.LINKS, row=row, source=ranks.take(ends[:, 0]), target=ranks.take(ends[:, 1])
-        )
+        source, target = _recoded(ends.astype(np.int32, copy=False).ravel(), ranks)
+        self._write(tables.LINKS, row=row, source=source, target=target)
 
 
 class DocumentSegments(_Segments):
@@ -158,6 +158,16 @@ class EdgeSegments(_Segments):
             weights = [np.ones(len(ends)) if w is None else w for ends, w in self._held]
             self._write(tables.LINK_WEIGHTS, weight=np.concatenate(weights)[kept])
         self._names, self._held = Interner(), []
+
+
+@kernel
+def _recoded(ends: Int32s, ranks: Int32s) -> Array:
+    """A row of sources and one of targets. NumPy would first widen every code to 64 bits."""
+    sides = np.empty((2, len(ends) // 2), np.int32)
+    for link in range(len(ends) // 2):
+        sides[0, link] = ranks[np.uint32(ends[2 * link])]
+        sides[1, link] = ranks[np.uint32(ends[2 * link + 1])]
+    return sides
 
 
 def _digest(document: Document) -> int:

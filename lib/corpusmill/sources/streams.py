@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from corpusmill.corpus.document import Rejected
@@ -150,7 +151,7 @@ def read_lines(reading: Reading) -> Iterator[Lines | Rejected]:
             end = chunk.rfind(b"\n") + 1
             if end:
                 yield Lines(number, b"".join([*unfinished, chunk[:end]]))
-            number += chunk.count(b"\n")
+            number += _lines_in(chunk)
             unfinished, size = [chunk[end:]], len(chunk) - end
     except DAMAGE as error:
         yield damaged(number, error)
@@ -186,9 +187,12 @@ def seekable(reading: Reading) -> Stream:
 
 def count_lines(settings: InputSettings, split: Split) -> int:
     with open_split(split, settings) as reading:
-        return sum(
-            chunk.count(b"\n") for chunk in _line_feeds(_chunks(reading.stream, split, CHUNK_BYTES))
-        )
+        return sum(map(_lines_in, _line_feeds(_chunks(reading.stream, split, CHUNK_BYTES))))
+
+
+def _lines_in(chunk: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
 
 
 def _chunks(stream: Stream, split: Split, size: int) -> Iterator[bytes]:

@@ -143,7 +143,7 @@ def _lighten_worker() -> None:
     Between tasks it collects garbage, which walks every object of numba, and re-reads the
     directory of each zip file that it has imported from. Dropped importers are remade on demand.
     """
-    if not gc.get_freeze_count():
+    if gc.get_threshold()[0] != _OBJECTS_BETWEEN_COLLECTIONS:  # counting frozen objects is slow
         gc.freeze()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for path, importer in list(sys.path_importer_cache.items()):
