@@ -9,6 +9,7 @@ from typing import IO, Any, Generic, Self
 from corpusmill.blocks.block import B, pieces
 
 _FAN_IN = 32
+_MOST_HELD_RUNS = 256
 _WINDOW_BYTES = 16 << 20
 """Merging a window of about this size at a time keeps the passes over it in the CPU's cache."""
 
@@ -19,8 +20,11 @@ class MergedRuns(Generic[B]):
     Rows of one key never straddle two chunks. It can be iterated more than once.
     """
 
-    def __init__(self, kind: type[B], budget_bytes: int) -> None:
+    def __init__(self, kind: type[B], budget_bytes: int, block_bytes: int | None = None) -> None:
+        """Merging decodes a block of each run, so known small blocks let more runs stay held."""
         self._kind = kind
+        fitting = budget_bytes // 8 // block_bytes if block_bytes else 0
+        self._most_runs = min(max(fitting, _FAN_IN), _MOST_HELD_RUNS)
         self._hold_bytes = budget_bytes // 4
         self._piece_bytes = max(min(budget_bytes // 16, _WINDOW_BYTES) // _FAN_IN, 1 << 10)
         self._held: list[list[bytes]] = []
@@ -44,7 +48,7 @@ class MergedRuns(Generic[B]):
             self._held.append([message])
         self._last_key = last
         self._held_bytes += len(message)
-        if self._held_bytes > self._hold_bytes or len(self._held) > _FAN_IN:
+        if self._held_bytes > self._hold_bytes or len(self._held) > self._most_runs:
             self._spill_held()
 
     def __iter__(self) -> Iterator[B]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.table)
 
-    @property
+    @cached_property
     def size_bytes(self) -> int:
         # Sorting takes some 48 bytes a row beside the rows themselves.
         return self.table.nbytes + 48 * len(self)

@@ -77,8 +77,9 @@ def shuffle_blocks(
     partitions = len(boundaries) + 1
     # PySpark holds up to ten messages for each partition before it hands them to the JVM.
     message_bytes = cluster.budget_bytes // 2 // min(10 * partitions, 1000)
-    send = partial(_send, produce, boundaries, min(max(message_bytes, 4 << 10), 1 << 20))
-    receive = partial(_receive, kind, cluster.budget_bytes, consume)
+    message_bytes = min(max(message_bytes, 4 << 10), 1 << 20)
+    send = partial(_send, produce, boundaries, message_bytes)
+    receive = partial(_receive, kind, cluster.budget_bytes, message_bytes, consume)
     return cluster.shuffle(send, items, receive, partitions)
 
 
@@ -103,12 +104,13 @@ def _send(
 def _receive(
     kind: type[B],
     budget_bytes: int,
+    message_bytes: int,
     consume: Callable[[KeyRange[B]], Result],
     index: int,
     messages: Iterator[Any],
 ) -> Result:
     notes = []
-    with MergedRuns(kind, budget_bytes) as runs:
+    with MergedRuns(kind, budget_bytes, message_bytes) as runs:
         for message in messages:
             if isinstance(message, Note):
                 notes.append(message.value)
