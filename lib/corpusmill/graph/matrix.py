@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ _NODE_BYTES = 64
 """The vectors that an iteration holds at once, per node of a piece."""
 _EDGE_BYTES = _WEIGHT_BYTES = 8
 _EDGES_WORTH_A_TASK = 4_000_000
+_BAND_NODES, _MOST_BANDS = 1 << 17, 16
 _NO_WEIGHTS = np.empty(0)
 
 Entries = tuple[int, Array, Array]
@@ -134,7 +136,7 @@ class HeldMatrix(LinkMatrix):
 
     def _blocks(self, piece: int, backward: bool) -> Iterable[_Block]:
         if not self._stripes:
-            self._stripes.update({stripe: list(self._edges_into(stripe)) for stripe in self.pieces})
+            self._stripes.update({stripe: self._in_bands(stripe) for stripe in self.pieces})
         if not backward:
             return self._stripes[piece]
         return [
@@ -143,6 +145,16 @@ class HeldMatrix(LinkMatrix):
             for source_piece, sources, targets, weights in blocks
             if source_piece == piece
         ]
+
+    def _in_bands(self, piece: int) -> list[_Block]:
+        """Edges by range of targets, so that sums stay in the CPU's cache."""
+        count = min(-(-self.size(piece) // _BAND_NODES), _MOST_BANDS)
+        width, bands = -(-self.size(piece) // count), [list[_Block]() for _ in range(count)]
+        for other, sources, targets, weights in self._edges_into(piece):
+            cuts, sources, targets, weights = _by_band(sources, targets, weights, width, count)
+            for band, (start, stop) in zip(bands, pairwise(cuts), strict=True):
+                band.append((other, sources[start:stop], targets[start:stop], weights[start:stop]))
+        return list(chain.from_iterable(bands))
 
 
 @kernel
@@ -157,6 +169,23 @@ def _places(nodes: Int64s, first: int) -> Array:
     for at in range(len(nodes)):
         places[at] = nodes[at] - first
     return places
+
+
+@kernel
+def _by_band(
+    sources: Int32s, targets: Int32s, weights: Floats, width: int, count: int
+) -> tuple[Array, Array, Array, Array]:
+    """Where each band starts and the last ends, and the edges in stable order of bands."""
+    bands, cuts = np.empty(len(targets), np.uint8), np.zeros(count + 1, np.int64)
+    for edge in range(len(targets)):
+        bands[edge] = np.uint32(targets[edge]) // np.uint32(width)
+        cuts[bands[edge] + 1] += 1
+    cuts = np.cumsum(cuts)
+    places, order = cuts.copy(), np.empty(len(targets), np.uint32)
+    for edge in range(len(targets)):
+        order[np.uint64(places[bands[edge]])] = edge
+        places[bands[edge]] += 1
+    return cuts, sources[order], targets[order], weights[order[: len(weights)]]
 
 
 @kernel

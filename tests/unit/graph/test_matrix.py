@@ -9,7 +9,11 @@ from tests.unit.graph.graphs import both_matrices, random_graph, stored_matrix
 @both_matrices
 @pytest.mark.parametrize("block_nodes", [1, 7, 30, 100])
 @pytest.mark.parametrize("backward", [False, True])
-def test_products_equal_the_dense_matrix(rng, storage, kind, block_nodes, backward):
+@pytest.mark.parametrize("band_nodes", [1, 4, 100])
+def test_products_equal_the_dense_matrix(
+    rng, storage, monkeypatch, kind, block_nodes, backward, band_nodes
+):
+    monkeypatch.setattr("corpusmill.graph.matrix._BAND_NODES", band_nodes)
     graph, vector = random_graph(rng), rng.random(30)
     matrix, dense = stored_matrix(storage, kind, graph, block_nodes), nx.to_numpy_array(graph)
     pieces = [vector[slice(*matrix.span(piece))] for piece in matrix.pieces]
