@@ -41,8 +41,11 @@ def edge_file(folder, node_bits, edges):
 def time_corpusmill(work, warm_up, builds):
     """For each build in turn, the seconds of its stages. The last root of each name stays."""
     seconds = {}
-    with open_cluster(SparkSettings()):
-        for name, links, settings in [("", warm_up, {"graph.blocks": 4}), *builds]:
+    with open_cluster(SparkSettings()) as cluster:
+        # Each worker loads kernels for itself, so the small builds must reach them all.
+        wide = {"spark.partitions": 2 * cluster.slots}
+        warm_ups = [("", warm_up, wide | {"graph.blocks": 4}), ("", warm_up, wide)]
+        for name, links, settings in [*warm_ups, *builds]:
             root = f"{work}/root {name}"
             shutil.rmtree(root, ignore_errors=True)
             settings = {"pagerank.iterations": ITERATIONS} | settings
