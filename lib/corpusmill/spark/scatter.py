@@ -30,7 +30,17 @@ def addressed(segments: Array, rows: Array, *values: Array) -> Counts:
     """Non-negative values for distinct rows, segments given by their number among the targets."""
     keys = segments.astype(np.int64) << _ROW_BITS | rows
     # No address comes twice, so values can ride along as later words of the key and as the count.
-    return Counts(np.stack([keys, *values], axis=1).take(sort_order(keys), axis=0))
+    order = sort_order(segments)
+    if (np.diff(keys[order]) < 0).any():  # rows that are codes in byte order ascend already
+        order = sort_order(keys)
+    return Counts(np.stack([keys, *values], axis=1).take(order, axis=0))
+
+
+class _Addressed(Counts):
+    @classmethod
+    def merge(cls, blocks: Sequence[Counts]) -> Counts:
+        """Senders mostly hold separate ranges of a segment's rows, which need only be lined up."""
+        return Counts.merge(sorted(map(Counts, _by_segment(blocks)), key=lambda run: run.key(0)))
 
 
 def scatter(
@@ -50,7 +60,8 @@ def scatter(
     cuts = [len(targets) * index // partitions for index in range(partitions + 1)]
     boundaries = [(cut << _ROW_BITS,) for cut in cuts[1:-1]]
     consume = partial(_deliver, width, targets, list(pairwise(cuts)), receive)
-    outcomes = shuffle_blocks(cluster, Counts, produce, items, boundaries, consume)
+    kind: type[Counts] = _Addressed
+    outcomes = shuffle_blocks(cluster, kind, produce, items, boundaries, consume)
     results = [result for results, _ in outcomes for result in results]
     return results, [note for _, notes in outcomes for note in notes]
 
