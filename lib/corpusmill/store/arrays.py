@@ -70,6 +70,7 @@ def offsets_of(lengths: Array) -> Array:
 
 def run_starts(values: Array) -> Array:
     """Whether each value differs from the one before it."""
-    starts = np.ones(len(values), bool)
+    starts = np.empty(len(values), bool)
+    starts[:1] = True
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
