@@ -76,22 +76,24 @@ class IndexReader:
 
     def places(self, term: Term) -> list[Place]:
         # The base layer may list segments that compaction has since replaced.
+        rows = self.pages.lookup(self._directory, term[0])
         return sorted(
-            Place(number, *place)
-            for stop, listed, *place in self.pages.lookup(self._directory, term[0])
+            Place(number, first_posting, postings, first_position)
+            for stop, listed, first_posting, postings, first_position in rows
             if stop == term[1] and (number := self._numbers[listed]) is not None
         )
 
     def postings(self, places: Iterable[Place]) -> Postings:
-        pieces = []
+        pieces, starts = [], []
         for number, first, count, _ in places:
-            live, start = self._live(number), self._starts[number]
+            live = self._live(number)
             for piece in self.pages.numbers(self._postings[number], first, first + count):
-                if live is not None:
-                    piece = list(Postings(*piece).take(live[piece[0]]))
-                piece[0] = piece[0] + start
-                pieces.append(piece)
-        return Postings.joined(pieces)
+                pieces.append(piece if live is None else Postings(*piece).take(live[piece[0]]))
+                starts.append(number << SEGMENT_SHIFT)
+        rows, fields, tf = Postings.joined(pieces)
+        documents = np.array(starts, np.int64).repeat([len(piece[0]) for piece in pieces])
+        documents += rows
+        return Postings(documents, fields, tf)
 
     def occurrences(self, place: Place) -> Array:
         """Row, field and position of each occurrence in a live row, packed so that they ascend."""
@@ -109,10 +111,10 @@ class IndexReader:
         """What `load` gives for each row of a segment, at some sorted documents; at least one."""
         cuts, rows = documents.searchsorted(self._starts), documents & ROW_MASK
         ends, pieces = cuts.tolist(), []
-        for number in np.flatnonzero(cuts[1:] != cuts[:-1]).tolist():
+        for number in (cuts[1:] != cuts[:-1]).nonzero()[0].tolist():
             segment = self.segments[number]
             values = self.pages.keep((load, segment.name), load, segment)
-            pieces.append(values.take(rows[ends[number] : ends[number + 1]], axis=0))
+            pieces.append(values.take(rows[ends[number] : ends[number + 1]], 0))
         return np.concatenate(pieces)
 
     def is_live(self, documents: Array) -> Array:

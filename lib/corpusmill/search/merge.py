@@ -10,16 +10,15 @@ from corpusmill.store.arrays import Array
 @inline
 def _gallop(documents: Array, at: int, wanted: int) -> int:
     """The first place from `at` on that holds `wanted` or more."""
-    step = 8
-    while at + step < len(documents) and documents[at + step] < wanted:
+    if at == len(documents) or documents[np.uint64(at)] >= wanted:
+        return at
+    step, last = 8, len(documents) - 1
+    while at + step <= last and documents[np.uint64(at + step)] < wanted:
         at, step = at + step, 2 * step
-    while step > 8:
+    while step > 1:
         step >>= 1
-        if at + step < len(documents) and documents[at + step] < wanted:
-            at += step
-    while at < len(documents) and documents[at] < wanted:
-        at += 1
-    return at
+        at += step * (documents[np.uint64(min(at + step, last))] < wanted)
+    return min(at, last) + 1
 
 
 @inline
@@ -51,29 +50,31 @@ def add_list(
     """As `top_k.add_list`, for candidates in order. The floor rises as it goes."""
     least = floor * (1 - ROUNDING) - rest
     room = len(documents) + (len(listed) if bound >= least else 0)
-    kept, sums, size = np.empty(room, np.int64), np.empty(room), 0
-    heap, at, candidate = np.full(min(k, room + 1), floor), 0, 0
-    while True:
+    kept, sums, size = np.empty(room + 1, np.int64), np.empty(room + 1), 0
+    heap, at = np.full(min(k, room + 1), floor), 0
+    # Whether a document stays cannot be predicted, so each is written and then counted or not.
+    for candidate in range(len(documents) + 1):
         waiting = documents[candidate] if candidate < len(documents) else np.iinfo(np.int64).max
-        if bound < least:
-            at = _gallop(listed, at, waiting)
-        while at < len(listed) and listed[at] < waiting and factor * gains[at] < least:
-            at += 1
-        if at < len(listed) and listed[at] < waiting:
-            document, score = listed[at], factor * gains[at]
-        elif candidate < len(documents):
-            document, score = waiting, scores[candidate]
-            candidate += 1
-            if at < len(listed) and listed[at] == document:
-                score += factor * gains[at]
-        else:
-            break
-        if at < len(listed) and listed[at] == document:
-            at += 1
-        if score >= least:
-            kept[size], sums[size], size = document, score, size + 1
+        while bound >= least and at < len(listed) and listed[np.uint64(at)] < waiting:
+            score = factor * gains[np.uint64(at)]
+            kept[np.uint64(size)], sums[np.uint64(size)] = listed[np.uint64(at)], score
+            size, at = size + (score >= least), at + 1
             if score > heap[0]:
                 _push(heap, score)
                 least = heap[0] * (1 - ROUNDING) - rest
-    reaching = sums[:size] >= least
-    return kept[:size][reaching], sums[:size][reaching], heap[0]
+        if candidate == len(documents):
+            break
+        score = scores[candidate]
+        at = _gallop(listed, at, waiting)
+        if at < len(listed) and listed[np.uint64(at)] == waiting:
+            score, at = score + factor * gains[np.uint64(at)], at + 1
+        kept[np.uint64(size)], sums[np.uint64(size)] = waiting, score
+        size += score >= least
+        if score > heap[0]:
+            _push(heap, score)
+            least = heap[0] * (1 - ROUNDING) - rest
+    count = 0
+    for at in range(size):
+        kept[np.uint64(count)], sums[np.uint64(count)] = kept[at], sums[at]
+        count += sums[at] >= least
+    return kept[:count], sums[:count], heap[0]

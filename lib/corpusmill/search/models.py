@@ -55,7 +55,7 @@ class Model:
             return self._field_lengths(postings.documents)[np.arange(len(fields)), fields]
 
         frequency, new = self._part(fields, tf, field_lengths), run_starts(documents)
-        if not new.all():
+        if np.count_nonzero(new) < len(new):
             frequency, documents = np.bincount(np.cumsum(new) - 1, frequency), documents[new]
         if self.name == "ntfidf":
             floor, largest = self.settings.tf_floor, self.index.per_document(max_tf_of, documents)

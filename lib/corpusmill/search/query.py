@@ -36,7 +36,10 @@ def without_stop_words(units: list[Unit]) -> Counter[Unit]:
 def _with_synonyms(analyzer: Analyzer, terms: list[Term]) -> Iterator[Unit]:
     """At each place, the longest synonym of several words that starts there."""
     phrases = analyzer.synonyms.phrases
-    longest, at = max(map(len, phrases), default=1), 0
+    if not phrases:
+        yield from [((term,),) for term in terms]
+        return
+    longest, at = max(map(len, phrases)), 0
     while at < len(terms):
         ahead = (tuple(terms[at : at + length]) for length in range(longest, 0, -1))
         phrase = next(filter(phrases.__contains__, ahead), (terms[at],))

@@ -21,6 +21,7 @@ class Searcher:
     def __init__(self, snapshot: Snapshot, settings: SearchSettings) -> None:
         self._snapshot, self._settings = snapshot, settings
         self.index = IndexReader(snapshot, Pages(size_bytes(settings.cache)))
+        self._usual_weights = tuple(field_weights(",".join(settings.fields)).items())
         self._ranking = lru_cache(maxsize=32)(self._new_ranking)
 
     @cached_property
@@ -32,8 +33,10 @@ class Searcher:
     def ranking(
         self, model: str = "bm25", prior: str | None = None, fields: Fields | None = None
     ) -> Ranking:
+        if not fields:
+            return self._ranking(model, prior, self._usual_weights)
         try:
-            weights = field_weights(fields or ",".join(self._settings.fields))
+            weights = field_weights(fields)
         except ValueError as error:
             raise InputError(str(error)) from None
         return self._ranking(model, prior, tuple(weights.items()))

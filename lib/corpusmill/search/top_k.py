@@ -84,7 +84,8 @@ def add_list(
     if bound >= least:
         new = (gains := factor * gains) >= least
         new[at] = False
-        documents, scores = np.append(documents, listed[new]), np.append(scores, gains[new])
+        documents = np.concatenate((documents, listed[new]))
+        scores = np.concatenate((scores, gains[new]))
     floor = max(floor, kth_best(scores[scores >= floor], k))
     kept = np.flatnonzero(scores >= floor * (1 - ROUNDING) - rest)
     kept = kept[documents[kept].argsort(kind="stable")]
