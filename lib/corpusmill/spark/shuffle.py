@@ -74,21 +74,23 @@ def shuffle_blocks(
     consume: Callable[[KeyRange[B]], Result],
 ) -> list[Result]:
     """Run `produce` on each item and `consume` on each key range; results are in key order."""
-    budget = cluster.budget_bytes
-    receive = partial(_receive, kind, budget, consume)
+    partitions, budget = len(boundaries) + 1, cluster.budget_bytes
+    receive = partial(_receive, kind, budget, _message_bytes(budget, partitions), consume)
     return cluster.shuffle(
-        lambda item: cut_blocks(produce(item), boundaries, budget),
-        *(items, receive, len(boundaries) + 1),
+        lambda item: cut_blocks(produce(item), boundaries, budget), items, receive, partitions
     )
+
+
+def _message_bytes(budget_bytes: int, partitions: int) -> int:
+    """PySpark holds up to ten messages for each partition before it hands them to the JVM."""
+    return min(max(budget_bytes // 2 // min(10 * partitions, 1000), 4 << 10), 1 << 20)
 
 
 def cut_blocks(
     blocks: Iterable[B | Note], boundaries: list[Any], budget_bytes: int
 ) -> Iterator[tuple[int, Any]]:
     """Partitions and their messages: a note, or an encoded block with its first and last key."""
-    # PySpark holds up to ten messages for each partition before it hands them to the JVM.
-    size = budget_bytes // 2 // min(10 * (len(boundaries) + 1), 1000)
-    size = min(max(size, 4 << 10), 1 << 20)
+    size = _message_bytes(budget_bytes, len(boundaries) + 1)
     for block in blocks:
         if isinstance(block, Note):
             yield block.partition, block
@@ -107,12 +109,13 @@ def cut_blocks(
 def _receive(
     kind: type[B],
     budget_bytes: int,
+    message_bytes: int,
     consume: Callable[[KeyRange[B]], Result],
     index: int,
     messages: Iterator[Any],
 ) -> Result:
     notes = []
-    with MergedRuns(kind, budget_bytes) as runs:
+    with MergedRuns(kind, budget_bytes, message_bytes) as runs:
         for message in messages:
             if isinstance(message, Note):
                 notes.append(message.value)
