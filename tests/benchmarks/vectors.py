@@ -1,4 +1,4 @@
-"""Time and score word vectors beside gensim, scikit-learn and MLlib, on the same tokens and cores."""
+"""Time and score word vectors beside gensim, scikit-learn and MLlib: same tokens, same cores."""
 
 import argparse
 import os
