@@ -10,12 +10,19 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import corpusmill
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DICTIONARY, TOKENS
+from corpusmill.export.lines import write_lines
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
-from tests.benchmarks import inputs
+from corpusmill.store.arrays import offsets_of
+from corpusmill.store.snapshot import latest_snapshot
+from corpusmill.store.storage import Storage
 from tests.benchmarks.__main__ import alone
 
 ORDER, TASK_GB = 5, 1
@@ -31,11 +38,13 @@ def timed(function, *arguments, **options):
 
 def write_sentences(root, work):
     """The root's tokens as KenLM takes them."""
-    inputs.export(root, f"{work}/exported")
-    with open(f"{work}/sentences.txt", "w", encoding="utf-8") as text:
-        for file in sorted(Path(work, "exported/sentences").iterdir()):
-            for rows in pq.ParquetFile(file).iter_batches(columns=["words"]):
-                text.writelines(" ".join(words) + "\n" for words in rows["words"].to_pylist())
+    tables = latest_snapshot(Storage(root)).tables("tokenize", "ingest")
+    with open(f"{work}/sentences.txt", "wb") as text:
+        for segment in segments_with(tables, TOKENS):
+            codes, lengths = segment.live_bodies()
+            words = segment[DICTIONARY].read()["word"].combine_chunks().take(codes)
+            sentences = pa.ListArray.from_arrays(offsets_of(lengths), words)
+            write_lines(text, pc.binary_join(sentences, " "), "\n")
 
 
 def time_corpusmill(work, warm_up):
