@@ -25,6 +25,7 @@ def test_it_answers(old_root):
     assert [(hit["id"], hit["title"]) for hit in corpus.search("cats")] == [("a", "Cat")]
     assert (corpus.term("tea")["df"], corpus.term("quartz")["df"]) == (2, 0)
     assert corpus.ngram("green tea")["count"] == 2
+    assert corpusmill.open_lm(old_root).next("green", 1)[0]["word"] == "tea"
     assert corpus.ppmi("green", "tea")["count"] == 2
     assert scores(corpus.ranks()) == pytest.approx(
         {"a": 0.25974, "b": 0.480519, "c": 0.25974}, 1e-5

@@ -1,6 +1,5 @@
 """The jobs under spark-submit, with executors in processes of their own, against local mode."""
 
-
 import pytest
 
 import corpusmill

@@ -45,6 +45,7 @@ def test_perplexity_and_export_need_no_java(model, no_java, tmp_path):
     assert "corpusmill lm import" in refusal
 
 
+@pytest.mark.long
 def test_executors_score_with_an_imported_model_as_local_mode_does(model, submit, tmp_path):
     corpusmill.open(model).export("arpa", tmp_path / "model.arpa")
     submit("import_arpa", "model.arpa", "--out", "imported")

@@ -11,7 +11,7 @@ from corpusmill.api.asking import Corpus, Location
 from corpusmill.api.building import build, locations
 from corpusmill.api.language import load_model, warn_of_ignored
 from corpusmill.config import Settings, flatten, read_config
-from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import CorpusmillError, InputError, RejectsError
 from corpusmill.lm.backoff import StoredCounts
@@ -19,8 +19,9 @@ from corpusmill.lm.model import MODEL_RECORD
 from corpusmill.lm.selection import Selection
 from corpusmill.store.locations import OBJECT_STORES, absolute
 from corpusmill.store.records import create_record
-from corpusmill.store.snapshot import MARKER
+from corpusmill.store.snapshot import MARKER, Snapshot
 from corpusmill.store.storage import Storage
+from corpusmill.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from corpusmill.spark.cluster import Cluster
@@ -93,7 +94,7 @@ def score_corpus(
         if root is None:
             build(sources, own_root, spark=spark, **reading)
         corpus = Corpus(root or own_root, settings=reach)
-        segments = segments_with(corpus._snapshot().tables("ingest"), DOCUMENTS)
+        segments = _segments(corpus._snapshot(), source.vocabulary.text)
         if isinstance(source, StoredCounts):
             source = converting.stupid_backoff(cluster, source, scratch)
         log.info("scoring %d segments", len(segments))
@@ -157,6 +158,13 @@ def _empty_folder(location: Location, endpoint: str | None) -> Storage:
         found = f"not empty (found: {', '.join(names[:5])})" if names else "a file"
         raise InputError(f"{folder.location} is {found}. Name a new or empty folder.")
     return folder
+
+
+def _segments(snapshot: Snapshot, text: TextSettings) -> list[Segment]:
+    """With their tokens, if those are current and the model would make the same."""
+    tokenized = "tokenize" in snapshot.stages and "tokenize" not in snapshot.behind
+    alike = tokenized and TextSettings(**snapshot.section("text", "tokenize")) == text
+    return segments_with(snapshot.tables("ingest", *["tokenize"] * alike), DOCUMENTS)
 
 
 def _root_among(sources: list[str], endpoint: str | None) -> str | None:

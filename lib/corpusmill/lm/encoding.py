@@ -11,7 +11,7 @@ from corpusmill.corpus.segments import sentence_runs
 from corpusmill.corpus.vocabulary import Vocabulary
 from corpusmill.lm.symbols import FIRST_WORD, Shape
 from corpusmill.lm.windows import tagged_windows, window_bytes
-from corpusmill.store.arrays import Array
+from corpusmill.store.arrays import Array, Column
 from corpusmill.text.tokenizer import Tokenizer
 
 _BATCH_BYTES = 1 << 20
@@ -57,6 +57,12 @@ class Encoder:
                 )
             done += len(texts)
         codes, lengths, owners = map(np.concatenate, zip(*parts, strict=True))
-        ids = self._words.add(tokenizer.dictionary.strings())
+        return self.encode_tokens(tokenizer.dictionary.strings(), codes, lengths, owners)
+
+    def encode_tokens(
+        self, dictionary: Column, codes: Array, lengths: Array, owners: Array
+    ) -> Encoded:
+        """Of text that the model's tokenizer has cut already."""
+        ids = self._words.add(dictionary)
         symbols = np.where(ids < self._known, ids + FIRST_WORD, self._unknown).astype(np.int32)
         return Encoded(symbols.take(codes), codes, lengths, owners)

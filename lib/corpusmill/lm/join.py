@@ -26,6 +26,8 @@ from corpusmill.lm.tables import LM
 from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.table import Key
 
+_GROUPS_PER_BLOCK = 16
+
 
 @dataclass(frozen=True)
 class Block:
@@ -36,10 +38,13 @@ class Block:
     log10_backoffs: Array
 
     @classmethod
-    def of(cls, shape: Shape, order: int, rows: pa.Table) -> "Block":
-        keys = np.zeros((len(rows), shape.layout.width), np.int64)
-        for name, field in zip(LM[order].key, shape.fields(order), strict=True):
-            _put(keys, to_numpy(rows[name]), shape.layout.words[field], shape.layout.shifts[field])
+    def of(cls, shape: Shape, order: int, *groups: pa.Table) -> "Block":
+        rows, fields = pa.concat_tables(groups), shape.layout.fields[shape.fields(order)]
+        keys, done = np.zeros((len(rows), shape.layout.width), np.int64), 0
+        for group in groups:
+            for name, (word, shift, _) in zip(LM[order].key, fields.tolist(), strict=True):
+                _put(keys[done:], to_numpy(group[name]), word, shift)
+            done += len(group)
         return cls(keys, to_numpy(rows["log10_prob"]), to_numpy(rows["log10_backoff"]))
 
 
@@ -61,8 +66,10 @@ def blocks_between(model: Model, low: Key | None = None, high: Key | None = None
             (low or (-math.inf,) * order)[: order - 1],
             (high or (math.inf,) * order)[: order - 1],
         )
-        for file, number in stored.groups_between(*ends):
-            yield Block.of(shape, order, stored.group(file, number))
+        groups = list(stored.groups_between(*ends))
+        for start in range(0, len(groups), _GROUPS_PER_BLOCK):
+            some = (stored.group(*group) for group in groups[start : start + _GROUPS_PER_BLOCK])
+            yield Block.of(shape, order, *some)
 
     return {order: list(read(order)) for order in model.orders}
 

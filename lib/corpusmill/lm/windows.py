@@ -3,9 +3,11 @@
 import numpy as np
 
 from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int32s, Matrix, kernel
+from corpusmill.blocks.jit import Int32s, Matrix, kernel, prefetch
 from corpusmill.lm.symbols import END, START, Shape
 from corpusmill.store.arrays import Array
+
+_AHEAD = 24
 
 
 def count_windows(shape: Shape, words: Array, lengths: Array) -> Counts:
@@ -55,6 +57,7 @@ def _windows(words: Int32s, lengths: Int32s, tags: Int32s, kinds: int, layout: M
         for at in range(1, kinds):
             free[at] += free[at - 1]
         for at in range(len(places)):
+            prefetch(dealt, free[np.uint32(heads[min(at + _AHEAD, len(places) - 1)])])
             head = np.uint32(heads[at])
             dealt[np.uint32(free[head])] = places[at]
             free[head] += 1
@@ -62,7 +65,9 @@ def _windows(words: Int32s, lengths: Int32s, tags: Int32s, kinds: int, layout: M
 
     rows = np.zeros((len(places), width + tagged), np.int64)
     for at in range(len(places)):
-        place = np.int64(places[at])
+        place, coming = np.int64(places[at]), places[min(at + _AHEAD, len(places) - 1)]
+        prefetch(symbols, coming)
+        prefetch(tag_at, coming * tagged)
         for field in range(order - 1):
             symbol = np.int64(symbols[np.uint64(place - field - 1)])
             rows[at, layout[field, 0]] |= symbol << layout[field, 1]

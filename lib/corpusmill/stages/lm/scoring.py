@@ -13,7 +13,8 @@ import numpy as np
 
 from corpusmill.blocks.counts import Counts
 from corpusmill.corpus.segments import Segment
-from corpusmill.lm.encoding import Encoder
+from corpusmill.corpus.tables import BODY, DICTIONARY, TOKENS
+from corpusmill.lm.encoding import Encoded, Encoder
 from corpusmill.lm.join import blocks_between, memory_bytes, sums_by_tag
 from corpusmill.lm.model import STUPID_BACKOFF, Model
 from corpusmill.lm.repeats import repeated_lines, repeated_sentences
@@ -50,12 +51,14 @@ class Scored:
 def score_segments(
     cluster: Cluster, scratch: Storage, model: Model, segments: list[Segment], join: bool
 ) -> list[Scored]:
+    """A segment that comes with tokens has been cut by the model's tokenizer."""
     numbered = list(enumerate(segments))
-    size = min(max(-(-len(segments) // cluster.slots), 1), _SEGMENTS_PER_TASK)
-    groups = [numbered[start : start + size] for start in range(0, len(segments), size)]
+    tasks = -(-len(segments) // _SEGMENTS_PER_TASK // cluster.slots) * cluster.slots
+    groups = list(filter(None, (numbered[start::tasks] for start in range(tasks))))
     scorer = _Scorer(scratch, model, cluster.budget_bytes)
     if not join:
-        return [scored for group in cluster.map(scorer.whole, groups) for scored in group]
+        found = dict(pair for group in cluster.map(scorer.whole, groups) for pair in group)
+        return [found[number] for number, _ in numbered]
 
     cuts = _cuts(model, cluster.partitions_for(memory_bytes(model)))
     send, look_up = partial(scorer.send, cuts), partial(scorer.look_up, [None, *cuts, None])
@@ -89,14 +92,15 @@ class _Scorer:
     model: Model
     budget_bytes: int
 
-    def whole(self, group: Numbered) -> list[Scored]:
+    def whole(self, group: Numbered) -> list[tuple[int, Scored]]:
         blocks, scored = blocks_between(self.model), []
-        for (_, segment), (measures, documents), runs in self._measured(group):
+        for (number, segment), (measures, documents), runs in self._measured(group):
             sums = np.zeros(2 * documents, np.int64)
             for windows in runs:
                 places, values = sums_by_tag(self.model, blocks, windows)
                 sums[places] += values
-            scored.append(Scored(segment, measures, Kept.of(self.scratch, sums.reshape(-1, 2))))
+            kept = Kept.of(self.scratch, sums.reshape(-1, 2))
+            scored.append((number, Scored(segment, measures, kept)))
         return scored
 
     def send(self, cuts: list[Key], group: Numbered) -> Iterator[tuple[int, Any]]:
@@ -135,7 +139,8 @@ class _Scorer:
         encoder = Encoder(self.model.vocabulary, unknown)
         for number, segment in group:
             batches = [contiguous(rows["text"]) for rows in segment.live_documents(["text"])]
-            encoded, count = encoder.encode(batches), sum(map(len, batches))
+            encoded = _stored(encoder, segment) if segment[TOKENS].rows else encoder.encode(batches)
+            count = sum(map(len, batches))
             lines = np.concatenate([repeated_lines(texts) for texts in batches])
             ends = np.cumsum(encoded.lengths)
             strangers = np.searchsorted(ends, np.flatnonzero(encoded.words == unknown), "right")
@@ -148,6 +153,13 @@ class _Scorer:
             kept = Kept.of(self.scratch, np.column_stack(measures).astype(np.int64))
             runs = encoded.windows(self.model.shape, self.budget_bytes // 2)
             yield (number, segment), (kept, count), runs
+
+
+def _stored(encoder: Encoder, segment: Segment) -> Encoded:
+    live, (row, field, _) = segment.live(), segment.sentences()
+    owners = (np.cumsum(live) - 1)[row[live[row] & (field == BODY)]]
+    words = segment[DICTIONARY].read(["word"])["word"]
+    return encoder.encode_tokens(words, *segment.live_bodies(), owners)
 
 
 def _load(kept: Kept) -> list[Counts]:
