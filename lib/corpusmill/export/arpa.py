@@ -19,8 +19,6 @@ import pyarrow.compute as pc
 
 from corpusmill.blocks.jit import (
     Bytes,
-    Float32s,
-    Int32s,
     Int64s,
     Int64sOut,
     Matrix,
@@ -33,9 +31,10 @@ from corpusmill.blocks.jit import (
 from corpusmill.blocks.strings import padded
 from corpusmill.export.lines import strings
 from corpusmill.export.output import Format
+from corpusmill.lm.adjust import holds
 from corpusmill.lm.arpa import LOG_ZERO, SIGNATURE
-from corpusmill.lm.join import Block, compare
 from corpusmill.lm.model import Model
+from corpusmill.lm.rows import BACKOFF, PROB, packed, values
 from corpusmill.lm.spelling import LIKE_A_MARKER, MARKERS
 from corpusmill.lm.symbols import FIRST_WORD, PAD, Shape
 from corpusmill.store.arrays import Array, contiguous, string_buffers
@@ -67,9 +66,9 @@ def _write(model: Model, compression: str | None, path: Path) -> None:
             stream.write(f"\n\\{order}-grams:\n".encode())
             fields = model.shape.layout.fields[[*range(order - 2, -1, -1), -1]]
             with tempfile.TemporaryFile(dir=path.parent) as contexts:
-                for block in _with_backoffs(model, order, contexts):
+                for rows in _with_backoffs(model, order, contexts):
                     written.result()
-                    written = thread.submit(_write_lines, stream, block, fields, *spellings)
+                    written = thread.submit(_write_lines, stream, rows, fields, *spellings)
         written.result()
         stream.write(b"\n\\end\\\n")
 
@@ -83,31 +82,30 @@ def _spellings(model: Model) -> tuple[Array, Array]:
     return padded(data), offsets
 
 
-def _write_lines(stream: IO[bytes], block: Block, *how: Array) -> None:
-    stream.write(_lines(block.keys, block.log10_probs, block.log10_backoffs, *how).data)
+def _write_lines(stream: IO[bytes], rows: Array, *how: Array) -> None:
+    stream.write(_lines(rows, *how).data)
 
 
-def _blocks(model: Model, order: int) -> Iterator[Block]:
-    stored = model.orders.get(order)
-    return (Block.of(model.shape, order, rows) for rows in (stored.batches() if stored else ()))
+def _blocks(model: Model, order: int) -> Iterator[Array]:
+    groups = model.orders[order].batches() if order in model.orders else ()
+    return (packed(model.shape, order, [group], len(group)) for group in groups)
 
 
-def _with_backoffs(model: Model, order: int, file: IO[bytes]) -> Iterator[Block]:
+def _with_backoffs(model: Model, order: int, file: IO[bytes]) -> Iterator[Array]:
     """The n-grams, each with its own backoff in place of its context's."""
     shape, layout = model.shape, model.shape.layout
     masks, sizes = layout.masks(min(order, shape.order)), np.zeros(shape.symbols + 1, np.int64)
-    for block in _blocks(model, order + 1):
-        bits = block.log10_backoffs.view(np.int32)
-        file.write(_contexts(block.keys, bits, masks, layout.shifts[0], sizes[1:]).data)
+    for rows in _blocks(model, order + 1):
+        file.write(_contexts(rows, masks, layout.shifts[0], sizes[1:]).data)
     file.flush()
     contexts = np.empty((0, layout.width + 1), np.int64)
     if sizes.any():
         contexts = np.memmap(file, np.int64, "r").reshape(-1, layout.width + 1)
     ends = np.cumsum(sizes)
     cursors, fields = ends[:-1].copy(), _moves(shape, order)
-    for block in _blocks(model, order):
-        bits = _backoffs(block.keys, fields, contexts, masks, cursors, ends[1:])
-        yield Block(block.keys, block.log10_probs, bits.view(np.float32))
+    for rows in _blocks(model, order):
+        values(rows)[:, BACKOFF] = _backoffs(rows, fields, contexts, masks, cursors, ends[1:])
+        yield rows
 
 
 def _moves(shape: Shape, order: int) -> Array:
@@ -117,15 +115,15 @@ def _moves(shape: Shape, order: int) -> Array:
 
 
 @kernel
-def _contexts(keys: Matrix, bits: Int32s, masks: Int64s, shift: int, sizes: Int64sOut) -> Array:
+def _contexts(keys: Matrix, masks: Int64s, shift: int, sizes: Int64sOut) -> Array:
     """Each context with its backoff. `sizes` counts them by their nearest word."""
     width, size = len(masks), 0
     contexts = np.empty((len(keys), width + 1), np.int64)
     for at in range(len(keys)):
         for word in range(width):
             contexts[size, word] = keys[at, word] & masks[word]
-        contexts[size, width] = bits[at]
-        new = at == 0 or compare(keys, at, masks, keys, at - 1) != 0
+        contexts[size, width] = keys[at, width]
+        new = at == 0 or not holds(keys, at, masks, keys, at - 1)
         sizes[keys[at, 0] >> shift] += new
         size += new
     return contexts[:size]
@@ -136,24 +134,26 @@ def _backoffs(
     keys: Matrix, moves: Matrix, contexts: Matrix, masks: Int64s, cursors: Int64sOut, ends: Int64s
 ) -> Array:
     """The n-grams that end in one word come in the order of its contexts, so a cursor serves."""
-    bits, wanted = np.zeros(len(keys), np.int32), np.empty((1, len(masks)), np.int64)
-    flat = contexts.reshape(-1)
+    found, wanted = np.zeros(len(keys), np.float32), np.empty(len(masks), np.int64)
+    flat, floats = contexts.reshape(-1), contexts.view(np.float32)
     for at in range(len(keys) if len(contexts) else 0):
         if at + _AHEAD < len(keys):
-            prefetch(flat, cursors[keys[at + _AHEAD, -1] & moves[0, 2]] * contexts.shape[1])
+            prefetch(flat, cursors[keys[at + _AHEAD, -2] & moves[0, 2]] * contexts.shape[1])
         wanted[:] = 0
         for move in range(len(moves)):
             symbol = (keys[at, moves[move, 0]] >> moves[move, 1]) & moves[move, 2]
-            wanted[0, moves[move, 3]] |= symbol << moves[move, 4]
-        last = keys[at, -1] & moves[0, 2]
+            wanted[moves[move, 3]] |= symbol << moves[move, 4]
+        last = keys[at, -2] & moves[0, 2]
         while cursors[last] < ends[last]:
-            order = compare(contexts, cursors[last], masks, wanted, 0)
+            order = 0
+            for word in range(len(masks)):
+                order = order or contexts[cursors[last], word] - wanted[word]
             if order <= 0:
                 cursors[last] += 1
             if order >= 0:
-                bits[at] = contexts[cursors[last] - 1, -1] * (order == 0)
+                found[at] = floats[cursors[last] - 1, BACKOFF] if order == 0 else 0
                 break
-    return bits
+    return found
 
 
 @inline
@@ -172,9 +172,8 @@ def _put_number(text: Array, at: int, value: float) -> int:
 
 
 @kernel
-def _lines(
-    keys: Matrix, probs: Float32s, backoffs: Float32s, fields: Matrix, data: Bytes, offsets: Int64s
-) -> Array:
+def _lines(keys: Matrix, fields: Matrix, data: Bytes, offsets: Int64s) -> Array:
+    probs, backoffs = keys.view(np.float32)[:, PROB], keys.view(np.float32)[:, BACKOFF]
     spans = np.empty((len(keys), len(fields), 2), np.int64)
     size = 8 + len(keys) * (2 * _NUMBER_BYTES + len(fields))
     for row in range(len(keys)):
@@ -185,7 +184,7 @@ def _lines(
             size += end - start
     text, at = np.empty(size, np.uint8), 0
     for row in range(len(keys)):
-        if keys[row, -1] & fields[-1, 2] == PAD:
+        if keys[row, -2] & fields[-1, 2] == PAD:
             continue
         at = _put_number(text, at, min(probs[row], 0))
         for place in range(len(fields)):

@@ -10,7 +10,7 @@ from corpusmill.blocks.strings import Interner
 from corpusmill.corpus.segments import sentence_runs
 from corpusmill.corpus.vocabulary import Vocabulary
 from corpusmill.lm.symbols import FIRST_WORD, Shape
-from corpusmill.lm.windows import tagged_windows, window_bytes
+from corpusmill.lm.windows import windows_of
 from corpusmill.store.arrays import Array, Column
 from corpusmill.text.tokenizer import Tokenizer
 
@@ -27,13 +27,12 @@ class Encoded:
     owners: Array
     """The number of each sentence's text."""
 
-    def windows(self, shape: Shape, budget_bytes: int) -> Iterator[Array]:
-        """Sorted runs, tagged with the number of the text."""
+    def windows(self, shape: Shape, most: int) -> Iterator[tuple[Array, Array]]:
+        """In runs of about so many, each window with the number of its text."""
         done = 0
-        most = budget_bytes // window_bytes(shape)
         for words, lengths in sentence_runs(self.words, self.lengths, most):
-            yield tagged_windows(shape, words, lengths, self.owners[done : done + len(lengths)])
-            done += len(lengths)
+            owners, done = self.owners[done : done + len(lengths)], done + len(lengths)
+            yield windows_of(shape, words, lengths), np.repeat(owners, lengths + 1)
 
 
 class Encoder:

@@ -1,205 +1,232 @@
-"""Scoring many windows at once: sorted, they walk through the model's rows in step."""
+"""Scoring many windows at once, against the rows of a model or of one key range of it.
+
+Each order has a hash table with an entry for each row. The first row of a context is entered under
+the context, so one probe tells whether it was seen, gives its backoff and mostly settles the word.
+A hash only finds a row: its key is then compared.
+"""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 
 from corpusmill.blocks.jit import (
-    Float32s,
     Float32sOut,
-    Floats,
     Int32s,
+    Int32sOut,
     Int64s,
     Matrix,
-    MatrixOut,
     inline,
     kernel,
+    prefetch,
 )
-from corpusmill.lm.backoff import BACKOFF
+from corpusmill.lm import backoff
+from corpusmill.lm.adjust import holds
 from corpusmill.lm.model import STUPID_BACKOFF, Model
-from corpusmill.lm.selection import UNITS
-from corpusmill.lm.symbols import FIRST_WORD, PAD, Shape
-from corpusmill.lm.tables import LM
-from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.lm.rows import BACKOFF, PROB, by_range, cuts_of, rows_between
+from corpusmill.lm.symbols import FIRST_WORD, PAD
+from corpusmill.store.arrays import Array
 from corpusmill.store.table import Key
 
-_GROUPS_PER_BLOCK = 16
-
-
-@dataclass(frozen=True)
-class Block:
-    """Consecutive rows of one order."""
-
-    keys: Array
-    log10_probs: Array
-    log10_backoffs: Array
-
-    @classmethod
-    def of(cls, shape: Shape, order: int, *groups: pa.Table) -> "Block":
-        rows, fields = pa.concat_tables(groups), shape.layout.fields[shape.fields(order)]
-        keys, done = np.zeros((len(rows), shape.layout.width), np.int64), 0
-        for group in groups:
-            for name, (word, shift, _) in zip(LM[order].key, fields.tolist(), strict=True):
-                _put(keys[done:], to_numpy(group[name]), word, shift)
-            done += len(group)
-        return cls(keys, to_numpy(rows["log10_prob"]), to_numpy(rows["log10_backoff"]))
-
-
-Blocks = dict[int, Iterable[Block]]
-"""By order."""
+_MIX = 0x2545F4914F6CDD1D
+_BATCH = 256
+_SLOTS_PER_ROW = 2
+_RANGE_BYTES = 256 << 20
 
 
 def memory_bytes(model: Model) -> int:
-    return 8 * (model.shape.layout.width + 1) * sum(table.rows for table in model.orders.values())
+    row_bytes = 8 * (model.shape.layout.width + 1) + 4 * _SLOTS_PER_ROW
+    return row_bytes * sum(table.rows for table in model.orders.values())
 
 
-def blocks_between(model: Model, low: Key | None = None, high: Key | None = None) -> Blocks:
-    """All that is needed for windows whose contexts lie between these, given as ids."""
-    shape = model.shape
+class Loaded:
+    """What `rows_between` reads of each order."""
 
-    def read(order: int) -> Iterator[Block]:
-        stored = model.orders[order]
-        ends = (
-            (low or (-math.inf,) * order)[: order - 1],
-            (high or (math.inf,) * order)[: order - 1],
-        )
-        groups = list(stored.groups_between(*ends))
-        for start in range(0, len(groups), _GROUPS_PER_BLOCK):
-            some = (stored.group(*group) for group in groups[start : start + _GROUPS_PER_BLOCK])
-            yield Block.of(shape, order, *some)
+    def __init__(
+        self,
+        model: Model,
+        low: Key | None = None,
+        high: Key | None = None,
+        nearest: Array | None = None,
+    ) -> None:
+        self._model, self._orders = model, {}
+        for order in model.orders:
+            rows = rows_between(model, order, low, high, nearest)
+            slots = np.zeros(_SLOTS_PER_ROW * len(rows) + 1, np.int32)
+            _enter(rows, *self._masks(order), slots)
+            self._orders[order] = rows, slots
 
-    return {order: list(read(order)) for order in model.orders}
+    def _masks(self, order: int) -> tuple[Array, Array]:
+        """Of the context, and of the whole n-gram."""
+        context, ngram = (self._model.shape.layout.masks(order - 1) for _ in range(2))
+        ngram[-1] |= self._model.shape.word_mask
+        return context, ngram
+
+    def _look_up(
+        self, order: int, windows: Array, pending: Array, found: Array, weights: Array
+    ) -> Array:
+        context, ngram = self._masks(order)
+        return _find(*self._orders[order], context, ngram, windows, pending, found, weights)
+
+    def log10_probs(self, windows: Array) -> Array:
+        """Padding in place of a word has no row, and gets the uniform share."""
+        shape, facts = self._model.shape, self._model.facts
+        unknown = math.log10(facts["unknown_prob"]) if facts["unknown_prob"] else -math.inf
+        found, total = np.full(len(windows), unknown, np.float32), np.zeros(len(windows))
+        pending, weights = np.arange(len(windows)), np.zeros(len(windows), np.float32)
+        for order in range(shape.order, 1, -1):
+            pending = self._look_up(order, windows, pending, found, weights)
+            if facts["smoothing"] == STUPID_BACKOFF:
+                is_real = shape.layout.unpack(windows[pending], order - 2) != PAD
+                weights[pending] = is_real * math.log10(backoff.BACKOFF)
+            total[pending] += weights[pending]
+            weights[pending] = 0
+        self._look_up(1, windows, pending, found, weights)
+        return total + found
+
+    def likelihoods(self, windows: Array) -> Array:
+        """For each order, the stored probability; 0 if only the context is stored, or else NaN."""
+        rows = []
+        for order in self._orders:
+            found = np.full(len(windows), -np.inf, np.float32)
+            weights = np.full(len(windows), np.nan, np.float32)
+            self._look_up(order, windows, np.arange(len(windows)), found, weights)
+            rows.append(np.where(np.isnan(weights), np.nan, 10.0 ** found.astype(np.float64)))
+        return np.array(rows)
 
 
-def blocks_near(model: Model, windows: Array) -> Blocks:
-    """Read as they are used, and only those with a nearest word of one of the windows."""
-    shape = model.shape
-
-    def read(order: int) -> Iterator[Block]:
-        ids = np.unique(shape.layout.unpack(windows, shape.fields(order)[0])) - FIRST_WORD
-        return (Block.of(shape, order, rows) for rows in model.orders[order].scan_near(ids))
-
-    return {order: read(order) for order in model.orders}
-
-
-def log10_probs(model: Model, blocks: Blocks, windows: Array) -> Array:
-    """Padding in place of a word has no row, and gets the uniform share."""
-    shape = model.shape
-    found, total = np.full(len(windows), np.nan, np.float32), np.zeros(len(windows))
-    for order in range(shape.order, 0, -1):
-        weights = np.zeros(len(windows), np.float32)
-        _look_up(shape, order, blocks[order], windows, found, weights)
-        if order > 1:
-            total += weights
-        if order > 1 and model.facts["smoothing"] == STUPID_BACKOFF:
-            backs_off = np.isnan(found) & (shape.layout.unpack(windows, order - 2) != PAD)
-            total += backs_off * math.log10(BACKOFF)
-    unknown = model.facts["unknown_prob"]
-    found[np.isnan(found)] = math.log10(unknown) if unknown else -math.inf
-    return total + found
+def in_ranges(model: Model, windows: Array) -> Iterator[tuple[Loaded, Array]]:
+    """In bounded memory: the windows of each key range, with only the row groups near them."""
+    shape, cuts = model.shape, cuts_of(model, memory_bytes(model) // _RANGE_BYTES + 1)
+    for ends, places in zip(
+        pairwise([None, *cuts, None]), by_range(shape, cuts, windows), strict=True
+    ):
+        if len(own := windows[places]):
+            yield Loaded(model, *ends, np.unique(shape.layout.unpack(own, 0)) - FIRST_WORD), own
 
 
-def likelihoods(model: Model, windows: Array) -> Array:
-    """For each order, the stored probability; 0 if only the context is stored, or else NaN."""
-    rows = []
-    for order, blocks in blocks_near(model, windows).items():
-        found, weights = np.full((2, len(windows)), np.nan, np.float32)
-        _look_up(model.shape, order, blocks, windows, found, weights)
-        probs = np.nan_to_num(10.0 ** found.astype(np.float64))
-        rows.append(np.where(np.isnan(weights), np.nan, probs))
-    return np.array(rows)
+@inline
+def _hash(keys: Array, at: int, masks: Array) -> int:
+    value = 0
+    for word in range(len(masks)):
+        value = (value ^ (keys[at, word] & masks[word])) * _MIX
+        value ^= (value >> 32) & 0xFFFFFFFF
+    return value * _MIX
 
 
-def _look_up(
-    shape: Shape, order: int, blocks: Iterable[Block], windows: Array, found: Array, weights: Array
-) -> None:
-    masks, word_mask = shape.layout.masks(order - 1), shape.word_mask
-    for block in blocks:
-        values = block.log10_probs, block.log10_backoffs
-        _find(windows, block.keys, *values, masks, word_mask, found, weights)
+@inline
+def _home(value: int, slots: Array) -> int:
+    return (((value >> 33) & 0x7FFFFFFF) * len(slots)) >> 31
+
+
+@inline
+def _row_mask(rows: Array) -> int:
+    """An entry has its row's number from 1 in these bits, then bits of the hash, then its kind."""
+    mask = 1
+    while mask < len(rows):
+        mask = 2 * mask + 1
+    return mask
+
+
+@inline
+def _tag(value: int, row_mask: int, of_context: bool) -> int:
+    return (value & 0x7FFFFFFF & ~row_mask) | (np.int64(of_context) * -0x80000000)
 
 
 @kernel
-def _put(keys: MatrixOut, ids: Int32s, word: int, shift: int) -> None:
-    for at in range(len(ids)):
-        keys[at, word] |= np.int64(ids[at] + FIRST_WORD) << shift
+def _enter(rows: Matrix, context: Int64s, whole: Int64s, slots: Int32sOut) -> None:
+    homes, tags, row_mask = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64), _row_mask(rows)
+    masks = np.stack((whole, context))
+    for start in range(0, len(rows), _BATCH):
+        count = min(_BATCH, len(rows) - start)
+        for step in range(count):
+            at = start + step
+            first = (at == 0) | (not holds(rows, at, context, rows, max(at - 1, 0)))
+            value = _hash(rows, at, masks[np.int64(first)])
+            homes[step], tags[step] = _home(value, slots), _tag(value, row_mask, first) | (at + 1)
+            prefetch(slots, homes[step])
+        for step in range(count):
+            slot = homes[step]
+            while slots[np.uint64(slot)]:
+                slot = slot + 1 if slot + 1 < len(slots) else 0
+            slots[np.uint64(slot)] = tags[step]
 
 
 @inline
-def compare(rows: Array, at: int, masks: Array, others: Array, other: int) -> int:
-    """Negative, 0 or positive, as one masked key sorts before, with or after another."""
-    difference = 0
-    for word in range(len(masks)):
-        if difference == 0:
-            difference = (rows[at, word] & masks[word]) - (others[other, word] & masks[word])
-    return difference
+def _candidate(slots: Array, slot: int, tag: int, row_mask: int) -> int:
+    """The first slot from this one on that has the tag, or is empty."""
+    while slots[np.uint64(slot)] and slots[np.uint64(slot)] & ~row_mask != tag:
+        slot = slot + 1 if slot + 1 < len(slots) else 0
+    return slot
 
 
 @inline
-def _gallop(rows: Array, low: int, masks: Array, others: Array, other: int, least: int) -> int:
-    """The first row from `low` on that compares to the other as at least `least`."""
-    high, step = low, 1
-    while high < len(rows) and compare(rows, high, masks, others, other) < least:
-        low, high, step = high + 1, high + step, 2 * step
-    high = min(high, len(rows))
-    while low < high:
-        middle = (low + high) >> 1
-        if compare(rows, middle, masks, others, other) < least:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+def _probe(
+    rows: Array,
+    slots: Array,
+    masks: Array,
+    of_context: bool,
+    windows: Array,
+    asked: Array,
+    work: Array,
+) -> None:
+    """Leaves in `work[0]` the row of each window asked for, or -1. Cache misses overlap."""
+    row_mask, flat = _row_mask(rows), rows.reshape(-1)
+    for step, at in enumerate(asked):
+        value = _hash(windows, at, masks)
+        work[0, step], work[1, step] = _home(value, slots), _tag(value, row_mask, of_context)
+        prefetch(slots, work[0, step])
+    for step in range(len(asked)):
+        work[0, step] = _candidate(slots, work[0, step], work[1, step], row_mask)
+        row = max((slots[work[0, step]] & row_mask) - 1, 0)
+        prefetch(flat, row * rows.shape[1])
+        prefetch(flat, (row + 1) * rows.shape[1] + 1)
+    for step, at in enumerate(asked):
+        slot = work[0, step]
+        while slots[slot] and not holds(rows, (slots[slot] & row_mask) - 1, masks, windows, at):
+            slot = _candidate(slots, (slot + 1) % len(slots), work[1, step], row_mask)
+        work[0, step] = (slots[slot] & row_mask) - 1
 
 
 @kernel
 def _find(
+    rows: Matrix,
+    slots: Int32s,
+    context: Int64s,
+    ngram: Int64s,
     windows: Matrix,
-    keys: Matrix,
-    probs: Float32s,
-    backoffs: Float32s,
-    masks: Int64s,
-    word_mask: int,
+    pending: Int64s,
     found: Float32sOut,
     weights: Float32sOut,
-) -> None:
-    """For each window not yet found: its probability and the weight 0, or its context's backoff."""
-    last, low, high = len(masks) - 1, 0, 0
-    first = _gallop(windows, 0, masks, keys, 0, 0)
-    for at in range(first, _gallop(windows, first, masks, keys, len(keys) - 1, 1)):
-        if not np.isnan(found[at]):
-            continue
-        if low == high or compare(keys, low, masks, windows, at) != 0:
-            low = _gallop(keys, high, masks, windows, at, 0)
-            high = _gallop(keys, low, masks, windows, at, 1)
-            if low == high:
-                continue
-        word, place, count = windows[at, last] & word_mask, low, high - low
-        while count > 1:
-            half = count >> 1
-            place += half * ((keys[place + half, last] & word_mask) <= word)
-            count -= half
-        if (keys[place, last] & word_mask) == word and word != PAD:
-            found[at], weights[at] = probs[place], 0
-        else:
-            weights[at] = backoffs[low]
-
-
-def sums_by_tag(model: Model, blocks: Blocks, windows: Array) -> tuple[Array, Array]:
-    """Places and their sums, where not 0. Tag t has its cost at 2t, and its zeros at 2t + 1."""
-    sums = _add_up(windows, log10_probs(model, blocks, windows))
-    places = np.flatnonzero(sums)
-    return places, sums[places]
-
-
-@kernel
-def _add_up(windows: Matrix, values: Floats) -> Array:
-    sums = np.zeros(2 * windows[:, -1].max() + 2, np.int64)
-    for at in range(len(windows)):
-        if np.isinf(values[at]):
-            sums[2 * windows[at, -1] + 1] += 1
-        else:
-            sums[2 * windows[at, -1]] += np.int64(0.5 - values[at] * UNITS)
-    return sums
+) -> Array:
+    """Set the backoff of each context and the probability of each n-gram. Returns those without."""
+    values, word_mask = rows.view(np.float32), ngram[-1] & ~context[-1]
+    work, again = np.empty((2, _BATCH), np.int64), np.empty(_BATCH, np.int64)
+    left, size, last = np.empty(len(pending), np.int64), 0, len(context) - 1
+    for start in range(0, len(pending), _BATCH):
+        asked, count = pending[start : start + _BATCH], 0
+        _probe(rows, slots, context, True, windows, asked, work)
+        for step, at in enumerate(asked):
+            row, word = work[0, step], windows[at, last] & word_mask
+            if row >= 0:
+                weights[at] = values[row, BACKOFF]
+                first = rows[row, last] & word_mask
+                if word == first and word != PAD:
+                    found[at] = values[row, PROB]
+                    continue
+                if (
+                    word > first
+                    and row + 1 < len(rows)
+                    and holds(rows, row + 1, context, rows, row)
+                ):
+                    again[count], count = at, count + 1
+                    continue
+            left[size], size = at, size + 1
+        _probe(rows, slots, ngram, False, windows, again[:count], work)
+        for step, at in enumerate(again[:count]):
+            if work[0, step] >= 0:
+                found[at] = values[work[0, step], PROB]
+            else:
+                left[size], size = at, size + 1
+    return left[:size]

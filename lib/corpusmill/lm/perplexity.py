@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.lm.encoding import Encoder
-from corpusmill.lm.join import blocks_near, log10_probs
+from corpusmill.lm.join import in_ranges
 from corpusmill.lm.model import Model
 from corpusmill.lm.predict import summary, zero_probability
 from corpusmill.lm.spelling import spelt
@@ -14,7 +14,7 @@ from corpusmill.lm.symbols import FIRST_WORD, PAD, UNKNOWN, Shape
 from corpusmill.store.arrays import Array
 from corpusmill.store.records import Json
 
-_BUDGET_BYTES = 512 << 20
+_WINDOWS_AT_ONCE = 1 << 23
 
 
 def measure_perplexity(model: Model, batches: Iterable[pa.Array]) -> Json:
@@ -23,8 +23,9 @@ def measure_perplexity(model: Model, batches: Iterable[pa.Array]) -> Json:
     for texts in batches:
         encoded = encoder.encode([texts])
         oov += int((encoded.words == UNKNOWN).sum())
-        for windows in encoded.windows(shape, _BUDGET_BYTES):
-            values = log10_probs(model, blocks_near(model, windows), windows)
+        runs = encoded.windows(shape, _WINDOWS_AT_ONCE)
+        for loaded, windows in (part for run, _ in runs for part in in_ranges(model, run)):
+            values = loaded.log10_probs(windows)
             impossible = np.flatnonzero(np.isinf(values))
             if len(impossible) and not zeros:
                 example = spelt(model.vocabulary, _ngram(shape, windows[impossible]))

@@ -75,23 +75,17 @@ def shuffle_blocks(
 ) -> list[Result]:
     """Run `produce` on each item and `consume` on each key range; results are in key order."""
     partitions, budget = len(boundaries) + 1, cluster.budget_bytes
-    receive = partial(_receive, kind, budget, _message_bytes(budget, partitions), consume)
-    return cluster.shuffle(
-        lambda item: cut_blocks(produce(item), boundaries, budget), items, receive, partitions
-    )
+    # PySpark holds up to ten messages for each partition before it hands them to the JVM.
+    message_bytes = min(max(budget // 2 // min(10 * partitions, 1000), 4 << 10), 1 << 20)
+    send = partial(_send, produce, boundaries, message_bytes)
+    receive = partial(_receive, kind, budget, message_bytes, consume)
+    return cluster.shuffle(send, items, receive, partitions)
 
 
-def _message_bytes(budget_bytes: int, partitions: int) -> int:
-    """PySpark holds up to ten messages for each partition before it hands them to the JVM."""
-    return min(max(budget_bytes // 2 // min(10 * partitions, 1000), 4 << 10), 1 << 20)
-
-
-def cut_blocks(
-    blocks: Iterable[B | Note], boundaries: list[Any], budget_bytes: int
+def _send(
+    produce: Callable[[Item], Iterable[B | Note]], boundaries: list[Any], size: int, item: Item
 ) -> Iterator[tuple[int, Any]]:
-    """Partitions and their messages: a note, or an encoded block with its first and last key."""
-    size = _message_bytes(budget_bytes, len(boundaries) + 1)
-    for block in blocks:
+    for block in produce(item):
         if isinstance(block, Note):
             yield block.partition, block
             continue

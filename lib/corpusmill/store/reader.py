@@ -160,15 +160,20 @@ class StoredTable:
         (rows,) = self._groups(file, [number], columns)
         return rows
 
-    def scan_near(self, keys: Array) -> Iterator[pa.Table]:
-        """The whole row groups that may hold one of these sorted values of the first key column."""
+    def groups_near(self, keys: Array) -> Iterator[tuple[DataFile, int]]:
+        """The row groups that may hold one of these sorted values of the first key column."""
         for file in self.files:
             if np.searchsorted(keys, file.first[0]) == np.searchsorted(keys, file.last[0], "right"):
                 continue
             lows = [key[0] for key in self._footer(file).first_keys]
             highs = [*lows[1:], file.last[0]]
             holding = np.searchsorted(keys, lows) < np.searchsorted(keys, highs, "right")
-            yield from self._groups(file, np.flatnonzero(holding).tolist(), None)
+            yield from ((file, number) for number in np.flatnonzero(holding).tolist())
+
+    def scan_near(self, keys: Array) -> Iterator[pa.Table]:
+        """Those row groups, whole."""
+        for file, pairs in groupby(self.groups_near(keys), itemgetter(0)):
+            yield from self._groups(file, map(itemgetter(1), pairs), None)
 
     def lookup(self, *key: Any, columns: Names = None) -> list[dict[str, Any]]:
         """The rows whose key starts with these values."""

@@ -13,12 +13,13 @@ from corpusmill.lm.adjust import Adjuster
 from corpusmill.lm.cap import known_words
 from corpusmill.lm.encoding import Encoder
 from corpusmill.lm.interpolate import uniform_prob
-from corpusmill.lm.join import likelihoods
+from corpusmill.lm.join import in_ranges
 from corpusmill.lm.model import Model
 from corpusmill.lm.settings import LmSettings
 from corpusmill.lm.smoothing import Smoothing, check_method, fit_shares, mixture, smoothings
 from corpusmill.lm.symbols import UNKNOWN, Shape
 from corpusmill.lm.tables import LM_TABLES, LM_VOCABULARY
+from corpusmill.lm.windows import windows_of
 from corpusmill.sources.listing import one_file
 from corpusmill.sources.texts import read_texts, text_file
 from corpusmill.spark.context import StageContext
@@ -79,7 +80,8 @@ def _fit(settings: Settings, model: Model) -> tuple[list[float], list[float]]:
     encoded = Encoder(model.vocabulary, UNKNOWN).encode(read_texts(file, settings.input))
     if not len(encoded.words):
         raise InputError(f"{location} holds no word, so lm.heldout cannot fit any weight")
-    found = [likelihoods(model, windows) for windows in encoded.windows(model.shape, 1 << 30)]
+    windows = windows_of(model.shape, encoded.words, encoded.lengths)
+    found = [loaded.likelihoods(some) for loaded, some in in_ranges(model, windows)]
     return fit_shares(np.hstack(found), uniform_prob(model.shape))
 
 

@@ -15,21 +15,23 @@ from corpusmill.blocks.counts import Counts
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import BODY, DICTIONARY, TOKENS
 from corpusmill.lm.encoding import Encoded, Encoder
-from corpusmill.lm.join import blocks_between, memory_bytes, sums_by_tag
+from corpusmill.lm.join import Loaded, memory_bytes
 from corpusmill.lm.model import STUPID_BACKOFF, Model
 from corpusmill.lm.repeats import repeated_lines, repeated_sentences
+from corpusmill.lm.rows import by_range, cuts_of
 from corpusmill.lm.selection import UNITS, Figures
-from corpusmill.lm.symbols import FIRST_WORD, PAD, UNKNOWN
+from corpusmill.lm.symbols import PAD, UNKNOWN
 from corpusmill.spark.cluster import Cluster
 from corpusmill.spark.scatter import ABSENT, Target, addressed, scatter
-from corpusmill.spark.shuffle import Note, cut_blocks, spread
+from corpusmill.spark.shuffle import Note
 from corpusmill.stages.lm.kept import Kept
-from corpusmill.store.arrays import Array, contiguous
+from corpusmill.store.arrays import Array, contiguous, run_starts
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import Key
 
 _SEGMENTS_PER_TASK = 16
 """Enough to repay reading the model, and few enough that a lost task is cheap."""
+_WINDOWS_AT_ONCE = 1 << 18
 _SUMS_PER_FILE = 1 << 20
 
 Numbered = list[tuple[int, Segment]]
@@ -60,7 +62,7 @@ def score_segments(
         found = dict(pair for group in cluster.map(scorer.whole, groups) for pair in group)
         return [found[number] for number, _ in numbered]
 
-    cuts = _cuts(model, cluster.partitions_for(memory_bytes(model)))
+    cuts = cuts_of(model, cluster.partitions_for(memory_bytes(model)))
     send, look_up = partial(scorer.send, cuts), partial(scorer.look_up, [None, *cuts, None])
     ranges = cluster.shuffle(send, groups, look_up, len(cuts) + 1)
     measures = dict(note for notes, _ in ranges for note in notes)
@@ -74,18 +76,6 @@ def fits_a_task(model: Model, cluster: Cluster) -> bool:
     return memory_bytes(model) <= cluster.budget_bytes // 2
 
 
-def _cuts(model: Model, ranges: int) -> list[Key]:
-    """Contexts that part the model's row groups evenly, padded as those of windows are."""
-    padding = (PAD - FIRST_WORD,) * model.shape.order
-    keys = sorted(
-        (*key[:-1], *padding)[: model.shape.order - 1]
-        for stored in list(model.orders.values())[1:]
-        for file in stored.files
-        for key in stored.first_keys(file)
-    )
-    return sorted(set(spread(keys, ranges)[1:]))
-
-
 @dataclass(frozen=True)
 class _Scorer:
     scratch: Storage
@@ -93,47 +83,45 @@ class _Scorer:
     budget_bytes: int
 
     def whole(self, group: Numbered) -> list[tuple[int, Scored]]:
-        blocks, scored = blocks_between(self.model), []
+        loaded, scored = Loaded(self.model), []
         for (number, segment), (measures, documents), runs in self._measured(group):
             sums = np.zeros(2 * documents, np.int64)
-            for windows in runs:
-                places, values = sums_by_tag(self.model, blocks, windows)
+            for windows, owners in runs:
+                places, values = _sums(loaded, windows, *_runs_of(owners))
                 sums[places] += values
             kept = Kept.of(self.scratch, sums.reshape(-1, 2))
             scored.append((number, Scored(segment, measures, kept)))
         return scored
 
     def send(self, cuts: list[Key], group: Numbered) -> Iterator[tuple[int, Any]]:
-        layout = self.model.shape.layout
-        packed = (layout.pack(np.array([*cut, -FIRST_WORD])[:, None] + FIRST_WORD) for cut in cuts)
-        boundaries = [tuple(int(word[0]) for word in key) for key in packed]
         for (number, _), measures, runs in self._measured(group):
             yield 0, Note(0, (number, measures))
-            for partition, (message, *_) in cut_blocks(
-                map(Counts, runs), boundaries, self.budget_bytes
-            ):
-                yield partition, (number, message)
+            for windows, owners in runs:
+                for partition, places in enumerate(by_range(self.model.shape, cuts, windows)):
+                    if len(places):
+                        yield (
+                            partition,
+                            (number, windows.take(places, 0), *_runs_of(owners[places])),
+                        )
 
     def look_up(
         self, cuts: list[Key | None], index: int, messages: Iterable[Any]
     ) -> tuple[list[Any], list[Kept]]:
-        """Each message is sorted in itself, which is all that the walk needs."""
-        blocks = blocks_between(self.model, cuts[index], cuts[index + 1])
+        loaded = Loaded(self.model, cuts[index], cuts[index + 1])
         notes, files, held = [], list[Kept](), list[Counts]()
         for message in messages:
             if isinstance(message, Note):
                 notes.append(message.value)
                 continue
-            places, values = sums_by_tag(self.model, blocks, Counts.decode(message[1]).rows)
-            if len(places):
-                held.append(addressed(np.full(len(places), message[0]), places, values))
+            places, values = _sums(loaded, *message[1:])
+            held.append(addressed(np.full(len(places), message[0]), places, values))
             if sum(map(len, held)) > _SUMS_PER_FILE:
                 files, held = [*files, Kept.of(self.scratch, Counts.merge(held).rows)], []
         return notes, files + [Kept.of(self.scratch, Counts.merge(held).rows) for _ in held[:1]]
 
     def _measured(
         self, group: Numbered
-    ) -> Iterator[tuple[tuple[int, Segment], tuple[Kept, int], Iterator[Array]]]:
+    ) -> Iterator[tuple[tuple[int, Segment], tuple[Kept, int], Iterator[tuple[Array, Array]]]]:
         """As padding, an unknown word misses what a model has learnt of rare words."""
         unknown = UNKNOWN if self.model.facts["smoothing"] == STUPID_BACKOFF else PAD
         encoder = Encoder(self.model.vocabulary, unknown)
@@ -151,8 +139,26 @@ class _Scorer:
                 np.maximum(lines, repeated_sentences(encoded, count)) * UNITS,
             )
             kept = Kept.of(self.scratch, np.column_stack(measures).astype(np.int64))
-            runs = encoded.windows(self.model.shape, self.budget_bytes // 2)
+            runs = encoded.windows(
+                self.model.shape, min(self.budget_bytes // 1024, _WINDOWS_AT_ONCE)
+            )
             yield (number, segment), (kept, count), runs
+
+
+def _runs_of(owners: Array) -> tuple[Array, Array]:
+    """The documents of some windows, and where those of each start."""
+    starts = np.flatnonzero(run_starts(owners))
+    return owners[starts], starts
+
+
+def _sums(loaded: Loaded, windows: Array, documents: Array, starts: Array) -> tuple[Array, Array]:
+    """Document d has its cost at the place 2d, and its tokens of probability 0 at 2d + 1."""
+    values = loaded.log10_probs(windows)
+    zeros = np.isinf(values)
+    values[zeros] = 0
+    each = (0.5 - values * UNITS).astype(np.int64), zeros
+    sums = np.column_stack([np.add.reduceat(some, starts, dtype=np.int64) for some in each])
+    return (2 * documents[:, None] + [0, 1]).ravel(), sums.ravel()
 
 
 def _stored(encoder: Encoder, segment: Segment) -> Encoded:

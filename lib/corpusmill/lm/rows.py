@@ -1,0 +1,101 @@
+"""The stored rows of a model as packed keys, and the key ranges that it is cut into."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.blocks.jit import Int32s, Matrix, MatrixOut, inline, kernel
+from corpusmill.lm.model import Model
+from corpusmill.lm.symbols import FIRST_WORD, PAD, Shape
+from corpusmill.lm.tables import LM
+from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.store.table import Key
+
+PROB, BACKOFF = -2, -1
+"""The columns of `values`."""
+
+
+def packed(shape: Shape, order: int, groups: Iterable[pa.Table], most: int) -> Array:
+    """For each of at most so many rows, its key and then a word that holds both floats."""
+    rows, done = np.zeros((most, shape.layout.width + 1), np.int64), 0
+    fields = shape.layout.fields[shape.fields(order)].tolist()
+    for group in groups:
+        some, done = rows[done : done + len(group)], done + len(group)
+        for name, (word, shift, _) in zip(LM[order].key, fields, strict=True):
+            _put(some, to_numpy(group[name]), word, shift)
+        values(some)[:, PROB] = to_numpy(group["log10_prob"])
+        values(some)[:, BACKOFF] = to_numpy(group["log10_backoff"])
+    return rows[:done]
+
+
+def values(rows: Array) -> Array:
+    return rows.view(np.float32)
+
+
+def rows_between(
+    model: Model, order: int, low: Key | None, high: Key | None, nearest: Array | None
+) -> Array:
+    """All that windows need whose contexts lie between these, and start with one of `nearest`."""
+    stored = model.orders[order]
+    ends = (low or (-math.inf,) * order)[: order - 1], (high or (math.inf,) * order)[: order - 1]
+    groups = stored.groups_between(*ends)
+    if nearest is not None and order > 1:
+        groups = filter(set(stored.groups_near(nearest)).__contains__, groups)
+    listed = list(groups)
+    most = sum(min(file.rows, stored.table.group_rows) for file, _ in listed)
+    return packed(model.shape, order, (stored.group(*group) for group in listed), most)
+
+
+def cuts_of(model: Model, ranges: int) -> list[Key]:
+    """Contexts, as ids and padded, that part the model's row groups evenly."""
+    padding = (PAD - FIRST_WORD,) * model.shape.order
+    keys = sorted(
+        (*key[:-1], *padding)[: model.shape.order - 1]
+        for stored in list(model.orders.values())[1:]
+        for file in stored.files
+        for key in stored.first_keys(file)
+    )
+    return sorted({keys[len(keys) * at // ranges] for at in range(1, ranges if keys else 0)})
+
+
+def by_range(shape: Shape, cuts: list[Key], windows: Array) -> list[Array]:
+    """For each key range, the places of its windows in ascending order."""
+    symbols = np.array([[*cut, -FIRST_WORD] for cut in cuts], np.int64) + FIRST_WORD
+    keys = np.column_stack(shape.layout.pack(list(symbols.reshape(-1, shape.order).T)))
+    places, ends = _deal(windows, keys)
+    return np.split(places, ends[:-1])
+
+
+@kernel
+def _put(keys: MatrixOut, ids: Int32s, word: int, shift: int) -> None:
+    for at in range(len(ids)):
+        keys[at, word] |= np.int64(ids[at] + FIRST_WORD) << shift
+
+
+@inline
+def _reaches(windows: Array, at: int, cuts: Array, cut: int) -> int:
+    reaches = 1
+    for word in range(cuts.shape[1] - 1, -1, -1):
+        own, other = windows[at, word], cuts[cut, word]
+        reaches = np.int64(own > other) | (np.int64(own == other) & reaches)
+    return reaches
+
+
+@kernel
+def _deal(windows: Matrix, cuts: Matrix) -> tuple[Array, Array]:
+    ranges, free = np.zeros(len(windows), np.int32), np.zeros(len(cuts) + 2, np.int64)
+    count = len(cuts) + 1
+    while count > 1:  # a step of every binary search at a time, so none waits for a branch
+        half = count >> 1
+        for at in range(len(windows)):
+            ranges[at] += half * _reaches(windows, at, cuts, np.uint32(ranges[at] + half - 1))
+        count -= half
+    for at in range(len(windows)):
+        free[np.uint32(ranges[at] + 1)] += 1
+    free, places = np.cumsum(free), np.empty(len(windows), np.int64)
+    for at in range(len(windows)):
+        places[np.uint64(free[np.uint32(ranges[at])])] = at
+        free[np.uint32(ranges[at])] += 1
+    return places, free[:-1]
