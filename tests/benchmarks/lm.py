@@ -48,7 +48,10 @@ def write_sentences(root, work):
 
 
 def time_corpusmill(work, warm_up):
-    """Each step runs on a small root first, so that kernels are loaded."""
+    """Each step runs on a small root first, so that kernels are loaded.
+
+    Loading the model takes as long as scoring a corpus of one word.
+    """
     with open_cluster(SparkSettings()):
         for tokens in (warm_up, f"{work}/tokens"):
             root = shutil.copytree(tokens, tempfile.mkdtemp(dir=work), dirs_exist_ok=True)
@@ -60,11 +63,14 @@ def time_corpusmill(work, warm_up):
                 joined = options | {"settings": {"spark.partitions": 2}}
                 corpusmill.score_corpus(root, root, f"{root}/joined", **joined)
             scoring, scored = timed(corpusmill.score_corpus, root, root, f"{root}/out", **options)
+        Path(work, "word.txt").write_text("word")
+        corpusmill.build(f"{work}/word.txt", f"{work}/word", stages="tokenize")
+        loading, _ = timed(corpusmill.score_corpus, root, f"{work}/word", f"{root}/one", **options)
     estimating = sum(stages[name]["seconds"] for name in STAGES)
     total = pq.read_table(f"{root}/out")["log10_prob"].to_numpy()
     figures = corpusmill.open_lm(root).describe()["ngrams"], scored["tokens"], np.nansum(total)
     shutil.rmtree(root)
-    return (estimating, estimating + exporting, scoring), figures
+    return (estimating, estimating + exporting, scoring, loading), figures
 
 
 def time_lmplz(work, *output):
@@ -112,9 +118,13 @@ def main():
     print(f"{sum(ngrams):,} n-grams of {tokens:,} tokens; counts and log probability agree.")
     for name, ours, theirs in (("estimating", own[0], bare), ("with ARPA", own[1], whole)):
         print(f"{name}: {ours:.1f} s, lmplz {theirs:.1f} s: {theirs / ours:.2f} times as fast")
-    ours, theirs = tokens / own[2] / os.cpu_count() / 1e6, tokens / scoring / 1e6
-    print(f"scoring: {ours:.2f} M tokens a second a core, kenlm {theirs:.2f}: {ours / theirs:.2f}")
-    print(f"Ours includes reading the model. kenlm's leaves out {loading:.0f} s for that.")
+    for name, ours, theirs in (
+        ("the model loaded", own[2] - own[3], scoring),
+        ("with loading", own[2], scoring + loading),
+    ):
+        rates = tokens / ours / os.cpu_count() / 1e6, tokens / theirs / 1e6
+        print(f"scoring, {name}: {ours:.1f} s, kenlm {theirs:.1f} s on one core;", end=" ")
+        print("{:.2f} and {:.2f} M tokens a second a core".format(*rates))
 
 
 if __name__ == "__main__":

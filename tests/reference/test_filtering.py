@@ -27,7 +27,10 @@ def test_shuffled_foreign_and_repeated_text_is_told_apart(spark, data, tmp_path,
     training, root = data / f"enwiki/part-{parts}.jsonl.zst", tmp_path / "root"
     corpusmill.build(training, root, stages="lm", settings=settings, spark=spark)
     draw, records = random.Random(1), [{"id": "repeated", "text": "He was born in London. " * 200}]
-    for number, article in enumerate(list(articles(data, 7))[: 300 if order == 3 else None]):
+    others = list(articles(data, 7))
+    if parts == "0":  # among so few, a handful of stubs that shuffling hardly changes would decide
+        others = [article for article in others if len(article["text"].split()) >= 20][:300]
+    for number, article in enumerate(others):
         words = article["text"].split()
         records.append({"id": f"real {number}", "text": article["text"]})
         records.append(
