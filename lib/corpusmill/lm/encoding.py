@@ -10,8 +10,8 @@ from corpusmill.blocks.strings import Interner
 from corpusmill.corpus.segments import sentence_runs
 from corpusmill.corpus.vocabulary import Vocabulary
 from corpusmill.lm.symbols import FIRST_WORD, Shape
-from corpusmill.lm.windows import tagged_windows, window_bytes
-from corpusmill.store.arrays import Array
+from corpusmill.lm.windows import windows_of
+from corpusmill.store.arrays import Array, Column
 from corpusmill.text.tokenizer import Tokenizer
 
 _BATCH_BYTES = 1 << 20
@@ -27,13 +27,12 @@ class Encoded:
     owners: Array
     """The number of each sentence's text."""
 
-    def windows(self, shape: Shape, budget_bytes: int) -> Iterator[Array]:
-        """Sorted runs, tagged with the number of the text."""
+    def windows(self, shape: Shape, most: int) -> Iterator[tuple[Array, Array]]:
+        """In runs of about so many, each window with the number of its text."""
         done = 0
-        most = budget_bytes // window_bytes(shape)
         for words, lengths in sentence_runs(self.words, self.lengths, most):
-            yield tagged_windows(shape, words, lengths, self.owners[done : done + len(lengths)])
-            done += len(lengths)
+            owners, done = self.owners[done : done + len(lengths)], done + len(lengths)
+            yield windows_of(shape, words, lengths), np.repeat(owners, lengths + 1)
 
 
 class Encoder:
@@ -57,6 +56,12 @@ class Encoder:
                 )
             done += len(texts)
         codes, lengths, owners = map(np.concatenate, zip(*parts, strict=True))
-        ids = self._words.add(tokenizer.dictionary.strings())
+        return self.encode_tokens(tokenizer.dictionary.strings(), codes, lengths, owners)
+
+    def encode_tokens(
+        self, dictionary: Column, codes: Array, lengths: Array, owners: Array
+    ) -> Encoded:
+        """Of text that the model's tokenizer has cut already."""
+        ids = self._words.add(dictionary)
         symbols = np.where(ids < self._known, ids + FIRST_WORD, self._unknown).astype(np.int32)
         return Encoded(symbols.take(codes), codes, lengths, owners)
