@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
+from corpusmill.classify.settings import FeatureSettings, TrainSettings
 from corpusmill.corpus.settings import DuplicateSettings, RefreshSettings
 from corpusmill.errors import InputError
 from corpusmill.graph.citation_settings import CitationSettings
@@ -30,6 +31,7 @@ from corpusmill.vectors.settings import (
 )
 
 _FILE_SETTINGS = {
+    "features.vectors": (),
     "index.stopwords": ("english", "none"),
     "index.synonyms": (),
     "lm.heldout": (),
@@ -57,6 +59,8 @@ class Settings:
     svd: SvdSettings = field(default_factory=SvdSettings)
     word2vec: Word2vecSettings = field(default_factory=Word2vecSettings)
     glove: GloveSettings = field(default_factory=GloveSettings)
+    features: FeatureSettings = field(default_factory=FeatureSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
     refresh: RefreshSettings = field(default_factory=RefreshSettings)
     storage: StorageSettings = field(default_factory=StorageSettings)
     spark: SparkSettings = field(default_factory=SparkSettings)

@@ -14,7 +14,6 @@ from corpusmill.lm.windows import windows_of
 from corpusmill.store.arrays import Array, Column
 from corpusmill.text.tokenizer import Tokenizer
 
-_BATCH_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -45,18 +44,10 @@ class Encoder:
         self._known = self._words.size
 
     def encode(self, batches: Iterable[pa.Array]) -> Encoded:
-        tokenizer, done = Tokenizer(self._text), 0
-        parts = [(np.empty(0, np.int32),) * 3]
-        for texts in batches:
-            step = max(len(texts) * _BATCH_BYTES // max(texts.nbytes, 1), 1)
-            for start in range(0, len(texts), step):
-                part = tokenizer.tokenize(texts[start : start + step])
-                parts.append(
-                    (part.codes, part.sentence_lengths, part.sentence_texts + done + start)
-                )
-            done += len(texts)
-        codes, lengths, owners = map(np.concatenate, zip(*parts, strict=True))
-        return self.encode_tokens(tokenizer.dictionary.strings(), codes, lengths, owners)
+        tokenizer = Tokenizer(self._text)
+        cut = tokenizer.tokenize_all(batches)
+        words = tokenizer.dictionary.strings()
+        return self.encode_tokens(words, cut.codes, cut.sentence_lengths, cut.sentence_texts)
 
     def encode_tokens(
         self, dictionary: Column, codes: Array, lengths: Array, owners: Array

@@ -54,7 +54,7 @@ def _read(reading: Reading, separators: str) -> Iterator[Record]:
         record: dict[str, object] = dict.fromkeys(names)
         record |= reversed(list(zip(names, map(str.strip, cells), strict=False)))
         for path in fields.sources["links"]:
-            record[path[0]] = _listed(str(record[path[0]] or ""))
+            record[path[0]] = listed(str(record[path[0]] or ""))
         yield reader.document(number, record, fields)
 
 
@@ -114,7 +114,7 @@ def _without_header(
                 yield Textless(line[0], reason)
 
 
-def _listed(cell: str) -> object:
+def listed(cell: str) -> object:
     """A list in one cell: JSON, or Python's as pandas writes it, or names with marks between."""
     if cell.startswith("[") and cell.endswith("]"):
         with suppress(ValueError, RecursionError):

@@ -89,12 +89,16 @@ class Cluster:
         return self.context.parallelize(items, len(items))
 
     def _collect(self, results: "RDD[Result]") -> list[Result]:
+        with self.explaining(), self._progress():
+            return results.collect()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
         from py4j.protocol import Py4JError
         from pyspark.errors import PySparkException  # what a SparkSession makes of the former
 
         try:
-            with self._progress():
-                return results.collect()
+            yield
         except (Py4JError, PySparkException) as error:
             raise _explain(error) from error
 

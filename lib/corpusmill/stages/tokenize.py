@@ -19,9 +19,8 @@ from corpusmill.store.manifest import Output, files_of, total_of
 from corpusmill.store.records import Json
 from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.text.settings import TextSettings
-from corpusmill.text.tokenizer import Tokenizer
+from corpusmill.text.tokenizer import BATCH_BYTES, Tokenizer
 
-_BATCH_BYTES = 1 << 20
 
 
 def run(context: StageContext, settings: Settings) -> Output:
@@ -69,7 +68,7 @@ def _texts(segment: Segment, columns: list[str]) -> Iterator[pa.Array]:
     for rows in segment[DOCUMENTS].batches(list(dict.fromkeys(columns))):
         by_field = pa.concat_arrays([contiguous(rows[name].fill_null("")) for name in columns])
         by_row = np.arange(len(by_field)).reshape(len(columns), -1).T
-        for some in np.array_split(by_row, min(by_field.nbytes // _BATCH_BYTES + 1, len(rows))):
+        for some in np.array_split(by_row, min(by_field.nbytes // BATCH_BYTES + 1, len(rows))):
             yield take(by_field, some.ravel())
 
 

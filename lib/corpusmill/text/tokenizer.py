@@ -1,5 +1,6 @@
 """Tokenizing many texts at a time into codes of one growing dictionary."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from corpusmill.store.arrays import Array, string_buffers, to_numpy
 from corpusmill.text import scan
 from corpusmill.text.pieces import TERMINATORS, piece_units
 from corpusmill.text.settings import TextSettings
+
+BATCH_BYTES = 1 << 20
 
 _DOTTED = r"^(?:\pL\.)+\pL$"
 _PUNCTUATED = rf"[.！？{TERMINATORS}][\"'\p{{Pe}}\p{{Pf}}]*$"
@@ -33,6 +36,17 @@ class Tokenizer:
         self._classes = scan.byte_classes(self._on_whitespace)
         self._flags = np.empty(0, np.uint8)
         self.dictionary = Interner()
+
+    def tokenize_all(self, batches: Iterable[pa.Array]) -> Tokenized:
+        """Any amount of text, in pieces that stay in the CPU's cache."""
+        parts, done = [(np.empty(0, np.int32),) * 3], 0
+        for texts in batches:
+            step = max(len(texts) * BATCH_BYTES // max(texts.nbytes, 1), 1)
+            for start in range(0, len(texts), step):
+                part = self.tokenize(texts[start : start + step])
+                parts.append((part.codes, part.sentence_texts + done + start, part.sentence_lengths))
+            done += len(texts)
+        return Tokenized(*map(np.concatenate, zip(*parts, strict=True)))
 
     def tokenize(self, texts: pa.Array) -> Tokenized:
         raw, offsets = string_buffers(texts)

@@ -31,7 +31,7 @@ def pooled(space: Space, texts: pa.Array, pooling: str) -> tuple[Array, Array]:
     if pooling not in POOLINGS:
         raise InputError(f"cannot pool by {pooling!r}. Choose from: {', '.join(POOLINGS)}")
     tokenizer = Tokenizer(space.text)
-    tokens = tokenizer.tokenize(texts)
+    tokens = tokenizer.tokenize_all([texts])
     vectors, known = space.vectors(tokenizer.dictionary.strings().to_pylist())
     lengths = np.bincount(tokens.sentence_texts, tokens.sentence_lengths, len(texts))
     ones, offsets = np.ones(len(tokens.codes), np.float32), offsets_of(lengths.astype(np.int64))

@@ -1,0 +1,1 @@
+"""Linear models of documents and tokens: features, solvers, predictions and measures."""

@@ -1,0 +1,73 @@
+"""Scoring a file of predictions from elsewhere against a file of gold labels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+import numpy as np
+
+from corpusmill.classify.labels import Outputs, Task, is_list, read_gold, spellings
+from corpusmill.classify.measures import figures, tally
+from corpusmill.corpus.document import Document
+from corpusmill.errors import InputError
+from corpusmill.sources.conll import Token, read_conll
+from corpusmill.sources.files import SourceFile
+from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.texts import read_documents
+from corpusmill.store.records import Json
+
+
+def compare_tags(files: Sequence[SourceFile], column: str | None, settings: InputSettings) -> Json:
+    """The gold file says where sentences end. Words are not compared, since systems respell them."""
+    gold, guessed = (list(read_conll(file, column, settings)) for file in files)
+    tokens: list[list[Token]] = [[t for each in side for t in each] for side in (gold, guessed)]
+    if len(tokens[0]) != len(tokens[1]):
+        at = next(n for n, (a, b) in enumerate(zip_longest(*tokens)) if not (a and b and a.word == b.word))
+        places = [f"line {side[at].line}" if at < len(side) else "its end" for side in tokens]
+        raise _unequal(files, tokens, "tokens", places)
+    golds, guesses = ([token.tag for token in side] for side in tokens)
+    return figures("tags", tally("tags", golds, guesses, np.array(list(map(len, gold)))))
+
+
+def compare_labels(task: Task, files: Sequence[SourceFile], fields: Sequence[str], settings: InputSettings) -> Json:
+    """Records are paired by id if both files have the same ids, and otherwise in order."""
+    settings = replace(settings, text_field=fields[0], columns=tuple(fields))
+    sides = [list(read_documents(file, settings)) for file in files]
+    if len(sides[0]) != len(sides[1]):
+        at, ids = min(map(len, sides)), {d.id for d in sides[0]} ^ {d.id for d in sides[1]}
+        if len(ids) < at:  # they do have ids in common
+            at = next(n for n, pair in enumerate(zip_longest(*sides)) if None in pair or pair[0].id != pair[1].id)
+        places = [f"position {side[at].position}" if at < len(side) else "its end" for side in sides]
+        raise _unequal(files, sides, "records", places)
+    if Counter(d.id for d in sides[0]) == Counter(d.id for d in sides[1]):
+        sides = [sorted(side, key=lambda document: document.id) for side in sides]
+
+    def cells(document: Document) -> list[str | None]:
+        return [document.fields.get(f) for f in fields] if document.fields else [*document.text.split(None, len(fields) - 1)]
+
+    if task == "classes" and any(is_list(cells(d)[0]) for side in sides for d in side):
+        task = "labels"
+    golds, guesses = (
+        [read_gold(task, cells(d), f"{file.location} at {d.position}") for d in side]
+        for file, side in zip(files, sides, strict=True)
+    )
+    given = [at for at, gold in enumerate(golds) if gold is not None]
+    for at in (at for at in given if guesses[at] is None and task != "labels"):
+        raise InputError(f"{files[1].location} at {sides[1][at].position}: no {fields[0]!r}")
+    if not given:
+        raise InputError(f"no record of {files[0].location} has a value in {fields[0]!r}")
+    golds, guesses = [golds[at] for at in given], [guesses[at] or frozenset() for at in given]
+    if task != "values":
+        seen = Counter(golds if task == "classes" else (one for gold in golds for one in gold))
+        respelt = Outputs(task, tuple(spellings(seen).values())).respelt
+        golds, guesses = list(map(respelt, golds)), list(map(respelt, guesses))
+    unlabelled = len(sides[0]) - len(given)
+    return figures(task, tally(task, golds, guesses), fields) | {"unlabelled": unlabelled}
+
+
+def _unequal(files: Sequence[SourceFile], sides: Sequence[Sequence[object]], what: str, places: list[str]) -> InputError:
+    return InputError(
+        f"{files[0].location} has {len(sides[0]):,} {what}, and {files[1].location} has "
+        f"{len(sides[1]):,}. They part at {places[0]} of the first and {places[1]} of the second."
+    )

@@ -1,0 +1,95 @@
+"""Labelled examples in batches, from segments, from corpus files and from CoNLL files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import xxhash
+
+from corpusmill.classify.features import Inputs
+from corpusmill.classify.tokens import Sentences
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import DOCUMENTS, column_of
+from corpusmill.errors import InputError
+from corpusmill.sources.conll import Sentence, read_conll
+from corpusmill.sources.files import SourceFile
+from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.texts import read_documents
+from corpusmill.store.arrays import Array, contiguous, to_arrow
+
+_DOCUMENTS_AT_ONCE, _SENTENCES_AT_ONCE = 2000, 2000
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: Inputs
+    cells: list[tuple[str | None, ...]]
+    """For each example, its label fields."""
+    places: list[str]
+    keys: list[str]
+    """What decides whether it is held out: its id, or its sentence's place."""
+
+    @property
+    def lengths(self) -> Array | None:
+        return self.inputs.lengths if isinstance(self.inputs, Sentences) else None
+
+    def held_out(self, share: float, seed: int) -> Array:
+        hashes = [xxhash.xxh3_64_intdigest(key.encode(), seed) for key in self.keys]
+        return np.array(hashes, np.uint64) < share * 2.0**64
+
+    def only(self, kept: Array) -> "Batch":
+        """Tokens are kept or dropped by the sentence."""
+        if isinstance(self.inputs, Sentences):
+            lengths = self.inputs.lengths
+            words = self.inputs.words.filter(to_arrow(kept))
+            inputs: Inputs = Sentences(words, lengths[kept[np.cumsum(lengths) - 1]])
+        else:
+            inputs = self.inputs.filter(to_arrow(kept))
+        at = np.flatnonzero(kept).tolist()
+        return Batch(inputs, [self.cells[n] for n in at], [self.places[n] for n in at], [self.keys[n] for n in at])
+
+
+def full_texts(rows: pa.Table) -> pa.Array:
+    """Title and body."""
+    return contiguous(pc.binary_join_element_wise(rows["title"], rows["text"], "\n\n"))
+
+
+def of_segment(fields: Sequence[str], segment: Segment) -> Iterator[Batch]:
+    columns = list(map(column_of, fields))
+    for field, name in zip(fields, columns, strict=True):
+        if name not in segment[DOCUMENTS].stored_schema().names:
+            raise InputError(f"the root has no {field!r}. Build it with input.columns={field}.")
+    rows = pa.concat_tables(segment.live_documents())
+    cells = list(zip(*(rows[name].to_pylist() for name in columns), strict=True))
+    files, positions = (rows[name].to_pylist() for name in ("file", "position"))
+    places = [f"{file} at {position}" for file, position in zip(files, positions, strict=True)]
+    yield Batch(full_texts(rows), cells, places, rows["id"].to_pylist())
+
+
+def of_file(fields: Sequence[str], settings: InputSettings, file: SourceFile) -> Iterator[Batch]:
+    documents = read_documents(file, settings)
+    while some := list(islice(documents, _DOCUMENTS_AT_ONCE)):
+        texts = [f"{d.title}\n\n{d.text}".encode(errors="replace") for d in some]
+        cells = [tuple(d.fields.get(field) for field in fields) for d in some]
+        places = [f"{file.location} at {d.position}" for d in some]
+        yield Batch(pa.array(texts, pa.string()), cells, places, [d.id for d in some])
+
+
+def of_conll(column: str | None, settings: InputSettings, file: SourceFile) -> Iterator[Batch]:
+    sentences = read_conll(file, column, settings)
+    while some := list(islice(sentences, _SENTENCES_AT_ONCE)):
+        yield batch_of(file, some)
+
+
+def batch_of(file: SourceFile, sentences: list[Sentence]) -> Batch:
+    tokens = [token for sentence in sentences for token in sentence]
+    words = pa.array([token.word for token in tokens], pa.string())
+    return Batch(
+        Sentences(words, np.array(list(map(len, sentences)))),
+        [(token.tag,) for token in tokens],
+        [f"{file.location} line {token.line}" for token in tokens],
+        [f"{file.name}:{sentence[0].line}" for sentence in sentences for _ in sentence],
+    )

@@ -1,0 +1,98 @@
+"""From texts or tokens to the rows that a linear model sees."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array, hstack
+
+from corpusmill.blocks.strings import Interner
+from corpusmill.classify.settings import FeatureSettings
+from corpusmill.classify.terms import Named, count_terms
+from corpusmill.classify.tokens import Sentences, window_features
+from corpusmill.export.weights import Weighting
+from corpusmill.index.analyzer import Analyzer
+from corpusmill.store.arrays import Array
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.table import Table, column
+from corpusmill.vectors.documents import pooled
+from corpusmill.vectors.space import Space, unit
+
+FEATURES = Table(
+    "features",
+    "The named features, in byte order. Those of word vectors come after them.",
+    (
+        column("name", pa.string(), "Terms, or a token's distance and property."),
+        column("df", pa.int64(), "The training examples that have it."),
+    ),
+    key=("name",),
+)
+_TF_FLOOR = 0.4
+
+Inputs = pa.Array | Sentences
+
+
+@dataclass(frozen=True)
+class Describer:
+    """What is known before training."""
+
+    settings: FeatureSettings
+    analyzer: Analyzer
+    space: Space | None
+
+    def named(self, inputs: Inputs) -> Named:
+        if isinstance(inputs, Sentences):
+            return window_features(inputs, self.settings.window)
+        if self.space:
+            return Named(csr_array((len(inputs), 0)), pa.array([], pa.string()))
+        return count_terms(self.analyzer, self.settings.ngrams, inputs)
+
+    def dense(self, inputs: Inputs) -> list[Array]:
+        if self.space is None:
+            return []
+        if isinstance(inputs, Sentences):
+            vectors, window = unit(self.space.vectors(inputs.distinct)[0]), self.settings.window
+            vectors[0] = 0
+            return [vectors[inputs.near(step)] for step in range(-window, window + 1)]
+        vectors = pooled(self.space, inputs, self.settings.pooling)[0]
+        return [unit(vectors) if self.settings.normalise else vectors]
+
+
+@dataclass(frozen=True)
+class Features:
+    describer: Describer
+    stored: StoredTable
+    examples: int
+    """In training, which with df gives the idf."""
+
+    @cached_property
+    def _known(self) -> tuple[pa.Array, Array]:
+        return self.stored.read(["name"])["name"], self.stored.array("df")
+
+    def matrix(self, inputs: Inputs) -> csr_array:
+        """A row is the same to the last bit, whatever examples it is made with."""
+        named, (names, df), known = self.describer.named(inputs), self._known, Interner()
+        known.add(names)
+        counts = named.counts
+        columns = known.add(named.names)[counts.indices]
+        kept = columns < len(df)
+        rows, columns = np.repeat(np.arange(len(inputs)), np.diff(counts.indptr)), columns[kept]
+        values = counts.data[kept]
+        if not isinstance(inputs, Sentences) and len(values):
+            values = self._weighed(counts, rows[kept], values, columns)
+        offsets = np.append(0, np.cumsum(kept))[counts.indptr]
+        sparse = csr_array((values, columns, offsets), (len(inputs), len(df)))
+        return hstack([sparse, *map(csr_array, self.describer.dense(inputs))], "csr", np.float64)
+
+    def _weighed(self, counts: csr_array, rows: Array, tf: Array, columns: Array) -> Array:
+        settings = self.describer.settings
+        weighting = Weighting(settings.tf, settings.idf, _TF_FLOOR)
+        starts = np.minimum(counts.indptr[:-1], len(counts.data))
+        length = np.add.reduceat(np.append(counts.data, 0), starts)[rows]
+        max_tf = np.maximum.reduceat(np.append(counts.data, 0), starts)[rows]
+        values = weighting.of_tf(tf, length, max_tf)
+        values = values * weighting.of_df(self._known[1], self.examples)[columns]
+        if settings.normalise:
+            values /= np.maximum(np.sqrt(np.bincount(rows, values * values)), 1e-300)[rows]
+        return values

@@ -1,0 +1,111 @@
+"""A trained model: a folder with a record in JSON, and tables in Parquet."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.classify.examples import Batch
+from corpusmill.classify.features import FEATURES, Describer, Features, Inputs
+from corpusmill.classify.labels import Outputs, read_gold
+from corpusmill.classify.linear import predictions
+from corpusmill.classify.measures import Tally, tally
+from corpusmill.classify.settings import FeatureSettings
+from corpusmill.errors import InputError
+from corpusmill.index.analyzer import Analyzer
+from corpusmill.index.settings import IndexSettings
+from corpusmill.store.arrays import Array, to_arrow, to_matrix
+from corpusmill.store.manifest import Output
+from corpusmill.store.reader import Tables
+from corpusmill.store.records import Json, read_record
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile, Table, column
+from corpusmill.store.writer import write_table
+from corpusmill.text.settings import TextSettings
+from corpusmill.vectors.space import Space
+from corpusmill.vectors.tables import IMPORTED, SUBWORD_VECTORS
+
+MODEL_RECORD = "model.json"
+COEFFICIENTS = Table(
+    "coefficients",
+    "A row for each feature, and a last one of intercepts.",
+    (column("weights", pa.list_(pa.float64()), "One for each class, label, target or tag."),),
+    group_rows=1 << 14,
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    tables: Tables
+    facts: Json
+    """What `facts_of` makes, and how training went."""
+
+    @classmethod
+    def load(cls, storage: Storage) -> "Model":
+        if storage.is_file() or not (record := read_record(storage, MODEL_RECORD)):
+            raise InputError(
+                f"{storage.location} is no model. Make one with `corpusmill classify train`, "
+                "`regress train` or `tag train`."
+            )
+        output = Output.from_json(record)
+        return cls(Tables(storage, tuple(output.files)), output.stats)
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs(self.facts["task"], tuple(self.facts["outputs"]))
+
+    @cached_property
+    def features(self) -> Features:
+        facts, tables, space = self.facts, self.tables, None
+        text, index = TextSettings(**facts["text"]), IndexSettings(**facts["index"])
+        if facts["vectors_text"]:
+            cut = TextSettings(**facts["vectors_text"])
+            space = Space(tables[IMPORTED], tables[SUBWORD_VECTORS], cut)
+        analyzer = Analyzer.with_lists(text, index, facts["word_lists"])
+        describer = Describer(FeatureSettings(**facts["features"]), analyzer, space)
+        return Features(describer, tables[FEATURES], facts["examples"])
+
+    @cached_property
+    def coefficients(self) -> Array:
+        return to_matrix(self.tables[COEFFICIENTS].read()[0])
+
+    def predictions(self, inputs: Inputs) -> Array:
+        return predictions(self.outputs, self.features.matrix(inputs), self.coefficients)
+
+    def judge(self, batch: Batch) -> Tally:
+        """Of the examples that have a label."""
+        outputs, found = self.outputs, self.outputs.decided(self.predictions(batch.inputs))
+        golds = (read_gold(outputs.task, *each) for each in zip(batch.cells, batch.places, strict=True))
+        pairs = [(outputs.respelt(g), f) for g, f in zip(golds, found, strict=True) if g is not None]
+        return tally(outputs.task, [g for g, _ in pairs], [f for _, f in pairs], batch.lengths)
+
+    def strongest(self, k: int) -> dict[str, list[Json]]:
+        """The named features of the largest weight; for a target, in either direction."""
+        stored, found = self.tables[FEATURES], {}
+        for name, weights in zip(self.outputs.names, self.coefficients[: stored.rows].T, strict=True):
+            merits = np.abs(weights) if self.outputs.task == "values" else weights
+            best = np.argsort(-merits, kind="stable")[:k]
+            pairs = zip(stored.values("name", best), weights[best].tolist(), strict=True)
+            found[name] = [{"feature": feature, "weight": weight} for feature, weight in pairs]
+        return found
+
+
+def facts_of(outputs: Outputs, features: Features, word_lists: Json) -> Json:
+    describer = features.describer
+    return {
+        "task": outputs.task,
+        "outputs": list(outputs.names),
+        "examples": features.examples,
+        "features": asdict(describer.settings),
+        "text": asdict(describer.analyzer.text),
+        "index": asdict(describer.analyzer.index),
+        "word_lists": word_lists,
+        "vectors_text": describer.space and asdict(describer.space.text),
+    }
+
+
+def write_coefficients(storage: Storage, coefficients: Array) -> list[DataFile]:
+    offsets = to_arrow(np.arange(len(coefficients) + 1) * coefficients.shape[1], pa.int32())
+    lists = pa.ListArray.from_arrays(offsets, to_arrow(coefficients.ravel()))
+    return write_table(storage, COEFFICIENTS, weights=lists)

@@ -1,0 +1,100 @@
+"""Tokens as treebanks cut them, with case and punctuation, and the features of their windows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array, hstack
+
+from corpusmill.blocks.strings import Interner, take
+from corpusmill.classify.terms import Named
+from corpusmill.store.arrays import Array, offsets_of, run_starts, to_numpy
+
+_TOKEN = re.compile(
+    r"""(https?://[^\s<>"]*[\w/] | [@\#]\w+ | (?:[^\W\d_]\.){2,} | \d+(?:[.,:]\d+)+
+    | \w+(?=n['’]t\b) | n['’]t\b | (?<=\w)['’](?:s|re|ve|ll|d|m)\b
+    | \w[\w\u0300-\u036f\u0900-\u0963]* | [.!?]+ | -+ | \S)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_BEYOND = ""
+"""The word before a sentence, and after it."""
+
+
+@dataclass(frozen=True)
+class Sentences:
+    words: pa.Array
+    lengths: Array
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def _interned(self) -> tuple[Array, list[str]]:
+        distinct = Interner()
+        distinct.add(pa.array([_BEYOND]))
+        return distinct.add(self.words), distinct.strings().to_pylist()
+
+    @property
+    def distinct(self) -> list[str]:
+        return self._interned[1]
+
+    def near(self, step: int) -> Array:
+        """For each token, which of the distinct words stands so many places on."""
+        codes, sentence = self._interned[0], np.repeat(np.arange(len(self.lengths)), self.lengths)
+        places = np.arange(len(codes)) + step
+        within = np.clip(places, 0, len(codes) - 1)
+        return codes[within] * ((places == within) & (sentence[within] == sentence))
+
+
+@dataclass(frozen=True)
+class Cut:
+    sentences: Sentences
+    owners: Array
+    starts: Array
+    ends: Array
+    """For each token, its text and its characters there."""
+
+
+def cut_texts(texts: list[str]) -> Cut:
+    """A sentence ends after a run of full stops or the like, or at a blank line."""
+    split = pa.array(map(_TOKEN.split, texts), pa.list_(pa.string()))  # gaps and tokens in turn
+    pieces, bounds = split.values, to_numpy(split.offsets)
+    owners = np.repeat(np.arange(len(texts)), np.diff(bounds))
+    places = np.flatnonzero((np.arange(len(pieces)) - bounds[owners]) % 2)
+    reached = offsets_of(to_numpy(pc.utf8_length(pieces)))
+    words, owners = take(pieces, places), owners[places]
+    firsts = run_starts(owners)
+    firsts |= to_numpy(pc.match_substring_regex(take(pieces, places - 1), r"\n\s*\n"))
+    firsts[1:] |= to_numpy(pc.match_substring_regex(words, "^[.!?。]+$"))[:-1]
+    lengths, base = np.diff(np.flatnonzero(firsts), append=len(words)), reached[bounds[owners]]
+    return Cut(Sentences(words, lengths), owners, reached[places] - base, reached[places + 1] - base)
+
+
+def _features_of(word: str, is_centre: bool) -> Iterator[str]:
+    lower = word.lower().replace("’", "'")
+    kinds = ("X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word[:30])
+    yield from (f"word={lower}", "shape=" + re.sub(r"(.)\1+", r"\1", "".join(kinds)))
+    yield from (f"ends{size}={lower[-size:]}" for size in ((1, 2, 3, 4) if is_centre else (2, 3)))
+    yield from (f"starts{size}={lower[:size]}" for size in ((1, 2, 3) if is_centre else ()))
+
+
+def window_features(sentences: Sentences, window: int) -> Named:
+    """Features are made once for each distinct word, and gathered for its tokens."""
+    of_words = {}
+    for is_centre in {True, not window}:
+        distinct = Interner()
+        listed = [name for word in sentences.distinct for name in _features_of(word, is_centre)]
+        codes = distinct.add(pa.array(listed, pa.string())).reshape(len(sentences.distinct), -1)
+        of_words[is_centre] = codes, distinct.strings()
+    parts, names = [], []
+    for step in range(-window, window + 1):
+        codes, own = of_words[step == 0]
+        columns = codes[sentences.near(step)].ravel()
+        offsets = np.arange(len(sentences) + 1) * codes.shape[1]
+        parts.append(csr_array((np.ones(len(columns)), columns, offsets), (len(sentences), len(own))))
+        names.append(pc.binary_join_element_wise(f"{step:+d}", own, " "))
+    return Named(hstack(parts, "csr"), pa.concat_arrays(names))

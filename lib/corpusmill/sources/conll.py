@@ -1,0 +1,90 @@
+"""Tagged tokens, a line each, with a blank line after each sentence: CoNLL-U or plain columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from io import TextIOWrapper
+from itertools import chain, islice
+from typing import NamedTuple
+
+from corpusmill.errors import InputError
+from corpusmill.sources.files import SourceFile
+from corpusmill.sources.settings import InputSettings
+from corpusmill.sources.streams import UNDECODED_BYTE, not_utf8, refuse_utf16
+from corpusmill.sources.texts import opened
+
+_CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_HEADING = re.compile(r"(words?|tokens?|forms?)[\s,;]+.*\b(tags?|labels?|u?pos|ner)$", re.IGNORECASE)
+_LOOK_AHEAD, _LONGEST_SENTENCE = 200, 100_000
+
+
+class Token(NamedTuple):
+    line: int
+    word: str
+    tag: str
+
+
+Sentence = list[Token]
+
+
+def read_conll(file: SourceFile, column: str | None, settings: InputSettings) -> Iterator[Sentence]:
+    """`column` is a name of CoNLL-U or a number from 1; by default UPOS, or the last."""
+    rest = _lines(file, settings)
+    ahead = list(islice(rest, _LOOK_AHEAD))
+    separator, width = _layout(file, [line for _, line in ahead if line and line[0] != "#"])
+    is_conllu = width == len(_CONLLU)
+    place, sentence, begun = _place(file, column, width), list[Token](), False
+    for number, line in chain(ahead, rest, [(0, "")]):
+        cells = line.split(separator)
+        if not line.strip(separator) or cells[0] == "-DOCSTART-":
+            yield from filter(None, [sentence])
+            sentence = []
+        elif line[0] == "#" and (is_conllu or len(cells) != width or " = " in line):
+            continue
+        elif not begun and _HEADING.match(line):
+            continue
+        elif len(cells) != width or not cells[place].strip() or (is_conllu and cells[place] == "_" and cells[0].isdigit()):
+            raise InputError(
+                f"{file.location} line {number}: expected {width} columns with a tag in "
+                f"column {place + 1}, and found {line[:80]!r}"
+            )
+        elif not is_conllu or cells[0].isdigit():  # not a range of words, nor an empty node
+            sentence.append(Token(number, cells[is_conllu].strip(), cells[place].strip()))
+            begun = True
+            if len(sentence) > _LONGEST_SENTENCE:
+                raise InputError(
+                    f"{file.location} line {number}: a sentence may have at most "
+                    f"{_LONGEST_SENTENCE:,} tokens. Put a blank line after each."
+                )
+
+
+def _lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[int, str]]:
+    with opened(file) as stream:
+        if settings.is_utf8:
+            refuse_utf16(stream.peek(8), file)
+        encoding = "utf-8" if settings.is_utf8 else settings.encoding
+        for number, line in enumerate(TextIOWrapper(stream, encoding, "surrogateescape"), 1):
+            if UNDECODED_BYTE.search(line):
+                raise InputError(f"{file.location} line {number}: {not_utf8(number).reason}")
+            yield number, line.lstrip("\ufeff").rstrip(" \t\n")
+
+
+def _layout(file: SourceFile, lines: list[str]) -> tuple[str | None, int]:
+    """The separator, where None is any white space, and the number of columns."""
+    for separator in ("\t", None, ";", ","):
+        for width, count in Counter(len(line.split(separator)) for line in lines).most_common(1):
+            if width > 1 and 2 * count > len(lines):
+                return separator, width
+    found = f"found {lines[0][:80]!r}" if lines else "it has none"
+    raise InputError(f"{file.location}: expected a word and its tag on each line, and {found}")
+
+
+def _place(file: SourceFile, column: str | None, width: int) -> int:
+    names = _CONLLU if width == len(_CONLLU) else ()
+    chosen = (column or ("upos" if names else str(width))).lower()
+    if chosen in names:
+        return names.index(chosen)
+    if chosen.isdecimal() and 2 <= int(chosen) <= width:
+        return int(chosen) - 1
+    choices = ", ".join([*names[2:], f"a number from 2 to {width}"])
+    raise InputError(f"{file.location} has no tag column {column!r}. Choose from: {choices}")

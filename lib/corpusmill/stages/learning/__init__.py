@@ -1,0 +1,1 @@
+"""The jobs that train a linear model, and that apply one to a corpus."""
