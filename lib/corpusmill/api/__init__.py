@@ -5,6 +5,8 @@ from corpusmill.api.building import build, refresh
 from corpusmill.api.evaluating import evaluate, search_topics
 from corpusmill.api.language import LanguageModel, open_lm
 from corpusmill.api.scoring import import_arpa, score_corpus
+from corpusmill.api.models import Model, open_model, score_predictions
+from corpusmill.api.training import train_classifier, train_regressor, train_tagger
 from corpusmill.api.upkeep import gc, rollback, verify
 from corpusmill.api.vectors import WordVectors, import_vectors
 
@@ -12,6 +14,12 @@ __all__ = [
     "Corpus",
     "LanguageModel",
     "WordVectors",
+    "Model",
+    "open_model",
+    "score_predictions",
+    "train_classifier",
+    "train_regressor",
+    "train_tagger",
     "analyze",
     "build",
     "evaluate",

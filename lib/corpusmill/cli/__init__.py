@@ -7,8 +7,7 @@ from corpusmill.cli import (
     building,
     evaluating,
     exporting,
-    language,
-    searching,
+language, learning, searching    searching,
     upkeep,
     vectors,
 )
@@ -24,7 +23,7 @@ def main() -> None:
     """
 
 
-for module in (building, asking, searching, evaluating, language, vectors, exporting, upkeep):
+for module in (building, asking, searching, evaluating, language, vectors, learning, exporting, upkeep):
     for command in module.COMMANDS:
         main.add_command(command)
 

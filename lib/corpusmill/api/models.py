@@ -1,0 +1,171 @@
+"""Using a classifier, a regressor or a tagger, and scoring the predictions of others."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from corpusmill.api.building import locations
+from corpusmill.api.exporting import positive
+from corpusmill.api.folders import Location, empty_folder
+from corpusmill.api.jobs import READING, Documents, check_output_format, job, job_settings, root_among
+from corpusmill.config import Settings
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.errors import InputError
+from corpusmill.store.locations import absolute
+from corpusmill.store.storage import Storage
+from corpusmill.text.words import well_formed
+
+if TYPE_CHECKING:
+    from corpusmill.classify.examples import Batch
+
+KINDS = {"classes": "classify", "labels": "classify", "values": "regress", "tags": "tag"}
+
+
+def open_model(model: Location, *, settings: Mapping[str, Any] | None = None) -> "Model":
+    """A folder that `train_classifier`, `train_regressor` or `train_tagger` wrote."""
+    return Model(model, settings=settings)
+
+
+class Model:
+    """Only `predict_corpus` starts Java. `settings` say how inputs are read."""
+
+    def __init__(self, model: Location, *, settings: Mapping[str, Any] | None = None) -> None:
+        from corpusmill.classify.model import Model as Stored  # it loads compiled kernels
+
+        self._given = job_settings(None, settings, READING)
+        self._settings = Settings().changed(self._given)
+        self._model = Stored.load(Storage(absolute(model), self._settings.storage.endpoint))
+
+    def describe(self, k: int = 10) -> dict[str, Any]:
+        """What it predicts, the loss at each iteration, and the k strongest features of each."""
+        model, facts = self._model, self._model.facts
+        return {
+            "model": model.tables.storage.location,
+            "kind": KINDS[facts["task"]],
+            "multi_label": facts["task"] == "labels",
+            "features": len(model.coefficients) - 1,
+            **{key: facts[key] for key in ("outputs", "examples", "unlabelled", "losses", "heldout")},
+            "strongest": model.strongest(positive(k)),
+        }
+
+    def predict(self, text: str) -> dict[str, Any]:
+        """`label` or `labels` with `probabilities`; or `values`; or `spans`."""
+        from corpusmill.classify.predicting import predicted_columns
+
+        texts = pa.array([well_formed(text)], pa.string())
+        return pa.table(predicted_columns(self._model, texts)).to_pylist()[0]
+
+    def evaluate(
+        self, inputs: Location | Iterable[Location], *, fields: str | Iterable[str] = (), format: str | None = None
+    ) -> dict[str, Any]:
+        """On labelled files or one root, which are read as the training files were.
+
+        `fields` are those with the label or targets, or the tag column, if not as in training.
+        """
+        from corpusmill.classify.measures import Tally, figures
+
+        model, counts, read = self._model, Tally(), 0
+        named = _listed(fields) or model.facts["fields"]
+        if len(named) != len(model.facts["fields"]):
+            raise InputError(f"name a field for each of {model.facts['fields']}")
+        for batch in self._batches(locations(inputs), named, format):
+            counts.update(model.judge(batch))
+            read += len(batch.cells)
+        if not counts["examples"]:
+            raise InputError(f"none of {read:,} examples has a value in {named}")
+        found = figures(model.outputs.task, counts, model.outputs.names)
+        return found | {"unlabelled": read - counts["examples"]}
+
+    def _batches(self, sources: list[str], fields: list[Any], format: str | None) -> Iterator["Batch"]:
+        from corpusmill.classify.examples import of_conll, of_file, of_segment
+        from corpusmill.sources.listing import list_sources, one_file
+
+        facts, endpoint = self._model.facts, self._settings.storage.endpoint
+        reading = Settings().changed(facts["reading"] | self._given).input
+        if facts["task"] == "tags":
+            for location in sources:
+                yield from of_conll(fields[0], reading, one_file(location, endpoint))
+        elif root := root_among(sources, endpoint):
+            for segment in segments_with(root.tables("ingest"), DOCUMENTS):
+                yield from of_segment(fields, segment)
+        else:
+            reading = replace(reading, columns=tuple(fields))
+            listing = list_sources(sources, [], format or facts["format"], "", reading, endpoint)
+            for file in listing.files:
+                yield from of_file(fields, reading, file)
+
+    def predict_corpus(
+        self,
+        inputs: Location | Iterable[Location],
+        output: Location,
+        *,
+        keep: str | Iterable[str] = (),
+        drop: str | Iterable[str] = (),
+        min_probability: float = 0.5,
+        output_format: str = "parquet",
+        ids_only: bool = False,
+        format: str | None = None,
+        spark: Any = None,
+    ) -> dict[str, Any]:
+        """Write the documents of inputs, or of one root, with what `predict` gives for each.
+
+        `keep` and `drop` name labels, and apply to documents that have one with `min_probability`.
+        """
+        from corpusmill.stages.learning.applying import Wanted, apply_model
+
+        outputs = self._model.outputs
+        check_output_format(output_format)
+        if (keep or drop) and KINDS[outputs.task] != "classify":
+            raise InputError("only a classifier keeps or drops documents")
+        if not 0 <= min_probability <= 1:
+            raise InputError(f"min-probability must be from 0 to 1, not {min_probability}")
+        kept, dropped = (
+            tuple(sorted({outputs.names[outputs.column(label)] for label in _listed(some)}))
+            for some in (keep, drop)
+        )
+        wanted = Wanted(output_format, ids_only, kept, dropped, min_probability)
+        folder = empty_folder(output, self._settings)
+        documents = Documents(inputs, folder, format, self._given)
+        with job(folder, self._settings, spark) as (cluster, scratch):
+            segments = segments_with(documents.read(spark).tables("ingest"), DOCUMENTS)
+            names, summary = apply_model(cluster, scratch, self._model, segments, wanted)
+            return documents.deliver(scratch, names) | summary
+
+
+def score_predictions(
+    kind: str,
+    gold: Location,
+    predicted: Location,
+    *,
+    fields: str | Iterable[str] = (),
+    multi_label: bool = False,
+    format: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """What `Model.evaluate` gives, for predictions made elsewhere.
+
+    `kind` is classify, regress or tag. `fields` are those of both files that hold the label or the
+    targets, by default `label` or `target`; or the tag column. Plain text has a value a line.
+    """
+    from corpusmill.classify.comparing import compare_labels, compare_tags
+    from corpusmill.sources.listing import one_file
+    from corpusmill.sources.texts import text_file
+
+    chosen, named = Settings().changed(settings or {}), _listed(fields)
+    places, endpoint = [absolute(gold), absolute(predicted)], chosen.storage.endpoint
+    if kind not in KINDS.values():
+        raise InputError(f"cannot score {kind!r}. Choose from: classify, regress, tag")
+    if kind == "tag":
+        files = [one_file(place, endpoint) for place in places]
+        return compare_tags(files, next(iter(named), None), chosen.input)
+    files = [text_file(place, format, True, endpoint) for place in places]
+    if kind == "regress":
+        return compare_labels("values", files, named or ["target"], chosen.input)
+    return compare_labels("labels" if multi_label else "classes", files, named or ["label"], chosen.input)
+
+
+def _listed(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)

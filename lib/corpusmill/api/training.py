@@ -1,0 +1,119 @@
+"""The Spark jobs that train a classifier, a regressor or a tagger."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from corpusmill.api.asking import open_vectors
+from corpusmill.api.building import locations
+from corpusmill.api.folders import Location, empty_folder
+from corpusmill.api.jobs import READING, Documents, job, job_settings
+from corpusmill.api.models import open_model
+from corpusmill.config import Settings
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.errors import InputError
+from corpusmill.index.analyzer import Analyzer, word_lists
+from corpusmill.store.records import create_record
+
+_USED = (*READING, "text.", "index.", "features.", "train.")
+
+Inputs = Location | Iterable[Location]
+
+
+def train_classifier(
+    inputs: Inputs,
+    label: str,
+    out: Location,
+    *,
+    multi_label: bool = False,
+    format: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Logistic regression on the field `label` of inputs, or of one root. `out` is a new folder.
+
+    With `multi_label`, or where labels are JSON lists, each label has a model of its own.
+    Returns what `Model.describe` does.
+    """
+    task = "labels" if multi_label else "classes"
+    return _train(task, inputs, [label], out, format, job_settings(config, settings, _USED), spark)
+
+
+def train_regressor(
+    inputs: Inputs,
+    targets: str | Iterable[str],
+    out: Location,
+    *,
+    format: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Linear regression on one or several numeric fields. Otherwise as `train_classifier`."""
+    fields = list(dict.fromkeys([targets] if isinstance(targets, str) else targets))
+    return _train("values", inputs, fields, out, format, job_settings(config, settings, _USED), spark)
+
+
+def train_tagger(
+    inputs: Inputs,
+    out: Location,
+    *,
+    column: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """From CoNLL files. `column` is a name of CoNLL-U or a number; by default UPOS, or the last."""
+    return _train("tags", inputs, [column], out, None, job_settings(config, settings, _USED), spark)
+
+
+def _train(
+    task: Any,
+    inputs: Inputs,
+    fields: list[Any],
+    out: Location,
+    format: str | None,
+    given: dict[str, Any],
+    spark: Any,
+) -> dict[str, Any]:
+    from corpusmill.classify.examples import of_conll, of_segment
+    from corpusmill.classify.features import Describer
+    from corpusmill.classify.model import MODEL_RECORD
+    from corpusmill.sources.listing import one_file
+    from corpusmill.stages.learning.census import Labelled
+    from corpusmill.stages.learning.training import train
+
+    chosen = Settings().changed(given)
+    own, endpoint, lists = chosen.features, chosen.storage.endpoint, word_lists(chosen.text, chosen.index)
+    reach = {"storage.endpoint": endpoint}
+    space = open_vectors(own.vectors, own.vectors_kind, settings=reach)._space if own.vectors else None
+    describer = Describer(own, Analyzer.with_lists(chosen.text, chosen.index, lists), space)
+    folder = empty_folder(out, chosen)
+    if task == "tags":
+        files = [one_file(location, endpoint) for location in locations(inputs)]
+        read = partial(of_conll, fields[0], chosen.input)
+        if not any([next(read(file), None) for file in files]):
+            raise InputError("there is no tagged token to train on")
+        labelled = Labelled(task, ("the tag column",), read, files, chosen.train)
+    else:
+        if not fields or not all(fields):
+            raise InputError("name the field to learn")
+        columns = {"input.columns": [*chosen.input.columns, *fields]}
+        documents = Documents(inputs, folder, format, given | columns)
+        labelled = Labelled(task, tuple(fields), partial(of_segment, fields), [], chosen.train)
+
+    with job(folder, chosen, spark) as (cluster, scratch):
+        if task != "tags":
+            segments = segments_with(documents.read(spark).tables("ingest"), DOCUMENTS)
+            labelled = replace(labelled, items=segments)
+            documents.keep_rejects(scratch)
+        output = train(cluster, scratch, labelled, describer, lists)
+        for file in output.files:
+            scratch.move(file.path, folder, file.path)
+    reading = {key: value for key, value in given.items() if key.startswith("input.")}
+    output.stats.update(fields=fields, format=format, reading=reading)
+    create_record(folder, MODEL_RECORD, asdict(output))
+    return open_model(out, settings=reach).describe()
