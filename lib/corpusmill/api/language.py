@@ -63,9 +63,7 @@ class LanguageModel:
         from corpusmill.sources.texts import read_texts, text_file
 
         model, settings = self._model, self._settings
-        found = text_file(
-            absolute(file), format, model.facts["by_lines"], settings.storage.endpoint
-        )
+        found = text_file(absolute(file), format, model.by_lines, settings.storage.endpoint)
         return measure_perplexity(model, read_texts(found, settings.input))
 
     def next(

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 OUTPUT_FORMATS = ("parquet", "jsonl")
 _READING = ("input.", "duplicates.", "storage.", "spark.")
 _WORK = ".corpusmill-work"
+_REJECTS = ".rejects.jsonl"
 _AS_KENLM = {"tokenizer": "whitespace", "sentences": "lines"}
 
 log = logging.getLogger("corpusmill")
@@ -89,6 +90,10 @@ def score_corpus(
     }
     if root is None:
         build(sources, own_root, dry_run=True, **reading)  # refuses bad input before Spark starts
+    else:
+        unused = [key for key in given if key.startswith(("input.", "duplicates."))]
+        for name in ["format"] * bool(format) + unused:
+            log.warning("%s is ignored here: a root's documents have been read already", name)
 
     with _job(folder, chosen, spark) as (cluster, scratch):
         if root is None:
@@ -104,8 +109,10 @@ def score_corpus(
         names, summary = filtering.filter_corpus(cluster, scratch, source, segments, wanted)
         summary["records"] = corpus.status()["records"]
         if root is None and summary["records"]["rejected"]:
-            names[filtering.write_rejects(scratch, corpus._snapshot())] = ".rejects.jsonl"
-            log.warning("rejected records are listed in %s/.rejects.jsonl", folder.location)
+            names[filtering.write_rejects(scratch, corpus._snapshot())] = _REJECTS
+            log.warning("rejected records are listed in %s/%s", folder.location, _REJECTS)
+        if _REJECTS in folder.names(""):  # `rm *` leaves that of an earlier run
+            folder.delete(_REJECTS)
         for name, final in names.items():
             scratch.move(name, folder, final)
     folder.create("_SUCCESS", b"")

@@ -14,8 +14,13 @@ _INTERNAL = ("row", "alias", "canonical", "kind", "digest", "version")
 
 
 def with_columns(documents: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
-    """An added column takes the place of a field of its name, as when scoring a second time."""
+    """A field that is named like an added column gets `field_` in front, as in `documents`."""
     own = {name: documents[name] for name in documents.schema.names if name not in _INTERNAL}
+    for name in filter(own.__contains__, added):
+        free = name
+        while free in own:
+            free = f"field_{free}"
+        own[free] = own.pop(name)
     return pa.table(own | added)
 
 

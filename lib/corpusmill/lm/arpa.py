@@ -79,7 +79,7 @@ class ArpaReader:
         """Each section is checked against the count in the head."""
         order, seen = 1, 0
         while raw := self._stream.readlines(_BLOCK_BYTES):
-            lines = pc.ascii_trim_whitespace(self._decoded(raw))
+            lines = pc.ascii_trim(self._decoded(raw), " \t\r\n")
             numbers = self._line + 1 + np.arange(len(raw))
             self._line, start = self._line + len(raw), 0
             for stop in [*np.flatnonzero(to_numpy(pc.starts_with(lines, "\\"))), len(lines)]:
@@ -110,8 +110,7 @@ class ArpaReader:
             self.fail(f"expected {expected}, not {heading:.50}", line)
 
     def _parsed(self, order: int, lines: pa.Array, numbers: Array) -> Entries:
-        split = pc.ascii_split_whitespace(lines)
-        cells, offsets = split.values, to_numpy(split.offsets)
+        cells, offsets = _cells(lines)
         starts, extra = offsets[:-1], np.diff(offsets) - order - 1
         for line in numbers[(extra < 0) | (extra > 1)][:1]:
             self.fail(f"expected a log probability, a {order}-gram and perhaps a backoff", line)
@@ -131,3 +130,11 @@ class ArpaReader:
         for line in numbers[values >= -LOG_ZERO][:1]:
             self.fail(f"a log weight must be below {-LOG_ZERO}", line)
         return np.where(values <= LOG_ZERO, -np.inf, values)
+
+
+def _cells(lines: pa.Array) -> tuple[pa.Array, Array]:
+    """Also where those of each line start. To KenLM a form feed is part of a word."""
+    split = pc.split_pattern(pc.replace_substring(lines, "\t", " "), " ")
+    filled = to_numpy(pc.binary_length(split.values)) > 0
+    before = np.append(0, np.cumsum(filled))
+    return split.values.filter(to_arrow(filled)), before[to_numpy(split.offsets)]

@@ -131,7 +131,7 @@ def _row_mask(rows: Array) -> int:
 
 @inline
 def _tag(value: int, row_mask: int, of_context: bool) -> int:
-    return (value & 0x7FFFFFFF & ~row_mask) | (np.int64(of_context) * -0x80000000)
+    return (value & 0x7FFFFFFF & ~row_mask) | (int(of_context) * -0x80000000)
 
 
 @kernel

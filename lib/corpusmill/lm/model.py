@@ -57,6 +57,11 @@ class Model:
         """For each order. An imported model may also have rows that hold only a backoff."""
         return self.facts.get("ngrams") or [table.rows for table in self.orders.values()]
 
+    @property
+    def by_lines(self) -> bool:
+        """Whether no sentence of plain text spans lines, so it can be read a line at a time."""
+        return self.facts["by_lines"] or self.vocabulary.text.sentences == "lines"
+
     def ids(self, words: Sequence[str]) -> list[int]:
         known = {word: self.vocabulary.id_of(word) for word in set(words)}
         return [UNKNOWN_ID if (id := known[word]) is None else id for word in words]

@@ -1,6 +1,7 @@
 """The perplexity of texts, in one process and bounded memory."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,8 @@ _WINDOWS_AT_ONCE = 1 << 23
 
 
 def measure_perplexity(model: Model, batches: Iterable[pa.Array]) -> Json:
+    # The share is for filtering. Here a model without <unk> gives an unknown word nothing.
+    model = replace(model, facts=model.facts | {"unknown_prob": 0})
     encoder, shape = Encoder(model.vocabulary, UNKNOWN), model.shape
     total, tokens, oov, zeros, example = 0.0, 0, 0, 0, list[str]()
     for texts in batches:

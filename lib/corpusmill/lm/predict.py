@@ -65,6 +65,8 @@ def generate(
     """The unknown word is never drawn, since it has no spelling."""
     if not 0 <= temperature < math.inf:
         raise InputError(f"the temperature must be 0 or more, not {temperature}")
+    if max_words < 1:
+        raise InputError(f"max_words must be at least 1, not {max_words}")
     if seed < 0:
         raise InputError(f"the seed must be 0 or more, not {seed}")
     given, unigrams = model.vocabulary.tokens(prefix), model.unigrams()

@@ -79,7 +79,7 @@ def _reaches(windows: Array, at: int, cuts: Array, cut: int) -> int:
     reaches = 1
     for word in range(cuts.shape[1] - 1, -1, -1):
         own, other = windows[at, word], cuts[cut, word]
-        reaches = np.int64(own > other) | (np.int64(own == other) & reaches)
+        reaches = int(own > other) | (int(own == other) & reaches)
     return reaches
 
 

@@ -1,6 +1,7 @@
 """Which n-grams are counted, and how a language model is made of them."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Literal
 
@@ -58,4 +59,5 @@ class LmSettings:
             )
 
     def min_count(self, order: int) -> int:
-        return (1, *self.min_counts[:order])[-1]
+        """No count is beyond 64 bits, and the kernels take no number that is."""
+        return min((1, *self.min_counts[:order])[-1], sys.maxsize)

@@ -98,3 +98,17 @@ def test_words_spelt_like_markers_stay_words_and_the_tokenizer_travels(train, tm
     assert back.describe()["text"] == own.describe()["text"]
     assert back.sentence(text)["oov"] == 0
     assert logs(back, text) == pytest.approx(logs(own, text), abs=1e-5)
+
+
+def test_a_model_without_unk_gives_an_unknown_word_no_probability(tmp_path, caplog):
+    model = imported(tmp_path, SMALL.replace("<unk>", "c"))
+    assert "has no <unk>" in caplog.text
+    (tmp_path / "a.txt").write_text("a z")
+    for result in (model.sentence("a z"), model.perplexity(tmp_path / "a.txt")):
+        assert (result["perplexity"], result["zero_probability"]["tokens"]) == (None, 1)
+
+
+@pytest.mark.parametrize("word", ["\fb", "b\v", "b\f2"])
+def test_only_spaces_and_tabs_end_a_word_as_in_kenlm(tmp_path, word):
+    model = imported(tmp_path, SMALL.replace("\tb\t", f"\t{word}\t").replace("a b", f"a {word}"))
+    assert model.next("a", 1) == [{"word": word, "prob": pytest.approx(10**-0.0625)}]

@@ -73,3 +73,21 @@ def test_stupid_backoff_and_top_ngrams_come_from_the_counts(train):
     assert [(" ".join(row["words"]), row["count"]) for row in corpus.top_ngrams(2, 5)] == [
         *(("<s> a", 2), ("a b", 2), ("b </s>", 2), ("<s> b", 1), ("\\<s> </s>", 1))
     ]
+
+
+def test_plain_text_streams_where_a_sentence_is_a_line(train, tmp_path):
+    model = corpusmill.open_lm(train("a b"), settings={"input.max_record_size": "1KB"})
+    (tmp_path / "a.txt").write_bytes(b"a b\n" * 500)
+    assert model.perplexity(tmp_path / "a.txt")["tokens"] == 1500
+    (tmp_path / "a.txt").write_bytes(b"a\nb\ncaf\xe9\n")
+    with pytest.raises(corpusmill.InputError, match="line 3: not UTF-8"):
+        model.perplexity(tmp_path / "a.txt")
+
+
+def test_a_sample_needs_room_for_a_word(train):
+    with pytest.raises(corpusmill.InputError, match="max_words must be at least 1"):
+        corpusmill.open_lm(train("a b")).generate(max_words=0)
+
+
+def test_any_least_count_prunes(train):
+    assert corpusmill.open_lm(train("a b", min_counts=[1, 10**30])).describe()["ngrams"][1] == 0

@@ -120,3 +120,25 @@ def test_an_output_is_never_overwritten_and_rejects_are_listed(train, tmp_path):
     assert json.loads((tmp_path / "out/.rejects.jsonl").read_text())["position"] == 2
     with pytest.raises(corpusmill.InputError, match="not empty"):
         corpusmill.score_corpus(*job)
+
+
+def test_the_rejects_of_an_earlier_run_do_not_stay(train, tmp_path):
+    write_files(tmp_path, {"out/.rejects.jsonl": b"{}\n"})
+    score(train("a b"), tmp_path, ["a"])
+    assert not (tmp_path / "out/.rejects.jsonl").exists()
+
+
+def test_a_field_named_like_a_figure_is_kept(train, tmp_path):
+    fields = {"perplexity": "7", "tokens": "x", "field_tokens": "y"}
+    write_files(tmp_path, {"in.jsonl": jsonl([record | fields for record in texts("a b")])})
+    job = train("a b"), tmp_path / "in.jsonl", tmp_path / "out"
+    corpusmill.score_corpus(*job, settings={"input.columns": list(fields)})
+    (row,) = written(tmp_path / "out")
+    assert (row["tokens"], row["field_perplexity"]) == (3, "7")
+    assert (row["field_tokens"], row["field_field_tokens"]) == ("y", "x")
+
+
+def test_how_to_read_a_root_is_ignored_with_a_warning(train, tmp_path, caplog):
+    root, settings = train("a b"), {"input.columns": "x"}
+    corpusmill.score_corpus(root, root, tmp_path / "out", format="lines", settings=settings)
+    assert "format is ignored" in caplog.text and "input.columns is ignored" in caplog.text

@@ -76,7 +76,7 @@ def _choose_words(
 
 def _fit(settings: Settings, model: Model) -> tuple[list[float], list[float]]:
     location, endpoint = settings.lm.heldout or "", settings.storage.endpoint
-    file = text_file(location, None, model.facts["by_lines"], endpoint)
+    file = text_file(location, None, model.by_lines, endpoint)
     encoded = Encoder(model.vocabulary, UNKNOWN).encode(read_texts(file, settings.input))
     if not len(encoded.words):
         raise InputError(f"{location} holds no word, so lm.heldout cannot fit any weight")

@@ -91,7 +91,10 @@ def _parse(storage: Storage, scratch: Storage, file: SourceFile) -> tuple[Output
     # The uniform share is part of every unigram, and all there is of an untrained <unk>.
     facts = {"order": shape.order, "smoothing": "imported", "by_lines": False}
     facts |= {"unknown_prob": 10 ** float(min(least, 0)), "ngrams": reader.counts}
-    warning = "the model has no <unk>, so a text with an unknown word has no perplexity"
+    warning = (
+        "the model has no <unk>, so a text with an unknown word has no perplexity. "
+        "Only lm score gives it one, by taking such a word for the rarest."
+    )
     return Output(files, facts, [warning] * (not has_unknown)), blocks
 
 
