@@ -78,6 +78,6 @@ def _require_replaceable(
         if format.recognises(file):
             return
     raise InputError(
-        f"{location} exists, and is not a {format.kind} export of corpusmill. "
+        f"{location} exists, and is no {format.kind} export of corpusmill. "
         "Remove it, or choose another output."
     )

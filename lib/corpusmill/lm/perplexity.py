@@ -1,4 +1,4 @@
-"""The perplexity of texts, in one process and bounded memory."""
+"""The perplexity of texts, in one process that holds a part of the model at a time."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -41,7 +41,7 @@ def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
         draft.write_bytes(b"ours")
         (tmp_path / "out").write_bytes(b"a thesis")
 
-    with pytest.raises(InputError, match="is not a test export"):
+    with pytest.raises(InputError, match="is no test export"):
         export(tmp_path / "out", race)
     assert (tmp_path / "out").read_bytes() == b"a thesis"
 
