@@ -14,7 +14,9 @@ def labelled(seed=1, count=120):
     draw, records = random.Random(seed), []
     for number in range(count):
         kind = draw.choice([0, 0, 1, 2])
-        words = draw.choices(WORDS, [1 + 3 * (n % 3 == kind) for n in range(10)], k=draw.randint(3, 9))
+        words = draw.choices(
+            WORDS, [1 + 3 * (n % 3 == kind) for n in range(10)], k=draw.randint(3, 9)
+        )
         records.append(
             {
                 "id": str(number),

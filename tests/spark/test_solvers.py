@@ -25,9 +25,19 @@ def file(tmp_path):
     ],
 )
 def test_both_solvers_reach_the_same_coefficients(spark, file, tmp_path, train, fields, settings):
-    settings = settings | {"train.regularisation": 3, "train.tolerance": 1e-12, "train.iterations": 9000}
+    settings = settings | {
+        "train.regularisation": 3,
+        "train.tolerance": 1e-12,
+        "train.iterations": 9000,
+    }
     losses = [
-        train(file, fields, tmp_path / solver, settings=settings | {"train.solver": solver}, spark=spark)["losses"]
+        train(
+            file,
+            fields,
+            tmp_path / solver,
+            settings=settings | {"train.solver": solver},
+            spark=spark,
+        )["losses"]
         for solver in ("mllib", "gradient-descent")
     ]
     found = (coefficients(tmp_path / solver)[1] for solver in ("mllib", "gradient-descent"))

@@ -4,8 +4,8 @@ from corpusmill.api.asking import Corpus, analyze, open, open_vectors
 from corpusmill.api.building import build, refresh
 from corpusmill.api.evaluating import evaluate, search_topics
 from corpusmill.api.language import LanguageModel, open_lm
-from corpusmill.api.scoring import import_arpa, score_corpus
 from corpusmill.api.models import Model, open_model, score_predictions
+from corpusmill.api.scoring import import_arpa, score_corpus
 from corpusmill.api.training import train_classifier, train_regressor, train_tagger
 from corpusmill.api.upkeep import gc, rollback, verify
 from corpusmill.api.vectors import WordVectors, import_vectors
@@ -13,13 +13,8 @@ from corpusmill.api.vectors import WordVectors, import_vectors
 __all__ = [
     "Corpus",
     "LanguageModel",
-    "WordVectors",
     "Model",
-    "open_model",
-    "score_predictions",
-    "train_classifier",
-    "train_regressor",
-    "train_tagger",
+    "WordVectors",
     "analyze",
     "build",
     "evaluate",
@@ -28,10 +23,15 @@ __all__ = [
     "import_vectors",
     "open",
     "open_lm",
+    "open_model",
     "open_vectors",
     "refresh",
     "rollback",
     "score_corpus",
+    "score_predictions",
     "search_topics",
+    "train_classifier",
+    "train_regressor",
+    "train_tagger",
     "verify",
 ]

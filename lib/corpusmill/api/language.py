@@ -1,20 +1,18 @@
 """Asking a language model."""
 
-import logging
 from collections.abc import Mapping
 from typing import Any
 
 from corpusmill.api.asking import Corpus
 from corpusmill.api.exporting import positive
 from corpusmill.api.folders import Location
-from corpusmill.config import Settings, flatten
+from corpusmill.api.jobs import job_settings
+from corpusmill.config import Settings
 from corpusmill.errors import InputError
 from corpusmill.lm import predict
 from corpusmill.lm.model import Model
 from corpusmill.store.locations import absolute
 from corpusmill.store.storage import Storage
-
-log = logging.getLogger("corpusmill")
 
 
 def open_lm(
@@ -34,8 +32,7 @@ class LanguageModel:
         snapshot: int | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        self._settings = Settings().changed(settings or {})
-        warn_of_ignored(settings or {}, "input.", "storage.")
+        self._settings = Settings().changed(job_settings(None, settings, ("input.", "storage.")))
         self._model = load_model(model, snapshot, self._settings.storage.endpoint)
 
     def describe(self) -> dict[str, Any]:
@@ -102,9 +99,3 @@ def load_model(location: Location, snapshot: int | None, endpoint: str | None) -
         return model
     corpus = Corpus(location, snapshot=snapshot, settings={"storage.endpoint": endpoint})
     return Model.of(corpus._snapshot("lm"))
-
-
-def warn_of_ignored(settings: Mapping[str, Any], *used: str) -> None:
-    for key in flatten(settings):
-        if not key.startswith(used):
-            log.warning("%s is ignored here: a model keeps the settings that it was made with", key)

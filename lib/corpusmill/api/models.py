@@ -9,7 +9,14 @@ import pyarrow as pa
 from corpusmill.api.building import locations
 from corpusmill.api.exporting import positive
 from corpusmill.api.folders import Location, empty_folder
-from corpusmill.api.jobs import READING, Documents, check_output_format, job, job_settings, root_among
+from corpusmill.api.jobs import (
+    READING,
+    Documents,
+    check_output_format,
+    job,
+    job_settings,
+    root_among,
+)
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
@@ -47,7 +54,10 @@ class Model:
             "kind": KINDS[facts["task"]],
             "multi_label": facts["task"] == "labels",
             "features": len(model.coefficients) - 1,
-            **{key: facts[key] for key in ("outputs", "examples", "unlabelled", "losses", "heldout")},
+            **{
+                key: facts[key]
+                for key in ("outputs", "examples", "unlabelled", "losses", "heldout")
+            },
             "strongest": model.strongest(positive(k)),
         }
 
@@ -59,7 +69,11 @@ class Model:
         return pa.table(predicted_columns(self._model, texts)).to_pylist()[0]
 
     def evaluate(
-        self, inputs: Location | Iterable[Location], *, fields: str | Iterable[str] = (), format: str | None = None
+        self,
+        inputs: Location | Iterable[Location],
+        *,
+        fields: str | Iterable[str] = (),
+        format: str | None = None,
     ) -> dict[str, Any]:
         """On labelled files or one root, which are read as the training files were.
 
@@ -79,7 +93,9 @@ class Model:
         found = figures(model.outputs.task, counts, model.outputs.names)
         return found | {"unlabelled": read - counts["examples"]}
 
-    def _batches(self, sources: list[str], fields: list[Any], format: str | None) -> Iterator["Batch"]:
+    def _batches(
+        self, sources: list[str], fields: list[Any], format: str | None
+    ) -> Iterator["Batch"]:
         from corpusmill.classify.examples import of_conll, of_file, of_segment
         from corpusmill.sources.listing import list_sources, one_file
 
@@ -164,7 +180,9 @@ def score_predictions(
     files = [text_file(place, format, True, endpoint) for place in places]
     if kind == "regress":
         return compare_labels("values", files, named or ["target"], chosen.input)
-    return compare_labels("labels" if multi_label else "classes", files, named or ["label"], chosen.input)
+    return compare_labels(
+        "labels" if multi_label else "classes", files, named or ["label"], chosen.input
+    )
 
 
 def _listed(given: str | Iterable[str]) -> list[str]:

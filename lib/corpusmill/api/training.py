@@ -54,7 +54,9 @@ def train_regressor(
 ) -> dict[str, Any]:
     """Linear regression on one or several numeric fields. Otherwise as `train_classifier`."""
     fields = list(dict.fromkeys([targets] if isinstance(targets, str) else targets))
-    return _train("values", inputs, fields, out, format, job_settings(config, settings, _USED), spark)
+    return _train(
+        "values", inputs, fields, out, format, job_settings(config, settings, _USED), spark
+    )
 
 
 def train_tagger(
@@ -87,9 +89,15 @@ def _train(
     from corpusmill.stages.learning.training import train
 
     chosen = Settings().changed(given)
-    own, endpoint, lists = chosen.features, chosen.storage.endpoint, word_lists(chosen.text, chosen.index)
+    own, endpoint, lists = (
+        chosen.features,
+        chosen.storage.endpoint,
+        word_lists(chosen.text, chosen.index),
+    )
     reach = {"storage.endpoint": endpoint}
-    space = open_vectors(own.vectors, own.vectors_kind, settings=reach)._space if own.vectors else None
+    space = (
+        open_vectors(own.vectors, own.vectors_kind, settings=reach)._space if own.vectors else None
+    )
     describer = Describer(own, Analyzer.with_lists(chosen.text, chosen.index, lists), space)
     folder = empty_folder(out, chosen)
     if task == "tags":
@@ -109,7 +117,7 @@ def _train(
         if task != "tags":
             segments = segments_with(documents.read(spark).tables("ingest"), DOCUMENTS)
             labelled = replace(labelled, items=segments)
-            documents.keep_rejects(scratch)
+            documents.keep_rejects()
         output = train(cluster, scratch, labelled, describer, lists)
         for file in output.files:
             scratch.move(file.path, folder, file.path)

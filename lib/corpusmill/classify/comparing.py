@@ -23,28 +23,42 @@ def compare_tags(files: Sequence[SourceFile], column: str | None, settings: Inpu
     gold, guessed = (list(read_conll(file, column, settings)) for file in files)
     tokens: list[list[Token]] = [[t for each in side for t in each] for side in (gold, guessed)]
     if len(tokens[0]) != len(tokens[1]):
-        at = next(n for n, (a, b) in enumerate(zip_longest(*tokens)) if not (a and b and a.word == b.word))
+        at = next(
+            n for n, (a, b) in enumerate(zip_longest(*tokens)) if not (a and b and a.word == b.word)
+        )
         places = [f"line {side[at].line}" if at < len(side) else "its end" for side in tokens]
         raise _unequal(files, tokens, "tokens", places)
     golds, guesses = ([token.tag for token in side] for side in tokens)
     return figures("tags", tally("tags", golds, guesses, np.array(list(map(len, gold)))))
 
 
-def compare_labels(task: Task, files: Sequence[SourceFile], fields: Sequence[str], settings: InputSettings) -> Json:
+def compare_labels(
+    task: Task, files: Sequence[SourceFile], fields: Sequence[str], settings: InputSettings
+) -> Json:
     """Records are paired by id if both files have the same ids, and otherwise in order."""
     settings = replace(settings, text_field=fields[0], columns=tuple(fields))
     sides = [list(read_documents(file, settings)) for file in files]
     if len(sides[0]) != len(sides[1]):
         at, ids = min(map(len, sides)), {d.id for d in sides[0]} ^ {d.id for d in sides[1]}
         if len(ids) < at:  # they do have ids in common
-            at = next(n for n, pair in enumerate(zip_longest(*sides)) if None in pair or pair[0].id != pair[1].id)
-        places = [f"position {side[at].position}" if at < len(side) else "its end" for side in sides]
+            at = next(
+                n
+                for n, pair in enumerate(zip_longest(*sides))
+                if None in pair or pair[0].id != pair[1].id
+            )
+        places = [
+            f"position {side[at].position}" if at < len(side) else "its end" for side in sides
+        ]
         raise _unequal(files, sides, "records", places)
     if Counter(d.id for d in sides[0]) == Counter(d.id for d in sides[1]):
         sides = [sorted(side, key=lambda document: document.id) for side in sides]
 
     def cells(document: Document) -> list[str | None]:
-        return [document.fields.get(f) for f in fields] if document.fields else [*document.text.split(None, len(fields) - 1)]
+        return (
+            [document.fields.get(f) for f in fields]
+            if document.fields
+            else [*document.text.split(None, len(fields) - 1)]
+        )
 
     if task == "classes" and any(is_list(cells(d)[0]) for side in sides for d in side):
         task = "labels"
@@ -66,7 +80,9 @@ def compare_labels(task: Task, files: Sequence[SourceFile], fields: Sequence[str
     return figures(task, tally(task, golds, guesses), fields) | {"unlabelled": unlabelled}
 
 
-def _unequal(files: Sequence[SourceFile], sides: Sequence[Sequence[object]], what: str, places: list[str]) -> InputError:
+def _unequal(
+    files: Sequence[SourceFile], sides: Sequence[Sequence[object]], what: str, places: list[str]
+) -> InputError:
     return InputError(
         f"{files[0].location} has {len(sides[0]):,} {what}, and {files[1].location} has "
         f"{len(sides[1]):,}. They part at {places[0]} of the first and {places[1]} of the second."

@@ -49,7 +49,12 @@ class Batch:
         else:
             inputs = self.inputs.filter(to_arrow(kept))
         at = np.flatnonzero(kept).tolist()
-        return Batch(inputs, [self.cells[n] for n in at], [self.places[n] for n in at], [self.keys[n] for n in at])
+        return Batch(
+            inputs,
+            [self.cells[n] for n in at],
+            [self.places[n] for n in at],
+            [self.keys[n] for n in at],
+        )
 
 
 def full_texts(rows: pa.Table) -> pa.Array:

@@ -13,7 +13,9 @@ def information(df: Array, within: Array, sizes: Array, examples: int, exclusive
     """
     if exclusive:
         return _of_classes(within, sizes)
-    pairs = ((np.column_stack([own, df - own]), size) for own, size in zip(within.T, sizes, strict=True))
+    pairs = (
+        (np.column_stack([own, df - own]), size) for own, size in zip(within.T, sizes, strict=True)
+    )
     return np.sum([_of_classes(both, np.array([n, examples - n])) for both, n in pairs], axis=0)
 
 

@@ -54,7 +54,9 @@ def predictions(outputs: Outputs, rows: csr_array, coefficients: Array) -> Array
     return expit(scores) if outputs.task == "labels" else scores
 
 
-def loss_sums(outputs: Outputs, coefficients: Array, rows: csr_array, wanted: Array, weights: Array) -> Sums:
+def loss_sums(
+    outputs: Outputs, coefficients: Array, rows: csr_array, wanted: Array, weights: Array
+) -> Sums:
     scores = rows @ coefficients[:-1] + coefficients[-1]
     if outputs.exclusive:
         logs = log_softmax(scores, axis=1)

@@ -15,7 +15,9 @@ Tally = Counter[Any]
 _BOTH, _GOLD, _PREDICTED = "both", "gold", "predicted"
 
 
-def tally(task: Task, golds: Sequence[Gold], guesses: Sequence[Gold], lengths: Array | None = None) -> Tally:
+def tally(
+    task: Task, golds: Sequence[Gold], guesses: Sequence[Gold], lengths: Array | None = None
+) -> Tally:
     """`lengths` are those of the sentences, for tags."""
     counts = Tally({"examples": len(golds)})
     if not len(golds):
@@ -71,7 +73,9 @@ def _averaged(counts: Tally, what: str) -> Json:
     return {
         **{f"micro_{key}": value for key, value in micro.items()},
         **{f"macro_{key}": sum(s[key] for s in each) / max(len(each), 1) for key in micro},
-        "classes": {n: s | {"support": row[1]} for n, s, row in zip(names, each, cells, strict=True)},
+        "classes": {
+            n: s | {"support": row[1]} for n, s, row in zip(names, each, cells, strict=True)
+        },
     }
 
 

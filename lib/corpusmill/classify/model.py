@@ -76,14 +76,20 @@ class Model:
     def judge(self, batch: Batch) -> Tally:
         """Of the examples that have a label."""
         outputs, found = self.outputs, self.outputs.decided(self.predictions(batch.inputs))
-        golds = (read_gold(outputs.task, *each) for each in zip(batch.cells, batch.places, strict=True))
-        pairs = [(outputs.respelt(g), f) for g, f in zip(golds, found, strict=True) if g is not None]
+        golds = (
+            read_gold(outputs.task, *each) for each in zip(batch.cells, batch.places, strict=True)
+        )
+        pairs = [
+            (outputs.respelt(g), f) for g, f in zip(golds, found, strict=True) if g is not None
+        ]
         return tally(outputs.task, [g for g, _ in pairs], [f for _, f in pairs], batch.lengths)
 
     def strongest(self, k: int) -> dict[str, list[Json]]:
         """The named features of the largest weight; for a target, in either direction."""
         stored, found = self.tables[FEATURES], {}
-        for name, weights in zip(self.outputs.names, self.coefficients[: stored.rows].T, strict=True):
+        for name, weights in zip(
+            self.outputs.names, self.coefficients[: stored.rows].T, strict=True
+        ):
             merits = np.abs(weights) if self.outputs.task == "values" else weights
             best = np.argsort(-merits, kind="stable")[:k]
             pairs = zip(stored.values("name", best), weights[best].tolist(), strict=True)

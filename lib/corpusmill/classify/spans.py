@@ -25,5 +25,8 @@ def spans(
     begins[1:] |= kinds[1:] != kinds[:-1]
     begins[offsets_of(lengths)[:-1]] = True
     firsts = np.flatnonzero(begins)
-    lasts, inside = np.append(firsts[1:], len(tags))[: len(firsts)] - 1, types[tags[firsts]] != OUTSIDE
+    lasts, inside = (
+        np.append(firsts[1:], len(tags))[: len(firsts)] - 1,
+        types[tags[firsts]] != OUTSIDE,
+    )
     return firsts[inside], lasts[inside], types[tags[firsts[inside]]]

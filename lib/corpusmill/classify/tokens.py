@@ -71,12 +71,16 @@ def cut_texts(texts: list[str]) -> Cut:
     firsts |= to_numpy(pc.match_substring_regex(take(pieces, places - 1), r"\n\s*\n"))
     firsts[1:] |= to_numpy(pc.match_substring_regex(words, "^[.!?。]+$"))[:-1]
     lengths, base = np.diff(np.flatnonzero(firsts), append=len(words)), reached[bounds[owners]]
-    return Cut(Sentences(words, lengths), owners, reached[places] - base, reached[places + 1] - base)
+    return Cut(
+        Sentences(words, lengths), owners, reached[places] - base, reached[places + 1] - base
+    )
 
 
 def _features_of(word: str, is_centre: bool) -> Iterator[str]:
     lower = word.lower().replace("’", "'")
-    kinds = ("X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word[:30])
+    kinds = (
+        "X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word[:30]
+    )
     yield from (f"word={lower}", "shape=" + re.sub(r"(.)\1+", r"\1", "".join(kinds)))
     yield from (f"ends{size}={lower[-size:]}" for size in ((1, 2, 3, 4) if is_centre else (2, 3)))
     yield from (f"starts{size}={lower[:size]}" for size in ((1, 2, 3) if is_centre else ()))
@@ -95,6 +99,8 @@ def window_features(sentences: Sentences, window: int) -> Named:
         codes, own = of_words[step == 0]
         columns = codes[sentences.near(step)].ravel()
         offsets = np.arange(len(sentences) + 1) * codes.shape[1]
-        parts.append(csr_array((np.ones(len(columns)), columns, offsets), (len(sentences), len(own))))
+        parts.append(
+            csr_array((np.ones(len(columns)), columns, offsets), (len(sentences), len(own)))
+        )
         names.append(pc.binary_join_element_wise(f"{step:+d}", own, " "))
     return Named(hstack(parts, "csr"), pa.concat_arrays(names))

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from corpusmill import api
-from corpusmill.api.scoring import OUTPUT_FORMATS
+from corpusmill.api.jobs import OUTPUT_FORMATS
 from corpusmill.cli import printing
 from corpusmill.cli.asking import how_many, opened
 from corpusmill.cli.command import command

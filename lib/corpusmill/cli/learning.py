@@ -39,7 +39,9 @@ def _classes(scores: Json, what: str) -> Iterator[str]:
     for mean in ("micro", "macro"):
         own = {key: scores[f"{mean}_{key}"] for key in ("precision", "recall", "f1")}
         rows.append({what: f"({mean})", **own, "support": None})
-    return printing.table([{k: f"{v:.4f}" if isinstance(v, float) else v for k, v in r.items()} for r in rows])
+    return printing.table(
+        [{k: f"{v:.4f}" if isinstance(v, float) else v for k, v in r.items()} for r in rows]
+    )
 
 
 def _evaluation(result: Json) -> Iterator[str]:
@@ -57,16 +59,24 @@ def _evaluation(result: Json) -> Iterator[str]:
         yield ""
         rows = zip(names, result["confusion"]["rows"], strict=True)
         shown = list(map(printing.harmless, names))
-        yield from printing.table([{"gold \\ predicted": n, **dict(zip(shown, r, strict=True))} for n, r in rows])
+        yield from printing.table(
+            [{"gold \\ predicted": n, **dict(zip(shown, r, strict=True))} for n, r in rows]
+        )
 
 
 def _description(model: Json) -> Iterator[str]:
-    yield printing.harmless("{model}: {examples:,} examples, {features:,} features.".format_map(model))
+    yield printing.harmless(
+        "{model}: {examples:,} examples, {features:,} features.".format_map(model)
+    )
     losses = model["losses"]
     steps = sorted({*range(0, len(losses), len(losses) // _SHOWN_LOSSES + 1), len(losses) - 1})
     yield "Loss by iteration: " + ", ".join(f"{step}: {losses[step]:.4g}" for step in steps)
-    strongest = {n: ", ".join(row["feature"] for row in rows) for n, rows in model["strongest"].items()}
-    yield from printing.table([{"output": n, "strongest features": s} for n, s in strongest.items()])
+    strongest = {
+        n: ", ".join(row["feature"] for row in rows) for n, rows in model["strongest"].items()
+    }
+    yield from printing.table(
+        [{"output": n, "strongest features": s} for n, s in strongest.items()]
+    )
     if model["heldout"]:
         yield "\nHeld out:"
         yield from _evaluation(model["heldout"])
@@ -74,7 +84,9 @@ def _description(model: Json) -> Iterator[str]:
 
 def _prediction(result: Json) -> Iterator[str]:
     if "output" in result:
-        yield printing.harmless("Wrote {kept:,} of {documents:,} documents to {output}.".format_map(result))
+        yield printing.harmless(
+            "Wrote {kept:,} of {documents:,} documents to {output}.".format_map(result)
+        )
     elif "spans" in result:
         yield from printing.table(result["spans"])
     elif "values" in result:
@@ -129,7 +141,9 @@ def describe(model: str, k: int, settings: Json) -> Any:
 @click.option("--output-format", type=click.Choice(OUTPUT_FORMATS), help="By default parquet.")
 @click.option("--ids-only", is_flag=True, help="Write ids and answers, without the fields.")
 @_format
-def predict(model: str, inputs: tuple[str, ...], output: str | None, settings: Json, **options: Any) -> Any:
+def predict(
+    model: str, inputs: tuple[str, ...], output: str | None, settings: Json, **options: Any
+) -> Any:
     """Answer for one text; or with --output for a corpus, on Spark."""
     given = {key: value for key, value in options.items() if value or type(value) is float}
     if output:
@@ -146,7 +160,9 @@ def _evaluate(kind: str) -> click.Command:
     @click.option("--predicted", metavar="FILE", help="Predictions made elsewhere.")
     @click.option(_FIELD_FLAGS[kind], "fields", multiple=True, help="Where those files hold them.")
     @_all(*[_multi_label] * (kind == "classify"), *[_format] * (kind != "tag"))
-    def run(sources: tuple[str, ...], gold: str | None, predicted: str | None, **options: Any) -> Any:
+    def run(
+        sources: tuple[str, ...], gold: str | None, predicted: str | None, **options: Any
+    ) -> Any:
         """Score a model on labelled files, or predictions against gold labels."""
         if gold and predicted and not sources:
             return api.score_predictions(kind, gold, predicted, **options)

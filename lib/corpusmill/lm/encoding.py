@@ -15,7 +15,6 @@ from corpusmill.store.arrays import Array, Column
 from corpusmill.text.tokenizer import Tokenizer
 
 
-
 @dataclass(frozen=True)
 class Encoded:
     words: Array

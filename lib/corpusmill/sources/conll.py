@@ -14,7 +14,9 @@ from corpusmill.sources.streams import UNDECODED_BYTE, not_utf8, refuse_utf16
 from corpusmill.sources.texts import opened
 
 _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-_HEADING = re.compile(r"(words?|tokens?|forms?)[\s,;]+.*\b(tags?|labels?|u?pos|ner)$", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(words?|tokens?|forms?)[\s,;]+.*\b(tags?|labels?|u?pos|ner)$", re.IGNORECASE
+)
 _LOOK_AHEAD, _LONGEST_SENTENCE = 200, 100_000
 
 
@@ -43,7 +45,11 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
             continue
         elif not begun and _HEADING.match(line):
             continue
-        elif len(cells) != width or not cells[place].strip() or (is_conllu and cells[place] == "_" and cells[0].isdigit()):
+        elif (
+            len(cells) != width
+            or not cells[place].strip()
+            or (is_conllu and cells[place] == "_" and cells[0].isdigit())
+        ):
             raise InputError(
                 f"{file.location} line {number}: expected {width} columns with a tag in "
                 f"column {place + 1}, and found {line[:80]!r}"

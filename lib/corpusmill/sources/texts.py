@@ -40,16 +40,21 @@ def opened(file: SourceFile) -> Iterator["BufferedReader[Any]"]:
         raise InputError(f"{file.location} is damaged: {error}") from None
 
 
-def read_texts(file: SourceFile, settings: InputSettings) -> Iterator[pa.Array]:
-    """A figure for a text must be for all of it, so one bad record is an error."""
-    held, size = [], 0
+def read_documents(file: SourceFile, settings: InputSettings) -> Iterator[Document]:
+    """A figure for a file must be for all of it, so one bad record is an error."""
     for record in read_records(Split(file), settings):
         if isinstance(record, Rejected):
             unit = FORMATS[file.format].unit
             raise InputError(f"{file.location} {unit} {record.position}: {record.reason}")
         if isinstance(record, Document) and record.kind in (Kind.DOCUMENT, Kind.EXTRACT):
-            held.append(record.text.encode(errors="replace"))
-            size += len(record.text)
+            yield record
+
+
+def read_texts(file: SourceFile, settings: InputSettings) -> Iterator[pa.Array]:
+    held, size = [], 0
+    for document in read_documents(file, settings):
+        held.append(document.text.encode(errors="replace"))
+        size += len(document.text)
         if size >= _BATCH_CHARACTERS:
             yield pa.array(held, pa.string())
             held, size = [], 0

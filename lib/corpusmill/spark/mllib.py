@@ -29,7 +29,9 @@ def fit(
 
     numbers = types.ArrayType(types.DoubleType())
     schema = types.StructType().add("features", VectorUDT()).add("ys", numbers).add("ws", numbers)
-    rows = cluster.context.parallelize(shards, len(shards)).flatMap(partial(_rows, outputs.exclusive))
+    rows = cluster.context.parallelize(shards, len(shards)).flatMap(
+        partial(_rows, outputs.exclusive)
+    )
     session = SparkSession.getActiveSession() or SparkSession(cluster.context)
     frame = session.createDataFrame(rows, schema, verifySchema=False).cache()
     columns, histories = [], []
@@ -44,7 +46,9 @@ def fit(
                 found, history = fitting(own, settings.regularisation / total, options)
             columns.append(found)
             histories.append(history)
-            log.info("model %d: loss %.5f after %d iterations", at + 1, history[-1], len(history) - 1)
+            log.info(
+                "model %d: loss %.5f after %d iterations", at + 1, history[-1], len(history) - 1
+            )
     finally:
         frame.unpersist()
     longest = max(map(len, histories))

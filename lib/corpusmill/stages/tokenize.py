@@ -22,7 +22,6 @@ from corpusmill.text.settings import TextSettings
 from corpusmill.text.tokenizer import BATCH_BYTES, Tokenizer
 
 
-
 def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, DOCUMENTS)
     columns = ["text", "title", *map(column_of, settings.input.zones)]

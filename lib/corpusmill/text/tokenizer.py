@@ -44,7 +44,9 @@ class Tokenizer:
             step = max(len(texts) * BATCH_BYTES // max(texts.nbytes, 1), 1)
             for start in range(0, len(texts), step):
                 part = self.tokenize(texts[start : start + step])
-                parts.append((part.codes, part.sentence_texts + done + start, part.sentence_lengths))
+                parts.append(
+                    (part.codes, part.sentence_texts + done + start, part.sentence_lengths)
+                )
             done += len(texts)
         return Tokenized(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -15,7 +15,9 @@ def learn(in_process, tmp_path):
         learn.file = tmp_path / f"{next(numbers)}.jsonl"
         learn.file.write_bytes(jsonl(records))
         learn.out = learn.file.with_suffix("")
-        train(learn.file, field, learn.out, settings={"train.solver": "gradient-descent"} | settings)
+        train(
+            learn.file, field, learn.out, settings={"train.solver": "gradient-descent"} | settings
+        )
         return corpusmill.open_model(learn.out)
 
     return learn

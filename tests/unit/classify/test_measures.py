@@ -11,15 +11,23 @@ from tests.roots import jsonl, write_files
 
 def scored(folder, kind, gold, predicted, name="a.jsonl", **options):
     write_files(folder, {f"gold/{name}": gold, f"predicted/{name}": predicted})
-    return corpusmill.score_predictions(kind, folder / "gold" / name, folder / "predicted" / name, **options)
+    return corpusmill.score_predictions(
+        kind, folder / "gold" / name, folder / "predicted" / name, **options
+    )
 
 
 def assert_scores(found, gold, guess):
     assert found["accuracy"] == pytest.approx(metrics.accuracy_score(gold, guess))
     for average in ("micro", "macro", None):
-        *expected, support = metrics.precision_recall_fscore_support(gold, guess, average=average, zero_division=0)
+        *expected, support = metrics.precision_recall_fscore_support(
+            gold, guess, average=average, zero_division=0
+        )
         for key, values in zip(("precision", "recall", "f1"), expected, strict=True):
-            own = found[f"{average}_{key}"] if average else [c[key] for c in found["classes"].values()]
+            own = (
+                found[f"{average}_{key}"]
+                if average
+                else [c[key] for c in found["classes"].values()]
+            )
             assert own == pytest.approx(values)
     assert [c["support"] for c in found["classes"].values()] == support.tolist()
 
@@ -30,19 +38,29 @@ def test_all_equal_scikit_learns(tmp_path, seed):
     size = draw.randint(4, 40)
     gold, guess = (
         [
-            {"id": str(n), "label": draw.choice(kinds), "tags": draw.sample(kinds, draw.randint(0, 2))}
+            {
+                "id": str(n),
+                "label": draw.choice(kinds),
+                "tags": draw.sample(kinds, draw.randint(0, 2)),
+            }
             | {"y": draw.gauss(1e4, 3), "z": draw.random()}
             for n in range(size)
         ]
         for kinds in ("abcd", "bcde")
     )
     files = jsonl(gold), jsonl(draw.sample(guess, size))
-    found, labels = scored(tmp_path, "classify", *files), [[r["label"] for r in s] for s in (gold, guess)]
+    found, labels = (
+        scored(tmp_path, "classify", *files),
+        [[r["label"] for r in s] for s in (gold, guess)],
+    )
     assert_scores(found, *labels)
     assert found["confusion"]["rows"] == metrics.confusion_matrix(*labels).tolist()
     marks = MultiLabelBinarizer().fit_transform([r["tags"] for r in gold + guess])
     assert_scores(scored(tmp_path, "classify", *files, fields="tags"), *np.split(marks, 2))
-    found, values = scored(tmp_path, "regress", *files, fields=["y", "z"]), [[(r["y"], r["z"]) for r in s] for s in (gold, guess)]
+    found, values = (
+        scored(tmp_path, "regress", *files, fields=["y", "z"]),
+        [[(r["y"], r["z"]) for r in s] for s in (gold, guess)],
+    )
     assert found["rmse"] == pytest.approx(metrics.root_mean_squared_error(*values))
     assert found["r2"] == pytest.approx(metrics.r2_score(*values))
 

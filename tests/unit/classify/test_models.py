@@ -33,9 +33,16 @@ def test_features_worked_out_on_paper(learn, tf, of_tf):
 
 
 def test_ngram_counts_equal_scikit_learns_on_the_training_part(learn):
-    records, raw = labelled(), {"tf": "raw", "idf": "none", "normalise": False, "ngrams": 3, "min_df": 2}
+    records, raw = (
+        labelled(),
+        {"tf": "raw", "idf": "none", "normalise": False, "ngrams": 3, "min_df": 2},
+    )
     theirs = CountVectorizer(ngram_range=(1, 3), min_df=2).fit([r["text"] for r in records])
-    model = learn(records, features=raw, **{"train.learning_rate": 0.1, "spark.task_memory": "64KB", "spark.partitions": 3})
+    model = learn(
+        records,
+        features=raw,
+        **{"train.learning_rate": 0.1, "spark.task_memory": "64KB", "spark.partitions": 3},
+    )
     assert coefficients(learn.out)[0] == theirs.get_feature_names_out().tolist()
     others = [{"text": ""}, *labelled(2), {"text": ""}]
     assert (matrix(model, others) == theirs.transform([r["text"] for r in others]).toarray()).all()
@@ -45,12 +52,18 @@ def test_ngram_counts_equal_scikit_learns_on_the_training_part(learn):
 def test_selection_keeps_the_features_of_most_information(learn, field):
     records = labelled()
     learn(records, field, features={"select": "information", "max": 4})
-    labels = [[r["label"] for r in records]] if field == "label" else [[t in r["tags"] for r in records] for t in ("w1", "w2")]
+    labels = (
+        [[r["label"] for r in records]]
+        if field == "label"
+        else [[t in r["tags"] for r in records] for t in ("w1", "w2")]
+    )
 
     def merit(word):
         return sum(mutual_info_score([word in r["text"] for r in records], some) for some in labels)
 
-    assert coefficients(learn.out)[0] == sorted(sorted((f"w{n}" for n in range(10)), key=merit)[-4:])
+    assert coefficients(learn.out)[0] == sorted(
+        sorted((f"w{n}" for n in range(10)), key=merit)[-4:]
+    )
 
 
 @pytest.mark.parametrize("weights", [None, "balanced", {"b": 4}])
@@ -58,7 +71,11 @@ def test_selection_keeps_the_features_of_most_information(learn, field):
 def test_gradient_descent_reaches_scikit_learns_coefficients(learn, weights, memory):
     given = "b:4" if isinstance(weights, dict) else weights
     records = labelled(count=600 if memory == "64KB" else 100)
-    model = learn(records, **EXACT, **{"train.class_weights": given, "spark.task_memory": memory, "train.learning_rate": 2})
+    model = learn(
+        records,
+        **EXACT,
+        **{"train.class_weights": given, "spark.task_memory": memory, "train.learning_rate": 2},
+    )
     theirs = LogisticRegression(C=0.5, tol=1e-10, class_weight=weights, max_iter=999)
     theirs.fit(matrix(model, records), [r["label"] for r in records])
     np.testing.assert_allclose(coefficients(learn.out)[1][:-1], theirs.coef_.T, atol=2e-3)
@@ -76,9 +93,13 @@ def test_held_out_examples_give_no_features_and_follow_the_seed(learn):
     records = [r | {"text": f"{r['text']} only{r['id']}"} for r in labelled()]
     found = []
     for seed in (1, 1, 2):
-        described = learn(records, **PLAIN, **{"train.heldout": 0.25, "train.seed": seed}).describe()
+        described = learn(
+            records, **PLAIN, **{"train.heldout": 0.25, "train.seed": seed}
+        ).describe()
         found.append(coefficients(learn.out)[0])
-        assert len(found[-1]) - 10 == described["examples"] == 120 - described["heldout"]["examples"]
+        assert (
+            len(found[-1]) - 10 == described["examples"] == 120 - described["heldout"]["examples"]
+        )
         assert 15 < described["heldout"]["examples"] < 45
     assert found[0] == found[1] != found[2]
 
@@ -91,7 +112,11 @@ def test_missing_labels_are_counted_and_listed_and_case_is_folded(learn, caplog)
     assert model.describe()["unlabelled"] == {"count": 2, "places": places}
     assert places[0] in caplog.text and model.describe()["outputs"] == ["a", "b", "c"]
     judged = model.evaluate(learn.file)
-    assert (judged["examples"], judged["unlabelled"], list(judged["classes"])) == (118, 2, ["a", "b", "c"])
+    assert (judged["examples"], judged["unlabelled"], list(judged["classes"])) == (
+        118,
+        2,
+        ["a", "b", "c"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -111,7 +136,9 @@ def test_labels_that_cannot_be_learnt_are_refused(learn, field, train, message):
 def test_a_file_without_a_header_is_evaluated_as_it_was_trained_on(in_process, tmp_path):
     write_files(tmp_path, {"rows": "x | y\tone two\nx\tone\n;\tthree\ny\ttwo\n"})
     settings = {"input.header": "tags,text", "train.solver": "gradient-descent"}
-    corpusmill.train_classifier(tmp_path / "rows", "tags", tmp_path / "m", multi_label=True, format="tsv", settings=settings)
+    corpusmill.train_classifier(
+        tmp_path / "rows", "tags", tmp_path / "m", multi_label=True, format="tsv", settings=settings
+    )
     model = corpusmill.open_model(tmp_path / "m")
     assert model.evaluate(tmp_path / "rows")["accuracy"] == 1
     assert model.predict("two one")["labels"] == ["x", "y"]
@@ -129,9 +156,15 @@ def test_a_model_keeps_its_own_copy_of_word_vectors(learn, tmp_path):
 def test_a_corpus_gets_the_answers_of_single_texts_and_is_filtered_by_them(learn, tmp_path):
     model, records = learn(labelled(), **{"features.ngrams": 2}), labelled(2)
     write_files(tmp_path, {"in.jsonl": jsonl(records)})
-    result = model.predict_corpus(tmp_path / "in.jsonl", tmp_path / "out", keep=["A", "b"], drop="b", min_probability=0.7)
+    result = model.predict_corpus(
+        tmp_path / "in.jsonl", tmp_path / "out", keep=["A", "b"], drop="b", min_probability=0.7
+    )
     answers = {r["id"]: model.predict(r["text"]) for r in records}
-    kept = {id: a for id, a in answers.items() if a["probabilities"]["c"] <= 0.3 and a["probabilities"]["b"] < 0.7}
+    kept = {
+        id: a
+        for id, a in answers.items()
+        if a["probabilities"]["c"] <= 0.3 and a["probabilities"]["b"] < 0.7
+    }
     rows = pq.read_table(tmp_path / "out").to_pylist()
     assert {row["id"]: {key: row[key] for key in answers["0"]} for row in rows} == kept
     assert 20 < result["kept"] == len(kept) < 100

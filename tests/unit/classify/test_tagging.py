@@ -9,9 +9,14 @@ from corpusmill.sources.settings import InputSettings
 from tests.roots import jsonl, texts, write_files
 
 COLUMNS = "Zoë\tB-per\nLi\tI-per\n#\tO\n\nin\tO\nOslo\tB-loc\n"
-CONLLU = "# text = a\n1-2\tZoëLi" + "\t_" * 8 + "\n" + "".join(
-    f"{n}\t{word}\t_\t{tag}" + "\t_" * 6 + "\n" * (1 + (word == "#"))
-    for n, (word, tag) in enumerate(map(str.split, filter(None, COLUMNS.split("\n"))), 1)
+CONLLU = (
+    "# text = a\n1-2\tZoëLi"
+    + "\t_" * 8
+    + "\n"
+    + "".join(
+        f"{n}\t{word}\t_\t{tag}" + "\t_" * 6 + "\n" * (1 + (word == "#"))
+        for n, (word, tag) in enumerate(map(str.split, filter(None, COLUMNS.split("\n"))), 1)
+    )
 )
 
 
@@ -31,7 +36,11 @@ def read(folder, content, column=None):
 )
 def test_each_form_reads_as_the_clean_file(tmp_path, content):
     first = [("Zoë", "B-per"), ("Li", "I-per"), ("#", "O")]
-    assert read(tmp_path, content) == read(tmp_path, COLUMNS) == [first, [("in", "O"), ("Oslo", "B-loc")]]
+    assert (
+        read(tmp_path, content)
+        == read(tmp_path, COLUMNS)
+        == [first, [("in", "O"), ("Oslo", "B-loc")]]
+    )
 
 
 @pytest.mark.parametrize(
@@ -61,10 +70,23 @@ def test_raw_text_is_cut_as_treebanks_are():
 @pytest.mark.parametrize("with_vectors", [False, True])
 def test_spans_are_found_in_a_text_and_in_a_corpus(in_process, tmp_path, with_vectors):
     text = "Zoë  Li lives in Oslo."
-    write_files(tmp_path, {"a": (COLUMNS + "lives\tO\n.\tO\n\n") * 9, "v": "oslo 1 0\nli 0 1", "in.jsonl": jsonl(texts(text, ""))})
-    settings = {"train.solver": "gradient-descent", "train.learning_rate": 0.2, "train.heldout": 0.3}
+    write_files(
+        tmp_path,
+        {
+            "a": (COLUMNS + "lives\tO\n.\tO\n\n") * 9,
+            "v": "oslo 1 0\nli 0 1",
+            "in.jsonl": jsonl(texts(text, "")),
+        },
+    )
+    settings = {
+        "train.solver": "gradient-descent",
+        "train.learning_rate": 0.2,
+        "train.heldout": 0.3,
+    }
     if with_vectors:
-        settings["features.vectors"] = corpusmill.import_vectors(tmp_path / "v", tmp_path / "vs")["output"]
+        settings["features.vectors"] = corpusmill.import_vectors(tmp_path / "v", tmp_path / "vs")[
+            "output"
+        ]
     trained = corpusmill.train_tagger(tmp_path / "a", tmp_path / "m", settings=settings)
     assert trained["heldout"]["entities"]["micro_f1"] == 1
     model = corpusmill.open_model(tmp_path / "m")

@@ -130,7 +130,9 @@ def test_shift_tfidf_and_collocations_follow_from_the_counts(build):
     counts, bits = Decoded(plain).cooccurrence, Decoded(plain).ppmi
     assert Decoded(shifted).ppmi == pytest.approx({p: b - 1 for p, b in bits.items() if b > 1})
     df = Counter(context for _, context in counts)
-    weights = {(w, c): n * math.log(len(df) / df[c]) for (w, c), n in counts.items() if df[c] < len(df)}
+    weights = {
+        (w, c): n * math.log(len(df) / df[c]) for (w, c), n in counts.items() if df[c] < len(df)
+    }
     assert weights and Decoded(tfidf).ppmi == pytest.approx(weights)
     common = sorted((-b, *p) for p, b in bits.items() if p[0] < p[1] and counts[p] >= 5)[:4]
     assert plain.collocations(4, min_count=5) == [

@@ -87,8 +87,11 @@ def test_an_unknown_word_gets_near_spellings(build, tmp_path):
 def test_similarity_is_spearman_over_the_covered_pairs(tmp_path, content):
     (tmp_path / "pairs").write_text(content)
     assert imported(tmp_path, GLOVE).evaluate(tmp_path / "pairs") == {
-        "measure": "spearman", "score": pytest.approx(0.5),
-        "covered": 3, "total": 4, "coverage": 0.75,
+        "measure": "spearman",
+        "score": pytest.approx(0.5),
+        "covered": 3,
+        "total": 4,
+        "coverage": 0.75,
     }
 
 
@@ -97,7 +100,8 @@ def test_analogies_are_scored_by_section_among_the_commonest_words(tmp_path):
     (tmp_path / "questions").write_text("\n".join(lines))
     vectors = imported(tmp_path, GLOVE)
     assert vectors.evaluate(tmp_path / "questions")["sections"] == {
-        "a": {"score": 0.5, "covered": 2}, "b": {"score": None, "covered": 0}
+        "a": {"score": 0.5, "covered": 2},
+        "b": {"score": None, "covered": 0},
     }
     assert vectors.evaluate(tmp_path / "questions", limit=4)["score"] == 1
     (tmp_path / "questions").write_text("\n".join([*lines, "one two three"]))
@@ -129,5 +133,7 @@ def test_documents_get_vectors_of_imported_words(build, tmp_path):
     corpus = corpusmill.open(build("ingest", ["man woman", ""]))
     corpus.export("document-vectors", tmp_path / "d.parquet", vectors=str(tmp_path / "imported"))
     assert pq.read_table(tmp_path / "d.parquet").to_pydict() == {
-        "id": ["0", "1"], "vector": [[0.5, 1, 0], [0, 0, 0]], "words": [2, 0]
+        "id": ["0", "1"],
+        "vector": [[0.5, 1, 0], [0, 0, 0]],
+        "words": [2, 0],
     }

@@ -40,14 +40,21 @@ def apply_model(
     return names, {key: counts[key] for key in ("documents", "kept")}
 
 
-def _apply(scratch: Storage, model: Model, wanted: Wanted, segment: Segment) -> tuple[str | None, Counter[str]]:
-    rows = pa.concat_tables(segment.live_documents(["id", "title", "text"] if wanted.ids_only else None))
+def _apply(
+    scratch: Storage, model: Model, wanted: Wanted, segment: Segment
+) -> tuple[str | None, Counter[str]]:
+    rows = pa.concat_tables(
+        segment.live_documents(["id", "title", "text"] if wanted.ids_only else None)
+    )
     if model.outputs.task == "tags":  # its offsets count in the body
         texts = contiguous(rows["text"])
         step = max(len(texts) * _TAGGED_BYTES // max(texts.nbytes, 1), 1)
     else:
         texts, step = full_texts(rows), max(len(rows), 1)
-    parts = [pa.table(predicted_columns(model, texts[at : at + step])) for at in range(0, len(texts), step)]
+    parts = [
+        pa.table(predicted_columns(model, texts[at : at + step]))
+        for at in range(0, len(texts), step)
+    ]
     if not parts:
         return None, Counter()
     added, kept = pa.concat_tables(parts), np.ones(len(rows), bool)
@@ -58,5 +65,7 @@ def _apply(scratch: Storage, model: Model, wanted: Wanted, segment: Segment) -> 
             kept &= (chance >= wanted.min_probability) == is_wanted
     own = rows.select(["id"]) if wanted.ids_only else rows
     rows = with_columns(own, dict(zip(added.column_names, added.columns, strict=True)))
-    name = write_documents(scratch, wanted.format, rows.filter(to_arrow(kept))) if kept.any() else None
+    name = (
+        write_documents(scratch, wanted.format, rows.filter(to_arrow(kept))) if kept.any() else None
+    )
     return name, Counter(documents=len(kept), kept=int(kept.sum()))

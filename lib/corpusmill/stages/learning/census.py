@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from corpusmill.classify.examples import Batch
-from corpusmill.classify.labels import MOST_CLASSES, Gold, Outputs, Task, is_list, read_gold, spellings
+from corpusmill.classify.labels import (
+    MOST_CLASSES,
+    Gold,
+    Outputs,
+    Task,
+    is_list,
+    read_gold,
+    spellings,
+)
 from corpusmill.classify.settings import TrainSettings
 from corpusmill.errors import InputError
 from corpusmill.spark.cluster import Cluster
@@ -31,11 +39,18 @@ class Labelled:
     def parted(self, item: Any) -> Iterator[tuple[Batch, list[Gold], Batch, list[str]]]:
         """Those to train on with their labels, those held out, and the places without a label."""
         for batch in self.read(item):
-            golds = [read_gold(self.task, *each) for each in zip(batch.cells, batch.places, strict=True)]
+            golds = [
+                read_gold(self.task, *each) for each in zip(batch.cells, batch.places, strict=True)
+            ]
             given = np.array([gold is not None for gold in golds], bool)
             held = batch.held_out(self.settings.heldout, self.settings.seed)
             used = [golds[at] for at in np.flatnonzero(given & ~held)]
-            yield batch.only(given & ~held), used, batch.only(given & held), batch.only(~given).places
+            yield (
+                batch.only(given & ~held),
+                used,
+                batch.only(given & held),
+                batch.only(~given).places,
+            )
 
 
 @dataclass
@@ -75,18 +90,27 @@ def take_census(cluster: Cluster, labelled: Labelled) -> tuple[Labelled, Census,
         first = f" The first without is {census.places[0]}." if census.places else ""
         raise InputError(f"no example to train on has a value in {fields}.{first}")
     if census.unlabelled:
-        log.warning("%d examples lack %s, and are left out: %s", census.unlabelled, fields, "; ".join(census.places[:5]))
+        log.warning(
+            "%d examples lack %s, and are left out: %s",
+            census.unlabelled,
+            fields,
+            "; ".join(census.places[:5]),
+        )
     if labelled.task == "values":
         for at, name in enumerate(labelled.fields):
             if sum(target == at for target, _ in census.distinct) < 2:
-                raise InputError(f"every example has the same {name!r}, so there is nothing to learn")
+                raise InputError(
+                    f"every example has the same {name!r}, so there is nothing to learn"
+                )
         return labelled, census, Outputs("values", labelled.fields)
     names = sorted(spellings(census.labels).values())
     if len(names) < len(census.labels):
         log.warning("labels that differ only in case count as one: %s", ", ".join(names[:20]))
     if len(names) < (1 if labelled.task == "labels" else 2):
         only = f"only {names[0]!r}" if names else "no label"
-        raise InputError(f"the training examples have {only} in {fields}. A model needs two classes.")
+        raise InputError(
+            f"the training examples have {only} in {fields}. A model needs two classes."
+        )
     _limit(labelled, census)
     return labelled, census, Outputs(labelled.task, tuple(names))
 
@@ -100,7 +124,9 @@ def _count(labelled: Labelled, item: Any) -> Census:
             part.sums = np.sum(golds, axis=0)
             part.distinct = {*enumerate(np.min(golds, axis=0)), *enumerate(np.max(golds, axis=0))}
         elif not part.has_lists:
-            part.labels.update((one for gold in golds for one in gold) if labelled.task == "labels" else golds)
+            part.labels.update(
+                (one for gold in golds for one in gold) if labelled.task == "labels" else golds
+            )
         census.add(part)
         _limit(labelled, census)
     return census

@@ -24,7 +24,12 @@ _BYTES_PER_ITEM = 16 << 20
 
 
 def choose_features(
-    cluster: Cluster, storage: Storage, labelled: Labelled, census: Census, outputs: Outputs, describer: Describer
+    cluster: Cluster,
+    storage: Storage,
+    labelled: Labelled,
+    census: Census,
+    outputs: Outputs,
+    describer: Describer,
 ) -> StoredTable:
     """For mutual information, a target counts as the label of being above its mean."""
     count = partial(_count, labelled, outputs, census.sums / census.examples, describer)
@@ -32,13 +37,17 @@ def choose_features(
     sampled = spread(labelled.items, cluster.slots)
     boundaries = choose_boundaries(cluster, lambda item: next(count(0, item)), sampled, size_bytes)
     best = partial(_best, census.examples, outputs.exclusive, describer)
-    ranges = shuffle_blocks(cluster, Rows, partial(count, len(boundaries) + 1), labelled.items, boundaries, best)
+    ranges = shuffle_blocks(
+        cluster, Rows, partial(count, len(boundaries) + 1), labelled.items, boundaries, best
+    )
     chosen = _top(ranges, describer.settings.max)
     files = write_table(storage, FEATURES, name=chosen.keys, df=chosen["df"])
     return StoredTable(storage, FEATURES, tuple(files))
 
 
-def _count(labelled: Labelled, outputs: Outputs, means: Array, describer: Describer, ranges: int, item: Any) -> Iterator[Any]:
+def _count(
+    labelled: Labelled, outputs: Outputs, means: Array, describer: Describer, ranges: int, item: Any
+) -> Iterator[Any]:
     for batch, golds, *_ in labelled.parted(item):
         named, marks = describer.named(batch.inputs), outputs.matrix(golds)
         marks = (marks > means) * 1.0 if outputs.task == "values" else marks

@@ -41,7 +41,9 @@ def train(
     settings, weights = labelled.settings, _class_weights(labelled.settings, outputs, census)
     stored = choose_features(cluster, scratch, labelled, census, outputs, describer)
     features = Features(describer, stored, census.examples)
-    made = cluster.map(partial(_shards, scratch, labelled, outputs, features, weights), labelled.items)
+    made = cluster.map(
+        partial(_shards, scratch, labelled, outputs, features, weights), labelled.items
+    )
     shards = [shard for some in made for shard in some]
     shape = shards[0].features + 1, len(outputs.names)
     _check_size(shape, outputs)
@@ -59,7 +61,10 @@ def train(
     facts = facts_of(outputs, features, word_lists) | {"losses": losses, "heldout": None}
     facts["unlabelled"] = {"count": census.unlabelled, "places": census.places}
     if settings.heldout:
-        judge, counts = partial(_judge, labelled, Model(Tables(scratch, tuple(files)), facts)), Tally()
+        judge, counts = (
+            partial(_judge, labelled, Model(Tables(scratch, tuple(files)), facts)),
+            Tally(),
+        )
         for part in cluster.map(judge, labelled.items):
             counts.update(part)
         if counts["examples"]:
@@ -69,7 +74,9 @@ def train(
 
 def _check_size(shape: tuple[int, int], outputs: Outputs) -> None:
     if shape[0] == 1:
-        raise InputError("the examples have no features. Is their text empty, or features.min_df high?")
+        raise InputError(
+            "the examples have no features. Is their text empty, or features.min_df high?"
+        )
     if outputs.exclusive and shape[0] * shape[1] > MOST_COEFFICIENTS:
         raise InputError(
             f"{shape[0] - 1:,} features for each of {shape[1]:,} classes are more than "
@@ -91,7 +98,12 @@ def _class_weights(settings: TrainSettings, outputs: Outputs, census: Census) ->
 
 
 def _shards(
-    scratch: Storage, labelled: Labelled, outputs: Outputs, features: Features, weights: Array, item: Any
+    scratch: Storage,
+    labelled: Labelled,
+    outputs: Outputs,
+    features: Features,
+    weights: Array,
+    item: Any,
 ) -> list[Shard]:
     shards = []
     for batch, golds, *_ in labelled.parted(item):
@@ -103,7 +115,11 @@ def _shards(
 
 
 def _descend(
-    cluster: Cluster, outputs: Outputs, settings: TrainSettings, shape: tuple[int, int], shards: list[Shard]
+    cluster: Cluster,
+    outputs: Outputs,
+    settings: TrainSettings,
+    shape: tuple[int, int],
+    shards: list[Shard],
 ) -> tuple[Array, list[float]]:
     """All steps run in one task if the examples fit it, and otherwise each is a job."""
     run = partial(descend, settings, shape, np.sum([shard.totals for shard in shards], axis=0))

@@ -1,6 +1,5 @@
 """Score a corpus, and write the documents that are kept with their figures."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +7,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.catalog import list_rejects
 from corpusmill.corpus.segments import Segment
 from corpusmill.export.documents import with_columns, write_documents
 from corpusmill.lm.model import STUPID_BACKOFF, Model
@@ -17,7 +15,6 @@ from corpusmill.spark.cluster import Cluster
 from corpusmill.stages.lm.scoring import Scored, fits_a_task, score_segments
 from corpusmill.store.arrays import to_arrow
 from corpusmill.store.records import Json
-from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 
 
@@ -59,14 +56,6 @@ def filter_corpus(
             for part, bound in zip(PARTS, bounds, strict=True)
         }
     return names, summary | {"joined": join}
-
-
-def write_rejects(scratch: Storage, snapshot: Snapshot) -> str:
-    name = "rejects"
-    with scratch.write(name) as stream:
-        for reject in list_rejects(snapshot.storage, snapshot):
-            stream.write(f"{json.dumps(reject)}\n".encode())
-    return name
 
 
 def _histogram(selection: Selection, share: list[Scored]) -> Counter[float]:
