@@ -103,7 +103,8 @@ def _train(
     if task == "tags":
         files = [one_file(location, endpoint) for location in locations(inputs)]
         read = partial(of_conll, fields[0], chosen.input)
-        if not any([next(read(file), None) for file in files]):
+        firsts = [next(read(file), None) for file in files]  # a bad file fails before Spark starts
+        if not any(firsts):
             raise InputError("there is no tagged token to train on")
         labelled = Labelled(task, ("the tag column",), read, files, chosen.train)
     else:

@@ -19,7 +19,7 @@ from corpusmill.store.records import Json
 
 
 def compare_tags(files: Sequence[SourceFile], column: str | None, settings: InputSettings) -> Json:
-    """The gold file says where sentences end. Words are not compared, since systems respell them."""
+    """The gold file says where sentences end. Words may differ, as systems respell them."""
     gold, guessed = (list(read_conll(file, column, settings)) for file in files)
     tokens: list[list[Token]] = [[t for each in side for t in each] for side in (gold, guessed)]
     if len(tokens[0]) != len(tokens[1]):

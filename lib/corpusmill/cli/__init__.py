@@ -7,7 +7,9 @@ from corpusmill.cli import (
     building,
     evaluating,
     exporting,
-language, learning, searching    searching,
+    language,
+    learning,
+    searching,
     upkeep,
     vectors,
 )
@@ -23,7 +25,17 @@ def main() -> None:
     """
 
 
-for module in (building, asking, searching, evaluating, language, vectors, learning, exporting, upkeep):
+for module in (
+    building,
+    asking,
+    searching,
+    evaluating,
+    language,
+    vectors,
+    learning,
+    exporting,
+    upkeep,
+):
     for command in module.COMMANDS:
         main.add_command(command)
 

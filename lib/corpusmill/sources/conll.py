@@ -41,9 +41,9 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
         if not line.strip(separator) or cells[0] == "-DOCSTART-":
             yield from filter(None, [sentence])
             sentence = []
-        elif line[0] == "#" and (is_conllu or len(cells) != width or " = " in line):
-            continue
-        elif not begun and _HEADING.match(line):
+        elif (line[0] == "#" and (is_conllu or len(cells) != width or " = " in line)) or (
+            not begun and _HEADING.match(line)
+        ):
             continue
         elif (
             len(cells) != width
