@@ -4,7 +4,7 @@ DIST ?= dist
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-spark35 long lint peers bench dist docs setup clean
+.PHONY: demo test test-spark35 long lint peers extras bench dist docs setup clean
 
 demo: $(VENV)/.installed
 	$(BIN)/corpusmill demo
@@ -22,6 +22,9 @@ $(VENV)/spark-3.5:
 
 # KenLM, for the tests and benchmarks that compare with it. It needs g++, CMake and Boost.
 peers: setup $(BIN)/lmplz
+
+extras: setup
+	$(BIN)/pip install --quiet --editable '.[embed]'
 
 $(BIN)/lmplz:
 	$(BIN)/pip download --quiet --no-deps --no-binary kenlm --dest $(VENV)/kenlm kenlm==0.3.0

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from corpusmill.corpus import tables as corpus
 from corpusmill.corpus.tables import REJECTS
+from corpusmill.embedding import tables as embedding
 from corpusmill.errors import InputError
 from corpusmill.graph import citation_tables as citations
 from corpusmill.graph import tables as graph
@@ -20,7 +21,7 @@ from corpusmill.store.storage import Storage
 from corpusmill.store.table import Table
 from corpusmill.vectors import tables as vectors
 
-_MODULES = (corpus, index, graph, citations, vectors)
+_MODULES = (corpus, index, graph, citations, vectors, embedding)
 _DECLARED = [value for module in _MODULES for value in vars(module).values()]
 _DECLARED += [*HOST.tables, *DOMAIN.tables, *NGRAMS.values(), *LM_TABLES, *vectors.VECTORS.values()]
 TABLES = {table.name: table for table in _DECLARED if isinstance(table, Table)}

@@ -9,6 +9,7 @@ from typing import Any
 
 from corpusmill.classify.settings import FeatureSettings, TrainSettings
 from corpusmill.corpus.settings import DuplicateSettings, RefreshSettings
+from corpusmill.embedding.settings import EmbedSettings
 from corpusmill.errors import InputError
 from corpusmill.graph.citation_settings import CitationSettings
 from corpusmill.graph.settings import GraphSettings, IterationSettings, PagerankSettings
@@ -59,6 +60,7 @@ class Settings:
     svd: SvdSettings = field(default_factory=SvdSettings)
     word2vec: Word2vecSettings = field(default_factory=Word2vecSettings)
     glove: GloveSettings = field(default_factory=GloveSettings)
+    embed: EmbedSettings = field(default_factory=EmbedSettings)
     features: FeatureSettings = field(default_factory=FeatureSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
     refresh: RefreshSettings = field(default_factory=RefreshSettings)
@@ -148,6 +150,10 @@ def _by_section(flat: Json) -> dict[str, Json]:
 
 def _with_absolute_paths(values: Json, folder: str) -> Json:
     def resolved(key: str, value: Any) -> Any:
+        if key == "embed.model" and isinstance(value, str | os.PathLike):
+            path = os.path.join(folder, os.path.expanduser(value))
+            is_path = os.path.isdir(path) or os.fspath(value).startswith((".", "~", "/"))
+            return absolute(path) if is_path else os.fspath(value)
         if key not in _FILE_SETTINGS or not isinstance(value, str | os.PathLike):
             return value
         if value in ("default", *_FILE_SETTINGS[key]) or "://" in os.fspath(value):

@@ -31,7 +31,7 @@ from corpusmill.vectors.tables import VECTORS
 if TYPE_CHECKING:
     from corpusmill.graph.local_hits import LocalHits
 
-RELATIONS = ("cosine", "hits", "cocitation", "coupling")
+RELATIONS = ("cosine", "dense", "hits", "cocitation", "coupling")
 _ASKING_SETTINGS = ("search.", "storage.", "citations.max_degree")
 
 log = logging.getLogger("corpusmill")
@@ -154,7 +154,7 @@ class Corpus(TermStatistics):
         explain: bool = False,
     ) -> list[dict[str, Any]]:
         """Id, score, title and URL of the best k documents, or of all that match if k is None."""
-        ranking = self._searcher.ranking(model, prior, fields)
+        ranking = self._searcher.ranker(model, prior, fields)
         return ranking.results(
             query, None if k is None else positive(k), boolean, snippets, explain
         )
@@ -174,6 +174,8 @@ class Corpus(TermStatistics):
             raise InputError(f"cannot relate by {by!r}. Choose from: {', '.join(RELATIONS)}")
         if by == "cosine":
             return self._searcher.related(id, positive(k))
+        if by == "dense":
+            return self._searcher.dense.like(id, positive(k))
         if by == "hits":
             return self._local_hits.similar(id)[: positive(k)]
         from corpusmill.graph.citations import related

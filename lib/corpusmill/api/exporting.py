@@ -22,6 +22,7 @@ _OPTIONS: dict[str, tuple[str, ...]] = {
     "graphml": ("level", "k", "ids"),
     "arpa": (),
     **dict.fromkeys(VECTORS, ()),
+    "embeddings": (),
     "document-vectors": ("vectors", "pooling"),
 }
 EXPORT_KINDS = tuple(_OPTIONS)
@@ -89,6 +90,7 @@ class TermStatistics(ABC):
         `arpa` is the language model, compressed if the name ends in .gz. `svd`, `word2vec` and
         `glove` are word vectors in word2vec's text form, or its binary one for .bin.
         `document-vectors` go to Parquet, and take `vectors` and `pooling` (mean or sum).
+        `embeddings` go to Parquet too.
         Only an export of the same kind is overwritten.
         """
         if kind not in EXPORT_KINDS:
@@ -109,6 +111,8 @@ class TermStatistics(ABC):
             figures = self._export_words(location, self._space(kind))
         elif kind == "document-vectors":
             figures = self._export_documents(location, self._space(vectors), pooling or "mean")
+        elif kind == "embeddings":
+            figures = self._export_embeddings(location)
         elif kind == "arpa":
             figures = self._export_arpa(location)
         else:
@@ -163,6 +167,13 @@ class TermStatistics(ABC):
         size_bytes = write_export(format, location, self._endpoint())
         documents = snapshot.manifest("ingest").output.stats["records"]["kept"]
         return {"documents": documents, "dimensions": space.dimensions, "bytes": size_bytes}
+
+    def _export_embeddings(self, location: str) -> dict[str, Any]:
+        from corpusmill.export.output import write_export
+        from corpusmill.export.vectors import embeddings_format
+
+        format, counts = embeddings_format(self._snapshot("embed").tables("embed", "ingest"))
+        return {"bytes": write_export(format, location, self._endpoint()), **counts}
 
     def _export_graph(self, location: str, level: str) -> dict[str, Any]:
         from corpusmill.export.web_graph import write_web_graph

@@ -13,11 +13,13 @@ from corpusmill.api.models import open_model
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.embedding.tables import ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer, word_lists
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import create_record
 
-_USED = (*READING, "text.", "index.", "features.", "train.")
+_USED = (*READING, "text.", "index.", "embed.", "features.", "train.")
 
 Inputs = Location | Iterable[Location]
 
@@ -84,6 +86,7 @@ def _train(
     from corpusmill.classify.examples import of_conll, of_segment
     from corpusmill.classify.features import Describer
     from corpusmill.classify.model import MODEL_RECORD
+    from corpusmill.embedding.source import find_source
     from corpusmill.sources.listing import one_file
     from corpusmill.stages.learning.census import Labelled
     from corpusmill.stages.learning.training import train
@@ -99,6 +102,9 @@ def _train(
         open_vectors(own.vectors, own.vectors_kind, settings=reach)._space if own.vectors else None
     )
     describer = Describer(own, Analyzer.with_lists(chosen.text, chosen.index, lists), space)
+    if own.embeddings and (space or task == "tags"):
+        raise InputError("features.embeddings is for documents, and in place of features.vectors")
+    source = find_source(chosen.embed) if own.embeddings else None
     folder = empty_folder(out, chosen)
     if task == "tags":
         files = [one_file(location, endpoint) for location in locations(inputs)]
@@ -119,6 +125,9 @@ def _train(
             segments = segments_with(documents.read(spark).tables("ingest"), DOCUMENTS)
             labelled = replace(labelled, items=segments)
             documents.keep_rejects()
+        if source:
+            encoder = StoredTable(scratch, ENCODER_FILES, tuple(source.write(scratch)))
+            describer = replace(describer, encoder=(encoder, source.facts))
         output = train(cluster, scratch, labelled, describer, lists)
         for file in output.files:
             scratch.move(file.path, folder, file.path)

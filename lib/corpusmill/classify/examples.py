@@ -6,19 +6,18 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import xxhash
 
 from corpusmill.classify.features import Inputs
 from corpusmill.classify.tokens import Sentences
-from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.segments import Segment, full_texts
 from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
 from corpusmill.sources.conll import Sentence, read_conll
 from corpusmill.sources.files import SourceFile
 from corpusmill.sources.settings import InputSettings
 from corpusmill.sources.texts import read_documents
-from corpusmill.store.arrays import Array, contiguous, to_arrow
+from corpusmill.store.arrays import Array, to_arrow
 
 _DOCUMENTS_AT_ONCE, _SENTENCES_AT_ONCE = 2000, 2000
 
@@ -55,11 +54,6 @@ class Batch:
             [self.places[n] for n in at],
             [self.keys[n] for n in at],
         )
-
-
-def full_texts(rows: pa.Table) -> pa.Array:
-    """Title and body."""
-    return contiguous(pc.binary_join_element_wise(rows["title"], rows["text"], "\n\n"))
 
 
 def of_segment(fields: Sequence[str], segment: Segment) -> Iterator[Batch]:

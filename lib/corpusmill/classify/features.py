@@ -11,10 +11,12 @@ from corpusmill.blocks.strings import Interner
 from corpusmill.classify.settings import FeatureSettings
 from corpusmill.classify.terms import Named, count_terms
 from corpusmill.classify.tokens import Sentences, window_features
+from corpusmill.embedding.encoder import Encoder, stored_encoder
 from corpusmill.export.weights import Weighting
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.store.arrays import Array
 from corpusmill.store.reader import StoredTable
+from corpusmill.store.records import Json
 from corpusmill.store.table import Table, column
 from corpusmill.vectors.documents import pooled
 from corpusmill.vectors.space import Space, unit
@@ -40,15 +42,19 @@ class Describer:
     settings: FeatureSettings
     analyzer: Analyzer
     space: Space | None
+    encoder: tuple[StoredTable, Json] | None = None
+    """Its files and facts."""
 
     def named(self, inputs: Inputs) -> Named:
         if isinstance(inputs, Sentences):
             return window_features(inputs, self.settings.window)
-        if self.space:
+        if self.space or self.encoder:
             return Named(csr_array((len(inputs), 0)), pa.array([], pa.string()))
         return count_terms(self.analyzer, self.settings.ngrams, inputs)
 
     def dense(self, inputs: Inputs) -> list[Array]:
+        if self.encoder:
+            return [_embedded(stored_encoder(*self.encoder, 1), inputs)]
         if self.space is None:
             return []
         if isinstance(inputs, Sentences):
@@ -57,6 +63,13 @@ class Describer:
             return [vectors[inputs.near(step)] for step in range(-window, window + 1)]
         vectors = pooled(self.space, inputs, self.settings.pooling)[0]
         return [unit(vectors) if self.settings.normalise else vectors]
+
+
+def _embedded(encoder: Encoder, texts: pa.Array) -> Array:
+    """Each text on its own, since a batch would change the last bits. Passages are averaged."""
+    blank = np.zeros_like(encoder.query("a"))
+    each = [sum(encoder.documents([text]).vectors, blank) for text in texts.to_pylist()]
+    return unit(np.reshape(each, (-1, len(blank))))
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from corpusmill.classify.labels import Outputs, read_gold
 from corpusmill.classify.linear import predictions
 from corpusmill.classify.measures import Tally, tally
 from corpusmill.classify.settings import FeatureSettings
+from corpusmill.embedding.tables import ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.settings import IndexSettings
@@ -62,8 +63,9 @@ class Model:
         if facts["vectors_text"]:
             cut = TextSettings(**facts["vectors_text"])
             space = Space(tables[IMPORTED], tables[SUBWORD_VECTORS], cut)
+        encoder = (tables[ENCODER_FILES], facts["encoder"]) if facts["encoder"] else None
         analyzer = Analyzer.with_lists(text, index, facts["word_lists"])
-        describer = Describer(FeatureSettings(**facts["features"]), analyzer, space)
+        describer = Describer(FeatureSettings(**facts["features"]), analyzer, space, encoder)
         return Features(describer, tables[FEATURES], facts["examples"])
 
     @cached_property
@@ -107,6 +109,7 @@ def facts_of(outputs: Outputs, features: Features, word_lists: Json) -> Json:
         "text": asdict(describer.analyzer.text),
         "index": asdict(describer.analyzer.index),
         "word_lists": word_lists,
+        "encoder": describer.encoder and describer.encoder[1],
         "vectors_text": describer.space and asdict(describer.space.text),
     }
 

@@ -25,6 +25,9 @@ class FeatureSettings:
         "or join a token's features.",
     )
     vectors_kind: str | None = setting(None, "`svd`, `word2vec` or `glove`, if a root has several.")
+    embeddings: bool = setting(
+        False, "Use a document's embedding, as `embed.*` says, for its terms."
+    )
     pooling: Literal["mean", "sum"] = setting("mean", "Of a document's word vectors; or `sum`.")
     window: int = setting(1, "For `tag`: the words seen on each side; up to 5.", ge=0, le=5)
 

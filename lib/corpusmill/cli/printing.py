@@ -101,7 +101,15 @@ def status(state: Json) -> Iterator[str]:
 
 def build_summary(result: Json) -> Iterator[str]:
     if "records" not in result:
-        yield from table([{"stage": name, **step} for name, step in result["stages"].items()])
+        steps = result["stages"]
+        yield from table(
+            [{"stage": n, "state": s["state"], "reason": s["reason"]} for n, s in steps.items()]
+        )
+        if cost := steps.get("embed", {}).get("estimate"):
+            yield (
+                f"Embedding about {cost['documents']:,} documents takes about "
+                f"{cost['core_seconds'] / 60:,.1f} minutes on one core like this one."
+            )
         return
     relative = result["root"] if "://" in result["root"] else os.path.relpath(result["root"])
     root = shlex.quote(harmless(result["root"] if relative.startswith("..") else relative))

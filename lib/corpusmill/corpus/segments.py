@@ -20,8 +20,7 @@ from corpusmill.corpus.tables import (
 )
 from corpusmill.store.arrays import (
     Array,
-    offsets_of,
-    run_starts,
+Array, contiguous, offsets_of    run_starts,
     string_buffers,
     to_arrow,
     to_numpy,
@@ -97,6 +96,13 @@ def segments_with(tables: Tables, *wanted: Table) -> list[Segment]:
     parts = tables.by_part()
     names = dict.fromkeys(file.part for table in wanted for file in tables[table].files)
     return [Segment(name, parts[name]) for name in names]
+
+
+def full_texts(rows: pa.Table) -> pa.Array:
+    """Title and body."""
+    import pyarrow.compute as pc  # a query starts faster without it
+
+    return contiguous(pc.binary_join_element_wise(rows["title"], rows["text"], "\n\n"))
 
 
 def sentence_runs(codes: Array, lengths: Array, most_tokens: int) -> Iterator[tuple[Array, Array]]:

@@ -11,7 +11,6 @@ import numpy as np
 from corpusmill.errors import InputError
 from corpusmill.evaluation.ids import a_few
 from corpusmill.evaluation.runs import Results, run_lines
-from corpusmill.search.ranking import Ranking
 from corpusmill.search.searcher import Searcher
 
 DEPTH = 1000
@@ -58,8 +57,8 @@ class Batch:
     boolean: bool = False
     drop_query_id: bool = False
 
-    def ranking(self, searcher: Searcher) -> Ranking:
-        return searcher.ranking(self.model, prior=self.prior, fields=self.fields)
+    def ranking(self, searcher: Searcher) -> Any:
+        return searcher.ranker(self.model, self.prior, self.fields)
 
     def search(
         self, searcher: Searcher, topics: Iterable[tuple[str, str]], tally: Tally

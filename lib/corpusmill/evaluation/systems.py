@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
+from corpusmill.embedding.tables import EMBEDDINGS
 from corpusmill.evaluation.batch import Batch, Tally
 from corpusmill.evaluation.files import writing
 from corpusmill.evaluation.matching import check_run
 from corpusmill.evaluation.runs import Results, read_run, run_lines
 from corpusmill.evaluation.scoring import Judge, Scores
 from corpusmill.search.searcher import Searcher
+from corpusmill.search.settings import TERM_MODELS
 from corpusmill.store.records import Json
 
 
@@ -41,7 +43,10 @@ def score_model(
 
     scores = judge.score(searched())
     tally.warn(batch.model)
-    return System(scores, unjudged_topics, tally.query_ms, searcher.index.size_bytes)
+    size_bytes = searcher.index.size_bytes * (batch.model != "dense")
+    if batch.model not in TERM_MODELS:
+        size_bytes += sum(file.size_bytes for file in searcher.dense.index.tables[EMBEDDINGS].files)
+    return System(scores, unjudged_topics, tally.query_ms, size_bytes)
 
 
 def score_run(judge: Judge, location: str, depth: int | None, drop_query_id: bool) -> System:

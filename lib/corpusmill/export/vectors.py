@@ -1,4 +1,4 @@
-"""Word vectors in word2vec's text or binary form, and document vectors as Parquet."""
+"""Word vectors in word2vec's text or binary form, and those of documents as Parquet."""
 
 import re
 import tempfile
@@ -11,9 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.embedding.tables import EMBEDDINGS
+from corpusmill.errors import InputError
 from corpusmill.export.lines import strings, write_lines
 from corpusmill.export.output import Format
-from corpusmill.store.arrays import Array, to_arrow, to_lists
+from corpusmill.store.arrays import Array, to_arrow, to_lists, to_matrix
+from corpusmill.store.reader import Tables
 from corpusmill.vectors.space import Space
 
 _ROWS_AT_ONCE = 1 << 12
@@ -68,3 +73,26 @@ def document_vectors_format(
                 )
 
     return Format("document-vectors", write, lambda file: pq.read_schema(file).metadata == _MARK)
+
+
+def embeddings_format(tables: Tables) -> tuple[Format, dict[str, int]]:
+    """Those of live documents, with their ids. The counts are filled in as it is written."""
+    if not tables[EMBEDDINGS].rows:
+        raise InputError("no document has text, so there are no embeddings")
+    counts = {"vectors": 0, "dimensions": to_matrix(tables[EMBEDDINGS].slice(0, 1)["vector"]).size}
+    vector = pa.list_(pa.float32(), counts["dimensions"])
+    mark = {b"corpusmill": b"embeddings"}
+    schema = pa.schema({"id": pa.string(), "passage": pa.int32(), "vector": vector}, mark)
+
+    def write(path: Path) -> None:
+        with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
+            for segment in segments_with(tables, EMBEDDINGS):
+                ids, live = segment[DOCUMENTS].read(["id"])["id"], to_arrow(segment.live())
+                for rows in segment[EMBEDDINGS].batches(["row", "passage", "vector"]):
+                    rows = rows.filter(live.take(rows["row"]))
+                    writer.write_table(
+                        pa.table([ids.take(rows["row"]), *rows.columns[1:]], schema=schema)
+                    )
+                    counts["vectors"] += len(rows)
+
+    return Format("embeddings", write, lambda file: pq.read_schema(file).metadata == mark), counts

@@ -10,6 +10,7 @@ from corpusmill.stages import (
     citations,
     cooccurrence,
     domains,
+    embed,
     glove,
     graph,
     hits,
@@ -35,11 +36,11 @@ _MODULES = (
     *(graph, pagerank, hits, adjacency, anchors, citations, impact),
     *(hosts, domains),
     *(vocabulary, ngrams, lm, cooccurrence, ppmi),
-    *(svd, word2vec, glove),
+    *(svd, word2vec, glove, embed),
 )
 STAGES: dict[str, Stage] = {module.STAGE.name: module.STAGE for module in _MODULES}
 _ON_REQUEST: tuple[str, ...] = ("norms", "anchors", "citations", "impact", "hosts", "domains")
-_ON_REQUEST += ("lm", "svd", "word2vec", "glove")
+_ON_REQUEST += ("lm", "svd", "word2vec", "glove", "embed")
 DEFAULT_STAGES = [name for name in STAGES if name not in _ON_REQUEST]
 WRITER_OF = {table.name: stage.name for stage in STAGES.values() for table in stage.writes}
 
@@ -61,5 +62,7 @@ def select(names: Iterable[str] | None) -> list[Stage]:
         raise InputError(
             f"unknown stage {name!r}. The nearest is {nearest}; all: {', '.join(STAGES)}"
         )
-    needed = set(STAGES) if "all" in wanted else set().union(*map(lineage, wanted))
+    if "all" in wanted:  # embed needs an extra, a download and hours, so it must be named
+        wanted = wanted - {"all"} | STAGES.keys() - {"embed"}
+    needed = set().union(*map(lineage, wanted))
     return [stage for name, stage in STAGES.items() if name in needed]

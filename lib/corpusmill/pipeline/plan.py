@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from corpusmill.errors import InputError
+from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.pipeline import teleport_query
 from corpusmill.pipeline.dag import STAGES, lineage, parents
 from corpusmill.pipeline.recipes import differences, inputs_of, method_of
@@ -88,6 +88,13 @@ class Plan:
             return "no links"
         return ""
 
+    def _still_holds(self, stage: Stage, last: Manifest) -> bool:
+        """A stage that was not asked for must not fail the run for want of its files or extra."""
+        try:
+            return not self._waits_for(stage) and self.recipe(stage) == last.recipe
+        except CorpusmillError:
+            return False
+
     def snapshot(self) -> Snapshot:
         """What has been built, and the last build of each stage that was not asked for."""
         request, previous = self._request, self._request.previous
@@ -98,8 +105,7 @@ class Plan:
             if name in stages or name not in previous.stages or self._nothing_to_read(name):
                 continue
             stages[name] = previous.stages[name]
-            ready = not self._waits_for(STAGES[name])
-            if ready and self.recipe(STAGES[name]) == previous.manifest(name).recipe:
+            if self._still_holds(STAGES[name], previous.manifest(name)):
                 self.built[name] = previous.manifest(name)
             else:
                 earlier = sorted(lineage(name) - {name})

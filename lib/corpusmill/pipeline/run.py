@@ -9,6 +9,7 @@ from typing import Any
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.pipeline.dag import parents
+from corpusmill.pipeline.estimates import embedding_cost
 from corpusmill.pipeline.execute import Execution
 from corpusmill.pipeline.guards import check_ingest
 from corpusmill.pipeline.plan import Plan, Step
@@ -26,7 +27,7 @@ from corpusmill.store.runs import last_run, new_run_id, record_run
 from corpusmill.store.snapshot import MARKER, Snapshot
 from corpusmill.store.storage import Storage
 
-_SHOWN_STATS = ("residuals", "losses", "singular_values")
+_SHOWN_STATS = ("residuals", "losses", "singular_values", "embedding")
 
 log = logging.getLogger("corpusmill")
 
@@ -42,11 +43,14 @@ def build(request: Request, dry_run: bool, spark: Any) -> Json:
     if "ingest" in plan.built:
         check_ingest(request, plan.built["ingest"])
     steps = list(map(plan.judge, request.stages))
+    stages: Json = {step.stage.name: {"state": step.state, "reason": step.reason} for step in steps}
+    if stages.get("embed", {}).get("state") == "stale":
+        stages["embed"]["estimate"] = embedding_cost(request)
     return {
         "root": request.storage.location,
         "snapshot": request.previous.number if request.previous else None,
         "published": False,
-        "stages": {step.stage.name: {"state": step.state, "reason": step.reason} for step in steps},
+        "stages": stages,
     }
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from corpusmill.index.postings import places_in
+from corpusmill.index.reader import IndexReader
 from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.lists import postings_of, scored_list
 from corpusmill.search.models import Model
@@ -37,6 +38,18 @@ class Hit(NamedTuple):
 
     def as_json(self) -> Json:
         return {"id": self.id, "score": self.score, "title": self.title, "url": self.url}
+
+
+def best_hits(index: IndexReader, documents: Array, scores: Array, k: int | None) -> list[Hit]:
+    hits: list[Hit] = []
+    step = _HITS_AT_ONCE + (k or len(documents))  # any number may tie with the last
+    for first in range(0, len(documents), step):
+        numbers = documents[first : first + step].tolist()
+        cells = index.cells(_LISTED, numbers)
+        listed = zip(cells, scores[first : first + step].tolist(), numbers, strict=True)
+        hits += [Hit(id, score, title, url or None, n) for (id, title, url), score, n in listed]
+        hits = sorted(hits, key=lambda hit: (-hit.score, hit.id))[:k]
+    return hits
 
 
 @dataclass
@@ -112,15 +125,7 @@ class Ranking:
         if k is not None and len(scores) > k:
             kept = scores >= kth_best(scores, k)
             documents, scores = documents[kept], scores[kept]
-        hits: list[Hit] = []
-        step = _HITS_AT_ONCE + (k or len(documents))  # any number may tie with the last
-        for first in range(0, len(documents), step):
-            numbers = documents[first : first + step].tolist()
-            cells = self.model.index.cells(_LISTED, numbers)
-            listed = zip(cells, scores[first : first + step].tolist(), numbers, strict=True)
-            hits += [Hit(id, score, title, url or None, n) for (id, title, url), score, n in listed]
-            hits = sorted(hits, key=lambda hit: (-hit.score, hit.id))[:k]
-        return hits
+        return best_hits(self.model.index, documents, scores, k)
 
     def _counted_step(self) -> Step:
         self._asked += 1

@@ -1,6 +1,7 @@
 """An open index, and the rankings that can be asked of it."""
 
 from functools import cache, cached_property, lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from corpusmill.store.pages import Pages
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from corpusmill.search.dense import Dense, Hybrid
+
 
 class Searcher:
     def __init__(self, snapshot: Snapshot, settings: SearchSettings) -> None:
@@ -29,6 +33,35 @@ class Searcher:
         """Norms fit only the index that they were made from."""
         self._snapshot.warn_if_behind("norms")
         return IndexReader(self._snapshot, Pages(size_bytes(self._settings.cache)), "norms")
+
+    @cached_property
+    def dense(self) -> "Dense":
+        """Embeddings too."""
+        from corpusmill.search.dense import Dense
+
+        snapshot = self._snapshot
+        snapshot.warn_if_behind("embed")
+        index = IndexReader(snapshot, Pages(size_bytes(self._settings.cache)), "embed")
+        return Dense(index, snapshot.manifest("embed").recipe["encoder"])
+
+    def ranker(
+        self, model: str, prior: str | None, fields: Fields | None
+    ) -> "Ranking | Dense | Hybrid":
+        """Any model. In `hybrid`, the prior and the fields are those of BM25."""
+        if model == "dense":
+            if prior or fields:
+                raise InputError("a prior and fields do not apply to dense. They do to hybrid.")
+            return self.dense
+        if model == "hybrid":
+            from corpusmill.search.dense import Hybrid
+
+            if "embed" in self._snapshot.behind:
+                raise InputError(
+                    "hybrid search needs embeddings of the current documents. Run: corpusmill "
+                    f"build --out {self._snapshot.storage.location} --stages embed"
+                )
+            return Hybrid(self.ranking("bm25", prior, fields), self.dense)
+        return self.ranking(model, prior, fields)
 
     def ranking(
         self, model: str = "bm25", prior: str | None = None, fields: Fields | None = None

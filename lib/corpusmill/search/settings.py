@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from corpusmill.setting import setting, size_bytes
 
-MODELS = ("bm25", "bm25f", "tf", "tfidf", "wfidf", "ntfidf", "cosine", "zones")
+TERM_MODELS = ("bm25", "bm25f", "tf", "tfidf", "wfidf", "ntfidf", "cosine", "zones")
+MODELS = (*TERM_MODELS, "dense", "hybrid")
 PRIORS = ("pagerank",)
 
 Fields = str | Mapping[str, float]

@@ -23,7 +23,7 @@ def _cut_at(file: SourceFile) -> str | None:
     return "lines" if file.format == EDGE_FORMAT else FORMATS[file.format].cut_at
 
 
-def _work_bytes(file: SourceFile, size_bytes: int) -> int:
+def work_bytes(file: SourceFile, size_bytes: int) -> int:
     """How much of a segment these bytes of the file are likely to fill."""
     if file.compressed or file.format == "parquet":
         size_bytes *= _EXPANSION
@@ -32,7 +32,7 @@ def _work_bytes(file: SourceFile, size_bytes: int) -> int:
 
 def split_file(file: SourceFile, segment_bytes: int, settings: InputSettings) -> list[Split]:
     """Splits of a file of lines start at lines, but do not know their line numbers yet."""
-    count = -(-_work_bytes(file, file.size_bytes) // segment_bytes)
+    count = -(-work_bytes(file, file.size_bytes) // segment_bytes)
     if file.format == EDGE_FORMAT:
         count = -(-count // 2)
     by_lines = _cut_at(file) == "lines"
@@ -70,7 +70,7 @@ def group_splits(splits: list[Split], segment_bytes: int) -> list[list[Split]]:
         size = segment_bytes
         for split in (s for s in splits if (s.file.format == EDGE_FORMAT) == of_edges):
             stop = split.file.size_bytes if split.stop is None else split.stop
-            work = _work_bytes(split.file, stop - split.start) + _OPENING_BYTES
+            work = work_bytes(split.file, stop - split.start) + _OPENING_BYTES
             if size + work > segment_bytes:
                 groups.append([])
                 size = 0

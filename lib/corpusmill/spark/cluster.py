@@ -9,9 +9,11 @@ import logging
 import re
 import sys
 import threading
+import time
 import zipimport
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -104,13 +106,17 @@ class Cluster:
 
     @contextmanager
     def _progress(self) -> Iterator[None]:
-        done = threading.Event()
+        done, first_seen = threading.Event(), dict[int, tuple[float, int]]()
 
         def report() -> None:
             while not done.wait(_PROGRESS_SECONDS):
                 tracker = self.context.statusTracker()
                 for info in filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())):
-                    log.info("    %d of %d tasks", info.numCompletedTasks, info.numTasks)
+                    now, finished = time.monotonic(), info.numCompletedTasks
+                    since, before = first_seen.setdefault(info.stageId, (now, finished))
+                    left = (now - since) / max(finished - before, 1) * (info.numTasks - finished)
+                    guess = f", about {timedelta(seconds=round(left))} left" * (finished > before)
+                    log.info("    %d of %d tasks%s", finished, info.numTasks, guess)
 
         threading.Thread(target=report, daemon=True).start()
         try:

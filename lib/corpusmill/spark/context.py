@@ -6,7 +6,7 @@ from functools import partial
 
 from corpusmill.corpus.segments import Segment
 from corpusmill.sources.ledger import Change
-from corpusmill.spark.cluster import Cluster
+from corpusmill.spark.cluster import Cluster, Item
 from corpusmill.store.manifest import Output, content_fingerprint, find_part, reuse_part
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
@@ -53,14 +53,24 @@ class StageContext:
             {**(method or self.method), "segment": content_fingerprint(segment.tables.files)}
             for segment in segments
         ]
-        # Most segments of a refresh are done, and looking that up is not worth a task each.
+        return self.make_parts(work, segments, recipes, self.find_parts(recipes))
+
+    def find_parts(self, recipes: list[Json]) -> list[Output | None]:
+        """Most parts of a refresh are done, and looking that up is not worth a task each."""
         look_up = partial(_look_up, self.storage, self.stage)
         batches = [recipes[at : at + _LOOK_UPS] for at in range(0, len(recipes), _LOOK_UPS)]
-        done = [part for parts in self.cluster.map(look_up, batches) for part in parts]
-        wanted = [
-            (r, s) for r, s, part in zip(recipes, segments, done, strict=True) if part is None
-        ]
-        made = iter(self.cluster.map(partial(_make, self.stage, work), wanted))
+        return [part for parts in self.cluster.map(look_up, batches) for part in parts]
+
+    def make_parts(
+        self,
+        work: Callable[[Item], Output],
+        items: Sequence[Item],
+        recipes: list[Json],
+        done: list[Output | None],
+    ) -> list[Output]:
+        """Those that are not done. Each task commits its own."""
+        wanted = [(r, i) for r, i, part in zip(recipes, items, done, strict=True) if part is None]
+        made = iter(self.cluster.map(partial(_make, self.storage, self.stage, work), wanted))
         return [part or next(made) for part in done]
 
 
@@ -68,6 +78,7 @@ def _look_up(storage: Storage, stage: str, recipes: list[Json]) -> list[Output |
     return [find_part(storage, stage, recipe) for recipe in recipes]
 
 
-def _make(stage: str, work: Callable[[Segment], Output], item: tuple[Json, Segment]) -> Output:
-    recipe, segment = item
-    return reuse_part(segment.tables.storage, stage, recipe, partial(work, segment))
+def _make(
+    storage: Storage, stage: str, work: Callable[[Item], Output], pair: tuple[Json, Item]
+) -> Output:
+    return reuse_part(storage, stage, pair[0], partial(work, pair[1]))

@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.classify.examples import full_texts
 from corpusmill.classify.model import Model
 from corpusmill.classify.predicting import predicted_columns
-from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.segments import Segment, full_texts
 from corpusmill.export.documents import with_columns, write_documents
 from corpusmill.spark.cluster import Cluster
 from corpusmill.store.arrays import contiguous, to_arrow, to_numpy

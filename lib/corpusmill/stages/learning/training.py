@@ -56,6 +56,8 @@ def train(
         log.warning("the loss was still falling after train.iterations (%d)", settings.iterations)
 
     files = [*stored.files, *write_coefficients(scratch, coefficients)]
+    if describer.encoder:
+        files += describer.encoder[0].files
     if describer.space:
         files += cluster.map(partial(_copy, scratch), [describer.space])[0]
     facts = facts_of(outputs, features, word_lists) | {"losses": losses, "heldout": None}

@@ -1,0 +1,132 @@
+"""Ranking by embeddings, alone or fused with BM25. The scan is exact, a row group at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from corpusmill.embedding.encoder import Encoder, stored_encoder
+from corpusmill.embedding.tables import EMBEDDINGS, ENCODER_FILES
+from corpusmill.errors import InputError
+from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT
+from corpusmill.index.reader import IndexReader
+from corpusmill.search.ranking import Hit, Ranking, best_hits
+from corpusmill.search.snippets import snippet
+from corpusmill.search.top_k import kth_best
+from corpusmill.store.arrays import Array, run_starts, to_matrix, to_numpy
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.records import Json
+from corpusmill.store.table import DataFile
+from corpusmill.text.words import well_formed
+
+_FUSED, _RANK_OFFSET = 1000, 60
+
+
+@dataclass
+class Dense:
+    index: IndexReader
+    facts: Json
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return stored_encoder(self.index.tables[ENCODER_FILES], self.facts, 0)
+
+    def top(self, query: str, k: int | None, boolean: bool = False) -> list[Hit]:
+        if boolean:
+            raise InputError("a Boolean query is ranked by a term-based model, such as bm25")
+        vector = self._encoder.query(well_formed(query))
+        return [] if vector is None else self._nearest(vector, k)
+
+    def results(
+        self, query: str, k: int | None, boolean: bool, snippets: bool, explain: bool
+    ) -> list[Json]:
+        hits = self.top(query, k, boolean)
+        parts = [[{"part": "dense", "score": hit.score}] for hit in hits] if explain else None
+        return _shown(self.index, query, hits, snippets, parts)
+
+    def like(self, id: str, k: int) -> list[Json]:
+        """A document of several passages asks with their mean."""
+        document = self.index.find(id)
+        row = (document & ROW_MASK,)
+        found = list(self.index.segments[document >> SEGMENT_SHIFT][EMBEDDINGS].scan(row, row))
+        if not found:
+            raise InputError(f"{id!r} has no text, and so no embedding")
+        vector = np.vstack([to_matrix(rows["vector"]) for rows in found]).sum(axis=0)
+        hits = self._nearest(vector / np.linalg.norm(vector), k + 1)
+        return [hit.as_json() for hit in hits if hit.id != id][:k]
+
+    def _nearest(self, vector: Array, k: int | None) -> list[Hit]:
+        documents, scores = np.empty(0, np.int64), np.empty(0)
+        for found, cosines in self._scan(vector):
+            documents, scores = np.append(documents, found), np.append(scores, cosines)
+            if k is not None and len(scores) > k:
+                kept = scores >= kth_best(scores, k)
+                documents, scores = documents[kept], scores[kept]
+        return best_hits(self.index, documents, scores, k)
+
+    def _scan(self, vector: Array) -> Iterator[tuple[Array, Array]]:
+        """The live documents of each segment, with the cosine of their best passage."""
+        for number, segment in enumerate(self.index.segments):
+            stored, rows, cosines = segment[EMBEDDINGS], [], []
+            for file in stored.files:
+                for group in range(-(-file.rows // EMBEDDINGS.group_rows)):
+                    own, matrix = self.index.pages.keep(
+                        (file.path, group), _read, stored, file, group
+                    )
+                    rows.append(own)
+                    cosines.append(matrix @ vector)
+            if rows:
+                documents = np.concatenate(rows) + np.int64(number << SEGMENT_SHIFT)
+                firsts = np.flatnonzero(run_starts(documents))
+                best, live = (
+                    np.maximum.reduceat(np.concatenate(cosines), firsts),
+                    self.index.is_live(documents[firsts]),
+                )
+                yield documents[firsts][live], best[live].astype(np.float64).round(6)
+
+
+def _read(stored: StoredTable, file: DataFile, group: int) -> tuple[Array, Array]:
+    rows = stored.group(file, group, ["row", "vector"])
+    return to_numpy(rows["row"]), to_matrix(rows["vector"])
+
+
+@dataclass
+class Hybrid:
+    """Reciprocal rank fusion."""
+
+    terms: Ranking
+    dense: Dense
+
+    def _fused(self, query: str, k: int | None, boolean: bool) -> list[tuple[Hit, list[Json]]]:
+        hits, parts = dict[str, Hit](), dict[str, list[Json]]()
+        for name, ranking in (("dense", self.dense), ("bm25", self.terms)):
+            for rank, hit in enumerate(ranking.top(query, _FUSED, boolean), 1):
+                hits.setdefault(hit.id, hit)
+                part = {"part": f"{name} rank {rank}", "score": 1 / (_RANK_OFFSET + rank)}
+                parts.setdefault(hit.id, []).append(part)
+        fused = (hit._replace(score=sum(p["score"] for p in parts[id])) for id, hit in hits.items())
+        return [(hit, parts[hit.id]) for hit in sorted(fused, key=lambda h: (-h.score, h.id))[:k]]
+
+    def top(self, query: str, k: int | None, boolean: bool = False) -> list[Hit]:
+        return [hit for hit, _ in self._fused(query, k, boolean)]
+
+    def results(
+        self, query: str, k: int | None, boolean: bool, snippets: bool, explain: bool
+    ) -> list[Json]:
+        fused = self._fused(query, k, boolean)
+        parts = [own for _, own in fused] if explain else None
+        return _shown(self.dense.index, query, [hit for hit, _ in fused], snippets, parts)
+
+
+def _shown(
+    index: IndexReader, query: str, hits: list[Hit], snippets: bool, parts: list[list[Json]] | None
+) -> list[Json]:
+    results = [hit.as_json() for hit in hits]
+    if snippets:
+        terms = {term for term in index.analyzer.analyze(query) if not term[1]}
+        for result, text in zip(results, index.texts([hit.document for hit in hits]), strict=True):
+            result |= snippet(index.analyzer, terms, text)
+    for result, explanation in zip(results, parts or (), strict=False):
+        result["explanation"] = explanation
+    return results
