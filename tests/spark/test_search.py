@@ -10,7 +10,7 @@ import pytest
 import corpusmill
 from corpusmill.index.reader import IndexReader
 from corpusmill.search import lists, ranking
-from corpusmill.search.settings import MODELS
+from corpusmill.search.settings import TERM_MODELS
 from tests.plain import cosine
 from tests.plain_search import PlainSearch, analyzed, has_near, has_phrase
 from tests.roots import build_records, jsonl, scores, write_files
@@ -53,7 +53,7 @@ def corpus(built, monkeypatch):
 
 
 @pytest.mark.parametrize("weights", WEIGHTS)
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", TERM_MODELS)
 def test_each_model_equals_its_formula(built, corpus, model, weights):
     draw = random.Random(2)
     for query in ["the of", "tea unheard", text(draw, 5, 2), " ".join(WORDS[-3:])]:
@@ -71,7 +71,7 @@ def test_parameters_apply_without_a_rebuild(built, model):
 
 
 @pytest.mark.parametrize("compiled", [False, True])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", TERM_MODELS)
 def test_skipping_equals_exhaustive_scoring(built, corpus, monkeypatch, model, compiled):
     monkeypatch.setattr(ranking, "_QUERIES_BEFORE_COMPILING", 1 if compiled else 1000)
     draw = random.Random(3 + compiled)
@@ -125,7 +125,7 @@ def test_stages_that_are_behind_still_answer_and_say_so(spark, built, tmp_path, 
     assert all(f"{stage} is behind" in caplog.text for stage in ("pagerank", "anchors", "norms"))
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", TERM_MODELS)
 def test_an_explanation_sums_to_the_score(built, corpus, model):
     options = {"model": model, "prior": "pagerank", "fields": WEIGHTS[3], "explain": True}
     hits = corpus.search("tea w1 w1 w40", **options)

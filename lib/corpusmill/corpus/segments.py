@@ -20,7 +20,9 @@ from corpusmill.corpus.tables import (
 )
 from corpusmill.store.arrays import (
     Array,
-Array, contiguous, offsets_of    run_starts,
+    contiguous,
+    offsets_of,
+    run_starts,
     string_buffers,
     to_arrow,
     to_numpy,

@@ -118,9 +118,12 @@ def run(context: StageContext, settings: Settings) -> Output:
         (new for new, old in zip(parts, done, strict=True) if old is None), "embedded"
     )
     warning = (
-        f"embed: {figures['cut_documents']:,} of {figures['documents']:,} documents are longer than "
-        f"{source.facts['max_tokens']} tokens, and {figures['cut_tokens'] / max(figures['tokens'], 1):.0%} "
-        "of the text was cut. To embed it all, set embed.passages=all."
+        "embed: {cut_documents:,} of {documents:,} documents are longer than {limit} tokens, and "
+        "{share:.0%} of the text was cut. To embed it all, set embed.passages=all."
+    ).format(
+        **figures,
+        limit=source.facts["max_tokens"],
+        share=figures["cut_tokens"] / max(figures["tokens"], 1),
     )
     return Output(
         encoder.files + files_of(parts),
@@ -133,11 +136,8 @@ def _changed(context: StageContext) -> StoredTable:
     """The earlier embeddings of the segments that are gone, or in which some row has given way."""
     if context.earlier is None:
         return context.inputs[EMBEDDINGS]
-    same = {
-        f.part
-        for f in context.earlier.tables[LIVE].files
-        if f.checksum in {g.checksum for g in context.inputs[LIVE].part(f.part).files}
-    }
+    now = {(file.part, file.checksum) for file in context.inputs[LIVE].files}
+    same = {f.part for f in context.earlier.tables[LIVE].files if (f.part, f.checksum) in now}
     earlier = context.earlier.tables[EMBEDDINGS]
     return earlier.only(file for file in earlier.files if file.part not in same)
 
