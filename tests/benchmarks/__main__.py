@@ -27,7 +27,7 @@ def main():
 
     with tempfile.TemporaryDirectory() as work:
         full, warm_up, ours, theirs = (f"{work}/{n}" for n in ("full", "warm-up", "ours", "theirs"))
-        seconds, peak_bytes = product.whole_build(corpus, f"{work}/root")
+        seconds, peak_bytes = product.peak_of("build", corpus, "--out", f"{work}/root")
         alone(inputs.export, f"{work}/root", full)
         alone(inputs.export, f"{work}/root", warm_up, 30)
         graphs.write_rmat(

@@ -40,10 +40,10 @@ def measure(corpus, warm_up, inputs, out):
     }
 
 
-def whole_build(corpus, root):
+def peak_of(*arguments):
     """Seconds and peak resident bytes of the command with every process below it."""
     started = time.perf_counter()
-    command = [sys.executable, "-m", "corpusmill", "build", corpus, "--out", root]
+    command = [sys.executable, "-m", "corpusmill", *arguments]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     peak_bytes = 0
     while process.poll() is None:
@@ -52,5 +52,5 @@ def whole_build(corpus, root):
             peak_bytes = max(peak_bytes, sum(member.memory_info().rss for member in tree))
         time.sleep(0.05)
     if process.returncode:
-        raise SystemExit("the build failed")
+        raise SystemExit("the command failed")
     return time.perf_counter() - started, peak_bytes

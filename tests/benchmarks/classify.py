@@ -1,0 +1,109 @@
+"""Time labelling a corpus from raw text beside an MLlib pipeline of the same kind of model."""
+
+import argparse
+import os
+import tempfile
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+import corpusmill
+from corpusmill.spark.session import open_cluster
+from corpusmill.spark.settings import SparkSettings
+from tests.benchmarks.__main__ import alone
+from tests.benchmarks.lm import timed
+from tests.benchmarks.product import peak_of
+
+TRAINING, WORDS = 1000, "[a-z0-9]+"
+SETTINGS = {"features.tf": "raw", "features.normalise": True, "index.stemmer": "none"}
+
+
+def prepare(corpus, work, copies):
+    """Both sides read the same Parquet. The label is whether a text tells of a birth."""
+    with open_cluster(SparkSettings()):
+        corpusmill.build(corpus, f"{work}/root", stages="ingest")
+        documents = (
+            corpusmill.open(f"{work}/root").table("documents").select(["id", "title", "text"])
+        )
+        training = documents.take(list(range(0, len(documents), len(documents) // TRAINING)))
+        labels = pc.match_substring(training["text"], " born ").cast(pa.int8())
+        pq.write_table(training.append_column("label", labels), f"{work}/training.parquet")
+        os.mkdir(f"{work}/copies")
+        for copy in range(copies):
+            ids = pc.binary_join_element_wise(documents["id"], str(copy), "/")
+            pq.write_table(documents.set_column(0, "id", ids), f"{work}/copies/{copy}.parquet", 500)
+        corpusmill.build(f"{work}/copies", f"{work}/larger", stages="ingest")
+        corpusmill.train_classifier(
+            f"{work}/training.parquet", "label", f"{work}/model", settings=SETTINGS
+        )
+
+
+def time_corpusmill(work):
+    model = corpusmill.open_model(f"{work}/model")
+    with open_cluster(SparkSettings()):
+        model.predict_corpus(f"{work}/training.parquet", f"{work}/warm", ids_only=True)
+        model.predict_corpus(f"{work}/root", f"{work}/warmer", ids_only=True)
+        return timed(model.predict_corpus, f"{work}/root", f"{work}/ours", ids_only=True)[0]
+
+
+def time_mllib(work):
+    from pyspark.ml import Pipeline, feature
+    from pyspark.ml.classification import LogisticRegression
+    from pyspark.sql import SparkSession, functions
+
+    builder = SparkSession.builder.master("local[*]").config("spark.driver.memory", "10g")
+    with builder.config("spark.driver.host", "127.0.0.1").getOrCreate() as spark:
+        spark.sparkContext.setLogLevel("ERROR")
+
+        def read(*files):
+            return spark.read.parquet(*files).withColumn(
+                "all", functions.concat_ws(" ", "title", "text")
+            )
+
+        training = read(f"{work}/training.parquet")
+        stop = sorted(
+            corpusmill.open_model(f"{work}/model")._model.features.describer.analyzer.stop_words
+        )
+        stages = [
+            feature.RegexTokenizer(inputCol="all", outputCol="words", pattern=WORDS, gaps=False),
+            feature.StopWordsRemover(
+                inputCol="words", outputCol="terms", stopWords=stop, caseSensitive=True
+            ),
+            feature.CountVectorizer(inputCol="terms", outputCol="tf", vocabSize=200_000),
+            feature.IDF(inputCol="tf", outputCol="tfidf"),
+            feature.Normalizer(inputCol="tfidf", outputCol="features"),
+            LogisticRegression(regParam=0.1 / training.count(), standardization=False),
+        ]
+        model = Pipeline(stages=stages).fit(training)
+        files = corpusmill.open(f"{work}/root").tables()["documents"]["files"]
+        answers = model.transform(read(*files)).select("id", "prediction", "probability")
+        answers.write.parquet(f"{work}/theirs-warm")
+        return timed(answers.write.parquet, f"{work}/theirs")[0]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--small", action="store_true", help="only check that it all works")
+    small = parser.parse_args().small
+    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
+    copies = 2 if small else 4
+    with tempfile.TemporaryDirectory() as work:
+        alone(prepare, f"{data}/{'nfcorpus' if small else 'enwiki'}", work, copies)
+        ours, theirs = alone(time_corpusmill, work), alone(time_mllib, work)
+        own, other = (
+            pq.read_table(f"{work}/{n}", columns=["id", c]).sort_by("id")[c]
+            for n, c in (("ours", "label"), ("theirs", "prediction"))
+        )
+        agreeing = (own.cast(pa.float64()).to_numpy() == other.to_numpy()).mean()
+        assert agreeing > 0.97
+        print(f"corpusmill {ours:.1f} s, MLlib {theirs:.1f} s: {theirs / ours:.1f} times as fast.")
+        print(f"{agreeing:.1%} of the labels agree.")
+        for name, size in (("root", 1), ("larger", copies)):
+            command = "classify", "predict", f"{work}/model", f"{work}/{name}", "--ids-only"
+            seconds, peak_bytes = peak_of(*command, "--output", f"{work}/{name}-labels")
+            print(f"The command, {size} x the corpus: {seconds:.0f} s, {peak_bytes / 1e9:.2f} GB")
+
+
+if __name__ == "__main__":
+    main()
