@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +33,7 @@ FEATURES = Table(
 )
 _TF_FLOOR = 0.4
 
-Inputs = pa.Array | Sentences
+Inputs: TypeAlias = pa.Array | Sentences
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def figures(task: Task, counts: Tally, targets: Sequence[str] = ()) -> Json:
     examples = counts["examples"]
     if task == "values":
         return {"examples": examples, **_regression(counts, targets)}
-    result = {"examples": examples, "accuracy": counts["exact"] / examples}
+    result: Json = {"examples": examples, "accuracy": counts["exact"] / examples}
     result |= _averaged(counts, "label")
     if task != "labels":
         names = list(result["classes"])

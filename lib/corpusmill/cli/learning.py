@@ -145,7 +145,7 @@ def predict(
     model: str, inputs: tuple[str, ...], output: str | None, settings: Json, **options: Any
 ) -> Any:
     """Answer for one text; or with --output for a corpus, on Spark."""
-    given = {key: value for key, value in options.items() if value or type(value) is float}
+    given: Json = {key: value for key, value in options.items() if value or type(value) is float}
     if output:
         return api.open_model(model, settings=settings).predict_corpus(inputs, output, **given)
     if given or len(inputs) > 1 or os.path.exists(inputs[0]):

@@ -59,7 +59,7 @@ class Encoder:
 
     def _ids(self, texts: Sequence[str]) -> list[list[int]]:
         """A text that spells a special token stays text."""
-        options = {"add_special_tokens": False, "encode_special_tokens": True}
+        options: Json = {"add_special_tokens": False, "encode_special_tokens": True}
         return [each.ids for each in self._tokenizer.encode_batch(list(texts), **options)]
 
     def room(self, role: str) -> int:

@@ -68,8 +68,8 @@ def find_source(settings: EmbedSettings) -> Source:
         )
     if not paths["tokenizer"].is_file():
         raise InputError(f"{settings.model} has no {_TOKENIZER}. Choose a model that has one.")
-    limits = [_config(folder / name).get(key) for name, key in _LIMITS.items()]
-    limits = [limit for limit in limits if isinstance(limit, int) and limit < 1 << 20]
+    stated = [_config(folder / name).get(key) for name, key in _LIMITS.items()]
+    limits = [limit for limit in stated if isinstance(limit, int) and limit < 1 << 20]
     if (settings.max_tokens or 0) > max(limits, default=1 << 20):
         raise InputError(f"embed.max_tokens may be at most {max(limits)} for {settings.model}")
     by_first = _config(folder / _POOLING).get("pooling_mode_cls_token")

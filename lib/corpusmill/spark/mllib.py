@@ -39,7 +39,7 @@ def fit(
         for at, total in enumerate(np.sum([shard.totals for shard in shards], axis=0)):
             label, weight = (functions.col(name)[at] for name in ("ys", "ws"))
             own = frame.select("features", label.alias("label"), weight.alias("weight"))
-            options = {"maxIter": settings.iterations, "tol": settings.tolerance}
+            options: dict[str, Any] = {"maxIter": settings.iterations, "tol": settings.tolerance}
             options |= {"standardization": False, "weightCol": "weight"}
             fitting = _regression if outputs.task == "values" else partial(_logistic, outputs)
             with cluster.explaining():

@@ -74,9 +74,9 @@ def descend(
         for row, others, other in ((word, model, context), (context, before, 0)):
             state = row + length
             squares = slope * slope * dot(others, other, others, other, length) / dimensions
+            model[state + _SQUARES] += squares
+            model[state + _BIAS_SQUARES] += slope * slope
             step = np.float32(-rate) * slope
             add_scaled(model, row, step / np.sqrt(model[state + _SQUARES]), others, other, length)
             model[state + _BIAS] += step / np.sqrt(model[state + _BIAS_SQUARES])
-            model[state + _SQUARES] += squares
-            model[state + _BIAS_SQUARES] += slope * slope
     return loss, untrained, len(examples) // 4

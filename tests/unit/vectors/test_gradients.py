@@ -54,7 +54,7 @@ def test_word2vec(rng, cbow, softmax, subwords):
 
 @pytest.mark.parametrize("count", [7.0, 300.0])
 def test_glove(rng, count):
-    trainer = glove.Glove(GloveSettings(dimensions=SIZE, learning_rate=RATE), 2)
+    trainer = glove.Glove(GloveSettings(dimensions=SIZE, learning_rate=100 * RATE), 2)
     model, bias = trainer.initial(), 2 * LANES
     model[:, :SIZE], model[:, bias] = rng.normal(0, 0.4, (4, SIZE)), rng.normal(size=4)
 
@@ -62,6 +62,7 @@ def test_glove(rng, count):
         error = model[0, :SIZE] @ model[3, :SIZE] + model[0, bias] + model[3, bias] - np.log(count)
         return min(1, (count / 100) ** 0.75) * error**2
 
+    model[:, bias + 1 : bias + 3] = 1e4  # so that the step's own squares hardly shorten it
     moved, example = model.copy(), trainer.examples(*np.array([[0], [1]]), np.array([count]))
     reported, *_ = trainer.learner(moved)(example, 0, 1, 0)
     assert reported == pytest.approx(loss(model), 1e-4)

@@ -111,7 +111,11 @@ def _shards(
     for batch, golds, *_ in labelled.parted(item):
         if golds:
             wanted = outputs.matrix(golds)
-            own = wanted @ weights[1:].T if outputs.exclusive else np.where(wanted, *weights[::-1])
+            own = (
+                wanted @ weights[1:].T
+                if outputs.exclusive
+                else np.where(wanted, weights[1], weights[0])
+            )
             shards.append(Shard.of(scratch, features.matrix(batch.inputs), wanted, own))
     return shards
 
