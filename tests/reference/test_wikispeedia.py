@@ -32,7 +32,7 @@ def test_everything_is_read_and_every_stage_runs(corpus):
     status = corpus.status()
     assert status["documents"] == status["records"]["read"] == 4604
     assert status["links"] == {"kept": 119_882, "rejected": 0}
-    assert [stage["warnings"] for stage in status["stages"].values()] == [[]] * 11
+    assert [stage["warnings"] for stage in status["stages"].values()] == [[]] * 12
 
 
 def test_edges(corpus, graph):
