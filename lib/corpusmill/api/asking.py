@@ -18,8 +18,9 @@ from corpusmill.graph.reader import MEASURES, require_links, stage_of, top_nodes
 from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.lm.backoff import StoredCounts
 from corpusmill.search.searcher import Searcher
-from corpusmill.spark.bridge import scan_table
+from corpusmill.spark.bridge import scan_pieces, scan_table
 from corpusmill.store.locations import absolute
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import read_record
 from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot, load_snapshot
 from corpusmill.store.storage import Storage
@@ -136,6 +137,38 @@ class Corpus(TermStatistics):
     def dataframe(self, name: str, spark: Any) -> Any:
         """A table as stored, as a DataFrame of the given SparkSession."""
         return scan_table(spark, catalog.stored_table(self._snapshot(), name))
+
+    def sql(self, query: str) -> pa.Table:
+        """One DuckDB statement over the views, which hide dead rows and show words and ids."""
+        from corpusmill.views.duck import running
+
+        with running(self._snapshot(), query) as reader:
+            return reader.read_all()
+
+    def view(self, name: str, spark: Any = None) -> Any:
+        """One of those views as an Arrow table, or as a DataFrame of the given SparkSession."""
+        from corpusmill.views.sources import resolve
+
+        view, sources = resolve(self._snapshot(), name)
+        if spark is None:
+            return self.sql(f"SELECT * FROM {name}")
+        frames = {
+            table: scan_table(spark, own)
+            if isinstance(own, StoredTable)
+            else scan_pieces(spark, own.schema, len(own.segments), own.batches)
+            for table, own in sources.items()
+        }
+        self._snapshot(view.stage)
+        return spark.sql(view.sql, **frames)
+
+    def report(self, output: Location) -> dict[str, Any]:
+        """Write one HTML page that needs no network. Only an earlier report is overwritten."""
+        from corpusmill.export.output import write_export
+        from corpusmill.report.page import report_format
+
+        format, warnings = report_format(self._snapshot())
+        size_bytes = write_export(format, absolute(output), self._endpoint())
+        return {"output": absolute(output), "bytes": size_bytes, "warnings": warnings}
 
     def term(self, word: str) -> dict[str, Any]:
         """The word's index term with its df, cf and idf."""

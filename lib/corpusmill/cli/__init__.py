@@ -10,24 +10,27 @@ from corpusmill.cli import (
     language,
     learning,
     searching,
+    seeing,
     upkeep,
     vectors,
 )
+from corpusmill.cli.contents import Sections, with_example
 from corpusmill.version import __version__
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Sections, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="corpusmill")
 def main() -> None:
-    """Turn a corpus into a search index, df/idf, PageRank, HITS, n-grams and PPMI.
+    """Turn a corpus into a search index, link ranks, language models and word vectors.
 
-    Start with `corpusmill demo`. Asking a root never starts Spark.
+    Start with `corpusmill demo`. Every command has --help with an example, and --json.
     """
 
 
 for module in (
     building,
     asking,
+    seeing,
     searching,
     evaluating,
     language,
@@ -37,7 +40,7 @@ for module in (
     upkeep,
 ):
     for command in module.COMMANDS:
-        main.add_command(command)
+        main.add_command(with_example(command))
 
 
 def run_job(name: str) -> None:

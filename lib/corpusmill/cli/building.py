@@ -79,9 +79,12 @@ def stage_command(stage: str) -> click.Command:
 @command(printing.build_summary)
 @click.option("--out", default="corpusmill-demo", show_default=True, metavar="ROOT")
 def demo(out: str, settings: Json) -> Any:
-    """Build a small linked encyclopedia that ships with corpusmill."""
+    """Build a small linked encyclopedia that ships with corpusmill, and its report."""
     articles = Path(__file__).parents[1] / "demo" / "articles.jsonl"
-    return api.build(articles, out, settings=settings) | {"examples": _DEMO_QUESTIONS}
+    result = api.build(articles, out, settings=settings)
+    reach = {key: value for key, value in settings.items() if key.startswith("storage.")}
+    report = api.open(out, settings=reach).report(f"{result['root']}/report.html")
+    return result | {"examples": _DEMO_QUESTIONS, "report": report["output"]}
 
 
 @command(printing.diagnosis)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterable
@@ -54,7 +55,7 @@ def command(
                 show_error(error)
                 sys.exit(error.exit_code)
             for line in [json.dumps(result)] if as_json else show(result):
-                click.echo(line)
+                click.echo(line, color=False if os.environ.get("NO_COLOR") else None)
             if isinstance(result, dict) and result.get("ok") is False:
                 sys.exit(CorpusmillError.exit_code)
 

@@ -20,7 +20,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, list):
-        return harmless(" ".join(value))
+        return harmless(" ".join(map(str, value)))
     return "-" if value is None else f"{value:,}" if type(value) is int else harmless(str(value))
 
 
@@ -126,6 +126,8 @@ def build_summary(result: Json) -> Iterator[str]:
     if result["records"]["rejected"] or result["links"]["rejected"]:
         yield f"See what was rejected: corpusmill rejects {root}"
     ready = {name for name, step in result["stages"].items() if step["state"] != "skipped"}
+    if "report" in result:
+        yield f"Open its report in a browser: {harmless(result['report'])}"
     yield "Try next:"
     for question in result.get("examples") or _first_question(ready):
         name, _, rest = question.partition(" ")

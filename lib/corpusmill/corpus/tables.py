@@ -53,6 +53,9 @@ DOCUMENTS = Table(
     part="segment",
     group_rows=512,
 )
+INTERNAL_COLUMNS = ("row", "alias", "canonical", "kind", "digest", "version")
+"""Those of `documents` that are the pipeline's own, and no field of a document."""
+
 LIVE = Table(
     "live",
     "Which rows of `documents` count in this snapshot.",

@@ -40,6 +40,13 @@ def read_lines(location: str, what: str) -> Iterator[Line]:
         raise InputError(f"{location}: cannot read {what}: {error}") from None
 
 
+def refuse_existing(location: str) -> None:
+    filesystem, path = locate(absolute(location))
+    with suppress(OSError):  # writing reports it
+        if filesystem.get_file_info(path).size:
+            raise InputError(f"{location} exists. Remove it, or write elsewhere.")
+
+
 def refuse_unless_run(location: str) -> None:
     """A slip in the name of the output must not cost someone their qrels or notes."""
     filesystem, path = locate(absolute(location))

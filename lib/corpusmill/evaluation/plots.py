@@ -26,14 +26,20 @@ def plot_format(location: str) -> str:
 
 
 @contextmanager
-def _figure(location: str, width: float, height: float) -> Iterator[Any]:
+def plain_figure(width: float, height: float, style: Mapping[str, Any]) -> Iterator[Any]:
+    """One in which text stays text. It must be saved within the block."""
     import matplotlib
     from matplotlib.figure import Figure
 
-    image, format = io.BytesIO(), plot_format(location)
-    with matplotlib.rc_context(_TEXT_AS_IT_IS), warnings.catch_warnings():  # type: ignore[arg-type]
+    with matplotlib.rc_context({**_TEXT_AS_IT_IS, **style}), warnings.catch_warnings():  # type: ignore
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(figsize=(width, height), layout="constrained")
+        yield Figure(figsize=(width, height), layout="constrained")
+
+
+@contextmanager
+def _figure(location: str, width: float, height: float) -> Iterator[Any]:
+    image, format = io.BytesIO(), plot_format(location)
+    with plain_figure(width, height, {}) as figure:
         yield figure
         figure.savefig(image, format=format, dpi=150)
     with writing(location) as stream:

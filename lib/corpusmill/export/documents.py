@@ -7,15 +7,15 @@ from datetime import datetime
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from corpusmill.corpus.tables import INTERNAL_COLUMNS
 from corpusmill.store.storage import Storage
 
 _ROWS_AT_ONCE = 512
-_INTERNAL = ("row", "alias", "canonical", "kind", "digest", "version")
 
 
 def with_columns(documents: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
     """A field that is named like an added column gets `field_` in front, as in `documents`."""
-    own = {name: documents[name] for name in documents.schema.names if name not in _INTERNAL}
+    own = {name: documents[name] for name in documents.schema.names if name not in INTERNAL_COLUMNS}
     for name in filter(own.__contains__, added):
         free = name
         while free in own:

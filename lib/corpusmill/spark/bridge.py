@@ -1,6 +1,6 @@
 """A stored table as a Spark DataFrame."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,16 +10,21 @@ from corpusmill.store.reader import StoredTable
 
 
 def scan_table(session: Any, stored: StoredTable) -> Any:
-    """One task for each file, which it reads itself, so no Hadoop connector is needed."""
+    return scan_pieces(session, stored.labelled_schema(), len(stored.files), partial(_file, stored))
+
+
+def scan_pieces(
+    session: Any, schema: pa.Schema, count: int, read: Callable[[int], Iterable[pa.RecordBatch]]
+) -> Any:
+    """One task for each piece, which it reads itself, so no Hadoop connector is needed."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
-    schema = from_arrow_schema(stored.labelled_schema())
-    files = session.range(0, len(stored.files), 1, max(len(stored.files), 1))
-    return files.mapInArrow(partial(_read_files, stored), schema)
+    def read_all(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (rows for batch in numbers for n in batch.column(0).to_pylist() for rows in read(n))
+
+    return session.range(0, count, 1, max(count, 1)).mapInArrow(read_all, from_arrow_schema(schema))
 
 
-def _read_files(stored: StoredTable, numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for batch in numbers:
-        for number in batch.column(0).to_pylist():
-            for rows in stored.only([stored.files[number]]).labelled_batches():
-                yield from rows.to_batches()
+def _file(stored: StoredTable, number: int) -> Iterator[pa.RecordBatch]:
+    for rows in stored.only([stored.files[number]]).labelled_batches():
+        yield from rows.to_batches()

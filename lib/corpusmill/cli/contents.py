@@ -1,0 +1,94 @@
+"""How `--help` lists the commands, and the example that each one shows."""
+
+import copy
+
+import click
+
+CONTENTS = {
+    "Build": {
+        "demo": "--out demo",
+        "build": "crawl/ --out ROOT",
+        "refresh": "ROOT day2/ --delete gone.txt",
+        "doctor": "",
+    },
+    "Look at a root": {
+        "status": "ROOT",
+        "report": "ROOT --output report.html",
+        "sql": 'ROOT "SELECT term, df FROM idf ORDER BY df DESC LIMIT 5"',
+        "tables": "ROOT --json",
+        "rejects": "ROOT --last-run",
+        "export": "ROOT matrix --output tfidf.npz",
+    },
+    "Search and terms": {
+        "search": 'ROOT "ocean tides" -k 5',
+        "related": "ROOT tea --by cosine",
+        "batch": "ROOT --topics queries.jsonl --output bm25.run",
+        "eval": "ROOT --topics queries.jsonl --qrels qrels.tsv",
+        "term": "ROOT whales",
+        "top": "ROOT --by information",
+        "keywords": "ROOT tea",
+        "analyze": '"The U.S.A.\'s cafés"',
+    },
+    "Links": {"ranks": "ROOT --by authority", "degrees": "ROOT", "impact": "ROOT --year 2020"},
+    "Language models": {
+        "ngram": 'ROOT "around the sun"',
+        "lm": "perplexity ROOT test.txt",
+        "lm describe": "ROOT",
+        "lm sentence": 'ROOT "The cat sat"',
+        "lm perplexity": "ROOT test.txt",
+        "lm next": 'ROOT "around the"',
+        "lm generate": "ROOT --prefix The --seed 7",
+        "lm top": "ROOT --order 3",
+        "lm score": "ROOT crawl/ --output scored/ --split",
+        "lm import": "other.arpa.gz --out MODEL",
+    },
+    "Word vectors": {
+        "ppmi": "ROOT solar system",
+        "similar": "ROOT tea --vectors svd",
+        "similarity": "ROOT tea coffee",
+        "analogy": "ROOT man woman king",
+        "eval-vectors": "ROOT wordsim353.tsv",
+        "plot-words": "ROOT tea coffee moon --output words.png",
+        "import-vectors": "glove.txt --out FOLDER",
+    },
+    "Linear models": {
+        **{
+            f"{kind} {name}".strip(): example
+            for kind, training in (
+                ("classify", "labelled.csv --label topic --out MODEL"),
+                ("regress", "rated.csv --target stars --out MODEL"),
+                ("tag", "train.conllu --out MODEL"),
+            )
+            for name, example in (
+                ("", f"train {training}"),
+                ("train", training),
+                ("eval", "MODEL " + ("test.conllu" if kind == "tag" else "test.csv")),
+                ("predict", 'MODEL "Some text"'),
+                ("describe", "MODEL"),
+            )
+        }
+    },
+    "Upkeep": {"verify": "ROOT --rebuild", "rollback": "ROOT", "gc": "ROOT --dry-run"},
+}
+EXAMPLES = {
+    path: f"corpusmill {path} {example}".strip()
+    for commands in CONTENTS.values()
+    for path, example in commands.items()
+}
+
+
+class Sections(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, paths in CONTENTS.items():
+            names = [path for path in paths if path in self.commands]
+            with formatter.section(title):
+                formatter.write_dl([(n, self.commands[n].get_short_help_str(200)) for n in names])
+
+
+def with_example(command: click.Command, parent: str = "") -> click.Command:
+    """A copy, since groups share some commands."""
+    path, shown = f"{parent} {command.name}".strip(), copy.copy(command)
+    shown.epilog = f"\b\nExample:\n  {EXAMPLES[path]}"
+    if isinstance(shown, click.Group):
+        shown.commands = {name: with_example(own, path) for name, own in shown.commands.items()}
+    return shown

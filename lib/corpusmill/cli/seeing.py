@@ -1,0 +1,83 @@
+"""`report` and `sql`. Neither starts Java."""
+
+import os
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import click
+
+from corpusmill import api
+from corpusmill.cli import printing
+from corpusmill.cli.asking import opened
+from corpusmill.cli.command import command
+from corpusmill.errors import InputError
+from corpusmill.store.records import Json
+
+_FORMATS = ("table", "csv", "json", "parquet")
+_TABLE_ROWS = 1000
+
+
+def _reported(result: Json) -> Iterator[str]:
+    yield printing.harmless(f"Wrote {result['output']}.")
+    yield from (f"Warning: {printing.harmless(warning)}" for warning in result["warnings"])
+
+
+def _answer(result: Any) -> Iterator[str]:
+    if isinstance(result, dict):
+        yield printing.harmless("Wrote {rows:,} rows to {output}.".format_map(result))
+    elif result is not None:
+        yield from printing.table(
+            [{printing.harmless(k): v for k, v in row.items()} for row in result]
+        )
+
+
+@command(_reported)
+@opened
+@click.option("--output", required=True, metavar="PATH", help="The HTML file.")
+def report(corpus: api.Corpus, output: str) -> Any:
+    """Write one HTML page that shows what the root holds."""
+    return corpus.report(output)
+
+
+@command(_answer)
+@opened
+@click.argument("query")
+@click.option("--format", type=click.Choice(_FORMATS), help="By default table, or as PATH ends.")
+@click.option("--output", metavar="PATH", help="A new file.")
+@click.option("--raw", is_flag=True, help="In CSV, put no apostrophe before = + - or @.")
+def sql(corpus: api.Corpus, query: str, format: str | None, output: str | None, raw: bool) -> Any:
+    """Ask in SQL, with DuckDB. SHOW TABLES lists the views."""
+    from corpusmill.evaluation.files import refuse_existing, writing
+    from corpusmill.export.results import plain_rows, write_result
+    from corpusmill.views.duck import running
+
+    as_json = click.get_current_context().params["as_json"]
+    format = format or (os.path.splitext(output)[1][1:].lower() if output else "table")
+    if output and format not in _FORMATS[1:]:
+        raise InputError(
+            "a file is written as csv, json or parquet: end its name so, or give --format"
+        )
+    if format == "parquet" and not output:
+        raise InputError("Parquet goes to a file: give --output")
+    if output:
+        refuse_existing(output)
+    with running(corpus._snapshot(), query) as reader:
+        if output:
+            with writing(output) as stream:
+                return {"output": output, "rows": write_result(reader, format, raw, stream)}
+        if as_json:
+            return list(plain_rows(reader))
+        if format != "table":
+            write_result(reader, format, raw, sys.stdout.buffer)
+            return None
+        rows = list(islice(plain_rows(reader), _TABLE_ROWS + 1))
+    if len(rows) > _TABLE_ROWS:
+        click.echo(
+            f"note: only the first {_TABLE_ROWS:,} rows. For all, give --format csv.", err=True
+        )
+    return rows[:_TABLE_ROWS]
+
+
+COMMANDS = (report, sql)

@@ -1,0 +1,77 @@
+"""The rows of a query as CSV, JSON or Parquet."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpusmill.store.records import Json
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def plain(value: Any) -> Any:
+    """As JSON can hold it. A number that is not finite is null."""
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, bytes):
+        return value.hex()
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def distinct_names(schema: pa.Schema) -> list[str]:
+    names: list[str] = []
+    for name in schema.names:
+        names.append(
+            next(n for at in range(len(schema)) if (n := name + f"_{at}" * (at > 0)) not in names)
+        )
+    return names
+
+
+def plain_rows(reader: pa.RecordBatchReader) -> Iterator[Json]:
+    names = distinct_names(reader.schema)
+    return (plain(row) for batch in reader for row in batch.rename_columns(names).to_pylist())
+
+
+def write_result(reader: pa.RecordBatchReader, format: str, raw: bool, stream: Any) -> int:
+    """Returns the rows. Unless `raw`, an apostrophe keeps a CSV text from becoming a formula."""
+    count = 0
+    if format == "parquet":
+        names = distinct_names(reader.schema)
+        with pq.ParquetWriter(
+            stream, reader.schema.empty_table().rename_columns(names).schema
+        ) as writer:
+            for batch in reader:
+                writer.write_batch(batch.rename_columns(names))
+                count += len(batch)
+        return count
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, list | dict):
+            return json.dumps(value, ensure_ascii=False)
+        is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+        return f"'{value}" if is_formula and not raw else value
+
+    def line(cells: Any) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerow(map(cell, cells))
+        return text.getvalue()
+
+    stream.write((line(distinct_names(reader.schema)) if format == "csv" else "[").encode())
+    for count, row in enumerate(plain_rows(reader), 1):
+        text = line(row.values()) if format == "csv" else ",\n" * (count > 1) + json.dumps(row)
+        stream.write(text.encode())
+    stream.write(b"]\n" * (format == "json"))
+    return count

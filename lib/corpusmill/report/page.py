@@ -1,0 +1,46 @@
+"""Putting the sections on a page."""
+
+import posixpath
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from corpusmill.export.output import Format
+from corpusmill.report.intake import intake
+from corpusmill.report.links import links
+from corpusmill.report.run import run
+from corpusmill.report.words import words
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.version import __version__
+
+_MARK = b'<meta name="generator" content="corpusmill'
+
+
+def report_format(snapshot: Snapshot) -> tuple[Format, list[str]]:
+    """Also its warnings."""
+    sections = [make(snapshot) for make in (intake, words, links, run)]
+    warnings = [warning for section in sections for warning in section.warnings]
+    stats = {name: snapshot.manifest(name).output.stats for name in snapshot.stages}
+    totals = {
+        "documents": stats["ingest"]["records"]["kept"],
+        "tokens": stats.get("tokenize", {}).get("tokens"),
+        "nodes": stats.get("graph", {}).get("nodes"),
+        "edges": stats.get("graph", {}).get("edges"),
+    }
+    source = files(__package__).joinpath("page.html").read_text("utf-8")
+    page = jinja2.Template(
+        source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    ).render(
+        name=posixpath.basename(snapshot.storage.location),
+        snapshot=snapshot,
+        version=__version__,
+        totals={what: f"{count:,}" for what, count in totals.items() if count is not None},
+        warnings=warnings,
+        sections=[section for section in sections if section.cards],
+    )
+
+    def write(path: Path) -> None:
+        path.write_text(page, "utf-8", "replace")
+
+    return Format("report", write, lambda file: _MARK in file.read(500)), warnings

@@ -1,0 +1,73 @@
+"""The run: its stages, and what changed since the snapshot before."""
+
+from corpusmill.report import charts
+from corpusmill.report.sections import Card, Section, shortened, size
+from corpusmill.store.manifest import Manifest
+from corpusmill.store.runs import last_run
+from corpusmill.store.snapshot import Snapshot, load_snapshot, snapshot_numbers
+
+
+def run(snapshot: Snapshot) -> Section:
+    section, manifests = (
+        Section("The run"),
+        {name: snapshot.manifest(name) for name in snapshot.stages},
+    )
+    writers = {file.table: name for name, own in manifests.items() for file in own.output.files}
+    parents = {
+        name: [p for p in dict.fromkeys(map(writers.get, own.recipe["inputs"])) if p and p != name]
+        or ["ingest"] * (name != "ingest")
+        for name, own in manifests.items()
+    }
+    notes = {name: f"{own.seconds:,.1f} s" for name, own in manifests.items()}
+    reads = " ".join(f"{name} reads from {', '.join(own)}." for name, own in parents.items() if own)
+    picture = charts.graph(parents, notes, f"The stages as a tree, with their times. {reads}")
+    section.cards.append(
+        Card("Stages", "Each hangs from the last stage that it waits for.", picture)
+    )
+    rows = [
+        (n, f"{sum(f.rows for f in own.output.files):,}", size(_bytes(own)))
+        for n, own in manifests.items()
+    ]
+    most = max(map(_bytes, manifests.values())) or 1
+    bars = [_bytes(own) / most for own in manifests.values()]
+    section.cards.append(Card("Output", "", None, ("Stage", "Rows", "Size"), rows, bars))
+    if earlier := [n for n in snapshot_numbers(snapshot.storage) if n < snapshot.number]:
+        section.cards.append(_changes(load_snapshot(snapshot.storage, earlier[-1]), snapshot))
+
+    last = last_run(snapshot.storage)
+    if last and last["exit_code"]:
+        section.warnings.append(
+            f"The last run failed, and published nothing: {last['error'][:500]}"
+        )
+    if snapshot.behind:
+        section.warnings.append(f"These stages show an older corpus: {', '.join(snapshot.behind)}.")
+    for name, own in manifests.items():
+        section.warnings += [
+            w[:500] if w.startswith(name) else f"{name}: {w[:500]}"
+            for w in own.output.warnings[:10]
+        ]
+    return section
+
+
+def _bytes(manifest: Manifest) -> int:
+    return sum(file.size_bytes for file in manifest.output.files)
+
+
+def _changes(before: Snapshot, now: Snapshot) -> Card:
+    old, new = (snapshot.manifest("ingest").output.stats for snapshot in (before, now))
+    rows = [
+        (title, f"{old[key]['kept']:,} → {new[key]['kept']:,}")
+        for title, key in (("Documents", "records"), ("Links", "links"))
+    ]
+    if new["generation"] == old["generation"] + 1:
+        rows += [(k.title(), f"{new['changes'][k]:,}") for k in ("added", "replaced", "deleted")]
+    rows += [
+        (key, shortened(f"{before.settings[key]} → {value}"))
+        for key, value in now.settings.items()
+        if before.settings.get(key, value) != value
+    ]
+    built = [name for name, manifest in now.stages.items() if before.stages.get(name) != manifest]
+    note = f"Stages built anew: {', '.join(built) or 'none'}."
+    if now.restores:
+        note = f"This is a rollback to snapshot {now.restores}."
+    return Card(f"Since snapshot {before.number}", note, None, ("What", "Change"), rows)

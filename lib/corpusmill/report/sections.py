@@ -1,0 +1,55 @@
+"""What a report is made of. Every string in these is text, which the template escapes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+_LONGEST_CELL = 120
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: str
+    alternative: str
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    note: str = ""
+    picture: Picture | None = None
+    columns: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    bars: Sequence[float] = ()
+    """For each row, from 0 to 1."""
+
+
+@dataclass
+class Section:
+    title: str
+    cards: list[Card] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def rank(
+        self, title: str, columns: Sequence[str], rows: Iterable[tuple[str, float]], note: str = ""
+    ) -> None:
+        """Add a table with a bar for each value, unless it would be empty."""
+        if listed := list(rows):
+            most = max(value for _, value in listed) or 1
+            cells = [(shortened(label), number(value)) for label, value in listed]
+            self.cards.append(
+                Card(title, note, None, columns, cells, [v / most for _, v in listed])
+            )
+
+
+def shortened(text: str) -> str:
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_LONGEST_CELL])
+    return shown + "…" * (len(text) > _LONGEST_CELL)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if isinstance(value, int) or value >= 1000 else f"{value:.3g}"
+
+
+def size(size_bytes: float) -> str:
+    power = min(max(len(str(int(abs(size_bytes)))) - 1, 0) // 3, 4)
+    return f"{size_bytes / 1000**power:.3g} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"

@@ -1,0 +1,126 @@
+"""The words."""
+
+from collections import Counter
+
+import numpy as np
+
+from corpusmill.export.live_index import LiveIndex
+from corpusmill.export.terms import top_terms
+from corpusmill.index.tables import IDF
+from corpusmill.lm.backoff import StoredCounts
+from corpusmill.report import charts
+from corpusmill.report.intake import SHOWN
+from corpusmill.report.sections import Card, Section
+from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.vectors.collocations import collocations
+
+_MOST_ROWS = 300_000_000
+"""A table with more would take minutes to scan for one list."""
+_RIVALS, _BOILERPLATE_WORDS = 40, 6
+
+
+def words(snapshot: Snapshot) -> Section:
+    section = Section("The words")
+
+    def is_readable(stage: str, title: str, command: str) -> bool:
+        if stage not in snapshot.stages:
+            return False
+        rows = max((sum(f.rows for f in snapshot.manifest(stage).output.files), 0))
+        if rows > _MOST_ROWS:
+            section.cards.append(Card(title, f"Too large to scan here. Run: corpusmill {command}"))
+        return 0 < rows <= _MOST_ROWS
+
+    if "idf" in snapshot.stages and (stored := snapshot.tables("idf")[IDF]).rows:
+        index = LiveIndex(snapshot)
+        section.cards += [_zipf(stored), _idf(stored, index.documents)]
+        if is_readable("index", "Informative terms", "top ROOT --by information"):
+            terms = top_terms(index, "information", SHOWN)["terms"]
+            shares = [(row["term"], 100 * row["share"]) for row in terms if row["share"]]
+            note = "Each term's share of the mutual information of documents and terms."
+            section.rank("Informative terms", ("Term", "%"), shares, note)
+    if is_readable("ngrams", "N-grams", "lm top ROOT"):
+        counts = StoredCounts(snapshot)
+        for order in range(min(2, counts.order), min(3, counts.order) + 1):
+            top = [
+                row for row in counts.top(order, _RIVALS) if not {"<s>", "</s>"} & {*row["words"]}
+            ]
+            listed = [(" ".join(row["words"]), row["count"]) for row in top[:SHOWN]]
+            section.rank(f"Commonest {order}-grams", ("Words", "Count"), listed)
+        section.warnings += _boilerplate(top) if order == 3 else []
+    if is_readable("cooccurrence", "Collocations", "top ROOT --by pmi"):
+        least = max(5, round(snapshot.manifest("tokenize").output.stats["tokens"] ** 0.5 / 50))
+        pairs = [
+            (" · ".join(r["words"]), r["pmi"])
+            for r in collocations(snapshot, SHOWN, least)
+            if r["pmi"] > 0
+        ]
+        section.rank(
+            "Collocations", ("Pair", "PMI, bits"), pairs, f"Of pairs seen at least {least:,} times."
+        )
+    return section
+
+
+def _tally(stored: StoredTable, name: str) -> tuple[Array, Array]:
+    """The distinct values from the largest down, and the terms that have each."""
+    terms = Counter[int]()
+    for rows in stored.batches([name], groups_at_once=64):
+        values, counts = np.unique(to_numpy(rows[0]), return_counts=True)
+        terms.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+    values = np.array(sorted(terms, reverse=True))
+    return values, np.array([terms[value] for value in values])
+
+
+def _zipf(stored: StoredTable) -> Card:
+    """The fit takes ranks evenly on the log scale, or the rare terms would decide it alone."""
+    counts, terms = _tally(stored, "cf")
+    ranks = np.unique(np.geomspace(1, stored.rows, 80).round().astype(int))
+    found = counts[np.searchsorted(np.cumsum(terms), ranks)]
+    series, note = {"Terms": (ranks, found)}, f"{stored.rows:,} terms, stop words included."
+    if len(ranks) > 2:
+        slope, height = np.polyfit(np.log(ranks), np.log(found), 1)
+        series[f"Fit, slope {slope:.2f}"] = ranks, np.exp(height) * ranks.astype(float) ** slope
+        note += f" The fitted slope is {slope:.2f}; natural text comes near -1."
+    commonest = next(
+        rows["term"][at].as_py()
+        for rows in stored.batches(["term", "cf"], groups_at_once=64)
+        for at in np.flatnonzero(to_numpy(rows["cf"]) == counts[0])
+    )
+    alternative = f"Occurrences against rank, on logarithmic axes. {note}"
+    picture = charts.curves(
+        series, "Rank", "Occurrences", alternative, labels=[(commonest, 1, counts[0])]
+    )
+    return Card("Zipf's law", note, picture)
+
+
+def _idf(stored: StoredTable, documents: int) -> Card:
+    df, terms = _tally(stored, "df")
+    counts, edges = np.histogram(
+        np.log(documents / df), 20, (0, np.log(documents) or 1), weights=terms
+    )
+    note = f"{terms[df == 1].sum() / terms.sum():.0%} of the terms are in one document only."
+    picture = charts.histogram(
+        edges, counts, "idf = ln(N / df)", "Terms", f"A histogram of idf. {note}"
+    )
+    return Card("Inverse document frequency", note, picture)
+
+
+def _boilerplate(trigrams: list[Json]) -> list[str]:
+    """In natural text the commonest trigrams do not chain into one phrase of nearly one count."""
+    following = {tuple(row["words"][:2]): row for row in reversed(trigrams) if row["count"] >= 10}
+    phrases = []
+    for row in following.values():
+        phrase, left = list(row["words"]), dict(following)
+        while (after := left.pop((phrase[-2], phrase[-1]), None)) and 0.8 < after["count"] / row[
+            "count"
+        ] < 1.25:
+            phrase.append(after["words"][2])
+        phrases.append((len(phrase), row["count"], " ".join(phrase)))
+    length, count, text = max(phrases, default=(0, 0, ""))
+    warning = (
+        f"The phrase “{text[:300]}” occurs about {count:,} times and dominates the n-grams. "
+        "It is probably boilerplate, which skews language models and word vectors."
+    )
+    return [warning] * (length >= _BOILERPLATE_WORDS)

@@ -1,0 +1,65 @@
+"""Running SQL over the views in DuckDB. Arrow reads the files, so any root serves and no extension."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.store.locations import locate
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.views.definitions import VIEWS
+from corpusmill.views.sources import resolve
+
+
+@contextmanager
+def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
+    """Only the views that the query names are opened, unless it asks which there are."""
+    built = [name for name, view in VIEWS.items() if view.stage in snapshot.stages]
+    words = set(re.findall(r"\w+", query.lower()))
+    with tempfile.TemporaryDirectory() as spill:
+        options: Any = {"autoinstall_known_extensions": False, "temp_directory": spill}
+        with duckdb.connect(config=options) as connection:
+            try:
+                if len(connection.extract_statements(query)) != 1:
+                    raise InputError("give one SQL statement, such as: SHOW TABLES")
+                connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+                listing = words & {"show", "information_schema"}
+                for name in (name for name in built if listing or name in words):
+                    _create(connection, snapshot, name, warn=name in words)
+                yield connection.execute(query).to_arrow_reader(1 << 16)
+            except duckdb.CatalogException as error:
+                for name in sorted(words & VIEWS.keys() - set(built)):
+                    if f"name {name} " in str(error).lower():
+                        snapshot.manifest(VIEWS[name].stage)  # says how to build it
+                raise InputError(f"{error}\nThe views are: {', '.join(built)}") from None
+            except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+                raise CorpusmillError(str(error)) from None
+            except (duckdb.Error, OSError) as error:
+                raise InputError(str(error)) from None
+
+
+def _create(connection: Any, snapshot: Snapshot, name: str, warn: bool) -> None:
+    view, sources = resolve(snapshot, name)
+    if warn:
+        snapshot.warn_if_behind(view.stage)
+    names = {table: f"_{name}_{table}" for table in sources}
+    for table, source in sources.items():
+        connection.register(
+            names[table], _dataset(source) if isinstance(source, StoredTable) else source
+        )
+    connection.execute(f"CREATE VIEW {name} AS {view.sql.format_map(names)}")
+
+
+def _dataset(stored: StoredTable) -> ds.Dataset:
+    filesystem, base = locate(stored.storage.location, stored.storage.endpoint)
+    paths, part = [f"{base}/{file.path}" for file in stored.files], stored.table.part
+    parts = [ds.field(part) == file.part for file in stored.files] if part else None
+    schema = stored.labelled_schema()
+    return ds.FileSystemDataset.from_paths(paths, schema, ds.ParquetFileFormat(), filesystem, parts)
