@@ -1,6 +1,10 @@
 """The pages of the manual that are made from the code. `make docs` writes them."""
 
 import json
+import re
+import click
+from corpusmill.cli import main
+from corpusmill.views.definitions import VIEWS
 from dataclasses import fields
 from pathlib import Path
 
@@ -26,6 +30,20 @@ value in each file's path, as a Hive partition. Tables of segments include rows 
 
 `make docs` writes this page from the code.
 """
+OPTIONS_HEAD = """# Options of each command
+
+Every command also takes `--json`, `--set SECTION.KEY=VALUE` and `--help`. See [Commands](commands.md).
+
+`make docs` writes this page from the code.
+"""
+VIEWS_HEAD = """# Views
+
+What [SQL](sql.md) selects from. A root has the views of the stages that it has built.
+
+`make docs` writes this page from the code.
+
+| View | Stage | Columns |
+|---|---|---|"""
 
 
 def settings_page():
@@ -58,9 +76,36 @@ def tables_page():
             yield ""
 
 
+def commands(group=main, path="corpusmill"):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{path} {name}")
+        else:
+            yield f"{path} {name}", command
+
+
+def options_page():
+    yield OPTIONS_HEAD
+    for path, command in commands():
+        text = command.get_help(click.Context(command, info_name=path, terminal_width=100))
+        own = re.sub(r"(?m)^  --(json|set|help) .*\n", "", text).replace("Options:\n\n", "")
+        yield f"## {path.removeprefix('corpusmill ')}\n\n```text\n{own}\n```\n"
+
+
+def views_page():
+    yield VIEWS_HEAD
+    for name, view in VIEWS.items():
+        if not re.search(r"_[2-6]$", name):
+            title = f"`{name}` to `{name[:-1]}6`" if name.endswith("_1") else f"`{name}`"
+            yield f"| {title} | {view.stage} | {view.description} |"
+    yield ""
+
+
 def pages():
     return {
         DOCS / "settings.md": "\n".join(settings_page()),
+        DOCS / "options.md": "\n".join(options_page()),
+        DOCS / "views.md": "\n".join(views_page()),
         DOCS / "tables.md": "\n".join(tables_page()),
     }
 

@@ -1,4 +1,4 @@
-"""Running SQL over the views in DuckDB. Arrow reads the files, so any root serves and no extension."""
+"""SQL over the views, in DuckDB. Arrow reads the files, so it needs no extension for any root."""
 
 import re
 import tempfile
