@@ -56,7 +56,9 @@ class WordVectors:
         """
         from corpusmill.evaluation.word_tests import evaluate_file
 
-        return evaluate_file(self._space, os.fspath(file), positive(limit))
+        if limit < 4:
+            raise InputError(f"an analogy has four words, so limit must be at least 4, not {limit}")
+        return evaluate_file(self._space, os.fspath(file), limit)
 
     def plot(self, words: Sequence[str], output: Location) -> list[dict[str, Any]]:
         """Draw the words on their two principal components. Returns word, x and y of each."""

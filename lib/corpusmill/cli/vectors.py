@@ -56,8 +56,8 @@ def _imported(result: Json) -> Iterator[str]:
 @how_many
 def similar(root: str, word: str, k: int, vectors: str | None, **options: Any) -> Any:
     """List the words that occur in the most similar contexts."""
-    if vectors is None and api.asking.imported_vectors(root, options["settings"]):
-        return api.open_vectors(root, **options).similar(word, k)
+    if api.asking.imported_vectors(root, options["settings"]):
+        return api.open_vectors(root, vectors, **options).similar(word, k)
     return api.open(root, **options).similar(word, k, vectors=vectors or "ppmi")
 
 

@@ -1,5 +1,6 @@
 """Scoring word vectors on files of similarity judgments and of analogies."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass
 
@@ -16,6 +17,11 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 _WHAT = "two words and a score, or the four words of an analogy, on each line"
 _COSINES_AT_ONCE = 1 << 24
 
+Layout = tuple[tuple[int, ...], int | None]
+"""The columns of the words, and that of the score if there is one."""
+
+log = logging.getLogger("corpusmill")
+
 
 @dataclass(frozen=True)
 class Row:
@@ -25,40 +31,60 @@ class Row:
     section: str = ""
 
 
-def _row(line: str, separator: str) -> tuple[tuple[str, ...], float | None] | None:
-    """A row number before a pair, and further columns after its score, are passed over."""
-    cells = list(filter(None, split(line, separator)))
-    numbers = [number(cell.replace(",", ".")) if cell[-1].isdigit() else None for cell in cells]
-    start = int(len(cells) > 3 and cells[0].isdigit() and numbers[1:3] == [None, None])
-    if len(cells) == 4 and (numbers[2:] == [None, None] or None not in numbers):
-        return tuple(cells), None
-    scores = [value for value in numbers[start + 2 :] if value is not None]
-    return (tuple(cells[start : start + 2]), scores[0]) if scores else None
+def _score(cell: str) -> float | None:
+    return number(cell.replace(",", ".")) if any(map(str.isdigit, cell)) else None
+
+
+def _layout(cells: list[str]) -> Layout | None:
+    """A row number before the words, and further columns after a score, are passed over."""
+    filled = [at for at, cell in enumerate(cells) if cell]
+    numeric = [_score(cells[at]) is not None for at in filled]
+    if len(filled) == 4 and (not any(numeric[2:]) or all(numeric)):
+        return tuple(filled), None
+    if len(filled) > 3 and cells[filled[0]].isdigit() and not any(numeric[1:3]):
+        filled, numeric = filled[1:], numeric[1:]
+    if len(filled) == 4 and not any(numeric):
+        return tuple(filled), None
+    return (tuple(filled[:2]), filled[numeric.index(True, 2)]) if any(numeric[2:]) else None
+
+
+def _row(cells: list[str], layout: Layout, section: str) -> Row | None:
+    places, scored = layout
+    words = tuple(cells[at] for at in places if at < len(cells) and cells[at])
+    if len(words) < len(places):
+        return None
+    if scored is None:
+        return None if any(cells[places[-1] + 1 :]) else Row(words, None, section)
+    score = _score(cells[scored]) if scored < len(cells) else None
+    return None if score is None else Row(words, score, section)
 
 
 def read_rows(location: str) -> list[Row]:
-    """The commonest separator and kind of row decide. Lines above the first such are headings."""
+    """The commonest separator and layout decide. Lines above the first such row are headings."""
     lines = [(at, line) for at, line in read_lines(location, _WHAT) if not is_filler(line)]
-    kinds = Counter(
-        (separator, len(row[0]))
+    forms = Counter(
+        (separator, layout)
         for separator in _SEPARATORS
         for _, line in lines[:HEADER_WITHIN]
-        if not line.startswith(":") and (row := _row(line, separator))
+        if not line.startswith(":") and (layout := _layout(split(line, separator)))
     )
-    if not kinds:
+    if not forms:
         found = f" line {lines[0][0]}: found {lines[0][1][:80]!r}" if lines else " is empty"
         raise InputError(f"{location}{found}; expected {_WHAT}")
-    (separator, size), rows, section, headings = max(kinds, key=kinds.__getitem__), [], "", set()
+    (separator, best), rows, section, headings = max(forms, key=forms.__getitem__), [], "", set()
     for at, line in lines:
         if line.lstrip(' "').startswith(":"):
             section = line.strip(' \t,;|":')
-        elif (row := _row(line, separator)) and len(row[0]) == size:
-            rows.append(Row(*row, section))
+        elif row := _row(split(line, separator), best, section):
+            rows.append(row)
         elif not rows:
+            log.warning("%s line %d is taken for a heading: %r", location, at, line[:80])
             headings.add(line)
         elif line not in headings:
-            wanted = "two words and a score" if size == 2 else "four words"
+            wanted = "four words" if best[1] is None else "two words and a score"
             raise InputError(f"{location} line {at}: expected {wanted}, and found {line[:80]!r}")
+    if not rows:
+        raise InputError(f"{location} has only names of sections; expected {_WHAT}")
     return rows
 
 

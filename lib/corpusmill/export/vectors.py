@@ -1,9 +1,10 @@
 """Word vectors in word2vec's text or binary form, and those of documents as Parquet."""
 
-import re
+import io
 import tempfile
 from collections.abc import Iterable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from corpusmill.embedding.tables import EMBEDDINGS
 from corpusmill.errors import InputError
 from corpusmill.export.lines import strings, write_lines
 from corpusmill.export.output import Format
+from corpusmill.sources.vector_files import read_vectors
 from corpusmill.store.arrays import Array, to_arrow, to_lists, to_matrix
 from corpusmill.store.reader import Tables
 from corpusmill.vectors.space import Space
@@ -31,9 +33,23 @@ def word2vec_format(space: Space, location: str) -> Format:
     binary = location.lower().removesuffix(".gz").endswith(".bin")
 
     def recognises(file: pa.NativeFile) -> bool:
-        return bool(re.match(rb"\d+ \d+\n", pa.input_stream(file, compression).read(40)))
+        """The format has no room for a mark, so only its size and words tell whose a file is."""
+        stream = io.BufferedReader(pa.input_stream(file, compression))
+        if not stream.peek().startswith(_header(space)):
+            return False
+        own = _words(space, np.argsort(space.stored.array("rank"))[:_ROWS_AT_ONCE])
+        return [word for word, _ in islice(read_vectors(stream, location), len(own))] == own
 
-    return Format("word2vec", partial(_write_words, space, compression, binary), recognises)
+    write = partial(_write_words, space, compression, binary)
+    return Format("matching word vector", write, recognises)
+
+
+def _header(space: Space) -> bytes:
+    return b"%d %d\n" % (space.stored.rows, space.dimensions)
+
+
+def _words(space: Space, rows: Array) -> list[str]:
+    return [space.words[row].replace(" ", "_") for row in rows]
 
 
 def _write_words(space: Space, compression: str | None, binary: bool, path: Path) -> None:
@@ -46,10 +62,10 @@ def _write_words(space: Space, compression: str | None, binary: bool, path: Path
             spill.write(rows.data)
         spill.flush()
         matrix = np.memmap(spill, np.float32, "r", shape=shape)
-        out.write("{} {}\n".format(*shape).encode())
+        out.write(_header(space))
         for start in range(0, len(order), _ROWS_AT_ONCE):
             some = order[start : start + _ROWS_AT_ONCE]
-            words = [space.words[row].replace(" ", "_") for row in some]
+            words = _words(space, some)
             if binary:
                 pairs = zip(words, matrix[some].astype("<f4"), strict=True)
                 out.write(b"".join(b"%b %b\n" % (w.encode(), v.tobytes()) for w, v in pairs))

@@ -15,6 +15,8 @@ _LONGEST_LINE, _LONGEST_WORD, _MOST_DIMENSIONS = 1 << 20, 1000, 20_000
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _HEADER = re.compile(rb"(\d+)\s+(\d+)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_TEXT_ROW = re.compile(rb"\s*\S+(?:[ \t]+[-+.\deE]+){2,}[ \t\r]*\n")
+_ENDS_IN_NUMBER = re.compile(rb"\s[-+]?\d*\.?\d+([eE][-+]?\d+)?$")
 
 
 def read_vectors(stream: "BufferedReader[Any]", name: str) -> Iterator[tuple[str, Array]]:
@@ -35,7 +37,9 @@ def read_vectors(stream: "BufferedReader[Any]", name: str) -> Iterator[tuple[str
             f"{name} line {first[0]}: expected the numbers of words and dimensions, or a word and "
             f"from 1 to {_MOST_DIMENSIONS:,} numbers with spaces between, not {first[1][:50]!r}"
         )
-    if header and _CONTROL.search(stream.peek(1 << 16)[: 1 << 16]):
+    ahead = stream.peek(1 << 16)[: 1 << 16]
+    # Words from the web can hold control characters too.
+    if header and _CONTROL.search(ahead) and not _TEXT_ROW.match(ahead):
         found = _binary(stream, name, dimensions)
     else:
         found = (_text(name, dimensions, *line) for line in chain([first] * (not header), lines))
@@ -53,7 +57,7 @@ def _text(name: str, dimensions: int, number: int, line: bytes) -> tuple[str, st
     """A few words of the GloVe files hold spaces, so numbers are taken from the right."""
     word, *cells = line.rsplit(None, dimensions)
     try:
-        if len(cells) < dimensions or re.search(rb"\s-?\d*\.\d+(e-?\d+)?$", word):
+        if len(cells) < dimensions or _ENDS_IN_NUMBER.search(word):
             raise ValueError(f"it has {len(line.split()) - 1} numbers, and not {dimensions}")
         with np.errstate(over="ignore"):
             return f"line {number}", word.decode(), np.array(cells, np.float32)

@@ -29,6 +29,10 @@ from corpusmill.vectors.tables import SUBWORD_VECTORS, VECTORS
 from corpusmill.vectors.word2vec import BREAK, Word2vec, word_vectors
 
 _FEWER_WORDS = "Raise word2vec.min_count or set word2vec.max_vocabulary"
+_NO_PAIRS = (
+    "word2vec: no sentence kept two words to learn from. "
+    "Lower word2vec.min_count, set word2vec.sample=0, or give more text."
+)
 _WORDS_AT_ONCE = 1 << 14
 
 
@@ -53,6 +57,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     rounds = own.merges if own.partitions > 1 else 1
     schedule = Schedule(texts, own.epochs, own.seed, threads, own.partitions, rounds)
     model, losses = train(context, trainer, schedule)
+    if not any(losses):  # the vectors are still the random ones
+        return Output([], {"losses": []}, [_NO_PAIRS])
     (files,) = cluster.map(partial(_write, context.storage, lexicon, trainer), [model])
     return Output(files, {"losses": losses})
 

@@ -138,3 +138,8 @@ def test_shift_tfidf_and_collocations_follow_from_the_counts(build):
     assert plain.collocations(4, min_count=5) == [
         {"words": pair, "count": counts[*pair], "pmi": pytest.approx(-b)} for b, *pair in common
     ]
+
+
+def test_untrained_vectors_are_not_passed_off_as_trained(build):
+    with pytest.raises(corpusmill.InputError, match="no sentence kept two words"):
+        corpusmill.open_vectors(build("word2vec", ["yes", "no"] * 5))

@@ -137,3 +137,54 @@ def test_documents_get_vectors_of_imported_words(build, tmp_path):
         "vector": [[0.5, 1, 0], [0, 0, 0]],
         "words": [2, 0],
     }
+
+
+@pytest.mark.parametrize("name", ["own.txt", "own.bin", "own.txt.gz"])
+def test_an_export_replaces_its_own_words_and_nobody_elses(build, tmp_path, name):
+    corpus, path = corpusmill.open(build("svd", svd={"dimensions": 3})), tmp_path / name
+    corpus.export("svd", path)
+    corpus.export("svd", path)
+    for size in (5, 18):
+        theirs = KeyedVectors(3)
+        theirs.add_vectors([f"w{n}" for n in range(size)], np.ones((size, 3)))
+        theirs.save_word2vec_format(str(path), binary=name.endswith("bin"))
+        before = path.read_bytes()
+        with pytest.raises(corpusmill.InputError, match="Remove it"):
+            corpus.export("svd", path)
+        assert path.read_bytes() == before
+
+
+def test_a_control_character_in_a_word_does_not_make_text_binary(tmp_path):
+    vectors = imported(tmp_path, "6 3\n" + GLOVE + "odd\x02 1 2 3\n")
+    assert vectors.vector("odd\x02").tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("extra", ["7", "1e-05", "1.5E+00"])
+def test_a_number_too_many_is_no_part_of_the_word(tmp_path, extra):
+    with pytest.raises(corpusmill.InputError, match="line 2: it has 4 numbers"):
+        imported(tmp_path, GLOVE.replace("woman", f"woman {extra}"))
+
+
+def test_every_score_comes_from_one_column(tmp_path, in_process, caplog):
+    vectors, file = imported(tmp_path, GLOVE), tmp_path / "pairs"
+    judged = "Word 1,Word 2,Human (mean),1,2\nman,King,9,9,9\nKing,queen,2,1,3\nman,woman,4,4,4\n"
+    file.write_text(judged)
+    assert vectors.evaluate(file)["total"] == 3
+    assert "line 1 is taken for a heading" in caplog.text
+    file.write_text(judged + "man,queen,,1,3\n")
+    with pytest.raises(corpusmill.InputError, match="line 5: expected two words and a score"):
+        vectors.evaluate(file)
+
+
+def test_an_analogy_may_hold_numbers_and_needs_room_for_four_words(tmp_path):
+    vectors, file = imported(tmp_path, GLOVE), tmp_path / "questions"
+    file.write_text("man woman King queen\n" * 2 + "one 1 two 2\n")
+    assert vectors.evaluate(file)["total"] == 3
+    with pytest.raises(corpusmill.InputError, match="limit must be at least 4"):
+        vectors.evaluate(file, limit=0)
+
+
+def test_a_long_file_with_repeats_keeps_each_word_with_its_vector(tmp_path):
+    lines = [f"w{n} {n} 1\n" for n in range(9000)]
+    vectors = imported(tmp_path, "".join(lines[:4096] * 2 + lines[4000:]))
+    assert [vectors.vector(f"w{n}")[0] for n in (0, 4096, 8999)] == [0, 4096, 8999]
