@@ -1,5 +1,6 @@
 """The embed stage with a small public encoder. `make extras` installs what it needs."""
 
+import json
 import re
 import shutil
 
@@ -8,6 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import corpusmill
+from corpusmill.embedding.encoder import Encoder
+from corpusmill.embedding.settings import EmbedSettings
+from corpusmill.embedding.source import find_source
 from tests.roots import build_records, demo_records, jsonl, rows, texts, write_files
 from tests.system.processes import cli
 
@@ -34,7 +38,7 @@ def vectors(root, folder):
 def test_dense_search_finds_other_words_and_hybrid_fuses_ranks(root, tmp_path):
     corpus, query = corpusmill.open(root), "caffeinated beverage"
     dense = corpus.search(query, None, model="dense")
-    assert {hit["id"] for hit in dense[:2]} == {"tea", "coffee"} and len(dense) == 48
+    assert {hit["id"] for hit in dense[:3]} == {"tea", "coffee", "cafe"} and len(dense) == 48
     assert corpus.search(query, 3, model="dense") == dense[:3]
     fused = {}
     for model in ("bm25", "dense"):
@@ -70,11 +74,87 @@ def test_a_refresh_embeds_only_new_texts_even_through_compaction(spark, root, tm
         result = corpusmill.refresh(root, tmp_path / "a.jsonl", spark=spark, **options)
         found = [hit["id"] for hit in corpusmill.open(root).search("tea", None, model="dense")]
         assert "tea" not in found and len(found) == result["documents"] - 1
-        return result["stages"]["embed"]["embedding"]["embedded"]
+        figures = result["stages"]["embed"]["embedding"]
+        assert (figures["documents"], figures["cut_documents"]) == (len(found), 47)
+        return figures["embedded"]
 
     assert embedded(delete=tmp_path / "gone.txt") == 10
     write_files(tmp_path, {"a.jsonl": jsonl(new)})
     assert (embedded(), embedded(compact=True)) == (2, 0)
+
+
+def test_embeddings_that_are_behind_give_no_deleted_document(spark, root, tmp_path):
+    root, gone = shutil.copytree(root, tmp_path / "root"), tmp_path / "gone.txt"
+    before = [hit["id"] for hit in corpusmill.open(root).search("tea", None, model="dense")]
+    gone.write_text("\n".join(before[:9]))
+    corpusmill.refresh(root, delete=gone, stages="idf", spark=spark)
+    corpus = corpusmill.open(root)
+    for k in (2, 45, None):
+        assert [hit["id"] for hit in corpus.search("tea", k, model="dense")] == before[9:][:k]
+    assert {hit["id"] for hit in corpus.related(before[9], 99, by="dense")} == set(before[10:])
+    with pytest.raises(corpusmill.InputError, match="--stages embed"):
+        corpus.search("tea", model="hybrid")
+
+
+def test_a_query_prefix_must_fit_and_embeds_nothing_again(spark, root, tmp_path):
+    root = shutil.copytree(root, tmp_path / "root")
+
+    def build(prefix):
+        settings = MODEL | {"embed.query_prefix": prefix}
+        return corpusmill.build([], root, stages="embed", settings=settings, spark=spark)
+
+    assert build("query: ")["stages"]["embed"]["embedding"]["embedded"] == 0
+    with pytest.raises(corpusmill.InputError, match="query_prefix leaves no room"):
+        build("a " * 30)
+
+
+def test_a_tokenizer_that_keeps_spaces_sees_prefix_and_text_as_one():
+    source = find_source(EmbedSettings(MODEL["embed.model"]))
+    contents = source.contents()
+    tokenizer = json.loads(contents["tokenizer"])
+    tokenizer["pre_tokenizer"] = {
+        "type": "Split",
+        "pattern": {"Regex": r" ?\S+|\s+"},
+        "behavior": "Isolated",
+        "invert": False,
+    }
+    contents["tokenizer"] = json.dumps(tokenizer).encode()
+    encoder = Encoder(contents, source.facts | {"query_prefix": "query "}, 1)
+    found = encoder.documents(["\n\n", "query tea", "\n\nquery tea"])
+    assert found.owners.tolist() == [1, 2]
+    assert min(found.vectors @ encoder.query("tea")) > 1 - 1e-5
+    assert encoder.query(" ") is None
+
+
+def test_a_model_that_does_not_fit_is_explained():
+    source = find_source(EmbedSettings(MODEL["embed.model"]))
+    contents = source.contents()
+    with pytest.raises(corpusmill.InputError, match=r"Lower embed\.max_tokens"):
+        Encoder(contents, source.facts | {"max_tokens": 514}, 1).query("tea " * 600)
+    # Protobuf states lengths, so an unknown field fills what the shorter name leaves.
+    named = b"\x11last_hidden_state"
+    contents["model"] = contents["model"].replace(named, b"\x06logits\xfa\x07\x08" + bytes(8))
+    with pytest.raises(corpusmill.InputError, match="not vectors"):
+        Encoder(contents, source.facts, 1)
+
+
+def test_pooling_and_prompts_follow_the_models_files(tmp_path):
+    def facts(modes, prompts=None, **settings):
+        files = {
+            "1_Pooling/config.json": json.dumps(modes),
+            "config_sentence_transformers.json": json.dumps({"prompts": prompts}),
+        }
+        write_files(tmp_path, files | {"model.onnx": "", "tokenizer.json": ""})
+        return find_source(EmbedSettings(str(tmp_path), **settings)).facts
+
+    flags = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}
+    assert facts(flags)["pooling"] == facts({"pooling_mode": "cls"})["pooling"] == "cls"
+    assert facts({}, {"passage": "p: "})["document_prefix"] == "p: "
+    assert facts({"pooling_mode_lasttoken": True}, pooling="mean")["pooling"] == "mean"
+    with pytest.raises(corpusmill.InputError, match="pools by lasttoken"):
+        facts({"pooling_mode_lasttoken": True})
+    with pytest.raises(corpusmill.InputError, match="damaged"):
+        facts({}, ["query"])
 
 
 def test_passages_reach_what_the_first_window_cuts(spark, tmp_path):

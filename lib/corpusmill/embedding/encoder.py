@@ -51,6 +51,11 @@ class Encoder:
         self._inputs = [each.name for each in self._session.get_inputs()]
         for name in set(self._inputs) - {"input_ids", "attention_mask", "token_type_ids"}:
             raise InputError(f"embed.model is no BERT-style text encoder: it takes {name!r}")
+        if self._session.get_outputs()[0].name == "logits":
+            raise InputError(
+                "embed.model gives class or word scores, not vectors. Choose an embedding model, "
+                "or convert it with `optimum-cli export onnx --task feature-extraction`."
+            )
         marked, (bare, *_) = self._tokenizer.encode("a").ids, self._ids(["a"])[0]
         self._opening, self._closing = (
             marked[: marked.index(bare)],
@@ -70,7 +75,13 @@ class Encoder:
         return room
 
     def _head(self, role: str) -> list[int]:
-        return self._opening + self._ids([self._facts[f"{role}_prefix"]])[0]
+        return self._opening + self._ids([self._facts[f"{role}_prefix"].rstrip()])[0]
+
+    def _bodies(self, texts: Sequence[str], role: str) -> list[list[int]]:
+        """Many tokenizers make tokens of spaces, and join a space to the word after it."""
+        prefix = self._facts[f"{role}_prefix"]
+        gap = prefix[len(prefix.rstrip()) :]
+        return self._ids([text and gap + text for text in map(str.strip, texts)])
 
     def query(self, text: str) -> Array | None:
         """None if it has no token."""
@@ -82,7 +93,7 @@ class Encoder:
         return self._encode(texts, "document", self._facts["passages"] == "all")
 
     def _encode(self, texts: Sequence[str], role: str, whole: bool) -> Passages:
-        head, room, every = self._head(role), self.room(role), self._ids(texts)
+        head, room, every = self._head(role), self.room(role), self._bodies(texts, role)
         owners, windows, overlap = [], [], room // 4
         for number, ids in enumerate(every):
             stop = max(len(ids) - overlap, 1) if whole else 1
@@ -108,7 +119,14 @@ class Encoder:
             "attention_mask": mask.astype(np.int64),
             "token_type_ids": 0 * ids,
         }
-        states = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        try:
+            outputs = self._session.run(None, {name: given[name] for name in self._inputs})
+        except Exception as error:
+            raise InputError(
+                f"embed.model fails on {mask.shape[1]} tokens. Lower embed.max_tokens, or check "
+                f"that tokenizer.json is this model's. It says: {str(error)[:200]}"
+            ) from None
+        states = outputs[0].astype(np.float32, copy=False)  # squares overflow half precision
         if states.ndim == 3:  # otherwise the model has pooled them itself
             mask[:, 1:] &= self._facts["pooling"] == "mean"
             states = np.einsum("bt,btd->bd", mask.astype(states.dtype), states)

@@ -72,8 +72,9 @@ def find_source(settings: EmbedSettings) -> Source:
     limits = [limit for limit in stated if isinstance(limit, int) and limit < 1 << 20]
     if (settings.max_tokens or 0) > max(limits, default=1 << 20):
         raise InputError(f"embed.max_tokens may be at most {max(limits)} for {settings.model}")
-    by_first = _config(folder / _POOLING).get("pooling_mode_cls_token")
     prompts = _config(folder / _PROMPTS).get("prompts") or {}
+    if not isinstance(prompts, dict) or not all(isinstance(p, str) for p in prompts.values()):
+        raise InputError(f"{folder / _PROMPTS} is damaged: its prompts must be texts by name")
     prefixes = {
         "query_prefix": prompts.get("query", ""),
         "document_prefix": prompts.get("document") or prompts.get("passage", ""),
@@ -82,13 +83,26 @@ def find_source(settings: EmbedSettings) -> Source:
         "checksums": {n: _checksum(path, path.stat().st_mtime_ns) for n, path in paths.items()},
         "max_tokens": settings.max_tokens or min(limits, default=_USUAL_LIMIT),
         "passages": settings.passages,
-        "pooling": settings.pooling or ("cls" if by_first else "mean"),
+        "pooling": settings.pooling or _pooling(_config(folder / _POOLING)),
         **{
             k: v if getattr(settings, k) is None else getattr(settings, k)
             for k, v in prefixes.items()
         },
     }
     return Source(paths, facts)
+
+
+def _pooling(config: Json) -> str:
+    """sentence-transformers writes either a flag for each mode, or the name of one."""
+    flags = [key for key, on in config.items() if key.startswith("pooling_mode_") and on]
+    flagged = "+".join(flag.removeprefix("pooling_mode_") for flag in flags)
+    mode = config.get("pooling_mode") or flagged or "mean"
+    if mode not in ("mean", "mean_tokens", "cls", "cls_token"):
+        raise InputError(
+            f"embed.model pools by {mode}, and only mean and cls are offered. Choose another "
+            "model, or set embed.pooling."
+        )
+    return mode.partition("_")[0]
 
 
 def _model_in(folder: Path, wanted: tuple[str, ...]) -> Path:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from corpusmill.embedding.encoder import Encoder, stored_encoder
 from corpusmill.embedding.tables import EMBEDDINGS, ENCODER_FILES
@@ -27,6 +28,8 @@ _FUSED, _RANK_OFFSET = 1000, 60
 class Dense:
     index: IndexReader
     facts: Json
+    newer: IndexReader | None
+    """The current index if the embeddings are behind it, to tell what has been deleted since."""
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -57,6 +60,15 @@ class Dense:
         return [hit.as_json() for hit in hits if hit.id != id][:k]
 
     def _nearest(self, vector: Array, k: int | None) -> list[Hit]:
+        asked = k
+        while True:
+            hits = self._best(vector, asked)
+            kept = hits if self.newer is None else _still_in(self.newer, hits)
+            if k is None or asked is None or len(kept) >= k or len(hits) < asked:
+                return kept[:k]
+            asked *= 4
+
+    def _best(self, vector: Array, k: int | None) -> list[Hit]:
         documents, scores = np.empty(0, np.int64), np.empty(0)
         for found, cosines in self._scan(vector):
             documents, scores = np.append(documents, found), np.append(scores, cosines)
@@ -84,6 +96,15 @@ class Dense:
                     self.index.is_live(documents[firsts]),
                 )
                 yield documents[firsts][live], best[live].astype(np.float64).round(6)
+
+
+def _still_in(index: IndexReader, hits: list[Hit]) -> list[Hit]:
+    import pyarrow.compute as pc  # a query starts faster without it
+
+    wanted, live = pa.array([hit.id for hit in hits], pa.string()), set[str]()
+    for ids in index.live_ids():
+        live.update(ids.filter(pc.is_in(ids, wanted)).to_pylist())
+    return [hit for hit in hits if hit.id in live]
 
 
 def _read(stored: StoredTable, file: DataFile, group: int) -> tuple[Array, Array]:

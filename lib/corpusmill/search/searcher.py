@@ -36,13 +36,14 @@ class Searcher:
 
     @cached_property
     def dense(self) -> "Dense":
-        """Embeddings too."""
+        """Embeddings fit only the index of their own documents."""
         from corpusmill.search.dense import Dense
 
         snapshot = self._snapshot
         snapshot.warn_if_behind("embed")
         index = IndexReader(snapshot, Pages(size_bytes(self._settings.cache)), "embed")
-        return Dense(index, snapshot.manifest("embed").recipe["encoder"])
+        newer = self.index if "embed" in snapshot.behind else None
+        return Dense(index, snapshot.manifest("embed").recipe["encoder"], newer)
 
     def ranker(
         self, model: str, prior: str | None, fields: Fields | None

@@ -26,7 +26,7 @@ from corpusmill.spark.context import StageContext
 from corpusmill.stages.stage import Stage
 from corpusmill.store.arrays import Array, to_lists, to_matrix, to_numpy
 from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part, total_of
-from corpusmill.store.reader import StoredTable
+from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.writer import write_table
 
@@ -39,7 +39,6 @@ Slice = tuple[Segment, int, int]
 class _Embedder:
     files: StoredTable
     facts: Json
-    room: int
     earlier: StoredTable
 
     def __call__(self, threads: int, item: Slice) -> Output:
@@ -57,9 +56,7 @@ class _Embedder:
         tokens, sizes = (
             np.array([[known[h][0], len(known[h][1])] for h in hashes], int).reshape(-1, 2).T
         )
-        beyond = np.maximum(tokens - self.room, 0) * (self.facts["passages"] == "first")
-        stats = {"embedded": len(new), "tokens": int(tokens.sum()), "cut_tokens": int(beyond.sum())}
-        stats |= {"documents": int((sizes > 0).sum()), "cut_documents": int((beyond > 0).sum())}
+        stats = {"embedded": sum(len(known[hash][1]) > 0 for hash in new)}
         if not sizes.any():
             return Output([], stats)
         columns = {
@@ -87,31 +84,55 @@ class _Embedder:
         }
 
 
+def _room(files: StoredTable, facts: Json) -> int:
+    """That of a document. If no query fits, it is better said before the work than after."""
+    encoder = stored_encoder(files, facts, 1)
+    encoder.room("query")
+    return encoder.room("document")
+
+
+def _count(room: int | None, segment: Segment) -> dict[str, int]:
+    """Live documents and their tokens. Parts cannot tell, as they outlast a deletion."""
+    rows = segment[EMBEDDINGS].read(["row", "passage", "tokens"])
+    counted = segment.live()[to_numpy(rows["row"])] & (to_numpy(rows["passage"]) == 0)
+    tokens = to_numpy(rows["tokens"])[counted]
+    cut = tokens[tokens > room] - room if room else tokens[:0]
+    return {
+        "documents": len(tokens),
+        "cut_documents": len(cut),
+        "tokens": int(tokens.sum()),
+        "cut_tokens": int(cut.sum()),
+    }
+
+
 def run(context: StageContext, settings: Settings) -> Output:
     storage, source = context.storage, find_source(settings.embed)
     recipe = {"encoder": source.facts["checksums"]}
     encoder = reuse_part(storage, "embed", recipe, lambda: Output(source.write(storage)))
     files = StoredTable(storage, ENCODER_FILES, tuple(encoder.files))
-    (room,) = context.cluster.map(
-        lambda _: stored_encoder(files, source.facts, 1).room("document"), [None]
-    )
-    embed = _Embedder(files, source.facts, room, _changed(context))
+    (room,) = context.cluster.map(partial(_room, files), [source.facts])
+    embed = _Embedder(files, source.facts, _changed(context))
 
+    # The prefix of queries changes no stored vector.
+    method = context.method | {"encoder": source.facts | {"query_prefix": ""}}
     slices, recipes = [], []
     for segment in segments_with(context.inputs, DOCUMENTS):
         documents = segment[DOCUMENTS]
         count = min(-(-documents.rows // _FEWEST_ROWS), _MOST_SLICES)
         for span in pairwise(documents.rows * at // count for at in range(count + 1)):
             slices.append((segment, *span))
-            recipes.append(
-                context.method | {"segment": content_fingerprint(documents.files), "rows": span}
-            )
+            recipes.append(method | {"segment": content_fingerprint(documents.files), "rows": span})
     done = context.find_parts(recipes)
     threads = context.cluster.cores_of_each(max(done.count(None), 1))
     parts = context.make_parts(partial(embed, threads), slices, recipes, done)
 
+    tables = Tables(storage, (*context.inputs[LIVE].files, *files_of(parts)))
+    counts = context.cluster.map(
+        partial(_count, room if source.facts["passages"] == "first" else None),
+        segments_with(tables, EMBEDDINGS),
+    )
     figures = {
-        name: total_of(parts, name)
+        name: sum(each[name] for each in counts)
         for name in ("documents", "cut_documents", "tokens", "cut_tokens")
     }
     figures["embedded"] = total_of(
