@@ -26,6 +26,8 @@ def test_it_answers(old_root):
     assert (corpus.term("tea")["df"], corpus.term("quartz")["df"]) == (2, 0)
     assert corpus.ngram("green tea")["count"] == 2
     assert corpusmill.open_lm(old_root).next("green", 1)[0]["word"] == "tea"
+    for kind in ("svd", "word2vec", "glove"):
+        assert corpusmill.open_vectors(old_root, kind).similarity("tea", "Tea") == 1
     assert corpus.ppmi("green", "tea")["count"] == 2
     assert scores(corpus.ranks()) == pytest.approx(
         {"a": 0.25974, "b": 0.480519, "c": 0.25974}, 1e-5

@@ -172,7 +172,9 @@ class TermStatistics(ABC):
         from corpusmill.export.output import write_export
         from corpusmill.export.vectors import embeddings_format
 
-        format, counts = embeddings_format(self._snapshot("embed").tables("embed", "ingest"))
+        snapshot = self._snapshot()
+        snapshot.require_current("embed", "an export")
+        format, counts = embeddings_format(snapshot.tables("embed", "ingest"))
         return {"bytes": write_export(format, location, self._endpoint()), **counts}
 
     def _export_graph(self, location: str, level: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import Any
 
 from corpusmill.store.records import Json
@@ -106,10 +107,8 @@ def build_summary(result: Json) -> Iterator[str]:
             [{"stage": n, "state": s["state"], "reason": s["reason"]} for n, s in steps.items()]
         )
         if cost := steps.get("embed", {}).get("estimate"):
-            yield (
-                f"Embedding about {cost['documents']:,} documents takes about "
-                f"{cost['core_seconds'] / 60:,.1f} minutes on one core like this one."
-            )
+            time = timedelta(seconds=max(round(cost["core_seconds"]), 1))
+            yield f"Documents to embed: about {cost['documents']:,}. On one such core: {time}."
         return
     relative = result["root"] if "://" in result["root"] else os.path.relpath(result["root"])
     root = shlex.quote(harmless(result["root"] if relative.startswith("..") else relative))

@@ -56,11 +56,7 @@ class Searcher:
         if model == "hybrid":
             from corpusmill.search.dense import Hybrid
 
-            if "embed" in self._snapshot.behind:
-                raise InputError(
-                    "hybrid search needs embeddings of the current documents. Run: corpusmill "
-                    f"build --out {self._snapshot.storage.location} --stages embed"
-                )
+            self._snapshot.require_current("embed", "hybrid search")
             return Hybrid(self.ranking("bm25", prior, fields), self.dense)
         return self.ranking(model, prior, fields)
 

@@ -53,7 +53,8 @@ def _examples(
 def _write(
     storage: Storage, lexicon: Lexicon, trainer: Glove, pieces: list[SavedArray]
 ) -> list[DataFile]:
-    return lexicon.write(storage, VECTORS["glove"], 0, trainer.word_vectors(read_rows(pieces)))
+    vectors = trainer.word_vectors(read_rows(pieces), lexicon.counts.read())
+    return lexicon.write(storage, VECTORS["glove"], 0, vectors)
 
 
 STAGE = Stage(

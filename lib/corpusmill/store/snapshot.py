@@ -59,6 +59,13 @@ class Snapshot:
                 *(stage, self.storage.location, stage),
             )
 
+    def require_current(self, stage: str, purpose: str) -> None:
+        if stage in self.behind:
+            raise InputError(
+                f"{stage} is behind, and {purpose} needs the current documents. "
+                f"Run: corpusmill build --out {self.storage.location} --stages {stage}"
+            )
+
     def every_manifest(self) -> list[Manifest]:
         names = [
             *self.stages.values(),

@@ -48,8 +48,13 @@ class Glove:
             [word.astype(np.int32), context.astype(np.int32) + self.words, *bits]
         )
 
-    def word_vectors(self, model: Array) -> Array:
-        return (model[: self.words] + model[self.words :])[:, : self.settings.dimensions]
+    def word_vectors(self, model: Array, counts: Array) -> Array:
+        """The biases can make up for any shift of all e or of all v, so the loss leaves that open.
+
+        Cosines do not, and are best when the vectors of a text's words have the mean 0.
+        """
+        sums = (model[: self.words] + model[self.words :])[:, : self.settings.dimensions]
+        return sums - (counts / counts.sum()).astype(np.float32) @ sums
 
 
 @kernel

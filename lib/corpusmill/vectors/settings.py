@@ -92,8 +92,8 @@ class Word2vecSettings:
 @dataclass(frozen=True)
 class GloveSettings:
     dimensions: int = setting(100, "At most 2,000.", ge=1, le=_MOST_DIMENSIONS)
-    epochs: int = setting(25, "Passes over the pairs.", ge=1)
-    learning_rate: float = setting(0.05, "For AdaGrad.", gt=0)
+    epochs: int = setting(10, "Passes over the pairs.", ge=1)
+    learning_rate: float = setting(0.25, "For AdaGrad.", gt=0)
     threads: int | None = setting(
         None, "By default every core of the task. With 1, reruns are identical.", ge=1
     )
