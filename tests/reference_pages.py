@@ -2,14 +2,15 @@
 
 import json
 import re
-import click
-from corpusmill.cli import main
-from corpusmill.views.definitions import VIEWS
 from dataclasses import fields
 from pathlib import Path
 
+import click
+
+from corpusmill.cli import main
 from corpusmill.config import Settings
 from corpusmill.pipeline.dag import STAGES
+from corpusmill.views.definitions import VIEWS
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -32,7 +33,7 @@ value in each file's path, as a Hive partition. Tables of segments include rows 
 """
 OPTIONS_HEAD = """# Options of each command
 
-Every command also takes `--json`, `--set SECTION.KEY=VALUE` and `--help`. See [Commands](commands.md).
+Every [command](commands.md) also takes `--json`, `--set SECTION.KEY=VALUE` and `--help`.
 
 `make docs` writes this page from the code.
 """

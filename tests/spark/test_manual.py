@@ -25,8 +25,12 @@ def test_its_commands_run(spark, log, root, tmp_path, monkeypatch, page):
         "crawl/1.warc": b"".join(pages[:40]),
         **dict.fromkeys(("day2/2.warc", "new-crawl/2.warc"), b"".join(pages[40:])),
         **dict.fromkeys(("articles/a.jsonl", "collection/corpus.jsonl"), DEMO.read_bytes()),
-        **dict.fromkeys(("queries.jsonl", "collection/queries.jsonl"), jsonl([{"_id": "q", "text": "tea"}])),
-        **dict.fromkeys(("qrels.tsv", "collection/qrels/test.tsv"), "query-id\tcorpus-id\tscore\nq\ttea\t1\n"),
+        **dict.fromkeys(
+            ("queries.jsonl", "collection/queries.jsonl"), jsonl([{"_id": "q", "text": "tea"}])
+        ),
+        **dict.fromkeys(
+            ("qrels.tsv", "collection/qrels/test.tsv"), "query-id\tcorpus-id\tscore\nq\ttea\t1\n"
+        ),
         "links.tsv": "tea\tsun\n",
         "gone.txt": "moon\n",
     }

@@ -21,7 +21,9 @@ def refreshed(spark, root, tmp_path_factory):
     shutil.copytree(root, folder / "root")
     new = [{"id": "sun", "title": "=1+1", "text": "Tea around the sun."}]
     write_files(folder, {"day2.jsonl": jsonl(new), "gone.txt": "tea\nmoon\n"})
-    corpusmill.refresh(folder / "root", folder / "day2.jsonl", delete=folder / "gone.txt", spark=spark)
+    corpusmill.refresh(
+        folder / "root", folder / "day2.jsonl", delete=folder / "gone.txt", spark=spark
+    )
     return folder / "root"
 
 
@@ -33,12 +35,16 @@ def test_views_agree_with_the_commands_after_deletions(refreshed):
     corpus = corpusmill.open(refreshed)
     for word in ("tea", "moon", "sun"):
         stored = rows(corpus, f"SELECT df, cf FROM idf WHERE term = '{word}'")
-        counted = rows(corpus, f"SELECT count(DISTINCT id), sum(tf) FROM postings WHERE term = '{word}'")
+        counted = rows(
+            corpus, f"SELECT count(DISTINCT id), sum(tf) FROM postings WHERE term = '{word}'"
+        )
         assert stored == counted == [(corpus.term(word)["df"], corpus.term(word)["cf"])]
     found = rows(corpus, "SELECT count FROM ngrams_3 WHERE (w1, w2, w3) = ('the', 'sun', '</s>')")
     assert found == [(corpus.ngram("the sun", end=True)["count"],)]
     decoded = Decoded(corpus)
-    assert {r[0]: r[1:] for r in rows(corpus, "SELECT id, title, text FROM documents")} == decoded.documents
+    assert {
+        r[0]: r[1:] for r in rows(corpus, "SELECT id, title, text FROM documents")
+    } == decoded.documents
     assert set(rows(corpus, "FROM edges")) == set(decoded.edges)
     assert {r[:2]: r[2] for r in rows(corpus, "FROM cooccurrence")} == decoded.cooccurrence
     own = rows(corpus, "SELECT words FROM sentences WHERE id = 'sun' AND field = 0")
@@ -72,13 +78,22 @@ def test_each_format_and_no_formula_in_csv(refreshed, tmp_path):
     assert cli_json("sql", refreshed, query) == expected
     for name in ("a.json", "a.parquet"):
         cli("sql", refreshed, query, "--output", tmp_path / name)
-    assert json.loads((tmp_path / "a.json").read_text()) == pq.read_table(tmp_path / "a.parquet").to_pylist() == expected
+    assert (
+        json.loads((tmp_path / "a.json").read_text())
+        == pq.read_table(tmp_path / "a.parquet").to_pylist()
+        == expected
+    )
     assert "exists" in cli("sql", refreshed, query, "--output", tmp_path / "a.json", code=2).stderr
 
 
 @pytest.mark.parametrize(
     ("query", "message"),
-    [("FROM lm_2", "--stages lm"), ("FROM nothing", "The views are: documents"), ("SELEC 1", "syntax"), ("", "one SQL")],
+    [
+        ("FROM lm_2", "--stages lm"),
+        ("FROM nothing", "The views are: documents"),
+        ("SELEC 1", "syntax"),
+        ("", "one SQL"),
+    ],
 )
 def test_a_mistake_says_what_to_do(corpus, query, message):
     with pytest.raises(corpusmill.InputError, match=message):
@@ -86,7 +101,9 @@ def test_a_mistake_says_what_to_do(corpus, query, message):
 
 
 def test_duckdb_alone_reads_the_files_as_the_manual_says(refreshed, tmp_path, monkeypatch):
-    (script,) = re.findall(r"(?s)```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/sql.md").read_text())
+    (script,) = re.findall(
+        r"(?s)```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/sql.md").read_text()
+    )
     (tmp_path / "tables.json").write_text(cli("tables", refreshed, "--json").stdout)
     monkeypatch.chdir(tmp_path)
     expected = rows(corpusmill.open(refreshed), "SELECT id, title FROM documents")

@@ -36,7 +36,9 @@ def shown(browser, tmp_path):
             page.screenshot(path=tmp_path / f"{scheme}.png", full_page=True)
             assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert not faults and not page.locator("img, script, a").count()
-        assert page.locator("svg").count() == page.locator("[role=img][aria-label*=' '] > svg").count()
+        assert (
+            page.locator("svg").count() == page.locator("[role=img][aria-label*=' '] > svg").count()
+        )
         return page.locator("body").text_content()
 
     return shown
@@ -51,7 +53,9 @@ def test_the_demo(shown, demo_root):
 
 
 def test_wikispeedia_and_its_boilerplate(shown, spark, data, tmp_path):
-    corpusmill.build(data / "wikispeedia", tmp_path / "root", stages="idf,ngrams,pagerank", spark=spark)
+    corpusmill.build(
+        data / "wikispeedia", tmp_path / "root", stages="idf,ngrams,pagerank", spark=spark
+    )
     text = shown(tmp_path / "root")
     assert "United_States" in text and "probably boilerplate" in text and "Hub" not in text
 
@@ -65,7 +69,9 @@ def test_a_crawl(shown, spark, data, tmp_path):
 def test_links_alone_and_ranks_that_did_not_converge(shown, spark, tmp_path):
     (tmp_path / "links.tsv").write_text("a\tb\na\tc\nc\ta\n")
     settings = {"pagerank.max_iterations": 2}
-    corpusmill.build(out=tmp_path / "root", links=tmp_path / "links.tsv", settings=settings, spark=spark)
+    corpusmill.build(
+        out=tmp_path / "root", links=tmp_path / "links.tsv", settings=settings, spark=spark
+    )
     text = shown(tmp_path / "root")
     assert "max_iterations" in text and "The links" in text and "The words" not in text
 
@@ -92,7 +98,12 @@ def test_ten_times_the_corpus_gives_about_the_same_size(spark, tmp_path):
     sizes = []
     for copies in (1, 10):
         records = [
-            r | {"id": f"{r['id']}{n}", "text": r["text"].replace("e ", f"e{n} "), "links": [f"sun{n}"]}
+            r
+            | {
+                "id": f"{r['id']}{n}",
+                "text": r["text"].replace("e ", f"e{n} "),
+                "links": [f"sun{n}"],
+            }
             for n in range(copies)
             for r in demo_records()
         ]

@@ -30,7 +30,11 @@ def test_each_example_is_shown_and_parses(path, command):
 
 
 def test_completion():
-    env = {"_CORPUSMILL_COMPLETE": "bash_complete", "COMP_WORDS": "corpusmill lm pe", "COMP_CWORD": 2}
+    env = {
+        "_CORPUSMILL_COMPLETE": "bash_complete",
+        "COMP_WORDS": "corpusmill lm pe",
+        "COMP_CWORD": 2,
+    }
     assert cli(env=env).stdout.split() == ["plain,perplexity"]
 
 

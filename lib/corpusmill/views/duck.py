@@ -20,9 +20,12 @@ from corpusmill.views.sources import resolve
 
 @contextmanager
 def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
-    """Only the views that the query names are opened, unless it asks which there are."""
+    """Only the views that the query names are opened."""
     built = [name for name, view in VIEWS.items() if view.stage in snapshot.stages]
-    words = set(re.findall(r"\w+", query.lower()))
+    if re.fullmatch(r"\s*show\s+(all\s+)?tables[\s;]*", query, re.IGNORECASE):
+        query, words = f"SELECT unnest({built}) AS name", set()
+    else:
+        words = set(re.findall(r"\w+", query.lower()))
     with tempfile.TemporaryDirectory() as spill:
         options: Any = {"autoinstall_known_extensions": False, "temp_directory": spill}
         with duckdb.connect(config=options) as connection:
@@ -30,10 +33,11 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
                 if len(connection.extract_statements(query)) != 1:
                     raise InputError("give one SQL statement, such as: SHOW TABLES")
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-                listing = words & {"show", "information_schema"}
-                for name in (name for name in built if listing or name in words):
-                    _create(connection, snapshot, name, warn=name in words)
-                yield connection.execute(query).to_arrow_reader(1 << 16)
+                for name in filter(words.__contains__, built):
+                    _create(connection, snapshot, name)
+                if (result := connection.sql(query)) is None:
+                    raise InputError("the statement gives no rows. A root is changed only by builds.")
+                yield result.to_arrow_reader(1 << 16)
             except duckdb.CatalogException as error:
                 for name in sorted(words & VIEWS.keys() - set(built)):
                     if f"name {name} " in str(error).lower():
@@ -45,10 +49,9 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
                 raise InputError(str(error)) from None
 
 
-def _create(connection: Any, snapshot: Snapshot, name: str, warn: bool) -> None:
+def _create(connection: Any, snapshot: Snapshot, name: str) -> None:
     view, sources = resolve(snapshot, name)
-    if warn:
-        snapshot.warn_if_behind(view.stage)
+    snapshot.warn_if_behind(view.stage)
     names = {table: f"_{name}_{table}" for table in sources}
     for table, source in sources.items():
         connection.register(
