@@ -1,5 +1,6 @@
 """Scoring a file of predictions from elsewhere against a file of gold labels."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,11 +12,13 @@ from corpusmill.classify.labels import Outputs, Task, is_list, read_gold, spelli
 from corpusmill.classify.measures import figures, tally
 from corpusmill.corpus.document import Document
 from corpusmill.errors import InputError
-from corpusmill.sources.conll import Token, read_conll
+from corpusmill.sources.conll import Token, numbered_lines, read_conll
 from corpusmill.sources.files import SourceFile
 from corpusmill.sources.settings import InputSettings
 from corpusmill.sources.texts import read_documents
 from corpusmill.store.records import Json
+
+log = logging.getLogger("corpusmill")
 
 
 def compare_tags(files: Sequence[SourceFile], column: str | None, settings: InputSettings) -> Json:
@@ -28,6 +31,14 @@ def compare_tags(files: Sequence[SourceFile], column: str | None, settings: Inpu
         )
         places = [f"line {side[at].line}" if at < len(side) else "its end" for side in tokens]
         raise _unequal(files, tokens, "tokens", places)
+    apart = [a.line for a, b in zip(*tokens, strict=True) if a.word.lower() != b.word.lower()]
+    if 4 * len(apart) > len(tokens[0]):
+        log.warning(
+            "%d words differ, the first at %s line %d. Are the files in the same order?",
+            len(apart),
+            files[0].location,
+            apart[0],
+        )
     golds, guesses = ([token.tag for token in side] for side in tokens)
     return figures("tags", tally("tags", golds, guesses, np.array(list(map(len, gold)))))
 
@@ -35,9 +46,12 @@ def compare_tags(files: Sequence[SourceFile], column: str | None, settings: Inpu
 def compare_labels(
     task: Task, files: Sequence[SourceFile], fields: Sequence[str], settings: InputSettings
 ) -> Json:
-    """Records are paired by id if both files have the same ids, and otherwise in order."""
+    """Records are paired by id if the files have ids in common, and otherwise in order."""
     settings = replace(settings, text_field=fields[0], columns=tuple(fields))
-    sides = [list(read_documents(file, settings)) for file in files]
+    sides = [_records(file, fields, settings) for file in files]
+    for file, side, other in zip(files, sides, reversed(sides), strict=True):
+        while file.format == "lines" and len(side) > len(other) and not side[-1].text:
+            side.pop()
     if len(sides[0]) != len(sides[1]):
         at, ids = min(map(len, sides)), {d.id for d in sides[0]} ^ {d.id for d in sides[1]}
         if len(ids) < at:  # they do have ids in common
@@ -50,15 +64,10 @@ def compare_labels(
             f"position {side[at].position}" if at < len(side) else "its end" for side in sides
         ]
         raise _unequal(files, sides, "records", places)
-    if Counter(d.id for d in sides[0]) == Counter(d.id for d in sides[1]):
-        sides = [sorted(side, key=lambda document: document.id) for side in sides]
+    sides = _paired(files, sides)
 
     def cells(document: Document) -> list[str | None]:
-        return (
-            [document.fields.get(f) for f in fields]
-            if document.fields
-            else [*document.text.split(None, len(fields) - 1)]
-        )
+        return [document.fields.get(field) for field in fields]
 
     if task == "classes" and any(is_list(cells(d)[0]) for side in sides for d in side):
         task = "labels"
@@ -76,8 +85,45 @@ def compare_labels(
         seen = Counter(golds if task == "classes" else (one for gold in golds for one in gold))
         respelt = Outputs(task, tuple(spellings(seen).values())).respelt
         golds, guesses = list(map(respelt, golds)), list(map(respelt, guesses))
+        if task == "classes" and set(golds).isdisjoint(guesses):
+            log.warning("the files share no label: %r stands against %r", golds[0], guesses[0])
     unlabelled = len(sides[0]) - len(given)
     return figures(task, tally(task, golds, guesses), fields) | {"unlabelled": unlabelled}
+
+
+def _records(file: SourceFile, fields: Sequence[str], settings: InputSettings) -> list[Document]:
+    """In plain text a blank line is a record without a value, or all after it would move up."""
+    if file.format != "lines":
+        return list(read_documents(file, settings))
+    records = []
+    for number, line in numbered_lines(file, settings):
+        cells = line.split(None, len(fields) - 1)
+        if number == 1 and list(map(str.lower, cells)) == list(map(str.lower, fields)):
+            continue
+        if 0 < len(cells) < len(fields):
+            raise InputError(
+                f"{file.location} line {number}: expected {len(fields)} values, "
+                f"and found {line[:80]!r}"
+            )
+        named = dict(zip(fields, cells, strict=False))
+        records.append(Document(number, f"{file.name}:{number}", line, fields=named))
+    return records
+
+
+def _paired(files: Sequence[SourceFile], sides: list[list[Document]]) -> list[list[Document]]:
+    """An id that a reader made of the position says nothing."""
+    ids, others = (
+        Counter(d.id for d in side if not d.id.endswith(f"{file.name}:{d.position}"))
+        for file, side in zip(files, sides, strict=True)
+    )
+    if not ids & others:
+        return sides
+    for document in (d for d in sides[0] if ids[d.id] != others[d.id] or not ids[d.id]):
+        raise InputError(
+            f"{files[0].location} at {document.position}: "
+            f"the id {document.id!r} has no partner in {files[1].location}"
+        )
+    return [sorted(side, key=lambda document: document.id) for side in sides]
 
 
 def _unequal(

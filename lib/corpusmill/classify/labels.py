@@ -1,6 +1,7 @@
 """What a model predicts, and reading that from the cells of labelled files."""
 
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ def read_gold(task: Task, cells: Sequence[str | None], place: str) -> Gold:
         if any(not cell or cell.strip().lower() in ("", *_NO_NUMBER) for cell in cells):
             return None
         return tuple(_number(str(cell), place) for cell in cells)
-    if not (cell := (cells[0] or "").strip()):
+    if not (cell := unicodedata.normalize("NFC", cells[0] or "").strip()):
         return None
     if task != "labels":
         return cell

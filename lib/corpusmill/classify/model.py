@@ -94,6 +94,7 @@ class Model:
         ):
             merits = np.abs(weights) if self.outputs.task == "values" else weights
             best = np.argsort(-merits, kind="stable")[:k]
+            best = best[merits[best] > 0]  # the others speak against the class
             pairs = zip(stored.values("name", best), weights[best].tolist(), strict=True)
             found[name] = [{"feature": feature, "weight": weight} for feature, weight in pairs]
         return found

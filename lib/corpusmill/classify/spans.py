@@ -1,4 +1,4 @@
-"""Entities from BIO or IO tags. As in conlleval, an I after anything else starts one too."""
+"""Entities from IO, BIO, BIOES or BILOU tags. As in conlleval, a stray I starts one too."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -8,21 +8,23 @@ import numpy as np
 from corpusmill.store.arrays import Array, offsets_of
 
 OUTSIDE = "O"
+_PREFIX = re.compile("^[BIESLU]-|^[BI]$")
 
 
 def marks_entities(tags: Collection[str]) -> bool:
     """Otherwise each token stands for itself, as with parts of speech."""
-    return OUTSIDE in tags or all(re.match("[BI]-.", tag) for tag in tags)
+    return OUTSIDE in tags or all(map(_PREFIX.match, tags))
 
 
 def spans(
     names: Sequence[str], tags: Array, lengths: Array, entities: bool
 ) -> tuple[Array, Array, Array]:
     """First token, last token and type of each. `tags` are places in `names`."""
-    types = np.array([re.sub("^[BI]-", "", name) if entities else name for name in names], object)
+    types = np.array([_PREFIX.sub("", n) or "entity" if entities else n for n in names], object)
+    roles = np.array([name[0] if _PREFIX.match(name) else "I" for name in names])
     kinds = np.unique(types, return_inverse=True)[1][tags]
-    begins = np.array([name.startswith("B-") or not entities for name in names], bool)[tags]
-    begins[1:] |= kinds[1:] != kinds[:-1]
+    begins = np.isin(roles, [*"BSU"])[tags] | (not entities)
+    begins[1:] |= (kinds[1:] != kinds[:-1]) | np.isin(roles, [*"ELSU"])[tags[:-1]]
     begins[offsets_of(lengths)[:-1]] = True
     firsts = np.flatnonzero(begins)
     lasts, inside = (

@@ -146,6 +146,8 @@ def predict(
 ) -> Any:
     """Answer for one text; or with --output for a corpus, on Spark."""
     given: Json = {key: value for key, value in options.items() if value or type(value) is float}
+    if "min_probability" in given and not given.keys() & {"keep", "drop"}:
+        raise InputError("--min-probability needs --keep or --drop")
     if output:
         return api.open_model(model, settings=settings).predict_corpus(inputs, output, **given)
     if given or len(inputs) > 1 or os.path.exists(inputs[0]):

@@ -1,8 +1,10 @@
 """Tagged tokens, a line each, with a blank line after each sentence: CoNLL-U or plain columns."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from io import TextIOWrapper
 from itertools import chain, islice
 from typing import NamedTuple
@@ -17,6 +19,9 @@ _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "de
 _HEADING = re.compile(
     r"(words?|tokens?|forms?)[\s,;]+.*\b(tags?|labels?|u?pos|ner)$", re.IGNORECASE
 )
+_NUMBER = re.compile(r"\d+([-.]\d+)?")
+"""Of a token; in CoNLL-U also of a range of words, or of an empty node."""
+_QUOTED = re.compile(r'"(?:[^"\t]|"")*"(?:\t"(?:[^"\t]|"")*")+')
 _LOOK_AHEAD, _LONGEST_SENTENCE = 200, 100_000
 
 
@@ -31,18 +36,21 @@ Sentence = list[Token]
 
 def read_conll(file: SourceFile, column: str | None, settings: InputSettings) -> Iterator[Sentence]:
     """`column` is a name of CoNLL-U or a number from 1; by default UPOS, or the last."""
-    rest = _lines(file, settings)
+    rest = numbered_lines(file, settings)
     ahead = list(islice(rest, _LOOK_AHEAD))
-    separator, width = _layout(file, [line for _, line in ahead if line and line[0] != "#"])
-    is_conllu = width == len(_CONLLU)
-    place, sentence, begun = _place(file, column, width), list[Token](), False
+    sample = [line for _, line in ahead if line and line[0] != "#"]
+    separator, width = _layout(file, sample)
+    firsts = [_cells(line, separator)[0] for line in sample if line.strip(separator)]
+    is_numbered = width > 2 and 2 * sum(map(bool, map(_NUMBER.fullmatch, firsts))) > len(firsts)
+    is_conllu = is_numbered and width == len(_CONLLU)
+    place, sentence, begun = _place(file, column, width, is_conllu), list[Token](), False
     for number, line in chain(ahead, rest, [(0, "")]):
-        cells = line.split(separator)
-        if not line.strip(separator) or cells[0] == "-DOCSTART-":
+        cells = _cells(line, separator)
+        if not "".join(cells).strip() or cells[0] == "-DOCSTART-":
             yield from filter(None, [sentence])
             sentence = []
-        elif (line[0] == "#" and (is_conllu or len(cells) != width or " = " in line)) or (
-            not begun and _HEADING.match(line)
+        elif (line[0] == "#" and (is_numbered or len(cells) != width or " = " in line)) or (
+            not begun and _HEADING.match(" ".join(cells))
         ):
             continue
         elif (
@@ -54,8 +62,13 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
                 f"{file.location} line {number}: expected {width} columns with a tag in "
                 f"column {place + 1}, and found {line[:80]!r}"
             )
-        elif not is_conllu or cells[0].isdigit():  # not a range of words, nor an empty node
-            sentence.append(Token(number, cells[is_conllu].strip(), cells[place].strip()))
+        elif is_numbered and not _NUMBER.fullmatch(cells[0].strip()):
+            raise InputError(
+                f"{file.location} line {number}: expected the token's number in column 1, "
+                f"and found {line[:80]!r}"
+            )
+        elif not is_conllu or cells[0].strip().isdigit():
+            sentence.append(Token(number, cells[is_numbered].strip(), cells[place].strip()))
             begun = True
             if len(sentence) > _LONGEST_SENTENCE:
                 raise InputError(
@@ -64,7 +77,8 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
                 )
 
 
-def _lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[int, str]]:
+def numbered_lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[int, str]]:
+    """Blank ones too."""
     with opened(file) as stream:
         if settings.is_utf8:
             refuse_utf16(stream.peek(8), file)
@@ -75,18 +89,26 @@ def _lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[int, str
             yield number, line.lstrip("\ufeff").rstrip(" \t\n")
 
 
+def _cells(line: str, separator: str | None) -> list[str]:
+    """A quote is a token like any other, unless a spreadsheet evidently wrote it."""
+    if separator and '"' in line and (separator != "\t" or _QUOTED.fullmatch(line)):
+        with suppress(csv.Error):
+            return next(csv.reader([line], delimiter=separator, strict=True))
+    return line.split(separator)
+
+
 def _layout(file: SourceFile, lines: list[str]) -> tuple[str | None, int]:
     """The separator, where None is any white space, and the number of columns."""
     for separator in ("\t", None, ";", ","):
-        for width, count in Counter(len(line.split(separator)) for line in lines).most_common(1):
+        for width, count in Counter(len(_cells(line, separator)) for line in lines).most_common(1):
             if width > 1 and 2 * count > len(lines):
                 return separator, width
     found = f"found {lines[0][:80]!r}" if lines else "it has none"
     raise InputError(f"{file.location}: expected a word and its tag on each line, and {found}")
 
 
-def _place(file: SourceFile, column: str | None, width: int) -> int:
-    names = _CONLLU if width == len(_CONLLU) else ()
+def _place(file: SourceFile, column: str | None, width: int, is_conllu: bool) -> int:
+    names = _CONLLU if is_conllu else ()
     chosen = (column or ("upos" if names else str(width))).lower()
     if chosen in names:
         return names.index(chosen)

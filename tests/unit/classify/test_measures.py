@@ -80,6 +80,9 @@ def conll(tags):
         ("B-a I-a O B-b B-b", "B-a I-a O B-b I-b", 1 / 2, 1 / 3),
         ("B-a / B-a I-a O", "I-a / I-a I-a I-b", 2 / 3, 1),
         ("a a O b", "a a b b", 1 / 2, 1 / 2),
+        ("B-a E-a S-a O S-b", "B-a E-a S-a O O", 1, 2 / 3),
+        ("B-a L-a U-a O", "B-a I-a L-a O", 0, 0),
+        ("B I B O", "B I O O", 1, 1 / 2),
     ],
 )
 def test_entities_worked_out_on_paper(tmp_path, gold, predicted, precision, recall):
@@ -93,3 +96,35 @@ def test_files_of_unequal_length_are_refused_with_the_place(tmp_path):
     records = [{"id": id, "label": "x"} for id in "abcd"]
     with pytest.raises(corpusmill.InputError, match=r"4 records.*position 2 of the first"):
         scored(tmp_path, "classify", jsonl(records), jsonl(records[:1] + records[2:]))
+
+
+def test_a_blank_line_of_a_plain_file_keeps_its_place(tmp_path):
+    found = scored(tmp_path, "classify", "a\n\nb\nc\n", "a\nb\n\nc\n\n", "a.txt", multi_label=True)
+    assert (found["accuracy"], found["unlabelled"]) == (2 / 3, 1)
+
+
+def test_a_heading_is_no_label_and_composed_accents_are_the_same(tmp_path):
+    found = scored(tmp_path, "classify", "Label\ncaf\u00e9\nb\n", "cafe\u0301\nb\n", "a.txt")
+    assert (found["examples"], found["accuracy"]) == (2, 1)
+
+
+def test_a_line_short_of_targets_is_refused(tmp_path):
+    with pytest.raises(corpusmill.InputError, match="line 2: expected 2 values"):
+        scored(tmp_path, "regress", "1 2\n3\n", "1 2\n3 4\n", "a.txt", fields=["y", "z"])
+
+
+def test_ids_that_agree_in_part_are_refused(tmp_path):
+    files = "id,label\n1,a\n2,b\n3,a\n", "id,label\n2,b\n1,a\n4,a\n"
+    with pytest.raises(corpusmill.InputError, match="at 4: the id '3' has no partner"):
+        scored(tmp_path, "classify", *files, "a.csv")
+
+
+def test_records_without_ids_are_paired_in_order(tmp_path):
+    found = scored(tmp_path, "classify", "label\na\nb\n", "label\n\na\nb\n", "a.csv")
+    assert found["accuracy"] == 1
+
+
+def test_files_that_seem_unrelated_get_a_note(in_process, tmp_path, caplog):
+    scored(tmp_path, "classify", "1\n0\n", "1.0\n0.0\n", "a.txt")
+    scored(tmp_path, "tag", "a O\nb O\n", "b O\na O\n")
+    assert "share no label" in caplog.text and "2 words differ" in caplog.text

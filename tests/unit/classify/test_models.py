@@ -168,3 +168,8 @@ def test_a_corpus_gets_the_answers_of_single_texts_and_is_filtered_by_them(learn
     rows = pq.read_table(tmp_path / "out").to_pylist()
     assert {row["id"]: {key: row[key] for key in answers["0"]} for row in rows} == kept
     assert 20 < result["kept"] == len(kept) < 100
+
+
+def test_a_feature_that_speaks_against_a_class_is_not_among_its_strongest(learn):
+    model = learn([{"text": "win", "label": "spam"}, {"text": "lunch", "label": "ham"}])
+    assert [row["feature"] for row in model.describe()["strongest"]["spam"]] == ["win"]

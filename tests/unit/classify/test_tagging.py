@@ -1,3 +1,5 @@
+import re
+
 import pyarrow.parquet as pq
 import pytest
 
@@ -32,6 +34,10 @@ def read(folder, content, column=None):
         "\ufeff" + COLUMNS.replace("\n\n", "\n\t\n\n").replace("\n", "\r\n"),
         "-DOCSTART- -X- O\n\n" + COLUMNS.replace("\t", "  NN "),
         "Word;Tag\n" + COLUMNS.replace("\t", ";").replace("\n\n", "\n;\n"),
+        COLUMNS.replace("\t", "\tx" * 8 + "\t"),
+        re.sub(r"(?m)^(?=.)", "1\t", COLUMNS),
+        re.sub(r"(\S+)", r'"\1"', COLUMNS),
+        re.sub(r"(\S+)", r'"\1"', "word\ttag\n" + COLUMNS).replace("\t", ","),
     ],
 )
 def test_each_form_reads_as_the_clean_file(tmp_path, content):
@@ -48,6 +54,7 @@ def test_each_form_reads_as_the_clean_file(tmp_path, content):
     [
         (COLUMNS.replace("Li\tI-per", "Li"), None, "line 2: expected 2 columns"),
         (CONLLU, "xpos", "line 3: expected 10 columns with a tag in column 5"),
+        (CONLLU.replace("2\tLi", "x\tLi"), None, "line 4: expected the token's number"),
         (COLUMNS, "upos", "no tag column 'upos'"),
         (COLUMNS.encode("cp1252"), None, "line 1: not UTF-8"),
         ("", None, "it has none"),
@@ -56,6 +63,10 @@ def test_each_form_reads_as_the_clean_file(tmp_path, content):
 def test_a_bad_file_names_the_place(tmp_path, content, column, message):
     with pytest.raises(corpusmill.InputError, match=message):
         read(tmp_path, content, column)
+
+
+def test_a_quote_is_a_token(tmp_path):
+    assert read(tmp_path, '"\tO\n"\t"\n')[0] == [('"', "O"), ('"', '"')]
 
 
 def test_raw_text_is_cut_as_treebanks_are():
