@@ -11,9 +11,12 @@ import numpy as np
 from corpusmill.classify.labels import Outputs
 from corpusmill.classify.linear import Shard
 from corpusmill.classify.settings import TrainSettings
+from corpusmill.errors import InputError
 from corpusmill.spark.cluster import Cluster
 from corpusmill.store.arrays import Array
 
+_HEAP_BYTES_EACH = 560
+"""L-BFGS holds some forty copies of a coefficient, in the two thirds of the heap for old data."""
 _CERTAIN = 30.0
 """Stands for the infinite intercept of a label that every example has."""
 
@@ -27,6 +30,9 @@ def fit(
     from pyspark.ml.linalg import VectorUDT
     from pyspark.sql import SparkSession, functions, types
 
+    jvm: Any = cluster.context._jvm
+    classes = len(outputs.names) if outputs.exclusive else 1
+    check_heap(jvm.java.lang.Runtime.getRuntime().maxMemory(), shards[0].features, classes)
     numbers = types.ArrayType(types.DoubleType())
     schema = types.StructType().add("features", VectorUDT()).add("ys", numbers).add("ws", numbers)
     rows = cluster.context.parallelize(shards, len(shards)).flatMap(
@@ -54,6 +60,16 @@ def fit(
     longest = max(map(len, histories))
     padded = [np.pad(history, (0, longest - len(history)), "edge") for history in histories]
     return np.hstack(columns), np.mean(padded, axis=0).tolist()
+
+
+def check_heap(heap_bytes: int, features: int, classes: int) -> None:
+    """Java would take minutes to run out of memory."""
+    if features > (most := heap_bytes // _HEAP_BYTES_EACH // classes):
+        raise InputError(
+            f"{features * classes:,} coefficients are too many for MLlib in a driver of "
+            f"{heap_bytes >> 20:,} MB. Set features.max to {most} or less, or run "
+            "jobs/run_model.py with spark-submit and a larger --driver-memory."
+        )
 
 
 def _rows(exclusive: bool, shard: Shard) -> Iterator[Any]:

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mutual_info_score
 
 import corpusmill
+from corpusmill.spark.mllib import check_heap
 from tests.labelled import PLAIN, coefficients, labelled
 from tests.roots import jsonl, write_files
 
@@ -173,3 +174,9 @@ def test_a_corpus_gets_the_answers_of_single_texts_and_is_filtered_by_them(learn
 def test_a_feature_that_speaks_against_a_class_is_not_among_its_strongest(learn):
     model = learn([{"text": "win", "label": "spam"}, {"text": "lunch", "label": "ham"}])
     assert [row["feature"] for row in model.describe()["strongest"]["spam"]] == ["win"]
+
+
+def test_a_model_too_large_for_the_heap_is_refused_with_a_size_that_fits():
+    check_heap(1120 * 10**6, 40_000, 50)
+    with pytest.raises(corpusmill.InputError, match=r"features\.max to 40000 or less"):
+        check_heap(1120 * 10**6, 70_000, 50)
