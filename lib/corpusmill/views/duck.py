@@ -36,7 +36,9 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
                 for name in filter(words.__contains__, built):
                     _create(connection, snapshot, name)
                 if (result := connection.sql(query)) is None:
-                    raise InputError("the statement gives no rows. A root is changed only by builds.")
+                    raise InputError(
+                        "the statement gives no rows. A root is changed only by builds."
+                    )
                 yield result.to_arrow_reader(1 << 16)
             except duckdb.CatalogException as error:
                 for name in sorted(words & VIEWS.keys() - set(built)):
