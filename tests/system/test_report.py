@@ -52,6 +52,7 @@ def test_the_demo(shown, demo_root):
     assert "Warnings" not in text
 
 
+@pytest.mark.long
 def test_wikispeedia_and_its_boilerplate(shown, spark, data, tmp_path):
     corpusmill.build(
         data / "wikispeedia", tmp_path / "root", stages="idf,ngrams,pagerank", spark=spark

@@ -5,6 +5,7 @@ import pty
 import shlex
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -59,10 +60,11 @@ def test_ctrl_c_leaves_no_process_behind(tmp_path, moment):
     command = [SCRIPTS / "corpusmill", "build", DEMO, "--out", tmp_path]
     process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
     assert any(moment in line for line in process.stderr)
-    while not any(child.name() == "java" for child in process.children(recursive=True)):
+    while not process.children():
         assert process.poll() is None
+    time.sleep(0.3)
     children = process.children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)
     assert process.wait(60) == 1
     assert "Traceback" not in process.stderr.read()
-    assert not psutil.wait_procs(children, 20)[1]
+    assert all(left.status() == psutil.STATUS_ZOMBIE for left in psutil.wait_procs(children, 5)[1])

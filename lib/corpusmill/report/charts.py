@@ -82,12 +82,13 @@ def curves(
             marker = "o" if len(points[0]) < 12 else ""
             axes.plot(*points, dashes, color=colour, label=name, marker=marker, markersize=3)
         for text, *place in labels:
-            axes.annotate(shortened(text[:20]), place, (4, 4), textcoords="offset points")
+            axes.annotate(shortened(text[:20]), place, (22, 4), textcoords="offset points")
         axes.set(xscale="log" if log_x else "linear", yscale="log")
         if not log_x:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        low, high = axes.get_ylim()
-        axes.set_ylim(10 ** np.floor(np.log10(low * 1.5)) / 1.5, high * 1.5)
+        high = axes.get_ylim()[1]
+        least = min(points[1].min() for points in series.values())
+        axes.set_ylim(10 ** np.floor(np.log10(least)) / 1.5, high * 1.5)
         axes.legend(frameon=False, loc="upper right")
         _label(axes, x, y)
     return Picture(drawn[0], alternative)

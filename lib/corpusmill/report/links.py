@@ -27,7 +27,7 @@ def links(snapshot: Snapshot) -> Section:
     dangling = sum(row["nodes"] for row in degrees["out"]["distribution"] if not row["degree"])
     note = (
         f"{degrees['nodes']:,} nodes and {degrees['edges']:,} edges. The most linked has "
-        f"{degrees['in']['max']:,} in-links, and {dangling / degrees['nodes']:.0%} link to nothing."
+        f"{degrees['in']['max']:,} in-links, and {dangling:,} link to nothing."
     )
     series = {
         f"{side.title()}-degree": _at_least(degrees[side]["distribution"]) for side in ("in", "out")

@@ -28,7 +28,7 @@ def words(snapshot: Snapshot) -> Section:
     def is_readable(stage: str, title: str, command: str) -> bool:
         if stage not in snapshot.stages:
             return False
-        rows = max((sum(f.rows for f in snapshot.manifest(stage).output.files), 0))
+        rows = sum(file.rows for file in snapshot.manifest(stage).output.files)
         if rows > _MOST_ROWS:
             section.cards.append(Card(title, f"Too large to scan here. Run: corpusmill {command}"))
         return 0 < rows <= _MOST_ROWS
@@ -39,7 +39,7 @@ def words(snapshot: Snapshot) -> Section:
         if is_readable("index", "Informative terms", "top ROOT --by information"):
             terms = top_terms(index, "information", SHOWN)["terms"]
             shares = [(row["term"], 100 * row["share"]) for row in terms if row["share"]]
-            note = "Each term's share of the mutual information of documents and terms."
+            note = "Terms as indexed, with their share of the information about documents."
             section.rank("Informative terms", ("Term", "%"), shares, note)
     if is_readable("ngrams", "N-grams", "lm top ROOT"):
         counts = StoredCounts(snapshot)

@@ -55,16 +55,34 @@ def open_cluster(settings: SparkSettings, lent: Any = None) -> Iterator[Cluster]
         return
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     launches_java = SparkContext._gateway is None and not submitted
-    on_interrupt = signal.getsignal(signal.SIGINT)
     with ExitStack() as cleanup:
         if launches_java:
             cleanup.callback(_end_java)
-        context = _start_submitted() if submitted else _start_local(settings)
-        cleanup.callback(_stop, context)
-        if threading.current_thread() is threading.main_thread():
-            # PySpark's handler calls into Java, from the middle of another call.
-            signal.signal(signal.SIGINT, on_interrupt)
+        with _interrupts_put_off():
+            context = _start_submitted() if submitted else _start_local(settings)
+            cleanup.callback(_stop, context)
         yield _cluster(context, settings)
+
+
+@contextmanager
+def _interrupts_put_off() -> Iterator[None]:
+    """A JVM that is left while it starts never ends.
+
+    This also drops PySpark's own handler, which calls into Java from the middle of another call.
+    """
+    in_main = threading.current_thread() is threading.main_thread()
+    caught: list[int] = []
+    before = {
+        number: signal.signal(number, lambda number, _: caught.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM) * in_main
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        for first in caught[:1]:
+            signal.raise_signal(first)
 
 
 def _stop(context: "SparkContext") -> None:

@@ -47,6 +47,8 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
                 raise InputError(f"{error}\nThe views are: {', '.join(built)}") from None
             except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
                 raise CorpusmillError(str(error)) from None
+            except BrokenPipeError:
+                raise
             except (duckdb.Error, OSError) as error:
                 raise InputError(str(error)) from None
 
