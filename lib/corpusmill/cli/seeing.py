@@ -19,6 +19,10 @@ _FORMATS = ("table", "csv", "json", "parquet")
 _TABLE_ROWS = 1000
 
 
+class _Ungrouped(int):
+    """Shown without commas, since a query's number may be a year or an id."""
+
+
 def _reported(result: Json) -> Iterator[str]:
     yield printing.harmless(f"Wrote {result['output']}.")
     yield from (f"Warning: {printing.harmless(warning)}" for warning in result["warnings"])
@@ -26,11 +30,14 @@ def _reported(result: Json) -> Iterator[str]:
 
 def _answer(result: Any) -> Iterator[str]:
     if isinstance(result, dict):
-        yield printing.harmless("Wrote {rows:,} rows to {output}.".format_map(result))
+        rows = f"{result['rows']:,} row" + "s" * (result["rows"] != 1)
+        yield printing.harmless(f"Wrote {rows} to {result['output']}.")
     elif result is not None:
-        yield from printing.table(
-            [{printing.harmless(k): v for k, v in row.items()} for row in result]
-        )
+        yield from printing.table(list(map(_shown, result)))
+
+
+def _shown(row: Json) -> Json:
+    return {printing.harmless(k): _Ungrouped(v) if type(v) is int else v for k, v in row.items()}
 
 
 @command(_reported)

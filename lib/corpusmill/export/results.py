@@ -5,12 +5,14 @@ import io
 import json
 import math
 from collections.abc import Iterator
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from corpusmill.errors import InputError
 from corpusmill.store.records import Json
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -22,6 +24,8 @@ def plain(value: Any) -> Any:
         return int(value) if value == value.to_integral_value() else float(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if isinstance(value, pa.MonthDayNano):
+        return _interval(value)
     if isinstance(value, list | tuple):
         return list(map(plain, value))
     if isinstance(value, dict):
@@ -29,6 +33,14 @@ def plain(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.hex()
     return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def _interval(value: pa.MonthDayNano) -> str:
+    time = timedelta(microseconds=abs(value.nanoseconds) // 1000)
+    sign = -1 if value.nanoseconds < 0 else 1
+    months = f"{value.months} months " if value.months else ""
+    clock = "-" * (sign < 0) + str(time - timedelta(time.days))
+    return f"{months}{value.days + sign * time.days} days {clock}"
 
 
 def distinct_names(schema: pa.Schema) -> list[str]:
@@ -42,26 +54,37 @@ def distinct_names(schema: pa.Schema) -> list[str]:
 
 def plain_rows(reader: pa.RecordBatchReader) -> Iterator[Json]:
     names = distinct_names(reader.schema)
-    return (plain(row) for batch in reader for row in batch.rename_columns(names).to_pylist())
+    for batch in reader:
+        try:
+            rows = batch.rename_columns(names).to_pylist()
+        except OverflowError:
+            raise InputError("a date is not in the years 1 to 9999. Cast it to VARCHAR.") from None
+        yield from map(plain, rows)
+
+
+def _write_parquet(reader: pa.RecordBatchReader, stream: Any) -> int:
+    count, names = 0, distinct_names(reader.schema)
+    schema = pa.schema(map(pa.Field.with_name, reader.schema, names))
+    try:
+        writer = pq.ParquetWriter(stream, schema)
+    except pa.ArrowNotImplementedError:
+        raise InputError("Parquet holds no interval or union. Cast it to VARCHAR.") from None
+    with writer:
+        for batch in reader:
+            writer.write_batch(batch.rename_columns(names))
+            count += len(batch)
+    return count
 
 
 def write_result(reader: pa.RecordBatchReader, format: str, raw: bool, stream: Any) -> int:
     """Returns the rows. Unless `raw`, an apostrophe keeps a CSV text from becoming a formula."""
-    count = 0
     if format == "parquet":
-        names = distinct_names(reader.schema)
-        with pq.ParquetWriter(
-            stream, reader.schema.empty_table().rename_columns(names).schema
-        ) as writer:
-            for batch in reader:
-                writer.write_batch(batch.rename_columns(names))
-                count += len(batch)
-        return count
+        return _write_parquet(reader, stream)
 
     def cell(value: Any) -> Any:
         if isinstance(value, list | dict):
             return json.dumps(value, ensure_ascii=False)
-        is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+        is_formula = isinstance(value, str) and value.lstrip(" \n").startswith(_FORMULA_STARTS)
         return f"'{value}" if is_formula and not raw else value
 
     def line(cells: Any) -> str:
@@ -69,6 +92,7 @@ def write_result(reader: pa.RecordBatchReader, format: str, raw: bool, stream: A
         csv.writer(text).writerow(map(cell, cells))
         return text.getvalue()
 
+    count = 0
     stream.write((line(distinct_names(reader.schema)) if format == "csv" else "[").encode())
     for count, row in enumerate(plain_rows(reader), 1):
         text = line(row.values()) if format == "csv" else ",\n" * (count > 1) + json.dumps(row)

@@ -44,8 +44,8 @@ def intake(snapshot: Snapshot) -> Section:
     section.rank(
         "Why records were left out", ("Reason", "Records"), reasons.most_common(SHOWN), note
     )
-    if records["kept"]:
-        _documents(section, tables)
+    # Ingest's own count of empty records includes those deleted or replaced since.
+    empty, seen = _documents(section, tables) if records["kept"] else (0, 0)
 
     for what, count, whole, share, advice in (
         (
@@ -62,7 +62,7 @@ def intake(snapshot: Snapshot) -> Section:
             0.5,
             "Are the ids what you meant?",
         ),
-        ("documents have no text", stats["empty"], records["kept"], 0.2, "Check input.text_field."),
+        ("documents have no text", empty, seen, 0.2, "Check input.text_field."),
         (
             "links were rejected",
             stats["links"]["rejected"],
@@ -82,20 +82,22 @@ def _counts(values: Column) -> dict[str, int]:
     return {row["values"]: row["counts"] for row in pc.value_counts(values).to_pylist()}
 
 
-def _documents(section: Section, tables: Tables) -> None:
+def _documents(section: Section, tables: Tables) -> tuple[int, int]:
+    """Returns the documents without text, and all that were looked at."""
     every = segments_with(tables, DOCUMENTS)
     sampled = every[:: -(-len(every) // _SAMPLED_SEGMENTS)]
     languages, hosts, lengths = Counter[str](), Counter[str](), Counter[int]()
+    seen = 0
     for segment in sampled:
         rows = pa.concat_tables(segment.live_documents(["id", "url", "language", "text"]))
         languages.update(_counts(rows["language"].fill_null("not told")))
         named = pc.coalesce(reversed_hosts(rows["id"]), reversed_hosts(rows["url"]))
         hosts.update(_counts(named.drop_null()))
         hosts = Counter(dict(hosts.most_common(100_000)))
-        lengths.update(
-            np.log2(np.maximum(to_numpy(pc.utf8_length(rows["text"])), 1)).astype(int).tolist()
-        )
-    note = f"In a sample of {lengths.total():,} documents." * (len(sampled) < len(every))
+        characters = to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(rows["text"])))
+        lengths.update(np.log2(characters[characters > 0]).astype(int).tolist())
+        seen += len(rows)
+    note = f"In a sample of {seen:,} documents." * (len(sampled) < len(every))
     if set(languages) - {"not told"}:
         section.rank("Languages", ("Language", "Documents"), languages.most_common(SHOWN), note)
     named_hosts = [(reverse(host), count) for host, count in hosts.most_common(SHOWN)]
@@ -114,3 +116,4 @@ def _documents(section: Section, tables: Tables) -> None:
             True,
         )
         section.cards.append(Card("Document lengths", f"{text} {note}", picture))
+    return seen - lengths.total(), seen

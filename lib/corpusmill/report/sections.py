@@ -47,9 +47,9 @@ def shortened(text: str) -> str:
 
 
 def number(value: float) -> str:
-    return f"{value:,.0f}" if isinstance(value, int) or value >= 1000 else f"{value:.3g}"
+    return f"{value:,.0f}" if isinstance(value, int) or value >= 999.5 else f"{value:.3g}"
 
 
 def size(size_bytes: float) -> str:
-    power = min(max(len(str(int(abs(size_bytes)))) - 1, 0) // 3, 4)
-    return f"{size_bytes / 1000**power:.3g} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"
+    power = sum(size_bytes >= 999.5 * 1000**below for below in range(4))
+    return f"{number(size_bytes / 1000**power)} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"

@@ -156,10 +156,10 @@ VIEWS = {
 
 
 def view_named(snapshot: Snapshot, name: str, document_columns: list[str]) -> View:
-    """With the columns and the scale that this snapshot has."""
+    """With this snapshot's scale and columns, which are quoted as Spark quotes them."""
     if name not in VIEWS:
         raise InputError(f"there is no view {name!r}. Choose from: {', '.join(VIEWS)}")
     view = VIEWS[name]
     scale = snapshot.manifest(view.stage).output.stats.get("scale", 1)
-    sql = view.sql.replace("d.*", ", ".join(f"d.{column}" for column in document_columns))
+    sql = view.sql.replace("d.*", ", ".join(f"d.`{name}`" for name in document_columns if name))
     return replace(view, sql=sql.replace("SCALED", f"/ {scale}" * (scale != 1)))

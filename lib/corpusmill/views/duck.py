@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,40 +18,71 @@ from corpusmill.store.snapshot import Snapshot
 from corpusmill.views.definitions import VIEWS
 from corpusmill.views.sources import resolve
 
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
+
 
 @contextmanager
 def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
     """Only the views that the query names are opened."""
+    if re.search("[\ud800-\udfff]", query):
+        raise InputError("the statement is not UTF-8")
     built = [name for name, view in VIEWS.items() if view.stage in snapshot.stages]
-    if re.fullmatch(r"\s*show\s+(all\s+)?tables[\s;]*", query, re.IGNORECASE):
+    if re.fullmatch(r"\s*show\s+(all\s+)?tables[\s;]*", _COMMENT.sub(" ", query), re.IGNORECASE):
         query, words = f"SELECT unnest({built}) AS name", set()
     else:
         words = set(re.findall(r"\w+", query.lower()))
     with tempfile.TemporaryDirectory() as spill:
         options: Any = {"autoinstall_known_extensions": False, "temp_directory": spill}
-        with duckdb.connect(config=options) as connection:
+        with duckdb.connect(config=options) as connection, _as_our_errors():
             try:
                 if len(connection.extract_statements(query)) != 1:
                     raise InputError("give one SQL statement, such as: SHOW TABLES")
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
                 for name in filter(words.__contains__, built):
                     _create(connection, snapshot, name)
-                if (result := connection.sql(query)) is None:
+                if (result := _awaited(connection, connection.sql, query)) is None:
                     raise InputError(
                         "the statement gives no rows. A root is changed only by builds."
                     )
-                yield result.to_arrow_reader(1 << 16)
+                reader = _awaited(connection, result.to_arrow_reader, 1 << 16)
+                yield pa.RecordBatchReader.from_batches(reader.schema, _batches(connection, reader))
             except duckdb.CatalogException as error:
                 for name in sorted(words & VIEWS.keys() - set(built)):
                     if f"name {name} " in str(error).lower():
                         snapshot.manifest(VIEWS[name].stage)  # says how to build it
                 raise InputError(f"{error}\nThe views are: {', '.join(built)}") from None
-            except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-                raise CorpusmillError(str(error)) from None
-            except BrokenPipeError:
-                raise
-            except (duckdb.Error, OSError) as error:
-                raise InputError(str(error)) from None
+
+
+@contextmanager
+def _as_our_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+        raise CorpusmillError(str(error)) from None
+    except duckdb.Error as error:
+        raise InputError(str(error)) from None
+
+
+def _awaited(connection: Any, work: Callable[..., Any], *arguments: Any) -> Any:
+    """On another thread, since Ctrl-C would go unnoticed while DuckDB works on this one."""
+    with ThreadPoolExecutor(1) as thread:
+        future = thread.submit(work, *arguments)
+        try:
+            return future.result()
+        finally:
+            while not future.done():
+                connection.interrupt()
+                wait([future], 0.1)
+
+
+def _batches(connection: Any, reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    try:
+        while (batch := _awaited(connection, next, reader, None)) is not None:
+            yield batch
+    except OSError as error:  # the query failed midway, and the output is not to blame
+        raise InputError(str(error)) from None
 
 
 def _create(connection: Any, snapshot: Snapshot, name: str) -> None:
@@ -61,7 +93,8 @@ def _create(connection: Any, snapshot: Snapshot, name: str) -> None:
         connection.register(
             names[table], _dataset(source) if isinstance(source, StoredTable) else source
         )
-    connection.execute(f"CREATE VIEW {name} AS {view.sql.format_map(names)}")
+    select = view.sql.format_map(names).replace("`", '"')
+    connection.execute(f"CREATE VIEW {name} AS {select}")
 
 
 def _dataset(stored: StoredTable) -> ds.Dataset:
