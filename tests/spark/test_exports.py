@@ -252,7 +252,7 @@ def test_only_an_export_is_overwritten(corpus, tmp_path, name):
     own = [(tmp_path / f"own.{ending}").read_bytes() for ending in ("npz", "parquet")]
     for content in (*own, b"Exported by corpusmill, I think", b"\x1f\x8b broken"):
         output.write_bytes(content)
-        with pytest.raises(corpusmill.InputError, match="exists, and is not a"):
+        with pytest.raises(corpusmill.InputError, match="exists, and is no "):
             corpus.export(NAMES[name], output)
         assert output.read_bytes() == content
 

@@ -253,7 +253,7 @@ def test_odd_ids_stay_text(small, tmp_path):
 def test_an_export_replaces_only_its_own_kind(small, tmp_path):
     corpus = corpusmill.open(small)
     assert corpus.export("graph", tmp_path) == corpus.export("graph", tmp_path)
-    with pytest.raises(InputError, match="not a host graph export"):
+    with pytest.raises(InputError, match="no host graph export"):
         corpus.export("graph", tmp_path, level="host")
     theirs = write_files(tmp_path / "theirs", {"edges.txt.gz": gzip.compress(b"0\t1\n")})
     for kind, output in (("graph", theirs), ("graphml", theirs / "edges.txt.gz")):
