@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -166,6 +166,10 @@ def _with_absolute_paths(values: Json, folder: str) -> Json:
 def _nearest(key: str, known: Iterable[str]) -> str:
     """A known name under the wrong section is likelier meant than a similar spelling."""
     same_name = [other for other in known if other.split(".")[1] == key.split(".")[-1].lower()]
+    places = {section.name: at for at, section in enumerate(fields(Settings))}
+    if same_name and (own := places.get(key.split(".")[0])) is not None:
+        # Related sections are declared side by side.
+        return min(same_name, key=lambda other: abs(places[other.split(".")[0]] - own))
     return get_close_matches(key.lower(), same_name or known, 1, 0)[0]
 
 

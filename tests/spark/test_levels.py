@@ -257,7 +257,7 @@ def test_an_export_replaces_only_its_own_kind(small, tmp_path):
         corpus.export("graph", tmp_path, level="host")
     theirs = write_files(tmp_path / "theirs", {"edges.txt.gz": gzip.compress(b"0\t1\n")})
     for kind, output in (("graph", theirs), ("graphml", theirs / "edges.txt.gz")):
-        with pytest.raises(InputError, match="exists, and is not"):
+        with pytest.raises(InputError, match="exists, and is no "):
             corpus.export(kind, output)
     with pytest.raises(InputError, match="is not a folder"):
         corpus.export("graph", theirs / "edges.txt.gz")

@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -66,11 +66,14 @@ class Documents:
         folder: Storage,
         format: str | None,
         given: Json,
+        fields: Sequence[str] = (),
     ) -> None:
+        """`fields` are kept as columns, beside those that the settings name."""
         sources, self._folder = locations(inputs), folder
         self._root = self._snapshot = root_among(sources, endpoint_in(given))
         self._own = f"{folder.location}/{_WORK}/root"
         reading = {key: value for key, value in given.items() if key.startswith(READING)}
+        reading["input.columns"] = [*Settings().changed(reading).input.columns, *fields]
         self._build = partial(
             build,
             sources,
@@ -84,7 +87,7 @@ class Documents:
             self._build(dry_run=True)  # refuses bad input before Spark starts
             return
         unused = [key for key in given if key.startswith(("input.", "duplicates."))]
-        for name in ["format"] * bool(format) + [key for key in unused if key != "input.columns"]:
+        for name in ["format"] * bool(format) + unused:
             log.warning("%s is ignored here: a root's documents have been read already", name)
 
     def read(self, spark: Any) -> Snapshot:

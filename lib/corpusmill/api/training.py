@@ -116,8 +116,7 @@ def _train(
     else:
         if not fields or not all(fields):
             raise InputError("name the field to learn")
-        columns = {"input.columns": [*chosen.input.columns, *fields]}
-        documents = Documents(inputs, folder, format, given | columns)
+        documents = Documents(inputs, folder, format, given, fields)
         labelled = Labelled(task, tuple(fields), partial(of_segment, fields), [], chosen.train)
 
     with job(folder, chosen, spark) as (cluster, scratch):
