@@ -118,7 +118,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     slices, recipes = [], []
     for segment in segments_with(context.inputs, DOCUMENTS):
         documents = segment[DOCUMENTS]
-        count = min(-(-documents.rows // _FEWEST_ROWS), _MOST_SLICES)
+        # A power of two, so that the last tasks of a single segment leave no core idle.
+        count = min(1 << (documents.rows // _FEWEST_ROWS).bit_length(), _MOST_SLICES)
         for span in pairwise(documents.rows * at // count for at in range(count + 1)):
             slices.append((segment, *span))
             recipes.append(method | {"segment": content_fingerprint(documents.files), "rows": span})
