@@ -110,8 +110,10 @@ def _train(
         files = [one_file(location, endpoint) for location in locations(inputs)]
         read = partial(of_conll, fields[0], chosen.input)
         firsts = [next(read(file), None) for file in files]  # a bad file fails before Spark starts
-        if not any(firsts):
-            raise InputError("there is no tagged token to train on")
+        if not any(tag for batch in filter(None, firsts) for (tag,) in batch.cells):
+            raise InputError(
+                f"{files[0].location} starts without a tagged token. Is --column right?"
+            )
         labelled = Labelled(task, ("the tag column",), read, files, chosen.train)
     else:
         if not fields or not all(fields):

@@ -4,10 +4,11 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 import numpy as np
 
+from corpusmill.classify.examples import batch_of
 from corpusmill.classify.labels import Outputs, Task, is_list, read_gold, spellings
 from corpusmill.classify.measures import figures, tally
 from corpusmill.corpus.document import Document
@@ -39,8 +40,14 @@ def compare_tags(files: Sequence[SourceFile], column: str | None, settings: Inpu
             files[0].location,
             apart[0],
         )
-    golds, guesses = ([token.tag for token in side] for side in tokens)
-    return figures("tags", tally("tags", golds, guesses, np.array(list(map(len, gold)))))
+    for guess in (b for a, b in zip(*tokens, strict=True) if a.tag and not b.tag):
+        raise InputError(f"{files[1].location} line {guess.line}: {guess.word[:40]!r} has no tag")
+    tagged = np.array([bool(token.tag) for token in tokens[0]], bool)
+    if not tagged.any():
+        raise InputError(f"no token of {files[0].location} has a tag in that column")
+    golds, guesses = ([token.tag for token in compress(side, tagged)] for side in tokens)
+    counts = tally("tags", golds, guesses, batch_of(files[0], gold).only(tagged).lengths)
+    return figures("tags", counts) | {"unlabelled": len(tagged) - len(golds)}
 
 
 def compare_labels(

@@ -9,6 +9,7 @@ import pyarrow as pa
 import xxhash
 
 from corpusmill.classify.features import Inputs
+from corpusmill.classify.labels import Gold, Task, read_gold
 from corpusmill.classify.tokens import Sentences
 from corpusmill.corpus.segments import Segment, full_texts
 from corpusmill.corpus.tables import DOCUMENTS, column_of
@@ -33,18 +34,18 @@ class Batch:
 
     @property
     def lengths(self) -> Array | None:
-        return self.inputs.lengths if isinstance(self.inputs, Sentences) else None
+        return self.inputs.runs() if isinstance(self.inputs, Sentences) else None
+
+    def golds(self, task: Task) -> list[Gold]:
+        return [read_gold(task, *each) for each in zip(self.cells, self.places, strict=True)]
 
     def held_out(self, share: float, seed: int) -> Array:
         hashes = [xxhash.xxh3_64_intdigest(key.encode(), seed) for key in self.keys]
         return np.array(hashes, np.uint64) < share * 2.0**64
 
     def only(self, kept: Array) -> "Batch":
-        """Tokens are kept or dropped by the sentence."""
         if isinstance(self.inputs, Sentences):
-            lengths = self.inputs.lengths
-            words = self.inputs.words.filter(to_arrow(kept))
-            inputs: Inputs = Sentences(words, lengths[kept[np.cumsum(lengths) - 1]])
+            inputs: Inputs = self.inputs.only(kept)
         else:
             inputs = self.inputs.filter(to_arrow(kept))
         at = np.flatnonzero(kept).tolist()

@@ -77,14 +77,11 @@ class Model:
 
     def judge(self, batch: Batch) -> Tally:
         """Of the examples that have a label."""
-        outputs, found = self.outputs, self.outputs.decided(self.predictions(batch.inputs))
-        golds = (
-            read_gold(outputs.task, *each) for each in zip(batch.cells, batch.places, strict=True)
-        )
-        pairs = [
-            (outputs.respelt(g), f) for g, f in zip(golds, found, strict=True) if g is not None
-        ]
-        return tally(outputs.task, [g for g, _ in pairs], [f for _, f in pairs], batch.lengths)
+        outputs, golds = self.outputs, batch.golds(self.outputs.task)
+        batch = batch.only(np.array([gold is not None for gold in golds], bool))
+        golds = [outputs.respelt(gold) for gold in golds if gold is not None]
+        found = outputs.decided(self.predictions(batch.inputs)) if golds else []
+        return tally(outputs.task, golds, found, batch.lengths)
 
     def strongest(self, k: int) -> dict[str, list[Json]]:
         """The named features of the largest weight; for a target, in either direction."""

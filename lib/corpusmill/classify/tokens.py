@@ -28,9 +28,28 @@ _BEYOND = ""
 class Sentences:
     words: pa.Array
     lengths: Array
+    chosen: Array | None = None
+    """The places of the tokens that count, if not all do. The others still stand beside them."""
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self.places)
+
+    @cached_property
+    def places(self) -> Array:
+        return np.arange(len(self.words)) if self.chosen is None else self.chosen
+
+    @cached_property
+    def _sentence(self) -> Array:
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def only(self, kept: Array) -> "Sentences":
+        return Sentences(self.words, self.lengths, self.places[kept])
+
+    def runs(self) -> Array:
+        """The lengths of the unbroken runs of chosen tokens within sentences."""
+        places = self.places
+        starts = run_starts(self._sentence[places]) | run_starts(places - np.arange(len(places)))
+        return np.diff(np.flatnonzero(starts), append=len(places))
 
     @cached_property
     def _interned(self) -> tuple[Array, list[str]]:
@@ -44,10 +63,9 @@ class Sentences:
 
     def near(self, step: int) -> Array:
         """For each token, which of the distinct words stands so many places on."""
-        codes, sentence = self._interned[0], np.repeat(np.arange(len(self.lengths)), self.lengths)
-        places = np.arange(len(codes)) + step
+        codes, sentence, places = self._interned[0], self._sentence, self.places + step
         within = np.clip(places, 0, len(codes) - 1)
-        return codes[within] * ((places == within) & (sentence[within] == sentence))
+        return codes[within] * ((places == within) & (sentence[within] == sentence[self.places]))
 
 
 @dataclass(frozen=True)

@@ -24,13 +24,15 @@ from corpusmill.store.reader import Tables
 from corpusmill.vectors.space import Space
 
 _ROWS_AT_ONCE = 1 << 12
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _MARK = {b"corpusmill": b"document vectors"}
 
 
 def word2vec_format(space: Space, location: str) -> Format:
     """The commonest word comes first, as gensim's `restrict_vocab` expects."""
-    compression = "gzip" if location.lower().endswith(".gz") else None
-    binary = location.lower().removesuffix(".gz").endswith(".bin")
+    suffixes = Path(location.lower()).suffixes
+    compression = _COMPRESSIONS.get("".join(suffixes[-1:]))
+    binary = suffixes[: -1 if compression else None][-1:] == [".bin"]
 
     def recognises(file: pa.NativeFile) -> bool:
         """The format has no room for a mark, so only its size and words tell whose a file is."""

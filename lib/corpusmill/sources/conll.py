@@ -1,6 +1,7 @@
 """Tagged tokens, a line each, with a blank line after each sentence: CoNLL-U or plain columns."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -24,11 +25,14 @@ _NUMBER = re.compile(r"\d+([-.]\d+)?")
 _QUOTED = re.compile(r'"(?:[^"\t]|"")*"(?:\t"(?:[^"\t]|"")*")+')
 _LOOK_AHEAD, _LONGEST_SENTENCE = 200, 100_000
 
+log = logging.getLogger("corpusmill")
+
 
 class Token(NamedTuple):
     line: int
     word: str
     tag: str
+    """Empty if it has none."""
 
 
 Sentence = list[Token]
@@ -53,11 +57,9 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
             not begun and _HEADING.match(" ".join(cells))
         ):
             continue
-        elif (
-            len(cells) != width
-            or not cells[place].strip()
-            or (is_conllu and cells[place] == "_" and cells[0].isdigit())
-        ):
+        elif not begun and len(cells) < width:  # a title, or a first token that lacks its tag
+            log.warning("%s line %d is skipped as a heading: %r", file.location, number, line[:80])
+        elif len(cells) != width and not len(cells) == place == width - 1:
             raise InputError(
                 f"{file.location} line {number}: expected {width} columns with a tag in "
                 f"column {place + 1}, and found {line[:80]!r}"
@@ -68,7 +70,9 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
                 f"and found {line[:80]!r}"
             )
         elif not is_conllu or cells[0].strip().isdigit():
-            sentence.append(Token(number, cells[is_numbered].strip(), cells[place].strip()))
+            tag = "".join(cells[place : place + 1]).strip()
+            tag = "" if is_conllu and tag == "_" else tag
+            sentence.append(Token(number, cells[is_numbered].strip(), tag))
             begun = True
             if len(sentence) > _LONGEST_SENTENCE:
                 raise InputError(

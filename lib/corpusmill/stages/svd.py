@@ -32,6 +32,8 @@ Block = tuple[SavedArray, SavedArray, SavedArray]
 """Compressed sparse rows: offsets, columns and values."""
 Dense = Sequence[SavedArray]
 
+_NO_WEIGHTS = "no pair of words has a weight above 0. Lower ppmi.shift, or give more text."
+
 
 @dataclass(frozen=True)
 class _Stripe:
@@ -44,7 +46,8 @@ class _Stripe:
 def run(context: StageContext, settings: Settings) -> Output:
     cluster, scratch, inputs, svd = context.cluster, context.scratch, context.inputs, settings.svd
     if not inputs[PPMI].rows:
-        return Output([], {"singular_values": []}, [f"svd: {NO_WORDS.format('cooccurrence')}"])
+        cause = _NO_WEIGHTS if inputs[MARGINALS].rows else NO_WORDS.format("cooccurrence")
+        return Output([], {"singular_values": []}, [f"svd: {cause}"])
     (lexicon,) = cluster.map(
         partial(Lexicon.paired, scratch, inputs[VOCABULARY]), [inputs[MARGINALS]]
     )

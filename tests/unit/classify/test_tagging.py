@@ -8,6 +8,7 @@ from corpusmill.classify.tokens import cut_texts
 from corpusmill.sources.conll import read_conll
 from corpusmill.sources.listing import one_file
 from corpusmill.sources.settings import InputSettings
+from tests.labelled import coefficients
 from tests.roots import jsonl, texts, write_files
 
 COLUMNS = "Zoë\tB-per\nLi\tI-per\n#\tO\n\nin\tO\nOslo\tB-loc\n"
@@ -32,6 +33,7 @@ def read(folder, content, column=None):
     [
         CONLLU,
         "\ufeff" + COLUMNS.replace("\n\n", "\n\t\n\n").replace("\n", "\r\n"),
+        "Names\n\n" + COLUMNS,
         "-DOCSTART- -X- O\n\n" + COLUMNS.replace("\t", "  NN "),
         "Word;Tag\n" + COLUMNS.replace("\t", ";").replace("\n\n", "\n;\n"),
         COLUMNS.replace("\t", "\tx" * 8 + "\t"),
@@ -52,8 +54,8 @@ def test_each_form_reads_as_the_clean_file(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "column", "message"),
     [
-        (COLUMNS.replace("Li\tI-per", "Li"), None, "line 2: expected 2 columns"),
-        (CONLLU, "xpos", "line 3: expected 10 columns with a tag in column 5"),
+        (COLUMNS.replace("Li\t", "Li\tx\t"), None, "line 2: expected 2 columns"),
+        (CONLLU.replace("I-per\t_", "I-per"), None, "line 4: expected 10 columns"),
         (CONLLU.replace("2\tLi", "x\tLi"), None, "line 4: expected the token's number"),
         (COLUMNS, "upos", "no tag column 'upos'"),
         (COLUMNS.encode("cp1252"), None, "line 1: not UTF-8"),
@@ -63,6 +65,33 @@ def test_each_form_reads_as_the_clean_file(tmp_path, content):
 def test_a_bad_file_names_the_place(tmp_path, content, column, message):
     with pytest.raises(corpusmill.InputError, match=message):
         read(tmp_path, content, column)
+
+
+@pytest.mark.parametrize(
+    ("content", "line"), [(COLUMNS.replace("\tI-per", ""), 2), (CONLLU.replace("I-per", "_"), 4)]
+)
+def test_a_token_without_a_tag_is_counted_and_still_seen(in_process, tmp_path, content, line):
+    write_files(tmp_path, {"a": content, "whole": COLUMNS})
+    settings = {"train.solver": "gradient-descent", "train.learning_rate": 0.2}
+    trained = corpusmill.train_tagger(tmp_path / "a", tmp_path / "m", settings=settings)
+    assert trained["examples"] == 4
+    assert trained["unlabelled"] == {"count": 1, "places": [f"{tmp_path}/a line {line}"]}
+    names = coefficients(tmp_path / "m")[0]
+    assert "+1 word=li" in names and "+0 word=li" not in names
+    for scores in (
+        corpusmill.open_model(tmp_path / "m").evaluate(tmp_path / "a"),
+        corpusmill.score_predictions("tag", tmp_path / "a", tmp_path / "whole"),
+    ):
+        assert (scores["examples"], scores["unlabelled"]) == (4, 1)
+        assert scores["entities"]["micro_f1"] == 1
+    with pytest.raises(corpusmill.InputError, match=f"line {line}: 'Li' has no tag"):
+        corpusmill.score_predictions("tag", tmp_path / "whole", tmp_path / "a")
+
+
+def test_an_empty_tag_column_is_refused(tmp_path):
+    file = write_files(tmp_path, {"a": CONLLU}) / "a"
+    with pytest.raises(corpusmill.InputError, match="without a tagged token"):
+        corpusmill.train_tagger(file, tmp_path / "m", column="xpos")
 
 
 def test_a_quote_is_a_token(tmp_path):

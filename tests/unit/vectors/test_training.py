@@ -118,6 +118,11 @@ def test_without_common_words_there_are_no_vectors_and_it_says_why(build, stage)
         corpusmill.open_vectors(build(stage, ["once only"]))
 
 
+def test_a_shift_that_leaves_no_pair_is_named(build):
+    with pytest.raises(corpusmill.InputError, match=r"Lower ppmi\.shift"):
+        corpusmill.open_vectors(build("svd", ppmi={"shift": 1000}))
+
+
 def test_shift_tfidf_and_collocations_follow_from_the_counts(build):
     bodies = map(" ".join, sentences(1, 600))
     build = partial(build, bodies=list(bodies))

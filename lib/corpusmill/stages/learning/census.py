@@ -39,9 +39,7 @@ class Labelled:
     def parted(self, item: Any) -> Iterator[tuple[Batch, list[Gold], Batch, list[str]]]:
         """Those to train on with their labels, those held out, and the places without a label."""
         for batch in self.read(item):
-            golds = [
-                read_gold(self.task, *each) for each in zip(batch.cells, batch.places, strict=True)
-            ]
+            golds = batch.golds(self.task)
             given = np.array([gold is not None for gold in golds], bool)
             held = batch.held_out(self.settings.heldout, self.settings.seed)
             used = [golds[at] for at in np.flatnonzero(given & ~held)]
