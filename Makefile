@@ -44,12 +44,8 @@ lint: setup
 	$(BIN)/lint-imports
 
 bench: export CORPUSMILL_DATA ?= ../shared/data
-bench-%: export CORPUSMILL_DATA ?= ../shared/data
-bench: setup
+bench: peers
 	$(BIN)/python -m tests.benchmarks $(ARGS)
-
-bench-%: setup
-	$(BIN)/python -m tests.benchmarks.$* $(ARGS)
 
 # Every dependency at the version installed here, except Spark, which the cluster brings.
 dist: $(VENV)/.installed

@@ -1,32 +1,35 @@
 """A time counts only if both sides gave the same result."""
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import tantivy
 
 import corpusmill
 
 
-def check(ours, theirs):
-    text = corpusmill.open(f"{ours}/text")
+def check(ours, theirs, tantivy_folder):
+    text = corpusmill.open(ours)
 
     # A regular expression only comes close to UAX #29.
     tokens = pc.sum(text.table("idf")["cf"]).as_py()
-    np.testing.assert_allclose(pc.sum(pq.read_table(f"{theirs}/idf")["cf"]).as_py(), tokens, 0.01)
+    np.testing.assert_allclose(
+        pc.sum(pq.read_table(f"{theirs}/index/idf")["cf"]).as_py(), tokens, 0.01
+    )
 
     for name in ("ngrams_1", "ngrams_2", "ngrams_3"):
-        other = pq.read_table(f"{theirs}/{name}", columns=["count"])["count"]
+        other = pq.read_table(f"{theirs}/ngrams/{name}", columns=["count"])["count"]
         np.testing.assert_array_equal(np.bincount(text.table(name)["count"]), np.bincount(other))
 
-    pairs = text.table("cooccurrence"), pq.read_table(f"{theirs}/cooccurrence")
+    pairs = text.table("cooccurrence"), pq.read_table(f"{theirs}/cooccurrence/pairs")
     np.testing.assert_equal(*map(_pair_digest, pairs))
 
-    ranks = corpusmill.open(f"{ours}/graph").table("pagerank")
-    ranks = pa.table({"id": ranks["id"].cast(pa.int64()), "rank": ranks["pagerank"]}).sort_by("id")
-    other = pq.read_table(f"{theirs}/pagerank").sort_by("id")
-    np.testing.assert_array_equal(ranks["id"], other["id"])
-    np.testing.assert_allclose(ranks["rank"], other["rank"], 1e-9)
+    # tantivy cuts words at every mark, and stems by another algorithm.
+    index, terms = tantivy.Index.open(tantivy_folder), text.top_terms("df", 200)["terms"]
+    found = (index.searcher().search(index.parse_query(f'"{row["term"]}"')).count for row in terms)
+    assert index.searcher().num_docs == text.status()["documents"]
+    ratios = [count / row["df"] for count, row in zip(found, terms, strict=True)]
+    np.testing.assert_allclose(np.median(ratios), 1, 0.02)
 
 
 def _pair_digest(pairs):

@@ -1,8 +1,7 @@
 """Time labelling a corpus from raw text beside an MLlib pipeline of the same kind of model."""
 
-import argparse
 import os
-import tempfile
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,9 +10,7 @@ import pyarrow.parquet as pq
 import corpusmill
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
-from tests.benchmarks.__main__ import alone
-from tests.benchmarks.lm import timed
-from tests.benchmarks.product import peak_of
+from tests.benchmarks.harness import OURS, Figure, alone, command, timed
 
 TRAINING, WORDS = 1000, "[a-z0-9]+"
 SETTINGS = {"features.tf": "raw", "features.normalise": True, "index.stemmer": "none"}
@@ -39,15 +36,16 @@ def prepare(corpus, work, copies):
         )
 
 
-def time_corpusmill(work):
+def time_corpusmill(work, runs):
     model = corpusmill.open_model(f"{work}/model")
     with open_cluster(SparkSettings()):
         model.predict_corpus(f"{work}/training.parquet", f"{work}/warm", ids_only=True)
         model.predict_corpus(f"{work}/root", f"{work}/warmer", ids_only=True)
-        return timed(model.predict_corpus, f"{work}/root", f"{work}/ours", ids_only=True)[0]
+        label = partial(model.predict_corpus, f"{work}/root", ids_only=True)
+        return [timed(label, f"{work}/ours{number}")[0] for number in range(runs)]
 
 
-def time_mllib(work):
+def time_mllib(work, runs):
     from pyspark.ml import Pipeline, feature
     from pyspark.ml.classification import LogisticRegression
     from pyspark.sql import SparkSession, functions
@@ -79,31 +77,23 @@ def time_mllib(work):
         files = corpusmill.open(f"{work}/root").tables()["documents"]["files"]
         answers = model.transform(read(*files)).select("id", "prediction", "probability")
         answers.write.parquet(f"{work}/theirs-warm")
-        return timed(answers.write.parquet, f"{work}/theirs")[0]
+        return [timed(answers.write.parquet, f"{work}/theirs{number}")[0] for number in range(runs)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--small", action="store_true", help="only check that it all works")
-    small = parser.parse_args().small
-    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
-    copies = 2 if small else 4
-    with tempfile.TemporaryDirectory() as work:
-        alone(prepare, f"{data}/{'nfcorpus' if small else 'enwiki'}", work, copies)
-        ours, theirs = alone(time_corpusmill, work), alone(time_mllib, work)
-        own, other = (
-            pq.read_table(f"{work}/{n}", columns=["id", c]).sort_by("id")[c]
-            for n, c in (("ours", "label"), ("theirs", "prediction"))
-        )
-        agreeing = (own.cast(pa.float64()).to_numpy() == other.to_numpy()).mean()
-        assert agreeing > 0.97
-        print(f"corpusmill {ours:.1f} s, MLlib {theirs:.1f} s: {theirs / ours:.1f} times as fast.")
-        print(f"{agreeing:.1%} of the labels agree.")
-        for name, size in (("root", 1), ("larger", copies)):
-            command = "classify", "predict", f"{work}/model", f"{work}/{name}", "--ids-only"
-            seconds, peak_bytes = peak_of(*command, "--output", f"{work}/{name}-labels")
-            print(f"The command, {size} x the corpus: {seconds:.0f} s, {peak_bytes / 1e9:.2f} GB")
-
-
-if __name__ == "__main__":
-    main()
+def run(bench):
+    work, copies = bench.work, 2 if bench.small else 4
+    alone(prepare, bench.corpus, work, copies)
+    for side, function in ((OURS, time_corpusmill), ("MLlib", time_mllib)):
+        for seconds in alone(function, work, bench.runs):
+            bench.add("labelling", side, Figure(seconds))
+    own, other = (
+        pq.read_table(f"{work}/{name}0", columns=["id", column]).sort_by("id")[column]
+        for name, column in (("ours", "label"), ("theirs", "prediction"))
+    )
+    agreeing = (own.cast(pa.float64()).to_numpy() == other.to_numpy()).mean()
+    assert agreeing > 0.97
+    print(f"{agreeing:.1%} of the labels agree.")
+    for name, side in (("root", OURS), ("larger", f"{copies} times the corpus")):
+        arguments = "classify", "predict", f"{work}/model", f"{work}/{name}", "--ids-only"
+        whole = command(*arguments, "--output", f"{work}/{name}-labels")
+        bench.add("labelling, with start-up", side, whole)

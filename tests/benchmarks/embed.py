@@ -1,9 +1,5 @@
 """Time the embed stage beside a bare, length-sorted ONNX Runtime loop on the same cores."""
 
-import argparse
-import os
-import tempfile
-
 import numpy as np
 
 import corpusmill
@@ -12,8 +8,7 @@ from corpusmill.embedding.source import find_source
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
 from corpusmill.store.arrays import to_matrix
-from tests.benchmarks.__main__ import alone
-from tests.benchmarks.lm import timed
+from tests.benchmarks.harness import alone, timed
 
 BATCH = 8
 
@@ -49,26 +44,14 @@ def time_bare_loop(texts, tokens):
     return timed(loop)[0], np.array([vectors[at] for at in range(len(texts))])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--small", action="store_true", help="only check that it all works")
-    tokens = 8 if parser.parse_args().small else 256
-    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
-    with tempfile.TemporaryDirectory() as root:
-        own, corpus = (
-            alone(time_corpusmill, f"{data}/nfcorpus", root, tokens),
-            corpusmill.open(root),
-        )
-        texts = [f"{row['title']} {row['text']}" for row in corpus.table("documents").to_pylist()]
-        bare, vectors = alone(time_bare_loop, texts, tokens)
-        assert (vectors * to_matrix(corpus.table("embeddings")["vector"])).sum(
-            axis=1
-        ).min() > 0.9999
-        files = {
-            "topics": f"{data}/nfcorpus/queries.jsonl",
-            "qrels": f"{data}/nfcorpus/qrels/test.tsv",
-        }
-        scores = corpusmill.evaluate(root, **files, models=["dense", "hybrid"])
+def run(bench):
+    root, source, tokens = f"{bench.work}/root", f"{bench.data}/nfcorpus", 8 if bench.small else 256
+    own, corpus = alone(time_corpusmill, source, root, tokens), corpusmill.open(root)
+    texts = [f"{row['title']} {row['text']}" for row in corpus.table("documents").to_pylist()]
+    bare, vectors = alone(time_bare_loop, texts, tokens)
+    assert (vectors * to_matrix(corpus.table("embeddings")["vector"])).sum(axis=1).min() > 0.9999
+    files = {"topics": f"{source}/queries.jsonl", "qrels": f"{source}/qrels/test.tsv"}
+    scores = corpusmill.evaluate(root, **files, models=["dense", "hybrid"])
     print(
         f"{len(texts) / own:.1f} documents a second, the bare loop {len(texts) / bare:.1f}:",
         end=" ",
@@ -76,7 +59,3 @@ def main():
     print(f"{bare / own:.2f}. The vectors agree.")
     for name, found in scores.items():
         print(name, *(f"{key} {found[key]:.4f}" for key in ("AP", "nDCG@10", "query_ms")))
-
-
-if __name__ == "__main__":
-    main()

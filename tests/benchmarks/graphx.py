@@ -1,13 +1,12 @@
 """Time 20 iterations of PageRank in corpusmill, GraphX and SciPy, from one edge file to Parquet."""
 
-import argparse
 import os
-import shutil
+import re
 import subprocess
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pyarrow as pa
@@ -17,44 +16,45 @@ import pyspark
 import scipy.sparse
 
 import corpusmill
-from corpusmill.spark.session import find_java, open_cluster
-from corpusmill.spark.settings import SparkSettings
-from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
-from tests.benchmarks.__main__ import alone
+from corpusmill.spark.session import find_java
 from tests.benchmarks.graphs import write_rmat
+from tests.benchmarks.harness import OURS, Figure, alone, command, program, size_bytes, watched
 from tests.benchmarks.ordinary import DAMPING, ITERATIONS
+from tests.benchmarks.product import build_in_turn
 
 STAGES = ("ingest", "graph", "pagerank")
 SPARK_HOME = Path(pyspark.__file__).parent
-WARM_UP, SMALL_WARM_UP = (16, 1_000_000), (10, 5_000)
 
 
 def edge_file(folder, node_bits, edges):
-    path = Path(folder, f"rmat-{node_bits}-{edges}.tsv")
+    path = Path(folder, str(edges), "edges.tsv")
     if not path.exists():
-        write_rmat(f"{path}.part", node_bits, edges)
-        os.rename(f"{path}.part", path)
-    return str(path)
+        path.parent.mkdir()
+        alone(write_rmat, path, node_bits, edges)
+    return path
 
 
-def time_corpusmill(work, warm_up, builds):
-    """For each build in turn, the seconds of its stages. The last root of each name stays."""
-    seconds = {}
-    with open_cluster(SparkSettings()) as cluster:
-        # Each worker loads kernels for itself, so the small builds must reach them all.
-        wide = {"spark.partitions": 2 * cluster.slots}
-        warm_ups = [("", warm_up, wide | {"graph.blocks": 4}), ("", warm_up, wide)]
-        for name, links, settings in [*warm_ups, *builds]:
-            root = f"{work}/root {name}"
-            shutil.rmtree(root, ignore_errors=True)
-            settings = {"pagerank.iterations": ITERATIONS} | settings
-            built = corpusmill.build(out=root, links=links, stages="pagerank", settings=settings)
-            seconds.setdefault(name, []).append([built["stages"][s]["seconds"] for s in STAGES])
-    return seconds
+def rank_in_turn(bench, *builds):
+    """Each is a name, an edge file and settings. Small builds first load kernels in all workers."""
+    warm_up, wide = warm_up_file(bench), {"spark.partitions": 2 * os.cpu_count()}
+    builds = [("", warm_up, wide | {"graph.blocks": 4}), ("", warm_up, wide), *builds]
+    arguments = (
+        {"out": f"{bench.work}/root {name}", "links": links, "stages": "pagerank"}
+        | {"settings": {"pagerank.iterations": ITERATIONS} | settings}
+        for name, links, settings in builds
+    )
+    return [built.figure(*STAGES) for built in build_in_turn(*arguments)[2:]]
 
 
-def time_graphx(work, warm_up, links, runs):
+def full_file(bench):
+    return edge_file(bench.work, *((12, 50_000) if bench.small else (20, 16_000_000)))
+
+
+def warm_up_file(bench):
+    return edge_file(bench.work, *((10, 5_000) if bench.small else (16, 1_000_000)))
+
+
+def time_graphx(work, warm_up, links):
     """Spark's jars hold a Scala compiler, so nothing needs installing."""
     jar, source = f"{work}/ranks.jar", Path(__file__).with_name("GraphxRanks.scala")
     compiler = [find_java(), "-cp", f"{SPARK_HOME}/jars/*", "scala.tools.nsc.Main", "-usejavacp"]
@@ -63,14 +63,12 @@ def time_graphx(work, warm_up, links, runs):
         *(SPARK_HOME / "bin/spark-submit", "--master", "local[*]", "--class", "GraphxRanks"),
         *("--driver-memory", "10g", "--driver-java-options", "-Xms10g -XX:+UseParallelGC"),
         *("--conf", "spark.ui.enabled=false", "--conf", "spark.ui.showConsoleProgress=false"),
-        *(jar, str(ITERATIONS), str(os.cpu_count()), f"{work}/graphx", warm_up, *[links] * runs),
+        *(jar, str(ITERATIONS), str(os.cpu_count()), f"{work}/graphx", warm_up, links),
     ]
     environment = os.environ | {"SPARK_HOME": str(SPARK_HOME), "SPARK_LOCAL_IP": "127.0.0.1"}
-    done = subprocess.run(submit, env=environment, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"GraphX failed:\n{done.stderr[-3000:]}")
-    lines = [line for line in done.stdout.splitlines() if line.startswith("seconds ")]
-    return median(float(line.split()[1]) for line in lines[1:])
+    whole, printed = program(*submit, env=environment, output=f"{work}/graphx")
+    _, seconds, shuffled_bytes = re.findall("^seconds .*", printed, re.MULTILINE)[-1].split()
+    return replace(whole, seconds=float(seconds), shuffled_bytes=int(shuffled_bytes))
 
 
 def time_scipy(work, links):
@@ -104,7 +102,7 @@ def time_scipy(work, links):
     linked = degrees + np.diff(matrix.indptr) > 0  # it is spared nodes with only a self-link
     leaking = leaking[linked] / leaking[linked].mean()
     assert_ranks(pq.read_table(f"{work}/graphx"), ids[linked], leaking)
-    for name in ("default", "4 x 4 blocks"):
+    for name in (OURS, "4 x 4 blocks"):
         assert_ranks(corpusmill.open(f"{work}/root {name}").table("pagerank"), ids, ranks)
     return seconds, iterating
 
@@ -116,70 +114,17 @@ def assert_ranks(table, ids, ranks):
     np.testing.assert_allclose(scores[found.argsort()], ranks[ids.argsort()], 1e-9)
 
 
-def medians(runs):
-    """Of the whole, and as text of each stage."""
-    stages = zip(STAGES, zip(*runs, strict=True), strict=True)
-    return median(map(sum, runs)), ", ".join(f"{name} {median(s):.1f}" for name, s in stages)
-
-
-def compare(work, warm_up, links, runs):
-    builds = [("default", links, {}), ("4 x 4 blocks", links, {"graph.blocks": 4})]
-    ours = alone(time_corpusmill, work, warm_up, builds * runs)
-    graphx = time_graphx(work, warm_up, links, runs)
-    scipy_seconds, iterating = alone(time_scipy, work, links)
-    rows = {"GraphX": (graphx, "")}
-    rows |= {f"corpusmill, {name}": medians(ours[name]) for name, _, _ in builds}
-    rows["SciPy, one core"] = scipy_seconds, f"iterations {iterating:.1f}"
-    print(f"{'':26}{'seconds':>8}{'x GraphX':>10}")
-    for name, (seconds, parts) in rows.items():
-        print(f"{name:26}{seconds:8.1f}{graphx / seconds:10.1f}  {parts}")
-    print("Ranks agree with SciPy's within 1e-9.")
-
-
-def scale_up(work, warm_up, graphs, runs, budget):
-    """The larger graph is cut as its budget demands, and the smaller into as many blocks."""
-    (few, smaller), (many, larger) = graphs
-    settings = {"spark.task_memory": budget}
-    seconds = alone(time_corpusmill, work, warm_up, [("larger", larger, settings)] * runs)
-    snapshot = latest_snapshot(Storage(f"{work}/root larger"))
-    graph, ranked = (snapshot.manifest(name).output.stats for name in STAGES[1:])
-    blocks = -(-graph["nodes"] // graph["block_nodes"])
-    assert blocks > 1 and not ranked["single_task"]
-    ranks = corpusmill.open(f"{work}/root larger").table("pagerank")["pagerank"].to_numpy()
-    np.testing.assert_allclose(ranks.sum(), 1, 1e-9)
-    builds = [("smaller", smaller, settings | {"graph.blocks": blocks})]
-    seconds |= alone(time_corpusmill, work, warm_up, builds * runs)
-
-    print(f"{'edges':>12}{'seconds':>9}{'ns an edge':>12}  {blocks} x {blocks} blocks, {budget}")
-    each = []
-    for name, edges in (("smaller", few), ("larger", many)):
-        total, parts = medians(seconds[name])
-        each.append(total / edges * 1e9)
-        print(f"{edges:12,}{total:9.1f}{each[-1]:12.0f}  {parts}")
-    print(f"An edge of the larger graph takes {each[1] / each[0]:.2f} times as long.")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1, help="report the median of this many")
-    parser.add_argument("--small", action="store_true", help="only check that it all works")
-    parser.add_argument(
-        "--scale", action="store_true", help="time corpusmill alone, on 16 M and 160 M edges"
-    )
-    parser.add_argument("--inputs", help="a folder that keeps the edge files between calls")
-    options = parser.parse_args()
-    node_bits, edges = (12, 50_000) if options.small else (20, 16_000_000)
-    with tempfile.TemporaryDirectory() as work:
-        folder = options.inputs or work
-        os.makedirs(folder, exist_ok=True)
-        warm_up = edge_file(folder, *(SMALL_WARM_UP if options.small else WARM_UP))
-        links = edge_file(folder, node_bits, edges)
-        if options.scale:
-            graphs = [(edges, links), (10 * edges, edge_file(folder, node_bits + 3, 10 * edges))]
-            scale_up(work, warm_up, graphs, options.runs, "4MB" if options.small else "512MB")
-        else:
-            compare(work, warm_up, links, options.runs)
-
-
-if __name__ == "__main__":
-    main()
+def run(bench):
+    work, links = bench.work, full_file(bench)
+    for _ in range(bench.runs):
+        builds = (OURS, links, {}), ("4 x 4 blocks", links, {"graph.blocks": 4})
+        for (name, *_), figure in zip(builds, rank_in_turn(bench, *builds), strict=True):
+            bench.add("pagerank", name, figure)
+        bench.add("pagerank", "GraphX", time_graphx(work, warm_up_file(bench), links))
+        (seconds, iterating), memory = watched(time_scipy, work, links)
+        size, stages = size_bytes(f"{work}/scipy.parquet"), {"iterations": iterating}
+        bench.add("pagerank", "SciPy, one core", Figure(seconds, memory.peak(), 0, size, stages))
+        root, steps = tempfile.mkdtemp(dir=work), f"pagerank.iterations={ITERATIONS}"
+        options = "--out", root, "--stages", "pagerank", "--set", steps
+        whole = command("build", "--links", links, *options, output=root)
+        bench.add("pagerank, with start-up", OURS, whole)

@@ -1,18 +1,13 @@
-"""Time a 5-gram model beside `lmplz`, and scoring beside the `kenlm` package. See `make peers`."""
+"""Time a 5-gram model beside `lmplz`. The scoring benchmark compares their probabilities."""
 
-import argparse
 import os
 import shutil
-import subprocess
-import tempfile
 import time
+from itertools import islice
 from pathlib import Path
-from statistics import median
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 import corpusmill
 from corpusmill.corpus.segments import segments_with
@@ -23,17 +18,13 @@ from corpusmill.spark.settings import SparkSettings
 from corpusmill.store.arrays import offsets_of
 from corpusmill.store.snapshot import latest_snapshot
 from corpusmill.store.storage import Storage
-from tests.benchmarks.__main__ import alone
+from tests.benchmarks.harness import OURS, Figure, alone, program, size_bytes, timed, watched
+from tests.benchmarks.product import Built
+from tests.usage import steps_by_label
 
 ORDER, TASK_GB = 5, 1
 SETTINGS = {"ngrams.order": ORDER, "spark.task_memory": f"{TASK_GB}GB"}
 STAGES = ("vocabulary", "lm")
-
-
-def timed(function, *arguments, **options):
-    started = time.perf_counter()
-    result = function(*arguments, **options)
-    return time.perf_counter() - started, result
 
 
 def write_sentences(root, work):
@@ -47,85 +38,53 @@ def write_sentences(root, work):
             write_lines(text, pc.binary_join(sentences, " "), "\n")
 
 
-def time_corpusmill(work, warm_up):
-    """Each step runs on a small root first, so that kernels are loaded.
-
-    Loading the model takes as long as scoring a corpus of one word.
-    """
+def prepare(bench):
+    """A small root of tokens to load the kernels with, the full one, and its text for KenLM."""
     with open_cluster(SparkSettings()):
-        for tokens in (warm_up, f"{work}/tokens"):
-            root = shutil.copytree(tokens, tempfile.mkdtemp(dir=work), dirs_exist_ok=True)
-            stages = corpusmill.build(out=root, stages="lm", settings=SETTINGS)["stages"]
+        for name, corpus in (("small", f"{bench.data}/nfcorpus"), ("tokens", bench.corpus)):
+            corpusmill.build(corpus, f"{bench.work}/{name}", stages="tokenize")
+    write_sentences(f"{bench.work}/tokens", bench.work)
+
+
+def estimate(work, tokens):
+    shutil.rmtree(f"{work}/root", ignore_errors=True)
+    root = shutil.copytree(f"{work}/{tokens}", f"{work}/root", copy_function=os.link)
+    return corpusmill.build(out=root, stages="lm", settings=SETTINGS)["stages"]
+
+
+def time_corpusmill(work):
+    with open_cluster(SparkSettings()) as cluster:
+        for tokens in ("small", "tokens"):
+            started, stages = time.time(), estimate(work, tokens)
             Path(work, "own.arpa").unlink(missing_ok=True)
-            exporting, _ = timed(corpusmill.open(root).export, "arpa", f"{work}/own.arpa")
-            options = {"scores_only": True, "settings": {"spark.task_memory": f"{TASK_GB}GB"}}
-            if tokens == warm_up:
-                joined = options | {"settings": {"spark.partitions": 2}}
-                corpusmill.score_corpus(root, root, f"{root}/joined", **joined)
-            scoring, scored = timed(corpusmill.score_corpus, root, root, f"{root}/out", **options)
-        Path(work, "word.txt").write_text("word")
-        corpusmill.build(f"{work}/word.txt", f"{work}/word", stages="tokenize")
-        loading, _ = timed(corpusmill.score_corpus, root, f"{work}/word", f"{root}/one", **options)
-    estimating = sum(stages[name]["seconds"] for name in STAGES)
-    total = pq.read_table(f"{root}/out")["log10_prob"].to_numpy()
-    figures = corpusmill.open_lm(root).describe()["ngrams"], scored["tokens"], np.nansum(total)
-    shutil.rmtree(root)
-    return (estimating, estimating + exporting, scoring, loading), figures
+            exporting, _ = timed(corpusmill.open(f"{work}/root").export, "arpa", f"{work}/own.arpa")
+        return stages, steps_by_label(cluster.context, started), exporting
 
 
-def time_lmplz(work, *output):
-    memory = f"{TASK_GB * os.cpu_count()}G"
-    command = ["lmplz", "-o", str(ORDER), "-S", memory, "-T", work, "--discount_fallback"]
-    command += ["--text", f"{work}/sentences.txt", *output]
-    return timed(subprocess.run, command, check=True, capture_output=True)[0]
+def time_lmplz(work, option, name):
+    """`--intermediate` names a prefix of files, so each output gets a folder."""
+    folder = Path(work, name)
+    folder.mkdir(exist_ok=True)
+    command = ["lmplz", "-o", str(ORDER), "-S", f"{TASK_GB * os.cpu_count()}G", "-T", work]
+    command += ["--discount_fallback", "--text", f"{work}/sentences.txt", option, folder / "model"]
+    return program(*command, output=folder)[0]
 
 
-def time_kenlm(work):
-    import kenlm
-
-    loading, model = timed(kenlm.Model, f"{work}/lmplz.arpa")
-    with open(f"{work}/sentences.txt", "rb") as text:
-        return loading, *timed(sum, map(model.score, text))
+def counts_in(arpa):
+    with open(arpa, encoding="utf-8") as lines:
+        return [int(line.split("=")[1]) for line in islice(lines, 1, ORDER + 1)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1, help="report the median of this many")
-    parser.add_argument("--small", action="store_true", help="only check that it all works")
-    options = parser.parse_args()
-    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
-    if not shutil.which("lmplz"):
-        parser.error("lmplz is missing: run `make peers`")
-    with tempfile.TemporaryDirectory() as work:
-        with open_cluster(SparkSettings()):
-            for name, corpus in (("small", "nfcorpus"), ("tokens", "enwiki")):
-                corpus = "nfcorpus" if options.small else corpus
-                corpusmill.build(f"{data}/{corpus}", f"{work}/{name}", stages="tokenize")
-        alone(write_sentences, f"{work}/tokens", work)
-        runs = []
-        for _ in range(options.runs):
-            own, (ngrams, tokens, total) = alone(time_corpusmill, work, f"{work}/small")
-            bare = time_lmplz(work, "--intermediate", f"{work}/intermediate")
-            whole = time_lmplz(work, "--arpa", f"{work}/lmplz.arpa")
-            loading, scoring, their_total = alone(time_kenlm, work)
-            runs.append((*own, bare, whole, scoring, loading))
-        with open(f"{work}/lmplz.arpa", encoding="utf-8") as arpa:
-            head = [next(arpa) for _ in range(ORDER + 1)]
-    assert ngrams == [int(line.split("=")[1]) for line in head[1:]]
-    np.testing.assert_allclose(total, their_total, 1e-5)
-
-    *own, bare, whole, scoring, loading = map(median, zip(*runs, strict=True))
-    print(f"{sum(ngrams):,} n-grams of {tokens:,} tokens; counts and log probability agree.")
-    for name, ours, theirs in (("estimating", own[0], bare), ("with ARPA", own[1], whole)):
-        print(f"{name}: {ours:.1f} s, lmplz {theirs:.1f} s: {theirs / ours:.2f} times as fast")
-    for name, ours, theirs in (
-        ("the model loaded", own[2] - own[3], scoring),
-        ("with loading", own[2], scoring + loading),
-    ):
-        rates = tokens / ours / os.cpu_count() / 1e6, tokens / theirs / 1e6
-        print(f"scoring, {name}: {ours:.1f} s, kenlm {theirs:.1f} s on one core;", end=" ")
-        print("{:.2f} and {:.2f} M tokens a second a core".format(*rates))
-
-
-if __name__ == "__main__":
-    main()
+def run(bench):
+    work = bench.work
+    alone(prepare, bench)
+    for _ in range(bench.runs):
+        (stages, steps, exporting), memory = watched(time_corpusmill, work)
+        own = Built(stages, steps, memory).figure(*STAGES)
+        bench.add("5-gram model", OURS, own)
+        bench.add("5-gram model", "lmplz", time_lmplz(work, "--intermediate", "bare"))
+        size = size_bytes(f"{work}/own.arpa")
+        whole = Figure(own.seconds + exporting, memory.peak(), own.shuffled_bytes, size)
+        bench.add("5-gram model, as ARPA", OURS, whole)
+        bench.add("5-gram model, as ARPA", "lmplz", time_lmplz(work, "--arpa", "arpa"))
+        assert counts_in(f"{work}/own.arpa") == counts_in(f"{work}/arpa/model")

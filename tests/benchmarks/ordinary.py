@@ -6,11 +6,13 @@ counts unsorted and without scores, and is given numeric ids for words in pairs 
 
 import os
 import sys
-import time
 
 from pyspark.ml.feature import NGram
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
+
+from tests.benchmarks.harness import timed
+from tests.usage import steps_by_label
 
 WORD = r"[\p{L}\p{N}\p{M}]+(?:(?:(?<=\p{L})['’.:](?=\p{L})|(?<=\d)[.,](?=\d))[\p{L}\p{N}\p{M}]+)*"
 WINDOW, MIN_COUNT, DAMPING, ITERATIONS = 5, 5, 0.85, 20
@@ -75,7 +77,7 @@ def cooccurrence(spark, inputs, out):
     half = pairs.groupBy(F.least("a", "b").alias("a"), F.greatest("a", "b").alias("b")).count()
     both = """inline(if(a = b, array(struct(a as word, b as context, 2 * count as count)),
         array(struct(a as word, b as context, count), struct(b as word, a as context, count))))"""
-    half.selectExpr(both).write.parquet(f"{out}/cooccurrence")
+    half.selectExpr(both).write.parquet(f"{out}/pairs")
 
 
 def pagerank(spark, inputs, out):
@@ -101,15 +103,15 @@ def pagerank(spark, inputs, out):
     ranks.select("id", "rank").write.parquet(f"{out}/pagerank")
 
 
-def measure(warm_up, inputs, out):
-    """Seconds for each work, after a pass over small inputs has warmed the JVM."""
-    spark = start()
-    seconds = {}
-    for work in (index, ngrams, cooccurrence, pagerank):
+def measure(works, warm_up, inputs, out):
+    """Seconds and steps of each work, after a pass over small inputs has warmed the JVM."""
+    spark, seconds = start(), {}
+    for work in works:
+        spark.sparkContext.setJobDescription("warm-up")
         work(spark, warm_up, f"{out}/warm-up")
-        started = time.perf_counter()
-        work(spark, inputs, out)
-        seconds[work.__name__] = time.perf_counter() - started
+        spark.sparkContext.setJobDescription(work.__name__)
+        seconds[work.__name__], _ = timed(work, spark, inputs, f"{out}/{work.__name__}")
         spark.catalog.clearCache()
+    steps = steps_by_label(spark.sparkContext)
     spark.stop()
-    return seconds
+    return seconds, steps

@@ -1,56 +1,40 @@
-"""The product's side of the benchmark, with the Spark that the command would start."""
+"""The product's side of a benchmark, with the Spark that the command would start."""
 
-import subprocess
-import sys
+import shutil
 import time
-from contextlib import suppress
-
-import psutil
+from dataclasses import dataclass
 
 import corpusmill
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
-from tests.benchmarks.ordinary import ITERATIONS
-
-STAGES = {
-    "index": ("tokenize", "index", "idf"),
-    "ngrams": ("vocabulary", "ngrams"),
-    "cooccurrence": ("vocabulary", "cooccurrence"),
-    "pagerank": ("ingest", "graph", "pagerank"),
-}
+from tests.benchmarks.harness import figure_of, watched
+from tests.usage import Memory, steps_by_label
 
 
-def measure(corpus, warm_up, inputs, out):
-    """Seconds for each work, and for each of its stages, after a small build has loaded kernels."""
-    ranking = {"stages": "pagerank", "settings": {"pagerank.iterations": ITERATIONS}}
-    with open_cluster(SparkSettings()):
-        for name, documents, edges in (
-            ("warm-up", f"{warm_up}/documents", warm_up),
-            ("", corpus, inputs),
-        ):
-            text = corpusmill.build(
-                documents, f"{out}/{name}text", stages="idf,ngrams,cooccurrence"
-            )
-            graph = corpusmill.build(
-                out=f"{out}/{name}graph", links=f"{edges}/edges.tsv", **ranking
-            )
-    return {
-        work: {s: (graph if work == "pagerank" else text)["stages"][s]["seconds"] for s in stages}
-        for work, stages in STAGES.items()
-    }
+@dataclass(frozen=True)
+class Built:
+    stages: dict
+    steps: dict
+    memory: Memory
+
+    def figure(self, *names):
+        seconds = {name: self.stages[name]["seconds"] for name in names}
+        steps = [step for name in names for step in self.steps[name]]
+        size = sum(self.stages[name]["bytes"] for name in names)
+        return figure_of(sum(seconds.values()), steps, self.memory, size, seconds)
 
 
-def peak_of(*arguments):
-    """Seconds and peak resident bytes of the command with every process below it."""
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "corpusmill", *arguments]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    peak_bytes = 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            tree = [process, *process.children(recursive=True)]
-            peak_bytes = max(peak_bytes, sum(member.memory_info().rss for member in tree))
-        time.sleep(0.05)
-    if process.returncode:
-        raise SystemExit("the command failed")
-    return time.perf_counter() - started, peak_bytes
+def build_in_turn(*builds, with_tasks=False):
+    """Each is the arguments of `corpusmill.build`. Small ones come first, to load the kernels."""
+    results, memory = watched(_build, builds, with_tasks)
+    return [Built(*result, memory) for result in results]
+
+
+def _build(builds, with_tasks):
+    results = []
+    with open_cluster(SparkSettings()) as cluster:
+        for arguments in builds:
+            shutil.rmtree(arguments["out"], ignore_errors=True)
+            started, stages = time.time(), corpusmill.build(**arguments)["stages"]
+            results.append((stages, steps_by_label(cluster.context, started, with_tasks)))
+    return results

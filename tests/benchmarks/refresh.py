@@ -1,10 +1,7 @@
 """Time a refresh beside a rebuild, and queries after many refreshes beside a fresh build."""
 
-import argparse
 import json
-import os
 import random
-import tempfile
 import time
 from pathlib import Path
 from statistics import median
@@ -53,7 +50,7 @@ def query_seconds(roots, queries):
     return [median(taken) for taken in times]
 
 
-def refresh_against_rebuild(work, records, copies, stages):
+def refresh_against_rebuild(work, records, copies):
     """Half a per cent of the documents get a new text, and as many are deleted."""
     ids = [f"{copy}-{record['id']}" for copy in range(copies) for record in records]
     for copy in range(copies):
@@ -64,7 +61,7 @@ def refresh_against_rebuild(work, records, copies, stages):
     (work / "delete.txt").write_text("\n".join(touched[1::2]))
 
     runs = {
-        "rebuild": lambda: corpusmill.build(work / "in", root, stages=stages),
+        "rebuild": lambda: corpusmill.build(work / "in", root, stages="idf"),
         "refresh": lambda: corpusmill.refresh(root, new, delete=work / "delete.txt"),
     }
     indexing, written = {}, 0
@@ -73,7 +70,7 @@ def refresh_against_rebuild(work, records, copies, stages):
         seconds, read = measured(run)
         indexing[name], new_bytes = sum(seconds[s] for s in INDEXING), size_bytes(root) - written
         written += new_bytes
-        print(f"{name}: ingest to idf {indexing[name]:.1f} s; all {sum(seconds.values()):.1f} s;")
+        print(f"{name}: ingest to idf {indexing[name]:.1f} s;")
         print(f"  read {read / 1e6:,.0f} MB, wrote {new_bytes / 1e6:,.0f} MB; {seconds}")
     print(f"refresh / rebuild, ingest to idf: {indexing['refresh'] / indexing['rebuild']:.1%}")
 
@@ -98,20 +95,11 @@ def queries_after_refreshes(work, records, refreshes):
     print(f": {slow / quick:.2f} times")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stages", default="", help="those to build and refresh, if not the usual")
-    parser.add_argument("--small", action="store_true", help="only check that it all works")
-    options = parser.parse_args()
-    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
-    files = sorted(Path(data, "enwiki").iterdir())[: 1 if options.small else None]
+def run(bench):
+    files = sorted(Path(bench.data, "enwiki").iterdir())[: 1 if bench.small else None]
     lines = [line for file in files for line in pa.input_stream(file).read().splitlines()]
-    records = [json.loads(line) for line in lines[: 200 if options.small else None]]
-    with tempfile.TemporaryDirectory() as folder, open_cluster(SparkSettings()):
+    records = [json.loads(line) for line in lines[: 200 if bench.small else None]]
+    with open_cluster(SparkSettings()):
         # This goes first, and so leaves the workers warm for the other.
-        queries_after_refreshes(Path(folder), records, 2 if options.small else 30)
-        refresh_against_rebuild(Path(folder), records, 2 if options.small else 10, options.stages)
-
-
-if __name__ == "__main__":
-    main()
+        queries_after_refreshes(Path(bench.work), records, 2 if bench.small else 30)
+        refresh_against_rebuild(Path(bench.work), records, 2 if bench.small else 10)

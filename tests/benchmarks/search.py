@@ -1,12 +1,10 @@
 """Time top-10 BM25 on passages beside bm25s and tantivy: one thread, the same terms and queries."""
 
-import argparse
 import json
 import os
 import random
 import subprocess
 import sys
-import tempfile
 import time
 from functools import cache, partial
 from pathlib import Path
@@ -84,14 +82,9 @@ def cold(root, queries):
     print(f"cold search {own:.3f} s, imports alone {bare:.3f} s: {own / bare:.2f} times")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--small", action="store_true", help="only check that it all works")
-    small = parser.parse_args().small
-    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
-    passages = passages_of(sorted(Path(data, "enwiki").iterdir()))[: 5000 if small else None]
-    with tempfile.TemporaryDirectory() as name:
-        compare(Path(name), passages, 100 if small else 1000)
+def run(bench):
+    passages = passages_of(sorted(Path(bench.data, "enwiki").iterdir()))
+    compare(Path(bench.work), *((passages[:5000], 100) if bench.small else (passages, 1000)))
 
 
 def compare(work, passages, count):
@@ -137,7 +130,3 @@ def compare(work, passages, count):
         ids = {int(hit["id"]) for hit in hits}
         shared.append(len(ids.intersection(searches["tantivy"](query))) / len(ids))
     print(f"Scores equal those of bm25s, and tantivy finds {mean(shared):.0%} of the same hits.")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,7 @@
 """Time and score word vectors beside gensim, scikit-learn and MLlib: same tokens, same cores."""
 
-import argparse
 import os
 import shutil
-import tempfile
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,8 +9,8 @@ from scipy.sparse import csr_array
 import corpusmill
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
-from tests.benchmarks.__main__ import alone
-from tests.benchmarks.lm import timed, write_sentences
+from tests.benchmarks.harness import alone, timed
+from tests.benchmarks.lm import write_sentences
 
 TESTS = ("wordsim353.tsv", "simlex999.txt", "questions-words.txt")
 SETTINGS = {
@@ -20,7 +18,7 @@ SETTINGS = {
     "cooccurrence": {"min_count": 10, "weighting": "linear"},
     "word2vec": {"min_count": 10},
 }
-OURS = {
+KINDS = {
     "svd": ("svd", {}),
     "skip-gram": ("word2vec", {}),
     "partitions": ("word2vec", {"partitions": 8}),
@@ -97,36 +95,24 @@ def time_mllib(work, sentences):
 PEERS = {"svd": time_sklearn} | dict.fromkeys(("skip-gram", "cbow", "subwords"), time_gensim)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(OURS)}, mllib; by default all")
-    parser.add_argument("--small", action="store_true", help="only check that it all works")
-    options = parser.parse_args()
-    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
-    with tempfile.TemporaryDirectory() as work:
-        with open_cluster(SparkSettings()):
-            small = f"{data}/ptb/ptb.valid.txt"
-            for name, corpus in (
-                ("small", small),
-                ("tokens", small if options.small else f"{data}/enwiki"),
-            ):
-                corpusmill.build(corpus, f"{work}/{name}", stages="ppmi", settings=SETTINGS)
-        alone(write_sentences, f"{work}/tokens", work)
-        print(f"{'':24}{'seconds':>8}  WordSim   SimLex  analogies")
-        for name in options.names or [*OURS, "mllib"]:
-            if name == "mllib":
-                tokens, seconds = alone(time_mllib, work, MLLIB_SENTENCES)
-                print(f"MLlib, one epoch of {tokens:,} tokens: {seconds:.1f} s")
-                continue
-            sides = {name: (time_corpusmill, *OURS[name])}
-            sides |= {f"{name}, peer": (PEERS[name], name)} if name in PEERS else {}
-            for label, (function, *arguments) in sides.items():
-                seconds, source = alone(function, work, *arguments)
-                scores = "".join(
-                    f"{s:9.3f}" for s in quality(corpusmill.open_vectors(source), data)
-                )
-                print(f"{label:24}{seconds:8.1f}{scores}", flush=True)
+def prepare(bench):
+    small = f"{bench.data}/ptb/ptb.valid.txt"
+    with open_cluster(SparkSettings()):
+        for name, corpus in (("small", small), ("tokens", small if bench.small else bench.corpus)):
+            corpusmill.build(corpus, f"{bench.work}/{name}", stages="ppmi", settings=SETTINGS)
+    write_sentences(f"{bench.work}/tokens", bench.work)
 
 
-if __name__ == "__main__":
-    main()
+def run(bench):
+    """Once each, since gensim takes many minutes."""
+    alone(prepare, bench)
+    print(f"{'':24}{'seconds':>8}  WordSim   SimLex  analogies")
+    for name, how in KINDS.items():
+        sides = {name: (time_corpusmill, *how)}
+        sides |= {f"{name}, peer": (PEERS[name], name)} if name in PEERS else {}
+        for label, (function, *arguments) in sides.items():
+            seconds, source = alone(function, bench.work, *arguments)
+            scores = quality(corpusmill.open_vectors(source), bench.data)
+            print(f"{label:24}{seconds:8.1f}", *(f"{score:8.3f}" for score in scores), flush=True)
+    tokens, seconds = alone(time_mllib, bench.work, MLLIB_SENTENCES)
+    print(f"MLlib, one epoch of {tokens:,} tokens: {seconds:.1f} s")

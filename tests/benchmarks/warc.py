@@ -1,9 +1,6 @@
 """Time WARC ingest beside a bare fastwarc and resiliparse loop, in turn, on one core."""
 
-import argparse
-import os
 import shutil
-import tempfile
 import time
 from itertools import cycle, islice
 from pathlib import Path
@@ -84,26 +81,17 @@ def product(folder, root):
     return result["stages"]["ingest"]["seconds"], pages
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--small", action="store_true", help="only check that it all works")
-    pages = 200 if parser.parse_args().small else 2000
-    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
-
-    with tempfile.TemporaryDirectory() as name, open_cluster(SparkSettings(cores=1)):
-        work = Path(name)
+def run(bench):
+    work, pages = Path(bench.work), 200 if bench.small else 2000
+    with open_cluster(SparkSettings(cores=1)):
         for folder, count in (("warm-up", 200), ("full", pages)):
-            write_archives(Path(data, "warc"), work / folder, count)
+            write_archives(Path(bench.data, "warc"), work / folder, count)
         runs = [
             (bare(work / folder), product(work / folder, work / "root"))
-            for folder in ("warm-up", "full", "full", "full")
+            for folder in ("warm-up", *["full"] * bench.runs)
         ][1:]
     if (counts := {count for run in runs for _, count in run}) != {pages}:
         raise SystemExit(f"{pages} pages were written, but the runs read {sorted(counts)}")
     other, own = (pages / median(run[side][0] for run in runs) for side in (0, 1))
     print(f"{pages} pages. Per second: bare loop {other:.0f}, corpusmill {own:.0f}.", end=" ")
     print(f"Ratio {own / other:.2f}.")
-
-
-if __name__ == "__main__":
-    main()

@@ -63,10 +63,9 @@ def test_a_dry_run_says_what_a_setting_makes_stale(copy, corpus, key, value, sta
 def test_a_dry_run_makes_no_root(tmp_path):
     folder = write_files(tmp_path / "input", {"a.txt": "tea"})
     result = corpusmill.build(folder, tmp_path / "root", stages="index", dry_run=True)
-    assert result["stages"] == {
-        name: {"state": "stale", "reason": "not built yet"}
-        for name in ("ingest", "tokenize", "index")
-    }
+    assert [(name, step["state"], step["reason"]) for name, step in result["stages"].items()] == [
+        (name, "stale", "not built yet") for name in ("ingest", "tokenize", "index")
+    ]
     assert not (tmp_path / "root").exists()
 
 
@@ -90,7 +89,8 @@ def test_a_changed_file_leaves_the_segments_of_the_others_alone(spark, tmp_path,
     before = build_files(spark, tmp_path, files, settings={"spark.task_memory": "128KB"})
     write_files(tmp_path / "input", {"b.jsonl": jsonl(new)})
     plan = corpusmill.build(out=tmp_path / "root", dry_run=True)
-    assert plan["stages"]["ingest"] == {"state": "stale", "reason": "the input files changed"}
+    assert stages_that("stale", plan)[0] == "ingest"
+    assert plan["stages"]["ingest"]["reason"] == "the input files changed"
 
     after = build_files(spark, tmp_path, {})
     for table in ("documents", "tokens", "postings"):

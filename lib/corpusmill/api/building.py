@@ -7,6 +7,7 @@ from typing import Any
 from corpusmill.api.folders import Location
 from corpusmill.config import read_config
 from corpusmill.errors import InputError
+from corpusmill.pipeline.wishes import Wishes
 from corpusmill.store.locations import absolute
 
 
@@ -87,7 +88,17 @@ def locations(given: Location | Iterable[Location]) -> list[str]:
 
 
 def _run(wishes: dict[str, Any], dry_run: bool, spark: Any) -> dict[str, Any]:
-    from corpusmill.pipeline import request, run  # asking must not pay for these imports
-    from corpusmill.pipeline.wishes import Wishes
+    from corpusmill.pipeline import preview, request, run  # asking must not pay for these imports
 
-    return run.build(request.resolve(Wishes(**wishes)), dry_run, spark)
+    resolved = request.resolve(Wishes(**wishes))
+    return preview.preview(resolved) if dry_run else run.build(resolved, spark)
+
+
+def check_inputs(
+    inputs: list[str], out: str, format: str | None, settings: Mapping[str, Any]
+) -> None:
+    """Refuse what a first build would refuse before Spark starts."""
+    from corpusmill.pipeline import plan, request
+
+    wishes = _wishes(out, inputs, (), format, None, settings, "ingest")
+    plan.checked_plan(request.resolve(Wishes(**wishes, replace=True)))

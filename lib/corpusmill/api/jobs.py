@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from corpusmill.api.asking import Corpus
-from corpusmill.api.building import build, locations
+from corpusmill.api.building import build, check_inputs, locations
 from corpusmill.api.folders import Location
 from corpusmill.catalog import list_rejects
 from corpusmill.config import Settings, endpoint_in, flatten, read_config
@@ -84,7 +84,7 @@ class Documents:
             replace=True,
         )
         if self._root is None:
-            self._build(dry_run=True)  # refuses bad input before Spark starts
+            check_inputs(sources, self._own, format, reading)
             return
         unused = [key for key in given if key.startswith(("input.", "duplicates."))]
         for name in ["format"] * bool(format) + unused:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from corpusmill.classify.examples import Batch
 from corpusmill.classify.features import FEATURES, Describer, Features, Inputs
-from corpusmill.classify.labels import Outputs, read_gold
+from corpusmill.classify.labels import Outputs
 from corpusmill.classify.linear import predictions
 from corpusmill.classify.measures import Tally, tally
 from corpusmill.classify.settings import FeatureSettings

@@ -28,7 +28,7 @@ _stages = click.option("--stages", metavar="A,B", help="Only these and what they
 
 def _build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
-        click.option("--dry-run", is_flag=True, help="Say what is stale and why; do nothing."),
+        click.option("--dry-run", is_flag=True, help="Say what is stale, and the space it needs."),
         click.option("--allow-shrink", is_flag=True, help="Lift refresh.max_shrink for this run."),
         click.option("--config", metavar="FILE", help="Settings in TOML."),
         click.option("--format", metavar="NAME", help="By default it follows from each file."),

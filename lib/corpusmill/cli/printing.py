@@ -47,7 +47,10 @@ def impact(rows: Sequence[Json]) -> Iterator[str]:
 
 
 def _size(size_bytes: int) -> str:
-    return f"{size_bytes / 1e6:,.1f} MB" if size_bytes >= 1e5 else f"{size_bytes / 1e3:.0f} kB"
+    for unit, name, least in ((1e12, "TB", 1e13), (1e9, "GB", 1e10), (1e6, "MB", 1e5)):
+        if size_bytes >= least:
+            return f"{size_bytes / unit:,.1f} {name}"
+    return f"{size_bytes / 1e3:.0f} kB"
 
 
 def _counts(counts: Json) -> str:
@@ -100,15 +103,32 @@ def status(state: Json) -> Iterator[str]:
         yield from (f"  {harmless(line)}" for line in run["error"].split("\n"))
 
 
+def _preview(steps: Json) -> Iterator[str]:
+    estimates = {name: step["estimate"] for name, step in steps.items() if "estimate" in step}
+    columns = {"output": "bytes", "scratch": "scratch_bytes"} if estimates else {}
+    yield from table(
+        [
+            {"stage": name, "state": step["state"]}
+            | {
+                c: _size(estimates[name][k]) if name in estimates else ""
+                for c, k in columns.items()
+            }
+            | {"reason": step["reason"]}
+            for name, step in steps.items()
+        ]
+    )
+    if estimates:
+        output = _size(sum(each["bytes"] for each in estimates.values()))
+        scratch = _size(max(each["scratch_bytes"] for each in estimates.values()))
+        yield f"Estimated from a sample: {output} of output, and up to {scratch} of scratch space."
+    if cost := estimates.get("embed"):
+        time = timedelta(seconds=max(round(cost["core_seconds"]), 1))
+        yield f"Documents to embed: about {cost['documents']:,}. On one such core: {time}."
+
+
 def build_summary(result: Json) -> Iterator[str]:
     if "records" not in result:
-        steps = result["stages"]
-        yield from table(
-            [{"stage": n, "state": s["state"], "reason": s["reason"]} for n, s in steps.items()]
-        )
-        if cost := steps.get("embed", {}).get("estimate"):
-            time = timedelta(seconds=max(round(cost["core_seconds"]), 1))
-            yield f"Documents to embed: about {cost['documents']:,}. On one such core: {time}."
+        yield from _preview(result["stages"])
         return
     relative = result["root"] if "://" in result["root"] else os.path.relpath(result["root"])
     root = shlex.quote(harmless(result["root"] if relative.startswith("..") else relative))

@@ -30,12 +30,12 @@ from corpusmill.store.arrays import (
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.table import Table
 
-_LARGEST_BYTES = 32 << 20
+LARGEST_SEGMENT_BYTES = 32 << 20
 
 
 def segment_bytes(budget_bytes: int) -> int:
     """Inverting a segment takes up to 8 times its text. Any budget from 256 MB cuts alike."""
-    return min(_LARGEST_BYTES, budget_bytes // 8)
+    return min(LARGEST_SEGMENT_BYTES, budget_bytes // 8)
 
 
 @dataclass(frozen=True)

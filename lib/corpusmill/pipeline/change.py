@@ -71,6 +71,7 @@ def work_out_change(
         delete,
         hash_of_ids(delete) if delete else None,
         wishes.compact,
+        kept,
     )
     return change, notes
 

@@ -1,5 +1,6 @@
 """Deciding, stage by stage, what has to run and why."""
 
+import logging
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,10 +10,13 @@ from corpusmill.pipeline.dag import STAGES, lineage, parents
 from corpusmill.pipeline.recipes import differences, inputs_of, method_of
 from corpusmill.pipeline.request import Request
 from corpusmill.sources.files import EDGE_FORMAT
+from corpusmill.sources.probe import probe
 from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Manifest, find_manifest, is_intact
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
+
+log = logging.getLogger("corpusmill")
 
 
 @dataclass(frozen=True)
@@ -119,3 +123,13 @@ class Plan:
             behind,
             sorted({*self.methods, *(previous.wanted if previous else ())}),
         )
+
+
+def checked_plan(request: Request) -> Plan:
+    """A first build's input is looked at here, so that a plain mistake does not wait for Spark."""
+    for note in request.notes:
+        log.warning("%s", note)
+    plan = Plan(request)
+    if plan.judge(request.stages[0]).state == "stale" and request.change.base is None:
+        probe(request.change.to_read, request.settings.input, request.settings.links)
+    return plan

@@ -9,12 +9,10 @@ from typing import Any
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.pipeline.dag import parents
-from corpusmill.pipeline.estimates import embedding_cost
 from corpusmill.pipeline.execute import Execution
 from corpusmill.pipeline.guards import check_ingest
-from corpusmill.pipeline.plan import Plan, Step
+from corpusmill.pipeline.plan import Plan, Step, checked_plan
 from corpusmill.pipeline.request import Request
-from corpusmill.sources.probe import probe
 from corpusmill.spark.cluster import Cluster
 from corpusmill.spark.context import Earlier
 from corpusmill.spark.preflight import check_executors
@@ -32,26 +30,8 @@ _SHOWN_STATS = ("residuals", "losses", "singular_values", "embedding")
 log = logging.getLogger("corpusmill")
 
 
-def build(request: Request, dry_run: bool, spark: Any) -> Json:
-    for note in request.notes:
-        log.warning("%s", note)
-    plan = Plan(request)
-    if plan.judge(request.stages[0]).state == "stale" and request.change.base is None:
-        probe(request.change.to_read, request.settings.input, request.settings.links)
-    if not dry_run:
-        return _Run(request, plan, spark).execute()
-    if "ingest" in plan.built:
-        check_ingest(request, plan.built["ingest"])
-    steps = list(map(plan.judge, request.stages))
-    stages: Json = {step.stage.name: {"state": step.state, "reason": step.reason} for step in steps}
-    if stages.get("embed", {}).get("state") == "stale":
-        stages["embed"]["estimate"] = embedding_cost(request)
-    return {
-        "root": request.storage.location,
-        "snapshot": request.previous.number if request.previous else None,
-        "published": False,
-        "stages": stages,
-    }
+def build(request: Request, spark: Any) -> Json:
+    return _Run(request, checked_plan(request), spark).execute()
 
 
 class _Run:
@@ -177,7 +157,11 @@ class _Run:
         scratch = self._scratch(stage.name)
         execution = Execution(cluster, self._storage, scratch, request.settings, request.change)
         started = time.monotonic()
-        output = execution.run(stage, plan.methods[stage.name], plan.built, self._earlier(stage))
+        earlier, label = self._earlier(stage), cluster.label(f"corpusmill {stage.name}")
+        try:
+            output = execution.run(stage, plan.methods[stage.name], plan.built, earlier)
+        finally:
+            cluster.label(label)
         seconds = round(time.monotonic() - started, 3)
         self._clear_scratch()
         manifest = Manifest(stage.name, plan.recipe(stage), output, seconds).commit(self._storage)

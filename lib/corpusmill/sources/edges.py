@@ -15,6 +15,7 @@ from corpusmill.corpus.document import Rejected
 from corpusmill.errors import InputError
 from corpusmill.sources import edge_scan
 from corpusmill.sources.files import SourceFile, Split
+from corpusmill.sources.reading import Reading
 from corpusmill.sources.settings import InputSettings, LinkSettings
 from corpusmill.sources.streams import Lines, not_utf8, open_split, read_lines
 from corpusmill.store.arrays import Array, offsets_of, strings_from_buffers, to_numpy
@@ -158,11 +159,15 @@ def read_edges(
     split: Split, layout: EdgeLayout, settings: InputSettings
 ) -> Iterator[Edges | Rejected]:
     with open_split(split, settings) as reading:
-        for lines in read_lines(reading):
-            if isinstance(lines, Rejected):
-                yield lines
-            else:
-                yield from _parse(lines, layout)
+        yield from edges_in(reading, layout)
+
+
+def edges_in(reading: Reading, layout: EdgeLayout) -> Iterator[Edges | Rejected]:
+    for lines in read_lines(reading):
+        if isinstance(lines, Rejected):
+            yield lines
+        else:
+            yield from _parse(lines, layout)
 
 
 def _parse(lines: Lines, layout: EdgeLayout) -> Iterator[Edges | Rejected]:

@@ -37,7 +37,7 @@ class Format:
 def _read_member(member: Reading) -> Iterator[Record]:
     """A reject's reason says where in its member."""
     file = member.split.file
-    for record in _guarded(member):
+    for record in records_in(member):
         if isinstance(record, Rejected):
             unit = FORMATS[file.format].unit
             record.reason = f"{file.name} {unit} {record.position}: {record.reason}"
@@ -75,10 +75,10 @@ def format_of(file: SourceFile) -> str:
 
 def read_records(split: Split, settings: InputSettings) -> Iterator[Record]:
     with open_split(split, settings) as reading:
-        yield from _guarded(reading)
+        yield from records_in(reading)
 
 
-def _guarded(reading: Reading) -> Iterator[Record]:
+def records_in(reading: Reading) -> Iterator[Record]:
     position = 0
     try:
         for record in FORMATS[reading.split.file.format].read(reading):

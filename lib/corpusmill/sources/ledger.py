@@ -51,6 +51,8 @@ class Change:
     delete: SourceFile | None = None
     delete_hash: str | None = None
     compact: bool = False
+    missing: list[str] = field(default_factory=list)
+    """Files that are gone, and whose records stay."""
 
     @property
     def generation(self) -> int:

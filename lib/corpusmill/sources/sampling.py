@@ -1,29 +1,113 @@
-"""A few documents of some input files, and a rough count of them all, for estimates."""
+"""The first records of some input files, and how many times as much there is in all."""
 
-from corpusmill.corpus.document import Document
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+import pyarrow as pa
+
+from corpusmill.corpus.document import Document, Kind
+from corpusmill.sources.edge_scan import gather
+from corpusmill.sources.edges import Edges, edge_layout, edges_in
 from corpusmill.sources.files import EDGE_FORMAT, SourceFile, Split
-from corpusmill.sources.formats import read_records
-from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.splits import work_bytes
+from corpusmill.sources.formats import records_in
+from corpusmill.sources.reading import Reading
+from corpusmill.sources.screening import screen
+from corpusmill.sources.settings import InputSettings, LinkSettings
+from corpusmill.sources.streams import open_stored, reading_of
+from corpusmill.store.arrays import offsets_of, strings_from_buffers
 
-_FILES, _BYTES_OF_EACH = 16, 8 << 20
+T = TypeVar("T")
+
+_SAMPLE_BYTES, _LEAST_OF_EACH, _MOST_FILES = 8 << 20, 1 << 20, 500
+_MOST_READ_BYTES = 64 << 20
+_RECORD_BYTES = 64
 
 
-def sample_documents(
-    files: list[SourceFile], settings: InputSettings
-) -> tuple[list[Document], float]:
-    """The start of some files, and how many times as much there is in all."""
-    files = [file for file in files if file.format != EDGE_FORMAT]
-    sampled = files[:: max(-(-len(files) // _FILES), 1)]
-    documents, covered = [], 0.0
-    for file in sampled:
-        size, share = 0, 1.0
-        for record in read_records(Split(file), settings):
-            if isinstance(record, Document):
-                documents.append(record)
-                size += len(record.text) + len(record.title) + len(record.id)
-            if size * len(sampled) > _BYTES_OF_EACH:
-                share = min(size / work_bytes(file, file.size_bytes), 1)
-                break
-        covered += share * file.size_bytes
-    return documents, sum(file.size_bytes for file in files) / max(covered, 1)
+@dataclass(frozen=True)
+class Sample(Generic[T]):
+    items: list[T]
+    size_bytes: int
+    stored_bytes: float
+    """How much of the files the items take up there."""
+
+    def scale(self, files: list[SourceFile]) -> float:
+        """How many times as much these files hold."""
+        return sum(file.size_bytes for file in files) / max(self.stored_bytes, 1)
+
+
+def sample_documents(files: list[SourceFile], settings: InputSettings) -> Sample[Document]:
+    return _sample([file for file in files if file.format != EDGE_FORMAT], settings, _documents)
+
+
+def sample_links(
+    files: list[SourceFile], settings: InputSettings, links: LinkSettings
+) -> Sample[pa.Table]:
+    """Tables of source, target and perhaps weight."""
+    edge_files = [file for file in files if file.format == EDGE_FORMAT]
+    return _sample(edge_files, settings, partial(_links, links))
+
+
+def _documents(reading: Reading) -> Iterator[tuple[Document | None, int]]:
+    for read in records_in(reading):
+        record = screen(read, reading.settings) if isinstance(read, Document) else read
+        if isinstance(record, Document) and record.kind <= Kind.EXTRACT:
+            texts = (record.id, record.title, record.text, *(each.target for each in record.links))
+            yield record, _RECORD_BYTES + sum(map(len, texts))
+        else:
+            yield None, _RECORD_BYTES
+
+
+def _links(links: LinkSettings, reading: Reading) -> Iterator[tuple[pa.Table | None, int]]:
+    for edges in edges_in(reading, edge_layout(reading.split.file, reading.settings, links)):
+        if not isinstance(edges, Edges):
+            yield None, _RECORD_BYTES
+            continue
+        joined = gather(edges.data, edges.starts, edges.ends)
+        names = strings_from_buffers(joined, offsets_of(edges.ends - edges.starts))
+        weights = {} if edges.weights is None else {"weight": edges.weights}
+        yield pa.table({"source": names[::2], "target": names[1::2], **weights}), len(edges.data)
+
+
+def _sample(
+    files: list[SourceFile],
+    settings: InputSettings,
+    read: Callable[[Reading], Iterator[tuple[T | None, int]]],
+) -> Sample[T]:
+    quota = max(_SAMPLE_BYTES // max(len(files), 1), _LEAST_OF_EACH)
+    heads: list[Sample[T]] = []
+    for file in random.Random(1).sample(files, min(len(files), _MOST_FILES)):
+        if sum(head.size_bytes for head in heads) < _SAMPLE_BYTES:
+            heads.append(_head(file, settings, read, quota))
+    return Sample(
+        [item for head in heads for item in head.items],
+        sum(head.size_bytes for head in heads),
+        sum(head.stored_bytes for head in heads),
+    )
+
+
+def _head(
+    file: SourceFile,
+    settings: InputSettings,
+    read: Callable[[Reading], Iterator[tuple[T | None, int]]],
+    quota: int,
+) -> Sample[T]:
+    """Readers run ahead by their buffers, so a rate is taken between two refills of those."""
+    items, kept, seen = list[T](), 0, 0
+    refills: list[tuple[int, int]] = []
+    with open_stored(file) as stored:
+        for item, size in read(reading_of(stored, Split(file), settings)):
+            if not refills or stored.tell() > refills[-1][0]:
+                refills.append((stored.tell(), seen))
+            if len(refills) > 2 and refills[-1][1] - refills[1][1] >= quota:
+                (start, before), (stop, after) = refills[1], refills[-1]
+                return Sample(items, kept, kept * (stop - start) / (after - before))
+            if seen > _MOST_READ_BYTES:
+                return Sample(items, kept, kept * stored.tell() / seen)
+            if kept < quota:
+                items += [] if item is None else [item]
+                kept += size
+            seen += size
+    return Sample(items, kept, file.size_bytes * (kept / seen if seen else 1))

@@ -72,13 +72,16 @@ def open_stored(file: SourceFile) -> "io.BufferedReader[Any]":
 
 @contextmanager
 def open_split(split: Split, settings: InputSettings) -> Iterator[Reading]:
+    with open_stored(split.file) as stored:
+        yield reading_of(stored, split, settings)
+
+
+def reading_of(stored: "io.BufferedReader[Any]", split: Split, settings: InputSettings) -> Reading:
     """Only files that are not compressed are ever split."""
     expansion = Expansion(split.file.size_bytes, settings.max_expansion)
-    with open_stored(split.file) as stored:
-        stored.seek(split.start)
-        yield Reading(
-            stored if split.start else expansion.decompressed(stored), split, settings, expansion
-        )
+    stored.seek(split.start)
+    stream = stored if split.start else expansion.decompressed(stored)
+    return Reading(stream, split, settings, expansion)
 
 
 def as_utf8(stream: Stream, settings: InputSettings) -> Stream:

@@ -12,10 +12,10 @@ import threading
 import time
 import zipimport
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from corpusmill.errors import CorpusmillError, InputError
 
@@ -29,6 +29,7 @@ FAN_OUT = 64
 """The most partitions that one task writes to. A wider shuffle runs in rounds."""
 
 _SMALL_BYTES = 4 << 20
+_LABEL = "spark.job.description"
 _PROGRESS_SECONDS = 15
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """A segment's links are many small objects, which frequent collections would walk in vain."""
@@ -61,6 +62,16 @@ class Cluster:
         needed = -(-size_bytes // max(self.budget_bytes // 4, _SMALL_BYTES))
         return max(min(-(-needed // self.slots) * self.slots, size_bytes // _SMALL_BYTES), 1)
 
+    def label(self, description: str | None) -> str | None:
+        """Name the coming jobs of this thread in Spark's interface. Returns the name before."""
+        from py4j.protocol import Py4JError
+
+        with suppress(Py4JError, OSError):  # Java may be gone, which the job has reported
+            before = self.context.getLocalProperty(_LABEL)
+            self.context.setLocalProperty(_LABEL, cast(str, description))
+            return before
+        return None
+
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """One task for each item. Results come back to the driver, so they must be small."""
         if not items:
@@ -85,7 +96,11 @@ class Cluster:
                 .values()
             )
         arrived = messages.partitionBy(partitions, int).values()
-        return self._collect(arrived.mapPartitionsWithIndex(partial(_consume, consume)))
+        consumed = arrived.mapPartitionsWithIndex(partial(_consume, consume))
+        results = self._collect(consumed)
+        with self.explaining():  # or its files fill the disks until Java collects garbage
+            consumed.cleanShuffleDependencies()
+        return results
 
     def _spread(self, items: Sequence[Item]) -> "RDD[Item]":
         return self.context.parallelize(items, len(items))

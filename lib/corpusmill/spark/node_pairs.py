@@ -39,7 +39,8 @@ def _sample(layout: KeyLayout, name: str, links: StoredTable) -> Counts:
     firsts = np.concatenate(
         [to_numpy(links.slice(at, at + _SAMPLED_ROWS, [name])[0]) for at in starts]
     )
-    return Counts.of(layout.pack([firsts, np.zeros_like(firsts)]))
+    firsts.sort()  # repeats stay, so that ranges are even in pairs and not in nodes
+    return Counts(np.column_stack([*layout.pack([firsts, 0 * firsts]), np.ones_like(firsts)]))
 
 
 def _packed(

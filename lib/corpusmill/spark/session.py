@@ -26,13 +26,13 @@ _MB = 1 << 20
 _LOCAL_ATTEMPTS = 3
 """Left to itself, local Spark fails a job with its first failed task."""
 
-_PROPERTIES = {
+PROPERTIES = {
     # Blocks are compressed before they reach the JVM.
     "spark.shuffle.compress": "false",
     "spark.shuffle.file.buffer": "256k",
     "spark.ui.showConsoleProgress": "false",
 }
-_LOCAL_PROPERTIES = {
+LOCAL_PROPERTIES = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -119,7 +119,7 @@ def _start_submitted() -> "SparkContext":
 
     SparkContext._ensure_initialized()
     conf = SparkConf()
-    for key, value in _PROPERTIES.items():
+    for key, value in PROPERTIES.items():
         conf.setIfMissing(key, value)
     context = SparkContext(conf=conf)
     context.setLogLevel("WARN")
@@ -132,7 +132,7 @@ def _start_local(settings: SparkSettings) -> "SparkContext":
     java = find_java()
     master = f"local[{settings.cores or '*'},{_LOCAL_ATTEMPTS}]"
     conf = SparkConf().setAppName("corpusmill").setMaster(master)
-    conf.setAll([*_PROPERTIES.items(), *_LOCAL_PROPERTIES.items()])
+    conf.setAll([*PROPERTIES.items(), *LOCAL_PROPERTIES.items()])
     conf.set("spark.driver.memory", f"{1024 + 128 * (settings.cores or os.cpu_count() or 1)}m")
     with tempfile.TemporaryFile() as log, _launch_environment(log.fileno()):
         try:

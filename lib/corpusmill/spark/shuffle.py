@@ -1,6 +1,6 @@
 """The block shuffle: sorted blocks go out cut by key range, and arrive merged."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -90,13 +90,12 @@ def _send(
             yield block.partition, block
             continue
         start = 0
-        for partition in range(len(boundaries) + 1):
-            stop = len(block)
+        while start < len(block):
+            partition, stop = bisect_right(boundaries, block.key(start)), len(block)
             if partition < len(boundaries):
                 stop = bisect_left(range(stop), boundaries[partition], start, key=block.key)
-            if start < stop:
-                for piece in pieces(block.slice(start, stop), size):
-                    yield partition, (piece.encode(), piece.key(0), piece.key(-1))
+            for piece in pieces(block.slice(start, stop), size):
+                yield partition, (piece.encode(), piece.key(0), piece.key(-1))
             start = stop
 
 

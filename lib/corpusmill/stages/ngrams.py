@@ -9,7 +9,7 @@ from corpusmill.blocks.counts import Counts
 from corpusmill.blocks.keys import KeyLayout
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with, sentence_runs
-from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS, VOCABULARY, WORD_IDS
+from corpusmill.corpus.tables import BODY, LIVE, SENTENCES, TOKENS, VOCABULARY, WORD_IDS
 from corpusmill.lm.count import count_ngrams
 from corpusmill.lm.orders import OrderCascade, Outside, outside_counts
 from corpusmill.lm.symbols import FIRST_WORD
@@ -31,9 +31,20 @@ def run(context: StageContext, settings: Settings) -> Output:
     sampled = spread(segments, cluster.partitions_for(size_bytes))
     boundaries = choose_boundaries(cluster, partial(_sample, layout), sampled, size_bytes)
     count = partial(_count, layout, boundaries, cluster.budget_bytes)
-    write = partial(_write, context.storage, layout, settings.ngrams.min_count)
+    shares = [segments[first :: cluster.slots] for first in range(cluster.slots)]
+    total = sum(cluster.map(_predicted, list(filter(None, shares))))
+    write = partial(_write, context.storage, layout, settings.ngrams.min_count, total)
     parts = shuffle_blocks(cluster, Counts, count, segments, boundaries, write)
-    return Output(files_of(parts), parts[0].stats)
+    return Output(files_of(parts), {"total": total})
+
+
+def _predicted(segments: list[Segment]) -> int:
+    """The tokens of live bodies, and the ends of their sentences."""
+    total = 0
+    for segment in segments:
+        row, field, length = segment.sentences()
+        total += int((length[segment.live()[row] & (field == BODY)] + 1).sum())
+    return total
 
 
 def _sample(layout: KeyLayout, segment: Segment) -> Counts:
@@ -52,23 +63,21 @@ def _count(
         for partition, counts in outside_counts(run, layout, boundaries):
             outside[partition].add(counts)
         yield run
-    for partition in range(len(boundaries) + 1):
-        yield Note(partition, (len(codes) + len(lengths), outside[partition]))
+    yield from (Note(*each) for each in outside.items())
 
 
 def _write(
-    storage: Storage, layout: KeyLayout, min_count: int, arrived: KeyRange[Counts]
+    storage: Storage, layout: KeyLayout, min_count: int, total: int, arrived: KeyRange[Counts]
 ) -> Output:
-    total, outside = 0, Outside()
-    for predicted, counts in arrived.notes:
-        total += predicted
+    outside = Outside()
+    for counts in arrived.notes:
         outside.add(counts)
     with ExitStack() as stack:
         writers = {n: stack.enter_context(TableWriter(storage, t)) for n, t in NGRAMS.items()}
         for scored in OrderCascade(layout, outside, total, min_count).run(arrived.chunks):
             words = {f"w{place}": ids for place, ids in enumerate(scored.words, 1)}
             writers[len(words)].append(**words, count=scored.counts, score=scored.scores)
-    return Output([file for writer in writers.values() for file in writer.files], {"total": total})
+    return Output([file for writer in writers.values() for file in writer.files])
 
 
 STAGE = Stage(

@@ -15,7 +15,6 @@ from corpusmill.classify.labels import (
     Outputs,
     Task,
     is_list,
-    read_gold,
     spellings,
 )
 from corpusmill.classify.settings import TrainSettings
