@@ -24,7 +24,7 @@ def in_process(monkeypatch, caplog):
     """The stages as they are, with tasks run in turn here, so that many cases are quick."""
 
     @contextmanager
-    def open_cluster(settings, lent=None):
+    def open_cluster(settings, lent=None, java_computes=False):
         yield OneProcess(size_bytes(settings.task_memory or "256MB"), settings.partitions, slots=2)
 
     for module in ("pipeline.run", "spark.session"):

@@ -120,7 +120,9 @@ class Documents:
 
 
 @contextmanager
-def job(folder: Storage, settings: Settings, spark: Any) -> Iterator[tuple["Cluster", Storage]]:
+def job(
+    folder: Storage, settings: Settings, spark: Any, java_computes: bool = False
+) -> Iterator[tuple["Cluster", Storage]]:
     """Work lies hidden in the folder. It stays only where `corpusmill rejects` has to read it."""
     from corpusmill.spark.preflight import check_executors
     from corpusmill.spark.session import open_cluster
@@ -129,7 +131,7 @@ def job(folder: Storage, settings: Settings, spark: Any) -> Iterator[tuple["Clus
     leftover = _WORK
     try:
         try:
-            with open_cluster(settings.spark, spark) as cluster:
+            with open_cluster(settings.spark, spark, java_computes) as cluster:
                 check_executors(cluster, scratch, what="output")
                 yield cluster, scratch
         except RejectsError:

@@ -121,7 +121,7 @@ def _train(
         documents = Documents(inputs, folder, format, given, fields)
         labelled = Labelled(task, tuple(fields), partial(of_segment, fields), [], chosen.train)
 
-    with job(folder, chosen, spark) as (cluster, scratch):
+    with job(folder, chosen, spark, chosen.train.solver == "mllib") as (cluster, scratch):
         if task != "tags":
             segments = segments_with(documents.read(spark).tables("ingest"), DOCUMENTS)
             labelled = replace(labelled, items=segments)

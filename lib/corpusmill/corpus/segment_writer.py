@@ -131,7 +131,8 @@ class DocumentSegments(_Segments):
 
 class EdgeSegments(_Segments):
     def __init__(self, storage: Storage, name: str, limit_bytes: int, fallbacks: Fallbacks) -> None:
-        super().__init__(storage, name, limit_bytes)
+        # Splits are cut to fill one segment, and a small remainder would list most names again.
+        super().__init__(storage, name, limit_bytes * 5 // 4)
         self._fallbacks = fallbacks
         self._names = Interner()
         self._held: list[tuple[Array, Array | None]] = []

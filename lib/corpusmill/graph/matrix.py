@@ -1,7 +1,9 @@
 """The link matrix in square blocks, so that a product needs two pieces of a vector at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
@@ -80,11 +82,7 @@ class LinkMatrix:
         Backward, over the nodes that it links to. `vector` gives one piece at a time.
         """
         sums = np.zeros(self.size(piece))
-        loaded, values = -1, sums
-        for other, reads, adds, weights in self._blocks(piece, backward):
-            if other != loaded:
-                loaded, values = other, vector(other)
-            _add_along(reads, adds, weights, values, sums)
+        _add_blocks(vector, sums, self._blocks(piece, backward))
         return sums
 
     def entries(self, piece: int, backward: bool) -> Iterable[Entries]:
@@ -126,7 +124,8 @@ class LinkMatrix:
 class HeldMatrix(LinkMatrix):
     """Reads each edge once and keeps it, for a task that runs all iterations."""
 
-    _stripes: dict[int, list[_Block]] = field(default_factory=dict)
+    threads: int = 1
+    _stripes: dict[int, list[list[_Block]]] = field(default_factory=dict)
     _degrees: dict[int, Array] = field(default_factory=dict)
 
     def out_degrees(self, piece: int) -> Array:
@@ -134,27 +133,49 @@ class HeldMatrix(LinkMatrix):
             self._degrees[piece] = super().out_degrees(piece)
         return self._degrees[piece]
 
+    def product(self, piece: int, vector: Callable[[int], Array], backward: bool = False) -> Array:
+        """No two bands add to the same sum, so threads change no result."""
+        if backward or len(self._bands(piece)) == 1:
+            return super().product(piece, vector, backward)
+        sums = np.zeros(self.size(piece))
+        with ThreadPoolExecutor(self.threads) as threads:
+            list(threads.map(partial(_add_blocks, vector, sums), self._bands(piece)))
+        return sums
+
     def _blocks(self, piece: int, backward: bool) -> Iterable[_Block]:
-        if not self._stripes:
-            self._stripes.update({stripe: self._in_bands(stripe) for stripe in self.pieces})
         if not backward:
-            return self._stripes[piece]
+            return chain.from_iterable(self._bands(piece))
         return [
             (stripe, targets, sources, weights)
-            for stripe, blocks in self._stripes.items()
-            for source_piece, sources, targets, weights in blocks
+            for stripe in self.pieces
+            for source_piece, sources, targets, weights in self._blocks(stripe, False)
             if source_piece == piece
         ]
 
-    def _in_bands(self, piece: int) -> list[_Block]:
+    def _bands(self, piece: int) -> list[list[_Block]]:
+        if piece not in self._stripes:
+            self._stripes[piece] = self._in_bands(piece)
+        return self._stripes[piece]
+
+    def _in_bands(self, piece: int) -> list[list[_Block]]:
         """Edges by range of targets, so that sums stay in the CPU's cache."""
-        count = min(-(-self.size(piece) // _BAND_NODES), _MOST_BANDS)
+        count = -(-self.size(piece) // _BAND_NODES)
+        count += -count % self.threads if count > 1 else 0
+        count = min(count, _MOST_BANDS)
         width, bands = -(-self.size(piece) // count), [list[_Block]() for _ in range(count)]
         for other, sources, targets, weights in self._edges_into(piece):
             cuts, sources, targets, weights = _by_band(sources, targets, weights, width, count)
             for band, (start, stop) in zip(bands, pairwise(cuts), strict=True):
                 band.append((other, sources[start:stop], targets[start:stop], weights[start:stop]))
-        return list(chain.from_iterable(bands))
+        return bands
+
+
+def _add_blocks(vector: Callable[[int], Array], sums: Array, blocks: Iterable[_Block]) -> None:
+    loaded, values = -1, sums
+    for other, reads, adds, weights in blocks:
+        if other != loaded:
+            loaded, values = other, vector(other)
+        _add_along(reads, adds, weights, values, sums)
 
 
 @kernel

@@ -65,6 +65,8 @@ def space_needed(request: Request, plan: Plan, stale: list[str]) -> dict[str, Js
         )
         for sample, of_edges in ((documents, False), (links, True))
     )
+    if not documents.items and not len(edges):
+        return {}
     text, graph = text if documents.items else graph, graph if len(edges) else text
     sizes = less = try_stages(stale, settings, documents.items, edges)
     if max(text.whole, graph.whole) > 1:

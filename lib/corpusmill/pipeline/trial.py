@@ -25,10 +25,8 @@ from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json
 
 _BUDGET_BYTES = 1 << 30
-_QUICKLY = dict.fromkeys(
-    ("pagerank.iterations", "hits.iterations", "svd.iterations", "word2vec.epochs", "glove.epochs"),
-    1,
-)
+_QUICKLY = dict.fromkeys(("pagerank.iterations", "hits.iterations"), 5)
+_QUICKLY |= dict.fromkeys(("svd.iterations", "word2vec.epochs", "glove.epochs"), 1)
 _NOT_IN_A_SAMPLE = dict.fromkeys(("pagerank.teleport", "pagerank.teleport_query", "graph.blocks"))
 
 

@@ -46,7 +46,7 @@ def iterate(
     if saved := last_saved_step(checkpoints):
         log.info("    going on after iteration %d, which an earlier run saved", saved)
     if single:
-        space = Workspace(HeldMatrix(*shape), HeldVectors(), checkpoints)
+        space = Workspace(HeldMatrix(*shape, cluster.cores_of_each(1)), HeldVectors(), checkpoints)
         ((files, residuals),) = cluster.map(partial(_run_here, algorithm, table), [space])
     else:
         space = Workspace(LinkMatrix(*shape), SavedVectors(context.scratch), checkpoints)

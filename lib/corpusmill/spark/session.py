@@ -45,7 +45,9 @@ LOCAL_PROPERTIES = {
 
 
 @contextmanager
-def open_cluster(settings: SparkSettings, lent: Any = None) -> Iterator[Cluster]:
+def open_cluster(
+    settings: SparkSettings, lent: Any = None, java_computes: bool = False
+) -> Iterator[Cluster]:
     """Start Spark unless it runs already. What was running is neither changed nor stopped."""
     from pyspark import SparkContext
 
@@ -59,7 +61,7 @@ def open_cluster(settings: SparkSettings, lent: Any = None) -> Iterator[Cluster]
         if launches_java:
             cleanup.callback(_end_java)
         with _interrupts_put_off():
-            context = _start_submitted() if submitted else _start_local(settings)
+            context = _start_submitted() if submitted else _start_local(settings, java_computes)
             cleanup.callback(_stop, context)
         yield _cluster(context, settings)
 
@@ -126,13 +128,15 @@ def _start_submitted() -> "SparkContext":
     return context
 
 
-def _start_local(settings: SparkSettings) -> "SparkContext":
+def _start_local(settings: SparkSettings, java_computes: bool) -> "SparkContext":
     from pyspark import SparkConf, SparkContext
 
     java = find_java()
     master = f"local[{settings.cores or '*'},{_LOCAL_ATTEMPTS}]"
     conf = SparkConf().setAppName("corpusmill").setMaster(master)
     conf.setAll([*PROPERTIES.items(), *LOCAL_PROPERTIES.items()])
+    if java_computes:
+        conf.set("spark.driver.extraJavaOptions", "-XX:+UseParallelGC")
     conf.set("spark.driver.memory", f"{1024 + 128 * (settings.cores or os.cpu_count() or 1)}m")
     with tempfile.TemporaryFile() as log, _launch_environment(log.fileno()):
         try:

@@ -16,12 +16,13 @@ from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter
-from corpusmill.vectors.pairs import TOTAL, count_pairs
+from corpusmill.vectors.pairs import Text, count_pairs, pairs_and_totals
 from corpusmill.vectors.settings import CooccurrenceSettings
 from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
 
 _SAMPLE_TOKENS = 50_000
 _BLOCK_BYTES = 8 << 20
+_BUDGET_PER_TOKEN = 48
 
 
 def run(context: StageContext, settings: Settings) -> Output:
@@ -29,29 +30,38 @@ def run(context: StageContext, settings: Settings) -> Output:
     words, pairing = context.inputs[VOCABULARY].rows, settings.cooccurrence
     layout = KeyLayout.of(words, words + 1)
     count = partial(_count, pairing, layout, min(cluster.budget_bytes // 8, _BLOCK_BYTES))
+    groups = _groups(segments, cluster.budget_bytes // _BUDGET_PER_TOKEN, cluster.slots)
     size_bytes = 3 * min(pairing.reach, 20) * context.inputs[TOKENS].rows
     sampled = spread(segments, cluster.partitions_for(size_bytes))
     boundaries = choose_boundaries(cluster, partial(_sample, pairing, layout), sampled, size_bytes)
     write = partial(_write, context.storage, layout)
-    parts = shuffle_blocks(cluster, Counts, count, segments, boundaries, write)
+    parts = shuffle_blocks(cluster, Counts, count, groups, boundaries, write)
     return Output(files_of(parts), {"scale": pairing.weights[0]})
+
+
+def _groups(segments: list[Segment], most_tokens: int, slots: int) -> list[list[Segment]]:
+    """Segments that are counted together leave fewer pairs to shuffle and merge."""
+    together = max(most_tokens // max((each[TOKENS].rows for each in segments), default=1), 1)
+    count = min(-(-len(segments) // (together * slots)) * slots, len(segments))
+    return [segments[first::count] for first in range(count)]
 
 
 def _count(
     settings: CooccurrenceSettings,
     layout: KeyLayout,
     block_bytes: int,
-    segment: Segment,
+    group: list[Segment],
     most_tokens: int | None = None,
 ) -> Iterator[Counts]:
-    ids, counts = segment[WORD_IDS].array("id"), segment[WORD_IDS].array("count")
-    paired = np.where(counts >= settings.min_count, ids, -1)
-    codes, lengths = segment.live_bodies(most_tokens)
-    return count_pairs(codes, lengths, paired, settings.weights, layout, block_bytes)
+    def text(segment: Segment) -> Text:
+        ids, counts = segment[WORD_IDS].array("id"), segment[WORD_IDS].array("count")
+        return *segment.live_bodies(most_tokens), np.where(counts >= settings.min_count, ids, -1)
+
+    return count_pairs(map(text, group), settings.weights, layout, block_bytes)
 
 
 def _sample(settings: CooccurrenceSettings, layout: KeyLayout, segment: Segment) -> Counts:
-    blocks = _count(settings, layout, _BLOCK_BYTES, segment, _SAMPLE_TOKENS)
+    blocks = _count(settings, layout, _BLOCK_BYTES, [segment], _SAMPLE_TOKENS)
     nothing = np.empty((0, layout.width + 1), np.int64)
     return Counts(np.concatenate([nothing, *(block.rows for block in blocks)]))
 
@@ -59,10 +69,9 @@ def _sample(settings: CooccurrenceSettings, layout: KeyLayout, segment: Segment)
 def _write(storage: Storage, layout: KeyLayout, arrived: KeyRange[Counts]) -> Output:
     with TableWriter(storage, COOCCURRENCE) as pairs, TableWriter(storage, MARGINALS) as marginals:
         for chunk in arrived.chunks:
-            word, context = layout.unpack(chunk.rows, 0), layout.unpack(chunk.rows, 1)
-            totals, real = np.flatnonzero(context == TOTAL), context != TOTAL
-            marginals.append(word=word[totals], total=chunk.counts[totals])
-            pairs.append(word=word[real], context=context[real] - 1, count=chunk.counts[real])
+            (word, context, count), totals = pairs_and_totals(chunk.rows, layout.fields)
+            pairs.append(word=word, context=context, count=count)
+            marginals.append(word=totals[0], total=totals[1])
     return Output([*pairs.files, *marginals.files])
 
 

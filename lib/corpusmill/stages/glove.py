@@ -59,7 +59,7 @@ def _write(
 
 STAGE = Stage(
     name="glove",
-    version=1,
+    version=2,
     settings=("glove",),
     ignores=("glove.threads",),
     reads=(VOCABULARY, COOCCURRENCE, MARGINALS),

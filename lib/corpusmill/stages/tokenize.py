@@ -18,6 +18,7 @@ from corpusmill.store.arrays import contiguous
 from corpusmill.store.manifest import Output, files_of, total_of
 from corpusmill.store.records import Json
 from corpusmill.store.writer import TableWriter, write_table
+from corpusmill.text.scan import recode
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.tokenizer import BATCH_BYTES, Tokenizer
 
@@ -50,8 +51,8 @@ def _tokenize(settings: TextSettings, columns: list[str], segment: Segment) -> O
 
     # Codes in byte order let later stages sort by code and get the order of global ids.
     words, ranks = tokenizer.dictionary.in_byte_order()
-    codes = ranks.take(np.concatenate(batches))
-    counts = np.bincount(codes, minlength=len(words))
+    codes = np.concatenate(batches)
+    counts = recode(codes, ranks)
     counts -= np.bincount(ranks[np.concatenate(titles)], minlength=len(words))
     files = [
         *write_table(storage, DICTIONARY, segment.name, word=words, body_count=counts),

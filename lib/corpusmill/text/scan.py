@@ -5,7 +5,17 @@ A word is a span of bytes. A marker is a negative number in place of the span's 
 
 import numpy as np
 
-from corpusmill.blocks.jit import Bools, Bytes, BytesOut, Int32s, Int64s, inline, kernel, load_word
+from corpusmill.blocks.jit import (
+    Bools,
+    Bytes,
+    BytesOut,
+    Int32s,
+    Int32sOut,
+    Int64s,
+    inline,
+    kernel,
+    load_word,
+)
 from corpusmill.store.arrays import Array
 
 FULL_STOP = -1
@@ -179,3 +189,13 @@ def cut_sentences(units: Int32s, flags: Bytes, by_punctuation: bool) -> tuple[Ar
             text += 1
         flag = 0
     return tokens[:size].copy(), texts[:sentences].copy(), lengths[:sentences].copy()
+
+
+@kernel
+def recode(codes: Int32sOut, new_codes: Int32s) -> Array:
+    """In place, and returns the count of each new code. NumPy would widen the codes, twice."""
+    counts = np.zeros(len(new_codes), np.int32)
+    for at in range(len(codes)):
+        codes[at] = new_codes[np.uint32(codes[at])]
+        counts[np.uint32(codes[at])] += 1
+    return counts

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.blocks.strings import Interner, padded
+from corpusmill.blocks.strings import Interner, padded, take
 from corpusmill.store.arrays import Array, string_buffers, to_numpy
 from corpusmill.text import scan
 from corpusmill.text.pieces import TERMINATORS, piece_units
@@ -73,10 +73,14 @@ class Tokenizer:
         return Tokenized(*scan.cut_sentences(units, self._flags, not self._by_lines))
 
     def _flags_of(self, words: pa.Array) -> Array:
-        def matching(pattern: str) -> Array:
-            return to_numpy(pc.match_substring_regex(words, pattern))
+        def matching(pattern: str, some: pa.Array = words) -> Array:
+            return to_numpy(pc.match_substring_regex(some, pattern))
 
         if self._on_whitespace:
             ending = matching(_PUNCTUATED) & ~matching(_DOTTED_AND_CLOSED)
             return ending * np.uint8(scan.ENDS_SENTENCE)
-        return matching(_DOTTED) * np.uint8(scan.ABBREVIATION)
+        data, offsets = string_buffers(words)  # a pattern is slow, and few words have a full stop
+        dotted = np.unique(offsets.searchsorted(np.flatnonzero(data == ord(".")), "right") - 1)
+        flags = np.zeros(len(words), np.uint8)
+        flags[dotted[matching(_DOTTED, take(words, dotted))]] = scan.ABBREVIATION
+        return flags

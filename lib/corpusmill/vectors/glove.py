@@ -51,10 +51,11 @@ class Glove:
     def word_vectors(self, model: Array, counts: Array) -> Array:
         """The biases can make up for any shift of all e or of all v, so the loss leaves that open.
 
-        Cosines do not, and are best when the vectors of a text's words have the mean 0.
+        Cosines do not, and are best when the mean is 0, with counts damped as in the loss.
         """
         sums = (model[: self.words] + model[self.words :])[:, : self.settings.dimensions]
-        return sums - (counts / counts.sum()).astype(np.float32) @ sums
+        weights = counts**_POWER
+        return sums - (weights / weights.sum()).astype(np.float32) @ sums
 
 
 @kernel

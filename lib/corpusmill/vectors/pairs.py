@@ -1,31 +1,31 @@
-"""Counting the word pairs of one segment, a word at a time, with no sorting of pairs.
+"""Counting the word pairs of some segments, a word at a time, with no sorting of pairs.
 
 All places of a word are visited together, and their neighbours summed in a dense row. A bitmap of
 the touched cells gives the row back in order.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int32s, Int64s, Matrix, MatrixOut, kernel, prefetch
+from corpusmill.blocks.jit import Int32s, Int32sOut, Int64s, Matrix, MatrixOut, kernel, prefetch
 from corpusmill.blocks.keys import KeyLayout
-from corpusmill.store.arrays import Array
+from corpusmill.store.arrays import Array, offsets_of, run_starts
 
 TOTAL = 0
 """In keys, this context holds the word's total, and the id of every real one is shifted by 1."""
+Text = tuple[Array, Array, Array]
+"""Codes, the lengths of their sentences, and each code's word id, or -1 if it forms no pairs."""
 
 
 def count_pairs(
-    codes: Array, lengths: Array, ids: Array, weights: list[int], layout: KeyLayout, size_bytes: int
+    texts: Iterable[Text], weights: list[int], layout: KeyLayout, size_bytes: int
 ) -> Iterator[Counts]:
-    """Blocks in ascending order. `ids` gives each code's word id, or -1 if it forms no pairs."""
-    paired = ids >= 0
-    paired_ids = ids[paired]
-    symbol_of_code = np.where(paired, np.cumsum(paired) - 1, len(paired_ids)).astype(np.int32)
-    stream, firsts, places = _locate(codes, lengths, symbol_of_code, len(paired_ids))
+    """Blocks in ascending order."""
+    paired_ids, stream = _as_symbols(list(texts))
+    firsts, places = _locate(stream, len(paired_ids))
     capacity = len(paired_ids) + 1 + size_bytes // (8 * (layout.width + 1))
     symbol = 0
     while symbol < len(paired_ids):
@@ -36,31 +36,44 @@ def count_pairs(
         yield Counts(rows[:size])
 
 
-@kernel
-def _locate(
-    codes: Int32s, lengths: Int32s, symbol_of_code: Int32s, symbols: int
-) -> tuple[Array, Array, Array]:
-    """The symbols with -1 around each sentence, and the places of each symbol.
+def _as_symbols(texts: list[Text]) -> tuple[Array, Array]:
+    """The ids that form pairs, and the text as places among them, with -1 around each sentence.
 
-    The symbol numbered `symbols` stands for every word that forms no pairs.
+    The symbol after the last of them stands for every word that forms no pairs.
     """
-    stream = np.full(len(codes) + len(lengths) + 1, -1, np.int32)
-    firsts = np.zeros(symbols + 2, np.int32)
+    paired_ids = np.sort(np.concatenate([ids[ids >= 0] for *_, ids in texts]))
+    paired_ids = paired_ids[run_starts(paired_ids)]
+    ends = offsets_of(np.array([len(codes) + len(lengths) for codes, lengths, _ in texts]))
+    stream = np.full(ends[-1] + 1, -1, np.int32)
+    for (codes, lengths, ids), start in zip(texts, ends, strict=False):
+        symbols = np.where(ids >= 0, paired_ids.searchsorted(ids), len(paired_ids))
+        _spell(codes, lengths, symbols.astype(np.int32), stream[start:])
+    return paired_ids, stream
+
+
+@kernel
+def _spell(codes: Int32s, lengths: Int32s, symbol_of_code: Int32s, stream: Int32sOut) -> None:
     read = 0
     for sentence in range(len(lengths)):
         for at in range(read, read + lengths[sentence]):
-            symbol = symbol_of_code[np.uint32(codes[at])]
-            stream[at + sentence + 1] = symbol
-            firsts[symbol + 1] += 1
+            stream[np.uint64(at + sentence + 1)] = symbol_of_code[np.uint32(codes[np.uint64(at)])]
         read += lengths[sentence]
+
+
+@kernel
+def _locate(stream: Int32s, symbols: int) -> tuple[Array, Array]:
+    """Where the places of each symbol start, and those places."""
+    firsts = np.zeros(symbols + 2, np.int32)
+    for symbol in stream:
+        firsts[np.uint32(symbol + 1)] += symbol >= 0
     for symbol in range(1, len(firsts)):
         firsts[symbol] += firsts[symbol - 1]
-    places, free = np.empty(len(codes), np.int32), firsts.copy()
-    for at in range(len(stream)):
-        if stream[at] >= 0:
-            places[free[stream[at]]] = at
-            free[stream[at]] += 1
-    return stream, firsts, places
+    places, free = np.empty(firsts[-1], np.int32), firsts.copy()
+    for at, symbol in enumerate(stream):
+        if symbol >= 0:
+            places[np.uint32(free[np.uint32(symbol)])] = at
+            free[np.uint32(symbol)] += 1
+    return firsts, places
 
 
 @kernel
@@ -121,3 +134,19 @@ def _count_rows(
         if total == 0:
             size = first
     return len(ids), size
+
+
+@kernel
+def pairs_and_totals(rows: Matrix, layout: Matrix) -> tuple[Array, Array]:
+    """Rows of words, contexts and counts; and rows of words and their totals."""
+    width = rows.shape[1] - 1
+    pairs, totals = np.empty((3, len(rows)), np.int64), np.empty((2, len(rows)), np.int64)
+    size = 0
+    for at in range(len(rows)):
+        word, context = rows[at, 0] >> layout[0, 1], rows[at, width - 1] & layout[1, 2]
+        if context == TOTAL:
+            totals[0, at - size], totals[1, at - size] = word, rows[at, width]
+        else:
+            pairs[0, size], pairs[1, size], pairs[2, size] = word, context - 1, rows[at, width]
+            size += 1
+    return pairs[:, :size], totals[:, : len(rows) - size].copy()

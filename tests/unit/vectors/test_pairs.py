@@ -24,8 +24,8 @@ def pairs(sentences, ids, weights, size_bytes=1 << 16):
     """((word, context), count) in the order in which the blocks give them."""
     words = max(*ids, 0) + 1
     layout, found = KeyLayout.of(words, words + 1), []
-    codes, lengths = codes_and_lengths(sentences)
-    for block in count_pairs(codes, lengths, np.array(ids), weights, layout, size_bytes):
+    halves = [(*codes_and_lengths(sentences[first::2]), np.array(ids)) for first in (0, 1)]
+    for block in count_pairs(halves, weights, layout, size_bytes):
         word, context = layout.unpack(block.rows, 0), layout.unpack(block.rows, 1) - 1
         found += [((w, c), n) for w, c, n in np.stack([word, context, block.counts], 1).tolist()]
     return found
