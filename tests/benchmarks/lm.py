@@ -72,7 +72,7 @@ def time_lmplz(work, option, name):
 
 def counts_in(arpa):
     with open(arpa, encoding="utf-8") as lines:
-        return [int(line.split("=")[1]) for line in islice(lines, 1, ORDER + 1)]
+        return [int(line.split("=")[1]) for line in islice(lines, 12) if line.startswith("ngram ")]
 
 
 def run(bench):
@@ -87,4 +87,5 @@ def run(bench):
         whole = Figure(own.seconds + exporting, memory.peak(), own.shuffled_bytes, size)
         bench.add("5-gram model, as ARPA", OURS, whole)
         bench.add("5-gram model, as ARPA", "lmplz", time_lmplz(work, "--arpa", "arpa"))
-        assert counts_in(f"{work}/own.arpa") == counts_in(f"{work}/arpa/model")
+        counts = counts_in(f"{work}/own.arpa")
+        assert len(counts) == ORDER and counts == counts_in(f"{work}/arpa/model")

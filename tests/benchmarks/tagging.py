@@ -4,6 +4,7 @@ import corpusmill
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
 from tests.benchmarks.harness import alone, timed
+from tests.benchmarks.vectors import SETTINGS
 
 TASKS = {
     "UPOS accuracy": ("ud-ewt/en_ewt-ud-dev.conllu.gz", "ud-ewt/en_ewt-ud-test.conllu.gz"),
@@ -12,7 +13,7 @@ TASKS = {
 
 
 def train_vectors(bench):
-    corpusmill.build(bench.corpus, f"{bench.work}/root", stages="word2vec")
+    corpusmill.build(bench.corpus, f"{bench.work}/root", stages="word2vec", settings=SETTINGS)
 
 
 def compare(bench, vectors):

@@ -26,6 +26,7 @@ from corpusmill.vectors.lexicon import NO_WORDS, Lexicon
 from corpusmill.vectors.settings import MOST_SOFTMAX_WORDS, Word2vecSettings
 from corpusmill.vectors.subwords import ngrams_of
 from corpusmill.vectors.tables import SUBWORD_VECTORS, VECTORS
+from corpusmill.vectors.training import centre_of
 from corpusmill.vectors.word2vec import BREAK, Word2vec, word_vectors
 
 _FEWER_WORDS = "Raise word2vec.min_count or set word2vec.max_vocabulary"
@@ -102,6 +103,12 @@ def _write(
 ) -> list[DataFile]:
     model, size = read_rows(pieces, 0, trainer.inputs), trainer.settings.dimensions
     means = word_vectors(model, trainer.starts.read(), trainer.members.read())
+    if (
+        trainer.settings.partitions > 1
+    ):  # merging inflates what all words share, which blurs cosines
+        centre = centre_of(means, lexicon.counts.read())
+        model -= centre
+        means -= centre
     with TableWriter(storage, SUBWORD_VECTORS) as subwords:
         ngrams = _subwords(lexicon)[0] if trainer.settings.subwords else []
         for start in range(0, len(ngrams), _WORDS_AT_ONCE):
@@ -112,7 +119,7 @@ def _write(
 
 STAGE = Stage(
     name="word2vec",
-    version=1,
+    version=2,
     settings=("word2vec",),
     ignores=("word2vec.threads",),
     reads=(LIVE, TOKENS, SENTENCES, VOCABULARY, WORD_IDS),

@@ -12,7 +12,7 @@ from corpusmill.blocks.jit import Float32sOut, Int32s, kernel, prefetch
 from corpusmill.blocks.simd import add_scaled, dot
 from corpusmill.store.arrays import LANES, Array, aligned_zeros, in_lanes
 from corpusmill.vectors.settings import GloveSettings
-from corpusmill.vectors.training import Learn
+from corpusmill.vectors.training import Learn, centre_of
 
 _FULL_WEIGHT, _POWER = 100, 0.75
 _BIAS, _SQUARES, _BIAS_SQUARES = range(3)
@@ -51,11 +51,10 @@ class Glove:
     def word_vectors(self, model: Array, counts: Array) -> Array:
         """The biases can make up for any shift of all e or of all v, so the loss leaves that open.
 
-        Cosines do not, and are best when the mean is 0, with counts damped as in the loss.
+        Cosines do not, and are best when the mean is 0.
         """
         sums = (model[: self.words] + model[self.words :])[:, : self.settings.dimensions]
-        weights = counts**_POWER
-        return sums - (weights / weights.sum()).astype(np.float32) @ sums
+        return sums - centre_of(sums, counts)
 
 
 @kernel

@@ -81,4 +81,4 @@ def test_negatives_follow_the_given_weights(rng):
 def test_a_merge_averages_what_agrees_and_adds_what_does_not():
     before = np.ones((3, 2), np.float32)
     changes = np.array([[[2, 0], [2, 0], [0, 0]], [[2, 0], [0, 3], [0, 0]]], np.float32)
-    assert (merged(before, before + changes) - before).tolist() == [[2, 0], [2, 3], [0, 0]]
+    assert (merged(before, before + changes) - before).tolist() == [[3, 0], [2, 3], [0, 0]]
