@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import corpusmill
-from corpusmill.cli.printing import build_summary
+from corpusmill.cli.summaries import build_summary
 from corpusmill.sources import sampling
 from corpusmill.sources.listing import list_sources
 from corpusmill.sources.settings import InputSettings

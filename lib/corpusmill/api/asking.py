@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from corpusmill import catalog
-from corpusmill.api.exporting import TermStatistics, positive
-from corpusmill.api.folders import Location
+from corpusmill.api.arguments import Location, positive
+from corpusmill.api.exporting import TermStatistics
 from corpusmill.api.vectors import WordVectors
 from corpusmill.config import Settings, endpoint_in, read_config
 from corpusmill.errors import InputError

@@ -1,10 +1,9 @@
 """Building and refreshing a root."""
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from corpusmill.api.folders import Location
+from corpusmill.api.arguments import Location, locations
 from corpusmill.config import read_config
 from corpusmill.errors import InputError
 from corpusmill.pipeline.wishes import Wishes
@@ -81,10 +80,6 @@ def _wishes(
         "settings": [read_config(config) if config else {}, settings or {}],
         "stages": stages.split(",") if isinstance(stages, str) else list(stages or ()),
     }
-
-
-def locations(given: Location | Iterable[Location]) -> list[str]:
-    return sorted(set(map(absolute, [given] if isinstance(given, str | os.PathLike) else given)))
 
 
 def _run(wishes: dict[str, Any], dry_run: bool, spark: Any) -> dict[str, Any]:

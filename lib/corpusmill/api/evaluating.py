@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from corpusmill.api.arguments import Location, listed, positive
 from corpusmill.api.asking import Corpus
-from corpusmill.api.folders import Location
 from corpusmill.config import flatten
 from corpusmill.errors import InputError
 from corpusmill.store.locations import absolute
@@ -36,7 +36,7 @@ def search_topics(
     from corpusmill.evaluation.files import refuse_unless_run, writing
     from corpusmill.evaluation.topics import read_topics
 
-    _require_positive(depth=depth)
+    positive(depth, "depth")
     _refuse_overwriting([output], [topics])
     refuse_unless_run(os.fspath(output))
     given = flatten(settings or {})
@@ -105,7 +105,7 @@ def evaluate(
     from corpusmill.evaluation.scoring import Judge
     from corpusmill.evaluation.topics import read_topics
 
-    models, files = _listed(models), _listed(runs)
+    models, files = (list(dict.fromkeys(listed(given))) for given in (models, runs))
     if models or not files or (root is not None and topics is not None):
         if root is None or topics is None:
             raise InputError("give ROOT and --topics to evaluate a model, or --run for a run file")
@@ -116,12 +116,14 @@ def evaluate(
         )
     if root is not None and documents is not None:
         raise InputError("a root knows its size: give either ROOT or --documents")
-    _require_positive(depth=depth, documents=documents)
+    for name, value in (("depth", depth), ("documents", documents)):
+        if value is not None:
+            positive(value, name)
     folder = os.fspath(run_dir) if run_dir else None
     _refuse_overwriting([f"{folder}/{m}.run" for m in models if folder], [topics, qrels, *files])
     if plot:
         plots.plot_format(os.fspath(plot))
-    chosen, judgments = Measures(_listed(measures)), read_qrels(os.fspath(qrels), grades)
+    chosen, judgments = Measures(listed(measures)), read_qrels(os.fspath(qrels), grades)
 
     scored: dict[str, systems.System] = {}
     absent = None
@@ -133,12 +135,12 @@ def evaluate(
         for batch in batches:
             batch.ranking(searcher)  # a wrong model is refused before any other has run
         if topics is not None:
-            listed = read_topics(os.fspath(topics), topic_ids, topic_field)
-            queries = matching.judged_queries(listed, judgments, allow_missing_topics)
+            asked = read_topics(os.fspath(topics), topic_ids, topic_field)
+            queries = matching.judged_queries(asked, judgments, allow_missing_topics)
         absent = matching.absent_documents(judgments, searcher.index.live_ids())
         judge = Judge(judgments, chosen, searcher.index.documents, absent)
         for batch in batches:
-            unjudged = len(listed) - len(queries)
+            unjudged = len(asked) - len(queries)
             scored[batch.model] = systems.score_model(
                 judge, searcher, batch, queries, unjudged, folder
             )
@@ -149,17 +151,6 @@ def evaluate(
         plots.write_plot(os.fspath(plot), {name: s.scores.curves() for name, s in scored.items()})
     unmatched = None if absent is None else matching.count_judgments(judgments, absent)
     return systems.side_by_side(scored, unmatched, per_topic, curves)
-
-
-def _listed(given: Location | Iterable[Location]) -> list[str]:
-    several = [given] if isinstance(given, str | os.PathLike) else given
-    return list(dict.fromkeys(os.fspath(one) for one in several))
-
-
-def _require_positive(**values: int | None) -> None:
-    for name, value in values.items():
-        if value is not None and value < 1:
-            raise InputError(f"{name} must be at least 1, not {value}")
 
 
 def _refuse_overwriting(outputs: Iterable[Location], inputs: Iterable[Location | None]) -> None:

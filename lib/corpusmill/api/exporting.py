@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from corpusmill.api.arguments import positive
 from corpusmill.config import Settings
 from corpusmill.errors import InputError
 from corpusmill.store.locations import absolute
@@ -207,9 +208,3 @@ class TermStatistics(ABC):
 
     def _endpoint(self) -> str | None:
         return self._snapshot().storage.endpoint or self._settings.storage.endpoint
-
-
-def positive(k: int) -> int:
-    if k < 1:
-        raise InputError(f"k must be at least 1, not {k}")
-    return k

@@ -1,13 +1,10 @@
-"""Locations that users give, and the folders that commands write into."""
+"""The folders that commands write into."""
 
-import os
-
+from corpusmill.api.arguments import Location
 from corpusmill.config import Settings
 from corpusmill.errors import InputError
 from corpusmill.store.locations import absolute
 from corpusmill.store.storage import Storage
-
-Location = str | os.PathLike[str]
 
 
 def empty_folder(location: Location, settings: Settings) -> Storage:

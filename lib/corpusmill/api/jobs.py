@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from corpusmill.api.arguments import Location, locations
 from corpusmill.api.asking import Corpus
-from corpusmill.api.building import build, check_inputs, locations
-from corpusmill.api.folders import Location
+from corpusmill.api.building import build, check_inputs
 from corpusmill.catalog import list_rejects
 from corpusmill.config import Settings, endpoint_in, flatten, read_config
 from corpusmill.errors import CorpusmillError, InputError, RejectsError

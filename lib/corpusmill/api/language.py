@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from corpusmill.api.arguments import Location, positive
 from corpusmill.api.asking import Corpus
-from corpusmill.api.exporting import positive
-from corpusmill.api.folders import Location
 from corpusmill.api.jobs import job_settings
 from corpusmill.config import Settings
 from corpusmill.errors import InputError

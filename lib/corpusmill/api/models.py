@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from corpusmill.api.building import locations
-from corpusmill.api.exporting import positive
-from corpusmill.api.folders import Location, empty_folder
+from corpusmill.api.arguments import Location, listed, locations, positive
+from corpusmill.api.folders import empty_folder
 from corpusmill.api.jobs import (
     READING,
     Documents,
@@ -82,7 +81,7 @@ class Model:
         from corpusmill.classify.measures import Tally, figures
 
         model, counts, read = self._model, Tally(), 0
-        named = _listed(fields) or model.facts["fields"]
+        named = listed(fields) or model.facts["fields"]
         if len(named) != len(model.facts["fields"]):
             raise InputError(f"name a field for each of {model.facts['fields']}")
         for batch in self._batches(locations(inputs), named, format):
@@ -139,7 +138,7 @@ class Model:
         if not 0 <= min_probability <= 1:
             raise InputError(f"min-probability must be from 0 to 1, not {min_probability}")
         kept, dropped = (
-            tuple(sorted({outputs.names[outputs.column(label)] for label in _listed(some)}))
+            tuple(sorted({outputs.names[outputs.column(label)] for label in listed(some)}))
             for some in (keep, drop)
         )
         wanted = Wanted(output_format, ids_only, kept, dropped, min_probability)
@@ -170,7 +169,7 @@ def score_predictions(
     from corpusmill.sources.listing import one_file
     from corpusmill.sources.texts import text_file
 
-    chosen, named = Settings().changed(settings or {}), _listed(fields)
+    chosen, named = Settings().changed(settings or {}), listed(fields)
     places, endpoint = [absolute(gold), absolute(predicted)], chosen.storage.endpoint
     if kind not in KINDS.values():
         raise InputError(f"cannot score {kind!r}. Choose from: classify, regress, tag")
@@ -183,7 +182,3 @@ def score_predictions(
     return compare_labels(
         "labels" if multi_label else "classes", files, named or ["label"], chosen.input
     )
-
-
-def _listed(given: str | Iterable[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)

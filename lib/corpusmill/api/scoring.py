@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from corpusmill.api.arguments import Location
 from corpusmill.api.asking import Corpus
-from corpusmill.api.folders import Location, empty_folder
+from corpusmill.api.folders import empty_folder
 from corpusmill.api.jobs import READING, Documents, check_output_format, job, job_settings
 from corpusmill.api.language import load_model
 from corpusmill.config import Settings, endpoint_in

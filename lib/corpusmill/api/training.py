@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
+from corpusmill.api.arguments import Location, listed, locations
 from corpusmill.api.asking import open_vectors
-from corpusmill.api.building import locations
-from corpusmill.api.folders import Location, empty_folder
+from corpusmill.api.folders import empty_folder
 from corpusmill.api.jobs import READING, Documents, job, job_settings
 from corpusmill.api.models import open_model
 from corpusmill.config import Settings
@@ -55,7 +55,7 @@ def train_regressor(
     spark: Any = None,
 ) -> dict[str, Any]:
     """Linear regression on one or several numeric fields. Otherwise as `train_classifier`."""
-    fields = list(dict.fromkeys([targets] if isinstance(targets, str) else targets))
+    fields = list(dict.fromkeys(listed(targets)))
     return _train(
         "values", inputs, fields, out, format, job_settings(config, settings, _USED), spark
     )

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from corpusmill import integrity
+from corpusmill.api.arguments import Location, positive
 from corpusmill.api.asking import Corpus
-from corpusmill.api.folders import Location
 from corpusmill.config import Settings, endpoint_in
-from corpusmill.errors import InputError
 from corpusmill.store.garbage import collect_garbage
 from corpusmill.store.snapshot import roll_back
 
@@ -50,6 +49,5 @@ def gc(
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Remove all but the last `keep` snapshots and those younger than `keep_days`."""
-    if keep < 1:
-        raise InputError(f"keep must be at least 1, not {keep}")
+    positive(keep, "keep")
     return collect_garbage(Corpus(root, settings=settings)._storage, keep, keep_days, dry_run)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.api.exporting import positive
-from corpusmill.api.folders import Location, empty_folder
+from corpusmill.api.arguments import Location, positive
+from corpusmill.api.folders import empty_folder
 from corpusmill.config import Settings
 from corpusmill.errors import InputError
 from corpusmill.store.arrays import Array, to_lists

@@ -83,12 +83,16 @@ class MergedRuns(Generic[B]):
     def _merge(self, runs: Iterable[Iterable[bytes]]) -> Iterator[B]:
         cursors = [_Cursor(map(self._kind.decode, run)) for run in runs]
         while cursors:
+            share_bytes = self._piece_bytes * _FAN_IN // len(cursors)
             for cursor in cursors:
-                cursor.fill(self._piece_bytes * _FAN_IN // len(cursors))
+                cursor.fill(share_bytes)
             # Every row below the least last key in memory is in memory.
             unfinished = [cursor for cursor in cursors if not cursor.finished]
             least = min(unfinished, key=lambda cursor: cursor.blocks[-1].key(-1), default=None)
             limit = None if least is None else least.blocks[-1].key(-1)
+            # A block of each of many runs is more than a window, which then ends sooner.
+            ends = (key for cursor in cursors for key in cursor.key_after(share_bytes))
+            limit = min([*ends, *([] if limit is None else [limit])], default=None)
             ready = [block for cursor in cursors for block in cursor.take_below(limit)]
             if ready:
                 yield self._kind.merge(ready)
@@ -115,6 +119,13 @@ class _Cursor(Generic[B]):
     def fill(self, size_bytes: int) -> None:
         while not self.finished and sum(block.size_bytes for block in self.blocks) < size_bytes:
             self.advance()
+
+    def key_after(self, size_bytes: int) -> Iterator[Any]:
+        """The key so far into the first block, if there is one and it is not the first key."""
+        for block in self.blocks[:1]:
+            at = len(block) * size_bytes // max(block.size_bytes, 1)
+            if at < len(block) and block.key(at) != block.key(0):
+                yield block.key(at)
 
     def take_below(self, limit: Any) -> list[B]:
         taken = []

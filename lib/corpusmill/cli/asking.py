@@ -1,36 +1,48 @@
 """The commands that answer from a snapshot. None of them starts Java."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import Any
 
 import click
 
-from corpusmill import api
-from corpusmill.cli import printing
+import corpusmill
+from corpusmill.cli import printing, summaries
 from corpusmill.cli.command import command
+from corpusmill.cli.options import (
+    config_file,
+    how_many,
+    which_snapshot,
+)
 from corpusmill.graph.levels import LEVELS
 from corpusmill.graph.reader import MEASURES
 from corpusmill.store.records import Json
 
-how_many = click.option(
-    "-k", type=click.IntRange(1), default=10, show_default=True, help="How many."
-)
-
 
 def opened(ask: Callable[..., Any]) -> Callable[..., Any]:
     @click.argument("root")
-    @click.option("--snapshot", type=click.IntRange(1), help="By default the latest.")
+    @which_snapshot
     @wraps(ask)
     def run(root: str, snapshot: int | None, settings: Json, **arguments: Any) -> Any:
-        return ask(api.open(root, snapshot=snapshot, settings=settings), **arguments)
+        return ask(corpusmill.open(root, snapshot=snapshot, settings=settings), **arguments)
 
     return run
 
 
-@command(printing.status)
+def _impact(rows: Sequence[Json]) -> Iterator[str]:
+    return printing.table([row | {"year": str(row["year"])} for row in rows])
+
+
+def _analysis(result: Json) -> Iterator[str]:
+    yield f"Normalised: {printing.harmless(result['normalised'])}"
+    yield from printing.table(
+        [token | {"stop": "yes" if token["stop"] else ""} for token in result["tokens"]]
+    )
+
+
+@command(summaries.status)
 @opened
-def status(corpus: api.Corpus) -> Any:
+def status(corpus: corpusmill.Corpus) -> Any:
     """Show the snapshot, its stages, and how the last run ended."""
     return corpus.status()
 
@@ -38,14 +50,14 @@ def status(corpus: api.Corpus) -> Any:
 @command(printing.table)
 @opened
 @click.option("--last-run", is_flag=True, help="Those of the last run, even if it failed.")
-def rejects(corpus: api.Corpus, last_run: bool) -> Any:
+def rejects(corpus: corpusmill.Corpus, last_run: bool) -> Any:
     """List the records that could not be read, and why."""
     return corpus.rejects(last_run=last_run)
 
 
-@command(printing.tables)
+@command(summaries.tables)
 @opened
-def tables(corpus: api.Corpus) -> Any:
+def tables(corpus: corpusmill.Corpus) -> Any:
     """List the tables; with --json, their Parquet files too."""
     return corpus.tables()
 
@@ -53,7 +65,7 @@ def tables(corpus: api.Corpus) -> Any:
 @command(printing.one_row)
 @opened
 @click.argument("word")
-def term(corpus: api.Corpus, word: str) -> Any:
+def term(corpus: corpusmill.Corpus, word: str) -> Any:
     """Show a word's index term, df, cf and idf."""
     return corpus.term(word)
 
@@ -65,16 +77,16 @@ def term(corpus: api.Corpus, word: str) -> Any:
 @click.option("--all", "everything", is_flag=True, help="Every node.")
 @click.option("--level", type=click.Choice(list(LEVELS)), default="page", show_default=True)
 @click.option("--query", help="Rank the authorities or hubs around this query's results.")
-def ranks(corpus: api.Corpus, by: str, k: int, everything: bool, **options: Any) -> Any:
+def ranks(corpus: corpusmill.Corpus, by: str, k: int, everything: bool, **options: Any) -> Any:
     """List the best nodes of the link graph."""
     return corpus.ranks(by, None if everything else k, **options)
 
 
-@command(printing.impact)
+@command(_impact)
 @opened
 @click.option("--venue", help="Only this one.")
 @click.option("--year", type=int, help="Only this one.")
-def impact(corpus: api.Corpus, venue: str | None, year: int | None) -> Any:
+def impact(corpus: corpusmill.Corpus, venue: str | None, year: int | None) -> Any:
     """List the impact factor of each venue and year."""
     return corpus.impact(venue=venue, year=year)
 
@@ -84,7 +96,7 @@ def impact(corpus: api.Corpus, venue: str | None, year: int | None) -> Any:
 @click.argument("words")
 @click.option("--start", is_flag=True, help="The words start a sentence.")
 @click.option("--end", is_flag=True, help="Score the end of the sentence after them.")
-def ngram(corpus: api.Corpus, words: str, start: bool, end: bool) -> Any:
+def ngram(corpus: corpusmill.Corpus, words: str, start: bool, end: bool) -> Any:
     """Show an n-gram's count and stupid-backoff score."""
     return corpus.ngram(words, start=start, end=end)
 
@@ -93,18 +105,18 @@ def ngram(corpus: api.Corpus, words: str, start: bool, end: bool) -> Any:
 @opened
 @click.argument("word")
 @click.argument("context")
-def ppmi(corpus: api.Corpus, word: str, context: str) -> Any:
+def ppmi(corpus: corpusmill.Corpus, word: str, context: str) -> Any:
     """Show a word pair's count and PPMI."""
     return corpus.ppmi(word, context)
 
 
-@command(printing.analysis)
+@command(_analysis)
 @click.argument("text")
 @click.option("--root", help="Analyze as this root's index does.")
-@click.option("--config", metavar="FILE", help="Settings in TOML.")
+@config_file
 def analyze(text: str, root: str | None, config: str | None, settings: Json) -> Any:
     """Show what each step of analysis makes of a text."""
-    return api.analyze(text, root=root, config=config, settings=settings)
+    return corpusmill.analyze(text, root=root, config=config, settings=settings)
 
 
 COMMANDS = (analyze, status, rejects, tables, term, ranks, impact, ngram, ppmi)

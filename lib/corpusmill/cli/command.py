@@ -47,9 +47,8 @@ def command(
             try:
                 result = answer(settings=parse_assignments(assignments), **arguments)
             except KeyboardInterrupt:
-                click.echo(
-                    "error: interrupted. The next run goes on from the finished work.", err=True
-                )
+                resumes = " The next run goes on from the finished work." * ("dry_run" in arguments)
+                click.echo(f"error: interrupted.{resumes}", err=True)
                 sys.exit(CorpusmillError.exit_code)
             except CorpusmillError as error:
                 show_error(error)

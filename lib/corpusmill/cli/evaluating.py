@@ -1,14 +1,15 @@
 """The commands for test collections."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
 import click
 
-from corpusmill.api import evaluating
+import corpusmill
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
+from corpusmill.cli.options import stacked, which_snapshot
 from corpusmill.search.settings import MODELS
 from corpusmill.store.records import Json
 
@@ -17,25 +18,20 @@ _MOST_ACROSS = 8
 _SIGNIFICANT = 0.05
 
 
-def _search_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option("--snapshot", type=click.IntRange(1), help="By default the latest."),
-        click.option(
-            "--topic-field", default="title", metavar="A,B", help="Of title, desc and narr."
-        ),
-        click.option(
-            "--topic-ids",
-            type=click.Choice(["file", "position"]),
-            default="file",
-            help="The ids in the file, or 1, 2, 3 in its order.",
-        ),
-        click.option("--drop-query-id", is_flag=True, help="Drop a result with its topic's id."),
-        click.option("--boolean", is_flag=True, help="The queries are Boolean."),
-        click.option("--fields", metavar="NAME=WEIGHT,...", help="Such as title=3,body=1."),
-        click.option("--prior", metavar="pagerank", help="Add link evidence to the scores."),
-    ):
-        function = option(function)
-    return function
+_search_options = stacked(
+    click.option("--prior", metavar="pagerank", help="Add link evidence to the scores."),
+    click.option("--fields", metavar="NAME=WEIGHT,...", help="Such as title=3,body=1."),
+    click.option("--boolean", is_flag=True, help="The queries are Boolean."),
+    click.option("--drop-query-id", is_flag=True, help="Drop a result with its topic's id."),
+    click.option(
+        "--topic-ids",
+        type=click.Choice(["file", "position"]),
+        default="file",
+        help="The ids in the file, or 1, 2, 3 in its order.",
+    ),
+    click.option("--topic-field", default="title", metavar="A,B", help="Of title, desc and narr."),
+    which_snapshot,
+)
 
 
 def _figure(value: float | None, p_value: float | None = None) -> str:
@@ -119,20 +115,17 @@ def evaluate(**arguments: Any) -> Any:
     --model, --run and --measure may be repeated. The first system is the baseline of the
     significance test.
     """
-    return evaluating.evaluate(**arguments)
+    return corpusmill.evaluate(**arguments)
 
 
-def _batch_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        _search_options,
-        click.option("--depth", type=click.IntRange(1), default=1000, help="By default 1000."),
-        click.option("--model", default="bm25", metavar="M", help=f"Of {', '.join(MODELS)}."),
-        click.option("--output", metavar="RUN", required=True, help="The file to write."),
-        click.option("--topics", metavar="FILE", required=True, help="The queries."),
-        click.argument("root"),
-    ):
-        function = option(function)
-    return function
+_batch_options = stacked(
+    click.argument("root"),
+    click.option("--topics", metavar="FILE", required=True, help="The queries."),
+    click.option("--output", metavar="RUN", required=True, help="The file to write."),
+    click.option("--model", default="bm25", metavar="M", help=f"Of {', '.join(MODELS)}."),
+    click.option("--depth", type=click.IntRange(1), default=1000, help="By default 1000."),
+    _search_options,
+)
 
 
 @command(_written)
@@ -140,7 +133,7 @@ def _batch_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--spark", is_flag=True, help="Share the topics among Spark tasks.")
 def batch(**arguments: Any) -> Any:
     """Search for every topic of a file, and write a TREC run."""
-    return evaluating.search_topics(**arguments)
+    return corpusmill.search_topics(**arguments)
 
 
 @command(_written)
@@ -148,7 +141,7 @@ def batch(**arguments: Any) -> Any:
 @click.option("--spark", is_flag=True, hidden=True, expose_value=False)
 def batch_job(**arguments: Any) -> Any:
     """Search for every topic of a file in Spark tasks, and write a TREC run."""
-    return evaluating.search_topics(**arguments, spark=True)
+    return corpusmill.search_topics(**arguments, spark=True)
 
 
 COMMANDS = (evaluate, batch)

@@ -6,11 +6,14 @@ from typing import Any
 
 import click
 
-from corpusmill import api
+import corpusmill
 from corpusmill.api.exporting import EXPORT_KINDS, SUBGRAPH_NODES
 from corpusmill.cli import printing
-from corpusmill.cli.asking import how_many, opened
+from corpusmill.cli.asking import opened
 from corpusmill.cli.command import command
+from corpusmill.cli.options import (
+    how_many,
+)
 from corpusmill.graph.levels import LEVELS
 from corpusmill.store.records import Json
 
@@ -58,7 +61,7 @@ def _degrees(result: Json) -> Iterator[str]:
 @click.option("--by", default="df", metavar="df|cf|idf|information|pmi", show_default=True)
 @how_many
 @click.option("--min-count", default=10.0, show_default=True, help="For pmi, of a pair.")
-def top(corpus: api.Corpus, by: str, k: int, min_count: float) -> Any:
+def top(corpus: corpusmill.Corpus, by: str, k: int, min_count: float) -> Any:
     """List the commonest, rarest or most informative terms, or collocations by PMI."""
     if by == "pmi":
         return corpus.collocations(k, min_count=min_count)
@@ -69,7 +72,7 @@ def top(corpus: api.Corpus, by: str, k: int, min_count: float) -> Any:
 @opened
 @click.argument("id")
 @how_many
-def keywords(corpus: api.Corpus, id: str, k: int) -> Any:
+def keywords(corpus: corpusmill.Corpus, id: str, k: int) -> Any:
     """List the terms of a document by tf-idf."""
     return corpus.keywords(id, k)
 
@@ -77,7 +80,7 @@ def keywords(corpus: api.Corpus, id: str, k: int) -> Any:
 @command(_degrees)
 @opened
 @click.option("--level", type=click.Choice(list(LEVELS)), default="page", show_default=True)
-def degrees(corpus: api.Corpus, level: str) -> Any:
+def degrees(corpus: corpusmill.Corpus, level: str) -> Any:
     """Show how many nodes have each in-degree and out-degree."""
     return corpus.degrees(level=level)
 
@@ -102,7 +105,9 @@ def degrees(corpus: api.Corpus, level: str) -> Any:
 )
 @click.option("--vectors", metavar="KIND", help="For document-vectors: a stage, or a folder.")
 @click.option("--pooling", metavar="NAME", help="For document-vectors: mean (default) or sum.")
-def export(corpus: api.Corpus, kind: str, output: str, ids: tuple[str, ...], **options: Any) -> Any:
+def export(
+    corpus: corpusmill.Corpus, kind: str, output: str, ids: tuple[str, ...], **options: Any
+) -> Any:
     """Write the document-term matrix, the index (ciff), links, a model (arpa) or vectors."""
     return corpus.export(kind, output, ids=ids or None, **options)
 

@@ -6,24 +6,28 @@ from typing import Any
 
 import click
 
-from corpusmill import api
+import corpusmill
 from corpusmill.api.jobs import OUTPUT_FORMATS
 from corpusmill.cli import printing
-from corpusmill.cli.asking import how_many, opened
+from corpusmill.cli.asking import opened
 from corpusmill.cli.command import command
+from corpusmill.cli.options import (
+    config_file,
+    how_many,
+    input_format,
+    which_snapshot,
+)
 from corpusmill.store.records import Json
 
-_snapshot = click.option("--snapshot", type=click.IntRange(1), help="By default the latest.")
-_format = click.option("--format", metavar="NAME", help="By default it follows from each file.")
 _NO_TOTALS = ("words", "zero_probability")
 
 
 def _model(ask: Callable[..., Any]) -> Callable[..., Any]:
     @click.argument("model")
-    @_snapshot
+    @which_snapshot
     @wraps(ask)
     def run(model: str, snapshot: int | None, settings: Json, **arguments: Any) -> Any:
-        return ask(api.open_lm(model, snapshot=snapshot, settings=settings), **arguments)
+        return ask(corpusmill.open_lm(model, snapshot=snapshot, settings=settings), **arguments)
 
     return run
 
@@ -88,7 +92,7 @@ def lm() -> None:
 
 @command(_description)
 @_model
-def describe(model: api.LanguageModel) -> Any:
+def describe(model: corpusmill.LanguageModel) -> Any:
     """Show the model's tokenizer, size, and discounts or weights."""
     return model.describe()
 
@@ -97,19 +101,19 @@ def describe(model: api.LanguageModel) -> Any:
 @click.argument("model")
 @click.argument("text")
 @click.option("--stupid-backoff", is_flag=True, help="A score from the root's n-gram counts.")
-@_snapshot
+@which_snapshot
 def sentence(model: str, text: str, stupid_backoff: bool, **options: Any) -> Any:
     """Show a sentence's log probability word by word, with the order used."""
     if stupid_backoff:
-        return api.open(model, **options).stupid_backoff(text)
-    return api.open_lm(model, **options).sentence(text)
+        return corpusmill.open(model, **options).stupid_backoff(text)
+    return corpusmill.open_lm(model, **options).sentence(text)
 
 
 @command(_totals)
 @_model
 @click.argument("file")
-@_format
-def perplexity(model: api.LanguageModel, file: str, format: str | None) -> Any:
+@input_format
+def perplexity(model: corpusmill.LanguageModel, file: str, format: str | None) -> Any:
     """Measure the perplexity of a file of raw text."""
     return model.perplexity(file, format=format)
 
@@ -120,7 +124,9 @@ def perplexity(model: api.LanguageModel, file: str, format: str | None) -> Any:
 @how_many
 @click.option("--all", "everything", is_flag=True, help="Every word that can follow.")
 @click.option("--start/--no-start", default=True, help="Whether the text starts a sentence.")
-def next_words(model: api.LanguageModel, text: str, k: int, everything: bool, start: bool) -> Any:
+def next_words(
+    model: corpusmill.LanguageModel, text: str, k: int, everything: bool, start: bool
+) -> Any:
     """List the likeliest words after a text."""
     return model.next(text, None if everything else k, start=start)
 
@@ -132,7 +138,7 @@ def next_words(model: api.LanguageModel, text: str, k: int, everything: bool, st
 @click.option("--max-words", type=click.IntRange(1), default=50, show_default=True)
 @click.option("--temperature", default=1.0, show_default=True, help="0 takes the likeliest word.")
 @click.option("--seed", default=0, show_default=True)
-def generate(model: api.LanguageModel, **options: Any) -> Any:
+def generate(model: corpusmill.LanguageModel, **options: Any) -> Any:
     """Sample sentences."""
     return model.generate(**options)
 
@@ -141,7 +147,7 @@ def generate(model: api.LanguageModel, **options: Any) -> Any:
 @opened
 @click.option("--order", type=int, default=2, show_default=True)
 @how_many
-def top(corpus: api.Corpus, order: int, k: int) -> Any:
+def top(corpus: corpusmill.Corpus, order: int, k: int) -> Any:
     """List the commonest n-grams of an order, from the root's counts."""
     return corpus.top_ngrams(order, k)
 
@@ -161,12 +167,12 @@ def top(corpus: api.Corpus, order: int, k: int) -> Any:
     "--output-format", type=click.Choice(OUTPUT_FORMATS), default="parquet", show_default=True
 )
 @click.option("--scores-only", is_flag=True, help="Write ids and figures, without the fields.")
-@_format
-@click.option("--config", metavar="FILE", help="Settings in TOML.")
-@_snapshot
+@input_format
+@config_file
+@which_snapshot
 def score(**arguments: Any) -> Any:
     """Score and filter the documents of inputs or a root, on Spark."""
-    return api.score_corpus(**arguments)
+    return corpusmill.score_corpus(**arguments)
 
 
 @command(_imported, "import")
@@ -174,7 +180,7 @@ def score(**arguments: Any) -> Any:
 @click.option("--out", required=True, metavar="MODEL", help="A new or empty folder.")
 def import_arpa(**arguments: Any) -> Any:
     """Make a model of an ARPA file, on Spark."""
-    return api.import_arpa(**arguments)
+    return corpusmill.import_arpa(**arguments)
 
 
 for each in (describe, sentence, perplexity, next_words, generate, top, score, import_arpa):

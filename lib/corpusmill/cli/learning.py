@@ -1,36 +1,33 @@
 """`classify`, `regress` and `tag`, which share their commands but for `train`."""
 
 import os
-from collections.abc import Callable, Iterator
-from functools import reduce
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from corpusmill import api
+import corpusmill
 from corpusmill.api.jobs import OUTPUT_FORMATS
 from corpusmill.cli import printing
-from corpusmill.cli.asking import how_many
 from corpusmill.cli.command import command
+from corpusmill.cli.options import (
+    config_file,
+    how_many,
+    input_format,
+    stacked,
+)
 from corpusmill.errors import InputError
 from corpusmill.store.records import Json
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
 _SHOWN_LOSSES, _SHOWN_CLASSES = 8, 20
-_format = click.option("--format", metavar="NAME", help="By default it follows from each file.")
 _multi_label = click.option("--multi-label", is_flag=True, help="A cell may list several labels.")
 _FIELD_FLAGS = {"classify": "--label", "regress": "--target", "tag": "--column"}
 
 
-def _all(*decorators: Decorator) -> Decorator:
-    return lambda function: reduce(lambda f, decorate: decorate(f), reversed(decorators), function)
-
-
-_training = _all(
+_training = stacked(
     click.argument("inputs", nargs=-1, required=True, metavar="INPUT..."),
     click.option("--out", required=True, metavar="MODEL", help="A new or empty folder."),
-    click.option("--config", metavar="FILE", help="Settings in TOML."),
+    config_file,
 )
 
 
@@ -100,19 +97,19 @@ def _prediction(result: Json) -> Iterator[str]:
 @_training
 @click.option("--label", required=True, metavar="FIELD", help="What to learn.")
 @_multi_label
-@_format
+@input_format
 def train_classifier(**arguments: Any) -> Any:
     """Train logistic regression on labelled documents, on Spark."""
-    return api.train_classifier(**arguments)
+    return corpusmill.train_classifier(**arguments)
 
 
 @command(_description, "train")
 @_training
 @click.option("--target", "targets", required=True, multiple=True, metavar="FIELD")
-@_format
+@input_format
 def train_regressor(**arguments: Any) -> Any:
     """Train linear regression on documents with numeric fields, on Spark."""
-    return api.train_regressor(**arguments)
+    return corpusmill.train_regressor(**arguments)
 
 
 @command(_description, "train")
@@ -120,7 +117,7 @@ def train_regressor(**arguments: Any) -> Any:
 @click.option("--column", help="upos (default), xpos, or a number from 1 (by default the last).")
 def train_tagger(**arguments: Any) -> Any:
     """Train a tagger on CoNLL-U or CoNLL files, on Spark."""
-    return api.train_tagger(**arguments)
+    return corpusmill.train_tagger(**arguments)
 
 
 @command(_description)
@@ -128,7 +125,7 @@ def train_tagger(**arguments: Any) -> Any:
 @how_many
 def describe(model: str, k: int, settings: Json) -> Any:
     """Show the loss by iteration and the strongest features."""
-    return api.open_model(model, settings=settings).describe(k)
+    return corpusmill.open_model(model, settings=settings).describe(k)
 
 
 @command(_prediction)
@@ -140,7 +137,7 @@ def describe(model: str, k: int, settings: Json) -> Any:
 @click.option("--min-probability", type=float, help="From which a label counts; by default 0.5.")
 @click.option("--output-format", type=click.Choice(OUTPUT_FORMATS), help="By default parquet.")
 @click.option("--ids-only", is_flag=True, help="Write ids and answers, without the fields.")
-@_format
+@input_format
 def predict(
     model: str, inputs: tuple[str, ...], output: str | None, settings: Json, **options: Any
 ) -> Any:
@@ -149,10 +146,12 @@ def predict(
     if "min_probability" in given and not given.keys() & {"keep", "drop"}:
         raise InputError("--min-probability needs --keep or --drop")
     if output:
-        return api.open_model(model, settings=settings).predict_corpus(inputs, output, **given)
+        return corpusmill.open_model(model, settings=settings).predict_corpus(
+            inputs, output, **given
+        )
     if given or len(inputs) > 1 or os.path.exists(inputs[0]):
         raise InputError("give one text in quotes; or for files or a root, --output FOLDER")
-    return api.open_model(model, settings=settings).predict(inputs[0])
+    return corpusmill.open_model(model, settings=settings).predict(inputs[0])
 
 
 def _evaluate(kind: str) -> click.Command:
@@ -161,16 +160,16 @@ def _evaluate(kind: str) -> click.Command:
     @click.option("--gold", metavar="FILE", help="With --predicted, in place of a model.")
     @click.option("--predicted", metavar="FILE", help="Predictions made elsewhere.")
     @click.option(_FIELD_FLAGS[kind], "fields", multiple=True, help="Where those files hold them.")
-    @_all(*[_multi_label] * (kind == "classify"), *[_format] * (kind != "tag"))
+    @stacked(*[_multi_label] * (kind == "classify"), *[input_format] * (kind != "tag"))
     def run(
         sources: tuple[str, ...], gold: str | None, predicted: str | None, **options: Any
     ) -> Any:
         """Score a model on labelled files, or predictions against gold labels."""
         if gold and predicted and not sources:
-            return api.score_predictions(kind, gold, predicted, **options)
+            return corpusmill.score_predictions(kind, gold, predicted, **options)
         if gold or predicted or len(sources) < 2:
             raise InputError("give MODEL and INPUT, or else --gold and --predicted")
-        model = api.open_model(sources[0], settings=options["settings"])
+        model = corpusmill.open_model(sources[0], settings=options["settings"])
         return model.evaluate(sources[1:], format=options.get("format"), fields=options["fields"])
 
     return run

@@ -7,11 +7,14 @@ from typing import Any
 
 import click
 
-from corpusmill import api
+import corpusmill
 from corpusmill.api.asking import RELATIONS
 from corpusmill.cli import printing
-from corpusmill.cli.asking import how_many, opened
+from corpusmill.cli.asking import opened
 from corpusmill.cli.command import command, show_error
+from corpusmill.cli.options import (
+    how_many,
+)
 from corpusmill.errors import InputError
 from corpusmill.search.settings import MODELS, PRIORS
 from corpusmill.store.records import Json
@@ -55,7 +58,7 @@ def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
 @click.option("--explain", is_flag=True, help="Break each score into its parts.")
 @click.option("--snippets/--no-snippets", default=True, help="Show a passage of each document.")
 def search(
-    corpus: api.Corpus,
+    corpus: corpusmill.Corpus,
     query: str | None,
     k: int,
     everything: bool,
@@ -107,7 +110,7 @@ def _prompt(ask: Callable[[str], Any]) -> None:
 @click.argument("id")
 @click.option("--by", type=click.Choice(RELATIONS), default="cosine", show_default=True)
 @how_many
-def related(corpus: api.Corpus, id: str, by: str, k: int) -> Any:
+def related(corpus: corpusmill.Corpus, id: str, by: str, k: int) -> Any:
     """List the documents that are most like one, by their words or their links."""
     return corpus.related(id, k, by=by)
 

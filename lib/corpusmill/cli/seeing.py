@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from corpusmill import api
+import corpusmill
 from corpusmill.cli import printing
 from corpusmill.cli.asking import opened
 from corpusmill.cli.command import command
@@ -43,7 +43,7 @@ def _shown(row: Json) -> Json:
 @command(_reported)
 @opened
 @click.option("--output", required=True, metavar="PATH", help="The HTML file.")
-def report(corpus: api.Corpus, output: str) -> Any:
+def report(corpus: corpusmill.Corpus, output: str) -> Any:
     """Write one HTML page that shows what the root holds."""
     return corpus.report(output)
 
@@ -54,7 +54,9 @@ def report(corpus: api.Corpus, output: str) -> Any:
 @click.option("--format", type=click.Choice(_FORMATS), help="By default table, or as PATH ends.")
 @click.option("--output", metavar="PATH", help="A new file.")
 @click.option("--raw", is_flag=True, help="In CSV, put no apostrophe before = + - or @.")
-def sql(corpus: api.Corpus, query: str, format: str | None, output: str | None, raw: bool) -> Any:
+def sql(
+    corpus: corpusmill.Corpus, query: str, format: str | None, output: str | None, raw: bool
+) -> Any:
     """Ask in SQL, with DuckDB. SHOW TABLES lists the views."""
     from corpusmill.evaluation.files import refuse_existing, writing
     from corpusmill.export.results import plain_rows, write_result

@@ -6,24 +6,24 @@ from typing import Any
 
 import click
 
-from corpusmill import api
+import corpusmill
+from corpusmill.api.asking import imported_vectors
 from corpusmill.cli import printing
-from corpusmill.cli.asking import how_many
 from corpusmill.cli.command import command
+from corpusmill.cli.options import (
+    Decorator,
+    how_many,
+    stacked,
+    which_snapshot,
+)
 from corpusmill.store.records import Json
 
 _KINDS = "svd, word2vec, glove, or a folder from import-vectors."
 
 
-def _source(help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        function = click.option("--vectors", metavar="KIND", help=help)(function)
-        function = click.option(
-            "--snapshot", type=click.IntRange(1), help="By default the latest."
-        )(function)
-        return click.argument("root")(function)
-
-    return decorate
+def _source(help: str) -> Decorator:
+    kind = click.option("--vectors", metavar="KIND", help=help)
+    return stacked(click.argument("root"), which_snapshot, kind)
 
 
 def _opened(ask: Callable[..., Any]) -> Callable[..., Any]:
@@ -32,7 +32,9 @@ def _opened(ask: Callable[..., Any]) -> Callable[..., Any]:
     def run(
         root: str, vectors: str | None, snapshot: int | None, settings: Json, **own: Any
     ) -> Any:
-        return ask(api.open_vectors(root, vectors, snapshot=snapshot, settings=settings), **own)
+        return ask(
+            corpusmill.open_vectors(root, vectors, snapshot=snapshot, settings=settings), **own
+        )
 
     return run
 
@@ -56,9 +58,9 @@ def _imported(result: Json) -> Iterator[str]:
 @how_many
 def similar(root: str, word: str, k: int, vectors: str | None, **options: Any) -> Any:
     """List the words that occur in the most similar contexts."""
-    if api.asking.imported_vectors(root, options["settings"]):
-        return api.open_vectors(root, vectors, **options).similar(word, k)
-    return api.open(root, **options).similar(word, k, vectors=vectors or "ppmi")
+    if imported_vectors(root, options["settings"]):
+        return corpusmill.open_vectors(root, vectors, **options).similar(word, k)
+    return corpusmill.open(root, **options).similar(word, k, vectors=vectors or "ppmi")
 
 
 @command(printing.table)
@@ -67,7 +69,7 @@ def similar(root: str, word: str, k: int, vectors: str | None, **options: Any) -
 @click.argument("b")
 @click.argument("c")
 @how_many
-def analogy(vectors: api.WordVectors, a: str, b: str, c: str, k: int) -> Any:
+def analogy(vectors: corpusmill.WordVectors, a: str, b: str, c: str, k: int) -> Any:
     """A is to B as C is to what?"""
     return vectors.analogy(a, b, c, k)
 
@@ -75,7 +77,7 @@ def analogy(vectors: api.WordVectors, a: str, b: str, c: str, k: int) -> Any:
 @command(printing.one_row)
 @_opened
 @click.argument("words", nargs=2)
-def similarity(vectors: api.WordVectors, words: tuple[str, str]) -> Any:
+def similarity(vectors: corpusmill.WordVectors, words: tuple[str, str]) -> Any:
     """Show the cosine of two words."""
     return {"words": list(words), "score": vectors.similarity(*words)}
 
@@ -84,7 +86,7 @@ def similarity(vectors: api.WordVectors, words: tuple[str, str]) -> Any:
 @_opened
 @click.argument("files", nargs=-1, required=True)
 @click.option("--limit", default=30_000, show_default=True, help="Analogies use so many words.")
-def evaluate(vectors: api.WordVectors, files: tuple[str, ...], limit: int) -> Any:
+def evaluate(vectors: corpusmill.WordVectors, files: tuple[str, ...], limit: int) -> Any:
     """Score vectors on files of judged word pairs, or of analogies."""
     return {file: vectors.evaluate(file, limit=limit) for file in files}
 
@@ -93,7 +95,7 @@ def evaluate(vectors: api.WordVectors, files: tuple[str, ...], limit: int) -> An
 @_opened
 @click.argument("words", nargs=-1, required=True)
 @click.option("--output", required=True, metavar="PATH", help="A .png, .svg or .pdf file.")
-def plot(vectors: api.WordVectors, words: tuple[str, ...], output: str) -> Any:
+def plot(vectors: corpusmill.WordVectors, words: tuple[str, ...], output: str) -> Any:
     """Draw words in two dimensions."""
     return vectors.plot(words, output)
 
@@ -103,7 +105,7 @@ def plot(vectors: api.WordVectors, words: tuple[str, ...], output: str) -> Any:
 @click.option("--out", required=True, metavar="FOLDER", help="A new or empty one.")
 def import_vectors(**arguments: Any) -> Any:
     """Read word2vec, GloVe or fastText vectors into a folder that serves as a root does."""
-    return api.import_vectors(**arguments)
+    return corpusmill.import_vectors(**arguments)
 
 
 COMMANDS = (similar, similarity, analogy, evaluate, plot, import_vectors)

@@ -33,11 +33,16 @@ def fits_one_task(nodes: int, edges: int, budget_bytes: int, weighted: bool = Fa
 
 
 def nodes_per_block(
-    nodes: int, edges: int, budget_bytes: int, slots: int, weighted: bool = False
+    nodes: int,
+    edges: int,
+    budget_bytes: int,
+    slots: int,
+    weighted: bool = False,
+    blocks: int | None = None,
 ) -> int:
-    """As few pieces as fit the budget, but one for each slot if the work is spread at all."""
-    pieces = 1
-    if not fits_one_task(nodes, edges, budget_bytes, weighted):
+    """Unless given, as few pieces as fit the budget, but one for each slot if there are several."""
+    pieces = blocks or 1
+    if not blocks and not fits_one_task(nodes, edges, budget_bytes, weighted):
         for_memory = -(-nodes * _NODE_BYTES // (budget_bytes // 2))
         pieces = max(for_memory, min(slots, -(-edges // _EDGES_WORTH_A_TASK)), 2)
         if pieces > slots:  # no slot idles in the last round of tasks

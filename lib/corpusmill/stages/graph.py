@@ -53,9 +53,9 @@ def run(context: StageContext, settings: Settings) -> Output:
 
     graph = settings.graph
     weighted = graph.repeated_links or (graph.weights and inputs[LINK_WEIGHTS].rows > 0)
-    block_nodes = nodes_per_block(nodes, links, cluster.budget_bytes, cluster.slots, weighted)
-    if graph.blocks:
-        block_nodes = max(-(-nodes // graph.blocks), 1)
+    block_nodes = nodes_per_block(
+        nodes, links, cluster.budget_bytes, cluster.slots, weighted, graph.blocks
+    )
     keys = EdgeKeys(nodes, block_nodes, graph.self_links)
     ids = Tables(context.scratch, tuple(id_files)).by_part()
     linked = [(s, ids[s.name][_NODE_IDS]) for s in segments_with(inputs, LINKS)]

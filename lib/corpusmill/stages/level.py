@@ -42,9 +42,9 @@ def build_level(
     named, groups = number_groups(context, level, names)
     nodes = sum(file.rows for file in named.files)
     most_edges = min(lower["edges"], nodes * nodes)
-    block_nodes = nodes_per_block(nodes, most_edges, cluster.budget_bytes, cluster.slots)
-    if settings.graph.blocks:
-        block_nodes = max(-(-nodes // settings.graph.blocks), 1)
+    block_nodes = nodes_per_block(
+        nodes, most_edges, cluster.budget_bytes, cluster.slots, blocks=settings.graph.blocks
+    )
     stats = {"nodes": nodes, "edges": 0, "block_nodes": block_nodes}
     stats["left_out"] = lower["nodes"] - named.stats["members"]
     if not nodes:

@@ -1,6 +1,7 @@
 import tempfile
 from collections import Counter
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,7 @@ def spill_files(monkeypatch):
         files.append(create(**options))
         return files[-1]
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", recorded)
+    monkeypatch.setattr("corpusmill.blocks.merge.tempfile", SimpleNamespace(TemporaryFile=recorded))
     return files
 
 
@@ -81,6 +82,13 @@ def test_chunks_stay_within_the_budget(rng):
         sizes = [chunk.size_bytes for chunk in runs]
     assert sum(sizes) == 16 * 100_000
     assert max(sizes) <= budget_bytes
+
+
+def test_many_runs_do_not_widen_a_chunk(rng):
+    budget_bytes, block_bytes = 1 << 24, 1 << 16
+    with MergedRuns(Counts, budget_bytes, block_bytes) as runs:
+        add_all(runs, [Counts.of([rng.integers(0, 2**50, 9000)]) for _ in range(32)], block_bytes)
+        assert max(chunk.size_bytes for chunk in runs) <= 1.5 * budget_bytes / 16
 
 
 def test_nothing_added_yields_nothing():
