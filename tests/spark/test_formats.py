@@ -1,4 +1,4 @@
-"""A small root of each format version, as a release wrote it. These files never change."""
+"""A root and models of each format version, as a release wrote them. These files never change."""
 
 import shutil
 from pathlib import Path
@@ -43,3 +43,13 @@ def test_it_takes_a_refresh(spark, old_root, tmp_path):
     assert result["changes"] == {"added": 1, "replaced": 0, "deleted": 0, "unchanged": 3}
     corpus = corpusmill.open(old_root)
     assert (corpus.term("tea")["df"], corpus.ngram("green tea")["count"]) == (3, 3)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_folders_of_models_answer(version):
+    folder = FORMATS / f"{version}-models"
+    assert corpusmill.open_model(folder / "classifier").predict("Cats")["label"] == "pet"
+    (span,) = corpusmill.open_model(folder / "tagger").predict("in Oslo")["spans"]
+    assert span == {"text": "Oslo", "type": "loc", "start": 3, "end": 7}
+    assert corpusmill.open_vectors(folder / "vectors").similarity("tea", "coffee") == 0.6
+    assert corpusmill.open_lm(folder / "lm").sentence("tea")["log10_prob"] == pytest.approx(-0.75)

@@ -120,12 +120,14 @@ class _Cursor(Generic[B]):
         while not self.finished and sum(block.size_bytes for block in self.blocks) < size_bytes:
             self.advance()
 
-    def key_after(self, size_bytes: int) -> Iterator[Any]:
-        """The key so far into the first block, if there is one and it is not the first key."""
-        for block in self.blocks[:1]:
-            at = len(block) * size_bytes // max(block.size_bytes, 1)
-            if at < len(block) and block.key(at) != block.key(0):
-                yield block.key(at)
+    def key_after(self, size_bytes: int) -> list[Any]:
+        """The key so far into what is held, if there is one and it is not the first key."""
+        for block in self.blocks:
+            if size_bytes < block.size_bytes:
+                key = block.key(len(block) * size_bytes // block.size_bytes)
+                return [] if key == self.blocks[0].key(0) else [key]
+            size_bytes -= block.size_bytes
+        return []
 
     def take_below(self, limit: Any) -> list[B]:
         taken = []
