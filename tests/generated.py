@@ -17,7 +17,7 @@ import pyarrow.csv
 from corpusmill.setting import size_bytes
 
 _HEAD_WORDS, _HEAD_SHARE, _TAIL_POWER = 8000, 0.87, 1.7
-_SYLLABLES = np.frombuffer(b"bacedifogulamenipourasetivowyzethanqukor", np.uint8)
+_SYLLABLES = np.frombuffer(b"bacedifoguhajokilamenipoqurasotuvawexizo", np.uint8)
 _SENTENCE_WORDS, _FILE_WORDS = 20, 4_000_000
 _FIRST_NEW = 1 << 26
 _OPENING, _BETWEEN, _CLOSING = (

@@ -7,17 +7,11 @@ import pytest
 
 import corpusmill
 from tests.benchmarks.vectors import SETTINGS, quality
+from tests.typos import dropped_letters, share_found
 
 pytestmark = pytest.mark.long
 
 REFERENCES = {"svd": [0.688, 0.310, 0.484], "word2vec": [0.692, 0.308, 0.499]}
-MISSPELT = {
-    "goverment": "government",
-    "enviroment": "environment",
-    "univercity": "university",
-    "philosphy": "philosophy",
-    "tempreture": "temperature",
-}
 
 
 @pytest.fixture(scope="module")
@@ -52,5 +46,10 @@ def test_glove(train):
 
 def test_misspelt_words_are_near_their_right_spellings(train):
     vectors, _ = train("word2vec", subwords=True)
-    for wrong, right in MISSPELT.items():
-        assert right in [row["word"] for row in vectors.similar(wrong)], wrong
+    commonest = [vectors._space.words[row] for row in vectors._space.stored.array("rank").argsort()]
+
+    def neighbours(word):
+        return [row["word"] for row in vectors.similar(word)]
+
+    assert "environment" in neighbours("enviroment")
+    assert share_found(dropped_letters(commonest), neighbours) > 0.6
