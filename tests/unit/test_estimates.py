@@ -1,6 +1,8 @@
 """The dry run's estimates, against what the build then writes."""
 
 import gzip
+from functools import partial
+from unittest.mock import Mock
 
 import pyarrow.json
 import pyarrow.parquet as pq
@@ -52,6 +54,27 @@ def test_a_larger_corpus_and_its_refresh(in_process, small_sample, generated, tm
     day = write_files(tmp_path / "day", {"a.jsonl": jsonl([{"id": "new", "text": "ba ce"}])})
     later = sizes(corpusmill.refresh(root, day, dry_run=True))
     assert later["index"] < plan["index"] / 100 and later["ngrams"] > plan["ngrams"] / 2
+
+
+def test_a_small_edge_file_does_not_hide_the_links_of_documents(monkeypatch, tmp_path):
+    monkeypatch.setattr(sampling, "_SAMPLE_BYTES", 1 << 16)
+    monkeypatch.setattr(sampling, "_LEAST_OF_EACH", 1 << 16)
+    pages = [{"id": f"d{n}", "text": "tea", "links": [f"d{n * n % 9973}"]} for n in range(10_000)]
+    write_files(tmp_path, {"a.jsonl": jsonl(pages), "links.tsv": "d1\td2\n"})
+    plan = partial(corpusmill.build, tmp_path / "a.jsonl", tmp_path / "root", stages="graph")
+    alone, both = plan(dry_run=True), plan(links=tmp_path / "links.tsv", dry_run=True)
+    assert sizes(both)["graph"] == pytest.approx(sizes(alone)["graph"], rel=0.2)
+
+
+@pytest.mark.parametrize("files", [1, 16])
+def test_reading_ends_where_all_records_are_skipped(small_sample, monkeypatch, tmp_path, files):
+    content = jsonl([{"text": "the tea of the town is green " * 3000}] * (256 // files))
+    write_files(tmp_path, {f"{n}.jsonl": content for n in range(files)})
+    settings, screen = InputSettings(languages=("fi",)), Mock(wraps=sampling.screen)
+    monkeypatch.setattr(sampling, "screen", screen)
+    listed = list_sources([str(tmp_path)], [], None, "", settings, None).files
+    assert not sampling.sample_documents(listed, settings).items
+    assert 0 < screen.call_count < 128
 
 
 def test_files_that_are_gone_give_no_estimate(in_process, tmp_path):

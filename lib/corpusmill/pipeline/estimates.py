@@ -33,6 +33,14 @@ class _Growth:
     whole: float
     new: float
 
+    def mixed(self, other: "_Growth", share: float) -> "_Growth":
+        """Of a sample that has this share from the other."""
+        return _Growth(
+            round(self.sample_bytes * (1 - share) + other.sample_bytes * share),
+            self.whole * (1 - share) + other.whole * share,
+            self.new * (1 - share) + other.new * share,
+        )
+
     def overall(self, less: int, size: int, scale: float | None = None) -> float:
         """By a power law, as vocabularies and n-grams grow."""
         power = min(max(math.log(size / less, _SMALLER), 0), 1) if less and size else 1
@@ -67,7 +75,9 @@ def space_needed(request: Request, plan: Plan, stale: list[str]) -> dict[str, Js
     )
     if not documents.items and not len(edges):
         return {}
-    text, graph = text if documents.items else graph, graph if len(edges) else text
+    in_documents = sum(len(document.links) for document in documents.items)
+    graph = text.mixed(graph, len(edges) / max(len(edges) + in_documents, 1))
+    text = text if documents.items else graph
     sizes = less = try_stages(stale, settings, documents.items, edges)
     if max(text.whole, graph.whole) > 1:
         fewer = documents.items[::_SMALLER], edges[: len(edges) // _SMALLER]

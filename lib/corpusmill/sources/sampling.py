@@ -24,6 +24,8 @@ T = TypeVar("T")
 _SAMPLE_BYTES, _LEAST_OF_EACH, _MOST_FILES = 8 << 20, 1 << 20, 500
 _MOST_READ_BYTES = 64 << 20
 _RECORD_BYTES = 64
+_STORED_PER_KEPT = 4
+"""Where most records are skipped or rejected, the sample stays small and reading still ends."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def _sample(
     quota = max(_SAMPLE_BYTES // max(len(files), 1), _LEAST_OF_EACH)
     heads: list[Sample[T]] = []
     for file in random.Random(1).sample(files, min(len(files), _MOST_FILES)):
-        if sum(head.size_bytes for head in heads) < _SAMPLE_BYTES:
+        kept, stored = sum(h.size_bytes for h in heads), sum(h.stored_bytes for h in heads)
+        if max(kept, stored / _STORED_PER_KEPT) < _SAMPLE_BYTES:
             heads.append(_head(file, settings, read, quota))
     return Sample(
         [item for head in heads for item in head.items],
@@ -101,9 +104,10 @@ def _head(
         for item, size in read(reading_of(stored, Split(file), settings)):
             if not refills or stored.tell() > refills[-1][0]:
                 refills.append((stored.tell(), seen))
-            if len(refills) > 2 and refills[-1][1] - refills[1][1] >= quota:
+            if len(refills) > 2:
                 (start, before), (stop, after) = refills[1], refills[-1]
-                return Sample(items, kept, kept * (stop - start) / (after - before))
+                if max(after - before, (stop - start) / _STORED_PER_KEPT) >= quota:
+                    return Sample(items, kept, kept * (stop - start) / (after - before))
             if seen > _MOST_READ_BYTES:
                 return Sample(items, kept, kept * stored.tell() / seen)
             if kept < quota:
