@@ -88,7 +88,8 @@ class Model:
             counts.update(model.judge(batch))
             read += len(batch.cells)
         if not counts["examples"]:
-            raise InputError(f"none of {read:,} examples has a value in {named}")
+            where = named if all(named) else "the tag column"
+            raise InputError(f"none of {read:,} examples has a value in {where}")
         found = figures(model.outputs.task, counts, model.outputs.names)
         return found | {"unlabelled": read - counts["examples"]}
 

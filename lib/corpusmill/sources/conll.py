@@ -48,6 +48,7 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
     is_numbered = width > 2 and 2 * sum(map(bool, map(_NUMBER.fullmatch, firsts))) > len(firsts)
     is_conllu = is_numbered and width == len(_CONLLU)
     place, sentence, begun = _place(file, column, width, is_conllu), list[Token](), False
+    titles = _titles(ahead, separator, width)
     for number, line in chain(ahead, rest, [(0, "")]):
         cells = _cells(line, separator)
         if not "".join(cells).strip() or cells[0] == "-DOCSTART-":
@@ -57,7 +58,7 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
             not begun and _HEADING.match(" ".join(cells))
         ):
             continue
-        elif not begun and len(cells) < width:  # a title, or a first token that lacks its tag
+        elif not begun and len(cells) < width and (number in titles or len(cells) != place):
             log.warning("%s line %d is skipped as a heading: %r", file.location, number, line[:80])
         elif len(cells) != width and not len(cells) == place == width - 1:
             raise InputError(
@@ -99,6 +100,21 @@ def _cells(line: str, separator: str | None) -> list[str]:
         with suppress(csv.Error):
             return next(csv.reader([line], delimiter=separator, strict=True))
     return line.split(separator)
+
+
+def _titles(lines: list[tuple[int, str]], separator: str | None, width: int) -> set[int]:
+    """The lines before the first tagged token, but for those of its own sentence."""
+    above: list[int] = []
+    titles = set[int]()
+    for number, line in lines:
+        cells = _cells(line, separator)
+        is_token = "".join(cells).strip() and line[0] != "#" and cells[0] != "-DOCSTART-"
+        if not is_token or _HEADING.match(" ".join(cells)):
+            titles.update(above)
+        elif len(cells) >= width:
+            break
+        above.append(number)
+    return titles
 
 
 def _layout(file: SourceFile, lines: list[str]) -> tuple[str | None, int]:

@@ -34,6 +34,7 @@ def read(folder, content, column=None):
         CONLLU,
         "\ufeff" + COLUMNS.replace("\n\n", "\n\t\n\n").replace("\n", "\r\n"),
         "Names\n\n" + COLUMNS,
+        "Names\nWord\tTag\n" + COLUMNS,
         "-DOCSTART- -X- O\n\n" + COLUMNS.replace("\t", "  NN "),
         "Word;Tag\n" + COLUMNS.replace("\t", ";").replace("\n\n", "\n;\n"),
         COLUMNS.replace("\t", "\tx" * 8 + "\t"),
@@ -86,6 +87,20 @@ def test_a_token_without_a_tag_is_counted_and_still_seen(in_process, tmp_path, c
         assert scores["entities"]["micro_f1"] == 1
     with pytest.raises(corpusmill.InputError, match=f"line {line}: 'Li' has no tag"):
         corpusmill.score_predictions("tag", tmp_path / "whole", tmp_path / "a")
+
+
+@pytest.mark.parametrize("above", ["", "Names\n\n", "Word\tTag\n"])
+def test_the_first_token_may_lack_its_tag(tmp_path, above):
+    sentences = read(tmp_path, above + COLUMNS.replace("B-per", ""))
+    assert sentences[0] == [("Zoë", ""), ("Li", "I-per"), ("#", "O")]
+
+
+def test_a_file_without_tags_is_not_evaluated(in_process, tmp_path):
+    write_files(tmp_path, {"a": COLUMNS, "b": "1\tOslo" + "\t_" * 8})
+    settings = {"train.solver": "gradient-descent"}
+    corpusmill.train_tagger(tmp_path / "a", tmp_path / "m", settings=settings)
+    with pytest.raises(corpusmill.InputError, match="has a value in the tag column"):
+        corpusmill.open_model(tmp_path / "m").evaluate(tmp_path / "b")
 
 
 def test_an_empty_tag_column_is_refused(tmp_path):
