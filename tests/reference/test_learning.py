@@ -13,6 +13,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import corpusmill
 from tests.roots import jsonl, write_files
+from tests.system.processes import cli
 
 
 def fifths(rows):
@@ -32,7 +33,7 @@ def test_sms_spam(spark, data, tmp_path):
 
 
 @pytest.mark.long
-def test_wikispeedia_subjects_equal_scikit_learn(spark, data, tmp_path):
+def test_wikispeedia_subjects_equal_scikit_learn(data, tmp_path):
     files = sorted(data.glob("wikispeedia/articles-*"))
     records = [
         json.loads(line)
@@ -45,7 +46,7 @@ def test_wikispeedia_subjects_equal_scikit_learn(spark, data, tmp_path):
     )
     assert not any("Related subjects" in record["text"][:300] for record in test)
     write_files(tmp_path, {"train.jsonl": jsonl(train), "test.jsonl": jsonl(test)})
-    corpusmill.train_classifier(tmp_path / "train.jsonl", "subjects", tmp_path / "m", spark=spark)
+    cli("classify", "train", "train.jsonl", "--label", "subjects", "--out", "m", cwd=tmp_path)
     model, marks = corpusmill.open_model(tmp_path / "m"), MultiLabelBinarizer()
     rows = [model._model.features.matrix(pa.array([r["text"] for r in s])) for s in (train, test)]
     theirs = OneVsRestClassifier(LogisticRegression(C=10, max_iter=500))
@@ -59,8 +60,8 @@ def test_wikispeedia_subjects_equal_scikit_learn(spark, data, tmp_path):
 
 
 @pytest.mark.long
-def test_parts_of_speech(spark, data, tmp_path):
-    corpusmill.train_tagger(data / "ud-ewt/en_ewt-ud-dev.conllu.gz", tmp_path / "m", spark=spark)
+def test_parts_of_speech(data, tmp_path):
+    cli("tag", "train", data / "ud-ewt/en_ewt-ud-dev.conllu.gz", "--out", tmp_path / "m")
     found = corpusmill.open_model(tmp_path / "m").evaluate(data / "ud-ewt/en_ewt-ud-test.conllu.gz")
     print(f"UPOS accuracy {found['accuracy']:.4f}")
     assert found["accuracy"] >= 0.90 and found["entities"] is None
