@@ -22,7 +22,7 @@ from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import write_table
 
 _ROW_OVERHEAD_BYTES = 64
-_LINK_BYTES = 8
+_LINK_BYTES, _NAME_BYTES = 8, 12
 
 Fallbacks = Callable[[pa.Array], pa.Array]
 """Gives each name of an edge file its fallback, or null if links with that name are dropped."""
@@ -140,9 +140,13 @@ class EdgeSegments(_Segments):
 
     def add(self, data: Array, starts: Array, ends: Array, weights: Array | None) -> None:
         """Take edges as spans of padded bytes: a source, its target, the next source, and so on."""
-        known_bytes = self._names.size_bytes
+        before = self._names_bytes()
         self._held.append((self._names.add_spans(data, starts, ends).reshape(-1, 2), weights))
-        self._grew(len(starts) // 2 * _LINK_BYTES + (self._names.size_bytes - known_bytes) // 2)
+        self._grew(len(starts) // 2 * _LINK_BYTES + self._names_bytes() - before)
+
+    def _names_bytes(self) -> int:
+        """Where few links share a name, the table of names is what takes the memory."""
+        return self._names.size * _NAME_BYTES + self._names.size_bytes // 2
 
     def _write_held(self) -> None:
         names = self._names.strings()
