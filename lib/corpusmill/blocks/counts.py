@@ -54,6 +54,10 @@ class Counts:
     def key(self, at: int) -> tuple[int, ...]:
         return tuple(self.rows[at, :-1].tolist())
 
+    def places(self, keys: Array, after: bool = False) -> Array:
+        """Where each key would be inserted: before an equal one, or after it."""
+        return _places(self.rows, keys, after)
+
     def slice(self, start: int, stop: int) -> "Counts":
         return Counts(self.rows[start:stop])
 
@@ -93,6 +97,20 @@ def _count_runs(keys: Matrix) -> Array:
             size += 1
         rows[size - 1, width] += 1
     return rows[:size]
+
+
+@kernel
+def _places(rows: Matrix, keys: Matrix, after: bool) -> Array:
+    places = np.empty(len(keys), np.int64)
+    for at in range(len(keys)):
+        low, high = 0, len(rows)
+        while low < high:
+            middle, order = (low + high) // 2, 0
+            for word in range(keys.shape[1]):
+                order = order or rows[middle, word] - keys[at, word]
+            low, high = (middle + 1, high) if order < after else (low, middle)
+        places[at] = low
+    return places
 
 
 @inline

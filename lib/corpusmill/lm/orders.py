@@ -4,7 +4,6 @@ A key range may start or end inside a context, which is how a hot one such as th
 is shared among tasks. What the other ranges hold of it is then given as `Outside`.
 """
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -45,18 +44,17 @@ def outside_counts(
     run: Counts, layout: KeyLayout, boundaries: list[tuple[int, ...]]
 ) -> Iterator[tuple[int, Outside]]:
     """For the key ranges on both sides of each boundary, what this run holds on the other side."""
-    reached, places = offsets_of(run.counts), range(len(run))
+    reached, keys = offsets_of(run.counts), np.array(boundaries, np.int64).reshape(-1, layout.width)
     for order in range(1, len(layout.bits)):
-        masks = layout.masks(order)
-        for index, boundary in enumerate(boundaries):
-            low = tuple((masks & boundary).tolist())
-            high = tuple((layout.masks(len(layout.bits)) & ~masks | low).tolist())
-            start, cut = (bisect_left(places, key, key=run.key) for key in (low, boundary))
-            stop = bisect_right(places, high, key=run.key)
-            if start < cut:
-                yield index + 1, Outside(before={(order, *low): int(reached[cut] - reached[start])})
-            if cut < stop:
-                yield index, Outside(after={(order, *low): int(reached[stop] - reached[cut])})
+        lows = keys & layout.masks(order)
+        highs = lows | layout.masks(len(layout.bits)) & ~layout.masks(order)
+        start, cut, stop = reached[[run.places(lows), run.places(keys), run.places(highs, True)]]
+        for index in np.flatnonzero(start < stop).tolist():
+            prefix = (order, *lows[index].tolist())
+            if before := int(cut[index] - start[index]):
+                yield index + 1, Outside(before={prefix: before})
+            if after := int(stop[index] - cut[index]):
+                yield index, Outside(after={prefix: after})
 
 
 class OrderCascade:
