@@ -15,6 +15,7 @@ from corpusmill.classify.settings import TrainSettings
 from corpusmill.errors import InputError
 from corpusmill.spark import mllib
 from corpusmill.spark.cluster import Cluster
+from corpusmill.stages.learning.ballast import ballast
 from corpusmill.stages.learning.census import Census, Labelled, take_census
 from corpusmill.stages.learning.choosing import choose_features
 from corpusmill.store.arrays import Array
@@ -49,6 +50,7 @@ def train(
     _check_size(shape, outputs)
     log.info("training on %d examples with %d features", census.examples, shape[0] - 1)
     if settings.solver == "mllib":
+        shards += ballast(cluster, scratch, shards, settings.regularisation)
         coefficients, losses = mllib.fit(cluster, outputs, settings, shards)
     else:
         coefficients, losses = _descend(cluster, outputs, settings, shape, shards)
