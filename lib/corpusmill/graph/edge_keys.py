@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int32s, Int64s, kernel
+from corpusmill.blocks.jit import Int32s, Int64s, Matrix, kernel
 from corpusmill.blocks.keys import KeyLayout
 from corpusmill.graph.weights import as_key_word
 from corpusmill.store.arrays import Array
@@ -31,12 +31,14 @@ class EdgeKeys:
         # Packing per name, not per link, leaves two look-ups and an OR for each link.
         as_source = self.layout.pack([nothing, nodes, nothing])
         as_target = self.layout.pack([stripes, nothing, places])
-        words = [_joined(s, t, source, target) for s, t in zip(as_source, as_target, strict=True)]
-        kept = _kept(nodes, source, target, self.self_links)
-        if weights is None and len(words) == 1:
-            keys = words[0][kept]
+        if weights is None and self.layout.width == 1:
+            names = np.column_stack([*as_source, *as_target])
+            names[nodes < 0] = -1
+            keys = _kept_keys(names, source, target, self.self_links)
             keys.sort()  # without a payload, NumPy's vectorised sort beats the radix sort
             return Counts(_distinct(keys))
+        words = [_joined(s, t, source, target) for s, t in zip(as_source, as_target, strict=True)]
+        kept = _kept(nodes, source, target, self.self_links)
         extra = [] if weights is None else [as_key_word(weights[kept])]
         return Counts.of([word[kept] for word in words] + extra)
 
@@ -61,6 +63,17 @@ def _kept(nodes: Int64s, source: Int32s, target: Int32s, self_links: bool) -> Ar
         a, b = nodes[np.uint32(source[link])], nodes[np.uint32(target[link])]
         kept[link] = ((a | b) >= 0) & ((a != b) | self_links)
     return kept
+
+
+@kernel
+def _kept_keys(names: Matrix, source: Int32s, target: Int32s, self_links: bool) -> Array:
+    """Both of the above for keys of one word, with one far read for each end."""
+    keys, size = np.empty(len(source) + 1, np.int64), 0
+    for link in range(len(source)):
+        a, b = np.uint32(source[link]), np.uint32(target[link])
+        keys[size] = names[a, 0] | names[b, 1]
+        size += (keys[size] >= 0) & ((names[a, 0] != names[b, 0]) | self_links)
+    return keys[:size]
 
 
 @kernel

@@ -100,7 +100,10 @@ class LinkMatrix:
         return self.tables[WEIGHTED_EDGES if self.weighted else EDGES].part(piece)
 
     def _edges_into(self, piece: int) -> Iterator[_Block]:
-        for rows in self._stripe(piece).batches():
+        return self._edges_among(self._stripe(piece), piece)
+
+    def _edges_among(self, stored: StoredTable, piece: int) -> Iterator[_Block]:
+        for rows in stored.batches():
             sources = to_numpy(rows["source"])
             first, last = sources[[0, -1]] // self.block_nodes
             cuts = np.searchsorted(sources, np.arange(first, last + 2) * self.block_nodes)
@@ -167,8 +170,15 @@ class HeldMatrix(LinkMatrix):
         count = -(-self.size(piece) // _BAND_NODES)
         count += -count % self.threads if count > 1 else 0
         count = min(count, _MOST_BANDS)
+        stripe = self._stripe(piece)
+        files = [stripe.only([file]) for file in stripe.files]
+        with ThreadPoolExecutor(self.threads) as threads:
+            parts = list(threads.map(partial(self._banded, piece, count), files))
+        return [[block for bands in parts for block in bands[band]] for band in range(count)]
+
+    def _banded(self, piece: int, count: int, stored: StoredTable) -> list[list[_Block]]:
         width, bands = -(-self.size(piece) // count), [list[_Block]() for _ in range(count)]
-        for other, sources, targets, weights in self._edges_into(piece):
+        for other, sources, targets, weights in self._edges_among(stored, piece):
             cuts, sources, targets, weights = _by_band(sources, targets, weights, width, count)
             for band, (start, stop) in zip(bands, pairwise(cuts), strict=True):
                 band.append((other, sources[start:stop], targets[start:stop], weights[start:stop]))

@@ -51,6 +51,8 @@ class Numbering:
     ids_storage: Storage
     counted_only: bool = False
     """Leave out the strings whose counts sum to 0."""
+    alike: bool = False
+    """As for `by_key`."""
 
 
 def listed(strings: Column, segment: Array | int, code: Array | int, count: Array | int) -> Rows:
@@ -72,7 +74,9 @@ def assign_ids(
     `also_write` gets each segment's name and ids, and its files are returned among the latter.
     """
     cluster = context.cluster
-    ranges = by_key(context, sources, partial(_rank, context.scratch, numbering.counted_only))
+    ranges = by_key(
+        context, sources, partial(_rank, context.scratch, numbering.counted_only), numbering.alike
+    )
     first_ids = np.cumsum([0] + [tables[_DISTINCT].rows for tables in ranges]).tolist()
     ids, names = scatter(
         cluster,

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from corpusmill.blocks.rows import Rows
 from corpusmill.spark.cluster import Result
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
+from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks, spread
 from corpusmill.store.storage import Storage
 
 _NUMBER_DIGITS = 10
@@ -71,11 +71,18 @@ def _keyed(saved: Saved, key: Callable[[pa.Table], Rows]) -> Iterator[Rows]:
 
 
 def by_key(
-    context: StageContext, sources: Sequence[Source], consume: Callable[[KeyRange[Rows]], Result]
+    context: StageContext,
+    sources: Sequence[Source],
+    consume: Callable[[KeyRange[Rows]], Result],
+    alike: bool = False,
 ) -> list[Result]:
-    """Shuffle rows that all have the same columns. Those of one key arrive in one chunk."""
+    """Shuffle rows that all have the same columns. Those of one key arrive in one chunk.
+
+    If the keys of all sources are spread `alike`, as words are and ids are not, few are sampled.
+    """
     size_bytes = _ROW_BYTES * sum(source.rows for source in sources)
-    boundaries = choose_boundaries(context.cluster, _first_block, sources, size_bytes)
+    sampled = spread(sources, context.cluster.partitions_for(size_bytes)) if alike else sources
+    boundaries = choose_boundaries(context.cluster, _first_block, sampled, size_bytes)
     return shuffle_blocks(
         context.cluster, Rows, _blocks, _batched(context, sources), boundaries, consume
     )

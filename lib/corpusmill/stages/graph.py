@@ -109,6 +109,9 @@ def _edges(
 ) -> Counts:
     segment, nodes = item[0], item[1].array("id")
     source, target = segment.live_links(most)
+    if most:  # only the names that a sample uses are worth packing
+        nodes = nodes[np.concatenate([source, target])]
+        source, target = np.arange(len(nodes), dtype=np.int32).reshape(2, -1)
     weights = None
     if weighted:
         # Only edge files give weights, and all their links are in force.

@@ -27,7 +27,7 @@ from corpusmill.index.tables import (
     TERMS,
 )
 from corpusmill.spark.context import Earlier, StageContext
-from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
+from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks, spread
 from corpusmill.stages.stage import Stage
 from corpusmill.store.arrays import Array, offsets_of, run_starts, to_numpy
 from corpusmill.store.manifest import Output, content_fingerprint, files_of
@@ -35,6 +35,7 @@ from corpusmill.store.reader import StoredTable
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter
 
+_TERM_BYTES = 90
 _MOST_OUTSIDE_BASE = 0.3
 """The directory is made anew once it has this share of recent or dead entries."""
 
@@ -64,13 +65,15 @@ def run(context: StageContext, settings: Settings) -> Output:
         d for d in differences if d.number is not None or _differs(d)
     ]
     sampled = [now[name][TERMS] for name in listed]
-    if earlier:
+    size_bytes = _TERM_BYTES * sum(table.rows for table in sampled)
+    if not earlier:  # every segment's terms are spread alike
+        sampled = list(spread(sampled, cluster.partitions_for(size_bytes)))
+    else:
         counted = [earlier.tables[IDF].only([file]) for file in earlier.tables[IDF].files]
         items, sampled = items + counted, sampled + counted
+        size_bytes += _TERM_BYTES * earlier.tables[IDF].rows
 
-    boundaries = choose_boundaries(
-        cluster, _sample, sampled, 90 * sum(table.rows for table in sampled)
-    )
+    boundaries = choose_boundaries(cluster, _sample, sampled, size_bytes)
     write = partial(_write, context.storage, RECENT_LAYER if earlier else BASE_LAYER, documents)
     parts = shuffle_blocks(cluster, Rows, _entries, items, boundaries, write)
     lengths = parts[0].stats["lengths"] + ([earlier.stats["field_lengths"]] if earlier else [])

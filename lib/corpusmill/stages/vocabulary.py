@@ -25,7 +25,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     sources = [
         Source(partial(_live_words, *item), targets[item[0]].rows) for item in enumerate(segments)
     ]
-    numbering = Numbering(VOCABULARY, WORD_IDS, context.storage)
+    numbering = Numbering(VOCABULARY, WORD_IDS, context.storage, alike=True)
     words, ids = assign_ids(context, numbering, sources, targets)
     return Output([*words, *ids], {"words": sum(file.rows for file in words)})
 

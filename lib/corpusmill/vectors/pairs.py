@@ -90,12 +90,16 @@ def _count_rows(
     """Fill `rows` while another word is sure to fit. Returns the next word, and the rows used."""
     width = rows.shape[1] - 1
     sums = np.zeros(len(ids) + 1, np.int64)
-    touched = np.zeros(len(sums) // 64 + 1, np.int64)
-    touched_words = np.zeros(len(touched) // 64 + 1, np.int64)
+    touched_words = np.zeros(len(sums) // 64**2 + 1, np.int64)
+    touched = np.zeros(64 * len(touched_words), np.int64)
     size = 0
     for symbol in range(first_symbol, len(ids)):
         if size + len(ids) + 1 > len(rows):
             return symbol, size
+        # A common word touches most of the bitmap, and spares itself the upper level.
+        common = firsts[symbol + 1] - firsts[symbol] > len(touched_words) * 2
+        if common:
+            touched_words[:] = -1
         for at in range(firsts[symbol], firsts[symbol + 1]):
             prefetch(stream, places[min(at + 8, len(places) - 1)])
             for step in (-1, 1):
@@ -107,7 +111,8 @@ def _count_rows(
                         break
                     sums[np.uint64(other)] += weight
                     touched[np.uint64(other >> 6)] |= 1 << (other & 63)
-                    touched_words[np.uint64(other >> 12)] |= 1 << ((other >> 6) & 63)
+                    if not common:
+                        touched_words[np.uint64(other >> 12)] |= 1 << ((other >> 6) & 63)
 
         head = ids[symbol] << layout[0, 1]
         shared = head if width == 1 else 0
