@@ -1,8 +1,9 @@
-"""Time labelling a corpus from raw text beside an MLlib pipeline of the same kind of model."""
+"""Time labelling a corpus from raw text beside an MLlib pipeline of the same model."""
 
 import os
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 import corpusmill
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
+from tests.benchmarks import ordinary
 from tests.benchmarks.harness import OURS, Figure, alone, command, timed
 
 TRAINING, WORDS = 1000, "[a-z0-9]+"
@@ -18,7 +20,7 @@ SETTINGS = {"features.tf": "raw", "features.normalise": True, "index.stemmer": "
 
 def prepare(corpus, work, copies):
     """Both sides read the same Parquet. The label is whether a text tells of a birth."""
-    with open_cluster(SparkSettings()):
+    with open_cluster(SparkSettings(), java_computes=True):
         corpusmill.build(corpus, f"{work}/root", stages="ingest")
         documents = (
             corpusmill.open(f"{work}/root").table("documents").select(["id", "title", "text"])
@@ -45,37 +47,39 @@ def time_corpusmill(work, runs):
         return [timed(label, f"{work}/ours{number}")[0] for number in range(runs)]
 
 
+def as_pipeline(spark, model):
+    """Our model's own terms, idf and coefficients, in MLlib's transformers."""
+    from pyspark.ml import PipelineModel, feature
+    from pyspark.ml.classification import LogisticRegressionModel
+    from pyspark.ml.common import _py2java
+    from pyspark.ml.linalg import Vectors
+
+    terms, df = model.features.stored.read().columns
+    idf = Vectors.dense(np.log(model.features.examples / df.to_numpy()))
+    *weights, intercept = (model.coefficients[:, 1] - model.coefficients[:, 0]).tolist()
+    logistic = spark._jvm.org.apache.spark.ml.classification.LogisticRegressionModel(
+        "logistic", _py2java(spark.sparkContext, Vectors.dense(weights)), intercept
+    )
+    stages = [
+        feature.RegexTokenizer(inputCol="all", outputCol="words", pattern=WORDS, gaps=False),
+        feature.CountVectorizerModel.from_vocabulary(terms.to_pylist(), "words", "tf"),
+        feature.ElementwiseProduct(scalingVec=idf, inputCol="tf", outputCol="tfidf"),
+        feature.Normalizer(inputCol="tfidf", outputCol="features"),
+        LogisticRegressionModel(logistic),
+    ]
+    return PipelineModel(stages)
+
+
 def time_mllib(work, runs):
-    from pyspark.ml import Pipeline, feature
-    from pyspark.ml.classification import LogisticRegression
-    from pyspark.sql import SparkSession, functions
+    from pyspark.sql import functions
 
-    builder = SparkSession.builder.master("local[*]").config("spark.driver.memory", "10g")
-    with builder.config("spark.driver.host", "127.0.0.1").getOrCreate() as spark:
-        spark.sparkContext.setLogLevel("ERROR")
-
-        def read(*files):
-            return spark.read.parquet(*files).withColumn(
-                "all", functions.concat_ws(" ", "title", "text")
-            )
-
-        training = read(f"{work}/training.parquet")
-        stop = sorted(
-            corpusmill.open_model(f"{work}/model")._model.features.describer.analyzer.stop_words
-        )
-        stages = [
-            feature.RegexTokenizer(inputCol="all", outputCol="words", pattern=WORDS, gaps=False),
-            feature.StopWordsRemover(
-                inputCol="words", outputCol="terms", stopWords=stop, caseSensitive=True
-            ),
-            feature.CountVectorizer(inputCol="terms", outputCol="tf", vocabSize=200_000),
-            feature.IDF(inputCol="tf", outputCol="tfidf"),
-            feature.Normalizer(inputCol="tfidf", outputCol="features"),
-            LogisticRegression(regParam=0.1 / training.count(), standardization=False),
-        ]
-        model = Pipeline(stages=stages).fit(training)
+    with ordinary.start() as spark:
         files = corpusmill.open(f"{work}/root").tables()["documents"]["files"]
-        answers = model.transform(read(*files)).select("id", "prediction", "probability")
+        texts = spark.read.parquet(*files).withColumn(
+            "all", functions.concat_ws(" ", "title", "text")
+        )
+        pipeline = as_pipeline(spark, corpusmill.open_model(f"{work}/model")._model)
+        answers = pipeline.transform(texts).select("id", "prediction", "probability")
         answers.write.parquet(f"{work}/theirs-warm")
         return [timed(answers.write.parquet, f"{work}/theirs{number}")[0] for number in range(runs)]
 
@@ -91,8 +95,8 @@ def run(bench):
         for name, column in (("ours", "label"), ("theirs", "prediction"))
     )
     agreeing = (own.cast(pa.float64()).to_numpy() == other.to_numpy()).mean()
-    assert agreeing > 0.97
     print(f"{agreeing:.1%} of the labels agree.")
+    assert agreeing > 0.97
     for name, side in (("root", OURS), ("larger", f"{copies} times the corpus")):
         arguments = "classify", "predict", f"{work}/model", f"{work}/{name}", "--ids-only"
         whole = command(*arguments, "--output", f"{work}/{name}-labels")

@@ -11,6 +11,7 @@ from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
 from tests.benchmarks.harness import alone, timed
 from tests.benchmarks.lm import write_sentences
+from tests.typos import dropped_letters, share_found
 
 TESTS = ("wordsim353.tsv", "simlex999.txt", "questions-words.txt")
 SETTINGS = {
@@ -59,6 +60,10 @@ def time_gensim(work, name):
     model.build_vocab(corpus_file=text)
     words = model.corpus_total_words
     seconds, _ = timed(model.train, corpus_file=text, total_words=words, epochs=5)
+    if name == "subwords":
+        typos = dropped_letters(model.wv.index_to_key)
+        share = share_found(typos, lambda word: dict(model.wv.most_similar(word)))
+        print(f"gensim finds {share:.0%} of the misspelt words")
     return seconds, imported(work, model.wv)
 
 
