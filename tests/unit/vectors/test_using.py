@@ -2,6 +2,7 @@ import gzip
 import struct
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from gensim.models import KeyedVectors
@@ -126,6 +127,15 @@ def test_gensim_and_our_import_load_an_export(build, tmp_path, name):
     assert theirs.index_to_key == counted["word"].to_pylist()
     for word in theirs.index_to_key:
         assert theirs[word].tolist() == own.vector(word).tolist() == back.vector(word).tolist()
+
+
+@pytest.mark.parametrize("name", ["own.txt.zst", "own.BIN.bz2"])
+def test_an_export_is_compressed_as_its_name_says(build, tmp_path, name):
+    root = build("svd", svd={"dimensions": 3})
+    corpusmill.open(root).export("svd", tmp_path / name)
+    assert pa.input_stream(tmp_path / name).read().startswith(b"18 3\n")
+    back = imported(tmp_path, (tmp_path / name).read_bytes())
+    assert back.vector("oboe").tolist() == corpusmill.open_vectors(root).vector("oboe").tolist()
 
 
 def test_documents_get_vectors_of_imported_words(build, tmp_path):
