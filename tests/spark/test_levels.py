@@ -63,7 +63,9 @@ def cut_small(nodes):
     """Two stripes, and batches of so many nodes, without the many segments of a tiny budget."""
     with pytest.MonkeyPatch.context() as patch:
         for module in ("graph", "level"):
-            patch.setattr(f"corpusmill.stages.{module}.nodes_per_block", lambda n, *_: n // 2 + 1)
+            patch.setattr(
+                f"corpusmill.stages.{module}.nodes_per_block", lambda n, *_, **__: n // 2 + 1
+            )
         patch.setattr("corpusmill.stages.hosts.node_batches", lambda _, n: range(0, n, nodes))
         patch.setattr("corpusmill.stages.domains.node_batches", lambda _, n: range(0, n, nodes))
         yield
