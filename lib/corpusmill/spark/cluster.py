@@ -55,6 +55,10 @@ class Cluster:
     def cores_of_each(self, tasks: int) -> int:
         return self.slots_of_each(tasks) * int(self.context.getConf().get("spark.task.cpus", "1"))
 
+    def shares(self, items: Sequence[Item]) -> list[list[Item]]:
+        """The items dealt out to the slots, with no share empty."""
+        return [list(items[first :: self.slots]) for first in range(min(self.slots, len(items)))]
+
     def partitions_for(self, size_bytes: int) -> int:
         """Enough key ranges to keep every slot busy and each range within the budget."""
         if self._forced_partitions:

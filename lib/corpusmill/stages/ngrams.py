@@ -31,8 +31,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     sampled = spread(segments, cluster.partitions_for(size_bytes))
     boundaries = choose_boundaries(cluster, partial(_sample, layout), sampled, size_bytes)
     count = partial(_count, layout, boundaries, cluster.budget_bytes)
-    shares = [segments[first :: cluster.slots] for first in range(cluster.slots)]
-    total = sum(cluster.map(_predicted, list(filter(None, shares))))
+    total = sum(cluster.map(_predicted, cluster.shares(segments)))
     write = partial(_write, context.storage, layout, settings.ngrams.min_count, total)
     parts = shuffle_blocks(cluster, Counts, count, segments, boundaries, write)
     return Output(files_of(parts), {"total": total})

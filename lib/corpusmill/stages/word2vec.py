@@ -103,9 +103,8 @@ def _write(
 ) -> list[DataFile]:
     model, size = read_rows(pieces, 0, trainer.inputs), trainer.settings.dimensions
     means = word_vectors(model, trainer.starts.read(), trainer.members.read())
-    if (
-        trainer.settings.partitions > 1
-    ):  # merging inflates what all words share, which blurs cosines
+    if trainer.settings.partitions > 1:
+        # Merging inflates what all words share, which blurs cosines.
         centre = centre_of(means, lexicon.counts.read())
         model -= centre
         means -= centre

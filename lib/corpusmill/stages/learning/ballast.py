@@ -23,8 +23,7 @@ _FEWEST_FEATURES = 1000
 def ballast(
     cluster: Cluster, scratch: Storage, shards: list[Shard], regularisation: float
 ) -> list[Shard]:
-    shares = [shards[first :: cluster.slots] for first in range(min(cluster.slots, len(shards)))]
-    squares = np.sum(cluster.map(_squares, shares), axis=0)
+    squares = np.sum(cluster.map(_squares, cluster.shares(shards)), axis=0)
     weak = (squares > 0) & (squares < regularisation)
     if weak.sum() < _FEWEST_FEATURES:
         return []

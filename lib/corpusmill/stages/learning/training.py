@@ -148,7 +148,7 @@ def _descend(
 
     if sum(shard.size_bytes for shard in shards) <= cluster.budget_bytes // 2:
         return cluster.map(in_one_task, [None])[0]
-    shares = list(filter(None, (shards[at :: cluster.slots] for at in range(cluster.slots))))
+    shares = cluster.shares(shards)
     return run(lambda at: added(cluster.map(partial(of_share, at), shares)))
 
 

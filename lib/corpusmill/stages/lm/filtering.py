@@ -35,8 +35,7 @@ def filter_corpus(
     scored = score_segments(cluster, scratch, model, segments, join)
     cuts = []
     if wanted.selection.split:
-        shares = [scored[start :: cluster.slots] for start in range(cluster.slots)]
-        histograms = cluster.map(partial(_histogram, wanted.selection), shares)
+        histograms = cluster.map(partial(_histogram, wanted.selection), cluster.shares(scored))
         cuts = last_bins(sum(histograms, Counter[float]()))
     is_score = model.facts["smoothing"] == STUPID_BACKOFF
     names, counts = dict[str, str](), Counter[str]()
