@@ -33,6 +33,8 @@ _LABEL = "spark.job.description"
 _PROGRESS_SECONDS = 15
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """A segment's links are many small objects, which frequent collections would walk in vain."""
+_OBJECTS_WORTH_FREEZING = 10_000
+"""So many outlive a task when it has loaded libraries or kernels."""
 
 log = logging.getLogger("corpusmill")
 
@@ -41,7 +43,7 @@ class Cluster:
     def __init__(self, context: "SparkContext", budget_bytes: int, partitions: int | None) -> None:
         self.context = context
         self.budget_bytes = budget_bytes
-        self._forced_partitions = partitions
+        self.forced_partitions = partitions
 
     @property
     def slots(self) -> int:
@@ -50,7 +52,7 @@ class Cluster:
     def slots_of_each(self, tasks: int) -> int:
         """In local mode, a few tasks may use the cores and memory of the idle slots too."""
         is_local = re.fullmatch(r"local(\[.*\])?", self.context.master or "")
-        return max(self.slots // tasks, 1) if is_local else 1
+        return max(self.slots // max(tasks, 1), 1) if is_local else 1
 
     def cores_of_each(self, tasks: int) -> int:
         return self.slots_of_each(tasks) * int(self.context.getConf().get("spark.task.cpus", "1"))
@@ -61,8 +63,8 @@ class Cluster:
 
     def partitions_for(self, size_bytes: int) -> int:
         """Enough key ranges to keep every slot busy and each range within the budget."""
-        if self._forced_partitions:
-            return self._forced_partitions
+        if self.forced_partitions:
+            return self.forced_partitions
         needed = -(-size_bytes // max(self.budget_bytes // 4, _SMALL_BYTES))
         return max(min(-(-needed // self.slots) * self.slots, size_bytes // _SMALL_BYTES), 1)
 
@@ -175,14 +177,14 @@ def _consume(consume: Callable[..., Result], index: int, messages: Iterable[Any]
 
 
 def _lighten_worker() -> None:
-    """Spare a reused worker some 50 ms a task.
+    """Spare a reused worker up to 100 ms a task.
 
     Between tasks it collects garbage, which walks every object of numba, and re-reads the
     directory of each zip file that it has imported from. Dropped importers are remade on demand.
     """
-    if gc.get_threshold()[0] != _OBJECTS_BETWEEN_COLLECTIONS:  # counting frozen objects is slow
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if len(gc.get_objects()) > _OBJECTS_WORTH_FREEZING:
         gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for path, importer in list(sys.path_importer_cache.items()):
         if isinstance(importer, zipimport.zipimporter):
             del sys.path_importer_cache[path]
