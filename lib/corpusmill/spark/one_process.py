@@ -10,7 +10,7 @@ from corpusmill.spark.cluster import Cluster, Item, Result
 
 class OneProcess(Cluster):
     def __init__(self, budget_bytes: int, partitions: int | None = None, slots: int = 1) -> None:
-        self.budget_bytes, self._forced_partitions, self._slots = budget_bytes, partitions, slots
+        self.budget_bytes, self.forced_partitions, self._slots = budget_bytes, partitions, slots
         self.shuffled_bytes = 0
 
     @property

@@ -15,6 +15,7 @@ from corpusmill.spark.shuffle import KeyRange, Note, shuffle_blocks
 from corpusmill.store.arrays import Array
 
 _ROW_BITS = 32
+_ROWS_WORTH_A_FILE = 20_000
 ABSENT = -1
 
 
@@ -55,15 +56,20 @@ def scatter(
 
     Returns its results in the order of the targets, and the values of all notes.
     """
-    size_bytes = 16 * sum(target.rows for target in targets)
-    partitions = max(min(cluster.partitions_for(size_bytes), len(targets)), 1)
-    cuts = [len(targets) * index // partitions for index in range(partitions + 1)]
+    cuts = _even_cuts(targets, cluster.partitions_for(16 * sum(target.rows for target in targets)))
     boundaries = [(cut << _ROW_BITS,) for cut in cuts[1:-1]]
     consume = partial(_deliver, width, targets, list(pairwise(cuts)), receive)
     kind: type[Counts] = _Addressed
     outcomes = shuffle_blocks(cluster, kind, produce, items, boundaries, consume)
     results = [result for results, _ in outcomes for result in results]
     return results, [note for _, notes in outcomes for note in notes]
+
+
+def _even_cuts(targets: Sequence[Target], partitions: int) -> list[int]:
+    """The first target of each range, and the end. A target goes where its middle falls."""
+    work = np.array([target.rows + _ROWS_WORTH_A_FILE for target in targets])
+    ranges = (np.cumsum(work) - work // 2) * partitions // max(work.sum(), 1)
+    return [0, *(np.flatnonzero(np.diff(ranges)) + 1).tolist(), len(targets)]
 
 
 def _deliver(

@@ -15,7 +15,10 @@ class SparkSettings:
         "machine, or on a cluster from the executor's Python or overhead memory per task slot.",
     )
     partitions: int | None = setting(
-        None, "Key ranges of each shuffle. By default they follow from the size of the data.", ge=1
+        None,
+        "Key ranges of each shuffle, and the most tasks in a step of PageRank or HITS. "
+        "By default they follow from the size of the data.",
+        ge=1,
     )
     cores: int | None = setting(None, "Cores to use in local mode. By default all.", ge=1)
 
