@@ -82,23 +82,12 @@ def space_needed(request: Request, plan: Plan, stale: list[str]) -> dict[str, Js
     if max(text.whole, graph.whole) > 1:
         fewer = documents.items[::_SMALLER], edges[: len(edges) // _SMALLER]
         less = try_stages(stale, settings, *fewer)
+    keeps_segments = {name for name in stale if all(map(plan.extends_last, lineage(name)))}
     return {
-        name: _scaled(name, less.get(name), sizes[name], text, graph, _reuses(request, plan, name))
+        name: _scaled(name, less.get(name), sizes[name], text, graph, name in keeps_segments)
         for name in stale
         if name in sizes
     }
-
-
-def _reuses(request: Request, plan: Plan, name: str) -> bool:
-    """Whether the stage keeps what it has made of old segments."""
-    previous = request.previous
-    if previous is None or request.change.base is None:
-        return False
-    return all(
-        each in previous.stages
-        and plan.methods[each].items() <= previous.manifest(each).recipe.items()
-        for each in lineage(name)
-    )
 
 
 def _scaled(

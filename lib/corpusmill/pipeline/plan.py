@@ -51,6 +51,13 @@ class Plan:
             inputs["index"] = teleport_query.index_fingerprint(self.built)
         return method | {"inputs": inputs}
 
+    def extends_last(self, name: str) -> bool:
+        """Whether this is a refresh, and the stage's last build had the same method."""
+        previous = self._request.previous
+        if not previous or not self._request.change.base or name not in previous.stages:
+            return False
+        return self.methods[name].items() <= previous.manifest(name).recipe.items()
+
     def _waits_for(self, stage: Stage) -> list[str]:
         needed = parents(stage.name)
         if teleport_query.of(stage, self._request.settings):

@@ -137,15 +137,13 @@ class _Run:
 
     def _earlier(self, stage: Stage) -> Earlier | None:
         previous = self._request.previous
-        if not previous or not self._request.change.base or stage.name not in previous.stages:
+        if not previous or not self._plan.extends_last(stage.name):
             return None
-        last, tables = (
-            previous.manifest(stage.name),
-            previous.tables(stage.name, *parents(stage.name)),
+        tables = previous.tables(stage.name, *parents(stage.name))
+        stats = previous.manifest(stage.name).output.stats
+        return (
+            Earlier(tables, stats) if is_intact(self._storage, Output(list(tables.files))) else None
         )
-        same_method = self._plan.methods[stage.name].items() <= last.recipe.items()
-        usable = same_method and is_intact(self._storage, Output(list(tables.files)))
-        return Earlier(tables, last.output.stats) if usable else None
 
     def _scratch(self, purpose: str) -> Storage:
         return replace(
