@@ -17,8 +17,11 @@ from corpusmill.blocks.jit import (
     low_bytes,
     store_word,
 )
-from corpusmill.blocks.radix import radix_sort, sort_order
+from corpusmill.blocks.radix import sort_order
 from corpusmill.store.arrays import Array, offsets_of
+
+_ONE, _TWO = np.uint64(1), np.uint64(2)
+"""Unsigned places spare a kernel the check for negative ones."""
 
 
 @dataclass(frozen=True)
@@ -29,16 +32,17 @@ class Counts:
     @classmethod
     def of(cls, words: Sequence[Array]) -> "Counts":
         """Count keys that come in any order, given as one array for each word."""
-        if len(words) == 1:
-            keys = radix_sort(words[0], np.empty(0, np.int32))[0].reshape(-1, 1)
+        if len(words) == 1:  # without a payload, NumPy's vectorised sort beats the radix sort
+            keys = np.sort(words[0]).reshape(-1, 1)
         else:
-            keys = np.stack(words, axis=1)[sort_order(*words)]
+            keys = np.stack(words, axis=1).take(sort_order(*words), axis=0)
         return cls.of_sorted(keys)
 
     @classmethod
     def of_sorted(cls, keys: Array) -> "Counts":
         """Count keys that come in order, a row each."""
-        return cls(_count_runs(keys))
+        rows = np.empty((len(keys), keys.shape[1] + 1), np.int64)
+        return cls(rows[: _count_runs(keys, rows)])
 
     @property
     def counts(self) -> Array:
@@ -85,18 +89,23 @@ class Counts:
 
 
 @kernel
-def _count_runs(keys: Matrix) -> Array:
-    width = keys.shape[1]
-    rows = np.empty((len(keys), width + 1), np.int64)
-    size = 0
+def _count_runs(keys: Matrix, rows: MatrixOut) -> int:
+    """Returns the rows used."""
+    width, last, count = keys.shape[1], -1, 0
+    if width == 1:
+        flat, before = rows.reshape(-1), -1
+        for key in keys.reshape(-1):
+            new = int(key != before)
+            last, count, before = last + new, (count & (new - 1)) + 1, key
+            flat[np.uint64(2 * last)], flat[np.uint64(2 * last + 1)] = key, count
+        return last + 1
     for at in range(len(keys)):
         if at == 0 or _compare(keys, at - 1, at, width):
+            last, count = last + 1, 0
             for word in range(width):
-                rows[size, word] = keys[at, word]
-            rows[size, width] = 0
-            size += 1
-        rows[size - 1, width] += 1
-    return rows[:size]
+                rows[last, word] = keys[at, word]
+        rows[last, width] = count = count + 1
+    return last + 1
 
 
 @kernel
@@ -143,6 +152,18 @@ def _merge_pairs(rows: Matrix, bounds: Int64s, merged: MatrixOut) -> Array:
                     flat[np.uint64(2 * left + 1)] & -from_left
                 ) + (flat[np.uint64(2 * right + 1)] & -from_right)
                 left, right, size = left + from_left, right + from_right, size + 1
+        elif width == 2:
+            while left < middle and right < end:
+                at, other, to = np.uint64(3 * left), np.uint64(3 * right), np.uint64(3 * size)
+                a, b, next_a, next_b = flat[at], flat[other], flat[at + _ONE], flat[other + _ONE]
+                from_left = np.int64((a < b) | (a == b) & (next_a <= next_b))
+                from_right = np.int64((b < a) | (a == b) & (next_b <= next_a))
+                flat_merged[to] = min(a, b)
+                flat_merged[to + _ONE] = next_a & -from_left | next_b & -from_right
+                flat_merged[to + _TWO] = (flat[at + _TWO] & -from_left) + (
+                    flat[other + _TWO] & -from_right
+                )
+                left, right, size = left + from_left, right + from_right, size + 1
         while left < middle and right < end:
             order = _compare(rows, left, right, width)
             from_left, from_right = np.int64(order <= 0), np.int64(order >= 0)
@@ -152,8 +173,8 @@ def _merge_pairs(rows: Matrix, bounds: Int64s, merged: MatrixOut) -> Array:
             merged[size, width] = rows[left, width] * from_left + rows[right, width] * from_right
             left, right, size = left + from_left, right + from_right, size + 1
         rest, stop = (left, middle) if left < middle else (right, end)
-        for at in range((stop - rest) * (width + 1)):
-            flat_merged[size * (width + 1) + at] = flat[rest * (width + 1) + at]
+        for cell in range((stop - rest) * (width + 1)):
+            flat_merged[size * (width + 1) + cell] = flat[rest * (width + 1) + cell]
         size += stop - rest
         new_bounds[run // 2 + 1] = size
     return new_bounds

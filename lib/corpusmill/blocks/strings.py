@@ -30,6 +30,8 @@ from corpusmill.store.arrays import (
 
 _MIX = 0x2545F4914F6CDD1D
 _CODE_MASK = (1 << 32) - 1
+_SHORT_BYTES, _LONG = 11, 15
+"""The most that a slot holds of a string, and the tail of any longer one."""
 _BATCH = 128
 _MOVES_PER_KEY = 16
 
@@ -94,8 +96,8 @@ def take(strings: Column, places: Array) -> Column:
 
 
 @inline
-def _home(tag: int, mask: int) -> int:
-    return (((tag ^ (tag >> 29)) * _MIX) >> 32) & mask
+def _home(tag: int, tail: int, mask: int) -> int:
+    return (((tag ^ (tag >> 29)) + tail) * _MIX >> 32) & mask
 
 
 @inline
@@ -105,28 +107,40 @@ def _word(data: Array, at: int, end: int) -> int:
 
 @inline
 def _look_ahead(
-    data: Array, starts: Array, ends: Array, tags: Array, slots: Array, arena: Array, offsets: Array
+    data: Array, starts: Array, ends: Array, keys: Array, slots: Array, arena: Array, offsets: Array
 ) -> None:
-    """Fill in the tags of some spans, and fetch what finding them will read.
+    """Fill in the tags and tails of some spans, and fetch what finding them will read.
 
     A long string takes three reads that wait for one another. Those of many strings can overlap.
     """
-    mask = len(slots) - 1
-    long, count = tags[_BATCH:], 0
+    mask, long, count = len(slots) - 1, keys[2], 0
     for span in range(len(starts)):
         start, end = starts[span], ends[span]
         if start >= 0:
             tag = _word(data, start, end)
-            for at in range(start + 8, end, 8):
-                tag = (tag ^ (tag >> 29)) * _MIX + _word(data, at, end)
-            tags[span], long[count] = tag, _home(tag, mask)
-            prefetch(slots, 2 * long[count])
-            count += end - start > 8
+            tail = _word(data, min(start + 8, end), end) << 4 | (end - start + 1)
+            if end - start > _SHORT_BYTES:
+                tail = _LONG
+                for at in range(start + 8, end, 8):
+                    tag = (tag ^ (tag >> 29)) * _MIX + _word(data, at, end)
+                long[count], count = _home(tag, tail, mask), count + 1
+            keys[0, span], keys[1, span] = tag, tail
+            prefetch(slots, 2 * _home(tag, tail, mask))
     for at in range(count):
         long[at] = slots[long[at], 1] & _CODE_MASK
         prefetch(offsets, long[at])
     for at in range(count):
         prefetch(arena, offsets[long[at]])
+
+
+@inline
+def _is_stored(data: Array, start: int, end: int, arena: Array, offsets: Array, code: int) -> bool:
+    stored = offsets[code]
+    difference = offsets[code + 1] - stored - (end - start)
+    for at in range(0, (end - start) * (difference == 0), 8):
+        both = load_word(data, start + at) ^ load_word(arena, stored + at)
+        difference |= low_bytes(both, min(end - start - at, 8))
+    return difference == 0
 
 
 @kernel
@@ -143,45 +157,39 @@ def _intern(
 ) -> tuple[int, int]:
     """Stops early when a table is full.
 
-    A slot holds a tag, then length and code. The tag of a string of up to 8 bytes is the string
-    itself; that of a longer one is a hash, and a match is confirmed against the stored bytes.
+    A slot holds a tag, then a tail and the code. Tag and tail of a short string are its bytes and
+    length. The tag of a long one is a hash, and a match is confirmed against the stored bytes.
     """
-    mask, tags = len(slots) - 1, np.empty(2 * _BATCH, np.int64)
-    for span in range(done, len(starts)):
-        place = (span - done) % _BATCH
-        if place == 0:
-            batch = slice(span, span + _BATCH)
-            _look_ahead(data, starts[batch], ends[batch], tags, slots, arena, offsets)
-        start, end = starts[span], ends[span]
-        if start < 0:
-            codes[span] = start
-            continue
-        length, tag = end - start, tags[place]
-        slot = _home(tag, mask)
-        while True:
-            entry = slots[slot, 1]
+    mask, keys = len(slots) - 1, np.empty((3, _BATCH), np.int64)
+    flat = slots.reshape(-1)
+    for first in range(done, len(starts), _BATCH):
+        batch = slice(first, first + _BATCH)
+        _look_ahead(data, starts[batch], ends[batch], keys, slots, arena, offsets)
+        for place in range(min(_BATCH, len(starts) - first)):
+            span = np.uint64(first + place)
+            start, end = starts[span], ends[span]
+            if start < 0:
+                codes[span] = start
+                continue
+            tag, tail = keys[0, place], keys[1, place]
+            slot = _home(tag, tail, mask)
+            while True:
+                entry = flat[np.uint64(2 * slot + 1)]
+                found = flat[np.uint64(2 * slot)] == tag and entry >> 32 == tail
+                if found and tail == _LONG:
+                    found = _is_stored(data, start, end, arena, offsets, entry & _CODE_MASK)
+                if found or entry == 0:
+                    break
+                slot = (slot + 1) & mask
             if entry == 0:
                 used = offsets[size]
-                if size + 1 == len(offsets) or used + length + 8 > len(arena):
-                    return span, size
-                for at in range(0, length, 8):
+                if size + 1 == len(offsets) or used + end - start + 8 > len(arena):
+                    return first + place, size
+                for at in range(0, end - start, 8):
                     store_word(arena, used + at, load_word(data, start + at))
-                slots[slot, 0], slots[slot, 1] = tag, (length + 1) << 32 | size
-                codes[span] = size
-                size += 1
-                offsets[size] = used + length
-                break
-            if slots[slot, 0] == tag and entry >> 32 == length + 1:
-                difference = 0
-                if length > 8:
-                    stored = offsets[entry & _CODE_MASK]
-                    for at in range(0, length, 8):
-                        both = load_word(data, start + at) ^ load_word(arena, stored + at)
-                        difference |= low_bytes(both, min(length - at, 8))
-                if difference == 0:
-                    codes[span] = entry & _CODE_MASK
-                    break
-            slot = (slot + 1) & mask
+                entry, size = tail << 32 | size, size + 1
+                slots[slot, 0], slots[slot, 1], offsets[size] = tag, entry, used + end - start
+            codes[span] = entry & _CODE_MASK
     return len(starts), size
 
 
@@ -190,7 +198,7 @@ def _rehash(old: MatrixOut, new: MatrixOut) -> None:
     mask = len(new) - 1
     for at in range(len(old)):
         if old[at, 1]:
-            slot = _home(old[at, 0], mask)
+            slot = _home(old[at, 0], old[at, 1] >> 32, mask)
             while new[slot, 1]:
                 slot = (slot + 1) & mask
             new[slot, 0], new[slot, 1] = old[at, 0], old[at, 1]

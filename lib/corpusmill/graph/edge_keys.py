@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int32s, Int64s, Matrix, kernel
+from corpusmill.blocks.jit import Int32s, Int64sOut, Matrix, kernel, prefetch
 from corpusmill.blocks.keys import KeyLayout
 from corpusmill.graph.weights import as_key_word
 from corpusmill.store.arrays import Array
+
+_LINKS_AHEAD = 32
 
 
 @dataclass(frozen=True)
@@ -26,21 +28,21 @@ class EdgeKeys:
 
     def counted(self, nodes: Array, source: Array, target: Array, weights: Array | None) -> Counts:
         """Ends are codes into `nodes`. A link to or from a code with the node -1 is dropped."""
-        stripes, places = np.divmod(nodes, self.block_nodes)
-        nothing = np.zeros(len(nodes), np.int64)
-        # Packing per name, not per link, leaves two look-ups and an OR for each link.
-        as_source = self.layout.pack([nothing, nodes, nothing])
-        as_target = self.layout.pack([stripes, nothing, places])
         if weights is None and self.layout.width == 1:
-            names = np.column_stack([*as_source, *as_target])
+            # Packing per name, not per link, leaves two look-ups and an OR for each link.
+            nothing = np.zeros(len(nodes), np.int64)
+            names = np.column_stack(self._packed(nodes, nothing) + self._packed(nothing, nodes))
             names[nodes < 0] = -1
-            keys = _kept_keys(names, source, target, self.self_links)
-            keys.sort()  # without a payload, NumPy's vectorised sort beats the radix sort
-            return Counts(_distinct(keys))
-        words = [_joined(s, t, source, target) for s, t in zip(as_source, as_target, strict=True)]
-        kept = _kept(nodes, source, target, self.self_links)
+            keys = np.empty(len(source) + 1, np.int64)
+            return Counts.of([keys[: _join(names, source, target, self.self_links, keys)]])
+        source, target = nodes.take(source), nodes.take(target)
+        kept = ((source | target) >= 0) & ((source != target) | self.self_links)
         extra = [] if weights is None else [as_key_word(weights[kept])]
-        return Counts.of([word[kept] for word in words] + extra)
+        return Counts.of(self._packed(source[kept], target[kept]) + extra)
+
+    def _packed(self, source: Array, target: Array) -> list[Array]:
+        stripes, places = np.divmod(target, self.block_nodes)
+        return self.layout.pack([stripes, source, places])
 
     def ends(self, stripe: int, rows: Array) -> dict[str, Array]:
         target = self.layout.unpack(rows, 2)
@@ -49,39 +51,13 @@ class EdgeKeys:
 
 
 @kernel
-def _joined(as_source: Int64s, as_target: Int64s, source: Int32s, target: Int32s) -> Array:
-    words = np.empty(len(source), np.int64)
+def _join(names: Matrix, source: Int32s, target: Int32s, self_links: bool, keys: Int64sOut) -> int:
+    """A name has its bits as a source and as a target. Returns how many links are kept."""
+    flat, size = names.reshape(-1), 0
     for link in range(len(source)):
-        words[link] = as_source[np.uint32(source[link])] | as_target[np.uint32(target[link])]
-    return words
-
-
-@kernel
-def _kept(nodes: Int64s, source: Int32s, target: Int32s, self_links: bool) -> Array:
-    kept = np.empty(len(source), np.bool_)
-    for link in range(len(source)):
-        a, b = nodes[np.uint32(source[link])], nodes[np.uint32(target[link])]
-        kept[link] = ((a | b) >= 0) & ((a != b) | self_links)
-    return kept
-
-
-@kernel
-def _kept_keys(names: Matrix, source: Int32s, target: Int32s, self_links: bool) -> Array:
-    """Both of the above for keys of one word, with one far read for each end."""
-    keys, size = np.empty(len(source) + 1, np.int64), 0
-    for link in range(len(source)):
+        prefetch(flat, 2 * source[min(link + _LINKS_AHEAD, len(source) - 1)])
+        prefetch(flat, 2 * target[min(link + _LINKS_AHEAD, len(source) - 1)])
         a, b = np.uint32(source[link]), np.uint32(target[link])
-        keys[size] = names[a, 0] | names[b, 1]
-        size += (keys[size] >= 0) & ((names[a, 0] != names[b, 0]) | self_links)
-    return keys[:size]
-
-
-@kernel
-def _distinct(keys: Int64s) -> Array:
-    """Each of the sorted keys once, with a count of 1, which takes no byte in the shuffle."""
-    rows, size, last = np.empty((len(keys) + 1, 2), np.int64), 0, -1
-    for key in keys:
-        rows[size, 0], rows[size, 1] = key, 1
-        size += key != last
-        last = key
-    return rows[:size]
+        keys[np.uint64(size)] = key = names[a, 0] | names[b, 1]
+        size += (key >= 0) & ((names[a, 0] != names[b, 0]) | self_links)
+    return size

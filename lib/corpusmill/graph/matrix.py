@@ -70,15 +70,21 @@ class LinkMatrix:
     def out_degrees(self, piece: int) -> Array:
         return to_numpy(self.tables[DEGREES].slice(*self.span(piece), ["out_degree"])[0])
 
-    def count_edges(self, piece: int) -> tuple[Array, Array]:
+    def count_edges(self, piece: int, threads: int = 1) -> tuple[Array, Array]:
         """The edges into each node of the piece, and those out of it, from one column each."""
         start, stop = self.span(piece)
         into, out_of = np.zeros((2, stop - start), np.int64)
-        for rows in self._stripe(piece).batches(["target"]):
-            _tally(to_numpy(rows["target"]), start, into)
-        for stripe in self.pieces:
-            for rows in self._stripe(stripe).scan((start,), (stop - 1,), ["source"]):
-                _tally(to_numpy(rows["source"]), start, out_of)
+        targets = self._stripe(piece).batches(["target"])
+        sources = chain.from_iterable(
+            self._stripe(stripe).scan((start,), (stop - 1,), ["source"]) for stripe in self.pieces
+        )
+
+        def tally(batches: Iterable[pa.Table], counts: Array) -> None:
+            for rows in batches:
+                _tally(to_numpy(rows[0]), start, counts)
+
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(tally, (targets, sources), (into, out_of)))
         return into, out_of
 
     def product(self, piece: int, vector: Callable[[int], Array], backward: bool = False) -> Array:

@@ -22,8 +22,8 @@ def by_stripe(layout: KeyLayout, chunks: Iterable[Array]) -> Iterator[tuple[int,
     return groupby(pieces, lambda rows: int(layout.unpack(rows[:1], 0)[0]))
 
 
-def write_degrees(matrix: LinkMatrix, table: Table, piece: int) -> Output:
-    into, out_of = matrix.count_edges(piece)
+def write_degrees(matrix: LinkMatrix, table: Table, threads: int, piece: int) -> Output:
+    into, out_of = matrix.count_edges(piece, threads)
     nodes = np.arange(*matrix.span(piece))
     storage = matrix.tables.storage
     return Output(write_table(storage, table, node=nodes, in_degree=into, out_degree=out_of))

@@ -6,63 +6,57 @@ the end of its sentence. Each lower order follows by summing over the last word.
 
 import numpy as np
 
-from corpusmill.blocks.jit import Int32s, Int64s, Matrix, kernel
+from corpusmill.blocks.counts import Counts
+from corpusmill.blocks.jit import Int32s, Int64s, Matrix, MatrixOut, kernel
+from corpusmill.blocks.keys import KeyLayout
 from corpusmill.lm.symbols import END, FIRST_WORD, START
 from corpusmill.store.arrays import Array
 
+_BATCH = 512
+
+
+def count_ngrams(codes: Array, lengths: Array, ids: Array, layout: KeyLayout) -> Counts:
+    """Ids must ascend with the codes that they are for.
+
+    Keys are sorted as codes, which need fewer bits than ids however large the corpus is.
+    """
+    values = np.concatenate([np.arange(FIRST_WORD), ids + FIRST_WORD])
+    own = KeyLayout.of(*[len(values)] * len(layout.bits))
+    words = np.zeros((own.width, len(codes) + 2 * len(lengths)), np.int64)
+    _pack(codes, lengths, own.fields, words)
+    counted = Counts.of(list(words)).rows
+    rows = np.zeros((len(counted), layout.width + 1), np.int64)
+    _translate(counted, own.fields, values, layout.fields, rows)
+    return Counts(rows)
+
 
 @kernel
-def count_ngrams(codes: Int32s, lengths: Int32s, ids: Int64s, layout: Matrix) -> Array:
-    """Sorted rows of packed key and count. Ids must ascend with the codes that they are for."""
-    order, width = len(layout), layout[-1, 0] + 1
-    symbols = np.empty(len(codes) + 2 * len(lengths), np.int32)
+def _pack(codes: Int32s, lengths: Int32s, layout: Matrix, words: MatrixOut) -> None:
+    """A row for each word of the keys, in the order of the text. Padding stays 0."""
     at = read = 0
     for length in lengths:
-        symbols[at] = START
-        for step in range(length):
-            symbols[at + 1 + step] = codes[read + step] + FIRST_WORD
-        symbols[at + 1 + length] = END
+        for field in range(min(len(layout), length + 2)):
+            keys, shift = words[layout[field, 0]], layout[field, 1]
+            if field == 0:
+                keys[at] |= START << shift
+            for step in range(max(field - 1, 0), length):
+                symbol = np.int64(codes[np.uint64(read + step)]) + FIRST_WORD
+                keys[np.uint64(at + 1 + step - field)] |= symbol << shift
+            keys[at + 1 + length - field] |= END << shift
         at, read = at + length + 2, read + length
 
-    firsts = np.zeros(len(ids) + FIRST_WORD + 1, np.int32)
-    for symbol in symbols:
-        firsts[np.uint32(symbol + 1)] += 1
-    for at in range(1, len(firsts)):
-        firsts[at] += firsts[at - 1]
 
-    # Places sorted by their next k symbols, each moved one back and dealt out by the symbol
-    # there, are sorted by their next k + 1. So a pass per word sorts keys of any width.
-    places, dealt = np.arange(len(symbols)).astype(np.int32), np.empty(len(symbols), np.int32)
-    heads = np.empty(len(symbols), np.int32)
-    for _ in range(order):
-        # Loads in a loop of their own do not wait for each other.
-        for at in range(len(places)):
-            places[at] = places[at] - 1 if places[at] else len(symbols) - 1
-            heads[at] = symbols[np.uint32(places[at])]
-        free = firsts.copy()
-        for at in range(len(places)):
-            head = np.uint32(heads[at])
-            dealt[np.uint32(free[head])] = places[at]
-            free[head] += 1
-        places, dealt = dealt, places
-
-    values = np.concatenate((np.arange(FIRST_WORD), ids + FIRST_WORD))
-    rows = np.zeros((len(symbols), width + 1), np.int64)
-    for at in range(len(places)):
-        place, inside = np.int64(places[at]), np.int64(1)
-        for field in range(order):
-            symbol = symbols[np.uint64(place)]
-            rows[at, layout[field, 0]] |= values[np.uint32(symbol * inside)] << layout[field, 1]
-            inside &= np.int64(symbol != END)
-            place += inside
-
-    last, count = -1, 0
-    for at in range(len(rows)):
-        new = int(at == 0)
-        for word in range(width):
-            new |= int(rows[at, word] != rows[max(last, 0), word])
-        last, count = last + new, count * (1 - new) + 1
-        for word in range(width):
-            rows[last, word] = rows[at, word]
-        rows[last, width] = count
-    return rows[: last + 1]
+@kernel
+def _translate(
+    counted: Matrix, own: Matrix, values: Int64s, layout: Matrix, rows: MatrixOut
+) -> None:
+    """A field of a few rows at a time, which keeps the inner loop plain."""
+    for start in range(0, len(rows), _BATCH):
+        some, into = counted[start : start + _BATCH], rows[start : start + _BATCH]
+        for field in range(len(layout)):
+            source, shift, mask = np.uint64(own[field, 0]), own[field, 1], own[field, 2]
+            target, new_shift = np.uint64(layout[field, 0]), layout[field, 1]
+            for at in range(len(some)):
+                into[at, target] |= values[np.uint64(some[at, source] >> shift & mask)] << new_shift
+        for at in range(len(some)):
+            into[at, -1] = some[at, -1]

@@ -52,7 +52,7 @@ class Numbering:
     counted_only: bool = False
     """Leave out the strings whose counts sum to 0."""
     alike: bool = False
-    """As for `by_key`."""
+    """As for `choose_boundaries`."""
 
 
 def listed(strings: Column, segment: Array | int, code: Array | int, count: Array | int) -> Rows:

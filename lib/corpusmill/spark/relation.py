@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from corpusmill.blocks.rows import Rows
 from corpusmill.spark.cluster import Result
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks, spread
+from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.store.storage import Storage
 
 _NUMBER_DIGITS = 10
@@ -78,11 +78,10 @@ def by_key(
 ) -> list[Result]:
     """Shuffle rows that all have the same columns. Those of one key arrive in one chunk.
 
-    If the keys of all sources are spread `alike`, as words are and ids are not, few are sampled.
+    `alike` is as for `choose_boundaries`.
     """
     size_bytes = _ROW_BYTES * sum(source.rows for source in sources)
-    sampled = spread(sources, context.cluster.partitions_for(size_bytes)) if alike else sources
-    boundaries = choose_boundaries(context.cluster, _first_block, sampled, size_bytes)
+    boundaries = choose_boundaries(context.cluster, _first_block, sources, size_bytes, alike)
     return shuffle_blocks(
         context.cluster, Rows, _blocks, _batched(context, sources), boundaries, consume
     )

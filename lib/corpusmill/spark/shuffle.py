@@ -39,16 +39,21 @@ def spread(items: Sequence[Item], count: int) -> Sequence[Item]:
 
 
 def choose_boundaries(
-    cluster: Cluster, sample: Callable[[Item], Block], items: Sequence[Item], size_bytes: int
+    cluster: Cluster,
+    sample: Callable[[Item], Block],
+    items: Sequence[Item],
+    size_bytes: int,
+    alike: bool = False,
 ) -> list[Any]:
     """The keys at which the second and later ranges start, from a sorted sample of each item.
 
     They are fixed before the shuffle runs, so a retried task cuts its blocks at the same places.
+    If the keys of all items are spread `alike`, as words are and ids are not, few are sampled.
     """
     partitions = cluster.partitions_for(size_bytes)
     if partitions == 1 or not items:
         return []
-    items = spread(items, _SAMPLED_ITEMS)
+    items = spread(items, min(partitions, _SAMPLED_ITEMS) if alike else _SAMPLED_ITEMS)
     count = max(_KEYS_PER_RANGE * partitions // len(items), _KEYS_PER_RANGE)
     samples = cluster.map(partial(_weighted_keys, sample, count), items)
     keys = sorted(pair for pairs in samples for pair in pairs)

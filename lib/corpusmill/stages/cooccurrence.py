@@ -11,7 +11,7 @@ from corpusmill.config import Settings
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS, VOCABULARY, WORD_IDS
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks, spread
+from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.storage import Storage
@@ -32,8 +32,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     count = partial(_count, pairing, layout, min(cluster.budget_bytes // 8, _BLOCK_BYTES))
     groups = _groups(segments, cluster.budget_bytes // _BUDGET_PER_TOKEN, cluster.slots)
     size_bytes = 3 * min(pairing.reach, 20) * context.inputs[TOKENS].rows
-    sampled = spread(segments, cluster.partitions_for(size_bytes))
-    boundaries = choose_boundaries(cluster, partial(_sample, pairing, layout), sampled, size_bytes)
+    sample = partial(_sample, pairing, layout)
+    boundaries = choose_boundaries(cluster, sample, segments, size_bytes, alike=True)
     write = partial(_write, context.storage, layout)
     parts = shuffle_blocks(cluster, Counts, count, groups, boundaries, write)
     return Output(files_of(parts), {"scale": pairing.weights[0]})

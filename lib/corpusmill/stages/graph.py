@@ -68,7 +68,8 @@ def run(context: StageContext, settings: Settings) -> Output:
 
     edges = Tables(context.storage, tuple(files_of(parts)))
     matrix = LinkMatrix(edges, nodes, block_nodes)
-    degrees = cluster.map(partial(write_degrees, matrix, DEGREES), matrix.pieces)
+    threads = cluster.cores_of_each(len(matrix.pieces))
+    degrees = cluster.map(partial(write_degrees, matrix, DEGREES, threads), matrix.pieces)
     stats = {"nodes": nodes, "edges": edges[EDGES].rows, "block_nodes": block_nodes}
     stats["spread"] = (graph.blocks or 1) > 1
     of_documents = [file for file in id_files if file.table == DOCUMENT_NODES.name]

@@ -27,7 +27,7 @@ from corpusmill.index.tables import (
     TERMS,
 )
 from corpusmill.spark.context import Earlier, StageContext
-from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks, spread
+from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
 from corpusmill.stages.stage import Stage
 from corpusmill.store.arrays import Array, offsets_of, run_starts, to_numpy
 from corpusmill.store.manifest import Output, content_fingerprint, files_of
@@ -66,14 +66,12 @@ def run(context: StageContext, settings: Settings) -> Output:
     ]
     sampled = [now[name][TERMS] for name in listed]
     size_bytes = _TERM_BYTES * sum(table.rows for table in sampled)
-    if not earlier:  # every segment's terms are spread alike
-        sampled = list(spread(sampled, cluster.partitions_for(size_bytes)))
-    else:
+    if earlier:
         counted = [earlier.tables[IDF].only([file]) for file in earlier.tables[IDF].files]
         items, sampled = items + counted, sampled + counted
         size_bytes += _TERM_BYTES * earlier.tables[IDF].rows
 
-    boundaries = choose_boundaries(cluster, _sample, sampled, size_bytes)
+    boundaries = choose_boundaries(cluster, _sample, sampled, size_bytes, alike=not earlier)
     write = partial(_write, context.storage, RECENT_LAYER if earlier else BASE_LAYER, documents)
     parts = shuffle_blocks(cluster, Rows, _entries, items, boundaries, write)
     lengths = parts[0].stats["lengths"] + ([earlier.stats["field_lengths"]] if earlier else [])

@@ -62,7 +62,8 @@ def build_level(
     stats["edges"] = sum(file.rows for file in edges)
 
     matrix = LinkMatrix(_as_pages(storage, level, edges), nodes, block_nodes)
-    degrees = cluster.map(partial(write_degrees, matrix, level.degrees), matrix.pieces)
+    threads = cluster.cores_of_each(len(matrix.pieces))
+    degrees = cluster.map(partial(write_degrees, matrix, level.degrees, threads), matrix.pieces)
     files = [*named.files, *edges, *files_of(degrees)]
 
     shape = stats | {"spread": (settings.graph.blocks or 1) > 1}

@@ -15,7 +15,7 @@ from corpusmill.lm.orders import OrderCascade, Outside, outside_counts
 from corpusmill.lm.symbols import FIRST_WORD
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks, spread
+from corpusmill.spark.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
 from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.storage import Storage
@@ -28,8 +28,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     cluster, segments = context.cluster, segments_with(context.inputs, WORD_IDS)
     layout = KeyLayout.of(*[context.inputs[VOCABULARY].rows + FIRST_WORD] * settings.ngrams.order)
     size_bytes = 8 * layout.width * context.inputs[TOKENS].rows
-    sampled = spread(segments, cluster.partitions_for(size_bytes))
-    boundaries = choose_boundaries(cluster, partial(_sample, layout), sampled, size_bytes)
+    sample = partial(_sample, layout)
+    boundaries = choose_boundaries(cluster, sample, segments, size_bytes, alike=True)
     count = partial(_count, layout, boundaries, cluster.budget_bytes)
     total = sum(cluster.map(_predicted, cluster.shares(segments)))
     write = partial(_write, context.storage, layout, settings.ngrams.min_count, total)
@@ -48,7 +48,7 @@ def _predicted(segments: list[Segment]) -> int:
 
 def _sample(layout: KeyLayout, segment: Segment) -> Counts:
     ids = segment[WORD_IDS].array("id")
-    return Counts(count_ngrams(*segment.live_bodies(_SAMPLE_TOKENS), ids, layout.fields))
+    return count_ngrams(*segment.live_bodies(_SAMPLE_TOKENS), ids, layout)
 
 
 def _count(
@@ -58,7 +58,7 @@ def _count(
     codes, lengths = segment.live_bodies()
     outside: dict[int, Outside] = defaultdict(Outside)
     for sentences in sentence_runs(codes, lengths, budget_bytes // (48 + 16 * layout.width)):
-        run = Counts(count_ngrams(*sentences, ids, layout.fields))
+        run = count_ngrams(*sentences, ids, layout)
         for partition, counts in outside_counts(run, layout, boundaries):
             outside[partition].add(counts)
         yield run

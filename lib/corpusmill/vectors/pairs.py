@@ -10,7 +10,16 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int32s, Int32sOut, Int64s, Matrix, MatrixOut, kernel, prefetch
+from corpusmill.blocks.jit import (
+    Int32s,
+    Int32sOut,
+    Int64s,
+    Matrix,
+    MatrixOut,
+    inline,
+    kernel,
+    prefetch,
+)
 from corpusmill.blocks.keys import KeyLayout
 from corpusmill.store.arrays import Array, offsets_of, run_starts
 
@@ -19,13 +28,17 @@ TOTAL = 0
 Text = tuple[Array, Array, Array]
 """Codes, the lengths of their sentences, and each code's word id, or -1 if it forms no pairs."""
 
+_PLACES_AHEAD, _FETCHED_REACH = 12, 8
+
 
 def count_pairs(
     texts: Iterable[Text], weights: list[int], layout: KeyLayout, size_bytes: int
 ) -> Iterator[Counts]:
     """Blocks in ascending order."""
     paired_ids, stream = _as_symbols(list(texts))
-    firsts, places = _locate(stream, len(paired_ids))
+    places = np.empty(len(stream), np.int32)  # NumPy asks for huge pages, and a kernel does not
+    firsts = _locate(stream, len(paired_ids), places)
+    places = places[: firsts[-1]]
     capacity = len(paired_ids) + 1 + size_bytes // (8 * (layout.width + 1))
     symbol = 0
     while symbol < len(paired_ids):
@@ -61,19 +74,59 @@ def _spell(codes: Int32s, lengths: Int32s, symbol_of_code: Int32s, stream: Int32
 
 
 @kernel
-def _locate(stream: Int32s, symbols: int) -> tuple[Array, Array]:
-    """Where the places of each symbol start, and those places."""
+def _locate(stream: Int32s, symbols: int, places: Int32sOut) -> Array:
+    """Fill in the places of each symbol, and return where they start."""
     firsts = np.zeros(symbols + 2, np.int32)
     for symbol in stream:
         firsts[np.uint32(symbol + 1)] += symbol >= 0
     for symbol in range(1, len(firsts)):
         firsts[symbol] += firsts[symbol - 1]
-    places, free = np.empty(firsts[-1], np.int32), firsts.copy()
+    free = firsts.copy()
     for at, symbol in enumerate(stream):
         if symbol >= 0:
             places[np.uint32(free[np.uint32(symbol)])] = at
             free[np.uint32(symbol)] += 1
-    return firsts, places
+    return firsts
+
+
+@inline
+def _add_neighbours(
+    stream: Array,
+    places: Array,
+    span: tuple[int, int],
+    weights: Array,
+    sums: Array,
+    touched: Array,
+    touched_words: Array,
+    levels: int,
+) -> None:
+    """Of a span of the places. So many levels of the bitmap are kept up."""
+    reach = min(len(weights), _FETCHED_REACH)
+    for at in range(span[0], span[1]):
+        ahead = places[np.uint64(min(at + _PLACES_AHEAD, len(places) - 1))]
+        prefetch(stream, ahead - reach)
+        prefetch(stream, ahead + reach)
+        for step in (-1, 1):
+            place = np.int64(places[np.uint64(at)])
+            for weight in weights:
+                place += step
+                other = np.int64(stream[np.uint64(place)])
+                if other < 0:
+                    break
+                sums[np.uint64(other)] += weight
+                if levels > 0:
+                    touched[np.uint64(other >> 6)] |= 1 << (other & 63)
+                if levels > 1:
+                    touched_words[np.uint64(other >> 12)] |= 1 << ((other >> 6) & 63)
+
+
+@inline
+def _mark(cells: Array, bitmap: Array) -> None:
+    for word in range(len(bitmap)):
+        bits = np.int64(0)
+        for bit in range(64):
+            bits |= np.int64(cells[np.uint64(64 * word + bit)] != 0) << bit
+        bitmap[word] = bits
 
 
 @kernel
@@ -89,30 +142,24 @@ def _count_rows(
 ) -> tuple[int, int]:
     """Fill `rows` while another word is sure to fit. Returns the next word, and the rows used."""
     width = rows.shape[1] - 1
-    sums = np.zeros(len(ids) + 1, np.int64)
-    touched_words = np.zeros(len(sums) // 64**2 + 1, np.int64)
+    touched_words = np.zeros(len(ids) // 64**2 + 1, np.int64)
     touched = np.zeros(64 * len(touched_words), np.int64)
+    sums = np.zeros(64 * len(touched), np.int64)
     size = 0
     for symbol in range(first_symbol, len(ids)):
         if size + len(ids) + 1 > len(rows):
             return symbol, size
-        # A common word touches most of the bitmap, and spares itself the upper level.
-        common = firsts[symbol + 1] - firsts[symbol] > len(touched_words) * 2
-        if common:
-            touched_words[:] = -1
-        for at in range(firsts[symbol], firsts[symbol + 1]):
-            prefetch(stream, places[min(at + 8, len(places) - 1)])
-            for step in (-1, 1):
-                place = np.int64(places[at])
-                for weight in weights:
-                    place += step
-                    other = np.int64(stream[np.uint64(place)])
-                    if other < 0:
-                        break
-                    sums[np.uint64(other)] += weight
-                    touched[np.uint64(other >> 6)] |= 1 << (other & 63)
-                    if not common:
-                        touched_words[np.uint64(other >> 12)] |= 1 << ((other >> 6) & 63)
+        # Where a word touches much of a level of the bitmap, that level is quicker made afterwards.
+        span = firsts[symbol], firsts[symbol + 1]
+        if span[1] - span[0] > len(touched) // 2:
+            _add_neighbours(stream, places, span, weights, sums, touched, touched_words, 0)
+            _mark(sums, touched)
+            _mark(touched, touched_words)
+        elif span[1] - span[0] > len(touched_words) * 2:
+            _add_neighbours(stream, places, span, weights, sums, touched, touched_words, 1)
+            _mark(touched, touched_words)
+        else:
+            _add_neighbours(stream, places, span, weights, sums, touched, touched_words, 2)
 
         head = ids[symbol] << layout[0, 1]
         shared = head if width == 1 else 0

@@ -18,11 +18,18 @@ both_widths = pytest.mark.parametrize("ids", [NARROW, WIDE], ids=["narrow", "wid
 
 
 def layout_for(ids, order):
-    return KeyLayout.of(*[ids[-1] + 1 + FIRST_WORD] * order)
+    return KeyLayout.of(*[int(ids[-1]) + 1 + FIRST_WORD] * order)
 
 
 def counted(sentences, ids, layout):
-    return Counts(count_ngrams(*codes_and_lengths(sentences), np.array(ids), layout.fields))
+    return count_ngrams(*codes_and_lengths(sentences), np.array(ids), layout)
+
+
+@every_order
+def test_a_dictionary_whose_codes_need_keys_of_several_words(rng, order):
+    ids = np.arange(2**21) * 3
+    sentences = [rng.choice([0, 5, 2**21 - 1], size).tolist() for size in rng.integers(1, 9, 40)]
+    assert model(sentences, ids, order) == slow_model(sentences, ids.tolist(), order)
 
 
 def marked(sentence, ids):

@@ -68,6 +68,13 @@ def test_a_vocabulary_that_fills_several_bitmap_words(rng):
     assert pairs(sentences, ids, [2, 1]) == slow_pairs(sentences, ids, [2, 1])
 
 
+def test_words_of_every_frequency(rng):
+    """Rare, middling and common words keep up different levels of the bitmap."""
+    sentences = (rng.zipf(1.1, (1500, 12)) % 20_000).tolist()
+    ids = list(range(20_000))
+    assert pairs(sentences, ids, [2, 1]) == slow_pairs(sentences, ids, [2, 1])
+
+
 def test_counts_above_31_bits():
     assert pairs([[0, 1]] * 4096, [0, 1], [2**20])[1] == ((0, 1), 2**32)
 

@@ -15,7 +15,7 @@ from corpusmill.lm.adjust import HIGHEST_COUNT, Adjuster, Context
 from corpusmill.lm.symbols import FIRST_WORD, UNKNOWN_ID, Shape
 from corpusmill.lm.windows import count_windows, window_bytes
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks, spread
+from corpusmill.spark.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.stages.lm.kept import Kept
 from corpusmill.store.arrays import Array
 from corpusmill.store.reader import StoredTable
@@ -57,8 +57,8 @@ def count(context: StageContext, adjuster: Adjuster, known: StoredTable) -> Coun
     segments = segments_with(context.inputs, WORD_IDS)
     row_bytes = 8 * (shape.layout.width + 2)
     size_bytes = row_bytes * context.inputs[TOKENS].rows
-    sampled = spread(segments, cluster.partitions_for(size_bytes))
-    boundaries = choose_boundaries(cluster, partial(_sample, shape, known), sampled, size_bytes)
+    sample = partial(_sample, shape, known)
+    boundaries = choose_boundaries(cluster, sample, segments, size_bytes, alike=True)
     runs = partial(_runs, shape, known, cluster.budget_bytes)
     adjust = partial(_adjust, context.scratch, adjuster, cluster.budget_bytes // 10 // row_bytes)
     ranges = shuffle_blocks(cluster, Counts, runs, segments, boundaries, adjust)
