@@ -6,7 +6,6 @@ from string import Formatter
 from corpusmill.errors import InputError
 from corpusmill.lm.settings import MAX_ORDER
 from corpusmill.lm.spelling import MARKERS
-from corpusmill.store.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,15 @@ def _pairs(table: str, names: str, first: str, second: str, columns: str) -> str
     )
 
 
+def _documents(columns: str) -> str:
+    return f"SELECT {columns} FROM {{documents}} d {_live('d')}"
+
+
+def _cooccurrence(scale: int) -> str:
+    count = "t.count" if scale == 1 else f"t.count / {scale}"
+    return _pairs("cooccurrence", "vocabulary", "word", "context", f", {count} AS count")
+
+
 def _graph(prefix: str, of: str, stages: tuple[str, str, str]) -> dict[str, View]:
     nodes, (graph, pagerank, hits) = f"{prefix}nodes", stages
     degrees = f"SELECT n.id, t.in_degree, t.out_degree FROM {{{prefix}degrees}} t"
@@ -83,7 +91,7 @@ VIEWS = {
     "documents": View(
         "ingest",
         "`id`, `title`, `text`, `url`, `date`, `language` and the other fields",
-        f"SELECT d.* FROM {{documents}} d {_live('d')}",
+        _documents("d.*"),
     ),
     **_as_stored("ingest", "duplicates", "As stored"),
     **_as_stored("ingest", "rejects", "As stored"),
@@ -136,7 +144,7 @@ VIEWS = {
     "cooccurrence": View(
         "cooccurrence",
         "`word`, `context`, and `count` as `ppmi` shows it",
-        _pairs("cooccurrence", "vocabulary", "word", "context", ", t.count SCALED AS count"),
+        _cooccurrence(1),
     ),
     "ppmi": View(
         "ppmi",
@@ -155,11 +163,14 @@ VIEWS = {
 }
 
 
-def view_named(snapshot: Snapshot, name: str, document_columns: list[str]) -> View:
-    """With this snapshot's scale and columns, which are quoted as Spark quotes them."""
+def view_named(name: str) -> View:
     if name not in VIEWS:
         raise InputError(f"there is no view {name!r}. Choose from: {', '.join(VIEWS)}")
-    view = VIEWS[name]
-    scale = snapshot.manifest(view.stage).output.stats.get("scale", 1)
-    sql = view.sql.replace("d.*", ", ".join(f"d.`{name}`" for name in document_columns if name))
-    return replace(view, sql=sql.replace("SCALED", f"/ {scale}" * (scale != 1)))
+    return VIEWS[name]
+
+
+def fitted(name: str, document_columns: list[str], scale: int) -> View:
+    """With one snapshot's columns, which are quoted as Spark quotes them, and scale of counts."""
+    columns = ", ".join(f"d.`{column}`" for column in document_columns if column)
+    own = {"documents": _documents(columns), "cooccurrence": _cooccurrence(scale)}
+    return replace(VIEWS[name], sql=own.get(name, VIEWS[name].sql))

@@ -13,7 +13,7 @@ from corpusmill.index.tables import POSTINGS, TERMS
 from corpusmill.store.arrays import contiguous, offsets_of
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.snapshot import Snapshot
-from corpusmill.views.definitions import View, view_named
+from corpusmill.views.definitions import View, fitted, view_named
 
 _SENTENCES = pa.schema({"id": pa.string(), "field": pa.int8(), "words": pa.list_(pa.string())})
 _POSTINGS = pa.schema(
@@ -43,11 +43,12 @@ class Decoded:
 
 def resolve(snapshot: Snapshot, name: str) -> tuple[View, dict[str, StoredTable | Decoded]]:
     """A view with its tables, as its own stage saw them."""
-    stage = view_named(snapshot, name, []).stage
+    stage = view_named(name).stage
+    scale = snapshot.manifest(stage).output.stats.get("scale", 1)
     earlier = snapshot.behind.get(stage) or [s for s in snapshot.stages if s not in snapshot.behind]
     tables = snapshot.tables(stage, *(other for other in earlier if other != stage))
     columns = [c for c in tables[DOCUMENTS].stored_schema().names if c not in INTERNAL_COLUMNS]
-    view = view_named(snapshot, name, columns)
+    view = fitted(name, columns, scale)
     return view, {table: _source(tables, table) for table in view.tables}
 
 
