@@ -1,6 +1,5 @@
 """The nodes that a personalised PageRank jumps to, found by id one piece at a time."""
 
-import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.tables import NODES
 from corpusmill.store.arrays import Array, contiguous, to_numpy
+from corpusmill.store.saved import SavedArray
 from corpusmill.store.storage import Storage
 
 _IDS_AT_ONCE = 1 << 18
@@ -23,8 +23,7 @@ Ids = Callable[[], Iterable[pa.Array]]
 class Found:
     """What one piece has of a list of ids."""
 
-    file: str
-    nodes: int
+    places: SavedArray
     unknown: int
     """How many of the ids that would lie in this piece are no node."""
     example: str | None
@@ -34,16 +33,14 @@ class Found:
 class Teleport:
     """Each of its nodes is as likely as any other."""
 
-    scratch: Storage
     pieces: list[Found]
 
     @property
     def nodes(self) -> int:
-        return sum(piece.nodes for piece in self.pieces)
+        return sum(len(piece.places) for piece in self.pieces)
 
     def places(self, piece: int) -> Array:
-        with self.scratch.open(self.pieces[piece].file) as file:
-            return np.frombuffer(file.read(), np.int32)
+        return self.pieces[piece].places.read()
 
 
 def find_nodes(matrix: LinkMatrix, scratch: Storage, ids: Ids, piece: int) -> Found:
@@ -58,10 +55,7 @@ def find_nodes(matrix: LinkMatrix, scratch: Storage, ids: Ids, piece: int) -> Fo
         if not known.all():
             unknown += int((~known).sum())
             example = example or wanted[int(known.argmin())].as_py()
-    file = f"teleport/{uuid.uuid4().hex}.i32"
-    with scratch.write(file, durable=False) as stream:
-        stream.write(np.flatnonzero(listed).astype(np.int32).tobytes())
-    return Found(file, int(listed.sum()), unknown, example)
+    return Found(SavedArray.of(scratch, np.flatnonzero(listed).astype(np.int32)), unknown, example)
 
 
 def _within(matrix: LinkMatrix, piece: int, batches: Iterable[pa.Array]) -> Iterator[pa.Array]:

@@ -42,7 +42,7 @@ def _teleport(context: StageContext, ids: Ids) -> Teleport:
     graph = context.stats["graph"]
     matrix = LinkMatrix(context.inputs, graph["nodes"], graph["block_nodes"])
     find = partial(find_nodes, matrix, context.scratch, ids)
-    return Teleport(context.scratch, context.cluster.map(find, matrix.pieces))
+    return Teleport(context.cluster.map(find, matrix.pieces))
 
 
 def _check_found(teleport: Teleport, file: SourceFile) -> list[str]:

@@ -89,9 +89,7 @@ def test_renormalize_keeps_the_sum_where_most_rank_dangles(storage):
 def teleport_to(matrix, *batches):
     arrays = [pa.array(ids, pa.string()) for ids in batches]
     storage = matrix.tables.storage
-    return Teleport(
-        storage, [find_nodes(matrix, storage, lambda: arrays, p) for p in matrix.pieces]
-    )
+    return Teleport([find_nodes(matrix, storage, lambda: arrays, p) for p in matrix.pieces])
 
 
 @both_matrices
