@@ -30,10 +30,9 @@ def time_stages(bench, executors):
     builder = builder.config("spark.ui.enabled", "false").config("spark.log.level", "ERROR")
     builder = builder.config("spark.scheduler.minRegisteredResourcesRatio", "1")
     with builder.config("spark.cores.max", executors).getOrCreate() as spark:
-        for corpus, cut in ((f"{bench.data}/nfcorpus", 4), (bench.corpus, None)):
-            settings = {"spark.task_memory": "1GB", "spark.partitions": cut}
-            root = f"{bench.work}/root"
-            built = corpusmill.build(corpus, root, stages=STAGES, settings=settings, spark=spark)
+        options = {"stages": STAGES, "settings": {"spark.task_memory": "1GB"}, "spark": spark}
+        for _ in range(2):  # a smaller first pass would leave Java compiling during the second
+            built = corpusmill.build(bench.corpus, root := f"{bench.work}/root", **options)
             shutil.rmtree(root)
         assert spark.sparkContext.defaultParallelism == max(executors, 2)
     shutil.rmtree(home)
