@@ -3,6 +3,7 @@
 The result of a step lies in scratch files, one for each key range.
 """
 
+import heapq
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -82,15 +83,21 @@ def by_key(
     """
     size_bytes = _ROW_BYTES * sum(source.rows for source in sources)
     boundaries = choose_boundaries(context.cluster, _first_block, sources, size_bytes, alike)
-    return shuffle_blocks(
-        context.cluster, Rows, _blocks, _batched(context, sources), boundaries, consume
-    )
+    batches = _batched(sources, context.cluster.slots)
+    return shuffle_blocks(context.cluster, Rows, _blocks, batches, boundaries, consume)
 
 
-def _batched(context: StageContext, sources: Sequence[Source]) -> list[list[Source]]:
-    """Sources with few rows share a task, as long as every slot still has one."""
-    tasks = max(sum(source.rows for source in sources) // _ROWS_WORTH_A_TASK, context.cluster.slots)
-    return [list(sources[first::tasks]) for first in range(min(tasks, len(sources)))]
+def _batched(sources: Sequence[Source], slots: int) -> list[list[Source]]:
+    """Small sources share a task until it equals the largest, as long as every slot has one."""
+    rows = [source.rows for source in sources]
+    tasks = max(-(-sum(rows) // max([*rows, _ROWS_WORTH_A_TASK])), slots)
+    batches: list[list[Source]] = [[] for _ in range(min(tasks, len(sources)))]
+    loads = [(0, task) for task in range(len(batches))]
+    for source in sorted(sources, key=lambda source: -source.rows):
+        load, task = loads[0]
+        batches[task].append(source)
+        heapq.heapreplace(loads, (load + max(source.rows, 1), task))
+    return batches
 
 
 def _blocks(sources: list[Source]) -> Iterator[Rows]:
@@ -127,9 +134,8 @@ def to_segments(
     cuts = [count * index // ranges for index in range(ranges + 1)]
     boundaries = [f"{cut:0{_NUMBER_DIGITS}d}" for cut in cuts[1:-1]]
     deliver = partial(_deliver, cuts, receive)
-    results = shuffle_blocks(
-        context.cluster, Rows, _blocks, _batched(context, sources), boundaries, deliver
-    )
+    batches = _batched(sources, context.cluster.slots)
+    results = shuffle_blocks(context.cluster, Rows, _blocks, batches, boundaries, deliver)
     return list(chain.from_iterable(results))
 
 
