@@ -1,5 +1,6 @@
 """The slowest task against the median, with a word in every document and one much-linked page."""
 
+import math
 from statistics import median
 
 import corpusmill
@@ -24,10 +25,13 @@ def run(bench):
 
     built = corpusmill.open(skewed["out"])
     assert built.term("ba")["df"] > pages and built.degrees()["in"]["max"] == pages
-    print(f"The slowest task over the median, in each step of {TASKS} tasks or more:")
+    print(f"The slowest task over the median, in the worst step of {TASKS} tasks or more:")
     for stage in DEFAULT_STAGES:
-        ratios = []
-        for runs in zip(*(each.steps[stage] for each in builds), strict=True):
-            if len(runs[0].task_seconds) >= TASKS:
-                ratios.append(median(max(r.task_seconds) / median(r.task_seconds) for r in runs))
-        print(f"{stage:14}", *(f"{ratio:.1f}" for ratio in ratios))
+        ratios = [worst_step(each.steps[stage]) for each in builds]
+        print(f"{stage:14}{median(ratios):5.1f}  ({min(ratios):.1f}-{max(ratios):.1f})")
+
+
+def worst_step(steps):
+    """Steps cannot be paired across runs, since iterations are saved by the clock."""
+    wide = (step.task_seconds for step in steps if len(step.task_seconds) >= TASKS)
+    return max((max(seconds) / median(seconds) for seconds in wide), default=math.nan)
