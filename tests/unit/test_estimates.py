@@ -54,6 +54,8 @@ def test_a_larger_corpus_and_its_refresh(in_process, small_sample, generated, tm
     day = write_files(tmp_path / "day", {"a.jsonl": jsonl([{"id": "new", "text": "ba ce"}])})
     later = sizes(corpusmill.refresh(root, day, dry_run=True))
     assert later["index"] < plan["index"] / 100 and later["ngrams"] > plan["ngrams"] / 2
+    for name in ("vocabulary", "graph"):  # they number the old segments again
+        assert later[name] == pytest.approx(plan[name], rel=0.05)
 
 
 def test_a_small_edge_file_does_not_hide_the_links_of_documents(monkeypatch, tmp_path):

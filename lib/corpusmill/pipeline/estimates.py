@@ -23,6 +23,8 @@ from corpusmill.store.records import Json
 _TIMED_DOCUMENTS = 48
 _SMALLER = 4
 """A second trial takes this fraction of the sample, which shows how fast each table grows."""
+_SEGMENT_BY_SEGMENT = ("ingest", "tokenize", "index", "embed")
+"""Other stages' tables of segments depend on the whole corpus, and are written again."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def space_needed(request: Request, plan: Plan, stale: list[str]) -> dict[str, Js
     if max(text.whole, graph.whole) > 1:
         fewer = documents.items[::_SMALLER], edges[: len(edges) // _SMALLER]
         less = try_stages(stale, settings, *fewer)
-    keeps_segments = {name for name in stale if all(map(plan.extends_last, lineage(name)))}
+    keeps_segments = {n for n in _SEGMENT_BY_SEGMENT if all(map(plan.extends_last, lineage(n)))}
     return {
         name: _scaled(name, less.get(name), sizes[name], text, graph, name in keeps_segments)
         for name in stale
