@@ -27,7 +27,7 @@ _ONE, _TWO = np.uint64(1), np.uint64(2)
 @dataclass(frozen=True)
 class Counts:
     rows: Array
-    """One row for each distinct key: the key's words, then its count."""
+    """One row for each distinct key: the key's words, which are not negative, then its count."""
 
     @classmethod
     def of(cls, words: Sequence[Array]) -> "Counts":

@@ -1,4 +1,4 @@
-"""Radix sorting, several times faster than NumPy's comparison sorts on packed keys."""
+"""Radix sorting, several times faster than NumPy's stable `argsort` on packed keys."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _DIGITS = 1 << _DIGIT_BITS
 
 @kernel
 def radix_sort(keys: Int64s, payload: Int32s) -> tuple[Array, Array]:
-    """Non-negative keys in stable order, and the payload, which may be empty, moved with them."""
+    """Non-negative keys in stable order, and the payload moved with them."""
     keys_in, keys_out = keys.copy(), np.empty(len(keys), np.int64)
     load_in, load_out = payload.copy(), np.empty(len(payload), np.int32)
     varying = 0
@@ -29,9 +29,7 @@ def radix_sort(keys: Int64s, payload: Int32s) -> tuple[Array, Array]:
             digit = (keys_in[at] >> shift) & (_DIGITS - 1)
             place = np.uint64(places[digit])
             places[digit] += 1
-            keys_out[place] = keys_in[at]
-            if len(payload):
-                load_out[place] = load_in[at]
+            keys_out[place], load_out[place] = keys_in[at], load_in[at]
         keys_in, keys_out, load_in, load_out = keys_out, keys_in, load_out, load_in
     return keys_in, load_in
 

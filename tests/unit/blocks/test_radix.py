@@ -18,7 +18,7 @@ def test_equals_a_stable_comparison_sort(rng, size, mask):
     before = keys.tolist()
     ordered, moves = radix_sort(keys, np.arange(size, dtype=np.int32))
     assert moves.tolist() == sorted(range(size), key=before.__getitem__)
-    assert ordered.tolist() == radix_sort(keys, int32s([]))[0].tolist() == sorted(before)
+    assert ordered.tolist() == sorted(before)
     assert keys.tolist() == before
 
 
