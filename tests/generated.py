@@ -125,4 +125,6 @@ if __name__ == "__main__":
     parser.add_argument("size", type=size_bytes, help="of the text, such as 2GB")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    if Path(options.folder, "text").exists():
+        parser.error(f"{options.folder} holds a corpus already")
     generate(options.folder, Shape.of_size(options.size), options.seed)
