@@ -72,6 +72,9 @@ def refresh_against_rebuild(work, records, copies):
         written += new_bytes
         print(f"{name}: ingest to idf {indexing[name]:.1f} s;")
         print(f"  read {read / 1e6:,.0f} MB, wrote {new_bytes / 1e6:,.0f} MB; {seconds}")
+    live = corpusmill.open(root).table("documents").select(["id", "file"]).to_pydict()
+    assert sorted(live["id"]) == sorted({*ids} - {*touched[1::2]})
+    assert sum(file.endswith(new.name) for file in live["file"]) == len(touched[::2])
     print(f"refresh / rebuild, ingest to idf: {indexing['refresh'] / indexing['rebuild']:.1%}")
 
 

@@ -26,9 +26,11 @@ def passages_of(files):
 
 
 def with_bm25s(terms):
-    index = bm25s.BM25(k1=1.2, b=0.75, method="lucene")
+    index = bm25s.BM25(k1=1.2, b=0.75, method="lucene", backend="numba")
     index.index([[t for t in each if t[0] != "_"] for each in terms], show_progress=False)
-    return partial(index.retrieve, k=10, show_progress=False)
+    retrieve = partial(index.retrieve, k=10, show_progress=False, n_threads=1)
+    retrieve([terms[0]])  # compiles
+    return retrieve
 
 
 def with_tantivy(terms, folder):
@@ -125,8 +127,9 @@ def compare(work, passages, count):
     shared = []
     for query in queries[:100]:
         hits = corpus.search(query)
-        theirs = searches["bm25s"](query).scores[0, : len(hits)]
-        np.testing.assert_allclose([hit["score"] for hit in hits], theirs, rtol=1e-4)
+        theirs = searches["bm25s"](query).scores[0]
+        np.testing.assert_allclose([hit["score"] for hit in hits], theirs[theirs > 0], rtol=1e-4)
         ids = {int(hit["id"]) for hit in hits}
         shared.append(len(ids.intersection(searches["tantivy"](query))) / len(ids))
+    assert mean(shared) > 0.8  # tantivy rounds the lengths of documents
     print(f"Scores equal those of bm25s, and tantivy finds {mean(shared):.0%} of the same hits.")

@@ -1,6 +1,5 @@
 """The slowest task against the median, with a word in every document and one much-linked page."""
 
-import math
 from statistics import median
 
 import corpusmill
@@ -34,4 +33,4 @@ def run(bench):
 def worst_step(steps):
     """Steps cannot be paired across runs, since iterations are saved by the clock."""
     wide = (step.task_seconds for step in steps if len(step.task_seconds) >= TASKS)
-    return max((max(seconds) / median(seconds) for seconds in wide), default=math.nan)
+    return max(max(seconds) / median(seconds) for seconds in wide)
