@@ -13,8 +13,6 @@ import corpusmill
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
 
-INDEXING = ("ingest", "tokenize", "index", "idf")
-
 
 def write(path, records):
     path.parent.mkdir(exist_ok=True)
@@ -55,27 +53,32 @@ def refresh_against_rebuild(work, records, copies):
     ids = [f"{copy}-{record['id']}" for copy in range(copies) for record in records]
     for copy in range(copies):
         write(work / f"in/{copy}.jsonl", (r | {"id": f"{copy}-{r['id']}"} for r in records))
-    root, draw = work / "root", random.Random(1)
+    draw = random.Random(1)
     touched = draw.sample(ids, len(ids) // 100)
     new = write(work / "day2/new.jsonl", (draw.choice(records) | {"id": id} for id in touched[::2]))
     (work / "delete.txt").write_text("\n".join(touched[1::2]))
+    print(f"{sum(p.stat().st_size for p in (work / 'in').iterdir()) / 1e9:.2f} GB of text")
+    for title, stages in (("ingest to idf", "idf"), ("all default stages", None)):
+        root = work / title
+        compare(title, work, root, stages, new)
+        live = corpusmill.open(root).table("documents").select(["id", "file"]).to_pydict()
+        assert sorted(live["id"]) == sorted({*ids} - {*touched[1::2]})
+        assert sum(file.endswith(new.name) for file in live["file"]) == len(touched[::2])
 
+
+def compare(title, work, root, stages, new):
     runs = {
-        "rebuild": lambda: corpusmill.build(work / "in", root, stages="idf"),
+        "rebuild": lambda: corpusmill.build(work / "in", root, stages=stages),
         "refresh": lambda: corpusmill.refresh(root, new, delete=work / "delete.txt"),
     }
-    indexing, written = {}, 0
-    print(f"{sum(p.stat().st_size for p in (work / 'in').iterdir()) / 1e9:.2f} GB of text")
+    totals, written = {}, 0
     for name, run in runs.items():
         seconds, read = measured(run)
-        indexing[name], new_bytes = sum(seconds[s] for s in INDEXING), size_bytes(root) - written
+        totals[name], new_bytes = sum(seconds.values()), size_bytes(root) - written
         written += new_bytes
-        print(f"{name}: ingest to idf {indexing[name]:.1f} s;")
+        print(f"{name}: {title} {totals[name]:.1f} s;")
         print(f"  read {read / 1e6:,.0f} MB, wrote {new_bytes / 1e6:,.0f} MB; {seconds}")
-    live = corpusmill.open(root).table("documents").select(["id", "file"]).to_pydict()
-    assert sorted(live["id"]) == sorted({*ids} - {*touched[1::2]})
-    assert sum(file.endswith(new.name) for file in live["file"]) == len(touched[::2])
-    print(f"refresh / rebuild, ingest to idf: {indexing['refresh'] / indexing['rebuild']:.1%}")
+    print(f"refresh / rebuild, {title}: {totals['refresh'] / totals['rebuild']:.1%}")
 
 
 def queries_after_refreshes(work, records, refreshes):
