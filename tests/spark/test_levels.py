@@ -295,7 +295,7 @@ def test_the_commands_load_no_heavy_library(small, tmp_path):
     script = (
         "import sys; from corpusmill.cli import main\n"
         f"for command in {commands!r}: main([*command, '--json'], standalone_mode=False)\n"
-        "assert not {'numba', 'pandas', 'pyspark'} & set(sys.modules)"
+        "assert not {'numba', 'numpy.random', 'pandas', 'pyspark'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

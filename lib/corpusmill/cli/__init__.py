@@ -1,5 +1,7 @@
 """The command line, and the entry points of the spark-submit jobs."""
 
+import gc
+
 import click
 
 from corpusmill.cli import (
@@ -41,6 +43,7 @@ for module in (
 ):
     for command in module.COMMANDS:
         main.add_command(with_example(command))
+gc.freeze()  # collecting what the imports made would take a tenth of a search's time, at exit
 
 
 def run_job(name: str) -> None:

@@ -85,7 +85,7 @@ def generate(
     return sentences
 
 
-def _draw(probs: Array, temperature: float, random: np.random.Generator) -> int:
+def _draw(probs: Array, temperature: float, random: "np.random.Generator") -> int:
     if temperature == 0:
         return int(probs.argmax())
     reached = np.cumsum((probs / probs.max()) ** (1 / temperature))
