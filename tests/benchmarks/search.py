@@ -25,8 +25,8 @@ def passages_of(files):
     return [line for r in records for line in r["text"].split("\n") if len(line.split()) >= 5]
 
 
-def with_bm25s(terms):
-    index = bm25s.BM25(k1=1.2, b=0.75, method="lucene", backend="numba")
+def with_bm25s(terms, backend):
+    index = bm25s.BM25(k1=1.2, b=0.75, method="lucene", backend=backend)
     index.index([[t for t in each if t[0] != "_"] for each in terms], show_progress=False)
     retrieve = partial(index.retrieve, k=10, show_progress=False, n_threads=1)
     retrieve([terms[0]])  # compiles
@@ -105,14 +105,16 @@ def compare(work, passages, count):
         return ["t" + spelling for spelling, stop in index.analyzer.analyze(query) if not stop]
 
     terms = [list(map(term, words(text, index.analyzer.text))) for text in passages]
-    dense, (skipping, their_bytes) = with_bm25s(terms), with_tantivy(terms, work / "tantivy")
+    plain, compiled = with_bm25s(terms, "numpy"), with_bm25s(terms, "numba")
+    skipping, their_bytes = with_tantivy(terms, work / "tantivy")
     del terms
     draw = random.Random(1)
     drawn = (" ".join(draw.sample(text.split(), 4)) for text in draw.sample(passages, 3 * count))
     queries = [query for query in drawn if query.isascii() and wanted(query)][: 2 * count]
     searches = {
         "corpusmill": corpus.search,
-        "bm25s": lambda query: dense([wanted(query)]),
+        "bm25s": lambda query: plain([wanted(query)]),
+        "bm25s, numba backend": lambda query: compiled([wanted(query)]),
         "tantivy": lambda query: skipping(wanted(query), False),
         "tantivy, counting hits": lambda query: skipping(wanted(query), True),
     }
