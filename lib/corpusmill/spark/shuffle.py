@@ -14,6 +14,7 @@ from corpusmill.spark.cluster import Cluster, Item, Result
 
 _SAMPLED_ITEMS = 1000
 _KEYS_PER_RANGE = 50
+_FEW_PRODUCERS = 32
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,9 @@ def shuffle_blocks(
     """Run `produce` on each item and `consume` on each key range; results are in key order."""
     partitions, budget = len(boundaries) + 1, cluster.budget_bytes
     # PySpark holds up to ten messages for each partition before it hands them to the JVM.
-    message_bytes = min(max(budget // 2 // min(10 * partitions, 1000), 4 << 10), 1 << 20)
+    fitting = max(budget // 2 // min(10 * partitions, 1000), 4 << 10)
+    # A consumer decodes one or two from each producer at a time.
+    message_bytes = min(fitting, 1 << 20 if len(items) <= _FEW_PRODUCERS else 1 << 18)
     send = partial(_send, produce, boundaries, message_bytes)
     receive = partial(_receive, kind, budget, message_bytes, consume)
     return cluster.shuffle(send, items, receive, partitions)
