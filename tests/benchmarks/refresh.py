@@ -8,6 +8,7 @@ from statistics import median
 
 import psutil
 import pyarrow as pa
+import pyarrow.compute as pc
 
 import corpusmill
 from corpusmill.spark.session import open_cluster
@@ -18,6 +19,16 @@ def write(path, records):
     path.parent.mkdir(exist_ok=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
+
+
+def read(path):
+    return map(json.loads, pa.input_stream(path).read().splitlines())
+
+
+def live_documents(root, *columns):
+    corpus = corpusmill.open(root)
+    live = pc.equal(corpus.table("live")["state"], "live")
+    return corpus.table("documents").select(columns).filter(live)
 
 
 def measured(run):
@@ -61,7 +72,7 @@ def refresh_against_rebuild(work, records, copies):
     for title, stages in (("ingest to idf", "idf"), ("all default stages", None)):
         root = work / title
         compare(title, work, root, stages, new)
-        live = corpusmill.open(root).table("documents").select(["id", "file"]).to_pydict()
+        live = live_documents(root, "id", "file").to_pydict()
         assert sorted(live["id"]) == sorted({*ids} - {*touched[1::2]})
         assert sum(file.endswith(new.name) for file in live["file"]) == len(touched[::2])
 
@@ -73,11 +84,11 @@ def compare(title, work, root, stages, new):
     }
     totals, written = {}, 0
     for name, run in runs.items():
-        seconds, read = measured(run)
+        seconds, read_bytes = measured(run)
         totals[name], new_bytes = sum(seconds.values()), size_bytes(root) - written
         written += new_bytes
         print(f"{name}: {title} {totals[name]:.1f} s;")
-        print(f"  read {read / 1e6:,.0f} MB, wrote {new_bytes / 1e6:,.0f} MB; {seconds}")
+        print(f"  read {read_bytes / 1e6:,.0f} MB, wrote {new_bytes / 1e6:,.0f} MB; {seconds}")
     print(f"refresh / rebuild, {title}: {totals['refresh'] / totals['rebuild']:.1%}")
 
 
@@ -88,8 +99,7 @@ def queries_after_refreshes(work, records, refreshes):
         changed = (draw.choice(records) | {"id": old["id"]} for old in draw.sample(records, 20))
         write(work / f"days/{day:02}.jsonl", changed)
         corpusmill.refresh(aged)
-    documents = corpusmill.open(aged).table("documents").select(["id", "title", "text", "file"])
-    latest = {row["id"]: row for row in documents.sort_by("file").to_pylist()}
+    latest = {r["id"]: r for day in sorted((work / "days").iterdir()) for r in read(day)}
     corpusmill.build(write(work / "latest/all.jsonl", latest.values()), fresh, stages="idf")
     texts = [record["text"].split() for record in records if len(record["text"]) > 100]
     queries = [" ".join(draw.sample(draw.choice(texts), 4)) for _ in range(50)]
@@ -103,8 +113,7 @@ def queries_after_refreshes(work, records, refreshes):
 
 def run(bench):
     files = sorted(Path(bench.data, "enwiki").iterdir())[: 1 if bench.small else None]
-    lines = [line for file in files for line in pa.input_stream(file).read().splitlines()]
-    records = [json.loads(line) for line in lines[: 200 if bench.small else None]]
+    records = [record for file in files for record in read(file)][: 200 if bench.small else None]
     with open_cluster(SparkSettings()):
         # This goes first, and so leaves the workers warm for the other.
         queries_after_refreshes(Path(bench.work), records, 2 if bench.small else 30)
