@@ -102,11 +102,13 @@ def queries_after_refreshes(work, records, refreshes):
     latest = {r["id"]: r for day in sorted((work / "days").iterdir()) for r in read(day)}
     corpusmill.build(write(work / "latest/all.jsonl", latest.values()), fresh, stages="idf")
     texts = [record["text"].split() for record in records if len(record["text"]) > 100]
-    queries = [" ".join(draw.sample(draw.choice(texts), 4)) for _ in range(50)]
-    assert all(corpusmill.open(aged).search(q) == corpusmill.open(fresh).search(q) for q in queries)
+    # With 50 queries, the ratio of the medians runs from 0.8 to 1.8 by which are drawn.
+    queries = [" ".join(draw.sample(draw.choice(texts), 4)) for _ in range(1000)]
+    old, new = corpusmill.open(aged), corpusmill.open(fresh)
+    assert all(old.search(query) == new.search(query) for query in queries)
     slow, quick = query_seconds([aged, fresh], queries)
     print(
-        f"query after {refreshes} refreshes {slow * 1e3:.1f} ms, fresh {quick * 1e3:.1f} ms", end=""
+        f"query after {refreshes} refreshes {slow * 1e3:.2f} ms, fresh {quick * 1e3:.2f} ms", end=""
     )
     print(f": {slow / quick:.2f} times")
 
