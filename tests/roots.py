@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+import pyarrow as pa
+
 import corpusmill
 from corpusmill.store.snapshot import latest_snapshot
 from corpusmill.store.storage import Storage
@@ -18,8 +20,12 @@ GRAPH_TABLES = ("edges", "degrees", "pagerank", "hits")
 ALL_TABLES = (*INDEX_TABLES, *WORD_TABLES, *GRAPH_TABLES)
 
 
+def read_jsonl(path):
+    return map(json.loads, pa.input_stream(path).read().splitlines())
+
+
 def demo_records():
-    return [json.loads(line) for line in DEMO.read_bytes().splitlines()]
+    return list(read_jsonl(DEMO))
 
 
 def texts(*bodies):

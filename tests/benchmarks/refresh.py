@@ -1,34 +1,22 @@
 """Time a refresh beside a rebuild, and queries after many refreshes beside a fresh build."""
 
-import json
 import random
 import time
 from pathlib import Path
 from statistics import median
 
 import psutil
-import pyarrow as pa
-import pyarrow.compute as pc
 
 import corpusmill
 from corpusmill.spark.session import open_cluster
 from corpusmill.spark.settings import SparkSettings
+from tests.roots import jsonl, read_jsonl
 
 
 def write(path, records):
     path.parent.mkdir(exist_ok=True)
-    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    path.write_bytes(jsonl(records))
     return path
-
-
-def read(path):
-    return map(json.loads, pa.input_stream(path).read().splitlines())
-
-
-def live_documents(root, *columns):
-    corpus = corpusmill.open(root)
-    live = pc.equal(corpus.table("live")["state"], "live")
-    return corpus.table("documents").select(columns).filter(live)
 
 
 def measured(run):
@@ -72,7 +60,7 @@ def refresh_against_rebuild(work, records, copies):
     for title, stages in (("ingest to idf", "idf"), ("all default stages", None)):
         root = work / title
         compare(title, work, root, stages, new)
-        live = live_documents(root, "id", "file").to_pydict()
+        live = corpusmill.open(root).sql("SELECT id, file FROM documents").to_pydict()
         assert sorted(live["id"]) == sorted({*ids} - {*touched[1::2]})
         assert sum(file.endswith(new.name) for file in live["file"]) == len(touched[::2])
 
@@ -99,7 +87,7 @@ def queries_after_refreshes(work, records, refreshes):
         changed = (draw.choice(records) | {"id": old["id"]} for old in draw.sample(records, 20))
         write(work / f"days/{day:02}.jsonl", changed)
         corpusmill.refresh(aged)
-    latest = {r["id"]: r for day in sorted((work / "days").iterdir()) for r in read(day)}
+    latest = {r["id"]: r for day in sorted((work / "days").iterdir()) for r in read_jsonl(day)}
     corpusmill.build(write(work / "latest/all.jsonl", latest.values()), fresh, stages="idf")
     texts = [record["text"].split() for record in records if len(record["text"]) > 100]
     # With 50 queries, the ratio of the medians runs from 0.8 to 1.8 by which are drawn.
@@ -115,7 +103,7 @@ def queries_after_refreshes(work, records, refreshes):
 
 def run(bench):
     files = sorted(Path(bench.data, "enwiki").iterdir())[: 1 if bench.small else None]
-    records = [record for file in files for record in read(file)][: 200 if bench.small else None]
+    records = [r for file in files for r in read_jsonl(file)][: 200 if bench.small else None]
     with open_cluster(SparkSettings()):
         # This goes first, and so leaves the workers warm for the other.
         queries_after_refreshes(Path(bench.work), records, 2 if bench.small else 30)

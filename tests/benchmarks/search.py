@@ -1,6 +1,5 @@
 """Time top-10 BM25 on passages beside bm25s and tantivy: one thread, the same terms and queries."""
 
-import json
 import os
 import random
 import subprocess
@@ -12,16 +11,16 @@ from statistics import mean, median
 
 import bm25s
 import numpy as np
-import pyarrow as pa
 import tantivy
 
 import corpusmill
 from corpusmill.text.words import words
+from tests.roots import jsonl, read_jsonl
 
 
 def passages_of(files):
     """Each line of an article that has at least five words."""
-    records = (json.loads(r) for file in files for r in pa.input_stream(file).read().splitlines())
+    records = (record for file in files for record in read_jsonl(file))
     return [line for r in records for line in r["text"].split("\n") if len(line.split()) >= 5]
 
 
@@ -91,7 +90,7 @@ def run(bench):
 
 def compare(work, passages, count):
     records = ({"id": str(number), "text": text} for number, text in enumerate(passages))
-    (work / "passages.jsonl").write_text("".join(json.dumps(r) + "\n" for r in records))
+    (work / "passages.jsonl").write_bytes(jsonl(records))
     corpusmill.build(work / "passages.jsonl", work / "root", stages="idf")
     corpus = corpusmill.open(work / "root")
     index = corpus._searcher.index

@@ -1,21 +1,13 @@
 """A model of some Wikipedia articles tells other articles from noise."""
 
-import json
 import random
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from sklearn.metrics import roc_auc_score
 
 import corpusmill
-from tests.roots import jsonl, write_files
-
-
-def articles(data, part):
-    return map(
-        json.loads, pa.input_stream(data / f"enwiki/part-{part}.jsonl.zst").read().splitlines()
-    )
+from tests.roots import jsonl, read_jsonl, write_files
 
 
 @pytest.mark.parametrize("cap", [None, 20_000])
@@ -27,7 +19,7 @@ def test_shuffled_foreign_and_repeated_text_is_told_apart(spark, data, tmp_path,
     training, root = data / f"enwiki/part-{parts}.jsonl.zst", tmp_path / "root"
     corpusmill.build(training, root, stages="lm", settings=settings, spark=spark)
     draw, records = random.Random(1), [{"id": "repeated", "text": "He was born in London. " * 200}]
-    others = list(articles(data, 7))
+    others = list(read_jsonl(data / "enwiki/part-7.jsonl.zst"))
     if parts == "0":  # among so few, a handful of stubs that shuffling hardly changes would decide
         others = [article for article in others if len(article["text"].split()) >= 20][:300]
     for number, article in enumerate(others):
