@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from corpusmill.sources.reading import Reading
 from corpusmill.sources.streams import CHUNK_BYTES, seekable
@@ -41,15 +41,18 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
 
 
 class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a missing or garbled header for the end of the archive."""
+    """Only a block of zeros ends an archive. tarfile takes any unreadable header for its end.
+
+    Every Python release reads headers through `fromtarfile`, whereas only some call `frombuf`.
+    """
 
     @classmethod
-    def frombuf(cls, buf: Any, encoding: str, errors: str) -> Any:
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
         try:
-            return super().frombuf(buf, encoding, errors)
+            return super().fromtarfile(archive)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
+            raise
         except tarfile.HeaderError as error:
-            if len(buf) == tarfile.BLOCKSIZE and not any(buf):
-                raise
             raise OSError(f"a tar header is missing or broken: {error}") from None
 
 
@@ -74,10 +77,23 @@ def tar_members(reading: Reading) -> Iterator[Member]:
                 archive.members.clear()  # type: ignore[attr-defined]  # or it grows with the archive
                 if member.isfile() and (file := archive.extractfile(member)):
                     yield _below_top(member.name), _chunks(file)
+            _require_only_padding(archive.fileobj)
     except tarfile.TarError as error:
         raise OSError(str(error)) from None
-    while reading.stream.read1(CHUNK_BYTES):  # a compressor's checksum comes last
-        pass
+
+
+def _require_only_padding(rest: Any) -> None:
+    """Read to the very end, where a compressor's checksum is.
+
+    A header after the end marker is not followed, since zeros that have wiped out whole members
+    look just like the seam of two archives.
+    """
+    while chunk := rest.read(CHUNK_BYTES):
+        if chunk.count(0) < len(chunk):
+            raise OSError(
+                "data follows the tar's end marker, so a part is zeroed or archives were joined. "
+                "Give joined archives one by one, or unpack them with `tar --ignore-zeros`."
+            )
 
 
 def zip_members(reading: Reading) -> Iterator[Member]:

@@ -51,6 +51,42 @@ def test_tar_cut_off_keeps_earlier_members(read, size):
     assert outcomes(read("a.tar", tar(TEXTS)[:size])) == ["one", "two", "damaged at 3"]
 
 
+def test_a_garbled_tar_header_is_damage(read):
+    for at in range(1024, 1536):
+        if not 1024 + 154 <= at < 1024 + 156:  # what ends the checksum's digits is never read
+            assert outcomes(read("a.tar", flipped(tar(TEXTS), at))) == ["one", "damaged at 2"]
+
+
+@pytest.mark.parametrize("size", [1536, 2048, 2100])
+def test_a_tar_cut_within_a_long_name_is_damaged(read, size):
+    content = tar({"1.txt": b"one", "long" * 40 + ".txt": b"two"})
+    assert outcomes(read("a.tar", content[:size])) == ["one", "damaged at 2"]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    ("start", "stop", "expected"),
+    [
+        (0, 512, ["damaged at 1"]),
+        (1024, 1536, ["one", "damaged at 2"]),
+        (1024, 2048, ["one", "damaged at 2"]),
+    ],
+)
+def test_zeros_within_a_tar_are_not_its_end(read, pack, start, stop, expected):
+    content = bytearray(tar(TEXTS))
+    content[start:stop] = bytes(stop - start)
+    assert outcomes(read("a.tar", pack(content))) == expected
+
+
+@pytest.mark.parametrize("padding", [0, 3 << 20])
+def test_a_tar_may_end_in_zeros_but_not_in_another_tar(read, padding):
+    first = tar(TEXTS) + bytes(padding)
+    assert outcomes(read("a.tar", first)) == ["one", "two", "three"]
+    records = read("a.tar", first + tar({"4.txt": b"four"}))
+    assert outcomes(records) == ["one", "two", "three", "damaged at 4"]
+    assert "--ignore-zeros" in records[-1].reason
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [("a.tgz", gzip.compress(tar(TEXTS), mtime=0)), ("a.zip", zipped(TEXTS))],
