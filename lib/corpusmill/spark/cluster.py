@@ -47,6 +47,7 @@ class Cluster:
 
     @property
     def slots(self) -> int:
+        """The count changes while executors come and go, so each decision reads it only once."""
         return self.context.defaultParallelism
 
     def slots_of_each(self, tasks: int) -> int:
@@ -59,14 +60,16 @@ class Cluster:
 
     def shares(self, items: Sequence[Item]) -> list[list[Item]]:
         """The items dealt out to the slots, with no share empty."""
-        return [list(items[first :: self.slots]) for first in range(min(self.slots, len(items)))]
+        count = min(self.slots, len(items))
+        return [list(items[first::count]) for first in range(count)]
 
     def partitions_for(self, size_bytes: int) -> int:
         """Enough key ranges to keep every slot busy and each range within the budget."""
         if self.forced_partitions:
             return self.forced_partitions
         needed = -(-size_bytes // max(self.budget_bytes // 4, _SMALL_BYTES))
-        return max(min(-(-needed // self.slots) * self.slots, size_bytes // _SMALL_BYTES), 1)
+        slots = self.slots
+        return max(min(-(-needed // slots) * slots, size_bytes // _SMALL_BYTES), 1)
 
     def label(self, description: str | None) -> str | None:
         """Name the coming jobs of this thread in Spark's interface. Returns the name before."""

@@ -73,8 +73,9 @@ def _checkpoints(context: StageContext, table: Table) -> Storage:
 
 def _in_tasks(cluster: Cluster, pieces: range, size: int) -> EachPiece:
     """Small pieces share a task, one after another, as long as every slot still has one."""
-    rounds = max(size // (_SIZE_WORTH_A_TASK * cluster.slots), 1)
-    tasks = min(cluster.forced_partitions or rounds * cluster.slots, len(pieces))
+    slots = cluster.slots
+    rounds = max(size // (_SIZE_WORTH_A_TASK * slots), 1)
+    tasks = min(cluster.forced_partitions or rounds * slots, len(pieces))
     shares = [
         pieces[len(pieces) * n // tasks : len(pieces) * (n + 1) // tasks] for n in range(tasks)
     ]

@@ -130,11 +130,12 @@ def to_segments(
     receive: Callable[[int, pa.Table | None], Result],
 ) -> list[Result]:
     """Call `receive` for each of `count` segments, with the rows that `for_segment` keyed to it."""
-    ranges = max(min(count, 4 * context.cluster.slots), count // 8, 1)
+    slots = context.cluster.slots
+    ranges = max(min(count, 4 * slots), count // 8, 1)
     cuts = [count * index // ranges for index in range(ranges + 1)]
     boundaries = [f"{cut:0{_NUMBER_DIGITS}d}" for cut in cuts[1:-1]]
     deliver = partial(_deliver, cuts, receive)
-    batches = _batched(sources, context.cluster.slots)
+    batches = _batched(sources, slots)
     results = shuffle_blocks(context.cluster, Rows, _blocks, batches, boundaries, deliver)
     return list(chain.from_iterable(results))
 

@@ -55,7 +55,8 @@ def score_segments(
 ) -> list[Scored]:
     """A segment that comes with tokens has been cut by the model's tokenizer."""
     numbered = list(enumerate(segments))
-    tasks = -(-len(segments) // _SEGMENTS_PER_TASK // cluster.slots) * cluster.slots
+    slots = cluster.slots
+    tasks = -(-len(segments) // _SEGMENTS_PER_TASK // slots) * slots
     groups = list(filter(None, (numbered[start::tasks] for start in range(tasks))))
     scorer = _Scorer(scratch, model, cluster.budget_bytes)
     if not join:

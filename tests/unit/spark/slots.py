@@ -1,0 +1,33 @@
+"""Running jobs in this process, with a slot count that the test decides."""
+
+import itertools
+from contextlib import contextmanager
+
+import pytest
+
+from corpusmill.setting import size_bytes
+from corpusmill.spark.one_process import OneProcess
+
+
+class ChangingSlots(OneProcess):
+    def __init__(self, budget_bytes, counts):
+        super().__init__(budget_bytes)
+        self._counts = itertools.cycle(counts)
+
+    @property
+    def slots(self):
+        return next(self._counts)
+
+
+@contextmanager
+def slot_counts(counts):
+    """Each reading of the slot count gives the next of `counts`."""
+
+    @contextmanager
+    def open_cluster(settings, lent=None, java_computes=False):
+        yield ChangingSlots(size_bytes(settings.task_memory or "256MB"), counts)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("pipeline.run", "spark.session"):
+            patch.setattr(f"corpusmill.{module}.open_cluster", open_cluster)
+        yield
