@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from corpusmill.embedding.source import require_extra
+from corpusmill.embedding.runtime import open_session, require_extra
 from corpusmill.errors import InputError
 from corpusmill.store.arrays import Array
 from corpusmill.store.reader import StoredTable
@@ -31,20 +31,14 @@ class Encoder:
     def __init__(self, contents: dict[str, bytes], facts: Json, threads: int) -> None:
         """0 threads are all cores."""
         require_extra()
-        import onnxruntime
         import tokenizers
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        self._session = open_session(contents["model"], threads)
         try:
-            self._session = onnxruntime.InferenceSession(
-                contents["model"], options, ["CPUExecutionProvider"]
-            )
             tokenizer = tokenizers.Tokenizer.from_str(contents["tokenizer"].decode())
-        except Exception as error:  # neither library has a class of its own for these
+        except Exception as error:  # the library has no class of its own for these
             raise InputError(
-                f"embed.model cannot be loaded: {str(error)[:200]}. It must be one whole ONNX "
-                "file, without external data."
+                f"the tokenizer.json of embed.model cannot be loaded: {str(error)[:200]}"
             ) from None
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer, self._facts = tokenizer.compile(), facts
@@ -64,6 +58,8 @@ class Encoder:
 
     def _ids(self, texts: Sequence[str]) -> list[list[int]]:
         """A text that spells a special token stays text."""
+        if self._facts.get("lower_case"):
+            texts = [text.lower() for text in texts]
         options: Json = {"add_special_tokens": False, "encode_special_tokens": True}
         return [each.ids for each in self._tokenizer.encode_batch(list(texts), **options)]
 

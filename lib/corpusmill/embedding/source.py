@@ -1,31 +1,40 @@
-"""Finding an encoder's files on Hugging Face or in a folder. Only data is read from there."""
+"""Which files make an encoder, and how it says that it is used. Only data is read from them."""
 
 import hashlib
-import json
+import logging
 import os
 from dataclasses import dataclass
-from functools import lru_cache
-from importlib.util import find_spec
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
+from corpusmill.embedding.files import (
+    CONFIG,
+    MODULES,
+    POOLING,
+    PROMPTS,
+    TOKENIZER,
+    TOKENIZER_CONFIG,
+    TRANSFORMER,
+    FolderFiles,
+    HubFiles,
+    ModelFiles,
+    read_json,
+)
+from corpusmill.embedding.layers import Layer, read_layers, require_all_applied, require_file
+from corpusmill.embedding.runtime import require_extra
 from corpusmill.embedding.settings import EmbedSettings
 from corpusmill.embedding.tables import ENCODER_FILES
-from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.errors import InputError
 from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 from corpusmill.store.writer import TableWriter
 
 _USUAL_FILES = ("onnx/model.onnx", "model.onnx")
-_TOKENIZER = "tokenizer.json"
-_LIMITS = {
-    "sentence_bert_config.json": "max_seq_length",
-    "tokenizer_config.json": "model_max_length",
-    "config.json": "max_position_embeddings",
-}
-_POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
+_PROMPT_NAMES = {"query_prefix": ("query",), "document_prefix": ("document", "passage", "corpus")}
 _USUAL_LIMIT, _PIECE_BYTES = 512, 32 << 20
+
+log = logging.getLogger("corpusmill")
 
 
 @dataclass(frozen=True)
@@ -46,50 +55,128 @@ class Source:
         return writer.files
 
 
-def require_extra() -> None:
-    for name in ("onnxruntime", "tokenizers", "huggingface_hub"):
-        if find_spec(name) is None:
-            raise InputError(f"embeddings need {name}. Install the extra: pip install '.[embed]'")
-
-
 def find_source(settings: EmbedSettings) -> Source:
+    """All that the model states is followed. One that is not whole is completed, or refused."""
     require_extra()
     wanted = (settings.file,) if settings.file else _USUAL_FILES
-    folder = (
-        Path(settings.model) if os.path.isabs(settings.model) else _fetch(settings.model, wanted)
+    files: ModelFiles = (
+        FolderFiles(Path(settings.model))
+        if os.path.isabs(settings.model)
+        else HubFiles(settings.model, wanted)
     )
-    if not folder.is_dir():
-        raise InputError(f"embed.model: {folder} is no folder")
-    paths = {"model": _model_in(folder, wanted), "tokenizer": folder / _TOKENIZER}
-    if not paths["model"].is_file():
+    paths = {"model": _onnx_file(files, wanted), "tokenizer": _tokenizer_file(files)}
+    layers = read_layers(files)
+    require_all_applied(files, layers, paths["model"])
+    pooling = _pooling_config(files, layers, settings)
+    transformer = _transformer_config(files, layers, settings)
+    prefixes = _prefixes(files, settings)
+    if not pooling.get("include_prompt", True) and any(prefixes.values()):
         raise InputError(
-            f"{settings.model} has no ONNX model at {' or '.join(wanted)}. Name another file in "
-            "embed.file, choose a model that has one, or convert it with `optimum-cli export onnx`."
+            f"{files.name} pools without the tokens of its prefix (include_prompt is false), "
+            "which corpusmill does not do. Choose another model."
         )
-    if not paths["tokenizer"].is_file():
-        raise InputError(f"{settings.model} has no {_TOKENIZER}. Choose a model that has one.")
-    stated = [_config(folder / name).get(key) for name, key in _LIMITS.items()]
-    limits = [limit for limit in stated if isinstance(limit, int) and limit < 1 << 20]
-    if (settings.max_tokens or 0) > max(limits, default=1 << 20):
-        raise InputError(f"embed.max_tokens may be at most {max(limits)} for {settings.model}")
-    prompts = _config(folder / _PROMPTS).get("prompts") or {}
-    if not isinstance(prompts, dict) or not all(isinstance(p, str) for p in prompts.values()):
-        raise InputError(f"{folder / _PROMPTS} is damaged: its prompts must be texts by name")
-    prefixes = {
-        "query_prefix": prompts.get("query", ""),
-        "document_prefix": prompts.get("document") or prompts.get("passage", ""),
-    }
     facts = {
         "checksums": {n: _checksum(path, path.stat().st_mtime_ns) for n, path in paths.items()},
-        "max_tokens": settings.max_tokens or min(limits, default=_USUAL_LIMIT),
+        "max_tokens": _max_tokens(files, transformer, settings),
         "passages": settings.passages,
-        "pooling": settings.pooling or _pooling(_config(folder / _POOLING)),
-        **{
-            k: v if getattr(settings, k) is None else getattr(settings, k)
-            for k, v in prefixes.items()
-        },
+        "pooling": settings.pooling or _pooling(pooling),
+        **prefixes,
     }
+    # Facts are part of stored recipes, so this one is there only where it changes the vectors.
+    if transformer.get("do_lower_case") and not _lowers_case(paths["tokenizer"]):
+        facts["lower_case"] = True
     return Source(paths, facts)
+
+
+def _onnx_file(files: ModelFiles, wanted: tuple[str, ...]) -> Path:
+    """One that is at hand comes first, so that a model that is in use is never exchanged."""
+    for look in (files.present, files.find):
+        for name in wanted:
+            if path := look(name):
+                return path
+    raise InputError(
+        f"{files.name} has no ONNX model at {' or '.join(wanted)}. Name another file in "
+        "embed.file, choose a model that has one, or convert it with `optimum-cli export onnx`."
+    )
+
+
+def _tokenizer_file(files: ModelFiles) -> Path:
+    if path := files.find(TOKENIZER):
+        return path
+    raise InputError(f"{files.name} has no {TOKENIZER}. Choose a model that has one.")
+
+
+def _pooling_config(files: ModelFiles, layers: list[Layer], settings: EmbedSettings) -> Json:
+    for layer in layers:
+        if layer.kind == "Pooling":
+            return dict(read_json(require_file(files, layer, CONFIG), dict))
+    if not layers and files.find(POOLING):
+        return _config(files, POOLING)
+    if settings.pooling:
+        return {}
+    if layers:
+        raise InputError(f"the {MODULES} of {files.name} lists no pooling. Set embed.pooling.")
+    if not files.absence_is_known:
+        has_folder = POOLING.partition("/")[0] in (files.config_folders() or ())
+        if has_folder or files.present(TRANSFORMER) or files.present(PROMPTS):
+            raise InputError(
+                f"{files.name} is a sentence-transformers model without its {POOLING}. "
+                "Download the model again, whole, or set embed.pooling."
+            )
+        _warn_once(
+            f"{files.name} has no {POOLING}, so mean pooling is used. If the folder holds the "
+            "whole model, check its card and set embed.pooling."
+        )
+    return {}
+
+
+def _transformer_config(files: ModelFiles, layers: list[Layer], settings: EmbedSettings) -> Json:
+    name = layers[0].file(TRANSFORMER) if layers else TRANSFORMER
+    if layers and not (files.find(name) or files.absence_is_known or settings.max_tokens):
+        raise InputError(
+            f"{files.name} lacks {name}, which gives the length limit of its Transformer layer. "
+            "Download the model again, whole, or set embed.max_tokens."
+        )
+    return _config(files, name)
+
+
+def _max_tokens(files: ModelFiles, transformer: Json, settings: EmbedSettings) -> int:
+    stated = (
+        transformer.get("max_seq_length"),
+        _config(files, TOKENIZER_CONFIG).get("model_max_length"),
+        _config(files, CONFIG).get("max_position_embeddings"),
+    )
+    limits = [limit for limit in stated if isinstance(limit, int) and limit < 1 << 20]
+    if (settings.max_tokens or 0) > max(limits, default=1 << 20):
+        raise InputError(f"embed.max_tokens may be at most {max(limits)} for {files.name}")
+    return settings.max_tokens or min(limits, default=_USUAL_LIMIT)
+
+
+def _prefixes(files: ModelFiles, settings: EmbedSettings) -> dict[str, str]:
+    """A setting comes first, then the role's own prompt, and then the model's default prompt."""
+    config = _config(files, PROMPTS)
+    prompts, default = config.get("prompts") or {}, config.get("default_prompt_name")
+    if not isinstance(prompts, dict) or not all(isinstance(p, str) for p in prompts.values()):
+        raise InputError(f"{files.find(PROMPTS)} is damaged: its prompts must be texts by name")
+    if default is not None and default not in list(prompts):
+        raise InputError(f"{files.find(PROMPTS)} is damaged: it has no prompt {default!r}")
+    chosen = {role: getattr(settings, role) for role in _PROMPT_NAMES}
+    if None in chosen.values() and not files.absence_is_known and not files.find(PROMPTS):
+        _warn_once(
+            f"{files.name} has no {PROMPTS}, so it gives no prefixes. If the folder holds the "
+            "whole model, check its card and set embed.query_prefix and embed.document_prefix."
+        )
+    for role, names in _PROMPT_NAMES.items():
+        if chosen[role] is None:
+            own = [prompts[name] for name in names if name in prompts]
+            chosen[role] = next(filter(None, own), "") if own else prompts.get(default, "")
+    return chosen
+
+
+def _lowers_case(tokenizer: Path) -> bool:
+    normalizer = read_json(tokenizer, dict).get("normalizer") or {}
+    steps = normalizer.get("normalizers", [normalizer])
+    return any(step.get("type") == "Lowercase" or step.get("lowercase") for step in steps)
 
 
 def _pooling(config: Json) -> str:
@@ -105,46 +192,15 @@ def _pooling(config: Json) -> str:
     return mode.partition("_")[0]
 
 
-def _model_in(folder: Path, wanted: tuple[str, ...]) -> Path:
-    return next((folder / name for name in wanted if (folder / name).is_file()), folder / wanted[0])
+def _config(files: ModelFiles, name: str) -> Json:
+    path = files.find(name)
+    return dict(read_json(path, dict)) if path else {}
 
 
-def _fetch(name: str, wanted: tuple[str, ...]) -> Path:
-    """What has been fetched once is used again, so a nightly refresh keeps its model."""
-    from huggingface_hub import errors, snapshot_download, try_to_load_from_cache
-
-    try:
-        for file in wanted:
-            if isinstance(path := try_to_load_from_cache(name, file), str):
-                folder = Path(path).parents[file.count("/")]
-                if (folder / _TOKENIZER).is_file() and (folder / "config.json").is_file():
-                    return folder
-        files = [*wanted, _TOKENIZER, *_LIMITS, _POOLING, _PROMPTS]
-        return Path(snapshot_download(name, allow_patterns=files))
-    except Exception as error:  # the hub's client raises those of its HTTP library too
-        causes = (error, error.__cause__)
-        if any(
-            isinstance(e, errors.HFValidationError) or _status(e) in (401, 403, 404) for e in causes
-        ):
-            raise InputError(
-                f"embed.model: {name!r} is neither a folder nor a model that Hugging Face gives "
-                "out. Check its spelling; for a private or gated one, set HF_TOKEN."
-            ) from None
-        raise CorpusmillError(
-            f"cannot fetch {name} from Hugging Face ({type(error).__name__}). Check the network, "
-            "or download it elsewhere and name its folder in embed.model."
-        ) from None
-
-
-def _status(error: Any) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
-
-
-def _config(path: Path) -> Json:
-    try:
-        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from None
+@cache
+def _warn_once(message: str) -> None:
+    """A build looks for its model both when it plans and when it runs."""
+    log.warning("%s", message)
 
 
 @lru_cache(maxsize=8)
