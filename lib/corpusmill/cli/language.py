@@ -11,6 +11,7 @@ from corpusmill.api.jobs import OUTPUT_FORMATS
 from corpusmill.cli import printing
 from corpusmill.cli.asking import opened
 from corpusmill.cli.command import command
+from corpusmill.cli.job_summaries import accounting
 from corpusmill.cli.options import (
     config_file,
     how_many,
@@ -58,16 +59,12 @@ def _sentences(sentences: list[Json]) -> Iterator[str]:
 
 
 def _scored(result: Json) -> Iterator[str]:
-    yield printing.harmless(
-        "Wrote {kept:,} of {documents:,} documents to {output}.".format_map(result)
-    )
+    yield from accounting(result)
     yield "Tokens: {tokens:,}, of which {oov:,} unknown. Empty documents: {empty:,}.".format_map(
         result
     )
     if result.get("zero_probability"):
         yield f"Documents of probability 0, without a perplexity: {result['zero_probability']:,}."
-    for limit, count in result["dropped"].items():
-        yield f"Dropped by --{limit.replace('_', '-')}: {count:,}."
     if "parts" in result:
         yield from printing.table(
             [
@@ -159,7 +156,7 @@ def top(corpus: corpusmill.Corpus, order: int, k: int) -> Any:
 @click.option("--split", is_flag=True, help="Into head, middle and tail, by perplexity.")
 @click.option("--max-perplexity", type=float, help="Drop documents above it.")
 @click.option("--max-oov-rate", type=float, help="Drop those with more unknown words; 0 to 1.")
-@click.option("--max-repeated", type=float, help="Drop those with more repeated lines; 0 to 1.")
+@click.option("--max-repeated", type=float, help="Drop those with more repeated text; 0 to 1.")
 @click.option("--min-tokens", type=int, help="Drop shorter documents.")
 @click.option("--max-tokens", type=int, help="Drop longer documents.")
 @click.option("--stupid-backoff", is_flag=True, help="A score from MODEL's n-gram counts.")

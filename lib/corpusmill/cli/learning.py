@@ -10,6 +10,7 @@ import corpusmill
 from corpusmill.api.jobs import OUTPUT_FORMATS
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
+from corpusmill.cli.job_summaries import accounting
 from corpusmill.cli.options import (
     config_file,
     how_many,
@@ -81,9 +82,7 @@ def _description(model: Json) -> Iterator[str]:
 
 def _prediction(result: Json) -> Iterator[str]:
     if "output" in result:
-        yield printing.harmless(
-            "Wrote {kept:,} of {documents:,} documents to {output}.".format_map(result)
-        )
+        yield from accounting(result)
     elif "spans" in result:
         yield from printing.table(result["spans"])
     elif "values" in result:

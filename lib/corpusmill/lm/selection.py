@@ -15,7 +15,7 @@ UNITS = 1 << 28
 
 _BINS = 10_000
 """To a power of ten. Documents in one bin stay in one part, so the driver holds only the bins."""
-_MOST_REPEATED, _MOST_UNKNOWN = 0.5, 0.5
+_MOST_REPEATED, _MOST_UNKNOWN, _MOST_SYMBOLS = 0.5, 0.5, 0.5
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Figures:
     sentences: Array
     oov: Array
     repeated: Array
+    symbol_rate: Array
     cost: Array
     """Minus the sum of the finite log10 probabilities, in UNITS."""
     zeros: Array
@@ -85,6 +86,7 @@ def bins(figures: Figures) -> Array:
     """Infinite for a document whose perplexity says nothing of it, which goes to the tail."""
     values = np.floor(figures.log10_perplexity() * _BINS)
     telling = (figures.repeated <= _MOST_REPEATED) & (figures.oov_rate <= _MOST_UNKNOWN)
+    telling &= figures.symbol_rate <= _MOST_SYMBOLS
     return np.where(telling & ~np.isnan(values), values, np.inf)
 
 

@@ -180,3 +180,16 @@ def test_a_model_too_large_for_the_heap_is_refused_with_a_size_that_fits():
     check_heap(1120 * 10**6, 40_000, 50)
     with pytest.raises(corpusmill.InputError, match=r"features\.max to 40000 or less"):
         check_heap(1120 * 10**6, 70_000, 50)
+
+
+def test_a_prediction_counts_what_each_option_drops(learn, tmp_path):
+    records = labelled()
+    model = learn(records)
+    chances = [model.predict(record["text"])["probabilities"] for record in records]
+    passing = [chance for chance in chances if chance["a"] >= 0.3]
+    dropped = {"keep": len(records) - len(passing), "drop": sum(c["b"] >= 0.3 for c in passing)}
+    result = model.predict_corpus(
+        learn.file, tmp_path / "out", keep=["a"], drop=["b"], min_probability=0.3
+    )
+    assert result["dropped"] == dropped and all(dropped.values())
+    assert result["records"]["read"] == result["kept"] + sum(dropped.values())

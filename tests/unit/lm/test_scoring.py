@@ -5,6 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import corpusmill
+from corpusmill.cli.job_summaries import accounting
 from tests.plain_lm import PlainModel
 from tests.roots import jsonl, texts, write_files
 from tests.unit.lm.samples import sentences
@@ -69,11 +70,71 @@ def test_a_split_has_thirds_and_a_tail_for_what_perplexity_cannot_judge(train, t
     head, middle, tail = (written(tmp_path / "out" / part) for part in result["parts"])
     assert [len(head), len(middle), len(tail)] == [3, 3, 6]
     assert [row["id"] for row in tail[:3]] == ["0", "1", "2"]
-    assert (tail[0]["repeated"], tail[1]["perplexity"]) == (pytest.approx(0.95), None)
+    assert (tail[0]["repeated"], tail[1]["perplexity"]) == (pytest.approx(39 / 40), None)
     below = [result["parts"][part]["below"] for part in ("head", "middle")]
     assert all(row["perplexity"] < below[0] for row in head)
     assert all(below[0] <= row["perplexity"] < below[1] for row in middle)
     assert all(below[1] <= row["perplexity"] for row in tail[3:])
+
+
+PROSE = [
+    "The ferry leaves the harbour at dawn, and the gulls follow it.",
+    "In 1987, 12.5% of the boats (about 340) paid $1,200 - or more! - to the harbour.",
+    '"Is it dawn?" she asked; "the ferry is late...", and the gulls were gone.',
+    "Паром уходит из гавани на рассвете, и чайки летят за ним.",
+    "渡轮在黎明时离开港口，海鸥跟着它飞。",
+    "नौका सुबह बंदरगाह से निकलती है, और पक्षी पीछे उड़ते हैं।",
+]
+JUNK = [
+    "the " * 40,
+    "the ferry leaves the harbour " * 12,
+    " ".join(PROSE[:3]).translate(str.maketrans(".!?", "   ")) * 3,
+    "паром уходит из гавани " * 12,
+    "渡轮在黎明时离开港口" * 12,
+    "The ferry leaves the harbour at dawn " + "<|>#=~" * 20,
+    "The ferry leaves the harbour at dawn " + "★▓→" * 20,
+    "The ferry leaves the harbour at dawn " + "❤\ufe0f" * 40,
+    "The ferry leaves the harbour at dawn " + "_" * 90,
+]
+
+
+@pytest.mark.parametrize("tokenizer", ["unicode", "whitespace"])
+@pytest.mark.parametrize("settings", [{}, JOINED])
+def test_loops_and_symbols_go_to_the_tail_and_prose_by_its_rank(
+    train, tmp_path, tokenizer, settings
+):
+    model = train("\n\n".join(PROSE), settings={"text.tokenizer": tokenizer})
+    result = score(model, tmp_path, PROSE + JUNK, split=True, settings=settings)
+    head, middle, tail = (written(tmp_path / "out" / part) for part in result["parts"])
+    assert len(head + middle) == 4
+    assert [row["text"].strip() for row in tail[2:]] == [text.strip() for text in JUNK]
+    for row in head + middle + tail[:2]:
+        assert row["repeated"] == 0 and row["symbol_rate"] < 0.3
+
+
+def test_the_summary_accounts_for_every_record(train, tmp_path):
+    records = [*texts("a b", "a", "b a", "old"), {"id": "3", "text": "b b"}]
+    write_files(tmp_path, {"in.jsonl": jsonl(records) + b"{broken\n"})
+    result = corpusmill.score_corpus(
+        *(train("a b"), tmp_path / "in.jsonl", tmp_path / "out"),
+        min_tokens=3,
+        settings={"input.max_rejected": 0.9},
+    )
+    assert list(accounting(result)) == [
+        "Records: 6 read, 4 kept, 1 duplicate, 0 skipped, 1 rejected.",
+        f"Wrote 3 of 4 documents to {tmp_path / 'out'}.",
+        "Dropped by --min-tokens: 1.",
+    ]
+
+
+def test_the_summary_of_a_root_adds_up_after_a_deletion(train, tmp_path):
+    write_files(tmp_path, {"in.jsonl": jsonl(texts("a", "b", "a b")), "gone.txt": "1\n"})
+    corpusmill.build(tmp_path / "in.jsonl", tmp_path / "root", stages="ingest")
+    corpusmill.refresh(tmp_path / "root", delete=tmp_path / "gone.txt", allow_shrink=True)
+    result = corpusmill.score_corpus(train("a b"), tmp_path / "root", tmp_path / "out")
+    read, *outcomes = result["records"].values()
+    assert read == sum(outcomes)
+    assert result["records"]["kept"] == result["documents"] == result["kept"] == 2
 
 
 def test_each_limit_drops_and_counts_and_fields_are_kept(train, tmp_path):

@@ -28,6 +28,11 @@ class Wanted:
     drop: tuple[str, ...]
     min_probability: float
 
+    def filters(self) -> dict[str, tuple[str, ...]]:
+        """The labels of each option that is given. A document counts for the first it fails."""
+        options = {"keep": self.keep, "drop": self.drop}
+        return {option: labels for option, labels in options.items() if labels}
+
 
 def apply_model(
     cluster: Cluster, scratch: Storage, model: Model, segments: list[Segment], wanted: Wanted
@@ -36,7 +41,9 @@ def apply_model(
     done = cluster.map(partial(_apply, scratch, model, wanted), segments)
     names = {name: f"part-{at:05d}.{wanted.format}" for at, (name, _) in enumerate(done) if name}
     counts = sum((counts for _, counts in done), Counter[str]())
-    return names, {key: counts[key] for key in ("documents", "kept")}
+    summary: Json = {key: counts[key] for key in ("documents", "kept")}
+    summary["dropped"] = {option: counts[option] for option in wanted.filters()}
+    return names, summary
 
 
 def _apply(
@@ -57,14 +64,17 @@ def _apply(
     if not parts:
         return None, Counter()
     added, kept = pa.concat_tables(parts), np.ones(len(rows), bool)
-    for labels, is_wanted in ((wanted.keep, True), (wanted.drop, False)):
-        if labels:
-            each = [to_numpy(contiguous(added["probabilities"]).field(label)) for label in labels]
-            chance = np.sum(each, axis=0) if model.outputs.exclusive else np.max(each, axis=0)
-            kept &= (chance >= wanted.min_probability) == is_wanted
+    counts = Counter(documents=len(rows))
+    for option, labels in wanted.filters().items():
+        each = [to_numpy(contiguous(added["probabilities"]).field(label)) for label in labels]
+        chance = np.sum(each, axis=0) if model.outputs.exclusive else np.max(each, axis=0)
+        passes = (chance >= wanted.min_probability) == (option == "keep")
+        counts[option] = int((kept & ~passes).sum())
+        kept &= passes
+    counts["kept"] = int(kept.sum())
     own = rows.select(["id"]) if wanted.ids_only else rows
     rows = with_columns(own, dict(zip(added.column_names, added.columns, strict=True)))
     name = (
         write_documents(scratch, wanted.format, rows.filter(to_arrow(kept))) if kept.any() else None
     )
-    return name, Counter(documents=len(kept), kept=int(kept.sum()))
+    return name, counts

@@ -76,6 +76,7 @@ def _columns(figures: Figures, is_score: bool) -> dict[str, pa.Array]:
             "tokens": figures.tokens,
             "oov_rate": np.where(figures.words > 0, figures.oov_rate, np.nan),
             "repeated": figures.repeated,
+            "symbol_rate": figures.symbol_rate,
             **({"log10_score": figures.log10_sum} if is_score else own),
         }.items()
     }

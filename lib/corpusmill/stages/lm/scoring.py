@@ -17,7 +17,8 @@ from corpusmill.corpus.tables import BODY, DICTIONARY, TOKENS
 from corpusmill.lm.encoding import Encoded, Encoder
 from corpusmill.lm.join import Loaded, memory_bytes
 from corpusmill.lm.model import STUPID_BACKOFF, Model
-from corpusmill.lm.repeats import repeated_lines, repeated_sentences
+from corpusmill.lm.punctuation import count_characters
+from corpusmill.lm.repeats import repeated_lines, repeated_runs, repeated_sentences
 from corpusmill.lm.rows import by_range, cuts_of
 from corpusmill.lm.selection import UNITS, Figures
 from corpusmill.lm.symbols import PAD, UNKNOWN
@@ -45,9 +46,9 @@ class Scored:
 
     def figures(self) -> Figures:
         """Of the live rows."""
-        words, sentences, oov, repeated = self.measures.rows().T
+        words, sentences, oov, repeated, symbol_rate = self.measures.rows().T
         cost, zeros = self.sums.rows().T
-        return Figures(words, sentences, oov, repeated / UNITS, cost, zeros)
+        return Figures(words, sentences, oov, repeated / UNITS, symbol_rate / UNITS, cost, zeros)
 
 
 def score_segments(
@@ -131,13 +132,17 @@ class _Scorer:
             encoded = _stored(encoder, segment) if segment[TOKENS].rows else encoder.encode(batches)
             count = sum(map(len, batches))
             lines = np.concatenate([repeated_lines(texts) for texts in batches])
+            letters, symbols = np.concatenate([count_characters(texts) for texts in batches]).T
+            words = np.bincount(encoded.owners, encoded.lengths, count).astype(np.int64)
+            phrases = repeated_runs(encoded.codes, words, letters)
             ends = np.cumsum(encoded.lengths)
             strangers = np.searchsorted(ends, np.flatnonzero(encoded.words == unknown), "right")
             measures = (
-                np.bincount(encoded.owners, encoded.lengths, count),
+                words,
                 np.bincount(encoded.owners, minlength=count),
                 np.bincount(encoded.owners[strangers], minlength=count),
-                np.maximum(lines, repeated_sentences(encoded, count)) * UNITS,
+                np.max([lines, repeated_sentences(encoded, count), phrases], axis=0) * UNITS,
+                symbols / np.maximum(letters + symbols, 1) * UNITS,
             )
             kept = Kept.of(self.scratch, np.column_stack(measures).astype(np.int64))
             runs = encoded.windows(
