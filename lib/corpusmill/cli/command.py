@@ -2,16 +2,18 @@
 
 import json
 import logging
-import os
 import signal
 import sys
+import traceback
+import warnings
 from collections.abc import Callable, Iterable
 from functools import wraps
+from types import TracebackType
 from typing import Any
 
 import click
 
-from corpusmill.cli.printing import harmless
+from corpusmill.cli.printing import echo_line, harmless, harmless_lines
 from corpusmill.config import parse_assignments
 from corpusmill.errors import CorpusmillError
 
@@ -22,8 +24,33 @@ class _Messages(logging.Handler):
         click.echo(prefix + harmless(record.getMessage()), err=True)
 
 
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click repeats a surplus argument as it is, and a shell's `*` makes one of any file."""
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            message = error.format_message()
+            if harmless_lines(message) == message:
+                raise
+            raise click.UsageError(harmless_lines(message), ctx) from None
+
+
 def show_error(error: CorpusmillError) -> None:
-    click.echo("error: " + "\n".join(map(harmless, str(error).split("\n"))), err=True)
+    click.echo("error: " + harmless_lines(str(error)), err=True)
+
+
+def _show_crash(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    """A library's exception may quote the bytes that it failed on."""
+    text = "".join(traceback.format_exception(kind, error, trace))
+    click.echo(harmless_lines(text), err=True, nl=False)
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    """A library's warning may quote a label, as Matplotlib's does for a missing glyph."""
+    click.echo(harmless_lines(f"{category.__name__}: {message}"), err=True)
 
 
 def command(
@@ -32,7 +59,7 @@ def command(
     """Make a command of a function that takes `settings` and returns what `--json` prints."""
 
     def decorate(answer: Callable[..., Any]) -> click.Command:
-        @click.command(name)
+        @click.command(name, cls=_Command)
         @click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
         @click.option(
             "--set", "assignments", multiple=True, metavar="SECTION.KEY=VALUE", help="A setting."
@@ -43,6 +70,7 @@ def command(
             log.handlers, log.propagate = [_Messages()], False
             log.setLevel(logging.INFO)
             logging.getLogger().addHandler(logging.NullHandler())  # py4j logs its own stack traces
+            sys.excepthook, warnings.showwarning = _show_crash, _show_warning
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a scheduler stops a job
             try:
                 result = answer(settings=parse_assignments(assignments), **arguments)
@@ -54,7 +82,7 @@ def command(
                 show_error(error)
                 sys.exit(error.exit_code)
             for line in [json.dumps(result)] if as_json else show(result):
-                click.echo(line, color=False if os.environ.get("NO_COLOR") else None)
+                echo_line(line)
             if isinstance(result, dict) and result.get("ok") is False:
                 sys.exit(CorpusmillError.exit_code)
 

@@ -56,9 +56,8 @@ def _evaluation(result: Json) -> Iterator[str]:
     if "confusion" in result and len(names := result["confusion"]["labels"]) <= _SHOWN_CLASSES:
         yield ""
         rows = zip(names, result["confusion"]["rows"], strict=True)
-        shown = list(map(printing.harmless, names))
         yield from printing.table(
-            [{"gold \\ predicted": n, **dict(zip(shown, r, strict=True))} for n, r in rows]
+            [{"gold \\ predicted": n, **dict(zip(names, r, strict=True))} for n, r in rows]
         )
 
 
@@ -76,7 +75,8 @@ def _description(model: Json) -> Iterator[str]:
         [{"output": n, "strongest features": s} for n, s in strongest.items()]
     )
     if model["heldout"]:
-        yield "\nHeld out:"
+        yield ""
+        yield "Held out:"
         yield from _evaluation(model["heldout"])
 
 

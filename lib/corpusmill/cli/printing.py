@@ -1,8 +1,11 @@
 """Rows as aligned lines that are safe for a terminal."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+import click
 
 from corpusmill.store.records import Json
 
@@ -12,6 +15,21 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 def harmless(text: str) -> str:
     """Text from a corpus must not steer the terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+class Styled(str):
+    """A line with our own colours. Whoever makes one has escaped the text between them."""
+
+
+def echo_line(line: str) -> None:
+    """Every line of an answer passes here, so text that a command forgot to escape stays text."""
+    shown = line if isinstance(line, Styled) else harmless(line)
+    click.echo(shown, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def harmless_lines(text: str) -> str:
+    """A message of several lines keeps its line feeds, and no other control character."""
+    return "\n".join(map(harmless, text.split("\n")))
 
 
 def _cell(value: Any) -> str:
@@ -27,7 +45,8 @@ def table(rows: Sequence[Json]) -> Iterator[str]:
     if not rows:
         yield "none"
         return
-    lines = [list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)]
+    header = list(map(harmless, rows[0]))
+    lines = [header, *([_cell(value) for value in row.values()] for row in rows)]
     widths = [min(max(map(len, cells)), 60) for cells in zip(*lines, strict=True)]
     aligns = [">" if isinstance(value, int | float) else "<" for value in rows[0].values()]
     for line in lines:

@@ -31,17 +31,25 @@ def _lines(answer: Any) -> Iterator[str]:
 
 def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
     id, title = printing.harmless(hit["id"]), printing.harmless(hit["title"])
-    yield f"{rank:>2}. {hit['score']:.4f}  {id}  {click.style(title, bold=True)}".rstrip()
+    heading = f"{rank:>2}. {hit['score']:.4f}  {id}  {click.style(title, bold=True)}"
+    yield printing.Styled(heading.rstrip())
     if hit["url"] and hit["url"] != hit["id"]:
         yield f"    {printing.harmless(hit['url'])}"
     if text := hit.get("snippet"):
-        for start, end in reversed(hit["highlights"]):
-            text = text[:start] + click.style(text[start:end], fg="yellow", bold=True) + text[end:]
-        yield f"    {text}"
+        yield printing.Styled(f"    {_highlighted(text, hit['highlights'])}")
     for part in hit.get("explanation", ()):
         tf = " + ".join(f"{count} in {field}" for field, count in part.get("tf", {}).items())
         detail = tf and ": {query_tf} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(part)
         yield printing.harmless(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}")
+
+
+def _highlighted(text: str, spans: list[list[int]]) -> str:
+    parts, done = [], 0
+    for start, end in spans:
+        match = click.style(printing.harmless(text[start:end]), fg="yellow", bold=True)
+        parts += [printing.harmless(text[done:start]), match]
+        done = end
+    return "".join(parts) + printing.harmless(text[done:])
 
 
 @command(_lines)
@@ -97,7 +105,8 @@ def _prompt(ask: Callable[[str], Any]) -> None:
     while True:
         try:
             if query := input("search> " * at_terminal).strip():
-                click.echo("".join(line + "\n" for line in _lines(ask(query))))
+                for line in [*_lines(ask(query)), ""]:
+                    printing.echo_line(line)
         except InputError as error:
             show_error(error)
         except (EOFError, KeyboardInterrupt):

@@ -79,7 +79,8 @@ def sql(
         if as_json:
             return list(plain_rows(reader))
         if format != "table":
-            write_result(reader, format, raw, sys.stdout.buffer)
+            escape = printing.harmless if sys.stdout.isatty() else None
+            write_result(reader, format, raw, sys.stdout.buffer, escape)
             return None
         rows = list(islice(plain_rows(reader), _TABLE_ROWS + 1))
     if len(rows) > _TABLE_ROWS:

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
@@ -76,8 +76,17 @@ def _write_parquet(reader: pa.RecordBatchReader, stream: Any) -> int:
     return count
 
 
-def write_result(reader: pa.RecordBatchReader, format: str, raw: bool, stream: Any) -> int:
-    """Returns the rows. Unless `raw`, an apostrophe keeps a CSV text from becoming a formula."""
+def write_result(
+    reader: pa.RecordBatchReader,
+    format: str,
+    raw: bool,
+    stream: Any,
+    escape: Callable[[str], str] | None = None,
+) -> int:
+    """Returns the rows. Unless `raw`, an apostrophe keeps a CSV text from becoming a formula.
+
+    `escape` is applied to each text of a CSV. JSON needs none, since it is printable ASCII.
+    """
     if format == "parquet":
         return _write_parquet(reader, stream)
 
@@ -88,8 +97,10 @@ def write_result(reader: pa.RecordBatchReader, format: str, raw: bool, stream: A
         return f"'{value}" if is_formula and not raw else value
 
     def line(cells: Any) -> str:
-        text = io.StringIO()
-        csv.writer(text).writerow(map(cell, cells))
+        text, values = io.StringIO(), list(map(cell, cells))
+        if escape:
+            values = [escape(value) if isinstance(value, str) else value for value in values]
+        csv.writer(text).writerow(values)
         return text.getvalue()
 
     count = 0
