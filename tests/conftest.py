@@ -1,10 +1,13 @@
 """Fixtures that every suite shares."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
+
+import corpusmill
 
 
 @pytest.fixture(scope="session")
@@ -35,3 +38,12 @@ def data():
     if not os.environ.get("CORPUSMILL_DATA"):
         pytest.skip("CORPUSMILL_DATA is not set")
     return Path(os.environ["CORPUSMILL_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def small_root(tmp_path_factory):
+    """Three documents with most stages, to be had without Spark. Tests must not change it."""
+    stored = Path(__file__).parent / "formats" / "1"
+    root = shutil.copytree(stored, tmp_path_factory.mktemp("small") / "root")
+    corpusmill.migrate(root)
+    return root

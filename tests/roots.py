@@ -18,6 +18,8 @@ INDEX_TABLES = ("documents", "sentences", "postings", "lengths", "idf")
 WORD_TABLES = ("vocabulary", "ngrams", "cooccurrence", "marginals", "ppmi")
 GRAPH_TABLES = ("edges", "degrees", "pagerank", "hits")
 ALL_TABLES = (*INDEX_TABLES, *WORD_TABLES, *GRAPH_TABLES)
+LATER = {"input.same_id": "later"}
+"""For input in which a later record is a new version of an earlier one."""
 
 
 def read_jsonl(path):

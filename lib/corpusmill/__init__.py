@@ -10,7 +10,7 @@ from corpusmill.api.language import LanguageModel, open_lm
 from corpusmill.api.models import Model, open_model, score_predictions
 from corpusmill.api.scoring import import_arpa, score_corpus
 from corpusmill.api.training import train_classifier, train_regressor, train_tagger
-from corpusmill.api.upkeep import gc, rollback, verify
+from corpusmill.api.upkeep import gc, migrate, rollback, verify
 from corpusmill.api.vectors import WordVectors, import_vectors
 from corpusmill.errors import ConflictError, CorpusmillError, InputError, RejectsError
 from corpusmill.version import __version__
@@ -31,6 +31,7 @@ __all__ = [
     "gc",
     "import_arpa",
     "import_vectors",
+    "migrate",
     "open",
     "open_lm",
     "open_model",

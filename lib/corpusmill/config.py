@@ -21,6 +21,7 @@ from corpusmill.spark.settings import SparkSettings
 from corpusmill.store.locations import absolute
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
+from corpusmill.store.storage import Storage
 from corpusmill.store.typed import read_typed
 from corpusmill.text.settings import TextSettings
 from corpusmill.vectors.settings import (
@@ -82,6 +83,13 @@ class Settings:
         """The values by `section.key`."""
         return {k: list(v) if isinstance(v, tuple) else v for k, v in flatten(asdict(self)).items()}
 
+    def reaching(self, root: Storage) -> "Settings":
+        """With the one endpoint that every client is to use.
+
+        A remote root is where it was found, whatever it remembers, and so is all else of its run.
+        """
+        return self if root.is_local else replace(self, storage=StorageSettings(root.endpoint))
+
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """With a user's values, nested or by dotted key. None, or `default`, resets a setting."""
         given = _with_absolute_paths(flatten(changes), os.getcwd())
@@ -103,10 +111,17 @@ class Settings:
         return replace(self, **sections)
 
 
-def read_config(location: str | os.PathLike[str]) -> Json:
-    """A TOML file's values by dotted key. A file that it names is found from where it lies."""
+def read_config(
+    location: str | os.PathLike[str] | None, given: Mapping[str, Any] | None = None
+) -> Json:
+    """A TOML file's values by dotted key. A file that it names is found from where it lies.
+
+    The settings that are `given` beside it may say where its store is.
+    """
+    if not location:
+        return {}
     path = absolute(location)
-    text = read_typed(path, "a TOML file of settings")
+    text = read_typed(path, "a TOML file of settings", endpoint_in(given or {}))
     try:
         values = flatten(tomllib.loads("\n".join(text.splitlines())))
     except tomllib.TOMLDecodeError as error:

@@ -7,6 +7,10 @@ class CorpusmillError(Exception):
     exit_code = 1
 
 
+class DamagedRecord(CorpusmillError):
+    """A JSON record is not as it was written."""
+
+
 class InputError(CorpusmillError):
     """Bad arguments, settings, query or input."""
 

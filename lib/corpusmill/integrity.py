@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-import xxhash
 
 from corpusmill.corpus import tables as corpus
 from corpusmill.corpus.segments import segments_with
@@ -14,14 +13,13 @@ from corpusmill.graph.levels import DOMAIN, HOST, PAGE, Level
 from corpusmill.index import tables as index
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.store.arrays import to_numpy
+from corpusmill.store.checksums import DamagedFile, block_list_path, check_whole, read_block_list
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 from corpusmill.vectors import tables as vectors
-
-_READ_BYTES = 8 << 20
 
 Claim = tuple[str, float, float]
 """What should be equal, and the two figures."""
@@ -33,11 +31,7 @@ def verify(snapshot: Snapshot) -> Json:
         files = {f.path: f for manifest in snapshot.every_manifest() for f in manifest.output.files}
     except CorpusmillError as error:
         return _result(snapshot, 0, 0, [{"file": None, "problem": str(error)}])
-    problems: list[Json] = [
-        {"file": f"{storage.location}/{path}", "problem": problem}
-        for path, file in files.items()
-        if (problem := _problem_with(storage, file))
-    ]
+    problems = [found for file in files.values() for found in _problems_with(storage, file)]
     claims = [] if problems else list(_claims(snapshot))
     problems += [
         {"file": None, "problem": f"{what}: {first} against {second}"}
@@ -52,19 +46,19 @@ def _result(snapshot: Snapshot, files: int, invariants: int, problems: list[Json
     return {"ok": not problems, **counts, "problems": problems}
 
 
-def _problem_with(storage: Storage, file: DataFile) -> str | None:
-    digest = xxhash.xxh3_128()
+def _problems_with(storage: Storage, file: DataFile) -> Iterator[Json]:
+    path, problem = file.path, None
     try:
-        with storage.open(file.path) as source:
-            if source.size() != file.size_bytes:
-                return f"it has {source.size():,} bytes, not {file.size_bytes:,}"
-            while chunk := source.read(_READ_BYTES):
-                digest.update(chunk)
+        if check_whole(storage, file) != read_block_list(storage, file):
+            path, problem = block_list_path(file) or path, "it is missing or damaged"
     except FileNotFoundError:
-        return "it is missing"
+        problem = "it is missing"
+    except DamagedFile as error:
+        problem = str(error)
     except OSError as error:
-        return f"it cannot be read: {error}"
-    return None if digest.hexdigest() == file.checksum else "its checksum is wrong"
+        problem = f"it cannot be read: {error}"
+    if problem:
+        yield {"file": f"{storage.location}/{path}", "problem": problem}
 
 
 def _sum(stored: StoredTable, name: str, power: int = 1) -> float:

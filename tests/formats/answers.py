@@ -1,50 +1,95 @@
 """A question for every asking command. Each release's answers are stored beside its root."""
 
 import json
+import tarfile
+from functools import partial
+from pathlib import Path
 
 import corpusmill
 from corpusmill.export.results import plain
 
+FORMATS = Path(__file__).parent
+
 _VIEWS = ("documents", "postings", "edges", "host_pagerank", "lm_2", "ppmi", "embeddings")
 
 
-def answers(root, snapshot, folder):
-    """As JSON holds them. Exports are written into `folder`, and answer with their figures."""
-    corpus = corpusmill.open(root, snapshot=snapshot)
-    model = corpusmill.open_lm(root, snapshot=snapshot)
-    status = corpus.status()
-    found = {
-        "status": [status[key] for key in ("created", "documents", "records", "links", "stages")],
-        "rejects": corpus.rejects(),
-        "tables": {name: table["rows"] for name, table in corpus.tables().items()},
-        "term": corpus.term("whales"),
-        "match": corpus.match('tea OR "the moon"'),
-        "anchors": corpus.search("sun", fields="body=1,anchor=2", prior="pagerank"),
-        "impact": corpus.impact(),
-        "degrees": corpus.degrees(),
-        "top": corpus.top_terms("information"),
-        "keywords": corpus.keywords("moon"),
-        "ngram": corpus.ngram("around the sun"),
-        "top n-grams": corpus.top_ngrams(2),
-        "ppmi": corpus.ppmi("solar", "system"),
-        "collocations": corpus.collocations(min_count=3),
-        "sentence": model.sentence("The moon goes around the sun."),
-        "next": model.next("the"),
-        "generate": model.generate("the", 2),
+def unpack_crawl(folder):
+    """A format 1 root with every stage and a crawl, refreshed once with an update and a deletion.
+
+    Beside it lie the small encoder that it names, and the release's answers for each snapshot.
+    """
+    with tarfile.open(FORMATS / "1-crawl.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "root"
+
+
+def questions(root, snapshot, folder):
+    """By name. Each opens the root anew, and answers as JSON would. Exports go into `folder`."""
+
+    def ask(method, *arguments, **options):
+        return getattr(corpusmill.open(root, snapshot=snapshot), method)(*arguments, **options)
+
+    def ask_lm(method, *arguments):
+        return getattr(corpusmill.open_lm(root, snapshot=snapshot), method)(*arguments)
+
+    def status():
+        found = ask("status")
+        return [found[key] for key in ("created", "documents", "records", "links", "stages")]
+
+    def sql(view):
+        return ask(
+            "sql", f"SELECT *, count(*) OVER () FROM {view} ORDER BY ALL LIMIT 5"
+        ).to_pylist()
+
+    def export(kind, name):
+        figures = ask("export", kind, folder / name)
+        return {key: value for key, value in figures.items() if key not in ("output", "bytes")}
+
+    asked = {
+        "status": status,
+        "rejects": partial(ask, "rejects"),
+        "tables": lambda: {name: table["rows"] for name, table in ask("tables").items()},
+        "term": partial(ask, "term", "whales"),
+        "match": partial(ask, "match", 'tea OR "the moon"'),
+        "anchors": partial(ask, "search", "sun", fields="body=1,anchor=2", prior="pagerank"),
+        "impact": partial(ask, "impact"),
+        "degrees": partial(ask, "degrees"),
+        "top": partial(ask, "top_terms", "information"),
+        "keywords": partial(ask, "keywords", "moon"),
+        "ngram": partial(ask, "ngram", "around the sun"),
+        "top n-grams": partial(ask, "top_ngrams", 2),
+        "ppmi": partial(ask, "ppmi", "solar", "system"),
+        "collocations": partial(ask, "collocations", min_count=3),
+        "sentence": partial(ask_lm, "sentence", "The moon goes around the sun."),
+        "next": partial(ask_lm, "next", "the"),
+        "generate": partial(ask_lm, "generate", "the", 2),
     }
     for name in ("bm25", "tfidf", "cosine"):
-        found[f"search {name}"] = corpus.search("ocean tides tea", model=name, snippets=True)
+        asked[f"search {name}"] = partial(
+            ask, "search", "ocean tides tea", model=name, snippets=True
+        )
     for by in ("cosine", "dense", "hits", "cocitation", "coupling"):
-        found[f"related {by}"] = corpus.related("moon", by=by)
+        asked[f"related {by}"] = partial(ask, "related", "moon", by=by)
     for by in ("pagerank", "authority", "hub", "in-degree"):
         for level in ("page", "host", "domain"):
-            found[f"ranks {by} {level}"] = corpus.ranks(by, level=level)
+            asked[f"ranks {by} {level}"] = partial(ask, "ranks", by, level=level)
     for kind in ("ppmi", "svd", "word2vec", "glove"):
-        found[f"similar {kind}"] = corpus.similar("sun", vectors=kind)
+        asked[f"similar {kind}"] = partial(ask, "similar", "sun", vectors=kind)
     for view in _VIEWS:
-        every = f"SELECT *, count(*) OVER () FROM {view} ORDER BY ALL LIMIT 5"
-        found[f"sql {view}"] = corpus.sql(every).to_pylist()
+        asked[f"sql {view}"] = partial(sql, view)
     for kind, name in (("matrix", "m.npz"), ("arpa", "m.arpa"), ("svd", "v.txt"), ("graph", "g")):
-        figures = corpus.export(kind, folder / name)
-        found[f"export {kind}"] = {k: v for k, v in figures.items() if k not in ("output", "bytes")}
-    return json.loads(json.dumps(plain(found)))
+        asked[f"export {kind}"] = partial(export, kind, name)
+    return {name: partial(_as_json, question) for name, question in asked.items()}
+
+
+def _as_json(question):
+    return json.loads(json.dumps(plain(question())))
+
+
+def answers(root, snapshot, folder):
+    return {name: question() for name, question in questions(root, snapshot, folder).items()}
+
+
+def rounded(value):
+    """Another processor may sum floats in another order."""
+    return json.loads(json.dumps(value), parse_float=lambda text: float(f"{float(text):.4g}"))

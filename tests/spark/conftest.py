@@ -4,7 +4,7 @@ import pytest
 
 import corpusmill
 from tests.plain import Plain
-from tests.roots import build_records, demo_records
+from tests.roots import LATER, build_records, demo_records
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,7 @@ def plain(records):
 def root(spark, records, tmp_path_factory):
     """Every stage with default settings. A test that builds on it takes a copy."""
     folder = tmp_path_factory.mktemp("demo")
-    build_records(spark, folder, records)
+    build_records(spark, folder, records, settings=LATER)
     return folder / "root"
 
 

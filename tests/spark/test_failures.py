@@ -8,7 +8,7 @@ import pytest
 
 import corpusmill
 from corpusmill import ConflictError, CorpusmillError, InputError, RejectsError
-from tests.roots import build_files, build_records, jsonl, rows, texts, write_files
+from tests.roots import LATER, build_files, build_records, jsonl, rows, texts, write_files
 
 GOOD = jsonl(texts("green tea", "black tea"))
 
@@ -25,7 +25,7 @@ def failure(kind, exit_code, build, *arguments, **options):
 def test_rejects_are_listed_and_the_counts_add_up(spark, tmp_path):
     bad = [b"{cut", b"[1]", b'{"id": "x"}', b'{"text": "\xff"}', jsonl(texts("long " * 300))]
     files = {"a.jsonl": GOOD + b"\n".join(bad) + jsonl(texts("again"))}
-    settings = {"input.max_rejected": 0.7, "input.max_record_size": "1KB"}
+    settings = LATER | {"input.max_rejected": 0.7, "input.max_record_size": "1KB"}
     corpus = build_files(spark, tmp_path, files, settings=settings, stages="ingest")
     counts = {"read": 8, "kept": 2, "duplicate": 1, "skipped": 0, "rejected": 5}
     assert corpus.status()["records"] == counts
@@ -46,7 +46,7 @@ def test_too_many_rejects_leave_the_last_snapshot_answering(spark, tmp_path):
     assert (corpus.status()["snapshot"], corpus.status()["last_run"]["exit_code"]) == (1, 3)
     failure(RejectsError, 3, build_files, spark, tmp_path, {}, stages="idf")
 
-    corpus = build_files(spark, tmp_path, {}, settings={"input.max_rejected": 0.25}, stages="idf")
+    corpus = build_files(spark, tmp_path, {}, settings={"input.max_rejected": 0.5}, stages="idf")
     assert (corpus.term("tea")["df"], corpus.status()["last_run"]["exit_code"]) == (3, 0)
 
 

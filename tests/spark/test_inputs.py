@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import corpusmill
-from tests.roots import Decoded, build_files, jsonl, rows, texts, write_files
+from tests.roots import LATER, Decoded, build_files, jsonl, rows, texts, write_files
 
 
 def parquet(columns):
@@ -33,7 +33,7 @@ def mixed(spark, tmp_path_factory):
         "x.jsonl": jsonl([{"id": "twice", "text": "first"}, {"id": "twice", "text": "second"}]),
         "y.jsonl": jsonl([{"id": "twice", "text": "last"}]),
     }
-    return build_files(spark, tmp_path_factory.mktemp("mixed"), files, stages="idf")
+    return build_files(spark, tmp_path_factory.mktemp("mixed"), files, stages="idf", settings=LATER)
 
 
 def test_a_folder_of_all_formats(mixed):

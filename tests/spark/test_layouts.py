@@ -10,6 +10,7 @@ from corpusmill.spark.cluster import FAN_OUT
 from tests.plain import END, START, Plain, ngram_counts, scored_ngrams
 from tests.roots import (
     ALL_TABLES,
+    LATER,
     Decoded,
     assert_same,
     build_files,
@@ -57,7 +58,7 @@ def files(corpus, table):
 @pytest.mark.parametrize("partitions", [1, 7])
 @pytest.mark.parametrize("budget", ["256MB", "64KB"])
 def test_partitions_and_budget(spark, tmp_path, generated, expected, partitions, budget):
-    settings = {**FEW_STEPS, "spark.partitions": partitions, "spark.task_memory": budget}
+    settings = LATER | FEW_STEPS | {"spark.partitions": partitions, "spark.task_memory": budget}
     corpus = build_records(spark, tmp_path, generated, settings=settings)
     assert_same(Decoded(corpus), expected, ALL_TABLES, tolerance=1e-14)
     assert scores(corpus.search("every", 1000)) == pytest.approx(expected.bm25("every"))
@@ -77,7 +78,7 @@ def test_partitions_and_budget(spark, tmp_path, generated, expected, partitions,
 
 
 def test_a_shuffle_in_rounds(spark, tmp_path, generated, expected):
-    build_records(spark, tmp_path, generated, stages="vocabulary")
+    build_records(spark, tmp_path, generated, stages="vocabulary", settings=LATER)
     settings = {"spark.partitions": FAN_OUT + 6}
     corpus = build_files(spark, tmp_path, {}, settings=settings, stages="ngrams")
     assert files(corpus, "ngrams_3") > FAN_OUT

@@ -21,7 +21,7 @@ from corpusmill.export import web_graph
 from corpusmill.graph.reader import top_nodes
 from corpusmill.store.snapshot import latest_snapshot
 from corpusmill.store.storage import Storage
-from tests.roots import build_records, rows, scores, stage_stats, stages_that, write_files
+from tests.roots import LATER, build_records, rows, scores, stage_stats, stages_that, write_files
 
 ODD = ["a<&>\"'b", "tab\there", "line\r\nbreak", "bell\x07", "bell\\u0007", "é\u2028\ufffe"]
 A, WWW, BBC = "http://a.example.org/", "https://www.example.org/", "http://news.bbc.co.uk/"
@@ -76,7 +76,7 @@ def small(spark, tmp_path_factory):
     """Its teleport set of pages must not reach the other levels."""
     folder = write_files(tmp_path_factory.mktemp("small"), {"teleport.txt": A})
     records = [page | {"text": f"page {number}"} for number, page in enumerate(PAGES)]
-    settings = {"pagerank.teleport": str(folder / "teleport.txt")}
+    settings = LATER | {"pagerank.teleport": str(folder / "teleport.txt")}
     with cut_small(7):
         build_records(spark, folder, records, stages="domains,pagerank", settings=settings)
     return folder / "root"

@@ -10,6 +10,7 @@ import corpusmill
 from tests.crawls import page, redirect, wat, wet
 from tests.plain import Plain, words
 from tests.roots import (
+    LATER,
     Decoded,
     assert_same,
     build_files,
@@ -69,7 +70,7 @@ def generated(seed, count):
 )
 def test_a_refresh_brings_them_up_to_the_definitions(spark, tmp_path, count, partitions):
     first, later, root = generated(1, count), generated(2, 10), tmp_path / "root"
-    settings = {"spark.task_memory": "64KB"} if count > 100 else {}
+    settings = LATER | ({"spark.task_memory": "64KB"} if count > 100 else {})
     corpus = build_records(spark, tmp_path, first, stages="norms,anchors,graph", settings=settings)
     assert_same(Decoded(corpus), Expected(first), TABLES)
 

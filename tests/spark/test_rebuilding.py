@@ -8,6 +8,7 @@ import corpusmill
 from tests.plain import Plain
 from tests.roots import (
     ALL_TABLES,
+    LATER,
     Decoded,
     assert_same,
     build_files,
@@ -86,11 +87,11 @@ def test_a_setting_is_remembered_and_its_earlier_build_is_reused(spark, copy):
 def test_a_changed_file_leaves_the_segments_of_the_others_alone(spark, tmp_path, records):
     old, new = ([{"id": "sun", "text": text, "links": ["moon"]}] for text in ("quartz", "a fish"))
     files = {"a.jsonl": jsonl(records), "b.jsonl": jsonl(old)}
-    before = build_files(spark, tmp_path, files, settings={"spark.task_memory": "128KB"})
+    before = build_files(spark, tmp_path, files, settings=LATER | {"spark.task_memory": "128KB"})
     write_files(tmp_path / "input", {"b.jsonl": jsonl(new)})
     plan = corpusmill.build(out=tmp_path / "root", dry_run=True)
     assert stages_that("stale", plan)[0] == "ingest"
-    assert plan["stages"]["ingest"]["reason"] == "the input files changed"
+    assert plan["stages"]["ingest"]["reason"] == "files to read again: 1"
 
     after = build_files(spark, tmp_path, {})
     for table in ("documents", "tokens", "postings"):

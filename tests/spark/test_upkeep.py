@@ -62,7 +62,7 @@ def test_verify_names_a_changed_manifest_and_a_rollback_leaves_it_behind(copy):
     name = json.loads((copy / "snapshots/00000003.json").read_text())["stages"]["idf"]
     (copy / name).write_text((copy / name).read_text().replace('"rows": 1', '"rows": 3'))
     (found,) = corpusmill.verify(copy)["problems"]
-    assert found["problem"] == f"{copy / name} is damaged: its checksum is wrong"
+    assert found["problem"].startswith(f"{copy / name} is damaged: its checksum is wrong. To mend")
     corpusmill.rollback(copy)
     assert corpusmill.verify(copy)["ok"]
 

@@ -74,7 +74,7 @@ def test_reading_ends_where_all_records_are_skipped(small_sample, monkeypatch, t
     write_files(tmp_path, {f"{n}.jsonl": content for n in range(files)})
     settings, screen = InputSettings(languages=("fi",)), Mock(wraps=sampling.screen)
     monkeypatch.setattr(sampling, "screen", screen)
-    listed = list_sources([str(tmp_path)], [], None, "", settings, None).files
+    listed = list_sources([str(tmp_path)], [], None, settings).files
     assert not sampling.sample_documents(listed, settings).items
     assert 0 < screen.call_count < 128
 
@@ -95,7 +95,7 @@ def test_the_records_of_a_file_are_counted_from_its_start(small_sample, generate
         pq.write_table(pyarrow.json.read_json(pyarrow.BufferReader(content)), tmp_path / name, 500)
     else:
         (tmp_path / name).write_bytes(gzip.compress(content, 1) if "gz" in name else content)
-    files = list_sources([str(tmp_path)], [], None, "", InputSettings(), None).files
+    files = list_sources([str(tmp_path)], [], None).files
     sample = sampling.sample_documents(files, InputSettings())
     assert len(sample.items) < 2000
     assert len(sample.items) * sample.scale(files) == pytest.approx(18_000, rel=0.25)

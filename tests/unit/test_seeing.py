@@ -3,7 +3,6 @@ import logging
 import os
 import signal
 import threading
-from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -14,11 +13,9 @@ from corpusmill.cli import main
 from corpusmill.report.sections import number, size
 from tests.roots import jsonl
 
-ROOT = Path(__file__).parents[1] / "formats" / "1"
-
 
 @pytest.fixture
-def sql(monkeypatch, tmp_path):
+def sql(monkeypatch, tmp_path, small_root):
     """A command sets up the logger and SIGTERM, which must not outlast the test."""
     log = logging.getLogger("corpusmill")
     for name in ("handlers", "propagate", "level"):
@@ -26,7 +23,9 @@ def sql(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, code=0):
-        result = CliRunner().invoke(main, ["sql", str(ROOT), *arguments], catch_exceptions=False)
+        result = CliRunner().invoke(
+            main, ["sql", str(small_root), *arguments], catch_exceptions=False
+        )
         assert result.exit_code == code, result.output
         return result.output
 
@@ -54,8 +53,8 @@ def test_a_column_may_start_with_a_digit(in_process, tmp_path):
         "FROM range(1e11::BIGINT) WHERE range < 3e6 OR hash(range) = 1",
     ],
 )
-def test_ctrl_c_in_a_query_is_an_interrupt(query):
-    corpus = corpusmill.open(ROOT)
+def test_ctrl_c_in_a_query_is_an_interrupt(small_root, query):
+    corpus = corpusmill.open(small_root)
     corpus.sql("SELECT 1")
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT))

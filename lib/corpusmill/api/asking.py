@@ -19,10 +19,11 @@ from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.lm.backoff import StoredCounts
 from corpusmill.search.searcher import Searcher
 from corpusmill.spark.bridge import scan_pieces, scan_table
+from corpusmill.store.layout import MARKER
 from corpusmill.store.locations import absolute
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import read_record
-from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot, load_snapshot
+from corpusmill.store.snapshot import Snapshot, latest_snapshot, load_snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.vectors.collocations import collocations
 from corpusmill.vectors.reader import describe_pair, similar_words
@@ -54,10 +55,11 @@ def open_vectors(
 ) -> WordVectors:
     """Those in a folder that `import_vectors` wrote, or a root's `svd`, `word2vec` or `glove`."""
     if not (space := imported_vectors(source, settings)):
-        return WordVectors(open(source, snapshot=snapshot, settings=settings)._space(vectors))
+        corpus = open(source, snapshot=snapshot, settings=settings)
+        return WordVectors(corpus._space(vectors), corpus._endpoint())
     if vectors or snapshot:
         raise InputError(f"{source} holds imported vectors only, and no other kind or snapshot")
-    return WordVectors(space)
+    return WordVectors(space, endpoint_in(settings or {}))
 
 
 def imported_vectors(folder: Location, settings: Mapping[str, Any] | None) -> Space | None:
@@ -84,8 +86,8 @@ def analyze(
         raise InputError("a root's analysis is fixed: give either the root or settings")
     if root is not None:
         return explain(open(root)._searcher.index.analyzer, text)
-    chosen = Settings().changed(read_config(config) if config else {}).changed(settings or {})
-    lists = word_lists(chosen.text, chosen.index)
+    chosen = Settings().changed(read_config(config, settings)).changed(settings or {})
+    lists = word_lists(chosen.text, chosen.index, chosen.storage.endpoint)
     return explain(Analyzer.with_lists(chosen.text, chosen.index, lists), text)
 
 
@@ -109,7 +111,7 @@ class Corpus(TermStatistics):
                 f"Make one with: corpusmill build INPUT --out {root}"
             )
         stored = Settings.stored(self._latest.settings if self._latest else {})
-        self._settings = stored.changed(settings or {})
+        self._settings = stored.changed(settings or {}).reaching(storage)
         self._hits_settings, before = stored.hits, stored.flat()
         for key, value in self._settings.flat().items():
             if value != before[key] and not key.startswith(_ASKING_SETTINGS):

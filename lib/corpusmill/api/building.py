@@ -29,7 +29,8 @@ def build(
     Inputs, links, format and settings that are not given are those that the root remembers.
     `settings` are nested or by dotted key, and override the TOML file `config`. A SparkSession
     given as `spark` is neither reconfigured nor stopped. Progress goes to the `corpusmill` logger.
-    `allow_shrink` lifts `refresh.max_shrink` for this run alone.
+    `allow_shrink` lifts `refresh.max_shrink` for this run alone. `replace` mends what is damaged,
+    and with `inputs` it starts over from them.
     """
     if out is None:
         raise InputError("no root to build: give `out`")
@@ -77,7 +78,7 @@ def _wishes(
         "inputs": locations(inputs),
         "links": locations(links),
         "format": format,
-        "settings": [read_config(config) if config else {}, settings or {}],
+        "settings": [read_config(config, settings), settings or {}],
         "stages": stages.split(",") if isinstance(stages, str) else list(stages or ()),
     }
 
@@ -85,7 +86,7 @@ def _wishes(
 def _run(wishes: dict[str, Any], dry_run: bool, spark: Any) -> dict[str, Any]:
     from corpusmill.pipeline import preview, request, run  # asking must not pay for these imports
 
-    resolved = request.resolve(Wishes(**wishes))
+    resolved = request.resolve(Wishes(**wishes, dry_run=dry_run))
     return preview.preview(resolved) if dry_run else run.build(resolved, spark)
 
 

@@ -6,9 +6,11 @@ from typing import Any
 
 from corpusmill.api.arguments import Location, listed, positive
 from corpusmill.api.asking import Corpus
-from corpusmill.config import flatten
+from corpusmill.config import endpoint_in, flatten
 from corpusmill.errors import InputError
 from corpusmill.store.locations import absolute
+from corpusmill.store.outputs import writing
+from corpusmill.store.storage import Storage
 
 
 def search_topics(
@@ -33,27 +35,29 @@ def search_topics(
     With `spark`, which is True or a SparkSession, tasks share the topics and the file is the same.
     """
     from corpusmill.evaluation.batch import Batch
-    from corpusmill.evaluation.files import refuse_unless_run, writing
+    from corpusmill.evaluation.files import refuse_unless_run
     from corpusmill.evaluation.topics import read_topics
 
     positive(depth, "depth")
     _refuse_overwriting([output], [topics])
-    refuse_unless_run(os.fspath(output))
     given = flatten(settings or {})
     for_spark = {key: given.pop(key) for key in list(given) if spark and key.startswith("spark.")}
     corpus = Corpus(root, snapshot=snapshot, settings=given)
+    endpoint = corpus._endpoint()
+    refuse_unless_run(os.fspath(output), endpoint)
     batch = Batch(model, prior, fields, depth, boolean, drop_query_id)
     batch.ranking(corpus._searcher)  # a wrong model is refused before Spark starts
-    queries = list(read_topics(os.fspath(topics), topic_ids, topic_field).items())
-    with writing(os.fspath(output)) as stream:
+    queries = list(read_topics(os.fspath(topics), topic_ids, topic_field, endpoint).items())
+    with writing(os.fspath(output), endpoint) as stream:
         if spark:
             from corpusmill.spark.batch_search import search_in_tasks
             from corpusmill.spark.session import open_cluster
 
-            chosen, target = corpus._settings.changed(for_spark), absolute(output)
+            chosen = corpus._settings.changed(for_spark)
+            parts = Storage(f"{absolute(output)}.parts-{os.urandom(4).hex()}", endpoint)
             with open_cluster(chosen.spark, None if spark is True else spark) as cluster:
                 tally = search_in_tasks(
-                    cluster, corpus._snapshot(), chosen.search, batch, queries, target, stream
+                    cluster, corpus._snapshot(), chosen.search, batch, queries, parts, stream
                 )
         else:
             tally = batch.write(corpus._searcher, queries, stream)
@@ -123,32 +127,36 @@ def evaluate(
     _refuse_overwriting([f"{folder}/{m}.run" for m in models if folder], [topics, qrels, *files])
     if plot:
         plots.plot_format(os.fspath(plot))
-    chosen, judgments = Measures(listed(measures)), read_qrels(os.fspath(qrels), grades)
+    chosen = Measures(listed(measures))
+    corpus = None if root is None else Corpus(root, snapshot=snapshot, settings=settings)
+    endpoint = corpus._endpoint() if corpus else endpoint_in(settings or {})
+    judgments = read_qrels(os.fspath(qrels), grades, endpoint)
 
     scored: dict[str, systems.System] = {}
     absent = None
-    if root is None:
+    if corpus is None:
         judge = Judge(judgments, chosen, documents)
     else:
-        searcher = Corpus(root, snapshot=snapshot, settings=settings)._searcher
+        searcher = corpus._searcher
         batches = [Batch(m, prior, fields, depth or DEPTH, boolean, drop_query_id) for m in models]
         for batch in batches:
             batch.ranking(searcher)  # a wrong model is refused before any other has run
         if topics is not None:
-            asked = read_topics(os.fspath(topics), topic_ids, topic_field)
+            asked = read_topics(os.fspath(topics), topic_ids, topic_field, endpoint)
             queries = matching.judged_queries(asked, judgments, allow_missing_topics)
         absent = matching.absent_documents(judgments, searcher.index.live_ids())
         judge = Judge(judgments, chosen, searcher.index.documents, absent)
         for batch in batches:
             unjudged = len(asked) - len(queries)
             scored[batch.model] = systems.score_model(
-                judge, searcher, batch, queries, unjudged, folder
+                judge, searcher, batch, queries, unjudged, folder, endpoint
             )
     for name, file in zip(systems.run_names(files, models), files, strict=True):
-        scored[name] = systems.score_run(judge, file, depth, drop_query_id)
+        scored[name] = systems.score_run(judge, file, depth, drop_query_id, endpoint)
 
     if plot:
-        plots.write_plot(os.fspath(plot), {name: s.scores.curves() for name, s in scored.items()})
+        drawn = {name: system.scores.curves() for name, system in scored.items()}
+        plots.write_plot(os.fspath(plot), drawn, endpoint)
     unmatched = None if absent is None else matching.count_judgments(judgments, absent)
     return systems.side_by_side(scored, unmatched, per_topic, curves)
 

@@ -207,4 +207,4 @@ class TermStatistics(ABC):
         return written | {"left_out": left_out}
 
     def _endpoint(self) -> str | None:
-        return self._snapshot().storage.endpoint or self._settings.storage.endpoint
+        return self._settings.storage.endpoint

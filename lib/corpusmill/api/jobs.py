@@ -15,9 +15,10 @@ from corpusmill.api.building import build, check_inputs
 from corpusmill.catalog import list_rejects
 from corpusmill.config import Settings, endpoint_in, flatten, read_config
 from corpusmill.errors import CorpusmillError, InputError, RejectsError
+from corpusmill.store.layout import MARKER
 from corpusmill.store.locations import OBJECT_STORES
 from corpusmill.store.records import Json
-from corpusmill.store.snapshot import MARKER, Snapshot
+from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def job_settings(
     config: Location | None, settings: Mapping[str, Any] | None, used: tuple[str, ...]
 ) -> Json:
     """Those that start with one of `used`, checked. A file may well hold others too."""
-    given = flatten(read_config(config) if config else {}) | flatten(settings or {})
+    given = read_config(config, settings) | flatten(settings or {})
     Settings().changed(given)
     for key in flatten(settings or {}):
         if not key.startswith(used):

@@ -109,7 +109,7 @@ class Model:
                 yield from of_segment(fields, segment)
         else:
             reading = replace(reading, columns=tuple(fields))
-            listing = list_sources(sources, [], format or facts["format"], "", reading, endpoint)
+            listing = list_sources(sources, [], format or facts["format"], reading, endpoint)
             for file in listing.files:
                 yield from of_file(fields, reading, file)
 

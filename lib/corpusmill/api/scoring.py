@@ -7,7 +7,7 @@ from typing import Any
 
 from corpusmill.api.arguments import Location
 from corpusmill.api.asking import Corpus
-from corpusmill.api.folders import empty_folder
+from corpusmill.api.folders import complete_model, empty_folder, move_tables
 from corpusmill.api.jobs import READING, Documents, check_output_format, job, job_settings
 from corpusmill.api.language import load_model
 from corpusmill.config import Settings, endpoint_in
@@ -18,7 +18,6 @@ from corpusmill.lm.backoff import StoredCounts
 from corpusmill.lm.model import MODEL_RECORD
 from corpusmill.lm.selection import Selection
 from corpusmill.store.locations import absolute
-from corpusmill.store.records import create_record
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.settings import TextSettings
 
@@ -113,9 +112,8 @@ def import_arpa(
     folder = empty_folder(out, chosen)
     with job(folder, chosen, spark) as (cluster, scratch):
         output = converting.import_arpa(cluster, source, scratch, scratch)
-        for written in output.files:
-            scratch.move(written.path, folder, written.path)
-    create_record(folder, MODEL_RECORD, asdict(output) | {"text": asdict(chosen.text)})
+        move_tables(scratch, folder, output)
+    complete_model(folder, MODEL_RECORD, asdict(output) | {"text": asdict(chosen.text)})
     for warning in output.warnings:
         log.warning("%s", warning)
     return {"output": folder.location, **{key: output.stats[key] for key in ("order", "ngrams")}}

@@ -7,9 +7,10 @@ from typing import Any
 
 from corpusmill.api.arguments import Location, listed, locations
 from corpusmill.api.asking import open_vectors
-from corpusmill.api.folders import empty_folder
+from corpusmill.api.folders import complete_model, empty_folder, move_tables
 from corpusmill.api.jobs import READING, Documents, job, job_settings
 from corpusmill.api.models import open_model
+from corpusmill.classify.settings import MODEL_RECORD
 from corpusmill.config import Settings
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
@@ -17,7 +18,6 @@ from corpusmill.embedding.tables import ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.store.reader import StoredTable
-from corpusmill.store.records import create_record
 
 _USED = (*READING, "text.", "index.", "embed.", "features.", "train.")
 
@@ -85,18 +85,14 @@ def _train(
 ) -> dict[str, Any]:
     from corpusmill.classify.examples import of_conll, of_segment
     from corpusmill.classify.features import Describer
-    from corpusmill.classify.model import MODEL_RECORD
     from corpusmill.embedding.source import find_source
     from corpusmill.sources.listing import one_file
     from corpusmill.stages.learning.census import Labelled
     from corpusmill.stages.learning.training import train
 
     chosen = Settings().changed(given)
-    own, endpoint, lists = (
-        chosen.features,
-        chosen.storage.endpoint,
-        word_lists(chosen.text, chosen.index),
-    )
+    own, endpoint = chosen.features, chosen.storage.endpoint
+    lists = word_lists(chosen.text, chosen.index, endpoint)
     reach = {"storage.endpoint": endpoint}
     space = (
         open_vectors(own.vectors, own.vectors_kind, settings=reach)._space if own.vectors else None
@@ -130,9 +126,8 @@ def _train(
             encoder = StoredTable(scratch, ENCODER_FILES, tuple(source.write(scratch)))
             describer = replace(describer, encoder=(encoder, source.facts))
         output = train(cluster, scratch, labelled, describer, lists)
-        for file in output.files:
-            scratch.move(file.path, folder, file.path)
+        move_tables(scratch, folder, output)
     reading = {key: value for key, value in given.items() if key.startswith("input.")}
     output.stats.update(fields=fields, format=format, reading=reading)
-    create_record(folder, MODEL_RECORD, asdict(output))
+    complete_model(folder, MODEL_RECORD, asdict(output))
     return open_model(out, settings=reach).describe()

@@ -1,4 +1,4 @@
-"""Checking a root, going back, and cleaning up."""
+"""Checking a root, going back, migrating and cleaning up."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,9 @@ from corpusmill.api.arguments import Location, positive
 from corpusmill.api.asking import Corpus
 from corpusmill.config import Settings, endpoint_in
 from corpusmill.store.garbage import collect_garbage
+from corpusmill.store.locations import absolute
 from corpusmill.store.snapshot import roll_back
+from corpusmill.store.storage import Storage
 
 
 def verify(
@@ -26,7 +28,9 @@ def verify(
     if rebuild and result["ok"]:
         from corpusmill.pipeline.rebuild import differences_from_rebuild
 
-        used = Settings.stored(published.settings).changed(settings or {})
+        used = (
+            Settings.stored(published.settings).changed(settings or {}).reaching(published.storage)
+        )
         problems = differences_from_rebuild(published, used, spark)
         result |= {"ok": not problems, "problems": problems, "rebuilt": True}
     return result
@@ -38,6 +42,13 @@ def rollback(
     """Publish an earlier snapshot again, under a new number. By default it is the one before."""
     restored = roll_back(Corpus(root, settings=settings)._snapshot(), to)
     return {"snapshot": restored.number, "restores": restored.restores}
+
+
+def migrate(root: Location, *, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Bring a root or a model folder of an earlier release to the current format, in place."""
+    from corpusmill import migration
+
+    return migration.migrate(Storage(absolute(root), endpoint_in(settings or {})))
 
 
 def gc(

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -11,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.api.arguments import Location, positive
-from corpusmill.api.folders import empty_folder
+from corpusmill.api.folders import complete_model, empty_folder
 from corpusmill.config import Settings
 from corpusmill.errors import InputError
 from corpusmill.store.arrays import Array, to_lists
 from corpusmill.store.locations import absolute
 from corpusmill.store.manifest import Output
-from corpusmill.store.records import create_record
+from corpusmill.store.outputs import failures_of_writing
 from corpusmill.store.writer import TableWriter
 from corpusmill.vectors.space import VECTORS_RECORD, Space, cosine
 from corpusmill.vectors.tables import IMPORTED
@@ -28,8 +29,8 @@ log = logging.getLogger("corpusmill")
 class WordVectors:
     """Get one from `open_vectors`. For an unknown word, the error names near spellings."""
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
+    def __init__(self, space: Space, endpoint: str | None = None) -> None:
+        self._space, self._endpoint = space, endpoint
 
     def vector(self, word: str) -> Array:
         """As stored, not scaled to unit length."""
@@ -58,7 +59,7 @@ class WordVectors:
 
         if limit < 4:
             raise InputError(f"an analogy has four words, so limit must be at least 4, not {limit}")
-        return evaluate_file(self._space, os.fspath(file), limit)
+        return evaluate_file(self._space, os.fspath(file), limit, self._endpoint)
 
     def plot(self, words: Sequence[str], output: Location) -> list[dict[str, Any]]:
         """Draw the words on their two principal components. Returns word, x and y of each."""
@@ -67,7 +68,8 @@ class WordVectors:
         chosen = list(dict.fromkeys(words))
         if isinstance(words, str) or not 2 <= len(chosen) <= 500:
             raise InputError("a plot takes from 2 to 500 different words")
-        points = plot_words(os.fspath(output), chosen, self._space.required(chosen)).tolist()
+        vectors = self._space.required(chosen)
+        points = plot_words(os.fspath(output), chosen, vectors, self._endpoint).tolist()
         return [{"word": w, "x": x, "y": y} for w, (x, y) in zip(chosen, points, strict=True)]
 
     def embed(self, texts: Iterable[str], *, pooling: str = "mean") -> Array:
@@ -94,7 +96,11 @@ def import_vectors(
     seen: set[str] = set()
     listed = dimensions = 0
     try:
-        with opened(source) as stream, TableWriter(folder, IMPORTED) as writer:
+        with (
+            failures_of_writing(folder.location),
+            opened(source) as stream,
+            TableWriter(folder, IMPORTED) as writer,
+        ):
             rows = read_vectors(stream, source.location)
             while some := list(islice(rows, IMPORTED.group_rows)):
                 new = {w: v for w, v in reversed(some) if w not in seen}
@@ -107,9 +113,10 @@ def import_vectors(
         if not seen:
             raise InputError(f"{source.location} holds no vector")
     except BaseException:
-        folder.delete_folder("tables")
+        with suppress(OSError):
+            folder.delete_folder("tables")
         raise
-    create_record(
+    complete_model(
         folder, VECTORS_RECORD, asdict(Output(writer.files)) | {"text": asdict(chosen.text)}
     )
     if listed > len(seen):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from corpusmill.blocks.radix import sort_order
 from corpusmill.blocks.strings import byte_order
-from corpusmill.store.arrays import Array, contiguous, to_arrow, to_numpy
+from corpusmill.store.arrays import Array, contiguous, run_starts, to_arrow, to_numpy
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,15 @@ class Rows:
         starts[1:] = to_numpy(pc.not_equal(self.keys[1:], self.keys[:-1]))
         return starts
 
-    def best(self, eligible: Array, *merits: Array) -> Array:
-        """For each row, the eligible row of its key with the greatest merits; -1 if none is.
+    def groups(self, *within: Array) -> Array:
+        """A number for each row, shared by those with its key and its values in `within`."""
+        keys = np.cumsum(self.key_starts()) - 1
+        varying = [values for values in within if (values != values[:1]).any()]
+        return group_numbers(keys, *varying) if varying else keys
 
-        Merits are non-negative integers, of which the first decides most.
-        """
-        keys, at = np.cumsum(self.key_starts()) - 1, np.flatnonzero(eligible)
-        best = np.full(len(self), -1)
-        if len(at):
-            at = at[sort_order(keys[at], *(merit[at] for merit in merits))]
-            last = np.append(keys[at][1:] != keys[at][:-1], True)
-            best[keys[at[last]]] = at[last]
-        return best[keys]
+    def best(self, eligible: Array, *merits: Array) -> Array:
+        """As `best_of`, among the rows of each key."""
+        return best_of(self.groups(), eligible, *merits)
 
     def earliness(self, name: str) -> Array:
         """A merit that is the greater, the earlier a column's string is in byte order."""
@@ -97,3 +94,25 @@ class Rows:
 
     def sorted(self) -> "Rows":
         return self.take(byte_order(self.keys)[0])
+
+
+def group_numbers(*columns: Array) -> Array:
+    """Numbers from 0 up, equal for the rows that are equal in every column."""
+    order = np.lexsort(columns[::-1])
+    starts = np.any([run_starts(values[order]) for values in columns], axis=0)
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(starts) - 1
+    return numbers
+
+
+def best_of(groups: Array, eligible: Array, *merits: Array) -> Array:
+    """For each row, the eligible row of its group with the greatest merits; -1 if none is.
+
+    Merits are non-negative integers, of which the first decides most.
+    """
+    at, best = np.flatnonzero(eligible), np.full(len(groups), -1)
+    if len(at):
+        at = at[sort_order(groups[at], *(merit[at] for merit in merits))]
+        last = np.append(groups[at][1:] != groups[at][:-1], True)
+        best[groups[at[last]]] = at[last]
+    return best[groups]

@@ -11,7 +11,7 @@ from corpusmill.classify.features import FEATURES, Describer, Features, Inputs
 from corpusmill.classify.labels import Outputs
 from corpusmill.classify.linear import predictions
 from corpusmill.classify.measures import Tally, tally
-from corpusmill.classify.settings import FeatureSettings
+from corpusmill.classify.settings import MODEL_RECORD, FeatureSettings
 from corpusmill.embedding.tables import ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
@@ -19,7 +19,7 @@ from corpusmill.index.settings import IndexSettings
 from corpusmill.store.arrays import Array, to_arrow, to_matrix
 from corpusmill.store.manifest import Output
 from corpusmill.store.reader import Tables
-from corpusmill.store.records import Json, read_record
+from corpusmill.store.records import Json, read_entry_record
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table, column
 from corpusmill.store.writer import write_table
@@ -27,7 +27,6 @@ from corpusmill.text.settings import TextSettings
 from corpusmill.vectors.space import Space
 from corpusmill.vectors.tables import IMPORTED, SUBWORD_VECTORS
 
-MODEL_RECORD = "model.json"
 COEFFICIENTS = Table(
     "coefficients",
     "A row for each feature, and a last one of intercepts.",
@@ -44,7 +43,7 @@ class Model:
 
     @classmethod
     def load(cls, storage: Storage) -> "Model":
-        if storage.is_file() or not (record := read_record(storage, MODEL_RECORD)):
+        if storage.is_file() or not (record := read_entry_record(storage, MODEL_RECORD)):
             raise InputError(
                 f"{storage.location} is no model. Make one with `corpusmill classify train`, "
                 "`regress train` or `tag train`."

@@ -5,6 +5,9 @@ from typing import Literal
 
 from corpusmill.setting import setting
 
+MODEL_RECORD = "model.json"
+"""What makes a folder a trained model."""
+
 
 @dataclass(frozen=True)
 class FeatureSettings:

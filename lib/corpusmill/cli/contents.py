@@ -68,7 +68,12 @@ CONTENTS = {
             )
         }
     },
-    "Upkeep": {"verify": "ROOT --rebuild", "rollback": "ROOT", "gc": "ROOT --dry-run"},
+    "Upkeep": {
+        "verify": "ROOT --rebuild",
+        "rollback": "ROOT",
+        "gc": "ROOT --dry-run",
+        "migrate": "ROOT",
+    },
 }
 EXAMPLES = {
     path: f"corpusmill {path} {example}".strip()

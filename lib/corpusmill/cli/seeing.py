@@ -13,6 +13,7 @@ from corpusmill.cli import printing
 from corpusmill.cli.asking import opened
 from corpusmill.cli.command import command
 from corpusmill.errors import InputError
+from corpusmill.store.outputs import existing_bytes, writing
 from corpusmill.store.records import Json
 
 _FORMATS = ("table", "csv", "json", "parquet")
@@ -58,7 +59,6 @@ def sql(
     corpus: corpusmill.Corpus, query: str, format: str | None, output: str | None, raw: bool
 ) -> Any:
     """Ask in SQL, with DuckDB. SHOW TABLES lists the views."""
-    from corpusmill.evaluation.files import refuse_existing, writing
     from corpusmill.export.results import plain_rows, write_result
     from corpusmill.views.duck import running
 
@@ -70,11 +70,11 @@ def sql(
         )
     if format == "parquet" and not output:
         raise InputError("Parquet goes to a file: give --output")
-    if output:
-        refuse_existing(output)
+    if output and existing_bytes(output, corpus._endpoint()):
+        raise InputError(f"{output} exists. Remove it, or write elsewhere.")
     with running(corpus._snapshot(), query) as reader:
         if output:
-            with writing(output) as stream:
+            with writing(output, corpus._endpoint()) as stream:
                 return {"output": output, "rows": write_result(reader, format, raw, stream)}
         if as_json:
             return list(plain_rows(reader))

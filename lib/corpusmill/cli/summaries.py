@@ -140,6 +140,13 @@ def restoration(result: Json) -> Iterator[str]:
     yield "Published snapshot {snapshot}, which is snapshot {restores} again.".format_map(result)
 
 
+def migration(result: Json) -> Iterator[str]:
+    if result["migrated"]:
+        yield harmless("Migrated {root} from format {from_format} to {format}.".format_map(result))
+    else:
+        yield harmless("Nothing to do: {root} has format {format}.".format_map(result))
+
+
 def garbage(result: Json) -> Iterator[str]:
     if result["busy"]:
         yield "Nothing was removed: a build, a refresh or another gc is running."

@@ -40,4 +40,11 @@ def gc(**arguments: Any) -> Any:
     return corpusmill.gc(**arguments)
 
 
-COMMANDS = (verify, rollback, gc)
+@command(summaries.migration)
+@click.argument("root")
+def migrate(root: str, settings: Json) -> Any:
+    """Bring a root or a model folder of an earlier release up to date."""
+    return corpusmill.migrate(root, settings=settings)
+
+
+COMMANDS = (verify, rollback, gc, migrate)

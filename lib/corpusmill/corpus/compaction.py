@@ -10,6 +10,7 @@ from corpusmill.blocks.strings import byte_order, take
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, LIVE
 from corpusmill.store.arrays import Array, to_arrow, to_numpy
+from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import write_table
 
@@ -80,15 +81,8 @@ def _merge_links(segments: Sequence[Segment], kept: Array, name: str) -> list[Da
     row = row + shifts(DOCUMENTS)
     wanted = kept[row]
     source, target = ((codes + shifts(LINK_NAMES))[wanted] for codes in (source, target))
-    names, used = _joined(segments, LINK_NAMES), np.union1d(source, target)
-    used = used[byte_order(take(names["name"], used))[0]]
-    codes = np.empty(len(names), np.int32)
-    codes[used] = np.arange(len(used))
-    names, new_rows = names.take(to_arrow(used)), np.cumsum(kept)[row[wanted]] - 1
-    files = write_table(storage, LINK_NAMES, name, name=names["name"], fallback=names["fallback"])
-    files += write_table(
-        storage, LINKS, name, row=new_rows, source=codes[source], target=codes[target]
-    )
+    new_rows = np.cumsum(kept)[row[wanted]] - 1
+    files = write_links(storage, name, _joined(segments, LINK_NAMES), new_rows, source, target)
     if any(segment[LINK_ANCHORS].rows for segment in segments):
         anchors = [
             chunk
@@ -99,3 +93,18 @@ def _merge_links(segments: Sequence[Segment], kept: Array, name: str) -> list[Da
             storage, LINK_ANCHORS, name, anchor=pa.chunked_array(anchors).filter(to_arrow(wanted))
         )
     return files
+
+
+def write_links(
+    storage: Storage, segment: str, names: pa.Table, row: Array, source: Array, target: Array
+) -> list[DataFile]:
+    """Sources and targets are rows of `names`, of which only those in use are written."""
+    used = np.union1d(source, target)
+    used = used[byte_order(take(names["name"], used))[0]]
+    codes = np.empty(len(names), np.int32)
+    codes[used] = np.arange(len(used))
+    names = names.take(to_arrow(used))
+    return [
+        *write_table(storage, LINK_NAMES, segment, name=names["name"], fallback=names["fallback"]),
+        *write_table(storage, LINKS, segment, row=row, source=codes[source], target=codes[target]),
+    ]

@@ -1,34 +1,96 @@
-"""What a root has been told to forget, and has to remember that it forgot."""
+"""Recognising a record when its file is read again, so that it keeps its age or stays deleted.
+
+What was read of a record depends on settings and libraries. The further those have drifted since,
+the less of it can be compared, and the more its place in the file has to tell.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
-import pyarrow.compute as pc
 
-from corpusmill.blocks.rows import Rows
+from corpusmill.blocks.rows import Rows, group_numbers
 from corpusmill.store.arrays import Array
 
-RECORD, WITHDRAWN, TOMBSTONE, REQUEST = range(4)
-"""Roles of the rows that meet under an id: a record in force; one whose file has just changed or
-gone; a version that was deleted earlier; a request to delete the id now."""
+UNKNOWN = 0
+"""For a position, which counts from 1, or the digest of a body."""
+NO_FILE = -1
+"""For the file of a tombstone that does not record one."""
 
 
-def same_version(rows: Rows) -> Rows:
-    """The same rows, keyed by id and version, which is their content and their file."""
-    keys = pc.binary_join_element_wise(rows.keys, rows.table["version"].cast("string"), "\0")
-    return Rows.of(keys, place=np.arange(len(rows)))
+class Role(IntEnum):
+    """What the rows that meet under an id are."""
+
+    STORED = 0
+    READ = 1
+    """A record that this run has read."""
+    WITHDRAWN = 2
+    """A stored record whose file is read again, or pruned."""
+    TOMBSTONE = 3
+    REQUEST = 4
+    """A line of the delete list."""
 
 
-def recall(rows: Rows) -> tuple[Array, Array]:
-    """For each row whether it is deleted on request, and its generation.
+class Drift(IntEnum):
+    """What reading a record today could change, against when it was last read."""
 
-    A version that is read again, as when its file has grown, is no newer than it was.
+    NONE = 0
+    FIELDS = 1
+    TEXT = 2
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """For each row."""
+
+    predecessor: Array
+    """The withdrawn row or tombstone that a row which was read stands in for, or -1."""
+    succeeded: Array
+    """Whether it is the predecessor of a row."""
+    deleted: Array
+    """Whether it was read, and has been deleted before."""
+
+
+def recognise(rows: Rows, untouched: Array, drift: Array) -> Recognition:
+    """Rows are keyed by id. `untouched` says whose file has the same bytes as when last read."""
+    role, file, position, body = rows["role"], rows["file"], rows["position"], rows["body_digest"]
+    ids, predecessor = rows.groups(), np.full(len(rows), -1)
+    unmatched, succeeded = role == Role.READ, np.zeros(len(rows), bool)
+    earlier = (role == Role.WITHDRAWN) | (role == Role.TOMBSTONE)
+
+    def match(candidates: Array, *alike: Array, repeats: bool = True) -> None:
+        candidates = candidates & earlier & ~succeeded
+        if candidates.any() and unmatched.any():
+            read, found = _paired(rows, unmatched, candidates, [ids, *alike], repeats)
+            predecessor[read], unmatched[read], succeeded[found] = found, False, True
+
+    match(untouched, file, position)
+    match(earlier, rows["version"])
+    match((drift >= Drift.FIELDS) & (body != UNKNOWN), file, body)
+    incomparable = (drift == Drift.TEXT) | ((drift == Drift.FIELDS) & (body == UNKNOWN))
+    match(incomparable & (position != UNKNOWN), file, repeats=False)
+
+    deleted = (predecessor >= 0) & (role[predecessor] == Role.TOMBSTONE)
+    of_any_file = rows.best((role == Role.TOMBSTONE) & (file == NO_FILE)) >= 0
+    deleted |= unmatched & (drift > Drift.NONE) & of_any_file
+    return Recognition(predecessor, succeeded, deleted)
+
+
+def _paired(
+    rows: Rows, read: Array, earlier: Array, alike: list[Array], repeats: bool
+) -> tuple[Array, Array]:
+    """Among rows that are alike, the n-th that was read goes with the n-th earlier one.
+
+    With `repeats`, those that are left over go with the last.
     """
-    role, generation = rows["role"], rows["generation"].copy()
-    deleted = rows.best(role == REQUEST) >= 0
-    if (role != RECORD).any():
-        versions = same_version(rows)
-        places = versions["place"]
-        deleted[places] |= versions.best(role[places] == TOMBSTONE) >= 0
-        earlier = versions.best(role[places] == WITHDRAWN, generation[places])
-        again = earlier >= 0
-        generation[places[again]] = generation[places[earlier[again]]]
-    return deleted, generation
+    at = np.flatnonzero(read | earlier)
+    groups = group_numbers(*(values[at] for values in alike))
+    order = np.lexsort((rows["role"][at], rows["position"][at], read[at], groups))
+    at, groups = at[order], groups[order]
+    first = np.searchsorted(groups, groups)
+    count = np.bincount(groups, earlier[at]).astype(np.int64)[groups]
+    rank = np.arange(len(at)) - first - count
+    if repeats:
+        rank = np.minimum(rank, count - 1)
+    found = read[at] & (rank >= 0) & (rank < count)
+    return at[found], at[(first + rank)[found]]

@@ -93,11 +93,13 @@ class DocumentSegments(_Segments):
         documents, rows = self._documents, np.arange(len(self._documents), dtype=np.int32)
         digests = list(map(_digest, documents))
         versions = map(xxhash.xxh3_64_intdigest, map(str.encode, self._sources), digests)
+        bodies = (xxhash.xxh3_64_intdigest(d.text.encode(errors="replace")) for d in documents)
         columns = {
             "row": rows,
             "file": self._sources,
             "digest": np.array(digests, np.uint64).view(np.int64),
             "version": np.fromiter(versions, np.uint64).view(np.int64),
+            "body_digest": np.fromiter(bodies, np.uint64).view(np.int64),
         }
         for field in self._table.columns:
             if field.name not in columns:

@@ -22,6 +22,13 @@ ROW = column("row", pa.int32(), "The document's number in its segment.")
 FIELD = column("field", pa.int8(), "0 is the body, 1 the title, then those of `input.fields`.")
 _FILE = column("file", pa.string(), "The input file.")
 _POSITION = column("position", pa.int64(), "The line or record in that file, from 1.")
+_DRIFT = column(
+    "drift",
+    pa.int8(),
+    "What settings and libraries have changed since it was read: 0 or null nothing, "
+    "1 perhaps its fields, 2 perhaps its text.",
+    nullable=True,
+)
 
 DOCUMENTS = Table(
     "documents",
@@ -48,12 +55,13 @@ DOCUMENTS = Table(
         _POSITION,
         column("digest", pa.int64(), "A hash of all that was read of it, for counting changes."),
         column("version", pa.int64(), "A hash of that and the file."),
+        column("body_digest", pa.int64(), "A hash of its text alone.", nullable=True),
     ),
     key=("row",),
     part="segment",
     group_rows=512,
 )
-INTERNAL_COLUMNS = ("row", "alias", "canonical", "kind", "digest", "version")
+INTERNAL_COLUMNS = ("row", "alias", "canonical", "kind", "digest", "version", "body_digest")
 """Those of `documents` that are the pipeline's own, and no field of a document."""
 
 LIVE = Table(
@@ -67,9 +75,7 @@ LIVE = Table(
             "`live`; `shadowed` by another record; `attached`: no document, but its links or "
             "redirect are in force; `deleted`.",
         ),
-        column(
-            "generation", pa.int32(), "The refresh that first read this version; 0 is the build."
-        ),
+        column("generation", pa.int32(), "The run that first read this version, from 0."),
     ),
     key=("row",),
     part="segment",
@@ -109,7 +115,7 @@ ALIASES = Table(
 )
 REJECTS = Table(
     "rejects",
-    "Records and links that could not be read.",
+    "Records and links that could not be read, and records that lost their id to another.",
     (_FILE, _POSITION, column("reason", pa.string(), "What is wrong.")),
 )
 SOURCES = Table(
@@ -123,6 +129,8 @@ SOURCES = Table(
         column("format", pa.string(), "Its format; `links` for an edge file."),
         column("member_format", pa.string(), "For an archive, the format given for its files."),
         column("counts", pa.string(), "What reading it gave, as JSON."),
+        column("generation", pa.int32(), "The run that first read these bytes.", nullable=True),
+        _DRIFT,
     ),
 )
 TOMBSTONES = Table(
@@ -131,6 +139,10 @@ TOMBSTONES = Table(
     (
         column("id", pa.string(), "The document's id."),
         column("version", pa.int64(), "As in `documents`."),
+        _FILE.with_nullable(True),
+        column("position", pa.int64(), "Null once the record has left that file.", nullable=True),
+        column("body_digest", pa.int64(), "As in `documents`.", nullable=True),
+        _DRIFT,
     ),
 )
 LINK_NAMES = Table(

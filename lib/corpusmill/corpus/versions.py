@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusmill.blocks.rows import Rows
+from corpusmill.blocks.rows import Rows, best_of
 from corpusmill.corpus.document import Kind
 from corpusmill.store.arrays import Array
 
@@ -26,21 +26,21 @@ class Ruling:
     """The row whose title it takes, or -1."""
 
 
-def rule(rows: Rows, present: Array, order: Array) -> Ruling:
-    """Rows are keyed by id, and have `kind` and `date`. `order` grows with their arrival."""
+def rule(rows: Rows, ids: Array, present: Array, order: Array) -> Ruling:
+    """Rows have `kind` and `date`. `ids` number their ids, and `order` grows with their arrival."""
     kind, date, places = rows["kind"], rows["date"], np.arange(len(rows))
 
-    def latest(eligible: Array) -> Array:
-        return _latest(rows, eligible & present, order)
+    def latest_of(eligible: Array) -> Array:
+        return latest(rows, ids, eligible & present, order)
 
-    winner = latest((kind != Kind.METADATA) & (kind != Kind.DETOUR))
+    winner = latest_of((kind != Kind.METADATA) & (kind != Kind.DETOUR))
     winning_kind = np.where(winner >= 0, kind[winner], -1)
     has_document = (winning_kind == Kind.DOCUMENT) | (winning_kind == Kind.EXTRACT)
 
     # WAT completes the WET text of its own capture, and stands alone where there is nothing else.
     same_capture = (winning_kind == Kind.EXTRACT) & (date == date[winner])
-    metadata = latest((kind == Kind.METADATA) & (same_capture | (winner < 0)))
-    detour = latest((kind == Kind.DETOUR) & ~has_document & (winning_kind != Kind.MOVED))
+    metadata = latest_of((kind == Kind.METADATA) & (same_capture | (winner < 0)))
+    detour = latest_of((kind == Kind.DETOUR) & ~has_document & (winning_kind != Kind.MOVED))
     live = (winner == places) & has_document
     attached = (
         ((winner == places) & (kind == Kind.MOVED)) | (metadata == places) | (detour == places)
@@ -48,13 +48,13 @@ def rule(rows: Rows, present: Array, order: Array) -> Ruling:
     return Ruling(live, attached, ~has_document, np.where(live, metadata, -1))
 
 
-def _latest(rows: Rows, eligible: Array, order: Array) -> Array:
+def latest(rows: Rows, groups: Array, eligible: Array, order: Array) -> Array:
     """By date where both have one, and otherwise by arrival. For one capture, a page beats WET."""
     if not eligible.any():
         return np.full(len(rows), -1)
     date = rows["date"]
-    dated = rows.best(eligible & (date != UNDATED), date, rows["kind"] != Kind.EXTRACT, order)
-    undated = rows.best(eligible & (date == UNDATED), order)
+    dated = best_of(groups, eligible & (date != UNDATED), date, rows["kind"] != Kind.EXTRACT, order)
+    undated = best_of(groups, eligible & (date == UNDATED), order)
     return np.where(
         (dated < 0) | ((undated >= 0) & (order[undated] > order[dated])), undated, dated
     )

@@ -87,8 +87,8 @@ def split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def read_columns(location: str, form: Form) -> Columns:
-    rest = (line for line in read_lines(location, form.what) if not is_filler(line[1]))
+def read_columns(location: str, form: Form, endpoint: str | None) -> Columns:
+    rest = (line for line in read_lines(location, form.what, endpoint) if not is_filler(line[1]))
     ahead = list(islice(rest, HEADER_WITHIN))
     if not ahead:
         raise InputError(f"{location} is empty; expected {form.what}")

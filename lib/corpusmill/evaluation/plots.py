@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.files import writing
 from corpusmill.evaluation.outcome import RECALL_LEVELS
 from corpusmill.store.arrays import Array
+from corpusmill.store.outputs import writing
 from corpusmill.store.records import Json
 
 _TEXT_AS_IT_IS = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}
@@ -37,12 +37,12 @@ def plain_figure(width: float, height: float, style: Mapping[str, Any]) -> Itera
 
 
 @contextmanager
-def _figure(location: str, width: float, height: float) -> Iterator[Any]:
+def _figure(location: str, endpoint: str | None, width: float, height: float) -> Iterator[Any]:
     image, format = io.BytesIO(), plot_format(location)
     with plain_figure(width, height, {}) as figure:
         yield figure
         figure.savefig(image, format=format, dpi=150)
-    with writing(location) as stream:
+    with writing(location, endpoint) as stream:
         stream.write(image.getvalue())
 
 
@@ -50,7 +50,7 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def write_plot(location: str, systems: Mapping[str, Json]) -> None:
+def write_plot(location: str, systems: Mapping[str, Json], endpoint: str | None) -> None:
     """There is a ROC panel only where the size of the collection is known."""
     panels = [
         ("Precision and recall at each rank", "Recall", "Precision"),
@@ -58,7 +58,7 @@ def write_plot(location: str, systems: Mapping[str, Json]) -> None:
     ]
     if any(curves["false_positive_rate"] is not None for curves in systems.values()):
         panels.append(("ROC", "False positive rate", "Recall"))
-    with _figure(location, 4.5 * len(panels), 4.8) as figure:
+    with _figure(location, endpoint, 4.5 * len(panels), 4.8) as figure:
         axes = figure.subplots(1, len(panels))
         for panel, (title, x, y) in zip(axes, panels, strict=True):
             panel.set(title=title, xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
@@ -76,11 +76,11 @@ def write_plot(location: str, systems: Mapping[str, Json]) -> None:
             text.set_text(_printable(name))
 
 
-def plot_words(location: str, words: Sequence[str], vectors: Array) -> Array:
+def plot_words(location: str, words: Sequence[str], vectors: Array, endpoint: str | None) -> Array:
     """Returns the points, on the two directions in which these words differ most."""
     centred = np.pad(vectors - vectors.mean(axis=0), ((0, 0), (0, 1)))
     points = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:2].T
-    with _figure(location, 7, 6) as figure:
+    with _figure(location, endpoint, 7, 6) as figure:
         axes = figure.subplots()
         axes.set(
             xlabel="First principal component",

@@ -41,11 +41,11 @@ _FORM = columns.Form(
 )
 
 
-def read_qrels(location: str, grades: str | None = None) -> Qrels:
+def read_qrels(location: str, grades: str | None = None, endpoint: str | None = None) -> Qrels:
     """`grades` is `gains` or `smart`; by default it follows from the file."""
     if grades not in (None, "gains", "smart"):
         raise InputError(f"grades must be gains or smart, not {grades!r}")
-    table = columns.read_columns(location, _FORM)
+    table = columns.read_columns(location, _FORM, endpoint)
     rows = list(table.rows)
     if not rows:
         raise InputError(f"{location} holds no judgments")

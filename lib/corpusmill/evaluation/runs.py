@@ -33,9 +33,9 @@ _FORM = columns.Form(
 )
 
 
-def read_run(location: str) -> dict[str, Results]:
+def read_run(location: str, endpoint: str | None = None) -> dict[str, Results]:
     run: dict[str, Results] = {}
-    for at, row in columns.read_columns(location, _FORM).rows:
+    for at, row in columns.read_columns(location, _FORM, endpoint).rows:
         topic, document = unescape(row["topic"]), unescape(row["document"])
         cell = row.get("score") or row.get("rank", "")
         if (value := number(cell)) is None:

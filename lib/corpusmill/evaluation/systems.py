@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from corpusmill.embedding.tables import EMBEDDINGS
 from corpusmill.evaluation.batch import Batch, Tally
-from corpusmill.evaluation.files import writing
 from corpusmill.evaluation.matching import check_run
 from corpusmill.evaluation.runs import Results, read_run, run_lines
 from corpusmill.evaluation.scoring import Judge, Scores
 from corpusmill.search.searcher import Searcher
 from corpusmill.search.settings import TERM_MODELS
+from corpusmill.store.outputs import writing
 from corpusmill.store.records import Json
 
 
@@ -31,11 +31,13 @@ def score_model(
     queries: dict[str, str],
     unjudged_topics: int,
     run_dir: str | None,
+    endpoint: str | None,
 ) -> System:
     tally = Tally()
 
     def searched() -> Iterator[tuple[str, Results]]:
-        with writing(f"{run_dir}/{batch.model}.run") if run_dir else nullcontext() as stream:
+        run = f"{run_dir}/{batch.model}.run"
+        with writing(run, endpoint) if run_dir else nullcontext() as stream:
             for topic, results in batch.search(searcher, queries.items(), tally):
                 if stream is not None:
                     stream.write(run_lines(topic, results, batch.model))
@@ -49,8 +51,10 @@ def score_model(
     return System(scores, unjudged_topics, tally.query_ms, size_bytes)
 
 
-def score_run(judge: Judge, location: str, depth: int | None, drop_query_id: bool) -> System:
-    run = read_run(location)
+def score_run(
+    judge: Judge, location: str, depth: int | None, drop_query_id: bool, endpoint: str | None
+) -> System:
+    run = read_run(location, endpoint)
     check_run(location, run, judge.qrels)
     if drop_query_id:
         for topic, results in run.items():

@@ -34,14 +34,16 @@ class _Entry:
     """By the keys of `_NAMES`. Empty if the topic cannot be read."""
 
 
-def read_topics(location: str, ids: str = "file", field: str = "title") -> dict[str, str]:
+def read_topics(
+    location: str, ids: str = "file", field: str = "title", endpoint: str | None = None
+) -> dict[str, str]:
     """The query of each topic, in the file's order. `field` may join several, as `title,desc`."""
     if ids not in ("file", "position"):
         raise InputError(f"topic ids must be file or position, not {ids!r}")
     fields = re.split(r"\s*[,+]\s*", field.strip().lower())
     if not set(fields) <= {"title", "desc", "narr"}:
         raise InputError(f"a topic field must be title, desc or narr, not {field!r}")
-    entries = list(_entries(location, list(read_lines(location, "topics"))))
+    entries = list(_entries(location, list(read_lines(location, "topics", endpoint))))
     if not entries:
         raise InputError(f"{location} holds no topics")
     for name in fields:

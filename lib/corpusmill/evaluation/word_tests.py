@@ -59,9 +59,11 @@ def _row(cells: list[str], layout: Layout, section: str) -> Row | None:
     return None if score is None else Row(words, score, section)
 
 
-def read_rows(location: str) -> list[Row]:
+def read_rows(location: str, endpoint: str | None = None) -> list[Row]:
     """The commonest separator and layout decide. Lines above the first such row are headings."""
-    lines = [(at, line) for at, line in read_lines(location, _WHAT) if not is_filler(line)]
+    lines = [
+        (at, line) for at, line in read_lines(location, _WHAT, endpoint) if not is_filler(line)
+    ]
     forms = Counter(
         (separator, layout)
         for separator in _SEPARATORS
@@ -88,8 +90,8 @@ def read_rows(location: str) -> list[Row]:
     return rows
 
 
-def evaluate_file(space: Space, location: str, limit: int) -> Json:
-    rows = read_rows(location)
+def evaluate_file(space: Space, location: str, limit: int, endpoint: str | None) -> Json:
+    rows = read_rows(location, endpoint)
     found = _analogies(space, rows, limit) if rows[0].score is None else _similarity(space, rows)
     return found | {"total": len(rows), "coverage": found["covered"] / len(rows)}
 

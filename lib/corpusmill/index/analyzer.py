@@ -35,11 +35,11 @@ _NO_ENTRY = re.compile(r"[#|].*|^sep=.$|^```.*")
 _LIST_HEADER = re.compile(r"(stop[ _-]?)?(words?|terms?)", re.IGNORECASE)
 
 
-def word_lists(text: TextSettings, index: IndexSettings) -> Json:
+def word_lists(text: TextSettings, index: IndexSettings, endpoint: str | None = None) -> Json:
     """What the files that the settings name hold now. The index's manifest keeps it."""
-    lists: Json = {"stop_words": _stop_words(text, index), "synonyms": []}
+    lists: Json = {"stop_words": _stop_words(text, index, endpoint), "synonyms": []}
     if index.synonyms:
-        lists["synonyms"] = read_synonyms(index.synonyms)
+        lists["synonyms"] = read_synonyms(index.synonyms, endpoint)
     if index.lemmas:
         from importlib.metadata import version
 
@@ -48,10 +48,10 @@ def word_lists(text: TextSettings, index: IndexSettings) -> Json:
     return lists
 
 
-def _stop_words(text: TextSettings, index: IndexSettings) -> list[str]:
+def _stop_words(text: TextSettings, index: IndexSettings, endpoint: str | None) -> list[str]:
     if index.stopwords in ("none", "english"):
         return _ENGLISH_STOP_WORDS.split() if index.stopwords == "english" else []
-    content = read_typed(index.stopwords, "a stop-word file for index.stopwords")
+    content = read_typed(index.stopwords, "a stop-word file for index.stopwords", endpoint)
     lines = enumerate((_NO_ENTRY.sub("", line) for line in content.splitlines()), 1)
     rows = [(n, found) for n, line in lines if (found := re.findall(r'[^,;\t"\s][^,;\t"]*', line))]
     if len(rows) > 1 and _LIST_HEADER.fullmatch(rows[0][1][0].strip()):

@@ -21,11 +21,12 @@ _HEADER_CELL = re.compile(
 )
 
 
-def read_synonyms(location: str) -> list[list[str]]:
+def read_synonyms(location: str, endpoint: str | None = None) -> list[list[str]]:
     """Entries are parted by commas, semicolons, tabs, bars, `=` or `=>`. A title is passed over."""
     groups: list[list[str]] = []
     alone = []
-    for number, line in enumerate(read_typed(location, "a synonym file").splitlines(), 1):
+    content = read_typed(location, "a synonym file", endpoint)
+    for number, line in enumerate(content.splitlines(), 1):
         listed = re.sub(r"=>?|[;\t|]", ",", re.sub(r"(^|\s)#.*|^sep=.$", "", line))
         if listed.count('"') % 2 and re.search(r'(^|,)\s*"[^"]*$', listed):
             raise InputError(

@@ -12,7 +12,7 @@ from corpusmill.lm.tables import LM, LM_VOCABULARY
 from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.manifest import Output
 from corpusmill.store.reader import StoredTable, Tables
-from corpusmill.store.records import Json, read_record
+from corpusmill.store.records import Json, read_entry_record
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.text.settings import TextSettings
@@ -36,7 +36,7 @@ class Model:
 
     @classmethod
     def in_folder(cls, storage: Storage) -> "Model | None":
-        record = read_record(storage, MODEL_RECORD)
+        record = read_entry_record(storage, MODEL_RECORD)
         return cls.stored(storage, Output.from_json(record), record["text"]) if record else None
 
     @classmethod

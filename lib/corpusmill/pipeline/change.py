@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from corpusmill.config import Settings
+from corpusmill.corpus.history import Drift
+from corpusmill.corpus.tables import REJECTS, SOURCES, TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.pipeline.dag import STAGES
 from corpusmill.pipeline.recipes import method_of
@@ -12,10 +14,12 @@ from corpusmill.sources.formats import FORMATS
 from corpusmill.sources.id_lists import hash_of_ids
 from corpusmill.sources.ledger import Change, Entry, read_ledger
 from corpusmill.sources.listing import one_file
-from corpusmill.stages.ingest.reading import reading_method
-from corpusmill.store.manifest import Manifest, is_intact
+from corpusmill.stages.ingest import SEGMENT_TABLES
+from corpusmill.stages.ingest.reading import drift_between
+from corpusmill.store.manifest import Manifest, missing_files
 from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
 
 
 def work_out_change(
@@ -24,56 +28,102 @@ def work_out_change(
     files: list[SourceFile],
     settings: Settings,
     wishes: Wishes,
+    damaged: list[str],
 ) -> tuple[Change, list[str]]:
-    """The change, and notes on it."""
+    """The change, and notes on it. `damaged` are stored files that must not be used."""
+    afresh = Change(files)
     if base is None:
-        return Change(files), []
-    if not is_intact(storage, base.output):
-        raise CorpusmillError(
-            f"{storage.location} has lost files of its documents; `corpusmill verify` names them. "
-            "Restore them, roll back, or start over with: corpusmill build INPUT --replace"
-        )
+        return afresh, []
+    unusable = {*damaged, *(file.path for file in missing_files(storage, base.output))}
+    lost = [file for file in base.output.files if file.path in unusable]
+    if lost and afresh.as_recipe() == base.recipe["inputs"] and not wishes.delete:
+        return afresh, []  # the root has no history, and its inputs are as they were
+    for file in lost:
+        if file.table in (SOURCES.name, TOMBSTONES.name):
+            raise _beyond_repair(storage, file, "it says what the root has read and deleted")
+
+    drift = drift_between(base.recipe, method_of(STAGES["ingest"], settings))
     ledger = read_ledger(Tables(storage, tuple(base.output.files)))
     files = _named_as_before(files, ledger)
-    # Under other settings or libraries, the same file gives other records.
-    same_method = reading_method(method_of(STAGES["ingest"], settings)) == reading_method(
-        base.recipe
-    )
-    known = {entry.file.identity for entry in ledger.values()} if same_method else set()
-    to_read = [file for file in files if file.identity not in known]
+    ledger = _drifted(ledger, files, drift)
+    current = {entry.file.identity for entry in ledger.values() if entry.drift == Drift.NONE}
+    if any(file.table in (*SEGMENT_TABLES, REJECTS.name) for file in lost):
+        current = set()  # nothing says any more which files it came from
+    to_read = [file for file in files if file.identity not in current]
 
     gone = ledger.keys() - {file.location for file in files}
-    pruned = {
-        f for f in gone if wishes.prune or (wishes.replace and ledger[f].file.format == EDGE_FORMAT)
-    }
+    replaced_links = {f for f in gone if wishes.replaces_links and _is_of_links(ledger[f])}
+    pruned = gone if wishes.prune else replaced_links
     notes = []
     if kept := sorted(gone - pruned):
-        built_with = base.recipe["settings"]
-        if any(
-            built_with[key] != settings.flat()[key] for key in ("input.fields", "input.columns")
-        ):
-            raise InputError(
-                f"input.fields and input.columns cannot change, since {kept[0]} is gone and cannot "
-                "be read again. Restore it, or give --prune."
-            )
+        _require_keepable(storage, base, settings, lost, kept[0])
         notes.append(
             f"input files that are gone: {len(kept):,}, such as {kept[0]}. "
-            "What they held stays, unless you give --prune."
+            "What they held stays, until you refresh with --prune."
         )
     withdrawn = sorted(pruned | (ledger.keys() & {file.location for file in to_read}))
 
     delete = one_file(wishes.delete, storage.endpoint) if wishes.delete else None
     change = Change(
         to_read,
-        base,
+        _without(base, lost),
         ledger,
         withdrawn,
         delete,
         hash_of_ids(delete) if delete else None,
         wishes.compact,
         kept,
+        drift,
+        [file.path for file in lost],
     )
     return change, notes
+
+
+def _is_of_links(entry: Entry) -> bool:
+    return entry.file.format == EDGE_FORMAT
+
+
+def _drifted(ledger: dict[str, Entry], files: list[SourceFile], drift: Drift) -> dict[str, Entry]:
+    """A file that is gone remembers its drift, so that it is read again if it comes back."""
+    today = {file.location: file for file in files}
+
+    def drift_of(entry: Entry) -> Drift:
+        old, new = entry.file, today.get(entry.file.location, entry.file)
+        if (old.format, old.member_format) != (new.format, new.member_format):
+            return Drift.TEXT
+        return max(entry.drift, drift)
+
+    return {location: replace(entry, drift=drift_of(entry)) for location, entry in ledger.items()}
+
+
+def _require_keepable(
+    storage: Storage, base: Manifest, settings: Settings, lost: list[DataFile], gone: str
+) -> None:
+    """What an input that is gone held can only stay as it is stored."""
+    for file in lost:
+        if file.table in SEGMENT_TABLES:
+            raise _beyond_repair(storage, file, f"it may hold what {gone} did, which is gone")
+    built_with, now = base.recipe["settings"], settings.flat()
+    if any(built_with[key] != now[key] for key in ("input.fields", "input.columns")):
+        raise InputError(
+            f"input.fields and input.columns cannot change, since {gone} is gone and cannot "
+            "be read again. Restore it, or refresh with --prune."
+        )
+
+
+def _beyond_repair(storage: Storage, file: DataFile, why: str) -> CorpusmillError:
+    return CorpusmillError(
+        f"{storage.location}/{file.path} is damaged or missing, and cannot be made again: {why}. "
+        "Restore it, roll back, or start over with: "
+        f"corpusmill build INPUT --out {storage.location} --replace"
+    )
+
+
+def _without(base: Manifest, lost: list[DataFile]) -> Manifest:
+    """A segment that has lost one file goes as a whole."""
+    segments = {file.part for file in lost if file.table in SEGMENT_TABLES}
+    files = [file for file in base.output.files if file not in lost and file.part not in segments]
+    return replace(base, output=replace(base.output, files=files))
 
 
 def _named_as_before(files: list[SourceFile], ledger: dict[str, Entry]) -> list[SourceFile]:

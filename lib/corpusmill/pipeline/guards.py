@@ -6,9 +6,15 @@ from corpusmill.pipeline.request import Request
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
 
+_COLLISIONS = (
+    "Records that share their id with other content: {:,}. With input.same_id=reject they are "
+    "rejects. Set input.same_id=keep to make each a document, input.same_id=later if the later is "
+    "the new version, or input.id_field to a field that tells them apart.\n"
+)
+
 
 def check_ingest(request: Request, ingest: Manifest) -> None:
-    last = request.previous.manifest("ingest") if request.previous else None
+    last = request.last_ingest
     if last and last.name == ingest.name:
         return  # it passed when it was published
     _check_rejects(request, ingest)
@@ -43,8 +49,9 @@ def _check_rejects(request: Request, ingest: Manifest) -> None:
     if problems:
         new = tuple(file for file in ingest.output.files if file.path in stats["new_rejects"])
         (first,) = Tables(request.storage, new)[REJECTS].slice(0, 1).to_pylist()
+        advice = _COLLISIONS.format(stats["new_collisions"]) if stats["new_collisions"] else ""
         raise RejectsError(
-            f"{'; '.join(problems)}. Nothing was published.\n"
+            f"{'; '.join(problems)}. Nothing was published.\n{advice}"
             f"The first is {first['file']} at {first['position']}: {first['reason']}\n"
             f"List them with: corpusmill rejects {request.storage.location} --last-run"
         )

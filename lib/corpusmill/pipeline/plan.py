@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 from typing import Literal
 
+from corpusmill.corpus.history import Drift
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.pipeline import teleport_query
 from corpusmill.pipeline.dag import STAGES, lineage, parents
@@ -52,7 +53,7 @@ class Plan:
         return method | {"inputs": inputs}
 
     def extends_last(self, name: str) -> bool:
-        """Whether this is a refresh, and the stage's last build had the same method."""
+        """Whether the run carries on from the last, which built the stage by the same method."""
         previous = self._request.previous
         if not previous or not self._request.change.base or name not in previous.stages:
             return False
@@ -125,7 +126,7 @@ class Plan:
             request.storage,
             previous.number + 1 if previous else 1,
             request.sources,
-            request.settings.flat(),
+            request.remembered,
             {name: stages[name] for name in STAGES if name in stages},
             behind,
             sorted({*self.methods, *(previous.wanted if previous else ())}),
@@ -133,10 +134,11 @@ class Plan:
 
 
 def checked_plan(request: Request) -> Plan:
-    """A first build's input is looked at here, so that a plain mistake does not wait for Spark."""
+    """Input is tried here when the way of reading it is new, so that a slip is found at once."""
     for note in request.notes:
         log.warning("%s", note)
-    plan = Plan(request)
-    if plan.judge(request.stages[0]).state == "stale" and request.change.base is None:
-        probe(request.change.to_read, request.settings.input, request.settings.links)
+    plan, change = Plan(request), request.change
+    is_untried = change.base is None or change.drift > Drift.NONE
+    if plan.judge(request.stages[0]).state == "stale" and is_untried:
+        probe(change.to_read, request.settings.input, request.settings.links)
     return plan

@@ -11,6 +11,7 @@ from corpusmill.pipeline.recipes import method_of
 from corpusmill.pipeline.sameness import CORPUS_WIDE, difference, warm_start_bound
 from corpusmill.sources.ledger import Change
 from corpusmill.spark.session import open_cluster
+from corpusmill.store.checksums import stored_paths
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
@@ -53,5 +54,6 @@ def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any)
 
 
 def _copy(source: Storage, target: Storage, file: DataFile) -> None:
-    with source.open(file.path) as reading, target.write(file.path, durable=False) as written:
-        written.upload(reading)
+    for path in stored_paths(file):
+        with source.open(path) as reading, target.write(path, durable=False) as written:
+            written.upload(reading)

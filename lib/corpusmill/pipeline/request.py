@@ -1,18 +1,23 @@
 """What a build or a refresh is asked to do, checked against what the root remembers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from corpusmill.config import Settings, endpoint_in, flatten
-from corpusmill.errors import InputError
-from corpusmill.pipeline import teleport_query
+from corpusmill.corpus.tables import TOMBSTONES
+from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.migration import migrate_if_published
+from corpusmill.pipeline import mending, teleport_query
 from corpusmill.pipeline.change import work_out_change
 from corpusmill.pipeline.dag import select
 from corpusmill.pipeline.wishes import Wishes
 from corpusmill.sources.ledger import Change
-from corpusmill.sources.listing import list_sources
+from corpusmill.sources.listing import Listing, list_sources
 from corpusmill.stages.stage import Stage
+from corpusmill.store.damage import set_aside
+from corpusmill.store.layout import MARKER
+from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json
-from corpusmill.store.snapshot import MARKER, Snapshot, latest_snapshot
+from corpusmill.store.snapshot import Snapshot, latest_snapshot
 from corpusmill.store.storage import Storage
 
 
@@ -27,15 +32,33 @@ class Request:
     stages: list[Stage]
     may_shrink: bool
     notes: list[str]
+    remembered: Json
+    """The settings that the root will have."""
+
+    @property
+    def last_ingest(self) -> Manifest | None:
+        return _last_ingest(self.previous)
 
 
 def resolve(wishes: Wishes) -> Request:
+    """Unless it is for a dry run, this migrates an older root and sets damaged files aside."""
+    try:
+        return _resolve(wishes)
+    except OSError as error:
+        raise CorpusmillError(f"cannot write {wishes.root}: {error}") from None
+
+
+def _resolve(wishes: Wishes) -> Request:
     changes = {key: value for given in wishes.settings for key, value in flatten(given).items()}
     storage = Storage(wishes.root, endpoint_in(changes))
+    mends = wishes.replace and not wishes.dry_run
+    damaged = mending.find_damage(storage, wishes.starts_over) if mends else []
+    if not wishes.dry_run:
+        migrate_if_published(storage)
     previous = latest_snapshot(storage)
-    settings = (Settings.stored(previous.settings) if previous else Settings()).changed(changes)
-    if storage.is_local:  # a remote root is written where it was found, whatever it remembers
-        storage = Storage(wishes.root, settings.storage.endpoint)
+    remembered = (Settings.stored(previous.settings) if previous else Settings()).changed(changes)
+    settings = remembered.reaching(storage)
+    storage = Storage(wishes.root, settings.storage.endpoint)
     if previous is None and wishes.refresh:
         raise InputError(
             f"nothing is published in {storage.location}, so there is nothing to refresh. "
@@ -44,31 +67,70 @@ def resolve(wishes: Wishes) -> Request:
     if previous is None:
         _require_unused(storage)
     stages = select(wishes.stages or (previous.wanted if previous and wishes.refresh else None))
-    if any(teleport_query.of(stage, settings) for stage in stages):
-        stages = select([teleport_query.INDEX_STAGE, *(stage.name for stage in stages)])
+    names = [stage.name for stage in stages]
+    if previous and wishes.replace:
+        names += mending.stages_to_mend(previous, damaged)
+        previous = mending.without_lost_manifests(previous)
+    if any(teleport_query.of(stage, settings) for stage in select(names)):
+        names.append(teleport_query.INDEX_STAGE)
+
+    base = None if wishes.starts_over else _base(previous)
+    sources, listing = _listed(wishes, previous, settings, is_first=base is None)
+    change, notes = work_out_change(storage, base, listing.files, settings, wishes, damaged)
+    if wishes.starts_over and (last := _last_ingest(previous)) and _has_deletions(last):
+        notes.append("starting over, which forgets the ids that were deleted from this root")
+    set_aside(storage, damaged)
+    may_shrink = wishes.allow_shrink or wishes.starts_over or wishes.replaces_links
+    notes = listing.notes + notes
+    return Request(
+        storage,
+        previous,
+        sources,
+        change,
+        settings,
+        select(names),
+        may_shrink,
+        notes,
+        remembered.flat(),
+    )
+
+
+def _last_ingest(previous: Snapshot | None) -> Manifest | None:
+    return previous.manifest("ingest") if previous and "ingest" in previous.stages else None
+
+
+def _base(previous: Snapshot | None) -> Manifest | None:
+    """A root may hold more than its files do, so every run carries on from the last."""
+    base = _last_ingest(previous)
+    if previous and base is None:
+        root = previous.storage.location
+        raise CorpusmillError(
+            f"{root} has lost the manifest of its documents, which cannot be made again. Restore "
+            f"it, roll back, or start over with: corpusmill build INPUT --out {root} --replace"
+        )
+    return base
+
+
+def _has_deletions(ingest: Manifest) -> bool:
+    return any(file.table == TOMBSTONES.name for file in ingest.output.files)
+
+
+def _listed(
+    wishes: Wishes, previous: Snapshot | None, settings: Settings, is_first: bool
+) -> tuple[Json, Listing]:
+    """The sources that the root will remember, and the files that they have today."""
     known = previous.sources if previous else {"inputs": {}, "links": []}
     sources = _sources(wishes, known)
-
-    # A root that has been refreshed holds more than its files do, so a build must carry that on.
-    last = previous.manifest("ingest") if previous else None
-    has_history = last is not None and last.output.stats["generation"] > 0
-    base = (
-        last if wishes.refresh or (has_history and not (wishes.replace and wishes.inputs)) else None
-    )
-    given = {*wishes.inputs, *wishes.links}
-    optional = {*sources["inputs"], *sources["links"]} - given if base else set()
-    inputs, reach = sources["inputs"], (settings.input, storage.endpoint, optional)
-    listing = list_sources(list(inputs), sources["links"], inputs, storage.location, *reach)
+    inputs, links = sources["inputs"], sources["links"]
+    optional = set() if is_first else {*inputs, *links} - {*wishes.inputs, *wishes.links}
+    endpoint = settings.storage.endpoint
+    listing = list_sources(list(inputs), links, inputs, settings.input, endpoint, optional)
     # A list of ids that lies among the inputs is no document, on later nights either.
     id_lists = {*known.get("id_lists", ()), wishes.delete, settings.pagerank.teleport}
     if found := [file.location for file in listing.files if file.location in id_lists]:
         sources["id_lists"] = found
     files = [file for file in listing.files if file.location not in id_lists]
-    change, notes = work_out_change(storage, base, files, settings, wishes)
-    may_shrink = wishes.replace or wishes.allow_shrink
-    return Request(
-        storage, previous, sources, change, settings, stages, may_shrink, listing.notes + notes
-    )
+    return sources, replace(listing, files=files)
 
 
 def _sources(wishes: Wishes, known: Json) -> Json:

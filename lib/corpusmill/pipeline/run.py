@@ -18,11 +18,12 @@ from corpusmill.spark.context import Earlier
 from corpusmill.spark.preflight import check_executors
 from corpusmill.spark.session import open_cluster
 from corpusmill.stages.stage import Stage
+from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, Output, is_intact
 from corpusmill.store.records import Json, create_record
 from corpusmill.store.runs import last_run, new_run_id, record_run
-from corpusmill.store.snapshot import MARKER, Snapshot
+from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 
 _SHOWN_STATS = ("residuals", "losses", "singular_values", "embedding")
@@ -82,7 +83,7 @@ class _Run:
         ingest, previous = self._plan.built.get("ingest"), self._request.previous
         if ingest is None:
             return None
-        if previous and previous.stages["ingest"] == ingest.name:
+        if previous and previous.stages.get("ingest") == ingest.name:
             kept = ingest.output.stats["records"]["kept"]
             return {"added": 0, "replaced": 0, "deleted": 0, "unchanged": kept}
         return (

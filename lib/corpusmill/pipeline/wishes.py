@@ -22,3 +22,13 @@ class Wishes:
     prune: bool = False
     compact: bool = False
     allow_shrink: bool = False
+    dry_run: bool = False
+
+    @property
+    def starts_over(self) -> bool:
+        """Whether the root is to forget what it has read and deleted."""
+        return self.replace and bool(self.inputs)
+
+    @property
+    def replaces_links(self) -> bool:
+        return self.replace and bool(self.links)

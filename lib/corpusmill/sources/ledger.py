@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
+from corpusmill.corpus.history import Drift
 from corpusmill.corpus.tables import SOURCES
 from corpusmill.sources.files import SourceFile
 from corpusmill.store.manifest import Manifest
@@ -19,13 +20,21 @@ class Entry:
     file: SourceFile
     counts: Counter[str]
     """What reading it gave, by names such as `skipped/redirect`."""
+    generation: int | None = None
+    """That of the run which first read these bytes. No record of the file is newer."""
+    drift: Drift = Drift.NONE
+
+
+_OF_FILE = ("name", "size_bytes", "modified_ns", "format", "member_format")
 
 
 def read_ledger(tables: Tables) -> dict[str, Entry]:
     return {
         row["file"]: Entry(
-            SourceFile(row["file"], *(row[c] for c in SOURCES.schema.names[1:-1])),
+            SourceFile(row["file"], *(row[name] for name in _OF_FILE)),
             Counter(json.loads(row["counts"])),
+            row["generation"],
+            Drift(row["drift"] or Drift.NONE),
         )
         for rows in tables[SOURCES].batches()
         for row in rows.to_pylist()
@@ -34,9 +43,15 @@ def read_ledger(tables: Tables) -> dict[str, Entry]:
 
 def write_ledger(storage: Storage, ledger: dict[str, Entry]) -> list[DataFile]:
     entries = [ledger[location] for location in sorted(ledger)]
-    columns = {n: [getattr(e.file, n) for e in entries] for n in SOURCES.schema.names[1:-1]}
-    counts = [json.dumps(entry.counts, sort_keys=True) for entry in entries]
-    return write_table(storage, SOURCES, file=sorted(ledger), counts=counts, **columns)
+    return write_table(
+        storage,
+        SOURCES,
+        file=sorted(ledger),
+        counts=[json.dumps(entry.counts, sort_keys=True) for entry in entries],
+        generation=[entry.generation for entry in entries],
+        drift=[int(entry.drift) for entry in entries],
+        **{name: [getattr(entry.file, name) for entry in entries] for name in _OF_FILE},
+    )
 
 
 @dataclass(frozen=True)
@@ -53,15 +68,27 @@ class Change:
     compact: bool = False
     missing: list[str] = field(default_factory=list)
     """Files that are gone, and whose records stay."""
+    drift: Drift = Drift.NONE
+    """Of today's settings and libraries from those of the base."""
+    lost: list[str] = field(default_factory=list)
+    """Files of the base that are missing or damaged, and that `base` leaves out."""
 
     @property
     def generation(self) -> int:
         return self.base.output.stats["generation"] + 1 if self.base else 0
 
+    def is_untouched(self, file: SourceFile) -> bool:
+        entry = self.ledger.get(file.location)
+        return entry is not None and entry.file.identity == file.identity
+
+    def generation_of(self, file: SourceFile) -> int:
+        known = self.ledger[file.location].generation if self.is_untouched(file) else None
+        return self.generation if known is None else known
+
     @property
     def is_empty(self) -> bool:
         """Whether the base already is the result. A delete list holds until more is read."""
-        if self.base is None or self.to_read or self.withdrawn:
+        if self.base is None or self.to_read or self.withdrawn or self.lost:
             return False
         stats = self.base.output.stats
         return self.delete_hash in (None, *stats["deletes"]) and stats["compact"] >= self.compact
@@ -71,6 +98,8 @@ class Change:
         recipe: Json = {"the input files": files}
         if self.base:
             recipe |= {"base": self.base.name, "deletes": self.delete_hash, "compact": self.compact}
+        if self.lost:
+            recipe["lost"] = fingerprint(self.lost)
         return recipe
 
     def describe(self) -> str:
@@ -79,6 +108,7 @@ class Change:
             "new files": len(read - self.ledger.keys()),
             "files to read again": len(read & self.ledger.keys()),
             "files pruned": len(set(self.withdrawn) - read),
+            "stored files to make again": len(self.lost),
         }
         said = [f"{what}: {count:,}" for what, count in counts.items() if count]
         return ", ".join(

@@ -14,9 +14,10 @@ from corpusmill.errors import InputError
 from corpusmill.sources.detection import ARCHIVES, COMPANIONS, EDGE_NAME, LITTER
 from corpusmill.sources.files import EDGE_FORMAT, SourceFile, Split
 from corpusmill.sources.formats import FORMATS, format_of, read_records
+from corpusmill.sources.roots import Roots
 from corpusmill.sources.settings import InputSettings
 from corpusmill.sources.sites import DATA_FORMATS, SAMPLE_RECORDS, SITE_NOTICE, holds_no_text
-from corpusmill.store.locations import locate
+from corpusmill.store.locations import locate, unreadable
 
 _WILDCARD = re.compile(r"[*?[]")
 _SHOWN = 5
@@ -33,7 +34,6 @@ def list_sources(
     inputs: list[str],
     links: list[str],
     formats: str | Mapping[str, str | None] | None,
-    root: str,
     settings: InputSettings | None = None,
     endpoint: str | None = None,
     optional: Container[str] = (),
@@ -41,7 +41,7 @@ def list_sources(
     """`formats` is one for all inputs, or one for each. An optional input need not be there."""
 
     def expand(location: str) -> list[SourceFile]:
-        return _expand(location, root, endpoint, required=location not in optional)
+        return _expand(location, endpoint, required=location not in optional)
 
     chosen = {f.location: replace(f, format=EDGE_FORMAT) for at in links for f in expand(at)}
     notes = []
@@ -111,19 +111,21 @@ def _named_apart(files: list[SourceFile]) -> list[SourceFile]:
 
 
 def one_file(location: str, endpoint: str | None) -> SourceFile:
-    first, *_ = _expand(location, "", endpoint, required=True)
+    first, *_ = _expand(location, endpoint, required=True)
     if first.location != location:
         raise InputError(f"{location}: expected one file, not a folder or a pattern")
     return first
 
 
-def _expand(location: str, root: str, endpoint: str | None, required: bool) -> list[SourceFile]:
+def _expand(location: str, endpoint: str | None, required: bool) -> list[SourceFile]:
     """A name that exists is taken as it stands, even if it looks like a pattern."""
     filesystem, path = locate(location, endpoint)
     scheme = location.removesuffix(path)
     try:
-        info = filesystem.get_file_info(path)
+        info, roots = filesystem.get_file_info(path), Roots(filesystem)
         if info.type == fs.FileType.File:
+            if root := roots.owner_of(path, path):
+                raise _is_in_a_root(location, scheme + root)
             return [
                 SourceFile(
                     location, info.base_name, info.size, info.mtime_ns or 0, endpoint=endpoint
@@ -140,6 +142,7 @@ def _expand(location: str, root: str, endpoint: str | None, required: bool) -> l
                 return []
             raise InputError(f"{location}: no such file or folder")
         found = {match.path: match for match in _matching(filesystem, base, parts)}
+        owners = {at: roots.owner_of(at, base) for at in found}
         files = [
             SourceFile(
                 scheme + at,
@@ -149,19 +152,28 @@ def _expand(location: str, root: str, endpoint: str | None, required: bool) -> l
                 endpoint=endpoint,
             )
             for at, match in found.items()
-            if not (root and (scheme + at).startswith(root + "/"))
+            if owners[at] is None
         ]
         files = [file for file in files if not LITTER.search(file.name)]
         if files or not required:
             return files
+        if root := next(filter(None, owners.values()), None):
+            raise _is_in_a_root(location, scheme + root)
         there = sorted(item.base_name for item in filesystem.get_file_info(fs.FileSelector(base)))
     except OSError as error:
-        raise InputError(f"{location}: {error}") from None
+        raise unreadable(location, error) from None
     except UnicodeError as error:
         name = getattr(error, "object", location)
         raise InputError(f"the name {name!r} is not UTF-8. Rename the file.") from None
     problem = "matches no file" if parts else "holds no file to read"
     raise InputError(f"{location} {problem} (found in {base}: {_some(there) or 'nothing'})")
+
+
+def _is_in_a_root(location: str, root: str) -> InputError:
+    return InputError(
+        f"{location} has only files of the root {root}, and those are never input. To take its "
+        f"documents, write them out with: corpusmill sql {root} 'FROM documents' --output FILE"
+    )
 
 
 def _matching(filesystem: fs.FileSystem, folder: str, parts: list[str]) -> Iterator[fs.FileInfo]:

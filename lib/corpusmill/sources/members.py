@@ -18,6 +18,7 @@ from corpusmill.sources.detection import (
 )
 from corpusmill.sources.files import Split
 from corpusmill.sources.reading import Reading
+from corpusmill.sources.roots import is_named_as_in_a_root
 from corpusmill.sources.sites import DATA_FORMATS, SAMPLE_RECORDS, SITE_NOTICE, holds_no_text
 from corpusmill.sources.streams import damaged
 
@@ -87,7 +88,7 @@ def _opened(member: Member, outer: Reading) -> Reading:
 def _member_records(inner: Reading, read: Read) -> Iterator[Record]:
     file, name = inner.split.file, inner.split.file.plain_name
     beside = COMPANIONS.search(name) or SITE_NOTICE.search(name)
-    if not file.format or (beside and file.format != "html"):
+    if not file.format or is_named_as_in_a_root(name) or (beside and file.format != "html"):
         yield Skipped(0, _NO_CORPUS)
     elif file.format in DATA_FORMATS and EDGE_NAME.fullmatch(name.rpartition("/")[2]):
         yield Rejected(0, f"{name}: links are not read from an archive. Unpack it for --links.")

@@ -15,6 +15,11 @@ class InputSettings:
         None,
         "By default the first of `id _id docid doc_id docno url`, or else `FILE:POSITION`.",
     )
+    same_id: Literal["reject", "later", "keep"] = setting(
+        "reject",
+        "Of records read in one run with one id, other content and no dates to order them: "
+        "`reject` all but the later, take the `later` as a new version, or `keep` each.",
+    )
     text_field: str | None = setting(None, "By default the first of `text contents content body`.")
     title_field: str | None = setting(None, "By default `title`.")
     links_field: str | None = setting(None, "A list of link targets. By default `links`.")

@@ -26,7 +26,7 @@ def text_file(
     found = format_of(one_file(location, endpoint))
     if format is None and found in ("", "text"):
         format = "lines" if by_lines else "text"
-    (file,) = list_sources([location], [], format, "", endpoint=endpoint).files
+    (file,) = list_sources([location], [], format, endpoint=endpoint).files
     return file
 
 

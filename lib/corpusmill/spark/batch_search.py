@@ -24,13 +24,12 @@ def search_in_tasks(
     settings: SearchSettings,
     batch: Batch,
     topics: list[tuple[str, str]],
-    output: str,
+    scratch: Storage,
     stream: Any,
 ) -> Tally:
-    """Write to `stream` what `batch.write` would. The parts lie beside `output` meanwhile."""
+    """Write to `stream` what `batch.write` would. The parts lie in `scratch` meanwhile."""
     size = min(-(-len(topics) // cluster.slots), _TOPICS_PER_TASK)
     shares = [topics[start : start + size] for start in range(0, len(topics), size)]
-    scratch = Storage(f"{output}.parts-{uuid.uuid4().hex[:8]}")
     tally = Tally()
     try:
         check_executors(cluster, scratch, what="output")

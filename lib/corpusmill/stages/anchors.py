@@ -174,7 +174,8 @@ def _capped(counts: Array) -> Array:
 
 
 def _also_depends_on(settings: Settings) -> Json:
-    return word_lists(settings.text, settings.index) | {"unicode": unicodedata.unidata_version}
+    lists = word_lists(settings.text, settings.index, settings.storage.endpoint)
+    return lists | {"unicode": unicodedata.unidata_version}
 
 
 STAGE = Stage(

@@ -37,7 +37,7 @@ from corpusmill.store.writer import TableWriter
 
 _TERM_BYTES = 90
 _MOST_OUTSIDE_BASE = 0.3
-"""The directory is made anew once it has this share of recent or dead entries."""
+"""The directory is made anew once it has this share of recent entries."""
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,11 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 
 def _can_extend(earlier: Earlier, now: dict[str, Segment]) -> bool:
+    """Not once a segment of the base has gone, as that would keep the terms of deleted rows."""
     base = earlier.stats["base"]
+    if base.keys() - now.keys():
+        return False
     outside = sum(segment[TERMS].rows for name, segment in now.items() if name not in base)
-    outside += sum(entries for name, entries in base.items() if name not in now)
 
     def index_of(segment: Segment) -> str:
         return content_fingerprint(
@@ -177,7 +179,7 @@ def _write(storage: Storage, layer: str, documents: int, arrived: KeyRange[Rows]
 
 STAGE = Stage(
     name="idf",
-    version=1,
+    version=2,
     settings=(),
     reads=(LIVE, TERMS, POSTINGS, LENGTHS),
     writes=(DIRECTORY, IDF),

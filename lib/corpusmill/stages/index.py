@@ -61,7 +61,8 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
 
 
 def _also_depends_on(settings: Settings) -> Json:
-    return word_lists(settings.text, settings.index) | {"zones": settings.input.zones}
+    lists = word_lists(settings.text, settings.index, settings.storage.endpoint)
+    return lists | {"zones": settings.input.zones}
 
 
 STAGE = Stage(

@@ -1,49 +1,70 @@
 """Removing what no kept snapshot needs."""
 
-import re
+import errno
 import time
+from contextlib import suppress
+from datetime import datetime
 
 from corpusmill.errors import CorpusmillError
-from corpusmill.store.leases import LEASE, hold
+from corpusmill.store import layout
+from corpusmill.store.checksums import stored_paths
+from corpusmill.store.leases import Lease, hold
 from corpusmill.store.manifest import Output
 from corpusmill.store.records import Json, require_record
-from corpusmill.store.runs import RUN_ID
 from corpusmill.store.snapshot import load_snapshot, snapshot_name, snapshot_numbers
 from corpusmill.store.storage import Storage, StoredFile
 
-_ID = "[0-9a-f]{32}"
-_DATA = re.compile(rf"tables/\w+/(\w+=\w+/)?{_ID}\.parquet")
-_RECORD = re.compile(rf"(stages|parts)/\w+/{_ID}-\d+\.json")
-_SNAPSHOT = re.compile(r"snapshots/\d{8,}\.json")
-_RUN_RECORD = re.compile(rf"runs/{RUN_ID}\.json")
-_CHECKPOINT = re.compile(rf"((checkpoints/\w+/{_ID})/\d+-{_ID})/(state\.json|{_ID}\.f64)")
-_LEFTOVER = re.compile(rf"(scratch/{RUN_ID})/.*|.*\.json\.{_ID}\.tmp|{LEASE.pattern}")
 _RUN_RECORDS_KEPT = 1000
 
 
 def collect_garbage(storage: Storage, keep: int, keep_days: float, dry_run: bool) -> Json:
     """Only files whose names corpusmill gives are ever removed."""
     try:
-        with hold(storage, "gc") as lease:
-            busy = lease.others()
-            doomed = [] if busy else _garbage(storage, keep, keep_days)
-            doomed = [
-                file
-                for file in doomed
-                if not LEASE.fullmatch(file.name) or file.name not in (lease.name, *lease.others())
-            ]
-            if not dry_run:
-                _remove(storage, doomed)
+        busy, doomed = bool(Lease(storage, "gc").others()), []
+        if dry_run and not busy:
+            doomed = _garbage(storage, keep, keep_days)
+        elif not busy:
+            doomed = _make_room_for_a_lease(storage, keep, keep_days)
+            with hold(storage, "gc") as lease:
+                busy = bool(lease.others())
+                more = [] if busy else _garbage(storage, keep, keep_days)
+                held = {lease.name, *lease.others()}
+                doomed += _remove(storage, [file for file in more if file.name not in held])
     except OSError as error:
         raise CorpusmillError(f"cannot collect garbage in {storage.location}: {error}") from None
-    numbers = [int(file.name[10:-5]) for file in doomed if _SNAPSHOT.fullmatch(file.name)]
+    snapshots = filter(None, (layout.SNAPSHOT.fullmatch(file.name) for file in doomed))
     return {
         "dry_run": dry_run,
-        "busy": bool(busy),
-        "snapshots": numbers,
+        "busy": busy,
+        "snapshots": [int(match[1]) for match in snapshots],
         "files": [file.name for file in doomed],
         "bytes": sum(file.size_bytes for file in doomed),
     }
+
+
+def _make_room_for_a_lease(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
+    """A disk without room for an empty file has none for a writer's lease either.
+
+    So files can go without one, one at a time, until there is.
+    """
+    removed: list[StoredFile] = []
+    if not storage.is_local or not _is_full(storage):
+        return removed
+    for file in _garbage(storage, keep, keep_days):
+        removed += _remove(storage, [file])
+        if not _is_full(storage):
+            break
+    return removed
+
+
+def _is_full(storage: Storage) -> bool:
+    try:
+        with hold(storage, "gc"):
+            return False
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return True
+        raise
 
 
 def _garbage(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
@@ -51,49 +72,61 @@ def _garbage(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
     files = {file.name: file for file in storage.files("")}
     numbers = snapshot_numbers(storage)
     recent_ns = time.time_ns() - keep_days * 86_400e9
-    young = [n for n in numbers if files[snapshot_name(n)].modified_ns > recent_ns]
+    written_lately = [n for n in numbers if files[snapshot_name(n)].modified_ns > recent_ns]
+    # A migration or a copy renews the time of a file, and not that in the record.
+    young = [n for n in written_lately if _created_ns(storage, n) > recent_ns]
     needed = set[str]()
     for number in {*numbers[-keep:], *young}:
-        snapshot = load_snapshot(storage, number)
         needed.add(snapshot_name(number))
-        for manifest in snapshot.every_manifest():
-            needed |= {manifest.name, *(file.path for file in manifest.output.files)}
+        for manifest in load_snapshot(storage, number).every_manifest():
+            needed |= {manifest.name, *_paths(manifest.output)}
 
     # What a failed run has finished since the last snapshot is where the next run goes on.
     published_ns = files[snapshot_name(numbers[-1])].modified_ns if numbers else 0
-    records = {name: _paths(storage, name) for name in files if _RECORD.fullmatch(name)}
+    records = {
+        name: _paths(Output.from_json(require_record(storage, name)["output"]))
+        for name in filter(layout.OUTPUT_RECORD.fullmatch, files)
+    }
     for name, paths in records.items():
         if files[name].modified_ns > published_ns:
             needed |= {name, *paths}
     needed |= {
         n for n, paths in records.items() if n.startswith("parts/") and paths and paths <= needed
     }
-    for saved in filter(None, map(_CHECKPOINT.fullmatch, files)):
+    for saved in filter(None, map(layout.CHECKPOINT.fullmatch, files)):
         state = files.get(f"{saved[1]}/state.json")
         if state and state.modified_ns > published_ns:
             needed.add(saved[0])
-    runs = sorted(filter(_RUN_RECORD.fullmatch, files))[-_RUN_RECORDS_KEPT:]
+    runs = sorted(filter(layout.RUN_RECORD.fullmatch, files))[-_RUN_RECORDS_KEPT:]
     needed |= set(runs)
     ingest = require_record(storage, runs[-1]).get("ingest", "") if runs else ""
     if ingest in records:  # for `rejects --last-run`
-        needed |= {ingest, *require_record(storage, ingest)["output"]["stats"]["new_rejects"]}
+        output = Output.from_json(require_record(storage, ingest)["output"])
+        rejects = [file for file in output.files if file.path in output.stats["new_rejects"]]
+        needed |= {ingest, *_paths(Output(rejects))}
 
-    kinds = (_SNAPSHOT, _RUN_RECORD, _RECORD, _DATA, _CHECKPOINT, _LEFTOVER)
     unneeded = sorted(files.keys() - needed)
-    return [files[name] for kind in kinds for name in filter(kind.fullmatch, unneeded)]
+    in_order = (name for kind in layout.KINDS for name in filter(kind.fullmatch, unneeded))
+    return [files[name] for name in dict.fromkeys(in_order)]
 
 
-def _paths(storage: Storage, name: str) -> set[str]:
-    return {file.path for file in Output.from_json(require_record(storage, name)["output"]).files}
+def _created_ns(storage: Storage, number: int) -> float:
+    return datetime.fromisoformat(load_snapshot(storage, number).created).timestamp() * 1e9
 
 
-def _remove(storage: Storage, doomed: list[StoredFile]) -> None:
+def _paths(output: Output) -> set[str]:
+    return {path for file in output.files for path in stored_paths(file)}
+
+
+def _remove(storage: Storage, doomed: list[StoredFile]) -> list[StoredFile]:
     for file in doomed:
-        storage.delete(file.name)
+        with suppress(FileNotFoundError):  # as is the lease of a run that has just ended
+            storage.delete(file.name)
     folders = {file.name.rpartition("/")[0] for file in doomed if "=" in file.name}
-    folders |= {m[1] for file in doomed if (m := _LEFTOVER.fullmatch(file.name)) and m[1]}
-    saved = filter(None, (_CHECKPOINT.fullmatch(file.name) for file in doomed))
+    folders |= {m[1] for file in doomed if (m := layout.LEFTOVER.fullmatch(file.name)) and m[1]}
+    saved = filter(None, (layout.CHECKPOINT.fullmatch(file.name) for file in doomed))
     folders |= {folder for match in saved for folder in (match[1], match[2])}
     for folder in folders:
         if not storage.files(folder):
             storage.delete_folder(folder)
+    return doomed

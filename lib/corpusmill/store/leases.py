@@ -5,7 +5,7 @@ A lease is renewed while its holder runs, and lapses when the holder is killed.
 """
 
 import os
-import re
+import random
 import socket
 import threading
 import time
@@ -13,15 +13,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from corpusmill.errors import ConflictError
+from corpusmill.errors import ConflictError, CorpusmillError
+from corpusmill.store.layout import LEASE
 from corpusmill.store.records import fingerprint
 from corpusmill.store.storage import Storage
-
-LEASE = re.compile(r"leases/(writer|gc)-([0-9a-f]{12})-(\d+)-[0-9a-f]{8}")
 
 _RENEWAL_SECONDS = 60
 _LAPSE_SECONDS = 15 * 60
 _WAIT_SECONDS = 10 * 60
+
+_given_up: set[str] = set()
+"""Leases of this process that could not be removed, and that it must not wait for."""
 
 
 def _machine() -> str:
@@ -41,18 +43,21 @@ class Lease:
         self.name = f"leases/{role}-{_machine()}-{os.getpid()}-{os.urandom(4).hex()}"
 
     def renew(self) -> None:
-        with self._storage.write(self.name, durable=False) as stream:
-            stream.write(b"\n")
+        """The file is empty, so that a full disk has room for it."""
+        with self._storage.write(self.name, durable=False):
+            pass
 
     def others(self) -> dict[str, str]:
         """The role of each other lease that still holds. Ages go by the storage's own clock."""
         times = {file.name: file.modified_ns for file in self._storage.files("leases")}
+        now_ns = times.get(self.name) or time.time_ns()
         return {
             name: match[1]
             for name, modified_ns in times.items()
             if name != self.name
+            and name not in _given_up
             and (match := LEASE.fullmatch(name))
-            and times[self.name] - modified_ns < _LAPSE_SECONDS * 1e9
+            and now_ns - modified_ns < _LAPSE_SECONDS * 1e9
             and (match[2] != _machine() or _is_running(int(match[3])))
         }
 
@@ -81,17 +86,47 @@ def hold(storage: Storage, role: str) -> Iterator[Lease]:
         yield lease
     finally:
         released.set()
-        with suppress(OSError):
+        try:
             storage.delete(lease.name)
+        except OSError:
+            _given_up.add(lease.name)
 
 
 @contextmanager
 def writing(storage: Storage) -> Iterator[None]:
     """While this is held, and once any running `gc` has ended, nothing is removed."""
     with hold(storage, "writer") as lease:
+        _require_atomic_create(storage, lease)
         deadline = time.monotonic() + _WAIT_SECONDS
         while "gc" in lease.others().values():
             if time.monotonic() > deadline:
-                raise ConflictError(f"gc is still running on {storage.location}. Try again later.")
+                raise ConflictError(
+                    f"gc or a migration is still running on {storage.location}. Try again later."
+                )
             time.sleep(1)
         yield
+
+
+@contextmanager
+def alone(storage: Storage) -> Iterator[None]:
+    """While this is held, no writer or `gc` of any release runs. It waits for those that do."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        with hold(storage, "gc") as lease:
+            if not lease.others():
+                _require_atomic_create(storage, lease)
+                yield
+                return
+        if time.monotonic() > deadline:
+            raise ConflictError(f"another run is at work on {storage.location}. Try again later.")
+        time.sleep(random.uniform(0.2, 1))  # so that two which wait for each other fall out of step
+
+
+def _require_atomic_create(storage: Storage, lease: Lease) -> None:
+    """The lease exists, so a store that lets it be created has ignored the condition."""
+    if not storage.is_local and storage.create(lease.name, b"probe"):
+        raise CorpusmillError(
+            f"the store of {storage.location} ignores conditional puts (If-None-Match), so two "
+            "writers could both publish and one be lost. Keep the root on a store that honours "
+            "them, or in a folder."
+        )

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
-from corpusmill.errors import InputError
+from corpusmill.errors import CorpusmillError, InputError
 
 OBJECT_STORES = ("s3://", "gs://")
 
@@ -30,7 +30,7 @@ def absolute(location: str | os.PathLike[str]) -> str:
     return text.rstrip("/") if "://" in text else os.path.abspath(os.path.expanduser(text))
 
 
-def locate(location: str, endpoint: str | None = None) -> tuple[fs.FileSystem, str]:
+def locate(location: str, endpoint: str | None) -> tuple[fs.FileSystem, str]:
     """The file system of an absolute location, and the path within it."""
     if "://" not in location:
         return fs.LocalFileSystem(), location
@@ -38,6 +38,12 @@ def locate(location: str, endpoint: str | None = None) -> tuple[fs.FileSystem, s
     authority, slash, path = rest.partition("/")
     filesystem, base = _remote(scheme, authority, endpoint or _endpoint_from_environment(scheme))
     return filesystem, base.rstrip("/") + slash + path
+
+
+def unreadable(location: str, error: OSError) -> CorpusmillError:
+    """A store that refuses a request is a failure of the run, and no fault of the arguments."""
+    kind = CorpusmillError if "://" in location else InputError
+    return kind(f"cannot read {location}: {error}")
 
 
 def _endpoint_from_environment(scheme: str) -> str | None:
@@ -92,8 +98,8 @@ def _object_store(scheme: str, bucket: str, endpoint: str | None) -> Any:
         "client_options": {"allow_http": bool(endpoint)},
         "retry_config": {"max_retries": 5, "retry_timeout": timedelta(seconds=60)},
     }
-    if endpoint:
-        options["base_url" if scheme == "gs" else "endpoint"] = endpoint
+    if endpoint:  # as plain `endpoint`, it would give way to AWS_ENDPOINT_URL_S3
+        options["base_url" if scheme == "gs" else "aws_endpoint_url_s3"] = endpoint
     if scheme == "gs":
         return GCSStore(bucket, **options)
     if "AWS_ACCESS_KEY_ID" not in os.environ and find_spec("boto3"):

@@ -59,11 +59,14 @@ class Manifest:
         return Manifest.load(storage, name)
 
 
+def missing_files(storage: Storage, output: Output) -> list[DataFile]:
+    """Those that are not there at their size. Their bytes are checked when they are read."""
+    sizes = storage.sizes([file.path for file in output.files])
+    return [file for file, size in zip(output.files, sizes, strict=True) if size != file.size_bytes]
+
+
 def is_intact(storage: Storage, output: Output) -> bool:
-    """Whether every file is there at its size. Checksums would cost as much as a rebuild."""
-    return storage.sizes([file.path for file in output.files]) == [
-        f.size_bytes for f in output.files
-    ]
+    return not missing_files(storage, output)
 
 
 def _look_up(storage: Storage, folder: str, stage: str, recipe: Json) -> tuple[str, Output | None]:

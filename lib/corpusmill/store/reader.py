@@ -1,4 +1,8 @@
-"""Reading the files that a manifest lists: whole, by row number or by key."""
+"""Reading the files that a manifest lists: whole, by row number or by key.
+
+Every byte is checked before it is decoded. A nullable column that a file lacks reads as nulls, so a
+table can gain one without its files being written again.
+"""
 
 import json
 from bisect import bisect_left, bisect_right
@@ -17,6 +21,7 @@ import pyarrow.parquet as pq
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.store.checksums import CheckedFile, DamagedFile
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
 
@@ -28,19 +33,21 @@ class _Footer:
     metadata: pq.FileMetaData
     first_keys: list[Key]
     group_rows: int
+    names: frozenset[str]
 
 
 @contextmanager
 def _opened(storage: Storage, file: DataFile) -> Iterator[pa.NativeFile]:
     try:
         with storage.open(file.path) as source:
-            yield source
+            yield pa.PythonFile(CheckedFile(storage, file, source), "r")
     except (OSError, pa.ArrowInvalid) as error:
-        cause = "it is missing" if isinstance(error, FileNotFoundError) else str(error).strip()
-        raise CorpusmillError(
-            f"cannot read {storage.location}/{file.path}: {cause}. "
-            "A build remakes any file that is missing, so delete one that is damaged."
-        ) from None
+        cause = str(error).strip()
+        if isinstance(error, FileNotFoundError):
+            cause = f"it is missing. {storage.how_to_mend()}"
+        elif isinstance(error, DamagedFile):
+            cause = f"it is damaged: {cause}. {storage.how_to_mend()}"
+        raise CorpusmillError(f"cannot read {storage.location}/{file.path}: {cause}") from None
 
 
 @lru_cache(maxsize=256)
@@ -48,8 +55,9 @@ def _footer(storage: Storage, file: DataFile) -> _Footer:
     """Files never change, so a footer can be kept."""
     with _opened(storage, file) as source:
         metadata = pq.ParquetFile(source).metadata
-    keys = json.loads(metadata.metadata[FIRST_KEYS.encode()])
-    return _Footer(metadata, [tuple(key) for key in keys], metadata.row_group(0).num_rows)
+    keys = [tuple(key) for key in json.loads(metadata.metadata[FIRST_KEYS.encode()])]
+    names = frozenset(metadata.schema.to_arrow_schema().names)
+    return _Footer(metadata, keys, metadata.row_group(0).num_rows, names)
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,8 @@ class StoredTable:
             with self._parquet(file) as parquet:
                 for first in groups[::groups_at_once]:
                     some = list(groups[first : first + groups_at_once])
-                    yield parquet.read_row_groups(some, columns, use_threads=False)
+                    rows = parquet.read_row_groups(some, columns, use_threads=False)
+                    yield self._completed(file, rows, columns)
 
     def read(self, columns: Names = None) -> pa.Table:
         return self._concat(self.batches(columns, groups_at_once=1 << 10), columns)
@@ -86,7 +95,11 @@ class StoredTable:
         """The declared columns, and any that the settings added."""
         if not self.files:
             return self.table.schema
-        return self._footer(self.files[0]).metadata.schema.to_arrow_schema()
+        file = self.files[0]
+        schema = self._footer(file).metadata.schema.to_arrow_schema()
+        for place, field in self._lacking(file):
+            schema = schema.insert(place, field)
+        return schema
 
     def labelled_schema(self) -> pa.Schema:
         """The columns as stored, after one for the part if the table has parts."""
@@ -156,9 +169,16 @@ class StoredTable:
         """The key with which each row group starts."""
         return self._footer(file).first_keys
 
+    def footer(self, file: DataFile) -> pq.FileMetaData:
+        return self._footer(file).metadata
+
     def group(self, file: DataFile, number: int, columns: Names = None) -> pa.Table:
-        (rows,) = self._groups(file, [number], columns)
-        return rows
+        return self.groups(file, [number], columns)
+
+    def groups(self, file: DataFile, numbers: list[int], columns: Names = None) -> pa.Table:
+        with self._parquet(file) as parquet:
+            rows = parquet.read_row_groups(numbers, columns, use_threads=False)
+        return self._completed(file, rows, columns)
 
     def groups_near(self, keys: Array) -> Iterator[tuple[DataFile, int]]:
         """The row groups that may hold one of these sorted values of the first key column."""
@@ -185,7 +205,21 @@ class StoredTable:
     def _groups(self, file: DataFile, groups: Iterable[int], columns: Names) -> Iterator[pa.Table]:
         with self._parquet(file) as parquet:
             for group in groups:
-                yield parquet.read_row_group(group, columns, use_threads=False)
+                rows = parquet.read_row_group(group, columns, use_threads=False)
+                yield self._completed(file, rows, columns)
+
+    def _lacking(self, file: DataFile) -> list[tuple[int, pa.Field]]:
+        """The declared columns that a file does not have, each with its place."""
+        names = self._footer(file).names
+        declared = enumerate(self.table.columns)
+        return [(at, field) for at, field in declared if field.nullable and field.name not in names]
+
+    def _completed(self, file: DataFile, rows: pa.Table, columns: Names) -> pa.Table:
+        for place, field in self._lacking(file):
+            if columns is None or field.name in columns:
+                at = place if columns is None else columns.index(field.name)
+                rows = rows.add_column(at, field, pa.nulls(len(rows), field.type))
+        return rows
 
     @contextmanager
     def _parquet(self, file: DataFile) -> Iterator[pq.ParquetFile]:

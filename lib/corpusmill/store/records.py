@@ -5,10 +5,10 @@ from typing import Any
 
 import xxhash
 
-from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.errors import CorpusmillError, DamagedRecord, InputError
 from corpusmill.store.storage import Storage
 
-FORMAT = 1
+FORMAT = 2
 
 _SEAL = b', "checksum": '
 
@@ -21,8 +21,15 @@ def fingerprint(value: Any) -> str:
 
 def create_record(storage: Storage, name: str, record: Json) -> bool:
     """Write the record unless one of that name exists, and say whether this one was written."""
-    unclosed = json.dumps({"format": FORMAT, **record}).encode().removesuffix(b"}")
-    return storage.create(name, _sealed(unclosed))
+    return storage.create(name, _encoded(record))
+
+
+def replace_record(storage: Storage, name: str, record: Json) -> None:
+    storage.overwrite(name, _encoded(record))
+
+
+def _encoded(record: Json) -> bytes:
+    return _sealed(json.dumps({"format": FORMAT, **record}).encode().removesuffix(b"}"))
 
 
 def _sealed(unclosed: bytes) -> bytes:
@@ -30,31 +37,57 @@ def _sealed(unclosed: bytes) -> bytes:
     return unclosed + _SEAL + f'"{xxhash.xxh3_128_hexdigest(unclosed)}"}}\n'.encode()
 
 
-def read_record(storage: Storage, name: str) -> Json | None:
+def _read(storage: Storage, name: str) -> tuple[int, Json | None]:
+    """The record's format, and the record if there is one."""
     try:
         content = storage.read(name)
     except OSError as error:
         raise CorpusmillError(f"cannot read {storage.location}/{name}: {error}") from None
     if content is None:
-        return None
+        return FORMAT, None
     try:
         record = json.loads(content)
         version = int(record.pop("format"))
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise CorpusmillError(f"{storage.location}/{name} is damaged: not a record") from None
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
+        raise _damaged(storage, name, "not a record") from None
+    may_be_sealed_otherwise = version > FORMAT and _SEAL not in content
+    if content != _sealed(content.rpartition(_SEAL)[0]) and not may_be_sealed_otherwise:
+        raise _damaged(storage, name, "its checksum is wrong")
     if version > FORMAT:
         raise InputError(
             f"{storage.location}/{name} has format version {version}, and this corpusmill reads "
             f"up to version {FORMAT}. Upgrade corpusmill."
         )
-    if content != _sealed(content.rpartition(_SEAL)[0]):
-        raise CorpusmillError(f"{storage.location}/{name} is damaged: its checksum is wrong")
     del record["checksum"]
+    return version, record
+
+
+def _damaged(storage: Storage, name: str, cause: str) -> DamagedRecord:
+    return DamagedRecord(f"{storage.location}/{name} is damaged: {cause}. {storage.how_to_mend()}")
+
+
+def format_of(storage: Storage, name: str) -> int:
+    return _read(storage, name)[0]
+
+
+def read_record(storage: Storage, name: str) -> Json | None:
+    """A record that a migration has had no need to change keeps its format."""
+    return _read(storage, name)[1]
+
+
+def read_entry_record(storage: Storage, name: str) -> Json | None:
+    """One that a reader opens first: a snapshot or a model. It must be in the current format."""
+    version, record = _read(storage, name)
+    if version < FORMAT:
+        raise InputError(
+            f"{storage.location} has format version {version}, and this corpusmill uses version "
+            f"{FORMAT}. Run: corpusmill migrate {storage.location}"
+        )
     return record
 
 
 def require_record(storage: Storage, name: str) -> Json:
     record = read_record(storage, name)
     if record is None:
-        raise CorpusmillError(f"{storage.location}/{name} is missing")
+        raise CorpusmillError(f"{storage.location}/{name} is missing. {storage.how_to_mend()}")
     return record

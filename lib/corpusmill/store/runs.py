@@ -4,10 +4,9 @@ import re
 import uuid
 from datetime import UTC, datetime
 
+from corpusmill.store.layout import RUN_ID
 from corpusmill.store.records import Json, create_record, require_record
 from corpusmill.store.storage import Storage
-
-RUN_ID = r"\d{8}T\d{6}\.\d{6}Z-[0-9a-f]{8}"
 
 
 def new_run_id() -> str:

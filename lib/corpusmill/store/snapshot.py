@@ -9,11 +9,9 @@ from corpusmill.errors import ConflictError, CorpusmillError, InputError
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, is_intact
 from corpusmill.store.reader import Tables
-from corpusmill.store.records import Json, create_record, read_record
+from corpusmill.store.records import Json, create_record, read_entry_record
 from corpusmill.store.storage import Storage
 
-MARKER = "corpusmill.json"
-"""The first file of a root, which tells it from any other folder."""
 _FROM_LINKS_ALONE = ("graph", "pagerank", "hits", "adjacency", "citations", "hosts", "domains")
 
 
@@ -95,7 +93,7 @@ class Snapshot:
             if not is_intact(self.storage, manifest.output):
                 raise CorpusmillError(
                     f"files of the {manifest.stage} stage are missing, so nothing was published. "
-                    f"Run: corpusmill build --out {self.storage.location} --stages {manifest.stage}"
+                    + self.storage.how_to_mend()
                 )
         keys = ("sources", "settings", "stages", "behind", "wanted", "restores")
         record = {key: getattr(self, key) for key in keys}
@@ -119,7 +117,7 @@ def snapshot_numbers(storage: Storage) -> list[int]:
 
 
 def load_snapshot(storage: Storage, number: int) -> Snapshot:
-    record = read_record(storage, snapshot_name(number))
+    record = read_entry_record(storage, snapshot_name(number))
     if record is None:
         there = ", ".join(map(str, snapshot_numbers(storage)[-10:])) or "none"
         raise InputError(f"{storage.location} has no snapshot {number}. It has: {there}")

@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.store.layout import MARKER
 from corpusmill.store.locations import OBJECT_STORES, locate, put_if_absent
 
 
@@ -23,7 +24,7 @@ class StoredFile:
 
 @dataclass(frozen=True)
 class Storage:
-    """A root. No table or record in it is ever overwritten or renamed."""
+    """A root. Only a migration overwrites a file in it, and only a damaged file is moved."""
 
     location: str
     endpoint: str | None = None
@@ -38,6 +39,12 @@ class Storage:
     @property
     def is_local(self) -> bool:
         return "://" not in self.location
+
+    def how_to_mend(self) -> str:
+        """What to do about a file here that is damaged or missing."""
+        if self.read(MARKER) is None:
+            return "Restore the folder from a copy, or make it again."
+        return f"To mend it, run: corpusmill build --out {self.location} --replace"
 
     def _at(self, name: str) -> tuple[fs.FileSystem, str]:
         return locate(f"{self.location}/{name}".rstrip("/"), self.endpoint)
@@ -88,17 +95,32 @@ class Storage:
         """Make `name` appear whole, unless it exists. Of racing callers exactly one gets True."""
         if not self.is_local:
             return put_if_absent(f"{self.location}/{name}", self.endpoint, content)
+        try:
+            with self._draft(name, content) as draft:
+                os.link(draft, Path(self.location, name))
+        except FileExistsError:
+            return False
+        return True
+
+    def overwrite(self, name: str, content: bytes) -> None:
+        """A reader gets the old content or the new, and never a part of either."""
+        if self.is_local:
+            with self._draft(name, content) as draft:
+                draft.replace(Path(self.location, name))
+        else:
+            with self.write(name) as stream:
+                stream.write(content)
+
+    @contextmanager
+    def _draft(self, name: str, content: bytes) -> Iterator[Path]:
         draft = f"{name}.{uuid.uuid4().hex}.tmp"
         try:
             with self.write(draft) as stream:
                 stream.write(content)
-            os.link(Path(self.location, draft), Path(self.location, name))
-        except FileExistsError:
-            return False
+            yield Path(self.location, draft)
         finally:
             with suppress(OSError):
                 self.delete(draft)
-        return True
 
     def names(self, folder: str) -> list[str]:
         """The sorted names directly inside a folder; none if it does not exist."""
@@ -119,7 +141,7 @@ class Storage:
         return [StoredFile(f.path[len(base) + 1 :], f.size, f.mtime_ns) for f in found if f.is_file]
 
     def move(self, name: str, target: "Storage", new_name: str) -> None:
-        """For an output folder, on the same file system. Nothing in a root is ever moved."""
+        """On the same file system."""
         (filesystem, path), (_, new_path) = self._at(name), target._at(new_name)
         if self.is_local:
             filesystem.create_dir(os.path.dirname(new_path))

@@ -1,13 +1,13 @@
 """Small text files that people type or save: settings and word lists."""
 
 from corpusmill.errors import InputError
-from corpusmill.store.locations import absolute, locate
+from corpusmill.store.locations import absolute, locate, unreadable
 
 _LIMIT_BYTES = 64 << 20
 
 
-def read_typed(location: str, what: str) -> str:
-    filesystem, path = locate(absolute(location))
+def read_typed(location: str, what: str, endpoint: str | None) -> str:
+    filesystem, path = locate(absolute(location), endpoint)
     try:
         with filesystem.open_input_stream(path, compression=None) as stream:
             content = stream.read(_LIMIT_BYTES + 1)
@@ -19,7 +19,7 @@ def read_typed(location: str, what: str) -> str:
     except FileNotFoundError:
         raise InputError(f"{location}: no such file; expected {what}") from None
     except OSError as error:
-        raise InputError(f"{location}: cannot read {what}: {error}") from None
+        raise unreadable(location, error) from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-import xxhash
 
 from corpusmill.store.arrays import to_arrow
+from corpusmill.store.checksums import Checksums, write_block_list
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
 
@@ -18,18 +18,16 @@ _BUFFER_BYTES = 1 << 20
 
 
 class _Checksummed:
-    """A sink that hashes what passes, so that no file is read back for its checksum."""
+    """A sink that hashes what passes, so that no file is read back for its checksums."""
 
     closed = False
 
     def __init__(self, stream: pa.NativeFile) -> None:
         self._stream = stream
-        self.hash = xxhash.xxh3_128()
-        self.size_bytes = 0
+        self.checksums = Checksums()
 
     def write(self, data: bytes) -> None:
-        self.hash.update(data)
-        self.size_bytes += len(data)
+        self.checksums.update(data)
         self._stream.write(data)
 
     def close(self) -> None:
@@ -78,19 +76,20 @@ class TableWriter:
             self._flush(len(self._pending))
             assert self._parquet is not None
             self._parquet.add_key_value_metadata({FIRST_KEYS: json.dumps(self._first_keys)})
-        self.files.append(
-            DataFile(
-                self._table.name,
-                self._part,
-                self._path,
-                self.rows,
-                self._sink.size_bytes,
-                self._plain_bytes,
-                self._sink.hash.hexdigest(),
-                self._first_keys[0],
-                self._last,
-            )
+        checksums = self._sink.checksums
+        file = DataFile(
+            self._table.name,
+            self._part,
+            self._path,
+            self.rows,
+            checksums.size_bytes,
+            self._plain_bytes,
+            checksums.whole,
+            self._first_keys[0],
+            self._last,
         )
+        write_block_list(self._storage, file, checksums.blocks)
+        self.files.append(file)
 
     def _key(self, rows: pa.Table, at: int) -> Key:
         return tuple(rows[name][at].as_py() for name in self._table.key)

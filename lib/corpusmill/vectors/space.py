@@ -11,7 +11,7 @@ from corpusmill.errors import InputError
 from corpusmill.store.arrays import Array, to_matrix
 from corpusmill.store.manifest import Output
 from corpusmill.store.reader import StoredTable, Tables
-from corpusmill.store.records import Json, read_record
+from corpusmill.store.records import Json, read_entry_record
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.text.settings import TextSettings
@@ -39,7 +39,7 @@ class Space:
 
     @classmethod
     def in_folder(cls, storage: Storage) -> "Space | None":
-        if not (record := read_record(storage, VECTORS_RECORD)):
+        if not (record := read_entry_record(storage, VECTORS_RECORD)):
             return None
         tables = Tables(storage, tuple(Output.from_json(record).files))
         return cls(tables[IMPORTED], tables[SUBWORD_VECTORS], TextSettings(**record["text"]))

@@ -9,12 +9,11 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
-import pyarrow.dataset as ds
 
 from corpusmill.errors import CorpusmillError, InputError
-from corpusmill.store.locations import locate
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.views.dataset import CheckedDataset
 from corpusmill.views.definitions import VIEWS
 from corpusmill.views.sources import resolve
 
@@ -62,7 +61,14 @@ def _as_our_errors() -> Iterator[None]:
     except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
         raise CorpusmillError(str(error)) from None
     except duckdb.Error as error:
-        raise InputError(str(error)) from None
+        raise _cause_of(error) from None
+
+
+def _cause_of(error: Exception) -> CorpusmillError:
+    """Of a table that could not be read, DuckDB passes on only the text of our error."""
+    if unread := re.search(r"^corpusmill\.errors\.CorpusmillError: (.*)", str(error), re.M):
+        return CorpusmillError(unread[1])
+    return InputError(str(error))
 
 
 def _awaited(connection: Any, work: Callable[..., Any], *arguments: Any) -> Any:
@@ -82,7 +88,7 @@ def _batches(connection: Any, reader: pa.RecordBatchReader) -> Iterator[pa.Recor
         while (batch := _awaited(connection, next, reader, None)) is not None:
             yield batch
     except OSError as error:  # the query failed midway, and the output is not to blame
-        raise InputError(str(error)) from None
+        raise _cause_of(error) from None
 
 
 def _create(connection: Any, snapshot: Snapshot, name: str) -> None:
@@ -91,15 +97,7 @@ def _create(connection: Any, snapshot: Snapshot, name: str) -> None:
     names = {table: f"_{name}_{table}" for table in sources}
     for table, source in sources.items():
         connection.register(
-            names[table], _dataset(source) if isinstance(source, StoredTable) else source
+            names[table], CheckedDataset(source) if isinstance(source, StoredTable) else source
         )
     select = view.sql.format_map(names).replace("`", '"')
     connection.execute(f"CREATE VIEW {name} AS {select}")
-
-
-def _dataset(stored: StoredTable) -> ds.Dataset:
-    filesystem, base = locate(stored.storage.location, stored.storage.endpoint)
-    paths, part = [f"{base}/{file.path}" for file in stored.files], stored.table.part
-    parts = [ds.field(part) == file.part for file in stored.files] if part else None
-    schema = stored.labelled_schema()
-    return ds.FileSystemDataset.from_paths(paths, schema, ds.ParquetFileFormat(), filesystem, parts)

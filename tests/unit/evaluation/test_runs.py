@@ -7,9 +7,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from corpusmill import InputError
-from corpusmill.evaluation.files import writing
 from corpusmill.evaluation.ids import escape, unescape
 from corpusmill.evaluation.runs import read_run, run_lines, trec_order
+from corpusmill.store.outputs import writing
 
 
 @given(st.lists(st.sampled_from(["\\", "u0020", "u005c", " ", "#"]) | st.text(), min_size=1))
@@ -66,7 +66,7 @@ def test_a_bad_file_names_the_cause(saved, content, message):
 
 def test_an_interrupted_write_leaves_the_old_file(saved, tmp_path):
     file = saved("old")
-    with pytest.raises(KeyboardInterrupt), writing(file) as stream:
+    with pytest.raises(KeyboardInterrupt), writing(file, None) as stream:
         stream.write(b"half")
         raise KeyboardInterrupt
     assert os.listdir(tmp_path) == ["file"]
@@ -74,11 +74,11 @@ def test_an_interrupted_write_leaves_the_old_file(saved, tmp_path):
 
 
 def test_a_run_is_compressed_by_its_name(tmp_path):
-    with writing(str(tmp_path / "new/run.gz")) as stream:
+    with writing(str(tmp_path / "new/run.gz"), None) as stream:
         stream.write(b"lines")
     assert gzip.decompress((tmp_path / "new/run.gz").read_bytes()) == b"lines"
 
 
 def test_a_folder_is_not_replaced(tmp_path):
-    with pytest.raises(InputError, match="is a folder"), writing(str(tmp_path)):
+    with pytest.raises(InputError, match="is a folder"), writing(str(tmp_path), None):
         pass

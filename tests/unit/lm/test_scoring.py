@@ -7,7 +7,7 @@ import pytest
 import corpusmill
 from corpusmill.cli.job_summaries import accounting
 from tests.plain_lm import PlainModel
-from tests.roots import jsonl, texts, write_files
+from tests.roots import LATER, jsonl, texts, write_files
 from tests.unit.lm.samples import sentences
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -163,6 +163,7 @@ def test_a_root_is_scored_without_its_dead_rows_and_zero_probabilities_are_count
         write_files(tmp_path / "in", {"a.jsonl": jsonl(records)}),
         tmp_path / "root",
         stages="ingest",
+        settings=LATER,
     )
     model = train("a b", smoothing="mle")
     result = corpusmill.score_corpus(model, tmp_path / "root", tmp_path / "out", scores_only=True)

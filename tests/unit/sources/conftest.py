@@ -25,7 +25,7 @@ def read(write):
 
     def read(name, content, format=None, **given):
         settings = InputSettings(**given)
-        (file,) = list_sources([write(name, content)], [], format, "/root").files
+        (file,) = list_sources([write(name, content)], [], format).files
         records = read_records(Split(file), settings)
         return [screen(r, settings) if isinstance(r, Document) else r for r in records]
 

@@ -13,7 +13,7 @@ def edges(write):
     """Each link as source, target and perhaps weight, then each reject as `LINE: REASON`."""
 
     def edges(content, encoding="utf-8", **links):
-        (file,) = list_sources([], [write("e.txt", content)], None, "/root").files
+        (file,) = list_sources([], [write("e.txt", content)], None).files
         settings = InputSettings(encoding=encoding)
         layout = edge_layout(file, settings, LinkSettings(**links))
         found, rejects = [], []

@@ -14,9 +14,7 @@ def listed(write, tmp_path):
     def listed(files, pattern="", format=None, **settings):
         for name, content in files.items():
             write(name, content)
-        return list_sources(
-            [str(tmp_path / pattern)], [], format, "/root", InputSettings(**settings)
-        )
+        return list_sources([str(tmp_path / pattern)], [], format, InputSettings(**settings))
 
     return listed
 

@@ -17,7 +17,7 @@ SETTINGS = InputSettings(max_record_size="1KB")
 
 def in_splits(path, format, segment_bytes):
     """How many splits there are, their records, and those of the whole file."""
-    (file,) = list_sources([path], [], format, "/root").files
+    (file,) = list_sources([path], [], format).files
     splits = split_file(file, segment_bytes, SETTINGS)
     counts = {split: count_lines(SETTINGS, split) for split in filter(needs_line_count, splits)}
     parts = [r for split in numbered(splits, counts) for r in read_records(split, SETTINGS)]

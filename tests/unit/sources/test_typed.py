@@ -5,10 +5,10 @@ from corpusmill.store.typed import read_typed
 
 
 def test_byte_order_mark_is_dropped(write):
-    assert read_typed(write("words", "\ufeffcafé"), "words") == "café"
+    assert read_typed(write("words", "\ufeffcafé"), "words", None) == "café"
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
 def test_utf16_is_named(write, encoding):
     with pytest.raises(InputError, match=r"UTF-16.*Save the file as UTF-8"):
-        read_typed(write("words", "the\nand\n".encode(encoding)), "words")
+        read_typed(write("words", "the\nand\n".encode(encoding)), "words", None)

@@ -9,10 +9,10 @@ from corpusmill.corpus.tables import DOCUMENTS, LINKS, LIVE, REJECTS, TOMBSTONES
 from corpusmill.sources.ledger import Change, Entry, write_ledger
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved
-from corpusmill.stages.ingest import aliases, copies, near, summary, upkeep
+from corpusmill.stages.ingest import aliases, copies, near, renaming, summary, upkeep
 from corpusmill.stages.ingest.reading import read_sources
 from corpusmill.stages.ingest.verdicts import standing, write_states
-from corpusmill.stages.ingest.versions import superseded
+from corpusmill.stages.ingest.versions import judge_versions
 from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Output, files_of, total_of
 from corpusmill.store.reader import Tables
@@ -20,7 +20,7 @@ from corpusmill.store.reader import Tables
 _LINK_TABLES = {
     t.name for t in (LINKS, tables.LINK_NAMES, tables.LINK_ANCHORS, tables.LINK_WEIGHTS)
 }
-_SEGMENT_TABLES = {DOCUMENTS.name, LIVE.name, *_LINK_TABLES}
+SEGMENT_TABLES = {DOCUMENTS.name, LIVE.name, *_LINK_TABLES}
 
 
 def run(context: StageContext, settings: Settings) -> Output:
@@ -36,11 +36,15 @@ def run(context: StageContext, settings: Settings) -> Output:
     stored = [
         f
         for f in [*base.files, *files_of(parts)]
-        if f.table in _SEGMENT_TABLES and f.part not in dropped
+        if f.table in SEGMENT_TABLES and f.part not in dropped
     ]
     segments = segments_with(Tables(storage, tuple(stored)), DOCUMENTS)
-    every_file = sorted({*ledger, *withdrawn})
-    versions, tombstones = superseded(context, segments, every_file, before[TOMBSTONES])
+    judged = judge_versions(context, segments, before[TOMBSTONES], settings.input.same_id)
+    versions = [each.verdicts for each in judged if each.verdicts]
+    if any(each.renamed for each in judged):
+        segments = renaming.renamed(context, segments, versions)
+        current = {(f.table, f.part): f for segment in segments for f in segment.tables.files}
+        stored = [current.get((file.table, file.part), file) for file in stored]
     has_links = any(file.table == LINKS.name for file in stored)
     names, signatures = _copies_and_aliases(
         context, settings, segments, versions, counts, has_links
@@ -56,12 +60,12 @@ def run(context: StageContext, settings: Settings) -> Output:
             s.name: state.stats["deleted"] for s, state in zip(segments, states, strict=True)
         }
         files = upkeep.compacted(context, files, deleted, settings.refresh.small_segments)
-    new_rejects = [file for file in files_of(parts) if file.table == REJECTS.name]
-    files += [*upkeep.rejects_in_force(context, before[REJECTS]), *new_rejects]
-    files += [
-        *files_of([*tombstones, *aliases.write(context, names)]),
-        *write_ledger(storage, ledger),
-    ]
+    earlier_collisions = [file for each in judged for file in each.earlier_collisions]
+    new_collisions = [file for each in judged for file in each.new_collisions]
+    new_rejects = [file for file in files_of(parts) if file.table == REJECTS.name] + new_collisions
+    files += [*upkeep.rejects_in_force(context, before[REJECTS]), *earlier_collisions, *new_rejects]
+    files += [file for each in judged for file in each.tombstones]
+    files += [*files_of(aliases.write(context, names)), *write_ledger(storage, ledger)]
 
     links = sum(file.rows for file in files if file.table == LINKS.name)
     edge_files = base.stats["edge_files"] | {
@@ -69,6 +73,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     }
     deletes = [*([] if change.to_read else base.stats["deletes"]), change.delete_hash]
     counts_now = summary.summed(read_now.values())
+    summary.count_collisions(counts, earlier_collisions + new_collisions)
+    summary.count_collisions(counts_now, new_collisions)
     stats = summary.record_stats(counts, kept, total_of(states, "duplicate"), links) | {
         "generation": change.generation,
         "changes": summary.count_changes(context, [rows for _, rows in written if rows], kept),
@@ -77,17 +83,17 @@ def run(context: StageContext, settings: Settings) -> Output:
         "compact": change.compact,
         "read_now": summary.reading_stats(counts_now),
         "new_rejects": [file.path for file in new_rejects],
+        "new_collisions": counts_now["rows"]["collisions"],
         "edges": counts["rows"]["edges"],
         "edge_files": {
             segment: file for segment, file in edge_files.items() if segment not in dropped
         },
     }
-    deletions = [output.stats for output in tombstones]
-    return Output(files, stats, summary.warnings_of(counts_now, settings.input, deletions))
+    return Output(files, stats, summary.warnings_of(counts_now, settings.input, judged))
 
 
 def _entries(change: Change, parts: list[Output]) -> dict[str, Entry]:
-    entries = {file.location: Entry(file, Counter()) for file in change.to_read}
+    entries = {f.location: Entry(f, Counter(), change.generation_of(f)) for f in change.to_read}
     for part in parts:
         for location, counts in part.stats["files"].items():
             entries[location].counts.update(counts)
@@ -112,7 +118,8 @@ def _copies_and_aliases(
         texts = Tables(context.storage, tuple(f for s in segments for f in s[DOCUMENTS].files))
         signatures = near.sign(context, segments_with(texts, DOCUMENTS))
         found += near.similar(context, segments, signatures, versions + found, duplicates.threshold)
-    if not found and not (counts["rows"]["aliased"] and has_links):
+    has_aliases = counts["rows"]["aliased"] or settings.input.same_id == "keep"
+    if not found and not (has_aliases and has_links):
         return [], signatures
     return aliases.follow(
         context, standing(context, segments, versions), versions + found

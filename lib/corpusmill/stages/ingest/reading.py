@@ -3,6 +3,7 @@
 from functools import partial
 
 from corpusmill.config import Settings
+from corpusmill.corpus.history import Drift
 from corpusmill.corpus.segments import segment_bytes
 from corpusmill.sources.files import Split
 from corpusmill.sources.intake import Intake
@@ -12,6 +13,13 @@ from corpusmill.spark.context import StageContext
 from corpusmill.store.manifest import Output, reuse_part
 from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.storage import Storage
+
+_LEAVING_TEXT_ALONE = (
+    *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date")),
+    *("input.same_id", "input.day_first", "input.fields", "input.columns", "input.languages"),
+    *("input.strip_extension", "input.nofollow_links", "input.max_", "links."),
+)
+"""The starts of the settings under which a record has the same text, if it is read at all."""
 
 
 def read_sources(context: StageContext, settings: Settings) -> list[Output]:
@@ -36,5 +44,23 @@ def _read(
 
 def reading_method(recipe: Json) -> Json:
     """The part of ingest's recipe that decides what records a file gives."""
-    settings = {k: v for k, v in recipe["settings"].items() if not k.startswith("duplicates.")}
+    settings = {
+        key: value
+        for key, value in recipe["settings"].items()
+        if not key.startswith(("duplicates.", "input.same_id"))
+    }
     return {"version": recipe["version"], "libraries": recipe["libraries"], "settings": settings}
+
+
+def drift_between(before: Json, now: Json) -> Drift:
+    """Of two recipes. Another `input.same_id` counts too, since it gives records other ids."""
+    changed = {
+        key
+        for key in before["settings"] | now["settings"]
+        if before["settings"].get(key) != now["settings"].get(key)
+        and not key.startswith("duplicates.")
+    }
+    same_code = all(before[key] == now[key] for key in ("version", "libraries"))
+    if not same_code or not all(key.startswith(_LEAVING_TEXT_ALONE) for key in changed):
+        return Drift.TEXT
+    return Drift.FIELDS if changed else Drift.NONE

@@ -13,7 +13,9 @@ from corpusmill.sources.settings import InputSettings
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved, by_key, keyed
 from corpusmill.spark.shuffle import KeyRange
+from corpusmill.stages.ingest.judging import Judged
 from corpusmill.store.records import Json
+from corpusmill.store.table import DataFile
 
 Counts = dict[str, Counter[str]]
 
@@ -27,6 +29,13 @@ def summed(entries: Iterable[Entry]) -> Counts:
             group, _, name = key.partition("/")
             counts[group][name] += count
     return counts
+
+
+def count_collisions(counts: Counts, rejects: list[DataFile]) -> None:
+    """Their files' readers took these records for usable."""
+    collisions = sum(file.rows for file in rejects)
+    counts["rows"]["collisions"] = collisions
+    counts["rejected"]["records"] += collisions
 
 
 def record_stats(counts: Counts, kept: int, duplicate: int, links: int) -> Json:
@@ -49,7 +58,8 @@ def record_stats(counts: Counts, kept: int, duplicate: int, links: int) -> Json:
 
 def reading_stats(counts: Counts) -> Json:
     """Of the files read in this run alone, for the guards: a large root must not hide a bad day."""
-    usable = {"records": counts["rows"]["documents"], "links": counts["rows"]["edges"]}
+    rows = counts["rows"]
+    usable = {"records": rows["documents"] - rows["collisions"], "links": rows["edges"]}
     return {
         what: {
             "usable": count,
@@ -60,7 +70,7 @@ def reading_stats(counts: Counts) -> Json:
     }
 
 
-def warnings_of(counts: Counts, settings: InputSettings, deletions: list[Json]) -> list[str]:
+def warnings_of(counts: Counts, settings: InputSettings, judged: list[Judged]) -> list[str]:
     remarks = counts["remarks"] + Counter({"records without text, kept": counts["rows"]["empty"]})
     warnings = [f"{remark}: {count:,}" for remark, count in remarks.most_common()]
     unseen = [
@@ -75,8 +85,13 @@ def warnings_of(counts: Counts, settings: InputSettings, deletions: list[Json]) 
     ]
     if counts["rows"]["documents"]:
         warnings += [f"no record has a usable value in {field}" for field in unseen]
-    if unknown := sum(stats["unknown"] for stats in deletions):
-        examples = [name[:60] for stats in deletions for name in stats["examples"]][:3]
+    if collisions := counts["rows"]["collisions"]:
+        warnings.append(
+            f"records rejected because other content has their id: {collisions:,}. "
+            "See input.same_id."
+        )
+    if unknown := sum(each.unknown_ids for each in judged):
+        examples = [name[:60] for each in judged for name in each.unknown_examples][:3]
         warnings.append(
             f"ids to delete that the root has never had: {unknown:,}, such as {examples}"
         )

@@ -9,6 +9,7 @@ from corpusmill.corpus.compaction import Usage, merge_segments, plan_merges
 from corpusmill.corpus.segments import Segment, segment_bytes, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, REJECTS
 from corpusmill.spark.context import StageContext
+from corpusmill.stages.ingest.judging import COLLISIONS
 from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.table import DataFile
@@ -40,7 +41,9 @@ def _merge(segments: list[Segment]) -> Output:
 
 
 def rejects_in_force(context: StageContext, rejects: StoredTable) -> list[DataFile]:
+    """Those that reading gave, of the files that stay as they are."""
     change = context.change
+    rejects = rejects.only(file for file in rejects.files if file.part != COLLISIONS)
     stale = [
         f
         for f in change.withdrawn

@@ -29,6 +29,7 @@ VERDICT = pa.schema(
         "title": pa.string(),  # a title that a live row takes from another
         "generation": pa.int32(),
         "requested": pa.bool_(),  # whether --delete named it
+        "renamed": pa.bool_(),  # whether its segment has another id for it
     }
 )
 

@@ -1,162 +1,127 @@
-"""Verdicts on the records that share an id. Only ids cross the shuffle, never text."""
+"""Bringing together the records that share an id. Only ids cross the shuffle, never text."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.blocks.radix import sort_order
 from corpusmill.blocks.rows import Rows
-from corpusmill.blocks.strings import take
-from corpusmill.corpus import history
+from corpusmill.corpus.collisions import UNTAGGED, split_tags
 from corpusmill.corpus.document import Kind
+from corpusmill.corpus.history import NO_FILE, UNKNOWN, Drift, Role
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import (
-    ATTACHED_STATE,
-    DELETED_STATE,
-    DOCUMENTS,
-    LIVE,
-    LIVE_STATE,
-    SHADOWED_STATE,
-    STATES,
-    TOMBSTONES,
-)
-from corpusmill.corpus.versions import EPOCH_MICROSECONDS, UNDATED, rule
+from corpusmill.corpus.tables import DOCUMENTS, LIVE
+from corpusmill.corpus.versions import EPOCH_MICROSECONDS, UNDATED
 from corpusmill.sources.files import SourceFile
 from corpusmill.sources.id_lists import read_ids
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.relation import Saved, Source, by_key, save
-from corpusmill.spark.shuffle import KeyRange
-from corpusmill.stages.ingest.verdicts import verdict_table
-from corpusmill.store.arrays import Array, Column, to_arrow, to_numpy
-from corpusmill.store.manifest import Output
+from corpusmill.spark.relation import Source, by_key
+from corpusmill.stages.ingest.input_files import InputFiles
+from corpusmill.stages.ingest.judging import Judge, Judged
+from corpusmill.store.arrays import Array, Column, contiguous, to_arrow, to_numpy
 from corpusmill.store.reader import StoredTable
-from corpusmill.store.storage import Storage
-from corpusmill.store.writer import TableWriter
 
-_NUMBERS = ("segment", "row", "kind", "date", "generation", "file", "position", "version")
+_AS_STORED = ("row", "kind", "position", "digest", "version")
+_NUMBERS = (*_AS_STORED, "segment", "date", "generation", "file", "body_digest", "drift", "buried")
+_PLACE = ["file", "position", "body_digest"]
 
 
-def superseded(
-    context: StageContext, segments: list[Segment], files: list[str], tombstones: StoredTable
-) -> tuple[list[Saved], list[Output]]:
-    """The verdicts, and the tombstones from now on. `files` are all inputs, sorted."""
-    change = context.change
-    withdrawn = set(change.withdrawn)
-    listed = pa.table(
-        {
-            "file": pa.array(files, pa.string()),
-            "withdrawn": pa.array([f in withdrawn for f in files], pa.bool_()),
-        }
-    )
+def judge_versions(
+    context: StageContext, segments: list[Segment], tombstones: StoredTable, same_id: str
+) -> list[Judged]:
+    """What each range of ids comes to."""
+    change, files = context.change, InputFiles.of(context.change)
+    sender = _Sender(files, change.generation, change.drift, tombstones, same_id == "keep")
     sources = [
-        Source(partial(_records, listed, change.generation, *item), item[1][DOCUMENTS].rows)
-        for item in enumerate(segments)
+        Source(partial(sender.records, number, segment), segment[DOCUMENTS].rows)
+        for number, segment in enumerate(segments)
     ]
     sources += [
-        Source(partial(_tombstones, tombstones.only([f])), f.rows) for f in tombstones.files
+        Source(partial(sender.deletions, tombstones.only([file])), file.rows)
+        for file in tombstones.files
     ]
     if change.delete:
-        sources.append(Source(partial(_requests, change.delete), change.delete.size_bytes // 16))
-    results = by_key(context, sources, partial(_judge, context.storage, context.scratch))
-    return [saved for saved, _ in results if saved], [output for _, output in results]
+        requests = partial(sender.requests, change.delete)
+        sources.append(Source(requests, change.delete.size_bytes // 16))
+    return by_key(context, sources, Judge(context.storage, context.scratch, files, same_id))
 
 
-def _rows(ids: Column, role: object, said: Column | None = None, **numbers: object) -> Rows:
-    """All rows of the shuffle have the same columns."""
-    columns = {name: np.full(len(ids), numbers.get(name, 0), np.int64) for name in _NUMBERS}
-    texts = pa.nulls(len(ids), pa.string()) if said is None else said
-    return Rows.of(ids, role=np.full(len(ids), role, np.int8), said=texts, **columns)
+@dataclass(frozen=True)
+class _Sender:
+    """Makes the rows of the shuffle, which all have the same columns."""
 
+    files: InputFiles
+    generation: int
+    drift: Drift
+    tombstones: StoredTable
+    has_tags: bool
 
-def _records(files: pa.Table, generation: int, number: int, segment: Segment) -> Iterator[Rows]:
-    names = ["id", "row", "kind", "date", "title", "canonical", "file", "position", "version"]
-    rows = segment[DOCUMENTS].read(names)
-    generations = np.full(len(rows), generation)
-    if is_old := segment[LIVE].rows > 0:
-        kept = ~segment.deleted()
-        rows, generations = rows.filter(to_arrow(kept)), segment[LIVE].array("generation")[kept]
-    kind, file = to_numpy(rows["kind"]), to_numpy(pc.index_in(rows["file"], files["file"].chunk(0)))
-    said = pc.if_else(to_arrow(kind == Kind.METADATA), rows["title"], rows["canonical"])
-    yield _rows(
-        rows["id"],
-        np.where(to_numpy(files["withdrawn"])[file] & is_old, history.WITHDRAWN, history.RECORD),
-        pc.if_else(to_arrow(kind > Kind.EXTRACT), said, None),
-        segment=number,
-        kind=kind,
-        date=to_numpy(pc.add(rows["date"].cast(pa.int64()), EPOCH_MICROSECONDS).fill_null(UNDATED)),
-        generation=generations,
-        file=file,
-        **{name: to_numpy(rows[name]) for name in ("row", "position", "version")},
-    )
+    def records(self, number: int, segment: Segment) -> Iterator[Rows]:
+        names = {"id", "date", "title", "canonical", *_AS_STORED, *_PLACE}
+        rows = segment[DOCUMENTS].read(sorted(names))
+        is_stored = segment[LIVE].rows > 0
+        generations = np.full(len(rows), self.generation)
+        if is_stored:
+            kept = ~segment.deleted()
+            rows, generations = rows.filter(to_arrow(kept)), segment[LIVE].array("generation")[kept]
+        kind, file = to_numpy(rows["kind"]), self.files.numbers(rows["file"])
+        stored_role = np.where(self.files.withdrawn[file], Role.WITHDRAWN, Role.STORED)
+        said = pc.if_else(to_arrow(kind == Kind.METADATA), rows["title"], rows["canonical"])
+        date = pc.add(rows["date"].cast(pa.int64()), EPOCH_MICROSECONDS)
+        yield self._rows(
+            rows["id"],
+            stored_role if is_stored else Role.READ,
+            pc.if_else(to_arrow(kind > Kind.EXTRACT), said, None),
+            segment=number,
+            date=to_numpy(date.fill_null(UNDATED)),
+            generation=generations,
+            file=file,
+            body_digest=to_numpy(rows["body_digest"].fill_null(UNKNOWN)),
+            drift=self.files.drift[file],
+            buried=False if is_stored else self._deleted_under_any_id(rows, file),
+            **{name: to_numpy(rows[name]) for name in _AS_STORED},
+        )
 
+    def deletions(self, tombstones: StoredTable) -> Iterator[Rows]:
+        """A tombstone may outlast its file's place among the inputs, so it carries the name."""
+        for rows in tombstones.batches():
+            file = self.files.numbers(rows["file"])
+            drift = np.maximum(to_numpy(rows["drift"].fill_null(Drift.NONE)), self.drift)
+            yield self._rows(
+                rows["id"],
+                Role.TOMBSTONE,
+                rows["file"],
+                file=np.where(to_numpy(rows["file"].is_null()), NO_FILE, file),
+                position=to_numpy(rows["position"].fill_null(UNKNOWN)),
+                body_digest=to_numpy(rows["body_digest"].fill_null(UNKNOWN)),
+                version=to_numpy(rows["version"]),
+                drift=np.maximum(drift, self.files.drift[file]),
+            )
 
-def _tombstones(stored: StoredTable) -> Iterator[Rows]:
-    for rows in stored.batches():
-        yield _rows(rows["id"], history.TOMBSTONE, version=to_numpy(rows["version"]))
+    def requests(self, file: SourceFile) -> Iterator[Rows]:
+        return (self._rows(ids, Role.REQUEST) for ids in read_ids(file))
 
+    def _rows(
+        self, ids: Column, role: object, said: Column | None = None, **numbers: object
+    ) -> Rows:
+        columns = {name: np.full(len(ids), numbers.get(name, 0), np.int64) for name in _NUMBERS}
+        texts = pa.nulls(len(ids), pa.string()) if said is None else said
+        keys, tags = split_tags(ids) if self.has_tags else (ids, np.full(len(ids), UNTAGGED))
+        return Rows.of(keys, role=np.full(len(ids), role, np.int8), said=texts, tag=tags, **columns)
 
-def _requests(file: SourceFile) -> Iterator[Rows]:
-    return (_rows(ids, history.REQUEST) for ids in read_ids(file))
-
-
-def _judge(
-    storage: Storage, scratch: Storage, arrived: KeyRange[Rows]
-) -> tuple[Saved | None, Output]:
-    unknown: list[str] = []
-    stats = {"unknown": 0}
-    with TableWriter(storage, TOMBSTONES) as tombstones:
-
-        def verdicts() -> Iterator[pa.Table]:
-            for rows in arrived.chunks:
-                role = rows["role"]
-                deleted, generation = history.recall(rows)
-                buried = (rows.best(role == history.REQUEST) >= 0) & (role <= history.WITHDRAWN)
-                dead = rows.take(np.flatnonzero(buried | (role == history.TOMBSTONE)))
-                tombstones.append(id=dead.keys, version=dead["version"])
-                strangers = np.flatnonzero(
-                    rows.key_starts() & (rows.best(role != history.REQUEST) < 0)
-                )
-                stats["unknown"] += len(strangers)
-                unknown.extend(take(rows.keys, strangers[: 3 - len(unknown)]).to_pylist())
-                yield _verdicts(rows, (role == history.RECORD) & ~deleted, buried, generation)
-
-        saved = save(scratch, verdicts())
-    return saved, Output(tombstones.files, {**stats, "examples": unknown})
-
-
-def _verdicts(rows: Rows, present: Array, buried: Array, generation: Array) -> pa.Table:
-    order = np.empty(len(rows), np.int64)
-    order[sort_order(generation, rows["file"], rows["position"], rows["row"])] = np.arange(
-        len(rows)
-    )
-    ruling = rule(rows, present, order)
-    plain = ruling.live & (ruling.title_from < 0) & (generation == rows["generation"])
-    at = np.flatnonzero(~plain & (rows["role"] <= history.WITHDRAWN))
-    some, live, attached, retired = (
-        rows.take(at),
-        ruling.live[at],
-        ruling.attached[at],
-        ruling.retired[at],
-    )
-    duplicate = present[at] & ~live & (some["kind"] <= Kind.EXTRACT)
-    redirect = attached & (some["kind"] != Kind.METADATA)
-    representative = pc.if_else(to_arrow(duplicate & ~retired), some.keys, None)
-    titles = take(rows.table["said"], np.maximum(ruling.title_from[at], 0))
-    states = {LIVE_STATE: live, ATTACHED_STATE: attached, SHADOWED_STATE: present[at]}
-    return verdict_table(
-        len(at),
-        segment=some["segment"],
-        row=some["row"],
-        state=np.select(
-            list(states.values()), list(map(STATES.index, states)), STATES.index(DELETED_STATE)
-        ),
-        id=some.keys,
-        reason=take(pa.array(["", "id", "retired"]), duplicate * (1 + retired)),
-        target=pc.if_else(to_arrow(redirect), some.table["said"], representative),
-        title=pc.if_else(to_arrow(ruling.title_from[at] >= 0), titles, None),
-        generation=generation[at],
-        requested=buried[at],
-    )
+    def _deleted_under_any_id(self, rows: pa.Table, file: Array) -> Array:
+        """Other settings may give a deleted record another id. Its place and its text remain."""
+        found = np.zeros(len(rows), bool)
+        again = np.flatnonzero(self.files.untouched[file] & (self.files.drift[file] > Drift.NONE))
+        if not len(again):
+            return found
+        places = rows.select(_PLACE).take(again).append_column("at", to_arrow(again))
+        bodies = contiguous(places["body_digest"])
+        for tombstones in self.tombstones.batches(_PLACE):
+            likely = tombstones.filter(pc.is_in(tombstones["body_digest"], bodies))
+            same = places.join(likely, _PLACE, join_type="left semi", use_threads=False)
+            found[to_numpy(same["at"])] = True
+        return found

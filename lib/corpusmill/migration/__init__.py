@@ -1,0 +1,92 @@
+"""How does what an earlier release stored come to open in this one?
+
+A root or a model folder goes in, and the same folder comes out in the current format. This package
+alone knows earlier formats. It reads no input file and starts no Java.
+
+Everything new is written beside the old, under names of its own. Only the records that a reader
+opens first are replaced, each in one step, and the latest snapshot last. Until then the folder
+answers to the release that wrote it, so a migration can be killed at any point and run again.
+"""
+
+import logging
+from contextlib import suppress
+
+from corpusmill.classify.settings import MODEL_RECORD as LINEAR_MODEL_RECORD
+from corpusmill.errors import CorpusmillError, DamagedRecord, InputError
+from corpusmill.lm.model import MODEL_RECORD as LANGUAGE_MODEL_RECORD
+from corpusmill.migration import format_1
+from corpusmill.store import damage
+from corpusmill.store.layout import MARKER
+from corpusmill.store.leases import alone
+from corpusmill.store.manifest import Output
+from corpusmill.store.records import FORMAT, Json, format_of, replace_record, require_record
+from corpusmill.store.snapshot import snapshot_name, snapshot_numbers
+from corpusmill.store.storage import Storage
+from corpusmill.vectors.space import VECTORS_RECORD
+
+_MODEL_RECORDS = (LINEAR_MODEL_RECORD, LANGUAGE_MODEL_RECORD, VECTORS_RECORD)
+
+log = logging.getLogger("corpusmill")
+
+
+def migrate(storage: Storage) -> Json:
+    """What is damaged stays so, and is listed. It never gets a new checksum."""
+    entry = _entry_record(storage)
+    if entry is None:
+        raise InputError(f"{storage.location} is neither a corpusmill root nor a model folder")
+    before, damaged = format_of(storage, entry), []
+    if before < FORMAT:
+        log.info("migrating %s from format %d to %d", storage.location, before, FORMAT)
+        try:
+            damaged = (
+                _migrate_model(storage, entry)
+                if entry in _MODEL_RECORDS
+                else _migrate_root(storage)
+            )
+        except OSError as error:
+            raise CorpusmillError(f"cannot migrate {storage.location}: {error}") from None
+    for name in damaged:
+        log.warning("%s/%s is damaged. %s", storage.location, name, storage.how_to_mend())
+    return {
+        "root": storage.location,
+        "migrated": before < FORMAT,
+        "from_format": before,
+        "format": FORMAT,
+        "damaged": damaged,
+    }
+
+
+def migrate_if_published(storage: Storage) -> None:
+    """For a build, whose folder may well be new."""
+    if snapshot_numbers(storage):
+        migrate(storage)
+
+
+def _entry_record(storage: Storage) -> str | None:
+    """The record whose format is that of the whole folder."""
+    if numbers := snapshot_numbers(storage):
+        return snapshot_name(numbers[-1])
+    names = storage.names("")
+    return next((name for name in (MARKER, *_MODEL_RECORDS) if name in names), None)
+
+
+def _migrate_model(storage: Storage, name: str) -> list[str]:
+    record = require_record(storage, name)
+    damaged = damage.check_files(storage, Output.from_json(record).files)
+    replace_record(storage, name, record)
+    return damaged
+
+
+def _migrate_root(storage: Storage) -> list[str]:
+    with alone(storage):
+        records, files = damage.survey(storage)
+        damaged = records + damage.check_files(storage, files)
+        snapshots = {}
+        for name in map(snapshot_name, snapshot_numbers(storage)):
+            with suppress(DamagedRecord):  # the survey has listed it
+                if format_of(storage, name) == 1:
+                    snapshots[name] = format_1.upgraded(storage, require_record(storage, name))
+        replace_record(storage, MARKER, {})
+        for name, snapshot in snapshots.items():
+            replace_record(storage, name, snapshot)
+    return damaged

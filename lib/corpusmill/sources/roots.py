@@ -1,0 +1,71 @@
+"""Telling the files of a root from input, by whatever path they are reached."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from functools import cache
+
+from pyarrow import fs
+
+from corpusmill.store import layout
+
+
+class Roots:
+    """The roots on one file system. Each folder is looked at once."""
+
+    def __init__(self, filesystem: fs.FileSystem) -> None:
+        self._filesystem = filesystem
+        self._is_local = isinstance(filesystem, fs.LocalFileSystem)
+        self._is_root, self._real_folder = cache(self._has_marks), cache(os.path.realpath)
+
+    def owner_of(self, path: str, listed_from: str) -> str | None:
+        """The root whose file this is.
+
+        All in a root counts as its own if the listing came upon the root from `listed_from`. A file
+        that someone keeps beside a root's folders is input if they name it.
+        """
+        for folder, name in _above(path):
+            is_within_listing = f"{folder}/".startswith(f"{listed_from.rstrip('/')}/")
+            if (is_within_listing or _is_own(name)) and self._is_root(folder):
+                return folder
+        for folder, name in _above(self._real(path)):
+            if _is_own(name) and self._is_root(folder):
+                return folder
+        return None
+
+    def _real(self, path: str) -> str:
+        if not self._is_local:
+            return path
+        if os.path.islink(path):
+            return os.path.realpath(path)
+        folder, name = posixpath.split(path)
+        return posixpath.join(self._real_folder(folder), name)
+
+    def _has_marks(self, folder: str) -> bool:
+        """A file of someone's own may have the name of the marker, so that alone is not enough."""
+        if not self._filesystem.get_file_info(posixpath.join(folder, layout.MARKER)).is_file:
+            return False
+        inside = [posixpath.join(folder, name) for name in ("snapshots", "runs", "leases")]
+        return any(i.type == fs.FileType.Directory for i in self._filesystem.get_file_info(inside))
+
+
+def _above(path: str) -> Iterator[tuple[str, str]]:
+    """Each folder on the way up from a file, with the name in it that leads there."""
+    folder, name = posixpath.split(path)
+    while folder and name:
+        yield folder, name
+        folder, name = posixpath.split(folder)
+
+
+def _is_own(name: str) -> bool:
+    return name == layout.MARKER or name in layout.FOLDERS
+
+
+def is_named_as_in_a_root(path: str) -> bool:
+    """For a member of an archive, where the marker may come after the files that it marks."""
+    names = path.split("/")
+    endings = ("/".join(names[at:]) for at, name in enumerate(names) if _is_own(name))
+    return any(
+        ending == layout.MARKER or any(kind.fullmatch(ending) for kind in layout.KINDS)
+        for ending in endings
+    )

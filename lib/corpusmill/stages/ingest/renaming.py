@@ -1,0 +1,77 @@
+"""Writing the ids that colliding records were given into their segments, links included."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.blocks.rows import Rows
+from corpusmill.corpus.compaction import write_links
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES, LINKS
+from corpusmill.spark.context import StageContext
+from corpusmill.spark.relation import Saved, for_segment, keyed, to_segments
+from corpusmill.store.arrays import contiguous, to_numpy
+from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
+from corpusmill.store.reader import Tables
+from corpusmill.store.records import fingerprint
+from corpusmill.store.table import DataFile
+from corpusmill.store.writer import TableWriter
+
+
+def renamed(context: StageContext, segments: list[Segment], verdicts: list[Saved]) -> list[Segment]:
+    sources = keyed(verdicts, _new_ids)
+    return to_segments(context, sources, len(segments), partial(_renamed, segments))
+
+
+def _new_ids(verdicts: pa.Table) -> Rows:
+    return for_segment(verdicts.filter(verdicts["renamed"]).select(["segment", "row", "id"]))
+
+
+def _renamed(segments: list[Segment], number: int, new_ids: pa.Table | None) -> Segment:
+    segment, storage = segments[number], segments[number].tables.storage
+    if new_ids is None:
+        return segment
+    new_ids = new_ids.sort_by("row").select(["row", "id"])
+    recipe = {
+        "segment": content_fingerprint(segment.tables.files),
+        "ids": fingerprint(new_ids.to_pydict()),
+    }
+
+    def write() -> Output:
+        return Output(_write_documents(segment, new_ids) + _write_links(segment, new_ids))
+
+    written = reuse_part(storage, "ingest", recipe, write).files
+    replaced = {file.table for file in written}
+    others = [file for file in segment.tables.files if file.table not in replaced]
+    return Segment(segment.name, Tables(storage, (*written, *others)))
+
+
+def _write_documents(segment: Segment, new_ids: pa.Table) -> list[DataFile]:
+    """The old id becomes an alias, so that links to it reach one of the documents."""
+    stored = segment[DOCUMENTS]
+    table = replace(DOCUMENTS, columns=tuple(stored.stored_schema()))
+    with TableWriter(stored.storage, table, segment.name) as writer:
+        for rows in stored.batches():
+            ids = new_ids["id"].take(pc.index_in(rows["row"], contiguous(new_ids["row"])))
+            columns = dict(zip(rows.column_names, rows.columns, strict=True))
+            columns["id"] = pc.coalesce(ids, rows["id"])
+            old_ids = pc.if_else(ids.is_valid(), rows["id"], None)
+            columns["alias"] = pc.coalesce(rows["alias"], old_ids)
+            writer.append(**columns)
+    return writer.files
+
+
+def _write_links(segment: Segment, new_ids: pa.Table) -> list[DataFile]:
+    if not segment[LINKS].rows:
+        return []
+    names, (row, source, target) = segment[LINK_NAMES].read(), segment[LINKS].read().columns
+    place = to_numpy(pc.index_in(row, contiguous(new_ids["row"])).fill_null(-1))
+    sources = np.where(place >= 0, len(names) + place, to_numpy(source))
+    added = pa.table([new_ids["id"], pa.repeat("", len(new_ids))], schema=names.schema)
+    links = to_numpy(row), sources, to_numpy(target)
+    return write_links(
+        segment.tables.storage, segment.name, pa.concat_tables([names, added]), *links
+    )
