@@ -1,13 +1,17 @@
 """Fixtures that every suite shares."""
 
+import logging
 import os
 import shutil
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import corpusmill
+from corpusmill.setting import size_bytes
+from corpusmill.spark.one_process import OneProcess
 
 
 @pytest.fixture(scope="session")
@@ -47,3 +51,16 @@ def small_root(tmp_path_factory):
     root = shutil.copytree(stored, tmp_path_factory.mktemp("small") / "root")
     corpusmill.migrate(root)
     return root
+
+
+@pytest.fixture
+def in_process(monkeypatch, caplog):
+    """The stages as they are, with tasks run in turn here, so that many cases are quick."""
+
+    @contextmanager
+    def open_cluster(settings, lent=None, java_computes=False):
+        yield OneProcess(size_bytes(settings.task_memory or "256MB"), settings.partitions, slots=2)
+
+    for module in ("pipeline.run", "spark.session"):
+        monkeypatch.setattr(f"corpusmill.{module}.open_cluster", open_cluster)
+    monkeypatch.setattr(logging.getLogger("corpusmill"), "propagate", True)

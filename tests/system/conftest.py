@@ -1,10 +1,12 @@
 import json
+import os
 import sys
 from pathlib import Path
 
 import pyspark
 import pytest
 
+from tests.system.object_store import KEY, SECRET, ObjectStore
 from tests.system.processes import REPOSITORY, cli, run
 
 
@@ -41,3 +43,18 @@ def submit(tmp_path):
         return json.loads(done.stdout.splitlines()[-1])  # spark-submit adds standard error to it
 
     return submit_job
+
+
+@pytest.fixture(scope="module")
+def server():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        patch.setenv("AWS_REGION", "us-east-1")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        with ObjectStore().running() as store:
+            patch.setenv("AWS_ENDPOINT_URL", store.endpoint)
+            yield store

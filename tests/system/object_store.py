@@ -12,6 +12,7 @@ from werkzeug.wrappers import Request, Response
 KEY, SECRET = "dummy-key-4711", "dummy-secret-0815"
 
 _FAILURE = "<Error><Code>InternalError</Code><Message>Out of order</Message></Error>"
+_REFUSAL = "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
 
 
 class _Quiet(WSGIRequestHandler):
@@ -21,7 +22,8 @@ class _Quiet(WSGIRequestHandler):
 
 class ObjectStore:
     def __init__(self):
-        self.fails = self.loses_answer = lambda request: False
+        self.fails = self.loses_answer = self.refuses = lambda request: False
+        self.ignores_conditions = False
         self._moto, self._lock = DomainDispatcherApplication(create_backend_app), threading.Lock()
         self._server = make_server("127.0.0.1", 0, self._answer, True, request_handler=_Quiet)
         self.endpoint = f"http://127.0.0.1:{self._server.port}"
@@ -44,7 +46,11 @@ class ObjectStore:
     def _answer(self, environ, start_response):
         request, answer = Request(environ), Response(_FAILURE, 500)
         environ["wsgi.input"] = io.BytesIO(request.get_data())
-        if not self.fails(request):
+        if self.ignores_conditions:
+            environ.pop("HTTP_IF_NONE_MATCH", None)
+        if self.refuses(request):
+            answer = Response(_REFUSAL, 403)
+        elif not self.fails(request):
             with self._lock:  # as in S3, a conditional put is then atomic
                 passed = Response.from_app(self._moto, environ, buffered=True)
             passed.automatically_set_content_length = False

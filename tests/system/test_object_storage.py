@@ -1,6 +1,5 @@
 """Inputs and roots in S3, against a server on loopback."""
 
-import os
 import re
 import subprocess
 import sys
@@ -15,28 +14,13 @@ import pytest
 import corpusmill
 from corpusmill.store.storage import Storage
 from tests.roots import ALL_TABLES, DEMO, INDEX_TABLES, Decoded, assert_same, build_records, jsonl
-from tests.system.object_store import KEY, SECRET, ObjectStore
+from tests.system.object_store import KEY, SECRET
 from tests.system.processes import cli, cli_json
 
 MISHAPS = Path(__file__).with_name("mishaps.py")
 
 FIRST = [{"id": "a", "text": "cat"}, {"id": "b", "text": "dog"}]
 SECOND = [{"id": "a", "text": "fish"}, {"id": "c", "text": "bird"}]
-
-
-@pytest.fixture(scope="module")
-def server():
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
-            patch.delenv(name)
-        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
-        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
-        patch.setenv("AWS_REGION", "us-east-1")
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        patch.setenv("NO_PROXY", "127.0.0.1")
-        with ObjectStore().running() as store:
-            patch.setenv("AWS_ENDPOINT_URL", store.endpoint)
-            yield store
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader
+from io import BufferedReader, RawIOBase
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +14,7 @@ from corpusmill.sources.files import SourceFile, Split
 from corpusmill.sources.formats import FORMATS, format_of, read_records
 from corpusmill.sources.listing import list_sources, one_file
 from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.streams import open_split
+from corpusmill.sources.streams import CHUNK_BYTES, open_split
 
 _BATCH_CHARACTERS = 32 << 20
 
@@ -30,14 +30,29 @@ def text_file(
     return file
 
 
+class _Decompressed(RawIOBase):
+    """Damage is reported as it is read, so that no failure to write is taken for it."""
+
+    def __init__(self, file: SourceFile, stream: "BufferedReader[Any]") -> None:
+        self._file, self._stream = file, stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._stream.readinto1(buffer)
+        except DAMAGE as error:
+            raise InputError(f"{self._file.location} is damaged: {error}") from None
+
+
 @contextmanager
 def opened(file: SourceFile) -> Iterator["BufferedReader[Any]"]:
-    """Decompressed."""
-    try:
-        with open_split(Split(file), InputSettings()) as reading:
-            yield reading.stream
-    except DAMAGE as error:
-        raise InputError(f"{file.location} is damaged: {error}") from None
+    with open_split(Split(file), InputSettings()) as reading:
+        try:
+            yield BufferedReader(_Decompressed(file, reading.stream), CHUNK_BYTES)
+        except UnicodeError as error:
+            raise InputError(f"{file.location} is damaged: {error}") from None
 
 
 def read_documents(file: SourceFile, settings: InputSettings) -> Iterator[Document]:

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from itertools import count
 
 import pytest
+from pyarrow.fs import LocalFileSystem
 
 import corpusmill
 from corpusmill.store.leases import writing
@@ -101,7 +102,7 @@ def test_a_migrated_root_keeps_its_work_and_how_it_took_ids(in_process, crawl, t
 
 
 def test_an_id_that_the_release_deleted_stays_deleted_under_other_settings(in_process, tmp_path):
-    """The root is made to look as if its shard were here, by changing where listing finds it."""
+    """The shard is written here, and found in place of the one that the root remembers."""
     root = unpack_crawl(tmp_path)
     corpusmill.migrate(root)
     (shard,) = [
@@ -123,8 +124,6 @@ def test_an_id_that_the_release_deleted_stays_deleted_under_other_settings(in_pr
 
 
 def _located(location, path):
-    from pyarrow.fs import LocalFileSystem
-
     return lambda at, _: (LocalFileSystem(), str(path if at == location else path.parent / "none"))
 
 
