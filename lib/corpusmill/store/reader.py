@@ -36,11 +36,15 @@ class _Footer:
     names: frozenset[str]
 
 
+def _checked(storage: Storage, file: DataFile, source: pa.NativeFile) -> pa.NativeFile:
+    return pa.PythonFile(CheckedFile(storage, file, source), "r")
+
+
 @contextmanager
 def _opened(storage: Storage, file: DataFile) -> Iterator[pa.NativeFile]:
     try:
         with storage.open(file.path) as source:
-            yield pa.PythonFile(CheckedFile(storage, file, source), "r")
+            yield _checked(storage, file, source)
     except (OSError, pa.ArrowInvalid) as error:
         cause = str(error).strip()
         if isinstance(error, FileNotFoundError):
