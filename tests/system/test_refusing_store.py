@@ -103,8 +103,8 @@ COMMANDS = {
     "import-vectors {at}/words.vec --out {at}/v": (
         lambda b: b.open("v", corpusmill.open_vectors).similarity("tea", "coffee") == 0.6
     ),
-    "classify train {at}/labelled.jsonl --label label --out {at}/c --set train.solver=gradient-descent "
-    "--set index.stopwords={at}/stop.txt": (
+    "classify train {at}/labelled.jsonl --label label --out {at}/c "
+    "--set train.solver=gradient-descent --set index.stopwords={at}/stop.txt": (
         lambda b: b.open("c", corpusmill.open_model).predict("b")["label"] == "b"
     ),
 }
@@ -178,8 +178,7 @@ def test_lists_of_ids_and_words_are_read_from_the_store_that_is_named(new_bucket
     bucket = new_bucket()
     lists = "--set pagerank.teleport={at}/seeds.txt --set index.stopwords={at}/stop.txt"
     built = bucket.run(
-        f"build {{at}}/day.jsonl {{at}}/in --out {tmp_path}/r --stages idf,pagerank "
-        f"{lists}"
+        f"build {{at}}/day.jsonl {{at}}/in --out {tmp_path}/r --stages idf,pagerank {lists}"
     )
     assert built.exit_code == 0, built.output
     corpusmill.refresh(tmp_path / "r", delete=f"{bucket.at}/ids.txt")  # it remembers the store

@@ -2,6 +2,7 @@ import json
 import logging
 import os
 import signal
+import subprocess
 import threading
 
 import pyarrow.parquet as pq
@@ -12,6 +13,7 @@ import corpusmill
 from corpusmill.cli import main
 from corpusmill.report.sections import number, size
 from tests.roots import jsonl
+from tests.system.processes import SCRIPTS, cli
 
 
 @pytest.fixture
@@ -119,3 +121,11 @@ def test_only_live_documents_count_as_having_no_text(in_process, tmp_path):
     corpusmill.refresh(tmp_path / "root", delete=tmp_path / "gone.txt", allow_shrink=True)
     warnings = corpusmill.open(tmp_path / "root").report(page)["warnings"]
     assert not any("have no text" in warning for warning in warnings)
+
+
+def test_csv_lines_end_as_a_shell_expects_and_in_a_file_as_the_standard_says(small_root, tmp_path):
+    query = ("sql", small_root, "SELECT 1 AS n, 'a' || chr(13) AS text", "--format", "csv")
+    piped = subprocess.run([SCRIPTS / "corpusmill", *query], capture_output=True, check=True)
+    assert piped.stdout == b'n,text\n1,"a\r"\n'
+    cli(*query, "--output", tmp_path / "rows")
+    assert (tmp_path / "rows").read_bytes() == b'n,text\r\n1,"a\r"\r\n'

@@ -23,7 +23,9 @@ _DEMO_QUESTIONS = [
 ]
 
 
-_replace = click.option("--replace", is_flag=True, help="Let other inputs replace the root's.")
+_replace = click.option(
+    "--replace", is_flag=True, help="Mend what is damaged; with INPUT, start over."
+)
 _stages = click.option("--stages", metavar="A,B", help="Only these and what they need, or `all`.")
 
 

@@ -80,7 +80,7 @@ def sql(
             return list(plain_rows(reader))
         if format != "table":
             escape = printing.harmless if sys.stdout.isatty() else None
-            write_result(reader, format, raw, sys.stdout.buffer, escape)
+            write_result(reader, format, raw, sys.stdout.buffer, escape, line_end="\n")
             return None
         rows = list(islice(plain_rows(reader), _TABLE_ROWS + 1))
     if len(rows) > _TABLE_ROWS:

@@ -21,6 +21,8 @@ _MOST_DELETED = 0.3
 class Usage:
     segment: Segment
     deleted_rows: int
+    is_new: bool
+    """Its deleted rows were read only now, and must not undo an erasure by staying."""
 
     @property
     def deleted_share(self) -> float:
@@ -39,7 +41,9 @@ def plan_merges(
 ) -> list[list[Segment]]:
     """Groups of segments that each become one. At most `most_small` small ones are left."""
     small = [usage for usage in usages if usage.size_bytes < limit_bytes / (2 if everything else 4)]
-    wasteful = [u for u in usages if u.deleted_share > (0 if everything else _MOST_DELETED)]
+    wasteful = [
+        u for u in usages if u.deleted_share > (0 if everything or u.is_new else _MOST_DELETED)
+    ]
     chosen = {u.segment.name: u for u in wasteful}
     if everything or len(small) > most_small:
         chosen |= {u.segment.name: u for u in small}

@@ -82,6 +82,7 @@ def write_result(
     raw: bool,
     stream: Any,
     escape: Callable[[str], str] | None = None,
+    line_end: str = "\r\n",
 ) -> int:
     """Returns the rows. Unless `raw`, an apostrophe keeps a CSV text from becoming a formula.
 
@@ -100,8 +101,8 @@ def write_result(
         text, values = io.StringIO(), list(map(cell, cells))
         if escape:
             values = [escape(value) if isinstance(value, str) else value for value in values]
-        csv.writer(text).writerow(values)
-        return text.getvalue()
+        csv.writer(text).writerow(values)  # it quotes only the line breaks of its own line end
+        return text.getvalue().removesuffix("\r\n") + line_end
 
     count = 0
     stream.write((line(distinct_names(reader.schema)) if format == "csv" else "[").encode())

@@ -174,6 +174,11 @@ class _Run:
             return previous
         self._begin_writing()
         snapshot.publish()
+        if snapshot.behind and self._request.change.delete:
+            log.warning(
+                "stages that are behind still hold what was deleted: %s. Refresh without --stages.",
+                ", ".join(snapshot.behind),
+            )
         return snapshot
 
     def _failed(self, error: CorpusmillError) -> CorpusmillError:

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
 from functools import cache
 
 from pyarrow import fs
@@ -17,6 +16,7 @@ class Roots:
         self._filesystem = filesystem
         self._is_local = isinstance(filesystem, fs.LocalFileSystem)
         self._is_root, self._real_folder = cache(self._has_marks), cache(os.path.realpath)
+        self._folder_owner = cache(self._owner)
 
     def owner_of(self, path: str, listed_from: str) -> str | None:
         """The root whose file this is.
@@ -24,14 +24,16 @@ class Roots:
         All in a root counts as its own if the listing came upon the root from `listed_from`. A file
         that someone keeps beside a root's folders is input if they name it.
         """
-        for folder, name in _above(path):
-            is_within_listing = f"{folder}/".startswith(f"{listed_from.rstrip('/')}/")
-            if (is_within_listing or _is_own(name)) and self._is_root(folder):
-                return folder
-        for folder, name in _above(self._real(path)):
-            if _is_own(name) and self._is_root(folder):
-                return folder
-        return None
+        return self._owner(path, listed_from.rstrip("/") + "/") or self._owner(self._real(path))
+
+    def _owner(self, path: str, listed_from: str | None = None) -> str | None:
+        folder, name = posixpath.split(path)
+        if not folder or not name:
+            return None
+        is_within_listing = listed_from is not None and f"{folder}/".startswith(listed_from)
+        if (is_within_listing or _is_own(name)) and self._is_root(folder):
+            return folder
+        return self._folder_owner(folder, listed_from)
 
     def _real(self, path: str) -> str:
         if not self._is_local:
@@ -47,14 +49,6 @@ class Roots:
             return False
         inside = [posixpath.join(folder, name) for name in ("snapshots", "runs", "leases")]
         return any(i.type == fs.FileType.Directory for i in self._filesystem.get_file_info(inside))
-
-
-def _above(path: str) -> Iterator[tuple[str, str]]:
-    """Each folder on the way up from a file, with the name in it that leads there."""
-    folder, name = posixpath.split(path)
-    while folder and name:
-        yield folder, name
-        folder, name = posixpath.split(folder)
 
 
 def _is_own(name: str) -> bool:

@@ -128,6 +128,21 @@ def test_nothing_but_its_id_is_left_of_a_deleted_document(root, in_one_run):
     assert corpusmill.verify(root.path)["problems"] == []
 
 
+def test_reading_its_file_again_does_not_undo_an_erasure(root):
+    files = {"a.jsonl": [*demo_records(), {"id": "p", "text": "quokka"}]}
+    root.build(files, "idf")
+    root.refresh(delete="p", compact=True)
+    root.refresh(files)
+    corpusmill.gc(root.path, keep=1)
+    assert files_with(root.path, "quokka") == []
+
+
+def test_a_deletion_names_the_stages_that_it_has_not_reached(root, caplog):
+    root.build({"a.jsonl": PEOPLE}, "idf,ngrams")
+    root.refresh(delete="bob", stages="idf")
+    assert "still hold what was deleted: vocabulary, ngrams" in caplog.text
+
+
 @pytest.mark.parametrize(
     "place", ["copy", "link to root", "link to tables", "link to a file", "archive"]
 )

@@ -20,7 +20,9 @@ def compacted(
     context: StageContext, files: list[DataFile], deleted_rows: dict[str, int], most_small: int
 ) -> list[DataFile]:
     segments = segments_with(Tables(context.storage, tuple(files)), DOCUMENTS)
-    usages = [Usage(segment, deleted_rows[segment.name]) for segment in segments]
+    base = context.change.base
+    stored = {file.part for file in base.output.files} if base else set()
+    usages = [Usage(s, deleted_rows[s.name], s.name not in stored) for s in segments]
     gone = {usage.segment.name for usage in usages if usage.deleted_share == 1}
     limit = segment_bytes(context.cluster.budget_bytes)
     groups = plan_merges(
