@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.strings import byte_order, take
+from corpusmill.corpus.rewriting import write_links
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, LIVE
 from corpusmill.store.arrays import Array, to_arrow, to_numpy
-from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import write_table
 
@@ -97,18 +96,3 @@ def _merge_links(segments: Sequence[Segment], kept: Array, name: str) -> list[Da
             storage, LINK_ANCHORS, name, anchor=pa.chunked_array(anchors).filter(to_arrow(wanted))
         )
     return files
-
-
-def write_links(
-    storage: Storage, segment: str, names: pa.Table, row: Array, source: Array, target: Array
-) -> list[DataFile]:
-    """Sources and targets are rows of `names`, of which only those in use are written."""
-    used = np.union1d(source, target)
-    used = used[byte_order(take(names["name"], used))[0]]
-    codes = np.empty(len(names), np.int32)
-    codes[used] = np.arange(len(used))
-    names = names.take(to_arrow(used))
-    return [
-        *write_table(storage, LINK_NAMES, segment, name=names["name"], fallback=names["fallback"]),
-        *write_table(storage, LINKS, segment, row=row, source=codes[source], target=codes[target]),
-    ]

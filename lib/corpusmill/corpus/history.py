@@ -68,10 +68,12 @@ def recognise(rows: Rows, untouched: Array, drift: Array) -> Recognition:
     match(earlier, rows["version"])
     match((drift >= Drift.FIELDS) & (body != UNKNOWN), file, body)
     incomparable = (drift == Drift.TEXT) | ((drift == Drift.FIELDS) & (body == UNKNOWN))
+    # A tombstone without a file leaves a gap in the order, so there the same position comes first.
+    of_any_file = rows.best((role == Role.TOMBSTONE) & (file == NO_FILE)) >= 0
+    match(incomparable & of_any_file, file, position)
     match(incomparable & (position != UNKNOWN), file, repeats=False)
 
     deleted = (predecessor >= 0) & (role[predecessor] == Role.TOMBSTONE)
-    of_any_file = rows.best((role == Role.TOMBSTONE) & (file == NO_FILE)) >= 0
     deleted |= unmatched & (drift > Drift.NONE) & of_any_file
     return Recognition(predecessor, succeeded, deleted)
 

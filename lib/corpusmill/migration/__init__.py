@@ -56,9 +56,9 @@ def migrate(storage: Storage) -> Json:
     }
 
 
-def migrate_if_published(storage: Storage) -> None:
+def migrate_if_root(storage: Storage) -> None:
     """For a build, whose folder may well be new."""
-    if snapshot_numbers(storage):
+    if _entry_record(storage) not in (None, *_MODEL_RECORDS):
         migrate(storage)
 
 

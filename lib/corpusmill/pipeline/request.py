@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from corpusmill.config import Settings, endpoint_in, flatten
 from corpusmill.corpus.tables import TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
-from corpusmill.migration import migrate_if_published
+from corpusmill.migration import migrate_if_root
 from corpusmill.pipeline import mending, teleport_query
 from corpusmill.pipeline.change import work_out_change
 from corpusmill.pipeline.dag import select
@@ -54,7 +54,7 @@ def _resolve(wishes: Wishes) -> Request:
     mends = wishes.replace and not wishes.dry_run
     damaged = mending.find_damage(storage, wishes.starts_over) if mends else []
     if not wishes.dry_run:
-        migrate_if_published(storage)
+        migrate_if_root(storage)
     previous = latest_snapshot(storage)
     remembered = (Settings.stored(previous.settings) if previous else Settings()).changed(changes)
     settings = remembered.reaching(storage)

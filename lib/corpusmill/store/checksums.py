@@ -71,9 +71,8 @@ def stored_paths(file: DataFile) -> list[str]:
 
 
 def write_block_list(storage: Storage, file: DataFile, blocks: bytes) -> None:
-    """It can be made again from the file, so it is not worth waiting for the disk."""
     if path := block_list_path(file):
-        with storage.write(path, durable=False) as stream:
+        with storage.write(path) as stream:
             stream.write(blocks + _seal(file, blocks))
 
 

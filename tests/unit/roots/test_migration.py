@@ -179,6 +179,13 @@ def test_a_migration_waits_for_writers(old_root, monkeypatch):
     assert corpusmill.migrate(old_root)["migrated"]
 
 
+def test_the_work_of_a_first_run_that_failed_is_migrated_too(in_process, crawl, tmp_path):
+    shutil.rmtree(crawl / "snapshots")
+    day = write_files(tmp_path / "day", {"a.txt": "tea"})
+    corpusmill.build(day, crawl, stages="ingest")
+    assert len(list(crawl.glob("checksums/*"))) > 4
+
+
 def test_old_snapshots_do_not_become_young(old_root):
     corpusmill.migrate(old_root)
     assert corpusmill.gc(old_root, keep=1, keep_days=0.001)["snapshots"] == [1]

@@ -1,6 +1,5 @@
 """Writing the ids that colliding records were given into their segments, links included."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.blocks.rows import Rows
-from corpusmill.corpus.compaction import write_links
+from corpusmill.corpus.rewriting import amend_documents, write_links
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES, LINKS
+from corpusmill.corpus.tables import LINK_NAMES, LINKS
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved, for_segment, keyed, to_segments
 from corpusmill.store.arrays import contiguous, to_numpy
@@ -18,7 +17,6 @@ from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import fingerprint
 from corpusmill.store.table import DataFile
-from corpusmill.store.writer import TableWriter
 
 
 def renamed(context: StageContext, segments: list[Segment], verdicts: list[Saved]) -> list[Segment]:
@@ -41,7 +39,8 @@ def _renamed(segments: list[Segment], number: int, new_ids: pa.Table | None) -> 
     }
 
     def write() -> Output:
-        return Output(_write_documents(segment, new_ids) + _write_links(segment, new_ids))
+        documents = amend_documents(segment, new_ids, _with_ids)
+        return Output(documents + _write_links(segment, new_ids))
 
     written = reuse_part(storage, "ingest", recipe, write).files
     replaced = {file.table for file in written}
@@ -49,19 +48,10 @@ def _renamed(segments: list[Segment], number: int, new_ids: pa.Table | None) -> 
     return Segment(segment.name, Tables(storage, (*written, *others)))
 
 
-def _write_documents(segment: Segment, new_ids: pa.Table) -> list[DataFile]:
+def _with_ids(rows: pa.Table, ids: pa.ChunkedArray) -> dict[str, object]:
     """The old id becomes an alias, so that links to it reach one of the documents."""
-    stored = segment[DOCUMENTS]
-    table = replace(DOCUMENTS, columns=tuple(stored.stored_schema()))
-    with TableWriter(stored.storage, table, segment.name) as writer:
-        for rows in stored.batches():
-            ids = new_ids["id"].take(pc.index_in(rows["row"], contiguous(new_ids["row"])))
-            columns = dict(zip(rows.column_names, rows.columns, strict=True))
-            columns["id"] = pc.coalesce(ids, rows["id"])
-            old_ids = pc.if_else(ids.is_valid(), rows["id"], None)
-            columns["alias"] = pc.coalesce(rows["alias"], old_ids)
-            writer.append(**columns)
-    return writer.files
+    old_ids = pc.if_else(ids.is_valid(), rows["id"], None)
+    return {"id": pc.coalesce(ids, rows["id"]), "alias": pc.coalesce(rows["alias"], old_ids)}
 
 
 def _write_links(segment: Segment, new_ids: pa.Table) -> list[DataFile]:

@@ -1,6 +1,6 @@
 """A verdict says that a row is not simply live. They are made by key, and applied by segment."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,15 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.blocks.strings import take
+from corpusmill.corpus.rewriting import amend_documents
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DELETED_STATE, DOCUMENTS, DUPLICATES, LIVE, LIVE_STATE, STATES
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved, Source, for_segment, keyed, save, to_segments
-from corpusmill.store.arrays import Array, contiguous, to_arrow, to_numpy
+from corpusmill.store.arrays import Array, to_arrow, to_numpy
 from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
 from corpusmill.store.records import fingerprint
 from corpusmill.store.storage import Storage
-from corpusmill.store.writer import TableWriter, write_table
+from corpusmill.store.writer import write_table
 
 VERDICT = pa.schema(
     {
@@ -159,11 +160,8 @@ def _write(
 
 def _retitled(segment: Segment, titles: pa.Table) -> Output:
     """The segment again with borrowed titles filled in, so that no later stage needs to know."""
-    stored = segment[DOCUMENTS]
-    table = replace(DOCUMENTS, columns=tuple(stored.stored_schema()))
-    with TableWriter(stored.storage, table, segment.name) as writer:
-        for rows in stored.batches():
-            borrowed = titles["title"].take(pc.index_in(rows["row"], contiguous(titles["row"])))
-            columns = dict(zip(rows.column_names, rows.columns, strict=True))
-            writer.append(**columns | {"title": pc.coalesce(borrowed, rows["title"])})
-    return Output(writer.files)
+
+    def with_titles(rows: pa.Table, borrowed: pa.ChunkedArray) -> dict[str, object]:
+        return {"title": pc.coalesce(borrowed, rows["title"])}
+
+    return Output(amend_documents(segment, titles.select(["row", "title"]), with_titles))
