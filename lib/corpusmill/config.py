@@ -93,12 +93,9 @@ class Settings:
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """With a user's values, nested or by dotted key. None, or `default`, resets a setting."""
         given = _with_absolute_paths(flatten(changes), os.getcwd())
+        require_known(given)
         defaults = Settings().flat() if given else {}
         for key, value in given.items():
-            if key not in defaults:
-                raise InputError(
-                    f"unknown setting {key!r}. The nearest is {_nearest(key, defaults)}"
-                )
             if value is None or value == "default":
                 given[key] = defaults[key]
             elif isinstance(defaults[key], list) and isinstance(value, str):
@@ -109,6 +106,14 @@ class Settings:
             for name, values in _by_section(given).items()
         }
         return replace(self, **sections)
+
+
+def require_known(keys: Iterable[str]) -> None:
+    keys = list(keys)
+    known = Settings().flat() if keys else {}
+    for key in keys:
+        if key not in known:
+            raise InputError(f"unknown setting {key!r}. The nearest is {_nearest(key, known)}")
 
 
 def read_config(

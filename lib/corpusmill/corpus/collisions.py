@@ -72,7 +72,7 @@ def tag_collisions(
     same_content = best_of(rows.groups(rows["digest"]), documents, ~wanting, order.max() - order)
     leader = np.where(wanting, same_content[np.where(collides, places, later)], places)
     leaders = np.flatnonzero(wanting & (leader == places))
-    in_use = (tags != UNTAGGED) & (role != Role.WITHDRAWN) & (role != Role.REQUEST)
+    in_use = (tags != UNTAGGED) & (role != Role.REQUEST)
     tags = tags.copy()
     leaders = leaders[np.argsort(order[leaders])]
     tags[leaders] = _free_tags(rows, leaders, file_names, tags, in_use)
@@ -80,10 +80,7 @@ def tag_collisions(
 
 
 def _free_tags(rows: Rows, at: Array, file_names: Column, tags: Array, in_use: Array) -> list[int]:
-    """A tag comes from the file's name and the record's number among those with its id there.
-
-    So a record that is edited in its file gets the tag that it had.
-    """
+    """A tag comes from the file's name and the record's number among those with its id there."""
     ids, tried, found = rows.groups(), Counter[tuple[int, str]](), []
     taken = set(zip(ids[in_use].tolist(), tags[in_use].tolist(), strict=True))
     names = file_names.take(to_arrow(rows["file"][at])).to_pylist()

@@ -26,8 +26,10 @@ class Role(IntEnum):
     """A record that this run has read."""
     WITHDRAWN = 2
     """A stored record whose file is read again, or pruned."""
-    TOMBSTONE = 3
-    REQUEST = 4
+    REMEMBERED = 3
+    """The age of a record that was stored under another id, or in a segment that is lost."""
+    TOMBSTONE = 4
+    REQUEST = 5
     """A line of the delete list."""
 
 
@@ -44,11 +46,13 @@ class Recognition:
     """For each row."""
 
     predecessor: Array
-    """The withdrawn row or tombstone that a row which was read stands in for, or -1."""
+    """The earlier row that a row which was read is the same record as, or -1."""
     succeeded: Array
     """Whether it is the predecessor of a row."""
     deleted: Array
     """Whether it was read, and has been deleted before."""
+    edited: Array
+    """The withdrawn row whose place a new record has taken in their file, or -1."""
 
 
 def recognise(rows: Rows, untouched: Array, drift: Array) -> Recognition:
@@ -56,12 +60,12 @@ def recognise(rows: Rows, untouched: Array, drift: Array) -> Recognition:
     role, file, position, body = rows["role"], rows["file"], rows["position"], rows["body_digest"]
     ids, predecessor = rows.groups(), np.full(len(rows), -1)
     unmatched, succeeded = role == Role.READ, np.zeros(len(rows), bool)
-    earlier = (role == Role.WITHDRAWN) | (role == Role.TOMBSTONE)
+    earlier = (role >= Role.WITHDRAWN) & (role <= Role.TOMBSTONE)
 
     def match(candidates: Array, *alike: Array, repeats: bool = True) -> None:
         candidates = candidates & earlier & ~succeeded
         if candidates.any() and unmatched.any():
-            read, found = _paired(rows, unmatched, candidates, [ids, *alike], repeats)
+            read, found = paired(rows, unmatched, candidates, [ids, *alike], repeats)
             predecessor[read], unmatched[read], succeeded[found] = found, False, True
 
     match(untouched, file, position)
@@ -69,16 +73,21 @@ def recognise(rows: Rows, untouched: Array, drift: Array) -> Recognition:
     match((drift >= Drift.FIELDS) & (body != UNKNOWN), file, body)
     incomparable = (drift == Drift.TEXT) | ((drift == Drift.FIELDS) & (body == UNKNOWN))
     # A tombstone without a file leaves a gap in the order, so there the same position comes first.
-    of_any_file = rows.best((role == Role.TOMBSTONE) & (file == NO_FILE)) >= 0
+    of_any_file = rows.best((role == Role.TOMBSTONE) & (file == NO_FILE) & ~succeeded) >= 0
     match(incomparable & of_any_file, file, position)
     match(incomparable & (position != UNKNOWN), file, repeats=False)
 
     deleted = (predecessor >= 0) & (role[predecessor] == Role.TOMBSTONE)
     deleted |= unmatched & (drift > Drift.NONE) & of_any_file
-    return Recognition(predecessor, succeeded, deleted)
+
+    edited, left_over = np.full(len(rows), -1), (role == Role.WITHDRAWN) & ~succeeded
+    if left_over.any():
+        read, found = paired(rows, unmatched, left_over, [ids, file], repeats=False)
+        edited[read] = found
+    return Recognition(predecessor, succeeded, deleted, edited)
 
 
-def _paired(
+def paired(
     rows: Rows, read: Array, earlier: Array, alike: list[Array], repeats: bool
 ) -> tuple[Array, Array]:
     """Among rows that are alike, the n-th that was read goes with the n-th earlier one.

@@ -95,6 +95,8 @@ DUPLICATES = Table(
         column("reason", pa.string(), "`id`, `retired`, `canonical`, `text` or `near`."),
         _FILE,
         _POSITION,
+        column("version", pa.int64(), "As in `documents`.", nullable=True),
+        column("generation", pa.int32(), "As in `live`, in case that is lost.", nullable=True),
     ),
 )
 SIGNATURES = Table(

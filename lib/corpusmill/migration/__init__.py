@@ -64,8 +64,10 @@ def migrate_if_root(storage: Storage) -> None:
 
 def _entry_record(storage: Storage) -> str | None:
     """The record whose format is that of the whole folder."""
-    if numbers := snapshot_numbers(storage):
-        return snapshot_name(numbers[-1])
+    for name in map(snapshot_name, reversed(snapshot_numbers(storage))):
+        with suppress(DamagedRecord):
+            format_of(storage, name)
+            return name
     names = storage.names("")
     return next((name for name in (MARKER, *_MODEL_RECORDS) if name in names), None)
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from corpusmill.config import Settings
 from corpusmill.corpus.history import Drift
-from corpusmill.corpus.tables import REJECTS, SOURCES, TOMBSTONES
+from corpusmill.corpus.tables import DUPLICATES, REJECTS, SOURCES, TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.pipeline.dag import STAGES
+from corpusmill.pipeline.mending import last_resorts
 from corpusmill.pipeline.recipes import method_of
 from corpusmill.pipeline.wishes import Wishes
 from corpusmill.sources.files import EDGE_FORMAT, SourceFile
@@ -41,6 +42,8 @@ def work_out_change(
     for file in lost:
         if file.table in (SOURCES.name, TOMBSTONES.name):
             raise _beyond_repair(storage, file, "it says what the root has read and deleted")
+        if file.table == DUPLICATES.name and any(f.table in SEGMENT_TABLES for f in lost):
+            raise _beyond_repair(storage, file, "it says which of the lost records were replaced")
 
     drift = drift_between(base.recipe, method_of(STAGES["ingest"], settings))
     ledger = read_ledger(Tables(storage, tuple(base.output.files)))
@@ -114,8 +117,7 @@ def _require_keepable(
 def _beyond_repair(storage: Storage, file: DataFile, why: str) -> CorpusmillError:
     return CorpusmillError(
         f"{storage.location}/{file.path} is damaged or missing, and cannot be made again: {why}. "
-        "Restore it, roll back, or start over with: "
-        f"corpusmill build INPUT --out {storage.location} --replace"
+        + last_resorts(storage)
     )
 
 

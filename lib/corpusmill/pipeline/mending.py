@@ -1,5 +1,6 @@
 """What `build --replace` does first, so that nothing damaged is reused."""
 
+import logging
 from dataclasses import replace
 from functools import cache
 
@@ -10,26 +11,49 @@ from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, is_intact
 from corpusmill.store.records import create_record
-from corpusmill.store.snapshot import Snapshot, snapshot_name, snapshot_numbers
+from corpusmill.store.snapshot import Snapshot, load_snapshot, snapshot_name, snapshot_numbers
 from corpusmill.store.storage import Storage
 
+log = logging.getLogger("corpusmill")
 
-def find_damage(storage: Storage, starts_over: bool) -> list[str]:
-    """The damaged table files. Damaged records hold nothing of use, and are set aside at once."""
-    numbers = snapshot_numbers(storage)
-    if not numbers and storage.read(MARKER) is None:
+
+def last_resorts(storage: Storage) -> str:
+    return (
+        "Restore it from a copy. Or give up the latest changes, deletions too, by going back a "
+        "snapshot; or give up all history with: "
+        f"corpusmill build INPUT --out {storage.location} --replace"
+    )
+
+
+def find_damage(storage: Storage) -> list[str]:
+    """The damaged files. Records hold nothing of use then, and are set aside at once.
+
+    That of the latest snapshot stays until another is published, or the one before would answer.
+    """
+    latest = list(map(snapshot_name, snapshot_numbers(storage)[-1:]))
+    if not latest and storage.read(MARKER) is None:
         return []
     with writing(storage):
         records, files = damage.survey(storage)
-        if numbers and snapshot_name(numbers[-1]) in records and not starts_over:
-            raise CorpusmillError(
-                f"{storage.location}/{snapshot_name(numbers[-1])} is damaged, and cannot be made "
-                "again. Restore it, delete it to go back to the snapshot before, or start over "
-                f"with: corpusmill build INPUT --out {storage.location} --replace"
-            )
-        damage.set_aside(storage, records)
+        damage.set_aside(storage, (name for name in records if name not in latest))
         create_record(storage, MARKER, {})
-        return damage.check_files(storage, files)
+        return [name for name in latest if name in records] + damage.check_files(storage, files)
+
+
+def in_place_of_latest(storage: Storage, starts_over: bool) -> Snapshot:
+    """For a latest snapshot that is damaged: one without stages, and the settings before it."""
+    *earlier, number = snapshot_numbers(storage)
+    name = f"{storage.location}/{snapshot_name(number)}"
+    if not starts_over:
+        raise CorpusmillError(
+            f"{name} is damaged, and cannot be made again; deleting it goes back a snapshot. "
+            + last_resorts(storage)
+        )
+    if not earlier:
+        log.warning("the root's settings are lost with %s, so the defaults apply", name)
+        return Snapshot(storage, number, {"inputs": {}, "links": []}, {}, {}, {}, [])
+    log.warning("%s is damaged, so the settings of snapshot %d apply", name, earlier[-1])
+    return replace(load_snapshot(storage, earlier[-1]), number=number, stages={}, behind={})
 
 
 def without_lost_manifests(snapshot: Snapshot) -> Snapshot:

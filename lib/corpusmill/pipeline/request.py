@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from corpusmill.config import Settings, endpoint_in, flatten
+from corpusmill.config import Settings, endpoint_in, flatten, require_known
 from corpusmill.corpus.tables import TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.migration import migrate_if_root
@@ -14,7 +14,7 @@ from corpusmill.sources.ledger import Change
 from corpusmill.sources.listing import Listing, list_sources
 from corpusmill.stages.stage import Stage
 from corpusmill.store.damage import set_aside
-from corpusmill.store.layout import MARKER
+from corpusmill.store.layout import MARKER, SNAPSHOT
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
@@ -34,6 +34,8 @@ class Request:
     notes: list[str]
     remembered: Json
     """The settings that the root will have."""
+    damaged_snapshots: list[str]
+    """To be set aside once a later one is published."""
 
     @property
     def last_ingest(self) -> Manifest | None:
@@ -51,11 +53,15 @@ def resolve(wishes: Wishes) -> Request:
 def _resolve(wishes: Wishes) -> Request:
     changes = {key: value for given in wishes.settings for key, value in flatten(given).items()}
     storage = Storage(wishes.root, endpoint_in(changes))
-    mends = wishes.replace and not wishes.dry_run
-    damaged = mending.find_damage(storage, wishes.starts_over) if mends else []
+    require_known(changes)  # a slip in the arguments must not migrate a root
+    select(wishes.stages)
+    damaged = mending.find_damage(storage) if wishes.replace and not wishes.dry_run else []
     if not wishes.dry_run:
         migrate_if_root(storage)
-    previous = latest_snapshot(storage)
+    if damaged_latest := list(filter(SNAPSHOT.fullmatch, damaged)):
+        previous: Snapshot | None = mending.in_place_of_latest(storage, wishes.starts_over)
+    else:
+        previous = latest_snapshot(storage)
     remembered = (Settings.stored(previous.settings) if previous else Settings()).changed(changes)
     settings = remembered.reaching(storage)
     storage = Storage(wishes.root, settings.storage.endpoint)
@@ -66,7 +72,9 @@ def _resolve(wishes: Wishes) -> Request:
         )
     if previous is None:
         _require_unused(storage)
-    stages = select(wishes.stages or (previous.wanted if previous and wishes.refresh else None))
+    stages = select(
+        wishes.stages or (previous.wanted if previous and wishes.keeps_stages else None)
+    )
     names = [stage.name for stage in stages]
     if previous and wishes.replace:
         names += mending.stages_to_mend(previous, damaged)
@@ -79,7 +87,9 @@ def _resolve(wishes: Wishes) -> Request:
     change, notes = work_out_change(storage, base, listing.files, settings, wishes, damaged)
     if wishes.starts_over and (last := _last_ingest(previous)) and _has_deletions(last):
         notes.append("starting over, which forgets the ids that were deleted from this root")
-    set_aside(storage, damaged)
+    if wishes.replace and wishes.dry_run:
+        notes.append("a dry run does not look for damaged files; `corpusmill verify` does")
+    set_aside(storage, (name for name in damaged if name not in damaged_latest))
     may_shrink = wishes.allow_shrink or wishes.starts_over or wishes.replaces_links
     notes = listing.notes + notes
     return Request(
@@ -92,6 +102,7 @@ def _resolve(wishes: Wishes) -> Request:
         may_shrink,
         notes,
         remembered.flat(),
+        damaged_latest,
     )
 
 
@@ -103,10 +114,9 @@ def _base(previous: Snapshot | None) -> Manifest | None:
     """A root may hold more than its files do, so every run carries on from the last."""
     base = _last_ingest(previous)
     if previous and base is None:
-        root = previous.storage.location
         raise CorpusmillError(
-            f"{root} has lost the manifest of its documents, which cannot be made again. Restore "
-            f"it, roll back, or start over with: corpusmill build INPUT --out {root} --replace"
+            f"{previous.storage.location} has lost the manifest of its documents, which cannot be "
+            f"made again. {mending.last_resorts(previous.storage)}"
         )
     return base
 

@@ -18,6 +18,7 @@ from corpusmill.spark.context import Earlier
 from corpusmill.spark.preflight import check_executors
 from corpusmill.spark.session import open_cluster
 from corpusmill.stages.stage import Stage
+from corpusmill.store.damage import set_aside
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, Output, is_intact
@@ -174,6 +175,8 @@ class _Run:
             return previous
         self._begin_writing()
         snapshot.publish()
+        with suppress(OSError):  # the next mending finds them
+            set_aside(self._storage, self._request.damaged_snapshots)
         if snapshot.behind and self._request.change.delete:
             log.warning(
                 "stages that are behind still hold what was deleted: %s. Refresh without --stages.",

@@ -30,5 +30,10 @@ class Wishes:
         return self.replace and bool(self.inputs)
 
     @property
+    def keeps_stages(self) -> bool:
+        """Whether the stages are by default those that the root has, as when it is only mended."""
+        return self.refresh or (self.replace and not self.inputs and not self.links)
+
+    @property
     def replaces_links(self) -> bool:
         return self.replace and bool(self.links)

@@ -82,8 +82,11 @@ class Change:
         return entry is not None and entry.file.identity == file.identity
 
     def generation_of(self, file: SourceFile) -> int:
-        known = self.ledger[file.location].generation if self.is_untouched(file) else None
-        return self.generation if known is None else known
+        """The latest in which a record of the file can have been new."""
+        if not self.is_untouched(file):
+            return self.generation
+        known = self.ledger[file.location].generation
+        return self.generation - 1 if known is None else known
 
     @property
     def is_empty(self) -> bool:

@@ -93,7 +93,12 @@ VIEWS = {
         "`id`, `title`, `text`, `url`, `date`, `language` and the other fields",
         _documents("d.*"),
     ),
-    **_as_stored("ingest", "duplicates", "As stored"),
+    **_as_stored(
+        "ingest",
+        "duplicates",
+        "`id`, `representative`, `reason`, `file`, `position`",
+        "id, representative, reason, file, position",
+    ),
     **_as_stored("ingest", "rejects", "As stored"),
     **_as_stored("tokenize", "sentences", "`id`, `field`, and `words` as a list"),
     **_as_stored("index", "postings", "`term`, `stop`, `id`, `field`, `tf`"),

@@ -48,6 +48,11 @@ def test_a_few_collisions_are_rejects_for_as_long_as_they_last(root):
     assert (root.open().rejects(), root.texts()["0"]) == ([], "a 0")
 
 
+def test_reading_a_collision_again_fails_no_run(root):
+    root.build({"a.jsonl": shard("a", 1), "b.jsonl": shard("b", 200)})
+    assert root.refresh({"a.jsonl": shard("a", 1)})["records"]["rejected"] == 1
+
+
 def test_later_takes_them_for_versions(root):
     result = root.build(SHARDS, settings={"input.same_id": "later"})
     assert (result["records"]["duplicate"], result["records"]["rejected"]) == (3, 0)
@@ -105,6 +110,14 @@ def test_kept_ids_outlast_whatever_happens_around_them(root):
     assert [root.texts()[ids[text]] for text in ("news 0", "news 1")] == ["corrected", "news 1"]
 
 
+def test_an_edited_record_keeps_its_own_id_and_takes_no_other(root):
+    root.build({"book.jsonl": chapters("one", "two", "three")}, settings=KEEP)
+    ids = by_text(root)
+    root.refresh({"book.jsonl": chapters("two", "three")})
+    root.refresh({"book.jsonl": chapters("two", "three, edited")})
+    assert by_text(root) == {"two": ids["two"], "three, edited": ids["three"]}
+
+
 def test_kept_documents_are_deleted_one_by_one_or_by_their_shared_id(root):
     root.build(SHARDS, settings=KEEP)
     root.refresh(delete=f"{by_text(root)['poems 0']}\n1\n2~100000000000\n", compact=True)
@@ -113,7 +126,7 @@ def test_kept_documents_are_deleted_one_by_one_or_by_their_shared_id(root):
     left = {"news 0", "news 2", "poems 2"}
     root.refresh(SHARDS)
     assert by_text(root).keys() == left
-    root.refresh(settings={"input.same_id": "later"})
+    root.refresh(SHARDS, settings={"input.same_id": "later"})
     assert root.texts() == {"0": "news 0", "2": "poems 2"}
 
 

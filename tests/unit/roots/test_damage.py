@@ -107,6 +107,7 @@ def lived_in(root):
     """It has a deletion, and an update in a file whose name comes first."""
     root.build({"b.jsonl": demo_records()}, "idf,ngrams")
     root.refresh({"a.jsonl": [{"id": "tea", "text": "An update."}]}, delete="coffee")
+    root.refresh({"b.jsonl": demo_records()})  # its file is now the newer, and its records are not
     return root
 
 
@@ -122,8 +123,8 @@ def test_replace_mends_a_table_and_keeps_the_history(lived_in, table):
     damaged = file_of(lived_in, table)
     flip(damaged)
     assert corpusmill.verify(lived_in.path)["problems"][0]["file"] == str(damaged)
-    corpusmill.build(out=lived_in.path, stages="ingest", replace=True)
-    lived_in.refresh()
+    result = corpusmill.build(out=lived_in.path, replace=True)
+    assert "ppmi" not in result["stages"]
     assert corpusmill.verify(lived_in.path)["problems"] == []
     assert (lived_in.texts(), lived_in.open().ngram("the sun")) == expected
 
@@ -147,7 +148,7 @@ def test_replace_mends_other_files(lived_in, pattern):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["tables/tombstones/*", "tables/sources/*", "stages/ingest/*", "snapshots/*2.json"]
+    "pattern", ["tables/tombstones/*", "tables/sources/*", "stages/ingest/*", "snapshots/*3.json"]
 )
 def test_history_that_is_damaged_is_given_up_only_by_starting_over(lived_in, pattern):
     for path in lived_in.path.glob(pattern):
@@ -156,6 +157,16 @@ def test_history_that_is_damaged_is_given_up_only_by_starting_over(lived_in, pat
         corpusmill.build(out=lived_in.path, stages="idf", replace=True)
     lived_in.build(stages="idf", replace=True, settings={"input.same_id": "later"})
     assert corpusmill.verify(lived_in.path)["problems"] == []
+
+
+def test_a_start_that_fails_does_not_bring_the_snapshot_before_back(lived_in):
+    flip(lived_in.path / "snapshots/00000003.json")
+    with pytest.raises(corpusmill.RejectsError):
+        lived_in.build(replace=True)
+    with pytest.raises(corpusmill.CorpusmillError, match=r"00000003\.json is damaged"):
+        lived_in.open()
+    assert lived_in.build(replace=True, settings={"input.same_id": "later"})["snapshot"] == 4
+    assert corpusmill.gc(lived_in.path)["snapshots"] == []
 
 
 def test_documents_that_no_input_has_are_not_given_up(lived_in):

@@ -56,11 +56,54 @@ def test_no_library_brings_a_deleted_id_back(root, monkeypatch):
     assert root.texts() == {"b.html": "anew"}
 
 
-def test_a_deleted_record_stays_so_under_another_id(root):
+BY_KEY = {"input.id_field": "key"}
+DEE = {"id": "dee", "key": "k-dee", "text": "about dee"}
+
+
+@pytest.mark.parametrize(
+    ("files", "settings"),
+    [({}, {}), ({}, {"input.text_field": "bio"}), ({"a.jsonl": [DEE, *PEOPLE]}, {})],
+)
+@pytest.mark.parametrize("in_one_run", [False, True])
+def test_a_deleted_record_stays_so_under_another_id(root, files, settings, in_one_run):
     root.build({"a.jsonl": PEOPLE})
-    root.refresh(delete="bob", compact=True)
-    root.refresh(settings={"input.id_field": "key"})
-    assert root.texts().keys() == {"k-ann", "k-cy"}
+    if not in_one_run:
+        root.refresh(delete="bob", compact=True)
+    root.refresh(files, delete="bob" if in_one_run else None, settings=BY_KEY | settings)
+    assert root.texts().keys() - {"k-dee"} == {"k-ann", "k-cy"}
+    root.refresh(settings={"input.id_field": None})
+    assert root.texts().keys() - {"dee"} == {"ann", "cy"}
+
+
+def test_it_stays_so_if_its_file_was_pruned_while_the_ids_changed(root):
+    root.build({"a.jsonl": PEOPLE, "b.jsonl": [DEE]})
+    root.refresh(delete="bob")
+    (root.input / "a.jsonl").unlink()
+    root.refresh(prune=True, settings=BY_KEY)
+    root.refresh({"a.jsonl": PEOPLE})
+    assert root.texts().keys() == {"k-ann", "k-cy", "k-dee"}
+
+
+def test_a_deleted_line_stays_so_when_it_moves(root):
+    root.build({"a.txt": "one\nsecret\nthree\n"}, format="lines")
+    root.refresh(delete="a.txt:2")
+    root.refresh({"a.txt": "zero\none\nsecret\nthree\n"})
+    assert root.texts() == {"a.txt:1": "zero", "a.txt:2": "one", "a.txt:4": "three"}
+
+
+def test_its_text_under_an_id_of_its_own_is_another_document(root):
+    root.build({"a.jsonl": PEOPLE})
+    root.refresh(delete="bob")
+    root.refresh({"a.jsonl": [PEOPLE[0], {"id": "twin", "text": "about bob"}]})
+    assert root.texts().keys() == {"ann", "twin"}
+
+
+def test_other_ids_undo_no_update(root):
+    root.build({"z.jsonl": PEOPLE})
+    root.refresh({"b.jsonl": [PEOPLE[0] | {"text": "an update"}]})
+    root.refresh({"z.jsonl": [*PEOPLE, DEE]})
+    root.refresh(settings=BY_KEY)
+    assert root.texts()["k-ann"] == "an update"
 
 
 def test_a_deletion_outlasts_a_time_in_which_its_record_is_not_read(root):

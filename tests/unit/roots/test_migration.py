@@ -39,6 +39,8 @@ def test_an_old_root_names_the_command_and_is_left_alone(old_root):
             ask(old_root)
     with pytest.raises(corpusmill.InputError, match="corpusmill migrate"):
         corpusmill.refresh(old_root, dry_run=True)
+    with pytest.raises(corpusmill.InputError, match="unknown setting"):
+        corpusmill.refresh(old_root, settings={"input.slip": 1})
     assert contents(old_root) == before
 
 

@@ -39,7 +39,7 @@ def run(context: StageContext, settings: Settings) -> Output:
         if f.table in SEGMENT_TABLES and f.part not in dropped
     ]
     segments = segments_with(Tables(storage, tuple(stored)), DOCUMENTS)
-    judged = judge_versions(context, segments, before[TOMBSTONES], settings.input.same_id)
+    judged = judge_versions(context, segments, before, settings.input.same_id)
     versions = [each.verdicts for each in judged if each.verdicts]
     if any(each.renamed for each in judged):
         segments = renaming.renamed(context, segments, versions)

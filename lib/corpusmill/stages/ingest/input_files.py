@@ -1,5 +1,6 @@
 """The input files by number, with what a run does to each, so that rows need carry no names."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.corpus.history import Drift
+from corpusmill.sources.detection import ARCHIVES
 from corpusmill.sources.ledger import Change
 from corpusmill.store.arrays import Array, Column, to_numpy
 
@@ -21,6 +23,8 @@ class InputFiles:
     withdrawn: Array
     untouched: Array
     """Whether it is read again although its bytes are the same."""
+    same_positions: Array
+    """Also not an archive, in which settings decide how many records a member has."""
     drift: Array
     generation: Array
     """For a record that is read, and is not recognised as one that the root has had."""
@@ -32,12 +36,18 @@ class InputFiles:
         locations = sorted(files)
         drifts = {location: entry.drift for location, entry in change.ledger.items()}
         untouched = {location for location, file in read.items() if change.is_untouched(file)}
+        plain = {location for location in untouched if files[location].format not in ARCHIVES}
+
+        def among(some: Container[str]) -> Array:
+            return np.array([*(location in some for location in locations), False])
+
         return cls(
             pa.array(locations, pa.string()),
             pa.array([files[location].name for location in locations], pa.string()),
-            np.array([*(location in read for location in locations), False]),
-            np.array([*(location in withdrawn for location in locations), False]),
-            np.array([*(location in untouched for location in locations), False]),
+            among(read),
+            among(withdrawn),
+            among(untouched),
+            among(plain),
             np.array([*(drifts.get(location, Drift.NONE) for location in locations), Drift.NONE]),
             np.array([*(change.generation_of(files[location]) for location in locations), 0]),
         )

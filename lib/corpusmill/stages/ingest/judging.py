@@ -49,7 +49,7 @@ class Judged:
     tombstones: list[DataFile]
     earlier_collisions: list[DataFile]
     new_collisions: list[DataFile]
-    """Those of records that this run has read."""
+    """Those of records that are new in this run, or read in a new way."""
     renamed: int
     unknown_ids: int
     """In the delete list."""
@@ -75,8 +75,8 @@ class Judge:
                 for rows in arrived.chunks:
                     versions = _Versions(rows, self.files, self.same_id)
                     tombstones.append(**versions.tombstones())
-                    earlier.append(**versions.rejects(Role.STORED))
-                    new.append(**versions.rejects(Role.READ))
+                    earlier.append(**versions.rejects(~versions.is_first_judged))
+                    new.append(**versions.rejects(versions.is_first_judged))
                     unknown = versions.unknown_ids()
                     counts.update(unknown=len(unknown), renamed=int(versions.renamed.sum()))
                     examples.extend(unknown[: _EXAMPLES - len(examples)].to_pylist())
@@ -100,14 +100,15 @@ class _Versions:
         is_heir = is_read & ~is_new
 
         self._generation = np.where(is_read, files.generation[file], rows["generation"])
-        aged = is_heir & (role[predecessor] == Role.WITHDRAWN)
+        aged = is_heir & (role[predecessor] != Role.TOMBSTONE)
         self._generation[aged] = rows["generation"][predecessor[aged]]
         self._tags = rows["tag"].copy()
-        tagged = is_heir & (self._tags == UNTAGGED)
-        self._tags[tagged] = rows["tag"][predecessor[tagged]]
+        former = np.where(is_heir, predecessor, self._known.edited)
+        inherits = (former >= 0) & (self._tags == UNTAGGED)
+        self._tags[inherits] = rows["tag"][former[inherits]]
 
         self._requested = self._named_in_delete_list() & (role <= Role.WITHDRAWN)
-        self._deleted = self._requested | self._known.deleted | (is_new & (rows["buried"] > 0))
+        self._deleted = self._requested | self._known.deleted
         self._present = (role <= Role.READ) & ~self._deleted
 
         documents = self._present & (rows["kind"] <= Kind.EXTRACT)
@@ -120,6 +121,9 @@ class _Versions:
             self._tags = tag_collisions(
                 rows, self._tags, documents, is_new, self._generation, self._order, files.names
             )
+        # A row that was read comes with the generation of this run.
+        is_of_this_run = self._generation == rows["generation"]
+        self.is_first_judged = is_read & (is_of_this_run | (rows["drift"] > Drift.NONE))
         self.renamed = self._present & (self._tags != rows["tag"])
 
     @cached_property
@@ -170,8 +174,8 @@ class _Versions:
             "drift": drift,
         }
 
-    def rejects(self, role: Role) -> dict[str, object]:
-        rows, at = self._rows, np.flatnonzero(self._rejected & (self._role == role))
+    def rejects(self, among: Array) -> dict[str, object]:
+        rows, at = self._rows, np.flatnonzero(self._rejected & among)
         later = self._later[at]
         reasons = pc.binary_join_element_wise(
             'its id "',

@@ -132,7 +132,7 @@ def _write(
 
     duplicates = verdicts.filter(pc.not_equal(verdicts["reason"], ""))
     if len(duplicates):
-        places = segment[DOCUMENTS].read(["file", "position"]).take(duplicates["row"])
+        places = segment[DOCUMENTS].read(["file", "position", "version"]).take(duplicates["row"])
         files += write_table(
             storage,
             DUPLICATES,
@@ -141,6 +141,8 @@ def _write(
             reason=duplicates["reason"],
             file=places["file"],
             position=places["position"],
+            version=places["version"],
+            generation=generations[to_numpy(duplicates["row"])],
         )
     documents = list(segment[DOCUMENTS].files)
     if len(titles := verdicts.filter(verdicts["title"].is_valid())):

@@ -1,6 +1,6 @@
 """Bringing together the records that share an id. Only ids cross the shuffle, never text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,40 +13,49 @@ from corpusmill.corpus.collisions import UNTAGGED, split_tags
 from corpusmill.corpus.document import Kind
 from corpusmill.corpus.history import NO_FILE, UNKNOWN, Drift, Role
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import DOCUMENTS, LIVE
+from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, LIVE, TOMBSTONES
 from corpusmill.corpus.versions import EPOCH_MICROSECONDS, UNDATED
 from corpusmill.sources.files import SourceFile
 from corpusmill.sources.id_lists import read_ids
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Source, by_key
+from corpusmill.stages.ingest.id_changes import under_new_ids
 from corpusmill.stages.ingest.input_files import InputFiles
 from corpusmill.stages.ingest.judging import Judge, Judged
-from corpusmill.store.arrays import Array, Column, contiguous, to_arrow, to_numpy
-from corpusmill.store.reader import StoredTable
+from corpusmill.store.arrays import Column, to_arrow, to_numpy
+from corpusmill.store.reader import StoredTable, Tables
 
 _AS_STORED = ("row", "kind", "position", "digest", "version")
-_NUMBERS = (*_AS_STORED, "segment", "date", "generation", "file", "body_digest", "drift", "buried")
-_PLACE = ["file", "position", "body_digest"]
+_NUMBERS = (*_AS_STORED, "segment", "date", "generation", "file", "body_digest", "drift")
 
 
 def judge_versions(
-    context: StageContext, segments: list[Segment], tombstones: StoredTable, same_id: str
+    context: StageContext, segments: list[Segment], before: Tables, same_id: str
 ) -> list[Judged]:
     """What each range of ids comes to."""
     change, files = context.change, InputFiles.of(context.change)
-    sender = _Sender(files, change.generation, change.drift, tombstones, same_id == "keep")
-    sources = [
+    sender = _Sender(files, change.generation, change.drift, same_id == "keep")
+    records = [
         Source(partial(sender.records, number, segment), segment[DOCUMENTS].rows)
         for number, segment in enumerate(segments)
     ]
-    sources += [
-        Source(partial(sender.deletions, tombstones.only([file])), file.rows)
-        for file in tombstones.files
-    ]
+    earlier = _each_file(before[TOMBSTONES], sender.deletions)
+    if change.to_read and (earlier or files.drift.any()):
+        rereads = (files.read & files.withdrawn).any()
+        pairs = zip(records, segments, strict=True)
+        concerned = [source for source, segment in pairs if rereads or not segment[LIVE].rows]
+        earlier = under_new_ids(context, [*concerned, *earlier], files)
+    if change.lost:
+        earlier += _each_file(before[DUPLICATES], sender.memories)
+    sources = records + earlier
     if change.delete:
         requests = partial(sender.requests, change.delete)
         sources.append(Source(requests, change.delete.size_bytes // 16))
     return by_key(context, sources, Judge(context.storage, context.scratch, files, same_id))
+
+
+def _each_file(stored: StoredTable, send: Callable[[StoredTable], Iterator[Rows]]) -> list[Source]:
+    return [Source(partial(send, stored.only([file])), file.rows) for file in stored.files]
 
 
 @dataclass(frozen=True)
@@ -56,11 +65,10 @@ class _Sender:
     files: InputFiles
     generation: int
     drift: Drift
-    tombstones: StoredTable
     has_tags: bool
 
     def records(self, number: int, segment: Segment) -> Iterator[Rows]:
-        names = {"id", "date", "title", "canonical", *_AS_STORED, *_PLACE}
+        names = {"id", "date", "title", "canonical", "file", "body_digest", *_AS_STORED}
         rows = segment[DOCUMENTS].read(sorted(names))
         is_stored = segment[LIVE].rows > 0
         generations = np.full(len(rows), self.generation)
@@ -81,7 +89,6 @@ class _Sender:
             file=file,
             body_digest=to_numpy(rows["body_digest"].fill_null(UNKNOWN)),
             drift=self.files.drift[file],
-            buried=False if is_stored else self._deleted_under_any_id(rows, file),
             **{name: to_numpy(rows[name]) for name in _AS_STORED},
         )
 
@@ -101,6 +108,18 @@ class _Sender:
                 drift=np.maximum(drift, self.files.drift[file]),
             )
 
+    def memories(self, duplicates: StoredTable) -> Iterator[Rows]:
+        """The ages of superseded versions, so that reading them again undoes no update."""
+        for rows in duplicates.batches():
+            rows = rows.filter(pc.is_in(rows["reason"], pa.array(["id", "retired"])))
+            numbers = ("position", "version", "generation")
+            yield self._rows(
+                rows["id"],
+                Role.REMEMBERED,
+                file=self.files.numbers(rows["file"]),
+                **{name: to_numpy(rows[name].fill_null(0)) for name in numbers},
+            )
+
     def requests(self, file: SourceFile) -> Iterator[Rows]:
         return (self._rows(ids, Role.REQUEST) for ids in read_ids(file))
 
@@ -111,17 +130,3 @@ class _Sender:
         texts = pa.nulls(len(ids), pa.string()) if said is None else said
         keys, tags = split_tags(ids) if self.has_tags else (ids, np.full(len(ids), UNTAGGED))
         return Rows.of(keys, role=np.full(len(ids), role, np.int8), said=texts, tag=tags, **columns)
-
-    def _deleted_under_any_id(self, rows: pa.Table, file: Array) -> Array:
-        """Other settings may give a deleted record another id. Its place and its text remain."""
-        found = np.zeros(len(rows), bool)
-        again = np.flatnonzero(self.files.untouched[file] & (self.files.drift[file] > Drift.NONE))
-        if not len(again):
-            return found
-        places = rows.select(_PLACE).take(again).append_column("at", to_arrow(again))
-        bodies = contiguous(places["body_digest"])
-        for tombstones in self.tombstones.batches(_PLACE):
-            likely = tombstones.filter(pc.is_in(tombstones["body_digest"], bodies))
-            same = places.join(likely, _PLACE, join_type="left semi", use_threads=False)
-            found[to_numpy(same["at"])] = True
-        return found
