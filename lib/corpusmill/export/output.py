@@ -1,13 +1,12 @@
 """Writing an export only where it destroys nothing else."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
-from corpusmill.errors import InputError
+from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.store.locations import locate
 from corpusmill.store.outputs import drafting, existing_bytes, failures_of_writing
 
@@ -37,10 +36,19 @@ def _require_replaceable(format: Format, location: str, endpoint: str | None) ->
     with failures_of_writing(location), filesystem.open_input_file(path) as file:
         file.read(1)  # a store that refuses to give the file says nothing of its kind
         file.seek(0)
-        with suppress(Exception):  # it may hold anything
-            if format.recognises(file):
-                return
+        if _is_of(format, file):
+            return
     raise InputError(
         f"{location} exists, and is no {format.kind} export of corpusmill. "
         "Remove it, or choose another output."
     )
+
+
+def _is_of(format: Format, file: pa.NativeFile) -> bool:
+    """The file may hold anything, and fail in any way. A root that fails is not its fault."""
+    try:
+        return format.recognises(file)
+    except Exception as error:
+        if type(error) is CorpusmillError:
+            raise
+        return False

@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -53,3 +54,12 @@ def test_places_that_are_no_file(tmp_path):
         with pytest.raises(InputError):
             export(place)
     assert export(tmp_path / "new" / "folder" / "out") == 9
+
+
+def test_a_damaged_root_is_not_blamed_on_the_earlier_export(tmp_path):
+    def recognises(file):
+        raise CorpusmillError("a table is damaged")
+
+    (tmp_path / "out").write_text("earlier")
+    with pytest.raises(CorpusmillError, match="a table is damaged"):
+        write_export(Format("test", Path.touch, recognises), str(tmp_path / "out"), None)
