@@ -108,7 +108,7 @@ COMMANDS = {
         lambda b: b.open("c", corpusmill.open_model).predict("b")["label"] == "b"
     ),
 }
-_SLOW = ("classify",)
+_SLOW = ("classify", "lm score", "refresh")
 
 
 def kind_of(request):

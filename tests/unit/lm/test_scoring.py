@@ -113,7 +113,7 @@ def test_loops_and_symbols_go_to_the_tail_and_prose_by_its_rank(
 
 
 def test_the_summary_accounts_for_every_record(train, tmp_path):
-    records = [*texts("a b", "a", "b a", "old"), {"id": "3", "text": "b b"}]
+    records = [*texts("a b", "a", "b a", "b b"), {"id": "3", "text": "b b"}]
     write_files(tmp_path, {"in.jsonl": jsonl(records) + b"{broken\n"})
     result = corpusmill.score_corpus(
         *(train("a b"), tmp_path / "in.jsonl", tmp_path / "out"),
