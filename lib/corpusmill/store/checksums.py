@@ -148,7 +148,8 @@ class CheckedFile:
         first, end = start // BLOCK_BYTES, -(-stop // BLOCK_BYTES)
         offset = first * BLOCK_BYTES
         size_bytes = min(end * BLOCK_BYTES, self._size_bytes) - offset
-        data = memoryview(self._source.read_at(size_bytes, offset))
+        self._source.seek(offset)
+        data = memoryview(self._source.read_buffer(size_bytes))
         blocks = [data[at : at + BLOCK_BYTES] for at in range(0, len(data), BLOCK_BYTES)]
         found = b"".join(map(xxhash.xxh3_128_digest, blocks))
         if found != self._digests[first * _DIGEST_BYTES : end * _DIGEST_BYTES]:
