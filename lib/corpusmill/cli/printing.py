@@ -54,5 +54,9 @@ def table(rows: Sequence[Json]) -> Iterator[str]:
         yield "  ".join(f"{cell:{align}{width}}" for cell, align, width in cells).rstrip()
 
 
+def counts(by_name: Json) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in by_name.items())
+
+
 def one_row(row: Json) -> Iterator[str]:
     return table([row])

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from datetime import timedelta
 
-from corpusmill.cli.printing import harmless, table
+from corpusmill.cli.printing import counts, harmless, table
 from corpusmill.store.records import Json
 
 
@@ -14,10 +14,6 @@ def _size(size_bytes: int) -> str:
         if size_bytes >= least:
             return f"{size_bytes / unit:,.1f} {name}"
     return f"{size_bytes / 1e3:.0f} kB"
-
-
-def _counts(counts: Json) -> str:
-    return ", ".join(f"{count:,} {what}" for what, count in counts.items())
 
 
 def tables(described: Json) -> Iterator[str]:
@@ -41,12 +37,12 @@ def status(state: Json) -> Iterator[str]:
         yield "Snapshot {snapshot} of {created}: {documents:,} documents".format_map(state)
         if state["restores"]:
             yield f"It is a rollback to snapshot {state['restores']}."
-        yield f"Records: {_counts(state['records'])}"
+        yield f"Records: {counts(state['records'])}"
         if state["skipped"]:
             yield "Skipped: " + harmless(
                 ", ".join(f"{k} ({n:,})" for k, n in state["skipped"].items())
             )
-        yield f"Links: {_counts(state['links'])}"
+        yield f"Links: {counts(state['links'])}"
         yield from table(
             [
                 {
@@ -103,8 +99,8 @@ def build_summary(result: Json) -> Iterator[str]:
         f"{result['documents']:,} documents, {result['links']['kept']:,} links."
     )
     if result["changes"] and result["snapshot"] > 1:
-        yield f"Documents: {_counts(result['changes'])}."
-    yield f"Records: {_counts(result['records'])}."
+        yield f"Documents: {counts(result['changes'])}."
+    yield f"Records: {counts(result['records'])}."
     if result["records"]["rejected"] or result["links"]["rejected"]:
         yield f"See what was rejected: corpusmill rejects {root}"
     ready = {name for name, step in result["stages"].items() if step["state"] != "skipped"}

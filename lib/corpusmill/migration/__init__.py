@@ -34,6 +34,17 @@ def migrate(storage: Storage) -> Json:
     entry = _entry_record(storage)
     if entry is None:
         raise InputError(f"{storage.location} is neither a corpusmill root nor a model folder")
+    return _migrate(storage, entry)
+
+
+def migrate_if_root(storage: Storage) -> None:
+    """For a build, whose folder may well be new."""
+    entry = _entry_record(storage)
+    if entry is not None and entry not in _MODEL_RECORDS:
+        _migrate(storage, entry)
+
+
+def _migrate(storage: Storage, entry: str) -> Json:
     before, damaged = format_of(storage, entry), []
     if before < FORMAT:
         log.info("migrating %s from format %d to %d", storage.location, before, FORMAT)
@@ -54,12 +65,6 @@ def migrate(storage: Storage) -> Json:
         "format": FORMAT,
         "damaged": damaged,
     }
-
-
-def migrate_if_root(storage: Storage) -> None:
-    """For a build, whose folder may well be new."""
-    if _entry_record(storage) not in (None, *_MODEL_RECORDS):
-        migrate(storage)
 
 
 def _entry_record(storage: Storage) -> str | None:

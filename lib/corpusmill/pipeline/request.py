@@ -16,6 +16,7 @@ from corpusmill.stages.stage import Stage
 from corpusmill.store.damage import set_aside
 from corpusmill.store.layout import MARKER, SNAPSHOT
 from corpusmill.store.manifest import Manifest
+from corpusmill.store.outputs import failures_of_writing
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
 from corpusmill.store.storage import Storage
@@ -44,10 +45,8 @@ class Request:
 
 def resolve(wishes: Wishes) -> Request:
     """Unless it is for a dry run, this migrates an older root and sets damaged files aside."""
-    try:
+    with failures_of_writing(wishes.root):
         return _resolve(wishes)
-    except OSError as error:
-        raise CorpusmillError(f"cannot write {wishes.root}: {error}") from None
 
 
 def _resolve(wishes: Wishes) -> Request:

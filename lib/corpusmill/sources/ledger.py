@@ -114,6 +114,8 @@ class Change:
             "stored files to make again": len(self.lost),
         }
         said = [f"{what}: {count:,}" for what, count in counts.items() if count]
-        return ", ".join(
-            said + ["ids to delete"] * bool(self.delete) + ["compaction"] * self.compact
-        )
+        if self.delete:
+            said.append("ids to delete")
+        if self.compact:
+            said.append("compaction")
+        return ", ".join(said)

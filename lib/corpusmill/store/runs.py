@@ -1,10 +1,9 @@
 """A record of each run, whether it published or failed."""
 
-import re
 import uuid
 from datetime import UTC, datetime
 
-from corpusmill.store.layout import RUN_ID
+from corpusmill.store.layout import RUN_RECORD
 from corpusmill.store.records import Json, create_record, require_record
 from corpusmill.store.storage import Storage
 
@@ -19,5 +18,5 @@ def record_run(storage: Storage, run_id: str, record: Json) -> None:
 
 
 def last_run(storage: Storage) -> Json | None:
-    names = [name for name in storage.names("runs") if re.fullmatch(rf"{RUN_ID}\.json", name)]
+    names = [name for name in storage.names("runs") if RUN_RECORD.fullmatch(f"runs/{name}")]
     return require_record(storage, f"runs/{names[-1]}") if names else None

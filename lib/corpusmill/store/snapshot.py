@@ -1,11 +1,11 @@
 """Numbered snapshots: each names one consistent set of stage builds."""
 
 import logging
-import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from corpusmill.errors import ConflictError, CorpusmillError, InputError
+from corpusmill.store.layout import SNAPSHOT
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, is_intact
 from corpusmill.store.reader import Tables
@@ -112,7 +112,7 @@ def snapshot_name(number: int) -> str:
 
 
 def snapshot_numbers(storage: Storage) -> list[int]:
-    matches = (re.fullmatch(r"(\d{8,})\.json", name) for name in storage.names("snapshots"))
+    matches = (SNAPSHOT.fullmatch(f"snapshots/{name}") for name in storage.names("snapshots"))
     return sorted(int(match[1]) for match in matches if match)
 
 
