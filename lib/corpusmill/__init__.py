@@ -5,6 +5,7 @@ The names in `__all__` are the whole public API. Every submodule is private.
 
 from corpusmill.api.asking import Corpus, analyze, open, open_vectors
 from corpusmill.api.building import build, refresh
+from corpusmill.api.changes import diff
 from corpusmill.api.evaluating import evaluate, search_topics
 from corpusmill.api.language import LanguageModel, open_lm
 from corpusmill.api.models import Model, open_model, score_predictions
@@ -27,6 +28,7 @@ __all__ = [
     "__version__",
     "analyze",
     "build",
+    "diff",
     "evaluate",
     "gc",
     "import_arpa",

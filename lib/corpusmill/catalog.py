@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 
 from corpusmill.corpus import tables as corpus
 from corpusmill.corpus.tables import REJECTS
@@ -39,7 +40,9 @@ def stored_table(snapshot: Snapshot, name: str) -> StoredTable:
         raise InputError(f"there is no table {name!r}. Choose from: {', '.join(TABLES)}")
     if name in _tables_behind(snapshot):
         log.warning("%s is behind: its ids and rows are not those of the current tables", name)
-    return _all_tables(snapshot)[TABLES[name]]
+    writers = (stage for stage in snapshot.stages if snapshot.tables(stage)[TABLES[name]].files)
+    tables = snapshot.tables(next(writers, "ingest"))
+    return replace(tables, mask=tables.mask and tables.mask.as_stored())[TABLES[name]]
 
 
 def _tables_behind(snapshot: Snapshot) -> set[str]:
@@ -97,14 +100,17 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
     }
 
 
-def list_rejects(storage: Storage, snapshot: Snapshot | None) -> Iterator[Json]:
-    """Those of the snapshot or, without one, of the last run."""
-    if snapshot:
+def list_rejects(
+    storage: Storage, snapshot: Snapshot | None, of_last_run: bool = False
+) -> Iterator[Json]:
+    """Without a snapshot, they are those of the last run in any case."""
+    mask = snapshot.tables("ingest").mask if snapshot else None
+    if snapshot and not of_last_run:
         files = snapshot.manifest("ingest").output.files
     elif name := (last_run(storage) or {}).get("ingest"):
         output = Manifest.load(storage, name).output
         files = [file for file in output.files if file.path in output.stats["new_rejects"]]
     else:
         files = []
-    for rows in Tables(storage, tuple(files))[REJECTS].batches():
+    for rows in Tables(storage, tuple(files), mask)[REJECTS].batches():
         yield from rows.to_pylist()

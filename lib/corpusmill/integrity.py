@@ -13,6 +13,7 @@ from corpusmill.graph.levels import DOMAIN, HOST, PAGE, Level
 from corpusmill.index import tables as index
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.store.arrays import to_numpy
+from corpusmill.store.blocklist import load_blocklist
 from corpusmill.store.checksums import DamagedFile, block_list_path, check_whole, read_block_list
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
@@ -29,6 +30,7 @@ def verify(snapshot: Snapshot) -> Json:
     storage = snapshot.storage
     try:
         files = {f.path: f for manifest in snapshot.every_manifest() for f in manifest.output.files}
+        files |= {file.path: file for file in load_blocklist(storage).files}
     except CorpusmillError as error:
         return _result(snapshot, 0, 0, [{"file": None, "problem": str(error)}])
     problems = [found for file in files.values() for found in _problems_with(storage, file)]

@@ -20,8 +20,8 @@ from corpusmill.spark.settings import SparkSettings
 from tests import crawls
 
 FILES = 4
-# The copies of a page keep its canonical link, and must all count.
-SETTINGS = {"spark.cores": 1, "duplicates.canonical": False}
+# The copies of a page keep its canonical link and its robots tag, and must all count.
+SETTINGS = {"spark.cores": 1, "duplicates.canonical": False, "input.noindex_pages": True}
 
 
 def responses(paths):
@@ -35,7 +35,7 @@ def responses(paths):
 
 def decoded(record):
     encodings = (record.http_headers.get(f"{k}-Encoding") or "" for k in ("Transfer", "Content"))
-    return decode_body(record.reader.read(), *encodings, 1 << 26)
+    return decode_body(record.reader.read(), *encodings, 1 << 26)[0]
 
 
 def write_archives(samples, folder, pages):

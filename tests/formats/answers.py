@@ -13,13 +13,14 @@ FORMATS = Path(__file__).parent
 _VIEWS = ("documents", "postings", "edges", "host_pagerank", "lm_2", "ppmi", "embeddings")
 
 
-def unpack_crawl(folder):
+def unpack_crawl(folder, name="1-crawl"):
     """A format 1 root with every stage and a crawl, refreshed once with an update and a deletion.
 
     Beside it lie the small encoder that it names, and the release's answers for each snapshot.
     """
-    with tarfile.open(FORMATS / "1-crawl.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+    with tarfile.open(FORMATS / f"{name}.tar.xz") as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4
+        archive.extractall(folder)
     return folder / "root"
 
 

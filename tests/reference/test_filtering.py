@@ -10,7 +10,7 @@ import corpusmill
 from tests.roots import jsonl, read_jsonl, write_files
 
 
-@pytest.mark.parametrize("cap", [None, 20_000])
+@pytest.mark.parametrize("cap", [pytest.param(None, marks=pytest.mark.long), 20_000])
 @pytest.mark.parametrize(
     ("parts", "order"), [("0", 3), pytest.param("[0-5]", 5, marks=pytest.mark.long)]
 )

@@ -12,7 +12,11 @@ ARTICLES = 200
 
 
 @pytest.fixture(
-    scope="module", params=["wikispeedia/articles-0.jsonl.gz", "enwiki/part-7.jsonl.zst"]
+    scope="module",
+    params=[
+        pytest.param("wikispeedia/articles-0.jsonl.gz", marks=pytest.mark.long),
+        "enwiki/part-7.jsonl.zst",
+    ],
 )
 def both(request, spark, data, tmp_path_factory):
     with pa.input_stream(data / request.param) as stream:

@@ -1,6 +1,7 @@
 """Public samples of each format build, with as many pages as an independent reader finds."""
 
 import bz2
+import re
 import tarfile
 from xml.etree import ElementTree
 
@@ -9,6 +10,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 import corpusmill
 
+NOINDEX = re.compile(rb"(?i)<meta[^>]*robots[^>]*noindex")
 TEXT_TYPES = ("text/html", "application/xhtml+xml", "text/plain")
 
 
@@ -18,8 +20,9 @@ def in_warc(path):
         for record in ArchiveIterator(stream):
             records += 1
             if record.rec_type == "response" and (http := record.http_headers):
-                succeeded = http.get_statuscode().startswith("2")
-                pages += succeeded and http.get_header("Content-Type", "").startswith(TEXT_TYPES)
+                is_text = http.get_header("Content-Type", "").startswith(TEXT_TYPES)
+                is_wanted = not NOINDEX.search(record.content_stream().read())
+                pages += http.get_statuscode() == "200" and is_text and is_wanted
             pages += record.rec_type == "conversion"
     return records, pages
 

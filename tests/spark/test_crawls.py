@@ -60,10 +60,10 @@ REDIRECTS = [
     redirect(at("into"), "three1"),
 ]
 LINKING = [
-    page(at("print"), "copy", "unseen", head=canonical("story")),
+    page(at("print"), "original", "unseen", head=canonical("story")),
     page(at("story"), "original", head=canonical("story")),
-    page(at("b?view"), "view b", head=canonical("uncrawled")),
-    page(at("a?view"), "view a", head=canonical("uncrawled")),
+    page(at("b?view"), "view", head=canonical("uncrawled")),
+    page(at("a?view"), "view", head=canonical("uncrawled")),
     page(at("to-copies"), "text", "print", "uncrawled", "b?view"),
     page(at("wary"), "text", '<a rel="ugc NoFollow" href="spam">x</a>', "story"),
     page(at("closed"), "text", "spam", head='<meta name="robots" content="index, nofollow">'),

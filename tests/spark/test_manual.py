@@ -33,6 +33,7 @@ def test_its_commands_run(spark, log, root, tmp_path, monkeypatch, page):
         ),
         "links.tsv": "tea\tsun\n",
         "gone.txt": "moon\n",
+        "takedowns.txt": f"https://a.example/{records[0]['id']}\n",
     }
     monkeypatch.chdir(write_files(tmp_path, files))
     shutil.copytree(root, "corpusmill-demo")
@@ -41,6 +42,9 @@ def test_its_commands_run(spark, log, root, tmp_path, monkeypatch, page):
     for command in commands:
         done = CliRunner().invoke(main, shlex.split(command, comments=True), catch_exceptions=False)
         assert done.exit_code == 0, f"{command}: {done.output}"
+    if "walk-throughs" in page:
+        assert len(Path("changes.jsonl").read_text().splitlines()) == len(pages[40:])
+        assert corpusmill.open("web").status()["documents"] == 39
 
 
 def test_the_stage_that_contributing_shows_builds(spark, root, tmp_path, monkeypatch):

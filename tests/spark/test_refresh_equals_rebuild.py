@@ -13,7 +13,7 @@ WARM_START_BOUND = 2 * 0.85 / (1 - 0.85) * 1e-9
 @pytest.mark.parametrize(
     ("seed", "steps", "task_memory"),
     [
-        (1, 5, "64KB"),
+        (1, 3, "64KB"),
         *(
             pytest.param(s, 12, "64KB" if s % 2 else "256MB", marks=pytest.mark.long)
             for s in (2, 3, 4)

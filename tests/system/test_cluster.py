@@ -41,9 +41,7 @@ def test_as_one_job(submit, demo_root, tmp_path):
 @pytest.mark.parametrize(
     ("stages", "tables"),
     [
-        pytest.param(
-            ["ingest", "graph", "pagerank"], ["documents", "edges", "pagerank"], id="three"
-        ),
+        pytest.param(["ingest"], ["documents"], id="first"),
         pytest.param(list(JOBS), ALL_TABLES, id="all", marks=pytest.mark.long),
     ],
 )

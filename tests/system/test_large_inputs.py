@@ -109,7 +109,7 @@ def around(path, content_type, size_bytes, pages):
 def test_a_video_between_two_pages_is_not_buffered(ingest, tmp_path):
     around(tmp_path / "input/a.warc", "video/mp4", 200 * MB, pages=2)
     corpus = ingest(growth_mb=50)
-    assert corpus.table("documents")["text"].to_pylist() == ["before", "after"]
+    assert corpus.view("documents")["text"].to_pylist() == ["before", "after"]
     assert corpus.status()["skipped"] == {"not a page": 1}
 
 

@@ -73,6 +73,8 @@ COMMANDS = {
     "refresh {at}/root {at}/day.jsonl --delete {at}/ids.txt": (
         lambda b: b.documents("root") == ["0", "new"]
     ),
+    "refresh {at}/root --block {at}/ids.txt": lambda b: b.documents("root") == ["0"],
+    "diff {local} --output {at}/d.json": lambda b: json.loads(b.read("d.json"))["removed"] == ["d"],
     "rollback {at}/root": lambda b: b.open("root").status()["restores"] == 1,
     "gc {at}/root --keep 1": lambda b: b.open("root").status()["snapshots"] == [2],
     "migrate {at}/old": lambda b: b.open("old", corpusmill.open_lm).describe()["order"] == 1,

@@ -1,14 +1,14 @@
 """Asking a snapshot, or an analyzer."""
 
 import logging
-from collections.abc import Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 
 from corpusmill import catalog
 from corpusmill.api.arguments import Location, positive
+from corpusmill.api.blocking import UnderBlocks
 from corpusmill.api.exporting import TermStatistics
 from corpusmill.api.vectors import WordVectors
 from corpusmill.config import Settings, endpoint_in, read_config
@@ -19,6 +19,7 @@ from corpusmill.index.analyzer import Analyzer, word_lists
 from corpusmill.lm.backoff import StoredCounts
 from corpusmill.search.searcher import Searcher
 from corpusmill.spark.bridge import scan_pieces, scan_table
+from corpusmill.store.blocklist import load_blocklist
 from corpusmill.store.layout import MARKER
 from corpusmill.store.locations import absolute
 from corpusmill.store.reader import StoredTable
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 RELATIONS = ("cosine", "dense", "hits", "cocitation", "coupling")
 _ASKING_SETTINGS = ("search.", "storage.", "citations.max_degree")
+
+_Reader = TypeVar("_Reader")
 
 log = logging.getLogger("corpusmill")
 
@@ -92,7 +95,10 @@ def analyze(
 
 
 class Corpus(TermStatistics):
-    """Answers from one snapshot, whatever is published later. Nothing here starts Java."""
+    """Answers from one snapshot, whatever is published later. Nothing here starts Java.
+
+    Only a block takes effect in a corpus that is already open.
+    """
 
     def __init__(
         self,
@@ -105,6 +111,8 @@ class Corpus(TermStatistics):
         self._latest = (
             latest_snapshot(storage) if snapshot is None else load_snapshot(storage, snapshot)
         )
+        self._under_blocks = UnderBlocks(self._latest) if self._latest else None
+        self._readers: tuple[Snapshot | None, dict[str, Any]] = None, {}
         if self._latest is None and read_record(storage, MARKER) is None:
             raise InputError(
                 f"{self._storage.location} is not a corpusmill root. "
@@ -118,12 +126,21 @@ class Corpus(TermStatistics):
                 log.warning("%s takes effect only in a build, and is ignored here", key)
 
     def status(self) -> dict[str, Any]:
-        """The snapshot's counts, stages and settings, and how the last run ended."""
-        return catalog.describe_root(self._storage, self._latest)
+        """The snapshot's counts, stages and settings, the root's blocks, and its last run."""
+        blocks = []
+        if (blocklist := load_blocklist(self._storage)).files:
+            from corpusmill.takedown.rules import lines_of
+
+            blocks = lines_of(blocklist)
+        return catalog.describe_root(self._storage, self._latest) | {"blocks": blocks}
 
     def rejects(self, *, last_run: bool = False) -> list[dict[str, Any]]:
         """File, position and reason of each reject of the snapshot, or of the last run."""
-        return list(catalog.list_rejects(self._storage, None if last_run else self._latest))
+        return list(
+            catalog.list_rejects(
+                self._storage, self._snapshot() if self._latest else None, last_run
+            )
+        )
 
     def tables(self) -> dict[str, Any]:
         """Rows, bytes and Parquet files of each table that has rows."""
@@ -301,25 +318,44 @@ class Corpus(TermStatistics):
             "or a folder from `corpusmill import-vectors`"
         )
 
-    @cached_property
+    @property
     def _local_hits(self) -> "LocalHits":
+        return self._reader(self._new_local_hits)
+
+    def _new_local_hits(self) -> "LocalHits":
         from corpusmill.graph.local_hits import LocalHits
         from corpusmill.graph.neighbours import Neighbours
 
         graph = Neighbours(self._snapshot())
         return LocalHits(graph, self._hits_settings, self._settings.search.links_per_host)
 
-    @cached_property
+    @property
     def _searcher(self) -> Searcher:
+        return self._reader(self._new_searcher)
+
+    def _new_searcher(self) -> Searcher:
         return Searcher(self._snapshot("idf"), self._settings.search)
 
+    def _reader(self, make: Callable[[], _Reader]) -> _Reader:
+        """It is kept with all that it has read, until the blocks change."""
+        if self._readers[0] is not (snapshot := self._snapshot()):
+            self._readers = snapshot, {}
+        kept = self._readers[1]
+        if make.__name__ not in kept:
+            kept[make.__name__] = make()
+        return kept[make.__name__]
+
     def _snapshot(self, answering: str | None = None) -> Snapshot:
-        root = self._storage.location
-        if self._latest is None:
-            raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
+        snapshot = self._published().current()
         if answering:
-            self._latest.warn_if_behind(answering)
-        return self._latest
+            snapshot.warn_if_behind(answering)
+        return snapshot
+
+    def _published(self) -> UnderBlocks:
+        root = self._storage.location
+        if self._under_blocks is None:
+            raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
+        return self._under_blocks
 
 
 def _storage_of(root: Location, settings: Mapping[str, Any] | None) -> Storage:

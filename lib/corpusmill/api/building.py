@@ -15,6 +15,8 @@ def build(
     out: Location | None = None,
     *,
     links: Location | Iterable[Location] = (),
+    block: Location | None = None,
+    unblock: Location | None = None,
     format: str | None = None,
     config: Location | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -30,11 +32,12 @@ def build(
     `settings` are nested or by dotted key, and override the TOML file `config`. A SparkSession
     given as `spark` is neither reconfigured nor stopped. Progress goes to the `corpusmill` logger.
     `allow_shrink` lifts `refresh.max_shrink` for this run alone. `replace` mends what is damaged,
-    and with `inputs` it starts over from them.
+    and with `inputs` it starts over from them. `block` and `unblock` are files with an id, a URL,
+    `host:NAME` or `prefix:URL` on each line.
     """
     if out is None:
         raise InputError("no root to build: give `out`")
-    wishes = _wishes(out, inputs, links, format, config, settings, stages)
+    wishes = _wishes(out, inputs, links, format, config, settings, stages) | _lists(block, unblock)
     return _run(wishes | {"replace": replace, "allow_shrink": allow_shrink}, dry_run, spark)
 
 
@@ -44,6 +47,8 @@ def refresh(
     *,
     links: Location | Iterable[Location] = (),
     delete: Location | None = None,
+    block: Location | None = None,
+    unblock: Location | None = None,
     prune: bool = False,
     compact: bool = False,
     allow_shrink: bool = False,
@@ -59,7 +64,7 @@ def refresh(
     `delete` is a file of ids. With `prune`, the documents of files that are gone go too. The other
     arguments are as for `build`.
     """
-    wishes = _wishes(root, inputs, links, format, config, settings, stages)
+    wishes = _wishes(root, inputs, links, format, config, settings, stages) | _lists(block, unblock)
     removing = {"delete": delete and absolute(delete), "prune": prune, "compact": compact}
     return _run(wishes | removing | {"refresh": True, "allow_shrink": allow_shrink}, dry_run, spark)
 
@@ -81,6 +86,10 @@ def _wishes(
         "settings": [read_config(config, settings), settings or {}],
         "stages": stages.split(",") if isinstance(stages, str) else list(stages or ()),
     }
+
+
+def _lists(block: Location | None, unblock: Location | None) -> dict[str, Any]:
+    return {"block": block and absolute(block), "unblock": unblock and absolute(unblock)}
 
 
 def _run(wishes: dict[str, Any], dry_run: bool, spark: Any) -> dict[str, Any]:

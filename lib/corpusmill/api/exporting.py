@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from corpusmill.api.arguments import positive
 from corpusmill.config import Settings
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
 from corpusmill.store.locations import absolute
 from corpusmill.store.snapshot import Snapshot
@@ -162,11 +164,11 @@ class TermStatistics(ABC):
         from corpusmill.export.vectors import document_vectors_format
         from corpusmill.vectors.documents import document_vectors
 
-        snapshot = self._snapshot()
-        batches = document_vectors(space, snapshot.tables("ingest"), pooling)
+        tables = self._snapshot().tables("ingest")
+        batches = document_vectors(space, tables, pooling)
         format = document_vectors_format(space.dimensions, batches)
         size_bytes = write_export(format, location, self._endpoint())
-        documents = snapshot.manifest("ingest").output.stats["records"]["kept"]
+        documents = sum(int(each.live().sum()) for each in segments_with(tables, DOCUMENTS))
         return {"documents": documents, "dimensions": space.dimensions, "bytes": size_bytes}
 
     def _export_embeddings(self, location: str) -> dict[str, Any]:

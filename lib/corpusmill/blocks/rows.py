@@ -41,6 +41,11 @@ class Rows:
         starts[1:] = to_numpy(pc.not_equal(self.keys[1:], self.keys[:-1]))
         return starts
 
+    def is_alone(self) -> Array:
+        """Whether each row is the only one of its key."""
+        starts = self.key_starts()
+        return starts & np.append(starts[1:], True)
+
     def groups(self, *within: Array) -> Array:
         """A number for each row, shared by those with its key and its values in `within`."""
         keys = np.cumsum(self.key_starts()) - 1

@@ -32,6 +32,10 @@ _stages = click.option("--stages", metavar="A,B", help="Only these and what they
 _build_options = stacked(
     click.argument("inputs", nargs=-1, metavar="[INPUT]..."),
     click.option("--links", multiple=True, metavar="FILE", help="An edge file."),
+    click.option(
+        "--block", metavar="FILE", help="Keep out for good: ids, URLs, host:NAME, prefix:URL."
+    ),
+    click.option("--unblock", metavar="FILE", help="Lift these blocks."),
     input_format,
     config_file,
     click.option("--allow-shrink", is_flag=True, help="Lift refresh.max_shrink for this run."),

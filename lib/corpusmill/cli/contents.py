@@ -13,6 +13,7 @@ CONTENTS = {
     },
     "Look at a root": {
         "status": "ROOT",
+        "diff": "ROOT --output changes.json",
         "report": "ROOT --output report.html",
         "sql": 'ROOT "SELECT term, df FROM idf ORDER BY df DESC LIMIT 5"',
         "tables": "ROOT --json",

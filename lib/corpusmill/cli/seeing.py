@@ -1,4 +1,4 @@
-"""`report` and `sql`. Neither starts Java."""
+"""`diff`, `report` and `sql`. None starts Java."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import corpusmill
-from corpusmill.cli import printing
+from corpusmill.cli import printing, summaries
 from corpusmill.cli.asking import opened
 from corpusmill.cli.command import command
 from corpusmill.errors import InputError
@@ -90,4 +90,22 @@ def sql(
     return rows[:_TABLE_ROWS]
 
 
-COMMANDS = (report, sql)
+@command(summaries.changes)
+@click.argument("root")
+@click.option(
+    "--from",
+    "from_snapshot",
+    type=click.IntRange(0),
+    metavar="N",
+    help="By default the one before.",
+)
+@click.option(
+    "--to", "to_snapshot", type=click.IntRange(1), metavar="N", help="By default the latest."
+)
+@click.option("--output", metavar="PATH", help="A .json file, or .jsonl for a line for each id.")
+def diff(**arguments: Any) -> Any:
+    """List the ids that were added, changed and removed between two snapshots."""
+    return corpusmill.diff(**arguments)
+
+
+COMMANDS = (diff, report, sql)

@@ -8,6 +8,8 @@ from datetime import timedelta
 from corpusmill.cli.printing import counts, harmless, table
 from corpusmill.store.records import Json
 
+_BLOCKS_SHOWN = 20
+
 
 def _size(size_bytes: int) -> str:
     for unit, name, least in ((1e12, "TB", 1e13), (1e9, "GB", 1e10), (1e6, "MB", 1e5)):
@@ -56,6 +58,14 @@ def status(state: Json) -> Iterator[str]:
         )
         for stage in state["stages"].values():
             yield from (f"Note: {harmless(warning)}" for warning in stage["warnings"])
+    if blocks := state["blocks"]:
+        shown = (
+            ""
+            if len(blocks) <= _BLOCKS_SHOWN
+            else f"; the first {_BLOCKS_SHOWN}, or all with --json"
+        )
+        yield f"Blocks ({len(blocks):,}{shown}):"
+        yield from (f"  {line}" for line in blocks[:_BLOCKS_SHOWN])
     run = state["last_run"]
     if run and run["exit_code"]:
         yield f"The last run failed with exit code {run['exit_code']}:"
@@ -130,6 +140,16 @@ def verification(result: Json) -> Iterator[str]:
             + rebuilt
             + "."
         )
+
+
+def changes(result: Json) -> Iterator[str]:
+    if "output" in result:
+        totals = {kind: count for kind, count in result.items() if kind != "output"}
+        yield f"Wrote {result['output']}: {counts(totals)}."
+        return
+    for kind, ids in result.items():
+        yield from (f"{kind:7}  {id}" for id in ids)
+    yield f"Documents: {counts({kind: len(ids) for kind, ids in result.items()})}."
 
 
 def restoration(result: Json) -> Iterator[str]:

@@ -7,33 +7,15 @@ They were first read in the same run, differ in content, and have no dates to or
 from collections import Counter
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import xxhash
 
 from corpusmill.blocks.rows import Rows, best_of
 from corpusmill.corpus.history import Role
+from corpusmill.corpus.tags import UNTAGGED
 from corpusmill.corpus.versions import UNDATED, latest
-from corpusmill.store.arrays import Array, Column, to_arrow, to_numpy
-
-UNTAGGED = 0
+from corpusmill.store.arrays import Array, Column, to_arrow
 
 _LEAST_TAG = 10**11
-_TAGGED = r"(?s)^(?P<id>.*)~(?P<tag>[1-9]\d{11})$"
-
-
-def split_tags(ids: Column) -> tuple[Column, Array]:
-    """The ids as their records gave them, and the tag of each."""
-    parts = pc.extract_regex(ids, _TAGGED)
-    tags = pc.struct_field(parts, "tag").cast(pa.int64()).fill_null(UNTAGGED)
-    return pc.coalesce(pc.struct_field(parts, "id"), ids), to_numpy(tags)
-
-
-def with_tags(ids: Column, tags: Array) -> Column:
-    if not tags.any():
-        return ids
-    tagged = pc.binary_join_element_wise(ids, to_arrow(tags).cast(pa.string()), "~")
-    return pc.if_else(to_arrow(tags != UNTAGGED), tagged, ids)
 
 
 def find_collisions(
@@ -41,7 +23,7 @@ def find_collisions(
 ) -> tuple[Array, Array]:
     """For each row, the latest of the `documents` read with it, and whether the two collide."""
     date, digest = rows["date"], rows["digest"]
-    later = latest(rows, rows.groups(generation, rows["kind"]), documents, order)
+    later = latest(rows, rows.groups(generation, rows["kind"], rows["truncated"]), documents, order)
     dated_apart = (date != UNDATED) & (date[later] != UNDATED) & (date != date[later])
     return later, documents & (digest != digest[later]) & ~dated_apart
 

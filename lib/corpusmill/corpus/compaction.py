@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from corpusmill.corpus.rewriting import write_links
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, LIVE
+from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, LIVE
 from corpusmill.store.arrays import Array, to_arrow, to_numpy
 from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import write_table
@@ -65,25 +65,39 @@ def merge_segments(segments: Sequence[Segment], name: str) -> list[DataFile]:
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
         stored = replace(table, columns=tuple(rows.schema))
         files += write_table(storage, stored, name, **columns | {"row": np.arange(len(rows))})
-    return files + _merge_links(segments, kept, name)
+    return files + _merge_captures(segments, kept, name) + _merge_links(segments, kept, name)
 
 
 def _joined(segments: Sequence[Segment], table: Table) -> pa.Table:
     return pa.concat_tables(segment[table].read() for segment in segments if segment[table].rows)
 
 
+def _shifts(segments: Sequence[Segment], table: Table, numbered: Table) -> Array:
+    """For each row of `table`, the rows of `numbered` in the segments before its own."""
+    firsts = np.cumsum([0, *(segment[numbered].rows for segment in segments[:-1])])
+    return np.repeat(firsts, [segment[table].rows for segment in segments])
+
+
+def _merge_captures(segments: Sequence[Segment], kept: Array, name: str) -> list[DataFile]:
+    if not any(segment[CAPTURES].rows for segment in segments):
+        return []
+    captures = _joined(segments, CAPTURES)
+    row = to_numpy(captures["row"]) + _shifts(segments, CAPTURES, DOCUMENTS)
+    captures = captures.filter(to_arrow(kept[row]))
+    columns = dict(zip(captures.column_names, captures.columns, strict=True))
+    new_rows = np.cumsum(kept)[row[kept[row]]] - 1
+    return write_table(segments[0].tables.storage, CAPTURES, name, **columns | {"row": new_rows})
+
+
 def _merge_links(segments: Sequence[Segment], kept: Array, name: str) -> list[DataFile]:
     storage, counts = segments[0].tables.storage, [segment[LINKS].rows for segment in segments]
     if not any(counts):
         return []
-
-    def shifts(table: Table) -> Array:
-        return np.repeat(np.cumsum([0, *(s[table].rows for s in segments[:-1])]), counts)
-
     row, source, target = map(to_numpy, _joined(segments, LINKS).columns)
-    row = row + shifts(DOCUMENTS)
+    row = row + _shifts(segments, LINKS, DOCUMENTS)
     wanted = kept[row]
-    source, target = ((codes + shifts(LINK_NAMES))[wanted] for codes in (source, target))
+    shifts = _shifts(segments, LINKS, LINK_NAMES)
+    source, target = ((codes + shifts)[wanted] for codes in (source, target))
     new_rows = np.cumsum(kept)[row[wanted]] - 1
     files = write_links(storage, name, _joined(segments, LINK_NAMES), new_rows, source, target)
     if any(segment[LINK_ANCHORS].rows for segment in segments):

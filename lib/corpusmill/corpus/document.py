@@ -20,6 +20,13 @@ class Kind(IntEnum):
     """A permanent redirect. Like GONE, it retires earlier versions."""
     DETOUR = 5
     """A temporary redirect, which links follow only if the id has no document."""
+    WITHHELD = 6
+    """Status 451. It retires earlier versions, as NOINDEX does."""
+    NOINDEX = 7
+    REVISIT = 8
+    """A capture whose content is that of another."""
+    OTHER = 9
+    """A capture of something else, such as an image. It retires earlier versions."""
 
 
 class Link(NamedTuple):
@@ -27,6 +34,28 @@ class Link(NamedTuple):
     fallback: str = ""
     """The target read as a URL or a path, to try if no document has `target` as its name."""
     anchor: str = ""
+
+
+class Hrefs(NamedTuple):
+    """A page's references as it wrote them, which lead elsewhere from another address."""
+
+    base: str | None
+    canonical: str | None
+    links: Sequence[str | None]
+    """One for each link; None if it is absolute."""
+
+
+@dataclass(slots=True)
+class Capture:
+    """How a web archive names a record, and the original that a revisit refers to."""
+
+    record_id: str | None = None
+    payload_digest: str | None = None
+    truncated: bool = False
+    is_revisit: bool = False
+    refers_to: str | None = None
+    refers_to_url: str | None = None
+    refers_to_date: datetime | None = None
 
 
 @dataclass(slots=True)
@@ -48,6 +77,8 @@ class Document:
     fields: Mapping[str, str | None] = field(default_factory=dict)
     remarks: Sequence[str] = ()
     """What was dropped from it or is doubtful in it, each to be counted."""
+    capture: Capture | None = None
+    hrefs: Hrefs | None = None
 
 
 @dataclass(slots=True)
@@ -56,6 +87,17 @@ class Skipped:
 
     position: int
     reason: str
+    notice: Document | None = None
+    """For a capture, the row that says that its address no longer has a page."""
+
+    @classmethod
+    def in_place_of(cls, page: Document, reason: str) -> "Skipped":
+        """Only a whole capture replaces a page."""
+        if page.capture is None or page.capture.truncated or page.kind == Kind.EXTRACT:
+            return cls(page.position, reason)
+        notice = Document(page.position, page.id, kind=Kind.OTHER, url=page.url, date=page.date)
+        notice.capture = page.capture
+        return cls(page.position, reason, notice)
 
 
 @dataclass(slots=True)

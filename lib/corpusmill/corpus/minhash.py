@@ -9,7 +9,14 @@ import pyarrow as pa
 import xxhash
 
 from corpusmill.blocks.jit import Int32s, Int64s, kernel
-from corpusmill.store.arrays import Array, offsets_of, strings_from_buffers
+from corpusmill.store.arrays import (
+    Array,
+    Column,
+    contiguous,
+    hashes,
+    offsets_of,
+    strings_from_buffers,
+)
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.tokenizer import Tokenizer
 
@@ -22,8 +29,7 @@ def signatures(texts: pa.Array) -> tuple[Array, Array]:
     """Which texts have words, and a row of bytes for each of those."""
     tokenizer = Tokenizer(TextSettings())
     tokens = tokenizer.tokenize(texts)
-    words = tokenizer.dictionary.strings().cast(pa.binary()).to_pylist()
-    word_hashes = np.fromiter(map(xxhash.xxh3_64_intdigest, words), np.uint64).view(np.int64)
+    word_hashes = hashes(tokenizer.dictionary.strings())
     lengths = np.bincount(tokens.sentence_texts, tokens.sentence_lengths, len(texts))
     worded = np.flatnonzero(lengths)
     seeds = [xxhash.xxh3_64_intdigest(b"", seed) for seed in range(2 * HASHES)]
@@ -53,6 +59,13 @@ def _minima(codes: Int32s, offsets: Int64s, word_hashes: Int64s, factors: Int32s
         for number in range(HASHES):
             rows[text, number] = (least[number] * _MIX) >> 56 & 255
     return rows
+
+
+def as_matrix(signatures: Column) -> Array:
+    """A stored column as a row of bytes for each signature."""
+    array = contiguous(signatures)
+    flat = np.frombuffer(array.buffers()[1], np.uint8, offset=array.offset * HASHES)
+    return flat[: len(array) * HASHES].reshape(-1, HASHES)
 
 
 def band_keys(rows: Array, threshold: float) -> list[pa.Array]:

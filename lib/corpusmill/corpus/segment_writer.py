@@ -1,5 +1,6 @@
 """Cutting a stream of documents or links into segments."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -14,14 +15,14 @@ import xxhash
 from corpusmill.blocks.jit import Int32s, kernel
 from corpusmill.blocks.strings import Interner, byte_order, take
 from corpusmill.corpus import tables
-from corpusmill.corpus.document import Document
+from corpusmill.corpus.document import Capture, Document, Hrefs
 from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.records import fingerprint
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import write_table
 
-_ROW_OVERHEAD_BYTES = 64
+_ROW_OVERHEAD_BYTES, _CAPTURE_BYTES = 64, 256
 _LINK_BYTES, _NAME_BYTES = 8, 12
 
 Fallbacks = Callable[[pa.Array], pa.Array]
@@ -84,6 +85,9 @@ class DocumentSegments(_Segments):
         size_bytes += sum(
             len(link.target) + len(link.anchor) + _LINK_BYTES for link in document.links
         )
+        if document.capture:
+            hrefs = document.hrefs.links if document.hrefs else ()
+            size_bytes += _CAPTURE_BYTES + sum(map(len, filter(None, hrefs)))
         text = document.text
         self._grew(
             size_bytes + (len(text) if text.isascii() else len(text.encode(errors="replace")))
@@ -92,7 +96,7 @@ class DocumentSegments(_Segments):
     def _write_held(self) -> None:
         documents, rows = self._documents, np.arange(len(self._documents), dtype=np.int32)
         digests = list(map(_digest, documents))
-        versions = map(xxhash.xxh3_64_intdigest, map(str.encode, self._sources), digests)
+        versions = map(_version, documents, self._sources, digests)
         bodies = (xxhash.xxh3_64_intdigest(d.text.encode(errors="replace")) for d in documents)
         columns = {
             "row": rows,
@@ -105,6 +109,7 @@ class DocumentSegments(_Segments):
             if field.name not in columns:
                 columns[field.name] = _array(self._values(field.name), field.type)
         self._write(self._table, **columns)
+        self._write_captures()
 
         if links := [link for document in documents for link in document.links]:
             holders = np.repeat(rows, [len(document.links) for document in documents])
@@ -122,6 +127,22 @@ class DocumentSegments(_Segments):
             if any(anchors := [link.anchor for link in links]):
                 self._write(tables.LINK_ANCHORS, anchor=_array(anchors, pa.string()))
         self._documents, self._sources = [], []
+
+    def _write_captures(self) -> None:
+        rows = [row for row, document in enumerate(self._documents) if document.capture]
+        captures = [self._documents[row].capture for row in rows]
+        hrefs = [self._documents[row].hrefs or Hrefs(None, None, ()) for row in rows]
+        values: dict[str, Sequence[object]] = {
+            "row": rows,
+            **{
+                f.name: list(map(attrgetter(f.name), captures)) for f in dataclasses.fields(Capture)
+            },
+            "base_href": [each.base for each in hrefs],
+            "canonical_href": [each.canonical for each in hrefs],
+            "link_hrefs": [each.links for each in hrefs],
+        }
+        columns = {c.name: _array(values[c.name], c.type) for c in tables.CAPTURES.columns}
+        self._write(tables.CAPTURES, **columns)
 
     def _values(self, column: str) -> list[object]:
         named = self._field_of.get(column, "")
@@ -178,11 +199,17 @@ def _recoded(ends: Int32s, ranks: Int32s) -> Array:
 
 
 def _digest(document: Document) -> int:
-    """Of what the record says. Its place in the file is no part of that."""
-    beside = (document.title, document.url, document.date, document.canonical, document.kind.value)
+    """Of what the record says. Its place in the file and its fetch are no part of it."""
+    date = None if document.capture else document.date
+    beside = (document.title, document.url, date, document.canonical, document.kind.value)
     parts = [document.text, *map(str, beside), *map(str, document.fields.values())]
     parts += chain.from_iterable(document.links)
     return xxhash.xxh3_64_intdigest("\0".join(parts).encode(errors="replace"))
+
+
+def _version(document: Document, file: str, digest: int) -> int:
+    fetch = f"\0{document.date}\0{document.capture.record_id}" if document.capture else ""
+    return xxhash.xxh3_64_intdigest((file + fetch).encode(errors="replace"), digest)
 
 
 def _array(values: Sequence[object], kind: pa.DataType) -> pa.Array:

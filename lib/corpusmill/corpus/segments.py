@@ -1,11 +1,12 @@
 """Segments: immutable groups of documents of bounded size, the unit of work of the text stages."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import xxhash
 
 from corpusmill.corpus.tables import (
     ATTACHED_STATE,
@@ -21,6 +22,7 @@ from corpusmill.corpus.tables import (
 from corpusmill.store.arrays import (
     Array,
     contiguous,
+    hashes,
     offsets_of,
     run_starts,
     string_buffers,
@@ -31,6 +33,12 @@ from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.table import Table
 
 LARGEST_SEGMENT_BYTES = 32 << 20
+NO_TEXT = 0
+
+
+def telling(body_digests: Array) -> Array:
+    """With NO_TEXT for that of an empty body, which makes no two records alike."""
+    return np.where(body_digests == xxhash.xxh3_64_intdigest(b""), NO_TEXT, body_digests)
 
 
 def segment_bytes(budget_bytes: int) -> int:
@@ -45,6 +53,9 @@ class Segment:
 
     def __getitem__(self, table: Table) -> StoredTable:
         return self.tables[table]
+
+    def unmasked(self) -> "Segment":
+        return Segment(self.name, replace(self.tables, mask=None))
 
     def live(self) -> Array:
         """Whether each row is a document that counts."""
@@ -73,6 +84,16 @@ class Segment:
         """No two states start with the same letter."""
         data, offsets = string_buffers(self[LIVE].read(["state"])["state"])
         return data[offsets[:-1]]
+
+    def body_digests(self) -> Array:
+        """Of each row's text, or NO_TEXT. A segment of format 1 does not store them."""
+        documents = self[DOCUMENTS]
+        stored = documents.read(["body_digest"])[0]
+        if stored.null_count:
+            digests = np.concatenate([hashes(rows[0]) for rows in documents.batches(["text"])])
+        else:
+            digests = to_numpy(stored)
+        return telling(digests)
 
     def sentences(self) -> tuple[Array, Array, Array]:
         """Row, field and length of each sentence."""

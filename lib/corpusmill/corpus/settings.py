@@ -7,7 +7,10 @@ from corpusmill.setting import setting
 
 @dataclass(frozen=True)
 class DuplicateSettings:
-    canonical: bool = setting(True, "Pages that name the same canonical address.")
+    canonical: bool = setting(True, "Pages with the same canonical address and nearly one text.")
+    variants: bool = setting(
+        True, "Pages with the same text, whose addresses differ as by `www.` or `utm_source`."
+    )
     text: bool = setting(False, "Documents with the same body, unless it is empty.")
     near: bool = setting(False, "Documents whose bodies share most of their 5-word shingles.")
     threshold: float = setting(

@@ -11,10 +11,11 @@ from corpusmill.store.table import Table, column
 BODY = 0
 _FILLED_BY_READERS = ("url", "headings")
 
-LIVE_STATE, SHADOWED_STATE, ATTACHED_STATE, DELETED_STATE = STATES = (
+LIVE_STATE, SHADOWED_STATE, ATTACHED_STATE, BLOCKED_STATE, DELETED_STATE = STATES = (
     "live",
     "shadowed",
     "attached",
+    "blocked",
     "deleted",
 )
 
@@ -49,12 +50,13 @@ DOCUMENTS = Table(
             "kind",
             pa.int8(),
             "0 a document, 1 WET text. No documents: 2 WAT metadata, 3 a 404 or 410, "
-            "4 a permanent redirect, 5 a temporary one.",
+            "4 a permanent redirect, 5 a temporary one, 6 a 451, 7 a `noindex` page, 8 a revisit, "
+            "9 a capture of something else, such as an image.",
         ),
         _FILE,
         _POSITION,
-        column("digest", pa.int64(), "A hash of all that was read of it, for counting changes."),
-        column("version", pa.int64(), "A hash of that and the file."),
+        column("digest", pa.int64(), "A hash of all that was read of it, but when it was fetched."),
+        column("version", pa.int64(), "A hash of that, the file and the fetch."),
         column("body_digest", pa.int64(), "A hash of its text alone.", nullable=True),
     ),
     key=("row",),
@@ -64,6 +66,26 @@ DOCUMENTS = Table(
 INTERNAL_COLUMNS = ("row", "alias", "canonical", "kind", "digest", "version", "body_digest")
 """Those of `documents` that are the pipeline's own, and no field of a document."""
 
+CAPTURES = Table(
+    "captures",
+    "For the rows of `documents` that come from web archives, what revisits need.",
+    (
+        ROW,
+        column("record_id", pa.string(), "Its `WARC-Record-ID`.", nullable=True),
+        column("payload_digest", pa.string(), "That of a page or a revisit.", nullable=True),
+        column("truncated", pa.bool_(), "Whether only the start of the page was captured."),
+        column("is_revisit", pa.bool_(), "A revisit, or a page that was copied for one."),
+        column("refers_to", pa.string(), "The record id of a revisit's original.", nullable=True),
+        column("refers_to_url", pa.string(), "Its address.", nullable=True),
+        column("refers_to_date", pa.timestamp("us", "UTC"), "Its date.", nullable=True),
+        column("base_href", pa.string(), "The page's base, as written.", nullable=True),
+        column("canonical_href", pa.string(), "Its canonical link or refresh.", nullable=True),
+        column("link_hrefs", pa.list_(pa.string()), "Its links; null for an absolute one."),
+    ),
+    key=("row",),
+    part="segment",
+    group_rows=1 << 12,
+)
 LIVE = Table(
     "live",
     "Which rows of `documents` count in this snapshot.",
@@ -73,7 +95,7 @@ LIVE = Table(
             "state",
             pa.string(),
             "`live`; `shadowed` by another record; `attached`: no document, but its links or "
-            "redirect are in force; `deleted`.",
+            "redirect are in force; `blocked`; `deleted`.",
         ),
         column("generation", pa.int32(), "The run that first read this version, from 0."),
     ),
@@ -92,7 +114,7 @@ DUPLICATES = Table(
             "The id that stands for it; null if retired.",
             nullable=True,
         ),
-        column("reason", pa.string(), "`id`, `retired`, `canonical`, `text` or `near`."),
+        column("reason", pa.string(), "`id`, `retired`, `canonical`, `variant`, `text` or `near`."),
         _FILE,
         _POSITION,
         column("version", pa.int64(), "As in `documents`.", nullable=True),
@@ -101,18 +123,19 @@ DUPLICATES = Table(
 )
 SIGNATURES = Table(
     "signatures",
-    "With `duplicates.near`, the MinHash signature of each body that has words.",
+    "The MinHash signature of each body that has words, where texts have to be compared.",
     (ROW, column("signature", pa.binary(128), "A byte of each of 128 minima.")),
     key=("row",),
     part="segment",
     group_rows=1 << 12,
 )
+BLOCKED_NAME = ""
 ALIASES = Table(
     "aliases",
     "Names that are no live document's id, and that links follow to another.",
     (
         column("name", pa.string(), "A redirect, a duplicate's id, or a document's address."),
-        column("target", pa.string(), "Where it ends up."),
+        column("target", pa.string(), "Where it ends up; empty if the name is blocked."),
     ),
 )
 REJECTS = Table(

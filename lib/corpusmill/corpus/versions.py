@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusmill.blocks.rows import Rows, best_of
+from corpusmill.blocks.rows import Rows, best_of, group_numbers
 from corpusmill.corpus.document import Kind
 from corpusmill.store.arrays import Array
 
@@ -26,14 +26,26 @@ class Ruling:
     """The row whose title it takes, or -1."""
 
 
-def rule(rows: Rows, ids: Array, present: Array, order: Array) -> Ruling:
-    """Rows have `kind` and `date`. `ids` number their ids, and `order` grows with their arrival."""
-    kind, date, places = rows["kind"], rows["date"], np.arange(len(rows))
+def rule(rows: Rows, ids: Array, present: Array, order: Array, content: Array) -> Ruling:
+    """Rows have `kind`, `date` and `truncated`. `ids` number their ids.
+
+    `order` grows with their arrival. `content` is the row that each stands for, or -1: a revisit
+    counts as its original would at the revisit's date.
+    """
+    date, places = rows["date"], np.arange(len(rows))
+    kind, present = rows["kind"][content], present & (content >= 0)
 
     def latest_of(eligible: Array) -> Array:
         return latest(rows, ids, eligible & present, order)
 
-    winner = latest_of((kind != Kind.METADATA) & (kind != Kind.DETOUR))
+    deciding = (kind != Kind.METADATA) & (kind != Kind.DETOUR)
+    winner = latest_of(deciding)
+    if (is_part := present & (kind == Kind.DOCUMENT) & (rows["truncated"][content] > 0)).any():
+        same_date = group_numbers(ids, date)
+        is_part |= (kind == Kind.EXTRACT) & (best_of(same_date, is_part) >= 0)
+        whole = latest_of(deciding & ~is_part)
+        winner = np.where((whole >= 0) & (kind[whole] <= Kind.EXTRACT), whole, winner)
+    winner = np.where(winner >= 0, content[winner], -1)
     winning_kind = np.where(winner >= 0, kind[winner], -1)
     has_document = (winning_kind == Kind.DOCUMENT) | (winning_kind == Kind.EXTRACT)
 

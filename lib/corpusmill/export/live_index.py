@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DOCUMENTS
-from corpusmill.index.counts import TermCounts, term_counts
-from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSTINGS
+from corpusmill.corpus.tables import DOCUMENTS, LIVE
+from corpusmill.index.counts import TermCounts, live_counts, term_counts
+from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSTINGS, TERMS
 from corpusmill.store.arrays import (
     Array,
     Column,
@@ -25,6 +25,7 @@ from corpusmill.store.snapshot import Snapshot
 
 BATCH_POSTINGS = 1 << 19
 _VOCABULARY_GROUPS = 32
+_TERM_TOTALS = pa.schema({"term": pa.string(), "df": pa.int64(), "cf": pa.int64()})
 
 
 class LiveIndex:
@@ -34,13 +35,35 @@ class LiveIndex:
         self._tables = snapshot.tables("idf", "index", "ingest")
         self._stats = snapshot.manifest("idf").output.stats
         self.documents: int = self._stats["documents"]
+        self.tokens: int = self._stats["length"]
         self.segments = segments_with(self._tables, LENGTHS)
+        self._hidden_terms = self._leave_out_hidden() if self._tables[LIVE].mask else None
+
+    def _leave_out_hidden(self) -> pa.Table:
+        """The stored totals count documents that a mask hides. Returns their part of df and cf."""
+        pieces = [_TERM_TOTALS.empty_table()]
+        for segment in self.segments:
+            as_stored = segment.unmasked()
+            if (hidden := as_stored.live() & ~segment.live()).any():
+                self.documents -= int(hidden.sum())
+                self.tokens -= int(segment[LENGTHS].array("length")[hidden].sum())
+                counts = live_counts(as_stored)
+                codes, _, tf = counts.where(hidden[counts.rows])
+                terms = segment[TERMS].read(["term"])["term"].take(to_arrow(codes))
+                pieces.append(
+                    pa.table([terms, np.ones(len(tf), np.int64), tf], schema=_TERM_TOTALS)
+                )
+        return pa.concat_tables(pieces).group_by("term").aggregate([("df", "sum"), ("cf", "sum")])
 
     def vocabulary(self, *columns: str) -> Iterator[pa.Table]:
         """Rows of `idf`, in batches that are not empty."""
-        for rows in self._tables[IDF].batches(["stop", *columns], _VOCABULARY_GROUPS):
-            if len(kept := rows.filter(pc.invert(rows["stop"])).select(columns)):
-                yield kept
+        wanted = ["stop", *columns] if self._hidden_terms is None else None
+        for rows in self._tables[IDF].batches(wanted, _VOCABULARY_GROUPS):
+            rows = rows.filter(pc.invert(rows["stop"]))
+            if self._hidden_terms is not None:
+                rows = _less(rows, self._hidden_terms)
+            if len(rows):
+                yield rows.select(columns)
 
     @cached_property
     def terms(self) -> int:
@@ -50,10 +73,6 @@ class LiveIndex:
     def postings(self) -> int:
         """The pairs of a document and a term that it holds."""
         return sum(int(to_numpy(rows["df"]).sum()) for rows in self.vocabulary("df"))
-
-    @property
-    def tokens(self) -> int:
-        return self._stats["length"]
 
     def find_terms(self, terms: Column) -> tuple[Array, Array]:
         """The number and the df of each; -1 and 0 if no live document holds it."""
@@ -105,6 +124,14 @@ class LiveIndex:
             numbered[segment.name] = place, np.where(live, first + np.cumsum(live) - 1, -1)
             first += int(live.sum())
         return numbered
+
+
+def _less(terms: pa.Table, hidden: pa.Table) -> pa.Table:
+    own = hidden.take(pc.index_in(terms["term"], contiguous(hidden["term"])))
+    for name in ("df", "cf"):
+        left = pc.subtract(terms[name], own[f"{name}_sum"].fill_null(0))
+        terms = terms.set_column(terms.column_names.index(name), name, left)
+    return terms.filter(pc.greater(terms["df"], 0))
 
 
 def ids_of(segment: Segment) -> pa.Array:

@@ -35,7 +35,10 @@ def write_web_graph(tables: Tables, level: Level, folder: str, endpoint: str | N
 
     both = replace(vertices, write=write_both)
     sizes.append(write_export(both, f"{folder}/vertices.txt.gz", endpoint))
-    counts = {"nodes": tables[level.nodes].rows, "edges": tables[level.edges].rows}
+    counts = {
+        "nodes": tables[level.nodes].visible_rows(),
+        "edges": tables[level.edges].visible_rows(),
+    }
     return counts | {"bytes": sum(sizes)}
 
 
@@ -67,7 +70,9 @@ def _write_vertices(tables: Tables, level: Level, file: BinaryIO) -> None:
 def _write_edges(tables: Tables, level: Level, file: BinaryIO) -> None:
     for first, last in _source_ranges(tables, level):
         # Stripes come in the order of their targets, so a stable sort by source orders both.
-        rows = pa.concat_tables(tables[level.edges].scan((first,), (last,), ["target"]))
+        if not (stripes := list(tables[level.edges].scan((first,), (last,), ["target"]))):
+            continue
+        rows = pa.concat_tables(stripes)
         rows = rows.take(to_arrow(np.argsort(to_numpy(rows["source"]), kind="stable")))
         write_lines(file, rows["source"], "\t", rows["target"], "\n")
 

@@ -31,7 +31,7 @@ def describe_degrees(snapshot: Snapshot, level: Level) -> Json:
 def distribution(degrees: StoredTable, name: str) -> Json:
     """Of two middle degrees, the median is the lower."""
     nodes: Counter[int] = Counter()
-    for rows in degrees.batches([name]):
+    for rows in degrees.unmasked().batches([name]):
         found, counts = np.unique(to_numpy(rows[name]), return_counts=True)
         nodes.update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
     ordered = sorted(nodes)

@@ -62,6 +62,11 @@ def others_of(stored: StoredTable, nodes: Array) -> Array:
 
 def sample_of(stored: StoredTable, node: int, most: int, seed: str) -> Array:
     """Of a long list, it reads only the row groups at its ends and those of the sample."""
+    if stored.mask:
+        others = others_of(stored, np.array([node])).tolist()
+        return np.array(
+            sorted(random.Random(seed).sample(others, min(most, len(others)))), np.int64
+        )
     groups = list(stored.groups_between((node,), (node,)))
     if not groups:
         return np.empty(0, np.int64)

@@ -24,7 +24,7 @@ def choose_nodes(tables: Tables, level: Level, ids: Sequence[str], k: int) -> tu
     ranked = scores_of(tables[level.pagerank], "pagerank")
     if not ids:
         nodes, _ = best_nodes(ranked, k)
-        return np.sort(nodes), tables[level.nodes].rows - len(nodes)
+        return np.sort(nodes), tables[level.nodes].visible_rows() - len(nodes)
     given = np.unique([_node(tables[level.nodes], level, id) for id in ids])
     if len(given) > k:
         raise InputError(f"{len(given):,} ids do not fit a subgraph of {k:,} nodes. Raise k.")
@@ -38,7 +38,7 @@ def choose_nodes(tables: Tables, level: Level, ids: Sequence[str], k: int) -> tu
             near = np.isin(nodes, targets)
             for rows in edges.scan((int(nodes[0]),), (int(nodes[-1]),), ["target"]):
                 into = np.isin(to_numpy(rows["target"]), given)
-                near[to_numpy(rows["source"])[into] - nodes[0]] = True
+                near[nodes.searchsorted(to_numpy(rows["source"])[into])] = True
             near &= ~np.isin(nodes, given)
             candidates += int(near.sum())
             yield nodes[near], scores[near]

@@ -36,12 +36,3 @@ class Postings(NamedTuple):
 
     def take(self, which: Array) -> "Postings":
         return Postings(*(column[which] for column in self))
-
-
-def places_in(documents: Array, wanted: Array) -> tuple[Array, Array]:
-    """Whether each wanted document is among the sorted ones, and the places of those that are."""
-    if not len(documents):
-        return np.zeros(len(wanted), bool), NO_DOCUMENTS
-    at = documents.searchsorted(wanted)
-    found = documents.take(at, mode="clip") == wanted
-    return found, at[found]

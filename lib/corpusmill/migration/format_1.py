@@ -1,13 +1,29 @@
-"""The records of a format 1 snapshot, as format 2 has them. Its table files serve as they are."""
+"""The records of a format 1 snapshot, as format 2 has them. Its segments serve as they are."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from corpusmill.errors import DamagedRecord
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.corpus.history import Drift
+from corpusmill.corpus.tables import SOURCES, TOMBSTONES
+from corpusmill.errors import CorpusmillError, DamagedRecord
+from corpusmill.sources.ledger import read_ledger, write_ledger
+from corpusmill.sources.urls import WEB_ADDRESS, normal_url
+from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
+from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json, read_record
 from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
+from corpusmill.store.writer import TableWriter
 
-_AS_IT_BEHAVED = {"input.same_id": "later"}
+_AS_IT_BEHAVED = {
+    "input.same_id": "later",
+    "input.noindex_pages": True,
+    "duplicates.variants": False,
+}
 """Settings that format 1 did not have, where today's default is another."""
 
 
@@ -18,7 +34,7 @@ def upgraded(storage: Storage, snapshot: Json) -> Json:
     names = {}
     for view in views:
         if ingest := _manifest(storage, view, "ingest"):
-            names[ingest.name] = _upgraded_ingest(ingest).commit(storage).name
+            names[ingest.name] = _upgraded_ingest(storage, ingest).commit(storage).name
         idf = _manifest(storage, view, "idf")
         index = _manifest(storage, behind.get("idf", view), "index")
         if idf and index and _has_no_dead_entries(idf, index):
@@ -45,10 +61,35 @@ def _manifest(storage: Storage, names: dict[str, str], stage: str) -> Manifest |
     return None
 
 
-def _upgraded_ingest(ingest: Manifest) -> Manifest:
+def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
     settings = ingest.recipe["settings"] | _AS_IT_BEHAVED
-    output = replace(ingest.output, stats=ingest.output.stats | {"new_collisions": 0})
+    stats = ingest.output.stats | {"new_collisions": 0, "blocks": NO_BLOCKS}
+    files = ingest.output.files
+    with suppress(CorpusmillError):  # the survey has listed a file that is damaged
+        files = _with_archives_to_read_again(Tables(storage, tuple(files)))
+    output = replace(ingest.output, files=files, stats=stats)
     return replace(ingest, recipe=ingest.recipe | {"settings": settings}, output=output)
+
+
+def _with_archives_to_read_again(tables: Tables) -> list[DataFile]:
+    """Format 1 kept no revisits, and left the escapes in an address as they were written."""
+    ledger = read_ledger(tables)
+    archives = {
+        location: replace(entry, drift=Drift.TEXT)
+        for location, entry in ledger.items()
+        if "warc" in (entry.file.format, entry.file.member_format)
+        or entry.counts["skipped/warcinfo record"]
+    }
+    if not archives:
+        return list(tables.files)
+    files = [file for file in tables.files if file.table != SOURCES.name]
+    with TableWriter(tables.storage, TOMBSTONES) as respelled:
+        for rows in tables[TOMBSTONES].batches():
+            rows = rows.filter(pc.match_substring_regex(rows["id"], f"{WEB_ADDRESS}.*%"))
+            ids = pa.array(map(normal_url, rows["id"].to_pylist()), pa.string())
+            rows = rows.set_column(0, "id", ids).filter(pc.not_equal(ids, rows["id"]))
+            respelled.append_table(rows)
+    return files + respelled.files + write_ledger(tables.storage, ledger | archives)
 
 
 def _has_no_dead_entries(idf: Manifest, index: Manifest) -> bool:

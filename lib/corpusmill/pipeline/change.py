@@ -82,6 +82,13 @@ def work_out_change(
     return change, notes
 
 
+def without_reading(storage: Storage, base: Manifest, settings: Settings) -> Change:
+    """Files that today's libraries would read differently are left to the next refresh."""
+    drift = drift_between(base.recipe, method_of(STAGES["ingest"], settings))
+    ledger = read_ledger(Tables(storage, tuple(base.output.files)))
+    return Change([], base, _drifted(ledger, [], drift), drift=drift)
+
+
 def _is_of_links(entry: Entry) -> bool:
     return entry.file.format == EDGE_FORMAT
 

@@ -3,6 +3,7 @@
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.errors import InputError, RejectsError
 from corpusmill.pipeline.request import Request
+from corpusmill.stages.ingest.summary import UNRESOLVED
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
 
@@ -21,6 +22,8 @@ def check_ingest(request: Request, ingest: Manifest) -> None:
     stats = ingest.output.stats
     if request.change.base is None and not stats["records"]["read"] and not stats["links"]["kept"]:
         raise InputError("the input files hold no records and no links. Nothing was published.")
+    if last and request.change.lost and not request.may_shrink:
+        _check_mending(request, last, ingest)
     # Other settings, such as a language filter, may well be meant to leave less.
     if last and not request.may_shrink and last.recipe["settings"] == ingest.recipe["settings"]:
         _check_shrinking(request, last, ingest)
@@ -54,6 +57,17 @@ def _check_rejects(request: Request, ingest: Manifest) -> None:
             f"{'; '.join(problems)}. Nothing was published.\n{advice}"
             f"The first is {first['file']} at {first['position']}: {first['reason']}\n"
             f"List them with: corpusmill rejects {request.storage.location} --last-run"
+        )
+
+
+def _check_mending(request: Request, last: Manifest, ingest: Manifest) -> None:
+    """A text that only a revisit keeps is in no input file."""
+    before, now = (each.output.stats["skipped"].get(UNRESOLVED, 0) for each in (last, ingest))
+    if now > before:
+        raise RejectsError(
+            f"the originals of {now - before:,} revisits were only in the damaged files, such as "
+            f"{request.change.lost[0]}. Nothing was published. Restore those files or the archives "
+            "that were pruned, or give up these pages with --allow-shrink."
         )
 
 

@@ -130,6 +130,7 @@ class Plan:
             {name: stages[name] for name in STAGES if name in stages},
             behind,
             sorted({*self.methods, *(previous.wanted if previous else ())}),
+            request.restores,
         )
 
 

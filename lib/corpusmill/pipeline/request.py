@@ -7,12 +7,14 @@ from corpusmill.corpus.tables import TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.migration import migrate_if_root
 from corpusmill.pipeline import mending, teleport_query
-from corpusmill.pipeline.change import work_out_change
+from corpusmill.pipeline.blocking import blocks_for
+from corpusmill.pipeline.change import without_reading, work_out_change
 from corpusmill.pipeline.dag import select
 from corpusmill.pipeline.wishes import Wishes
 from corpusmill.sources.ledger import Change
 from corpusmill.sources.listing import Listing, list_sources
 from corpusmill.stages.stage import Stage
+from corpusmill.store.blocklist import Blocklist
 from corpusmill.store.damage import set_aside
 from corpusmill.store.layout import MARKER, SNAPSHOT
 from corpusmill.store.manifest import Manifest
@@ -37,6 +39,8 @@ class Request:
     """The settings that the root will have."""
     damaged_snapshots: list[str]
     """To be set aside once a later one is published."""
+    restores: int | None = None
+    """For a rollback, the snapshot that `previous` repeats."""
 
     @property
     def last_ingest(self) -> Manifest | None:
@@ -84,6 +88,7 @@ def _resolve(wishes: Wishes) -> Request:
     base = None if wishes.starts_over else _base(previous)
     sources, listing = _listed(wishes, previous, settings, is_first=base is None)
     change, notes = work_out_change(storage, base, listing.files, settings, wishes, damaged)
+    change = replace(change, blocklist=blocks_for(wishes, storage))
     if wishes.starts_over and (last := _last_ingest(previous)) and _has_deletions(last):
         notes.append("starting over, which forgets the ids that were deleted from this root")
     if wishes.replace and wishes.dry_run:
@@ -102,6 +107,27 @@ def _resolve(wishes: Wishes) -> Request:
         notes,
         remembered.flat(),
         damaged_latest,
+    )
+
+
+def resolve_rollback(restored: Snapshot, blocklist: Blocklist, changes: Json) -> Request:
+    """Bring the snapshot that a rollback restores up to today's blocks. No input is read."""
+    storage, remembered = restored.storage, Settings.stored(restored.settings)
+    settings = remembered.changed(changes).reaching(storage)
+    previous = replace(restored, number=restored.number - 1)
+    change = without_reading(storage, restored.manifest("ingest"), settings)
+    return Request(
+        storage,
+        previous,
+        restored.sources,
+        replace(change, blocklist=blocklist),
+        settings,
+        select(restored.wanted),
+        may_shrink=True,
+        notes=[],
+        remembered=remembered.flat(),
+        damaged_snapshots=[],
+        restores=restored.restores,
     )
 
 
@@ -136,6 +162,7 @@ def _listed(
     listing = list_sources(list(inputs), links, inputs, settings.input, endpoint, optional)
     # A list of ids that lies among the inputs is no document, on later nights either.
     id_lists = {*known.get("id_lists", ()), wishes.delete, settings.pagerank.teleport}
+    id_lists |= {wishes.block, wishes.unblock}
     if found := [file.location for file in listing.files if file.location in id_lists]:
         sources["id_lists"] = found
     files = [file for file in listing.files if file.location not in id_lists]

@@ -177,9 +177,11 @@ class _Run:
         snapshot.publish()
         with suppress(OSError):  # the next mending finds them
             set_aside(self._storage, self._request.damaged_snapshots)
-        if snapshot.behind and self._request.change.delete:
+        change = self._request.change
+        if snapshot.behind and (change.delete or (change.blocks and change.has_new_blocks)):
             log.warning(
-                "stages that are behind still hold what was deleted: %s. Refresh without --stages.",
+                "stages that are behind still hold what was deleted or blocked: %s. "
+                "Refresh without --stages.",
                 ", ".join(snapshot.behind),
             )
         return snapshot

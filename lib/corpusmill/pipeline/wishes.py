@@ -19,6 +19,8 @@ class Wishes:
     refresh: bool = False
     replace: bool = False
     delete: str | None = None
+    block: str | None = None
+    unblock: str | None = None
     prune: bool = False
     compact: bool = False
     allow_shrink: bool = False

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,7 @@ _COPIES = {
     "id": "an older record of the same id",
     "retired": "gone or moved since",
     "canonical": "the same canonical address",
+    "variant": "another spelling of the address",
     "text": "the same text",
     "near": "nearly the same text",
 }
@@ -36,11 +38,12 @@ def intake(snapshot: Snapshot) -> Section:
     reasons = Counter({f"Skipped: {reason}": count for reason, count in stats["skipped"].items()})
     for rows in tables[DUPLICATES].batches(["reason"]):
         reasons.update({f"Duplicate: {_COPIES[k]}": n for k, n in _counts(rows[0]).items()})
-    rejects = tables[REJECTS].slice(0, _SAMPLED_REJECTS)["reason"].to_pylist()
+    every = (text for rows in tables[REJECTS].batches(["reason"]) for text in rows[0].to_pylist())
+    rejects = list(islice(every, _SAMPLED_REJECTS))
     reasons.update(
         "Rejected: " + re.sub(r"(?<![-\w])\d[\d,]*", "N", text[:100]) for text in rejects
     )
-    note = f"Of the rejects, the first {len(rejects):,}." * (len(rejects) < tables[REJECTS].rows)
+    note = f"Of the rejects, the first {len(rejects):,}." * (len(rejects) == _SAMPLED_REJECTS)
     section.rank(
         "Why records were left out", ("Reason", "Records"), reasons.most_common(SHOWN), note
     )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from corpusmill.index.postings import places_in
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.lists import postings_of, scored_list
@@ -17,7 +16,7 @@ from corpusmill.search.prior import PagerankPrior
 from corpusmill.search.query import Unit, parse_ranked
 from corpusmill.search.snippets import snippet
 from corpusmill.search.top_k import Step, Weighted, add_list, kth_best, score_all, score_best
-from corpusmill.store.arrays import Array
+from corpusmill.store.arrays import Array, places_in
 from corpusmill.store.records import Json
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import IO, Any, Self
 
+from corpusmill.sources.detection import wacz_metadata
 from corpusmill.sources.reading import Reading
 from corpusmill.sources.streams import CHUNK_BYTES, seekable
 
@@ -99,10 +100,11 @@ def _require_only_padding(rest: Any) -> None:
 def zip_members(reading: Reading) -> Iterator[Member]:
     try:
         with zipfile.ZipFile(seekable(reading)) as archive:
+            metadata = wacz_metadata(archive.namelist())
             for member in sorted(archive.infolist(), key=lambda member: member.filename):
                 if _ZIP_ENTRY in member.comment:  # a wrong length has swallowed later entries
                     raise OSError("the zip directory is broken")
-                if not member.is_dir():
+                if not member.is_dir() and member.filename not in metadata:
                     with archive.open(member) as file:
                         yield _zip_name(member), _chunks(file)
     except (zipfile.BadZipFile, RuntimeError, ValueError) as error:  # also: it needs a password

@@ -3,6 +3,7 @@
 import bz2
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections import deque
@@ -22,6 +23,9 @@ _CHUNK_BYTES = 1 << 20
 _INPUT_BYTES = 1 << 16
 _UNCHECKED_BYTES = 8 << 20
 _ALWAYS_ALLOWED_BYTES = 256 << 20
+_MOST_DICTIONARY_BYTES = 32 << 20
+_ZSTD_FRAME = b"\x28\xb5\x2f\xfd"
+_ZSTD_DICTIONARY = re.compile(rb"\x37\xa4\x30\xec.{4}", re.DOTALL)
 
 
 class _Gzip:
@@ -64,6 +68,22 @@ def _members(
         compressed = member.unused_data
 
 
+def _zstd_with_dictionary(source: Any) -> Iterator[bytes]:
+    """A `.warc.zst` has its dictionary in a leading skippable frame, as it is or compressed."""
+    size = int.from_bytes(source.read(8)[4:], "little")
+    content = source.read(min(size, _MOST_DICTIONARY_BYTES))
+    if len(content) < size:
+        raise OSError("the zstd dictionary is cut off, or larger than 32 MB")
+    if content.startswith(_ZSTD_FRAME):
+        decompressor = zstd.ZstdDecompressor()
+        content = decompressor.decompress(content, _MOST_DICTIONARY_BYTES)
+        if not decompressor.eof:
+            raise OSError("the zstd dictionary is cut off, or larger than 32 MB")
+    # Other programs may use a frame of this kind for something else.
+    dictionary = zstd.ZstdDict(content) if _ZSTD_DICTIONARY.match(content) else None
+    yield from _members(partial(zstd.ZstdDecompressor, dictionary), source)
+
+
 _BZIP2_STARTS = tuple(
     b"BZh%d%b" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90")
 )
@@ -72,7 +92,8 @@ _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Iterator[bytes]]] = {
     # bzip2 has a checksum for every block of 900 kB.
     _BZIP2_STARTS: partial(_members, bz2.BZ2Decompressor, unchecked_bytes=2 * _CHUNK_BYTES),
     (b"\xfd7zXZ\x00",): partial(_members, lzma.LZMADecompressor),
-    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): partial(_members, zstd.ZstdDecompressor),
+    (_ZSTD_FRAME, b"\x50\x2a\x4d\x18"): partial(_members, zstd.ZstdDecompressor),
+    (b"\x5d\x2a\x4d\x18",): _zstd_with_dictionary,
 }
 
 

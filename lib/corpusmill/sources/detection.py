@@ -1,7 +1,7 @@
 """Which format a file has, and which files beside a corpus are no part of it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from mimetypes import types_map
 
 ARCHIVES = ("tar", "zip")
@@ -14,10 +14,10 @@ _BY_EXTENSION = {
     "tsv": ("tsv", "tab"),
     "text": ("txt", "text", "md", "rst"),
     "html": ("html", "htm", "xhtml", "shtml"),
-    "warc": ("warc", "wet", "wat"),
+    "warc": ("warc", "wet", "wat", "arc"),
     "trec": ("trec", "trecweb", "trectext"),
     "tar": ("tar", "tgz", "tbz2", "txz"),
-    "zip": ("zip",),
+    "zip": ("zip", "wacz"),
 }
 _OF_EXTENSION = {extension: name for name, known in _BY_EXTENSION.items() for extension in known}
 _NEVER_CORPUS = ("image/", "audio/", "video/", "font/", "text/css", "text/x-", "application/pdf")
@@ -25,7 +25,7 @@ _PROLOGUE = rb"\s*(?:<[?!][^>]*>\s*)*"
 _BY_START = {
     name: re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for name, pattern in {
-        "warc": rb"\s*WARC/\d",
+        "warc": rb"\s*WARC/\d|filedesc://",
         "parquet": rb"(?-i:PAR1)",
         "tar": rb".{257}ustar[\0 ][0 ]",
         "mediawiki": _PROLOGUE + rb"<mediawiki\b",
@@ -48,6 +48,19 @@ COMPANIONS = re.compile(
 """The queries, judgments and notes that come with a collection."""
 
 EDGE_NAME = re.compile(r"(links|edges)\.(tsv|csv|txt)", re.IGNORECASE)
+
+_WACZ_ARCHIVE = re.compile(r"(.*/|)(?:archive/[^/]+\.warc(?:\.\w+)?|[^/]+\.wacz)")
+_WACZ_METADATA = re.compile(r"(.*/|)(?:datapackage(?:-digest)?\.json|(?:pages|indexes|logs)/[^/]+)")
+
+
+def wacz_metadata(names: Collection[str]) -> set[str]:
+    """Which of these paths are the page lists, indexes and logs of a WACZ, zipped or unpacked."""
+    packages = {n.removesuffix("datapackage.json") for n in names if n.endswith("datapackage.json")}
+    if not packages:
+        return set()
+    packages &= {found[1] for found in map(_WACZ_ARCHIVE.fullmatch, names) if found}
+    matches = map(_WACZ_METADATA.fullmatch, names)
+    return {found[0] for found in matches if found and found[1] in packages}
 
 
 def detect_format(name: str, head: Callable[[], bytes]) -> str:

@@ -19,12 +19,17 @@ from corpusmill.store.manifest import Output
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter
 
+REVISITS = "revisit record"
+
 _REJECTS_HELD = 10_000
 _NOTICES = {
     Kind.METADATA: "WAT metadata",
     Kind.GONE: "HTTP status 404 or 410",
     Kind.MOVED: "redirect",
     Kind.DETOUR: "redirect",
+    Kind.WITHHELD: "HTTP status 451",
+    Kind.NOINDEX: "noindex",
+    Kind.REVISIT: REVISITS,
 }
 
 
@@ -94,6 +99,8 @@ class Intake:
                 yield record
             elif isinstance(record, Skipped):
                 self._counts[f"skipped/{record.reason}"] += 1
+                if record.notice:
+                    self._documents.add(record.notice, split.file.location)
             else:
                 self._count(record)
                 self._documents.add(record, split.file.location)
@@ -102,6 +109,7 @@ class Intake:
         counts = self._counts
         if document.kind in _NOTICES:
             counts[f"skipped/{_NOTICES[document.kind]}"] += 1
+            counts["rows/revisits"] += document.kind == Kind.REVISIT
         else:
             counts["rows/documents"] += 1
             counts["rows/empty"] += not document.text or document.text.isspace()

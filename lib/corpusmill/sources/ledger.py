@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from corpusmill.corpus.history import Drift
 from corpusmill.corpus.tables import SOURCES
 from corpusmill.sources.files import SourceFile
+from corpusmill.store.blocklist import NO_BLOCKS, Blocklist
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json, fingerprint
@@ -72,6 +73,15 @@ class Change:
     """Of today's settings and libraries from those of the base."""
     lost: list[str] = field(default_factory=list)
     """Files of the base that are missing or damaged, and that `base` leaves out."""
+    blocklist: Blocklist | None = None
+
+    @property
+    def blocks(self) -> str:
+        return self.blocklist.version if self.blocklist else NO_BLOCKS
+
+    @property
+    def has_new_blocks(self) -> bool:
+        return self.blocks != (self.base.output.stats["blocks"] if self.base else NO_BLOCKS)
 
     @property
     def generation(self) -> int:
@@ -91,7 +101,7 @@ class Change:
     @property
     def is_empty(self) -> bool:
         """Whether the base already is the result. A delete list holds until more is read."""
-        if self.base is None or self.to_read or self.withdrawn or self.lost:
+        if self.base is None or self.to_read or self.withdrawn or self.lost or self.has_new_blocks:
             return False
         stats = self.base.output.stats
         return self.delete_hash in (None, *stats["deletes"]) and stats["compact"] >= self.compact
@@ -101,6 +111,8 @@ class Change:
         recipe: Json = {"the input files": files}
         if self.base:
             recipe |= {"base": self.base.name, "deletes": self.delete_hash, "compact": self.compact}
+        if self.blocks:
+            recipe["blocks"] = self.blocks
         if self.lost:
             recipe["lost"] = fingerprint(self.lost)
         return recipe
@@ -116,6 +128,8 @@ class Change:
         said = [f"{what}: {count:,}" for what, count in counts.items() if count]
         if self.delete:
             said.append("ids to delete")
+        if self.has_new_blocks:
+            said.append("blocks have changed")
         if self.compact:
             said.append("compaction")
         return ", ".join(said)

@@ -11,7 +11,7 @@ from itertools import islice
 from pyarrow import fs
 
 from corpusmill.errors import InputError
-from corpusmill.sources.detection import ARCHIVES, COMPANIONS, EDGE_NAME, LITTER
+from corpusmill.sources.detection import ARCHIVES, COMPANIONS, EDGE_NAME, LITTER, wacz_metadata
 from corpusmill.sources.files import EDGE_FORMAT, SourceFile, Split
 from corpusmill.sources.formats import FORMATS, format_of, read_records
 from corpusmill.sources.roots import Roots
@@ -50,7 +50,8 @@ def list_sources(
         if format is not None and format not in FORMATS:
             raise InputError(f"unknown format {format!r}. Choose from: {', '.join(FORMATS)}")
         found = [file for file in expand(location) if file.location not in chosen]
-        usable = [_classified(file, location, format) for file in found]
+        metadata = wacz_metadata([file.name for file in found])
+        usable = [_classified(f, location, format) for f in found if f.name not in metadata]
         usable = usable if format else _without_site_data(usable, settings or InputSettings())
         usable = [file for file in _without_companions(usable) if file.format]
         left_out = sorted({file.name for file in found} - {file.name for file in usable})

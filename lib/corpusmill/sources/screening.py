@@ -30,7 +30,7 @@ def screen(document: Document, settings: InputSettings) -> Record:
         return Rejected(document.position, reason)
     document.language = language_of(document.text)
     if settings.languages and (document.language or "unknown") not in settings.languages:
-        return Skipped(document.position, f"language {document.language or 'unknown'}")
+        return Skipped.in_place_of(document, f"language {document.language or 'unknown'}")
     return document
 
 

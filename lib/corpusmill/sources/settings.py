@@ -13,7 +13,8 @@ _MOST_ZONES = 32
 class InputSettings:
     id_field: str | None = setting(
         None,
-        "By default the first of `id _id docid doc_id docno url`, or else `FILE:POSITION`.",
+        "By default the first of `id _id docid doc_id docno url`, or else `FILE:POSITION`. "
+        "In a web archive, a WARC header to use in place of the URL.",
     )
     same_id: Literal["reject", "later", "keep"] = setting(
         "reject",
@@ -38,10 +39,13 @@ class InputSettings:
         "main", "`main`: boilerplate removed, or the whole page where nothing would remain."
     )
     nofollow_links: bool = setting(False, "Whether links that a page marks `nofollow` are kept.")
+    noindex_pages: bool = setting(False, "Whether pages that are marked `noindex` are kept.")
     languages: tuple[str, ...] = setting(
         (), "ISO 639-1 codes to keep, by default all. `unknown` keeps texts too short to tell."
     )
-    encoding: str = setting("utf-8", "The encoding of text that does not name its own.")
+    encoding: str = setting(
+        "utf-8", "Of text that does not name its own. With UTF-8, that of other pages is detected."
+    )
     max_record_size: str = setting("64MB", "A larger record is rejected. At most 1GB.")
     max_nesting: int = setting(800, "Deeper JSON, XML or HTML is rejected.", ge=1)
     max_archive_nesting: int = setting(3, "How many archives may lie one inside another.", ge=1)

@@ -21,9 +21,14 @@ _WEB_ADDRESS = re.compile(WEB_ADDRESS)
 _ADDRESS_OR_PATH = re.compile(ADDRESS_OR_PATH)
 _NOT_A_PAGE = re.compile(_OTHER_SCHEME)
 _PLAIN = re.compile(
-    r"(https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++)?(?=/)(?:/[\w~-][\w.~%:,()-]*+)*+/?(?:\?[\w=&%.-]++)?",
+    r"(https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++)?(?=/)(?:/[\w~-][\w.~:,()-]*+)*+/?(?:\?[\w=&.-]++)?",
     re.ASCII,
 )
+_ESCAPE = re.compile(
+    "%(?:[a-f][0-9a-fA-F]|[0-9A-F][a-f]|2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E)"
+)
+"""Those that change: in lower case, or of an unreserved character."""
+_STRAY_PERCENT = re.compile("%(?![0-9a-fA-F]{2})")
 _FOLDER = "http://folder.invalid/"
 """Stands for the input folder, so that paths in it resolve as URLs do. It is never stored."""
 
@@ -33,12 +38,22 @@ def is_web_address(text: str) -> bool:
 
 
 def normal_url(reference: str, base: str = _FOLDER) -> str | None:
-    """The URL as WHATWG spells it, without its fragment. None unless it leads to a page."""
+    """The URL as WHATWG spells it, with escapes as RFC 3986 does, and without its fragment.
+
+    None unless it leads to a page.
+    """
     try:
         url = join_url(base, reference).partition("#")[0]
     except ValueError:
         return None
-    return url if url.startswith(("http://", "https://", "ftp://")) else None
+    return _normal_escapes(url) if url.startswith(("http://", "https://", "ftp://")) else None
+
+
+def _normal_escapes(url: str) -> str:
+    """Unreserved characters stand for themselves, and other escapes are in upper case."""
+    if "%" not in url or _STRAY_PERCENT.search(url):  # decoding could complete a stray one
+        return url
+    return _ESCAPE.sub(lambda escape: quote(bytes.fromhex(escape[0][1:]), safe=""), url)
 
 
 def plain_url(reference: str, origin: str) -> str | None:

@@ -6,6 +6,7 @@ from html import unescape
 from corpusmill.corpus.document import Document, Kind, Record, Rejected, Skipped
 from corpusmill.sources.dates import read_date
 from corpusmill.sources.html import add_links
+from corpusmill.sources.robots import read_robots
 from corpusmill.sources.settings import InputSettings
 from corpusmill.sources.urls import normal_url
 
@@ -15,18 +16,24 @@ def fill_from_wat(page: Document, content: bytes, settings: InputSettings) -> Re
         envelope = json.loads(content.decode(errors="replace"), strict=False).get("Envelope", {})
         response = envelope.get("Payload-Metadata", {}).get("HTTP-Response-Metadata", {})
         status = str(response.get("Response-Message", {}).get("Status", "200"))
-        if "HTML-Metadata" not in response or not status.startswith("2"):
+        if "HTML-Metadata" not in response or status not in ("200", "203"):
             return Skipped(page.position, "metadata record")
         # The record's own date is when the WAT file was made.
         if captured := envelope.get("WARC-Header-Metadata", {}).get("WARC-Date"):
             page.date = read_date(captured, None)
         head = response["HTML-Metadata"].get("Head", {})
         page.kind, page.title = Kind.METADATA, " ".join(unescape(head.get("Title", "")).split())
-        robots = [
+        headers = response.get("Headers", {})
+        rules = [value for name, value in headers.items() if name.lower() == "x-robots-tag"]
+        rules += [
             m.get("content", "")
             for m in head.get("Metas", ())
             if m.get("name", "").lower() == "robots"
         ]
+        robots = read_robots(map(str, rules))
+        if robots.noindex and not settings.noindex_pages:
+            page.kind, page.title = Kind.NOINDEX, ""
+            return page
         anchors = (
             (
                 link.get("url", link.get("href", "")),
@@ -37,7 +44,7 @@ def fill_from_wat(page: Document, content: bytes, settings: InputSettings) -> Re
             if link.get("path", "A@/href").upper() in ("A@/HREF", "AREA@/HREF")
         )
         base = normal_url(head.get("Base", ""), page.id) or page.id
-        add_links(page, anchors, base, " ".join(robots), settings)
+        add_links(page, anchors, base, robots.nofollow, settings)
     except (ValueError, AttributeError, TypeError, RecursionError) as error:
         return Rejected(page.position, f"not WAT metadata: {error}")
     return page

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from corpusmill.blocks.rows import Rows
 from corpusmill.blocks.strings import take
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import ALIASES, DOCUMENTS, LINK_NAMES, LIVE
+from corpusmill.corpus.tables import ALIASES, BLOCKED_NAME, DOCUMENTS, LINK_NAMES, LIVE
 from corpusmill.sources.urls import ADDRESS_OR_PATH
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.dense_ids import NO_CODE, listed
@@ -21,7 +21,10 @@ from corpusmill.store.table import Table
 
 
 def link_ends(context: StageContext, segments: list[Segment]) -> list[Source]:
-    """Each name that a link in force uses, listed under its node with a count of 0."""
+    """Each name that a link in force uses, listed under its node with a count of 0.
+
+    A name that is blocked has no node, and is left out.
+    """
 
     def sources(blocks: Callable[[int, Segment], Iterator[Rows]], table: Table) -> list[Source]:
         each = (Source(partial(blocks, *item), item[1][table].rows) for item in enumerate(segments))
@@ -103,5 +106,6 @@ def _ask_again(names: pa.Table) -> Rows:
 
 
 def _answered(names: pa.Table) -> Rows:
+    names = names.filter(pc.not_equal(names["node"], BLOCKED_NAME))
     some = Rows(names.filter(pc.equal(names["again"], "")))
     return listed(some.table["node"], some["segment"], some["code"], 0).sorted()

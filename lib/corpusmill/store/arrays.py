@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import xxhash
 from numpy.typing import NDArray
 
 LANES = 16
@@ -62,6 +63,22 @@ def string_buffers(column: Column) -> tuple[Array, Array]:
 def strings_from_buffers(data: Array, offsets: Array) -> pa.Array:
     buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def hashes(strings: Column, seed: int = 0) -> Array:
+    """64 bits for each string, and 0 for a null."""
+    values = strings.cast(pa.binary()).to_pylist()
+    digests = (0 if value is None else xxhash.xxh3_64_intdigest(value, seed) for value in values)
+    return np.fromiter(digests, np.uint64, len(values)).view(np.int64)
+
+
+def places_in(ascending: Array, wanted: Array) -> tuple[Array, Array]:
+    """Whether each wanted value is in the sorted array, and the places of those that are."""
+    if not len(ascending):
+        return np.zeros(wanted.shape, bool), np.empty(0, np.int64)
+    at = ascending.searchsorted(wanted)
+    found = ascending.take(at, mode="clip") == wanted
+    return found, at[found]
 
 
 def offsets_of(lengths: Array) -> Array:

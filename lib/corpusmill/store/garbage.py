@@ -7,6 +7,7 @@ from datetime import datetime
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.store import layout
+from corpusmill.store.blocklist import load_blocklist
 from corpusmill.store.checksums import stored_paths
 from corpusmill.store.leases import Lease, hold
 from corpusmill.store.manifest import Output
@@ -75,7 +76,8 @@ def _garbage(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
     written_lately = [n for n in numbers if files[snapshot_name(n)].modified_ns > recent_ns]
     # A migration or a copy renews the time of a file, and not that in the record.
     young = [n for n in written_lately if _created_ns(storage, n) > recent_ns]
-    needed = set[str]()
+    blocklist = load_blocklist(storage)
+    needed = {blocklist.name, *_paths(Output(list(blocklist.files)))}
     for number in {*numbers[-keep:], *young}:
         needed.add(snapshot_name(number))
         for manifest in load_snapshot(storage, number).every_manifest():

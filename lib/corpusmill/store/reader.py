@@ -9,11 +9,11 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,19 @@ from corpusmill.store.storage import Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
 
 Names = Sequence[str] | None
+
+
+class Mask(Protocol):
+    """Leaves out or alters the rows that an answer must not show."""
+
+    def needs(self, table: Table) -> Names:
+        """The columns that it looks at. None if it leaves the table as it is."""
+
+    def apply(self, table: Table, part: str, rows: pa.Table, numbers: Array) -> pa.Table:
+        """`numbers` are the places of the rows in their file."""
+
+    def as_stored(self) -> "Mask":
+        """One for showing tables one by one, where no other table says which rows count."""
 
 
 @dataclass(frozen=True)
@@ -66,18 +79,28 @@ def _footer(storage: Storage, file: DataFile) -> _Footer:
 
 @dataclass(frozen=True)
 class StoredTable:
-    """The files of one table, or of one part of it."""
+    """The files of one table, or of one part of it.
+
+    A mask applies to what is scanned. It does not to `rows`, nor to what is read by its number.
+    """
 
     storage: Storage
     table: Table
     files: tuple[DataFile, ...]
+    mask: Mask | None = None
 
     @property
     def rows(self) -> int:
         return sum(file.rows for file in self.files)
 
     def only(self, files: Iterable[DataFile]) -> "StoredTable":
-        return StoredTable(self.storage, self.table, tuple(files))
+        return StoredTable(self.storage, self.table, tuple(files), self.mask)
+
+    def unmasked(self) -> "StoredTable":
+        return replace(self, mask=None) if self.mask else self
+
+    def visible_rows(self) -> int:
+        return sum(map(len, self.batches(self.table.key))) if self.mask else self.rows
 
     def part(self, label: object) -> "StoredTable":
         return self.only(file for file in self.files if file.part == str(label))
@@ -89,8 +112,8 @@ class StoredTable:
             with self._parquet(file) as parquet:
                 for first in groups[::groups_at_once]:
                     some = list(groups[first : first + groups_at_once])
-                    rows = parquet.read_row_groups(some, columns, use_threads=False)
-                    yield self._completed(file, rows, columns)
+                    if len(rows := self._masked(parquet, file, some, columns)):
+                        yield rows
 
     def read(self, columns: Names = None) -> pa.Table:
         return self._concat(self.batches(columns, groups_at_once=1 << 10), columns)
@@ -127,7 +150,8 @@ class StoredTable:
             low, high = max(start, 0), min(stop, file.rows)
             if low < high:
                 size = self._footer(file).group_rows
-                groups = self._groups(file, range(low // size, (high - 1) // size + 1), columns)
+                numbers = range(low // size, (high - 1) // size + 1)
+                groups = self.unmasked()._groups(file, numbers, columns)
                 pieces.append(pa.concat_tables(groups).slice(low % size, high - low))
             start, stop = start - file.rows, stop - file.rows
         return self._concat(pieces, columns)
@@ -141,7 +165,7 @@ class StoredTable:
             for at in np.flatnonzero((rows >= start) & (rows < start + file.rows)).tolist():
                 wanted[int(rows[at] - start) // self._footer(file).group_rows].append(at)
             for places, group in zip(
-                wanted.values(), self._groups(file, wanted, [name]), strict=False
+                wanted.values(), self.unmasked()._groups(file, wanted, [name]), strict=False
             ):
                 cells, size = group[name], self._footer(file).group_rows
                 for at in places:
@@ -177,12 +201,11 @@ class StoredTable:
         return self._footer(file).metadata
 
     def group(self, file: DataFile, number: int, columns: Names = None) -> pa.Table:
-        return self.groups(file, [number], columns)
+        return self.unmasked().groups(file, [number], columns)
 
     def groups(self, file: DataFile, numbers: list[int], columns: Names = None) -> pa.Table:
         with self._parquet(file) as parquet:
-            rows = parquet.read_row_groups(numbers, columns, use_threads=False)
-        return self._completed(file, rows, columns)
+            return self._masked(parquet, file, numbers, columns)
 
     def groups_near(self, keys: Array) -> Iterator[tuple[DataFile, int]]:
         """The row groups that may hold one of these sorted values of the first key column."""
@@ -209,8 +232,22 @@ class StoredTable:
     def _groups(self, file: DataFile, groups: Iterable[int], columns: Names) -> Iterator[pa.Table]:
         with self._parquet(file) as parquet:
             for group in groups:
-                rows = parquet.read_row_group(group, columns, use_threads=False)
-                yield self._completed(file, rows, columns)
+                if len(rows := self._masked(parquet, file, [group], columns)):
+                    yield rows
+
+    def _masked(
+        self, parquet: pq.ParquetFile, file: DataFile, groups: list[int], columns: Names
+    ) -> pa.Table:
+        if self.mask is None:
+            rows = parquet.read_row_groups(groups, columns, use_threads=False)
+            return self._completed(file, rows, columns)
+        needed = self.mask.needs(self.table) or ()
+        wanted = None if columns is None else list(dict.fromkeys([*columns, *needed]))
+        rows = self.unmasked()._masked(parquet, file, groups, wanted)
+        size = self._footer(file).group_rows
+        numbers = (np.array(groups)[:, None] * size + np.arange(size)).ravel()[: len(rows)]
+        rows = self.mask.apply(self.table, file.part, rows, numbers)
+        return rows if columns is None else rows.select(columns)
 
     def _lacking(self, file: DataFile) -> list[tuple[int, pa.Field]]:
         """The declared columns that a file does not have, each with its place."""
@@ -255,13 +292,15 @@ class Tables:
 
     storage: Storage
     files: tuple[DataFile, ...]
+    mask: Mask | None = None
 
     def __getitem__(self, table: Table) -> StoredTable:
         files = tuple(file for file in self.files if file.table == table.name)
-        return StoredTable(self.storage, table, files)
+        is_masked = self.mask is not None and self.mask.needs(table) is not None
+        return StoredTable(self.storage, table, files, self.mask if is_masked else None)
 
     def by_part(self) -> dict[str, "Tables"]:
         parts: dict[str, list[DataFile]] = defaultdict(list)
         for file in self.files:
             parts[file.part].append(file)
-        return {label: Tables(self.storage, tuple(files)) for label, files in parts.items()}
+        return {label: replace(self, files=tuple(files)) for label, files in parts.items()}

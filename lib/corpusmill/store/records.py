@@ -1,6 +1,7 @@
 """The JSON records of a root. Each has the format version and a checksum, and is written once."""
 
 import json
+import re
 from typing import Any
 
 import xxhash
@@ -64,6 +65,12 @@ def _read(storage: Storage, name: str) -> tuple[int, Json | None]:
 
 def _damaged(storage: Storage, name: str, cause: str) -> DamagedRecord:
     return DamagedRecord(f"{storage.location}/{name} is damaged: {cause}. {storage.how_to_mend()}")
+
+
+def record_numbers(storage: Storage, folder: str, kind: re.Pattern[str]) -> list[int]:
+    """Of the records in a folder whose names hold a number, in order."""
+    matches = (kind.fullmatch(f"{folder}/{name}") for name in storage.names(folder))
+    return sorted(int(match[1]) for match in matches if match)
 
 
 def format_of(storage: Storage, name: str) -> int:

@@ -1,6 +1,7 @@
 """Numbered snapshots: each names one consistent set of stage builds."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -8,8 +9,8 @@ from corpusmill.errors import ConflictError, CorpusmillError, InputError
 from corpusmill.store.layout import SNAPSHOT
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, is_intact
-from corpusmill.store.reader import Tables
-from corpusmill.store.records import Json, create_record, read_entry_record
+from corpusmill.store.reader import Mask, Tables
+from corpusmill.store.records import Json, create_record, read_entry_record, record_numbers
 from corpusmill.store.storage import Storage
 
 _FROM_LINKS_ALONE = ("graph", "pagerank", "hits", "adjacency", "citations", "hosts", "domains")
@@ -33,6 +34,8 @@ class Snapshot:
     restores: int | None = field(default=None, compare=False)
     """The snapshot that a rollback went back to."""
     created: str = field(default="", compare=False)
+    mask_for: Callable[[str], Mask] | None = field(default=None, compare=False)
+    """What hides rows of the tables that a stage sees, in a snapshot that is opened for answers."""
     _loaded: dict[str, Manifest] = field(default_factory=dict, compare=False, repr=False)
 
     def manifest(self, stage: str, seen_by: str | None = None) -> Manifest:
@@ -79,7 +82,8 @@ class Snapshot:
     def tables(self, stage: str, *upstream: str) -> Tables:
         """The tables of a stage, with those of earlier stages as it saw them."""
         manifests = [self.manifest(name, seen_by=stage) for name in (stage, *upstream)]
-        return Tables(self.storage, tuple(file for m in manifests for file in m.output.files))
+        files = tuple(file for manifest in manifests for file in manifest.output.files)
+        return Tables(self.storage, files, self.mask_for(stage) if self.mask_for else None)
 
     def section(self, name: str, stage: str, seen_by: str | None = None) -> Json:
         """The settings of one section that a stage was built with."""
@@ -112,8 +116,7 @@ def snapshot_name(number: int) -> str:
 
 
 def snapshot_numbers(storage: Storage) -> list[int]:
-    matches = (SNAPSHOT.fullmatch(f"snapshots/{name}") for name in storage.names("snapshots"))
-    return sorted(int(match[1]) for match in matches if match)
+    return record_numbers(storage, "snapshots", SNAPSHOT)
 
 
 def load_snapshot(storage: Storage, number: int) -> Snapshot:
@@ -129,19 +132,24 @@ def latest_snapshot(storage: Storage) -> Snapshot | None:
     return load_snapshot(storage, numbers[-1]) if numbers else None
 
 
-def roll_back(latest: Snapshot, number: int | None) -> Snapshot:
-    """Publish an earlier snapshot again; by default the one before, so that repeats go further."""
+def restored(latest: Snapshot, number: int | None) -> Snapshot:
+    """An earlier snapshot, numbered anew. By default the one before, so repeats go further."""
     storage = latest.storage
     if number is None:
         earlier = [n for n in snapshot_numbers(storage) if n < (latest.restores or latest.number)]
         if not earlier:
             raise InputError(f"{storage.location} has no earlier snapshot to go back to")
         number = earlier[-1]
+    target = load_snapshot(storage, number)
+    return replace(target, number=latest.number + 1, restores=target.restores or number)
+
+
+def roll_back(latest: Snapshot, number: int | None) -> Snapshot:
+    """Publish an earlier snapshot again, as it is."""
     try:
-        with writing(storage):
-            target = load_snapshot(storage, number)
-            restored = replace(target, number=latest.number + 1, restores=target.restores or number)
-            restored.publish()
+        with writing(latest.storage):
+            snapshot = restored(latest, number)
+            snapshot.publish()
     except OSError as error:
-        raise CorpusmillError(f"cannot write {storage.location}: {error}") from None
-    return restored
+        raise CorpusmillError(f"cannot write {latest.storage.location}: {error}") from None
+    return snapshot

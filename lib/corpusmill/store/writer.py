@@ -69,6 +69,9 @@ class TableWriter:
         self._pending = pa.concat_tables([self._pending, rows])
         self._flush(len(self._pending) - len(self._pending) % self._table.group_rows)
 
+    def append_table(self, rows: pa.Table) -> None:
+        self.append(**dict(zip(rows.column_names, rows.columns, strict=True)))
+
     def __exit__(self, *failure: Any) -> None:
         with self._resources:
             if failure[0] is not None or not self.rows:

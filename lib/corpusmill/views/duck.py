@@ -32,7 +32,7 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
         words = set(re.findall(r"\w+", query.lower()))
     with tempfile.TemporaryDirectory() as spill:
         options: Any = {"autoinstall_known_extensions": False, "temp_directory": spill}
-        with duckdb.connect(config=options) as connection, _as_our_errors():
+        with duckdb.connect(config=options) as connection, as_our_errors():
             try:
                 if len(connection.extract_statements(query)) != 1:
                     raise InputError("give one SQL statement, such as: SHOW TABLES")
@@ -43,8 +43,7 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
                     raise InputError(
                         "the statement gives no rows. A root is changed only by builds."
                     )
-                reader = _awaited(connection, result.to_arrow_reader, 1 << 16)
-                yield pa.RecordBatchReader.from_batches(reader.schema, _batches(connection, reader))
+                yield batches_of(connection, result)
             except duckdb.CatalogException as error:
                 for name in sorted(words & VIEWS.keys() - set(built)):
                     if f"name {name} " in str(error).lower():
@@ -53,7 +52,7 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
 
 
 @contextmanager
-def _as_our_errors() -> Iterator[None]:
+def as_our_errors() -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -81,6 +80,11 @@ def _awaited(connection: Any, work: Callable[..., Any], *arguments: Any) -> Any:
             while not future.done():
                 connection.interrupt()
                 wait([future], 0.1)
+
+
+def batches_of(connection: Any, result: Any) -> pa.RecordBatchReader:
+    reader = _awaited(connection, result.to_arrow_reader, 1 << 16)
+    return pa.RecordBatchReader.from_batches(reader.schema, _batches(connection, reader))
 
 
 def _batches(connection: Any, reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:

@@ -16,13 +16,19 @@ class Root:
 
     def build(self, files=(), stages="ingest", **options):
         self.write(files)
-        return corpusmill.build(self.input, self.path, stages=stages, **options)
+        return corpusmill.build(self.input, self.path, stages=stages, **self._with_lists(options))
 
     def refresh(self, files=(), delete=None, **options):
         self.write(files)
-        if delete:
-            options["delete"] = write_files(self.folder, {"ids.txt": delete}) / "ids.txt"
-        return corpusmill.refresh(self.path, **options)
+        return corpusmill.refresh(self.path, **self._with_lists(options | {"delete": delete}))
+
+    def _with_lists(self, options):
+        """A list of ids is given as its content, or as its lines."""
+        for name in {"delete", "block", "unblock"} & options.keys():
+            if lines := options.pop(name):
+                content = "\n".join(lines) if isinstance(lines, list) else lines
+                options[name] = write_files(self.folder, {f"{name}.txt": content}) / f"{name}.txt"
+        return options
 
     def open(self):
         return corpusmill.open(self.path)

@@ -183,7 +183,7 @@ def test_reading_its_file_again_does_not_undo_an_erasure(root):
 def test_a_deletion_names_the_stages_that_it_has_not_reached(root, caplog):
     root.build({"a.jsonl": PEOPLE}, "idf,ngrams")
     root.refresh(delete="bob", stages="idf")
-    assert "still hold what was deleted: vocabulary, ngrams" in caplog.text
+    assert "still hold what was deleted or blocked: vocabulary, ngrams" in caplog.text
 
 
 @pytest.mark.parametrize(

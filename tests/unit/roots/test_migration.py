@@ -67,12 +67,21 @@ def test_it_answers(old_root):
     assert contents(old_root) == before
 
 
+def bytes_of_sources(root, snapshot):
+    manifest = json.loads((root / f"snapshots/{snapshot:08d}.json").read_text())["stages"]["ingest"]
+    files = json.loads((root / manifest).read_text())["output"]["files"]
+    return sum(file["size_bytes"] for file in files if file["table"] == "sources")
+
+
 def test_every_snapshot_answers_as_it_did_to_its_release(crawl, tmp_path):
-    tables = contents(crawl / "tables")
+    """Only `sources` is written again, to mark the web archives, and so has another size."""
+    tables, sizes = contents(crawl / "tables"), {n: bytes_of_sources(crawl, n) for n in (1, 2)}
     corpusmill.migrate(crawl)
-    assert contents(crawl / "tables") == tables
+    assert contents(crawl / "tables").items() >= tables.items()
     corpusmill.gc(crawl, keep=2)
     for snapshot, expected in json.loads((tmp_path / "answers.json").read_text()).items():
+        growth = bytes_of_sources(crawl, int(snapshot)) - sizes[int(snapshot)]
+        expected["status"][-1]["ingest"]["bytes"] += growth
         assert rounded(answers(crawl, int(snapshot), tmp_path / snapshot)) == rounded(expected)
         assert corpusmill.verify(crawl, snapshot=int(snapshot))["problems"] == []
 
@@ -123,6 +132,21 @@ def test_an_id_that_the_release_deleted_stays_deleted_under_other_settings(in_pr
         corpusmill.refresh(root, shard, stages="ingest", settings=settings)
     titles = corpusmill.open(root).sql("SELECT id, title FROM documents WHERE file LIKE '%shard%'")
     assert titles.to_pylist() == [{"id": "twice", "title": "The second of two."}]
+
+
+def test_web_archives_are_read_again_for_their_revisits(in_process, tmp_path, monkeypatch):
+    """The release skipped the revisit that ends a bad night, and deleted the id with `%7Ebob`."""
+    root = unpack_crawl(tmp_path, "1-nights")
+    corpusmill.migrate(root)
+    (archive,) = corpusmill.open(root).table("sources")["file"].to_pylist()
+    for module in ("listing", "streams"):
+        here = _located(archive, tmp_path / "input/nights.warc")
+        monkeypatch.setattr(f"corpusmill.sources.{module}.locate", here)
+    corpusmill.refresh(root, archive)
+    assert corpusmill.open(root).sql("SELECT id, text FROM documents ORDER BY 1").to_pylist() == [
+        {"id": "https://a.example/", "text": "The ferry leaves at noon."},
+        {"id": "https://a.example/~ann", "text": "A wombat."},
+    ]
 
 
 def _located(location, path):

@@ -57,9 +57,22 @@ def test_links_between_files_name_their_ids(read):
     assert (stripped.id, targets(stripped)) == ("d/a", ["b c", "d/sub/index"])
 
 
-def test_unnamed_encoding_is_remarked(page):
-    assert page(b"caf\xe9 noir").remarks == [UNDECODED]
-    assert page(b"caf\xe9 noir", encoding="cp1252").text == "café noir"
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Le café est fermé à côté de l'hôtel, où l'été dernier il était très animé.", "cp1252"),
+        ("Вчера вечером мы долго гуляли по старому городу и пили чай у реки.", "cp1251"),
+        ("今日は天気が良いので、公園へ散歩に行きました。明日も晴れるでしょう。", "shift_jis"),
+        ("naïve", "utf-8"),
+    ],
+)
+def test_unnamed_encoding_is_detected(page, text, encoding):
+    assert page(f"<p>{text}".encode(encoding)).text == text
+
+
+def test_encoding_that_is_given_is_not_detected(page):
+    assert page(b"caf\xe9 noir", encoding="cp1251").text == "cafй noir"
+    assert page(b'<meta charset="utf-8">caf\xe9 noir').remarks == [UNDECODED]
 
 
 @pytest.mark.parametrize("start", ["", "</div>" * 900], ids=["plain", "after stray end tags"])

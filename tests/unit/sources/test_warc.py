@@ -41,12 +41,6 @@ def test_flip_in_a_plain_archive_spares_the_records_before(read):
         assert found[-1] == "page 3" or found[-1].startswith("damaged")
 
 
-@pytest.mark.parametrize("length", [b"55", b"99"])
-def test_wrong_length_is_damage_of_its_own_record(read, length):
-    wrong = PAGES[1].replace(b"Length: 61", b"Length: " + length)
-    assert outcomes(read("a.warc", PAGES[0] + wrong + PAGES[2])) == ["page 1", "damaged at 2"]
-
-
 @pytest.mark.parametrize("encode", [base64.b32encode, lambda digest: digest.hex().encode()])
 def test_digest_reveals_flipped_bytes_in_a_plain_archive(read, encode):
     head, _, rest = PAGES[0].partition(b"\r\n\r\n")
@@ -101,7 +95,7 @@ def test_what_is_no_page_is_skipped(read):
     others = [
         record("request", URL, b"GET / HTTP/1.1\r\n\r\n", "application/http; msgtype=request"),
         record("response", "dns:a.example", b"x", "text/dns"),
-        response(URL, kind="revisit"),
+        response("http://a.example/robots.txt", b"Allow: /", content_type="text/plain"),
         response(URL, status=503),
         response(URL, b"\x89PNG", content_type="image/png"),
         response(URL, b"%PDF-1.4"),

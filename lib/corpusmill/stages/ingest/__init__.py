@@ -1,26 +1,34 @@
 """Read the inputs into segments, and work out which rows are live and where links lead."""
 
 from collections import Counter
+from dataclasses import replace
 
 from corpusmill.config import Settings
 from corpusmill.corpus import tables
 from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.settings import DuplicateSettings
 from corpusmill.corpus.tables import DOCUMENTS, LINKS, LIVE, REJECTS, TOMBSTONES
 from corpusmill.sources.ledger import Change, Entry, write_ledger
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.relation import Saved
-from corpusmill.stages.ingest import aliases, copies, near, renaming, summary, upkeep
+from corpusmill.stages.ingest import aliases, renaming, spellings, summary, upkeep
+from corpusmill.stages.ingest.duplicates import find_duplicates
+from corpusmill.stages.ingest.judging import Judged, counts_of, verdicts_of
+from corpusmill.stages.ingest.marks import learn_marks
+from corpusmill.stages.ingest.originals import copy_originals
 from corpusmill.stages.ingest.reading import read_sources
-from corpusmill.stages.ingest.verdicts import standing, write_states
+from corpusmill.stages.ingest.states import write_states
+from corpusmill.stages.ingest.verdicts import standing
 from corpusmill.stages.ingest.versions import judge_versions
 from corpusmill.stages.stage import Stage
 from corpusmill.store.manifest import Output, files_of, total_of
 from corpusmill.store.reader import Tables
+from corpusmill.store.table import DataFile
 
-_LINK_TABLES = {
-    t.name for t in (LINKS, tables.LINK_NAMES, tables.LINK_ANCHORS, tables.LINK_WEIGHTS)
+_AS_READ = {
+    t.name
+    for t in (tables.CAPTURES, LINKS, tables.LINK_NAMES, tables.LINK_ANCHORS, tables.LINK_WEIGHTS)
 }
-SEGMENT_TABLES = {DOCUMENTS.name, LIVE.name, *_LINK_TABLES}
+SEGMENT_TABLES = {DOCUMENTS.name, LIVE.name, *_AS_READ}
 
 
 def run(context: StageContext, settings: Settings) -> Output:
@@ -38,23 +46,25 @@ def run(context: StageContext, settings: Settings) -> Output:
         for f in [*base.files, *files_of(parts)]
         if f.table in SEGMENT_TABLES and f.part not in dropped
     ]
-    segments = segments_with(Tables(storage, tuple(stored)), DOCUMENTS)
-    judged = judge_versions(context, segments, before, settings.input.same_id)
-    versions = [each.verdicts for each in judged if each.verdicts]
-    if any(each.renamed for each in judged):
-        segments = renaming.renamed(context, segments, versions)
-        current = {(f.table, f.part): f for segment in segments for f in segment.tables.files}
-        stored = [current.get((file.table, file.part), file) for file in stored]
-    has_links = any(file.table == LINKS.name for file in stored)
-    names, signatures = _copies_and_aliases(
-        context, settings, segments, versions, counts, has_links
-    )
-    written = write_states(context, segments, versions, aliases.verdicts(names))
+    stored, judged = _judged(context, settings, stored, before, counts["rows"]["revisits"] > 0)
+    tables_now, versions = Tables(storage, tuple(stored)), verdicts_of(judged)
+    segments, rows = segments_with(tables_now, DOCUMENTS), counts["rows"] + counts_of(judged)
+
+    sought = _possible(settings.duplicates, rows)
+    duplicates, signatures = find_duplicates(context, sought, segments, versions)
+    blocklist = learn_marks(context, segments, versions, duplicates)
+    has_aliases = rows["aliased"] or rows["copies for revisits"] or settings.input.same_id == "keep"
+    may_lead_elsewhere = has_aliases or sought.variants or blocklist.files
+    names = []
+    if duplicates or (may_lead_elsewhere and tables_now[LINKS].rows):
+        verdicts = versions + duplicates
+        linking = standing(context, segments_with(tables_now, DOCUMENTS, LINKS), verdicts)
+        spelled = spellings.of_links(context, linking, versions) if sought.variants else []
+        names = aliases.follow(context, linking, verdicts, spelled, blocklist)
+    written = write_states(context, segments, versions, aliases.verdicts(names), blocklist)
     states, kept = [state for state, _ in written], sum(state.stats["live"] for state, _ in written)
 
-    files = [file for file in stored if file.table in _LINK_TABLES] + files_of(
-        [*states, *signatures]
-    )
+    files = [file for file in stored if file.table in _AS_READ] + files_of([*states, *signatures])
     if change.base:
         deleted = {
             s.name: state.stats["deleted"] for s, state in zip(segments, states, strict=True)
@@ -67,7 +77,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     files += [file for each in judged for file in each.tombstones]
     files += [*files_of(aliases.write(context, names)), *write_ledger(storage, ledger)]
 
-    links = sum(file.rows for file in files if file.table == LINKS.name)
+    links = total_of(states, "links") + counts["rows"]["edges"]
     edge_files = base.stats["edge_files"] | {
         k: v for p in parts for k, v in p.stats["edge_files"].items()
     }
@@ -75,12 +85,14 @@ def run(context: StageContext, settings: Settings) -> Output:
     counts_now = summary.summed(read_now.values())
     summary.count_collisions(counts, earlier_collisions + new_collisions)
     summary.count_collisions(counts_now, new_collisions)
+    summary.count_skipped(counts, rows, total_of(states, "blocked"))
     stats = summary.record_stats(counts, kept, total_of(states, "duplicate"), links) | {
         "generation": change.generation,
-        "changes": summary.count_changes(context, [rows for _, rows in written if rows], kept),
+        "changes": summary.count_changes(context, [each for _, each in written if each], kept),
         "deleted_on_request": total_of(states, "requested"),
         "deletes": list(filter(None, deletes)),
         "compact": change.compact,
+        "blocks": blocklist.version,
         "read_now": summary.reading_stats(counts_now),
         "new_rejects": [file.path for file in new_rejects],
         "new_collisions": counts_now["rows"]["collisions"],
@@ -100,30 +112,39 @@ def _entries(change: Change, parts: list[Output]) -> dict[str, Entry]:
     return entries
 
 
-def _copies_and_aliases(
+def _judged(
     context: StageContext,
     settings: Settings,
-    segments: list[Segment],
-    versions: list[Saved],
-    counts: summary.Counts,
-    has_links: bool,
-) -> tuple[list[Saved], list[Output]]:
-    """Every name that stands for another, and the signatures if any were needed."""
-    duplicates, found, signatures = settings.duplicates, [], []
-    if duplicates.canonical and counts["rows"]["canonical"]:
-        found += copies.same_canonical(context, standing(context, segments, versions))
-    if duplicates.text:
-        found += copies.same_text(context, standing(context, segments, versions + found))
-    if duplicates.near:
-        texts = Tables(context.storage, tuple(f for s in segments for f in s[DOCUMENTS].files))
-        signatures = near.sign(context, segments_with(texts, DOCUMENTS))
-        found += near.similar(context, segments, signatures, versions + found, duplicates.threshold)
-    has_aliases = counts["rows"]["aliased"] or settings.input.same_id == "keep"
-    if not found and not (has_aliases and has_links):
-        return [], signatures
-    return aliases.follow(
-        context, standing(context, segments, versions), versions + found
-    ), signatures
+    stored: list[DataFile],
+    before: Tables,
+    revisits: bool,
+) -> tuple[list[DataFile], list[Judged]]:
+    """The files of all segments, with copies for revisits and new ids, and their verdicts."""
+
+    def judge() -> tuple[list[Segment], list[Judged]]:
+        segments = segments_with(Tables(context.storage, tuple(stored)), DOCUMENTS)
+        return segments, judge_versions(context, segments, before, settings.input.same_id, revisits)
+
+    segments, judged = judge()
+    if counts_of(judged)["open revisits"]:
+        current = standing(context, segments, verdicts_of(judged))
+        if copies := copy_originals(context, current, settings.input):
+            stored = stored + copies
+            segments, judged = judge()
+    if counts_of(judged)["renamed"]:
+        segments = renaming.renamed(context, segments, verdicts_of(judged))
+        renamed = {(f.table, f.part): f for segment in segments for f in segment.tables.files}
+        stored = [renamed.get((file.table, file.part), file) for file in stored]
+    return stored, judged
+
+
+def _possible(settings: DuplicateSettings, rows: Counter[str]) -> DuplicateSettings:
+    """Without the kinds of duplicates that these rows cannot have."""
+    return replace(
+        settings,
+        canonical=settings.canonical and bool(rows["canonical"] or rows["copies for revisits"]),
+        variants=settings.variants and bool(rows["web addresses"] or rows["aliased"]),
+    )
 
 
 STAGE = Stage(
@@ -134,7 +155,7 @@ STAGE = Stage(
     libraries=("ada-url", "mwparserfromhell", "resiliparse", "w3lib"),
     reads=(),
     writes=(
-        *(DOCUMENTS, tables.LIVE, tables.DUPLICATES, tables.SIGNATURES, tables.ALIASES),
+        *(DOCUMENTS, tables.CAPTURES, LIVE, tables.DUPLICATES, tables.SIGNATURES, tables.ALIASES),
         *(LINKS, tables.LINK_NAMES, tables.LINK_ANCHORS, tables.LINK_WEIGHTS),
         *(REJECTS, tables.SOURCES, TOMBSTONES),
     ),

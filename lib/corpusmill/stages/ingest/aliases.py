@@ -9,21 +9,29 @@ import pyarrow.compute as pc
 
 from corpusmill.blocks.rows import Rows
 from corpusmill.blocks.strings import take
-from corpusmill.corpus.tables import ALIASES, DOCUMENTS
+from corpusmill.corpus.tables import ALIASES, BLOCKED_NAME, DOCUMENTS, LINK_NAMES
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved, Source, for_segment, group, keyed
 from corpusmill.stages.ingest.copies import shadowed
-from corpusmill.stages.ingest.verdicts import Standing
+from corpusmill.stages.ingest.verdicts import NOWHERE, OF_ANOTHER_ID, Standing
 from corpusmill.store.arrays import Column, to_arrow, to_numpy
+from corpusmill.store.blocklist import Blocklist
 from corpusmill.store.manifest import Output
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter
+from corpusmill.takedown.blocker import blocker_of
 
 # Where several claim one name, the highest has it.
-_CANONICAL, _ALIAS, _REDIRECT, _ID, _DUPLICATE = range(5)
+_SPELLING, _CANONICAL, _ALIAS, _REDIRECT, _ID, _DUPLICATE = range(6)
 
 
-def follow(context: StageContext, current: list[Standing], verdicts: list[Saved]) -> list[Saved]:
+def follow(
+    context: StageContext,
+    current: list[Standing],
+    verdicts: list[Saved],
+    spellings: list[Saved],
+    blocklist: Blocklist,
+) -> list[Saved]:
     """Rows of `id`, a name, and `target`. Those of duplicates keep their place and reason.
 
     Each step doubles the distance covered, and brings some names of every unfinished chain to its
@@ -32,7 +40,13 @@ def follow(context: StageContext, current: list[Standing], verdicts: list[Saved]
     claims = [
         Source(partial(_claims_of, each), 2 * each.segment[DOCUMENTS].rows) for each in current
     ]
-    names = group(context, claims + keyed(verdicts, _claims_in), _strongest)
+    claims += keyed(verdicts, _claims_in) + keyed(spellings, _claims_by_spelling)
+    if blocklist.files:
+        claims += [
+            Source(partial(_blocked_links, blocklist, each), each.segment[LINK_NAMES].rows)
+            for each in current
+        ]
+    names = group(context, claims, partial(_strongest, blocklist))
     before, moved = None, -1
     while moved not in (0, before):
         names = group(
@@ -53,8 +67,12 @@ def _claims(
 
 
 def _claims_of(segment: Standing) -> Iterator[Rows]:
-    rows = segment.rows("alias", "canonical")
-    for name, strength in (("id", _ID), ("alias", _ALIAS), ("canonical", _CANONICAL)):
+    """Of pages that were merged for their canonical address, only the one that stays claims it."""
+    for name, strength, rows in (
+        ("id", _ID, segment.rows()),
+        ("alias", _ALIAS, segment.rows("alias", also=OF_ANOTHER_ID)),
+        ("canonical", _CANONICAL, segment.rows("canonical", also=("variant", "text", "near"))),
+    ):
         some = rows.filter(rows[name].is_valid())
         yield _claims(some[name], some, some["id"], strength, "")
 
@@ -65,10 +83,32 @@ def _claims_in(verdicts: pa.Table) -> Rows:
     return _claims(some["id"], some, some["target"], strength, some["reason"])
 
 
-def _strongest(claims: Rows) -> pa.Table:
-    best = claims.best(np.ones(len(claims), bool), claims["strength"], claims.earliness("target"))
-    names = claims.take(np.unique(best[claims["strength"][best] != _ID])).table
-    return names.rename_columns({"key": "id"}).drop_columns("strength")
+def _claims_by_spelling(rows: pa.Table) -> Rows:
+    nowhere = to_arrow(np.full(len(rows), NOWHERE, np.int32))
+    places = pa.table({"segment": nowhere, "row": nowhere})
+    return _claims(rows["name"], places, rows["target"], _SPELLING, "")
+
+
+def _blocked_links(blocklist: Blocklist, segment: Standing) -> Iterator[Rows]:
+    names = segment.link_names()
+    blocked = names.filter(to_arrow(blocker_of(blocklist).blocks(names)))
+    yield _claims_by_spelling(pa.table({"name": blocked, "target": blocked}))
+
+
+def _strongest(blocklist: Blocklist, claims: Rows) -> pa.Table:
+    """A canonical address that several pages name, and that stay apart, is that of none."""
+    strength = claims["strength"]
+    is_canonical, groups = strength == _CANONICAL, claims.groups()
+    eligible = ~is_canonical | (np.bincount(groups, is_canonical)[groups] == 1)
+    best = claims.best(eligible, strength, claims.earliness("target"))
+    names = claims.take(np.unique(best[best >= 0])).table
+    targets = names["target"]
+    if blocklist.files:
+        blocker = blocker_of(blocklist)
+        is_blocked = blocker.blocks(names["key"]) | blocker.blocks(targets)
+        targets = pc.if_else(to_arrow(is_blocked), BLOCKED_NAME, targets)
+    names = names.drop_columns(["strength", "target"]).append_column("target", targets)
+    return names.filter(pc.not_equal(names["key"], targets)).rename_columns({"key": "id"})
 
 
 def _by(name: str, names: pa.Table) -> Rows:

@@ -1,4 +1,4 @@
-"""Verdicts on documents with different ids that are exact copies. The least id stands for them."""
+"""Verdicts on documents with different ids that are one page, or exact copies."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -11,19 +11,20 @@ import pyarrow.compute as pc
 from corpusmill.blocks.rows import Rows
 from corpusmill.blocks.strings import take
 from corpusmill.corpus.tables import DOCUMENTS, SHADOWED_STATE, STATES
+from corpusmill.sources.url_variants import cleanliness, variant_keys
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved, Source, group
 from corpusmill.stages.ingest.verdicts import Standing, verdict_table
-from corpusmill.store.arrays import Column, to_numpy
+from corpusmill.store.arrays import Array, Column, to_arrow, to_numpy
 
 
-def same_canonical(context: StageContext, segments: list[Standing]) -> list[Saved]:
-    """The page that has the address stands for those that name it."""
-    return _same_key(context, segments, _by_canonical, "canonical")
+def same_page(context: StageContext, segments: list[Standing]) -> list[Saved]:
+    """Variants of one address that have one text. The cleanest address stands for them."""
+    return _same_key(context, segments, _by_variant, "variant")
 
 
 def same_text(context: StageContext, segments: list[Standing]) -> list[Saved]:
-    """Texts are compared by their SHA-256, so that they need not be shuffled."""
+    """The least id stands for them. Texts are compared by SHA-256, and need not be shuffled."""
     return _same_key(context, segments, _by_text, "text")
 
 
@@ -37,13 +38,16 @@ def _same_key(
     return group(context, sources, partial(_verdicts, reason))
 
 
-def _keyed(keys: Column, rows: pa.Table) -> Rows:
-    return Rows.of(keys, segment=rows["segment"], row=rows["row"], id=rows["id"])
+def _keyed(keys: Column, rows: pa.Table, merit: Array) -> Rows:
+    return Rows.of(keys, segment=rows["segment"], row=rows["row"], id=rows["id"], merit=merit)
 
 
-def _by_canonical(segment: Standing) -> Iterator[Rows]:
-    rows = segment.rows("canonical")
-    yield _keyed(pc.coalesce(rows["canonical"], rows["id"]), rows)
+def _by_variant(segment: Standing) -> Iterator[Rows]:
+    rows = segment.rows()
+    texts = to_arrow(segment.segment.body_digests()[to_numpy(rows["row"])]).cast(pa.string())
+    keys = pc.binary_join_element_wise(variant_keys(rows["id"]), texts, " ")
+    rows = rows.filter(keys.is_valid())
+    yield _keyed(keys.drop_null(), rows, cleanliness(rows["id"]))
 
 
 def _by_text(segment: Standing) -> Iterator[Rows]:
@@ -52,12 +56,11 @@ def _by_text(segment: Standing) -> Iterator[Rows]:
     digests = [
         hashlib.sha256(text).hexdigest() for text in rows["text"].cast(pa.binary()).to_pylist()
     ]
-    yield _keyed(pa.array(digests, pa.string()), rows)
+    yield _keyed(pa.array(digests, pa.string()), rows, np.zeros(len(rows), np.int64))
 
 
 def _verdicts(reason: str, rows: Rows) -> pa.Table:
-    named = to_numpy(pc.equal(rows.keys, rows.table["id"]))
-    best = rows.best(np.ones(len(rows), bool), named, rows.earliness("id"))
+    best = rows.best(np.ones(len(rows), bool), rows["merit"], rows.earliness("id"))
     at = np.flatnonzero(best != np.arange(len(rows)))
     return shadowed(rows.take(at), take(rows.table["id"], best[at]), reason)
 

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from corpusmill.blocks.rows import Rows
 from corpusmill.blocks.strings import take
-from corpusmill.corpus.collisions import with_tags
 from corpusmill.corpus.history import UNKNOWN, Drift, Role, paired
+from corpusmill.corpus.tags import with_tags
 from corpusmill.sources.files import SourceFile
 from corpusmill.sources.id_lists import read_ids
 from corpusmill.spark.context import StageContext

@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from corpusmill.blocks.radix import sort_order
 from corpusmill.blocks.rows import Rows, best_of
 from corpusmill.blocks.strings import take
-from corpusmill.corpus.collisions import UNTAGGED, find_collisions, tag_collisions, with_tags
+from corpusmill.corpus.collisions import find_collisions, tag_collisions
 from corpusmill.corpus.document import Kind
 from corpusmill.corpus.history import UNKNOWN, Drift, Role, recognise
+from corpusmill.corpus.revisits import find_originals
 from corpusmill.corpus.tables import (
     ATTACHED_STATE,
     DELETED_STATE,
@@ -24,12 +25,14 @@ from corpusmill.corpus.tables import (
     STATES,
     TOMBSTONES,
 )
+from corpusmill.corpus.tags import UNTAGGED, with_tags
 from corpusmill.corpus.versions import rule
+from corpusmill.sources.urls import WEB_ADDRESS
 from corpusmill.spark.relation import Saved, save
 from corpusmill.spark.shuffle import KeyRange
 from corpusmill.stages.ingest.input_files import InputFiles
-from corpusmill.stages.ingest.verdicts import verdict_table
-from corpusmill.store.arrays import Array, Column, to_arrow
+from corpusmill.stages.ingest.verdicts import NOWHERE, place_of, verdict_table
+from corpusmill.store.arrays import Array, Column, to_arrow, to_numpy
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 from corpusmill.store.writer import TableWriter
@@ -50,10 +53,17 @@ class Judged:
     earlier_collisions: list[DataFile]
     new_collisions: list[DataFile]
     """Those of records that are new in this run, or read in a new way."""
-    renamed: int
-    unknown_ids: int
-    """In the delete list."""
+    counts: Counter[str]
+    """By the names of `_Versions.counts`, and the `unknown` ids of the delete list."""
     unknown_examples: list[str]
+
+
+def verdicts_of(judged: list[Judged]) -> list[Saved]:
+    return [each.verdicts for each in judged if each.verdicts]
+
+
+def counts_of(judged: list[Judged]) -> Counter[str]:
+    return sum((each.counts for each in judged), Counter[str]())
 
 
 @dataclass(frozen=True)
@@ -78,13 +88,13 @@ class Judge:
                     earlier.append(**versions.rejects(~versions.is_first_judged))
                     new.append(**versions.rejects(versions.is_first_judged))
                     unknown = versions.unknown_ids()
-                    counts.update(unknown=len(unknown), renamed=int(versions.renamed.sum()))
+                    counts.update(versions.counts(), unknown=len(unknown))
                     examples.extend(unknown[: _EXAMPLES - len(examples)].to_pylist())
                     yield versions.verdicts()
 
             saved = save(self.scratch, verdicts())
         files = tombstones.files, earlier.files, new.files
-        return Judged(saved, *files, counts["renamed"], counts["unknown"], examples)
+        return Judged(saved, *files, counts, examples)
 
 
 class _Versions:
@@ -112,6 +122,8 @@ class _Versions:
         self._present = (role <= Role.READ) & ~self._deleted
 
         documents = self._present & (rows["kind"] <= Kind.EXTRACT)
+        self._is_copy = documents & (rows["is_revisit"] > 0)
+        documents &= ~self._is_copy
         self._later, self._rejected = np.arange(len(rows)), np.zeros(len(rows), bool)
         if same_id == "reject":
             self._later, self._rejected = find_collisions(
@@ -124,7 +136,21 @@ class _Versions:
         # A row that was read comes with the generation of this run.
         is_of_this_run = self._generation == rows["generation"]
         self.is_first_judged = is_read & (is_of_this_run | (rows["drift"] > Drift.NONE))
-        self.renamed = self._present & (self._tags != rows["tag"])
+        self._renamed = self._present & (self._tags != rows["tag"])
+        self._eligible = self._present & ~self._rejected
+        withdrawn = (role == Role.WITHDRAWN) & ~self._deleted
+        self._originals = find_originals(rows, self._eligible, withdrawn)
+
+    def counts(self) -> dict[str, int]:
+        is_address = to_numpy(pc.match_substring_regex(self._rows.keys, WEB_ADDRESS))
+        counted = {
+            "renamed": self._renamed,
+            "web addresses": self._present & is_address,
+            "open revisits": self._originals.is_open,
+            "unresolved revisits": self._present & (self._originals.content < 0),
+            "copies for revisits": self._is_copy,
+        }
+        return {name: int(rows.sum()) for name, rows in counted.items()}
 
     @cached_property
     def _order(self) -> Array:
@@ -192,9 +218,9 @@ class _Versions:
 
     def verdicts(self) -> pa.Table:
         """On the rows that are not simply live."""
-        rows, eligible = self._rows, self._present & ~self._rejected
-        ruling = rule(rows, rows.groups(self._tags), eligible, self._order)
-        as_it_was = (self._generation == rows["generation"]) & ~self.renamed
+        rows, eligible, originals = self._rows, self._eligible, self._originals
+        ruling = rule(rows, rows.groups(self._tags), eligible, self._order, originals.content)
+        as_it_was = (self._generation == rows["generation"]) & ~self._renamed
         plain = ruling.live & (ruling.title_from < 0) & as_it_was
         at = np.flatnonzero(~plain & (self._role <= Role.WITHDRAWN))
         some, ids = rows.take(at), self._ids(at)
@@ -204,6 +230,7 @@ class _Versions:
         representative = pc.if_else(to_arrow(duplicate & ~retired), ids, None)
         titles = take(rows.table["said"], np.maximum(ruling.title_from[at], 0))
         states = {LIVE_STATE: live, ATTACHED_STATE: attached, SHADOWED_STATE: self._present[at]}
+        last_resort, places = originals.last_resort[at], place_of(rows["segment"], rows["row"])
         return verdict_table(
             len(at),
             segment=some["segment"],
@@ -217,5 +244,9 @@ class _Versions:
             title=pc.if_else(to_arrow(ruling.title_from[at] >= 0), titles, None),
             generation=self._generation[at],
             requested=self._requested[at],
-            renamed=self.renamed[at],
+            renamed=self._renamed[at],
+            original=pa.array(
+                np.where(last_resort >= 0, places[last_resort], NOWHERE),
+                mask=~originals.is_open[at],
+            ),
         )

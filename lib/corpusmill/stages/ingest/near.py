@@ -16,15 +16,15 @@ import pyarrow.compute as pc
 from corpusmill.blocks.rows import Rows
 from corpusmill.blocks.strings import take
 from corpusmill.corpus import minhash
-from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, SIGNATURES
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved, Source, group, keyed
 from corpusmill.stages.ingest.copies import shadowed
 from corpusmill.stages.ingest.verdicts import Standing, standing
-from corpusmill.store.arrays import Array, Column, contiguous, to_arrow, to_numpy
+from corpusmill.store.arrays import contiguous, to_arrow, to_numpy
 from corpusmill.store.manifest import Output
-from corpusmill.store.reader import StoredTable
+from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.writer import TableWriter
 
 _MOST_ROUNDS = 10
@@ -32,7 +32,9 @@ _BANDS = 16
 
 
 def sign(context: StageContext, segments: list[Segment]) -> list[Output]:
-    return context.map_segments(_sign, segments, {"signatures": minhash.HASHES})
+    texts = Tables(context.storage, tuple(f for s in segments for f in s[DOCUMENTS].files))
+    method = {"signatures": minhash.HASHES}
+    return context.map_segments(_sign, segments_with(texts, DOCUMENTS), method)
 
 
 def _sign(segment: Segment) -> Output:
@@ -67,18 +69,12 @@ def similar(
     return found
 
 
-def _matrix(signatures: Column) -> Array:
-    array = contiguous(signatures)
-    flat = np.frombuffer(array.buffers()[1], np.uint8, offset=array.offset * minhash.HASHES)
-    return flat[: len(array) * minhash.HASHES].reshape(-1, minhash.HASHES)
-
-
 def _buckets(threshold: float, segment: Standing, stored: StoredTable) -> Iterator[Rows]:
     live, ids = segment.live(), segment.segment[DOCUMENTS].read(["id"])["id"]
     for batch in stored.batches():
         rows = batch.filter(to_arrow(live[to_numpy(batch["row"])]))
         if len(rows):
-            keys = minhash.band_keys(_matrix(rows["signature"]), threshold)
+            keys = minhash.band_keys(minhash.as_matrix(rows["signature"]), threshold)
             each = rows.take(to_arrow(np.tile(np.arange(len(rows)), len(keys))))
             yield Rows.of(
                 pa.concat_arrays(keys),
@@ -90,12 +86,11 @@ def _buckets(threshold: float, segment: Standing, stored: StoredTable) -> Iterat
 
 
 def _matches(threshold: float, rows: Rows) -> pa.Table:
-    starts = rows.key_starts()
-    rows = rows.take(np.flatnonzero(~(starts & np.append(starts[1:], True))))  # not alone
+    rows = rows.take(np.flatnonzero(~rows.is_alone()))
     at = leaders = np.empty(0, np.int64)
     if len(rows):
         leaders = rows.best(np.ones(len(rows), bool), rows.earliness("id"))
-        signatures = _matrix(rows.table["signature"])
+        signatures = minhash.as_matrix(rows.table["signature"])
         alike = minhash.similarity(signatures, signatures[leaders]) >= threshold
         at = np.flatnonzero(alike & (leaders != np.arange(len(rows))))
     followers = rows.take(at).table.select(["segment", "row", "id"])

@@ -8,14 +8,17 @@ import pyarrow as pa
 
 from corpusmill.blocks.rows import Rows
 from corpusmill.corpus.tables import DOCUMENTS, column_of
+from corpusmill.sources.intake import REVISITS
 from corpusmill.sources.ledger import Entry
 from corpusmill.sources.settings import InputSettings
 from corpusmill.spark.context import StageContext
 from corpusmill.spark.relation import Saved, by_key, keyed
 from corpusmill.spark.shuffle import KeyRange
-from corpusmill.stages.ingest.judging import Judged
+from corpusmill.stages.ingest.judging import Judged, counts_of
 from corpusmill.store.records import Json
 from corpusmill.store.table import DataFile
+
+UNRESOLVED = "revisit without its original"
 
 Counts = dict[str, Counter[str]]
 
@@ -36,6 +39,14 @@ def count_collisions(counts: Counts, rejects: list[DataFile]) -> None:
     collisions = sum(file.rows for file in rejects)
     counts["rows"]["collisions"] = collisions
     counts["rejected"]["records"] += collisions
+
+
+def count_skipped(counts: Counts, judged: Counter[str], blocked: int) -> None:
+    """A revisit for which a page was copied counts as that page."""
+    skipped, unresolved = counts["skipped"], judged["unresolved revisits"]
+    skipped[REVISITS] -= unresolved + judged["copies for revisits"]
+    skipped.update({UNRESOLVED: unresolved, "blocked": blocked})
+    counts["skipped"] = +skipped
 
 
 def record_stats(counts: Counts, kept: int, duplicate: int, links: int) -> Json:
@@ -59,7 +70,8 @@ def record_stats(counts: Counts, kept: int, duplicate: int, links: int) -> Json:
 def reading_stats(counts: Counts) -> Json:
     """Of the files read in this run alone, for the guards: a large root must not hide a bad day."""
     rows = counts["rows"]
-    usable = {"records": rows["documents"] - rows["collisions"], "links": rows["edges"]}
+    records = rows["documents"] + rows["revisits"] - rows["collisions"]
+    usable = {"records": records, "links": rows["edges"]}
     return {
         what: {
             "usable": count,
@@ -90,7 +102,12 @@ def warnings_of(counts: Counts, settings: InputSettings, judged: list[Judged]) -
             f"records rejected because other content has their id: {collisions:,}. "
             "See input.same_id."
         )
-    if unknown := sum(each.unknown_ids for each in judged):
+    if unresolved := counts_of(judged)["unresolved revisits"]:
+        warnings.append(
+            f"revisits whose original is in no input so far: {unresolved:,}. "
+            "They count once its archive is added."
+        )
+    if unknown := counts_of(judged)["unknown"]:
         examples = [name[:60] for each in judged for name in each.unknown_examples][:3]
         warnings.append(
             f"ids to delete that the root has never had: {unknown:,}, such as {examples}"

@@ -61,5 +61,5 @@ def _without(files: pa.Array, rejects: StoredTable) -> Output:
     with TableWriter(rejects.storage, REJECTS) as writer:
         for batch in rejects.batches():
             rows = batch.filter(pc.invert(pc.is_in(batch["file"], files)))
-            writer.append(**dict(zip(rows.column_names, rows.columns, strict=True)))
+            writer.append_table(rows)
     return Output(writer.files)

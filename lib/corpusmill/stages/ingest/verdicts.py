@@ -1,5 +1,6 @@
 """A verdict says that a row is not simply live. They are made by key, and applied by segment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,17 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.blocks.strings import take
-from corpusmill.corpus.rewriting import amend_documents
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import DELETED_STATE, DOCUMENTS, DUPLICATES, LIVE, LIVE_STATE, STATES
+from corpusmill.corpus.tables import (
+    ATTACHED_STATE,
+    DELETED_STATE,
+    DOCUMENTS,
+    LINK_NAMES,
+    LINKS,
+    LIVE,
+    LIVE_STATE,
+    STATES,
+)
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.relation import Saved, Source, for_segment, keyed, save, to_segments
-from corpusmill.store.arrays import Array, to_arrow, to_numpy
-from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
-from corpusmill.store.records import fingerprint
+from corpusmill.spark.relation import Saved, for_segment, keyed, save, to_segments
+from corpusmill.store.arrays import Array, Column, contiguous, to_arrow, to_numpy
 from corpusmill.store.storage import Storage
-from corpusmill.store.writer import write_table
 
 VERDICT = pa.schema(
     {
@@ -31,8 +36,18 @@ VERDICT = pa.schema(
         "generation": pa.int32(),
         "requested": pa.bool_(),  # whether --delete named it
         "renamed": pa.bool_(),  # whether its segment has another id for it
+        "original": pa.int64(),  # of an open revisit, the place of its last resort; else null
     }
 )
+OF_ANOTHER_ID = ("canonical", "variant", "text", "near")
+"""The reasons of duplicates whose names lead on to their representatives."""
+NOWHERE = -1
+ROW_BITS = 32
+
+
+def place_of(segment: Array | int, row: Array) -> Array:
+    """One number for a row of a segment."""
+    return np.asarray(segment, np.int64) << ROW_BITS | row
 
 
 def verdict_table(size: int, **columns: object) -> pa.Table:
@@ -58,15 +73,38 @@ class Standing:
     segment: Segment
     verdicts: Saved | None
 
-    def live(self) -> Array:
+    def all_verdicts(self) -> pa.Table:
         tables = self.verdicts.batches() if self.verdicts else ()
-        return _states(self.segment, pa.concat_tables([VERDICT.empty_table(), *tables])) == 0
+        return pa.concat_tables([VERDICT.empty_table(), *tables])
 
-    def rows(self, *columns: str) -> pa.Table:
-        """The live rows with their `segment`, `row` and `id`."""
+    def is_in(self, *states: str) -> Array:
+        return np.isin(
+            states_of(self.segment, self.all_verdicts()), list(map(STATES.index, states))
+        )
+
+    def live(self) -> Array:
+        return self.is_in(LIVE_STATE)
+
+    def link_names(self) -> Column:
+        """The ends of the links in force, as they are written and in their normal form."""
+        names = self.segment[LINK_NAMES].read()
+        if self.segment[DOCUMENTS].rows:  # all the links of an edge file are in force
+            row, _, target = map(to_numpy, self.segment[LINKS].read().columns)
+            in_force = self.is_in(LIVE_STATE, ATTACHED_STATE)[row]
+            names = names.take(to_arrow(np.unique(target[in_force])))
+        fallbacks = names["fallback"].filter(pc.not_equal(names["fallback"], ""))
+        return pa.concat_arrays([contiguous(names["name"]), contiguous(fallbacks)])
+
+    def rows(self, *columns: str, also: Sequence[str] = ()) -> pa.Table:
+        """The live rows with their `segment`, `row` and `id`, and `also` duplicates by reason."""
         rows = self.segment[DOCUMENTS].read(["row", "id", *columns])
         rows = rows.append_column("segment", to_arrow(np.full(len(rows), self.number, np.int32)))
-        return rows.filter(to_arrow(self.live()))
+        wanted = self.live()
+        if also:
+            verdicts = self.all_verdicts()
+            duplicates = verdicts.filter(pc.is_in(verdicts["reason"], pa.array(also)))
+            wanted[to_numpy(duplicates["row"])] = True
+        return rows.filter(to_arrow(wanted))
 
 
 def standing(
@@ -85,85 +123,10 @@ def _keep(scratch: Storage, number: int, verdicts: pa.Table | None) -> Saved | N
     return None if verdicts is None else save(scratch, [verdicts.select(VERDICT.names)])
 
 
-def _states(segment: Segment, verdicts: pa.Table) -> Array:
+def states_of(segment: Segment, verdicts: pa.Table) -> Array:
     """A row that borrows a title can be a duplicate as well, and then that counts."""
     states = np.full(segment[DOCUMENTS].rows, STATES.index(LIVE_STATE), np.int8)
     if segment[LIVE].rows:
         states[segment.deleted()] = STATES.index(DELETED_STATE)
     np.maximum.at(states, to_numpy(verdicts["row"]), to_numpy(verdicts["state"]))
     return states
-
-
-def write_states(
-    context: StageContext, segments: list[Segment], versions: list[Saved], copies: list[Source]
-) -> list[tuple[Output, Saved | None]]:
-    """For each segment its `live`, `duplicates` and `documents`, and the rows that came or went."""
-    sources = [*keyed(versions, for_segment), *copies]
-    return to_segments(
-        context,
-        sources,
-        len(segments),
-        partial(_write, context.scratch, context.change.generation, segments),
-    )
-
-
-def _write(
-    scratch: Storage,
-    generation: int,
-    segments: list[Segment],
-    number: int,
-    arrived: pa.Table | None,
-) -> tuple[Output, Saved | None]:
-    segment, storage = segments[number], segments[number].tables.storage
-    verdicts = VERDICT.empty_table() if arrived is None else arrived.sort_by("row")
-    states = _states(segment, verdicts)
-    live, was_live = states == STATES.index(LIVE_STATE), np.zeros(len(states), bool)
-    generations = np.full(len(states), generation)
-    if segment[LIVE].rows:
-        was_live, generations = segment.live(), segment[LIVE].array("generation").copy()
-    aged = verdicts.filter(verdicts["generation"].is_valid())
-    generations[to_numpy(aged["row"])] = to_numpy(aged["generation"])
-    columns = {"row": np.arange(len(states)), "state": take(pa.array(STATES), states)}
-    files = write_table(storage, LIVE, segment.name, **columns, generation=generations)
-    flipped = None
-    if generation and (live != was_live).any():
-        rows = segment[DOCUMENTS].read(["id", "digest"]).append_column("live", to_arrow(live))
-        flipped = save(scratch, [rows.filter(to_arrow(live != was_live))])
-
-    duplicates = verdicts.filter(pc.not_equal(verdicts["reason"], ""))
-    if len(duplicates):
-        places = segment[DOCUMENTS].read(["file", "position", "version"]).take(duplicates["row"])
-        files += write_table(
-            storage,
-            DUPLICATES,
-            id=duplicates["id"],
-            representative=duplicates["target"],
-            reason=duplicates["reason"],
-            file=places["file"],
-            position=places["position"],
-            version=places["version"],
-            generation=generations[to_numpy(duplicates["row"])],
-        )
-    documents = list(segment[DOCUMENTS].files)
-    if len(titles := verdicts.filter(verdicts["title"].is_valid())):
-        recipe = {
-            "documents": content_fingerprint(documents),
-            "titles": fingerprint(titles.select(["row", "title"]).to_pydict()),
-        }
-        documents = reuse_part(storage, "ingest", recipe, partial(_retitled, segment, titles)).files
-    stats = {
-        "live": int(live.sum()),
-        "duplicate": len(duplicates),
-        "deleted": int((states == STATES.index(DELETED_STATE)).sum()),
-        "requested": int(was_live[to_numpy(aged.filter(aged["requested"])["row"])].sum()),
-    }
-    return Output([*documents, *files], stats), flipped
-
-
-def _retitled(segment: Segment, titles: pa.Table) -> Output:
-    """The segment again with borrowed titles filled in, so that no later stage needs to know."""
-
-    def with_titles(rows: pa.Table, borrowed: pa.ChunkedArray) -> dict[str, object]:
-        return {"title": pc.coalesce(borrowed, rows["title"])}
-
-    return Output(amend_documents(segment, titles.select(["row", "title"]), with_titles))

@@ -9,32 +9,37 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.blocks.rows import Rows
-from corpusmill.corpus.collisions import UNTAGGED, split_tags
+from corpusmill.corpus.captures import ALL_NAMES, capture_names, captures_by_row
 from corpusmill.corpus.document import Kind
 from corpusmill.corpus.history import NO_FILE, UNKNOWN, Drift, Role
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, LIVE, TOMBSTONES
+from corpusmill.corpus.tags import UNTAGGED, split_tags
 from corpusmill.corpus.versions import EPOCH_MICROSECONDS, UNDATED
 from corpusmill.sources.files import SourceFile
 from corpusmill.sources.id_lists import read_ids
+from corpusmill.sources.url_variants import variant_keys
 from corpusmill.spark.context import StageContext
-from corpusmill.spark.relation import Source, by_key
+from corpusmill.spark.relation import Source, by_key, keyed
+from corpusmill.stages.ingest import spellings
 from corpusmill.stages.ingest.id_changes import under_new_ids
 from corpusmill.stages.ingest.input_files import InputFiles
 from corpusmill.stages.ingest.judging import Judge, Judged
-from corpusmill.store.arrays import Column, to_arrow, to_numpy
+from corpusmill.store.arrays import Array, Column, hashes, to_arrow, to_numpy
 from corpusmill.store.reader import StoredTable, Tables
 
 _AS_STORED = ("row", "kind", "position", "digest", "version")
 _NUMBERS = (*_AS_STORED, "segment", "date", "generation", "file", "body_digest", "drift")
+_OF_CAPTURES = ("truncated", "is_revisit")
+_FOR_REVISITS = (*ALL_NAMES, "names_nothing")
 
 
 def judge_versions(
-    context: StageContext, segments: list[Segment], before: Tables, same_id: str
+    context: StageContext, segments: list[Segment], before: Tables, same_id: str, has_revisits: bool
 ) -> list[Judged]:
     """What each range of ids comes to."""
     change, files = context.change, InputFiles.of(context.change)
-    sender = _Sender(files, change.generation, change.drift, same_id == "keep")
+    sender = _Sender(files, change.generation, change.drift, same_id == "keep", has_revisits)
     records = [
         Source(partial(sender.records, number, segment), segment[DOCUMENTS].rows)
         for number, segment in enumerate(segments)
@@ -51,6 +56,9 @@ def judge_versions(
     if change.delete:
         requests = partial(sender.requests, change.delete)
         sources.append(Source(requests, change.delete.size_bytes // 16))
+        if any(variant_keys(ids).null_count < len(ids) for ids in read_ids(change.delete)):
+            meant = spellings.of_delete_list(context, change.delete, segments, before[TOMBSTONES])
+            sources += keyed(meant, sender.requests_by_address)
     return by_key(context, sources, Judge(context.storage, context.scratch, files, same_id))
 
 
@@ -66,12 +74,13 @@ class _Sender:
     generation: int
     drift: Drift
     has_tags: bool
+    has_revisits: bool
 
     def records(self, number: int, segment: Segment) -> Iterator[Rows]:
         names = {"id", "date", "title", "canonical", "file", "body_digest", *_AS_STORED}
         rows = segment[DOCUMENTS].read(sorted(names))
         is_stored = segment[LIVE].rows > 0
-        generations = np.full(len(rows), self.generation)
+        generations, kept = np.full(len(rows), self.generation), np.ones(len(rows), bool)
         if is_stored:
             kept = ~segment.deleted()
             rows, generations = rows.filter(to_arrow(kept)), segment[LIVE].array("generation")[kept]
@@ -90,7 +99,17 @@ class _Sender:
             body_digest=to_numpy(rows["body_digest"].fill_null(UNKNOWN)),
             drift=self.files.drift[file],
             **{name: to_numpy(rows[name]) for name in _AS_STORED},
+            **{name: values[kept] for name, values in self._of_captures(segment).items()},
         )
+
+    def _of_captures(self, segment: Segment) -> dict[str, Array]:
+        flags = captures_by_row(segment, _OF_CAPTURES)
+        columns = {name: to_numpy(flags[name].fill_null(False)) for name in _OF_CAPTURES}
+        if self.has_revisits:
+            names = capture_names(segment)
+            columns |= {name: hashes(names[name]) for name in ALL_NAMES}
+            columns["names_nothing"] = to_numpy(names["names_nothing"])
+        return columns
 
     def deletions(self, tombstones: StoredTable) -> Iterator[Rows]:
         """A tombstone may outlast its file's place among the inputs, so it carries the name."""
@@ -121,12 +140,20 @@ class _Sender:
             )
 
     def requests(self, file: SourceFile) -> Iterator[Rows]:
-        return (self._rows(ids, Role.REQUEST) for ids in read_ids(file))
+        """Those that are no address."""
+        for ids in read_ids(file):
+            yield self._rows(ids.filter(variant_keys(ids).is_null()), Role.REQUEST)
+
+    def requests_by_address(self, meant: pa.Table) -> Rows:
+        return self._rows(meant["name"], Role.REQUEST)
 
     def _rows(
         self, ids: Column, role: object, said: Column | None = None, **numbers: object
     ) -> Rows:
-        columns = {name: np.full(len(ids), numbers.get(name, 0), np.int64) for name in _NUMBERS}
+        types = dict.fromkeys(_NUMBERS, "int64") | dict.fromkeys(_OF_CAPTURES, "int8")
+        if self.has_revisits:
+            types |= dict.fromkeys(_FOR_REVISITS, "int64")
+        columns = {name: np.full(len(ids), numbers.get(name, 0), types[name]) for name in types}
         texts = pa.nulls(len(ids), pa.string()) if said is None else said
         keys, tags = split_tags(ids) if self.has_tags else (ids, np.full(len(ids), UNTAGGED))
         return Rows.of(keys, role=np.full(len(ids), role, np.int8), said=texts, tag=tags, **columns)

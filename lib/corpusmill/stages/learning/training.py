@@ -158,7 +158,7 @@ def _copy(storage: Storage, space: Space) -> list[DataFile]:
     for source, table in ((space.stored, IMPORTED), (space.subwords, SUBWORD_VECTORS)):
         with TableWriter(storage, table) as writer:
             for rows in source.batches():
-                writer.append(**dict(zip(rows.column_names, rows.columns, strict=True)))
+                writer.append_table(rows)
         files += writer.files
     return files
 
