@@ -45,7 +45,7 @@ lint: setup
 
 bench: export CORPUSMILL_DATA ?= ../shared/data
 bench: peers
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # Every dependency at the version installed here, except Spark, which the cluster brings.
 dist: $(VENV)/.installed
@@ -59,7 +59,7 @@ dist: $(VENV)/.installed
 	rm -rf $(DIST)/env
 
 docs: setup
-	$(BIN)/python -m tests.reference_pages
+	$(BIN)/python -m tests.support.reference_pages
 
 setup: $(VENV)/.installed-dev
 

@@ -1,5 +1,5 @@
 """Make a model of an ARPA file. Takes the arguments of `corpusmill lm import`."""
 
-from corpusmill.cli.language import import_arpa
+from corpusmill.cli.lm import import_arpa
 
 import_arpa()

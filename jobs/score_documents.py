@@ -1,5 +1,5 @@
 """Score and filter a corpus. Takes the arguments of `corpusmill lm score`."""
 
-from corpusmill.cli.language import score
+from corpusmill.cli.lm import score
 
 score()

@@ -1,5 +1,5 @@
 """Write a TREC run for a file of topics. Takes the arguments of `corpusmill batch`."""
 
-from corpusmill.cli.evaluating import batch_job
+from corpusmill.cli.evaluation import batch_job
 
 batch_job()

@@ -7,11 +7,39 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import corpusmill
+from corpusmill.engine.inline_executor import InlineExecutor
 from corpusmill.setting import size_bytes
-from corpusmill.spark.one_process import OneProcess
+from corpusmill.store.storage import Storage
+from tests.support.executors import PicklingExecutor
+from tests.support.plain import Plain
+from tests.support.roots import LATER, build_records, demo_records
+from tests.support.small_roots import Root
+
+
+def pytest_addoption(parser):
+    parser.addoption("--spark", action="store_true", help="Let the `executor` fixture be Spark.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is marked for the fixtures that it needs, and for its folder."""
+    for item in items:
+        if "spark" in item.fixturenames or item.path.parent.name == "system":
+            item.add_marker(pytest.mark.spark)
+        if "data" in item.fixturenames:
+            item.add_marker(pytest.mark.data)
+
+
+@pytest.fixture(scope="session")
+def executor(request):
+    """What a test gives as `spark=` when any kind of executor must do."""
+    if request.config.getoption("--spark"):
+        return request.getfixturevalue("spark")
+    return PicklingExecutor()
 
 
 @pytest.fixture(scope="session")
@@ -58,9 +86,60 @@ def in_process(monkeypatch, caplog):
     """The stages as they are, with tasks run in turn here, so that many cases are quick."""
 
     @contextmanager
-    def open_cluster(settings, lent=None, java_computes=False):
-        yield OneProcess(size_bytes(settings.task_memory or "256MB"), settings.partitions, slots=2)
+    def open_executor(settings, lent=None, java_computes=False):
+        yield InlineExecutor(
+            size_bytes(settings.task_memory or "256MB"), settings.partitions, slots=2
+        )
 
-    for module in ("pipeline.run", "spark.session"):
-        monkeypatch.setattr(f"corpusmill.{module}.open_cluster", open_cluster)
+    monkeypatch.setattr("corpusmill.pipeline.runner.open_executor", open_executor)
     monkeypatch.setattr(logging.getLogger("corpusmill"), "propagate", True)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+@pytest.fixture
+def storage(tmp_path):
+    return Storage(str(tmp_path / "root"))
+
+
+@pytest.fixture(scope="session")
+def records():
+    """The demo, after an old version of one article, whose words and links must count nowhere."""
+    old = {"id": "sun", "title": "Obsolete", "text": "The obsolete sun. " * 9, "links": ["gone"]}
+    return [old, *demo_records()]
+
+
+@pytest.fixture(scope="session")
+def plain(records):
+    return Plain(records)
+
+
+@pytest.fixture(scope="session")
+def demo_root(executor, records, tmp_path_factory):
+    """Every stage with default settings. A test that builds on it takes a copy."""
+    folder = tmp_path_factory.mktemp("demo")
+    build_records(executor, folder, records, settings=LATER)
+    return folder / "root"
+
+
+@pytest.fixture(scope="session")
+def corpus(demo_root):
+    return corpusmill.open(demo_root)
+
+
+@pytest.fixture
+def log(caplog, monkeypatch):
+    """The product's logger, feeding `caplog` even if a command has configured it before."""
+    logger = logging.getLogger("corpusmill")
+    monkeypatch.setattr(logger, "handlers", [])
+    monkeypatch.setattr(logger, "propagate", True)
+    caplog.set_level(logging.INFO, logger.name)
+    return logger
+
+
+@pytest.fixture
+def root(in_process, tmp_path):
+    return Root(tmp_path)

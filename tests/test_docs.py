@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from corpusmill.config import Settings, read_config
-from tests.reference_pages import pages
+from corpusmill.pipeline.settings import Settings, read_config
+from tests.support.reference_pages import pages
 
 
 @pytest.mark.parametrize("path", pages(), ids=lambda path: path.name)

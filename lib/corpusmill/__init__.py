@@ -1,18 +1,19 @@
 """A Spark pipeline from a corpus to a search index, link ranks, n-grams and word vectors.
 
-The names in `__all__` are the whole public API. Every submodule is private.
+The public API is the names in `__all__`, and those in `corpusmill.plugins`. All else is private.
 """
 
-from corpusmill.api.asking import Corpus, analyze, open, open_vectors
-from corpusmill.api.building import build, refresh
-from corpusmill.api.changes import diff
-from corpusmill.api.evaluating import evaluate, search_topics
-from corpusmill.api.language import LanguageModel, open_lm
-from corpusmill.api.models import Model, open_model, score_predictions
-from corpusmill.api.scoring import import_arpa, score_corpus
-from corpusmill.api.training import train_classifier, train_regressor, train_tagger
-from corpusmill.api.upkeep import gc, migrate, rollback, verify
-from corpusmill.api.vectors import WordVectors, import_vectors
+from corpusmill.api.build import build, refresh
+from corpusmill.api.classify import Model, open_model, score_predictions
+from corpusmill.api.classify_jobs import train_classifier, train_regressor, train_tagger
+from corpusmill.api.corpus import Corpus, open
+from corpusmill.api.evaluation import evaluate, search_topics
+from corpusmill.api.index import analyze
+from corpusmill.api.lm import LanguageModel, open_lm
+from corpusmill.api.lm_jobs import import_arpa, score_corpus
+from corpusmill.api.maintenance import gc, migrate, rollback, verify
+from corpusmill.api.sql import diff
+from corpusmill.api.vectors import WordVectors, import_vectors, open_vectors
 from corpusmill.errors import ConflictError, CorpusmillError, InputError, RejectsError
 from corpusmill.version import __version__
 

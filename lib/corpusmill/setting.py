@@ -1,17 +1,49 @@
-"""Declaring one setting.
+"""Declaring a section of settings, and each setting in it.
 
 Sections are plain dataclasses, so that queries and tasks can use them without importing pydantic.
 It reads the bounds declared here when a user's values are checked.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import field
-from typing import Any
+from typing import Any, ClassVar
+
+IsPath = Callable[[str, str], bool]
+"""Given a value as typed, and the path that it would mean, whether it does mean that path."""
 
 
-def setting(default: Any, description: str, **bounds: float) -> Any:
+class Section:
+    """The base of a frozen dataclass of settings, as in `class Mine(Section, name="mine")`."""
+
+    section_name: ClassVar[str]
+
+    def __init_subclass__(cls, name: str = "") -> None:
+        if name:
+            cls.section_name = name
+
+
+def setting(
+    default: Any,
+    description: str,
+    *,
+    is_path: IsPath | None = None,
+    never_input: bool = False,
+    **bounds: float,
+) -> Any:
+    """One field of a section. `bounds` are any of `ge`, `gt`, `le` and `lt`.
+
+    A value that `is_path` is stored as an absolute path. With `never_input`, that file is not read
+    as documents although it lies among the inputs.
+    """
+    metadata = {"description": description, "is_path": is_path, "never_input": never_input}
     finite = {"allow_inf_nan": False} if isinstance(default, float) else {}
-    return field(default=default, metadata={"description": description, **bounds, **finite})
+    return field(default=default, metadata=metadata | bounds | finite)
+
+
+def any_file(*keywords: str) -> IsPath:
+    """For a setting that names a local file unless it is one of these words, or a URI."""
+    return lambda value, _: value not in keywords and "://" not in value
 
 
 def size_bytes(size: str, name: str = "size") -> int:

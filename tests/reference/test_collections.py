@@ -3,7 +3,7 @@
 import pytest
 
 import corpusmill
-from corpusmill.api.evaluating import evaluate
+from corpusmill.api.evaluation import evaluate
 
 ANSERINI = {"index.stemmer": "porter", "search.k1": 0.9, "search.b": 0.4}
 

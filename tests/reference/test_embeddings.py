@@ -12,7 +12,7 @@ import corpusmill
 from corpusmill.embedding.encoder import Encoder
 from corpusmill.embedding.settings import EmbedSettings
 from corpusmill.embedding.source import find_source
-from tests.roots import build_records, demo_records, jsonl, rows, texts, write_files
+from tests.support.roots import build_records, demo_records, jsonl, rows, texts, write_files
 from tests.system.processes import cli
 
 pytest.importorskip("onnxruntime")
@@ -119,7 +119,7 @@ def test_a_tokenizer_that_keeps_spaces_sees_prefix_and_text_as_one():
         "invert": False,
     }
     contents["tokenizer"] = json.dumps(tokenizer).encode()
-    encoder = Encoder(contents, source.facts | {"query_prefix": "query "}, 1)
+    encoder = Encoder(contents, source.metadata | {"query_prefix": "query "}, 1)
     found = encoder.documents(["\n\n", "query tea", "\n\nquery tea"])
     assert found.owners.tolist() == [1, 2]
     assert min(found.vectors @ encoder.query("tea")) > 1 - 1e-5
@@ -130,31 +130,31 @@ def test_a_model_that_does_not_fit_is_explained():
     source = find_source(EmbedSettings(MODEL["embed.model"]))
     contents = source.contents()
     with pytest.raises(corpusmill.InputError, match=r"Lower embed\.max_tokens"):
-        Encoder(contents, source.facts | {"max_tokens": 514}, 1).query("tea " * 600)
+        Encoder(contents, source.metadata | {"max_tokens": 514}, 1).query("tea " * 600)
     # Protobuf states lengths, so an unknown field fills what the shorter name leaves.
     named = b"\x11last_hidden_state"
     contents["model"] = contents["model"].replace(named, b"\x06logits\xfa\x07\x08" + bytes(8))
     with pytest.raises(corpusmill.InputError, match="not vectors"):
-        Encoder(contents, source.facts, 1)
+        Encoder(contents, source.metadata, 1)
 
 
 def test_pooling_and_prompts_follow_the_models_files(tmp_path):
-    def facts(modes, prompts=None, **settings):
+    def metadata(modes, prompts=None, **settings):
         files = {
             "1_Pooling/config.json": json.dumps(modes),
             "config_sentence_transformers.json": json.dumps({"prompts": prompts}),
         }
         write_files(tmp_path, files | {"model.onnx": "", "tokenizer.json": ""})
-        return find_source(EmbedSettings(str(tmp_path), **settings)).facts
+        return find_source(EmbedSettings(str(tmp_path), **settings)).metadata
 
     flags = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}
-    assert facts(flags)["pooling"] == facts({"pooling_mode": "cls"})["pooling"] == "cls"
-    assert facts({}, {"passage": "p: "})["document_prefix"] == "p: "
-    assert facts({"pooling_mode_lasttoken": True}, pooling="mean")["pooling"] == "mean"
+    assert metadata(flags)["pooling"] == metadata({"pooling_mode": "cls"})["pooling"] == "cls"
+    assert metadata({}, {"passage": "p: "})["document_prefix"] == "p: "
+    assert metadata({"pooling_mode_lasttoken": True}, pooling="mean")["pooling"] == "mean"
     with pytest.raises(corpusmill.InputError, match="pools by lasttoken"):
-        facts({"pooling_mode_lasttoken": True})
+        metadata({"pooling_mode_lasttoken": True})
     with pytest.raises(corpusmill.InputError, match="damaged"):
-        facts({}, ["query"])
+        metadata({}, ["query"])
 
 
 def test_passages_reach_what_the_first_window_cuts(spark, tmp_path):

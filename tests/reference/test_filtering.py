@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import corpusmill
-from tests.roots import jsonl, read_jsonl, write_files
+from tests.support.roots import jsonl, read_jsonl, write_files
 
 
 @pytest.mark.parametrize("cap", [pytest.param(None, marks=pytest.mark.long), 20_000])

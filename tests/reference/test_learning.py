@@ -12,7 +12,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import corpusmill
-from tests.roots import jsonl, write_files
+from tests.support.roots import jsonl, write_files
 from tests.system.processes import cli
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import corpusmill
-from tests.roots import rows, scores
+from tests.support.roots import rows, scores
 
 
 @pytest.mark.parametrize("by", ["cocitation", "coupling"])

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import corpusmill
-from tests.roots import scores
+from tests.support.roots import scores
 
 MANUAL = Path("/usr/share/doc/python3.11/html")
 

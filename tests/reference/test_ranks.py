@@ -4,8 +4,8 @@ import networkx as nx
 import pytest
 
 import corpusmill
-from tests.plain import unit
-from tests.roots import scores, stage_stats
+from tests.support.plain import unit
+from tests.support.roots import scores, stage_stats
 
 long = pytest.mark.long
 BOTH_PATHS = [pytest.param(None, id="single-task"), pytest.param(2, id="blocks", marks=long)]

@@ -5,8 +5,15 @@ import json
 import pyarrow as pa
 import pytest
 
-from tests.plain import Plain
-from tests.roots import INDEX_TABLES, WORD_TABLES, Decoded, assert_same, build_records, scores
+from tests.support.plain import Plain
+from tests.support.roots import (
+    INDEX_TABLES,
+    WORD_TABLES,
+    Decoded,
+    assert_same,
+    build_records,
+    scores,
+)
 
 ARTICLES = 200
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from corpusmill.api.evaluating import evaluate
+from corpusmill.api.evaluation import evaluate
 
 NAMES = {
     "num_q": "NumQ",

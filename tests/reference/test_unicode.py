@@ -9,7 +9,7 @@ import pytest
 
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.words import normalise, words
-from tests.unit.text.tokenizing import sentences_of
+from tests.text.tokenizing import sentences_of
 
 cased_or_not = pytest.mark.parametrize("keep_case", [False, True])
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import corpusmill
-from tests.roots import Decoded
+from tests.support.roots import Decoded
 
 MANUAL = Path("/usr/share/doc/python3.11/html")
 MAINTENANCE = b"<title>Maintenance</title><p>We will be back soon."

@@ -7,8 +7,8 @@ import networkx as nx
 import pytest
 
 import corpusmill
-from tests.plain import unit
-from tests.roots import Decoded, scores
+from tests.support.plain import unit
+from tests.support.roots import Decoded, scores
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import corpusmill
-from tests.benchmarks.vectors import SETTINGS, quality
-from tests.typos import dropped_letters, share_found
+from benchmarks.typos import dropped_letters, share_found
+from benchmarks.vectors import SETTINGS, quality
 
 pytestmark = pytest.mark.long
 

@@ -13,8 +13,8 @@ import psutil
 from pyspark import TaskContext
 
 from corpusmill.cli import main
-from corpusmill.pipeline.execute import Execution
-from corpusmill.spark.cluster import Cluster
+from corpusmill.engine.spark_executor import SparkExecutor
+from corpusmill.pipeline.runner import Runner
 from corpusmill.store.snapshot import Snapshot
 
 
@@ -43,16 +43,16 @@ def die(*_):
 def kill_driver(moment):
     """Around publishing, or in a stage as soon as one of its jobs has written to a table."""
 
-    def watch(execution, stage, *_):
+    def watch(runner, stage, *_):
         if stage.name == moment:
-            tables, collect = Path(execution.storage.location, "tables"), Cluster._collect
+            tables, collect = Path(runner.storage.location, "tables"), SparkExecutor._collect
             known = set(tables.rglob("*.parquet"))
 
             def collect_or_die(*arguments):
                 results = collect(*arguments)
                 return results if set(tables.rglob("*.parquet")) <= known else die()
 
-            Cluster._collect = collect_or_die
+            SparkExecutor._collect = collect_or_die
 
     publish = Snapshot.publish
     if moment == "before-publishing":
@@ -60,14 +60,14 @@ def kill_driver(moment):
     elif moment == "after-publishing":
         Snapshot.publish = lambda snapshot: die(publish(snapshot))
     else:
-        before(Execution, "run", watch)
+        before(Runner, "run_stage", watch)
 
 
 def kill_executor(note):
     """The first task to finish a shuffle kills the executor that runs it, before it reports."""
-    shuffle, submitter = Cluster.shuffle, os.getppid()
+    shuffle, submitter = SparkExecutor.shuffle, os.getppid()
 
-    def shuffle_with_a_loss(cluster, produce, items, consume, partitions):
+    def shuffle_with_a_loss(spark, produce, items, consume, partitions):
         def consume_and_kill(index, messages):
             result, ancestors = consume(index, messages), psutil.Process().parents()
             executor = next(process for process in ancestors if process.name() == "java")
@@ -79,16 +79,16 @@ def kill_executor(note):
                 executor.kill()
             return result
 
-        return shuffle(cluster, produce, items, consume_and_kill, partitions)
+        return shuffle(spark, produce, items, consume_and_kill, partitions)
 
-    Cluster.shuffle = shuffle_with_a_loss
+    SparkExecutor.shuffle = shuffle_with_a_loss
 
 
 def fail_tasks(stages):
     """In these stages, the last task of each job does all its work, and fails the first time."""
-    collect = Cluster._collect
+    collect = SparkExecutor._collect
 
-    def collect_with_a_failure(cluster, results):
+    def collect_with_a_failure(spark, results):
         last = results.getNumPartitions() - 1
 
         def fail_once(index, finished):
@@ -97,12 +97,14 @@ def fail_tasks(stages):
                 raise OSError("a passing fault")
             return finished
 
-        return collect(cluster, results.mapPartitionsWithIndex(fail_once))
+        return collect(spark, results.mapPartitionsWithIndex(fail_once))
 
     def choose(_, stage, *__):
-        Cluster._collect = collect_with_a_failure if stage.name in stages.split(",") else collect
+        SparkExecutor._collect = (
+            collect_with_a_failure if stage.name in stages.split(",") else collect
+        )
 
-    before(Execution, "run", choose)
+    before(Runner, "run_stage", choose)
 
 
 def race(folder):

@@ -3,7 +3,7 @@
 import pytest
 
 import corpusmill
-from tests.roots import ALL_TABLES, DEMO, Decoded, assert_same, stages_that
+from tests.support.roots import ALL_TABLES, DEMO, Decoded, assert_same, stages_that
 from tests.system.processes import REPOSITORY
 
 JOBS = {

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import corpusmill
-from tests.roots import DEMO, demo_records, stages_that
+from tests.support.roots import DEMO, demo_records, stages_that
 from tests.system.processes import cli, cli_json
 
 QUESTIONS = [

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.roots import jsonl, texts, write_files
+from tests.support.roots import jsonl, texts, write_files
 from tests.system.processes import cli, cli_json
 
 TRACE = re.compile(r"Traceback|^\s+at [\w.$]+\(|py4j", re.MULTILINE)

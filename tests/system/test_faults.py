@@ -12,8 +12,8 @@ import pyspark
 import pytest
 
 import corpusmill
-from corpusmill.pipeline.dag import DEFAULT_STAGES
-from tests.roots import ALL_TABLES, Decoded, assert_same, jsonl, stages_that, write_files
+from corpusmill.pipeline.dag import default_stages
+from tests.support.roots import ALL_TABLES, Decoded, assert_same, jsonl, stages_that, write_files
 from tests.system.processes import cli, run
 
 MISHAPS = Path(__file__).with_name("mishaps.py")
@@ -69,7 +69,7 @@ def days(spark, tmp_path_factory):
     "moment",
     [
         pytest.param(moment, marks=[] if moment == "index" else pytest.mark.long)
-        for moment in (*DEFAULT_STAGES, "before-publishing", "after-publishing")
+        for moment in (*default_stages(), "before-publishing", "after-publishing")
     ],
 )
 def test_the_driver_is_killed(days, tmp_path, moment):
@@ -79,7 +79,9 @@ def test_the_driver_is_killed(days, tmp_path, moment):
 
     assert not corpusmill.gc(root)["busy"], "the lease of a dead writer holds nothing"
     assert not [*root.glob("leases/*"), *root.glob("scratch/*/*/*")]
-    unfinished = DEFAULT_STAGES[DEFAULT_STAGES.index(moment) :] if moment in DEFAULT_STAGES else []
+    unfinished = (
+        default_stages()[default_stages().index(moment) :] if moment in default_stages() else []
+    )
     assert stages_that("built", days.refresh(root)) == unfinished
     days.assert_as("after", root)
 
@@ -100,7 +102,7 @@ def test_an_executor_is_killed(days, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "stages", ["idf", pytest.param(",".join(DEFAULT_STAGES), id="all", marks=pytest.mark.long)]
+    "stages", ["idf", pytest.param(",".join(default_stages()), id="all", marks=pytest.mark.long)]
 )
 def test_a_task_that_is_retried_counts_once(days, tmp_path, stages):
     root = days.copy_to(tmp_path / "root")

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import pytest
 
 import corpusmill
-from tests.roots import ALL_TABLES, Decoded, assert_same
+from tests.support.roots import ALL_TABLES, Decoded, assert_same
 from tests.system.processes import REPOSITORY, run
 
 

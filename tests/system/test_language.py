@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import corpusmill
-from tests.roots import DEMO
+from tests.support.roots import DEMO
 from tests.system.processes import cli, cli_json
 
 

@@ -5,9 +5,9 @@ import time
 import pytest
 
 import corpusmill
-from tests.crawls import gzipped, page
+from benchmarks.usage import Memory
+from tests.support.crawls import gzipped, page
 from tests.system.processes import cli_json
-from tests.usage import Memory
 
 PAGES, HOSTS, LINES = 100_000, 100, 1_000_000
 

@@ -10,10 +10,10 @@ import psutil
 import pytest
 
 import corpusmill
+from corpusmill.engine.spark_executor import SparkExecutor
 from corpusmill.errors import RejectsError
-from corpusmill.spark.cluster import Cluster
-from tests import crawls
-from tests.roots import write_files
+from tests.support import crawls
+from tests.support.roots import write_files
 
 MB = 1 << 20
 BUDGET_MB, LIBRARIES_MB = 256, 250
@@ -166,13 +166,13 @@ def test_small_files_share_tasks(ingest, tmp_path, monkeypatch, record_property,
     for number in range(count):
         (folder := tmp_path / f"input/{number % 100}").mkdir(exist_ok=True)
         (folder / f"{number}.txt").write_text(f"Note number {number}.")
-    tasks, spread = [], Cluster._spread
+    tasks, spread = [], SparkExecutor._spread
 
     def counting(cluster, items):
         tasks.append(len(items))
         return spread(cluster, items)
 
-    monkeypatch.setattr(Cluster, "_spread", counting)
+    monkeypatch.setattr(SparkExecutor, "_spread", counting)
     assert ingest().status()["documents"] == count
     record_property("tasks", max(tasks))
     assert max(tasks) <= 2 + count // 5000

@@ -4,8 +4,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import corpusmill
-from tests.labelled import labelled
-from tests.roots import jsonl, write_files
+from tests.support.labelled import labelled
+from tests.support.roots import jsonl, write_files
 from tests.system.processes import cli, cli_json
 
 

@@ -13,7 +13,15 @@ import pytest
 
 import corpusmill
 from corpusmill.store.storage import Storage
-from tests.roots import ALL_TABLES, DEMO, INDEX_TABLES, Decoded, assert_same, build_records, jsonl
+from tests.support.roots import (
+    ALL_TABLES,
+    DEMO,
+    INDEX_TABLES,
+    Decoded,
+    assert_same,
+    build_records,
+    jsonl,
+)
 from tests.system.object_store import KEY, SECRET
 from tests.system.processes import cli, cli_json
 

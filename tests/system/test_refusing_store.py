@@ -19,7 +19,7 @@ from click.testing import CliRunner
 import corpusmill
 from corpusmill.cli import main
 from tests.formats.answers import FORMATS
-from tests.roots import jsonl, texts
+from tests.support.roots import jsonl, texts
 from tests.system.object_store import ObjectStore
 
 LABELLED = [{"id": f"{n}", "text": f"{w} {n}", "label": w} for n in range(6) for w in ("a", "b")]

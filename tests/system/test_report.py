@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import corpusmill
-from tests.roots import build_records, demo_records, texts
+from tests.support.roots import build_records, demo_records, texts
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 

@@ -5,11 +5,11 @@ import time
 import pytest
 
 import corpusmill
-from corpusmill.pipeline.dag import DEFAULT_STAGES
-from corpusmill.spark.cluster import FAN_OUT
-from tests.generated import Shape, generate
+from benchmarks.generated import Shape, generate
+from benchmarks.usage import Memory, steps_by_label
+from corpusmill.engine.spark_executor import FAN_OUT
+from corpusmill.pipeline.dag import default_stages
 from tests.system.processes import cli_json
-from tests.usage import Memory, steps_by_label
 
 LIBRARIES_BYTES = 400e6
 
@@ -42,7 +42,7 @@ def test_a_huge_vocabulary(tmp_path, words):
 @pytest.mark.parametrize("documents", sizes(100_000, 20_000_000))
 def test_tiny_documents(tmp_path, documents):
     built, corpus = build_within_budget(tmp_path, Shape(documents, 5, 1))
-    assert list(built["stages"]) == DEFAULT_STAGES
+    assert list(built["stages"]) == default_stages()
     assert built["documents"] == corpus.term("ba")["df"] == documents
     assert corpus.tables()["pagerank"]["rows"] == documents
 

@@ -12,8 +12,8 @@ import pytest
 
 from corpusmill.cli import main
 from corpusmill.cli.contents import CONTENTS, EXAMPLES
-from tests.reference_pages import commands
-from tests.roots import DEMO
+from tests.support.reference_pages import commands
+from tests.support.roots import DEMO
 from tests.system.processes import SCRIPTS, cli
 
 

@@ -13,7 +13,7 @@ import pyspark
 import pytest
 
 import corpusmill
-from tests.roots import jsonl, write_files
+from tests.support.roots import jsonl, write_files
 from tests.system.processes import REPOSITORY, cli_json, run
 
 pytestmark = pytest.mark.long

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from corpusmill.errors import InputError
-from corpusmill.store.locations import absolute
+from corpusmill.io.locations import absolute
 
 Location = str | os.PathLike[str]
 

@@ -12,24 +12,95 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.api.arguments import Location, positive
-from corpusmill.api.folders import complete_model, empty_folder
-from corpusmill.config import Settings
+from corpusmill.api.root import OpenRoot, Queries, storage_of
+from corpusmill.arrays import Array, to_lists
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
-from corpusmill.store.arrays import Array, to_lists
-from corpusmill.store.locations import absolute
+from corpusmill.io.exports import write_export
+from corpusmill.io.locations import absolute
+from corpusmill.io.outputs import failures_of_writing
+from corpusmill.pipeline.job_output import empty_folder
+from corpusmill.pipeline.settings import Settings, endpoint_in
+from corpusmill.store.layout import WORK_FOLDER
 from corpusmill.store.manifest import Output
-from corpusmill.store.outputs import failures_of_writing
+from corpusmill.store.records import Json
+from corpusmill.store.settings import StorageSettings
 from corpusmill.store.writer import TableWriter
-from corpusmill.vectors.space import VECTORS_RECORD, Space, cosine
-from corpusmill.vectors.tables import IMPORTED
+from corpusmill.text.settings import TextSettings
+from corpusmill.vectors.collocations import collocations
+from corpusmill.vectors.keyed_vectors import MODEL_FOLDER, KeyedVectors, cosine
+from corpusmill.vectors.reader import describe_pair, similar_words
+from corpusmill.vectors.tables import IMPORTED, VECTORS
 
 log = logging.getLogger("corpusmill")
+
+
+def open_vectors(
+    source: Location,
+    vectors: str | None = None,
+    *,
+    snapshot: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> "WordVectors":
+    """Those in a folder that `import_vectors` wrote, or a root's `svd`, `word2vec` or `glove`."""
+    if not (space := imported_vectors(source, settings)):
+        root = OpenRoot(source, snapshot, settings)
+        return WordVectors(vectors_of(root, vectors), root.endpoint)
+    if vectors or snapshot:
+        raise InputError(f"{source} holds imported vectors only, and no other kind or snapshot")
+    return WordVectors(space, endpoint_in(settings or {}))
+
+
+def imported_vectors(folder: Location, settings: Mapping[str, Any] | None) -> KeyedVectors | None:
+    storage = storage_of(folder, settings)
+    if storage.is_file():
+        raise InputError(
+            f"{storage.location} is a file. For a file of vectors, first run: "
+            f"corpusmill import-vectors {folder} --out FOLDER"
+        )
+    return KeyedVectors.in_folder(storage)
+
+
+def vectors_of(root: OpenRoot, vectors: str | None) -> KeyedVectors:
+    if vectors is None:
+        built = [kind for kind in VECTORS if kind in root.snapshot().stages] or ["word2vec"]
+        if len(built) > 1:
+            raise InputError(f"the root has {' and '.join(built)}. Choose with --vectors.")
+        (vectors,) = built
+    if vectors in VECTORS:
+        return KeyedVectors.of(root.snapshot(vectors), vectors)
+    if space := imported_vectors(vectors, {"storage.endpoint": root.endpoint}):
+        return space
+    raise InputError(
+        f"there are no {vectors!r} vectors for this. Choose from: {', '.join(VECTORS)}, "
+        "or a folder from `corpusmill import-vectors`"
+    )
+
+
+class VectorQueries(Queries):
+    def ppmi(self, word: str, context: str) -> dict[str, Any]:
+        """The weighted count of a pair, and its PPMI in bits."""
+        return describe_pair(self._root.snapshot("ppmi"), word, context)
+
+    def similar(self, word: str, k: int = 10, *, vectors: str = "ppmi") -> list[dict[str, Any]]:
+        """The k words whose vectors have the largest cosine with this word's.
+
+        `vectors` is ppmi, svd, word2vec, glove, or a folder that `import_vectors` wrote.
+        """
+        if vectors == "ppmi":
+            return similar_words(self._root.snapshot("ppmi"), word, positive(k))
+        return WordVectors(vectors_of(self._root, vectors)).similar(word, k)
+
+    def collocations(self, k: int = 10, *, min_count: float = 10) -> list[dict[str, Any]]:
+        """Words, count and PMI of the k pairs with the highest PMI, of those seen so often."""
+        return collocations(self._root.snapshot("cooccurrence"), positive(k), min_count)
 
 
 class WordVectors:
     """Get one from `open_vectors`. For an unknown word, the error names near spellings."""
 
-    def __init__(self, space: Space, endpoint: str | None = None) -> None:
+    def __init__(self, space: KeyedVectors, endpoint: str | None = None) -> None:
         self._space, self._endpoint = space, endpoint
 
     def vector(self, word: str) -> Array:
@@ -55,7 +126,7 @@ class WordVectors:
 
         Analogies are asked and answered among the `limit` commonest words.
         """
-        from corpusmill.evaluation.word_tests import evaluate_file
+        from corpusmill.vectors.word_tests import evaluate_file
 
         if limit < 4:
             raise InputError(f"an analogy has four words, so limit must be at least 4, not {limit}")
@@ -87,19 +158,23 @@ def import_vectors(
 
     `text.*` settings say how documents are cut into its words. Of repeats, the first counts.
     """
-    from corpusmill.sources.listing import one_file
-    from corpusmill.sources.texts import opened
-    from corpusmill.sources.vector_files import read_vectors
+    from corpusmill.ingest.files.listing import one_file
+    from corpusmill.ingest.texts import opened
+    from corpusmill.vectors.word2vec_format import read_vectors
 
     chosen = Settings().changed({"text.keep_case": True}).changed(settings or {})
-    source, folder = one_file(absolute(file), chosen.storage.endpoint), empty_folder(out, chosen)
+    source, folder = (
+        one_file(absolute(file), chosen[StorageSettings].endpoint),
+        empty_folder(out, chosen),
+    )
+    work = folder.within(WORK_FOLDER)
     seen: set[str] = set()
     listed = dimensions = 0
     try:
         with (
             failures_of_writing(folder.location),
             opened(source) as stream,
-            TableWriter(folder, IMPORTED) as writer,
+            TableWriter(work, IMPORTED) as writer,
         ):
             rows = read_vectors(stream, source.location)
             while some := list(islice(rows, IMPORTED.group_rows)):
@@ -114,11 +189,33 @@ def import_vectors(
             raise InputError(f"{source.location} holds no vector")
     except BaseException:
         with suppress(OSError):
-            folder.delete_folder("tables")
+            work.delete_folder("")
         raise
-    complete_model(
-        folder, VECTORS_RECORD, asdict(Output(writer.files)) | {"text": asdict(chosen.text)}
-    )
+    MODEL_FOLDER.publish(work, folder, Output(writer.files), asdict(chosen[TextSettings]))
+    work.delete_folder("")
     if listed > len(seen):
         log.warning("%d words are listed again, and keep their first vector", listed - len(seen))
     return {"output": folder.location, "words": len(seen), "dimensions": dimensions}
+
+
+def export_words(root: OpenRoot, location: str, kind: str) -> Json:
+    from corpusmill.vectors.exports import word2vec_format
+
+    space = vectors_of(root, kind)
+    size_bytes = write_export(word2vec_format(space, location), location, root.endpoint)
+    return {"words": space.stored.rows, "dimensions": space.dimensions, "bytes": size_bytes}
+
+
+def export_documents(
+    root: OpenRoot, location: str, vectors: str | None = None, pooling: str = "mean"
+) -> Json:
+    from corpusmill.vectors.documents import document_vectors
+    from corpusmill.vectors.exports import document_vectors_format
+
+    space = vectors_of(root, vectors)
+    tables = root.snapshot().tables("ingest")
+    batches = document_vectors(space, tables, pooling)
+    format = document_vectors_format(space.dimensions, batches)
+    size_bytes = write_export(format, location, root.endpoint)
+    documents = sum(int(each.live().sum()) for each in segments_with(tables, DOCUMENTS))
+    return {"documents": documents, "dimensions": space.dimensions, "bytes": size_bytes}

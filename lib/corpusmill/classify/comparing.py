@@ -8,15 +8,15 @@ from itertools import compress, zip_longest
 
 import numpy as np
 
+from corpusmill.classify.conll import Token, numbered_lines, read_conll
 from corpusmill.classify.examples import batch_of
 from corpusmill.classify.labels import Outputs, Task, is_list, read_gold, spellings
 from corpusmill.classify.measures import figures, tally
 from corpusmill.corpus.document import Document
 from corpusmill.errors import InputError
-from corpusmill.sources.conll import Token, numbered_lines, read_conll
-from corpusmill.sources.files import SourceFile
-from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.texts import read_documents
+from corpusmill.ingest.files.source_file import SourceFile
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.texts import read_documents
 from corpusmill.store.records import Json
 
 log = logging.getLogger("corpusmill")

@@ -8,17 +8,17 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
+from corpusmill.arrays import Array, to_arrow
+from corpusmill.classify.conll import Sentence, read_conll
 from corpusmill.classify.features import Inputs
 from corpusmill.classify.labels import Gold, Task, read_gold
 from corpusmill.classify.tokens import Sentences
 from corpusmill.corpus.segments import Segment, full_texts
 from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
-from corpusmill.sources.conll import Sentence, read_conll
-from corpusmill.sources.files import SourceFile
-from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.texts import read_documents
-from corpusmill.store.arrays import Array, to_arrow
+from corpusmill.ingest.files.source_file import SourceFile
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.texts import read_documents
 
 _DOCUMENTS_AT_ONCE, _SENTENCES_AT_ONCE = 2000, 2000
 

@@ -8,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array, hstack
 
-from corpusmill.blocks.strings import Interner
+from corpusmill.arrays import Array
 from corpusmill.classify.settings import FeatureSettings
 from corpusmill.classify.terms import Named, count_terms
 from corpusmill.classify.tokens import Sentences, window_features
 from corpusmill.embedding.encoder import Encoder, stored_encoder
-from corpusmill.export.weights import Weighting
 from corpusmill.index.analyzer import Analyzer
-from corpusmill.store.arrays import Array
+from corpusmill.index.weighting import Weighting
+from corpusmill.kernels.strings import Interner
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.table import Table, column
 from corpusmill.vectors.documents import pooled
-from corpusmill.vectors.space import Space, unit
+from corpusmill.vectors.keyed_vectors import KeyedVectors, unit
 
 FEATURES = Table(
     "features",
@@ -42,7 +42,7 @@ class Describer:
 
     settings: FeatureSettings
     analyzer: Analyzer
-    space: Space | None
+    space: KeyedVectors | None
     encoder: tuple[StoredTable, Json] | None = None
     """Its files and facts."""
 

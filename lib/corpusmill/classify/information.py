@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import xlogy
 
-from corpusmill.store.arrays import Array
+from corpusmill.arrays import Array
 
 
 def information(df: Array, within: Array, sizes: Array, examples: int, exclusive: bool) -> Array:

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.errors import InputError
-from corpusmill.sources.delimited import listed
-from corpusmill.store.arrays import Array
+from corpusmill.ingest.formats.delimited import listed
 
 Task = Literal["classes", "labels", "values", "tags"]
 Gold = Any

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, log_softmax, softmax
 
+from corpusmill.arrays import Array
 from corpusmill.classify.labels import Outputs
 from corpusmill.classify.settings import TrainSettings
+from corpusmill.engine.scratch import ScratchArray
 from corpusmill.errors import CorpusmillError
-from corpusmill.store.arrays import Array
-from corpusmill.store.saved import SavedArray
 from corpusmill.store.storage import Storage
 
 Sums = tuple[Array, Array]
@@ -26,7 +26,7 @@ Sums = tuple[Array, Array]
 class Shard:
     """Training examples in scratch files."""
 
-    parts: tuple[SavedArray, ...]
+    parts: tuple[ScratchArray, ...]
     features: int
     totals: Array
     """The summed weights for each model: one for exclusive classes, or else one for each output."""
@@ -35,7 +35,9 @@ class Shard:
     def of(cls, scratch: Storage, rows: csr_array, wanted: Array, weights: Array) -> "Shard":
         rows.sort_indices()
         arrays = rows.data, rows.indices, rows.indptr, wanted, weights
-        return cls(tuple(SavedArray.of(scratch, a) for a in arrays), rows.shape[1], weights.sum(0))
+        return cls(
+            tuple(ScratchArray.of(scratch, a) for a in arrays), rows.shape[1], weights.sum(0)
+        )
 
     @property
     def size_bytes(self) -> int:

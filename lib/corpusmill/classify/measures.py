@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.classify.labels import Gold, Task
 from corpusmill.classify.spans import marks_entities, spans
-from corpusmill.store.arrays import Array
 from corpusmill.store.records import Json
 
 Tally = Counter[Any]

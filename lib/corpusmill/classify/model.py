@@ -6,25 +6,24 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.arrays import Array, to_arrow, to_matrix
 from corpusmill.classify.examples import Batch
 from corpusmill.classify.features import FEATURES, Describer, Features, Inputs
 from corpusmill.classify.labels import Outputs
 from corpusmill.classify.linear import predictions
 from corpusmill.classify.measures import Tally, tally
-from corpusmill.classify.settings import MODEL_RECORD, FeatureSettings
+from corpusmill.classify.settings import MODEL_FOLDER, FeatureSettings
 from corpusmill.embedding.tables import ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.settings import IndexSettings
-from corpusmill.store.arrays import Array, to_arrow, to_matrix
-from corpusmill.store.manifest import Output
 from corpusmill.store.reader import Tables
-from corpusmill.store.records import Json, read_entry_record
+from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table, column
 from corpusmill.store.writer import write_table
 from corpusmill.text.settings import TextSettings
-from corpusmill.vectors.space import Space
+from corpusmill.vectors.keyed_vectors import KeyedVectors
 from corpusmill.vectors.tables import IMPORTED, SUBWORD_VECTORS
 
 COEFFICIENTS = Table(
@@ -36,36 +35,35 @@ COEFFICIENTS = Table(
 
 
 @dataclass(frozen=True)
-class Model:
+class LinearModel:
     tables: Tables
-    facts: Json
+    metadata: Json
     """What `facts_of` makes, and how training went."""
 
     @classmethod
-    def load(cls, storage: Storage) -> "Model":
-        if storage.is_file() or not (record := read_entry_record(storage, MODEL_RECORD)):
+    def load(cls, storage: Storage) -> "LinearModel":
+        if not (model := MODEL_FOLDER.read(storage)):
             raise InputError(
                 f"{storage.location} is no model. Make one with `corpusmill classify train`, "
                 "`regress train` or `tag train`."
             )
-        output = Output.from_json(record)
-        return cls(Tables(storage, tuple(output.files)), output.stats)
+        return cls(model.tables, model.metadata)
 
     @cached_property
     def outputs(self) -> Outputs:
-        return Outputs(self.facts["task"], tuple(self.facts["outputs"]))
+        return Outputs(self.metadata["task"], tuple(self.metadata["outputs"]))
 
     @cached_property
     def features(self) -> Features:
-        facts, tables, space = self.facts, self.tables, None
-        text, index = TextSettings(**facts["text"]), IndexSettings(**facts["index"])
-        if facts["vectors_text"]:
-            cut = TextSettings(**facts["vectors_text"])
-            space = Space(tables[IMPORTED], tables[SUBWORD_VECTORS], cut)
-        encoder = (tables[ENCODER_FILES], facts["encoder"]) if facts["encoder"] else None
-        analyzer = Analyzer.with_lists(text, index, facts["word_lists"])
-        describer = Describer(FeatureSettings(**facts["features"]), analyzer, space, encoder)
-        return Features(describer, tables[FEATURES], facts["examples"])
+        metadata, tables, space = self.metadata, self.tables, None
+        text, index = TextSettings(**metadata["text"]), IndexSettings(**metadata["index"])
+        if metadata["vectors_text"]:
+            cut = TextSettings(**metadata["vectors_text"])
+            space = KeyedVectors(tables[IMPORTED], tables[SUBWORD_VECTORS], cut)
+        encoder = (tables[ENCODER_FILES], metadata["encoder"]) if metadata["encoder"] else None
+        analyzer = Analyzer.with_lists(text, index, metadata["word_lists"])
+        describer = Describer(FeatureSettings(**metadata["features"]), analyzer, space, encoder)
+        return Features(describer, tables[FEATURES], metadata["examples"])
 
     @cached_property
     def coefficients(self) -> Array:

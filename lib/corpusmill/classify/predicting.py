@@ -3,13 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.classify.model import Model
+from corpusmill.arrays import offsets_of
+from corpusmill.classify.model import LinearModel
 from corpusmill.classify.spans import marks_entities, spans
 from corpusmill.classify.tokens import cut_texts
-from corpusmill.store.arrays import offsets_of
 
 
-def predicted_columns(model: Model, texts: pa.Array) -> dict[str, pa.Array]:
+def predicted_columns(model: LinearModel, texts: pa.Array) -> dict[str, pa.Array]:
     outputs = model.outputs
     if outputs.task == "tags":
         return {"spans": _spans(model, texts.to_pylist())}
@@ -24,7 +24,7 @@ def predicted_columns(model: Model, texts: pa.Array) -> dict[str, pa.Array]:
     return {"label": label, "probability": pa.array(found.max(axis=1)), "probabilities": each}
 
 
-def _spans(model: Model, texts: list[str]) -> pa.Array:
+def _spans(model: LinearModel, texts: list[str]) -> pa.Array:
     cut, names = cut_texts(texts), model.outputs.names
     tags = model.predictions(cut.sentences).argmax(axis=1)
     firsts, lasts, kinds = spans(names, tags, cut.sentences.lengths, marks_entities(names))

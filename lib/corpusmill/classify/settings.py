@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from corpusmill.setting import setting
+from corpusmill.setting import Section, any_file, setting
+from corpusmill.store.model_folder import ModelFolder
 
-MODEL_RECORD = "model.json"
+MODEL_FOLDER = ModelFolder("model.json")
 """What makes a folder a trained model."""
 
 
 @dataclass(frozen=True)
-class FeatureSettings:
+class FeatureSettings(Section, name="features"):
     tf: Literal["sublinear", "raw", "binary", "relative", "max"] = setting(
         "sublinear", "Or `raw`, `binary`, `relative` or `max`."
     )
@@ -26,6 +27,7 @@ class FeatureSettings:
         None,
         "A root or imported folder. Its word vectors replace a document's terms, "
         "or join a token's features.",
+        is_path=any_file(),
     )
     vectors_kind: str | None = setting(None, "`svd`, `word2vec` or `glove`, if a root has several.")
     embeddings: bool = setting(
@@ -36,7 +38,7 @@ class FeatureSettings:
 
 
 @dataclass(frozen=True)
-class TrainSettings:
+class TrainSettings(Section, name="train"):
     solver: Literal["mllib", "gradient-descent"] = setting(
         "mllib", "MLlib's L-BFGS, or `gradient-descent`."
     )

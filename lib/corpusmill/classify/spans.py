@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from corpusmill.store.arrays import Array, offsets_of
+from corpusmill.arrays import Array, offsets_of
 
 OUTSIDE = "O"
 _PREFIX = re.compile("^[BIESLU]-|^[BI]$")

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, hstack
 
-from corpusmill.blocks.jit import Int32s, kernel
-from corpusmill.blocks.strings import Interner, padded, take
+from corpusmill.arrays import Array, offsets_of
 from corpusmill.index.analyzer import Analyzer
-from corpusmill.store.arrays import Array, offsets_of
+from corpusmill.kernels.jit import Int32s, kernel
+from corpusmill.kernels.strings import Interner, padded, take
 from corpusmill.text.tokenizer import Tokenizer
 
 

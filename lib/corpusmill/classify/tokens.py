@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, hstack
 
-from corpusmill.blocks.strings import Interner, take
+from corpusmill.arrays import Array, offsets_of, run_starts, to_numpy
 from corpusmill.classify.terms import Named
-from corpusmill.store.arrays import Array, offsets_of, run_starts, to_numpy
+from corpusmill.kernels.strings import Interner, take
 
 _TOKEN = re.compile(
     r"""(https?://[^\s<>"]*[\w/] | [@\#]\w+ | (?:[^\W\d_]\.){2,} | \d+(?:[.,:]\d+)+

@@ -5,15 +5,17 @@ import gc
 import click
 
 from corpusmill.cli import (
-    asking,
-    building,
-    evaluating,
-    exporting,
-    language,
-    learning,
-    searching,
-    seeing,
-    upkeep,
+    build,
+    classify,
+    corpus,
+    evaluation,
+    exports,
+    graph,
+    index,
+    lm,
+    maintenance,
+    search,
+    sql,
     vectors,
 )
 from corpusmill.cli.contents import Sections, with_example
@@ -30,16 +32,18 @@ def main() -> None:
 
 
 for module in (
-    building,
-    asking,
-    seeing,
-    searching,
-    evaluating,
-    language,
+    build,
+    corpus,
+    sql,
+    exports,
+    search,
+    evaluation,
+    index,
+    graph,
+    lm,
     vectors,
-    learning,
-    exporting,
-    upkeep,
+    classify,
+    maintenance,
 ):
     for command in module.COMMANDS:
         main.add_command(with_example(command))
@@ -48,5 +52,5 @@ gc.freeze()  # collecting what the imports made would take a tenth of a search's
 
 def run_job(name: str) -> None:
     """Run `build`, `refresh` or one stage, on the arguments that spark-submit passed."""
-    whole = {"build": building.build, "refresh": building.refresh}
-    (whole.get(name) or building.stage_command(name))()
+    whole = {"build": build.build, "refresh": build.refresh}
+    (whole.get(name) or build.stage_command(name))()

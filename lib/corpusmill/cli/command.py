@@ -13,15 +13,15 @@ from typing import Any
 
 import click
 
-from corpusmill.cli.printing import echo_line, harmless, harmless_lines
-from corpusmill.config import parse_assignments
+from corpusmill.cli.printing import echo_line, escape_control_chars, escape_lines
 from corpusmill.errors import CorpusmillError
+from corpusmill.pipeline.settings import parse_assignments
 
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "note: " if record.levelno >= logging.WARNING else ""
-        click.echo(prefix + harmless(record.getMessage()), err=True)
+        click.echo(prefix + escape_control_chars(record.getMessage()), err=True)
 
 
 class _Command(click.Command):
@@ -31,13 +31,13 @@ class _Command(click.Command):
             return super().parse_args(ctx, args)
         except click.UsageError as error:
             message = error.format_message()
-            if harmless_lines(message) == message:
+            if escape_lines(message) == message:
                 raise
-            raise click.UsageError(harmless_lines(message), ctx) from None
+            raise click.UsageError(escape_lines(message), ctx) from None
 
 
 def show_error(error: CorpusmillError) -> None:
-    click.echo("error: " + harmless_lines(str(error)), err=True)
+    click.echo("error: " + escape_lines(str(error)), err=True)
 
 
 def _show_crash(
@@ -45,12 +45,12 @@ def _show_crash(
 ) -> None:
     """A library's exception may quote the bytes that it failed on."""
     text = "".join(traceback.format_exception(kind, error, trace))
-    click.echo(harmless_lines(text), err=True, nl=False)
+    click.echo(escape_lines(text), err=True, nl=False)
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     """A library's warning may quote a label, as Matplotlib's does for a missing glyph."""
-    click.echo(harmless_lines(f"{category.__name__}: {message}"), err=True)
+    click.echo(escape_lines(f"{category.__name__}: {message}"), err=True)
 
 
 def command(
@@ -75,8 +75,10 @@ def command(
             try:
                 result = answer(settings=parse_assignments(assignments), **arguments)
             except KeyboardInterrupt:
-                resumes = " The next run goes on from the finished work." * ("dry_run" in arguments)
-                click.echo(f"error: interrupted.{resumes}", err=True)
+                message = "error: interrupted."
+                if "spark" in arguments:
+                    message += " The next run goes on from the finished work."
+                click.echo(message, err=True)
                 sys.exit(CorpusmillError.exit_code)
             except CorpusmillError as error:
                 show_error(error)

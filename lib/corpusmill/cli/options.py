@@ -1,10 +1,13 @@
 """The options that several commands have."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import reduce, wraps
 from typing import Any
 
 import click
+
+import corpusmill
+from corpusmill.store.records import Json
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -15,9 +18,28 @@ how_many = click.option(
 input_format = click.option(
     "--format", metavar="NAME", help="By default it follows from each file."
 )
+no_spark = click.option(
+    "--no-spark",
+    "spark",
+    is_flag=True,
+    callback=lambda _context, _option, given: False if given else None,
+    help="Run the tasks in this process, without Java. For small corpora.",
+)
 which_snapshot = click.option("--snapshot", type=click.IntRange(1), help="By default the latest.")
 
 
 def stacked(*decorators: Decorator) -> Decorator:
     """As if written one above the other."""
     return lambda function: reduce(lambda f, decorate: decorate(f), reversed(decorators), function)
+
+
+def opened(ask: Callable[..., Any]) -> Callable[..., Any]:
+    """For a command whose first argument is a root. The function gets it as a `Corpus`."""
+
+    @click.argument("root")
+    @which_snapshot
+    @wraps(ask)
+    def run(root: str, snapshot: int | None, settings: Json, **arguments: Any) -> Any:
+        return ask(corpusmill.open(root, snapshot=snapshot, settings=settings), **arguments)
+
+    return run

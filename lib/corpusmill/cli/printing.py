@@ -12,7 +12,7 @@ from corpusmill.store.records import Json
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def harmless(text: str) -> str:
+def escape_control_chars(text: str) -> str:
     """Text from a corpus must not steer the terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
@@ -23,21 +23,27 @@ class Styled(str):
 
 def echo_line(line: str) -> None:
     """Every line of an answer passes here, so text that a command forgot to escape stays text."""
-    shown = line if isinstance(line, Styled) else harmless(line)
+    shown = line if isinstance(line, Styled) else escape_control_chars(line)
     click.echo(shown, color=False if os.environ.get("NO_COLOR") else None)
 
 
-def harmless_lines(text: str) -> str:
+def escape_lines(text: str) -> str:
     """A message of several lines keeps its line feeds, and no other control character."""
-    return "\n".join(map(harmless, text.split("\n")))
+    return "\n".join(map(escape_control_chars, text.split("\n")))
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, list):
-        return harmless(" ".join(map(str, value)))
-    return "-" if value is None else f"{value:,}" if type(value) is int else harmless(str(value))
+        return escape_control_chars(" ".join(map(str, value)))
+    return (
+        "-"
+        if value is None
+        else f"{value:,}"
+        if type(value) is int
+        else escape_control_chars(str(value))
+    )
 
 
 def table(rows: Sequence[Json]) -> Iterator[str]:
@@ -45,7 +51,7 @@ def table(rows: Sequence[Json]) -> Iterator[str]:
     if not rows:
         yield "none"
         return
-    header = list(map(harmless, rows[0]))
+    header = list(map(escape_control_chars, rows[0]))
     lines = [header, *([_cell(value) for value in row.values()] for row in rows)]
     widths = [min(max(map(len, cells)), 60) for cells in zip(*lines, strict=True)]
     aligns = [">" if isinstance(value, int | float) else "<" for value in rows[0].values()]
@@ -60,3 +66,20 @@ def counts(by_name: Json) -> str:
 
 def one_row(row: Json) -> Iterator[str]:
     return table([row])
+
+
+def size(size_bytes: int) -> str:
+    for unit, name, least in ((1e12, "TB", 1e13), (1e9, "GB", 1e10), (1e6, "MB", 1e5)):
+        if size_bytes >= least:
+            return f"{size_bytes / unit:,.1f} {name}"
+    return f"{size_bytes / 1e3:.0f} kB"
+
+
+def accounting(result: Json) -> Iterator[str]:
+    """Each record that was read is in one count, and each kept one is written or dropped."""
+    yield f"Records: {counts(result['records'])}."
+    yield escape_control_chars(
+        "Wrote {kept:,} of {documents:,} documents to {output}.".format_map(result)
+    )
+    for option, count in result["dropped"].items():
+        yield f"Dropped by --{option.replace('_', '-')}: {count:,}."

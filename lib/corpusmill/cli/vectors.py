@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 import corpusmill
-from corpusmill.api.asking import imported_vectors
+from corpusmill.api.vectors import imported_vectors
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
 from corpusmill.cli.options import (
     Decorator,
     how_many,
+    opened,
     stacked,
     which_snapshot,
 )
@@ -47,9 +48,18 @@ def _evaluation(results: Json) -> Iterator[str]:
 
 
 def _imported(result: Json) -> Iterator[str]:
-    yield printing.harmless(
+    yield printing.escape_control_chars(
         "Wrote {output}: {words:,} words, {dimensions} dimensions.".format_map(result)
     )
+
+
+@command(printing.one_row)
+@opened
+@click.argument("word")
+@click.argument("context")
+def ppmi(corpus: corpusmill.Corpus, word: str, context: str) -> Any:
+    """Show a word pair's count and PPMI."""
+    return corpus.ppmi(word, context)
 
 
 @command(printing.table)
@@ -108,4 +118,4 @@ def import_vectors(**arguments: Any) -> Any:
     return corpusmill.import_vectors(**arguments)
 
 
-COMMANDS = (similar, similarity, analogy, evaluate, plot, import_vectors)
+COMMANDS = (ppmi, similar, similarity, analogy, evaluate, plot, import_vectors)

@@ -8,6 +8,16 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
+from corpusmill.arrays import (
+    Array,
+    contiguous,
+    hashes,
+    offsets_of,
+    run_starts,
+    string_buffers,
+    to_arrow,
+    to_numpy,
+)
 from corpusmill.corpus.tables import (
     ATTACHED_STATE,
     BODY,
@@ -18,16 +28,6 @@ from corpusmill.corpus.tables import (
     LIVE_STATE,
     SENTENCES,
     TOKENS,
-)
-from corpusmill.store.arrays import (
-    Array,
-    contiguous,
-    hashes,
-    offsets_of,
-    run_starts,
-    string_buffers,
-    to_arrow,
-    to_numpy,
 )
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.table import Table

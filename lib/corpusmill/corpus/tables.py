@@ -1,4 +1,4 @@
-"""The tables of documents, tokens and the vocabulary."""
+"""The tables of documents, their links and their tokens, and of what ingest knows of them."""
 
 import re
 from collections.abc import Iterable
@@ -228,28 +228,6 @@ SENTENCES = Table(
     key=("row", "field"),
     part="segment",
 )
-VOCABULARY = Table(
-    "vocabulary",
-    "The words in the bodies of live documents.",
-    (
-        column("id", pa.int64(), "The word's rank in byte order, which is also its row number."),
-        column("word", pa.string(), "The word, unstemmed."),
-        column("count", pa.int64(), "Its occurrences."),
-    ),
-    key=("word",),
-    group_rows=1 << 14,
-)
-WORD_IDS = Table(
-    "word_ids",
-    "From the codes of a segment to the vocabulary.",
-    (
-        column("code", pa.int32(), "A code in `dictionary`."),
-        column("id", pa.int64(), "An id in `vocabulary`; -1 if no live body here has the word."),
-        column("count", pa.int64(), "Its count in `vocabulary`; -1 likewise."),
-    ),
-    key=("code",),
-    part="segment",
-)
 
 
 def column_of(field: str) -> str:
@@ -265,3 +243,8 @@ def documents_with(fields: Iterable[str]) -> Table:
     ]
     added = (column(name, pa.string(), "A field of the input.", nullable=True) for name in names)
     return replace(DOCUMENTS, columns=(*DOCUMENTS.columns, *added))
+
+
+AS_READ = {table.name for table in (CAPTURES, LINKS, LINK_NAMES, LINK_ANCHORS, LINK_WEIGHTS)}
+"""The tables of a segment that no later verdict changes."""
+SEGMENT_TABLES = {DOCUMENTS.name, LIVE.name, *AS_READ}

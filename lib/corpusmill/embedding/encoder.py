@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.embedding.runtime import open_session, require_extra
 from corpusmill.errors import InputError
-from corpusmill.store.arrays import Array
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 
@@ -28,7 +28,7 @@ class Passages:
 
 
 class Encoder:
-    def __init__(self, contents: dict[str, bytes], facts: Json, threads: int) -> None:
+    def __init__(self, contents: dict[str, bytes], metadata: Json, threads: int) -> None:
         """0 threads are all cores."""
         require_extra()
         import tokenizers
@@ -41,7 +41,7 @@ class Encoder:
                 f"the tokenizer.json of embed.model cannot be loaded: {str(error)[:200]}"
             ) from None
         tokenizer.padding = tokenizer.truncation = None
-        self._tokenizer, self._facts = tokenizer.compile(), facts
+        self._tokenizer, self._facts = tokenizer.compile(), metadata
         self._inputs = [each.name for each in self._session.get_inputs()]
         for name in set(self._inputs) - {"input_ids", "attention_mask", "token_type_ids"}:
             raise InputError(f"embed.model is no BERT-style text encoder: it takes {name!r}")
@@ -144,16 +144,16 @@ def _batches(windows: list[list[int]]) -> Iterator[list[int]]:
     yield from filter(None, [batch])
 
 
-def stored_encoder(files: StoredTable, facts: Json, threads: int) -> Encoder:
+def stored_encoder(files: StoredTable, metadata: Json, threads: int) -> Encoder:
     """A worker keeps the last one for its next task."""
-    return _stored(files, json.dumps(facts), threads)
+    return _stored(files, json.dumps(metadata), threads)
 
 
 @lru_cache(maxsize=1)
-def _stored(files: StoredTable, facts: str, threads: int) -> Encoder:
+def _stored(files: StoredTable, metadata: str, threads: int) -> Encoder:
     pieces = defaultdict(list)
     for rows in files.batches():
         pieces[rows["name"][0].as_py()].append(rows["content"][0].as_py())
     return Encoder(
-        {name: b"".join(some) for name, some in pieces.items()}, json.loads(facts), threads
+        {name: b"".join(some) for name, some in pieces.items()}, json.loads(metadata), threads
     )

@@ -1,16 +1,22 @@
 """Which encoder embeds the documents, and how."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal
 
-from corpusmill.setting import setting
+from corpusmill.setting import Section, setting
+
+
+def _is_folder(value: str, path: str) -> bool:
+    return os.path.isdir(path) or value.startswith((".", "~", "/"))
 
 
 @dataclass(frozen=True)
-class EmbedSettings:
+class EmbedSettings(Section, name="embed"):
     model: str = setting(
         "Xenova/all-MiniLM-L6-v2",
         "A name on Hugging Face, or a folder, with `tokenizer.json` and an ONNX model.",
+        is_path=_is_folder,
     )
     file: str | None = setting(
         None, "The model's file. By default `onnx/model.onnx` or `model.onnx`."

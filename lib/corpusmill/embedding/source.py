@@ -40,7 +40,7 @@ log = logging.getLogger("corpusmill")
 @dataclass(frozen=True)
 class Source:
     paths: dict[str, Path]
-    facts: Json
+    metadata: Json
     """All that decides a text's vectors."""
 
     def contents(self) -> dict[str, bytes]:
@@ -75,7 +75,7 @@ def find_source(settings: EmbedSettings) -> Source:
             f"{files.name} pools without the tokens of its prefix (include_prompt is false), "
             "which corpusmill does not do. Choose another model."
         )
-    facts = {
+    metadata = {
         "checksums": {n: _checksum(path, path.stat().st_mtime_ns) for n, path in paths.items()},
         "max_tokens": _max_tokens(files, transformer, settings),
         "passages": settings.passages,
@@ -84,8 +84,8 @@ def find_source(settings: EmbedSettings) -> Source:
     }
     # Facts are part of stored recipes, so this one is there only where it changes the vectors.
     if transformer.get("do_lower_case") and not _lowers_case(paths["tokenizer"]):
-        facts["lower_case"] = True
-    return Source(paths, facts)
+        metadata["lower_case"] = True
+    return Source(paths, metadata)
 
 
 def _onnx_file(files: ModelFiles, wanted: tuple[str, ...]) -> Path:

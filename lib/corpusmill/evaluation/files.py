@@ -4,12 +4,12 @@ import io
 from collections.abc import Iterator
 
 from corpusmill.errors import InputError
-from corpusmill.sources.compression import DAMAGE
-from corpusmill.sources.files import SourceFile, Split
-from corpusmill.sources.settings import InputSettings
-from corpusmill.sources.streams import UNDECODED_BYTE, open_split
-from corpusmill.store.locations import absolute, locate, unreadable
-from corpusmill.store.outputs import existing_bytes
+from corpusmill.ingest.files.compression import DAMAGE
+from corpusmill.ingest.files.source_file import SourceFile, Split
+from corpusmill.ingest.files.streams import UNDECODED_BYTE, open_split
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.io.locations import absolute, locate, unreadable
+from corpusmill.io.outputs import existing_bytes
 
 Line = tuple[int, str]
 

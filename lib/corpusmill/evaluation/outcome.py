@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from corpusmill.store.arrays import Array
+from corpusmill.arrays import Array
 from corpusmill.store.records import Json
 
 RECALL_LEVELS = tuple(level / 10 for level in range(11))

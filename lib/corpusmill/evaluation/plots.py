@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.errors import InputError
 from corpusmill.evaluation.outcome import RECALL_LEVELS
-from corpusmill.store.arrays import Array
-from corpusmill.store.outputs import writing
+from corpusmill.io.outputs import writing
 from corpusmill.store.records import Json
 
 _TEXT_AS_IT_IS = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}

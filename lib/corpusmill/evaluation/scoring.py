@@ -39,7 +39,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Evaluator:
     qrels: Qrels
     measures: Measures
     documents: int | None = None

@@ -9,10 +9,10 @@ from corpusmill.embedding.tables import EMBEDDINGS
 from corpusmill.evaluation.batch import Batch, Tally
 from corpusmill.evaluation.matching import check_run
 from corpusmill.evaluation.runs import Results, read_run, run_lines
-from corpusmill.evaluation.scoring import Judge, Scores
+from corpusmill.evaluation.scoring import Evaluator, Scores
+from corpusmill.io.outputs import writing
 from corpusmill.search.searcher import Searcher
 from corpusmill.search.settings import TERM_MODELS
-from corpusmill.store.outputs import writing
 from corpusmill.store.records import Json
 
 
@@ -25,7 +25,7 @@ class System:
 
 
 def score_model(
-    judge: Judge,
+    evaluator: Evaluator,
     searcher: Searcher,
     batch: Batch,
     queries: dict[str, str],
@@ -43,7 +43,7 @@ def score_model(
                     stream.write(run_lines(topic, results, batch.model))
                 yield topic, results
 
-    scores = judge.score(searched())
+    scores = evaluator.score(searched())
     tally.warn(batch.model)
     size_bytes = searcher.index.size_bytes * (batch.model != "dense")
     if batch.model not in TERM_MODELS:
@@ -52,14 +52,18 @@ def score_model(
 
 
 def score_run(
-    judge: Judge, location: str, depth: int | None, drop_query_id: bool, endpoint: str | None
+    evaluator: Evaluator,
+    location: str,
+    depth: int | None,
+    drop_query_id: bool,
+    endpoint: str | None,
 ) -> System:
     run = read_run(location, endpoint)
-    check_run(location, run, judge.qrels)
+    check_run(location, run, evaluator.qrels)
     if drop_query_id:
         for topic, results in run.items():
             results.pop(topic, None)
-    return System(judge.score(run.items(), depth), len(run.keys() - judge.qrels.keys()))
+    return System(evaluator.score(run.items(), depth), len(run.keys() - evaluator.qrels.keys()))
 
 
 def run_names(locations: Sequence[str], models: Sequence[str]) -> list[str]:

@@ -6,9 +6,9 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from corpusmill.arrays import Array, offsets_of, run_starts
 from corpusmill.graph.local_hits import ranks_in_runs
 from corpusmill.graph.neighbours import Neighbours, links_of, others_of
-from corpusmill.store.arrays import Array, offsets_of, run_starts
 from corpusmill.store.records import Json
 
 Links = tuple[Array, Array]

@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 
+from corpusmill.arrays import to_numpy
 from corpusmill.graph.levels import PAGE, Level
 from corpusmill.graph.reader import level_tables
-from corpusmill.store.arrays import to_numpy
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int32s, Int64sOut, Matrix, kernel, prefetch
-from corpusmill.blocks.keys import KeyLayout
+from corpusmill.arrays import Array
 from corpusmill.graph.weights import as_key_word
-from corpusmill.store.arrays import Array
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.jit import Int32s, Int64sOut, Matrix, kernel, prefetch
+from corpusmill.kernels.keys import KeyLayout
 
 _LINKS_AHEAD = 32
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from ada_url import parse_url
 from publicsuffixlist import PublicSuffixList
 
-from corpusmill.store.arrays import Column, contiguous
+from corpusmill.arrays import Column, contiguous
 
 _ORIGIN = r"^\s*(?P<origin>(?i:https?|ftp)://[/\\]*[^/\\?#]*)"
 _IP_ADDRESS = re.compile(r"[0-9.]+|\[.*\]")

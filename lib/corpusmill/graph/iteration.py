@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.errors import CorpusmillError
 from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.settings import IterationSettings
-from corpusmill.store.arrays import Array
 from corpusmill.store.storage import Storage
 
 Handle = Any

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corpusmill.arrays import Array, run_starts
 from corpusmill.graph.neighbours import Neighbours, links_of, others_of, sample_of
 from corpusmill.graph.settings import IterationSettings
-from corpusmill.store.arrays import Array, run_starts
 from corpusmill.store.records import Json
 
 _IN_LINKS = 50

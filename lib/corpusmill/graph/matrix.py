@@ -9,9 +9,9 @@ from itertools import chain, pairwise
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.jit import Floats, FloatsOut, Int32s, Int64s, Int64sOut, kernel
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.graph.tables import DEGREES, EDGES, WEIGHTED_EDGES
-from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.kernels.jit import Floats, FloatsOut, Int32s, Int64s, Int64sOut, kernel
 from corpusmill.store.reader import StoredTable, Tables
 
 _NODE_BYTES = 64

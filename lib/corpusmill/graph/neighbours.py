@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import InputError
 from corpusmill.graph.citation_tables import DOCUMENT_HOSTS, IN_LINKS, OUT_LINKS
 from corpusmill.graph.reader import require_links
 from corpusmill.graph.tables import NODES
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.words import well_formed

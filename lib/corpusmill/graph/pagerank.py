@@ -6,12 +6,12 @@ from math import fsum
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.graph.checkpoints import Checkpoints
 from corpusmill.graph.iteration import EachPiece, Handle, Outcome, Workspace, steps
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.graph.teleport import Teleport
 from corpusmill.graph.warm_start import earlier_ranks
-from corpusmill.store.arrays import Array
 from corpusmill.store.reader import Tables
 
 _EVERY_STEP = -1

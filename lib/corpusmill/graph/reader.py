@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import InputError
 from corpusmill.graph.levels import PAGE, Level, level_named
 from corpusmill.graph.tables import DEGREES, HITS, PAGERANK
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot

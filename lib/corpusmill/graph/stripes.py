@@ -5,9 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
-from corpusmill.blocks.keys import KeyLayout
+from corpusmill.arrays import Array
 from corpusmill.graph.matrix import LinkMatrix
-from corpusmill.store.arrays import Array
+from corpusmill.kernels.keys import KeyLayout
 from corpusmill.store.manifest import Output
 from corpusmill.store.table import Table
 from corpusmill.store.writer import write_table

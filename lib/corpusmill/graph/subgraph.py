@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import InputError
 from corpusmill.graph.host_names import host_of, reverse
 from corpusmill.graph.levels import PAGE, Level
 from corpusmill.graph.reader import best_nodes, scores_of
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable, Tables
 
 MOST_NODES = 100_000

@@ -29,6 +29,7 @@ EDGES = Table(
     (column("source", pa.int64(), "A node."), column("target", pa.int64(), "A node.")),
     key=("source", "target"),
     part="stripe",
+    rebuild_gives="other order",
 )
 WEIGHTED_EDGES = Table(
     "weighted_edges",
@@ -36,6 +37,7 @@ WEIGHTED_EDGES = Table(
     (*EDGES.columns, column("weight", pa.float64(), "That of the heaviest link, or the sum.")),
     key=EDGES.key,
     part=EDGES.part,
+    rebuild_gives="other order",
 )
 DEGREES = Table(
     "degrees",

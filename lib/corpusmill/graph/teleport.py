@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from corpusmill.arrays import Array, contiguous, to_numpy
+from corpusmill.engine.scratch import ScratchArray
 from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.tables import NODES
-from corpusmill.store.arrays import Array, contiguous, to_numpy
-from corpusmill.store.saved import SavedArray
 from corpusmill.store.storage import Storage
 
 _IDS_AT_ONCE = 1 << 18
@@ -23,7 +23,7 @@ Ids = Callable[[], Iterable[pa.Array]]
 class Found:
     """What one piece has of a list of ids."""
 
-    places: SavedArray
+    places: ScratchArray
     unknown: int
     """How many of the ids that would lie in this piece are no node."""
     example: str | None
@@ -55,7 +55,9 @@ def find_nodes(matrix: LinkMatrix, scratch: Storage, ids: Ids, piece: int) -> Fo
         if not known.all():
             unknown += int((~known).sum())
             example = example or wanted[int(known.argmin())].as_py()
-    return Found(SavedArray.of(scratch, np.flatnonzero(listed).astype(np.int32)), unknown, example)
+    return Found(
+        ScratchArray.of(scratch, np.flatnonzero(listed).astype(np.int32)), unknown, example
+    )
 
 
 def _within(matrix: LinkMatrix, piece: int, batches: Iterable[pa.Array]) -> Iterator[pa.Array]:

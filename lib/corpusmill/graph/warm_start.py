@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from corpusmill.arrays import Array, contiguous, to_numpy
 from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.tables import NODES, PAGERANK
-from corpusmill.store.arrays import Array, contiguous, to_numpy
 from corpusmill.store.reader import Tables
 
 _NODES_AT_ONCE = 1 << 18

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.errors import InputError
-from corpusmill.store.arrays import Array
 
 
 def as_key_word(weights: Array) -> Array:

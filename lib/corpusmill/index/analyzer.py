@@ -12,9 +12,9 @@ import Stemmer
 from corpusmill.errors import InputError
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.synonyms import Synonyms, Term, read_synonyms
+from corpusmill.io.text_files import read_text_file
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
-from corpusmill.store.typed import read_typed
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.words import words
 
@@ -51,7 +51,7 @@ def word_lists(text: TextSettings, index: IndexSettings, endpoint: str | None = 
 def _stop_words(text: TextSettings, index: IndexSettings, endpoint: str | None) -> list[str]:
     if index.stopwords in ("none", "english"):
         return _ENGLISH_STOP_WORDS.split() if index.stopwords == "english" else []
-    content = read_typed(index.stopwords, "a stop-word file for index.stopwords", endpoint)
+    content = read_text_file(index.stopwords, "a stop-word file for index.stopwords", endpoint)
     lines = enumerate((_NO_ENTRY.sub("", line) for line in content.splitlines()), 1)
     rows = [(n, found) for n, line in lines if (found := re.findall(r'[^,;\t"\s][^,;\t"]*', line))]
     if len(rows) > 1 and _LIST_HEADER.fullmatch(rows[0][1][0].strip()):
@@ -143,7 +143,7 @@ class Analyzer:
         return cls.with_lists(
             TextSettings(**snapshot.section("text", "tokenize", seen_by)),
             IndexSettings(**snapshot.section("index", "index", seen_by)),
-            snapshot.manifest("index", seen_by).recipe,
+            snapshot.manifest("index", seen_by).cache_key,
         )
 
     @cached_property

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.arrays import Array, run_starts, to_numpy
 from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Place
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.tables import POSTING_BLOCKS
-from corpusmill.store.arrays import Array, run_starts, to_numpy
 
 _ANY_TF = 1 << 31
 

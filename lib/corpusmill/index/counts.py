@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.arrays import Array, run_starts, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.index.tables import POSTINGS, TERMS
-from corpusmill.store.arrays import Array, run_starts, to_numpy
 
 
 class TermCounts(NamedTuple):

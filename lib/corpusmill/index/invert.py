@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from corpusmill.blocks.jit import Bools, Int32s, Int64s, kernel
-from corpusmill.store.arrays import Array
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import Bools, Int32s, Int64s, kernel
 
 BLOCK_DOCUMENTS = 128
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.store.arrays import Array
+from corpusmill.arrays import Array
 
 SEGMENT_SHIFT = 32
 ROW_MASK = (1 << SEGMENT_SHIFT) - 1

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.arrays import Array, contiguous, to_arrow, to_numpy
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, column_of
-from corpusmill.corpus.vocabulary import one_word
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Place, Postings
@@ -23,10 +23,10 @@ from corpusmill.index.tables import (
     POSTINGS,
     TERMS,
 )
-from corpusmill.store.arrays import Array, contiguous, to_arrow, to_numpy
-from corpusmill.store.pages import Pages
 from corpusmill.store.records import Json
+from corpusmill.store.row_group_cache import RowGroupCache
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.text.vocabulary import one_word
 from corpusmill.text.words import well_formed, words
 
 ROW_SHIFT, FIELD_SHIFT = 39, 32
@@ -35,7 +35,7 @@ ROW_SHIFT, FIELD_SHIFT = 39, 32
 class IndexReader:
     """The index that `stage` was built from: the idf stage, or a later one that may be behind."""
 
-    def __init__(self, snapshot: Snapshot, pages: Pages, stage: str = "idf") -> None:
+    def __init__(self, snapshot: Snapshot, pages: RowGroupCache, stage: str = "idf") -> None:
         earlier = [name for name in ("idf", "index", "tokenize", "ingest") if name != stage]
         tables = snapshot.tables(stage, *earlier)
         stats = snapshot.manifest("idf", stage).output.stats
@@ -45,7 +45,7 @@ class IndexReader:
         self.fields: list[str] = [
             "body",
             "title",
-            *snapshot.manifest("index", stage).recipe["zones"],
+            *snapshot.manifest("index", stage).cache_key["zones"],
         ]
         self.field_totals: list[int] = stats["field_lengths"] or [0] * len(self.fields)
         self.segments: list[Segment] = segments_with(tables, LENGTHS)

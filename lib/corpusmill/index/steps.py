@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.strings import take
 from corpusmill.index.analyzer import Analyzer
+from corpusmill.kernels.strings import take
 from corpusmill.store.records import Json
 from corpusmill.text.tokenizer import Tokenizer
 from corpusmill.text.words import normalise, well_formed

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from corpusmill.errors import InputError
-from corpusmill.store.typed import read_typed
+from corpusmill.io.text_files import read_text_file
 
 Term = tuple[str, bool]
 """A term's spelling, and whether it is a stop word."""
@@ -25,7 +25,7 @@ def read_synonyms(location: str, endpoint: str | None = None) -> list[list[str]]
     """Entries are parted by commas, semicolons, tabs, bars, `=` or `=>`. A title is passed over."""
     groups: list[list[str]] = []
     alone = []
-    content = read_typed(location, "a synonym file", endpoint)
+    content = read_text_file(location, "a synonym file", endpoint)
     for number, line in enumerate(content.splitlines(), 1):
         listed = re.sub(r"=>?|[;\t|]", ",", re.sub(r"(^|\s)#.*|^sep=.$", "", line))
         if listed.count('"') % 2 and re.search(r'(^|,)\s*"[^"]*$', listed):

@@ -80,6 +80,8 @@ DIRECTORY = Table(
     key=("term", "stop"),
     part="layer",
     group_rows=1 << 12,
+    rebuild_gives="other rows",
+    grows_by_segment=True,
 )
 IDF = Table(
     "idf",

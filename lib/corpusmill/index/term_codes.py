@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.strings import byte_order, take
+from corpusmill.arrays import Array
 from corpusmill.index.analyzer import Analyzer
-from corpusmill.store.arrays import Array
+from corpusmill.kernels.strings import byte_order, take
 
 
 def term_codes(analyzer: Analyzer, words: list[str]) -> tuple[pa.Array, Array, Array]:

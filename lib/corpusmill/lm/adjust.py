@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusmill.blocks.jit import Int64s, Matrix, inline, kernel
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import Int64s, Matrix, inline, kernel
 from corpusmill.lm.symbols import PAD, Shape
-from corpusmill.store.arrays import Array
 
 Context = tuple[int, ...]
 """The order of its n-grams, then the words of a key in which all other fields are padding."""

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corpusmill.corpus.vocabulary import Vocabulary
+from corpusmill.arrays import to_numpy
 from corpusmill.errors import InputError
 from corpusmill.lm.settings import MAX_ORDER
 from corpusmill.lm.spelling import MARKERS, escaped, spelt
 from corpusmill.lm.symbols import END_ID, START_ID
 from corpusmill.lm.tables import NGRAMS
-from corpusmill.store.arrays import to_numpy
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.text.vocabulary import Vocabulary
 
 BACKOFF = 0.4
 

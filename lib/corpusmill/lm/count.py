@@ -6,11 +6,11 @@ the end of its sentence. Each lower order follows by summing over the last word.
 
 import numpy as np
 
-from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int32s, Int64s, Matrix, MatrixOut, kernel
-from corpusmill.blocks.keys import KeyLayout
+from corpusmill.arrays import Array
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.jit import Int32s, Int64s, Matrix, MatrixOut, kernel
+from corpusmill.kernels.keys import KeyLayout
 from corpusmill.lm.symbols import END, FIRST_WORD, START
-from corpusmill.store.arrays import Array
 
 _BATCH = 512
 

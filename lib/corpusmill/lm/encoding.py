@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.strings import Interner
+from corpusmill.arrays import Array, Column
 from corpusmill.corpus.segments import sentence_runs
-from corpusmill.corpus.vocabulary import Vocabulary
+from corpusmill.kernels.strings import Interner
 from corpusmill.lm.symbols import FIRST_WORD, Shape
 from corpusmill.lm.windows import windows_of
-from corpusmill.store.arrays import Array, Column
 from corpusmill.text.tokenizer import Tokenizer
+from corpusmill.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from corpusmill.blocks.counts import Counts
-from corpusmill.corpus.vocabulary import Vocabulary
+from corpusmill.arrays import Array
 from corpusmill.errors import InputError
+from corpusmill.kernels.counts import Counts
 from corpusmill.lm.spelling import spelt
 from corpusmill.lm.symbols import FIRST_WORD, PAD, Shape
 from corpusmill.lm.tables import LM
-from corpusmill.store.arrays import Array
+from corpusmill.text.vocabulary import Vocabulary
 
 
 def entries(shape: Shape, symbols: Sequence[Array], log10_probs: Array) -> Counts:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusmill.blocks.jit import Floats, Int64s, Matrix, kernel
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import Floats, Int64s, Matrix, kernel
 from corpusmill.lm.adjust import holds
 from corpusmill.lm.smoothing import Smoothing
 from corpusmill.lm.symbols import FIRST_WORD, PAD, START, UNKNOWN, Shape
 from corpusmill.lm.tables import LM
-from corpusmill.store.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from corpusmill.blocks.jit import (
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import (
     Float32sOut,
     Int32s,
     Int32sOut,
@@ -23,10 +24,9 @@ from corpusmill.blocks.jit import (
 )
 from corpusmill.lm import backoff
 from corpusmill.lm.adjust import holds
-from corpusmill.lm.model import STUPID_BACKOFF, Model
+from corpusmill.lm.model import STUPID_BACKOFF, NgramModel
 from corpusmill.lm.rows import BACKOFF, PROB, by_range, cuts_of, rows_between
 from corpusmill.lm.symbols import FIRST_WORD, PAD
-from corpusmill.store.arrays import Array
 from corpusmill.store.table import Key
 
 _MIX = 0x2545F4914F6CDD1D
@@ -35,7 +35,7 @@ _SLOTS_PER_ROW = 2
 _RANGE_BYTES = 256 << 20
 
 
-def memory_bytes(model: Model) -> int:
+def memory_bytes(model: NgramModel) -> int:
     row_bytes = 8 * (model.shape.layout.width + 1) + 4 * _SLOTS_PER_ROW
     return row_bytes * sum(table.rows for table in model.orders.values())
 
@@ -45,7 +45,7 @@ class Loaded:
 
     def __init__(
         self,
-        model: Model,
+        model: NgramModel,
         low: Key | None = None,
         high: Key | None = None,
         nearest: Array | None = None,
@@ -71,13 +71,13 @@ class Loaded:
 
     def log10_probs(self, windows: Array) -> Array:
         """Padding in place of a word has no row, and gets the uniform share."""
-        shape, facts = self._model.shape, self._model.facts
-        unknown = math.log10(facts["unknown_prob"]) if facts["unknown_prob"] else -math.inf
+        shape, metadata = self._model.shape, self._model.metadata
+        unknown = math.log10(metadata["unknown_prob"]) if metadata["unknown_prob"] else -math.inf
         found, total = np.full(len(windows), unknown, np.float32), np.zeros(len(windows))
         pending, weights = np.arange(len(windows)), np.zeros(len(windows), np.float32)
         for order in range(shape.order, 1, -1):
             pending = self._look_up(order, windows, pending, found, weights)
-            if facts["smoothing"] == STUPID_BACKOFF:
+            if metadata["smoothing"] == STUPID_BACKOFF:
                 is_real = shape.layout.unpack(windows[pending], order - 2) != PAD
                 weights[pending] = is_real * math.log10(backoff.BACKOFF)
             total[pending] += weights[pending]
@@ -96,7 +96,7 @@ class Loaded:
         return np.array(rows)
 
 
-def in_ranges(model: Model, windows: Array) -> Iterator[tuple[Loaded, Array]]:
+def in_ranges(model: NgramModel, windows: Array) -> Iterator[tuple[Loaded, Array]]:
     """In bounded memory: the windows of each key range, with only the row groups near them."""
     shape, cuts = model.shape, cuts_of(model, memory_bytes(model) // _RANGE_BYTES + 1)
     for ends, places in zip(

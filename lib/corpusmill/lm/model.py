@@ -6,61 +6,65 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusmill.corpus.vocabulary import Vocabulary
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.lm.symbols import UNKNOWN_ID, Shape
 from corpusmill.lm.tables import LM, LM_VOCABULARY
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.manifest import Output
+from corpusmill.store.model_folder import ModelFolder
 from corpusmill.store.reader import StoredTable, Tables
-from corpusmill.store.records import Json, read_entry_record
+from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.text.settings import TextSettings
+from corpusmill.text.vocabulary import Vocabulary
 
-MODEL_RECORD = "language-model.json"
+MODEL_FOLDER = ModelFolder("language-model.json")
 """What makes a folder an imported model."""
 STUPID_BACKOFF = "stupid-backoff"
 
 
 @dataclass(frozen=True)
-class Model:
+class NgramModel:
     tables: Tables
     vocabulary: Vocabulary
-    facts: Json
+    metadata: Json
     """`order`, `smoothing`, `unknown_prob`, `by_lines`, and what the method has estimated."""
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Model":
+    def of(cls, snapshot: Snapshot) -> "NgramModel":
         output = snapshot.manifest("lm").output
         return cls.stored(snapshot.storage, output, snapshot.section("text", "tokenize", "lm"))
 
     @classmethod
-    def in_folder(cls, storage: Storage) -> "Model | None":
-        record = read_entry_record(storage, MODEL_RECORD)
-        return cls.stored(storage, Output.from_json(record), record["text"]) if record else None
+    def in_folder(cls, storage: Storage) -> "NgramModel | None":
+        model = MODEL_FOLDER.read(storage)
+        return cls._with(model.tables, model.metadata, model.text) if model else None
 
     @classmethod
-    def stored(cls, storage: Storage, output: Output, text: Json) -> "Model":
-        tables = Tables(storage, tuple(output.files))
-        return cls(tables, Vocabulary(tables[LM_VOCABULARY], TextSettings(**text)), output.stats)
+    def stored(cls, storage: Storage, output: Output, text: Json) -> "NgramModel":
+        return cls._with(Tables(storage, tuple(output.files)), output.stats, text)
+
+    @classmethod
+    def _with(cls, tables: Tables, metadata: Json, text: Json) -> "NgramModel":
+        return cls(tables, Vocabulary(tables[LM_VOCABULARY], TextSettings(**text)), metadata)
 
     @property
     def shape(self) -> Shape:
-        return Shape(self.facts["order"], self.vocabulary.stored.rows)
+        return Shape(self.metadata["order"], self.vocabulary.stored.rows)
 
     @property
     def orders(self) -> dict[int, StoredTable]:
-        return {order: self.tables[LM[order]] for order in range(1, self.facts["order"] + 1)}
+        return {order: self.tables[LM[order]] for order in range(1, self.metadata["order"] + 1)}
 
     @property
     def ngrams(self) -> list[int]:
         """For each order. An imported model may also have rows that hold only a backoff."""
-        return self.facts.get("ngrams") or [table.rows for table in self.orders.values()]
+        return self.metadata.get("ngrams") or [table.rows for table in self.orders.values()]
 
     @property
     def by_lines(self) -> bool:
         """Whether no sentence of plain text spans lines, so it can be read a line at a time."""
-        return self.facts["by_lines"] or self.vocabulary.text.sentences == "lines"
+        return self.metadata["by_lines"] or self.vocabulary.text.sentences == "lines"
 
     def ids(self, words: Sequence[str]) -> list[int]:
         known = {word: self.vocabulary.id_of(word) for word in set(words)}

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int64s, Matrix, kernel
-from corpusmill.blocks.keys import KeyLayout
+from corpusmill.arrays import Array, offsets_of
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.jit import Int64s, Matrix, kernel
+from corpusmill.kernels.keys import KeyLayout
 from corpusmill.lm.symbols import FIRST_WORD, PAD, START
-from corpusmill.store.arrays import Array, offsets_of
 
 Prefix = tuple[int, ...]
 """An order, then the words of a key in which all later fields are padding."""

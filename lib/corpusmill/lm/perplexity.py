@@ -6,21 +6,21 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.arrays import Array
 from corpusmill.lm.encoding import Encoder
 from corpusmill.lm.join import in_ranges
-from corpusmill.lm.model import Model
+from corpusmill.lm.model import NgramModel
 from corpusmill.lm.predict import summary, zero_probability
 from corpusmill.lm.spelling import spelt
 from corpusmill.lm.symbols import FIRST_WORD, PAD, UNKNOWN, Shape
-from corpusmill.store.arrays import Array
 from corpusmill.store.records import Json
 
 _WINDOWS_AT_ONCE = 1 << 23
 
 
-def measure_perplexity(model: Model, batches: Iterable[pa.Array]) -> Json:
+def measure_perplexity(model: NgramModel, batches: Iterable[pa.Array]) -> Json:
     # The share is for filtering. Here a model without <unk> gives an unknown word nothing.
-    model = replace(model, facts=model.facts | {"unknown_prob": 0})
+    model = replace(model, metadata=model.metadata | {"unknown_prob": 0})
     encoder, shape = Encoder(model.vocabulary, UNKNOWN), model.shape
     total, tokens, oov, zeros, example = 0.0, 0, 0, 0, list[str]()
     for texts in batches:

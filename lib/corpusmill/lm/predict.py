@@ -5,17 +5,17 @@ import math
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.errors import InputError
-from corpusmill.lm.model import Model
+from corpusmill.lm.model import NgramModel
 from corpusmill.lm.spelling import MARKERS, escaped, spelt
 from corpusmill.lm.symbols import END_ID, FIRST_WORD, START_ID, UNKNOWN_ID
-from corpusmill.store.arrays import Array
 from corpusmill.store.records import Json
 
 log = logging.getLogger("corpusmill")
 
 
-def score_sentence(model: Model, text: str) -> Json:
+def score_sentence(model: NgramModel, text: str) -> Json:
     words = model.vocabulary.tokens(text)
     ids = [START_ID, *model.ids(words), END_ID] if words else []
     shown = [MARKERS[START_ID], *map(escaped, words), MARKERS[END_ID]]
@@ -51,7 +51,7 @@ def summary(log10_prob: float, tokens: int, oov: int, zero: Json | None) -> Json
     return figures | {"log10_prob": finite(log10_prob), "zero_probability": zero}
 
 
-def next_words(model: Model, text: str, k: int | None, start: bool) -> list[Json]:
+def next_words(model: NgramModel, text: str, k: int | None, start: bool) -> list[Json]:
     history = [START_ID] * start + model.ids(model.vocabulary.tokens(text))
     probs = model.distribution(history, model.unigrams())
     best = np.argsort(-probs, kind="stable")[: np.count_nonzero(probs)][:k]
@@ -60,7 +60,7 @@ def next_words(model: Model, text: str, k: int | None, start: bool) -> list[Json
 
 
 def generate(
-    model: Model, prefix: str, count: int, max_words: int, temperature: float, seed: int
+    model: NgramModel, prefix: str, count: int, max_words: int, temperature: float, seed: int
 ) -> list[Json]:
     """The unknown word is never drawn, since it has no spelling."""
     if not 0 <= temperature < math.inf:
@@ -92,5 +92,5 @@ def _draw(probs: Array, temperature: float, random: "np.random.Generator") -> in
     return int(np.searchsorted(reached, random.random() * reached[-1], "right"))
 
 
-def _ids(model: Model, places: Array) -> Array:
+def _ids(model: NgramModel, places: Array) -> Array:
     return (places + FIRST_WORD) % model.shape.symbols - FIRST_WORD

@@ -11,9 +11,9 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.jit import Bytes, Int64s, kernel, load_word
-from corpusmill.blocks.strings import padded
-from corpusmill.store.arrays import Array, string_buffers
+from corpusmill.arrays import Array, string_buffers
+from corpusmill.kernels.jit import Bytes, Int64s, kernel, load_word
+from corpusmill.kernels.strings import padded
 
 _ALPHANUMERIC, _SYMBOL, _NEITHER = 0, 1, 2
 _HAN_PLANES = range(0x20000, 0x40000)

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.jit import Bytes, Int32s, Int64s, inline, kernel, load_word, low_bytes
-from corpusmill.blocks.strings import padded
+from corpusmill.arrays import Array, offsets_of, string_buffers
+from corpusmill.kernels.jit import Bytes, Int32s, Int64s, inline, kernel, load_word, low_bytes
+from corpusmill.kernels.strings import padded
 from corpusmill.lm.encoding import Encoded
-from corpusmill.store.arrays import Array, offsets_of, string_buffers
 
 _RUN_WORDS = 8
 _RUN_LETTERS = 24

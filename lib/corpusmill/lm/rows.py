@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.blocks.jit import Int32s, Matrix, MatrixOut, inline, kernel
-from corpusmill.lm.model import Model
+from corpusmill.arrays import Array, to_numpy
+from corpusmill.kernels.jit import Int32s, Matrix, MatrixOut, inline, kernel
+from corpusmill.lm.model import NgramModel
 from corpusmill.lm.symbols import FIRST_WORD, PAD, Shape
 from corpusmill.lm.tables import LM
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.table import Key
 
 PROB, BACKOFF = -2, -1
@@ -35,7 +35,7 @@ def values(rows: Array) -> Array:
 
 
 def rows_between(
-    model: Model, order: int, low: Key | None, high: Key | None, nearest: Array | None
+    model: NgramModel, order: int, low: Key | None, high: Key | None, nearest: Array | None
 ) -> Array:
     """All that windows need whose contexts lie between these, and start with one of `nearest`."""
     stored = model.orders[order]
@@ -48,7 +48,7 @@ def rows_between(
     return packed(model.shape, order, (stored.group(*group) for group in listed), most)
 
 
-def cuts_of(model: Model, ranges: int) -> list[Key]:
+def cuts_of(model: NgramModel, ranges: int) -> list[Key]:
     """Contexts, as ids and padded, that part the model's row groups evenly."""
     padding = (PAD - FIRST_WORD,) * model.shape.order
     keys = sorted(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.errors import InputError
-from corpusmill.store.arrays import Array
 
 PARTS = ("head", "middle", "tail")
 UNITS = 1 << 28

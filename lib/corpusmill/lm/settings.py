@@ -5,13 +5,13 @@ import sys
 from dataclasses import dataclass
 from typing import Literal
 
-from corpusmill.setting import setting
+from corpusmill.setting import Section, any_file, setting
 
 MAX_ORDER = 6
 
 
 @dataclass(frozen=True)
-class NgramSettings:
+class NgramSettings(Section, name="ngrams"):
     order: int = setting(3, "The longest n-gram, from 1 to 6; also for `lm`.", ge=1, le=MAX_ORDER)
     min_count: int = setting(
         1, "Rarer n-grams are not stored. The scores of the others do not change.", ge=1
@@ -19,7 +19,7 @@ class NgramSettings:
 
 
 @dataclass(frozen=True)
-class LmSettings:
+class LmSettings(Section, name="lm"):
     smoothing: Literal["modified-kneser-ney", "kneser-ney", "absolute", "interpolated", "mle"] = (
         setting("modified-kneser-ney", "Or `kneser-ney`, `absolute`, `interpolated` or `mle`.")
     )
@@ -30,7 +30,9 @@ class LmSettings:
         "distribution. They sum to 1.",
     )
     heldout: str | None = setting(
-        None, "For `interpolated`: a file of at most 4 MB, on whose text EM fits the weights."
+        None,
+        "For `interpolated`: a file of at most 4 MB, on whose text EM fits the weights.",
+        is_path=any_file(),
     )
     gamma: float = setting(
         10.0,

@@ -10,9 +10,9 @@ from itertools import accumulate
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.errors import InputError
 from corpusmill.lm.settings import LmSettings
-from corpusmill.store.arrays import Array
 
 FALLBACK = (0.5, 1.0, 1.5)
 """The discounts that KenLM offers for the same case."""

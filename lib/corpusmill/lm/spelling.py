@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from corpusmill.corpus.vocabulary import Vocabulary
 from corpusmill.lm.symbols import END_ID, START_ID, UNKNOWN_ID
+from corpusmill.text.vocabulary import Vocabulary
 
 MARKERS = {UNKNOWN_ID: "<unk>", START_ID: "<s>", END_ID: "</s>"}
 LIKE_A_MARKER = r"\\*<(?:/?s|unk|UNK)>"

@@ -7,7 +7,7 @@ spell them.
 from dataclasses import dataclass
 from functools import cached_property
 
-from corpusmill.blocks.keys import KeyLayout
+from corpusmill.kernels.keys import KeyLayout
 
 PAD, UNKNOWN, START, END, FIRST_WORD = range(5)
 UNKNOWN_ID, START_ID, END_ID = (symbol - FIRST_WORD for symbol in (UNKNOWN, START, END))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import Int32s, Matrix, MatrixOut, kernel, prefetch
+from corpusmill.arrays import Array
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.jit import Int32s, Matrix, MatrixOut, kernel, prefetch
 from corpusmill.lm.symbols import END, START, Shape
-from corpusmill.store.arrays import Array
 
 _BATCH = 256
 

@@ -11,9 +11,9 @@ answers to the release that wrote it, so a migration can be killed at any point 
 import logging
 from contextlib import suppress
 
-from corpusmill.classify.settings import MODEL_RECORD as LINEAR_MODEL_RECORD
+from corpusmill.classify.settings import MODEL_FOLDER as LINEAR_MODELS
 from corpusmill.errors import CorpusmillError, DamagedRecord, InputError
-from corpusmill.lm.model import MODEL_RECORD as LANGUAGE_MODEL_RECORD
+from corpusmill.lm.model import MODEL_FOLDER as LANGUAGE_MODELS
 from corpusmill.migration import format_1
 from corpusmill.store import damage
 from corpusmill.store.layout import MARKER
@@ -22,9 +22,9 @@ from corpusmill.store.manifest import Output
 from corpusmill.store.records import FORMAT, Json, format_of, replace_record, require_record
 from corpusmill.store.snapshot import snapshot_name, snapshot_numbers
 from corpusmill.store.storage import Storage
-from corpusmill.vectors.space import VECTORS_RECORD
+from corpusmill.vectors.keyed_vectors import MODEL_FOLDER as WORD_VECTORS
 
-_MODEL_RECORDS = (LINEAR_MODEL_RECORD, LANGUAGE_MODEL_RECORD, VECTORS_RECORD)
+_MODEL_RECORDS = [kind.record_name for kind in (LINEAR_MODELS, LANGUAGE_MODELS, WORD_VECTORS)]
 
 log = logging.getLogger("corpusmill")
 

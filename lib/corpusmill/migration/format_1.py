@@ -6,11 +6,11 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.corpus.history import Drift
 from corpusmill.corpus.tables import SOURCES, TOMBSTONES
 from corpusmill.errors import CorpusmillError, DamagedRecord
-from corpusmill.sources.ledger import read_ledger, write_ledger
-from corpusmill.sources.urls import WEB_ADDRESS, normal_url
+from corpusmill.ingest.history.recognition import Drift
+from corpusmill.ingest.source_manifest import read_ledger, write_ledger
+from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
 from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
@@ -38,7 +38,7 @@ def upgraded(storage: Storage, snapshot: Json) -> Json:
         idf = _manifest(storage, view, "idf")
         index = _manifest(storage, behind.get("idf", view), "index")
         if idf and index and _has_no_dead_entries(idf, index):
-            current = replace(idf, recipe=idf.recipe | {"version": 2})
+            current = replace(idf, cache_key=idf.cache_key | {"version": 2})
             names[idf.name] = current.commit(storage).name
 
     def renamed(manifests: dict[str, str]) -> dict[str, str]:
@@ -62,13 +62,13 @@ def _manifest(storage: Storage, names: dict[str, str], stage: str) -> Manifest |
 
 
 def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
-    settings = ingest.recipe["settings"] | _AS_IT_BEHAVED
+    settings = ingest.cache_key["settings"] | _AS_IT_BEHAVED
     stats = ingest.output.stats | {"new_collisions": 0, "blocks": NO_BLOCKS}
     files = ingest.output.files
     with suppress(CorpusmillError):  # the survey has listed a file that is damaged
         files = _with_archives_to_read_again(Tables(storage, tuple(files)))
     output = replace(ingest.output, files=files, stats=stats)
-    return replace(ingest, recipe=ingest.recipe | {"settings": settings}, output=output)
+    return replace(ingest, cache_key=ingest.cache_key | {"settings": settings}, output=output)
 
 
 def _with_archives_to_read_again(tables: Tables) -> list[DataFile]:

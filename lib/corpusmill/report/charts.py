@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullLocator
 
+from corpusmill.arrays import Array
 from corpusmill.evaluation.plots import plain_figure
 from corpusmill.report.sections import Picture, shortened
-from corpusmill.store.arrays import Array
 
 _COLOURS = {"#010101": "var(--ink)", "#020202": "var(--first)", "#030303": "var(--second)"}
 _COLOURS["#040404"] = "var(--line)"

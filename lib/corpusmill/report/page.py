@@ -6,9 +6,9 @@ from pathlib import Path
 
 import jinja2
 
-from corpusmill.export.output import Format
-from corpusmill.report.intake import intake
-from corpusmill.report.links import links
+from corpusmill.io.exports import ExportFormat
+from corpusmill.report.graph import links
+from corpusmill.report.ingest import intake
 from corpusmill.report.run import run
 from corpusmill.report.words import words
 from corpusmill.store.snapshot import Snapshot
@@ -17,7 +17,7 @@ from corpusmill.version import __version__
 _MARK = b'<meta name="generator" content="corpusmill'
 
 
-def report_format(snapshot: Snapshot) -> tuple[Format, list[str]]:
+def report_format(snapshot: Snapshot) -> tuple[ExportFormat, list[str]]:
     """Also its warnings."""
     sections = [make(snapshot) for make in (intake, words, links, run)]
     warnings = [warning for section in sections for warning in section.warnings]
@@ -43,4 +43,4 @@ def report_format(snapshot: Snapshot) -> tuple[Format, list[str]]:
     def write(path: Path) -> None:
         path.write_text(page, "utf-8", "replace")
 
-    return Format("report", write, lambda file: _MARK in file.read(500)), warnings
+    return ExportFormat("report", write, lambda file: _MARK in file.read(500)), warnings

@@ -14,7 +14,9 @@ def run(snapshot: Snapshot) -> Section:
     )
     writers = {file.table: name for name, own in manifests.items() for file in own.output.files}
     parents = {
-        name: [p for p in dict.fromkeys(map(writers.get, own.recipe["inputs"])) if p and p != name]
+        name: [
+            p for p in dict.fromkeys(map(writers.get, own.cache_key["inputs"])) if p and p != name
+        ]
         or ["ingest"] * (name != "ingest")
         for name, own in manifests.items()
     }

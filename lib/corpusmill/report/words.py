@@ -4,14 +4,14 @@ from collections import Counter
 
 import numpy as np
 
-from corpusmill.export.live_index import LiveIndex
-from corpusmill.export.terms import top_terms
+from corpusmill.arrays import Array, to_numpy
+from corpusmill.index.live_index import LiveIndex
 from corpusmill.index.tables import IDF
+from corpusmill.index.term_stats import top_terms
 from corpusmill.lm.backoff import StoredCounts
 from corpusmill.report import charts
-from corpusmill.report.intake import SHOWN
+from corpusmill.report.ingest import SHOWN
 from corpusmill.report.sections import Card, Section
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.graph.reader import require_links
 from corpusmill.index.postings import SEGMENT_SHIFT, Postings
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import ANCHOR_LENGTHS, ANCHOR_POSTINGS, LENGTHS
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.snapshot import Snapshot
 
 ANCHOR = "anchor"

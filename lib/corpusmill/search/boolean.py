@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.corpus.tables import DICTIONARY
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.index.reader import IndexReader
@@ -15,7 +16,6 @@ from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.phrases import near_postings, phrase_postings
 from corpusmill.search.query import Unit, without_stop_words
 from corpusmill.search.syntax import Mistake, Node, parse
-from corpusmill.store.arrays import Array, places_in, run_starts
 from corpusmill.text.words import well_formed, words
 
 Scope = tuple[int, ...]

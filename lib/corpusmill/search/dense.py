@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.arrays import Array, run_starts, to_matrix, to_numpy
 from corpusmill.embedding.encoder import Encoder, stored_encoder
 from corpusmill.embedding.tables import EMBEDDINGS, ENCODER_FILES
 from corpusmill.errors import InputError
@@ -15,7 +16,6 @@ from corpusmill.index.reader import IndexReader
 from corpusmill.search.ranking import Hit, Ranking, best_hits
 from corpusmill.search.snippets import snippet
 from corpusmill.search.top_k import kth_best
-from corpusmill.store.arrays import Array, run_starts, to_matrix, to_numpy
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.table import DataFile
@@ -27,13 +27,13 @@ _FUSED, _RANK_OFFSET = 1000, 60
 @dataclass
 class Dense:
     index: IndexReader
-    facts: Json
+    metadata: Json
     newer: IndexReader | None
     """The current index if the embeddings are behind it, to tell what has been deleted since."""
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return stored_encoder(self.index.tables[ENCODER_FILES], self.facts, 0)
+        return stored_encoder(self.index.tables[ENCODER_FILES], self.metadata, 0)
 
     def top(self, query: str, k: int | None, boolean: bool = False) -> list[Hit]:
         if boolean:

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.arrays import Array, run_starts
 from corpusmill.index.blocks import Blocks, read_blocks
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
-from corpusmill.search.models import Model
 from corpusmill.search.phrases import phrase_postings
 from corpusmill.search.query import Unit
-from corpusmill.store.arrays import Array, run_starts
+from corpusmill.search.similarity import Similarity
 
 _READ_WHOLE = 1 << 17
 """Postings. A shorter list has too few row groups for skipping to save any."""
@@ -30,7 +30,7 @@ class BlockList(NamedTuple):
     df: int
     idf: float
     bound: float
-    model: Model
+    model: Similarity
     blocks: Blocks
     bounds: Array
 
@@ -51,11 +51,11 @@ class BlockList(NamedTuple):
 ScoredList = WholeList | BlockList
 
 
-def scored_list(model: Model, unit: Unit) -> ScoredList:
+def scored_list(model: Similarity, unit: Unit) -> ScoredList:
     return model.index.pages.keep((model, unit), _scored_list, model, unit)
 
 
-def _scored_list(model: Model, unit: Unit) -> ScoredList:
+def _scored_list(model: Similarity, unit: Unit) -> ScoredList:
     index, term = model.index, unit[0][0]
     if model.has_bounds and unit == ((term,),):
         places = index.places(term)
@@ -73,7 +73,7 @@ def _scored_list(model: Model, unit: Unit) -> ScoredList:
     return WholeList(df, idf, float(scores.max(initial=0)), documents, scores)
 
 
-def postings_of(model: Model, unit: Unit) -> Postings:
+def postings_of(model: Similarity, unit: Unit) -> Postings:
     index, term = model.index, unit[0][0]
     postings = (
         index.postings(index.places(term)) if unit == ((term,),) else phrase_postings(index, unit)

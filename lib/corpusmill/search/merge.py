@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from corpusmill.blocks.jit import Floats, Int64s, inline, kernel
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import Floats, Int64s, inline, kernel
 from corpusmill.search.top_k import ROUNDING
-from corpusmill.store.arrays import Array
 
 
 @inline

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.arrays import Array, run_starts
 from corpusmill.index.postings import NO_DOCUMENTS, SEGMENT_SHIFT, Place, Postings
 from corpusmill.index.reader import FIELD_SHIFT, ROW_SHIFT, IndexReader
 from corpusmill.index.synonyms import Phrase
 from corpusmill.search.query import Unit
-from corpusmill.store.arrays import Array, run_starts
 
 _FIELD_MASK = (1 << ROW_SHIFT - FIELD_SHIFT) - 1
 

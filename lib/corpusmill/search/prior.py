@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.graph.reader import require_links
 from corpusmill.graph.tables import DOCUMENT_NODES, NODES, PAGERANK
 from corpusmill.index.reader import IndexReader
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.snapshot import Snapshot
 
 

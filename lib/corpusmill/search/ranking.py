@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from corpusmill.arrays import Array, places_in
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.lists import postings_of, scored_list
-from corpusmill.search.models import Model
 from corpusmill.search.prior import PagerankPrior
 from corpusmill.search.query import Unit, parse_ranked
+from corpusmill.search.similarity import Similarity
 from corpusmill.search.snippets import snippet
 from corpusmill.search.top_k import Step, Weighted, add_list, kth_best, score_all, score_best
-from corpusmill.store.arrays import Array, places_in
 from corpusmill.store.records import Json
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def best_hits(index: IndexReader, documents: Array, scores: Array, k: int | None
 
 @dataclass
 class Ranking:
-    model: Model
+    model: Similarity
     prior: PagerankPrior | None
     anchors: Callable[[], Anchors]
     _asked: int = 0

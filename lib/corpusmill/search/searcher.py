@@ -8,13 +8,13 @@ import numpy as np
 from corpusmill.errors import InputError
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.anchors import ANCHOR, Anchors
-from corpusmill.search.models import Model
 from corpusmill.search.prior import PagerankPrior
 from corpusmill.search.ranking import Ranking
 from corpusmill.search.settings import MODELS, PRIORS, Fields, SearchSettings, field_weights
+from corpusmill.search.similarity import Similarity
 from corpusmill.setting import size_bytes
-from corpusmill.store.pages import Pages
 from corpusmill.store.records import Json
+from corpusmill.store.row_group_cache import RowGroupCache
 from corpusmill.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Searcher:
     def __init__(self, snapshot: Snapshot, settings: SearchSettings) -> None:
         self._snapshot, self._settings = snapshot, settings
-        self.index = IndexReader(snapshot, Pages(size_bytes(settings.cache)))
+        self.index = IndexReader(snapshot, RowGroupCache(size_bytes(settings.cache)))
         self._usual_weights = tuple(field_weights(",".join(settings.fields)).items())
         self._ranking = lru_cache(maxsize=32)(self._new_ranking)
 
@@ -32,7 +32,7 @@ class Searcher:
     def _normed(self) -> IndexReader:
         """Norms fit only the index that they were made from."""
         self._snapshot.warn_if_behind("norms")
-        return IndexReader(self._snapshot, Pages(size_bytes(self._settings.cache)), "norms")
+        return IndexReader(self._snapshot, RowGroupCache(size_bytes(self._settings.cache)), "norms")
 
     @cached_property
     def dense(self) -> "Dense":
@@ -41,9 +41,9 @@ class Searcher:
 
         snapshot = self._snapshot
         snapshot.warn_if_behind("embed")
-        index = IndexReader(snapshot, Pages(size_bytes(self._settings.cache)), "embed")
+        index = IndexReader(snapshot, RowGroupCache(size_bytes(self._settings.cache)), "embed")
         newer = self.index if "embed" in snapshot.behind else None
-        return Dense(index, snapshot.manifest("embed").recipe["encoder"], newer)
+        return Dense(index, snapshot.manifest("embed").cache_key["encoder"], newer)
 
     def ranker(
         self, model: str, prior: str | None, fields: Fields | None
@@ -96,7 +96,7 @@ class Searcher:
         anchored = ANCHOR not in names and weights.get(ANCHOR, 0) > 0
         by_field = np.array([weights.get(name, 0.0) for name in names + [ANCHOR] * anchored])
         return Ranking(
-            Model(model, self._settings, index, by_field, anchors() if anchored else None),
+            Similarity(model, self._settings, index, by_field, anchors() if anchored else None),
             PagerankPrior(snapshot, index, self._settings.prior_weight) if prior else None,
             anchors,
         )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from corpusmill.setting import setting, size_bytes
+from corpusmill.setting import Section, setting, size_bytes
 
 TERM_MODELS = ("bm25", "bm25f", "tf", "tfidf", "wfidf", "ntfidf", "cosine", "zones")
 MODELS = (*TERM_MODELS, "dense", "hybrid")
@@ -41,7 +41,7 @@ def field_weights(fields: Fields) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class SearchSettings:
+class SearchSettings(Section, name="search"):
     k1: float = setting(1.2, "BM25: how slowly the weight of a repeated term levels off.", ge=0)
     b: float = setting(0.75, "BM25: how much a document's length counts against it.", ge=0, le=1)
     tf_floor: float = setting(0.4, "The a of maximum-normalised tf.", ge=0, le=1)

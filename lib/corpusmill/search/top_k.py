@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.index.postings import NO_DOCUMENTS
 from corpusmill.search.lists import BlockList, ScoredList
-from corpusmill.store.arrays import Array, places_in, run_starts
 
 Weighted = tuple[ScoredList, float]
 """A list, and the positive factor that the query gives it."""

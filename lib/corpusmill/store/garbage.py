@@ -2,7 +2,9 @@
 
 import errno
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 
 from corpusmill.errors import CorpusmillError
@@ -18,17 +20,27 @@ from corpusmill.store.storage import Storage, StoredFile
 _RUN_RECORDS_KEPT = 1000
 
 
-def collect_garbage(storage: Storage, keep: int, keep_days: float, dry_run: bool) -> Json:
+@dataclass(frozen=True)
+class Retention:
+    snapshots: int
+    """The last so many are kept."""
+    days: float
+    """So are those that are younger."""
+    of_run: Callable[[Storage, Json], set[str]]
+    """The files that the record of the last run refers to."""
+
+
+def collect_garbage(storage: Storage, keep: Retention, dry_run: bool) -> Json:
     """Only files whose names corpusmill gives are ever removed."""
     try:
         busy, doomed = bool(Lease(storage, "gc").others()), []
         if dry_run and not busy:
-            doomed = _garbage(storage, keep, keep_days)
+            doomed = _garbage(storage, keep)
         elif not busy:
-            doomed = _make_room_for_a_lease(storage, keep, keep_days)
+            doomed = _make_room_for_a_lease(storage, keep)
             with hold(storage, "gc") as lease:
                 busy = bool(lease.others())
-                more = [] if busy else _garbage(storage, keep, keep_days)
+                more = [] if busy else _garbage(storage, keep)
                 held = {lease.name, *lease.others()}
                 doomed += _remove(storage, [file for file in more if file.name not in held])
     except OSError as error:
@@ -43,7 +55,7 @@ def collect_garbage(storage: Storage, keep: int, keep_days: float, dry_run: bool
     }
 
 
-def _make_room_for_a_lease(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
+def _make_room_for_a_lease(storage: Storage, keep: Retention) -> list[StoredFile]:
     """A disk without room for an empty file has none for a writer's lease either.
 
     So files can go without one, one at a time, until there is.
@@ -51,7 +63,7 @@ def _make_room_for_a_lease(storage: Storage, keep: int, keep_days: float) -> lis
     removed: list[StoredFile] = []
     if not storage.is_local or not _is_full(storage):
         return removed
-    for file in _garbage(storage, keep, keep_days):
+    for file in _garbage(storage, keep):
         removed += _remove(storage, [file])
         if not _is_full(storage):
             break
@@ -68,17 +80,17 @@ def _is_full(storage: Storage) -> bool:
         raise
 
 
-def _garbage(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
+def _garbage(storage: Storage, keep: Retention) -> list[StoredFile]:
     """In an order that is safe to stop in: nothing goes before the records that name it."""
     files = {file.name: file for file in storage.files("")}
     numbers = snapshot_numbers(storage)
-    recent_ns = time.time_ns() - keep_days * 86_400e9
+    recent_ns = time.time_ns() - keep.days * 86_400e9
     written_lately = [n for n in numbers if files[snapshot_name(n)].modified_ns > recent_ns]
     # A migration or a copy renews the time of a file, and not that in the record.
     young = [n for n in written_lately if _created_ns(storage, n) > recent_ns]
     blocklist = load_blocklist(storage)
     needed = {blocklist.name, *_paths(Output(list(blocklist.files)))}
-    for number in {*numbers[-keep:], *young}:
+    for number in {*numbers[-keep.snapshots :], *young}:
         needed.add(snapshot_name(number))
         for manifest in load_snapshot(storage, number).every_manifest():
             needed |= {manifest.name, *_paths(manifest.output)}
@@ -101,12 +113,8 @@ def _garbage(storage: Storage, keep: int, keep_days: float) -> list[StoredFile]:
             needed.add(saved[0])
     runs = sorted(filter(layout.RUN_RECORD.fullmatch, files))[-_RUN_RECORDS_KEPT:]
     needed |= set(runs)
-    ingest = require_record(storage, runs[-1]).get("ingest", "") if runs else ""
-    if ingest in records:  # for `rejects --last-run`
-        output = Output.from_json(require_record(storage, ingest)["output"])
-        rejects = [file for file in output.files if file.path in output.stats["new_rejects"]]
-        needed |= {ingest, *_paths(Output(rejects))}
-
+    if runs:
+        needed |= keep.of_run(storage, require_record(storage, runs[-1]))
     unneeded = sorted(files.keys() - needed)
     in_order = (name for kind in layout.KINDS for name in filter(kind.fullmatch, unneeded))
     return [files[name] for name in dict.fromkeys(in_order)]

@@ -4,6 +4,9 @@ import re
 
 MARKER = "corpusmill.json"
 """The first file of a root, which tells it from any other folder."""
+WORK_FOLDER = ".corpusmill-work"
+"""In the output folder of a job, until it has succeeded."""
+
 FOLDERS = (
     *("tables", "checksums", "parts", "stages", "snapshots", "blocks"),
     *("runs", "leases", "scratch", "checkpoints", "damaged"),

@@ -1,4 +1,4 @@
-"""Keeping `gc` and writers apart. Writers do not exclude each other: publishing settles that.
+"""Keeping `gc` and writers apart. Builds do not exclude each other: publishing settles that.
 
 Each side leaves its lease and then looks for the other's, so at least one of two sees the other.
 A lease is renewed while its holder runs, and lapses when the holder is killed.
@@ -93,10 +93,12 @@ def hold(storage: Storage, role: str) -> Iterator[Lease]:
 
 
 @contextmanager
-def writing(storage: Storage) -> Iterator[None]:
+def writing(storage: Storage, exclusive: bool = False) -> Iterator[None]:
     """While this is held, and once any running `gc` has ended, nothing is removed."""
     with hold(storage, "writer") as lease:
         _require_atomic_create(storage, lease)
+        if exclusive and lease.others():
+            raise ConflictError(f"another job is at work in {storage.location}. Wait for its end.")
         deadline = time.monotonic() + _WAIT_SECONDS
         while "gc" in lease.others().values():
             if time.monotonic() > deadline:

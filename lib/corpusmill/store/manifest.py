@@ -10,7 +10,7 @@ from corpusmill.store.table import DataFile
 
 @dataclass(frozen=True)
 class Output:
-    """Files and a few figures about them."""
+    """Files, a few statistics about them, and warnings for the user."""
 
     files: list[DataFile]
     stats: Json = field(default_factory=dict)
@@ -26,8 +26,8 @@ def files_of(outputs: Iterable[Output]) -> list[DataFile]:
     return [file for output in outputs for file in output.files]
 
 
-def total_of(outputs: Iterable[Output], figure: str) -> int:
-    return sum(output.stats[figure] for output in outputs)
+def total_of(outputs: Iterable[Output], name: str) -> int:
+    return sum(output.stats[name] for output in outputs)
 
 
 def content_fingerprint(files: Iterable[DataFile]) -> str:
@@ -37,10 +37,10 @@ def content_fingerprint(files: Iterable[DataFile]) -> str:
 
 @dataclass(frozen=True)
 class Manifest:
-    """One build of a stage. `recipe` holds everything that its result depends on."""
+    """One build of a stage. `cache_key` holds everything that its result depends on."""
 
     stage: str
-    recipe: Json
+    cache_key: Json
     output: Output
     seconds: float
     name: str = field(default="", compare=False)
@@ -54,8 +54,9 @@ class Manifest:
 
     def commit(self, storage: Storage) -> "Manifest":
         """Returns the manifest that has the name, which a racing writer may have written."""
-        name, _ = _look_up(storage, "stages", self.stage, self.recipe)
-        create_record(storage, name, {k: v for k, v in asdict(self).items() if k != "name"})
+        name, _ = _look_up(storage, "stages", self.stage, self.cache_key)
+        record = {"stage": self.stage, "recipe": self.cache_key, "output": asdict(self.output)}
+        create_record(storage, name, record | {"seconds": self.seconds})
         return Manifest.load(storage, name)
 
 
@@ -69,11 +70,13 @@ def is_intact(storage: Storage, output: Output) -> bool:
     return not missing_files(storage, output)
 
 
-def _look_up(storage: Storage, folder: str, stage: str, recipe: Json) -> tuple[str, Output | None]:
-    """The first name for the recipe that is free or whose files are intact, and what it holds."""
+def _look_up(
+    storage: Storage, folder: str, stage: str, cache_key: Json
+) -> tuple[str, Output | None]:
+    """The first name for the key that is free or whose files are intact, and what it holds."""
     attempt = 0
     while True:
-        name = f"{folder}/{stage}/{fingerprint(recipe)}-{attempt}.json"
+        name = f"{folder}/{stage}/{fingerprint(cache_key)}-{attempt}.json"
         record = read_record(storage, name)
         output = None if record is None else Output.from_json(record["output"])
         if output is None or is_intact(storage, output):
@@ -81,18 +84,18 @@ def _look_up(storage: Storage, folder: str, stage: str, recipe: Json) -> tuple[s
         attempt += 1
 
 
-def find_manifest(storage: Storage, stage: str, recipe: Json) -> Manifest | None:
-    name, output = _look_up(storage, "stages", stage, recipe)
+def find_manifest(storage: Storage, stage: str, cache_key: Json) -> Manifest | None:
+    name, output = _look_up(storage, "stages", stage, cache_key)
     return None if output is None else Manifest.load(storage, name)
 
 
-def find_part(storage: Storage, stage: str, recipe: Json) -> Output | None:
-    return _look_up(storage, "parts", stage, recipe)[1]
+def find_part(storage: Storage, stage: str, cache_key: Json) -> Output | None:
+    return _look_up(storage, "parts", stage, cache_key)[1]
 
 
-def reuse_part(storage: Storage, stage: str, recipe: Json, make: Callable[[], Output]) -> Output:
-    """The part with this recipe: one that an earlier run or attempt committed, or a new one."""
-    name, output = _look_up(storage, "parts", stage, recipe)
+def reuse_part(storage: Storage, stage: str, cache_key: Json, make: Callable[[], Output]) -> Output:
+    """The part with this cache key: one that an earlier run or attempt committed, or a new one."""
+    name, output = _look_up(storage, "parts", stage, cache_key)
     if output is None:
         create_record(storage, name, {"output": asdict(make())})
         output = Output.from_json(require_record(storage, name)["output"])

@@ -19,8 +19,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import CorpusmillError
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.checksums import CheckedFile, DamagedFile
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
@@ -142,6 +142,10 @@ class StoredTable:
 
     def array(self, name: str) -> Array:
         return to_numpy(self.read([name])[name])
+
+    def sum(self, name: str, power: int = 1) -> float:
+        """Of a numeric column, or of its squares."""
+        return sum((to_numpy(rows[0]) ** power).sum().item() for rows in self.batches([name]))
 
     def slice(self, start: int, stop: int, columns: Names = None) -> pa.Table:
         """Rows by number, reading only the row groups that hold them."""

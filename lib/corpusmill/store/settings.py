@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from corpusmill.setting import setting
-from corpusmill.store.locations import refuse_credentials
+from corpusmill.io.locations import refuse_credentials
+from corpusmill.setting import Section, setting
 
 
 @dataclass(frozen=True)
-class StorageSettings:
+class StorageSettings(Section, name="storage"):
     endpoint: str | None = setting(
         None, "The URL of a store that speaks S3 or GCS. For S3, by default `AWS_ENDPOINT_URL`."
     )

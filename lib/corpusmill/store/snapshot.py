@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from corpusmill.errors import ConflictError, CorpusmillError, InputError
+from corpusmill.io.outputs import failures_of_writing
 from corpusmill.store.layout import SNAPSHOT
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, is_intact
 from corpusmill.store.reader import Mask, Tables
 from corpusmill.store.records import Json, create_record, read_entry_record, record_numbers
 from corpusmill.store.storage import Storage
-
-_FROM_LINKS_ALONE = ("graph", "pagerank", "hits", "adjacency", "citations", "hosts", "domains")
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class Snapshot:
     restores: int | None = field(default=None, compare=False)
     """The snapshot that a rollback went back to."""
     created: str = field(default="", compare=False)
+    plugins: dict[str, dict[str, str]] = field(default_factory=dict, compare=False)
+    """For the `stages`, `formats` and `tokenizers` that come from plug-ins, each one's package."""
     mask_for: Callable[[str], Mask] | None = field(default=None, compare=False)
     """What hides rows of the tables that a stage sees, in a snapshot that is opened for answers."""
     _loaded: dict[str, Manifest] = field(default_factory=dict, compare=False, repr=False)
@@ -43,10 +44,6 @@ class Snapshot:
         name = self.behind.get(seen_by or stage, {}).get(stage) or self.stages.get(stage)
         if name is None:
             root = self.storage.location
-            if not self.sources["inputs"] and stage not in _FROM_LINKS_ALONE:
-                raise InputError(
-                    f"{root} has only links. Add text: corpusmill build INPUT --out {root}"
-                )
             raise InputError(
                 f"the {stage} stage is not built in {root}. "
                 f"Run: corpusmill build --out {root} --stages {stage}"
@@ -87,7 +84,7 @@ class Snapshot:
 
     def section(self, name: str, stage: str, seen_by: str | None = None) -> Json:
         """The settings of one section that a stage was built with."""
-        built_with = self.manifest(stage, seen_by).recipe["settings"]
+        built_with = self.manifest(stage, seen_by).cache_key["settings"]
         prefix = f"{name}."
         return {k.removeprefix(prefix): v for k, v in built_with.items() if k.startswith(prefix)}
 
@@ -99,7 +96,7 @@ class Snapshot:
                     f"files of the {manifest.stage} stage are missing, so nothing was published. "
                     + self.storage.how_to_mend()
                 )
-        keys = ("sources", "settings", "stages", "behind", "wanted", "restores")
+        keys = ("sources", "settings", "stages", "behind", "wanted", "restores", "plugins")
         record = {key: getattr(self, key) for key in keys}
         record["created"] = datetime.now(UTC).isoformat()
         # A number that gc has freed must not be taken again.
@@ -144,12 +141,7 @@ def restored(latest: Snapshot, number: int | None) -> Snapshot:
     return replace(target, number=latest.number + 1, restores=target.restores or number)
 
 
-def roll_back(latest: Snapshot, number: int | None) -> Snapshot:
-    """Publish an earlier snapshot again, as it is."""
-    try:
-        with writing(latest.storage):
-            snapshot = restored(latest, number)
-            snapshot.publish()
-    except OSError as error:
-        raise CorpusmillError(f"cannot write {latest.storage.location}: {error}") from None
-    return snapshot
+def republish(snapshot: Snapshot) -> None:
+    """Publish what `restored` gave, as it is."""
+    with failures_of_writing(snapshot.storage.location), writing(snapshot.storage):
+        snapshot.publish()

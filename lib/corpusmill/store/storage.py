@@ -11,8 +11,8 @@ import pyarrow as pa
 from pyarrow import fs
 
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.io.locations import OBJECT_STORES, locate, put_if_absent
 from corpusmill.store.layout import MARKER
-from corpusmill.store.locations import OBJECT_STORES, locate, put_if_absent
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Storage:
     @property
     def is_local(self) -> bool:
         return "://" not in self.location
+
+    def within(self, folder: str) -> "Storage":
+        return Storage(f"{self.location}/{folder}", self.endpoint)
 
     def how_to_mend(self) -> str:
         """What to do about a file here that is damaged or missing."""

@@ -1,7 +1,9 @@
 """What a table is, and what is recorded of each of its files."""
 
+import re
 from dataclasses import dataclass
-from typing import Any
+from types import ModuleType
+from typing import Any, Literal
 
 import pyarrow as pa
 
@@ -11,7 +13,14 @@ FIRST_KEYS = "corpusmill.first_keys"
 """Parquet metadata: a JSON list of the first key of every row group."""
 
 
+def require_plain_name(what: str, name: str) -> None:
+    """Names become folders of a root, and words of SQL."""
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise ValueError(f"the name of a {what} takes a-z, 0-9 and _, and {name!r} does not")
+
+
 def column(name: str, kind: pa.DataType, description: str, nullable: bool = False) -> pa.Field:
+    """One column of a table."""
     return pa.field(name, kind, nullable, {"description": description})
 
 
@@ -28,10 +37,22 @@ class Table:
     group_rows: int = 1 << 17
     skewed: tuple[str, ...] = ()
     """Integer columns with few values, one far the commonest, which a dictionary stores best."""
+    rebuild_gives: Literal["same rows", "other order", "other rows"] = "same rows"
+    """How a build from nothing compares with a refresh. `verify --rebuild` checks that."""
+    grows_by_segment: bool = False
+    """Whether it has rows for each segment although it is not cut by segment."""
+
+    def __post_init__(self) -> None:
+        require_plain_name("table", self.name)
 
     @property
     def schema(self) -> pa.Schema:
         return pa.schema(self.columns)
+
+
+def declared_in(*modules: ModuleType) -> tuple[Table, ...]:
+    """The tables that these modules name at their top level."""
+    return tuple(each for m in modules for each in vars(m).values() if isinstance(each, Table))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpusmill.store.arrays import to_arrow
+from corpusmill.arrays import to_arrow
 from corpusmill.store.checksums import Checksums, write_block_list
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table

@@ -1,4 +1,4 @@
-"""Units of the pieces of text that the ASCII scan cannot judge, by UAX #29 or by a pattern."""
+"""Units of the pieces of text that the ASCII scan cannot judge, by UAX #29 or by `word_spans`."""
 
 import re
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 from unicode_segmentation_rs import split_word_bounds, unicode_words
 
-from corpusmill.blocks.strings import Interner
-from corpusmill.store.arrays import Array, string_buffers
+from corpusmill.arrays import Array, string_buffers
+from corpusmill.kernels.strings import Interner
 from corpusmill.text.scan import CONTINUATION, FULL_STOP, TERMINATOR
 from corpusmill.text.settings import TextSettings
-from corpusmill.text.words import normalise
+from corpusmill.text.words import normalise, word_spans
 
 _WORD, _NOTHING, _PIECE_END = 0, -100, -101
 
@@ -39,12 +39,12 @@ class PieceUnits:
 def piece_units(pieces: list[str], base: int, settings: TextSettings) -> PieceUnits:
     """Segment all pieces in one call. Spans are shifted by `base`, where their bytes will lie."""
     # Normalising can make spaces. Unlike a space, a vertical tab takes no combining mark after it.
-    by_pattern = settings.tokenizer == "regex"
+    in_python = settings.splits_pieces
     text = "\n".join([*pieces, ""])
     text = re.sub(
-        r"[^\S\n]", "\v", normalise(text if by_pattern else _set_off(text), settings.keep_case)
+        r"[^\S\n]", "\v", normalise(text if in_python else _set_off(text), settings.keep_case)
     )
-    segments, kinds = _matches(text, settings.pattern) if by_pattern else _word_bounds(text)
+    segments, kinds = _split_words(text, settings) if in_python else _word_bounds(text)
     data, bounds = string_buffers(segments)
 
     # As in the scan, ASCII punctuation that runs on into a letter or digit ends no sentence.
@@ -70,17 +70,16 @@ def _word_bounds(text: str) -> tuple[pa.Array, Array]:
     return segments, np.array(kinds, np.int64)[codes]
 
 
-def _matches(text: str, pattern: str) -> tuple[pa.Array, Array]:
-    """The matches as words, and each character between them on its own."""
+def _split_words(text: str, settings: TextSettings) -> tuple[pa.Array, Array]:
+    """The words, and each character between them on its own."""
     segments: list[str] = []
     words, done = [], 0
     for piece in re.finditer(r"\S+", text):
-        for match in re.finditer(pattern, piece[0]):
-            if match[0]:
-                segments += text[done : piece.start() + match.start()]
-                words.append(len(segments))
-                segments.append(match[0])
-                done = piece.start() + match.end()
+        for start, end in word_spans(piece[0], settings):
+            segments += text[done : piece.start() + start]
+            words.append(len(segments))
+            segments.append(piece[0][start:end])
+            done = piece.start() + end
     segments += text[done:]
     kinds = np.array([_MARKERS.get(segment, _NOTHING) for segment in segments], np.int64)
     kinds[words] = _WORD

@@ -5,7 +5,8 @@ A word is a span of bytes. A marker is a negative number in place of the span's 
 
 import numpy as np
 
-from corpusmill.blocks.jit import (
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import (
     Bools,
     Bytes,
     BytesOut,
@@ -16,7 +17,6 @@ from corpusmill.blocks.jit import (
     kernel,
     load_word,
 )
-from corpusmill.store.arrays import Array
 
 FULL_STOP = -1
 TERMINATOR = -2

@@ -4,15 +4,19 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from corpusmill.setting import setting
+from corpusmill.errors import InputError
+from corpusmill.registry import provided
+from corpusmill.setting import Section, setting
+
+BUILT_IN_TOKENIZERS = ("unicode", "whitespace", "regex")
 
 
 @dataclass(frozen=True)
-class TextSettings:
-    tokenizer: Literal["unicode", "whitespace", "regex"] = setting(
+class TextSettings(Section, name="text"):
+    tokenizer: str = setting(
         "unicode",
         "`unicode`: UAX #29 words after NFKC and case folding. `whitespace`: nothing normalised. "
-        "`regex`: the matches of `text.pattern` after NFKC and case folding.",
+        "`regex`: the matches of `text.pattern` after NFKC and case folding. Or that of a plug-in.",
     )
     pattern: str = setting(r"\w+", "A Python regular expression. No match spans whitespace.")
     keep_case: bool = setting(False, "Leave out the case folding.")
@@ -20,7 +24,20 @@ class TextSettings:
         "auto", "`auto`: they end at sentence punctuation or a blank line. `lines`: one a line."
     )
 
+    @property
+    def splits_pieces(self) -> bool:
+        """Whether Python finds the words between two spaces, by a pattern or in a plug-in."""
+        return self.tokenizer not in ("unicode", "whitespace")
+
     def __post_init__(self) -> None:
+        if self.tokenizer not in BUILT_IN_TOKENIZERS and self.tokenizer not in provided(
+            "tokenizers"
+        ):
+            *first, last = map(repr, [*BUILT_IN_TOKENIZERS, *provided("tokenizers")])
+            raise InputError(
+                f"text.tokenizer is {self.tokenizer!r}, but must be {', '.join(first)} or {last}. "
+                "Another needs the plug-in that provides it."
+            )
         try:
             re.compile(self.pattern)
         except re.error as error:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.blocks.strings import Interner, padded, take
-from corpusmill.store.arrays import Array, string_buffers, to_numpy
+from corpusmill.arrays import Array, string_buffers, to_numpy
+from corpusmill.kernels.strings import Interner, padded, take
 from corpusmill.text import scan
 from corpusmill.text.pieces import TERMINATORS, piece_units
 from corpusmill.text.settings import TextSettings
@@ -57,7 +57,7 @@ class Tokenizer:
         if not self._on_whitespace:
             if not self._settings.keep_case:
                 scan.lower_ascii(data)
-            every = self._settings.tokenizer == "regex"
+            every = self._settings.splits_pieces
             starts, ends = scan.foreign_pieces(data, offsets, self._classes, every)
         pieces = Interner()
         piece_codes = pieces.add_spans(data, starts, ends)

@@ -2,10 +2,27 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from unicode_segmentation_rs import unicode_words
 
+from corpusmill.errors import CorpusmillError
+from corpusmill.registry import plugin_versions, provided
+from corpusmill.store.records import Json
 from corpusmill.text.settings import TextSettings
+
+
+@dataclass(frozen=True)
+class WordSplitter:
+    """A tokenizer of a plug-in, for `text.tokenizer`. No word spans whitespace."""
+
+    name: str
+    split: Callable[[str], Iterable[str]]
+    """From a run of normalised text between two spaces to its words, as parts of it in order.
+
+    A build calls it once for each distinct run in a batch, and not for each token.
+    """
 
 
 def normalise(text: str, keep_case: bool = False) -> str:
@@ -27,7 +44,29 @@ def words(text: str, settings: TextSettings) -> list[str]:
     if settings.tokenizer == "whitespace":
         return re.findall(r"[^ \t\n\r\v\f]+", text)
     pieces = normalise(text, settings.keep_case).split()
-    if settings.tokenizer == "regex":
-        matches = (match[0] for piece in pieces for match in re.finditer(settings.pattern, piece))
-        return list(filter(None, matches))
+    if settings.splits_pieces:
+        return [piece[start:end] for piece in pieces for start, end in word_spans(piece, settings)]
     return [word for piece in pieces for word in unicode_words(piece)]
+
+
+def word_spans(piece: str, settings: TextSettings) -> list[tuple[int, int]]:
+    """Where each word starts and ends in a run of text without whitespace."""
+    if settings.tokenizer == "regex":
+        return [match.span() for match in re.finditer(settings.pattern, piece) if match[0]]
+    spans, end = [], 0
+    for word in filter(None, provided("tokenizers")[settings.tokenizer].split(piece)):
+        start = piece.find(word, end)
+        if start < 0:
+            raise CorpusmillError(
+                f"the tokenizer {settings.tokenizer} gave {word[:50]!r} for {piece[:50]!r}. "
+                "Words must be parts of the text, in order and without overlap."
+            )
+        end = start + len(word)
+        spans.append((start, end))
+    return spans
+
+
+def tokenizer_versions(settings: TextSettings) -> Json:
+    """What a plug-in's tokenizer adds to the cache key of a stage that uses it."""
+    versions = plugin_versions("tokenizers", [settings.tokenizer])
+    return {"tokenizers": versions} if versions else {}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from corpusmill.corpus.vocabulary import Vocabulary
-from corpusmill.store.arrays import to_numpy
+from corpusmill.arrays import to_numpy
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.text.vocabulary import Vocabulary
 from corpusmill.vectors.lookup import WordValues
 from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
 

@@ -6,19 +6,19 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from corpusmill.arrays import Array, contiguous, offsets_of
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
-from corpusmill.store.arrays import Array, contiguous, offsets_of
 from corpusmill.store.reader import Tables
 from corpusmill.text.tokenizer import Tokenizer
-from corpusmill.vectors.space import Space
+from corpusmill.vectors.keyed_vectors import KeyedVectors
 
 POOLINGS = ("mean", "sum")
 
 
 def document_vectors(
-    space: Space, ingested: Tables, pooling: str
+    space: KeyedVectors, ingested: Tables, pooling: str
 ) -> Iterator[tuple[pa.Array, Array, Array]]:
     """The ids of each segment's live documents, with what `pooled` makes of their bodies."""
     for segment in segments_with(ingested, DOCUMENTS):
@@ -26,7 +26,7 @@ def document_vectors(
         yield rows["id"], *pooled(space, contiguous(rows["text"]), pooling)
 
 
-def pooled(space: Space, texts: pa.Array, pooling: str) -> tuple[Array, Array]:
+def pooled(space: KeyedVectors, texts: pa.Array, pooling: str) -> tuple[Array, Array]:
     """Also how many words of each text have a vector. A text without any gets zeros."""
     if pooling not in POOLINGS:
         raise InputError(f"cannot pool by {pooling!r}. Choose from: {', '.join(POOLINGS)}")

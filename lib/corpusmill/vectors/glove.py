@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusmill.blocks.jit import Float32sOut, Int32s, kernel, prefetch
-from corpusmill.blocks.simd import add_scaled, dot
-from corpusmill.store.arrays import LANES, Array, aligned_zeros, in_lanes
+from corpusmill.arrays import LANES, Array, aligned_zeros, in_lanes
+from corpusmill.kernels.jit import Float32sOut, Int32s, kernel, prefetch
+from corpusmill.kernels.simd import add_scaled, dot
 from corpusmill.vectors.settings import GloveSettings
 from corpusmill.vectors.training import Learn, centre_of
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.store.arrays import Array, to_arrow, to_lists, to_numpy
+from corpusmill.arrays import Array, to_arrow, to_lists, to_numpy
+from corpusmill.engine.scratch import ScratchArray
 from corpusmill.store.reader import StoredTable
-from corpusmill.store.saved import SavedArray
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import write_table
@@ -19,9 +19,9 @@ NO_WORDS = "no word is common enough for a vector. Lower {}.min_count, or give m
 @dataclass(frozen=True)
 class Lexicon:
     vocabulary: StoredTable
-    ids: SavedArray
-    counts: SavedArray
-    ranks: SavedArray
+    ids: ScratchArray
+    counts: ScratchArray
+    ranks: ScratchArray
 
     @classmethod
     def of(cls, scratch: Storage, vocabulary: StoredTable, chosen: Iterable[pa.Table]) -> "Lexicon":
@@ -29,7 +29,7 @@ class Lexicon:
         found = [np.column_stack([to_numpy(r["id"]), to_numpy(r["count"])]) for r in chosen]
         ids, counts = np.vstack([np.empty((0, 2), np.int64), *found]).T
         ranks = np.argsort(np.argsort(-counts, kind="stable"))
-        return cls(vocabulary, *(SavedArray.of(scratch, each) for each in (ids, counts, ranks)))
+        return cls(vocabulary, *(ScratchArray.of(scratch, each) for each in (ids, counts, ranks)))
 
     @classmethod
     def paired(cls, scratch: Storage, vocabulary: StoredTable, marginals: StoredTable) -> "Lexicon":

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from corpusmill.store.arrays import Array, to_numpy
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable
 
 

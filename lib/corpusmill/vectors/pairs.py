@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from corpusmill.blocks.counts import Counts
-from corpusmill.blocks.jit import (
+from corpusmill.arrays import Array, offsets_of, run_starts
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.jit import (
     Int32s,
     Int32sOut,
     Int64s,
@@ -20,8 +21,7 @@ from corpusmill.blocks.jit import (
     kernel,
     prefetch,
 )
-from corpusmill.blocks.keys import KeyLayout
-from corpusmill.store.arrays import Array, offsets_of, run_starts
+from corpusmill.kernels.keys import KeyLayout
 
 TOTAL = 0
 """In keys, this context holds the word's total, and the id of every real one is shifted by 1."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corpusmill.store.arrays import Array
+from corpusmill.arrays import Array
 
 _ROUNDING_BITS = 1e-12
 """A PMI that is zero on paper must not come out positive on one partitioning and not another."""

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from corpusmill.corpus.vocabulary import Vocabulary, near_spellings, one_word
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import InputError
-from corpusmill.store.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.text.vocabulary import Vocabulary, near_spellings, one_word
 from corpusmill.vectors.lookup import WordValues
 from corpusmill.vectors.tables import COOCCURRENCE, PPMI, PPMI_BY_CONTEXT, PPMI_NORMS
 

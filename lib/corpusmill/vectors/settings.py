@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from corpusmill.setting import setting
+from corpusmill.setting import Section, setting
 
 MAX_DISTANCE = 1000
 """The largest window, and how far `sentence` reaches."""
@@ -12,7 +12,7 @@ _MOST_DIMENSIONS = 2000
 
 
 @dataclass(frozen=True)
-class CooccurrenceSettings:
+class CooccurrenceSettings(Section, name="cooccurrence"):
     window: int | Literal["sentence"] = setting(
         5, f"How many tokens apart two words may stand, up to {MAX_DISTANCE:,}; or `sentence`."
     )
@@ -44,7 +44,7 @@ class CooccurrenceSettings:
 
 
 @dataclass(frozen=True)
-class PpmiSettings:
+class PpmiSettings(Section, name="ppmi"):
     smoothing: float = setting(
         0.75, "The power to which context counts are raised; 1 is the textbook formula.", gt=0, le=1
     )
@@ -55,7 +55,7 @@ class PpmiSettings:
 
 
 @dataclass(frozen=True)
-class SvdSettings:
+class SvdSettings(Section, name="svd"):
     dimensions: int = setting(300, "At most 2,000.", ge=1, le=_MOST_DIMENSIONS)
     power: float = setting(0.5, "The vectors are U times S to this power.", ge=0, le=1)
     iterations: int = setting(5, "More make the smallest singular values more exact.", ge=1)
@@ -63,7 +63,7 @@ class SvdSettings:
 
 
 @dataclass(frozen=True)
-class Word2vecSettings:
+class Word2vecSettings(Section, name="word2vec"):
     model: Literal["skip-gram", "cbow"] = setting("skip-gram", "Or `cbow`.")
     loss: Literal["negative-sampling", "softmax"] = setting(
         "negative-sampling", f"Or `softmax`, for up to {MOST_SOFTMAX_WORDS:,} words."
@@ -90,7 +90,7 @@ class Word2vecSettings:
 
 
 @dataclass(frozen=True)
-class GloveSettings:
+class GloveSettings(Section, name="glove"):
     dimensions: int = setting(100, "At most 2,000.", ge=1, le=_MOST_DIMENSIONS)
     epochs: int = setting(10, "Passes over the pairs.", ge=1)
     learning_rate: float = setting(0.25, "For AdaGrad.", gt=0)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from corpusmill.blocks.jit import Float32s, Float32sOut, Int32s, Int64s, kernel, prefetch
-from corpusmill.blocks.simd import add_scaled
-from corpusmill.store.arrays import LANES, Array, aligned_zeros
+from corpusmill.arrays import LANES, Array, aligned_zeros
+from corpusmill.kernels.jit import Float32s, Float32sOut, Int32s, Int64s, kernel, prefetch
+from corpusmill.kernels.simd import add_scaled
 
 PANEL = 4 * LANES
 """Dense rows are multiplied so many columns at a time, which keeps the busy ones in the cache."""

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from corpusmill.store.arrays import Array
+from corpusmill.arrays import Array
 
 Losses = tuple[float, float, float]
 """The summed loss, that of an untrained model, and the number of examples."""

@@ -11,7 +11,9 @@ from functools import partial
 
 import numpy as np
 
-from corpusmill.blocks.jit import (
+from corpusmill.arrays import LANES, Array, aligned_zeros, in_lanes
+from corpusmill.engine.scratch import ScratchArray
+from corpusmill.kernels.jit import (
     Float32s,
     Float32sOut,
     Floats,
@@ -22,9 +24,7 @@ from corpusmill.blocks.jit import (
     kernel,
     prefetch,
 )
-from corpusmill.blocks.simd import add_scaled, dot
-from corpusmill.store.arrays import LANES, Array, aligned_zeros, in_lanes
-from corpusmill.store.saved import SavedArray
+from corpusmill.kernels.simd import add_scaled, dot
 from corpusmill.vectors.settings import Word2vecSettings
 from corpusmill.vectors.training import Learn, Losses
 
@@ -39,9 +39,9 @@ _ONE = np.float32(1)
 @dataclass(frozen=True)
 class Word2vec:
     settings: Word2vecSettings
-    counts: SavedArray
-    starts: SavedArray
-    members: SavedArray
+    counts: ScratchArray
+    starts: ScratchArray
+    members: ScratchArray
     """From its start on, the rows of which a word's vector is the mean."""
     inputs: int
 

@@ -1,0 +1,34 @@
+"""Run corpusmill and its peers in turn, on the same input and cores, and check that they agree."""
+
+import argparse
+import os
+import tempfile
+from importlib import import_module
+
+from benchmarks.harness import Bench
+
+USUAL = ("text", "graphx", "lm", "demo")
+OTHERS = ("growth", "skew", "executors", "joins", "edges", "search", "refresh", "scoring")
+OTHERS += ("vectors", "classify", "tagging", "embed", "warc", "odd_pages", "checks")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    names = f"of {', '.join(USUAL + OTHERS)}; by default the first {len(USUAL)}"
+    parser.add_argument("names", nargs="*", default=USUAL, help=names)
+    parser.add_argument("--runs", type=int, help="report the median of this many; by default 3")
+    parser.add_argument("--small", action="store_true", help="only check that it all works")
+    options = parser.parse_args()
+    data = os.environ.get("CORPUSMILL_DATA") or parser.error("set CORPUSMILL_DATA")
+    if not {*options.names} <= {*USUAL, *OTHERS}:
+        parser.error(f"name some {names}")
+    runs = options.runs or (1 if options.small else 3)
+    for name in options.names:
+        with tempfile.TemporaryDirectory() as work:
+            bench = Bench(os.path.abspath(data), work, runs, options.small)
+            import_module(f"benchmarks.{name}").run(bench)
+        print(*bench.table(), sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""The product's side of a benchmark, with the Spark that the command would start."""
+
+import shutil
+import time
+from dataclasses import dataclass
+
+import corpusmill
+from benchmarks.harness import figure_of, watched
+from benchmarks.usage import Memory, steps_by_label
+from corpusmill.engine.settings import SparkSettings
+from corpusmill.engine.start import open_executor
+
+
+@dataclass(frozen=True)
+class Built:
+    stages: dict
+    steps: dict
+    memory: Memory
+
+    def figure(self, *names):
+        seconds = {name: self.stages[name]["seconds"] for name in names}
+        steps = [step for name in names for step in self.steps[name]]
+        size = sum(self.stages[name]["bytes"] for name in names)
+        return figure_of(sum(seconds.values()), steps, self.memory, size, seconds)
+
+
+def build_in_turn(*builds, with_tasks=False):
+    """Each is the arguments of `corpusmill.build`. Small ones come first, to load the kernels."""
+    results, memory = watched(_build, builds, with_tasks)
+    return [Built(*result, memory) for result in results]
+
+
+def _build(builds, with_tasks):
+    results = []
+    with open_executor(SparkSettings()) as cluster:
+        for arguments in builds:
+            shutil.rmtree(arguments["out"], ignore_errors=True)
+            started, stages = time.time(), corpusmill.build(**arguments)["stages"]
+            results.append((stages, steps_by_label(cluster.context, started, with_tasks)))
+    return results

@@ -1,0 +1,136 @@
+"""Time top-10 BM25 on passages beside bm25s and tantivy: one thread, the same terms and queries."""
+
+import os
+import random
+import subprocess
+import sys
+import time
+from functools import cache, partial
+from pathlib import Path
+from statistics import mean, median
+
+import bm25s
+import numpy as np
+import tantivy
+
+import corpusmill
+from corpusmill.text.words import words
+from tests.support.roots import jsonl, read_jsonl
+
+
+def passages_of(files):
+    """Each line of an article that has at least five words."""
+    records = (record for file in files for record in read_jsonl(file))
+    return [line for r in records for line in r["text"].split("\n") if len(line.split()) >= 5]
+
+
+def with_bm25s(terms, backend):
+    index = bm25s.BM25(k1=1.2, b=0.75, method="lucene", backend=backend)
+    index.index([[t for t in each if t[0] != "_"] for each in terms], show_progress=False)
+    retrieve = partial(index.retrieve, k=10, show_progress=False, n_threads=1)
+    retrieve([terms[0]])  # compiles
+    return retrieve
+
+
+def with_tantivy(terms, folder):
+    """One segment. Its size leaves out the stored ids, as ours does."""
+    builder = tantivy.SchemaBuilder().add_text_field("text", tokenizer_name="whitespace")
+    schema = builder.add_integer_field("id", stored=True).build()
+    folder.mkdir()
+    index = tantivy.Index(schema, str(folder))
+    writer = index.writer(2_000_000_000, 1)
+    for number, each in enumerate(terms):
+        writer.add_document(tantivy.Document(id=number, text=" ".join(each)))
+    writer.commit()
+    writer.wait_merging_threads()
+    index.reload()
+    searcher = index.searcher()
+
+    def search(wanted, count):
+        clauses = [
+            (tantivy.Occur.Should, tantivy.Query.term_query(schema, "text", t, "freq"))
+            for t in wanted
+        ]
+        hits = searcher.search(tantivy.Query.boolean_query(clauses), 10, count=count).hits
+        return [searcher.doc(address)["id"][0] for _, address in hits]
+
+    return search, sum(f.stat().st_size for f in folder.iterdir() if f.suffix != ".store")
+
+
+def timed(searches, queries):
+    """The seconds of each query, with the systems taking turns a hundred queries at a time."""
+    seconds = {name: [] for name in searches}
+    for first in range(0, len(queries), 100):
+        for name, search in searches.items():
+            for query in queries[first : first + 100]:
+                started = time.perf_counter()
+                search(query)
+                seconds[name].append(time.perf_counter() - started)
+    return seconds
+
+
+def cold(root, queries):
+    """Compiled modules are cached, as they are after an installation."""
+    env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    env["PYTHONPYCACHEPREFIX"] = str(root.parent / "compiled")
+    run = partial(subprocess.run, check=True, capture_output=True, env=env)
+    commands = {
+        "search": lambda query: run([sys.executable, "-m", "corpusmill", "search", root, query]),
+        "imports": lambda _: run([sys.executable, "-c", "import numpy, pyarrow.parquet"]),
+    }
+    runs = [timed(commands, [query]) for query in queries][1:]
+    own, bare = (median(each[name][0] for each in runs) for name in commands)
+    print(f"cold search {own:.3f} s, imports alone {bare:.3f} s: {own / bare:.2f} times")
+
+
+def run(bench):
+    passages = passages_of(sorted(Path(bench.data, "enwiki").iterdir()))
+    compare(Path(bench.work), *((passages[:5000], 100) if bench.small else (passages, 1000)))
+
+
+def compare(work, passages, count):
+    records = ({"id": str(number), "text": text} for number, text in enumerate(passages))
+    (work / "passages.jsonl").write_bytes(jsonl(records))
+    corpusmill.build(work / "passages.jsonl", work / "root", stages="idf")
+    corpus = corpusmill.open(work / "root")
+    index = corpus._root.searcher.index
+
+    @cache
+    def term(word):
+        (spelling,), (stop,) = index.analyzer.terms([word])
+        return "_" * stop + "t" + spelling
+
+    def wanted(query):
+        return ["t" + spelling for spelling, stop in index.analyzer.analyze(query) if not stop]
+
+    terms = [list(map(term, words(text, index.analyzer.text))) for text in passages]
+    plain, compiled = with_bm25s(terms, "numpy"), with_bm25s(terms, "numba")
+    skipping, their_bytes = with_tantivy(terms, work / "tantivy")
+    del terms
+    draw = random.Random(1)
+    drawn = (" ".join(draw.sample(text.split(), 4)) for text in draw.sample(passages, 3 * count))
+    queries = [query for query in drawn if query.isascii() and wanted(query)][: 2 * count]
+    searches = {
+        "corpusmill": corpus.search,
+        "bm25s": lambda query: plain([wanted(query)]),
+        "bm25s, numba backend": lambda query: compiled([wanted(query)]),
+        "tantivy": lambda query: skipping(wanted(query), False),
+        "tantivy, counting hits": lambda query: skipping(wanted(query), True),
+    }
+    print(f"{len(passages):,} passages, {len(index.segments)} segments")
+    for title, some in (("first", queries[:count]), ("next", queries[count:])):
+        for name, seconds in timed(searches, some).items():
+            figures = f"median {median(seconds) * 1e3:.2f} ms, {1 / mean(seconds):,.0f} a second"
+            print(f"{title} {len(some):,} queries, {name}: {figures}")
+    print(f"index {index.size_bytes / 1e6:.1f} MB, tantivy's {their_bytes / 1e6:.1f} MB")
+    cold(work / "root", queries[: count // 50])
+
+    shared = []
+    for query in queries[:100]:
+        hits = corpus.search(query)
+        theirs = searches["bm25s"](query).scores[0]
+        np.testing.assert_allclose([hit["score"] for hit in hits], theirs[theirs > 0], rtol=1e-4)
+        ids = {int(hit["id"]) for hit in hits}
+        shared.append(len(ids.intersection(searches["tantivy"](query))) / len(ids))
+    assert mean(shared) > 0.8  # tantivy rounds the lengths of documents
+    print(f"Scores equal those of bm25s, and tantivy finds {mean(shared):.0%} of the same hits.")

@@ -1,0 +1,192 @@
+"""Using a classifier, a regressor or a tagger, and scoring the predictions of others."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from corpusmill.api.arguments import Location, listed, locations, positive
+from corpusmill.api.jobs import check_output_format, job_settings
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.errors import InputError
+from corpusmill.ingest.job_input import READING, JobInput, root_among
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.io.locations import absolute
+from corpusmill.pipeline.job import job_runner
+from corpusmill.pipeline.job_output import empty_folder
+from corpusmill.pipeline.settings import Settings
+from corpusmill.store.layout import WORK_FOLDER
+from corpusmill.store.reader import Tables
+from corpusmill.store.settings import StorageSettings
+from corpusmill.store.storage import Storage
+from corpusmill.text.words import well_formed
+
+if TYPE_CHECKING:
+    from corpusmill.classify.examples import Batch
+
+KINDS = {"classes": "classify", "labels": "classify", "values": "regress", "tags": "tag"}
+
+
+def open_model(model: Location, *, settings: Mapping[str, Any] | None = None) -> "Model":
+    """A folder that `train_classifier`, `train_regressor` or `train_tagger` wrote."""
+    return Model(model, settings=settings)
+
+
+class Model:
+    """Only `predict_corpus` starts Java. `settings` say how inputs are read."""
+
+    def __init__(self, model: Location, *, settings: Mapping[str, Any] | None = None) -> None:
+        from corpusmill.classify.model import LinearModel  # it loads compiled kernels
+
+        self._given = job_settings(None, settings, READING)
+        self._settings = Settings().changed(self._given)
+        self._model = LinearModel.load(
+            Storage(absolute(model), self._settings[StorageSettings].endpoint)
+        )
+
+    def describe(self, k: int = 10) -> dict[str, Any]:
+        """What it predicts, the loss at each iteration, and the k strongest features of each."""
+        model, metadata = self._model, self._model.metadata
+        return {
+            "model": model.tables.storage.location,
+            "kind": KINDS[metadata["task"]],
+            "multi_label": metadata["task"] == "labels",
+            "features": len(model.coefficients) - 1,
+            **{
+                key: metadata[key]
+                for key in ("outputs", "examples", "unlabelled", "losses", "heldout")
+            },
+            "strongest": model.strongest(positive(k)),
+        }
+
+    def predict(self, text: str) -> dict[str, Any]:
+        """`label` or `labels` with `probabilities`; or `values`; or `spans`."""
+        from corpusmill.classify.predicting import predicted_columns
+
+        texts = pa.array([well_formed(text)], pa.string())
+        return pa.table(predicted_columns(self._model, texts)).to_pylist()[0]
+
+    def evaluate(
+        self,
+        inputs: Location | Iterable[Location],
+        *,
+        fields: str | Iterable[str] = (),
+        format: str | None = None,
+    ) -> dict[str, Any]:
+        """On labelled files or one root, which are read as the training files were.
+
+        `fields` are those with the label or targets, or the tag column, if not as in training.
+        """
+        from corpusmill.classify.measures import Tally, figures
+
+        model, counts, read = self._model, Tally(), 0
+        named = listed(fields) or model.metadata["fields"]
+        if len(named) != len(model.metadata["fields"]):
+            raise InputError(f"name a field for each of {model.metadata['fields']}")
+        for batch in self._batches(locations(inputs), named, format):
+            counts.update(model.judge(batch))
+            read += len(batch.cells)
+        if not counts["examples"]:
+            where = named if all(named) else "the tag column"
+            raise InputError(f"none of {read:,} examples has a value in {where}")
+        found = figures(model.outputs.task, counts, model.outputs.names)
+        return found | {"unlabelled": read - counts["examples"]}
+
+    def _batches(
+        self, sources: list[str], fields: list[Any], format: str | None
+    ) -> Iterator["Batch"]:
+        from corpusmill.classify.examples import of_conll, of_file, of_segment
+        from corpusmill.ingest.files.listing import list_sources, one_file
+
+        metadata, endpoint = self._model.metadata, self._settings[StorageSettings].endpoint
+        reading = Settings().changed(metadata["reading"] | self._given)[InputSettings]
+        if metadata["task"] == "tags":
+            for location in sources:
+                yield from of_conll(fields[0], reading, one_file(location, endpoint))
+        elif root := root_among(sources, endpoint):
+            for segment in segments_with(root.tables("ingest"), DOCUMENTS):
+                yield from of_segment(fields, segment)
+        else:
+            reading = replace(reading, columns=tuple(fields))
+            listing = list_sources(sources, [], format or metadata["format"], reading, endpoint)
+            for file in listing.files:
+                yield from of_file(fields, reading, file)
+
+    def predict_corpus(
+        self,
+        inputs: Location | Iterable[Location],
+        output: Location,
+        *,
+        keep: str | Iterable[str] = (),
+        drop: str | Iterable[str] = (),
+        min_probability: float = 0.5,
+        output_format: str = "parquet",
+        ids_only: bool = False,
+        format: str | None = None,
+        spark: Any = None,
+    ) -> dict[str, Any]:
+        """Write the documents of inputs, or of one root, with what `predict` gives for each.
+
+        `keep` and `drop` name labels, and apply to documents that have one with `min_probability`.
+        """
+        from corpusmill.classify.jobs.batch_predict import Wanted, apply_model
+
+        outputs = self._model.outputs
+        check_output_format(output_format)
+        if (keep or drop) and KINDS[outputs.task] != "classify":
+            raise InputError("only a classifier keeps or drops documents")
+        if not 0 <= min_probability <= 1:
+            raise InputError(f"min-probability must be from 0 to 1, not {min_probability}")
+        kept, dropped = (
+            tuple(sorted({outputs.names[outputs.column(label)] for label in listed(some)}))
+            for some in (keep, drop)
+        )
+        wanted = Wanted(output_format, ids_only, kept, dropped, min_probability)
+        folder = empty_folder(output, self._settings)
+        documents = JobInput(locations(inputs), folder, format, self._given)
+        with (
+            job_runner(
+                folder.within(WORK_FOLDER), self._settings, spark, documents.roots
+            ) as runner,
+            runner.step("job", {}, Tables(folder, ())) as context,
+        ):
+            executor, scratch = context.executor, context.scratch
+            segments = segments_with(documents.read(executor).tables("ingest"), DOCUMENTS)
+            names, summary = apply_model(executor, scratch, self._model, segments, wanted)
+            return documents.deliver(scratch, names) | summary
+
+
+def score_predictions(
+    kind: str,
+    gold: Location,
+    predicted: Location,
+    *,
+    fields: str | Iterable[str] = (),
+    multi_label: bool = False,
+    format: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """What `Model.evaluate` gives, for predictions made elsewhere.
+
+    `kind` is classify, regress or tag. `fields` are those of both files that hold the label or the
+    targets, by default `label` or `target`; or the tag column. Plain text has a value a line.
+    """
+    from corpusmill.classify.comparing import compare_labels, compare_tags
+    from corpusmill.ingest.files.listing import one_file
+    from corpusmill.ingest.texts import text_file
+
+    chosen, named = Settings().changed(settings or {}), listed(fields)
+    places, endpoint = [absolute(gold), absolute(predicted)], chosen[StorageSettings].endpoint
+    if kind not in KINDS.values():
+        raise InputError(f"cannot score {kind!r}. Choose from: classify, regress, tag")
+    if kind == "tag":
+        files = [one_file(place, endpoint) for place in places]
+        return compare_tags(files, next(iter(named), None), chosen[InputSettings])
+    files = [text_file(place, format, True, endpoint) for place in places]
+    if kind == "regress":
+        return compare_labels("values", files, named or ["target"], chosen[InputSettings])
+    return compare_labels(
+        "labels" if multi_label else "classes", files, named or ["label"], chosen[InputSettings]
+    )

@@ -1,0 +1,75 @@
+"""`Corpus.export`: which subject writes each kind, and the options that it takes."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from corpusmill.api import embedding, graph, index, lm
+from corpusmill.api import vectors as word_vectors
+from corpusmill.api.root import Queries
+from corpusmill.errors import InputError
+from corpusmill.io.locations import absolute
+from corpusmill.store.records import Json
+from corpusmill.vectors.tables import VECTORS
+
+
+@dataclass(frozen=True)
+class Export:
+    write: Callable[..., Json]
+    """Takes the open root, the location and those options that are given. Returns counts."""
+    options: tuple[str, ...] = ()
+
+
+EXPORTS = {
+    "matrix": Export(index.export_matrix, ("tf", "idf")),
+    "ciff": Export(index.export_ciff),
+    "graph": Export(graph.export_graph, ("level",)),
+    "graphml": Export(graph.export_graphml, ("level", "k", "ids")),
+    "arpa": Export(lm.export_arpa),
+    **{kind: Export(partial(word_vectors.export_words, kind=kind)) for kind in VECTORS},
+    "embeddings": Export(embedding.export_embeddings),
+    "document-vectors": Export(word_vectors.export_documents, ("vectors", "pooling")),
+}
+
+
+class Exports(Queries):
+    def export(
+        self,
+        kind: str,
+        output: str | os.PathLike[str],
+        *,
+        tf: str | None = None,
+        idf: str | None = None,
+        level: str | None = None,
+        k: int | None = None,
+        ids: str | Sequence[str] | None = None,
+        vectors: str | None = None,
+        pooling: str | None = None,
+    ) -> dict[str, Any]:
+        """Write the document-term `matrix`, the index as `ciff`, the `graph`, or some as `graphml`.
+
+        A matrix goes to .parquet or .npz, and takes `tf` (raw, binary, relative, sublinear or max)
+        and `idf` (plain, smoothed or none). A graph goes to a folder, and takes `level` (page, host
+        or domain). The first of each is the default. GraphML takes `level` too, and holds the `k`
+        nodes of highest PageRank, or `ids` and their best neighbours up to k nodes in all.
+        `arpa` is the language model, compressed if the name ends in .gz. `svd`, `word2vec` and
+        `glove` are word vectors in word2vec's text form, or its binary one for .bin.
+        `document-vectors` go to Parquet, and take `vectors` and `pooling` (mean or sum).
+        `embeddings` go to Parquet too.
+        Only an export of the same kind is overwritten.
+        """
+        if kind not in EXPORTS:
+            raise InputError(f"cannot export {kind!r}. Choose from: {', '.join(EXPORTS)}")
+        if kind != "matrix" and (tf or idf):
+            raise InputError(f"tf and idf weight a matrix, and do not apply to {kind}")
+        options = {"tf": tf, "idf": idf, "level": level, "k": k, "ids": ids}
+        options |= {"vectors": vectors, "pooling": pooling}
+        given = {name: value for name, value in options.items() if value not in (None, "")}
+        for name in given:
+            if name not in EXPORTS[kind].options:
+                kinds = " and ".join(other for other in EXPORTS if name in EXPORTS[other].options)
+                raise InputError(f"the option {name} applies to {kinds}, and not to {kind}")
+        location = absolute(output)
+        return {"output": location, **EXPORTS[kind].write(self._root, location, **given)}

@@ -1,0 +1,87 @@
+"""Terms, their statistics, and the index in the formats of other tools."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from corpusmill.api.arguments import Location, positive
+from corpusmill.api.root import OpenRoot, Queries
+from corpusmill.errors import InputError
+from corpusmill.index.analyzer import Analyzer, word_lists
+from corpusmill.index.settings import IndexSettings
+from corpusmill.io.exports import ExportFormat, write_export
+from corpusmill.pipeline.settings import Settings, read_config
+from corpusmill.search.settings import SearchSettings
+from corpusmill.store.records import Json
+from corpusmill.store.settings import StorageSettings
+from corpusmill.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from corpusmill.index.live_index import LiveIndex
+
+
+def analyze(
+    text: str,
+    *,
+    root: Location | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """What each step of analysis makes of a text: as in a root's index, or under given settings."""
+    from corpusmill.index.steps import explain  # it loads the compiled tokenizer
+
+    if root is not None and (config or settings):
+        raise InputError("a root's analysis is fixed: give either the root or settings")
+    if root is not None:
+        return explain(OpenRoot(root).searcher.index.analyzer, text)
+    chosen = Settings().changed(read_config(config, settings)).changed(settings or {})
+    lists = word_lists(
+        chosen[TextSettings], chosen[IndexSettings], chosen[StorageSettings].endpoint
+    )
+    return explain(Analyzer.with_lists(chosen[TextSettings], chosen[IndexSettings], lists), text)
+
+
+class IndexQueries(Queries):
+    def term(self, word: str) -> dict[str, Any]:
+        """The word's index term with its df, cf and idf."""
+        return self._root.searcher.index.describe(word)
+
+    def top_terms(self, by: str = "df", k: int = 10) -> dict[str, Any]:
+        """The k `terms` with the largest df, cf, idf or information.
+
+        By information, `mutual_information` is I(D;T) in nats; otherwise it is None.
+        """
+        from corpusmill.index.live_index import LiveIndex
+        from corpusmill.index.term_stats import top_terms
+
+        return top_terms(LiveIndex(self._root.snapshot("idf")), by, positive(k))
+
+    def keywords(self, id: str, k: int = 10) -> list[dict[str, Any]]:
+        """The k terms of a document with the largest tf x idf."""
+        from corpusmill.index.term_stats import keywords
+
+        return keywords(self._root.searcher.index, id, positive(k))
+
+
+def export_matrix(root: OpenRoot, location: str, tf: str = "raw", idf: str = "plain") -> Json:
+    from corpusmill.index.exports.matrix import matrix_format
+    from corpusmill.index.live_index import LiveIndex
+    from corpusmill.index.weighting import Weighting
+
+    index = LiveIndex(root.snapshot("idf"))
+    weighting = Weighting(tf, idf, root.settings[SearchSettings].tf_floor)
+    return _written(root, index, matrix_format(index, weighting, location), location)
+
+
+def export_ciff(root: OpenRoot, location: str) -> Json:
+    from corpusmill.index.exports.ciff import ciff_format
+    from corpusmill.index.live_index import LiveIndex
+
+    snapshot = root.snapshot("idf")
+    index = LiveIndex(snapshot)
+    return _written(root, index, ciff_format(index, Analyzer.of(snapshot), location), location)
+
+
+def _written(root: OpenRoot, index: "LiveIndex", format: ExportFormat, location: str) -> Json:
+    size_bytes = write_export(format, location, root.endpoint)
+    counts = {"documents": index.documents, "terms": index.terms, "postings": index.postings}
+    return counts | {"bytes": size_bytes}

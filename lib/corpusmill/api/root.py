@@ -1,0 +1,111 @@
+"""An open root: one snapshot, the settings of its queries, and the readers that they share."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from corpusmill.api.arguments import Location
+from corpusmill.errors import InputError
+from corpusmill.ingest.status import require_text_for
+from corpusmill.io.locations import absolute
+from corpusmill.pipeline.catalog import require_plugins
+from corpusmill.pipeline.settings import Settings, endpoint_in
+from corpusmill.search.searcher import Searcher
+from corpusmill.search.settings import SearchSettings
+from corpusmill.store.blocklist import Blocklist, load_blocklist
+from corpusmill.store.layout import MARKER
+from corpusmill.store.records import read_record
+from corpusmill.store.settings import StorageSettings
+from corpusmill.store.snapshot import Snapshot, latest_snapshot, load_snapshot
+from corpusmill.store.storage import Storage
+
+Reader = TypeVar("Reader")
+
+_QUERY_SETTINGS = ("search.", "storage.", "citations.max_degree")
+_LOCAL_SECONDS, _REMOTE_SECONDS = 0.05, 1.0
+"""How long answers rely on the blocks that were last looked up."""
+
+log = logging.getLogger("corpusmill")
+
+
+def storage_of(location: Location, settings: Mapping[str, Any] | None) -> Storage:
+    return Storage(absolute(location), endpoint_in(settings or {}))
+
+
+class OpenRoot:
+    """It stays with its snapshot, whatever is published later. Only blocks take effect in it."""
+
+    def __init__(
+        self, root: Location, number: int | None = None, settings: Mapping[str, Any] | None = None
+    ) -> None:
+        storage = self.storage = storage_of(root, settings)
+        self.stored = latest_snapshot(storage) if number is None else load_snapshot(storage, number)
+        """The snapshot as it is stored. None if no run has published yet."""
+        if self.stored is None and read_record(storage, MARKER) is None:
+            raise InputError(
+                f"{storage.location} is not a corpusmill root. "
+                f"Make one with: corpusmill build INPUT --out {root}"
+            )
+        self.remembered = Settings(self.stored.settings if self.stored else {})
+        self.settings = self.remembered.changed(settings or {}).reaching(storage)
+        self.endpoint = self.settings[StorageSettings].endpoint
+        if settings:
+            self._warn_of_build_settings()
+        self._masked, self._blocklist, self._valid_until = self.stored, Blocklist(storage), 0.0
+        self._readers: dict[Callable[..., Any], Any] = {}
+
+    def published(self) -> Snapshot:
+        """The snapshot as it is stored, with whatever has been blocked since."""
+        if self.stored is None:
+            root = self.storage.location
+            raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
+        return self.stored
+
+    def snapshot(self, answering: str | None = None) -> Snapshot:
+        """The snapshot without what is blocked. `answering` is the stage that will be asked."""
+        published = self.published()
+        if time.monotonic() >= self._valid_until:
+            self._follow_blocks(published)
+        if answering:
+            require_text_for(published, answering)
+            require_plugins(published, "tokenizers")
+            published.warn_if_behind(answering)
+        return self._masked or published
+
+    def reader(self, make: Callable[["OpenRoot"], Reader]) -> Reader:
+        """What `make` gives. It is kept with all that it has read, until the blocks change."""
+        self.snapshot()
+        readers = self._readers
+        if make not in readers:
+            readers[make] = make(self)
+        return readers[make]
+
+    @property
+    def searcher(self) -> Searcher:
+        return self.reader(_new_searcher)
+
+    def _follow_blocks(self, published: Snapshot) -> None:
+        if (blocklist := load_blocklist(self.storage)) != self._blocklist:
+            from corpusmill.graph.masks import GraphMask  # a query starts faster without it
+
+            self._masked, self._readers = GraphMask.over(published, blocklist), {}
+            self._blocklist = blocklist
+        seconds = _LOCAL_SECONDS if self.storage.is_local else _REMOTE_SECONDS
+        self._valid_until = time.monotonic() + seconds
+
+    def _warn_of_build_settings(self) -> None:
+        before = self.remembered.flat()
+        for key, value in self.settings.flat().items():
+            if value != before.get(key) and not key.startswith(_QUERY_SETTINGS):
+                log.warning("%s takes effect only in a build, and is ignored here", key)
+
+
+def _new_searcher(root: OpenRoot) -> Searcher:
+    return Searcher(root.snapshot("idf"), root.settings[SearchSettings])
+
+
+class Queries:
+    """The base of each subject's part of `Corpus`."""
+
+    _root: OpenRoot

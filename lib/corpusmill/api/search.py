@@ -1,0 +1,56 @@
+"""Ranked and Boolean search, and related documents."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from corpusmill.api.arguments import positive
+from corpusmill.api.graph import local_hits
+from corpusmill.api.root import Queries
+from corpusmill.errors import InputError
+from corpusmill.graph.settings import CitationSettings
+
+RELATIONS = ("cosine", "dense", "hits", "cocitation", "coupling")
+
+
+class SearchQueries(Queries):
+    def search(
+        self,
+        query: str,
+        k: int | None = 10,
+        *,
+        model: str = "bm25",
+        fields: str | Mapping[str, float] | None = None,
+        prior: str | None = None,
+        boolean: bool = False,
+        snippets: bool = False,
+        explain: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Id, score, title and URL of the best k documents, or of all that match if k is None."""
+        ranking = self._root.searcher.ranker(model, prior, fields)
+        return ranking.results(
+            query, None if k is None else positive(k), boolean, snippets, explain
+        )
+
+    def match(self, query: str, *, fields: str | Mapping[str, float] | None = None) -> list[str]:
+        """The sorted ids of the documents that satisfy a Boolean query."""
+        documents = self._root.searcher.ranking(fields=fields).matching(query).documents().tolist()
+        return sorted(id for (id,) in self._root.searcher.index.cells(("id",), documents))
+
+    def count(self, query: str, *, fields: str | Mapping[str, float] | None = None) -> int:
+        """The number of documents that satisfy a Boolean query."""
+        return self._root.searcher.ranking(fields=fields).matching(query).count()
+
+    def related(self, id: str, k: int = 10, *, by: str = "cosine") -> list[dict[str, Any]]:
+        """Id and score of the k documents or nodes that are most like this one."""
+        if by not in RELATIONS:
+            raise InputError(f"cannot relate by {by!r}. Choose from: {', '.join(RELATIONS)}")
+        if by == "cosine":
+            return self._root.searcher.related(id, positive(k))
+        if by == "dense":
+            return self._root.searcher.dense.like(id, positive(k))
+        if by == "hits":
+            return local_hits(self._root).similar(id)[: positive(k)]
+        from corpusmill.graph.citations import related
+
+        graph, most = local_hits(self._root).graph, self._root.settings[CitationSettings].max_degree
+        return related(graph, id, by, positive(k), most)

@@ -1,1 +1,0 @@
-"""Sorted blocks and the compiled kernels that sort, combine and merge them."""

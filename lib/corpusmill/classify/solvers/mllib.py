@@ -1,0 +1,106 @@
+"""Fitting linear models with MLlib, to the objective of `classify.linear`."""
+
+import logging
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from corpusmill.arrays import Array
+from corpusmill.classify.labels import Outputs
+from corpusmill.classify.linear import Shard
+from corpusmill.classify.settings import TrainSettings
+from corpusmill.engine.executor import Executor
+from corpusmill.engine.spark_executor import SparkExecutor
+from corpusmill.errors import InputError
+
+_HEAP_BYTES_EACH = 560
+"""L-BFGS holds some forty copies of a coefficient, in the two thirds of the heap for old data."""
+_CERTAIN = 30.0
+"""Stands for the infinite intercept of a label that every example has."""
+
+log = logging.getLogger("corpusmill")
+
+
+def fit(
+    executor: Executor, outputs: Outputs, settings: TrainSettings, shards: list[Shard]
+) -> tuple[Array, list[float]]:
+    """The coefficients, and the mean loss of the models at each iteration."""
+    from pyspark.ml.linalg import VectorUDT
+    from pyspark.sql import SparkSession, functions, types
+
+    if not isinstance(executor, SparkExecutor):
+        raise InputError("MLlib needs Spark. Leave out --no-spark, or choose another train.solver.")
+    jvm: Any = executor.context._jvm
+    classes = len(outputs.names) if outputs.exclusive else 1
+    check_heap(jvm.java.lang.Runtime.getRuntime().maxMemory(), shards[0].features, classes)
+    numbers = types.ArrayType(types.DoubleType())
+    schema = types.StructType().add("features", VectorUDT()).add("ys", numbers).add("ws", numbers)
+    rows = executor.context.parallelize(shards, len(shards)).flatMap(
+        partial(_rows, outputs.exclusive)
+    )
+    session = SparkSession.getActiveSession() or SparkSession(executor.context)
+    frame = session.createDataFrame(rows, schema, verifySchema=False).cache()
+    columns, histories = [], []
+    try:
+        for at, total in enumerate(np.sum([shard.totals for shard in shards], axis=0)):
+            label, weight = (functions.col(name)[at] for name in ("ys", "ws"))
+            own = frame.select("features", label.alias("label"), weight.alias("weight"))
+            options: dict[str, Any] = {"maxIter": settings.iterations, "tol": settings.tolerance}
+            options |= {"standardization": False, "weightCol": "weight"}
+            fitting = _regression if outputs.task == "values" else partial(_logistic, outputs)
+            with executor.explaining():
+                found, history = fitting(own, settings.regularisation / total, options)
+            columns.append(found)
+            histories.append(history)
+            log.info(
+                "model %d: loss %.5f after %d iterations", at + 1, history[-1], len(history) - 1
+            )
+    finally:
+        frame.unpersist()
+    longest = max(map(len, histories))
+    padded = [np.pad(history, (0, longest - len(history)), "edge") for history in histories]
+    return np.hstack(columns), np.mean(padded, axis=0).tolist()
+
+
+def check_heap(heap_bytes: int, features: int, classes: int) -> None:
+    """Java would take minutes to run out of memory."""
+    if features > (most := heap_bytes // _HEAP_BYTES_EACH // classes):
+        raise InputError(
+            f"{features * classes:,} coefficients are too many for MLlib in a driver of "
+            f"{heap_bytes >> 20:,} MB. Set features.max to {most} or less, or run "
+            "jobs/run_model.py with spark-submit and a larger --driver-memory."
+        )
+
+
+def _rows(exclusive: bool, shard: Shard) -> Iterator[Any]:
+    from pyspark.ml.linalg import SparseVector
+
+    rows, wanted, weights = shard.read()
+    wanted = wanted.argmax(axis=1)[:, None] * 1.0 if exclusive else wanted
+    for span, ys, ws in zip(pairwise(rows.indptr), wanted.tolist(), weights.tolist(), strict=True):
+        own = slice(*span)
+        yield SparseVector(shard.features, rows.indices[own], rows.data[own]), ys, ws
+
+
+def _logistic(outputs: Outputs, frame: Any, penalty: float, options: Any) -> tuple[Array, Array]:
+    from pyspark.ml.classification import LogisticRegression
+
+    family = "multinomial" if outputs.exclusive else "binomial"
+    model = LogisticRegression(family=family, regParam=penalty, **options).fit(frame)
+    intercepts = np.clip(model.interceptVector.toArray(), -_CERTAIN, _CERTAIN)
+    found = np.vstack([model.coefficientMatrix.toArray().T, intercepts])
+    return found, np.array(model.summary.objectiveHistory)
+
+
+def _regression(frame: Any, penalty: float, options: Any) -> tuple[Array, Array]:
+    """MLlib scales the target to unit deviation, and its penalty and its loss with it."""
+    from pyspark.ml.regression import LinearRegression
+    from pyspark.sql import functions
+
+    deviation = frame.select(functions.stddev("label")).first()[0]
+    model = LinearRegression(solver="l-bfgs", regParam=penalty * deviation, **options).fit(frame)
+    found = np.append(model.coefficients.toArray(), model.intercept)[:, None]
+    return found, np.array(model.summary.objectiveHistory) * deviation**2

@@ -1,0 +1,172 @@
+"""The commands that build a root."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+
+import corpusmill
+from corpusmill.cli import printing
+from corpusmill.cli.command import command
+from corpusmill.cli.options import config_file, input_format, no_spark, stacked
+from corpusmill.cli.printing import escape_control_chars
+from corpusmill.pipeline.settings import Settings
+from corpusmill.store.records import Json
+
+_DEMO_QUESTIONS = [
+    'search "ocean tides moon"',
+    "ranks",
+    "term whales",
+    'ngram "around the sun"',
+    "ppmi solar system",
+    "similar tea",
+]
+
+
+_replace = click.option(
+    "--replace", is_flag=True, help="Mend what is damaged; with INPUT, start over."
+)
+_stages = click.option("--stages", metavar="A,B", help="Only these and what they need, or `all`.")
+
+
+_build_options = stacked(
+    click.argument("inputs", nargs=-1, metavar="[INPUT]..."),
+    click.option("--links", multiple=True, metavar="FILE", help="An edge file."),
+    click.option(
+        "--block", metavar="FILE", help="Keep out for good: ids, URLs, host:NAME, prefix:URL."
+    ),
+    click.option("--unblock", metavar="FILE", help="Lift these blocks."),
+    input_format,
+    config_file,
+    click.option("--allow-shrink", is_flag=True, help="Lift refresh.max_shrink for this run."),
+    click.option("--dry-run", is_flag=True, help="Say what is stale, and the space it needs."),
+    no_spark,
+)
+
+
+def _diagnosis(result: Json) -> Iterator[str]:
+    return printing.table(
+        [{**check, "ok": "yes" if check["ok"] else "NO"} for check in result["checks"]]
+    )
+
+
+def _preview(steps: Json) -> Iterator[str]:
+    estimates = {name: step["estimate"] for name, step in steps.items() if "estimate" in step}
+    columns = {"output": "bytes", "scratch": "scratch_bytes"} if estimates else {}
+    yield from printing.table(
+        [
+            {"stage": name, "state": step["state"]}
+            | {
+                c: printing.size(estimates[name][k]) if name in estimates else ""
+                for c, k in columns.items()
+            }
+            | {"reason": step["reason"]}
+            for name, step in steps.items()
+        ]
+    )
+    if estimates:
+        output = printing.size(sum(each["bytes"] for each in estimates.values()))
+        scratch = printing.size(max(each["scratch_bytes"] for each in estimates.values()))
+        yield f"Estimated from a sample: {output} of output, and up to {scratch} of scratch space."
+    if cost := estimates.get("embed"):
+        time = timedelta(seconds=max(round(cost["core_seconds"]), 1))
+        yield f"Documents to embed: about {cost['documents']:,}. On one such core: {time}."
+
+
+def build_summary(result: Json) -> Iterator[str]:
+    if "records" not in result:
+        yield from _preview(result["stages"])
+        return
+    relative = result["root"] if "://" in result["root"] else os.path.relpath(result["root"])
+    root = shlex.quote(
+        escape_control_chars(result["root"] if relative.startswith("..") else relative)
+    )
+    if not result["published"]:
+        yield f"Nothing to do: snapshot {result['snapshot']} of {root} is current."
+        return
+    yield (
+        f"Published snapshot {result['snapshot']} of {root} in {result['seconds']:.0f} s: "
+        f"{result['documents']:,} documents, {result['links']['kept']:,} links."
+    )
+    if result["changes"] and result["snapshot"] > 1:
+        yield f"Documents: {printing.counts(result['changes'])}."
+    yield f"Records: {printing.counts(result['records'])}."
+    if result["records"]["rejected"] or result["links"]["rejected"]:
+        yield f"See what was rejected: corpusmill rejects {root}"
+    ready = {name for name, step in result["stages"].items() if step["state"] != "skipped"}
+    if "report" in result:
+        yield f"Open its report in a browser: {escape_control_chars(result['report'])}"
+    yield "Try next:"
+    for question in result.get("examples") or _first_question(ready):
+        name, _, rest = question.partition(" ")
+        yield f"  corpusmill {name} {root} {rest}".rstrip()
+
+
+def _first_question(ready: set[str]) -> list[str]:
+    if "idf" in ready:
+        return ['search "your words"']
+    return ["ranks" if "pagerank" in ready else "status"]
+
+
+@command(build_summary)
+@click.option("--out", required=True, metavar="ROOT", help="The folder that holds the result.")
+@_stages
+@_replace
+@_build_options
+def build(**arguments: Any) -> Any:
+    """Build a root from files, folders or patterns.
+
+    Stages that are current are skipped. Without INPUT, the root's own inputs are used.
+    """
+    return corpusmill.build(**arguments)
+
+
+@command(build_summary)
+@click.argument("root")
+@click.option("--delete", metavar="IDS_FILE", help="Remove these documents; one id a line.")
+@click.option("--prune", is_flag=True, help="Remove the documents of files that are gone.")
+@click.option("--compact", is_flag=True, help="Merge all segments that would gain by it.")
+@_stages
+@_build_options
+def refresh(**arguments: Any) -> Any:
+    """Add inputs to a root, read changed files again, and update its stages."""
+    return corpusmill.refresh(**arguments)
+
+
+def stage_command(stage: str) -> click.Command:
+    @command(build_summary, stage)
+    @click.argument("out", metavar="ROOT")
+    @_replace
+    @_build_options
+    def run(**arguments: Any) -> Any:
+        """Run this stage on a root, after any stale stage that it needs."""
+        return corpusmill.build(stages=stage, **arguments)
+
+    return run
+
+
+@command(build_summary)
+@click.option("--out", default="corpusmill-demo", show_default=True, metavar="ROOT")
+@no_spark
+def demo(out: str, settings: Json, spark: bool | None) -> Any:
+    """Build a small linked encyclopedia that ships with corpusmill, and its report."""
+    articles = Path(__file__).parents[1] / "demo" / "articles.jsonl"
+    result = corpusmill.build(articles, out, settings=settings, spark=spark)
+    reach = {key: value for key, value in settings.items() if key.startswith("storage.")}
+    report = corpusmill.open(out, settings=reach).report(f"{result['root']}/report.html")
+    return result | {"examples": _DEMO_QUESTIONS, "report": report["output"]}
+
+
+@command(_diagnosis)
+def doctor(settings: Json) -> Any:
+    """Check that Java, Spark and the compiled kernels work here."""
+    from corpusmill.api.doctor import diagnose
+
+    return diagnose(Settings().changed(settings))
+
+
+COMMANDS = (demo, build, refresh, doctor)

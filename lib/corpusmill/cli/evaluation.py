@@ -1,0 +1,148 @@
+"""The commands for test collections."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+import click
+
+import corpusmill
+from corpusmill.cli import printing
+from corpusmill.cli.command import command
+from corpusmill.cli.options import stacked, which_snapshot
+from corpusmill.search.settings import MODELS
+from corpusmill.store.records import Json
+
+_HEADLINE = ["AP", "nDCG@10", "RR", "P@10", "R@100"]
+_MOST_ACROSS = 8
+_SIGNIFICANT = 0.05
+
+
+_search_options = stacked(
+    click.option("--prior", metavar="pagerank", help="Add link evidence to the scores."),
+    click.option("--fields", metavar="NAME=WEIGHT,...", help="Such as title=3,body=1."),
+    click.option("--boolean", is_flag=True, help="The queries are Boolean."),
+    click.option("--drop-query-id", is_flag=True, help="Drop a result with its topic's id."),
+    click.option(
+        "--topic-ids",
+        type=click.Choice(["file", "position"]),
+        default="file",
+        help="The ids in the file, or 1, 2, 3 in its order.",
+    ),
+    click.option("--topic-field", default="title", metavar="A,B", help="Of title, desc and narr."),
+    which_snapshot,
+)
+
+
+def _figure(value: float | None, p_value: float | None = None) -> str:
+    if value is None:
+        return "-"
+    mark = "*" if p_value is not None and p_value < _SIGNIFICANT else ""
+    return (f"{value:,}" if isinstance(value, int) else f"{value:.4f}") + mark
+
+
+def _grid(corner: str, rows: Json) -> Iterator[str]:
+    """A row for each system, unless there are too many measures to fit."""
+    columns = list(next(iter(rows.values())))
+    if len(columns) > _MOST_ACROSS + 2:
+        # No file's name is empty, so none can take the place of the first column.
+        return printing.table([{"": c} | {r: rows[r][c] for r in rows} for c in columns])
+    return printing.table([{corner: name} | row for name, row in rows.items()])
+
+
+def _scores(result: Json) -> Iterator[str]:
+    baseline, first = next(iter(result.items()))
+    asked = click.get_current_context().params["measures"]
+    names = list(takewhile("topics".__ne__, first)) if asked else _HEADLINE
+    for name, system in result.items():
+        for details in (_topics(name, system, names), _curves(name, system)):
+            if details:
+                yield from (*printing.table(details), "")
+    rows = {}
+    for name, system in result.items():
+        rows[name] = {m: _figure(system[m], system.get("p_values", {}).get(m)) for m in names}
+        if first["index_bytes"] is not None:
+            searched = system["index_bytes"] is not None
+            rows[name]["ms/query"] = f"{system['query_ms']:.1f}" if searched else "-"
+            rows[name]["index MB"] = f"{system['index_bytes'] / 1e6:,.2f}" if searched else "-"
+    yield from _grid("system", rows)
+    yield f"Judged topics: {first['topics']:,}."
+    if len(result) > 1:
+        name = printing.escape_control_chars(baseline)
+        yield f"* differs from {name}: paired t-test, p < {_SIGNIFICANT}."
+
+
+def _topics(name: str, system: Json, names: list[str]) -> list[Json]:
+    return [
+        {"system": name, "topic": topic} | {measure: _figure(values[measure]) for measure in names}
+        for topic, values in system.get("per_topic", {}).items()
+    ]
+
+
+def _curves(name: str, system: Json) -> list[Json]:
+    curves = system.get("curves", {})
+    keys = [key for key in ("precision", "recall", "false_positive_rate") if curves.get(key)]
+    return [
+        {"system": name, "rank": at + 1} | {key: _figure(curves[key][at]) for key in keys}
+        for at in range(len(curves.get("recall", ())))
+    ]
+
+
+def _written(result: Json) -> Iterator[str]:
+    yield printing.escape_control_chars(
+        "Wrote {results:,} results for {topics:,} topics to {output}".format_map(result)
+    )
+
+
+@command(_scores, "eval")
+@click.argument("root", required=False)
+@click.option("--topics", metavar="FILE", help="The queries.")
+@click.option("--qrels", metavar="FILE", required=True, help="The judgments.")
+@click.option("--model", "models", multiple=True, metavar="M", help=f"Of {', '.join(MODELS)}.")
+@click.option("--run", "runs", multiple=True, metavar="FILE", help="Another system's TREC run.")
+@click.option("--measure", "measures", multiple=True, metavar="M", help="Such as P@5, or `all`.")
+@click.option("--depth", type=click.IntRange(1), help="By default 1000, and the whole of a --run.")
+@click.option("--per-topic", is_flag=True, help="Also show each topic's values.")
+@click.option("--curves", is_flag=True, help="Also show the points of the curves.")
+@click.option("--plot", metavar="FILE", help="Draw the curves, as .png, .svg or .pdf.")
+@click.option("--run-dir", metavar="FOLDER", help="Keep each model's results as MODEL.run.")
+@click.option("--allow-missing-topics", is_flag=True, help="A judged topic with no query scores 0.")
+@click.option("--grades", type=click.Choice(["gains", "smart"]), help="In SMART's, 1 is best.")
+@click.option("--documents", type=click.IntRange(1), help="The collection's size, without ROOT.")
+@_search_options
+def evaluate(**arguments: Any) -> Any:
+    """Score ranking models, or run files, against relevance judgments.
+
+    --model, --run and --measure may be repeated. The first system is the baseline of the
+    significance test.
+    """
+    return corpusmill.evaluate(**arguments)
+
+
+_batch_options = stacked(
+    click.argument("root"),
+    click.option("--topics", metavar="FILE", required=True, help="The queries."),
+    click.option("--output", metavar="RUN", required=True, help="The file to write."),
+    click.option("--model", default="bm25", metavar="M", help=f"Of {', '.join(MODELS)}."),
+    click.option("--depth", type=click.IntRange(1), default=1000, help="By default 1000."),
+    _search_options,
+)
+
+
+@command(_written)
+@_batch_options
+@click.option("--spark/--no-spark", help="Share the topics among Spark tasks. By default not.")
+def batch(**arguments: Any) -> Any:
+    """Search for every topic of a file, and write a TREC run."""
+    return corpusmill.search_topics(**arguments)
+
+
+@command(_written)
+@_batch_options
+@click.option("--spark/--no-spark", default=True, hidden=True)
+def batch_job(**arguments: Any) -> Any:
+    """Search for every topic of a file in Spark tasks, and write a TREC run."""
+    return corpusmill.search_topics(**arguments)
+
+
+COMMANDS = (evaluate, batch)

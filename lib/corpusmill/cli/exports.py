@@ -1,0 +1,52 @@
+"""`export`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+import corpusmill
+from corpusmill.api.exports import EXPORTS
+from corpusmill.api.graph import SUBGRAPH_NODES
+from corpusmill.cli import printing
+from corpusmill.cli.command import command
+from corpusmill.cli.options import opened
+from corpusmill.graph.levels import LEVELS
+from corpusmill.store.records import Json
+
+
+def _written(result: Json) -> Iterator[str]:
+    counts = (f"{n:,} {what}" for what, n in result.items() if what not in ("output", "left_out"))
+    yield printing.escape_control_chars(f"Wrote {result['output']}: {', '.join(counts)}.")
+    if result.get("left_out"):
+        yield f"Left out {result['left_out']:,} nodes of lower PageRank. Raise -k for more."
+
+
+@command(_written)
+@opened
+@click.argument("kind", type=click.Choice(list(EXPORTS)))
+@click.option(
+    "--output",
+    required=True,
+    metavar="PATH",
+    help="For a matrix, .parquet or .npz. For a graph, a folder.",
+)
+@click.option("--tf", metavar="NAME", help="raw (default), binary, relative, sublinear or max.")
+@click.option("--idf", metavar="NAME", help="plain (default), smoothed or none.")
+@click.option("--level", type=click.Choice(list(LEVELS)), help="Of a graph; by default page.")
+@click.option(
+    "-k", type=click.IntRange(1), help=f"The most nodes in GraphML; by default {SUBGRAPH_NODES}."
+)
+@click.option(
+    "--id", "ids", multiple=True, metavar="ID", help="For GraphML, a node with its neighbours."
+)
+@click.option("--vectors", metavar="KIND", help="For document-vectors: a stage, or a folder.")
+@click.option("--pooling", metavar="NAME", help="For document-vectors: mean (default) or sum.")
+def export(
+    corpus: corpusmill.Corpus, kind: str, output: str, ids: tuple[str, ...], **options: Any
+) -> Any:
+    """Write the document-term matrix, the index (ciff), links, a model (arpa) or vectors."""
+    return corpus.export(kind, output, ids=ids or None, **options)
+
+
+COMMANDS = (export,)

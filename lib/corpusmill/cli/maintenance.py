@@ -1,0 +1,92 @@
+"""The commands that look after a root."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+import corpusmill
+from corpusmill.cli import printing
+from corpusmill.cli.command import command
+from corpusmill.cli.options import (
+    no_spark,
+    which_snapshot,
+)
+from corpusmill.cli.printing import escape_control_chars
+from corpusmill.store.records import Json
+
+
+def _verification(result: Json) -> Iterator[str]:
+    for found in result["problems"]:
+        yield escape_control_chars(": ".join(filter(None, (found["file"], found["problem"]))))
+    if result["ok"]:
+        rebuilt = ", and it equals a rebuild" if result["rebuilt"] else ""
+        yield (
+            "Snapshot {snapshot} is sound: {files:,} files, {invariants} invariants".format_map(
+                result
+            )
+            + rebuilt
+            + "."
+        )
+
+
+def _restoration(result: Json) -> Iterator[str]:
+    yield "Published snapshot {snapshot}, which is snapshot {restores} again.".format_map(result)
+
+
+def _migration(result: Json) -> Iterator[str]:
+    if result["migrated"]:
+        yield escape_control_chars(
+            "Migrated {root} from format {from_format} to {format}.".format_map(result)
+        )
+    else:
+        yield escape_control_chars("Nothing to do: {root} has format {format}.".format_map(result))
+
+
+def _garbage(result: Json) -> Iterator[str]:
+    if result["busy"]:
+        yield "Nothing was removed: a build, a refresh or another gc is running."
+        return
+    snapshots = ", ".join(map(str, result["snapshots"])) or "none"
+    done = "Would remove" if result["dry_run"] else "Removed"
+    yield f"{done} {len(result['files']):,} files, {printing.size(result['bytes'])}."
+    yield f"Snapshots among them: {snapshots}."
+
+
+@command(_verification)
+@click.argument("root")
+@which_snapshot
+@click.option("--rebuild", is_flag=True, help="Also compare with a rebuild, which starts Spark.")
+@no_spark
+def verify(**arguments: Any) -> Any:
+    """Check every file's checksum, and the tables against one another."""
+    return corpusmill.verify(**arguments)
+
+
+@command(_restoration)
+@click.argument("root")
+@click.option("--to", type=click.IntRange(1), metavar="SNAPSHOT", help="By default the one before.")
+@no_spark
+def rollback(**arguments: Any) -> Any:
+    """Publish an earlier snapshot again."""
+    return corpusmill.rollback(**arguments)
+
+
+@command(_garbage)
+@click.argument("root")
+@click.option("--keep", type=click.IntRange(1), default=3, show_default=True, help="Snapshots.")
+@click.option("--keep-days", type=click.FloatRange(0), default=0, help="Also keep younger ones.")
+@click.option("--dry-run", is_flag=True, help="Say what would go; remove nothing.")
+def gc(**arguments: Any) -> Any:
+    """Remove old snapshots, and the files that no kept one needs."""
+    return corpusmill.gc(**arguments)
+
+
+@command(_migration)
+@click.argument("root")
+def migrate(root: str, settings: Json) -> Any:
+    """Bring a root or a model folder of an earlier release up to date."""
+    return corpusmill.migrate(root, settings=settings)
+
+
+COMMANDS = (verify, rollback, gc, migrate)

@@ -1,0 +1,132 @@
+"""The commands that find documents."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import click
+
+import corpusmill
+from corpusmill.api.search import RELATIONS
+from corpusmill.cli import printing
+from corpusmill.cli.command import command, show_error
+from corpusmill.cli.options import (
+    how_many,
+    opened,
+)
+from corpusmill.errors import InputError
+from corpusmill.search.settings import MODELS, PRIORS
+from corpusmill.store.records import Json
+
+
+def _lines(answer: Any) -> Iterator[str]:
+    if isinstance(answer, dict):
+        yield str(answer["count"])
+    for rank, hit in enumerate(answer if isinstance(answer, list) else [], 1):
+        yield from (
+            [printing.escape_control_chars(hit)] if isinstance(hit, str) else _hit_lines(rank, hit)
+        )
+    if answer == []:
+        click.echo("No document matches.", err=True)
+
+
+def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
+    id, title = (
+        printing.escape_control_chars(hit["id"]),
+        printing.escape_control_chars(hit["title"]),
+    )
+    heading = f"{rank:>2}. {hit['score']:.4f}  {id}  {click.style(title, bold=True)}"
+    yield printing.Styled(heading.rstrip())
+    if hit["url"] and hit["url"] != hit["id"]:
+        yield f"    {printing.escape_control_chars(hit['url'])}"
+    if text := hit.get("snippet"):
+        yield printing.Styled(f"    {_highlighted(text, hit['highlights'])}")
+    for part in hit.get("explanation", ()):
+        tf = " + ".join(f"{count} in {field}" for field, count in part.get("tf", {}).items())
+        detail = tf and ": {query_tf} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(part)
+        yield printing.escape_control_chars(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}")
+
+
+def _highlighted(text: str, spans: list[list[int]]) -> str:
+    parts, done = [], 0
+    for start, end in spans:
+        match = click.style(printing.escape_control_chars(text[start:end]), fg="yellow", bold=True)
+        parts += [printing.escape_control_chars(text[done:start]), match]
+        done = end
+    return "".join(parts) + printing.escape_control_chars(text[done:])
+
+
+@command(_lines)
+@opened
+@click.argument("query", required=False)
+@how_many
+@click.option("--all", "everything", is_flag=True, help="Every match.")
+@click.option("--model", type=click.Choice(MODELS, False), default="bm25", show_default=True)
+@click.option("--fields", metavar="NAME=WEIGHT,...", help="The fields to search: title=3,body=1.")
+@click.option("--prior", type=click.Choice(PRIORS, False), help="Weighed by search.prior_weight.")
+@click.option("--boolean", is_flag=True, help="Read AND, OR, NOT, NEAR/n, phrases and prefixes.")
+@click.option("--ids", is_flag=True, help="With --boolean: the ids of all matches, unranked.")
+@click.option("--count", is_flag=True, help="With --boolean: the number of matches.")
+@click.option("--explain", is_flag=True, help="Break each score into its parts.")
+@click.option("--snippets/--no-snippets", default=True, help="Show a passage of each document.")
+def search(
+    corpus: corpusmill.Corpus,
+    query: str | None,
+    k: int,
+    everything: bool,
+    ids: bool,
+    count: bool,
+    **options: Any,
+) -> Any:
+    """Rank documents for a query. Without one, prompt for queries."""
+    if ids + count > options["boolean"]:
+        raise InputError("--ids and --count go with --boolean, one at a time")
+
+    def ask(text: str) -> Any:
+        if count:
+            return {"count": corpus.count(text, fields=options["fields"])}
+        return (
+            corpus.match(text, fields=options["fields"])
+            if ids
+            else corpus.search(text, None if everything else k, **options)
+        )
+
+    if query is not None:
+        return ask(query)
+    if click.get_current_context().params["as_json"]:
+        raise InputError("--json needs a query. For a file of them, use: corpusmill batch")
+    ranking = {name: options[name] for name in ("model", "fields", "prior")}
+    corpus.search("", **ranking)  # a stage that is missing is reported before the first prompt
+    return _prompt(ask)
+
+
+def _prompt(ask: Callable[[str], Any]) -> None:
+    """Until the end of input or an interrupt. A bad query is reported, and ends nothing."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    if at_terminal := sys.stdin.isatty() and sys.stdout.isatty():
+        import readline  # noqa: F401 - gives `input` line editing and a history
+    while True:
+        try:
+            if query := input("search> " * at_terminal).strip():
+                for line in [*_lines(ask(query)), ""]:
+                    printing.echo_line(line)
+        except InputError as error:
+            show_error(error)
+        except (EOFError, KeyboardInterrupt):
+            click.echo(nl=at_terminal)
+            return
+
+
+@command(printing.table)
+@opened
+@click.argument("id")
+@click.option("--by", type=click.Choice(RELATIONS), default="cosine", show_default=True)
+@how_many
+def related(corpus: corpusmill.Corpus, id: str, by: str, k: int) -> Any:
+    """List the documents that are most like one, by their words or their links."""
+    return corpus.related(id, k, by=by)
+
+
+COMMANDS = (search, related)

@@ -1,0 +1,190 @@
+"""Embed documents with a pre-trained encoder. Reads documents; writes embeddings and the encoder.
+
+Each slice of a segment is committed on its own, so a killed run keeps what it has finished. A text
+that an earlier build has embedded, in a segment that has since changed, is copied.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import xxhash
+
+from corpusmill.arrays import Array, to_lists, to_matrix, to_numpy
+from corpusmill.corpus.document import Kind
+from corpusmill.corpus.segments import Segment, full_texts, segments_with
+from corpusmill.corpus.tables import DOCUMENTS, LIVE
+from corpusmill.embedding.encoder import stored_encoder
+from corpusmill.embedding.estimate import embedding_cost
+from corpusmill.embedding.settings import EmbedSettings
+from corpusmill.embedding.source import find_source
+from corpusmill.embedding.tables import EMBEDDINGS, ENCODER_FILES
+from corpusmill.index.tables import IDF
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Stage
+from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part, total_of
+from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.records import Json
+from corpusmill.store.writer import write_table
+
+_FEWEST_ROWS, _MOST_SLICES = 256, 16
+
+Slice = tuple[Segment, int, int]
+
+
+@dataclass(frozen=True)
+class _Embedder:
+    files: StoredTable
+    metadata: Json
+    earlier: StoredTable
+
+    def __call__(self, threads: int, item: Slice) -> Output:
+        segment, start, stop = item
+        rows = segment[DOCUMENTS].slice(start, stop, ["title", "text", "kind"])
+        places = np.flatnonzero(to_numpy(rows["kind"]) <= Kind.EXTRACT)
+        texts = full_texts(rows).take(places).to_pylist()
+        hashes = [xxhash.xxh3_128_digest(text.encode()) for text in texts]
+        known = self._known(hashes)
+        new = {hash: text for hash, text in zip(hashes, texts, strict=True) if hash not in known}
+        if new:
+            made = stored_encoder(self.files, self.metadata, threads).documents(list(new.values()))
+            each = np.split(made.vectors, np.searchsorted(made.owners, range(1, len(new))))
+            known |= dict(zip(new, zip(made.tokens, each, strict=True), strict=True))
+        tokens, sizes = (
+            np.array([[known[h][0], len(known[h][1])] for h in hashes], int).reshape(-1, 2).T
+        )
+        stats = {"embedded": sum(len(known[hash][1]) > 0 for hash in new)}
+        if not sizes.any():
+            return Output([], stats)
+        columns = {
+            "row": np.repeat(start + places, sizes),
+            "passage": np.concatenate(list(map(np.arange, sizes))),
+            "text_hash": pa.array(hashes, pa.binary(16)).take(np.repeat(range(len(sizes)), sizes)),
+            "tokens": np.repeat(tokens, sizes),
+            "vector": to_lists(np.vstack([known[h][1] for h in hashes if len(known[h][1])])),
+        }
+        return Output(write_table(self.files.storage, EMBEDDINGS, segment.name, **columns), stats)
+
+    def _known(self, hashes: list[bytes]) -> dict[bytes, tuple[int, Array]]:
+        wanted, found = pa.array(hashes, pa.binary(16)), defaultdict[bytes, Json](dict)
+        lengths = {}
+        for stored in (self.earlier.only([file]) for file in self.earlier.files):
+            same = pc.is_in(stored.read(["text_hash"])[0], wanted)
+            if pc.any(same).as_py():
+                rows = stored.read().filter(same)
+                keys = rows.select(["text_hash", "passage", "tokens"]).to_pylist()
+                for key, vector in zip(keys, to_matrix(rows["vector"]), strict=True):
+                    found[key["text_hash"]][key["passage"]] = vector
+                    lengths[key["text_hash"]] = key["tokens"]
+        return {
+            hash: (lengths[hash], np.array(list(some.values()))) for hash, some in found.items()
+        }
+
+
+def _room(files: StoredTable, metadata: Json) -> int:
+    """That of a document. If no query fits, it is better said before the work than after."""
+    encoder = stored_encoder(files, metadata, 1)
+    encoder.room("query")
+    return encoder.room("document")
+
+
+def _count(room: int | None, segment: Segment) -> dict[str, int]:
+    """Live documents and their tokens. Parts cannot tell, as they outlast a deletion."""
+    rows = segment[EMBEDDINGS].read(["row", "passage", "tokens"])
+    counted = segment.live()[to_numpy(rows["row"])] & (to_numpy(rows["passage"]) == 0)
+    tokens = to_numpy(rows["tokens"])[counted]
+    cut = tokens[tokens > room] - room if room else tokens[:0]
+    return {
+        "documents": len(tokens),
+        "cut_documents": len(cut),
+        "tokens": int(tokens.sum()),
+        "cut_tokens": int(cut.sum()),
+    }
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    storage, source = context.storage, find_source(settings[EmbedSettings])
+    cache_key = {"encoder": source.metadata["checksums"]}
+    encoder = reuse_part(storage, "embed", cache_key, lambda: Output(source.write(storage)))
+    files = StoredTable(storage, ENCODER_FILES, tuple(encoder.files))
+    (room,) = context.executor.map(partial(_room, files), [source.metadata])
+    embed = _Embedder(files, source.metadata, _changed(context))
+
+    # The prefix of queries changes no stored vector.
+    method = context.stage_config | {"encoder": source.metadata | {"query_prefix": ""}}
+    slices, cache_keys = [], []
+    for segment in segments_with(context.inputs, DOCUMENTS):
+        documents = segment[DOCUMENTS]
+        # A power of two, so that the last tasks of a single segment leave no core idle.
+        count = min(1 << (documents.rows // _FEWEST_ROWS).bit_length(), _MOST_SLICES)
+        for span in pairwise(documents.rows * at // count for at in range(count + 1)):
+            slices.append((segment, *span))
+            cache_keys.append(
+                method | {"segment": content_fingerprint(documents.files), "rows": span}
+            )
+    done = context.find_parts(cache_keys)
+    threads = context.executor.cores_of_each(max(done.count(None), 1))
+    parts = context.make_parts(partial(embed, threads), slices, cache_keys, done)
+
+    tables = Tables(storage, (*context.inputs[LIVE].files, *files_of(parts)))
+    counts = context.executor.map(
+        partial(_count, room if source.metadata["passages"] == "first" else None),
+        segments_with(tables, EMBEDDINGS),
+    )
+    figures = {
+        name: sum(each[name] for each in counts)
+        for name in ("documents", "cut_documents", "tokens", "cut_tokens")
+    }
+    figures["embedded"] = total_of(
+        (new for new, old in zip(parts, done, strict=True) if old is None), "embedded"
+    )
+    warning = (
+        "embed: {cut_documents:,} of {documents:,} documents are longer than {limit} tokens, and "
+        "{share:.0%} of the text was cut. To embed it all, set embed.passages=all."
+    ).format(
+        **figures,
+        limit=source.metadata["max_tokens"],
+        share=figures["cut_tokens"] / max(figures["tokens"], 1),
+    )
+    return Output(
+        encoder.files + files_of(parts),
+        {"embedding": figures},
+        [warning] * bool(figures["cut_tokens"]),
+    )
+
+
+def _changed(context: StageContext) -> StoredTable:
+    """The earlier embeddings of the segments that are gone, or in which some row has given way."""
+    if context.previous is None:
+        return context.inputs[EMBEDDINGS]
+    now = {(file.part, file.checksum) for file in context.inputs[LIVE].files}
+    same = {f.part for f in context.previous.tables[LIVE].files if (f.part, f.checksum) in now}
+    earlier = context.previous.tables[EMBEDDINGS]
+    return earlier.only(file for file in earlier.files if file.part not in same)
+
+
+def _also_depends_on(settings: Settings) -> Json:
+    """It is worked out before Spark starts, so a model that cannot be had is refused at once."""
+    return {"encoder": find_source(settings[EmbedSettings]).metadata}
+
+
+STAGE = Stage(
+    name="embed",
+    version=1,
+    also_depends_on=_also_depends_on,
+    # Dense search lists its results through the index, and hybrid search ranks by it.
+    reads=(DOCUMENTS, LIVE, IDF),
+    writes=(EMBEDDINGS, ENCODER_FILES),
+    run=run,
+    exact=False,
+    runs="when named",  # it needs an extra, a download and hours
+    also_sees=(EmbedSettings,),
+    shown_stats=("embedding",),
+    incremental=True,
+    estimate=embedding_cost,
+)

@@ -1,0 +1,62 @@
+"""The executor that runs tasks in turn in this process, without Java."""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from corpusmill.engine.executor import Executor, Item, Result
+
+
+class InlineExecutor(Executor):
+    """With several `slots`, work is cut as it would be for so many, and still done in turn."""
+
+    is_remote = False
+
+    def __init__(
+        self, budget_bytes: int, partitions: int | None = None, slots: int = 1, cores: int = 1
+    ) -> None:
+        self.budget_bytes, self.forced_partitions = budget_bytes, partitions
+        self._slots, self._cores = slots, cores
+        self.shuffled_bytes = 0
+
+    @property
+    def slots(self) -> int:
+        return self._slots
+
+    def slots_of_each(self, tasks: int) -> int:
+        return self._cores
+
+    def cores_of_each(self, tasks: int) -> int:
+        return self._cores
+
+    def labelled(self, description: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return [work(item) for item in items]
+
+    def shuffle(
+        self,
+        produce: Callable[[Item], Iterable[tuple[int, Any]]],
+        items: Sequence[Item],
+        consume: Callable[[int, Iterator[Any]], Result],
+        partitions: int,
+    ) -> list[Result]:
+        """Messages wait in memory, and in a temporary file once they outgrow the budget."""
+        with SpooledTemporaryFile(self.budget_bytes) as spool:
+            offsets = defaultdict(list)
+            for item in items:
+                for partition, message in produce(item):
+                    offsets[partition].append(spool.tell())
+                    pickle.dump(message, spool)
+            self.shuffled_bytes += spool.tell()
+
+            def messages_for(partition: int) -> Iterator[Any]:
+                for offset in offsets[partition]:
+                    spool.seek(offset)
+                    yield pickle.load(spool)
+
+            return [consume(partition, messages_for(partition)) for partition in range(partitions)]

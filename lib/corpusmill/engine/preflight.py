@@ -1,0 +1,51 @@
+"""Checking before any work that tasks run the same code, and see the same root, as the driver."""
+
+from collections.abc import Sequence
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
+
+from corpusmill.engine.executor import Executor
+from corpusmill.errors import CorpusmillError
+from corpusmill.store.storage import Storage
+from corpusmill.version import __version__
+
+_TOKEN = "written-by-the-driver"
+
+
+def check_executors(
+    executor: Executor, scratch: Storage, libraries: Sequence[str] = (), what: str = "root"
+) -> None:
+    """`libraries` are those whose versions shape the data. `scratch` lies in or beside `what`."""
+    scratch.create(_TOKEN, b"\n")
+    ours = _versions(libraries)
+    for versions, sees_root in executor.map(
+        partial(_look, scratch, libraries), range(executor.slots)
+    ):
+        for name, theirs in versions.items():
+            if theirs != ours[name]:
+                raise CorpusmillError(
+                    f"an executor has {name} {theirs}, and the driver {ours[name]}. "
+                    "Give both the same environment; `make dist` packs one."
+                )
+        if not sees_root:
+            raise CorpusmillError(
+                f"an executor cannot see {scratch.location}. The {what} must be on storage that "
+                "every machine of the cluster reaches by the same path."
+            )
+
+
+def _versions(libraries: Sequence[str]) -> dict[str, str]:
+    return {"corpusmill": __version__} | {name: _version(name) for name in libraries}
+
+
+def _version(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return "not installed"
+
+
+def _look(scratch: Storage, libraries: Sequence[str], _: int) -> tuple[dict[str, str], bool]:
+    import numba  # noqa: F401 - every stage needs it, so it should fail here if anywhere
+
+    return _versions(libraries), scratch.read(_TOKEN) is not None

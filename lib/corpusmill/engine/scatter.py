@@ -1,0 +1,96 @@
+"""Sending values that were worked out by key back to the segments whose rows they belong to."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from corpusmill.arrays import Array
+from corpusmill.engine.executor import Executor, Item, Result
+from corpusmill.engine.shuffle import KeyRange, Note, shuffle_blocks
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.radix import sort_order
+
+_ROW_BITS = 32
+_ROWS_WORTH_A_FILE = 20_000
+ABSENT = -1
+
+
+@dataclass(frozen=True)
+class Target:
+    """A segment that waits for a value for each of its rows."""
+
+    name: str
+    rows: int
+
+
+def addressed(segments: Array, rows: Array, *values: Array) -> Counts:
+    """Non-negative values for distinct rows, segments given by their number among the targets."""
+    keys = segments.astype(np.int64) << _ROW_BITS | rows
+    # No address comes twice, so values can ride along as later words of the key and as the count.
+    order = sort_order(segments)
+    if (np.diff(keys[order]) < 0).any():  # rows that are codes in byte order ascend already
+        order = sort_order(keys)
+    return Counts(np.stack([keys, *values], axis=1).take(order, axis=0))
+
+
+class _Addressed(Counts):
+    @classmethod
+    def merge(cls, blocks: Sequence[Counts]) -> Counts:
+        """Senders mostly hold separate ranges of a segment's rows, which need only be lined up."""
+        return Counts.merge(sorted(map(Counts, _by_segment(blocks)), key=lambda run: run.key(0)))
+
+
+def scatter(
+    executor: Executor,
+    produce: Callable[[Item], Iterable[Counts | Note]],
+    items: Sequence[Item],
+    targets: Sequence[Target],
+    receive: Callable[[str, Array], Result],
+    width: int,
+) -> tuple[list[Result], list[Any]]:
+    """Call `receive` with each target's name and `width` values a row, ABSENT where none came.
+
+    Returns its results in the order of the targets, and the values of all notes.
+    """
+    cuts = _even_cuts(targets, executor.partitions_for(16 * sum(target.rows for target in targets)))
+    boundaries = [(cut << _ROW_BITS,) for cut in cuts[1:-1]]
+    consume = partial(_deliver, width, targets, list(pairwise(cuts)), receive)
+    kind: type[Counts] = _Addressed
+    outcomes = shuffle_blocks(executor, kind, produce, items, boundaries, consume)
+    results = [result for results, _ in outcomes for result in results]
+    return results, [note for _, notes in outcomes for note in notes]
+
+
+def _even_cuts(targets: Sequence[Target], partitions: int) -> list[int]:
+    """The first target of each range, and the end. A target goes where its middle falls."""
+    work = np.array([target.rows + _ROWS_WORTH_A_FILE for target in targets])
+    ranges = (np.cumsum(work) - work // 2) * partitions // max(work.sum(), 1)
+    return [0, *(np.flatnonzero(np.diff(ranges)) + 1).tolist(), len(targets)]
+
+
+def _deliver(
+    width: int,
+    targets: Sequence[Target],
+    spans: list[tuple[int, int]],
+    receive: Callable[[str, Array], Result],
+    arrived: KeyRange[Counts],
+) -> tuple[list[Result], list[Any]]:
+    results = []
+    pieces = _by_segment(arrived.chunks)
+    piece = next(pieces, None)
+    for number in range(*spans[arrived.index]):
+        values = np.full((targets[number].rows, width), ABSENT, np.int64)
+        while piece is not None and piece[0, 0] >> _ROW_BITS == number:
+            values[piece[:, 0] - (number << _ROW_BITS)] = piece[:, 1:]
+            piece = next(pieces, None)
+        results.append(receive(targets[number].name, values))
+    return results, arrived.notes
+
+
+def _by_segment(chunks: Iterable[Counts]) -> Iterator[Array]:
+    for chunk in chunks:
+        yield from np.split(chunk.rows, np.flatnonzero(np.diff(chunk.rows[:, 0] >> _ROW_BITS)) + 1)

@@ -1,0 +1,74 @@
+"""What `verify` holds the graph and its ranks to."""
+
+from collections.abc import Iterator
+
+from corpusmill.arrays import to_numpy
+from corpusmill.graph.levels import PAGE, Level
+from corpusmill.graph.pagerank import may_start_warm
+from corpusmill.graph.settings import PagerankSettings
+from corpusmill.graph.tables import DOCUMENT_NODES, NODES
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Invariant
+from corpusmill.store.reader import Tables
+from corpusmill.store.snapshot import Snapshot
+
+
+def check_graph(snapshot: Snapshot) -> Iterator[Invariant]:
+    tables = snapshot.tables("graph")
+    if tables[DOCUMENT_NODES].files:
+        batches = (to_numpy(rows[0]) for rows in tables[DOCUMENT_NODES].batches(["node"]))
+        with_node = sum(int((nodes >= 0).sum()) for nodes in batches)
+        documents = tables[NODES].sum("documents")
+        yield Invariant("rows with a node, and nodes that are documents", with_node, documents)
+    yield from _degrees(tables, PAGE)
+
+
+def check_pagerank(snapshot: Snapshot) -> Iterator[Invariant]:
+    yield _total_rank(snapshot.tables("pagerank", "graph"), PAGE)
+
+
+def check_hits(snapshot: Snapshot) -> Iterator[Invariant]:
+    return _lengths(snapshot.tables("hits", "graph"), PAGE)
+
+
+def check_level(level: Level, below: Level, snapshot: Snapshot) -> Iterator[Invariant]:
+    tables, members = snapshot.tables(level.stage, below.stage), f"{below.name}s"
+    left_out = snapshot.manifest(level.stage).output.stats["left_out"]
+    yield Invariant(
+        f"the {members} in {level.stage}, and those not left out",
+        tables[level.nodes].sum(members),
+        tables[below.nodes].rows - left_out,
+    )
+    yield from _degrees(tables, level)
+    yield _total_rank(tables, level)
+    yield from _lengths(tables, level)
+
+
+def rank_tolerances(settings: Settings) -> dict[str, float]:
+    """How far a warm start may land from a cold one, in L1."""
+    own, bound = settings[PagerankSettings], 1e-9
+    if may_start_warm(own):
+        bound = 2 * own.damping / (1 - own.damping) * own.tolerance
+    return {"pagerank": bound + 1e-12}
+
+
+def _degrees(tables: Tables, level: Level) -> Iterator[Invariant]:
+    for name in ("in_degree", "out_degree"):
+        total = tables[level.degrees].sum(name)
+        yield Invariant(f"{name} and edges{_of(level)}", total, tables[level.edges].rows)
+
+
+def _total_rank(tables: Tables, level: Level) -> Invariant:
+    total = tables[level.pagerank].sum("pagerank")
+    return Invariant(f"the sum of PageRank{_of(level)}", total, min(tables[level.nodes].rows, 1))
+
+
+def _lengths(tables: Tables, level: Level) -> Iterator[Invariant]:
+    expected = min(tables[level.edges].rows, 1)
+    for name in ("authority", "hub"):
+        squares = tables[level.hits].sum(name, power=2)
+        yield Invariant(f"the squared length of {name}{_of(level)}", squares, expected)
+
+
+def _of(level: Level) -> str:
+    return "" if level == PAGE else f" of {level.stage}"

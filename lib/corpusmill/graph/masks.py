@@ -1,0 +1,80 @@
+"""Hiding the nodes of what is blocked, in a snapshot that was built before the block."""
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.arrays import Array, to_arrow, to_numpy
+from corpusmill.graph import citation_tables as citations
+from corpusmill.graph.levels import LEVELS, PAGE, Level
+from corpusmill.graph.subgraph import edges_from
+from corpusmill.graph.tables import DOCUMENT_NODES, WEIGHTED_EDGES
+from corpusmill.ingest.takedown.blocker import blocker_of
+from corpusmill.ingest.takedown.masks import BlockMask
+from corpusmill.store.blocklist import Blocklist
+from corpusmill.store.reader import Names, Tables
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table import Table
+
+_LEVEL_OF = {table.name: level for level in LEVELS.values() for table in level.tables}
+
+_LEVEL_OF |= {
+    table.name: PAGE
+    for table in (
+        *(WEIGHTED_EDGES, citations.IN_LINKS, citations.OUT_LINKS),
+        *(citations.COCITATION, citations.COUPLING),
+    )
+}
+
+_NODE_COLUMNS = ("node", "other", "source", "target")
+
+
+class GraphMask(BlockMask):
+    """Hides nodes and their edges, beside documents."""
+
+    def __init__(self, snapshot: Snapshot, stage: str, blocklist: Blocklist) -> None:
+        super().__init__(snapshot, stage, blocklist)
+        self._nodes: dict[str, Array] = {}
+
+    def needs(self, table: Table) -> Names:
+        if table.name == citations.DOCUMENT_HOSTS.name:
+            return ["id"]
+        if self._is_older and table.name in _LEVEL_OF:
+            return [name for name in _NODE_COLUMNS if name in table.schema.names]
+        return super().needs(table)
+
+    def apply(self, table: Table, part: str, rows: pa.Table, numbers: Array) -> pa.Table:
+        if table.name not in _LEVEL_OF:
+            return super().apply(table, part, rows, numbers)
+        hidden = np.zeros(len(rows), bool)
+        for name in self.needs(table) or ():
+            hidden |= np.isin(to_numpy(rows[name]), self._hidden_nodes(_LEVEL_OF[table.name]))
+        return rows.filter(to_arrow(~hidden))
+
+    def _hidden_nodes(self, level: Level) -> Array:
+        if level.name not in self._nodes:
+            self._nodes[level.name] = np.unique(np.concatenate(self._find_nodes(level)))
+        return self._nodes[level.name]
+
+    def _find_nodes(self, level: Level) -> list[Array]:
+        blocker, found = blocker_of(self._blocklist), [np.empty(0, np.int64)]
+        graph = self._snapshot.manifest(level.stage, seen_by=self._stage)
+        tables = Tables(self._snapshot.storage, tuple(graph.output.files))
+        is_blocked = blocker.blocks if level == PAGE else blocker.blocks_hosts
+        for rows in tables[level.nodes].batches(["node", "id"], groups_at_once=8):
+            found.append(to_numpy(rows["node"])[is_blocked(rows["id"])])
+        for file in tables[DOCUMENT_NODES].files:
+            nodes = tables[DOCUMENT_NODES].only([file]).array("node")
+            found.append(nodes[self.hidden_rows(file.part)])
+        if level == PAGE:
+            found.append(_known_only_from(np.unique(np.concatenate(found)), tables))
+        return found
+
+
+def _known_only_from(hidden: Array, tables: Tables) -> Array:
+    """The nodes that are in the graph for no other reason than the links of these."""
+    links = [target for _, target in edges_from(tables[PAGE.edges], hidden)]
+    targets, counts = np.unique(np.concatenate([hidden[:0], *links]), return_counts=True)
+    degrees = tables[PAGE.degrees]
+    is_end = np.array(degrees.values("out_degree", targets)) == 0
+    ends = targets[is_end & (np.array(degrees.values("in_degree", targets)) == counts)]
+    return ends[np.array(tables[PAGE.nodes].values("documents", ends)) == 0]

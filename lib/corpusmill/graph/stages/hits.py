@@ -1,0 +1,31 @@
+"""Score hubs and authorities. Reads the link matrix; writes hits."""
+
+from functools import partial
+
+from corpusmill.graph.checks import check_hits
+from corpusmill.graph.hits import hits
+from corpusmill.graph.settings import HitsSettings
+from corpusmill.graph.stages.iterate import iterate
+from corpusmill.graph.tables import EDGES, HITS, NODES
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Stage
+from corpusmill.store.manifest import Output
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    return iterate(context, partial(hits, settings[HitsSettings]), settings[HitsSettings], HITS)
+
+
+STAGE = Stage(
+    name="hits",
+    version=1,
+    settings=(HitsSettings,),
+    reads=(NODES, EDGES),
+    writes=(HITS,),
+    run=run,
+    runs="by default",
+    shown_stats=("residuals",),
+    checks=check_hits,
+    sample_settings={"hits.iterations": 5},
+)

@@ -1,0 +1,157 @@
+"""Impact factors: give each edge the year of its source, then the venue and year of its target."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.arrays import Array, to_arrow, to_numpy
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DOCUMENTS, LIVE, column_of
+from corpusmill.engine.relation import Source, by_key, keyed
+from corpusmill.engine.scratch import ScratchRows, save
+from corpusmill.engine.shuffle import KeyRange
+from corpusmill.graph.citation_tables import IMPACT, OUT_LINKS
+from corpusmill.graph.settings import CitationSettings
+from corpusmill.graph.stages.node_pairs import Counted, columns_of, count_pairs
+from corpusmill.graph.tables import DOCUMENT_NODES, NODES
+from corpusmill.kernels.keys import KeyLayout
+from corpusmill.kernels.rows import Rows
+from corpusmill.kernels.strings import take
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Stage
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import Table, column
+from corpusmill.store.writer import TableWriter
+
+_PAPERS = Table(
+    "papers",
+    "The live documents that have a year.",
+    (
+        column("node", pa.int64(), ""),
+        column("year", pa.int64(), ""),
+        column("venue", pa.string(), ""),
+    ),
+    key=("node",),
+)
+_YEARS = 10_000
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    executor, segments = context.executor, segments_with(context.inputs, DOCUMENTS)
+    fields = settings[CitationSettings].venue_field, settings[CitationSettings].year_field
+    venue, year = map(column_of, fields)
+    if not segments or venue not in context.inputs[DOCUMENTS].stored_schema().names:
+        advice = f"Build with --set input.columns={','.join(fields)}, or set citations.venue_field."
+        return Output([], {}, [f"there are no impact factors: no column {venue!r}. {advice}"])
+    documents = [Source(partial(_papers, venue, year, s), s[DOCUMENTS].rows) for s in segments]
+    written = by_key(context, documents, partial(_write_papers, context.scratch))
+    papers = StoredTable(context.scratch, _PAPERS, tuple(files_of(written)))
+
+    links, layout = context.inputs[OUT_LINKS], KeyLayout.of(context.inputs[NODES].rows, _YEARS)
+    dated, cited = partial(_dated, papers, executor.budget_bytes), partial(_cited, papers)
+    citations = count_pairs(executor, layout, links, "other", dated, links.rows, cited)
+    sources = keyed(filter(None, citations), _by_venue)
+    sources += [Source(partial(_published, papers.only([f])), f.rows) for f in papers.files]
+    latest = max(part.stats["latest"] for part in written)
+    files = files_of(by_key(context, sources, partial(_write, context.storage, latest)))
+    undated = context.stats["ingest"]["records"]["kept"] - papers.rows
+    warning = (
+        f"documents with neither a date nor a year in a column {year!r} count for no impact "
+        f"factor: {undated:,}. See input.columns and citations.year_field."
+    )
+    return Output(files, {"undated": undated}, [warning] * bool(undated))
+
+
+def _papers(venue: str, year: str, segment: Segment) -> Iterator[Rows]:
+    stored = segment[DOCUMENTS]
+    rows = stored.read(
+        [n for n in stored.stored_schema().names if n in ("id", "date", venue, year)]
+    )
+    years = pc.year(rows["date"])
+    if year in rows.column_names:
+        digits = pc.extract_regex(rows[year], r"(?:^|\D)(?P<year>\d{4})(?:\D|\d{4}$|$)")
+        years = pc.coalesce(pc.struct_field(digits, 0).cast(pa.int64()), years)
+    columns = {"year": years, "venue": pc.utf8_trim_whitespace(rows[venue].fill_null(""))}
+    listed = Rows.presorted(rows["id"], node=segment[DOCUMENT_NODES].array("node"), **columns)
+    # Nodes are numbered in the order of ids.
+    yield listed.take(np.flatnonzero(segment.live() & to_numpy(years.is_valid()))).sorted()
+
+
+def _write_papers(scratch: Storage, arrived: KeyRange[Rows]) -> Output:
+    latest = 0
+    with TableWriter(scratch, _PAPERS) as writer:
+        for rows in arrived.chunks:
+            writer.append(**{name: rows.table[name] for name in _PAPERS.schema.names})
+            latest = int(rows["year"].max(initial=latest))
+    return Output(writer.files, {"latest": latest})
+
+
+def _joined(papers: StoredTable, nodes: Array) -> Iterator[tuple[Array, pa.Table]]:
+    """The places of those sorted nodes that are papers, with their rows."""
+    for rows in papers.scan_near(nodes):
+        known = to_numpy(rows["node"])
+        span = np.arange(nodes.searchsorted(known[0]), nodes.searchsorted(known[-1], "right"))
+        at = known.searchsorted(nodes[span])
+        found = known[at] == nodes[span]
+        yield span[found], rows.take(to_arrow(at[found]))
+
+
+def _dated(papers: StoredTable, budget_bytes: int, links: StoredTable) -> Iterator[list[Array]]:
+    for sources, targets in columns_of(links, ["node", "other"], budget_bytes):
+        yield from ([targets[at], to_numpy(rows["year"])] for at, rows in _joined(papers, sources))
+
+
+def _cited(papers: StoredTable, chunks: Counted) -> ScratchRows | None:
+    def counted() -> Iterator[pa.Table]:
+        for targets, years, counts in chunks:
+            for at, rows in _joined(papers, targets):
+                recent = np.flatnonzero(np.isin(years[at] - to_numpy(rows["year"]), (1, 2)))
+                yield _sums(take(rows["venue"], recent), years[at][recent], counts[at][recent], 0)
+
+    return save(papers.storage, counted())
+
+
+def _published(papers: StoredTable) -> Iterator[Rows]:
+    for rows in papers.batches():
+        for age in (1, 2):
+            yield _by_venue(_sums(rows["venue"], to_numpy(rows["year"]) + age, 0, 1))
+
+
+def _sums(venues: pa.Array, years: Array, citations: Array | int, papers: Array | int) -> pa.Table:
+    zeros = np.zeros(len(years), np.int64)
+    rows = pa.table([venues, years, zeros + citations, zeros + papers], IMPACT.schema.names[:4])
+    sums = rows.filter(pc.not_equal(venues, "")).group_by(["venue", "year"], use_threads=False)
+    summed = sums.aggregate([("citations", "sum"), ("papers", "sum")])
+    return summed.rename_columns(rows.column_names)
+
+
+def _by_venue(sums: pa.Table) -> Rows:
+    return Rows.of(sums["venue"], **{name: sums[name] for name in sums.column_names[1:]})
+
+
+def _write(storage: Storage, latest: int, arrived: KeyRange[Rows]) -> Output:
+    with TableWriter(storage, IMPACT) as writer:
+        for rows in arrived.chunks:
+            sums = _sums(rows.keys, rows["year"], rows["citations"], rows["papers"])
+            sums = sums.filter(pc.less_equal(sums["year"], latest))
+            sums = sums.sort_by([("venue", "ascending"), ("year", "ascending")])
+            impact = to_numpy(sums["citations"]) / to_numpy(sums["papers"])
+            writer.append(impact=impact, **{name: sums[name] for name in sums.column_names})
+    return Output(writer.files)
+
+
+STAGE = Stage(
+    name="impact",
+    version=1,
+    settings=(CitationSettings,),
+    ignores=("citations.top", "citations.max_degree"),
+    reads=(DOCUMENTS, LIVE, NODES, DOCUMENT_NODES, OUT_LINKS),
+    writes=(IMPACT,),
+    run=run,
+)

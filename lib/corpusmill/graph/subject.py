@@ -1,0 +1,29 @@
+"""What the link graph adds to the pipeline."""
+
+from corpusmill.graph import citation_tables, tables
+from corpusmill.graph.levels import DOMAIN, HOST
+from corpusmill.graph.settings import (
+    CitationSettings,
+    GraphSettings,
+    HitsSettings,
+    PagerankSettings,
+)
+from corpusmill.graph.views import VIEWS
+from corpusmill.pipeline.subject import Subject
+from corpusmill.store.table import declared_in
+
+SUBJECT = Subject(
+    stages=(
+        "corpusmill.graph.stages.graph:STAGE",
+        "corpusmill.graph.stages.pagerank:STAGE",
+        "corpusmill.graph.stages.hits:STAGE",
+        "corpusmill.graph.stages.adjacency:STAGE",
+        "corpusmill.graph.stages.citations:STAGE",
+        "corpusmill.graph.stages.impact:STAGE",
+        "corpusmill.graph.stages.hosts:STAGE",
+        "corpusmill.graph.stages.domains:STAGE",
+    ),
+    settings=(GraphSettings, PagerankSettings, HitsSettings, CitationSettings),
+    tables=(*declared_in(tables, citation_tables), *HOST.tables, *DOMAIN.tables),
+    views=VIEWS,
+)

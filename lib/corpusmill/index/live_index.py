@@ -1,0 +1,139 @@
+"""The whole index as a stream, of live documents only and without stop words."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.arrays import Array, Column, contiguous, offsets_of, run_starts, to_arrow, to_numpy
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DOCUMENTS, LIVE
+from corpusmill.index.counts import TermCounts, live_counts, term_counts
+from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSTINGS, TERMS
+from corpusmill.store.snapshot import Snapshot
+
+BATCH_POSTINGS = 1 << 19
+_VOCABULARY_GROUPS = 32
+_TERM_TOTALS = pa.schema({"term": pa.string(), "df": pa.int64(), "cf": pa.int64()})
+
+
+class LiveIndex:
+    """Documents are numbered from 0 in the order of their segments, and terms in byte order."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._tables = snapshot.tables("idf", "index", "ingest")
+        self._stats = snapshot.manifest("idf").output.stats
+        self.documents: int = self._stats["documents"]
+        self.tokens: int = self._stats["length"]
+        self.segments = segments_with(self._tables, LENGTHS)
+        self._hidden_terms = self._leave_out_hidden() if self._tables[LIVE].mask else None
+
+    def _leave_out_hidden(self) -> pa.Table:
+        """The stored totals count documents that a mask hides. Returns their part of df and cf."""
+        pieces = [_TERM_TOTALS.empty_table()]
+        for segment in self.segments:
+            as_stored = segment.unmasked()
+            if (hidden := as_stored.live() & ~segment.live()).any():
+                self.documents -= int(hidden.sum())
+                self.tokens -= int(segment[LENGTHS].array("length")[hidden].sum())
+                counts = live_counts(as_stored)
+                codes, _, tf = counts.where(hidden[counts.rows])
+                terms = segment[TERMS].read(["term"])["term"].take(to_arrow(codes))
+                pieces.append(
+                    pa.table([terms, np.ones(len(tf), np.int64), tf], schema=_TERM_TOTALS)
+                )
+        return pa.concat_tables(pieces).group_by("term").aggregate([("df", "sum"), ("cf", "sum")])
+
+    def vocabulary(self, *columns: str) -> Iterator[pa.Table]:
+        """Rows of `idf`, in batches that are not empty."""
+        wanted = ["stop", *columns] if self._hidden_terms is None else None
+        for rows in self._tables[IDF].batches(wanted, _VOCABULARY_GROUPS):
+            rows = rows.filter(pc.invert(rows["stop"]))
+            if self._hidden_terms is not None:
+                rows = _less(rows, self._hidden_terms)
+            if len(rows):
+                yield rows.select(columns)
+
+    @cached_property
+    def terms(self) -> int:
+        return sum(map(len, self.vocabulary("df")))
+
+    @cached_property
+    def postings(self) -> int:
+        """The pairs of a document and a term that it holds."""
+        return sum(int(to_numpy(rows["df"]).sum()) for rows in self.vocabulary("df"))
+
+    def find_terms(self, terms: Column) -> tuple[Array, Array]:
+        """The number and the df of each; -1 and 0 if no live document holds it."""
+        numbers, df, first = np.full(len(terms), -1), np.zeros(len(terms), np.int64), 0
+        for rows in self.vocabulary("term", "df"):
+            at = _places(terms, rows["term"])
+            found = at >= 0
+            numbers[found], df[found] = first + at[found], to_numpy(rows["df"])[at[found]]
+            first += len(rows)
+        return numbers, df
+
+    def by_term(self) -> Iterator[tuple[pa.Table, TermCounts]]:
+        """Rows of `idf` with all their postings, by place in the batch and number of document."""
+        for rows in self.vocabulary("term", "df", "cf", "idf"):
+            batches = offsets_of(to_numpy(rows["df"]))[:-1] // BATCH_POSTINGS
+            for start, stop in pairwise([*np.flatnonzero(run_starts(batches)), len(rows)]):
+                some = rows.slice(start, stop - start)
+                yield some, self._postings_of(contiguous(some["term"]))
+
+    def _postings_of(self, terms: pa.Array) -> TermCounts:
+        low, high = (terms[0].as_py(),), (terms[-1].as_py(),)
+        lists = pa.concat_tables(self._tables[DIRECTORY].scan(low, high))
+        wanted = np.where(to_numpy(lists["stop"]), -1, _places(lists["term"], terms))
+        listed, firsts, sizes = (
+            to_numpy(lists[name]) for name in ("segment_number", "first_posting", "postings")
+        )
+        order = np.argsort(listed, kind="stable")
+        pieces = {}
+        for at in np.split(order, np.flatnonzero(run_starts(listed[order]))[1:]):
+            # The base layer may list segments that compaction has since replaced.
+            if found := self._numbered.get(self._stats["segments"][listed[at[0]]]):
+                place, numbers = found
+                start = int(firsts[at[0]])
+                stored = self.segments[place][POSTINGS]
+                postings = stored.slice(start, start + int(sizes[at].sum()), ["row", "tf"])
+                counts = term_counts(postings, wanted[at], sizes[at])
+                counts = counts._replace(rows=numbers[counts.rows])
+                pieces[place] = counts.where((counts.terms >= 0) & (counts.rows >= 0))
+        in_order = (pieces[place] for place in sorted(pieces))
+        counts = TermCounts(*map(np.concatenate, zip(*in_order, strict=True)))
+        return counts.where(np.argsort(counts.terms, kind="stable"))
+
+    @cached_property
+    def _numbered(self) -> dict[str, tuple[int, Array]]:
+        """Each segment's place, and the number of each of its rows; -1 if it is not live."""
+        numbered, first = {}, 0
+        for place, segment in enumerate(self.segments):
+            live = segment.live()
+            numbered[segment.name] = place, np.where(live, first + np.cumsum(live) - 1, -1)
+            first += int(live.sum())
+        return numbered
+
+
+def _less(terms: pa.Table, hidden: pa.Table) -> pa.Table:
+    own = hidden.take(pc.index_in(terms["term"], contiguous(hidden["term"])))
+    for name in ("df", "cf"):
+        left = pc.subtract(terms[name], own[f"{name}_sum"].fill_null(0))
+        terms = terms.set_column(terms.column_names.index(name), name, left)
+    return terms.filter(pc.greater(terms["df"], 0))
+
+
+def ids_of(segment: Segment) -> pa.Array:
+    return contiguous(segment[DOCUMENTS].read(["id"])["id"].filter(to_arrow(segment.live())))
+
+
+def sizes_of(segment: Segment, name: str = "length") -> Array:
+    """A column of `lengths`."""
+    return segment[LENGTHS].array(name)[segment.live()]
+
+
+def _places(strings: Column, among: Column) -> Array:
+    return to_numpy(pc.index_in(strings, contiguous(among)).fill_null(-1))

@@ -1,0 +1,90 @@
+"""Invert each segment on its own, so that the postings of a common word never meet in one task."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.arrays import to_arrow
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
+from corpusmill.index.analyzer import Analyzer, word_lists
+from corpusmill.index.checks import check_index
+from corpusmill.index.invert import block_bounds, document_sizes, invert, term_frequencies
+from corpusmill.index.settings import IndexSettings
+from corpusmill.index.tables import LENGTHS, POSITIONS, POSTING_BLOCKS, POSTINGS, TERMS
+from corpusmill.index.term_codes import term_codes
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Stage
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.records import Json
+from corpusmill.store.settings import StorageSettings
+from corpusmill.store.table import Table
+from corpusmill.store.writer import write_table
+from corpusmill.text.settings import TextSettings
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    analyzer = Analyzer.with_lists(
+        settings[TextSettings], settings[IndexSettings], context.stage_config
+    )
+    work = partial(_index, analyzer, 2 + len(settings[InputSettings].zones))
+    return Output(files_of(context.map_segments(work, segments_with(context.inputs, DOCUMENTS))))
+
+
+def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
+    words = segment[DICTIONARY].read(["word"])[0].to_pylist()
+    terms, stop, term_of_code = term_codes(analyzer, words)
+    count = segment[DOCUMENTS].rows
+    row, field, length = segment.sentences()
+    tokens_per_text = np.bincount(row * fields + field, length, count * fields).astype(np.int64)
+
+    postings, cf, texts, tf, positions = invert(
+        segment[TOKENS].array("code"), term_of_code, len(terms), tokens_per_text
+    )
+    rows = texts // fields
+    df, _ = term_frequencies(postings, rows, tf, np.ones(count, np.int32))
+    text_lengths, max_tf = document_sizes(postings, stop, texts, rows, tf, count, fields)
+    lengths = text_lengths.reshape(count, fields).sum(axis=1, dtype=np.int32)
+    bounds = block_bounds(postings, df, texts, rows, tf, text_lengths, lengths)
+    by_field = pa.ListArray.from_arrays(
+        to_arrow(np.arange(count + 1, dtype=np.int32) * fields), to_arrow(text_lengths)
+    )
+
+    written: dict[Table, list[object]] = {
+        TERMS: [terms, stop, postings, df, cf],
+        POSTINGS: [rows, texts - rows * fields, tf],
+        POSITIONS: [positions],
+        POSTING_BLOCKS: list(bounds[bounds[:, 3] > 0].T),
+        LENGTHS: [np.arange(count), lengths, max_tf, by_field],
+    }
+    files = []
+    for table, columns in written.items():
+        named = dict(zip(table.schema.names, columns, strict=True))
+        files += write_table(segment.tables.storage, table, segment.name, **named)
+    return Output(files)
+
+
+def _also_depends_on(settings: Settings) -> Json:
+    lists = word_lists(
+        settings[TextSettings], settings[IndexSettings], settings[StorageSettings].endpoint
+    )
+    return lists | {"zones": settings[InputSettings].zones}
+
+
+STAGE = Stage(
+    name="index",
+    version=1,
+    settings=(IndexSettings,),
+    libraries=("PyStemmer",),
+    also_depends_on=_also_depends_on,
+    reads=(DOCUMENTS, DICTIONARY, TOKENS, SENTENCES),
+    writes=(TERMS, POSTINGS, POSITIONS, POSTING_BLOCKS, LENGTHS),
+    run=run,
+    runs="by default",
+    also_sees=(TextSettings, InputSettings),
+    checks=check_index,
+    incremental=True,
+)

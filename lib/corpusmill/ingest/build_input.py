@@ -1,0 +1,110 @@
+"""What ingest tells the pipeline about the input of a build."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from corpusmill.errors import InputError
+from corpusmill.ingest.files.source_file import EDGE_FORMAT
+from corpusmill.ingest.guards import check_mending, check_rejects, check_shrinking
+from corpusmill.ingest.history.recognition import Drift
+from corpusmill.ingest.probe import probe
+from corpusmill.ingest.settings import InputSettings, LinkSettings, RefreshSettings
+from corpusmill.ingest.source_manifest import Change
+from corpusmill.pipeline.planner import Plan
+from corpusmill.pipeline.resolve import OpenedRoot
+from corpusmill.store.manifest import Manifest
+from corpusmill.store.records import Json
+
+
+@dataclass(frozen=True)
+class IngestInput:
+    """The `BuildInput` of every build. That protocol says what each method is for."""
+
+    root: OpenedRoot
+    last: Manifest | None
+    """The published ingest. It is the base too, unless the build starts over."""
+    change: Change
+    sources: Json
+    may_shrink: bool
+    notes: list[str]
+
+    @property
+    def base(self) -> Manifest | None:
+        return self.change.base
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self.change.is_empty
+
+    @property
+    def removes_records(self) -> bool:
+        return bool(self.change.delete or (self.change.blocks and self.change.has_new_blocks))
+
+    @property
+    def formats(self) -> set[str]:
+        return self.change.formats
+
+    def cache_key(self) -> Json:
+        return self.change.cache_key()
+
+    def describe(self) -> str:
+        return self.change.describe()
+
+    def probe(self) -> None:
+        if self.base is None or self.change.drift > Drift.NONE:
+            settings = self.root.settings
+            probe(self.change.to_read, settings[InputSettings], settings[LinkSettings])
+
+    def lacks(self, needs: Collection[str], read: Manifest | None) -> str:
+        files = [*self.change.to_read, *(entry.file for entry in self.change.ledger.values())]
+        if "documents" in needs and all(file.format == EDGE_FORMAT for file in files):
+            return "no documents"
+        if "links" in needs and read and not read.output.stats["links"]["kept"]:
+            return "no links"
+        return ""
+
+    def check(self, read: Manifest) -> None:
+        last, stats, settings = self.last, read.output.stats, self.root.settings
+        if last and last.name == read.name:
+            return  # it passed when it was published
+        check_rejects(self.root.storage, settings[InputSettings], read)
+        if self.base is None and not stats["records"]["read"] and not stats["links"]["kept"]:
+            raise InputError("the input files hold no records and no links. Nothing was published.")
+        if last is None or self.may_shrink:
+            return
+        if self.change.lost:
+            check_mending(self.change.lost, last, read)
+        # Other settings, such as a language filter, may well be meant to leave less.
+        if last.cache_key["settings"] == read.cache_key["settings"]:
+            check_shrinking(settings[RefreshSettings], last, read)
+
+    def summary(self, read: Manifest) -> Json:
+        stats = read.output.stats
+        return {
+            "documents": stats["records"]["kept"],
+            "records": stats["records"],
+            "links": stats["links"],
+            "changes": self._changes(read),
+        }
+
+    def run_record(self, read: Manifest | None) -> Json:
+        if read is None:
+            return {"records": None, "changes": None, "ingest": None}
+        records = read.output.stats["records"]
+        return {"records": records, "changes": self._changes(read), "ingest": read.name}
+
+    def space_needed(self, plan: Plan, stale: list[str]) -> dict[str, Json]:
+        from corpusmill.ingest.estimates import (
+            space_needed,
+        )  # it builds a sample, through this class
+
+        return space_needed(self.change, self.root.settings, plan, stale)
+
+    def _changes(self, read: Manifest) -> Json | None:
+        """Against the snapshot before. None where a build started over, and so did not compare."""
+        if self.last and self.last.name == read.name:
+            kept = read.output.stats["records"]["kept"]
+            return {"added": 0, "replaced": 0, "deleted": 0, "unchanged": kept}
+        if self.root.previous and not self.base:
+            return None
+        return read.output.stats["changes"]

@@ -1,0 +1,54 @@
+"""Lists of document ids, one a line."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import pyarrow as pa
+import xxhash
+
+from corpusmill.corpus.document import Rejected
+from corpusmill.errors import InputError
+from corpusmill.ingest.files.compression import DAMAGE
+from corpusmill.ingest.files.source_file import SourceFile, Split
+from corpusmill.ingest.files.streams import UTF16_START, open_split, read_lines
+from corpusmill.ingest.settings import InputSettings
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+
+def read_ids(file: SourceFile) -> Iterator[pa.Array]:
+    """Spaces around an id, and a spreadsheet's quotes and empty columns, are dropped."""
+    separators = "\t,;" if file.plain_name.lower().endswith(".csv") else "\t"
+    with open_split(Split(file), InputSettings()) as reading:
+        with suppress(*DAMAGE):  # reading the lines reports it
+            if UTF16_START.match(reading.stream.peek(6)):  # input.encoding does not apply here
+                raise InputError(f"{file.location} is UTF-16. Save it as UTF-8.")
+        for lines in read_lines(reading):
+            if isinstance(lines, Rejected):
+                raise InputError(f"{file.location} line {lines.position}: {lines.reason}")
+            ids = (_id(file, separators, *line) for line in lines.numbered())
+            yield pa.array(list(filter(None, ids)), pa.string())
+
+
+def hash_of_ids(file: SourceFile) -> str:
+    """It reads the whole list, so a fault in it is reported before Spark starts."""
+    digest = xxhash.xxh3_128()
+    for ids in read_ids(file):
+        digest.update("".join(f"{id}\n" for id in ids.to_pylist()).encode())
+    return digest.hexdigest()
+
+
+def _id(file: SourceFile, separators: str, number: int, line: bytes) -> str:
+    try:
+        text = line.decode().strip().strip(separators).strip()
+    except UnicodeDecodeError:
+        raise InputError(f"{file.location} line {number}: not UTF-8. Save it as UTF-8.") from None
+    if quoted := _QUOTED.fullmatch(text):
+        return quoted[1].replace('""', '"')
+    if any(separator in text for separator in separators):
+        raise InputError(
+            f"{file.location} line {number}: {text[:60]!r} has several columns. "
+            "Keep only the ids, or put the line in quotes if it is one id."
+        )
+    return text

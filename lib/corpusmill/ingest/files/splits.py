@@ -1,0 +1,79 @@
+"""Dealing files out to tasks: small ones share a task, and large ones are cut.
+
+The plan follows from the files and the segment size alone, so every machine makes the same one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from corpusmill.ingest.files.compression import is_compressed
+from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
+from corpusmill.ingest.files.streams import CHUNK_BYTES, open_stored
+from corpusmill.ingest.formats.format import formats
+from corpusmill.ingest.settings import InputSettings
+
+_EXPANSION = 3
+"""Roughly how much text a compressed byte holds."""
+_OPENING_BYTES = 4 << 10
+"""Opening a file costs about as much as reading this."""
+
+
+def _cut_at(file: SourceFile) -> str | None:
+    return "lines" if file.format == EDGE_FORMAT else formats()[file.format].cut_at
+
+
+def work_bytes(file: SourceFile, size_bytes: int) -> int:
+    """How much of a segment these bytes of the file are likely to fill."""
+    if file.compressed or file.format == "parquet":
+        size_bytes *= _EXPANSION
+    return size_bytes * 3 // 4 if file.format == EDGE_FORMAT else size_bytes
+
+
+def split_file(file: SourceFile, segment_bytes: int, settings: InputSettings) -> list[Split]:
+    """Splits of a file of lines start at lines, but do not know their line numbers yet."""
+    count = -(-work_bytes(file, file.size_bytes) // segment_bytes)
+    if file.format == EDGE_FORMAT:
+        count = -(-count // 2)
+    by_lines = _cut_at(file) == "lines"
+    if count < 2 or not _cut_at(file) or (by_lines and not settings.is_utf8):
+        return [Split(file)]
+    with open_stored(file) as stream:
+        if is_compressed(stream):
+            return [Split(file)]
+        cuts = [0]
+        for number in range(1, count):
+            stream.seek(max(file.size_bytes * number // count, cuts[-1]))
+            while by_lines and stream.readline(CHUNK_BYTES)[-1:] not in (b"\n", b""):
+                pass
+            cuts.append(stream.tell())
+    return [Split(file, *span) for span in pairwise(sorted({*cuts, file.size_bytes}))]
+
+
+def needs_line_count(split: Split) -> bool:
+    """Whether a later split's line numbers depend on this one."""
+    return _cut_at(split.file) == "lines" and split.stop not in (None, split.file.size_bytes)
+
+
+def numbered(splits: list[Split], line_counts: dict[Split, int]) -> Iterator[Split]:
+    first_line = 1
+    for split in splits:
+        first_line = first_line if split.start else 1
+        yield replace(split, first_line=first_line)
+        first_line += line_counts.get(split, 0)
+
+
+def group_splits(splits: list[Split], segment_bytes: int) -> list[list[Split]]:
+    """Runs of consecutive splits, each about a segment's worth. Links keep to themselves."""
+    groups: list[list[Split]] = []
+    for of_edges in (False, True):
+        size = segment_bytes
+        for split in (s for s in splits if (s.file.format == EDGE_FORMAT) == of_edges):
+            stop = split.file.size_bytes if split.stop is None else split.stop
+            work = work_bytes(split.file, stop - split.start) + _OPENING_BYTES
+            if size + work > segment_bytes:
+                groups.append([])
+                size = 0
+            groups[-1].append(split)
+            size += work
+    return groups

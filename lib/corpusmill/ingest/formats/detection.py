@@ -1,0 +1,71 @@
+"""Which format a file has, and which files beside a corpus are no part of it."""
+
+import re
+from collections.abc import Callable, Collection
+from mimetypes import types_map
+
+from corpusmill.ingest.formats.format import formats
+
+ARCHIVES = ("tar", "zip")
+HEAD_BYTES = 4096
+
+_NEVER_CORPUS = ("image/", "audio/", "video/", "font/", "text/css", "text/x-", "application/pdf")
+_PROLOGUE = rb"\s*(?:<[?!][^>]*>\s*)*"
+_BY_START = {
+    name: re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for name, pattern in {
+        "warc": rb"\s*WARC/\d|filedesc://",
+        "parquet": rb"(?-i:PAR1)",
+        "tar": rb".{257}ustar[\0 ][0 ]",
+        "mediawiki": _PROLOGUE + rb"<mediawiki\b",
+        "trec": _PROLOGUE + rb"(?:<\w+>\s*)?<DOC(?:\s[^<>]*)?>.*<(?:DOCNO|TEXT)>",
+        "smart": rb"\s*\.I[ \t]+\S+\s*[\r\n]\.[A-Z]\s",
+        "html": rb"\s*(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html)\b",
+        "jsonl": rb'\s*\{[ \t]*"[^\n]*(?:\}[ \t\r]*(?:\n|$)|$)',
+        "json": rb'\s*(?:\[\s*\{|\{\s*")',
+    }.items()
+}
+
+LITTER = re.compile(r"(^|/)(\.|__MACOSX/|_temporary/|_SUCCESS$|_(common_)?metadata$)")
+"""What editors, archivers and Hadoop leave beside data. `_index.html` is data."""
+
+COMPANIONS = re.compile(
+    r"(^|/)(qrels?/|[^/]*qrel[^/]*$|(topics|queries)([._-][^/]*)?$|[^/]*\.qry(\.\w+)?$|"
+    r"(readme|licen[cs]e)(\.\w+)?$)",
+    re.IGNORECASE,
+)
+"""The queries, judgments and notes that come with a collection."""
+
+EDGE_NAME = re.compile(r"(links|edges)\.(tsv|csv|txt)", re.IGNORECASE)
+
+_WACZ_ARCHIVE = re.compile(r"(.*/|)(?:archive/[^/]+\.warc(?:\.\w+)?|[^/]+\.wacz)")
+_WACZ_METADATA = re.compile(r"(.*/|)(?:datapackage(?:-digest)?\.json|(?:pages|indexes|logs)/[^/]+)")
+
+
+def wacz_metadata(names: Collection[str]) -> set[str]:
+    """Which of these paths are the page lists, indexes and logs of a WACZ, zipped or unpacked."""
+    packages = {n.removesuffix("datapackage.json") for n in names if n.endswith("datapackage.json")}
+    if not packages:
+        return set()
+    packages &= {found[1] for found in map(_WACZ_ARCHIVE.fullmatch, names) if found}
+    matches = map(_WACZ_METADATA.fullmatch, names)
+    return {found[0] for found in matches if found and found[1] in packages}
+
+
+def detect_format(name: str, head: Callable[[], bytes]) -> str:
+    """By extension where that settles it, else by the first bytes. Empty if neither does."""
+    extension = name.rpartition("/")[2].lower().rpartition(".")[2]
+    for format in formats().values():
+        if extension in format.extensions:
+            return format.name
+    if extension == "js" or types_map.get(f".{extension}", "").startswith(_NEVER_CORPUS):
+        return ""
+    by_extension = {"json": "json", "sgml": "trec", "sgm": "trec"}.get(extension, "")
+    return format_by_start(head()[:HEAD_BYTES]) or by_extension
+
+
+def format_by_start(start: bytes) -> str:
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        start = start[2:].replace(b"\0", b"")  # enough of UTF-16 to see markup
+    start = start.removeprefix(b"\xef\xbb\xbf")
+    return next((format for format, pattern in _BY_START.items() if pattern.match(start)), "")

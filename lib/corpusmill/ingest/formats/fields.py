@@ -1,0 +1,195 @@
+"""From a record with named fields to a document."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from corpusmill.corpus.document import Document, Record, Rejected
+from corpusmill.ingest.files.source_file import SourceFile
+from corpusmill.ingest.formats.dates import read_date
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.web.urls import NO_PAGE, is_web_address, normal_url, record_link
+
+_USUAL = {
+    "id": ("id", "_id", "docid", "doc_id", "docno", "url"),
+    "text": ("text", "contents", "content", "body"),
+    "title": ("title",),
+    "links": ("links",),
+    "url": ("url",),
+    "date": ("date", "timestamp"),
+}
+_LINK_TARGET, _LINK_TEXT = ("target", "id", "url", "href"), ("anchor", "text")
+_ABSENT = object()
+
+Path = tuple[str, ...]
+"""A field of a record, then the members within it that a dotted name goes through."""
+
+
+class _Unusable(ValueError):
+    """Says why a record makes no document."""
+
+
+class _NoText(_Unusable):
+    pass
+
+
+class Textless(Rejected):
+    """A sound record with no field that could be its text."""
+
+
+@dataclass(frozen=True)
+class FieldMap:
+    names: tuple[str, ...]
+    sources: dict[str, list[Path]]
+    """For each part of a document, the fields that can give it, best first."""
+    kept: dict[str, list[Path]]
+    """The same for each name in `input.fields` and `input.columns`."""
+
+    @property
+    def used(self) -> list[str]:
+        every = [*self.sources.values(), *self.kept.values()]
+        return list(dict.fromkeys(path[0] for paths in every for path in paths))
+
+
+class FieldReader:
+    def __init__(self, file: SourceFile, settings: InputSettings) -> None:
+        self._file, self._settings = file, settings
+        self.field_map = lru_cache(maxsize=256)(self._field_map)
+
+    def _field_map(self, names: tuple[str, ...]) -> FieldMap:
+        """Names match as they stand, or else regardless of case and surrounding spaces."""
+        spelled = {name.strip().lower(): name for name in reversed(names)}
+        spelled |= {name: name for name in names}
+
+        def paths(wanted: Iterable[str]) -> list[Path]:
+            ways = [way for name in wanted for way in ([name], name.split("."))]
+            found = ((spelled.get(way[0]) or spelled.get(way[0].lower()), way) for way in ways)
+            return list(dict.fromkeys((name, *way[1:]) for name, way in found if name))
+
+        chosen = {part: getattr(self._settings, f"{part}_field") for part in _USUAL}
+        sources = {part: paths([name] if name else _USUAL[part]) for part, name in chosen.items()}
+        return FieldMap(
+            names, sources, {name: paths([name]) for name in self._settings.kept_fields}
+        )
+
+    def document(
+        self, position: int, record: Mapping[str, Any], fields: FieldMap | None = None
+    ) -> Record:
+        try:
+            return self._document(position, record, fields or self.field_map(tuple(record)))
+        except _Unusable as problem:
+            return (Textless if isinstance(problem, _NoText) else Rejected)(position, str(problem))
+
+    def _document(self, position: int, record: Mapping[str, Any], fields: FieldMap) -> Document:
+        given = {part: _first(record, paths) for part, paths in fields.sources.items() if paths}
+        if given.get("text", _ABSENT) is _ABSENT:
+            raise _NoText(self._missing("text", record))
+        try:
+            text = _prose(given["text"], "the text")
+        except _Unusable as problem:
+            raise _NoText(f"{problem}. Set input.text_field.") from None
+        given = {part: value for part, value in given.items() if value not in (None, _ABSENT)}
+        if "id" not in given and self._settings.id_field:
+            raise _Unusable(self._missing("id", record))
+        document = Document(
+            position,
+            _scalar(given["id"], "the id") if "id" in given else f"{self._file.name}:{position}",
+            text,
+            _prose(given.get("title"), "the title"),
+            fields={name: _as_column(_first(record, paths)) for name, paths in fields.kept.items()},
+        )
+        if isinstance(given.get("url"), str):
+            document.url = given["url"]
+        address = document.url or document.id
+        base = normal_url(address) if is_web_address(address) else None
+        document.alias = base or document.url
+        remarks = []
+        if "date" in given:
+            try:
+                document.date = read_date(given["date"], self._settings.day_first)
+            except ValueError as problem:
+                remarks.append(str(problem))
+        if "links" in given:
+            links = [record_link(*link, document.id, base) for link in _links(given["links"])]
+            document.links = [link for link in links if link]
+            remarks += [NO_PAGE] * (len(links) - len(document.links))
+        document.remarks = remarks
+        return document
+
+    def _missing(self, part: str, record: Mapping[str, Any]) -> str:
+        wanted = getattr(self._settings, f"{part}_field") or part
+        if wanted in record:
+            return f'the "{wanted}" field is empty'
+        names = [
+            f"{name}.{member}" if member else name
+            for name, value in record.items()
+            for member in (list(value) if value and isinstance(value, dict) else [""])
+        ]
+        found = ", ".join(name[:40] for name in sorted(names)[:12]) or "none"
+        return f'no "{wanted}" field (found: {found}). Set input.{part}_field.'
+
+
+def _first(record: Mapping[str, Any], paths: list[Path]) -> Any:
+    """The first value that is not empty; None if all are; _ABSENT if the record has none."""
+    found = _ABSENT
+    for path in paths:
+        value = record[path[0]]
+        for name in path[1:]:
+            value = _member(value, name)
+        if value is not _ABSENT:
+            if value is not None and value != "":
+                return value
+            found = None
+    return found
+
+
+def _member(value: Any, name: str) -> Any:
+    """A dotted path goes through every object of a list, as in `authors.name`."""
+    if isinstance(value, list):
+        members = [item.get(name) for item in value if isinstance(item, dict)]
+        return members if not value or any(m is not None for m in members) else _ABSENT
+    return (
+        value.get(name, _ABSENT) if isinstance(value, dict) else None if value is None else _ABSENT
+    )
+
+
+def _scalar(value: Any, what: str) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict | list):
+        kind = f"an object of {', '.join(list(value)[:8])}" if isinstance(value, dict) else "a list"
+        raise _Unusable(f"{what} is {kind}, not a string or a number")
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            raise _Unusable(f"{what} is not UTF-8") from None
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _prose(value: Any, what: str) -> str:
+    """A list is one of paragraphs."""
+    parts = value if isinstance(value, list) else [value]
+    return "\n\n".join(_scalar(part, what) for part in parts if part is not None)
+
+
+def _as_column(value: Any) -> str | None:
+    """A list or an object is kept as JSON."""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return None if value is None or value is _ABSENT else _scalar(value, "a kept field")
+
+
+def _links(value: Any) -> list[tuple[str, str]]:
+    """Target and anchor text of each link, given as a name or as an object."""
+    links = []
+    for link in value if isinstance(value, list) else [value]:
+        target, anchor = link, ""
+        if isinstance(link, dict):
+            target = next((link[name] for name in _LINK_TARGET if link.get(name) is not None), link)
+            anchor = next((link[name] for name in _LINK_TEXT if link.get(name)), "")
+        if target is not None and target != "":
+            links.append((_scalar(target, "a link"), _prose(anchor, "an anchor text")))
+    return links

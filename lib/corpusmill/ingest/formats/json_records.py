@@ -1,0 +1,152 @@
+"""JSON: an object on each line, or an array of objects, or objects one after another."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from corpusmill.corpus.document import Record, Rejected
+from corpusmill.ingest.files.compression import DAMAGE
+from corpusmill.ingest.files.streams import (
+    CHUNK_BYTES,
+    UNDECODED_BYTE,
+    as_utf8,
+    not_utf8,
+    read_lines,
+    refuse_utf16,
+    too_deep,
+    too_large,
+)
+from corpusmill.ingest.formats.fields import FieldReader, Textless
+from corpusmill.ingest.formats.reading import Reading
+from corpusmill.ingest.settings import InputSettings
+
+# Numbers keep their spelling, so that an id of any size survives. pandas writes NaN for null.
+_DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+)
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([][{}])', re.DOTALL)
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+
+
+def read_jsonl(reading: Reading) -> Iterator[Record]:
+    fields = FieldReader(reading.split.file, reading.settings)
+    for lines in read_lines(reading):
+        if isinstance(lines, Rejected):
+            yield lines
+        else:
+            yield from (_line(at, line, fields, reading.settings) for at, line in lines.numbered())
+
+
+def _line(number: int, line: bytes, fields: FieldReader, settings: InputSettings) -> Record:
+    try:
+        text = line.decode().removeprefix("\ufeff")  # files joined with `cat` keep their marks
+        return _record(number, _DECODER.decode(text), text, fields, settings)
+    except UnicodeDecodeError:
+        return not_utf8(number)
+    except json.JSONDecodeError as error:
+        advice = ". For JSON over several lines use --format json." * (text.strip() in ("[", "{"))
+        found = f"(found: {text[:40]!r}){advice}"
+        return Rejected(number, f"not JSON: {error.msg}, column {error.colno} {found}")
+    except RecursionError:
+        return too_deep(number, settings)
+
+
+def _record(at: int, value: Any, text: str, fields: FieldReader, settings: InputSettings) -> Record:
+    if not isinstance(value, dict):
+        return Textless(at, f"not a JSON object (found: {text[:40]!r})")
+    nested = any(isinstance(member, dict | list) for member in value.values())
+    if nested and text.count("[") + text.count("{") > settings.max_nesting:
+        steps = (1 if mark in "[{" else -1 for mark in _STRING_OR_BRACKET.findall(text) if mark)
+        if max(accumulate(steps)) > settings.max_nesting:
+            return too_deep(at, settings)
+    return fields.document(at, value)
+
+
+def read_json(reading: Reading) -> Iterator[Record]:
+    """Positions count the objects. A lone object that wraps one list of objects is that list."""
+    settings, position = reading.settings, 0
+    fields = FieldReader(reading.split.file, settings)
+    try:
+        for value, text in _values(reading):
+            if len(text) > settings.max_record_bytes or UNDECODED_BYTE.search(text):
+                position += 1
+                large = len(text) > settings.max_record_bytes
+                yield too_large(position, settings) if large else not_utf8(position)
+                continue
+            members = [value]
+            if isinstance(value, dict) and not fields.field_map(tuple(value)).sources["text"]:
+                lists = [
+                    v
+                    for v in value.values()
+                    if isinstance(v, list) and v and isinstance(v[0], dict)
+                ]
+                if len(lists) == 1 and fields.field_map(tuple(lists[0][0])).sources["text"]:
+                    members, text = lists[0], ""
+            for member in members:
+                position += 1
+                yield _record(position, member, text, fields, settings)
+    except RecursionError:
+        raise OSError(too_deep(0, settings).reason) from None
+    except json.JSONDecodeError as error:
+        found = error.doc[error.pos : error.pos + 40]
+        raise OSError(f"not JSON: {error.msg} (found: {found!r})") from None
+
+
+class _Text:
+    """Gives all that precedes damage before it raises, and is empty only at the end."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._stream, self._file = as_utf8(reading.stream, reading.settings), reading.split.file
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._started = False
+        self._failure: Exception | None = None
+
+    def read(self, size_bytes: int) -> str:
+        more = bytearray()
+        try:
+            while not self._failure and len(more) < size_bytes:
+                if not (chunk := self._stream.read1(CHUNK_BYTES)):
+                    break
+                more += chunk
+        except DAMAGE as error:
+            self._failure = error
+        if self._failure and not more:
+            raise self._failure
+        if not self._started:
+            refuse_utf16(bytes(more[:8]), self._file)
+        self._started = True
+        return self._decoder.decode(more, len(more) < size_bytes)
+
+
+def _values(reading: Reading) -> Iterator[tuple[Any, str]]:
+    """The members of outermost arrays and any other outermost value, each with its text."""
+    settings = reading.settings
+    source = _Text(reading)
+    text, at, ended, in_array = "", 0, False, False
+    while True:
+        at = _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
+        if text.startswith("]" if in_array else "[", at):
+            at, in_array = at + 1, not in_array
+            continue
+        if ended and at == len(text) and not in_array:
+            return
+        try:
+            value, end = _DECODER.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            # Only a fault at the end of what has been read may go away with more of the file.
+            unfinished = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")
+            if ended or not unfinished:
+                raise
+        else:
+            yield value, text[at:end]
+            at = end
+            continue
+        text, at = text[at:], 0
+        if len(text) > settings.max_record_bytes:
+            raise OSError(f"a record is {too_large(0, settings).reason}")
+        held = len(text)
+        text += source.read(CHUNK_BYTES + min(held, settings.max_record_bytes - held))
+        ended = len(text) == held

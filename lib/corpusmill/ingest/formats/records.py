@@ -1,0 +1,38 @@
+"""Reading the records of a file, or of a split, in its format."""
+
+from collections.abc import Iterator
+
+from corpusmill.corpus.document import Record
+from corpusmill.ingest.files.compression import DAMAGE
+from corpusmill.ingest.files.source_file import SourceFile, Split
+from corpusmill.ingest.files.streams import damaged, open_split
+from corpusmill.ingest.formats.detection import HEAD_BYTES, detect_format
+from corpusmill.ingest.formats.format import formats
+from corpusmill.ingest.formats.reading import Reading
+from corpusmill.ingest.settings import InputSettings
+
+
+def format_of(file: SourceFile) -> str:
+    def head() -> bytes:
+        try:
+            with open_split(Split(file), InputSettings()) as reading:
+                return reading.stream.peek(HEAD_BYTES)[:HEAD_BYTES]
+        except DAMAGE:
+            return b""
+
+    return detect_format(file.plain_name, head)
+
+
+def read_records(split: Split, settings: InputSettings) -> Iterator[Record]:
+    with open_split(split, settings) as reading:
+        yield from records_in(reading)
+
+
+def records_in(reading: Reading) -> Iterator[Record]:
+    position = 0
+    try:
+        for record in formats()[reading.split.file.format].read(reading):
+            position = record.position
+            yield record
+    except DAMAGE as error:
+        yield damaged(position + 1, error)

@@ -1,0 +1,77 @@
+"""What keeps a run from publishing although every task succeeded."""
+
+from corpusmill.corpus.tables import REJECTS
+from corpusmill.errors import RejectsError
+from corpusmill.ingest.settings import InputSettings, RefreshSettings
+from corpusmill.ingest.summary import UNRESOLVED
+from corpusmill.store.manifest import Manifest
+from corpusmill.store.reader import Tables
+from corpusmill.store.storage import Storage
+
+_COLLISIONS = (
+    "Records that share their id with other content: {:,}. With input.same_id=reject they are "
+    "rejects. Set input.same_id=keep to make each a document, input.same_id=later if the later is "
+    "the new version, or input.id_field to a field that tells them apart.\n"
+)
+
+
+def check_rejects(storage: Storage, settings: InputSettings, ingest: Manifest) -> None:
+    stats = ingest.output.stats
+    problems = []
+    damaged = sum(counts["damaged"] for counts in stats["read_now"].values())
+    if damaged > settings.max_damaged_files:
+        problems.append(
+            f"damaged files: {damaged:,}, more than input.max_damaged_files "
+            f"({settings.max_damaged_files})"
+        )
+    for what, counts in stats["read_now"].items():
+        # The reject that marks a file's damage answers to the other limit.
+        rejected, total = (
+            counts["rejected"] - counts["damaged"],
+            counts["usable"] + counts["rejected"],
+        )
+        if rejected > settings.max_rejected * total:
+            problems.append(
+                f"{rejected:,} of {total:,} {what} were rejected, more than input.max_rejected "
+                f"({settings.max_rejected:g})"
+            )
+    if problems:
+        new = tuple(file for file in ingest.output.files if file.path in stats["new_rejects"])
+        (first,) = Tables(storage, new)[REJECTS].slice(0, 1).to_pylist()
+        advice = _COLLISIONS.format(stats["new_collisions"]) if stats["new_collisions"] else ""
+        raise RejectsError(
+            f"{'; '.join(problems)}. Nothing was published.\n{advice}"
+            f"The first is {first['file']} at {first['position']}: {first['reason']}\n"
+            f"List them with: corpusmill rejects {storage.location} --last-run"
+        )
+
+
+def check_mending(lost: list[str], last: Manifest, ingest: Manifest) -> None:
+    """A text that only a revisit keeps is in no input file."""
+    before, now = (each.output.stats["skipped"].get(UNRESOLVED, 0) for each in (last, ingest))
+    if now > before:
+        raise RejectsError(
+            f"the originals of {now - before:,} revisits were only in the damaged files, such as "
+            f"{lost[0]}. Nothing was published. Restore those files or the archives "
+            "that were pruned, or give up these pages with --allow-shrink."
+        )
+
+
+def check_shrinking(settings: RefreshSettings, last: Manifest, ingest: Manifest) -> None:
+    """Documents that the user asked to delete do not count as lost."""
+    before, now = last.output.stats, ingest.output.stats
+    share = settings.max_shrink
+    for what, had, has in (
+        (
+            "documents",
+            before["records"]["kept"],
+            now["records"]["kept"] + now["deleted_on_request"],
+        ),
+        ("links in edge files", before["edges"], now["edges"]),
+    ):
+        if had - has > share * had:
+            raise RejectsError(
+                f"{had - has:,} of {had:,} {what} would go, more than refresh.max_shrink "
+                f"({share:g}). Nothing was published. Is an input missing or not mounted? "
+                "If this is meant, run once with --allow-shrink."
+            )

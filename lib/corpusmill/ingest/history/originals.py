@@ -1,0 +1,198 @@
+"""Copying the originals of open revisits into new segments, as pages of the revisits' own files.
+
+Names meet in a shuffle, each revisit chooses among the pages that answered, and the segment that
+has a page copies it. So no text crosses a shuffle.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.arrays import Array, contiguous, to_arrow, to_numpy
+from corpusmill.corpus.document import Capture, Document, Kind
+from corpusmill.corpus.segments import Segment, segment_bytes
+from corpusmill.corpus.tables import CAPTURES, DELETED_STATE, DOCUMENTS, LIVE
+from corpusmill.engine.relation import Source, for_segment, group, keyed, to_segments
+from corpusmill.engine.scratch import ScratchRows, save
+from corpusmill.ingest.context import IngestContext
+from corpusmill.ingest.history.captures import (
+    ALL_NAMES,
+    CAPTURE_FIELDS,
+    OWN_NAMES,
+    REFERENCES,
+    capture_names,
+    captures_by_row,
+    stored_pages,
+)
+from corpusmill.ingest.read_sources import reading_method
+from corpusmill.ingest.row_status import NOWHERE, ROW_BITS, Standing, place_of
+from corpusmill.ingest.screening import screen
+from corpusmill.ingest.segment_writer import DocumentSegments
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.web.html import relocate
+from corpusmill.kernels.rows import Rows, best_of
+from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part
+from corpusmill.store.records import Json, fingerprint
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
+
+_OF_THE_REVISIT = ("id", "url", "alias", "date", "position")
+_OFFER = -1
+"""In place of the rank of a reference, for a row that offers a page."""
+
+
+def copy_originals(
+    context: IngestContext, segments: list[Standing], settings: InputSettings
+) -> list[DataFile]:
+    withdrawn = pa.array(context.change.withdrawn, pa.string())
+    sources = [
+        Source(partial(_names, withdrawn, each), len(OWN_NAMES) * each.segment[CAPTURES].rows)
+        for each in segments
+        if each.segment[CAPTURES].rows
+    ]
+    answers = keyed(group(context, sources, _answers), for_segment)
+    chosen = to_segments(
+        context, answers, len(segments), partial(_choose, context.scratch, segments)
+    )
+    if not (orders := keyed(filter(None, chosen), for_segment)):
+        return []
+    method = reading_method(context.stage_config) | {"generation": context.change.generation}
+    limit = segment_bytes(context.executor.budget_bytes)
+    copy = partial(_copy, [each.segment for each in segments], method, settings, limit)
+    return files_of(to_segments(context, orders, len(segments), copy))
+
+
+def _open_revisits(segment: Standing) -> pa.Table:
+    verdicts = segment.all_verdicts()
+    return verdicts.filter(verdicts["original"].is_valid())
+
+
+def _names(withdrawn: pa.Array, segment: Standing) -> Iterator[Rows]:
+    """The references of open revisits, and the names of all pages that may be copied."""
+    names = capture_names(segment.segment)
+    kind = segment.segment[DOCUMENTS].array("kind")
+    is_deleted = segment.is_in(DELETED_STATE)
+    is_page = (kind != Kind.REVISIT) & to_numpy(names["payload_digest"].is_valid())
+    offered = np.flatnonzero(is_page & (~is_deleted | _only_withdrawn(withdrawn, segment)))
+    asking = to_numpy(_open_revisits(segment)["row"])
+    truncated = captures_by_row(segment.segment, ["truncated"])["truncated"].fill_null(False)
+    merit = 4 * ~is_deleted + 2 * (kind == Kind.DOCUMENT) + ~to_numpy(truncated)
+
+    def named(name: str, rows: Array, rank: int) -> Rows:
+        rows = rows[to_numpy(names[name].is_valid())[rows]]
+        return Rows.of(
+            names[name].take(to_arrow(rows)),
+            place=place_of(segment.number, rows),
+            merit=merit[rows],
+            rank=np.full(len(rows), rank),
+        )
+
+    yield from (named(name, offered, _OFFER) for name in ALL_NAMES)
+    yield from (named(name, asking, rank) for rank, name in enumerate(reversed(REFERENCES)))
+
+
+def _only_withdrawn(withdrawn: pa.Array, segment: Standing) -> Array:
+    """The rows that go in this run with their file, and that nobody asked to delete."""
+    stored = segment.segment
+    if not stored[LIVE].rows:
+        return np.zeros(stored[DOCUMENTS].rows, bool)
+    going = to_numpy(pc.is_in(stored[DOCUMENTS].read(["file"])["file"], withdrawn))
+    going = going & ~stored.deleted()
+    verdicts = segment.all_verdicts()
+    going[to_numpy(verdicts.filter(verdicts["requested"])["row"])] = False
+    return going
+
+
+def _answers(rows: Rows) -> pa.Table:
+    best = rows.best(rows["rank"] == _OFFER, rows["merit"], rows["place"])
+    at = np.flatnonzero((rows["rank"] != _OFFER) & (best >= 0))
+    segment, row = np.divmod(rows["place"][at], 1 << ROW_BITS)
+    merit = rows["merit"][best[at]] * len(REFERENCES) + rows["rank"][at]
+    return pa.table(
+        {"segment": segment, "row": row, "original": rows["place"][best[at]], "merit": merit}
+    )
+
+
+def _choose(
+    scratch: Storage, segments: list[Standing], number: int, answers: pa.Table | None
+) -> ScratchRows | None:
+    """What a copy takes from each open revisit, with the `segment` and `row` of its original."""
+    segment, revisits = segments[number].segment, _open_revisits(segments[number])
+    if not len(revisits):
+        return None
+    originals = np.full(segment[DOCUMENTS].rows, NOWHERE)
+    originals[to_numpy(revisits["row"])] = to_numpy(revisits["original"])
+    if answers is not None:
+        found = Rows(answers)
+        asking = np.unique(found["row"], return_inverse=True)[1]
+        best = best_of(asking, np.ones(len(found), bool), found["merit"], found["original"])
+        originals[found["row"]] = found["original"][best]
+    rows = np.flatnonzero(originals != NOWHERE)
+    own = segment[DOCUMENTS].read(["file", *_OF_THE_REVISIT]).take(to_arrow(rows))
+    captures = captures_by_row(segment, CAPTURE_FIELDS).take(to_arrow(rows))
+    columns = {name: contiguous(t[name]) for t in (own, captures) for name in t.column_names}
+    source, row = np.divmod(originals[rows], 1 << ROW_BITS)
+    return save(scratch, [pa.table(columns | {"segment": source, "row": row})])
+
+
+def _copy(
+    segments: list[Segment],
+    method: Json,
+    settings: InputSettings,
+    limit_bytes: int,
+    number: int,
+    revisits: pa.Table | None,
+) -> Output:
+    if revisits is None:
+        return Output([])
+    segment, storage = segments[number], segments[number].tables.storage
+    revisits = revisits.sort_by([("file", "ascending"), ("position", "ascending")])
+    by_row = defaultdict[int, list[Json]](list)
+    for revisit in revisits.drop_columns(["key", "segment"]).to_pylist():
+        by_row[revisit["row"]].append(revisit)
+    cache_key = method | {
+        "originals": content_fingerprint(segment.tables.files),
+        "revisits": fingerprint(repr(by_row)),
+    }
+
+    def write() -> Output:
+        copies = DocumentSegments(
+            storage, fingerprint(cache_key), limit_bytes, settings.kept_fields
+        )
+        for row, page in stored_pages(segment, np.array(list(by_row)), settings.kept_fields):
+            for revisit in by_row[row]:
+                copies.add(_as_revisited(page, revisit, settings), revisit["file"])
+        copies.flush()
+        return Output(copies.files)
+
+    return reuse_part(storage, "ingest", cache_key, write)
+
+
+def _as_revisited(page: Document, revisit: Json, settings: InputSettings) -> Document:
+    """A copy may be all that is left of a text, so one that the settings leave out is kept too."""
+    capture = Capture(**{name: revisit[name] for name in CAPTURE_FIELDS})
+    copy = replace(page, capture=capture, **{name: revisit[name] for name in _OF_THE_REVISIT})
+    if page.capture:
+        _take_names(capture, page, page.capture)
+    if copy.kind == Kind.OTHER and (copy.text or copy.title):
+        copy.kind = Kind.DOCUMENT
+    relocate(copy, revisit["url"], settings)
+    if not isinstance(screen(copy, settings), Document):
+        copy.kind = Kind.OTHER
+    return copy
+
+
+def _take_names(copy: Capture, page: Document, original: Capture) -> None:
+    """Later revisits may name the original in another way than this one did."""
+    copy.payload_digest = copy.payload_digest or original.payload_digest
+    copy.truncated = original.truncated
+    copy.refers_to = copy.refers_to or original.refers_to or original.record_id
+    if copy.refers_to_date is None and original.refers_to_date:
+        copy.refers_to_url, copy.refers_to_date = original.refers_to_url, original.refers_to_date
+    elif copy.refers_to_date is None:
+        copy.refers_to_url, copy.refers_to_date = page.url, page.date

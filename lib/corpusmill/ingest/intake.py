@@ -1,0 +1,140 @@
+"""What one ingest task does: its splits in; segments, rejects and counts out."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.corpus.document import Document, Kind, Rejected, Skipped
+from corpusmill.corpus.tables import REJECTS
+from corpusmill.ingest.files.source_file import EDGE_FORMAT, Split
+from corpusmill.ingest.formats.edges import edge_layout, read_edges
+from corpusmill.ingest.formats.records import read_records
+from corpusmill.ingest.screening import screen
+from corpusmill.ingest.segment_writer import DocumentSegments, EdgeSegments
+from corpusmill.ingest.settings import InputSettings, LinkSettings
+from corpusmill.ingest.web.urls import NO_PAGE, NOT_AN_ID, record_link
+from corpusmill.store.manifest import Output
+from corpusmill.store.storage import Storage
+from corpusmill.store.writer import TableWriter
+
+REVISITS = "revisit record"
+
+_REJECTS_HELD = 10_000
+_NOTICES = {
+    Kind.METADATA: "WAT metadata",
+    Kind.GONE: "HTTP status 404 or 410",
+    Kind.MOVED: "redirect",
+    Kind.DETOUR: "redirect",
+    Kind.WITHHELD: "HTTP status 451",
+    Kind.NOINDEX: "noindex",
+    Kind.REVISIT: REVISITS,
+}
+
+
+class Intake:
+    """Reads splits that are all of documents, or all of links. `name` is unique to them."""
+
+    def __init__(
+        self,
+        storage: Storage,
+        name: str,
+        limit_bytes: int,
+        settings: InputSettings,
+        links: LinkSettings,
+    ) -> None:
+        self._storage, self._settings, self._links = storage, settings, links
+        self._documents = DocumentSegments(storage, name, limit_bytes, settings.kept_fields)
+        self._named = settings.named_parts
+        self._edges = EdgeSegments(storage, name, limit_bytes, _fallbacks)
+        self._counts = Counter[str]()
+        """Of the file that is being read, by group and name."""
+
+    def run(self, splits: list[Split]) -> Output:
+        """The figures say what each file gave, and from which edge file each segment comes."""
+        held: list[tuple[str, int, str]] = []
+        by_file: dict[str, Counter[str]] = {}
+        edge_files: dict[str, str] = {}
+        with TableWriter(self._storage, REJECTS) as rejects:
+            for split in splits:
+                self._counts = by_file.setdefault(split.file.location, Counter())
+                of_edges, written = split.file.format == EDGE_FORMAT, len(self._edges.files)
+                for reject in self._read_edges(split) if of_edges else self._read_documents(split):
+                    what = "links" if of_edges else "records"
+                    self._counts[f"rejected/{what}"] += 1
+                    self._counts[f"damaged/{what}"] += reject.damaged_file
+                    reason = reject.reason.encode(errors="replace").decode()
+                    held.append((split.file.location, reject.position, reason))
+                    if len(held) == _REJECTS_HELD:
+                        _write_rejects(rejects, held)
+                edge_files |= {
+                    file.part: split.file.location for file in self._edges.files[written:]
+                }
+            _write_rejects(rejects, held)
+        self._documents.flush()
+        stats = {
+            "files": {name: dict(+counts) for name, counts in by_file.items()},
+            "edge_files": edge_files,
+        }
+        return Output([*self._documents.files, *self._edges.files, *rejects.files], stats)
+
+    def _read_edges(self, split: Split) -> Iterator[Rejected]:
+        layout = edge_layout(split.file, self._settings, self._links)
+        for item in read_edges(split, layout, self._settings):
+            if isinstance(item, Rejected):
+                yield item
+            else:
+                self._edges.add(item.data, item.starts, item.ends, item.weights)
+        # No segment holds links of two files, so that a refresh can replace those of one.
+        self._edges.flush()
+        self._counts[f"remarks/{NO_PAGE}"] += self._edges.counts.pop("dropped", 0)
+        self._counts.update({f"rows/{name}": count for name, count in self._edges.counts.items()})
+        self._edges.counts.clear()
+
+    def _read_documents(self, split: Split) -> Iterator[Rejected]:
+        for read in read_records(split, self._settings):
+            record = screen(read, self._settings) if isinstance(read, Document) else read
+            if isinstance(record, Rejected):
+                yield record
+            elif isinstance(record, Skipped):
+                self._counts[f"skipped/{record.reason}"] += 1
+                if record.notice:
+                    self._documents.add(record.notice, split.file.location)
+            else:
+                self._count(record)
+                self._documents.add(record, split.file.location)
+
+    def _count(self, document: Document) -> None:
+        counts = self._counts
+        if document.kind in _NOTICES:
+            counts[f"skipped/{_NOTICES[document.kind]}"] += 1
+            counts["rows/revisits"] += document.kind == Kind.REVISIT
+        else:
+            counts["rows/documents"] += 1
+            counts["rows/empty"] += not document.text or document.text.isspace()
+            counts["rows/canonical"] += document.canonical is not None
+        counts["rows/aliased"] += bool(document.alias or document.canonical)
+        counts["rows/link_fallbacks"] += any(link.fallback for link in document.links)
+        for key in (
+            *(f"rows/{part}" for part in self._named if getattr(document, part)),
+            *(f"remarks/{remark}" for remark in document.remarks),
+            *(f"fields/{name}" for name, value in document.fields.items() if value),
+        ):
+            counts[key] += 1
+
+
+def _write_rejects(writer: TableWriter, held: list[tuple[str, int, str]]) -> None:
+    writer.append(
+        **{name: [row[at] for row in held] for at, name in enumerate(REJECTS.schema.names)}
+    )
+    held.clear()
+
+
+def _fallbacks(names: pa.Array) -> pa.Array:
+    """Only distinct names that are URLs go through Python."""
+    fallbacks = pa.repeat("", len(names))
+    addresses = pc.match_substring_regex(names, NOT_AN_ID)
+    links = [record_link(name, "", "", None) for name in names.filter(addresses).to_pylist()]
+    found = pa.array([link and link.fallback for link in links], pa.string())
+    return pc.replace_with_mask(fallbacks, addresses, found) if links else fallbacks

@@ -1,0 +1,117 @@
+"""The documents that a job reads: those of one root, or of files, which it ingests first."""
+
+import json
+import logging
+from collections.abc import Sequence
+
+from corpusmill.engine.executor import Executor
+from corpusmill.errors import InputError
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.status import list_rejects
+from corpusmill.io.locations import OBJECT_STORES
+from corpusmill.pipeline.options import BuildOptions
+from corpusmill.pipeline.settings import Settings, endpoint_in
+from corpusmill.store.blocklist import load_blocklist
+from corpusmill.store.layout import MARKER, WORK_FOLDER
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot, latest_snapshot
+from corpusmill.store.storage import Storage
+
+READING = ("input.", "duplicates.", "storage.", "spark.")
+"""The starts of the settings that apply to reading a job's input."""
+
+_REJECTS = ".rejects.jsonl"
+
+log = logging.getLogger("corpusmill")
+
+
+def root_among(sources: list[str], endpoint: str | None) -> Snapshot | None:
+    """If the sources are one root, its latest snapshot without what is blocked."""
+    from corpusmill.ingest.takedown.masks import BlockMask
+
+    if not sources:
+        raise InputError("no input: name files, folders, patterns or a root")
+    folders = (at for at in sources if "://" not in at or at.startswith(OBJECT_STORES))
+    roots = [at for at in folders if Storage(at, endpoint).sizes([MARKER])[0]]
+    if not roots:
+        return None
+    root = roots[0]
+    if len(sources) > 1:
+        raise InputError(f"{root} is a root, which is read without other inputs")
+    snapshot = latest_snapshot(Storage(root, endpoint))
+    if snapshot is None:
+        raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
+    return BlockMask.over(snapshot, load_blocklist(snapshot.storage))
+
+
+class JobInput:
+    """Files go into a root in the work folder of `output`, where a rerun finds them again."""
+
+    def __init__(
+        self,
+        sources: list[str],
+        output: Storage,
+        format: str | None,
+        given: Json,
+        fields: Sequence[str] = (),
+    ) -> None:
+        """`fields` are kept as columns, beside those that the settings name."""
+        from corpusmill.ingest.open_input import open_input
+        from corpusmill.pipeline.planner import checked_plan
+        from corpusmill.pipeline.resolve import resolve
+
+        self._output = output
+        self._root = self._snapshot = root_among(sources, endpoint_in(given))
+        if self._root:
+            ignored = [key for key in given if key.startswith(("input.", "duplicates."))]
+            for name in ["format", *ignored] if format else ignored:
+                log.warning("%s is ignored here: a root's documents have been read already", name)
+            return
+        reading = {key: value for key, value in given.items() if key.startswith(READING)}
+        reading["input.columns"] = [*Settings().changed(reading)[InputSettings].columns, *fields]
+        options = BuildOptions(
+            root=output.within(f"{WORK_FOLDER}/root").location,
+            inputs=sources,
+            format=format,
+            settings=[reading],
+            stages=["ingest"],
+            replace=True,
+        )
+        self._build = resolve(options, open_input)
+        checked_plan(self._build)  # bad input is refused before Spark starts
+
+    @property
+    def roots(self) -> list[Storage]:
+        """Those that `gc` must leave alone while the job runs."""
+        return [self._root.storage] if self._root else []
+
+    def read(self, executor: Executor) -> Snapshot:
+        from corpusmill.pipeline.build import run_build
+
+        if self._snapshot is None:
+            run_build(self._build, executor)
+            self._snapshot = latest_snapshot(self._build.storage)
+        assert self._snapshot is not None
+        return self._snapshot
+
+    def keep_rejects(self) -> Json:
+        """After `read`, list the rejects in the output folder. Returns the counts of records."""
+        folder, snapshot = self._output, self._snapshot
+        assert snapshot is not None
+        records = snapshot.manifest("ingest").output.stats["records"]
+        if _REJECTS in folder.names(""):  # `rm *` leaves that of an earlier run
+            folder.delete(_REJECTS)
+        if self._root is None and records["rejected"]:
+            with folder.write(_REJECTS) as stream:
+                for reject in list_rejects(snapshot.storage, snapshot):
+                    stream.write(f"{json.dumps(reject)}\n".encode())
+            log.warning("rejected records are listed in %s/%s", folder.location, _REJECTS)
+        return records
+
+    def deliver(self, work: Storage, names: dict[str, str]) -> Json:
+        """Give files in `work` their names in the output folder, and mark it complete."""
+        records = self.keep_rejects()
+        for name, final in names.items():
+            work.move(name, self._output, final)
+        self._output.create("_SUCCESS", b"")
+        return {"output": self._output.location, "records": records}

@@ -1,0 +1,116 @@
+"""Whether a name or a record is blocked. Each process loads a list once."""
+
+from bisect import bisect_right
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.arrays import Array, Column, hashes, places_in, to_numpy
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.errors import CorpusmillError
+from corpusmill.ingest.history.tags import without_tags
+from corpusmill.ingest.takedown.tables import BLOCK_MARKS, BLOCK_RULES, Sign
+from corpusmill.ingest.web.url_variants import from_host_on, hosts_in, variant_keys
+from corpusmill.store.blocklist import Blocklist
+
+NO_RULE = 0
+
+
+class Blocker:
+    """A rule is given by its key."""
+
+    def __init__(self, blocklist: Blocklist) -> None:
+        try:
+            rules = blocklist.tables[BLOCK_RULES].read(["sign", "key", "prefix"])
+            marks = blocklist.tables[BLOCK_MARKS].read()
+        except CorpusmillError as error:
+            advice = blocklist.storage.how_to_mend(), blocklist.how_to_mend()
+            raise CorpusmillError(str(error).replace(*advice)) from None
+        own = to_numpy(rules["key"])
+        keys = np.concatenate([own, to_numpy(marks["key"])])
+        causes = np.concatenate([own, to_numpy(marks["rule"])])
+        order = np.argsort(keys, kind="stable")
+        order = order[np.isin(causes, own)[order]]
+        self._keys, self._rules = keys[order], causes[order]
+        self._signs = {*pc.unique(rules["sign"]).to_pylist(), *pc.unique(marks["sign"]).to_pylist()}
+        self._prefixes = _shortest(rules["prefix"].drop_null().to_pylist())
+
+    def rules_of_keys(self, keys: Array) -> Array:
+        found, places = places_in(self._keys, keys)
+        rules = np.full(keys.shape, NO_RULE)
+        rules[found] = self._rules[places]
+        return rules
+
+    def has_marks(self, keys: Array, rules: Array) -> Array:
+        """Whether each key is marked for that very rule, and so outlasts the lifting of others."""
+        return places_in(self._pairs, keys ^ rules)[0]
+
+    @cached_property
+    def _pairs(self) -> Array:
+        return np.sort(self._keys ^ self._rules)
+
+    def rules_of(self, names: Column) -> Array:
+        """A row for each way of matching, with the rule that matches each name so, or NO_RULE."""
+        untagged = without_tags(names)
+        compared: list[tuple[Sign, Column]] = []
+        if Sign.ID in self._signs:
+            compared.append((Sign.ID, untagged))
+        if Sign.ADDRESS in self._signs:
+            compared.append((Sign.ADDRESS, variant_keys(untagged)))
+        if not untagged.equals(names):
+            compared += [(Sign.ID, names), (Sign.ADDRESS, variant_keys(names))]
+        if self._signs & {Sign.HOST, Sign.DOMAIN, Sign.PREFIX}:
+            compared += self._starts(from_host_on(untagged))
+        keys = [hashes(values, sign) for sign, values in compared]
+        return self.rules_of_keys(np.array([np.zeros(len(names), np.int64), *keys]))
+
+    def _starts(self, stems: Column) -> list[tuple[Sign, Column]]:
+        hosts = hosts_in(stems)
+        starts = [(Sign.HOST, hosts)]
+        while Sign.DOMAIN in self._signs and hosts.null_count < len(hosts):
+            starts.append((Sign.DOMAIN, hosts))
+            hosts = pc.struct_field(pc.extract_regex(hosts, r"\.(?P<parent>.*)"), "parent")
+        if self._prefixes:
+            found = [stem and self._prefix_of(stem) for stem in stems.to_pylist()]
+            starts.append((Sign.PREFIX, pa.array(found, pa.string())))
+        return starts
+
+    def _prefix_of(self, stem: str) -> str | None:
+        prefix = self._prefixes[bisect_right(self._prefixes, stem) - 1]
+        return prefix if stem.startswith(prefix) else None
+
+    def blocks(self, names: Column) -> Array:
+        return np.count_nonzero(self.rules_of(names), axis=0) > 0
+
+    def blocks_hosts(self, hosts: Column) -> Array:
+        """Only a rule for a whole host does."""
+        stems = from_host_on(pc.binary_join_element_wise("http://", hosts, "/", ""))
+        keys = [hashes(values, sign) for sign, values in self._starts(stems)]
+        return np.count_nonzero(self.rules_of_keys(np.array(keys)), axis=0) > 0
+
+    def hides(self, segment: Segment) -> Array:
+        """For each row, whether its id, its address or its text is blocked."""
+        ids, urls = segment[DOCUMENTS].read(["id", "url"]).columns
+        has_blocked_text = self.rules_of_keys(segment.body_digests()) != NO_RULE
+        return self.blocks(ids) | self.blocks(other_addresses(ids, urls)) | has_blocked_text
+
+
+def other_addresses(ids: Column, urls: Column) -> Column:
+    return pc.if_else(pc.equal(ids, urls), None, urls)
+
+
+def _shortest(prefixes: list[str]) -> list[str]:
+    """In order, and without those that start with another, so that one search finds a match."""
+    kept: list[str] = []
+    for prefix in sorted(prefixes):
+        if not kept or not prefix.startswith(kept[-1]):
+            kept.append(prefix)
+    return kept
+
+
+@lru_cache(maxsize=2)
+def blocker_of(blocklist: Blocklist) -> Blocker:
+    return Blocker(blocklist)

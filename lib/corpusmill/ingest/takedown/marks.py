@@ -1,0 +1,251 @@
+"""Learning how else the blocked records are known: by their text, their id and their place.
+
+With these marks a record stays blocked when a setting gives it another id or another text, and a
+copy of its text is blocked too, also after the record itself has gone.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.arrays import Array, Column, hashes, to_arrow, to_numpy
+from corpusmill.corpus.segments import NO_TEXT, Segment, telling
+from corpusmill.corpus.tables import DOCUMENTS, LIVE, TOMBSTONES
+from corpusmill.engine.relation import Source, for_segment, group, keyed, to_segments
+from corpusmill.engine.scratch import ScratchRows, save
+from corpusmill.errors import CorpusmillError
+from corpusmill.ingest.context import IngestContext
+from corpusmill.ingest.files.source_file import SourceFile
+from corpusmill.ingest.formats.detection import ARCHIVES
+from corpusmill.ingest.row_status import Standing, standing
+from corpusmill.ingest.source_manifest import Change
+from corpusmill.ingest.takedown.blocker import NO_RULE, Blocker, blocker_of, other_addresses
+from corpusmill.ingest.takedown.tables import BLOCK_MARKS, BLOCK_RULES, Sign
+from corpusmill.kernels.rows import Rows
+from corpusmill.store.blocklist import Blocklist, change_blocklist
+from corpusmill.store.reader import Tables
+from corpusmill.store.records import fingerprint
+from corpusmill.store.snapshot import load_snapshot, snapshot_numbers
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
+from corpusmill.store.writer import TableWriter
+
+log = logging.getLogger("corpusmill")
+
+
+@dataclass(frozen=True)
+class _Learned:
+    """In one segment."""
+
+    marks: ScratchRows | None
+    used_rules: Array
+    copies: int
+    """Rows that no rule names, and that are hidden for their text."""
+
+
+def learn_marks(
+    context: IngestContext,
+    segments: list[Segment],
+    versions: list[ScratchRows],
+    duplicates: list[ScratchRows],
+) -> Blocklist:
+    """The root's list, once it has the marks of all that it blocks in these segments."""
+    blocklist = context.change.blocklist or Blocklist(context.storage)
+    if not blocklist.files:
+        return blocklist
+    files = _Files.of(context.change)
+    leaders = standing(context, segments, versions) if duplicates else []
+    earlier = _earlier_records(context, segments) if context.change.has_new_blocks else []
+    used_rules = [np.empty(0, np.int64)]
+    while blocklist.files:
+        mates = keyed(_cluster_mates(context, blocklist, leaders, duplicates), for_segment)
+        learn = partial(_learn, context.scratch, blocklist, files, segments)
+        learned = to_segments(context, mates, len(segments), learn)
+        learned += context.executor.map(partial(_learn_texts, context.scratch, blocklist), earlier)
+        earlier = []
+        used_rules += [each.used_rules for each in learned]
+        if not (marks := [each.marks for each in learned if each.marks]):
+            _warn(context.change, blocklist, used_rules, sum(each.copies for each in learned))
+            break
+        written = _write(context.storage, marks)
+        blocklist = change_blocklist(context.storage, partial(_with_marks, written))
+    return blocklist
+
+
+def _earlier_records(context: IngestContext, segments: list[Segment]) -> list[Tables]:
+    """The tombstones and the other segments of every snapshot that is kept, one file in each."""
+    storage, found = context.storage, dict[str, DataFile]()
+    for number in snapshot_numbers(storage):
+        with suppress(CorpusmillError):  # a damaged snapshot gives no answers either
+            files = load_snapshot(storage, number).manifest("ingest").output.files
+            found |= {f.checksum: f for f in files if f.table in (DOCUMENTS.name, TOMBSTONES.name)}
+    current = {file.checksum for segment in segments for file in segment[DOCUMENTS].files}
+    return [Tables(storage, (file,)) for checksum, file in found.items() if checksum not in current]
+
+
+def _learn_texts(scratch: Storage, blocklist: Blocklist, tables: Tables) -> _Learned:
+    """Of records that have gone, so that a copy cannot stand in for one."""
+    blocker = blocker_of(blocklist)
+    try:
+        if tables[DOCUMENTS].files:
+            ids, urls = tables[DOCUMENTS].read(["id", "url"]).columns
+            texts = Segment("", tables).body_digests()
+        else:
+            ids, stored = tables[TOMBSTONES].read(["id", "body_digest"]).columns
+            urls, texts = ids, telling(to_numpy(stored.fill_null(NO_TEXT)))
+    except CorpusmillError as error:
+        log.warning("the texts that an older snapshot has for the blocks are unknown: %s", error)
+        return _Learned(None, np.empty(0, np.int64), 0)
+    matches = np.vstack([blocker.rules_of(ids), blocker.rules_of(other_addresses(ids, urls))])
+    marks = [_new_marks(blocker, Sign.TEXT, texts, rules) for rules in matches]
+    return _Learned(save(scratch, marks), np.unique(matches), 0)
+
+
+def _new_marks(blocker: Blocker, sign: Sign, keys: Array, rules: Array) -> pa.Table:
+    at = np.flatnonzero((rules != NO_RULE) & (keys != NO_TEXT))
+    at = at[~blocker.has_marks(keys[at], rules[at])]
+    return pa.table(
+        [np.full(len(at), sign, np.int8), keys[at], rules[at]], schema=BLOCK_MARKS.schema
+    )
+
+
+@dataclass(frozen=True)
+class _Files:
+    """A name for the bytes of each input file."""
+
+    stored: pa.Table
+    read: pa.Table
+
+    @classmethod
+    def of(cls, change: Change) -> "_Files":
+        def named(files: list[SourceFile]) -> pa.Table:
+            return pa.table(
+                {
+                    "location": pa.array([file.location for file in files], pa.string()),
+                    "name": pa.array([fingerprint(file.identity) for file in files], pa.string()),
+                    "is_archive": pa.array([file.format in ARCHIVES for file in files], pa.bool_()),
+                }
+            )
+
+        return cls(named([entry.file for entry in change.ledger.values()]), named(change.to_read))
+
+    def places(self, segment: Segment) -> Column:
+        """In an archive, settings may give a position to another record, so there the id counts."""
+        files = self.stored if segment[LIVE].rows else self.read
+        location, position, ids = segment[DOCUMENTS].read(["file", "position", "id"]).columns
+        own = files.take(pc.index_in(location, files["location"].combine_chunks()))
+        within = pc.if_else(own["is_archive"], ids, "")
+        return pc.binary_join_element_wise(own["name"], position.cast(pa.string()), within, " ")
+
+
+def _first(rules: Array) -> Array:
+    """Of rows of rules, for each column the first that is one."""
+    return np.take_along_axis(rules, (rules != NO_RULE).argmax(axis=0, keepdims=True), 0)[0]
+
+
+def _learn(
+    scratch: Storage,
+    blocklist: Blocklist,
+    files: _Files,
+    segments: list[Segment],
+    number: int,
+    mates: pa.Table | None,
+) -> _Learned:
+    segment, blocker = segments[number], blocker_of(blocklist)
+    ids, urls = segment[DOCUMENTS].read(["id", "url"]).columns
+    texts, place_names = segment.body_digests(), files.places(segment)
+    places, copy_places = (hashes(place_names, sign) for sign in (Sign.PLACE, Sign.PLACE_OF_COPY))
+    by_id, by_url = blocker.rules_of(ids), blocker.rules_of(other_addresses(ids, urls))
+    matches = np.vstack([by_id, by_url, blocker.rules_of_keys(places)])
+    is_named = np.count_nonzero(matches, axis=0) > 0
+    as_mate = np.full(len(ids), NO_RULE)
+    if mates is not None:
+        as_mate[to_numpy(mates["row"])] = to_numpy(mates["rule"])
+    as_copy = np.where(is_named, NO_RULE, blocker.rules_of_keys(texts))
+    unnamed = hashes(pc.if_else(to_arrow(is_named & ~by_id.any(axis=0)), ids, None), Sign.ID)
+
+    new = [
+        _new_marks(blocker, Sign.TEXT, texts, as_mate),
+        _new_marks(blocker, Sign.TEXT, texts, blocker.rules_of_keys(copy_places)),
+        _new_marks(blocker, Sign.PLACE_OF_COPY, copy_places, as_copy),
+    ]
+    for sign, keys in ((Sign.TEXT, texts), (Sign.PLACE, places), (Sign.ID, unnamed)):
+        new += [_new_marks(blocker, sign, keys, rules) for rules in matches]
+    return _Learned(save(scratch, new), np.unique(matches), int(np.count_nonzero(as_copy)))
+
+
+def _cluster_mates(
+    context: IngestContext,
+    blocklist: Blocklist,
+    segments: list[Standing],
+    duplicates: list[ScratchRows],
+) -> list[ScratchRows]:
+    """`segment`, `row` and `rule` of the documents that were found to be one with a blocked one."""
+    if not duplicates:
+        return []
+    leaders = [
+        Source(partial(_as_leaders, blocklist, each), each.segment[DOCUMENTS].rows)
+        for each in segments
+    ]
+    return group(context, leaders + keyed(duplicates, partial(_by_leader, blocklist)), _mates)
+
+
+def _members(blocklist: Blocklist, leaders: Column, rows: pa.Table, follows: bool) -> Rows:
+    rule = _first(blocker_of(blocklist).rules_of(rows["id"]))
+    places = {name: rows[name] for name in ("segment", "row")}
+    return Rows.of(leaders, **places, rule=rule, follows=np.full(len(rows), follows))
+
+
+def _as_leaders(blocklist: Blocklist, segment: Standing) -> Iterator[Rows]:
+    rows = segment.rows()
+    yield _members(blocklist, rows["id"], rows, follows=False)
+
+
+def _by_leader(blocklist: Blocklist, duplicates: pa.Table) -> Rows:
+    return _members(blocklist, duplicates["target"], duplicates, follows=True)
+
+
+def _mates(rows: Rows) -> pa.Table:
+    blocked = rows.best(rows["rule"] != NO_RULE)
+    at = np.flatnonzero((blocked >= 0) & (rows.best(rows["follows"]) >= 0))
+    mates = rows.take(at).table.select(["segment", "row"])
+    return mates.append_column("rule", to_arrow(rows["rule"][blocked[at]]))
+
+
+def _write(storage: Storage, marks: list[ScratchRows]) -> list[DataFile]:
+    with TableWriter(storage, BLOCK_MARKS) as writer:
+        for saved in marks:
+            for rows in saved.batches():
+                writer.append_table(rows)
+    return writer.files
+
+
+def _with_marks(marks: list[DataFile], blocklist: Blocklist) -> list[DataFile]:
+    """Another writer may have lifted all blocks meanwhile."""
+    return [*blocklist.files, *marks] if blocklist.files else []
+
+
+def _warn(change: Change, blocklist: Blocklist, used_rules: list[Array], copies: int) -> None:
+    """Only in the log, since the warnings of a stage are stored and shown in reports."""
+    if copies:
+        log.warning("records blocked because they have a blocked text: %s", f"{copies:,}")
+    if change.has_new_blocks:
+        rules = blocklist.tables[BLOCK_RULES].read(["line", "key"])
+        used = np.concatenate(used_rules)
+        matched = rules["line"].filter(to_arrow(np.isin(to_numpy(rules["key"]), used)))
+        idle = pc.unique(
+            rules["line"].filter(pc.invert(pc.is_in(rules["line"], pc.unique(matched))))
+        )
+        if len(idle):
+            examples = [line[:60] for line in idle[:3].to_pylist()]
+            log.warning(
+                "blocks that match no record so far: %s, such as %s. A whole site is host:NAME.",
+                f"{len(idle):,}",
+                examples,
+            )

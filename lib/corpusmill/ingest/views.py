@@ -1,0 +1,30 @@
+"""The views of documents, duplicates and rejects."""
+
+from corpusmill.corpus.tables import DOCUMENTS, INTERNAL_COLUMNS
+from corpusmill.corpus.views import only_live
+from corpusmill.pipeline.views import View, as_stored
+from corpusmill.store.snapshot import Snapshot
+
+
+def _documents(snapshot: Snapshot) -> str:
+    """The columns are those of this snapshot, since settings add some."""
+    stored = snapshot.tables("ingest")[DOCUMENTS].stored_schema().names
+    columns = ", ".join(f"d.`{name}`" for name in stored if name and name not in INTERNAL_COLUMNS)
+    return f"SELECT {columns} FROM {{documents}} d {only_live('d')}"
+
+
+VIEWS = (
+    View(
+        "documents",
+        "`id`, `title`, `text`, `url`, `date`, `language` and the other fields",
+        _documents,
+        "ingest",
+    ),
+    as_stored(
+        "duplicates",
+        "`id`, `representative`, `reason`, `file`, `position`",
+        "ingest",
+        "id, representative, reason, file, position",
+    ),
+    as_stored("rejects", "As stored", "ingest"),
+)

@@ -1,0 +1,197 @@
+"""Web pages: title, text, headings, date and links."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.encoding import bytes_to_str, detect_encoding
+from w3lib.encoding import (
+    html_body_declared_encoding,
+    html_to_unicode,
+    http_content_type_encoding,
+    read_bom,
+)
+
+from corpusmill.corpus.document import Document, Hrefs, Kind, Link, Record, Rejected
+from corpusmill.ingest.files.streams import read_whole, too_large
+from corpusmill.ingest.formats.dates import read_date
+from corpusmill.ingest.formats.reading import Reading
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.web.html_limits import parse_within_limits
+from corpusmill.ingest.web.robots import read_robots
+from corpusmill.ingest.web.urls import NO_PAGE, folder_url, name_of, normal_url, plain_url
+
+NOFOLLOW = "links dropped as nofollow"
+UNDECODED = "pages with bytes that their encoding lacks"
+
+_HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?")
+_IMMEDIATE_REFRESH = re.compile(r"(?is)\s*0+(?:\.\d*)?\s*[;,\s]\s*(?:url\s*=)?(.+)")
+_DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
+_ANCHOR_CHARACTERS = 1000
+
+
+def read_html(reading: Reading) -> Iterator[Record]:
+    """One file of a site that is saved as a folder."""
+    content, settings = read_whole(reading.stream, reading.settings), reading.settings
+    if content is None:
+        yield too_large(1, settings)
+        return
+    address = folder_url(reading.split.file.plain_name)
+    page = Document(1, reading.file_id, alias=name_of(address, settings.strip_extension))
+    yield fill_page(page, decode_page(content, None, settings), address, settings)
+
+
+def decode_page(content: bytes, content_type: str | None, settings: InputSettings) -> str:
+    """By its byte-order mark, its HTTP header, its meta tag or else `input.encoding`."""
+    declared = http_content_type_encoding(content_type) or html_body_declared_encoding(content)
+    if declared or read_bom(content)[0]:
+        return html_to_unicode(content_type, content)[1]
+    if not settings.is_utf8:
+        return html_to_unicode(f"text/html; charset={settings.encoding}", content)[1]
+    # The detector is asked only about what is not UTF-8, which it mistakes in short texts.
+    detected = (detect_encoding(page) or "utf-8" for page in [content])
+    return bytes_to_str(content, "utf-8", "replace", detected)
+
+
+def as_paragraphs(text: str) -> str:
+    """In extracted text every line is a block of its own, so each must end a sentence."""
+    return "\n\n".join(filter(None, map(str.strip, text.split("\n"))))
+
+
+def fill_page(
+    page: Document,
+    markup: str,
+    address: str,
+    settings: InputSettings,
+    robots_headers: Sequence[str] = (),
+) -> Record:
+    """Complete a document from its HTML. `address` is what relative links start from."""
+    tree = parse_within_limits(markup, address, page.position, settings)
+    if isinstance(tree, Rejected):
+        return tree
+    head = _Head(tree)
+    base = _base(head.base, address)
+    if head.refresh and (target := normal_url(head.refresh, base)) not in (None, address):
+        page.kind, page.hrefs = Kind.MOVED, Hrefs(head.base, head.refresh, ())
+        page.canonical = target and name_of(target, settings.strip_extension)
+        return page
+    robots = read_robots([*robots_headers, *head.robots])
+    if robots.noindex and not settings.noindex_pages:
+        page.kind = Kind.NOINDEX
+        return page
+
+    select = partial(_select, tree)
+    text = ""
+    if settings.html_text == "main":
+        text = extract_plain_text(tree, main_content=True, list_bullets=False, alt_texts=False)
+    page.text = as_paragraphs(
+        text.strip() or extract_plain_text(tree, list_bullets=False, alt_texts=False)
+    )
+    page.title = " ".join((tree.title or "").split())
+    headings = (" ".join(heading.text.split()) for heading in select("h1,h2,h3,h4,h5,h6"))
+    page.headings = "\n\n".join(filter(None, headings)) or None
+    page.canonical = _canonical(head.canonical, base, address, settings)
+    for name in () if page.date else filter(head.metas.__contains__, _DATE_NAMES):
+        with suppress(ValueError):
+            page.date = page.date or read_date(head.metas[name], settings.day_first)
+    page.fields = {name: head.metas.get(name.lower()) for name in settings.kept_fields}
+
+    anchors = ((a["href"], a.getattr("rel", ""), a.text) for a in select("a[href],area[href]"))
+    written = add_links(page, anchors, base, robots.nofollow, settings)
+    page.hrefs = Hrefs(head.base, head.canonical, written)
+    if "\ufffd" in page.text:
+        page.remarks = [*page.remarks, UNDECODED]
+    return page
+
+
+def relocate(page: Document, address: str, settings: InputSettings) -> None:
+    """Make the references of a page lead where they would, had it been served at this address."""
+    if page.hrefs is None or not (page.hrefs.canonical or page.links):
+        return
+    base = _base(page.hrefs.base, address)
+    if page.kind == Kind.MOVED:
+        page.canonical = normal_url(page.hrefs.canonical or "", base)
+    else:
+        page.canonical = _canonical(page.hrefs.canonical, base, address, settings)
+    page.links = [
+        link if href is None else link._replace(target=normal_url(href, base) or link.target)
+        for link, href in zip(page.links, page.hrefs.links, strict=True)
+    ]
+
+
+class _Head:
+    """What the `meta`, `base` and `link` elements of a page say. References are as written."""
+
+    def __init__(self, tree: Any) -> None:
+        self.metas: dict[str, str] = {}
+        self.robots: list[str] = []
+        self.base: str | None = None
+        self.canonical: str | None = None
+        self.refresh: str | None = None
+        """Where the page sends a browser at once."""
+        for element in _select(tree, "meta[content],base[href],link[rel~=canonical i][href]"):
+            if element.tag == "meta":
+                self._take_meta(element)
+            elif element.tag == "base":
+                self.base = self.base or element["href"]
+            else:
+                self.canonical = self.canonical or element["href"]
+
+    def _take_meta(self, meta: Any) -> None:
+        name = (meta.getattr("name") or meta.getattr("property") or "").strip().lower()
+        self.metas.setdefault(name, meta["content"])
+        header = meta.getattr("http-equiv", "").strip().lower()
+        if name == "robots" or header == "x-robots-tag":
+            self.robots.append(meta["content"])
+        # Within noscript, it is a page's way out for the few browsers that cannot show it.
+        elif header == "refresh" and meta.parent.tag != "noscript":
+            at_once = _IMMEDIATE_REFRESH.match(meta["content"])
+            self.refresh = self.refresh or (at_once[1].strip().strip("'\"") if at_once else None)
+
+
+def _base(href: str | None, address: str) -> str:
+    return (href and normal_url(href, address)) or address
+
+
+def _canonical(href: str | None, base: str, address: str, settings: InputSettings) -> str | None:
+    """Many sites name their home page on every page, by mistake."""
+    url = href and normal_url(href, base)
+    if not url or (_HOME_PAGE.fullmatch(url) and not _HOME_PAGE.fullmatch(address)):
+        return None
+    return name_of(url, settings.strip_extension)
+
+
+def _select(tree: Any, selector: str) -> list[Any]:
+    """The slice is taken in one pass. Iterating the library's list runs the query at each step."""
+    return tree.document.query_selector_all(selector)[:]
+
+
+def add_links(
+    page: Document,
+    anchors: Iterable[tuple[str, str, str]],
+    base: str,
+    nofollow: bool,
+    settings: InputSettings,
+) -> list[str | None]:
+    """Take links given as href, rel and text. Returns the href of each, if it is relative."""
+    links, remarks, written = [], [], []
+    targets: dict[str, str | None] = {}
+    origin = "/".join(base.split("/", 3)[:3])
+    for href, rel, text in anchors:
+        if (nofollow or (rel and "nofollow" in rel.lower())) and not settings.nofollow_links:
+            remarks.append(NOFOLLOW)
+            continue
+        href = href.partition("#")[0]
+        if href not in targets:
+            url = plain_url(href, origin) or normal_url(href, base)
+            targets[href] = url and name_of(url, settings.strip_extension)
+        if target := targets[href]:
+            links.append(Link(target, "", " ".join(text[:_ANCHOR_CHARACTERS].split())))
+            written.append(None if href == target else href)
+        else:
+            remarks.append(NO_PAGE)
+    page.links, page.remarks = links, remarks
+    return written

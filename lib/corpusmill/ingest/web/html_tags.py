@@ -1,0 +1,309 @@
+"""The tags of a page in order, as the HTML tokenizer finds them, each with its categories."""
+
+from functools import cache
+
+import numpy as np
+from numba.extending import register_jitable
+
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import Bytes, Int64s, kernel
+
+helper = register_jitable(_nrt=False, error_model="numpy")
+"""For functions that kernels call. Unlike `inline`, it compiles each once, which saves seconds."""
+
+NAME, CATEGORIES, SPELLING, ATTRIBUTES, SIZE_BYTES, TEXT_BYTES, NAMES_SO_FAR = range(7)
+"""The columns of a table of tags. The name and the whole spelling are hashed. The text is what
+follows the tag. The last counts the distinct names of tags and attributes up to here."""
+
+(
+    END,
+    SELF_CLOSING,
+    BEFORE_WORDS,
+    VOID,
+    OPTIONAL_END,
+    BLOCK,
+    FORMATTING,
+    INLINE,
+    ANCHOR,
+    LINK,
+    BASE,
+    HEADING,
+    CONTAINER,
+    SELECTED,
+    MERGED,
+    SELECT,
+    OPTION,
+    TABLE,
+    TABLE_PART,
+    CELL,
+    IGNORABLE,
+    DROPS_TAGS,
+    SVG,
+    DRAWING,
+    RAW_TEXT,
+    _SCRIPT,
+    _FORM,
+    _OWN_RULES,
+    _ALWAYS_HTML,
+) = (1 << bit for bit in range(29))
+"""The categories, as bits. A tag is `BEFORE_WORDS` if the text after it is not all blank."""
+
+_HEADINGS = "h1 h2 h3 h4 h5 h6"
+_FORMATTING = "b big code em font i s small strike strong tt u"
+_DRAWING = "circle clippath defs ellipse g line mask path polygon polyline rect symbol use"
+_TABLE_PARTS = "caption col colgroup tbody td tfoot th thead tr"
+_NAMES = {
+    VOID: "area base br col embed hr img input link meta param source track wbr",
+    # None of these nests in its like without some other element in between.
+    OPTIONAL_END: "p li option tr td th thead tbody tfoot",
+    # What input.max_nesting counts.
+    BLOCK: "div section article aside nav main header footer blockquote center table ul ol dl "
+    + _HEADINGS,
+    # The parser opens these again, as copies, wherever another tag has closed them too early.
+    FORMATTING: f"a nobr {_FORMATTING}",
+    # These start tags close nothing.
+    INLINE: f"br img span sub sup {_DRAWING} {_FORMATTING}",
+    ANCHOR: "a",
+    LINK: "a area",
+    BASE: "base",
+    HEADING: _HEADINGS,
+    # For each of these, extraction goes over all that it contains once more.
+    CONTAINER: f"a article div ol ul {_HEADINGS}",
+    # What `fill_page` looks at in Python.
+    SELECTED: f"a area base link meta {_HEADINGS}",
+    # The attributes of all such tags go to one element.
+    MERGED: "html body",
+    SELECT: "select",
+    OPTION: "option",
+    TABLE: "table",
+    TABLE_PART: _TABLE_PARTS,
+    CELL: "caption td th",
+    # Where these are out of place, the parser drops them or moves them to the head.
+    IGNORABLE: f"{_TABLE_PARTS} body form frame frameset head html select "
+    "base basefont bgsound link meta noframes script style template title",
+    # After one of these outside a table, it may drop any tag.
+    DROPS_TAGS: "col frameset",
+    SVG: "svg",
+    DRAWING: _DRAWING,
+    RAW_TEXT: "iframe noembed noframes script style textarea title xmp",
+    _SCRIPT: "script",
+    _FORM: "form",
+    # Within these, the tags of raw text, void elements and optional ends may be ordinary ones.
+    _OWN_RULES: "frameset math select svg template",
+    _ALWAYS_HTML: "br embed hr img li meta p",
+}
+_HASH_MASK = (1 << 55) - 1
+BUCKETS = 65521
+_LESS, _GREATER, _SLASH, _EQUALS, _BANG, _QUESTION, _DASH, _QUOTE, _APOSTROPHE = b"<>/=!?-\"'"
+_OPENING_BRACKET, _CLOSING_BRACKET = b"[]"
+_MARKUP_STARTS = (_SLASH, _BANG, _QUESTION)
+_PADDING = b">" * 16
+
+
+def find_tags(markup: str) -> Array:
+    """A row for each tag or comment, after one for the text before the first."""
+    data = np.frombuffer(markup.encode(errors="replace") + _PADDING, np.uint8)
+    starts = np.flatnonzero(data == _LESS)
+    return _scan(data, len(data) - len(_PADDING), starts, *_known_names())
+
+
+@cache
+def _known_names() -> tuple[Array, Array]:
+    """Their hashes in rising order, and their categories."""
+    categories = {_HASH_MASK + 1: 0}
+    for category, names in _NAMES.items():
+        for name in names.split():
+            key = 0
+            for byte in name.encode():
+                key = _hashed(key, byte)
+            categories[key] = categories.get(key, 0) | category
+    keys = sorted(categories)
+    return np.array(keys, np.int64), np.array([categories[key] for key in keys], np.int64)
+
+
+@helper
+def _hashed(key: int, byte: int) -> int:
+    return (key * 131 + byte) & _HASH_MASK
+
+
+@helper
+def _place(known: Array, key: int) -> int:
+    """As `np.searchsorted`, which is slow to compile."""
+    low, high = 0, len(known) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if known[middle] < key else (low, middle)
+    return low
+
+
+@helper
+def _is_letter(byte: int) -> bool:
+    return 97 <= (byte | 32) <= 122
+
+
+@helper
+def _is_space(byte: int) -> bool:
+    return byte == 32 or (9 <= byte <= 13 and byte != 11)
+
+
+@helper
+def _name(data: Array, at: int, also_ends_at: int) -> tuple[int, int]:
+    """The hash of a name in lower case, and its end. Its first byte may be any."""
+    key, byte, has_ended = 0, data[at], False
+    while not has_ended:
+        key = _hashed(key, byte | 32 * _is_letter(byte))
+        at += 1
+        byte = data[at]
+        has_ended = _is_space(byte) or byte in (_SLASH, _GREATER) or byte == also_ends_at
+    return key, at
+
+
+@helper
+def _find(data: Array, at: int, size: int, byte: int) -> int:
+    while at < size and data[at] != byte:
+        at += 1
+    return at
+
+
+@helper
+def _value_end(data: Array, at: int, size: int) -> int:
+    """From the end of an attribute's name, past its value if it has one."""
+    while _is_space(data[at]):
+        at += 1
+    if data[at] != _EQUALS:
+        return at
+    at += 1
+    while _is_space(data[at]):
+        at += 1
+    if data[at] == _QUOTE or data[at] == _APOSTROPHE:
+        return _find(data, at + 1, size, data[at]) + 1
+    while not _is_space(data[at]) and data[at] != _GREATER:
+        at += 1
+    return at
+
+
+@helper
+def _are_dashes(data: Array, at: int) -> bool:
+    return data[at] == _DASH and data[at + 1] == _DASH
+
+
+@helper
+def _comment_end(data: Array, start: int, size: int) -> int:
+    """Also of a doctype, or of whatever else starts with `<!`, `<?` or `</` and is no tag."""
+    at = _find(data, start + 2, size, _GREATER)
+    if data[start + 1] == _BANG and _are_dashes(data, start + 2):
+        while at < size and not _are_dashes(data, at - 2):
+            if data[at - 1] == _BANG and at >= start + 7 and _are_dashes(data, at - 3):
+                break
+            at = _find(data, at + 1, size, _GREATER)
+    return at + 1
+
+
+@helper
+def _cdata_end(data: Array, at: int, size: int) -> int:
+    at = _find(data, at, size, _GREATER)
+    while at < size and not data[at - 2] == data[at - 1] == _CLOSING_BRACKET:
+        at = _find(data, at + 1, size, _GREATER)
+    return at
+
+
+@helper
+def _raw_text_end(data: Array, at: int, size: int, name: int, is_script: bool) -> int:
+    """Where the end tag starts. In a script, `<!--` and then `<script>` hide one end tag."""
+    in_comment = is_hidden = False
+    while at < size:
+        if data[at] == _LESS:
+            is_end = data[at + 1] == _SLASH
+            key, end = _name(data, at + 1 + is_end, _LESS)
+            if key == name and data[end] != _LESS:
+                if is_end and not is_hidden:
+                    break
+                is_hidden = in_comment and not is_end
+            elif is_script and data[at + 1] == _BANG and _are_dashes(data, at + 2):
+                in_comment = True
+        elif in_comment and data[at] == _GREATER and _are_dashes(data, at - 2):
+            in_comment = is_hidden = False
+        at += 1
+    return at
+
+
+@helper
+def _add_text(tag: Array, data: Array, at: int, stop: int) -> None:
+    tag[TEXT_BYTES] = stop - at
+    while at < stop and _is_space(data[at]):
+        at += 1
+    if at < stop:
+        tag[CATEGORIES] |= BEFORE_WORDS
+
+
+@kernel
+def _scan(data: Bytes, size: int, starts: Int64s, known: Int64s, known_categories: Int64s) -> Array:
+    """Where only the parser can tell raw text from markup, all tags count but none closes."""
+    tags = np.zeros((len(starts) + 1, 7), np.int64)
+    tags[0, CATEGORIES] = VOID | INLINE
+    is_seen, unclosed = np.zeros(BUCKETS, np.uint8), np.zeros(len(known), np.int64)
+    count, at, text_start, doubt_end, names, own_rules = 1, 0, 0, 0, 0, 0
+    in_form = False
+    for start in starts:
+        if start < at:
+            continue
+        at, second = start + 1, data[start + 1]
+        is_end, is_doubtful = second == _SLASH, start < doubt_end
+        is_tag, stop = _is_letter(data[at + is_end]), doubt_end if is_doubtful else size
+        if not is_tag and (is_doubtful or second not in _MARKUP_STARTS):
+            continue
+        if own_rules and second == _BANG and data[start + 2] == _OPENING_BRACKET:
+            doubt_end = _cdata_end(data, start, size)
+            continue
+        name = attributes = spelling = slash = 0
+        if is_tag:
+            name, at = _name(data, at + is_end, _GREATER)
+            names += not is_seen[name % BUCKETS]
+            is_seen[name % BUCKETS] = True
+            while at < stop and data[at] != _GREATER:
+                if _is_space(data[at]) or data[at] == _SLASH:
+                    slash = at if data[at] == _SLASH else slash
+                    at += 1
+                    continue
+                attribute, at = _name(data, at, _EQUALS)
+                at = _value_end(data, at, stop)
+                attributes += 1
+                names += not is_seen[attribute % BUCKETS]
+                is_seen[attribute % BUCKETS] = True
+            at = min(at + 1, stop)
+            place = _place(known, name)
+            categories = known_categories[place] if known[place] == name else 0
+            if slash == at - 2:
+                categories |= SELF_CLOSING
+        else:
+            at, place, is_end, categories = _comment_end(data, start, size), 0, False, VOID | INLINE
+
+        if is_end and is_doubtful:
+            name = categories = 0
+        if categories & FORMATTING:
+            for index in range(start, at):
+                spelling = _hashed(spelling, data[index])
+        if own_rules and not categories & _ALWAYS_HTML and name:
+            categories &= ~(VOID | OPTIONAL_END)
+        if categories & _FORM:
+            if is_end and not in_form:  # after one `</form>`, the parser ignores the next
+                name = 0
+            in_form = not is_end
+        _add_text(tags[count - 1], data, text_start, start)
+        text_start = min(at, size)
+        row = tags[count]
+        row[NAME], row[CATEGORIES], row[SPELLING] = name, categories | END * is_end, spelling
+        row[ATTRIBUTES], row[SIZE_BYTES], row[NAMES_SO_FAR] = attributes, at - start, names
+        count += 1
+
+        if categories & _OWN_RULES and (unclosed[place] or not is_end):
+            unclosed[place] += -1 if is_end else 1
+            own_rules += -1 if is_end else 1
+        if categories & RAW_TEXT and not is_end and not is_doubtful:
+            end = _raw_text_end(data, at, size, name, (categories & _SCRIPT) != 0)
+            if own_rules:
+                doubt_end = end
+            else:
+                at = end
+    _add_text(tags[count - 1], data, text_start, size)
+    return tags[:count]

@@ -1,0 +1,42 @@
+"""Radix sorting, several times faster than NumPy's stable `argsort` on packed keys."""
+
+import numpy as np
+
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import Int32s, Int64s, kernel
+
+_DIGIT_BITS = 11
+_DIGITS = 1 << _DIGIT_BITS
+
+
+@kernel
+def radix_sort(keys: Int64s, payload: Int32s) -> tuple[Array, Array]:
+    """Non-negative keys in stable order, and the payload moved with them."""
+    keys_in, keys_out = keys.copy(), np.empty(len(keys), np.int64)
+    load_in, load_out = payload.copy(), np.empty(len(payload), np.int32)
+    varying = 0
+    for key in keys:
+        varying |= key ^ keys[0]
+    for shift in range(0, 63, _DIGIT_BITS):
+        if (varying >> shift) & (_DIGITS - 1) == 0:
+            continue
+        places = np.zeros(_DIGITS + 1, np.int64)
+        for key in keys_in:
+            places[((key >> shift) & (_DIGITS - 1)) + 1] += 1
+        for digit in range(_DIGITS):
+            places[digit + 1] += places[digit]
+        for at in range(len(keys_in)):
+            digit = (keys_in[at] >> shift) & (_DIGITS - 1)
+            place = np.uint64(places[digit])
+            places[digit] += 1
+            keys_out[place], load_out[place] = keys_in[at], load_in[at]
+        keys_in, keys_out, load_in, load_out = keys_out, keys_in, load_out, load_in
+    return keys_in, load_in
+
+
+def sort_order(*columns: Array) -> Array:
+    """The stable order of rows by columns of non-negative integers, the first deciding most."""
+    order = np.arange(len(columns[0]), dtype=np.int32)
+    for values in reversed(columns):
+        _, order = radix_sort(values[order].astype(np.int64, copy=False), order)
+    return order

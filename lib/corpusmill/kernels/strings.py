@@ -1,0 +1,262 @@
+"""Giving strings dense codes, and putting them in UTF-8 byte order."""
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.arrays import (
+    Array,
+    Column,
+    run_starts,
+    string_buffers,
+    strings_from_buffers,
+    to_arrow,
+)
+from corpusmill.kernels.jit import (
+    Bools,
+    Bytes,
+    BytesOut,
+    Int32sOut,
+    Int64s,
+    Int64sOut,
+    MatrixOut,
+    inline,
+    kernel,
+    load_word,
+    low_bytes,
+    prefetch,
+    store_word,
+)
+from corpusmill.kernels.radix import radix_sort
+
+_MIX = 0x2545F4914F6CDD1D
+_CODE_MASK = (1 << 32) - 1
+_SHORT_BYTES, _LONG = 11, 15
+"""The most that a slot holds of a string, and the tail of any longer one."""
+_BATCH = 128
+_MOVES_PER_KEY = 16
+
+
+def padded(*pieces: Array) -> Array:
+    """Bytes joined, with room after them for a kernel to load a whole word at the last one."""
+    return np.concatenate([*pieces, np.zeros(8, np.uint8)])
+
+
+class Interner:
+    """Numbers distinct byte strings in the order in which it first sees them."""
+
+    def __init__(self) -> None:
+        self._slots = np.zeros((1 << 12, 2), np.int64)
+        self._arena = np.empty(1 << 16, np.uint8)
+        self._offsets = np.zeros(len(self._slots) // 2 + 1, np.int64)
+        self.size = 0
+
+    @property
+    def size_bytes(self) -> int:
+        return int(self._offsets[self.size])
+
+    def add_spans(self, data: Array, starts: Array, ends: Array) -> Array:
+        """The code of each span of padded `data`. A negative start is a marker, and is kept."""
+        codes = np.empty(len(starts), np.int32)
+        done = 0
+        while True:
+            done, self.size = _intern(
+                data, starts, ends, done, codes, self._slots, self._arena, self._offsets, self.size
+            )
+            if done == len(starts):
+                return codes
+            self._grow(ends[done] - starts[done])
+
+    def add(self, strings: Column) -> Array:
+        data, offsets = string_buffers(strings)
+        return self.add_spans(padded(data), offsets[:-1], offsets[1:])
+
+    def strings(self, start: int = 0) -> pa.Array:
+        """The strings from a code on, by code."""
+        return strings_from_buffers(self._arena, self._offsets[start : self.size + 1])
+
+    def in_byte_order(self) -> tuple[pa.Array, Array]:
+        """The strings sorted, and each code's place among them."""
+        strings = self.strings()
+        order, _ = byte_order(strings)
+        ranks = np.empty(self.size, np.int32)
+        ranks[order] = np.arange(self.size, dtype=np.int32)
+        return take(strings, order), ranks
+
+    def _grow(self, length: int) -> None:
+        if self.size + 1 == len(self._offsets):
+            old, self._slots = self._slots, np.zeros((len(self._slots) * 2, 2), np.int64)
+            _rehash(old, self._slots)
+            self._offsets = np.resize(self._offsets, len(self._slots) // 2 + 1)
+        else:
+            self._arena = np.resize(self._arena, 2 * len(self._arena) + length)
+
+
+def take(strings: Column, places: Array) -> Column:
+    return strings.take(to_arrow(places))
+
+
+@inline
+def _home(tag: int, tail: int, mask: int) -> int:
+    return (((tag ^ (tag >> 29)) + tail) * _MIX >> 32) & mask
+
+
+@inline
+def _word(data: Array, at: int, end: int) -> int:
+    return low_bytes(load_word(data, at), min(end - at, 8))
+
+
+@inline
+def _look_ahead(
+    data: Array, starts: Array, ends: Array, keys: Array, slots: Array, arena: Array, offsets: Array
+) -> None:
+    """Fill in the tags and tails of some spans, and fetch what finding them will read.
+
+    A long string takes three reads that wait for one another. Those of many strings can overlap.
+    """
+    mask, long, count = len(slots) - 1, keys[2], 0
+    for span in range(len(starts)):
+        start, end = starts[span], ends[span]
+        if start >= 0:
+            tag = _word(data, start, end)
+            tail = _word(data, min(start + 8, end), end) << 4 | (end - start + 1)
+            if end - start > _SHORT_BYTES:
+                tail = _LONG
+                for at in range(start + 8, end, 8):
+                    tag = (tag ^ (tag >> 29)) * _MIX + _word(data, at, end)
+                long[count], count = _home(tag, tail, mask), count + 1
+            keys[0, span], keys[1, span] = tag, tail
+            prefetch(slots, 2 * _home(tag, tail, mask))
+    for at in range(count):
+        long[at] = slots[long[at], 1] & _CODE_MASK
+        prefetch(offsets, long[at])
+    for at in range(count):
+        prefetch(arena, offsets[long[at]])
+
+
+@inline
+def _is_stored(data: Array, start: int, end: int, arena: Array, offsets: Array, code: int) -> bool:
+    stored = offsets[code]
+    difference = offsets[code + 1] - stored - (end - start)
+    for at in range(0, (end - start) * (difference == 0), 8):
+        both = load_word(data, start + at) ^ load_word(arena, stored + at)
+        difference |= low_bytes(both, min(end - start - at, 8))
+    return difference == 0
+
+
+@kernel
+def _intern(
+    data: Bytes,
+    starts: Int64s,
+    ends: Int64s,
+    done: int,
+    codes: Int32sOut,
+    slots: MatrixOut,
+    arena: BytesOut,
+    offsets: Int64sOut,
+    size: int,
+) -> tuple[int, int]:
+    """Stops early when a table is full.
+
+    A slot holds a tag, then a tail and the code. Tag and tail of a short string are its bytes and
+    length. The tag of a long one is a hash, and a match is confirmed against the stored bytes.
+    """
+    mask, keys = len(slots) - 1, np.empty((3, _BATCH), np.int64)
+    flat = slots.reshape(-1)
+    for first in range(done, len(starts), _BATCH):
+        batch = slice(first, first + _BATCH)
+        _look_ahead(data, starts[batch], ends[batch], keys, slots, arena, offsets)
+        for place in range(min(_BATCH, len(starts) - first)):
+            span = np.uint64(first + place)
+            start, end = starts[span], ends[span]
+            if start < 0:
+                codes[span] = start
+                continue
+            tag, tail = keys[0, place], keys[1, place]
+            slot = _home(tag, tail, mask)
+            while True:
+                entry = flat[np.uint64(2 * slot + 1)]
+                found = flat[np.uint64(2 * slot)] == tag and entry >> 32 == tail
+                if found and tail == _LONG:
+                    found = _is_stored(data, start, end, arena, offsets, entry & _CODE_MASK)
+                if found or entry == 0:
+                    break
+                slot = (slot + 1) & mask
+            if entry == 0:
+                used = offsets[size]
+                if size + 1 == len(offsets) or used + end - start + 8 > len(arena):
+                    return first + place, size
+                for at in range(0, end - start, 8):
+                    store_word(arena, used + at, load_word(data, start + at))
+                entry, size = tail << 32 | size, size + 1
+                slots[slot, 0], slots[slot, 1], offsets[size] = tag, entry, used + end - start
+            codes[span] = entry & _CODE_MASK
+    return len(starts), size
+
+
+@kernel
+def _rehash(old: MatrixOut, new: MatrixOut) -> None:
+    mask = len(new) - 1
+    for at in range(len(old)):
+        if old[at, 1]:
+            slot = _home(old[at, 0], old[at, 1] >> 32, mask)
+            while new[slot, 1]:
+                slot = (slot + 1) & mask
+            new[slot, 0], new[slot, 1] = old[at, 0], old[at, 1]
+
+
+@kernel
+def _prefixes(data: Bytes, starts: Int64s, ends: Int64s) -> Array:
+    """Up to 7 bytes of each span, big-endian, then 4 bits of its length: 8 if it goes on."""
+    keys = np.empty(len(starts), np.int64)
+    for span in range(len(starts)):
+        length = ends[span] - starts[span]
+        key = 0
+        for at in range(7):
+            key = key << 8 | (data[starts[span] + at] if at < length else 0)
+        keys[span] = key << 4 | min(length, 8)
+    return keys
+
+
+@kernel
+def _sort_short_runs(keys: Int64sOut, members: Int32sOut, starts: Bools) -> bool:
+    """Sort each run by insertion, stably. Gives up, with False, once radix passes cost less."""
+    first, moves_left = 0, _MOVES_PER_KEY * 1000
+    for at in range(len(keys)):
+        first = at if starts[at] else first
+        key, member, place = keys[at], members[at], at
+        while place > first and keys[place - 1] > key:
+            keys[place], members[place] = keys[place - 1], members[place - 1]
+            place -= 1
+        keys[place], members[place] = key, member
+        moves_left += _MOVES_PER_KEY - (at - place)
+        if moves_left < 0:
+            return False
+    return True
+
+
+def byte_order(strings: Column) -> tuple[Array, Array]:
+    """The stable order of strings, and whether each, in that order, differs from the one before.
+
+    Sorts by 7 bytes at a time, each round only the strings that are still tied.
+    """
+    data, offsets = string_buffers(strings)
+    order = np.arange(len(strings), dtype=np.int32)
+    differs = np.zeros(len(strings), bool)
+    differs[:1] = True
+    tied = np.arange(len(strings))
+    depth = 0
+    while len(tied):
+        members = order[tied]
+        keys = _prefixes(data, offsets[members] + depth, offsets[members + 1])
+        starts = differs[tied]
+        if not _sort_short_runs(keys, members, starts):
+            _, moves = radix_sort(keys, np.arange(len(tied), dtype=np.int32))
+            if depth:
+                _, moves = radix_sort(np.cumsum(starts)[moves], moves)
+            members, keys = members[moves], keys[moves]
+        order[tied] = members
+        differs[tied] = starts = starts | run_starts(keys)
+        alone = starts & np.append(starts[1:], True)
+        tied = tied[~alone & (keys & 15 == 8)]
+        depth += 7
+    return order, differs

@@ -1,0 +1,106 @@
+"""Count n-grams of every order. Reads tokens; writes ngrams, sorted by word ids, with scores."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+
+from corpusmill.corpus.segments import Segment, segments_with, sentence_runs
+from corpusmill.corpus.tables import BODY, LIVE, SENTENCES, TOKENS
+from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.keys import KeyLayout
+from corpusmill.lm.count import count_ngrams
+from corpusmill.lm.orders import OrderCascade, Outside, outside_counts
+from corpusmill.lm.settings import NgramSettings
+from corpusmill.lm.symbols import FIRST_WORD
+from corpusmill.lm.tables import NGRAMS
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Invariant, Stage
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.storage import Storage
+from corpusmill.store.writer import TableWriter
+from corpusmill.text.tables import VOCABULARY, WORD_IDS
+
+_SAMPLE_TOKENS = 100_000
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    executor, segments = context.executor, segments_with(context.inputs, WORD_IDS)
+    layout = KeyLayout.of(
+        *[context.inputs[VOCABULARY].rows + FIRST_WORD] * settings[NgramSettings].order
+    )
+    size_bytes = 8 * layout.width * context.inputs[TOKENS].rows
+    sample = partial(_sample, layout)
+    boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
+    count = partial(_count, layout, boundaries, executor.budget_bytes)
+    total = sum(executor.map(_predicted, executor.deal(segments)))
+    write = partial(_write, context.storage, layout, settings[NgramSettings].min_count, total)
+    parts = shuffle_blocks(executor, Counts, count, segments, boundaries, write)
+    return Output(files_of(parts), {"total": total})
+
+
+def _predicted(segments: list[Segment]) -> int:
+    """The tokens of live bodies, and the ends of their sentences."""
+    total = 0
+    for segment in segments:
+        row, field, length = segment.sentences()
+        total += int((length[segment.live()[row] & (field == BODY)] + 1).sum())
+    return total
+
+
+def _sample(layout: KeyLayout, segment: Segment) -> Counts:
+    ids = segment[WORD_IDS].array("id")
+    return count_ngrams(*segment.live_bodies(_SAMPLE_TOKENS), ids, layout)
+
+
+def _count(
+    layout: KeyLayout, boundaries: list[tuple[int, ...]], budget_bytes: int, segment: Segment
+) -> Iterator[Counts | Note]:
+    ids = segment[WORD_IDS].array("id")
+    codes, lengths = segment.live_bodies()
+    outside: dict[int, Outside] = defaultdict(Outside)
+    for sentences in sentence_runs(codes, lengths, budget_bytes // (48 + 16 * layout.width)):
+        run = count_ngrams(*sentences, ids, layout)
+        for partition, counts in outside_counts(run, layout, boundaries):
+            outside[partition].add(counts)
+        yield run
+    yield from (Note(*each) for each in outside.items())
+
+
+def _write(
+    storage: Storage, layout: KeyLayout, min_count: int, total: int, arrived: KeyRange[Counts]
+) -> Output:
+    outside = Outside()
+    for counts in arrived.notes:
+        outside.add(counts)
+    with ExitStack() as stack:
+        writers = {n: stack.enter_context(TableWriter(storage, t)) for n, t in NGRAMS.items()}
+        for scored in OrderCascade(layout, outside, total, min_count).run(arrived.chunks):
+            words = {f"w{place}": ids for place, ids in enumerate(scored.words, 1)}
+            writers[len(words)].append(**words, count=scored.counts, score=scored.scores)
+    return Output([file for writer in writers.values() for file in writer.files])
+
+
+def _check(snapshot: Snapshot) -> Iterator[Invariant]:
+    tables = snapshot.tables("ngrams", "vocabulary")
+    unigrams = tables[NGRAMS[1]]
+    if snapshot.section("ngrams", "ngrams")["min_count"] == 1 and unigrams.rows:
+        words = tables[VOCABULARY].sum("count")
+        words_and_ends = snapshot.manifest("ngrams").output.stats["total"]
+        what = "unigrams, and words with two markers a sentence"
+        yield Invariant(what, unigrams.sum("count"), 2 * words_and_ends - words)
+
+
+STAGE = Stage(
+    name="ngrams",
+    version=1,
+    settings=(NgramSettings,),
+    reads=(LIVE, TOKENS, SENTENCES, VOCABULARY, WORD_IDS),
+    writes=tuple(NGRAMS.values()),
+    run=run,
+    runs="by default",
+    checks=_check,
+)

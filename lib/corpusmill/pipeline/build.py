@@ -1,0 +1,134 @@
+"""Running the stale stages of a root, and publishing the result as a snapshot."""
+
+import logging
+import time
+from contextlib import suppress
+from typing import Any
+
+from corpusmill.errors import CorpusmillError
+from corpusmill.io.outputs import failures_of_writing
+from corpusmill.pipeline.planner import Plan, checked_plan
+from corpusmill.pipeline.resolve import ResolvedBuild
+from corpusmill.pipeline.runner import Runner
+from corpusmill.pipeline.stage import Stage
+from corpusmill.registry import plugins_of
+from corpusmill.store.damage import set_aside
+from corpusmill.store.layout import MARKER
+from corpusmill.store.manifest import Manifest
+from corpusmill.store.records import Json, create_record
+from corpusmill.store.runs import last_run, record_run
+from corpusmill.store.snapshot import Snapshot
+
+log = logging.getLogger("corpusmill")
+
+
+def run_build(build: ResolvedBuild, spark: Any) -> Json:
+    """Returns what `build --json` prints. A failure leaves a record, and publishes nothing."""
+    return _Build(build, checked_plan(build), spark).run()
+
+
+class _Build:
+    def __init__(self, build: ResolvedBuild, plan: Plan, spark: Any) -> None:
+        self._build, self._plan, self._storage = build, plan, build.storage
+        libraries = [name for stage in build.stages for name in stage.libraries]
+        libraries += plugins_of("stages", (stage.name for stage in build.stages)).values()
+        libraries += plugins_of("formats", build.input.formats).values()
+        self._runner = Runner(build.storage, build.settings, spark, libraries)
+        self._steps: dict[str, Json] = {}
+        self._started = time.monotonic()
+
+    def run(self) -> Json:
+        try:
+            with failures_of_writing(self._storage.location), self._runner:
+                for number, stage in enumerate(self._build.stages, 1):
+                    self._bring_up_to_date(stage, f"[{number}/{len(self._build.stages)}]")
+                snapshot = self._publish()
+        except KeyboardInterrupt:
+            self._record_failure(CorpusmillError("interrupted"))
+            raise
+        except CorpusmillError as error:
+            self._record_failure(error)
+            raise
+        published = snapshot is not self._build.previous
+        with suppress(OSError, CorpusmillError):  # the snapshot is out, whatever fails now
+            if published or (last_run(self._storage) or {}).get("exit_code"):
+                self._record(0, None, snapshot.number)
+        assert self._plan.input_read is not None
+        return {
+            "root": self._storage.location,
+            "snapshot": snapshot.number,
+            "published": published,
+            **self._build.input.summary(self._plan.input_read),
+            "stages": self._steps,
+            "seconds": _seconds_since(self._started),
+        }
+
+    def _bring_up_to_date(self, stage: Stage, place: str) -> None:
+        name, step = stage.name, self._plan.judge(stage)
+        self._steps[name] = {"state": step.state, "reason": step.reason}
+        if step.state == "stale":
+            _ = self._runner.executor  # starting Spark is no part of the stage's time
+            log.info("%s %s: %s", place, name, step.reason)
+            manifest = self._plan.built[name] = self._run_stage(stage)
+            output, seconds = manifest.output, manifest.seconds
+            size_bytes = sum(file.size_bytes for file in output.files)
+            self._steps[name] |= {
+                "state": "built",
+                "seconds": seconds,
+                "rows": sum(file.rows for file in output.files),
+                "bytes": size_bytes,
+                **{key: output.stats[key] for key in stage.shown_stats if key in output.stats},
+            }
+            log.info("%s %s done in %.1f s, %.1f MB", place, name, seconds, size_bytes / 1e6)
+            for warning in output.warnings:
+                log.warning("%s", warning)
+        else:
+            log.info("%s %s is %s", place, name, ": ".join(filter(None, (step.state, step.reason))))
+        if not stage.reads:
+            self._build.input.check(self._plan.built[name])
+
+    def _run_stage(self, stage: Stage) -> Manifest:
+        plan, started = self._plan, time.monotonic()
+        cache_key, previous = plan.cache_key(stage), plan.previous_build(stage.name)
+        output = self._runner.run_stage(stage, cache_key, plan.built, self._build.input, previous)
+        manifest = Manifest(stage.name, cache_key, output, _seconds_since(started))
+        manifest = manifest.commit(self._storage)
+        with suppress(OSError):  # what is left is gc's to remove
+            self._storage.delete_folder(f"checkpoints/{stage.name}")
+        return manifest
+
+    def _publish(self) -> Snapshot:
+        snapshot, previous = self._plan.snapshot(), self._build.previous
+        if previous and snapshot == previous:
+            return previous
+        self._runner.take_lease()
+        snapshot.publish()
+        with suppress(OSError):  # the next repair finds them
+            set_aside(self._storage, self._build.damaged_snapshots)
+        if snapshot.behind and self._build.input.removes_records:
+            log.warning(
+                "stages that are behind still hold what was deleted or blocked: %s. "
+                "Refresh without --stages.",
+                ", ".join(snapshot.behind),
+            )
+        return snapshot
+
+    def _record_failure(self, error: CorpusmillError) -> None:
+        with suppress(OSError, CorpusmillError):  # the root may be what failed
+            create_record(self._storage, MARKER, {})  # or the record would pass for a foreign file
+            self._record(error.exit_code, str(error), None)
+
+    def _record(self, exit_code: int, error: str | None, snapshot: int | None) -> None:
+        record = {
+            "exit_code": exit_code,
+            "error": error,
+            "snapshot": snapshot,
+            "seconds": _seconds_since(self._started),
+            "stages": self._steps,
+            **self._build.input.run_record(self._plan.input_read),
+        }
+        record_run(self._storage, self._runner.run_id, record)
+
+
+def _seconds_since(started: float) -> float:
+    return round(time.monotonic() - started, 3)

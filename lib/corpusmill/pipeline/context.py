@@ -1,0 +1,107 @@
+"""What a running stage or job has at hand."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from corpusmill.engine.executor import Executor, Item
+from corpusmill.store.manifest import Output, content_fingerprint, find_part, reuse_part
+from corpusmill.store.reader import Tables
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.storage import Storage
+
+if TYPE_CHECKING:
+    from corpusmill.pipeline.build_input import BuildInput
+
+_LOOK_UPS_IN_A_TASK = 200
+
+
+class HasTables(Protocol):
+    @property
+    def tables(self) -> Tables: ...
+
+
+AnySegment = TypeVar("AnySegment", bound=HasTables)
+
+
+@dataclass(frozen=True)
+class PreviousBuild:
+    tables: Tables
+    """What it wrote, and what it read."""
+    stats: Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageContext:
+    """It stays on the driver: tasks are given the storage and tables that they need."""
+
+    stage: str
+    """The name of the stage or job."""
+    executor: Executor
+    """Runs the tasks, in Spark or in this process."""
+    storage: Storage
+    """Where tables go. Finished parts stay there after a failure, for the next run."""
+    scratch: Storage
+    """For files that only this run of the stage needs. Every task can reach it."""
+    inputs: Tables
+    """The tables that the stage declares it reads."""
+    cache_key: Json
+    """All that its result depends on."""
+    stats: dict[str, Json] = field(default_factory=dict)
+    """The statistics of the stages that wrote its inputs."""
+    previous: PreviousBuild | None = None
+    """On a refresh, the stage's last build if it had the same version and settings."""
+    snapshot: Snapshot | None = None
+    """The stages that it `queries`, not yet published."""
+    build_input: "BuildInput | None" = None
+    """For the first stage, what there is to read."""
+
+    @property
+    def stage_config(self) -> Json:
+        """The cache key without the inputs."""
+        return {key: value for key, value in self.cache_key.items() if key != "inputs"}
+
+    def map_segments(
+        self,
+        work: Callable[[AnySegment], Output],
+        segments: Sequence[AnySegment],
+        stage_config: Json | None = None,
+    ) -> list[Output]:
+        """Run `work` on each segment, unless an earlier run did so on the same bytes."""
+        shared = stage_config or self.stage_config
+        keys = [shared | {"segment": content_fingerprint(s.tables.files)} for s in segments]
+        return self.make_parts(work, segments, keys)
+
+    def find_parts(self, cache_keys: list[Json]) -> list[Output | None]:
+        """Most parts of a refresh are done, and looking that up is not worth a task each."""
+        look_up = partial(_look_up, self.storage, self.stage)
+        starts = range(0, len(cache_keys), _LOOK_UPS_IN_A_TASK)
+        batches = [cache_keys[start : start + _LOOK_UPS_IN_A_TASK] for start in starts]
+        return [part for parts in self.executor.map(look_up, batches) for part in parts]
+
+    def make_parts(
+        self,
+        work: Callable[[Item], Output],
+        items: Sequence[Item],
+        cache_keys: list[Json],
+        done: list[Output | None] | None = None,
+    ) -> list[Output]:
+        """The part of each item. A task makes each that is not `done`, and commits it at once."""
+        done = self.find_parts(cache_keys) if done is None else done
+        listed = zip(cache_keys, items, done, strict=True)
+        wanted = [(key, item) for key, item, part in listed if part is None]
+        made = iter(self.executor.map(partial(_make, self.storage, self.stage, work), wanted))
+        return [part or next(made) for part in done]
+
+
+def _look_up(storage: Storage, stage: str, cache_keys: list[Json]) -> list[Output | None]:
+    return [find_part(storage, stage, key) for key in cache_keys]
+
+
+def _make(
+    storage: Storage, stage: str, work: Callable[[Item], Output], wanted: tuple[Json, Item]
+) -> Output:
+    cache_key, item = wanted
+    return reuse_part(storage, stage, cache_key, partial(work, item))

@@ -1,0 +1,41 @@
+"""The arguments of a build or a refresh."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildOptions:
+    """Whatever is not given is taken from the root."""
+
+    root: str
+    inputs: list[str]
+    links: list[str] = field(default_factory=list)
+    format: str | None = None
+    settings: Sequence[Mapping[str, Any]]
+    """Each overrides those before it."""
+    stages: list[str]
+    refresh: bool = False
+    replace: bool = False
+    delete: str | None = None
+    block: str | None = None
+    unblock: str | None = None
+    prune: bool = False
+    compact: bool = False
+    allow_shrink: bool = False
+    dry_run: bool = False
+
+    @property
+    def starts_over(self) -> bool:
+        """Whether the root is to forget what it has read and deleted."""
+        return self.replace and bool(self.inputs)
+
+    @property
+    def keeps_stages(self) -> bool:
+        """Whether the stages are by default those that the root has, as when it is only mended."""
+        return self.refresh or (self.replace and not self.inputs and not self.links)
+
+    @property
+    def replaces_links(self) -> bool:
+        return self.replace and bool(self.links)

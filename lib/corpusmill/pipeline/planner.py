@@ -1,0 +1,155 @@
+"""Deciding, stage by stage, what has to run and why."""
+
+import logging
+from dataclasses import dataclass
+from typing import Literal
+
+from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.pipeline import dag
+from corpusmill.pipeline.cache_keys import differences, input_fingerprints, stage_config_of
+from corpusmill.pipeline.context import PreviousBuild
+from corpusmill.pipeline.resolve import ResolvedBuild
+from corpusmill.pipeline.stage import Stage
+from corpusmill.registry import plugins_of
+from corpusmill.store.manifest import Manifest, Output, find_manifest, is_intact
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
+
+log = logging.getLogger("corpusmill")
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: Stage
+    state: Literal["current", "stale", "skipped"]
+    reason: str = ""
+
+
+class Plan:
+    """Knows the builds that serve so far. A stage can be judged once those before it have run."""
+
+    def __init__(self, build: ResolvedBuild) -> None:
+        self._build = build
+        self._configs = {each.name: stage_config_of(each, build.settings) for each in build.stages}
+        self.built: dict[str, Manifest] = {}
+        for stage in build.stages:
+            for queried in stage.dependencies(build.settings):
+                if self._reason_to_skip(queried.stage):
+                    raise InputError(queried.refusal)
+
+    @property
+    def input_read(self) -> Manifest | None:
+        """The build of the first stage, once there is one."""
+        return self.built.get(self._build.stages[0].name)
+
+    def cache_key(self, stage: Stage) -> Json:
+        settings, given = self._build.settings, self._build.input
+        config = self._configs.get(stage.name) or stage_config_of(stage, settings)
+        if stage.reads:
+            return config | {"inputs": input_fingerprints(stage, settings, self.built)}
+        if given.base and given.is_unchanged and config.items() <= given.base.cache_key.items():
+            return given.base.cache_key
+        return config | {"inputs": given.cache_key()}
+
+    def extends_last(self, name: str) -> bool:
+        """Whether the run carries on from the last, which had the same config for this stage."""
+        previous = self._build.previous
+        if not previous or not self._build.input.base or name not in previous.stages:
+            return False
+        return self._configs[name].items() <= previous.manifest(name).cache_key.items()
+
+    def previous_build(self, name: str) -> PreviousBuild | None:
+        """What the stage may build on."""
+        previous = self._build.previous
+        if not previous or not self.extends_last(name):
+            return None
+        tables = previous.tables(name, *dag.parents(name))
+        if not is_intact(self._build.storage, Output(list(tables.files))):
+            return None
+        return PreviousBuild(tables, previous.manifest(name).output.stats)
+
+    def judge(self, stage: Stage) -> Step:
+        """A stage that is found current joins `built`."""
+        if reason := self._reason_to_skip(stage.name):
+            return Step(stage, "skipped", reason)
+        waiting = self._waits_for(stage)
+        cache_key = self._configs[stage.name] if waiting else self.cache_key(stage)
+        storage, previous = self._build.storage, self._build.previous
+        last = previous.manifest(stage.name) if previous and stage.name in previous.stages else None
+        if not waiting:
+            last_serves = last and last.cache_key == cache_key and is_intact(storage, last.output)
+            manifest = last if last_serves else find_manifest(storage, stage.name, cache_key)
+            if manifest:
+                self.built[stage.name] = manifest
+                return Step(stage, "current")
+        if last is None:
+            return Step(stage, "stale", "not built yet")
+        if not stage.reads and self._build.input.base:
+            reasons = differences(last.cache_key, self._configs[stage.name])
+            reasons.append(self._build.input.describe())
+        else:
+            reasons = differences(last.cache_key, cache_key)
+        if waiting:
+            reasons.append(f"it reads from {', '.join(waiting)}")
+        reason = "; ".join(filter(None, reasons)) or "one of its files is missing or cut"
+        return Step(stage, "stale", reason)
+
+    def snapshot(self) -> Snapshot:
+        """What has been built, and the last build of each stage that was not asked for."""
+        build, previous = self._build, self._build.previous
+        names = {name: manifest.name for name, manifest in self.built.items()}
+        behind = {}
+        for name, stage in dag.stages().items():
+            if not previous or name not in previous.stages:
+                continue
+            if name in names or self._reason_to_skip(name):
+                continue
+            names[name] = previous.stages[name]
+            if self._still_holds(stage, previous.manifest(name)):
+                self.built[name] = previous.manifest(name)
+            else:
+                earlier = sorted(dag.lineage(name) - {name})
+                behind[name] = {other: previous.manifest(other, name).name for other in earlier}
+        wanted = sorted({*self._configs, *(previous.wanted if previous else ())})
+        return Snapshot(
+            build.storage,
+            previous.number + 1 if previous else 1,
+            build.input.sources,
+            build.remembered,
+            {name: names[name] for name in dag.stages() if name in names},
+            behind,
+            wanted,
+            build.restores,
+            plugins=self._plugins(wanted),
+        )
+
+    def _plugins(self, wanted: list[str]) -> dict[str, dict[str, str]]:
+        """A stage names the tokenizers that it uses in its cache key."""
+        keys = [manifest.cache_key for manifest in self.built.values()]
+        tokenizers = [name for key in keys for name in key.get("tokenizers", ())]
+        used = {"stages": wanted, "formats": self._build.input.formats, "tokenizers": tokenizers}
+        return {kind: found for kind in used if (found := plugins_of(kind, used[kind]))}
+
+    def _waits_for(self, stage: Stage) -> list[str]:
+        queried = [each.stage for each in stage.dependencies(self._build.settings)]
+        return [name for name in dag.parents(stage.name) + queried if name not in self.built]
+
+    def _reason_to_skip(self, name: str) -> str:
+        return self._build.input.lacks(dag.needs_of(name), self.input_read)
+
+    def _still_holds(self, stage: Stage, last: Manifest) -> bool:
+        """A stage that was not asked for must not fail the run for want of its files or extra."""
+        try:
+            return not self._waits_for(stage) and self.cache_key(stage) == last.cache_key
+        except CorpusmillError:
+            return False
+
+
+def checked_plan(build: ResolvedBuild) -> Plan:
+    """The plan of a build whose input has been tried, if it is to be read at all."""
+    for note in build.input.notes:
+        log.warning("%s", note)
+    plan = Plan(build)
+    if plan.judge(build.stages[0]).state == "stale":
+        build.input.probe()
+    return plan

@@ -1,0 +1,110 @@
+"""What `build --replace` does first, so that nothing damaged is reused."""
+
+import logging
+from collections.abc import Container
+from dataclasses import replace
+from functools import cache
+
+from corpusmill.errors import CorpusmillError, DamagedRecord, InputError
+from corpusmill.pipeline.dag import lineage
+from corpusmill.store import damage
+from corpusmill.store.layout import MARKER
+from corpusmill.store.leases import writing
+from corpusmill.store.manifest import Manifest, is_intact
+from corpusmill.store.records import create_record
+from corpusmill.store.snapshot import (
+    Snapshot,
+    latest_snapshot,
+    load_snapshot,
+    snapshot_name,
+    snapshot_numbers,
+)
+from corpusmill.store.storage import Storage
+
+log = logging.getLogger("corpusmill")
+
+
+def last_resorts(storage: Storage) -> str:
+    return (
+        "Restore it from a copy. Or give up the latest changes, deletions too, by going back a "
+        "snapshot; or give up all history with: "
+        f"corpusmill build INPUT --out {storage.location} --replace"
+    )
+
+
+def find_damage(storage: Storage) -> list[str]:
+    """The damaged files. Records hold nothing of use then, and are set aside at once.
+
+    That of the latest snapshot stays until another is published, or the one before would answer.
+    """
+    latest = list(map(snapshot_name, snapshot_numbers(storage)[-1:]))
+    if not latest and storage.read(MARKER) is None:
+        return []
+    with writing(storage):
+        records, files = damage.survey(storage)
+        damage.set_aside(storage, (name for name in records if name not in latest))
+        create_record(storage, MARKER, {})
+        return [name for name in latest if name in records] + damage.check_files(storage, files)
+
+
+def in_place_of_latest(storage: Storage, starts_over: bool) -> Snapshot:
+    """For a latest snapshot that is damaged: one without stages, and the settings before it."""
+    *earlier, number = snapshot_numbers(storage)
+    name = f"{storage.location}/{snapshot_name(number)}"
+    if not starts_over:
+        raise CorpusmillError(
+            f"{name} is damaged, and cannot be made again; deleting it goes back a snapshot. "
+            + last_resorts(storage)
+        )
+    if not earlier:
+        log.warning("the root's settings are lost with %s, so the defaults apply", name)
+        return Snapshot(storage, number, {"inputs": {}, "links": []}, {}, {}, {}, [])
+    log.warning("%s is damaged, so the settings of snapshot %d apply", name, earlier[-1])
+    return replace(load_snapshot(storage, earlier[-1]), number=number, stages={}, behind={})
+
+
+def without_lost_manifests(snapshot: Snapshot) -> Snapshot:
+    """The snapshot with those of its stages that can still be opened."""
+
+    def opens(stage: str) -> bool:
+        names = [snapshot.stages[stage], *snapshot.behind.get(stage, {}).values()]
+        return None not in snapshot.storage.sizes(names)
+
+    opening = with_only(snapshot, set(filter(opens, snapshot.stages)))
+    return replace(opening, wanted=snapshot.wanted)
+
+
+def with_only(snapshot: Snapshot, stages: Container[str]) -> Snapshot:
+    return replace(
+        snapshot,
+        stages={stage: name for stage, name in snapshot.stages.items() if stage in stages},
+        behind={stage: seen for stage, seen in snapshot.behind.items() if stage in stages},
+        wanted=[stage for stage in snapshot.wanted if stage in stages],
+    )
+
+
+def latest_if_readable(storage: Storage) -> Snapshot | None:
+    """None for a root that has yet to be mended or migrated."""
+    try:
+        return latest_snapshot(storage)
+    except (DamagedRecord, InputError):
+        return None
+
+
+def stages_to_mend(snapshot: Snapshot, damaged: list[str]) -> list[str]:
+    """Those that have a damaged or missing file, or were built from one."""
+
+    @cache
+    def is_sound(name: str) -> bool:
+        if snapshot.storage.sizes([name]) == [None]:
+            return False
+        output = Manifest.load(snapshot.storage, name).output
+        return is_intact(snapshot.storage, output) and all(
+            file.path not in damaged for file in output.files
+        )
+
+    def manifests(stage: str) -> list[str]:
+        seen = snapshot.stages | snapshot.behind.get(stage, {})
+        return [seen[name] for name in lineage(stage)]
+
+    return [stage for stage in snapshot.stages if not all(map(is_sound, manifests(stage)))]

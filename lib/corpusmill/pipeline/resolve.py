@@ -1,0 +1,144 @@
+"""What a build or a refresh is asked to do, checked against what the root remembers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from corpusmill.errors import InputError
+from corpusmill.io.outputs import failures_of_writing
+from corpusmill.pipeline import dag, repair
+from corpusmill.pipeline.build_input import BuildInput
+from corpusmill.pipeline.catalog import require_plugins
+from corpusmill.pipeline.options import BuildOptions
+from corpusmill.pipeline.settings import Settings, endpoint_in, flatten, require_known
+from corpusmill.pipeline.stage import Stage
+from corpusmill.store.damage import set_aside
+from corpusmill.store.layout import MARKER, SNAPSHOT
+from corpusmill.store.records import Json
+from corpusmill.store.settings import StorageSettings
+from corpusmill.store.snapshot import Snapshot, latest_snapshot
+from corpusmill.store.storage import Storage
+
+
+@dataclass(frozen=True)
+class OpenedRoot:
+    """A root as a build finds it, before its input is listed."""
+
+    storage: Storage
+    previous: Snapshot | None
+    settings: Settings
+    damaged: list[str] = field(default_factory=list)
+    """Stored files that must not be used."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResolvedBuild:
+    storage: Storage
+    previous: Snapshot | None
+    settings: Settings
+    remembered: Json
+    """The settings that the root will have."""
+    input: BuildInput
+    stages: list[Stage]
+    damaged_snapshots: list[str] = field(default_factory=list)
+    """To be set aside once a later one is published."""
+    restores: int | None = None
+    """For a rollback, the snapshot that `previous` repeats."""
+
+
+def resolve(
+    options: BuildOptions,
+    open_input: Callable[[OpenedRoot, BuildOptions], BuildInput],
+    migrate: Callable[[Storage], None] = lambda _: None,
+) -> ResolvedBuild:
+    """Unless it is for a dry run, this migrates an older root and sets damaged files aside."""
+    changes = {key: value for given in options.settings for key, value in flatten(given).items()}
+    with failures_of_writing(options.root):
+        storage = Storage(options.root, endpoint_in(changes))
+        previous, damaged = _previous_snapshot(storage, options, changes, migrate)
+        remembered = Settings(previous.settings if previous else {}).changed(changes)
+        settings = remembered.reaching(storage)
+        storage = Storage(options.root, settings[StorageSettings].endpoint)
+        if previous is None:
+            _require_new_root(storage, options)
+        stages = _stages_to_run(options, previous, settings, damaged)
+        if previous and options.replace:
+            previous = repair.without_lost_manifests(previous)
+        given = open_input(OpenedRoot(storage, previous, settings, damaged), options)
+        set_aside(storage, (name for name in damaged if not SNAPSHOT.fullmatch(name)))
+    sections = [section for stage in stages for section in stage.settings]
+    return ResolvedBuild(
+        storage=storage,
+        previous=previous,
+        settings=settings,
+        remembered=remembered.flat() | remembered.flat(sections),
+        input=given,
+        stages=stages,
+        damaged_snapshots=list(filter(SNAPSHOT.fullmatch, damaged)),
+    )
+
+
+def resolve_rollback(
+    restored: Snapshot, changes: Json, open_input: Callable[[OpenedRoot], BuildInput]
+) -> ResolvedBuild:
+    """Bring the snapshot that a rollback restores up to date, without reading any input."""
+    require_plugins(restored)
+    storage, remembered = restored.storage, Settings(restored.settings)
+    settings = remembered.changed(changes).reaching(storage)
+    previous = replace(restored, number=restored.number - 1)
+    return ResolvedBuild(
+        storage=storage,
+        previous=previous,
+        settings=settings,
+        remembered=remembered.flat(),
+        input=open_input(OpenedRoot(storage, previous, settings)),
+        stages=dag.select(restored.wanted),
+        restores=restored.restores,
+    )
+
+
+def _previous_snapshot(
+    storage: Storage, options: BuildOptions, changes: Json, migrate: Callable[[Storage], None]
+) -> tuple[Snapshot | None, list[str]]:
+    """Also the damaged files, if the build is to look for them."""
+    if not options.starts_over and (latest := repair.latest_if_readable(storage)):
+        require_plugins(latest)  # or its stages and settings would pass for slips
+    require_known(changes)  # a slip in the arguments must not migrate a root
+    dag.select(options.stages)
+    damaged = repair.find_damage(storage) if options.replace and not options.dry_run else []
+    if not options.dry_run:
+        migrate(storage)
+    if any(map(SNAPSHOT.fullmatch, damaged)):
+        previous: Snapshot | None = repair.in_place_of_latest(storage, options.starts_over)
+    else:
+        previous = latest_snapshot(storage)
+    if previous and options.starts_over:
+        previous = repair.with_only(previous, dag.stages().keys())
+    return previous, damaged
+
+
+def _stages_to_run(
+    options: BuildOptions, previous: Snapshot | None, settings: Settings, damaged: list[str]
+) -> list[Stage]:
+    by_default = previous.wanted if previous and options.keeps_stages else None
+    names = [stage.name for stage in dag.select(options.stages or by_default)]
+    if previous and options.replace:
+        names += repair.stages_to_mend(previous, damaged)
+    names += [each.stage for stage in dag.select(names) for each in stage.dependencies(settings)]
+    return dag.select(names)
+
+
+def _require_new_root(storage: Storage, options: BuildOptions) -> None:
+    """A slip in --out must not scatter tables among someone's own files."""
+    if options.refresh:
+        raise InputError(
+            f"nothing is published in {storage.location}, so there is nothing to refresh. "
+            f"Start with: corpusmill build INPUT --out {storage.location}"
+        )
+    if storage.is_file():
+        raise InputError(f"{storage.location} is a file. A root is a folder.")
+    names = {name for name in storage.names("") if not name.startswith(".")} - {"lost+found"}
+    if names and not any(name.startswith(MARKER) for name in names):
+        raise InputError(
+            f"{storage.location} is not a corpusmill root, and not empty (found: "
+            f"{', '.join(sorted(names)[:5])}). Choose a new or empty folder."
+        )

@@ -1,0 +1,124 @@
+"""The one runner of stages and jobs: it holds the lease, starts the executor and clears scratch."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+from corpusmill.engine.executor import Executor
+from corpusmill.engine.preflight import check_executors
+from corpusmill.engine.settings import SparkSettings
+from corpusmill.engine.start import open_executor
+from corpusmill.pipeline import dag
+from corpusmill.pipeline.build_input import BuildInput
+from corpusmill.pipeline.cache_keys import input_files
+from corpusmill.pipeline.context import PreviousBuild, StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Stage
+from corpusmill.store.layout import MARKER
+from corpusmill.store.leases import writing
+from corpusmill.store.manifest import Manifest, Output
+from corpusmill.store.reader import Tables
+from corpusmill.store.records import Json, create_record
+from corpusmill.store.runs import new_run_id
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.storage import Storage
+
+log = logging.getLogger("corpusmill")
+
+
+class Runner:
+    """Use it in a `with` block. Nothing is written or started until there is work.
+
+    `storage` is a root, or the work folder of a job. `libraries` are the packages that executors
+    must have at the driver's versions, and `what` is how an error names the storage.
+    """
+
+    def __init__(
+        self,
+        storage: Storage,
+        settings: Settings,
+        spark: Any,
+        libraries: Iterable[str] = (),
+        java_computes: bool = False,
+        what: str = "root",
+    ) -> None:
+        self.storage, self.run_id = storage, new_run_id()
+        self._settings, self._spark, self._java_computes = settings, spark, java_computes
+        self._libraries, self._what = sorted(set(libraries)), what
+        self._resources = ExitStack()
+        self._has_lease = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self._resources.__exit__(*failure)
+
+    def take_lease(self, exclusive: bool = False) -> None:
+        """From here on `gc` removes nothing. With `exclusive`, no other writer may be at work."""
+        if not self._has_lease:
+            create_record(self.storage, MARKER, {})
+            self._resources.enter_context(writing(self.storage, exclusive))
+            self._has_lease = True
+
+    @cached_property
+    def executor(self) -> Executor:
+        self.take_lease()
+        if self._spark is None or self._spark is True:
+            log.info("starting Spark")
+        self._resources.callback(self._clear_scratch)  # after Spark stops, when no task writes
+        executor = self._resources.enter_context(
+            open_executor(self._settings[SparkSettings], self._spark, self._java_computes)
+        )
+        if executor.is_remote:
+            check_executors(executor, self.scratch("check"), self._libraries, self._what)
+        return executor
+
+    def scratch(self, purpose: str) -> Storage:
+        return self.storage.within(f"scratch/{self.run_id}/{purpose}")
+
+    @contextmanager
+    def step(self, name: str, cache_key: Json, inputs: Tables) -> Iterator[StageContext]:
+        """The context of a stage or a job. Its scratch files last as long as the block."""
+        with self.executor.labelled(f"corpusmill {name}"):
+            yield StageContext(
+                stage=name,
+                executor=self.executor,
+                storage=self.storage,
+                scratch=self.scratch(name),
+                inputs=inputs,
+                cache_key=cache_key,
+            )
+        self._clear_scratch()
+
+    def run_stage(
+        self,
+        stage: Stage,
+        cache_key: Json,
+        built: dict[str, Manifest],
+        build_input: BuildInput | None = None,
+        previous: PreviousBuild | None = None,
+    ) -> Output:
+        """`built` has the stages that it reads from."""
+        files = tuple(file for files in input_files(stage, built).values() for file in files)
+        with self.step(stage.name, cache_key, Tables(self.storage, files)) as context:
+            context = replace(
+                context,
+                stats={name: built[name].output.stats for name in dag.parents(stage.name)},
+                previous=previous,
+                snapshot=self._queried_by(stage, built),
+                build_input=None if stage.reads else build_input,
+            )
+            return stage.run(context, stage.own(self._settings))
+
+    def _queried_by(self, stage: Stage, built: dict[str, Manifest]) -> Snapshot | None:
+        queried = (dag.lineage(each.stage) for each in stage.dependencies(self._settings))
+        manifests = {name: built[name].name for names in queried for name in names}
+        return Snapshot(self.storage, 0, {}, {}, manifests, {}, []) if manifests else None
+
+    def _clear_scratch(self) -> None:
+        with suppress(OSError):  # what is left is gc's to remove, and no reason to fail
+            self.storage.delete_folder(f"scratch/{self.run_id}")

@@ -1,0 +1,64 @@
+"""What a package needs to add a stage, an input format or a tokenizer to corpusmill.
+
+It declares a `Subject`, and names that in the entry-point group `corpusmill.subjects`.
+The names in `__all__` are public.
+"""
+
+from corpusmill.corpus.document import Document, Link, Rejected, Skipped
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, LIVE, ROW, SENTENCES, TOKENS
+from corpusmill.corpus.views import by_document
+from corpusmill.engine.executor import Executor
+from corpusmill.ingest.formats.format import Format
+from corpusmill.ingest.formats.reading import Reading
+from corpusmill.pipeline.catalog import table_named
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Invariant, Stage
+from corpusmill.pipeline.subject import Subject
+from corpusmill.pipeline.views import View
+from corpusmill.setting import Section, setting
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table import Table, column
+from corpusmill.store.writer import TableWriter, write_table
+from corpusmill.text.words import WordSplitter
+
+__all__ = [
+    "DICTIONARY",
+    "DOCUMENTS",
+    "LIVE",
+    "ROW",
+    "SENTENCES",
+    "TOKENS",
+    "Document",
+    "Executor",
+    "Format",
+    "Invariant",
+    "Link",
+    "Output",
+    "Reading",
+    "Rejected",
+    "Section",
+    "Segment",
+    "Settings",
+    "Skipped",
+    "Snapshot",
+    "Stage",
+    "StageContext",
+    "StoredTable",
+    "Subject",
+    "Table",
+    "TableWriter",
+    "Tables",
+    "View",
+    "WordSplitter",
+    "by_document",
+    "column",
+    "files_of",
+    "segments_with",
+    "setting",
+    "table_named",
+    "write_table",
+]

@@ -1,1 +1,0 @@
-"""Starting Spark, and the few ways in which stages use it."""

@@ -1,0 +1,113 @@
+"""SQL over the views, in DuckDB. Arrow reads the files, so it needs no extension for any root."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.pipeline.catalog import known_views, require_plugins
+from corpusmill.sql.dataset import CheckedDataset
+from corpusmill.sql.resolve import resolve
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.snapshot import Snapshot
+
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
+
+
+@contextmanager
+def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
+    """Only the views that the query names are opened."""
+    if re.search("[\ud800-\udfff]", query):
+        raise InputError("the statement is not UTF-8")
+    built = [name for name, view in known_views(snapshot).items() if view.stage in snapshot.stages]
+    if re.fullmatch(r"\s*show\s+(all\s+)?tables[\s;]*", _COMMENT.sub(" ", query), re.IGNORECASE):
+        query, words = f"SELECT unnest({built}) AS name", set()
+    else:
+        words = set(re.findall(r"\w+", query.lower()))
+    with connected() as connection:
+        try:
+            if len(connection.extract_statements(query)) != 1:
+                raise InputError("give one SQL statement, such as: SHOW TABLES")
+            for name in filter(words.__contains__, built):
+                _create(connection, snapshot, name)
+            if (result := _awaited(connection, connection.sql, query)) is None:
+                raise InputError("the statement gives no rows. A root is changed only by builds.")
+            yield batches_of(connection, result)
+        except duckdb.CatalogException as error:
+            for name in sorted(words & known_views().keys() - set(built)):
+                if f"name {name} " in str(error).lower():
+                    resolve(snapshot, name)  # says how to build it
+            require_plugins(snapshot, "stages")
+            raise InputError(f"{error}\nThe views are: {', '.join(built)}") from None
+
+
+@contextmanager
+def connected() -> Iterator[Any]:
+    """A DuckDB that spills to a temporary folder, installs nothing, and raises our errors."""
+    with tempfile.TemporaryDirectory() as spill:
+        options: Any = {"autoinstall_known_extensions": False, "temp_directory": spill}
+        with duckdb.connect(config=options) as connection, _as_our_errors():
+            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            yield connection
+
+
+@contextmanager
+def _as_our_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+        raise CorpusmillError(str(error)) from None
+    except duckdb.Error as error:
+        raise _cause_of(error) from None
+
+
+def _cause_of(error: Exception) -> CorpusmillError:
+    """Of a table that could not be read, DuckDB passes on only the text of our error."""
+    if unread := re.search(r"^corpusmill\.errors\.CorpusmillError: (.*)", str(error), re.M):
+        return CorpusmillError(unread[1])
+    return InputError(str(error))
+
+
+def _awaited(connection: Any, work: Callable[..., Any], *arguments: Any) -> Any:
+    """On another thread, since Ctrl-C would go unnoticed while DuckDB works on this one."""
+    with ThreadPoolExecutor(1) as thread:
+        future = thread.submit(work, *arguments)
+        try:
+            return future.result()
+        finally:
+            while not future.done():
+                connection.interrupt()
+                wait([future], 0.1)
+
+
+def batches_of(connection: Any, result: Any) -> pa.RecordBatchReader:
+    reader = _awaited(connection, result.to_arrow_reader, 1 << 16)
+    return pa.RecordBatchReader.from_batches(reader.schema, _batches(connection, reader))
+
+
+def _batches(connection: Any, reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    try:
+        while (batch := _awaited(connection, next, reader, None)) is not None:
+            yield batch
+    except OSError as error:  # the query failed midway, and the output is not to blame
+        raise _cause_of(error) from None
+
+
+def _create(connection: Any, snapshot: Snapshot, name: str) -> None:
+    view = resolve(snapshot, name)
+    snapshot.warn_if_behind(view.stage)
+    names = {table: f"_{name}_{table}" for table in view.tables}
+    for table, source in view.tables.items():
+        connection.register(
+            names[table], CheckedDataset(source) if isinstance(source, StoredTable) else source
+        )
+    select = view.sql.format_map(names).replace("`", '"')
+    connection.execute(f"CREATE VIEW {name} AS {select}")

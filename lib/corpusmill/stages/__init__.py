@@ -1,1 +1,0 @@
-"""One module per stage, each holding its Spark data flow."""

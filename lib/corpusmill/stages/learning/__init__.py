@@ -1,1 +1,0 @@
-"""The jobs that train a linear model, and that apply one to a corpus."""

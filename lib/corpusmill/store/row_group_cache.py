@@ -1,0 +1,130 @@
+"""Decoded row groups, and what is made of them, kept in a bounded memory for the next query."""
+
+import threading
+from bisect import bisect_left, bisect_right
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.arrays import Array, Column, string_buffers, to_numpy
+from corpusmill.store.reader import Names, StoredTable
+from corpusmill.store.table import DataFile
+
+T = TypeVar("T")
+
+_ENTRY_BYTES = 500
+_READS_BEFORE_READING_AHEAD = 256
+"""More than a usual query needs, so that a single search reads only its own row groups."""
+_GROUPS_AT_ONCE = 16
+
+
+def _size_bytes(value: Any) -> int:
+    if isinstance(value, tuple):
+        return sum(map(_size_bytes, value))
+    return _ENTRY_BYTES + (len(value) if isinstance(value, bytes) else getattr(value, "nbytes", 0))
+
+
+class RowGroupCache:
+    """Threads may share it. Files never change, so nothing here goes stale."""
+
+    def __init__(self, limit_bytes: int) -> None:
+        # A query asks a hundred times, and cachetools takes several times as long to answer.
+        self._kept = OrderedDict[Hashable, tuple[Any, int]]()
+        self._limit_bytes, self._size_bytes = limit_bytes, 0
+        self._reads = 0
+        self._lock = threading.Lock()
+
+    def keep(self, key: Hashable, make: Callable[..., T], *arguments: Any) -> T:
+        """What `make` gives: arrays, or tuples of them."""
+        with self._lock:
+            if kept := self._kept.get(key):
+                self._kept.move_to_end(key)
+                return kept[0]
+        value = make(*arguments)
+        size = _size_bytes(value)
+        with self._lock:
+            if size <= self._limit_bytes and key not in self._kept:
+                self._kept[key] = value, size
+                self._size_bytes += size
+                while self._size_bytes > self._limit_bytes:
+                    self._size_bytes -= self._kept.popitem(last=False)[1][1]
+        return value
+
+    def numbers(self, stored: StoredTable, start: int, stop: int) -> list[list[Array]]:
+        """The columns of some rows of a numeric table in one file, a row group at a time."""
+        file, size, pieces = stored.files[0], stored.table.group_rows, []
+        for group in range(start // size, (stop - 1) // size + 1):
+            low, high = max(start - group * size, 0), stop - group * size
+            columns = self.keep((file.path, group, None), self._read, _numbers, stored, file, group)
+            pieces.append([column[low:high] for column in columns])
+        return pieces
+
+    def texts(self, stored: StoredTable, names: tuple[str, ...], row: int) -> list[str]:
+        """Some string columns of a row of a table in one file. A null is empty."""
+        file, (group, at) = stored.files[0], divmod(row, stored.table.group_rows)
+        columns = self.keep(
+            (file.path, group, names), self._read, _texts, stored, file, group, names
+        )
+        return [data[offsets[at] : offsets[at + 1]].decode() for data, offsets in columns]
+
+    def lookup(self, stored: StoredTable, text: str) -> list[tuple[Any, ...]]:
+        """The numbers in each row whose first column, the sorted one, holds this text."""
+        wanted, rows = text.encode(), list[tuple[Any, ...]]()
+        for file, group in stored.groups_between((text,), (text,)):
+            page = self.keep((file.path, group, None), self._read, _keyed, stored, file, group)
+            data, offsets, numbers = page
+            places, key = range(len(offsets) - 1), partial(_text_at, data, offsets)
+            start = bisect_left(places, wanted, key=key)
+            stop = bisect_right(places, wanted, start, key=key)
+            rows += zip(*[column[start:stop].tolist() for column in numbers], strict=True)
+        return rows
+
+    def _read(
+        self,
+        decode: Callable[[pa.Table], T],
+        stored: StoredTable,
+        file: DataFile,
+        group: int,
+        names: Names = None,
+    ) -> T:
+        """Opening a file costs more than decoding a group, so a busy reader keeps its neighbours.
+
+        They fill only the first half of the memory. From object storage each would cost a request.
+        """
+        self._reads += 1
+        busy = self._reads > _READS_BEFORE_READING_AHEAD
+        if busy and stored.storage.is_local and 2 * self._size_bytes < self._limit_bytes:
+            size, first = stored.table.group_rows, group - group % _GROUPS_AT_ONCE
+            rows = stored.only([file]).slice(first * size, (first + _GROUPS_AT_ONCE) * size, names)
+            for number, start in enumerate(range(0, len(rows), size), first):
+                if number != group and 2 * self._size_bytes < self._limit_bytes:
+                    self.keep((file.path, number, names), decode, rows.slice(start, size))
+            return decode(rows.slice((group - first) * size, size))
+        return decode(stored.group(file, group, names))
+
+
+def _numbers(rows: pa.Table) -> tuple[Array, ...]:
+    return tuple(map(to_numpy, rows.columns))
+
+
+def _buffers(texts: Column) -> tuple[bytes, memoryview]:
+    """Slicing these is several times as fast as asking Arrow for a value."""
+    data, offsets = string_buffers(texts)
+    return data.tobytes(), offsets.astype(np.int32).data
+
+
+def _texts(rows: pa.Table) -> tuple[tuple[bytes, memoryview], ...]:
+    return tuple(map(_buffers, rows.columns))
+
+
+def _keyed(rows: pa.Table) -> tuple[bytes, memoryview, tuple[Array, ...]]:
+    texts, *numbers = rows.columns
+    return *_buffers(texts), tuple(map(to_numpy, numbers))
+
+
+def _text_at(data: bytes, offsets: memoryview, at: int) -> bytes:
+    return data[offsets[at] : offsets[at + 1]]

@@ -1,0 +1,95 @@
+"""Count word pairs within a window. Reads tokens; writes cooccurrence and its marginals."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS
+from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.keys import KeyLayout
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Invariant, Stage
+from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.storage import Storage
+from corpusmill.store.writer import TableWriter
+from corpusmill.text.tables import VOCABULARY, WORD_IDS
+from corpusmill.vectors.pairs import Text, count_pairs, pairs_and_totals
+from corpusmill.vectors.settings import CooccurrenceSettings
+from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
+
+_SAMPLE_TOKENS = 50_000
+_BLOCK_BYTES = 8 << 20
+_BUDGET_PER_TOKEN = 48
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    executor, segments = context.executor, segments_with(context.inputs, WORD_IDS)
+    words, pairing = context.inputs[VOCABULARY].rows, settings[CooccurrenceSettings]
+    layout = KeyLayout.of(words, words + 1)
+    count = partial(_count, pairing, layout, min(executor.budget_bytes // 8, _BLOCK_BYTES))
+    groups = _groups(segments, executor.budget_bytes // _BUDGET_PER_TOKEN, executor.slots)
+    size_bytes = 3 * min(pairing.reach, 20) * context.inputs[TOKENS].rows
+    sample = partial(_sample, pairing, layout)
+    boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
+    write = partial(_write, context.storage, layout)
+    parts = shuffle_blocks(executor, Counts, count, groups, boundaries, write)
+    return Output(files_of(parts), {"scale": pairing.weights[0]})
+
+
+def _groups(segments: list[Segment], most_tokens: int, slots: int) -> list[list[Segment]]:
+    """Segments that are counted together leave fewer pairs to shuffle and merge."""
+    together = max(most_tokens // max((each[TOKENS].rows for each in segments), default=1), 1)
+    count = min(-(-len(segments) // (together * slots)) * slots, len(segments))
+    return [segments[first::count] for first in range(count)]
+
+
+def _count(
+    settings: CooccurrenceSettings,
+    layout: KeyLayout,
+    block_bytes: int,
+    group: list[Segment],
+    most_tokens: int | None = None,
+) -> Iterator[Counts]:
+    def text(segment: Segment) -> Text:
+        ids, counts = segment[WORD_IDS].array("id"), segment[WORD_IDS].array("count")
+        return *segment.live_bodies(most_tokens), np.where(counts >= settings.min_count, ids, -1)
+
+    return count_pairs(map(text, group), settings.weights, layout, block_bytes)
+
+
+def _sample(settings: CooccurrenceSettings, layout: KeyLayout, segment: Segment) -> Counts:
+    blocks = _count(settings, layout, _BLOCK_BYTES, [segment], _SAMPLE_TOKENS)
+    nothing = np.empty((0, layout.width + 1), np.int64)
+    return Counts(np.concatenate([nothing, *(block.rows for block in blocks)]))
+
+
+def _write(storage: Storage, layout: KeyLayout, arrived: KeyRange[Counts]) -> Output:
+    with TableWriter(storage, COOCCURRENCE) as pairs, TableWriter(storage, MARGINALS) as marginals:
+        for chunk in arrived.chunks:
+            (word, context, count), totals = pairs_and_totals(chunk.rows, layout.fields)
+            pairs.append(word=word, context=context, count=count)
+            marginals.append(word=totals[0], total=totals[1])
+    return Output([*pairs.files, *marginals.files])
+
+
+def _check(snapshot: Snapshot) -> Iterator[Invariant]:
+    tables = snapshot.tables("cooccurrence")
+    pairs, marginals = tables[COOCCURRENCE].sum("count"), tables[MARGINALS].sum("total")
+    yield Invariant("pair counts and marginals", pairs, marginals)
+
+
+STAGE = Stage(
+    name="cooccurrence",
+    version=1,
+    settings=(CooccurrenceSettings,),
+    reads=(LIVE, TOKENS, SENTENCES, VOCABULARY, WORD_IDS),
+    writes=(COOCCURRENCE, MARGINALS),
+    run=run,
+    runs="by default",
+    checks=_check,
+)

@@ -1,0 +1,79 @@
+"""Train GloVe in one task with all its cores. Reads cooccurrence; writes vectors."""
+
+from functools import partial
+
+import numpy as np
+
+from corpusmill.arrays import to_numpy
+from corpusmill.engine.scratch import ScratchArray
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.settings import Settings
+from corpusmill.pipeline.stage import Stage
+from corpusmill.store.manifest import Output
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
+from corpusmill.text.tables import VOCABULARY
+from corpusmill.vectors.glove import Glove
+from corpusmill.vectors.lexicon import NO_WORDS, Lexicon
+from corpusmill.vectors.settings import GloveSettings
+from corpusmill.vectors.stages.training_rounds import Schedule, read_rows, require_room, train
+from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS, VECTORS
+
+_SHUFFLED_PAIRS = 1 << 21
+
+
+def run(context: StageContext, settings: Settings) -> Output:
+    executor, scratch, inputs, own = (
+        context.executor,
+        context.scratch,
+        context.inputs,
+        settings[GloveSettings],
+    )
+    pairs = inputs[COOCCURRENCE]
+    if not pairs.rows:
+        return Output([], {"losses": []}, [f"glove: {NO_WORDS.format('cooccurrence')}"])
+    (lexicon,) = executor.map(
+        partial(Lexicon.paired, scratch, inputs[VOCABULARY]), [inputs[MARGINALS]]
+    )
+    trainer, scale = Glove(own, len(lexicon)), context.stats["cooccurrence"]["scale"]
+    remedies = "Raise cooccurrence.min_count, lower glove.dimensions"
+    require_room(executor, "glove", 1, trainer.shape, remedies)
+    shuffle = partial(_examples, scratch, lexicon, trainer, pairs, scale)
+    examples = executor.map(shuffle, range(0, pairs.rows, _SHUFFLED_PAIRS))
+    schedule = Schedule(examples, own.epochs, own.seed, own.threads or executor.cores_of_each(1))
+    model, losses = train(context, trainer, schedule)
+    (files,) = executor.map(partial(_write, context.storage, lexicon, trainer), [model])
+    return Output(files, {"losses": losses})
+
+
+def _examples(
+    scratch: Storage, lexicon: Lexicon, trainer: Glove, pairs: StoredTable, scale: int, start: int
+) -> ScratchArray:
+    word, other, counts = map(to_numpy, pairs.slice(start, start + _SHUFFLED_PAIRS).columns)
+    word, other = np.searchsorted(lexicon.ids.read(), [word, other])
+    order = np.random.default_rng([trainer.settings.seed, start]).permutation(len(counts))
+    return ScratchArray.of(
+        scratch, trainer.examples(word, other, counts / scale).take(order, axis=0)
+    )
+
+
+def _write(
+    storage: Storage, lexicon: Lexicon, trainer: Glove, pieces: list[ScratchArray]
+) -> list[DataFile]:
+    vectors = trainer.word_vectors(read_rows(pieces), lexicon.counts.read())
+    return lexicon.write(storage, VECTORS["glove"], 0, vectors)
+
+
+STAGE = Stage(
+    name="glove",
+    version=2,
+    settings=(GloveSettings,),
+    ignores=("glove.threads",),
+    reads=(VOCABULARY, COOCCURRENCE, MARGINALS),
+    writes=(VECTORS["glove"],),
+    run=run,
+    exact=False,
+    shown_stats=("losses",),
+    sample_settings={"glove.epochs": 1},
+)

@@ -1,1 +1,0 @@
-"""The tables of a snapshot without dead rows, and with words and ids in place of codes."""

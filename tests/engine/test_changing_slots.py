@@ -1,0 +1,126 @@
+"""Executors come and go at any moment, which must change no result."""
+
+import itertools
+import random
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import corpusmill
+from corpusmill.engine.inline_executor import InlineExecutor
+from tests.engine.slots import ChangingSlots, slot_counts
+from tests.support.labelled import coefficients, labelled
+from tests.support.roots import jsonl, stage_stats, write_files
+
+STEADY = (2,)
+CHANGING = [(2, 7, 3, 1, 5), (6, 1, 4)]
+SMALL_TASKS = {"spark.task_memory": "64KB"}
+SETTINGS = SMALL_TASKS | {
+    "input.columns": "venue,year",
+    "svd.dimensions": 4,
+    **{f"{stage}.threads": 1 for stage in ("word2vec", "glove")},
+    **{f"{stage}.dimensions": 4 for stage in ("word2vec", "glove")},
+    **{f"{stage}.epochs": 1 for stage in ("word2vec", "glove")},
+}
+
+
+def pages(count=200):
+    draw = random.Random(3)
+    words = [f"w{number}" for number in range(60)]
+    weights = [1 / rank for rank in range(1, 61)]
+    urls = [f"https://h{n % 7}.site{n % 3}.example/{n}" for n in range(count)]
+    return [
+        {
+            "id": url,
+            "url": url,
+            "text": " ".join(draw.choices(words, weights, k=draw.randint(20, 60))),
+            "year": 2018 + number % 4,
+            "venue": f"v{number % 5}",
+            "links": [{"url": to, "text": draw.choice(words)} for to in draw.sample(urls, 32)],
+        }
+        for number, url in enumerate(urls)
+    ]
+
+
+@pytest.fixture(scope="module")
+def steady(tmp_path_factory):
+    folder = write_files(tmp_path_factory.mktemp("steady"), {"in.jsonl": jsonl(pages())})
+    with slot_counts(STEADY):
+        corpusmill.build(folder / "in.jsonl", folder / "root", stages="all", settings=SETTINGS)
+    return folder
+
+
+def assert_same_rows(found, expected, name):
+    """The order of edges follows their stripes, so rows are compared in sorted order."""
+    exact = [
+        field.name
+        for field in expected.schema
+        if not pa.types.is_floating(field.type) and not pa.types.is_nested(field.type)
+    ]
+    found, expected = (t.sort_by([(key, "ascending") for key in exact]) for t in (found, expected))
+    for field in expected.schema:
+        ours, theirs = found[field.name].to_pylist(), expected[field.name].to_pylist()
+        if pa.types.is_floating(field.type):
+            assert ours == pytest.approx(theirs, rel=1e-9, abs=1e-12), (name, field.name)
+        else:
+            assert ours == theirs, (name, field.name)
+
+
+@pytest.mark.parametrize("counts", CHANGING)
+def test_every_item_is_in_one_share(counts):
+    cluster = ChangingSlots(1 << 20, counts)
+    for size in range(30):
+        shares = cluster.shares(range(size))
+        assert all(shares) and sorted(itertools.chain(*shares)) == list(range(size))
+
+
+def test_partitions_are_those_of_one_reading():
+    size = 50 << 22
+    possible = {InlineExecutor(64 << 20, slots=slots).partitions_for(size) for slots in CHANGING[0]}
+    cluster = ChangingSlots(64 << 20, CHANGING[0])
+    assert {cluster.partitions_for(size) for _ in CHANGING[0]} == possible
+
+
+def test_all_stages_give_the_same_tables(steady, tmp_path):
+    with slot_counts(CHANGING[0]):
+        corpusmill.build(steady / "in.jsonl", tmp_path, stages="all", settings=SETTINGS)
+    found, expected = corpusmill.open(tmp_path), corpusmill.open(steady / "root")
+    assert expected.status()["segments"] > max(CHANGING[0])
+    assert not stage_stats(tmp_path, "pagerank")["single_task"]
+    assert found.tables().keys() == expected.tables().keys()
+    for name in expected.tables():
+        assert_same_rows(found.table(name), expected.table(name), name)
+    assert found.ngram("w1") == expected.ngram("w1")
+
+
+@pytest.mark.parametrize("counts", CHANGING)
+@pytest.mark.parametrize("settings", [{}, SMALL_TASKS], ids=["whole", "joined"])
+def test_scores_and_parts_are_the_same(steady, tmp_path, counts, settings):
+    def scored(name, counts):
+        root, output = steady / "root", tmp_path / name
+        with slot_counts(counts):
+            summary = corpusmill.score_corpus(root, root, output, split=True, settings=settings)
+        assert summary["joined"] == bool(settings)
+        return summary["parts"], [pq.read_table(output / p).to_pylist() for p in summary["parts"]]
+
+    assert scored("changing", counts) == scored("steady", STEADY)
+
+
+@pytest.mark.parametrize("counts", CHANGING)
+def test_a_classifier_is_the_same(tmp_path, counts):
+    write_files(tmp_path, {"in.jsonl": jsonl(labelled(count=1500))})
+    settings = SMALL_TASKS | {"train.solver": "gradient-descent", "train.iterations": 5}
+
+    def trained(name, counts):
+        with slot_counts(counts):
+            corpusmill.train_classifier(
+                tmp_path / "in.jsonl", "label", tmp_path / name, settings=settings
+            )
+        return coefficients(tmp_path / name)
+
+    names, weights = trained("changing", counts)
+    expected_names, expected_weights = trained("steady", STEADY)
+    assert names == expected_names
+    np.testing.assert_allclose(weights, expected_weights, rtol=1e-6, atol=1e-9)

@@ -1,0 +1,84 @@
+import gzip
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from corpusmill import InputError
+from corpusmill.evaluation.ids import escape, unescape
+from corpusmill.evaluation.runs import read_run, run_lines, trec_order
+from corpusmill.io.outputs import writing
+
+
+@given(st.lists(st.sampled_from(["\\", "u0020", "u005c", " ", "#"]) | st.text(), min_size=1))
+@example(["\\ud800"])
+def test_escaping_is_reversible_and_leaves_one_word(pieces):
+    name = "".join(pieces) or "x"
+    assert unescape(escape(name)) == name
+    assert escape(name).split() == [escape(name)]
+
+
+def test_odd_ids_come_back_and_ordinary_ones_are_written_as_they_are(saved):
+    plain = ["1", "007", "9223372036854775808", "doc#3", "http://x/a%20b,c;d", '"q"', "a\\b"]
+    results = {name: 1 / rank for rank, name in enumerate([*plain, "a b", "a\tb\n"], 1)}
+    content = run_lines("topic 1", results, "bm25")
+    assert [line.split()[2] for line in content.decode().splitlines()][: len(plain)] == plain
+    assert read_run(saved(content)) == {"topic 1": results}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1 Q0 a 9 2.5 tag and more\n1\tQ0\tb\t1\t -1e0\n",
+        "\ufeffMy run\r\n\r\n1,Q0,a,1,2.5,tag\r\n1,Q0,b,2,-1,tag\r\n",
+        "QID;DocNo;Rank;Score\n1;a;1;2,5\n1;b;2;-1\n",
+        gzip.compress(b"1 Q0 a 1 2.5 t\n1 Q0 b 2 -1 t"),
+    ],
+)
+def test_forms(saved, content):
+    assert read_run(saved(content)) == {"1": {"a": 2.5, "b": -1}}
+
+
+def test_ranks_order_a_run_without_scores(saved):
+    assert trec_order(read_run(saved("qid pid rank\n1 z 2\n1 a 1\n"))["1"]) == ["a", "z"]
+
+
+def test_equal_scores_go_by_descending_id():
+    assert trec_order({"10": 1.0, "9": 1.0, "a": 0.5, "1": 2.0}) == ["1", "9", "10", "a"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("1 Q0 a 1 2 t\n1 Q0 a 2 1 t\n", "line 2: topic '1' lists 'a' twice"),
+        ("1 Q0 a 1 2 t\n1 Q0 b 2 nan t\n", "line 2: expected"),
+        ("1 Q0 a 1 2 t\n1 Q0 a b 2 1 t\n", "line 2: expected"),
+        ("1\ta\t1\n", "a header such as"),
+        ("qid docid score\n1 a high\n", "line 2: expected a score"),
+    ],
+)
+def test_a_bad_file_names_the_cause(saved, content, message):
+    with pytest.raises(InputError, match=message):
+        read_run(saved(content))
+
+
+def test_an_interrupted_write_leaves_the_old_file(saved, tmp_path):
+    file = saved("old")
+    with pytest.raises(KeyboardInterrupt), writing(file, None) as stream:
+        stream.write(b"half")
+        raise KeyboardInterrupt
+    assert os.listdir(tmp_path) == ["file"]
+    assert Path(file).read_text() == "old"
+
+
+def test_a_run_is_compressed_by_its_name(tmp_path):
+    with writing(str(tmp_path / "new/run.gz"), None) as stream:
+        stream.write(b"lines")
+    assert gzip.decompress((tmp_path / "new/run.gz").read_bytes()) == b"lines"
+
+
+def test_a_folder_is_not_replaced(tmp_path):
+    with pytest.raises(InputError, match="is a folder"), writing(str(tmp_path), None):
+        pass

@@ -1,0 +1,236 @@
+"""Roots and models as a release wrote them. The files in `tests/formats` never change."""
+
+import json
+import os
+import shutil
+from importlib.util import find_spec
+from itertools import count
+
+import pytest
+from pyarrow.fs import LocalFileSystem
+
+import corpusmill
+from corpusmill.store.leases import writing
+from corpusmill.store.records import FORMAT
+from corpusmill.store.storage import Storage
+from tests.formats.answers import FORMATS, answers, rounded, unpack_crawl
+from tests.support.roots import jsonl, scores, stages_that, write_files
+
+
+@pytest.fixture
+def old_root(tmp_path):
+    """Built from a, b, c and d; then refreshed with a new a and with d deleted."""
+    return shutil.copytree(FORMATS / "1", tmp_path / "root")
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    return unpack_crawl(tmp_path)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_an_old_root_names_the_command_and_is_left_alone(old_root):
+    before = contents(old_root)
+    for ask in (corpusmill.open, corpusmill.verify, corpusmill.gc, corpusmill.rollback):
+        with pytest.raises(corpusmill.InputError, match=f"Run: corpusmill migrate {old_root}"):
+            ask(old_root)
+    with pytest.raises(corpusmill.InputError, match="corpusmill migrate"):
+        corpusmill.refresh(old_root, dry_run=True)
+    with pytest.raises(corpusmill.InputError, match="unknown setting"):
+        corpusmill.refresh(old_root, settings={"input.slip": 1})
+    assert contents(old_root) == before
+
+
+def test_it_answers(old_root):
+    result = corpusmill.migrate(old_root)
+    assert (result["from_format"], result["format"], result["damaged"]) == (1, FORMAT, [])
+    corpus = corpusmill.open(old_root)
+    assert corpusmill.verify(old_root)["problems"] == []
+    assert corpus.status()["documents"] == 3
+    assert [(hit["id"], hit["title"]) for hit in corpus.search("cats")] == [("a", "Cat")]
+    assert (corpus.term("tea")["df"], corpus.term("quartz")["df"]) == (2, 0)
+    assert corpus.ngram("green tea")["count"] == 2
+    assert corpusmill.open_lm(old_root).next("green", 1)[0]["word"] == "tea"
+    for kind in ("svd", "word2vec", "glove"):
+        assert corpusmill.open_vectors(old_root, kind).similarity("tea", "Tea") == 1
+    assert corpus.ppmi("green", "tea")["count"] == 2
+    assert scores(corpus.ranks()) == pytest.approx(
+        {"a": 0.25974, "b": 0.480519, "c": 0.25974}, 1e-5
+    )
+    assert corpusmill.open(old_root, snapshot=1).term("quartz")["df"] == 1
+
+    before = contents(old_root)
+    assert not corpusmill.migrate(old_root)["migrated"]
+    assert contents(old_root) == before
+
+
+def bytes_of_sources(root, snapshot):
+    manifest = json.loads((root / f"snapshots/{snapshot:08d}.json").read_text())["stages"]["ingest"]
+    files = json.loads((root / manifest).read_text())["output"]["files"]
+    return sum(file["size_bytes"] for file in files if file["table"] == "sources")
+
+
+def test_every_snapshot_answers_as_it_did_to_its_release(crawl, tmp_path):
+    """Only `sources` is written again, to mark the web archives, and so has another size."""
+    tables, sizes = contents(crawl / "tables"), {n: bytes_of_sources(crawl, n) for n in (1, 2)}
+    corpusmill.migrate(crawl)
+    assert contents(crawl / "tables").items() >= tables.items()
+    corpusmill.gc(crawl, keep=2)
+    for snapshot, expected in json.loads((tmp_path / "answers.json").read_text()).items():
+        growth = bytes_of_sources(crawl, int(snapshot)) - sizes[int(snapshot)]
+        expected["status"][-1]["ingest"]["bytes"] += growth
+        assert rounded(answers(crawl, int(snapshot), tmp_path / snapshot)) == rounded(expected)
+        assert corpusmill.verify(crawl, snapshot=int(snapshot))["problems"] == []
+
+
+def test_a_refresh_migrates_first(in_process, old_root, tmp_path):
+    day = write_files(
+        tmp_path / "day", {"e.jsonl": jsonl([{"id": "e", "text": "More green tea."}])}
+    )
+    result = corpusmill.refresh(old_root, day)
+    assert result["changes"] == {"added": 1, "replaced": 0, "deleted": 0, "unchanged": 3}
+    corpus = corpusmill.open(old_root)
+    assert (corpus.term("tea")["df"], corpus.ngram("green tea")["count"]) == (3, 3)
+
+
+def test_a_migrated_root_keeps_its_work_and_how_it_took_ids(in_process, crawl, tmp_path):
+    assert stages_that("built", corpusmill.refresh(crawl, stages="idf,pagerank")) == []
+    assert corpusmill.open(crawl).status()["settings"]["input.same_id"] == "later"
+
+    twins = jsonl([{"id": "new", "text": text} for text in ("one", "two")])
+    day = write_files(tmp_path / "day", {"e.jsonl": twins})
+    stages = "all,embed" if find_spec("onnxruntime") else "all"
+    settings = {"embed.model": tmp_path / "encoder"}
+    result = corpusmill.refresh(crawl, day, stages=stages, settings=settings, compact=True)
+    assert result["changes"] == {"added": 1, "replaced": 0, "deleted": 0, "unchanged": 53}
+    if "embed" in stages:
+        assert result["stages"]["embed"]["embedding"]["embedded"] == 2
+    assert corpusmill.verify(crawl)["problems"] == []
+    assert corpusmill.open(crawl).match("quokka OR (second AND two)") == ["twice"]
+
+
+def test_an_id_that_the_release_deleted_stays_deleted_under_other_settings(in_process, tmp_path):
+    """The shard is written here, and found in place of the one that the root remembers."""
+    root = unpack_crawl(tmp_path)
+    corpusmill.migrate(root)
+    (shard,) = [
+        f for f in corpusmill.open(root).table("sources")["file"].to_pylist() if "shard" in f
+    ]
+    records = [
+        {"id": "twice", "text": "The first of two."},
+        {"id": "twice", "text": "The second of two."},
+        {"id": "private", "text": "A quokka lives here."},
+    ]
+    here = write_files(tmp_path, {"shard.jsonl": jsonl(records)}) / "shard.jsonl"
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("listing", "streams"):
+            patch.setattr(f"corpusmill.ingest.files.{module}.locate", _located(shard, here))
+        settings = {"input.title_field": "text"}
+        corpusmill.refresh(root, shard, stages="ingest", settings=settings)
+    titles = corpusmill.open(root).sql("SELECT id, title FROM documents WHERE file LIKE '%shard%'")
+    assert titles.to_pylist() == [{"id": "twice", "title": "The second of two."}]
+
+
+def test_web_archives_are_read_again_for_their_revisits(in_process, tmp_path, monkeypatch):
+    """The release skipped the revisit that ends a bad night, and deleted the id with `%7Ebob`."""
+    root = unpack_crawl(tmp_path, "1-nights")
+    corpusmill.migrate(root)
+    (archive,) = corpusmill.open(root).table("sources")["file"].to_pylist()
+    for module in ("listing", "streams"):
+        here = _located(archive, tmp_path / "input/nights.warc")
+        monkeypatch.setattr(f"corpusmill.ingest.files.{module}.locate", here)
+    corpusmill.refresh(root, archive)
+    assert corpusmill.open(root).sql("SELECT id, text FROM documents ORDER BY 1").to_pylist() == [
+        {"id": "https://a.example/", "text": "The ferry leaves at noon."},
+        {"id": "https://a.example/~ann", "text": "A wombat."},
+    ]
+
+
+def _located(location, path):
+    return lambda at, _: (LocalFileSystem(), str(path if at == location else path.parent / "none"))
+
+
+class Killed(BaseException):
+    pass
+
+
+def test_a_migration_may_be_killed_after_any_write(crawl, tmp_path):
+    latest = (crawl / "snapshots/00000002.json").read_bytes()
+    others = {p.relative_to(crawl): c for p, c in contents(crawl).items() if p.parent != crawl}
+    for writes in count():
+        root, left = shutil.copytree(crawl, tmp_path / str(writes)), iter(range(writes))
+
+        def dying(action, left=left):
+            def run(*arguments, **options):
+                if next(left, None) is None:
+                    raise Killed
+                return action(*arguments, **options)
+
+            return run
+
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                for owner, name in ((Storage, "write"), (os, "link"), (os, "replace")):
+                    patch.setattr(owner, name, dying(getattr(owner, name)))
+                corpusmill.migrate(root)
+            break
+        except Killed:
+            assert (root / "snapshots/00000002.json").read_bytes() == latest
+            kept = (name for name in others if name.parts[0] != "snapshots")
+            assert all((root / name).read_bytes() == others[name] for name in kept)
+        assert corpusmill.migrate(root)["migrated"]
+        assert all(corpusmill.verify(root, snapshot=number)["ok"] for number in (1, 2))
+        shutil.rmtree(root)
+    assert writes > 15
+
+
+def test_damage_is_named_and_gets_no_new_checksum(crawl):
+    file = max(crawl.glob("tables/documents/*/*.parquet"), key=lambda path: path.stat().st_size)
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+    assert corpusmill.migrate(crawl)["damaged"] == [str(file.relative_to(crawl))]
+    with pytest.raises(corpusmill.CorpusmillError, match=f"{file}: it is damaged"):
+        corpusmill.open(crawl).table("documents")
+    assert corpusmill.open(crawl).term("whales")["df"] > 0
+
+
+def test_a_migration_waits_for_writers(old_root, monkeypatch):
+    monkeypatch.setattr("corpusmill.store.leases._WAIT_SECONDS", 0)
+    with writing(Storage(str(old_root))), pytest.raises(corpusmill.ConflictError):
+        corpusmill.migrate(old_root)
+    assert corpusmill.migrate(old_root)["migrated"]
+
+
+def test_the_work_of_a_first_run_that_failed_is_migrated_too(in_process, crawl, tmp_path):
+    shutil.rmtree(crawl / "snapshots")
+    day = write_files(tmp_path / "day", {"a.txt": "tea"})
+    corpusmill.build(day, crawl, stages="ingest")
+    assert len(list(crawl.glob("checksums/*"))) > 4
+
+
+def test_old_snapshots_do_not_become_young(old_root):
+    corpusmill.migrate(old_root)
+    assert corpusmill.gc(old_root, keep=1, keep_days=0.001)["snapshots"] == [1]
+
+
+def test_folders_of_models_answer(tmp_path):
+    folder = shutil.copytree(FORMATS / "1-models", tmp_path / "models")
+    opening = {"lm": corpusmill.open_lm, "vectors": corpusmill.open_vectors}
+    for model in folder.iterdir():
+        with pytest.raises(corpusmill.InputError, match=f"corpusmill migrate {model}"):
+            opening.get(model.name, corpusmill.open_model)(model)
+        assert corpusmill.migrate(model)["migrated"]
+    assert corpusmill.open_model(folder / "classifier").predict("Cats")["label"] == "pet"
+    (span,) = corpusmill.open_model(folder / "tagger").predict("in Oslo")["spans"]
+    assert span == {"text": "Oslo", "type": "loc", "start": 3, "end": 7}
+    assert corpusmill.open_vectors(folder / "vectors").similarity("tea", "coffee") == 0.6
+    assert corpusmill.open_lm(folder / "lm").sentence("tea")["log10_prob"] == pytest.approx(-0.75)
+
+
+def test_any_other_folder_is_refused(tmp_path):
+    with pytest.raises(corpusmill.InputError, match="neither a corpusmill root nor a model"):
+        corpusmill.migrate(tmp_path)

@@ -1,0 +1,51 @@
+"""Random histories of files, settings and deletions, against fresh builds."""
+
+import pytest
+
+import corpusmill
+from tests.support.histories import History
+from tests.support.roots import ALL_TABLES, Decoded, assert_same, build_records
+
+SETTINGS = {"cooccurrence.min_count": 2, "hits.iterations": 5}
+WARM_START_BOUND = 2 * 0.85 / (1 - 0.85) * 1e-9
+
+
+@pytest.mark.parametrize(
+    ("seed", "steps", "task_memory"),
+    [
+        (1, 3, "64KB"),
+        *(
+            pytest.param(s, 12, "64KB" if s % 2 else "256MB", marks=pytest.mark.long)
+            for s in (2, 3, 4)
+        ),
+    ],
+)
+def test_every_refresh_equals_a_fresh_build(spark, tmp_path, seed, steps, task_memory):
+    history, root = History(seed, tmp_path), tmp_path / "root"
+    history.start(spark, settings=SETTINGS | {"spark.task_memory": task_memory})
+    for step in range(steps):
+        before, columns = history.survivors(), history.settings["input.columns"]
+        run = history.step()
+        result, now = run(spark), history.survivors()
+
+        same = sum(before.get(id) == record for id, record in now.items())
+        if columns != history.settings["input.columns"]:
+            same = 0  # every document has gained or lost a field
+        added, deleted = len(now.keys() - before), len(before.keys() - now)
+        changes = {"added": added, "replaced": len(now) - added - same, "deleted": deleted}
+        assert result["changes"] == changes | {"unchanged": same}
+
+        refreshed = corpusmill.open(root)
+        fresh = build_records(spark, tmp_path / str(step), now.values(), settings=SETTINGS)
+        ours, theirs = Decoded(refreshed), Decoded(fresh)
+        assert_same(ours, theirs, set(ALL_TABLES) - {"pagerank"})
+        assert ours.pagerank.keys() == theirs.pagerank.keys()
+        distance = sum(abs(rank - theirs.pagerank[id]) for id, rank in ours.pagerank.items())
+        assert distance <= WARM_START_BOUND
+        for query in ("cats moon", "北京", "rare7 rare8 tea"):
+            assert refreshed.search(query, 50) == fresh.search(query, 50)
+
+        assert not run(object())["published"], "a replay"
+        corpusmill.gc(root, keep=1)
+        assert corpusmill.verify(root)["problems"] == []
+    assert corpusmill.verify(root, rebuild=True, spark=spark)["problems"] == []

@@ -1,0 +1,41 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from corpusmill.store import row_group_cache
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.row_group_cache import RowGroupCache
+from corpusmill.store.table import Table, column
+from corpusmill.store.writer import write_table
+
+WORDS = Table(
+    "words",
+    "",
+    (column("word", pa.string(), ""), column("number", pa.int32(), "")),
+    key=("word",),
+    group_rows=4,
+)
+
+
+def test_the_least_recently_used_value_goes_first():
+    made, kept = [], RowGroupCache(25_000)
+
+    def make(key):
+        made.append(key)
+        return bytes(10_000)
+
+    for key in "abacab":
+        kept.keep(key, make, key)
+    assert made == list("abcb")
+
+
+@pytest.mark.parametrize("limit_bytes", [1, 20_000, 1 << 20])
+@pytest.mark.parametrize("reads_before", [0, 1000])
+def test_reading_ahead_changes_no_answer(rng, storage, monkeypatch, limit_bytes, reads_before):
+    monkeypatch.setattr(row_group_cache, "_READS_BEFORE_READING_AHEAD", reads_before)
+    words = [f"{number // 3:03d}" for number in range(150)]
+    files = write_table(storage, WORDS, word=words, number=np.arange(150))
+    stored, kept = StoredTable(storage, WORDS, tuple(files)), RowGroupCache(limit_bytes)
+    for row in rng.permutation(150).tolist():
+        assert kept.texts(stored, ("word",), row) == [words[row]]
+        assert kept.lookup(stored, words[row]) == [(row - row % 3 + n,) for n in range(3)]
