@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 import sys
-from contextlib import contextmanager
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -38,8 +38,11 @@ def pytest_collection_modifyitems(items):
 def executor(request):
     """What a test gives as `spark=` when any kind of executor must do."""
     if request.config.getoption("--spark"):
-        return request.getfixturevalue("spark")
-    return PicklingExecutor()
+        yield request.getfixturevalue("spark")
+    else:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("corpusmill.engine.start.InlineExecutor", PicklingExecutor)
+            yield False
 
 
 @pytest.fixture(scope="session")
@@ -85,14 +88,25 @@ def small_root(tmp_path_factory):
 def in_process(monkeypatch, caplog):
     """The stages as they are, with tasks run in turn here, so that many cases are quick."""
 
-    @contextmanager
-    def open_executor(settings, lent=None, java_computes=False):
-        yield InlineExecutor(
-            size_bytes(settings.task_memory or "256MB"), settings.partitions, slots=2
-        )
+    def open_executor(settings, spark=None, java_computes=False):
+        if isinstance(spark, InlineExecutor):
+            return nullcontext(spark)
+        budget_bytes = size_bytes(settings.task_memory or "256MB")
+        return nullcontext(InlineExecutor(budget_bytes, settings.partitions, slots=2))
 
     monkeypatch.setattr("corpusmill.pipeline.runner.open_executor", open_executor)
     monkeypatch.setattr(logging.getLogger("corpusmill"), "propagate", True)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return str(path)
+
+    return write
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ REPOSITORY = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/walk-throughs.md"])
-def test_its_commands_run(executor, log, demo_root, tmp_path, monkeypatch, page):
+def test_its_commands_run(spark, log, demo_root, tmp_path, monkeypatch, page):
     records = demo_records()
     pages = [web_page(f"http://a.example/{r['id']}", r["text"], "/tea") for r in records]
     files = {

@@ -70,17 +70,17 @@ def assert_same_rows(found, expected, name):
 
 @pytest.mark.parametrize("counts", CHANGING)
 def test_every_item_is_in_one_share(counts):
-    cluster = ChangingSlots(1 << 20, counts)
+    executor = ChangingSlots(1 << 20, counts)
     for size in range(30):
-        shares = cluster.shares(range(size))
+        shares = executor.deal(range(size))
         assert all(shares) and sorted(itertools.chain(*shares)) == list(range(size))
 
 
 def test_partitions_are_those_of_one_reading():
     size = 50 << 22
     possible = {InlineExecutor(64 << 20, slots=slots).partitions_for(size) for slots in CHANGING[0]}
-    cluster = ChangingSlots(64 << 20, CHANGING[0])
-    assert {cluster.partitions_for(size) for _ in CHANGING[0]} == possible
+    executor = ChangingSlots(64 << 20, CHANGING[0])
+    assert {executor.partitions_for(size) for _ in CHANGING[0]} == possible
 
 
 def test_all_stages_give_the_same_tables(steady, tmp_path):

@@ -109,7 +109,11 @@ def crawl(executor, tmp_path_factory):
     root = folder / "root"
     with cut_small(200):
         corpusmill.build(
-            out=root, links=folder / "links.tsv", stages="domains", settings=settings, spark=executor
+            out=root,
+            links=folder / "links.tsv",
+            stages="domains",
+            settings=settings,
+            spark=executor,
         )
     graphs = {}
     for at, level in enumerate(("page", "host", "domain")):

@@ -65,7 +65,9 @@ def test_without_links_the_graph_stages_are_skipped_until_some_come(executor, tm
 def test_links_of_records_and_of_a_file_make_one_graph(executor, tmp_path, settings, edges):
     records = [{"id": "0", "text": "", "links": ["0", "1"]}, {"id": "1", "text": ""}]
     links = write_files(tmp_path, {"more.txt": "1 out\n"}) / "more.txt"
-    corpus = build_records(executor, tmp_path, records, links=links, settings=settings, stages="graph")
+    corpus = build_records(
+        executor, tmp_path, records, links=links, settings=settings, stages="graph"
+    )
     assert set(Decoded(corpus).edges) == edges
     assert set(Decoded(corpus).degrees) == {node for edge in edges for node in edge}
 

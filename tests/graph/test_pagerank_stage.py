@@ -143,7 +143,9 @@ def test_settings_that_cannot_work(tmp_path, settings, message):
         build_links(None, tmp_path, "a\tb\n", settings=settings)
 
 
-def test_an_interrupted_run_goes_on_and_leaves_nothing(executor, tmp_path, monkeypatch, log, caplog):
+def test_an_interrupted_run_goes_on_and_leaves_nothing(
+    executor, tmp_path, monkeypatch, log, caplog
+):
     root, dropped, stop = tmp_path / "root", [], [2]
     monkeypatch.setattr(checkpoints, "LEAST_SECONDS_APART", 0)
     monkeypatch.setattr(checkpoints, "WORK_PER_SAVE", 0)
@@ -164,7 +166,12 @@ def test_an_interrupted_run_goes_on_and_leaves_nothing(executor, tmp_path, monke
     assert (saved / "state.json").exists() and not unfinished.exists()
 
     stop.clear()
-    options = {"out": root, "links": tmp_path / "edges.tsv", "stages": "pagerank", "spark": executor}
+    options = {
+        "out": root,
+        "links": tmp_path / "edges.tsv",
+        "stages": "pagerank",
+        "spark": executor,
+    }
     result = corpusmill.build(settings=settings, **options)
     assert dropped == [0, 1, 2, 2, 3]
     assert "going on after iteration 2" in caplog.text

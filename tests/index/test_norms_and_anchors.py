@@ -71,7 +71,9 @@ def generated(seed, count):
 def test_a_refresh_brings_them_up_to_the_definitions(executor, tmp_path, count, partitions):
     first, later, root = generated(1, count), generated(2, 10), tmp_path / "root"
     settings = LATER | ({"spark.task_memory": "64KB"} if count > 100 else {})
-    corpus = build_records(executor, tmp_path, first, stages="norms,anchors,graph", settings=settings)
+    corpus = build_records(
+        executor, tmp_path, first, stages="norms,anchors,graph", settings=settings
+    )
     assert_same(Decoded(corpus), Expected(first), TABLES)
 
     write_files(tmp_path, {"later.jsonl": jsonl(later), "gone.txt": "d0\nd1\n"})

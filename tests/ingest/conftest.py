@@ -9,17 +9,6 @@ from corpusmill.ingest.settings import InputSettings
 
 
 @pytest.fixture
-def write(tmp_path):
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return str(path)
-
-    return write
-
-
-@pytest.fixture
 def read(write):
     """The records of one file, as a task sees them."""
 

@@ -7,10 +7,10 @@ from unittest.mock import Mock
 import pyarrow.json
 import pyarrow.parquet as pq
 import pytest
-from corpusmill.cli.build import build_summary
 
 import corpusmill
 from benchmarks.generated import Shape, generate
+from corpusmill.cli.build import build_summary
 from corpusmill.ingest import sampling
 from corpusmill.ingest.files.listing import list_sources
 from corpusmill.ingest.settings import InputSettings

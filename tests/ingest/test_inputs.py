@@ -33,7 +33,9 @@ def mixed(executor, tmp_path_factory):
         "x.jsonl": jsonl([{"id": "twice", "text": "first"}, {"id": "twice", "text": "second"}]),
         "y.jsonl": jsonl([{"id": "twice", "text": "last"}]),
     }
-    return build_files(executor, tmp_path_factory.mktemp("mixed"), files, stages="idf", settings=LATER)
+    return build_files(
+        executor, tmp_path_factory.mktemp("mixed"), files, stages="idf", settings=LATER
+    )
 
 
 def test_a_folder_of_all_formats(mixed):

@@ -113,7 +113,9 @@ def test_a_failed_task_leaves_the_last_snapshot_answering(executor, demo_root, c
     assert after.ranks() == corpus.ranks()
 
 
-def test_the_slower_of_two_writers_publishes_nothing(executor, demo_root, tmp_path, log, monkeypatch):
+def test_the_slower_of_two_writers_publishes_nothing(
+    executor, demo_root, tmp_path, log, monkeypatch
+):
     copy = shutil.copytree(demo_root, tmp_path / "root")
 
     def overtake(_record):

@@ -10,8 +10,8 @@ from corpusmill.engine.inline_executor import InlineExecutor
 class PicklingExecutor(InlineExecutor):
     """Each task gets a copy of its work, and the driver a copy of the result."""
 
-    def __init__(self):
-        super().__init__(256 << 20, slots=2)
+    def __init__(self, budget_bytes, partitions, cores):
+        super().__init__(budget_bytes, partitions, slots=2)
 
     def map(self, work, items):
         return [_copy(_copy(work)(_copy(item))) for item in items]

@@ -39,7 +39,9 @@ def test_a_corpus_of_two_documents(executor, tmp_path):
 
 def test_a_stem_never_shares_a_term_with_a_stop_word(executor, tmp_path):
     settings = {"index.stemmer": "porter"}
-    corpus = build_records(executor, tmp_path, texts("one", "on on"), settings=settings, stages="idf")
+    corpus = build_records(
+        executor, tmp_path, texts("one", "on on"), settings=settings, stages="idf"
+    )
     assert (corpus.term("one")["cf"], corpus.term("on")["cf"]) == (1, 2)
     assert [hit["id"] for hit in corpus.search("one")] == ["0"]
 

@@ -48,7 +48,9 @@ def planted(executor, tmp_path_factory):
         for step in rng.sample(range(40), 40) if drift else range(40):
             documents[f"drift {drift} {step:02}"] = words = words[8:] + prose(rng, 8)
     folder, settings = tmp_path_factory.mktemp("planted"), {"duplicates.near": True}
-    corpus = build_records(executor, folder, as_records(documents), settings=settings, stages="ingest")
+    corpus = build_records(
+        executor, folder, as_records(documents), settings=settings, stages="ingest"
+    )
     return documents, representatives(corpus)
 
 
@@ -80,7 +82,11 @@ def layouts(executor, tmp_path_factory):
     rng.shuffle(records)
     return [
         build_records(
-            executor, tmp_path_factory.mktemp("copies"), records, settings=BOTH | more, stages="graph"
+            executor,
+            tmp_path_factory.mktemp("copies"),
+            records,
+            settings=BOTH | more,
+            stages="graph",
         )
         for more in ({"spark.partitions": 1}, {"spark.partitions": 7, "spark.task_memory": "128KB"})
     ]
@@ -120,6 +126,8 @@ def test_a_cluster_of_copies_takes_linear_work(executor, tmp_path, monkeypatch, 
     monkeypatch.setattr(near, "group", counting)
     words = prose(random.Random(3), 150)
     documents = {f"{number:06}": [*words, f"copy{number}"] for number in range(size)}
-    corpus = build_records(executor, tmp_path, as_records(documents), settings=BOTH, stages="ingest")
+    corpus = build_records(
+        executor, tmp_path, as_records(documents), settings=BOTH, stages="ingest"
+    )
     assert representatives(corpus) == dict.fromkeys(list(documents)[1:], "000000")
     assert size <= max(saved_rows) <= 16 * size
