@@ -20,7 +20,7 @@ SETTINGS = {"features.tf": "raw", "features.normalise": True, "index.stemmer": "
 
 def prepare(corpus, work, copies):
     """Both sides read the same Parquet. The label is whether a text tells of a birth."""
-    with open_executor(SparkSettings(), java_computes=True):
+    with open_executor(SparkSettings()):
         corpusmill.build(corpus, f"{work}/root", stages="ingest")
         documents = (
             corpusmill.open(f"{work}/root").table("documents").select(["id", "title", "text"])

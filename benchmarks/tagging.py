@@ -17,7 +17,7 @@ def train_vectors(bench):
 
 
 def compare(bench, vectors):
-    with open_executor(SparkSettings(), java_computes=True):
+    with open_executor(SparkSettings()):
         for name, (train, test) in TASKS.items():
             for label, source in (("without vectors", None), ("with vectors", vectors)):
                 out = f"{bench.work}/{name} {label}"

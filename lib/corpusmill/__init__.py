@@ -4,13 +4,18 @@ The public API is the names in `__all__`, and those in `corpusmill.plugins`. All
 """
 
 from corpusmill.api.build import build, refresh
-from corpusmill.api.classify import Model, open_model, score_predictions
-from corpusmill.api.classify_jobs import train_classifier, train_regressor, train_tagger
+from corpusmill.api.classify import (
+    Model,
+    open_model,
+    score_predictions,
+    train_classifier,
+    train_regressor,
+    train_tagger,
+)
 from corpusmill.api.corpus import Corpus, open
 from corpusmill.api.evaluation import evaluate, search_topics
 from corpusmill.api.index import analyze
-from corpusmill.api.lm import LanguageModel, open_lm
-from corpusmill.api.lm_jobs import import_arpa, score_corpus
+from corpusmill.api.lm import LanguageModel, import_arpa, open_lm, score_corpus
 from corpusmill.api.maintenance import gc, migrate, rollback, verify
 from corpusmill.api.sql import diff
 from corpusmill.api.vectors import WordVectors, import_vectors, open_vectors

@@ -8,7 +8,7 @@ from tests.support.roots import jsonl
 
 @pytest.fixture
 def learn(in_process, tmp_path):
-    """From records to a model, by gradient descent, which needs no JVM."""
+    """From records to a model, by gradient descent unless the settings say otherwise."""
     numbers = itertools.count()
 
     def learn(records, field="label", train=corpusmill.train_classifier, **settings):

@@ -87,7 +87,9 @@ def test_gradient_descent_reaches_scikit_learns_coefficients(learn, weights, mem
 def test_a_rate_that_diverges_is_reported_and_leaves_no_model(learn):
     with pytest.raises(corpusmill.CorpusmillError, match=r"diverged.*train\.learning_rate"):
         learn(labelled(), **{"train.learning_rate": 500})
-    assert not list(learn.out.iterdir())
+    assert [path.name for path in learn.out.iterdir()] == [".corpusmill-work"]
+    corpusmill.train_classifier(learn.file, "label", learn.out)
+    assert not (learn.out / ".corpusmill-work").exists()
 
 
 def test_held_out_examples_give_no_features_and_follow_the_seed(learn):

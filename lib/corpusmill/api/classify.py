@@ -1,4 +1,4 @@
-"""Using a classifier, a regressor or a tagger, and scoring the predictions of others."""
+"""Training and using a classifier, a regressor or a tagger, and scoring others' predictions."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -6,19 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from corpusmill.api.arguments import Location, listed, locations, positive
-from corpusmill.api.jobs import check_output_format, job_settings
+from corpusmill.api.arguments import (
+    Location,
+    check_output_format,
+    job_settings,
+    listed,
+    locations,
+    positive,
+)
+from corpusmill.api.vectors import open_vectors
+from corpusmill.classify.settings import FeatureSettings
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
 from corpusmill.ingest.job_input import READING, JobInput, root_among
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.locations import absolute
-from corpusmill.pipeline.job import job_runner
 from corpusmill.pipeline.job_output import empty_folder
 from corpusmill.pipeline.settings import Settings
-from corpusmill.store.layout import WORK_FOLDER
-from corpusmill.store.reader import Tables
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
 from corpusmill.text.words import well_formed
@@ -27,6 +32,85 @@ if TYPE_CHECKING:
     from corpusmill.classify.examples import Batch
 
 KINDS = {"classes": "classify", "labels": "classify", "values": "regress", "tags": "tag"}
+_TRAINING = (*READING, "text.", "index.", "embed.", "features.", "train.")
+
+Inputs = Location | Iterable[Location]
+
+
+def train_classifier(
+    inputs: Inputs,
+    label: str,
+    out: Location,
+    *,
+    multi_label: bool = False,
+    format: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Logistic regression on the field `label` of inputs, or of one root. `out` is a new folder.
+
+    With `multi_label`, or where labels are JSON lists, each label has a model of its own.
+    Returns what `Model.describe` does.
+    """
+    task = "labels" if multi_label else "classes"
+    return _train(
+        task, inputs, [label], out, format, job_settings(config, settings, _TRAINING), spark
+    )
+
+
+def train_regressor(
+    inputs: Inputs,
+    targets: str | Iterable[str],
+    out: Location,
+    *,
+    format: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Linear regression on one or several numeric fields. Otherwise as `train_classifier`."""
+    fields = list(dict.fromkeys(listed(targets)))
+    return _train(
+        "values", inputs, fields, out, format, job_settings(config, settings, _TRAINING), spark
+    )
+
+
+def train_tagger(
+    inputs: Inputs,
+    out: Location,
+    *,
+    column: str | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """From CoNLL files. `column` is a name of CoNLL-U or a number; by default UPOS, or the last."""
+    return _train(
+        "tags", inputs, [column], out, None, job_settings(config, settings, _TRAINING), spark
+    )
+
+
+def _train(
+    task: Any,
+    inputs: Inputs,
+    fields: list[Any],
+    out: Location,
+    format: str | None,
+    given: dict[str, Any],
+    spark: Any,
+) -> dict[str, Any]:
+    from corpusmill.classify.jobs.training_job import TrainingRequest, training_job
+    from corpusmill.pipeline.job import run_job
+
+    chosen = Settings().changed(given)
+    own, reach = chosen[FeatureSettings], {"storage.endpoint": chosen[StorageSettings].endpoint}
+    space = (
+        open_vectors(own.vectors, own.vectors_kind, settings=reach)._space if own.vectors else None
+    )
+    request = TrainingRequest(task, locations(inputs), fields, format, given, space)
+    run_job(training_job(request, empty_folder(out, chosen)), chosen, spark)
+    return open_model(out, settings=reach).describe()
 
 
 def open_model(model: Location, *, settings: Mapping[str, Any] | None = None) -> "Model":
@@ -106,7 +190,7 @@ class Model:
             for location in sources:
                 yield from of_conll(fields[0], reading, one_file(location, endpoint))
         elif root := root_among(sources, endpoint):
-            for segment in segments_with(root.tables("ingest"), DOCUMENTS):
+            for segment in segments_with(root[0].tables("ingest"), DOCUMENTS):
                 yield from of_segment(fields, segment)
         else:
             reading = replace(reading, columns=tuple(fields))
@@ -131,7 +215,8 @@ class Model:
 
         `keep` and `drop` name labels, and apply to documents that have one with `min_probability`.
         """
-        from corpusmill.classify.jobs.batch_predict import Wanted, apply_model
+        from corpusmill.classify.jobs.batch_predict import PredictOptions, prediction_job
+        from corpusmill.pipeline.job import run_job
 
         outputs = self._model.outputs
         check_output_format(output_format)
@@ -143,19 +228,10 @@ class Model:
             tuple(sorted({outputs.names[outputs.column(label)] for label in listed(some)}))
             for some in (keep, drop)
         )
-        wanted = Wanted(output_format, ids_only, kept, dropped, min_probability)
+        options = PredictOptions(output_format, ids_only, kept, dropped, min_probability)
         folder = empty_folder(output, self._settings)
         documents = JobInput(locations(inputs), folder, format, self._given)
-        with (
-            job_runner(
-                folder.within(WORK_FOLDER), self._settings, spark, documents.roots
-            ) as runner,
-            runner.step("job", {}, Tables(folder, ())) as context,
-        ):
-            executor, scratch = context.executor, context.scratch
-            segments = segments_with(documents.read(executor).tables("ingest"), DOCUMENTS)
-            names, summary = apply_model(executor, scratch, self._model, segments, wanted)
-            return documents.deliver(scratch, names) | summary
+        return run_job(prediction_job(self._model, documents, options), self._settings, spark)
 
 
 def score_predictions(

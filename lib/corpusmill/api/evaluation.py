@@ -6,12 +6,12 @@ from typing import Any
 
 from corpusmill.api.arguments import Location, listed, positive
 from corpusmill.api.root import OpenRoot
-from corpusmill.engine.settings import SparkSettings
 from corpusmill.errors import InputError
 from corpusmill.io.locations import absolute
 from corpusmill.io.outputs import writing
 from corpusmill.pipeline.settings import endpoint_in, flatten
 from corpusmill.search.settings import SearchSettings
+from corpusmill.store.layout import WORK_FOLDER
 from corpusmill.store.storage import Storage
 
 
@@ -34,11 +34,13 @@ def search_topics(
 ) -> dict[str, Any]:
     """Write the best `depth` documents of each topic to `output`, as a TREC run.
 
-    With `spark`, which is True or a SparkSession, tasks share the topics and the file is the same.
+    It runs in this process, unless `spark` is True or a SparkSession. The file is the same.
     """
     from corpusmill.evaluation.batch import Batch
     from corpusmill.evaluation.files import refuse_unless_run
+    from corpusmill.evaluation.jobs.batch_search import search_job
     from corpusmill.evaluation.topics import read_topics
+    from corpusmill.pipeline.job import run_job
 
     positive(depth, "depth")
     _refuse_overwriting([output], [topics])
@@ -50,25 +52,13 @@ def search_topics(
     batch = Batch(model, prior, fields, depth, boolean, drop_query_id)
     batch.ranking(opened.searcher)  # a wrong model is refused before Spark starts
     queries = list(read_topics(os.fspath(topics), topic_ids, topic_field, endpoint).items())
+    chosen = opened.settings.changed(for_spark)
+    folder, _, name = absolute(output).rpartition("/")
+    work = Storage(f"{folder}/{WORK_FOLDER}-{name}", endpoint)
     with writing(os.fspath(output), endpoint) as stream:
-        if spark:
-            from corpusmill.engine.start import open_executor
-            from corpusmill.evaluation.jobs.batch_search import search_in_tasks
-
-            chosen = opened.settings.changed(for_spark)
-            parts = Storage(f"{absolute(output)}.parts-{os.urandom(4).hex()}", endpoint)
-            with open_executor(chosen[SparkSettings], None if spark is True else spark) as executor:
-                tally = search_in_tasks(
-                    executor,
-                    opened.snapshot(),
-                    chosen[SearchSettings],
-                    batch,
-                    queries,
-                    parts,
-                    stream,
-                )
-        else:
-            tally = batch.write(opened.searcher, queries, stream)
+        searched, blocks = opened.snapshot(), opened.blocklist.version
+        job = search_job(searched, blocks, chosen[SearchSettings], batch, queries, work, stream)
+        tally = run_job(job, chosen, spark or False)
     tally.warn(model)
     return {
         "output": absolute(output),

@@ -1,22 +1,36 @@
 """N-gram counts and language models."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from corpusmill.api.arguments import Location, positive
-from corpusmill.api.jobs import job_settings
+from corpusmill.api.arguments import (
+    Location,
+    check_output_format,
+    job_settings,
+    locations,
+    positive,
+)
 from corpusmill.api.root import OpenRoot, Queries
 from corpusmill.errors import InputError
+from corpusmill.ingest.job_input import READING, JobInput
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
 from corpusmill.lm import predict
 from corpusmill.lm.backoff import StoredCounts
 from corpusmill.lm.model import NgramModel
-from corpusmill.pipeline.settings import Settings
+from corpusmill.lm.selection import FilterOptions, Selection
+from corpusmill.pipeline.job_output import empty_folder
+from corpusmill.pipeline.settings import Settings, endpoint_in
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
+from corpusmill.text.settings import TextSettings
+
+_AS_KENLM = {"tokenizer": "whitespace", "sentences": "lines"}
+
+log = logging.getLogger("corpusmill")
 
 
 def open_lm(
@@ -107,6 +121,89 @@ class LanguageModel:
     ) -> list[dict[str, Any]]:
         """The `text` of k sampled sentences, and whether each `ended` within `max_words`."""
         return predict.generate(self._model, prefix, positive(k), max_words, temperature, seed)
+
+
+def score_corpus(
+    model: Location,
+    inputs: Location | Iterable[Location],
+    output: Location,
+    *,
+    split: bool = False,
+    max_perplexity: float | None = None,
+    max_oov_rate: float | None = None,
+    max_repeated: float | None = None,
+    min_tokens: int | None = None,
+    max_tokens: int | None = None,
+    stupid_backoff: bool = False,
+    output_format: str = "parquet",
+    scores_only: bool = False,
+    format: str | None = None,
+    snapshot: int | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Write the documents of inputs, or of one root, with their scores under a model.
+
+    `output` is a new or empty folder. Documents beyond a limit are dropped, and `split` deals the
+    others into head, middle and tail. With `stupid_backoff`, the n-gram counts of the root `model`
+    give a score in place of a perplexity. `snapshot` is the model's.
+    """
+    from corpusmill.lm.jobs.score_corpus import scoring_job
+    from corpusmill.pipeline.job import run_job
+
+    given = job_settings(config, settings, READING)
+    chosen = Settings().changed(given)
+    selection = Selection(max_perplexity, max_oov_rate, min_tokens, max_tokens, max_repeated, split)
+    check_output_format(output_format)
+    if stupid_backoff and (split or max_perplexity is not None):
+        raise InputError("stupid backoff gives a score and no perplexity to keep or split by")
+    endpoint = chosen[StorageSettings].endpoint
+    reach = {"storage.endpoint": endpoint}
+    source = (
+        StoredCounts(OpenRoot(model, snapshot, reach).snapshot("ngrams"))
+        if stupid_backoff
+        else load_model(model, snapshot, endpoint)
+    )
+    documents = JobInput(locations(inputs), empty_folder(output, chosen), format, given)
+    options = FilterOptions(selection, output_format, scores_only)
+    return run_job(scoring_job(source, documents, options), chosen, spark)
+
+
+def import_arpa(
+    file: Location,
+    out: Location,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    spark: Any = None,
+) -> dict[str, Any]:
+    """Make a model folder of an ARPA file. `text.*` settings say how its training text was cut.
+
+    By default that is as an export of corpusmill records, or else as KenLM reads text: a sentence
+    a line, split at whitespace.
+    """
+    from corpusmill.ingest.files.listing import one_file
+    from corpusmill.ingest.texts import opened
+    from corpusmill.lm.arpa_reader import ArpaReader
+    from corpusmill.lm.jobs.import_arpa import import_job
+    from corpusmill.pipeline.job import run_job
+
+    given = job_settings(None, settings, ("text.", "storage.", "spark."))
+    endpoint = endpoint_in(given)
+    source = one_file(absolute(file), endpoint)
+    with opened(source) as stream:
+        recorded = ArpaReader(stream, source.location).text
+    chosen = Settings().changed({"text": recorded or _AS_KENLM}).changed(given)
+    if not recorded and "text.tokenizer" not in given:
+        log.warning(
+            "the file does not say how its text was cut, so text will be split at whitespace, "
+            "with its case and punctuation. If the model was trained otherwise, set text.tokenizer."
+        )
+    folder = empty_folder(out, chosen)
+    output = run_job(import_job(source, folder, chosen[TextSettings]), chosen, spark)
+    for warning in output.warnings:
+        log.warning("%s", warning)
+    return {"output": folder.location, **{key: output.stats[key] for key in ("order", "ngrams")}}
 
 
 def load_model(location: Location, snapshot: int | None, endpoint: str | None) -> NgramModel:

@@ -52,7 +52,7 @@ class OpenRoot:
         self.endpoint = self.settings[StorageSettings].endpoint
         if settings:
             self._warn_of_build_settings()
-        self._masked, self._blocklist, self._valid_until = self.stored, Blocklist(storage), 0.0
+        self._masked, self.blocklist, self._valid_until = self.stored, Blocklist(storage), 0.0
         self._readers: dict[Callable[..., Any], Any] = {}
 
     def published(self) -> Snapshot:
@@ -86,11 +86,11 @@ class OpenRoot:
         return self.reader(_new_searcher)
 
     def _follow_blocks(self, published: Snapshot) -> None:
-        if (blocklist := load_blocklist(self.storage)) != self._blocklist:
+        if (blocklist := load_blocklist(self.storage)) != self.blocklist:
             from corpusmill.graph.masks import GraphMask  # a query starts faster without it
 
             self._masked, self._readers = GraphMask.over(published, blocklist), {}
-            self._blocklist = blocklist
+            self.blocklist = blocklist
         seconds = _LOCAL_SECONDS if self.storage.is_local else _REMOTE_SECONDS
         self._valid_until = time.monotonic() + seconds
 

@@ -1,10 +1,9 @@
-"""The loss that both solvers minimise, and plain gradient descent on it.
+"""The loss that every solver minimises.
 
 Coefficients have a row for each feature and a last one of intercepts. Each model minimises
 (sum of weight x loss + regularisation / 2 x sum of squared coefficients) / sum of weights.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +12,7 @@ from scipy.special import expit, log_softmax, softmax
 
 from corpusmill.arrays import Array
 from corpusmill.classify.labels import Outputs
-from corpusmill.classify.settings import TrainSettings
 from corpusmill.engine.scratch import ScratchArray
-from corpusmill.errors import CorpusmillError
 from corpusmill.store.storage import Storage
 
 Sums = tuple[Array, Array]
@@ -71,23 +68,8 @@ def loss_sums(
     return (losses * weights).sum(axis=0), np.vstack([rows.T @ errors, errors.sum(axis=0)])
 
 
-def descend(
-    settings: TrainSettings, shape: tuple[int, int], totals: Array, sums: Callable[[Array], Sums]
-) -> tuple[Array, list[float]]:
-    """The coefficients, and the mean loss of the models before each step."""
-    coefficients, history = np.zeros(shape), list[float]()
-    for step in range(settings.iterations + 1):
-        losses, gradient = sums(coefficients)
-        squares = (coefficients[:-1] ** 2).reshape(-1, len(totals)).sum(axis=0)
-        history.append(float(((losses + settings.regularisation / 2 * squares) / totals).mean()))
-        if step and not history[-1] <= history[-2] * (1 + 1e-9):  # a sound rate never raises it
-            raise CorpusmillError(
-                f"gradient descent diverged: step {step} raised the loss from {history[-2]:.4g} to "
-                f"{history[-1]:.4g}. Lower train.learning_rate from {settings.learning_rate:g}."
-            )
-        settled = step and history[-2] - history[-1] <= settings.tolerance * history[-1]
-        if settled or step == settings.iterations:
-            break
-        gradient[:-1] += settings.regularisation * coefficients[:-1]
-        coefficients = coefficients - settings.learning_rate * gradient / totals
-    return coefficients, history
+def mean_history(histories: list[Array]) -> list[float]:
+    """The mean loss of several models at each iteration. One that has stopped keeps its last."""
+    longest = max(map(len, histories))
+    padded = [np.pad(history, (0, longest - len(history)), "edge") for history in histories]
+    return np.mean(padded, axis=0).tolist()

@@ -39,8 +39,8 @@ class FeatureSettings(Section, name="features"):
 
 @dataclass(frozen=True)
 class TrainSettings(Section, name="train"):
-    solver: Literal["mllib", "gradient-descent"] = setting(
-        "mllib", "MLlib's L-BFGS, or `gradient-descent`."
+    solver: Literal["lbfgs", "mllib", "gradient-descent"] = setting(
+        "lbfgs", "SciPy's L-BFGS. Or `mllib`, which needs Spark, or `gradient-descent`."
     )
     regularisation: float = setting(
         0.1, "Half of this times the squared weights is added to the summed loss.", ge=0

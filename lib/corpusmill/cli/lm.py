@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import corpusmill
-from corpusmill.api.jobs import OUTPUT_FORMATS
+from corpusmill.api.arguments import OUTPUT_FORMATS
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
 from corpusmill.cli.options import (

@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpusmill.corpus.tables import INTERNAL_COLUMNS
+from corpusmill.pipeline.job_output import work_file
 from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
 
 _ROWS_AT_ONCE = 512
 
@@ -24,8 +26,8 @@ def with_columns(documents: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
     return pa.table(own | added)
 
 
-def write_documents(storage: Storage, format: str, rows: pa.Table) -> str:
-    """Returns a name that is unique to this attempt."""
+def write_documents(storage: Storage, format: str, rows: pa.Table, folder: str = "") -> DataFile:
+    """Under a name that is unique to this attempt. `folder` is where in the output it belongs."""
     name = uuid.uuid4().hex
     with storage.write(name) as stream:
         if format == "parquet":
@@ -33,7 +35,7 @@ def write_documents(storage: Storage, format: str, rows: pa.Table) -> str:
         else:
             for some in rows.to_batches(_ROWS_AT_ONCE):
                 stream.write("".join(map(_line, some.to_pylist())).encode())
-    return name
+    return work_file(storage, name, folder, len(rows))
 
 
 def _line(row: dict[str, object]) -> str:

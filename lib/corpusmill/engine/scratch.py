@@ -1,4 +1,4 @@
-"""What one task leaves in a scratch file for later ones: an array, or Arrow rows."""
+"""What one task leaves in a scratch file for later ones: an array, counts or Arrow rows."""
 
 import uuid
 from collections.abc import Iterable, Iterator
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, aligned_zeros
+from corpusmill.kernels.counts import Counts
 from corpusmill.store.storage import Storage
 
 
@@ -21,9 +22,7 @@ class ScratchArray:
 
     @classmethod
     def of(cls, storage: Storage, array: Array) -> "ScratchArray":
-        name = uuid.uuid4().hex
-        with storage.write(name, durable=False) as stream:
-            stream.write(np.ascontiguousarray(array).reshape(-1).data)
+        name = _write(storage, np.ascontiguousarray(array).reshape(-1).data)
         return cls(storage, name, array.dtype.str, array.shape)
 
     def __len__(self) -> int:
@@ -43,6 +42,29 @@ class ScratchArray:
 
     def delete(self) -> None:
         self.storage.delete(self.name)
+
+
+@dataclass(frozen=True)
+class ScratchCounts:
+    """Rows of integers, packed as they are in a shuffle. They are read whole."""
+
+    storage: Storage
+    name: str
+
+    @classmethod
+    def of(cls, storage: Storage, rows: Array) -> "ScratchCounts":
+        return cls(storage, _write(storage, Counts(rows).encode()))
+
+    def read(self) -> Counts:
+        with self.storage.open(self.name) as file:
+            return Counts.decode(file.read())
+
+
+def _write(storage: Storage, content: bytes | memoryview) -> str:
+    name = uuid.uuid4().hex
+    with storage.write(name, durable=False) as stream:
+        stream.write(content)
+    return name
 
 
 @dataclass(frozen=True)

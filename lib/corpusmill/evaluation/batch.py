@@ -10,7 +10,7 @@ import numpy as np
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation.ids import a_few
-from corpusmill.evaluation.runs import Results, run_lines
+from corpusmill.evaluation.runs import Results
 from corpusmill.search.searcher import Searcher
 
 DEPTH = 1000
@@ -79,9 +79,3 @@ class Batch:
                 tally.unanswered.append(topic)
             # Evaluators that read scores in single precision must see the same ties as others.
             yield topic, {hit.id: float(str(np.float32(hit.score))) for hit in hits}
-
-    def write(self, searcher: Searcher, topics: Iterable[tuple[str, str]], stream: Any) -> Tally:
-        tally = Tally()
-        for topic, results in self.search(searcher, topics, tally):
-            stream.write(run_lines(topic, results, self.model))
-        return tally

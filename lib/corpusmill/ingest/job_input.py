@@ -2,6 +2,7 @@
 
 import json
 import logging
+import posixpath
 from collections.abc import Sequence
 
 from corpusmill.engine.executor import Executor
@@ -11,8 +12,9 @@ from corpusmill.ingest.status import list_rejects
 from corpusmill.io.locations import OBJECT_STORES
 from corpusmill.pipeline.options import BuildOptions
 from corpusmill.pipeline.settings import Settings, endpoint_in
-from corpusmill.store.blocklist import load_blocklist
+from corpusmill.store.blocklist import Blocklist, load_blocklist
 from corpusmill.store.layout import MARKER, WORK_FOLDER
+from corpusmill.store.manifest import Output
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
 from corpusmill.store.storage import Storage
@@ -25,8 +27,8 @@ _REJECTS = ".rejects.jsonl"
 log = logging.getLogger("corpusmill")
 
 
-def root_among(sources: list[str], endpoint: str | None) -> Snapshot | None:
-    """If the sources are one root, its latest snapshot without what is blocked."""
+def root_among(sources: list[str], endpoint: str | None) -> tuple[Snapshot, Blocklist] | None:
+    """If the sources are one root, its latest snapshot without what is blocked, and the blocks."""
     from corpusmill.ingest.takedown.masks import BlockMask
 
     if not sources:
@@ -41,7 +43,8 @@ def root_among(sources: list[str], endpoint: str | None) -> Snapshot | None:
     snapshot = latest_snapshot(Storage(root, endpoint))
     if snapshot is None:
         raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
-    return BlockMask.over(snapshot, load_blocklist(snapshot.storage))
+    blocklist = load_blocklist(snapshot.storage)
+    return BlockMask.over(snapshot, blocklist), blocklist
 
 
 class JobInput:
@@ -60,9 +63,15 @@ class JobInput:
         from corpusmill.pipeline.planner import checked_plan
         from corpusmill.pipeline.resolve import resolve
 
-        self._output = output
-        self._root = self._snapshot = root_among(sources, endpoint_in(given))
-        if self._root:
+        self.output, self.work = output, output.within(WORK_FOLDER)
+        self.roots: list[Storage] = []
+        """The one that it reads, if any."""
+        self.config: Json = {}
+        """For the job's cache key, so that a rerun writes nothing that has been blocked since."""
+        self._snapshot: Snapshot | None = None
+        if root := root_among(sources, endpoint_in(given)):
+            self._snapshot, blocklist = root
+            self.roots, self.config = [blocklist.storage], {"blocks": blocklist.version}
             ignored = [key for key in given if key.startswith(("input.", "duplicates."))]
             for name in ["format", *ignored] if format else ignored:
                 log.warning("%s is ignored here: a root's documents have been read already", name)
@@ -70,7 +79,7 @@ class JobInput:
         reading = {key: value for key, value in given.items() if key.startswith(READING)}
         reading["input.columns"] = [*Settings().changed(reading)[InputSettings].columns, *fields]
         options = BuildOptions(
-            root=output.within(f"{WORK_FOLDER}/root").location,
+            root=self.work.within("root").location,
             inputs=sources,
             format=format,
             settings=[reading],
@@ -79,11 +88,6 @@ class JobInput:
         )
         self._build = resolve(options, open_input)
         checked_plan(self._build)  # bad input is refused before Spark starts
-
-    @property
-    def roots(self) -> list[Storage]:
-        """Those that `gc` must leave alone while the job runs."""
-        return [self._root.storage] if self._root else []
 
     def read(self, executor: Executor) -> Snapshot:
         from corpusmill.pipeline.build import run_build
@@ -96,22 +100,24 @@ class JobInput:
 
     def keep_rejects(self) -> Json:
         """After `read`, list the rejects in the output folder. Returns the counts of records."""
-        folder, snapshot = self._output, self._snapshot
+        folder, snapshot = self.output, self._snapshot
         assert snapshot is not None
         records = snapshot.manifest("ingest").output.stats["records"]
         if _REJECTS in folder.names(""):  # `rm *` leaves that of an earlier run
             folder.delete(_REJECTS)
-        if self._root is None and records["rejected"]:
+        if not self.roots and records["rejected"]:
             with folder.write(_REJECTS) as stream:
                 for reject in list_rejects(snapshot.storage, snapshot):
                     stream.write(f"{json.dumps(reject)}\n".encode())
             log.warning("rejected records are listed in %s/%s", folder.location, _REJECTS)
         return records
 
-    def deliver(self, work: Storage, names: dict[str, str]) -> Json:
-        """Give files in `work` their names in the output folder, and mark it complete."""
+    def deliver(self, outputs: list[Output], extension: str) -> Json:
+        """Move the files of each segment's output into the folder that its `part` names."""
         records = self.keep_rejects()
-        for name, final in names.items():
-            work.move(name, self._output, final)
-        self._output.create("_SUCCESS", b"")
-        return {"output": self._output.location, "records": records}
+        for number, output in enumerate(outputs):
+            for file in output.files:
+                name = posixpath.join(file.part, f"part-{number:05d}.{extension}")
+                self.work.move(file.path, self.output, name)
+        self.output.create("_SUCCESS", b"")
+        return {"output": self.output.location, "records": records}

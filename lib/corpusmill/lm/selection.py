@@ -1,4 +1,4 @@
-"""The figures of scored documents, and which are kept in which part."""
+"""The scores of documents, and which are kept in which part."""
 
 import math
 from collections import Counter
@@ -14,12 +14,12 @@ UNITS = 1 << 28
 """Log probabilities are summed as integers, so that the order of the terms does not matter."""
 
 _BINS = 10_000
-"""To a power of ten. Documents in one bin stay in one part, so the driver holds only the bins."""
+"""Histogram bins for each power of ten of perplexity. A bin's documents stay in one part."""
 _MOST_REPEATED, _MOST_UNKNOWN, _MOST_SYMBOLS = 0.5, 0.5, 0.5
 
 
 @dataclass(frozen=True)
-class Figures:
+class DocumentScores:
     """Arrays with a value for each document."""
 
     words: Array
@@ -66,15 +66,15 @@ class Selection:
         if self.max_tokens is not None and (self.min_tokens or 0) > self.max_tokens:
             raise InputError("min-tokens is above max-tokens, so nothing would be kept")
 
-    def kept(self, figures: Figures) -> tuple[Array, Counter[str]]:
+    def kept(self, scores: DocumentScores) -> tuple[Array, Counter[str]]:
         """Also how many each limit drops. A document counts for the first that it fails."""
-        kept, dropped = np.ones(len(figures.words), bool), Counter[str]()
+        kept, dropped = np.ones(len(scores.words), bool), Counter[str]()
         for name, values, within in (
-            ("min_tokens", figures.tokens, np.greater_equal),
-            ("max_tokens", figures.tokens, np.less_equal),
-            ("max_oov_rate", figures.oov_rate, np.less_equal),
-            ("max_repeated", figures.repeated, np.less_equal),
-            ("max_perplexity", 10 ** figures.log10_perplexity(), np.less_equal),
+            ("min_tokens", scores.tokens, np.greater_equal),
+            ("max_tokens", scores.tokens, np.less_equal),
+            ("max_oov_rate", scores.oov_rate, np.less_equal),
+            ("max_repeated", scores.repeated, np.less_equal),
+            ("max_perplexity", 10 ** scores.log10_perplexity(), np.less_equal),
         ):
             if (limit := getattr(self, name)) is not None:
                 fails = kept & ~within(values, limit)
@@ -82,11 +82,11 @@ class Selection:
         return kept, dropped
 
 
-def bins(figures: Figures) -> Array:
+def bins(scores: DocumentScores) -> Array:
     """Infinite for a document whose perplexity says nothing of it, which goes to the tail."""
-    values = np.floor(figures.log10_perplexity() * _BINS)
-    telling = (figures.repeated <= _MOST_REPEATED) & (figures.oov_rate <= _MOST_UNKNOWN)
-    telling &= figures.symbol_rate <= _MOST_SYMBOLS
+    values = np.floor(scores.log10_perplexity() * _BINS)
+    telling = (scores.repeated <= _MOST_REPEATED) & (scores.oov_rate <= _MOST_UNKNOWN)
+    telling &= scores.symbol_rate <= _MOST_SYMBOLS
     return np.where(telling & ~np.isnan(values), values, np.inf)
 
 
@@ -101,3 +101,10 @@ def last_bins(documents: Counter[float]) -> list[float]:
 
 def perplexity_at(last_bin: float) -> float | None:
     return 10 ** ((last_bin + 1) / _BINS) if math.isfinite(last_bin) else None
+
+
+@dataclass(frozen=True)
+class FilterOptions:
+    selection: Selection
+    output_format: str
+    scores_only: bool

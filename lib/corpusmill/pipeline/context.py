@@ -70,9 +70,17 @@ class StageContext:
         stage_config: Json | None = None,
     ) -> list[Output]:
         """Run `work` on each segment, unless an earlier run did so on the same bytes."""
+        return self.make_parts(work, segments, self.segment_keys(segments, stage_config))
+
+    def segment_keys(
+        self, segments: Sequence[AnySegment], stage_config: Json | None = None
+    ) -> list[Json]:
         shared = stage_config or self.stage_config
-        keys = [shared | {"segment": content_fingerprint(s.tables.files)} for s in segments]
-        return self.make_parts(work, segments, keys)
+        return [shared | {"segment": content_fingerprint(s.tables.files)} for s in segments]
+
+    def step(self, name: str, make: Callable[[], Output]) -> Output:
+        """One of several steps in a row. After a failure, a rerun skips those that finished."""
+        return reuse_part(self.storage, self.stage, self.cache_key | {"step": name}, make)
 
     def find_parts(self, cache_keys: list[Json]) -> list[Output | None]:
         """Most parts of a refresh are done, and looking that up is not worth a task each."""

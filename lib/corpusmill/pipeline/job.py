@@ -4,11 +4,12 @@ It runs as a stage does. Its storage is a hidden work folder beside its output, 
 failure, so that the same command goes on from the parts that are finished.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic
 
+from corpusmill.engine.executor import Result
 from corpusmill.errors import InputError
 from corpusmill.io.outputs import failures_of_writing
 from corpusmill.pipeline.context import StageContext
@@ -16,56 +17,42 @@ from corpusmill.pipeline.runner import Runner
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import hold
-from corpusmill.store.manifest import Manifest, Output, content_fingerprint, find_manifest
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
 from corpusmill.version import __version__
 
 
-@dataclass(frozen=True)
-class Job:
+@dataclass(frozen=True, kw_only=True)
+class Job(Generic[Result]):
     name: str
+    work: Storage
+    """No other job can use it meanwhile."""
     config: Json
-    """All that its result depends on, but for `inputs`."""
-    run: Callable[[StageContext], Output]
-    inputs: Tables | None = None
+    """What all its parts depend on."""
+    run: Callable[[StageContext], Result]
+    """Does the work, and moves the result out of the work folder."""
+    reads: Sequence[Storage] = ()
+    """Roots and model folders. `gc` leaves these roots alone while the job runs."""
+    java_computes: bool = False
 
 
-@contextmanager
-def job_runner(
-    work: Storage,
-    settings: Settings,
-    spark: Any,
-    reads: Iterable[Storage] = (),
-    java_computes: bool = False,
-) -> Iterator[Runner]:
-    """No other job can use `work` meanwhile, and `gc` leaves the roots that it `reads` alone.
-
-    The work folder goes when the block ends well, or with an error that a rerun would repeat.
-    """
-    runner = Runner(work, settings, spark, java_computes=java_computes, what="output")
+def run_job(job: Job[Result], settings: Settings, spark: Any) -> Result:
+    """The work folder goes when the job ends well, or when its input is at fault."""
+    work, cache_key = job.work, job.config | {"version": __version__}
+    runner = Runner(work, settings, spark, java_computes=job.java_computes, what="output")
     with failures_of_writing(work.location.rpartition("/")[0]):
         try:
             with runner, ExitStack() as leases:
                 runner.take_lease(exclusive=True)
-                for root in reads:
+                for root in job.reads:
                     if root.read(MARKER) is not None:
                         with suppress(OSError):  # it may be read-only to this user
                             leases.enter_context(hold(root, "writer"))
-                yield runner
+                with runner.context_for(job.name, cache_key, Tables(work, ())) as context:
+                    result = job.run(context)
         except InputError:
             work.delete_folder("")
             raise
         work.delete_folder("")
-
-
-def run_job(runner: Runner, job: Job) -> Output:
-    """Its output in the work folder: that of an earlier run if one finished it, or a new one."""
-    inputs = job.inputs or Tables(runner.storage, ())
-    cache_key = job.config | {"version": __version__, "inputs": content_fingerprint(inputs.files)}
-    if finished := find_manifest(runner.storage, job.name, cache_key):
-        return finished.output
-    with runner.step(job.name, cache_key, inputs) as context:
-        output = job.run(context)
-    return Manifest(job.name, cache_key, output, 0).commit(runner.storage).output
+    return result

@@ -1,4 +1,4 @@
-"""The folder that a job writes into."""
+"""The folder and the files that a job writes."""
 
 import os
 
@@ -7,6 +7,7 @@ from corpusmill.io.locations import absolute
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
 
 
 def empty_folder(location: str | os.PathLike[str], settings: Settings) -> Storage:
@@ -17,3 +18,9 @@ def empty_folder(location: str | os.PathLike[str], settings: Settings) -> Storag
         found = f"not empty (found: {', '.join(names[:5])})" if names else "a file"
         raise InputError(f"{folder.location} is {found}. Name a new or empty folder.")
     return folder
+
+
+def work_file(work: Storage, name: str, part: str = "", rows: int = 0) -> DataFile:
+    """A file that belongs to no table, as the `Output` of a part lists it."""
+    size_bytes = work.sizes([name])[0] or 0
+    return DataFile("", part, name, rows, size_bytes, size_bytes, "", (), ())

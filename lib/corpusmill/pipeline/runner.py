@@ -81,7 +81,7 @@ class Runner:
         return self.storage.within(f"scratch/{self.run_id}/{purpose}")
 
     @contextmanager
-    def step(self, name: str, cache_key: Json, inputs: Tables) -> Iterator[StageContext]:
+    def context_for(self, name: str, cache_key: Json, inputs: Tables) -> Iterator[StageContext]:
         """The context of a stage or a job. Its scratch files last as long as the block."""
         with self.executor.labelled(f"corpusmill {name}"):
             yield StageContext(
@@ -104,7 +104,7 @@ class Runner:
     ) -> Output:
         """`built` has the stages that it reads from."""
         files = tuple(file for files in input_files(stage, built).values() for file in files)
-        with self.step(stage.name, cache_key, Tables(self.storage, files)) as context:
+        with self.context_for(stage.name, cache_key, Tables(self.storage, files)) as context:
             context = replace(
                 context,
                 stats={name: built[name].output.stats for name in dag.parents(stage.name)},

@@ -1,7 +1,7 @@
-"""Apply a model to every live document, and write those that are kept with its answers."""
+"""The job that applies a model to every live document, and writes those kept with its answers."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
@@ -11,9 +11,13 @@ from corpusmill.arrays import contiguous, to_arrow, to_numpy
 from corpusmill.classify.model import LinearModel
 from corpusmill.classify.predicting import predicted_columns
 from corpusmill.corpus.output import with_columns, write_documents
-from corpusmill.corpus.segments import Segment, full_texts
-from corpusmill.engine.executor import Executor
-from corpusmill.store.records import Json
+from corpusmill.corpus.segments import Segment, full_texts, segments_with
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.ingest.job_input import JobInput
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.job import Job
+from corpusmill.store.manifest import Output, content_fingerprint
+from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.storage import Storage
 
 _TAGGED_BYTES = 1 << 17
@@ -21,7 +25,7 @@ _TAGGED_BYTES = 1 << 17
 
 
 @dataclass(frozen=True)
-class Wanted:
+class PredictOptions:
     format: str
     ids_only: bool
     keep: tuple[str, ...]
@@ -34,27 +38,27 @@ class Wanted:
         return {option: labels for option, labels in options.items() if labels}
 
 
-def apply_model(
-    executor: Executor,
-    scratch: Storage,
-    model: LinearModel,
-    segments: list[Segment],
-    wanted: Wanted,
-) -> tuple[dict[str, str], Json]:
-    """The names in the output that files in `scratch` are to get, and a summary."""
-    done = executor.map(partial(_apply, scratch, model, wanted), segments)
-    names = {name: f"part-{at:05d}.{wanted.format}" for at, (name, _) in enumerate(done) if name}
-    counts = sum((counts for _, counts in done), Counter[str]())
-    summary: Json = {key: counts[key] for key in ("documents", "kept")}
-    summary["dropped"] = {option: counts[option] for option in wanted.filters()}
-    return names, summary
+def prediction_job(model: LinearModel, documents: JobInput, options: PredictOptions) -> Job[Json]:
+    def run(context: StageContext) -> Json:
+        segments = segments_with(documents.read(context.executor).tables("ingest"), DOCUMENTS)
+        outputs = context.map_segments(partial(_predict, context.storage, model, options), segments)
+        counts = sum((Counter(output.stats) for output in outputs), Counter[str]())
+        return documents.deliver(outputs, options.format) | {
+            "documents": counts["documents"],
+            "kept": counts["kept"],
+            "dropped": {option: counts[option] for option in options.filters()},
+        }
+
+    identity = {"model": content_fingerprint(model.tables.files), "metadata": model.metadata}
+    config = documents.config | asdict(options) | {"model": fingerprint(identity)}
+    return Job(name="predict", work=documents.work, config=config, run=run, reads=documents.roots)
 
 
-def _apply(
-    scratch: Storage, model: LinearModel, wanted: Wanted, segment: Segment
-) -> tuple[str | None, Counter[str]]:
+def _predict(
+    work: Storage, model: LinearModel, options: PredictOptions, segment: Segment
+) -> Output:
     rows = pa.concat_tables(
-        segment.live_documents(["id", "title", "text"] if wanted.ids_only else None)
+        segment.live_documents(["id", "title", "text"] if options.ids_only else None)
     )
     if model.outputs.task == "tags":  # its offsets count in the body
         texts = contiguous(rows["text"])
@@ -66,19 +70,18 @@ def _apply(
         for at in range(0, len(texts), step)
     ]
     if not parts:
-        return None, Counter()
+        return Output([])
     added, kept = pa.concat_tables(parts), np.ones(len(rows), bool)
-    counts = Counter(documents=len(rows))
-    for option, labels in wanted.filters().items():
+    counts = {"documents": len(rows)}
+    for option, labels in options.filters().items():
         each = [to_numpy(contiguous(added["probabilities"]).field(label)) for label in labels]
         chance = np.sum(each, axis=0) if model.outputs.exclusive else np.max(each, axis=0)
-        passes = (chance >= wanted.min_probability) == (option == "keep")
+        passes = (chance >= options.min_probability) == (option == "keep")
         counts[option] = int((kept & ~passes).sum())
         kept &= passes
     counts["kept"] = int(kept.sum())
-    own = rows.select(["id"]) if wanted.ids_only else rows
+    own = rows.select(["id"]) if options.ids_only else rows
     rows = with_columns(own, dict(zip(added.column_names, added.columns, strict=True)))
-    name = (
-        write_documents(scratch, wanted.format, rows.filter(to_arrow(kept))) if kept.any() else None
-    )
-    return name, counts
+    if not kept.any():
+        return Output([], counts)
+    return Output([write_documents(work, options.format, rows.filter(to_arrow(kept)))], counts)

@@ -16,7 +16,7 @@ from corpusmill.engine.executor import Executor
 from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks, spread
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
-from corpusmill.store.reader import StoredTable
+from corpusmill.store.manifest import Output
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import write_table
 
@@ -30,7 +30,7 @@ def choose_features(
     census: Census,
     outputs: Outputs,
     describer: Describer,
-) -> StoredTable:
+) -> Output:
     """For mutual information, a target counts as the label of being above its mean."""
     count = partial(_count, labelled, outputs, census.sums / census.examples, describer)
     size_bytes = _BYTES_PER_ITEM * (len(labelled.items) - 1)
@@ -41,8 +41,7 @@ def choose_features(
         executor, Rows, partial(count, len(boundaries) + 1), labelled.items, boundaries, best
     )
     chosen = _top(ranges, describer.settings.max)
-    files = write_table(storage, FEATURES, name=chosen.keys, df=chosen["df"])
-    return StoredTable(storage, FEATURES, tuple(files))
+    return Output(write_table(storage, FEATURES, name=chosen.keys, df=chosen["df"]))
 
 
 def _count(

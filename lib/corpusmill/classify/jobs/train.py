@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.classify.features import Describer, Features
+from corpusmill.classify.features import FEATURES, Describer, Features
 from corpusmill.classify.jobs.feature_selection import choose_features
 from corpusmill.classify.jobs.label_stats import Census, Labelled, take_census
 from corpusmill.classify.labels import Outputs
-from corpusmill.classify.linear import Shard, Sums, descend, loss_sums
+from corpusmill.classify.linear import Shard
 from corpusmill.classify.measures import Tally, figures
 from corpusmill.classify.model import LinearModel, facts_of, write_coefficients
 from corpusmill.classify.settings import TrainSettings
-from corpusmill.classify.solvers import mllib
+from corpusmill.classify.solvers import gradient, mllib
 from corpusmill.classify.solvers.ballast import ballast
-from corpusmill.engine.executor import Executor
 from corpusmill.errors import InputError
+from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
@@ -35,38 +35,30 @@ log = logging.getLogger("corpusmill")
 
 
 def train(
-    executor: Executor, scratch: Storage, labelled: Labelled, describer: Describer, word_lists: Json
+    context: StageContext, labelled: Labelled, describer: Describer, word_lists: Json
 ) -> Output:
-    """The model's files are left in `scratch`."""
+    """The model's files are left in the context's storage."""
+    executor, work = context.executor, context.storage
     labelled, census, outputs = take_census(executor, labelled)
     settings, weights = labelled.settings, _class_weights(labelled.settings, outputs, census)
-    stored = choose_features(executor, scratch, labelled, census, outputs, describer)
-    features = Features(describer, stored, census.examples)
-    made = executor.map(
-        partial(_shards, scratch, labelled, outputs, features, weights), labelled.items
-    )
-    shards = [shard for some in made for shard in some]
-    shape = shards[0].features + 1, len(outputs.names)
-    _check_size(shape, outputs)
-    log.info("training on %d examples with %d features", census.examples, shape[0] - 1)
-    if settings.solver == "mllib":
-        shards += ballast(executor, scratch, shards, settings.regularisation)
-        coefficients, losses = mllib.fit(executor, outputs, settings, shards)
-    else:
-        coefficients, losses = _descend(executor, outputs, settings, shape, shards)
+    choose = partial(choose_features, executor, work, labelled, census, outputs, describer)
+    chosen = context.step("features", choose)
+    features = Features(describer, Tables(work, tuple(chosen.files))[FEATURES], census.examples)
+    fitted = context.step("fit", partial(_fit, context, labelled, outputs, features, weights))
+    losses = fitted.stats["losses"]
     if len(losses) > settings.iterations:
         log.warning("the loss was still falling after train.iterations (%d)", settings.iterations)
 
-    files = [*stored.files, *write_coefficients(scratch, coefficients)]
+    files = [*chosen.files, *fitted.files]
     if describer.encoder:
         files += describer.encoder[0].files
     if describer.space:
-        files += executor.map(partial(_copy, scratch), [describer.space])[0]
+        files += executor.map(partial(_copy, work), [describer.space])[0]
     metadata = facts_of(outputs, features, word_lists) | {"losses": losses, "heldout": None}
     metadata["unlabelled"] = {"count": census.unlabelled, "places": census.places}
     if settings.heldout:
         judge, counts = (
-            partial(_judge, labelled, LinearModel(Tables(scratch, tuple(files)), metadata)),
+            partial(_judge, labelled, LinearModel(Tables(work, tuple(files)), metadata)),
             Tally(),
         )
         for part in executor.map(judge, labelled.items):
@@ -74,6 +66,23 @@ def train(
         if counts["examples"]:
             metadata["heldout"] = figures(outputs.task, counts, outputs.names)
     return Output(files, metadata)
+
+
+def _fit(
+    context: StageContext, labelled: Labelled, outputs: Outputs, features: Features, weights: Array
+) -> Output:
+    executor, settings = context.executor, labelled.settings
+    make = partial(_shards, context.scratch, labelled, outputs, features, weights)
+    shards = [shard for some in executor.map(make, labelled.items) for shard in some]
+    shape = shards[0].features + 1, len(outputs.names)
+    _check_size(shape, outputs)
+    log.info("training on %d examples with %d features", features.examples, shape[0] - 1)
+    if settings.solver == "mllib":
+        shards += ballast(executor, context.scratch, shards, settings.regularisation)
+        coefficients, losses = mllib.fit(executor, outputs, settings, shards)
+    else:
+        coefficients, losses = gradient.fit(executor, outputs, settings, shards)
+    return Output(write_coefficients(context.storage, coefficients), {"losses": losses})
 
 
 def _check_size(shape: tuple[int, int], outputs: Outputs) -> None:
@@ -120,36 +129,6 @@ def _shards(
             )
             shards.append(Shard.of(scratch, features.matrix(batch.inputs), wanted, own))
     return shards
-
-
-def _descend(
-    executor: Executor,
-    outputs: Outputs,
-    settings: TrainSettings,
-    shape: tuple[int, int],
-    shards: list[Shard],
-) -> tuple[Array, list[float]]:
-    """All steps run in one task if the examples fit it, and otherwise each is a job."""
-    run = partial(descend, settings, shape, np.sum([shard.totals for shard in shards], axis=0))
-
-    def added(parts: list[Sums]) -> Sums:
-        losses, gradients = zip(*parts, strict=True)
-        return np.sum(losses, axis=0), np.sum(gradients, axis=0)
-
-    def in_one_task(_: None) -> tuple[Array, list[float]]:
-        loaded = [shard.read() for shard in shards]
-        return run(lambda at: added([loss_sums(outputs, at, *some) for some in loaded]))
-
-    def of_share(at: Array, share: list[Shard]) -> Sums:
-        total = loss_sums(outputs, at, *share[0].read())
-        for shard in share[1:]:
-            total = added([total, loss_sums(outputs, at, *shard.read())])
-        return total
-
-    if sum(shard.size_bytes for shard in shards) <= executor.budget_bytes // 2:
-        return executor.map(in_one_task, [None])[0]
-    shares = executor.deal(shards)
-    return run(lambda at: added(executor.map(partial(of_share, at), shares)))
 
 
 def _copy(storage: Storage, space: KeyedVectors) -> list[DataFile]:

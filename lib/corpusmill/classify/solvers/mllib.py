@@ -10,7 +10,7 @@ import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.classify.labels import Outputs
-from corpusmill.classify.linear import Shard
+from corpusmill.classify.linear import Shard, mean_history
 from corpusmill.classify.settings import TrainSettings
 from corpusmill.engine.executor import Executor
 from corpusmill.engine.spark_executor import SparkExecutor
@@ -60,9 +60,7 @@ def fit(
             )
     finally:
         frame.unpersist()
-    longest = max(map(len, histories))
-    padded = [np.pad(history, (0, longest - len(history)), "edge") for history in histories]
-    return np.hstack(columns), np.mean(padded, axis=0).tolist()
+    return np.hstack(columns), mean_history(histories)
 
 
 def check_heap(heap_bytes: int, features: int, classes: int) -> None:

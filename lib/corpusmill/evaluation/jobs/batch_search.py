@@ -1,16 +1,19 @@
-"""Searching for topics in tasks. Each writes its part of the run, and the driver joins them."""
+"""The job that searches for topics. Tasks write parts of the run, and the driver joins them."""
 
 import shutil
 import uuid
-from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from corpusmill.engine.executor import Executor
-from corpusmill.engine.preflight import check_executors
 from corpusmill.evaluation.batch import Batch, Tally
+from corpusmill.evaluation.runs import run_lines
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.job import Job
+from corpusmill.pipeline.job_output import work_file
 from corpusmill.search.searcher import Searcher
 from corpusmill.search.settings import SearchSettings
+from corpusmill.store.manifest import Output
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 
@@ -18,40 +21,48 @@ _TOPICS_PER_TASK = 2000
 """Enough to repay opening the index, and few enough that a lost task is cheap."""
 
 
-def search_in_tasks(
-    executor: Executor,
+def search_job(
     snapshot: Snapshot,
+    blocks: str,
     settings: SearchSettings,
     batch: Batch,
     topics: list[tuple[str, str]],
-    scratch: Storage,
+    work: Storage,
     stream: Any,
-) -> Tally:
-    """Write to `stream` what `batch.write` would. The parts lie in `scratch` meanwhile."""
-    size = min(-(-len(topics) // executor.slots), _TOPICS_PER_TASK)
-    shares = [topics[start : start + size] for start in range(0, len(topics), size)]
-    tally = Tally()
-    try:
-        check_executors(executor, scratch, what="output")
-        for name, part in executor.map(
-            partial(_search, snapshot, settings, batch, scratch), shares
-        ):
-            with scratch.open(name) as written:
+) -> Job[Tally]:
+    """Writes a TREC run to `stream`. `blocks` is the version of those that mask the snapshot."""
+
+    def run(context: StageContext) -> Tally:
+        size = min(-(-len(topics) // context.executor.slots), _TOPICS_PER_TASK)
+        groups = [topics[start : start + size] for start in range(0, len(topics), size)]
+        keys = [context.cache_key | {"topics": group} for group in groups]
+        search = partial(_search, snapshot, settings, batch, work)
+        tally = Tally()
+        for part in context.make_parts(search, groups, keys):
+            with work.open(part.files[0].path) as written:
                 shutil.copyfileobj(written, stream)
-            tally.add(part)
-    finally:
-        with suppress(OSError):
-            scratch.delete_folder("")
-    return tally
+            tally.add(Tally(**part.stats))
+        return tally
+
+    config = {
+        "stages": snapshot.stages,
+        "blocks": blocks,
+        "settings": asdict(settings),
+        "batch": asdict(batch),
+    }
+    return Job(name="search", work=work, config=config, run=run, reads=[snapshot.storage])
 
 
 def _search(
     snapshot: Snapshot,
     settings: SearchSettings,
     batch: Batch,
-    scratch: Storage,
+    work: Storage,
     topics: list[tuple[str, str]],
-) -> tuple[str, Tally]:
+) -> Output:
+    tally = Tally()
     name = uuid.uuid4().hex  # a retried task must not write where its first attempt still may
-    with scratch.write(name, durable=False) as stream:
-        return name, batch.write(Searcher(snapshot, settings), topics, stream)
+    with work.write(name) as stream:
+        for topic, results in batch.search(Searcher(snapshot, settings), topics, tally):
+            stream.write(run_lines(topic, results, batch.model))
+    return Output([work_file(work, name)], asdict(tally))

@@ -1,7 +1,8 @@
-"""Score a corpus, and write the documents that are kept with their figures."""
+"""The job that scores a corpus, and writes the documents that are kept with their scores."""
 
+import logging
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
@@ -9,103 +10,152 @@ import pyarrow as pa
 
 from corpusmill.arrays import to_arrow
 from corpusmill.corpus.output import with_columns, write_documents
-from corpusmill.corpus.segments import Segment
-from corpusmill.engine.executor import Executor
-from corpusmill.lm.jobs.score_segments import Scored, fits_a_task, score_segments
-from corpusmill.lm.model import STUPID_BACKOFF, NgramModel
-from corpusmill.lm.selection import PARTS, Figures, Selection, bins, last_bins, perplexity_at
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.ingest.job_input import JobInput
+from corpusmill.lm.backoff import StoredCounts
+from corpusmill.lm.jobs.import_arpa import stupid_backoff
+from corpusmill.lm.jobs.score_segments import fits_a_task, read_scores, score_segments
+from corpusmill.lm.model import NgramModel
+from corpusmill.lm.selection import (
+    PARTS,
+    DocumentScores,
+    FilterOptions,
+    Selection,
+    bins,
+    last_bins,
+    perplexity_at,
+)
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.job import Job
+from corpusmill.store.manifest import Output, content_fingerprint
 from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
+from corpusmill.text.settings import TextSettings
+
+log = logging.getLogger("corpusmill")
 
 
-@dataclass(frozen=True)
-class Wanted:
-    selection: Selection
-    format: str
-    scores_only: bool
-    join: bool
-    """Even if the model fits a task."""
+def scoring_job(
+    source: NgramModel | StoredCounts, documents: JobInput, options: FilterOptions
+) -> Job[Json]:
+    """Counts give a stupid-backoff score in place of a probability."""
+    model = content_fingerprint([*source.tables.files, *source.vocabulary.stored.files])
+    return Job(
+        name="score",
+        work=documents.work,
+        config=documents.config | {"model": model, "text": asdict(source.vocabulary.text)},
+        run=partial(_run, source, documents, options),
+        reads=[source.tables.storage, *documents.roots],
+    )
 
 
-def filter_corpus(
-    executor: Executor, scratch: Storage, model: NgramModel, segments: list[Segment], wanted: Wanted
-) -> tuple[dict[str, str], Json]:
-    """The names in the output that files in `scratch` are to get, and a summary."""
-    join = wanted.join or not fits_a_task(model, executor)
-    scored = score_segments(executor, scratch, model, segments, join)
+def _run(
+    source: NgramModel | StoredCounts,
+    documents: JobInput,
+    options: FilterOptions,
+    context: StageContext,
+) -> Json:
+    executor, work = context.executor, context.storage
+    segments = _segments(documents.read(executor), source.vocabulary.text)
+    is_score = isinstance(source, StoredCounts)
+    model = stupid_backoff(context, source) if isinstance(source, StoredCounts) else source
+    log.info("scoring %d segments", len(segments))
+    join = (executor.forced_partitions or 1) > 1 or not fits_a_task(model, executor)
+    scores = score_segments(context, model, segments, join)
     cuts = []
-    if wanted.selection.split:
-        histograms = executor.map(partial(_histogram, wanted.selection), executor.deal(scored))
-        cuts = last_bins(sum(histograms, Counter[float]()))
-    is_score = model.metadata["smoothing"] == STUPID_BACKOFF
-    names, counts = dict[str, str](), Counter[str]()
-    for number, (files, part) in enumerate(
-        executor.map(partial(_write, scratch, wanted, cuts, is_score), scored)
-    ):
-        counts.update(part)
-        names |= {name: f"{folder}part-{number:05d}.{wanted.format}" for folder, name in files}
+    if options.selection.split:
+        count = partial(_histogram, work, options.selection)
+        cuts = last_bins(sum(executor.map(count, executor.deal(scores)), Counter[float]()))
+    keys = context.segment_keys(segments, context.cache_key | asdict(options) | {"cuts": cuts})
+    write = partial(_write, work, options, cuts, is_score)
+    outputs = context.make_parts(write, list(zip(segments, scores, strict=True)), keys)
+    summary = _summary(outputs, options.selection, cuts, is_score)
+    return documents.deliver(outputs, options.output_format) | summary | {"joined": join}
+
+
+def _segments(snapshot: Snapshot, text: TextSettings) -> list[Segment]:
+    """With their tokens, if those are current and the model would make the same."""
+    stages = ["ingest"]
+    is_current = "tokenize" in snapshot.stages and "tokenize" not in snapshot.behind
+    if is_current and TextSettings(**snapshot.section("text", "tokenize")) == text:
+        stages.append("tokenize")
+    return segments_with(snapshot.tables(*stages), DOCUMENTS)
+
+
+def _summary(
+    outputs: list[Output], selection: Selection, cuts: list[float], is_score: bool
+) -> Json:
+    counts = Counter[str]()
+    for output in outputs:
+        counts.update(output.stats)
     summary: Json = {name: counts[name] for name in ("documents", "kept", "tokens", "oov", "empty")}
     if not is_score:
         summary["zero_probability"] = counts["zero_probability"]
-    summary["dropped"] = {name: counts[name] for name in vars(wanted.selection) if name in counts}
+    summary["dropped"] = {name: counts[name] for name in vars(selection) if name in counts}
     if cuts:
         bounds = [*map(perplexity_at, cuts), None]
         summary["parts"] = {
             part: {"documents": counts[part], "below": bound}
             for part, bound in zip(PARTS, bounds, strict=True)
         }
-    return names, summary | {"joined": join}
+    return summary
 
 
-def _histogram(selection: Selection, share: list[Scored]) -> Counter[float]:
+def _histogram(work: Storage, selection: Selection, parts: list[Output]) -> Counter[float]:
     documents = Counter[float]()
-    for figures in map(Scored.figures, share):
-        documents.update(bins(figures)[selection.kept(figures)[0]].tolist())
+    for part in parts:
+        scores = read_scores(work, part)
+        documents.update(bins(scores)[selection.kept(scores)[0]].tolist())
     return documents
 
 
-def _columns(figures: Figures, is_score: bool) -> dict[str, pa.Array]:
-    logs = figures.log10_perplexity()
+def _columns(scores: DocumentScores, is_score: bool) -> dict[str, pa.Array]:
+    logs = scores.log10_perplexity()
     own = {
-        "log10_prob": np.where(np.isnan(logs), np.nan, figures.log10_sum),
+        "log10_prob": np.where(np.isnan(logs), np.nan, scores.log10_sum),
         "perplexity": 10**logs,
     }
     return {
         name: pa.array(values, mask=np.isnan(values))
         for name, values in {
-            "tokens": figures.tokens,
-            "oov_rate": np.where(figures.words > 0, figures.oov_rate, np.nan),
-            "repeated": figures.repeated,
-            "symbol_rate": figures.symbol_rate,
-            **({"log10_score": figures.log10_sum} if is_score else own),
+            "tokens": scores.tokens,
+            "oov_rate": np.where(scores.words > 0, scores.oov_rate, np.nan),
+            "repeated": scores.repeated,
+            "symbol_rate": scores.symbol_rate,
+            **({"log10_score": scores.log10_sum} if is_score else own),
         }.items()
     }
 
 
 def _write(
-    scratch: Storage, wanted: Wanted, cuts: list[float], is_score: bool, scored: Scored
-) -> tuple[list[tuple[str, str]], Counter[str]]:
-    figures = scored.figures()
-    kept, counts = wanted.selection.kept(figures)
-    documents = pa.concat_tables(
-        scored.segment.live_documents(["id"] if wanted.scores_only else None)
-    )
-    rows, parts = with_columns(documents, _columns(figures, is_score)), {"": kept}
+    work: Storage,
+    options: FilterOptions,
+    cuts: list[float],
+    is_score: bool,
+    scored: tuple[Segment, Output],
+) -> Output:
+    segment, scores = scored[0], read_scores(work, scored[1])
+    kept, dropped = options.selection.kept(scores)
+    documents = pa.concat_tables(segment.live_documents(["id"] if options.scores_only else None))
+    rows = with_columns(documents, _columns(scores, is_score))
+    folders = {"": kept}
     if cuts:
-        places = np.searchsorted(cuts, bins(figures))
-        parts = {f"{part}/": kept & (places == place) for place, part in enumerate(PARTS)}
+        places = np.searchsorted(cuts, bins(scores))
+        folders = {part: kept & (places == place) for place, part in enumerate(PARTS)}
     sums = {
         "documents": np.ones_like(kept),
         "kept": kept,
-        "tokens": figures.tokens,
-        "oov": figures.oov,
-        "empty": figures.words == 0,
-        "zero_probability": figures.zeros > 0,
-        **{folder.rstrip("/"): members for folder, members in parts.items()},
+        "tokens": scores.tokens,
+        "oov": scores.oov,
+        "empty": scores.words == 0,
+        "zero_probability": scores.zeros > 0,
+        **folders,
     }
-    counts.update({name: int(values.sum()) for name, values in sums.items()})
-    return [
-        (folder, write_documents(scratch, wanted.format, rows.filter(to_arrow(members))))
-        for folder, members in parts.items()
+    files = [
+        write_documents(work, options.output_format, rows.filter(to_arrow(members)), folder)
+        for folder, members in folders.items()
         if members.any()
-    ], counts
+    ]
+    return Output(files, {**dropped, **{name: int(values.sum()) for name, values in sums.items()}})

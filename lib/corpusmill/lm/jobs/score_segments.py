@@ -1,77 +1,108 @@
-"""The figures of every live document under a model, in scratch tables of its segment.
+"""The scores of every live document under a model, as a table for each segment.
 
 A model that fits a task is read by each. A larger one is cut into key ranges: the windows of the
 text go to their range, and sums come back.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from corpusmill.arrays import Array, contiguous, run_starts
+from corpusmill.arrays import Array, contiguous, run_starts, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import BODY, DICTIONARY, TOKENS
 from corpusmill.engine.executor import Executor
 from corpusmill.engine.scatter import ABSENT, Target, addressed, scatter
+from corpusmill.engine.scratch import ScratchArray, ScratchCounts
 from corpusmill.engine.shuffle import Note
 from corpusmill.kernels.counts import Counts
 from corpusmill.lm.encoding import Encoded, Encoder
 from corpusmill.lm.join import Loaded, memory_bytes
-from corpusmill.lm.kept import Kept
 from corpusmill.lm.model import STUPID_BACKOFF, NgramModel
 from corpusmill.lm.punctuation import count_characters
 from corpusmill.lm.repeats import repeated_lines, repeated_runs, repeated_sentences
 from corpusmill.lm.rows import by_range, cuts_of
-from corpusmill.lm.selection import UNITS, Figures
+from corpusmill.lm.selection import UNITS, DocumentScores
 from corpusmill.lm.symbols import PAD, UNKNOWN
+from corpusmill.pipeline.context import StageContext
+from corpusmill.store.manifest import Output, reuse_part
+from corpusmill.store.reader import Tables
+from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
-from corpusmill.store.table import Key
+from corpusmill.store.table import Key, Table, column
+from corpusmill.store.writer import write_table
 
 _SEGMENTS_PER_TASK = 16
 """Enough to repay reading the model, and few enough that a lost task is cheap."""
 _WINDOWS_AT_ONCE = 1 << 18
 _SUMS_PER_FILE = 1 << 20
 
+_SCORES = Table(
+    "scores",
+    "A row for each live document, with the fields of `DocumentScores`. Fractions are in UNITS.",
+    tuple(column(field.name, pa.int64(), "") for field in fields(DocumentScores)),
+)
+
 Numbered = list[tuple[int, Segment]]
 
 
-@dataclass(frozen=True)
-class Scored:
-    segment: Segment
-    measures: Kept
-    sums: Kept
-
-    def figures(self) -> Figures:
-        """Of the live rows."""
-        words, sentences, oov, repeated, symbol_rate = self.measures.rows().T
-        cost, zeros = self.sums.rows().T
-        return Figures(words, sentences, oov, repeated / UNITS, symbol_rate / UNITS, cost, zeros)
+def read_scores(storage: Storage, part: Output) -> DocumentScores:
+    stored = Tables(storage, tuple(part.files))[_SCORES].read()
+    scores = DocumentScores(*map(to_numpy, stored.columns))
+    return replace(scores, repeated=scores.repeated / UNITS, symbol_rate=scores.symbol_rate / UNITS)
 
 
 def score_segments(
-    executor: Executor, scratch: Storage, model: NgramModel, segments: list[Segment], join: bool
-) -> list[Scored]:
-    """A segment that comes with tokens has been cut by the model's tokenizer."""
-    numbered = list(enumerate(segments))
+    context: StageContext, model: NgramModel, segments: list[Segment], join: bool
+) -> list[Output]:
+    """A part for each segment. One that comes with tokens has been cut by the model's tokenizer."""
+    executor, keys = context.executor, context.segment_keys(segments)
+    done = context.find_parts(keys)
+    waiting = [(number, segment) for number, segment in enumerate(segments) if not done[number]]
     slots = executor.slots
-    tasks = -(-len(segments) // _SEGMENTS_PER_TASK // slots) * slots
-    groups = list(filter(None, (numbered[start::tasks] for start in range(tasks))))
-    scorer = _Scorer(scratch, model, executor.budget_bytes)
-    if not join:
-        found = dict(pair for group in executor.map(scorer.whole, groups) for pair in group)
-        return [found[number] for number, _ in numbered]
+    tasks = -(-len(waiting) // _SEGMENTS_PER_TASK // slots) * slots
+    groups = [waiting[start::tasks] for start in range(min(tasks, len(waiting)))]
+    scorer = _Scorer(context.scratch, model, executor.budget_bytes)
+    commit = partial(_commit, context.storage, context.stage, keys)
+    if join and waiting:
+        parts = _score_by_join(executor, scorer, groups, commit)
+    else:
+        scored = executor.map(partial(scorer.whole, commit), groups)
+        parts = dict(pair for group in scored for pair in group)
+    return [part or parts[number] for number, part in enumerate(done)]
 
-    cuts = cuts_of(model, executor.partitions_for(memory_bytes(model)))
+
+def _score_by_join(
+    executor: Executor, scorer: "_Scorer", groups: list[Numbered], commit: Callable[..., Output]
+) -> dict[int, Output]:
+    cuts = cuts_of(scorer.model, executor.partitions_for(memory_bytes(scorer.model)))
     send, look_up = partial(scorer.send, cuts), partial(scorer.look_up, [None, *cuts, None])
     ranges = executor.shuffle(send, groups, look_up, len(cuts) + 1)
     measures = dict(note for notes, _ in ranges for note in notes)
-    targets = [Target(str(number), 2 * measures[number][1]) for number, _ in numbered]
-    files = [kept for _, files in ranges for kept in files]
-    sums, _ = scatter(executor, _load, files, targets, partial(_keep_sums, scratch), width=1)
-    return [Scored(segment, measures[number][0], sums[number]) for number, segment in numbered]
+    numbers = range(max(measures) + 1)
+    targets = [Target(str(n), 2 * len(measures[n]) if n in measures else 0) for n in numbers]
+
+    def receive(name: str, sums: Array) -> Output | None:
+        if int(name) not in measures:
+            return None
+        return commit(int(name), measures[int(name)].read(), np.where(sums == ABSENT, 0, sums))
+
+    files = [file for _, files in ranges for file in files]
+    parts, _ = scatter(executor, lambda file: [file.read()], files, targets, receive, width=1)
+    return {number: part for number, part in enumerate(parts) if part}
+
+
+def _commit(
+    storage: Storage, job: str, keys: list[Json], number: int, measures: Array, sums: Array
+) -> Output:
+    columns = dict(zip(_SCORES.schema.names, [*measures.T, *sums.reshape(-1, 2).T], strict=True))
+    return reuse_part(
+        storage, job, keys[number], lambda: Output(write_table(storage, _SCORES, **columns))
+    )
 
 
 def fits_a_task(model: NgramModel, executor: Executor) -> bool:
@@ -84,20 +115,19 @@ class _Scorer:
     model: NgramModel
     budget_bytes: int
 
-    def whole(self, group: Numbered) -> list[tuple[int, Scored]]:
-        loaded, scored = Loaded(self.model), []
-        for (number, segment), (measures, documents), runs in self._measured(group):
-            sums = np.zeros(2 * documents, np.int64)
+    def whole(self, commit: Callable[..., Output], group: Numbered) -> list[tuple[int, Output]]:
+        loaded, parts = Loaded(self.model), []
+        for number, measures, runs in self._measured(group):
+            sums = np.zeros(2 * len(measures), np.int64)
             for windows, owners in runs:
                 places, values = _sums(loaded, windows, *_runs_of(owners))
                 sums[places] += values
-            kept = Kept.of(self.scratch, sums.reshape(-1, 2))
-            scored.append((number, Scored(segment, measures, kept)))
-        return scored
+            parts.append((number, commit(number, measures, sums)))
+        return parts
 
     def send(self, cuts: list[Key], group: Numbered) -> Iterator[tuple[int, Any]]:
-        for (number, _), measures, runs in self._measured(group):
-            yield 0, Note(0, (number, measures))
+        for number, measures, runs in self._measured(group):
+            yield 0, Note(0, (number, ScratchArray.of(self.scratch, measures)))
             for windows, owners in runs:
                 for partition, places in enumerate(by_range(self.model.shape, cuts, windows)):
                     if len(places):
@@ -108,9 +138,9 @@ class _Scorer:
 
     def look_up(
         self, cuts: list[Key | None], index: int, messages: Iterable[Any]
-    ) -> tuple[list[Any], list[Kept]]:
+    ) -> tuple[list[Any], list[ScratchCounts]]:
         loaded = Loaded(self.model, cuts[index], cuts[index + 1])
-        notes, files, held = [], list[Kept](), list[Counts]()
+        notes, files, held = [], list[ScratchCounts](), list[Counts]()
         for message in messages:
             if isinstance(message, Note):
                 notes.append(message.value)
@@ -118,13 +148,17 @@ class _Scorer:
             places, values = _sums(loaded, *message[1:])
             held.append(addressed(np.full(len(places), message[0]), places, values))
             if sum(map(len, held)) > _SUMS_PER_FILE:
-                files, held = [*files, Kept.of(self.scratch, Counts.merge(held).rows)], []
-        return notes, files + [Kept.of(self.scratch, Counts.merge(held).rows) for _ in held[:1]]
+                files.append(ScratchCounts.of(self.scratch, Counts.merge(held).rows))
+                held = []
+        if held:
+            files.append(ScratchCounts.of(self.scratch, Counts.merge(held).rows))
+        return notes, files
 
     def _measured(
         self, group: Numbered
-    ) -> Iterator[tuple[tuple[int, Segment], tuple[Kept, int], Iterator[tuple[Array, Array]]]]:
-        """As padding, an unknown word misses what a model has learnt of rare words."""
+    ) -> Iterator[tuple[int, Array, Iterator[tuple[Array, Array]]]]:
+        """Each segment's number, the columns that need no probability, and its windows."""
+        # As padding, an unknown word misses what a model has learnt of rare words.
         unknown = UNKNOWN if self.model.metadata["smoothing"] == STUPID_BACKOFF else PAD
         encoder = Encoder(self.model.vocabulary, unknown)
         for number, segment in group:
@@ -144,11 +178,10 @@ class _Scorer:
                 np.max([lines, repeated_sentences(encoded, count), phrases], axis=0) * UNITS,
                 symbols / np.maximum(letters + symbols, 1) * UNITS,
             )
-            kept = Kept.of(self.scratch, np.column_stack(measures).astype(np.int64))
             runs = encoded.windows(
                 self.model.shape, min(self.budget_bytes // 1024, _WINDOWS_AT_ONCE)
             )
-            yield (number, segment), (kept, count), runs
+            yield number, np.column_stack(measures).astype(np.int64), runs
 
 
 def _runs_of(owners: Array) -> tuple[Array, Array]:
@@ -172,11 +205,3 @@ def _stored(encoder: Encoder, segment: Segment) -> Encoded:
     owners = (np.cumsum(live) - 1)[row[live[row] & (field == BODY)]]
     words = segment[DICTIONARY].read(["word"])["word"]
     return encoder.encode_tokens(words, *segment.live_bodies(), owners)
-
-
-def _load(kept: Kept) -> list[Counts]:
-    return [Counts(kept.rows())]
-
-
-def _keep_sums(scratch: Storage, _: str, sums: Array) -> Kept:
-    return Kept.of(scratch, np.where(sums == ABSENT, 0, sums).reshape(-1, 2))

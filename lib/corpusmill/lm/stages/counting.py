@@ -10,10 +10,10 @@ import numpy as np
 from corpusmill.arrays import Array
 from corpusmill.corpus.segments import Segment, segments_with, sentence_runs
 from corpusmill.corpus.tables import TOKENS
+from corpusmill.engine.scratch import ScratchCounts
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.kernels.counts import Counts
 from corpusmill.lm.adjust import HIGHEST_COUNT, Adjuster, Context
-from corpusmill.lm.kept import Kept
 from corpusmill.lm.symbols import FIRST_WORD, UNKNOWN_ID, Shape
 from corpusmill.lm.windows import count_windows, window_bytes
 from corpusmill.pipeline.context import StageContext
@@ -31,23 +31,23 @@ class Adjusted:
 
     tallies: Array
     """For each order, the counts of counts of the whole contexts."""
-    whole: dict[Context, Kept] = field(default_factory=dict)
-    shares: dict[Context, Kept] = field(default_factory=dict)
-    inner: dict[int, Kept] = field(default_factory=dict)
+    whole: dict[Context, ScratchCounts] = field(default_factory=dict)
+    shares: dict[Context, ScratchCounts] = field(default_factory=dict)
+    inner: dict[int, ScratchCounts] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Piece:
     """All that one task needs to write the next rows of each order above the first."""
 
-    parts: dict[int, list[Kept]]
+    parts: dict[int, list[ScratchCounts]]
     continued: set[int]
     """The orders whose first part an earlier piece writes."""
 
 
 @dataclass(frozen=True)
 class Counted:
-    unigrams: Kept
+    unigrams: ScratchCounts
     pieces: list[Piece]
     tallies: Array
 
@@ -70,7 +70,7 @@ def count(context: StageContext, adjuster: Adjuster, known: StoredTable) -> Coun
         partial(_complete, context.scratch, adjuster),
         (1, *[0] * shape.layout.width),
     )
-    by_word: dict[int, dict[Context, list[Kept]]] = defaultdict(lambda: defaultdict(list))
+    by_word: dict[int, dict[Context, list[ScratchCounts]]] = defaultdict(lambda: defaultdict(list))
     for rim, share in (item for piece in pieces for item in piece.shares.items()):
         if rim != nothing:
             by_word[rim[1] >> shape.layout.shifts[0]][rim].append(share)
@@ -108,10 +108,12 @@ def _adjust(
     for counts in _at_least(most_rows, arrived.chunks):
         made = _nothing_yet(adjuster)
         for layer in adjuster.layers(counts):
-            made.shares |= {rim: Kept.of(scratch, rows) for rim, rows in layer.rims.items()}
+            made.shares |= {
+                rim: ScratchCounts.of(scratch, rows) for rim, rows in layer.rims.items()
+            }
             made.tallies[layer.order - 1] = adjuster.counts_of_counts(layer.order, layer.inner)
             if layer.order > 1:
-                made.inner[layer.order] = Kept.of(scratch, layer.inner)
+                made.inner[layer.order] = ScratchCounts.of(scratch, layer.inner)
         pieces.append(made)
     return pieces
 
@@ -131,27 +133,31 @@ def _nothing_yet(adjuster: Adjuster) -> Adjusted:
     return Adjusted(np.zeros((adjuster.shape.order, HIGHEST_COUNT), np.int64))
 
 
-def _complete(scratch: Storage, adjuster: Adjuster, rims: dict[Context, list[Kept]]) -> Adjusted:
+def _complete(
+    scratch: Storage, adjuster: Adjuster, rims: dict[Context, list[ScratchCounts]]
+) -> Adjusted:
     """Sum the shares of each rim, the longest first, and hand each on to the shorter one."""
     made, waiting = _nothing_yet(adjuster), defaultdict(list, rims)
     empty = np.empty((0, adjuster.shape.layout.width + 2), np.int64)
 
     def total(context: Context) -> Array:
-        shares = (share.rows() for share in waiting.pop(context))
+        shares = (share.read().rows for share in waiting.pop(context))
         return reduce(partial(adjuster.summed, context[0]), shares, empty)
 
     for rim in sorted(rims, reverse=True):
         order, rows = rim[0], total(rim)
-        made.whole[rim] = Kept.of(scratch, rows)
+        made.whole[rim] = ScratchCounts.of(scratch, rows)
         made.tallies[order - 1] += adjuster.counts_of_counts(order, rows)
         if order > 1:
-            waiting[adjuster.shorter(rim)].append(Kept.of(scratch, adjuster.shortened(order, rows)))
-    made.shares = {context: Kept.of(scratch, total(context)) for context in list(waiting)}
+            waiting[adjuster.shorter(rim)].append(
+                ScratchCounts.of(scratch, adjuster.shortened(order, rows))
+            )
+    made.shares = {context: ScratchCounts.of(scratch, total(context)) for context in list(waiting)}
     return made
 
 
-def _assembled(pieces: list[Adjusted], whole: dict[Context, Kept]) -> Iterator[Piece]:
-    before: dict[Context, Kept] = {}
+def _assembled(pieces: list[Adjusted], whole: dict[Context, ScratchCounts]) -> Iterator[Piece]:
+    before: dict[Context, ScratchCounts] = {}
     for piece in pieces:
         parts, continued = {}, set()
         for order, inner in piece.inner.items():

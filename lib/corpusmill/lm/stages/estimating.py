@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from corpusmill.engine.executor import Executor
+from corpusmill.engine.scratch import ScratchCounts
 from corpusmill.lm.interpolate import interpolate, uniform, uniform_prob
-from corpusmill.lm.kept import Kept
 from corpusmill.lm.smoothing import Smoothing
 from corpusmill.lm.stages.counting import Counted, Piece
 from corpusmill.lm.symbols import Shape
@@ -31,17 +31,19 @@ def estimate(executor: Executor, storage: Storage, method: Method, counted: Coun
     return Output(files_of(parts), parts[-1].stats)
 
 
-def _write(storage: Storage, method: Method, unigrams: Kept, piece: Piece | None) -> Output:
+def _write(
+    storage: Storage, method: Method, unigrams: ScratchCounts, piece: Piece | None
+) -> Output:
     """Without a piece, the unigrams."""
     shape = method.shape
-    lower = uniform(shape, unigrams.rows())
+    lower = uniform(shape, unigrams.read().rows)
     lower, columns = interpolate(shape, 1, method.smoothings[0], 0, lower.rows, lower)
     if piece is None:
         share = 10 ** float(columns["log10_backoff"][0]) * uniform_prob(shape)
         return Output(write_table(storage, LM[1], **columns), {"unknown_prob": share})
     files = []
     for order, kept in sorted(piece.parts.items()):
-        parts = [part.rows() for part in kept]
+        parts = [part.read().rows for part in kept]
         skipped, rows = len(parts[0]) * (order in piece.continued), np.concatenate(parts)
         del parts
         how = method.smoothings[order - 1], method.min_counts[order - 1]

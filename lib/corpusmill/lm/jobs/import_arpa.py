@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import asdict
 from functools import partial
 from itertools import chain, groupby
 
@@ -10,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, to_numpy
-from corpusmill.engine.executor import Executor, Item
+from corpusmill.engine.executor import Item
+from corpusmill.engine.scratch import ScratchCounts
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.source_file import SourceFile
@@ -20,11 +22,14 @@ from corpusmill.kernels.strings import Interner, byte_order, take
 from corpusmill.lm.arpa_reader import ArpaReader, Entries
 from corpusmill.lm.backoff import StoredCounts
 from corpusmill.lm.entries import backoff_entries, context_start, entries, table_rows
-from corpusmill.lm.kept import Kept
-from corpusmill.lm.model import STUPID_BACKOFF, NgramModel
+from corpusmill.lm.model import MODEL_FOLDER, STUPID_BACKOFF, NgramModel
 from corpusmill.lm.spelling import LIKE_A_MARKER, MARKERS
 from corpusmill.lm.symbols import END_ID, FIRST_WORD, START, START_ID, UNKNOWN, Shape
 from corpusmill.lm.tables import LM, LM_VOCABULARY, NGRAMS
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.job import Job
+from corpusmill.pipeline.job_output import work_file
+from corpusmill.store.layout import WORK_FOLDER
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.storage import Storage
@@ -36,26 +41,41 @@ from corpusmill.text.vocabulary import Vocabulary
 _ROWS_PER_TASK = 1 << 20
 
 
-def import_arpa(executor: Executor, file: SourceFile, storage: Storage, scratch: Storage) -> Output:
+def import_job(file: SourceFile, folder: Storage, text: TextSettings) -> Job[Output]:
+    def run(context: StageContext) -> Output:
+        output = context.step("arrange", partial(_import, context, file))
+        MODEL_FOLDER.publish(context.storage, folder, output, asdict(text))
+        return output
+
+    return Job(
+        name="import", work=folder.within(WORK_FOLDER), config={"file": file.identity}, run=run
+    )
+
+
+def _import(context: StageContext, file: SourceFile) -> Output:
     """One task parses the file, since a section's place is known only by reading up to it."""
-    ((words, blocks),) = executor.map(partial(_parse, storage, scratch), [file])
-    vocabulary = Vocabulary(Tables(storage, tuple(words.files))[LM_VOCABULARY], TextSettings())
-    shape, rows = Shape(words.stats["order"], vocabulary.stored.rows), sum(words.stats["ngrams"])
+    work = context.storage
+    (parsed,) = context.make_parts(partial(_parse, work), [file], [context.cache_key])
+    words = Tables(work, tuple(parsed.files))[LM_VOCABULARY]
+    blocks = [ScratchCounts(work, block.path) for block in parsed.files if not block.table]
+    shape, rows = Shape(parsed.stats["order"], words.rows), 2 * sum(parsed.stats["ngrams"])
+    vocabulary = Vocabulary(words, TextSettings())
     try:
-        files = _arrange(executor, storage, shape, vocabulary, _load, blocks, 2 * rows)
+        files = _arrange(context, shape, vocabulary, ScratchCounts.read, blocks, rows)
     except InputError as error:
         raise InputError(f"{file.location}: {error}") from None
-    return Output(words.files + files, words.stats, words.warnings)
+    return Output([*words.files, *files], parsed.stats, parsed.warnings)
 
 
-def stupid_backoff(executor: Executor, counts: StoredCounts, scratch: Storage) -> NgramModel:
+def stupid_backoff(context: StageContext, counts: StoredCounts) -> NgramModel:
     shape = Shape(counts.order, counts.vocabulary.stored.rows)
     tables = [counts.tables[table] for table in NGRAMS.values()]
     slices = [(t, start) for t in tables for start in range(0, t.rows, _ROWS_PER_TASK)]
     read, rows = partial(_scores, shape), sum(table.rows for table in tables)
-    files = _arrange(executor, scratch, shape, counts.vocabulary, read, slices, rows)
+    arrange = partial(_arrange, context, shape, counts.vocabulary, read, slices, rows)
+    files = context.step("convert", lambda: Output(arrange())).files
     metadata = {"order": counts.order, "smoothing": STUPID_BACKOFF, "unknown_prob": 0}
-    return NgramModel(Tables(scratch, tuple(files)), counts.vocabulary, metadata)
+    return NgramModel(Tables(context.storage, tuple(files)), counts.vocabulary, metadata)
 
 
 def _scores(shape: Shape, item: tuple[StoredTable, int]) -> Counts:
@@ -66,11 +86,8 @@ def _scores(shape: Shape, item: tuple[StoredTable, int]) -> Counts:
     return entries(shape, [to_numpy(rows[name]) + FIRST_WORD for name in stored.table.key], logs)
 
 
-def _load(kept: Kept) -> Counts:
-    return Counts(kept.rows())
-
-
-def _parse(storage: Storage, scratch: Storage, file: SourceFile) -> tuple[Output, list[Kept]]:
+def _parse(storage: Storage, file: SourceFile) -> Output:
+    """Gives the vocabulary, and blocks of entries in the order of the file."""
     with opened(file) as stream:
         reader = ArpaReader(stream, file.location)
         sections = groupby(reader.entries(), lambda some: len(some.words))
@@ -84,10 +101,10 @@ def _parse(storage: Storage, scratch: Storage, file: SourceFile) -> tuple[Output
             if len(places) == 1:
                 least = probs[np.isfinite(probs)].min(initial=least)
                 has_unknown |= bool((places[0] == UNKNOWN).any())
-            blocks.append(Kept.of(scratch, entries(shape, places, probs).rows))
+            blocks.append(ScratchCounts.of(storage, entries(shape, places, probs).rows))
             if len(places) < shape.order:
                 backoffs = backoff_entries(shape, places, some.log10_backoffs)
-                blocks.append(Kept.of(scratch, backoffs.rows))
+                blocks.append(ScratchCounts.of(storage, backoffs.rows))
     # The uniform share is part of every unigram, and all there is of an untrained <unk>.
     metadata = {"order": shape.order, "smoothing": "imported", "by_lines": False}
     metadata |= {"unknown_prob": 10 ** float(min(least, 0)), "ngrams": reader.counts}
@@ -95,7 +112,8 @@ def _parse(storage: Storage, scratch: Storage, file: SourceFile) -> tuple[Output
         "the model has no <unk>, so a text with an unknown word has no perplexity. "
         "Only lm score gives it one, by taking such a word for the rarest."
     )
-    return Output(files, metadata, [warning] * (not has_unknown)), blocks
+    files += [work_file(storage, block.name) for block in blocks]
+    return Output(files, metadata, [] if has_unknown else [warning])
 
 
 def _number_words(
@@ -127,17 +145,17 @@ def _number_words(
 
 
 def _arrange(
-    executor: Executor,
-    storage: Storage,
+    context: StageContext,
     shape: Shape,
     vocabulary: Vocabulary,
     read: Callable[[Item], Counts],
     items: Sequence[Item],
     rows: int,
 ) -> list[DataFile]:
+    executor = context.executor
     sampled = choose_boundaries(executor, read, items, 8 * (shape.layout.width + 3) * rows)
     boundaries = sorted({context_start(shape, key) for key in sampled})
-    write = partial(_write, storage, shape, vocabulary)
+    write = partial(_write, context.storage, shape, vocabulary)
     return files_of(shuffle_blocks(executor, Counts, lambda i: [read(i)], items, boundaries, write))
 
 

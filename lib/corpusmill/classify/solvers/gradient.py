@@ -1,0 +1,119 @@
+"""Solvers that need only the loss and its gradient: L-BFGS, and plain gradient descent."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+
+from corpusmill.arrays import Array
+from corpusmill.classify.labels import Outputs
+from corpusmill.classify.linear import Shard, Sums, loss_sums, mean_history
+from corpusmill.classify.settings import TrainSettings
+from corpusmill.engine.executor import Executor
+from corpusmill.errors import CorpusmillError
+
+Fit = tuple[Array, list[float]]
+"""The coefficients, and the mean loss of the models before each step."""
+Evaluate = Callable[[slice, Array], Sums]
+"""The sums over all examples for some outputs, at the given coefficients of those outputs."""
+
+_LBFGS_BYTES_EACH = 256
+"""L-BFGS keeps some thirty copies of a coefficient."""
+
+
+def fit(executor: Executor, outputs: Outputs, settings: TrainSettings, shards: list[Shard]) -> Fit:
+    """All steps run in one task if they fit it. Otherwise each step is a round of tasks."""
+    shape = shards[0].features + 1, len(outputs.names)
+    totals = np.sum([shard.totals for shard in shards], axis=0)
+    solve = partial(_lbfgs if settings.solver == "lbfgs" else _descend, settings, shape, totals)
+
+    def in_one_task(_: None) -> Fit:
+        return solve(partial(_sums, outputs, [shard.read() for shard in shards]))
+
+    def in_tasks(columns: slice, coefficients: Array) -> Sums:
+        def of_batch(batch: list[Shard]) -> Sums:
+            return _sums(outputs, map(Shard.read, batch), columns, coefficients)
+
+        return _added(executor.map(of_batch, executor.deal(shards)))
+
+    solver_bytes = _LBFGS_BYTES_EACH * shape[0] * shape[1] // len(totals)
+    if sum(shard.size_bytes for shard in shards) + solver_bytes <= executor.budget_bytes // 2:
+        return executor.map(in_one_task, [None])[0]
+    return solve(in_tasks)
+
+
+def _sums(
+    outputs: Outputs,
+    examples: Iterable[tuple[csr_array, Array, Array]],
+    columns: slice,
+    coefficients: Array,
+) -> Sums:
+    return _added(
+        loss_sums(outputs, coefficients, rows, wanted[:, columns], weights[:, columns])
+        for rows, wanted, weights in examples
+    )
+
+
+def _added(parts: Iterable[Sums]) -> Sums:
+    losses = gradient = np.zeros(1)
+    for more_losses, more_gradient in parts:
+        losses, gradient = losses + more_losses, gradient + more_gradient
+    return losses, gradient
+
+
+def _lbfgs(settings: TrainSettings, shape: tuple[int, int], totals: Array, sums: Evaluate) -> Fit:
+    """Models that do not compete are fitted in turn, which bounds the memory."""
+    width = shape[1] // len(totals)
+    columns, histories = [], []
+    for model, total in enumerate(totals):
+        own = partial(sums, slice(model * width, (model + 1) * width))
+        coefficients, losses = _minimise(settings, (shape[0], width), own)
+        columns.append(coefficients)
+        histories.append(np.array(losses) / total)
+    return np.hstack(columns), mean_history(histories)
+
+
+def _minimise(
+    settings: TrainSettings, shape: tuple[int, int], sums: Callable[[Array], Sums]
+) -> Fit:
+    history: list[float] = []
+
+    def objective(flat: Array) -> tuple[float, Array]:
+        coefficients = flat.reshape(shape)
+        (loss,), gradient = sums(coefficients)
+        loss += settings.regularisation / 2 * (coefficients[:-1] ** 2).sum()
+        gradient[:-1] += settings.regularisation * coefficients[:-1]
+        if not history:
+            history.append(loss)
+        return loss, gradient.ravel()
+
+    found = minimize(
+        objective,
+        np.zeros(shape).ravel(),
+        jac=True,
+        method="L-BFGS-B",
+        callback=lambda intermediate_result: history.append(intermediate_result.fun),
+        options={"maxiter": settings.iterations, "ftol": settings.tolerance, "gtol": 0},
+    )
+    return found.x.reshape(shape), history
+
+
+def _descend(settings: TrainSettings, shape: tuple[int, int], totals: Array, sums: Evaluate) -> Fit:
+    coefficients, history = np.zeros(shape), list[float]()
+    for step in range(settings.iterations + 1):
+        losses, gradient = sums(slice(None), coefficients)
+        squares = (coefficients[:-1] ** 2).reshape(-1, len(totals)).sum(axis=0)
+        history.append(float(((losses + settings.regularisation / 2 * squares) / totals).mean()))
+        if step and not history[-1] <= history[-2] * (1 + 1e-9):  # a sound rate never raises it
+            raise CorpusmillError(
+                f"gradient descent diverged: step {step} raised the loss from {history[-2]:.4g} to "
+                f"{history[-1]:.4g}. Lower train.learning_rate from {settings.learning_rate:g}."
+            )
+        settled = step and history[-2] - history[-1] <= settings.tolerance * history[-1]
+        if settled or step == settings.iterations:
+            break
+        gradient[:-1] += settings.regularisation * coefficients[:-1]
+        coefficients = coefficients - settings.learning_rate * gradient / totals
+    return coefficients, history
