@@ -5,7 +5,7 @@ import pytest
 
 import corpusmill
 from corpusmill.classify.conll import read_conll
-from corpusmill.classify.tokens import cut_texts
+from corpusmill.classify.token_features import tokenize_texts
 from corpusmill.ingest.files.listing import one_file
 from corpusmill.ingest.settings import InputSettings
 from tests.support.labelled import coefficients
@@ -115,11 +115,13 @@ def test_a_quote_is_a_token(tmp_path):
 
 def test_raw_text_is_cut_as_treebanks_are():
     text = "Zoë didn't pay $3.50, U.S. style!? See https://a.example/b.\n\nIt's @al"
-    cut = cut_texts(["", text])
+    tokens = tokenize_texts(["", text])
     expected = "Zoë did n't pay $ 3.50 , U.S. style !? See https://a.example/b . It 's @al".split()  # noqa: SIM905
-    assert cut.sentences.words.to_pylist() == expected
-    assert [text[start:end] for start, end in zip(cut.starts, cut.ends, strict=True)] == expected
-    assert cut.sentences.lengths.tolist() == [10, 3, 3]
+    assert tokens.sentences.words.to_pylist() == expected
+    assert [
+        text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True)
+    ] == expected
+    assert tokens.sentences.lengths.tolist() == [10, 3, 3]
 
 
 @pytest.mark.parametrize("with_vectors", [False, True])

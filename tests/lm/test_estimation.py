@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import corpusmill
-from corpusmill.lm.adjust import Adjuster
-from corpusmill.lm.interpolate import interpolate, uniform
-from corpusmill.lm.smoothing import Smoothing, fit_shares
+from corpusmill.lm.adjust_counts import Adjuster
+from corpusmill.lm.interpolate import interpolate, uniform_distribution
+from corpusmill.lm.smoothing import Smoothing, fit_weights
 from corpusmill.lm.symbols import END, FIRST_WORD, Shape
 from corpusmill.lm.windows import count_windows
 from tests.lm.samples import METHODS, PRUNINGS, named, sentences
@@ -100,7 +100,7 @@ def test_em_never_lowers_the_likelihood(seed):
     draw = np.random.default_rng(seed)
     likelihoods = draw.random((4, 60)) ** 4 * (draw.random((4, 60)) < 0.6)
     likelihoods[np.arange(4)[:, None] > draw.integers(0, 4, 60)] = np.nan
-    _, history = fit_shares(likelihoods, 0.01)
+    _, history = fit_weights(likelihoods, 0.01)
     assert len(history) > 2 and all(b >= a - 1e-12 for a, b in pairwise(history))
 
 
@@ -129,8 +129,8 @@ def test_a_count_above_32_bits_survives():
     shape, word = Shape(1, 1), np.array([FIRST_WORD], np.int32)
     counts = count_windows(shape, word, np.array([1], np.int32)).rows * [1, 3 << 31]
     counts[counts[:, 0] == END, 1] //= 3
-    (layer,) = Adjuster(shape, False).layers(counts)
-    lower = uniform(shape, *layer.rims.values())
+    (unigrams,) = Adjuster(shape, False).orders(counts)
+    lower = uniform_distribution(shape, *unigrams.boundary_contexts.values())
     estimated, _ = interpolate(shape, 1, Smoothing(), 0, lower.rows, lower)
     assert estimated.probs.tolist() == [0, 0, 0.25, 0.75]
 

@@ -1,8 +1,7 @@
 """Training and using a classifier, a regressor or a tagger, and scoring others' predictions."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pyarrow as pa
 
@@ -16,10 +15,8 @@ from corpusmill.api.arguments import (
 )
 from corpusmill.api.vectors import open_vectors
 from corpusmill.classify.settings import FeatureSettings
-from corpusmill.corpus.segments import segments_with
-from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
-from corpusmill.ingest.job_input import READING, JobInput, root_among
+from corpusmill.ingest.job_input import READING, JobInput
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.job_output import empty_folder
@@ -27,9 +24,6 @@ from corpusmill.pipeline.settings import Settings
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
 from corpusmill.text.words import well_formed
-
-if TYPE_CHECKING:
-    from corpusmill.classify.examples import Batch
 
 KINDS = {"classes": "classify", "labels": "classify", "values": "regress", "tags": "tag"}
 _TRAINING = (*READING, "text.", "index.", "embed.", "features.", "train.")
@@ -54,9 +48,7 @@ def train_classifier(
     Returns what `Model.describe` does.
     """
     task = "labels" if multi_label else "classes"
-    return _train(
-        task, inputs, [label], out, format, job_settings(config, settings, _TRAINING), spark
-    )
+    return _train(task, inputs, [label], out, format, config, settings, spark)
 
 
 def train_regressor(
@@ -71,9 +63,7 @@ def train_regressor(
 ) -> dict[str, Any]:
     """Linear regression on one or several numeric fields. Otherwise as `train_classifier`."""
     fields = list(dict.fromkeys(listed(targets)))
-    return _train(
-        "values", inputs, fields, out, format, job_settings(config, settings, _TRAINING), spark
-    )
+    return _train("values", inputs, fields, out, format, config, settings, spark)
 
 
 def train_tagger(
@@ -86,9 +76,7 @@ def train_tagger(
     spark: Any = None,
 ) -> dict[str, Any]:
     """From CoNLL files. `column` is a name of CoNLL-U or a number; by default UPOS, or the last."""
-    return _train(
-        "tags", inputs, [column], out, None, job_settings(config, settings, _TRAINING), spark
-    )
+    return _train("tags", inputs, [column], out, None, config, settings, spark)
 
 
 def _train(
@@ -97,20 +85,23 @@ def _train(
     fields: list[Any],
     out: Location,
     format: str | None,
-    given: dict[str, Any],
+    config: Location | None,
+    settings: Mapping[str, Any] | None,
     spark: Any,
 ) -> dict[str, Any]:
     from corpusmill.classify.jobs.training_job import TrainingRequest, training_job
     from corpusmill.pipeline.job import run_job
 
+    given = job_settings(config, settings, _TRAINING)
     chosen = Settings().changed(given)
-    own, reach = chosen[FeatureSettings], {"storage.endpoint": chosen[StorageSettings].endpoint}
-    space = (
-        open_vectors(own.vectors, own.vectors_kind, settings=reach)._space if own.vectors else None
-    )
-    request = TrainingRequest(task, locations(inputs), fields, format, given, space)
+    features = chosen[FeatureSettings]
+    store = {"storage.endpoint": chosen[StorageSettings].endpoint}
+    vectors = None
+    if features.vectors:
+        vectors = open_vectors(features.vectors, features.vectors_kind, settings=store)._space
+    request = TrainingRequest(task, locations(inputs), fields, format, given, vectors)
     run_job(training_job(request, empty_folder(out, chosen)), chosen, spark)
-    return open_model(out, settings=reach).describe()
+    return open_model(out, settings=store).describe()
 
 
 def open_model(model: Location, *, settings: Mapping[str, Any] | None = None) -> "Model":
@@ -126,77 +117,36 @@ class Model:
 
         self._given = job_settings(None, settings, READING)
         self._settings = Settings().changed(self._given)
-        self._model = LinearModel.load(
-            Storage(absolute(model), self._settings[StorageSettings].endpoint)
-        )
+        folder = Storage(absolute(model), self._settings[StorageSettings].endpoint)
+        self._model = LinearModel.load(folder)
 
     def describe(self, k: int = 10) -> dict[str, Any]:
         """What it predicts, the loss at each iteration, and the k strongest features of each."""
         model, metadata = self._model, self._model.metadata
+        recorded = ("outputs", "examples", "unlabelled", "losses", "heldout")
         return {
             "model": model.tables.storage.location,
             "kind": KINDS[metadata["task"]],
             "multi_label": metadata["task"] == "labels",
             "features": len(model.coefficients) - 1,
-            **{
-                key: metadata[key]
-                for key in ("outputs", "examples", "unlabelled", "losses", "heldout")
-            },
+            **{key: metadata[key] for key in recorded},
             "strongest": model.strongest(positive(k)),
         }
 
     def predict(self, text: str) -> dict[str, Any]:
         """`label` or `labels` with `probabilities`; or `values`; or `spans`."""
-        from corpusmill.classify.predicting import predicted_columns
-
-        texts = pa.array([well_formed(text)], pa.string())
-        return pa.table(predicted_columns(self._model, texts)).to_pylist()[0]
+        return self._model.predict(pa.array([well_formed(text)], pa.string())).to_pylist()[0]
 
     def evaluate(
-        self,
-        inputs: Location | Iterable[Location],
-        *,
-        fields: str | Iterable[str] = (),
-        format: str | None = None,
+        self, inputs: Inputs, *, fields: str | Iterable[str] = (), format: str | None = None
     ) -> dict[str, Any]:
         """On labelled files or one root, which are read as the training files were.
 
         `fields` are those with the label or targets, or the tag column, if not as in training.
         """
-        from corpusmill.classify.measures import Tally, figures
+        from corpusmill.classify.evaluate import evaluate_model
 
-        model, counts, read = self._model, Tally(), 0
-        named = listed(fields) or model.metadata["fields"]
-        if len(named) != len(model.metadata["fields"]):
-            raise InputError(f"name a field for each of {model.metadata['fields']}")
-        for batch in self._batches(locations(inputs), named, format):
-            counts.update(model.judge(batch))
-            read += len(batch.cells)
-        if not counts["examples"]:
-            where = named if all(named) else "the tag column"
-            raise InputError(f"none of {read:,} examples has a value in {where}")
-        found = figures(model.outputs.task, counts, model.outputs.names)
-        return found | {"unlabelled": read - counts["examples"]}
-
-    def _batches(
-        self, sources: list[str], fields: list[Any], format: str | None
-    ) -> Iterator["Batch"]:
-        from corpusmill.classify.examples import of_conll, of_file, of_segment
-        from corpusmill.ingest.files.listing import list_sources, one_file
-
-        metadata, endpoint = self._model.metadata, self._settings[StorageSettings].endpoint
-        reading = Settings().changed(metadata["reading"] | self._given)[InputSettings]
-        if metadata["task"] == "tags":
-            for location in sources:
-                yield from of_conll(fields[0], reading, one_file(location, endpoint))
-        elif root := root_among(sources, endpoint):
-            for segment in segments_with(root[0].tables("ingest"), DOCUMENTS):
-                yield from of_segment(fields, segment)
-        else:
-            reading = replace(reading, columns=tuple(fields))
-            listing = list_sources(sources, [], format or metadata["format"], reading, endpoint)
-            for file in listing.files:
-                yield from of_file(fields, reading, file)
+        return evaluate_model(self._model, locations(inputs), listed(fields), format, self._given)
 
     def predict_corpus(
         self,
@@ -249,20 +199,21 @@ def score_predictions(
     `kind` is classify, regress or tag. `fields` are those of both files that hold the label or the
     targets, by default `label` or `target`; or the tag column. Plain text has a value a line.
     """
-    from corpusmill.classify.comparing import compare_labels, compare_tags
+    from corpusmill.classify.evaluate import compare_labels, compare_tags
     from corpusmill.ingest.files.listing import one_file
     from corpusmill.ingest.texts import text_file
 
-    chosen, named = Settings().changed(settings or {}), listed(fields)
-    places, endpoint = [absolute(gold), absolute(predicted)], chosen[StorageSettings].endpoint
+    chosen = Settings().changed(settings or {})
+    reading, endpoint = chosen[InputSettings], chosen[StorageSettings].endpoint
+    names = listed(fields)
+    places = [absolute(gold), absolute(predicted)]
     if kind not in KINDS.values():
         raise InputError(f"cannot score {kind!r}. Choose from: classify, regress, tag")
     if kind == "tag":
         files = [one_file(place, endpoint) for place in places]
-        return compare_tags(files, next(iter(named), None), chosen[InputSettings])
+        return compare_tags(files, names[0] if names else None, reading)
     files = [text_file(place, format, True, endpoint) for place in places]
     if kind == "regress":
-        return compare_labels("values", files, named or ["target"], chosen[InputSettings])
-    return compare_labels(
-        "labels" if multi_label else "classes", files, named or ["label"], chosen[InputSettings]
-    )
+        return compare_labels("values", files, names or ["target"], reading)
+    task: Any = "labels" if multi_label else "classes"
+    return compare_labels(task, files, names or ["label"], reading)

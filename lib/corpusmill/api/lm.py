@@ -19,8 +19,8 @@ from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
 from corpusmill.lm import predict
 from corpusmill.lm.backoff import StoredCounts
-from corpusmill.lm.model import NgramModel
-from corpusmill.lm.selection import FilterOptions, Selection
+from corpusmill.lm.document_filter import FilterOptions, Selection
+from corpusmill.lm.model import MODEL_FOLDER, NgramModel
 from corpusmill.pipeline.job_output import empty_folder
 from corpusmill.pipeline.settings import Settings, endpoint_in
 from corpusmill.store.records import Json
@@ -58,7 +58,7 @@ class NgramQueries(Queries):
 
 
 class LanguageModel:
-    """Takes raw text, and cuts it as the training text was cut. Nothing here starts Java."""
+    """Takes raw text, and tokenizes it as the training text was. Nothing here starts Java."""
 
     def __init__(
         self,
@@ -95,11 +95,9 @@ class LanguageModel:
         from corpusmill.ingest.texts import read_texts, text_file
         from corpusmill.lm.perplexity import measure_perplexity  # it loads compiled kernels
 
-        model, settings = self._model, self._settings
-        found = text_file(
-            absolute(file), format, model.by_lines, settings[StorageSettings].endpoint
-        )
-        return measure_perplexity(model, read_texts(found, settings[InputSettings]))
+        endpoint = self._settings[StorageSettings].endpoint
+        source = text_file(absolute(file), format, self._model.by_lines, endpoint)
+        return measure_perplexity(self._model, read_texts(source, self._settings[InputSettings]))
 
     def next(
         self, text: str = "", k: int | None = 10, *, start: bool = True
@@ -159,12 +157,12 @@ def score_corpus(
     if stupid_backoff and (split or max_perplexity is not None):
         raise InputError("stupid backoff gives a score and no perplexity to keep or split by")
     endpoint = chosen[StorageSettings].endpoint
-    reach = {"storage.endpoint": endpoint}
-    source = (
-        StoredCounts(OpenRoot(model, snapshot, reach).snapshot("ngrams"))
-        if stupid_backoff
-        else load_model(model, snapshot, endpoint)
-    )
+    source: StoredCounts | NgramModel
+    if stupid_backoff:
+        root = OpenRoot(model, snapshot, {"storage.endpoint": endpoint})
+        source = StoredCounts(root.snapshot("ngrams"))
+    else:
+        source = load_model(model, snapshot, endpoint)
     documents = JobInput(locations(inputs), empty_folder(output, chosen), format, given)
     options = FilterOptions(selection, output_format, scores_only)
     return run_job(scoring_job(source, documents, options), chosen, spark)
@@ -189,8 +187,7 @@ def import_arpa(
     from corpusmill.pipeline.job import run_job
 
     given = job_settings(None, settings, ("text.", "storage.", "spark."))
-    endpoint = endpoint_in(given)
-    source = one_file(absolute(file), endpoint)
+    source = one_file(absolute(file), endpoint_in(given))
     with opened(source) as stream:
         recorded = ArpaReader(stream, source.location).text
     chosen = Settings().changed({"text": recorded or _AS_KENLM}).changed(given)
@@ -213,13 +210,13 @@ def load_model(location: Location, snapshot: int | None, endpoint: str | None) -
             f"{storage.location} is a file, and a model is a root or a folder. "
             f"For an ARPA file, first run: corpusmill lm import {location} --out MODEL"
         )
-    if model := NgramModel.in_folder(storage):
-        if snapshot is not None:
-            raise InputError(f"{storage.location} is an imported model, and has no snapshots")
-        return model
-    return NgramModel.of(
-        OpenRoot(location, snapshot, {"storage.endpoint": endpoint}).snapshot("lm")
-    )
+    imported = MODEL_FOLDER.read(storage)
+    if imported is None:
+        root = OpenRoot(location, snapshot, {"storage.endpoint": endpoint})
+        return NgramModel.of(root.snapshot("lm"))
+    if snapshot is not None:
+        raise InputError(f"{storage.location} is an imported model, and has no snapshots")
+    return NgramModel.open(imported)
 
 
 def export_arpa(root: OpenRoot, location: str) -> Json:

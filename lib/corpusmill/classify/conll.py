@@ -47,12 +47,14 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
     firsts = [_cells(line, separator)[0] for line in sample if line.strip(separator)]
     is_numbered = width > 2 and 2 * sum(map(bool, map(_NUMBER.fullmatch, firsts))) > len(firsts)
     is_conllu = is_numbered and width == len(_CONLLU)
-    place, sentence, begun = _place(file, column, width, is_conllu), list[Token](), False
+    place = _tag_column(file, column, width, is_conllu)
     titles = _titles(ahead, separator, width)
+    sentence, begun = list[Token](), False
     for number, line in chain(ahead, rest, [(0, "")]):
         cells = _cells(line, separator)
         if not "".join(cells).strip() or cells[0] == "-DOCSTART-":
-            yield from filter(None, [sentence])
+            if sentence:
+                yield sentence
             sentence = []
         elif (line[0] == "#" and (is_numbered or len(cells) != width or " = " in line)) or (
             not begun and _HEADING.match(" ".join(cells))
@@ -73,7 +75,7 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
         elif not is_conllu or cells[0].strip().isdigit():
             tag = "".join(cells[place : place + 1]).strip()
             tag = "" if is_conllu and tag == "_" else tag
-            sentence.append(Token(number, cells[is_numbered].strip(), tag))
+            sentence.append(Token(number, cells[1 if is_numbered else 0].strip(), tag))
             begun = True
             if len(sentence) > _LONGEST_SENTENCE:
                 raise InputError(
@@ -83,7 +85,7 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
 
 
 def numbered_lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[int, str]]:
-    """Blank ones too."""
+    """Yield every line with its number, blank ones too."""
     with opened(file) as stream:
         if settings.is_utf8:
             refuse_utf16(stream.peek(8), file)
@@ -103,7 +105,7 @@ def _cells(line: str, separator: str | None) -> list[str]:
 
 
 def _titles(lines: list[tuple[int, str]], separator: str | None, width: int) -> set[int]:
-    """The lines before the first tagged token, but for those of its own sentence."""
+    """Find the lines before the first tagged token, but for those of its own sentence."""
     above: list[int] = []
     titles = set[int]()
     for number, line in lines:
@@ -118,16 +120,17 @@ def _titles(lines: list[tuple[int, str]], separator: str | None, width: int) -> 
 
 
 def _layout(file: SourceFile, lines: list[str]) -> tuple[str | None, int]:
-    """The separator, where None is any white space, and the number of columns."""
+    """Guess the separator, where None is any white space, and the number of columns."""
     for separator in ("\t", None, ";", ","):
-        for width, count in Counter(len(_cells(line, separator)) for line in lines).most_common(1):
-            if width > 1 and 2 * count > len(lines):
-                return separator, width
+        widths = Counter(len(_cells(line, separator)) for line in lines)
+        width = max(widths, key=widths.__getitem__, default=0)
+        if width > 1 and 2 * widths[width] > len(lines):
+            return separator, width
     found = f"found {lines[0][:80]!r}" if lines else "it has none"
     raise InputError(f"{file.location}: expected a word and its tag on each line, and {found}")
 
 
-def _place(file: SourceFile, column: str | None, width: int, is_conllu: bool) -> int:
+def _tag_column(file: SourceFile, column: str | None, width: int, is_conllu: bool) -> int:
     names = _CONLLU if is_conllu else ()
     chosen = (column or ("upos" if names else str(width))).lower()
     if chosen in names:

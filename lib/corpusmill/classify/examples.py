@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from corpusmill.arrays import Array, to_arrow
 from corpusmill.classify.conll import Sentence, read_conll
 from corpusmill.classify.features import Inputs
 from corpusmill.classify.labels import Gold, Task, read_gold
-from corpusmill.classify.tokens import Sentences
+from corpusmill.classify.token_features import Sentences
 from corpusmill.corpus.segments import Segment, full_texts
 from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
@@ -20,7 +20,7 @@ from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.texts import read_documents
 
-_DOCUMENTS_AT_ONCE, _SENTENCES_AT_ONCE = 2000, 2000
+_BATCH_SIZE = 2000
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Batch:
     cells: list[tuple[str | None, ...]]
     """For each example, its label fields."""
     places: list[str]
+    """Where it stands in its file, for messages."""
     keys: list[str]
     """What decides whether it is held out: its id, or its sentence's place."""
 
@@ -39,22 +40,18 @@ class Batch:
     def golds(self, task: Task) -> list[Gold]:
         return [read_gold(task, *each) for each in zip(self.cells, self.places, strict=True)]
 
-    def held_out(self, share: float, seed: int) -> Array:
+    def held_out(self, fraction: float, seed: int) -> Array:
         hashes = [xxhash.xxh3_64_intdigest(key.encode(), seed) for key in self.keys]
-        return np.array(hashes, np.uint64) < share * 2.0**64
+        return np.array(hashes, np.uint64) < fraction * 2.0**64
 
     def only(self, kept: Array) -> "Batch":
         if isinstance(self.inputs, Sentences):
             inputs: Inputs = self.inputs.only(kept)
         else:
             inputs = self.inputs.filter(to_arrow(kept))
-        at = np.flatnonzero(kept).tolist()
-        return Batch(
-            inputs,
-            [self.cells[n] for n in at],
-            [self.places[n] for n in at],
-            [self.keys[n] for n in at],
-        )
+        mask = kept.tolist()
+        places, keys = list(compress(self.places, mask)), list(compress(self.keys, mask))
+        return Batch(inputs, list(compress(self.cells, mask)), places, keys)
 
 
 def of_segment(fields: Sequence[str], segment: Segment) -> Iterator[Batch]:
@@ -71,17 +68,17 @@ def of_segment(fields: Sequence[str], segment: Segment) -> Iterator[Batch]:
 
 def of_file(fields: Sequence[str], settings: InputSettings, file: SourceFile) -> Iterator[Batch]:
     documents = read_documents(file, settings)
-    while some := list(islice(documents, _DOCUMENTS_AT_ONCE)):
-        texts = [f"{d.title}\n\n{d.text}".encode(errors="replace") for d in some]
-        cells = [tuple(d.fields.get(field) for field in fields) for d in some]
-        places = [f"{file.location} at {d.position}" for d in some]
-        yield Batch(pa.array(texts, pa.string()), cells, places, [d.id for d in some])
+    while chunk := list(islice(documents, _BATCH_SIZE)):
+        texts = [f"{d.title}\n\n{d.text}".encode(errors="replace") for d in chunk]
+        cells = [tuple(d.fields.get(field) for field in fields) for d in chunk]
+        places = [f"{file.location} at {d.position}" for d in chunk]
+        yield Batch(pa.array(texts, pa.string()), cells, places, [d.id for d in chunk])
 
 
 def of_conll(column: str | None, settings: InputSettings, file: SourceFile) -> Iterator[Batch]:
     sentences = read_conll(file, column, settings)
-    while some := list(islice(sentences, _SENTENCES_AT_ONCE)):
-        yield batch_of(file, some)
+    while chunk := list(islice(sentences, _BATCH_SIZE)):
+        yield batch_of(file, chunk)
 
 
 def batch_of(file: SourceFile, sentences: list[Sentence]) -> Batch:

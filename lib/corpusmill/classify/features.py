@@ -10,8 +10,8 @@ from scipy.sparse import csr_array, hstack
 
 from corpusmill.arrays import Array
 from corpusmill.classify.settings import FeatureSettings
-from corpusmill.classify.terms import Named, count_terms
-from corpusmill.classify.tokens import Sentences, window_features
+from corpusmill.classify.term_features import NamedCounts, count_terms
+from corpusmill.classify.token_features import Sentences, window_features
 from corpusmill.embedding.encoder import Encoder, stored_encoder
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.weighting import Weighting
@@ -37,37 +37,38 @@ Inputs: TypeAlias = pa.Array | Sentences
 
 
 @dataclass(frozen=True)
-class Describer:
-    """What is known before training."""
+class Featurizer:
+    """Gives the features of examples. It needs no training, and so selects and weighs none."""
 
     settings: FeatureSettings
     analyzer: Analyzer
-    space: KeyedVectors | None
+    word_vectors: KeyedVectors | None
     encoder: tuple[StoredTable, Json] | None = None
-    """Its files and facts."""
+    """Its files and metadata."""
 
-    def named(self, inputs: Inputs) -> Named:
+    def named(self, inputs: Inputs) -> NamedCounts:
         if isinstance(inputs, Sentences):
             return window_features(inputs, self.settings.window)
-        if self.space or self.encoder:
-            return Named(csr_array((len(inputs), 0)), pa.array([], pa.string()))
+        if self.word_vectors or self.encoder:
+            return NamedCounts(csr_array((len(inputs), 0)), pa.array([], pa.string()))
         return count_terms(self.analyzer, self.settings.ngrams, inputs)
 
     def dense(self, inputs: Inputs) -> list[Array]:
         if self.encoder:
             return [_embedded(stored_encoder(*self.encoder, 1), inputs)]
-        if self.space is None:
+        if self.word_vectors is None:
             return []
         if isinstance(inputs, Sentences):
-            vectors, window = unit(self.space.vectors(inputs.distinct)[0]), self.settings.window
+            window = self.settings.window
+            vectors = unit(self.word_vectors.vectors(inputs.distinct)[0])
             vectors[0] = 0
             return [vectors[inputs.near(step)] for step in range(-window, window + 1)]
-        vectors = pooled(self.space, inputs, self.settings.pooling)[0]
+        vectors = pooled(self.word_vectors, inputs, self.settings.pooling)[0]
         return [unit(vectors) if self.settings.normalise else vectors]
 
 
 def _embedded(encoder: Encoder, texts: pa.Array) -> Array:
-    """Each text on its own, since a batch would change the last bits. Passages are averaged."""
+    """Embed each text alone, since a batch would change the last bits. Passages are averaged."""
     blank = np.zeros_like(encoder.query("a"))
     each = [sum(encoder.documents([text]).vectors, blank) for text in texts.to_pylist()]
     return unit(np.reshape(each, (-1, len(blank))))
@@ -75,10 +76,12 @@ def _embedded(encoder: Encoder, texts: pa.Array) -> Array:
 
 @dataclass(frozen=True)
 class Features:
-    describer: Describer
+    """The features that training selected, which are the columns of a model's input."""
+
+    featurizer: Featurizer
     stored: StoredTable
     examples: int
-    """In training, which with df gives the idf."""
+    """The number of training examples, for the idf."""
 
     @cached_property
     def _known(self) -> tuple[pa.Array, Array]:
@@ -86,10 +89,11 @@ class Features:
 
     def matrix(self, inputs: Inputs) -> csr_array:
         """A row is the same to the last bit, whatever examples it is made with."""
-        named, (names, df), known = self.describer.named(inputs), self._known, Interner()
+        names, df = self._known
+        known = Interner()
         known.add(names)
-        counts = named.counts
-        columns = known.add(named.names)[counts.indices]
+        counts, found_names = self.featurizer.named(inputs)
+        columns = known.add(found_names)[counts.indices]
         kept = columns < len(df)
         rows, columns = np.repeat(np.arange(len(inputs)), np.diff(counts.indptr)), columns[kept]
         values = counts.data[kept]
@@ -97,10 +101,10 @@ class Features:
             values = self._weighed(counts, rows[kept], values, columns)
         offsets = np.append(0, np.cumsum(kept))[counts.indptr]
         sparse = csr_array((values, columns, offsets), (len(inputs), len(df)))
-        return hstack([sparse, *map(csr_array, self.describer.dense(inputs))], "csr", np.float64)
+        return hstack([sparse, *map(csr_array, self.featurizer.dense(inputs))], "csr", np.float64)
 
     def _weighed(self, counts: csr_array, rows: Array, tf: Array, columns: Array) -> Array:
-        settings = self.describer.settings
+        settings = self.featurizer.settings
         weighting = Weighting(settings.tf, settings.idf, _TF_FLOOR)
         starts = np.minimum(counts.indptr[:-1], len(counts.data))
         length = np.add.reduceat(np.append(counts.data, 0), starts)[rows]

@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -23,17 +24,18 @@ _NO_NUMBER = ("na", "n/a", "nan", "null", "none")
 
 
 def read_gold(task: Task, cells: Sequence[str | None], place: str) -> Gold:
-    """From the cell of each label field."""
+    """Read an example's gold label from its cell of each label field."""
     if task == "values":
         if any(not cell or cell.strip().lower() in ("", *_NO_NUMBER) for cell in cells):
             return None
         return tuple(_number(str(cell), place) for cell in cells)
-    if not (cell := unicodedata.normalize("NFC", cells[0] or "").strip()):
+    cell = unicodedata.normalize("NFC", cells[0] or "").strip()
+    if not cell:
         return None
     if task != "labels":
         return cell
     labels: Any = listed(cell)
-    return frozenset(filter(None, (str(label).strip() for label in labels if label is not None)))
+    return frozenset(str(label).strip() for label in labels if label is not None) - {""}
 
 
 def is_list(cell: str | None) -> bool:
@@ -41,12 +43,10 @@ def is_list(cell: str | None) -> bool:
 
 
 def _number(cell: str, place: str) -> float:
-    try:
+    with suppress(ValueError):
         if math.isfinite(value := float(cell)) and "_" not in cell:
             return value
-    except ValueError:
-        pass
-    hint = " Write a decimal point, and no thousands marks." * ("," in cell)
+    hint = " Write a decimal point, and no thousands marks." if "," in cell else ""
     raise InputError(f"{place}: the target {cell[:40]!r} is no number.{hint}")
 
 
@@ -76,9 +76,10 @@ class Outputs:
             raise InputError(f"{label!r} is none of the training labels: {known}")
         return self._columns[label.casefold()]
 
-    def respelt(self, gold: Gold) -> Gold:
+    def canonical(self, gold: Gold) -> Gold:
+        """Spell the known labels as the model does."""
         if isinstance(gold, frozenset):
-            return frozenset(map(self.respelt, gold))
+            return frozenset(map(self.canonical, gold))
         known = isinstance(gold, str) and gold.casefold() in self._columns
         return self.names[self.column(gold)] if known else gold
 
@@ -91,8 +92,8 @@ class Outputs:
             marks[row, [self.column(label) for label in ([gold] if self.exclusive else gold)]] = 1
         return marks
 
-    def decided(self, predictions: Array) -> list[Gold]:
-        """From probabilities or values."""
+    def decide(self, predictions: Array) -> list[Gold]:
+        """Turn probabilities or values into answers of the same type as gold labels."""
         if self.exclusive:
             return np.array(self.names, object)[predictions.argmax(axis=1)].tolist()
         if self.task == "values":

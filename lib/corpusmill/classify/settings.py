@@ -56,10 +56,10 @@ class TrainSettings(Section, name="train"):
 
     def __post_init__(self) -> None:
         try:
-            sound = all(0 < weight < float("inf") for weight in self.weights.values())
+            is_valid = all(0 < weight < float("inf") for weight in self.weights.values())
         except ValueError:
-            sound = False
-        if not sound:
+            is_valid = False
+        if not is_valid:
             raise ValueError("class_weights must be `balanced`, or pairs such as spam:5, above 0")
 
     @property

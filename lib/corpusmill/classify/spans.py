@@ -12,14 +12,14 @@ _PREFIX = re.compile("^[BIESLU]-|^[BI]$")
 
 
 def marks_entities(tags: Collection[str]) -> bool:
-    """Otherwise each token stands for itself, as with parts of speech."""
+    """Whether the tags form spans. Otherwise each token stands for itself, as with parts of speech."""
     return OUTSIDE in tags or all(map(_PREFIX.match, tags))
 
 
 def spans(
     names: Sequence[str], tags: Array, lengths: Array, entities: bool
 ) -> tuple[Array, Array, Array]:
-    """First token, last token and type of each. `tags` are places in `names`."""
+    """Return each span's first token, last token and type. `tags` index `names`."""
     types = np.array([_PREFIX.sub("", n) or "entity" if entities else n for n in names], object)
     roles = np.array([name[0] if _PREFIX.match(name) else "I" for name in names])
     kinds = np.unique(types, return_inverse=True)[1][tags]
@@ -27,8 +27,6 @@ def spans(
     begins[1:] |= (kinds[1:] != kinds[:-1]) | np.isin(roles, [*"ELSU"])[tags[:-1]]
     begins[offsets_of(lengths)[:-1]] = True
     firsts = np.flatnonzero(begins)
-    lasts, inside = (
-        np.append(firsts[1:], len(tags))[: len(firsts)] - 1,
-        types[tags[firsts]] != OUTSIDE,
-    )
+    lasts = np.append(firsts[1:], len(tags))[: len(firsts)] - 1
+    inside = types[tags[firsts]] != OUTSIDE
     return firsts[inside], lasts[inside], types[tags[firsts[inside]]]

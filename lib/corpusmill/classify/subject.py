@@ -3,6 +3,4 @@
 from corpusmill.classify.settings import FeatureSettings, TrainSettings
 from corpusmill.pipeline.subject import Subject
 
-SUBJECT = Subject(
-    settings=(FeatureSettings, TrainSettings),
-)
+SUBJECT = Subject(settings=(FeatureSettings, TrainSettings))

@@ -10,13 +10,7 @@ import corpusmill
 from corpusmill.api.arguments import OUTPUT_FORMATS
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
-from corpusmill.cli.options import (
-    config_file,
-    how_many,
-    input_format,
-    no_spark,
-    stacked,
-)
+from corpusmill.cli.options import config_file, how_many, input_format, no_spark, stacked
 from corpusmill.cli.printing import accounting
 from corpusmill.errors import InputError
 from corpusmill.store.records import Json
@@ -24,8 +18,7 @@ from corpusmill.store.records import Json
 _SHOWN_LOSSES, _SHOWN_CLASSES = 8, 20
 _multi_label = click.option("--multi-label", is_flag=True, help="A cell may list several labels.")
 _FIELD_FLAGS = {"classify": "--label", "regress": "--target", "tag": "--column"}
-
-
+_EVAL_OPTIONS = {"classify": [_multi_label, input_format], "regress": [input_format], "tag": []}
 _training = stacked(
     click.argument("inputs", nargs=-1, required=True, metavar="INPUT..."),
     click.option("--out", required=True, metavar="MODEL", help="A new or empty folder."),
@@ -64,18 +57,16 @@ def _evaluation(result: Json) -> Iterator[str]:
 
 
 def _description(model: Json) -> Iterator[str]:
-    yield printing.escape_control_chars(
-        "{model}: {examples:,} examples, {features:,} features.".format_map(model)
-    )
+    size = "{model}: {examples:,} examples, {features:,} features.".format_map(model)
+    yield printing.escape_control_chars(size)
     losses = model["losses"]
     steps = sorted({*range(0, len(losses), len(losses) // _SHOWN_LOSSES + 1), len(losses) - 1})
     yield "Loss by iteration: " + ", ".join(f"{step}: {losses[step]:.4g}" for step in steps)
-    strongest = {
-        n: ", ".join(row["feature"] for row in rows) for n, rows in model["strongest"].items()
-    }
-    yield from printing.table(
-        [{"output": n, "strongest features": s} for n, s in strongest.items()]
-    )
+    rows = [
+        {"output": name, "strongest features": ", ".join(row["feature"] for row in strongest)}
+        for name, strongest in model["strongest"].items()
+    ]
+    yield from printing.table(rows)
     if model["heldout"]:
         yield ""
         yield "Held out:"
@@ -153,9 +144,8 @@ def predict(
     if "min_probability" in given and not given.keys() & {"keep", "drop"}:
         raise InputError("--min-probability needs --keep or --drop")
     if output:
-        return corpusmill.open_model(model, settings=settings).predict_corpus(
-            inputs, output, spark=spark, **given
-        )
+        opened = corpusmill.open_model(model, settings=settings)
+        return opened.predict_corpus(inputs, output, spark=spark, **given)
     if given or len(inputs) > 1 or os.path.exists(inputs[0]):
         raise InputError("give one text in quotes; or for files or a root, --output FOLDER")
     return corpusmill.open_model(model, settings=settings).predict(inputs[0])
@@ -167,7 +157,7 @@ def _evaluate(kind: str) -> click.Command:
     @click.option("--gold", metavar="FILE", help="With --predicted, in place of a model.")
     @click.option("--predicted", metavar="FILE", help="Predictions made elsewhere.")
     @click.option(_FIELD_FLAGS[kind], "fields", multiple=True, help="Where those files hold them.")
-    @stacked(*[_multi_label] * (kind == "classify"), *[input_format] * (kind != "tag"))
+    @stacked(*_EVAL_OPTIONS[kind])
     def run(
         sources: tuple[str, ...], gold: str | None, predicted: str | None, **options: Any
     ) -> Any:

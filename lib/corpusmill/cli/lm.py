@@ -21,10 +21,10 @@ from corpusmill.cli.options import (
 from corpusmill.cli.printing import accounting
 from corpusmill.store.records import Json
 
-_NO_TOTALS = ("words", "zero_probability")
+_NOT_IN_TOTALS = ("words", "zero_probability")
 
 
-def _model(ask: Callable[..., Any]) -> Callable[..., Any]:
+def _with_model(ask: Callable[..., Any]) -> Callable[..., Any]:
     @click.argument("model")
     @which_snapshot
     @wraps(ask)
@@ -46,36 +46,33 @@ def _description(model: Json) -> Iterator[str]:
 
 
 def _totals(result: Json) -> Iterator[str]:
-    return printing.one_row({k: v for k, v in result.items() if k not in _NO_TOTALS})
+    return printing.one_row({k: v for k, v in result.items() if k not in _NOT_IN_TOTALS})
 
 
 def _word_by_word(result: Json) -> Iterator[str]:
-    yield from printing.table([row | {"oov": "yes" * row["oov"]} for row in result["words"]])
+    rows = [row | {"oov": "yes" if row["oov"] else ""} for row in result["words"]]
+    yield from printing.table(rows)
     yield ""
     yield from _totals(result)
 
 
 def _sentences(sentences: list[Json]) -> Iterator[str]:
-    return (
-        printing.escape_control_chars(each["text"]) + " ..." * (not each["ended"])
-        for each in sentences
-    )
+    for each in sentences:
+        yield printing.escape_control_chars(each["text"]) + ("" if each["ended"] else " ...")
 
 
 def _scored(result: Json) -> Iterator[str]:
     yield from accounting(result)
-    yield "Tokens: {tokens:,}, of which {oov:,} unknown. Empty documents: {empty:,}.".format_map(
-        result
-    )
+    totals = "Tokens: {tokens:,}, of which {oov:,} unknown. Empty documents: {empty:,}."
+    yield totals.format_map(result)
     if result.get("zero_probability"):
         yield f"Documents of probability 0, without a perplexity: {result['zero_probability']:,}."
     if "parts" in result:
-        yield from printing.table(
-            [
-                {"part": name, "documents": part["documents"], "perplexity below": part["below"]}
-                for name, part in result["parts"].items()
-            ]
-        )
+        rows = [
+            {"part": name, "documents": part["documents"], "perplexity below": part["below"]}
+            for name, part in result["parts"].items()
+        ]
+        yield from printing.table(rows)
 
 
 def _imported(result: Json) -> Iterator[str]:
@@ -102,7 +99,7 @@ def ngram(corpus: corpusmill.Corpus, words: str, start: bool, end: bool) -> Any:
 
 
 @command(_description)
-@_model
+@_with_model
 def describe(model: corpusmill.LanguageModel) -> Any:
     """Show the model's tokenizer, size, and discounts or weights."""
     return model.describe()
@@ -121,7 +118,7 @@ def sentence(model: str, text: str, stupid_backoff: bool, **options: Any) -> Any
 
 
 @command(_totals)
-@_model
+@_with_model
 @click.argument("file")
 @input_format
 def perplexity(model: corpusmill.LanguageModel, file: str, format: str | None) -> Any:
@@ -130,7 +127,7 @@ def perplexity(model: corpusmill.LanguageModel, file: str, format: str | None) -
 
 
 @command(printing.table, "next")
-@_model
+@_with_model
 @click.argument("text", default="")
 @how_many
 @click.option("--all", "everything", is_flag=True, help="Every word that can follow.")
@@ -143,7 +140,7 @@ def next_words(
 
 
 @command(_sentences)
-@_model
+@_with_model
 @click.option("--prefix", default="", help="The words to start with.")
 @click.option("-k", type=click.IntRange(1), default=1, show_default=True, help="How many.")
 @click.option("--max-words", type=click.IntRange(1), default=50, show_default=True)

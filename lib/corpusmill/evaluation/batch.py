@@ -20,7 +20,7 @@ log = logging.getLogger("corpusmill")
 
 @dataclass
 class Tally:
-    """What a batch leaves besides its results."""
+    """The statistics of a batch: how many results, which topics had none, and query times."""
 
     results: int = 0
     unanswered: list[str] = field(default_factory=list)
@@ -42,14 +42,14 @@ class Tally:
         for topic, reason in list(self.failed.items())[:10]:
             log.warning("topic %r is not searched: %s", topic, reason.partition("\n")[0])
         if self.unanswered:
-            count = len(self.unanswered)
-            log.warning(
-                "topics without results from %s: %d (%s)", model, count, a_few(self.unanswered)
-            )
+            count, examples = len(self.unanswered), a_few(self.unanswered)
+            log.warning("topics without results from %s: %d (%s)", model, count, examples)
 
 
 @dataclass(frozen=True)
 class Batch:
+    """How every topic of a run is searched."""
+
     model: str
     prior: str | None = None
     fields: str | Mapping[str, float] | None = None
@@ -63,12 +63,13 @@ class Batch:
     def search(
         self, searcher: Searcher, topics: Iterable[tuple[str, str]], tally: Tally
     ) -> Iterator[tuple[str, Results]]:
-        """Every topic with its results, best first. A query that is refused has none."""
+        """Yield every topic with its results, best first. A query that is refused has none."""
         ranking = self.ranking(searcher)
+        depth = self.depth + 1 if self.drop_query_id else self.depth
         for topic, query in topics:
             start = time.perf_counter()
             try:
-                hits = ranking.top(query, self.depth + self.drop_query_id, boolean=self.boolean)
+                hits = ranking.top(query, depth, boolean=self.boolean)
             except InputError as error:
                 hits, tally.failed[topic] = [], str(error)
             tally.seconds.append(time.perf_counter() - start)

@@ -16,7 +16,7 @@ from corpusmill.lm.settings import MAX_ORDER
 from corpusmill.store.records import Json
 
 SIGNATURE = "# corpusmill text settings: "
-"""Starts the first line of an export. JSON follows, so that an import cuts text alike."""
+"""Starts the first line of an export. JSON follows, so that an import tokenizes as it did."""
 LOG_ZERO = -99
 """How the format writes a probability of 0."""
 
@@ -25,18 +25,18 @@ _NUMBER = r"(?i)^([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-inf)$"
 
 
 @dataclass(frozen=True)
-class Entries:
-    """Some lines of one section."""
+class NgramLines:
+    """A batch of lines from the section of one order."""
 
     words: list[pa.Array]
-    """For each place of the n-grams. Their number is the order."""
+    """An array for each position in the n-grams, so as many as the order."""
     log10_probs: Array
     log10_backoffs: Array
-    lines: Array
+    line_numbers: Array
 
 
 class ArpaReader:
-    """The head is read at once."""
+    """Reads the head when it is made, and the n-grams as they are asked for."""
 
     def __init__(self, stream: IO[bytes], name: str) -> None:
         self._stream, self.name, self._line = stream, name, 0
@@ -47,8 +47,11 @@ class ArpaReader:
     def fail(self, problem: str, line: int | None = None) -> NoReturn:
         raise InputError(f"{self.name} line {line or self._line}: {problem}")
 
-    def _next_line(self) -> str | None:
-        """The next that is not blank."""
+    def _refuse(self, line_numbers: Array, problem: str) -> None:
+        if len(line_numbers):
+            self.fail(problem, line_numbers[0])
+
+    def _next_nonblank(self) -> str | None:
         while raw := self._stream.readline(_LONGEST_LINE):
             self._line += 1
             if line := raw.decode("utf-8-sig", "replace").strip():
@@ -56,7 +59,7 @@ class ArpaReader:
         return None
 
     def _read_head(self) -> None:
-        while (line := self._next_line()) != "\\data\\":
+        while (line := self._next_nonblank()) != "\\data\\":
             if line and line.startswith("mmap lm"):
                 raise InputError(f"{self.name} is KenLM's binary form. Give the ARPA file.")
             if line is None or self._line > _MOST_HEAD_LINES:
@@ -66,7 +69,7 @@ class ArpaReader:
                     self.text = dict(json.loads(line.removeprefix(SIGNATURE)))
                 except (ValueError, TypeError):
                     self.fail("the text settings are damaged")
-        while (line := self._next_line()) != "\\1-grams:" or not self.counts:
+        while (line := self._next_nonblank()) != "\\1-grams:" or not self.counts:
             order = len(self.counts) + 1
             match = re.fullmatch(rf"ngram\s+{order}\s*=\s*(\d+)", line or "")
             if not match:
@@ -75,7 +78,7 @@ class ArpaReader:
                 self.fail(f"the order may be at most {MAX_ORDER}")
             self.counts.append(int(match[1]))
 
-    def entries(self) -> Iterator[Entries]:
+    def ngrams(self) -> Iterator[NgramLines]:
         """Each section is checked against the count in the head."""
         order, seen = 1, 0
         while raw := self._stream.readlines(_BLOCK_BYTES):
@@ -99,8 +102,8 @@ class ArpaReader:
         try:
             return pa.array(raw, pa.binary()).cast(pa.string())
         except pa.ArrowInvalid:
-            sound = [line == line.decode(errors="replace").encode() for line in raw]
-            self.fail("not UTF-8", self._line + 1 + sound.index(False))
+            is_valid = [line == line.decode(errors="replace").encode() for line in raw]
+            self.fail("not UTF-8", self._line + 1 + is_valid.index(False))
 
     def _close_section(self, order: int, seen: int, heading: str, line: int) -> None:
         if seen != self.counts[order - 1]:
@@ -109,31 +112,30 @@ class ArpaReader:
         if heading != expected:
             self.fail(f"expected {expected}, not {heading:.50}", line)
 
-    def _parsed(self, order: int, lines: pa.Array, numbers: Array) -> Entries:
+    def _parsed(self, order: int, lines: pa.Array, numbers: Array) -> NgramLines:
         cells, offsets = _cells(lines)
         starts, extra = offsets[:-1], np.diff(offsets) - order - 1
-        for line in numbers[(extra < 0) | (extra > 1)][:1]:
-            self.fail(f"expected a log probability, a {order}-gram and perhaps a backoff", line)
+        expected = f"expected a log probability, a {order}-gram and perhaps a backoff"
+        self._refuse(numbers[(extra < 0) | (extra > 1)], expected)
         probs = self._logs(cells.take(to_arrow(starts)), numbers)
-        for line in numbers[probs > 0][:1]:
-            self.fail("a log probability cannot be above 0", line)
+        self._refuse(numbers[probs > 0], "a log probability cannot be above 0")
         backoffs, given = np.zeros(len(lines), np.float32), extra == 1
         last = cells.take(to_arrow(starts[given] + order + 1))
         backoffs[given] = self._logs(last, numbers[given])
         words = [cells.take(to_arrow(starts + place)) for place in range(1, order + 1)]
-        return Entries(words, probs, backoffs, numbers)
+        return NgramLines(words, probs, backoffs, numbers)
 
     def _logs(self, cells: pa.Array, numbers: Array) -> Array:
-        for at in np.flatnonzero(~to_numpy(pc.match_substring_regex(cells, _NUMBER)))[:1]:
-            self.fail(f"{cells[at].as_py()!r:.50} is no number", numbers[at])
+        wrong = np.flatnonzero(~to_numpy(pc.match_substring_regex(cells, _NUMBER)))
+        if len(wrong):
+            self.fail(f"{cells[wrong[0]].as_py()!r:.50} is no number", numbers[wrong[0]])
         values = to_numpy(cells.cast(pa.float32()))
-        for line in numbers[values >= -LOG_ZERO][:1]:
-            self.fail(f"a log weight must be below {-LOG_ZERO}", line)
+        self._refuse(numbers[values >= -LOG_ZERO], f"a log weight must be below {-LOG_ZERO}")
         return np.where(values <= LOG_ZERO, -np.inf, values)
 
 
 def _cells(lines: pa.Array) -> tuple[pa.Array, Array]:
-    """Also where those of each line start. To KenLM a form feed is part of a word."""
+    """Return all cells, and the offsets of the lines. To KenLM a form feed is part of a word."""
     split = pc.split_pattern(pc.replace_substring(lines, "\t", " "), " ")
     filled = to_numpy(pc.binary_length(split.values)) > 0
     before = np.append(0, np.cumsum(filled))

@@ -32,12 +32,12 @@ from corpusmill.kernels.jit import (
     store_word,
 )
 from corpusmill.kernels.strings import padded
-from corpusmill.lm.adjust import holds
+from corpusmill.lm.adjust_counts import same_context
 from corpusmill.lm.arpa_reader import LOG_ZERO, SIGNATURE
 from corpusmill.lm.model import NgramModel
-from corpusmill.lm.rows import BACKOFF, PROB, packed, values
+from corpusmill.lm.packed_rows import BACKOFF, PROB, as_floats, pack_rows
 from corpusmill.lm.spelling import LIKE_A_MARKER, MARKERS
-from corpusmill.lm.symbols import FIRST_WORD, PAD, Shape
+from corpusmill.lm.symbols import FIRST_WORD, PAD
 
 _AHEAD = 12
 _NUMBER_BYTES = 12
@@ -58,6 +58,10 @@ def _write(model: NgramModel, compression: str | None, path: Path) -> None:
     counts = [f"ngram {order}={rows}" for order, rows in enumerate(model.ngrams, 1)]
     head = [SIGNATURE + json.dumps(asdict(model.vocabulary.text)), "\\data\\", *counts, ""]
     spellings = _spellings(model)
+
+    def write_lines(rows: Array, fields: Array) -> None:
+        stream.write(_lines(rows, fields, *spellings).data)
+
     # While one block is spelt out and written, the next is read.
     with pa.output_stream(path, compression) as stream, ThreadPoolExecutor(1) as thread:
         written = thread.submit(stream.write, "\n".join(head).encode())
@@ -68,13 +72,13 @@ def _write(model: NgramModel, compression: str | None, path: Path) -> None:
             with tempfile.TemporaryFile(dir=path.parent) as contexts:
                 for rows in _with_backoffs(model, order, contexts):
                     written.result()
-                    written = thread.submit(_write_lines, stream, rows, fields, *spellings)
+                    written = thread.submit(write_lines, rows, fields)
         written.result()
         stream.write(b"\n\\end\\\n")
 
 
 def _spellings(model: NgramModel) -> tuple[Array, Array]:
-    """The bytes of the symbols, and their offsets."""
+    """Return the bytes of all symbols, and their offsets."""
     words = contiguous(model.vocabulary.stored.read(["word"])["word"])
     escaped = pc.replace_substring_regex(words, f"^({LIKE_A_MARKER})$", r"\\\1")
     markers = strings([MARKERS.get(id, "") for id in range(-FIRST_WORD, 0)])
@@ -82,19 +86,16 @@ def _spellings(model: NgramModel) -> tuple[Array, Array]:
     return padded(data), offsets
 
 
-def _write_lines(stream: IO[bytes], rows: Array, *how: Array) -> None:
-    stream.write(_lines(rows, *how).data)
-
-
 def _blocks(model: NgramModel, order: int) -> Iterator[Array]:
     groups = model.orders[order].batches() if order in model.orders else ()
-    return (packed(model.shape, order, [group], len(group)) for group in groups)
+    return (pack_rows(model.shape, order, [group], len(group)) for group in groups)
 
 
 def _with_backoffs(model: NgramModel, order: int, file: IO[bytes]) -> Iterator[Array]:
-    """The n-grams, each with its own backoff in place of its context's."""
-    shape, layout = model.shape, model.shape.layout
-    masks, sizes = layout.masks(min(order, shape.order)), np.zeros(shape.symbols + 1, np.int64)
+    """Yield the n-grams, each with its own backoff in place of its context's."""
+    layout = model.shape.layout
+    masks = layout.masks(order)
+    sizes = np.zeros(model.shape.symbols + 1, np.int64)
     for rows in _blocks(model, order + 1):
         file.write(_contexts(rows, masks, layout.shifts[0], sizes[1:]).data)
     file.flush()
@@ -102,28 +103,24 @@ def _with_backoffs(model: NgramModel, order: int, file: IO[bytes]) -> Iterator[A
     if sizes.any():
         contexts = np.memmap(file, np.int64, "r").reshape(-1, layout.width + 1)
     ends = np.cumsum(sizes)
-    cursors, fields = ends[:-1].copy(), _moves(shape, order)
+    cursors = ends[:-1].copy()
+    # Where each word of an n-gram lies in its key, and where in the key of it as a context.
+    moves = np.hstack([layout.fields[[-1, *range(order - 1)]], layout.fields[:order]])
     for rows in _blocks(model, order):
-        values(rows)[:, BACKOFF] = _backoffs(rows, fields, contexts, masks, cursors, ends[1:])
+        as_floats(rows)[:, BACKOFF] = _backoffs(rows, moves, contexts, masks, cursors, ends[1:])
         yield rows
-
-
-def _moves(shape: Shape, order: int) -> Array:
-    """Where each word of an n-gram lies in its key, and where in the key of it as a context."""
-    fields = shape.layout.fields
-    return np.hstack([fields[[-1, *range(order - 1)]], fields[:order]])
 
 
 @kernel
 def _contexts(keys: Matrix, masks: Int64s, shift: int, sizes: Int64sOut) -> Array:
-    """Each context with its backoff. `sizes` counts them by their nearest word."""
+    """Return each context with its backoff. `sizes` counts them by their nearest word."""
     width, size = len(masks), 0
     contexts = np.empty((len(keys), width + 1), np.int64)
     for at in range(len(keys)):
         for word in range(width):
             contexts[size, word] = keys[at, word] & masks[word]
         contexts[size, width] = keys[at, width]
-        new = at == 0 or not holds(keys, at, masks, keys, at - 1)
+        new = at == 0 or not same_context(keys, at, masks, keys, at - 1)
         sizes[keys[at, 0] >> shift] += new
         size += new
     return contexts[:size]

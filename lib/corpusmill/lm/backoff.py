@@ -9,7 +9,7 @@ import numpy as np
 from corpusmill.arrays import to_numpy
 from corpusmill.errors import InputError
 from corpusmill.lm.settings import MAX_ORDER
-from corpusmill.lm.spelling import MARKERS, escaped, spelt
+from corpusmill.lm.spelling import MARKERS, escaped, spell
 from corpusmill.lm.symbols import END_ID, START_ID
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.store.records import Json
@@ -28,12 +28,13 @@ class StoredCounts:
         self.order: int = snapshot.section("ngrams", "ngrams")["order"]
 
     def ngram(self, text: str, start: bool, end: bool) -> Json:
-        """The count of the words, and the score of the last given those before it."""
+        """Return the count of the words, and the score of the last given those before it."""
         tokens, order = self.vocabulary.tokens(text), self.order
-        length = start + len(tokens) + end
+        before, after = [START_ID] if start else [], [END_ID] if end else []
+        length = len(before) + len(tokens) + len(after)
         if not length:
             raise InputError(f"{text!r} holds no word")
-        ids = [*[START_ID] * start, *map(self.vocabulary.id_of, tokens[-order:]), *[END_ID] * end]
+        ids = [*before, *map(self.vocabulary.id_of, tokens[-order:]), *after]
         used, count, score = self._longest(ids[-order:])
         if length > order:
             log.warning(
@@ -44,7 +45,7 @@ class StoredCounts:
         return {"words": tokens, "count": count if length <= order else None, "score": score}
 
     def sentence(self, text: str) -> Json:
-        """An unknown word scores 0, and is left out of the sum."""
+        """Score each word. An unknown one scores 0, and is left out of the sum."""
         tokens = self.vocabulary.tokens(text)
         ids = [START_ID, *map(self.vocabulary.id_of, tokens), END_ID] if tokens else []
         rows: list[Json] = []
@@ -58,25 +59,25 @@ class StoredCounts:
         return {"log10_score": total, "tokens": len(rows), "oov": oov, "words": rows}
 
     def top(self, order: int, k: int) -> list[Json]:
-        """Equal counts come in the byte order of their words, after the markers."""
+        """Return the k commonest n-grams. Ties are in byte order, after the markers."""
         if not 1 <= order <= self.order:
             raise InputError(
                 f"the order must be from 1 to ngrams.order, which is {self.order} here "
                 f"and at most {MAX_ORDER}"
             )
-        stored, best = self.tables[NGRAMS[order]], np.empty((0, 2), np.int64)
-        done = 0
+        stored = self.tables[NGRAMS[order]]
+        best, done = np.empty((0, 2), np.int64), 0  # counts with their row numbers
         for rows in stored.batches(["count"]):
             counts = to_numpy(rows["count"])
-            rivals = np.flatnonzero(counts > (best[-1, 0] if len(best) == k else 0))
-            best = np.vstack([best, np.column_stack([counts[rivals], rivals + done])])
+            candidates = np.flatnonzero(counts > (best[-1, 0] if len(best) == k else 0))
+            best = np.vstack([best, np.column_stack([counts[candidates], candidates + done])])
             best, done = best[np.argsort(-best[:, 0], kind="stable")[:k]], done + len(counts)
-        places = [spelt(self.vocabulary, stored.values(w, best[:, 1])) for w in stored.table.key]
+        places = [spell(self.vocabulary, stored.values(w, best[:, 1])) for w in stored.table.key]
         listed = zip(best[:, 0].tolist(), *places, strict=True)
         return [{"words": words, "count": count} for count, *words in listed]
 
     def _longest(self, ids: Sequence[int | None]) -> tuple[int, int, float]:
-        """The order and count of the longest stored end of the n-gram, and the score."""
+        """Return the order and count of the longest stored suffix of the n-gram, and the score."""
         for dropped in range(len(ids)):
             rest = ids[dropped:]
             if None not in rest and (found := self.tables[NGRAMS[len(rest)]].lookup(*rest)):

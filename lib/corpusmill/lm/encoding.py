@@ -1,4 +1,4 @@
-"""Raw text as a model's symbols, cut by the model's own tokenizer."""
+"""Raw text as a model's symbols, tokenized as its training text was."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ from corpusmill.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedTexts:
     words: Array
-    """Symbols."""
+    """The symbol of each token."""
     codes: Array
     """The same tokens, with unknown words still told apart."""
     lengths: Array
@@ -26,7 +26,7 @@ class Encoded:
     """The number of each sentence's text."""
 
     def windows(self, shape: Shape, most: int) -> Iterator[tuple[Array, Array]]:
-        """In runs of about so many, each window with the number of its text."""
+        """Yield runs of about `most` windows, with the number of each window's text."""
         done = 0
         for words, lengths in sentence_runs(self.words, self.lengths, most):
             owners, done = self.owners[done : done + len(lengths)], done + len(lengths)
@@ -42,16 +42,16 @@ class Encoder:
             self._words.add(rows["word"])
         self._known = self._words.size
 
-    def encode(self, batches: Iterable[pa.Array]) -> Encoded:
+    def encode(self, batches: Iterable[pa.Array]) -> EncodedTexts:
         tokenizer = Tokenizer(self._text)
-        cut = tokenizer.tokenize_all(batches)
+        text = tokenizer.tokenize_all(batches)
         words = tokenizer.dictionary.strings()
-        return self.encode_tokens(words, cut.codes, cut.sentence_lengths, cut.sentence_texts)
+        return self.encode_tokens(words, text.codes, text.sentence_lengths, text.sentence_texts)
 
     def encode_tokens(
         self, dictionary: Column, codes: Array, lengths: Array, owners: Array
-    ) -> Encoded:
-        """Of text that the model's tokenizer has cut already."""
+    ) -> EncodedTexts:
+        """Encode text that the model's tokenizer has tokenized already."""
         ids = self._words.add(dictionary)
         symbols = np.where(ids < self._known, ids + FIRST_WORD, self._unknown).astype(np.int32)
-        return Encoded(symbols.take(codes), codes, lengths, owners)
+        return EncodedTexts(symbols.take(codes), codes, lengths, owners)

@@ -9,12 +9,10 @@ import numpy as np
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.lm.symbols import UNKNOWN_ID, Shape
 from corpusmill.lm.tables import LM, LM_VOCABULARY
-from corpusmill.store.manifest import Output
-from corpusmill.store.model_folder import ModelFolder
+from corpusmill.store.model_folder import ModelFolder, StoredModel
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
-from corpusmill.store.storage import Storage
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.vocabulary import Vocabulary
 
@@ -28,25 +26,19 @@ class NgramModel:
     tables: Tables
     vocabulary: Vocabulary
     metadata: Json
-    """`order`, `smoothing`, `unknown_prob`, `by_lines`, and what the method has estimated."""
+    """`order`, `smoothing`, `unknown_prob`, `by_lines`, and the smoothing's parameters."""
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "NgramModel":
         output = snapshot.manifest("lm").output
-        return cls.stored(snapshot.storage, output, snapshot.section("text", "tokenize", "lm"))
+        text = snapshot.section("text", "tokenize", "lm")
+        tables = Tables(snapshot.storage, tuple(output.files))
+        return cls.open(StoredModel(tables, output.stats, text))
 
     @classmethod
-    def in_folder(cls, storage: Storage) -> "NgramModel | None":
-        model = MODEL_FOLDER.read(storage)
-        return cls._with(model.tables, model.metadata, model.text) if model else None
-
-    @classmethod
-    def stored(cls, storage: Storage, output: Output, text: Json) -> "NgramModel":
-        return cls._with(Tables(storage, tuple(output.files)), output.stats, text)
-
-    @classmethod
-    def _with(cls, tables: Tables, metadata: Json, text: Json) -> "NgramModel":
-        return cls(tables, Vocabulary(tables[LM_VOCABULARY], TextSettings(**text)), metadata)
+    def open(cls, stored: StoredModel) -> "NgramModel":
+        vocabulary = Vocabulary(stored.tables[LM_VOCABULARY], TextSettings(**stored.text))
+        return cls(stored.tables, vocabulary, stored.metadata)
 
     @property
     def shape(self) -> Shape:
@@ -58,7 +50,7 @@ class NgramModel:
 
     @property
     def ngrams(self) -> list[int]:
-        """For each order. An imported model may also have rows that hold only a backoff."""
+        """The n-grams of each order. An imported model also has rows with only a backoff."""
         return self.metadata.get("ngrams") or [table.rows for table in self.orders.values()]
 
     @property
@@ -71,7 +63,7 @@ class NgramModel:
         return [UNKNOWN_ID if (id := known[word]) is None else id for word in words]
 
     def log10_prob(self, history: Sequence[int], word: int) -> tuple[float, int]:
-        """Also the order of the longest stored n-gram."""
+        """Return the log probability, and the order of the longest stored n-gram."""
         weight = 0.0
         for stored, context in reversed(self._contexts(history)):
             if rows := stored.lookup(*context, word, columns=["log10_prob"]):
@@ -98,6 +90,6 @@ class NgramModel:
         return probs
 
     def _contexts(self, history: Sequence[int]) -> list[tuple[StoredTable, tuple[int, ...]]]:
-        """From the empty one up, each with the table that it is a key of."""
+        """List the contexts from the empty one up, each with the table that it is a key of."""
         nearest = tuple(reversed(history[-len(self.orders) :]))
         return [(table, nearest[: n - 1]) for n, table in self.orders.items()][: len(nearest) + 1]

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array
 from corpusmill.lm.encoding import Encoder
-from corpusmill.lm.join import in_ranges
 from corpusmill.lm.model import NgramModel
-from corpusmill.lm.predict import summary, zero_probability
-from corpusmill.lm.spelling import spelt
+from corpusmill.lm.predict import perplexity_result
+from corpusmill.lm.probing import load_by_key_range
+from corpusmill.lm.spelling import spell
 from corpusmill.lm.symbols import FIRST_WORD, PAD, UNKNOWN, Shape
 from corpusmill.store.records import Json
 
@@ -19,7 +19,7 @@ _WINDOWS_AT_ONCE = 1 << 23
 
 
 def measure_perplexity(model: NgramModel, batches: Iterable[pa.Array]) -> Json:
-    # The share is for filtering. Here a model without <unk> gives an unknown word nothing.
+    # `unknown_prob` is for filtering. Here a model without <unk> gives an unknown word 0.
     model = replace(model, metadata=model.metadata | {"unknown_prob": 0})
     encoder, shape = Encoder(model.vocabulary, UNKNOWN), model.shape
     total, tokens, oov, zeros, example = 0.0, 0, 0, 0, list[str]()
@@ -27,18 +27,18 @@ def measure_perplexity(model: NgramModel, batches: Iterable[pa.Array]) -> Json:
         encoded = encoder.encode([texts])
         oov += int((encoded.words == UNKNOWN).sum())
         runs = encoded.windows(shape, _WINDOWS_AT_ONCE)
-        for loaded, windows in (part for run, _ in runs for part in in_ranges(model, run)):
-            values = loaded.log10_probs(windows)
+        for probing, windows in (part for run, _ in runs for part in load_by_key_range(model, run)):
+            values = probing.log10_probs(windows)
             impossible = np.flatnonzero(np.isinf(values))
             if len(impossible) and not zeros:
-                example = spelt(model.vocabulary, _ngram(shape, windows[impossible]))
+                example = spell(model.vocabulary, _clearest_ngram(shape, windows[impossible]))
             total, tokens = total + float(values.sum()), tokens + len(values)
             zeros += len(impossible)
-    return summary(total, tokens, oov, zero_probability(zeros, example) if zeros else None)
+    return perplexity_result(total, tokens, oov, zeros, example)
 
 
-def _ngram(shape: Shape, windows: Array) -> list[int]:
-    """Of the one with the fewest unknown words, which says the most."""
+def _clearest_ngram(shape: Shape, windows: Array) -> list[int]:
+    """Return the ids of the window with the fewest unknown words, which says the most."""
     fields = [*range(shape.order - 2, -1, -1), shape.order - 1]
     symbols = np.array([shape.layout.unpack(windows, field) for field in fields])
     clearest = symbols[:, (symbols == UNKNOWN).sum(axis=0).argmin()]

@@ -1,4 +1,4 @@
-"""Asking a model without compiled code: a sentence word by word, next words, and samples."""
+"""Queries that need no compiled code: a sentence word by word, next words, and samples."""
 
 import logging
 import math
@@ -8,7 +8,7 @@ import numpy as np
 from corpusmill.arrays import Array
 from corpusmill.errors import InputError
 from corpusmill.lm.model import NgramModel
-from corpusmill.lm.spelling import MARKERS, escaped, spelt
+from corpusmill.lm.spelling import MARKERS, escaped, spell
 from corpusmill.lm.symbols import END_ID, FIRST_WORD, START_ID, UNKNOWN_ID
 from corpusmill.store.records import Json
 
@@ -19,50 +19,52 @@ def score_sentence(model: NgramModel, text: str) -> Json:
     words = model.vocabulary.tokens(text)
     ids = [START_ID, *model.ids(words), END_ID] if words else []
     shown = [MARKERS[START_ID], *map(escaped, words), MARKERS[END_ID]]
-    rows, zeros, total, longest = [], [], 0.0, model.shape.order
+    rows, impossible, total = [], [], 0.0
     for at in range(1, len(ids)):
-        start = max(at + 1 - longest, 0)
+        start = max(at + 1 - model.shape.order, 0)
         log10_prob, order = model.log10_prob(ids[start:at], ids[at])
         total += log10_prob
         if math.isinf(log10_prob):
-            zeros.append(shown[start : at + 1])
-        found = {"log10_prob": finite(log10_prob), "order": order, "oov": ids[at] == UNKNOWN_ID}
+            impossible.append(shown[start : at + 1])
+        found = {"log10_prob": _finite(log10_prob), "order": order, "oov": ids[at] == UNKNOWN_ID}
         rows.append({"word": shown[at], **found})
-    zero = zero_probability(len(zeros), zeros[0]) if zeros else None
-    return summary(total, len(rows), ids.count(UNKNOWN_ID), zero) | {"words": rows}
+    example = impossible[0] if impossible else []
+    result = perplexity_result(total, len(rows), ids.count(UNKNOWN_ID), len(impossible), example)
+    return result | {"words": rows}
 
 
-def finite(value: float) -> float | None:
+def _finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def zero_probability(count: int, ngram: list[str]) -> Json:
-    log.warning(
-        "there is no perplexity: the last word of %r has probability 0 (in all, %d tokens do)",
-        *(" ".join(ngram), count),
-    )
-    return {"tokens": count, "ngram": ngram}
-
-
-def summary(log10_prob: float, tokens: int, oov: int, zero: Json | None) -> Json:
-    """There is no perplexity of no text, nor of text that cannot occur."""
-    perplexity = 10 ** (-log10_prob / tokens) if tokens and not zero else None
-    figures = {"perplexity": perplexity, "tokens": tokens, "oov": oov}
-    return figures | {"log10_prob": finite(log10_prob), "zero_probability": zero}
+def perplexity_result(total: float, tokens: int, oov: int, zeros: int, example: list[str]) -> Json:
+    """Empty text has no perplexity, nor has text with `zeros`: tokens of probability 0."""
+    if zeros:
+        log.warning(
+            "there is no perplexity: the last word of %r has probability 0 (in all, %d tokens do)",
+            *(" ".join(example), zeros),
+        )
+    return {
+        "perplexity": 10 ** (-total / tokens) if tokens and not zeros else None,
+        "tokens": tokens,
+        "oov": oov,
+        "log10_prob": _finite(total),
+        "zero_probability": {"tokens": zeros, "ngram": example} if zeros else None,
+    }
 
 
 def next_words(model: NgramModel, text: str, k: int | None, start: bool) -> list[Json]:
-    history = [START_ID] * start + model.ids(model.vocabulary.tokens(text))
-    probs = model.distribution(history, model.unigrams())
+    ids = model.ids(model.vocabulary.tokens(text))
+    probs = model.distribution([START_ID, *ids] if start else ids, model.unigrams())
     best = np.argsort(-probs, kind="stable")[: np.count_nonzero(probs)][:k]
-    words = spelt(model.vocabulary, _ids(model, best).tolist())
+    words = spell(model.vocabulary, _ids(model, best).tolist())
     return [{"word": w, "prob": p} for w, p in zip(words, probs[best].tolist(), strict=True)]
 
 
 def generate(
     model: NgramModel, prefix: str, count: int, max_words: int, temperature: float, seed: int
 ) -> list[Json]:
-    """The unknown word is never drawn, since it has no spelling."""
+    """Sample sentences. The unknown word is never drawn, since it has no spelling."""
     if not 0 <= temperature < math.inf:
         raise InputError(f"the temperature must be 0 or more, not {temperature}")
     if max_words < 1:
@@ -88,8 +90,8 @@ def generate(
 def _draw(probs: Array, temperature: float, random: "np.random.Generator") -> int:
     if temperature == 0:
         return int(probs.argmax())
-    reached = np.cumsum((probs / probs.max()) ** (1 / temperature))
-    return int(np.searchsorted(reached, random.random() * reached[-1], "right"))
+    cumulative = np.cumsum((probs / probs.max()) ** (1 / temperature))
+    return int(np.searchsorted(cumulative, random.random() * cumulative[-1], "right"))
 
 
 def _ids(model: NgramModel, places: Array) -> Array:

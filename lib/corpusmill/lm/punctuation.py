@@ -1,7 +1,7 @@
 """How much of a text is punctuation and other symbols.
 
 A tokenizer drops them, so a model scores a page of symbols by the few words among them. Characters
-are counted here, and not tokens, so that the figure is the same under every tokenizer.
+are counted here, and not tokens, so that the rate is the same under every tokenizer.
 """
 
 import sys

@@ -6,7 +6,7 @@ import pyarrow as pa
 from corpusmill.arrays import Array, offsets_of, string_buffers
 from corpusmill.kernels.jit import Bytes, Int32s, Int64s, inline, kernel, load_word, low_bytes
 from corpusmill.kernels.strings import padded
-from corpusmill.lm.encoding import Encoded
+from corpusmill.lm.encoding import EncodedTexts
 
 _RUN_WORDS = 8
 _RUN_LETTERS = 24
@@ -17,20 +17,21 @@ _ROOMY_SLOTS = 1 << 16
 
 
 def repeated_lines(texts: pa.Array) -> Array:
-    """For each text, the share of its bytes in lines that it has had before."""
+    """Return for each text the fraction of its bytes in lines that it has had before."""
     data, offsets = string_buffers(texts)
     starts, ends, owners = _trimmed_lines(data, offsets, np.flatnonzero(data == ord("\n")))
-    return _share(data, starts, ends, owners, len(texts))
+    return _repeated_fraction(data, starts, ends, owners, len(texts))
 
 
-def repeated_sentences(encoded: Encoded, texts: int) -> Array:
-    """The same, of words and sentences."""
+def repeated_sentences(encoded: EncodedTexts, texts: int) -> Array:
+    """Return for each text the fraction of its words in sentences that it has had before."""
     bounds = offsets_of(encoded.lengths) * encoded.codes.itemsize
-    return _share(encoded.codes.view(np.uint8), bounds[:-1], bounds[1:], encoded.owners, texts)
+    data = encoded.codes.view(np.uint8)
+    return _repeated_fraction(data, bounds[:-1], bounds[1:], encoded.owners, texts)
 
 
 def repeated_runs(codes: Array, words: Array, letters: Array) -> Array:
-    """For each text, the share of its words within a run of words that it has had before.
+    """Return for each text the fraction of its words in a run that it has had before.
 
     `words` and `letters` count those of each text. A run may cross lines and sentences, so a loop
     is found whatever its period, and wherever its breaks fall.
@@ -86,7 +87,7 @@ def _same_run(codes: Array, one: int, other: int, length: int) -> bool:
     return step == length
 
 
-def _share(data: Array, starts: Array, ends: Array, owners: Array, texts: int) -> Array:
+def _repeated_fraction(data: Array, starts: Array, ends: Array, owners: Array, texts: int) -> Array:
     sizes = ends - starts
     again = _seen_before(padded(data), starts, ends, owners.astype(np.int64))
     whole = np.bincount(owners, sizes, texts)
@@ -96,12 +97,8 @@ def _share(data: Array, starts: Array, ends: Array, owners: Array, texts: int) -
 @kernel
 def _trimmed_lines(data: Bytes, offsets: Int64s, breaks: Int64s) -> tuple[Array, Array, Array]:
     """The start and end of each line without the ASCII spaces around it, and its text's number."""
-    count = len(breaks) + len(offsets) - 1
-    starts, ends, owners = (
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-    )
+    spans = np.empty((3, len(breaks) + len(offsets) - 1), np.int64)
+    starts, ends, owners = spans[0], spans[1], spans[2]
     text, start = 0, 0
     for line in range(len(starts)):
         passed = line - text

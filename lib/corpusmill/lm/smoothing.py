@@ -1,10 +1,9 @@
-"""Every method as one formula: what a context keeps of its counts, and what it passes down.
+"""The smoothing methods. To add one, name it in `LmSettings` and in `smoothing_by_order`.
 
-P(w | h) = share x (count(h w) - discount) / count(h) + backoff(h) x P(w | shorter h), where the
-backoff is whatever makes the sum 1.
+Each sets the parameters of one formula, whose backoff is whatever makes the sum 1:
+P(w | h) = weight x (count(h w) - discount) / (count(h) + gamma) + backoff(h) x P(w | shorter h)
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -13,17 +12,18 @@ import numpy as np
 from corpusmill.arrays import Array
 from corpusmill.errors import InputError
 from corpusmill.lm.settings import LmSettings
+from corpusmill.store.records import Json
 
-FALLBACK = (0.5, 1.0, 1.5)
-"""The discounts that KenLM offers for the same case."""
+_FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+"""What KenLM offers where the counts of counts give no discounts."""
 _MOST_STEPS, _TOLERANCE = 500, 1e-9
-_HEAVIEST = 1 - 1e-6
-"""Held-out text without unknown words would otherwise leave them nothing."""
+_MAX_WEIGHT = 1 - 1e-6
+"""Held-out text without unknown words would otherwise leave them no probability."""
 
 
 @dataclass(frozen=True)
 class Smoothing:
-    """For one order. The share is weight x count(h) / (count(h) + gamma)."""
+    """The parameters of the formula for one order. The defaults give maximum likelihood."""
 
     discounts: tuple[float, ...] = (0.0, 0.0, 0.0)
     """For the counts 1, 2, and 3 or more."""
@@ -31,7 +31,7 @@ class Smoothing:
     gamma: float = 0.0
 
 
-def check_method(settings: LmSettings, order: int) -> None:
+def check_settings(settings: LmSettings, order: int) -> None:
     for name in ("weights", "heldout"):
         if getattr(settings, name) and settings.smoothing != "interpolated":
             raise InputError(
@@ -45,29 +45,57 @@ def check_method(settings: LmSettings, order: int) -> None:
         )
 
 
-def smoothings(settings: LmSettings, tallies: Array) -> tuple[list[Smoothing], list[str]]:
-    """For each order, given its counts of counts; and warnings. Fitted weights come later."""
-    order = len(tallies)
-    if settings.smoothing == "modified-kneser-ney":
-        found = [_discounts(*tally) for tally in tallies.tolist()]
-        failed = [str(n) for n, discounts in enumerate(found, 1) if discounts is None]
-        warning = (
-            f"the counts of order {', '.join(failed)} give no Kneser-Ney discounts, so "
-            f"{', '.join(map(str, FALLBACK))} stand in. The corpus is very small, is repeated, or "
-            "has lost its rare words."
-        )
-        return [Smoothing(d or FALLBACK) for d in found], [warning] * bool(failed)
-    if settings.smoothing in ("kneser-ney", "absolute"):
-        return [Smoothing((settings.discount,) * 3)] * order, []
-    if settings.smoothing == "mle" or settings.heldout:
-        return [Smoothing()] * order, []
+def uses_continuation_counts(settings: LmSettings) -> bool:
+    return settings.smoothing in ("modified-kneser-ney", "kneser-ney")
+
+
+def smoothing_by_order(
+    settings: LmSettings, counts_of_counts: Array
+) -> tuple[list[Smoothing], list[str]]:
+    """Return the parameters of each order from 1 up, and warnings."""
+    order = len(counts_of_counts)
+    match settings.smoothing:
+        case "modified-kneser-ney":
+            return _modified_kneser_ney(counts_of_counts)
+        case "kneser-ney" | "absolute":
+            return [Smoothing((settings.discount,) * 3)] * order, []
+        case "interpolated":
+            return _interpolated(settings, order), []
+        case "mle":
+            return [Smoothing()] * order, []
+
+
+def describe_parameters(settings: LmSettings, by_order: list[Smoothing]) -> Json:
+    """Return what the model records. Weights are as in `lm.weights`, the uniform one first."""
+    if settings.heldout or settings.weights:
+        weights = [smoothing.weight for smoothing in by_order]
+        left = np.cumprod([1, *(1 - weight for weight in reversed(weights))])[::-1]
+        return {"weights": (left * [1, *weights]).tolist()}
+    if any(by_order[0].discounts):
+        return {"discounts": [list(smoothing.discounts) for smoothing in by_order]}
+    return {}
+
+
+def _interpolated(settings: LmSettings, order: int) -> list[Smoothing]:
+    if settings.heldout:  # `fit_weights` starts from the maximum-likelihood model
+        return [Smoothing()] * order
     if not settings.weights:
-        return [Smoothing(gamma=settings.gamma)] * order, []
-    weights = (0.0, *settings.weights)[-order - 1 :]
-    shares = (
-        w / total if w else 0.0 for w, total in zip(weights, accumulate(weights), strict=True)
+        return [Smoothing(gamma=settings.gamma)] * order
+    mixture = (0.0, *settings.weights)[-order - 1 :]
+    with_totals = zip(mixture, accumulate(mixture), strict=True)
+    return [Smoothing(weight=own / total if own else 0.0) for own, total in with_totals][1:]
+
+
+def _modified_kneser_ney(counts_of_counts: Array) -> tuple[list[Smoothing], list[str]]:
+    estimates = [_discounts(*counts) for counts in counts_of_counts.tolist()]
+    failed = [str(order) for order, discounts in enumerate(estimates, 1) if discounts is None]
+    warning = (
+        f"the counts of order {', '.join(failed)} give no Kneser-Ney discounts, so "
+        f"{', '.join(map(str, _FALLBACK_DISCOUNTS))} stand in. The corpus is very small, is "
+        "repeated, or has lost its rare words."
     )
-    return [Smoothing(weight=share) for share in shares][1:], []
+    by_order = [Smoothing(discounts or _FALLBACK_DISCOUNTS) for discounts in estimates]
+    return by_order, [warning] if failed else []
 
 
 def _discounts(*n: int) -> tuple[float, ...] | None:
@@ -79,30 +107,24 @@ def _discounts(*n: int) -> tuple[float, ...] | None:
     return discounts if min(discounts) > 0 else None
 
 
-def fit_shares(likelihoods: Array, uniform: float) -> tuple[list[float], list[float]]:
-    """The share of each order by EM, and the mean log10 likelihood before each step.
+def fit_weights(likelihoods: Array, uniform: float) -> tuple[list[float], list[float]]:
+    """Fit the weight of each order by EM. Also return the mean log10 likelihood before each step.
 
     `likelihoods` has a row for each order, with each held-out token's maximum-likelihood
     probability, or NaN where its context is unseen.
     """
     seen, likelihoods = ~np.isnan(likelihoods), np.nan_to_num(likelihoods)
-    shares, history = np.full(len(seen), 0.5), list[float]()
+    weights, history = np.full(len(seen), 0.5), list[float]()
     for _ in range(_MOST_STEPS):
-        passed = 1 - shares[:, None] * seen
+        passed = 1 - weights[:, None] * seen
         reaching = np.cumprod(np.vstack([np.ones(seen.shape[1]), passed[::-1]]), axis=0)[::-1]
-        made = reaching * np.vstack([np.full(seen.shape[1], uniform), (1 - passed) * likelihoods])
-        total = made.sum(axis=0)
+        mass = reaching * np.vstack([np.full(seen.shape[1], uniform), (1 - passed) * likelihoods])
+        total = mass.sum(axis=0)
         history.append(float(np.log10(total).mean()))
         if len(history) > 1 and history[-1] - history[-2] < _TOLERANCE:
             break
-        made /= total
-        offered = (np.cumsum(made, axis=0)[1:] * seen).sum(axis=1)
-        taken = made[1:].sum(axis=1)
-        shares = np.minimum(np.divide(taken, offered, where=offered > 0, out=shares), _HEAVIEST)
-    return shares.tolist(), history
-
-
-def mixture(shares: Sequence[float]) -> list[float]:
-    """The `lm.weights` that give these shares, the uniform one first."""
-    left = np.cumprod([1, *(1 - share for share in reversed(shares))])[::-1]
-    return (left * [1, *shares]).tolist()
+        posterior = mass / total
+        offered = (np.cumsum(posterior, axis=0)[1:] * seen).sum(axis=1)
+        taken = posterior[1:].sum(axis=1)
+        weights = np.minimum(np.divide(taken, offered, where=offered > 0, out=weights), _MAX_WEIGHT)
+    return weights.tolist(), history

@@ -15,6 +15,6 @@ def escaped(word: str) -> str:
     return "\\" + word if re.fullmatch(LIKE_A_MARKER, word) else word
 
 
-def spelt(vocabulary: Vocabulary, ids: Sequence[int]) -> list[str]:
+def spell(vocabulary: Vocabulary, ids: Sequence[int]) -> list[str]:
     words = iter(vocabulary.words_of([id for id in ids if id not in MARKERS]))
     return [MARKERS.get(id) or escaped(next(words)) for id in ids]

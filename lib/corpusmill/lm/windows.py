@@ -1,4 +1,4 @@
-"""A window is a word or a sentence end with its context, as a key. `words` are symbols."""
+"""Text as windows: each word or sentence end with its context, as a key. `words` are symbols."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _BATCH = 256
 
 
 def windows_of(shape: Shape, words: Array, lengths: Array) -> Array:
-    """In the order of the text."""
+    """Return the windows in the order of the text."""
     return _keys(shape, *_padded(words, lengths, shape.order))
 
 
@@ -34,7 +34,7 @@ def _keys(shape: Shape, symbols: Array, places: Array) -> Array:
 
 @kernel
 def _padded(words: Int32s, lengths: Int32s, order: int) -> tuple[Array, Array]:
-    """The symbols with markers and padding, and the places of those that are predicted."""
+    """Return the symbols with markers and padding, and the places of those that are predicted."""
     lead = max(order - 1, 1)
     symbols = np.zeros(len(words) + (lead + 1) * len(lengths), np.int32)
     places = np.empty(len(words) + len(lengths), np.int32)
@@ -51,30 +51,30 @@ def _padded(words: Int32s, lengths: Int32s, order: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _sorted(symbols: Int32s, unsorted: Int32s, order: int, kinds: int) -> Array:
-    """A counting sort for each field of the key, from the last to the first."""
+def _sorted(symbols: Int32s, unsorted: Int32s, order: int, symbol_count: int) -> Array:
+    """Order the places by their keys, with a counting sort for each field from the last."""
     places = unsorted.copy()
-    dealt, heads = np.empty_like(places), np.empty_like(places)
+    resorted, heads = np.empty_like(places), np.empty_like(places)
     for field in range(order - 1, -1, -1):
         back = (field + 1) % order
         for at in range(len(places)):  # loads in a loop of their own do not wait for each other
             heads[at] = symbols[np.uint32(places[at] - back)]
-        free = np.zeros(kinds + 1, np.int32)
+        free = np.zeros(symbol_count + 1, np.int32)
         for at in range(len(places)):
             free[np.uint32(heads[at] + 1)] += 1
-        for at in range(1, kinds):
+        for at in range(1, symbol_count):
             free[at] += free[at - 1]
         for at in range(len(places)):
             head = np.uint32(heads[at])
-            dealt[np.uint32(free[head])] = places[at]
+            resorted[np.uint32(free[head])] = places[at]
             free[head] += 1
-        places, dealt = dealt, places
+        places, resorted = resorted, places
     return places
 
 
 @kernel
 def _pack(symbols: Int32s, places: Int32s, layout: Matrix, keys: MatrixOut) -> None:
-    """A field of a few keys at a time, which keeps the inner loop plain."""
+    """Fill a field of a few keys at a time, which keeps the inner loop plain."""
     for start in range(0, len(places), _BATCH):
         some, flat = places[start : start + _BATCH], keys[start:].reshape(-1)
         for place in some:

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from corpusmill.arrays import contiguous, to_arrow, to_numpy
 from corpusmill.classify.model import LinearModel
-from corpusmill.classify.predicting import predicted_columns
 from corpusmill.corpus.output import with_columns, write_documents
 from corpusmill.corpus.segments import Segment, full_texts, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
@@ -57,31 +56,27 @@ def prediction_job(model: LinearModel, documents: JobInput, options: PredictOpti
 def _predict(
     work: Storage, model: LinearModel, options: PredictOptions, segment: Segment
 ) -> Output:
-    rows = pa.concat_tables(
-        segment.live_documents(["id", "title", "text"] if options.ids_only else None)
-    )
+    columns = ["id", "title", "text"] if options.ids_only else None
+    rows = pa.concat_tables(segment.live_documents(columns))
     if model.outputs.task == "tags":  # its offsets count in the body
         texts = contiguous(rows["text"])
         step = max(len(texts) * _TAGGED_BYTES // max(texts.nbytes, 1), 1)
     else:
         texts, step = full_texts(rows), max(len(rows), 1)
-    parts = [
-        pa.table(predicted_columns(model, texts[at : at + step]))
-        for at in range(0, len(texts), step)
-    ]
+    parts = [model.predict(texts[at : at + step]) for at in range(0, len(texts), step)]
     if not parts:
         return Output([])
-    added, kept = pa.concat_tables(parts), np.ones(len(rows), bool)
+    predicted, kept = pa.concat_tables(parts), np.ones(len(rows), bool)
     counts = {"documents": len(rows)}
     for option, labels in options.filters().items():
-        each = [to_numpy(contiguous(added["probabilities"]).field(label)) for label in labels]
-        chance = np.sum(each, axis=0) if model.outputs.exclusive else np.max(each, axis=0)
-        passes = (chance >= options.min_probability) == (option == "keep")
+        each = [to_numpy(contiguous(predicted["probabilities"]).field(name)) for name in labels]
+        probability = np.sum(each, axis=0) if model.outputs.exclusive else np.max(each, axis=0)
+        passes = (probability >= options.min_probability) == (option == "keep")
         counts[option] = int((kept & ~passes).sum())
         kept &= passes
     counts["kept"] = int(kept.sum())
     own = rows.select(["id"]) if options.ids_only else rows
-    rows = with_columns(own, dict(zip(added.column_names, added.columns, strict=True)))
+    rows = with_columns(own, dict(zip(predicted.column_names, predicted.columns, strict=True)))
     if not kept.any():
         return Output([], counts)
     return Output([write_documents(work, options.format, rows.filter(to_arrow(kept)))], counts)

@@ -1,4 +1,4 @@
-"""The features of a model: counted over the training examples by a shuffle, and the best kept."""
+"""Choosing a model's features: a shuffle counts them, and df or mutual information ranks them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,70 +6,84 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy.special import xlogy
 
 from corpusmill.arrays import Array
-from corpusmill.classify.features import FEATURES, Describer
-from corpusmill.classify.information import information
-from corpusmill.classify.jobs.label_stats import Census, Labelled
-from corpusmill.classify.labels import Outputs
-from corpusmill.engine.executor import Executor
+from corpusmill.classify.features import FEATURES, Featurizer
+from corpusmill.classify.jobs.label_stats import LabelStats, TrainingData
 from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks, spread
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
+from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output
-from corpusmill.store.storage import Storage
 from corpusmill.store.writer import write_table
 
 _BYTES_PER_ITEM = 16 << 20
 
 
-def choose_features(
-    executor: Executor,
-    storage: Storage,
-    labelled: Labelled,
-    census: Census,
-    outputs: Outputs,
-    describer: Describer,
+def select_features(
+    context: StageContext, data: TrainingData, stats: LabelStats, featurizer: Featurizer
 ) -> Output:
     """For mutual information, a target counts as the label of being above its mean."""
-    count = partial(_count, labelled, outputs, census.sums / census.examples, describer)
-    size_bytes = _BYTES_PER_ITEM * (len(labelled.items) - 1)
-    sampled = spread(labelled.items, executor.slots)
+    executor = context.executor
+    count = partial(_count, data, stats, featurizer)
+    size_bytes = _BYTES_PER_ITEM * (len(data.items) - 1)
+    sampled = spread(data.items, executor.slots)
     boundaries = choose_boundaries(executor, lambda item: next(count(0, item)), sampled, size_bytes)
-    best = partial(_best, census.examples, outputs.exclusive, describer)
-    ranges = shuffle_blocks(
-        executor, Rows, partial(count, len(boundaries) + 1), labelled.items, boundaries, best
-    )
-    chosen = _top(ranges, describer.settings.max)
-    return Output(write_table(storage, FEATURES, name=chosen.keys, df=chosen["df"]))
+    produce = partial(count, len(boundaries) + 1)
+    best = partial(_best, stats.examples, data.outputs.exclusive, featurizer)
+    ranges = shuffle_blocks(executor, Rows, produce, data.items, boundaries, best)
+    chosen = _top(ranges, featurizer.settings.max)
+    return Output(write_table(context.storage, FEATURES, name=chosen.keys, df=chosen["df"]))
 
 
 def _count(
-    labelled: Labelled, outputs: Outputs, means: Array, describer: Describer, ranges: int, item: Any
+    data: TrainingData, stats: LabelStats, featurizer: Featurizer, ranges: int, item: Any
 ) -> Iterator[Any]:
-    for batch, golds, *_ in labelled.parted(item):
-        named, marks = describer.named(batch.inputs), outputs.matrix(golds)
-        marks = (marks > means) * 1.0 if outputs.task == "values" else marks
-        marks = marks[:, : len(outputs.names) * (describer.settings.select == "information")]
-        named.counts.data[:] = 1
-        df, *within = (named.counts.T @ np.column_stack([np.ones(len(marks)), marks])).T
-        yield Rows.of(named.names, df=df, **{str(at): some for at, some in enumerate(within)})
+    """Yield each feature's df, in all and in each class, and tell every range the class sizes."""
+    for split in data.splits(item):
+        counts, names = featurizer.named(split.training.inputs)
+        marks = data.outputs.matrix(split.golds)
+        if featurizer.settings.select == "df":
+            marks = marks[:, :0]
+        elif data.task == "values":
+            marks = (marks > stats.sums / stats.examples).astype(np.float64)
+        counts.data[:] = 1
+        df, *by_class = (counts.T @ np.column_stack([np.ones(len(marks)), marks])).T
+        yield Rows.of(names, df=df, **{str(at): class_df for at, class_df in enumerate(by_class)})
         yield from (Note(partition, marks.sum(axis=0)) for partition in range(ranges))
 
 
-def _best(examples: int, exclusive: bool, describer: Describer, arrived: KeyRange[Rows]) -> Rows:
-    sizes, settings = np.sum(arrived.notes, axis=0), describer.settings
-    best = Rows.presorted(pa.array([], pa.string()), df=np.empty(0), merit=np.empty(0))
+def _best(examples: int, exclusive: bool, featurizer: Featurizer, arrived: KeyRange[Rows]) -> Rows:
+    sizes, settings = np.sum(arrived.notes, axis=0), featurizer.settings
+    best = Rows.presorted(pa.array([], pa.string()), df=np.empty(0), score=np.empty(0))
     for rows in arrived.chunks:
         firsts = np.flatnonzero(rows.key_starts())
-        df, *within = (np.add.reduceat(rows[name], firsts) for name in rows.table.column_names[1:])
-        merit = information(df, np.transpose(within), sizes, examples, exclusive) if within else df
-        summed = Rows.presorted(take(rows.keys, firsts), df=df, merit=merit.round(12))
+        df, *by_class = (np.add.reduceat(rows[n], firsts) for n in rows.table.column_names[1:])
+        if not by_class:
+            score = df
+        elif exclusive:
+            score = _mutual_information(np.transpose(by_class), sizes)
+        else:  # each label counts against its absence, and they are summed
+            score = np.zeros(len(df))
+            for own, size in zip(by_class, sizes, strict=True):
+                both = np.column_stack([own, df - own])
+                score += _mutual_information(both, np.array([size, examples - size]))
+        summed = Rows.presorted(take(rows.keys, firsts), df=df, score=score.round(12))
         best = _top([best, summed.take(np.flatnonzero(df >= settings.min_df))], settings.max)
     return best
 
 
+def _mutual_information(class_df: Array, class_sizes: Array) -> Array:
+    """Return the information of each feature's presence about the class, in nats."""
+    total, nats = class_sizes.sum(), np.zeros(len(class_df))
+    for cells in (class_df, class_sizes - class_df):
+        expected = cells.sum(axis=1, keepdims=True) * (class_sizes / total)
+        nats += xlogy(cells / total, cells / np.maximum(expected, 1e-300)).sum(axis=1)
+    return nats
+
+
 def _top(parts: list[Rows], most: int) -> Rows:
-    """They stay in byte order, which also decides among equals."""
+    """Keep the best rows in byte order, which also breaks ties."""
     rows = Rows(pa.concat_tables(part.table for part in parts))
-    return rows.take(np.sort(np.argsort(-rows["merit"], kind="stable")[:most]))
+    return rows.take(np.sort(np.argsort(-rows["score"], kind="stable")[:most]))

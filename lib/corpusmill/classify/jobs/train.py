@@ -1,4 +1,4 @@
-"""Train a linear model: a census of the labels, the choice of features, and a solver."""
+"""The steps of training: label statistics, feature selection, fitting, held-out evaluation."""
 
 import logging
 from functools import partial
@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.classify.features import FEATURES, Describer, Features
-from corpusmill.classify.jobs.feature_selection import choose_features
-from corpusmill.classify.jobs.label_stats import Census, Labelled, take_census
+from corpusmill.classify.features import FEATURES, Features, Featurizer
+from corpusmill.classify.jobs.feature_selection import select_features
+from corpusmill.classify.jobs.label_stats import LabelStats, TrainingData, gather_label_stats
 from corpusmill.classify.labels import Outputs
-from corpusmill.classify.linear import Shard
-from corpusmill.classify.measures import Tally, figures
-from corpusmill.classify.model import LinearModel, facts_of, write_coefficients
+from corpusmill.classify.metrics import MetricCounts, compute_metrics
+from corpusmill.classify.model import LinearModel, model_metadata, write_coefficients
 from corpusmill.classify.settings import TrainSettings
 from corpusmill.classify.solvers import gradient, mllib
-from corpusmill.classify.solvers.ballast import ballast
+from corpusmill.classify.solvers.objective import Shard
 from corpusmill.errors import InputError
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output
@@ -34,107 +33,95 @@ MOST_COEFFICIENTS = 4_000_000
 log = logging.getLogger("corpusmill")
 
 
-def train(
-    context: StageContext, labelled: Labelled, describer: Describer, word_lists: Json
-) -> Output:
-    """The model's files are left in the context's storage."""
-    executor, work = context.executor, context.storage
-    labelled, census, outputs = take_census(executor, labelled)
-    settings, weights = labelled.settings, _class_weights(labelled.settings, outputs, census)
-    choose = partial(choose_features, executor, work, labelled, census, outputs, describer)
-    chosen = context.step("features", choose)
-    features = Features(describer, Tables(work, tuple(chosen.files))[FEATURES], census.examples)
-    fitted = context.step("fit", partial(_fit, context, labelled, outputs, features, weights))
+def train(context: StageContext, data: TrainingData, featurizer: Featurizer, lists: Json) -> Output:
+    """Leave the model's files in the context's storage. `lists` are the analyzer's word lists."""
+    executor, work, settings = context.executor, context.storage, data.settings
+    data, stats = gather_label_stats(executor, data)
+    weights = _class_weights(settings, data.outputs, stats)
+    chosen = context.step("features", partial(select_features, context, data, stats, featurizer))
+    features = Features(featurizer, Tables(work, tuple(chosen.files))[FEATURES], stats.examples)
+    fitted = context.step("fit", partial(_fit, context, data, features, weights))
     losses = fitted.stats["losses"]
     if len(losses) > settings.iterations:
         log.warning("the loss was still falling after train.iterations (%d)", settings.iterations)
 
     files = [*chosen.files, *fitted.files]
-    if describer.encoder:
-        files += describer.encoder[0].files
-    if describer.space:
-        files += executor.map(partial(_copy, work), [describer.space])[0]
-    metadata = facts_of(outputs, features, word_lists) | {"losses": losses, "heldout": None}
-    metadata["unlabelled"] = {"count": census.unlabelled, "places": census.places}
+    if featurizer.encoder:
+        files += featurizer.encoder[0].files
+    if featurizer.word_vectors:
+        files += executor.map(partial(_copy_vectors, work), [featurizer.word_vectors])[0]
+    metadata = model_metadata(data.outputs, features, lists) | {"losses": losses, "heldout": None}
+    metadata["unlabelled"] = {"count": stats.unlabelled, "places": stats.places}
     if settings.heldout:
-        judge, counts = (
-            partial(_judge, labelled, LinearModel(Tables(work, tuple(files)), metadata)),
-            Tally(),
-        )
-        for part in executor.map(judge, labelled.items):
+        model = LinearModel(Tables(work, tuple(files)), metadata)
+        counts = MetricCounts()
+        for part in executor.map(partial(_evaluate_heldout, data, model), data.items):
             counts.update(part)
         if counts["examples"]:
-            metadata["heldout"] = figures(outputs.task, counts, outputs.names)
+            metadata["heldout"] = compute_metrics(data.task, counts, data.output_names)
     return Output(files, metadata)
 
 
-def _fit(
-    context: StageContext, labelled: Labelled, outputs: Outputs, features: Features, weights: Array
-) -> Output:
-    executor, settings = context.executor, labelled.settings
-    make = partial(_shards, context.scratch, labelled, outputs, features, weights)
-    shards = [shard for some in executor.map(make, labelled.items) for shard in some]
-    shape = shards[0].features + 1, len(outputs.names)
-    _check_size(shape, outputs)
-    log.info("training on %d examples with %d features", features.examples, shape[0] - 1)
+def _fit(context: StageContext, data: TrainingData, features: Features, weights: Array) -> Output:
+    executor, settings, outputs = context.executor, data.settings, data.outputs
+    make = partial(_shards, context.scratch, data, features, weights)
+    shards = [shard for of_item in executor.map(make, data.items) for shard in of_item]
+    _check_size(shards[0].features, outputs)
+    log.info("training on %d examples with %d features", features.examples, shards[0].features)
     if settings.solver == "mllib":
-        shards += ballast(executor, context.scratch, shards, settings.regularisation)
+        shards += mllib.ballast(executor, context.scratch, shards, settings.regularisation)
         coefficients, losses = mllib.fit(executor, outputs, settings, shards)
     else:
         coefficients, losses = gradient.fit(executor, outputs, settings, shards)
     return Output(write_coefficients(context.storage, coefficients), {"losses": losses})
 
 
-def _check_size(shape: tuple[int, int], outputs: Outputs) -> None:
-    if shape[0] == 1:
+def _check_size(features: int, outputs: Outputs) -> None:
+    if not features:
         raise InputError(
             "the examples have no features. Is their text empty, or features.min_df high?"
         )
-    if outputs.exclusive and shape[0] * shape[1] > MOST_COEFFICIENTS:
+    if outputs.exclusive and (features + 1) * len(outputs.names) > MOST_COEFFICIENTS:
         raise InputError(
-            f"{shape[0] - 1:,} features for each of {shape[1]:,} classes are more than "
+            f"{features:,} features for each of {len(outputs.names):,} classes are more than "
             f"{MOST_COEFFICIENTS:,} coefficients. Lower features.max."
         )
 
 
-def _class_weights(settings: TrainSettings, outputs: Outputs, census: Census) -> Array:
-    """For each output, the weight of an example without it and of one with it."""
+def _class_weights(settings: TrainSettings, outputs: Outputs, stats: LabelStats) -> Array:
+    """Return for each output the weight of an example without it and of one with it."""
     weights = np.ones((2, len(outputs.names)))
     if settings.class_weights and outputs.task == "values":
         raise InputError("train.class_weights does not apply to regression")
     if settings.is_balanced:
-        sizes, groups = census.sizes(outputs), len(outputs.names) if outputs.exclusive else 2
-        weights = census.examples / groups / np.maximum([census.examples - sizes, sizes], 1)
+        columns = [outputs.column(label) for label in stats.labels]
+        sizes = np.bincount(columns, list(stats.labels.values()), len(outputs.names))
+        groups = len(outputs.names) if outputs.exclusive else 2
+        weights = stats.examples / groups / np.maximum([stats.examples - sizes, sizes], 1)
     for label, weight in settings.weights.items():
         weights[1, outputs.column(label)] = weight
     return weights
 
 
 def _shards(
-    scratch: Storage,
-    labelled: Labelled,
-    outputs: Outputs,
-    features: Features,
-    weights: Array,
-    item: Any,
+    scratch: Storage, data: TrainingData, features: Features, class_weights: Array, item: Any
 ) -> list[Shard]:
     shards = []
-    for batch, golds, *_ in labelled.parted(item):
+    for batch, golds, *_ in data.splits(item):
         if golds:
-            wanted = outputs.matrix(golds)
-            own = (
-                wanted @ weights[1:].T
-                if outputs.exclusive
-                else np.where(wanted, weights[1], weights[0])
-            )
-            shards.append(Shard.of(scratch, features.matrix(batch.inputs), wanted, own))
+            targets = data.outputs.matrix(golds)
+            if data.outputs.exclusive:
+                weights = targets @ class_weights[1:].T
+            else:
+                weights = np.where(targets, class_weights[1], class_weights[0])
+            shards.append(Shard.of(scratch, features.matrix(batch.inputs), targets, weights))
     return shards
 
 
-def _copy(storage: Storage, space: KeyedVectors) -> list[DataFile]:
+def _copy_vectors(storage: Storage, vectors: KeyedVectors) -> list[DataFile]:
     """A model must not depend on a root that moves on."""
     files = []
-    for source, table in ((space.stored, IMPORTED), (space.subwords, SUBWORD_VECTORS)):
+    for source, table in ((vectors.stored, IMPORTED), (vectors.subwords, SUBWORD_VECTORS)):
         with TableWriter(storage, table) as writer:
             for rows in source.batches():
                 writer.append_table(rows)
@@ -142,8 +129,8 @@ def _copy(storage: Storage, space: KeyedVectors) -> list[DataFile]:
     return files
 
 
-def _judge(labelled: Labelled, model: LinearModel, item: Any) -> Tally:
-    counts = Tally()
-    for *_, held, _ in labelled.parted(item):
-        counts.update(model.judge(held))
+def _evaluate_heldout(data: TrainingData, model: LinearModel, item: Any) -> MetricCounts:
+    counts = MetricCounts()
+    for split in data.splits(item):
+        counts.update(model.evaluate(split.held_out))
     return counts

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from corpusmill.classify.examples import of_conll, of_segment
-from corpusmill.classify.features import Describer
-from corpusmill.classify.jobs.label_stats import Labelled
+from corpusmill.classify.features import Featurizer
+from corpusmill.classify.jobs.label_stats import TrainingData
 from corpusmill.classify.jobs.train import train
 from corpusmill.classify.labels import Task
 from corpusmill.classify.settings import MODEL_FOLDER, FeatureSettings, TrainSettings
@@ -48,67 +48,72 @@ class TrainingRequest:
 
 def training_job(request: TrainingRequest, folder: Storage) -> Job[None]:
     """What can be refused before Spark starts is refused here."""
-    settings, fields, vectors = Settings().changed(request.given), request.fields, request.vectors
-    features, text, index = (
-        settings[FeatureSettings],
-        settings[TextSettings],
-        settings[IndexSettings],
-    )
+    settings = Settings().changed(request.given)
+    features = settings[FeatureSettings]
+    text, index = settings[TextSettings], settings[IndexSettings]
     lists = word_lists(text, index, settings[StorageSettings].endpoint)
-    describer = Describer(features, Analyzer.with_lists(text, index, lists), vectors)
-    if features.embeddings and (vectors or request.task == "tags"):
+    analyzer = Analyzer.with_lists(text, index, lists)
+    if features.embeddings and (request.vectors or request.task == "tags"):
         raise InputError("features.embeddings is for documents, and in place of features.vectors")
-    source = find_source(settings[EmbedSettings]) if features.embeddings else None
+    encoder = find_source(settings[EmbedSettings]) if features.embeddings else None
     config = {
         "task": request.task,
-        "fields": fields,
+        "fields": request.fields,
         "settings": {k: v for k, v in settings.flat().items() if not k.startswith("spark.")},
         "word_lists": lists,
-        "vectors": vectors and content_fingerprint(vectors.stored.files),
-        "encoder": source and source.metadata,
+        "vectors": request.vectors and content_fingerprint(request.vectors.stored.files),
+        "encoder": encoder and encoder.metadata,
     }
+    source: TrainingData | JobInput
     if request.task == "tags":
-        labelled, documents = _tagged_files(request, settings), None
-        config["files"] = [file.identity for file in labelled.items]
-    elif not fields or not all(fields):
-        raise InputError("name the field to learn")
+        source = _conll_data(request, settings)
+        config["files"] = [file.identity for file in source.items]
+    elif request.fields and all(request.fields):
+        source = JobInput(request.inputs, folder, request.format, request.given, request.fields)
+        config |= source.config
     else:
-        read = partial(of_segment, fields)
-        labelled = Labelled(request.task, tuple(fields), read, [], settings[TrainSettings])
-        documents = JobInput(request.inputs, folder, request.format, request.given, fields)
-        config |= documents.config
+        raise InputError("name the field to learn")
 
     def run(context: StageContext) -> None:
-        work, examples, featurizer = context.storage, labelled, describer
-        if documents:
-            tables = documents.read(context.executor).tables("ingest")
-            documents.keep_rejects()
-            examples = replace(labelled, items=segments_with(tables, DOCUMENTS))
-            inputs = {"inputs": content_fingerprint(tables.files)}
-            context = replace(context, cache_key=context.cache_key | inputs)
-        if source:
-            files = context.step("encoder", lambda: Output(source.write(work))).files
-            encoder = StoredTable(work, ENCODER_FILES, tuple(files))
-            featurizer = replace(describer, encoder=(encoder, source.metadata))
-        output = train(context, examples, featurizer, lists)
+        data = source
+        if isinstance(data, JobInput):
+            context, data = _ingest(context, data, request, settings[TrainSettings])
+        featurizer = Featurizer(features, analyzer, request.vectors)
+        if encoder:
+            files = context.step("encoder", lambda: Output(encoder.write(context.storage))).files
+            stored = StoredTable(context.storage, ENCODER_FILES, tuple(files))
+            featurizer = replace(featurizer, encoder=(stored, encoder.metadata))
+        output = train(context, data, featurizer, lists)
         reading = {key: value for key, value in request.given.items() if key.startswith("input.")}
-        output.stats.update(fields=fields, format=request.format, reading=reading)
-        MODEL_FOLDER.publish(work, folder, output)
+        output.stats.update(fields=request.fields, format=request.format, reading=reading)
+        MODEL_FOLDER.publish(context.storage, folder, output)
 
     return Job(
         name="train",
         work=folder.within(WORK_FOLDER),
         config=config,
         run=run,
-        reads=documents.roots if documents else (),
+        reads=source.roots if isinstance(source, JobInput) else (),
         java_computes=settings[TrainSettings].solver == "mllib",
     )
 
 
-def _tagged_files(request: TrainingRequest, settings: Settings) -> Labelled:
+def _ingest(
+    context: StageContext, documents: JobInput, request: TrainingRequest, settings: TrainSettings
+) -> tuple[StageContext, TrainingData]:
+    """Read the documents. The steps of the new context are reused only for the same ones."""
+    tables = documents.read(context.executor).tables("ingest")
+    documents.keep_rejects()
+    fields, segments = tuple(request.fields), segments_with(tables, DOCUMENTS)
+    data = TrainingData(request.task, fields, partial(of_segment, fields), segments, settings)
+    cache_key = context.cache_key | {"inputs": content_fingerprint(tables.files)}
+    return replace(context, cache_key=cache_key), data
+
+
+def _conll_data(request: TrainingRequest, settings: Settings) -> TrainingData:
     files = [one_file(location, settings[StorageSettings].endpoint) for location in request.inputs]
     read = partial(of_conll, request.fields[0], settings[InputSettings])
     first_batches = [next(read(file), None) for file in files]
     if not any(tag for batch in first_batches if batch for (tag,) in batch.cells):
         raise InputError(f"{files[0].location} starts without a tagged token. Is --column right?")
-    return Labelled("tags", ("the tag column",), read, files, settings[TrainSettings])
+    return TrainingData("tags", ("the tag column",), read, files, settings[TrainSettings])

@@ -1,1 +1,1 @@
-"""TODO."""
+"""The objective of a linear model, and the solvers that minimise it."""

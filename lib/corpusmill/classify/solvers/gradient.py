@@ -9,13 +9,11 @@ from scipy.sparse import csr_array
 
 from corpusmill.arrays import Array
 from corpusmill.classify.labels import Outputs
-from corpusmill.classify.linear import Shard, Sums, loss_sums, mean_history
 from corpusmill.classify.settings import TrainSettings
+from corpusmill.classify.solvers.objective import Fit, Shard, Sums, loss_sums, mean_history
 from corpusmill.engine.executor import Executor
 from corpusmill.errors import CorpusmillError
 
-Fit = tuple[Array, list[float]]
-"""The coefficients, and the mean loss of the models before each step."""
 Evaluate = Callable[[slice, Array], Sums]
 """The sums over all examples for some outputs, at the given coefficients of those outputs."""
 
@@ -51,8 +49,8 @@ def _sums(
     coefficients: Array,
 ) -> Sums:
     return _added(
-        loss_sums(outputs, coefficients, rows, wanted[:, columns], weights[:, columns])
-        for rows, wanted, weights in examples
+        loss_sums(outputs, coefficients, rows, targets[:, columns], weights[:, columns])
+        for rows, targets, weights in examples
     )
 
 

@@ -13,19 +13,12 @@ from corpusmill.corpus.output import with_columns, write_documents
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.ingest.job_input import JobInput
+from corpusmill.lm import document_filter
 from corpusmill.lm.backoff import StoredCounts
-from corpusmill.lm.jobs.import_arpa import stupid_backoff
+from corpusmill.lm.document_filter import PARTS, DocumentScores, FilterOptions, Selection
 from corpusmill.lm.jobs.score_segments import fits_a_task, read_scores, score_segments
+from corpusmill.lm.jobs.stupid_backoff import stupid_backoff_model
 from corpusmill.lm.model import NgramModel
-from corpusmill.lm.selection import (
-    PARTS,
-    DocumentScores,
-    FilterOptions,
-    Selection,
-    bins,
-    last_bins,
-    perplexity_at,
-)
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
 from corpusmill.store.manifest import Output, content_fingerprint
@@ -41,42 +34,35 @@ def scoring_job(
     source: NgramModel | StoredCounts, documents: JobInput, options: FilterOptions
 ) -> Job[Json]:
     """Counts give a stupid-backoff score in place of a probability."""
-    model = content_fingerprint([*source.tables.files, *source.vocabulary.stored.files])
-    return Job(
-        name="score",
-        work=documents.work,
-        config=documents.config | {"model": model, "text": asdict(source.vocabulary.text)},
-        run=partial(_run, source, documents, options),
-        reads=[source.tables.storage, *documents.roots],
-    )
+    text = source.vocabulary.text
+    is_stupid_backoff = isinstance(source, StoredCounts)
 
+    def run(context: StageContext) -> Json:
+        executor, work = context.executor, context.storage
+        segments = _segments(documents.read(executor), text)
+        model = source if isinstance(source, NgramModel) else stupid_backoff_model(context, source)
+        log.info("scoring %d segments", len(segments))
+        join = (executor.forced_partitions or 1) > 1 or not fits_a_task(model, executor)
+        scores = score_segments(context, model, segments, join)
+        cuts = []
+        if options.selection.split:
+            count = partial(_histogram, work, options.selection)
+            histograms = executor.map(count, executor.deal(scores))
+            cuts = document_filter.last_bins(sum(histograms, Counter[float]()))
+        keys = context.segment_keys(segments, context.cache_key | asdict(options) | {"cuts": cuts})
+        write = partial(_write, work, options, cuts, is_stupid_backoff)
+        outputs = context.make_parts(write, list(zip(segments, scores, strict=True)), keys)
+        summary = _summary(outputs, options.selection, cuts, is_stupid_backoff)
+        return documents.deliver(outputs, options.output_format) | summary | {"joined": join}
 
-def _run(
-    source: NgramModel | StoredCounts,
-    documents: JobInput,
-    options: FilterOptions,
-    context: StageContext,
-) -> Json:
-    executor, work = context.executor, context.storage
-    segments = _segments(documents.read(executor), source.vocabulary.text)
-    is_score = isinstance(source, StoredCounts)
-    model = stupid_backoff(context, source) if isinstance(source, StoredCounts) else source
-    log.info("scoring %d segments", len(segments))
-    join = (executor.forced_partitions or 1) > 1 or not fits_a_task(model, executor)
-    scores = score_segments(context, model, segments, join)
-    cuts = []
-    if options.selection.split:
-        count = partial(_histogram, work, options.selection)
-        cuts = last_bins(sum(executor.map(count, executor.deal(scores)), Counter[float]()))
-    keys = context.segment_keys(segments, context.cache_key | asdict(options) | {"cuts": cuts})
-    write = partial(_write, work, options, cuts, is_score)
-    outputs = context.make_parts(write, list(zip(segments, scores, strict=True)), keys)
-    summary = _summary(outputs, options.selection, cuts, is_score)
-    return documents.deliver(outputs, options.output_format) | summary | {"joined": join}
+    fingerprint = content_fingerprint([*source.tables.files, *source.vocabulary.stored.files])
+    config = documents.config | {"model": fingerprint, "text": asdict(text)}
+    reads = [source.tables.storage, *documents.roots]
+    return Job(name="score", work=documents.work, config=config, run=run, reads=reads)
 
 
 def _segments(snapshot: Snapshot, text: TextSettings) -> list[Segment]:
-    """With their tokens, if those are current and the model would make the same."""
+    """The segments come with their tokens if those are current and are the model's own."""
     stages = ["ingest"]
     is_current = "tokenize" in snapshot.stages and "tokenize" not in snapshot.behind
     if is_current and TextSettings(**snapshot.section("text", "tokenize")) == text:
@@ -85,17 +71,17 @@ def _segments(snapshot: Snapshot, text: TextSettings) -> list[Segment]:
 
 
 def _summary(
-    outputs: list[Output], selection: Selection, cuts: list[float], is_score: bool
+    outputs: list[Output], selection: Selection, cuts: list[float], is_stupid_backoff: bool
 ) -> Json:
     counts = Counter[str]()
     for output in outputs:
         counts.update(output.stats)
     summary: Json = {name: counts[name] for name in ("documents", "kept", "tokens", "oov", "empty")}
-    if not is_score:
+    if not is_stupid_backoff:
         summary["zero_probability"] = counts["zero_probability"]
     summary["dropped"] = {name: counts[name] for name in vars(selection) if name in counts}
     if cuts:
-        bounds = [*map(perplexity_at, cuts), None]
+        bounds = [*map(document_filter.perplexity_at, cuts), None]
         summary["parts"] = {
             part: {"documents": counts[part], "below": bound}
             for part, bound in zip(PARTS, bounds, strict=True)
@@ -107,42 +93,42 @@ def _histogram(work: Storage, selection: Selection, parts: list[Output]) -> Coun
     documents = Counter[float]()
     for part in parts:
         scores = read_scores(work, part)
-        documents.update(bins(scores)[selection.kept(scores)[0]].tolist())
+        documents.update(
+            document_filter.perplexity_bins(scores)[selection.kept(scores)[0]].tolist()
+        )
     return documents
 
 
-def _columns(scores: DocumentScores, is_score: bool) -> dict[str, pa.Array]:
-    logs = scores.log10_perplexity()
-    own = {
-        "log10_prob": np.where(np.isnan(logs), np.nan, scores.log10_sum),
-        "perplexity": 10**logs,
+def _columns(scores: DocumentScores, is_stupid_backoff: bool) -> dict[str, pa.Array]:
+    columns = {
+        "tokens": scores.tokens,
+        "oov_rate": np.where(scores.words > 0, scores.oov_rate, np.nan),
+        "repeated": scores.repeated,
+        "symbol_rate": scores.symbol_rate,
     }
-    return {
-        name: pa.array(values, mask=np.isnan(values))
-        for name, values in {
-            "tokens": scores.tokens,
-            "oov_rate": np.where(scores.words > 0, scores.oov_rate, np.nan),
-            "repeated": scores.repeated,
-            "symbol_rate": scores.symbol_rate,
-            **({"log10_score": scores.log10_sum} if is_score else own),
-        }.items()
-    }
+    if is_stupid_backoff:
+        columns["log10_score"] = scores.log10_sum
+    else:
+        logs = scores.log10_perplexity()
+        columns["log10_prob"] = np.where(np.isnan(logs), np.nan, scores.log10_sum)
+        columns["perplexity"] = 10**logs
+    return {name: pa.array(values, mask=np.isnan(values)) for name, values in columns.items()}
 
 
 def _write(
     work: Storage,
     options: FilterOptions,
     cuts: list[float],
-    is_score: bool,
+    is_stupid_backoff: bool,
     scored: tuple[Segment, Output],
 ) -> Output:
     segment, scores = scored[0], read_scores(work, scored[1])
     kept, dropped = options.selection.kept(scores)
     documents = pa.concat_tables(segment.live_documents(["id"] if options.scores_only else None))
-    rows = with_columns(documents, _columns(scores, is_score))
+    rows = with_columns(documents, _columns(scores, is_stupid_backoff))
     folders = {"": kept}
     if cuts:
-        places = np.searchsorted(cuts, bins(scores))
+        places = np.searchsorted(cuts, document_filter.perplexity_bins(scores))
         folders = {part: kept & (places == place) for place, part in enumerate(PARTS)}
     sums = {
         "documents": np.ones_like(kept),

@@ -1,12 +1,13 @@
 """The scores of every live document under a model, as a table for each segment.
 
-A model that fits a task is read by each. A larger one is cut into key ranges: the windows of the
-text go to their range, and sums come back.
+Each task loads a model that fits its memory. A larger one is joined: it is cut into key ranges, the
+windows of the text go to their range, and sums come back.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,13 @@ from corpusmill.engine.scatter import ABSENT, Target, addressed, scatter
 from corpusmill.engine.scratch import ScratchArray, ScratchCounts
 from corpusmill.engine.shuffle import Note
 from corpusmill.kernels.counts import Counts
-from corpusmill.lm.encoding import Encoded, Encoder
-from corpusmill.lm.join import Loaded, memory_bytes
+from corpusmill.lm.document_filter import UNITS, DocumentScores
+from corpusmill.lm.encoding import EncodedTexts, Encoder
 from corpusmill.lm.model import STUPID_BACKOFF, NgramModel
+from corpusmill.lm.packed_rows import Bounds, range_boundaries, split_by_range
+from corpusmill.lm.probing import ProbingModel, memory_bytes
 from corpusmill.lm.punctuation import count_characters
 from corpusmill.lm.repeats import repeated_lines, repeated_runs, repeated_sentences
-from corpusmill.lm.rows import by_range, cuts_of
-from corpusmill.lm.selection import UNITS, DocumentScores
 from corpusmill.lm.symbols import PAD, UNKNOWN
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output, reuse_part
@@ -59,7 +60,7 @@ def read_scores(storage: Storage, part: Output) -> DocumentScores:
 def score_segments(
     context: StageContext, model: NgramModel, segments: list[Segment], join: bool
 ) -> list[Output]:
-    """A part for each segment. One that comes with tokens has been cut by the model's tokenizer."""
+    """Return a part for each segment. Tokens that come with one must be the model's own."""
     executor, keys = context.executor, context.segment_keys(segments)
     done = context.find_parts(keys)
     waiting = [(number, segment) for number, segment in enumerate(segments) if not done[number]]
@@ -71,17 +72,18 @@ def score_segments(
     if join and waiting:
         parts = _score_by_join(executor, scorer, groups, commit)
     else:
-        scored = executor.map(partial(scorer.whole, commit), groups)
-        parts = dict(pair for group in scored for pair in group)
+        scored = executor.map(partial(scorer.score, commit), groups)
+        parts = {number: part for group in scored for number, part in group.items()}
     return [part or parts[number] for number, part in enumerate(done)]
 
 
 def _score_by_join(
     executor: Executor, scorer: "_Scorer", groups: list[Numbered], commit: Callable[..., Output]
 ) -> dict[int, Output]:
-    cuts = cuts_of(scorer.model, executor.partitions_for(memory_bytes(scorer.model)))
-    send, look_up = partial(scorer.send, cuts), partial(scorer.look_up, [None, *cuts, None])
-    ranges = executor.shuffle(send, groups, look_up, len(cuts) + 1)
+    boundaries = range_boundaries(scorer.model, executor.partitions_for(memory_bytes(scorer.model)))
+    key_ranges = list(pairwise([None, *boundaries, None]))
+    look_up = partial(scorer.look_up, key_ranges)
+    ranges = executor.shuffle(partial(scorer.send, boundaries), groups, look_up, len(key_ranges))
     measures = dict(note for notes, _ in ranges for note in notes)
     numbers = range(max(measures) + 1)
     targets = [Target(str(n), 2 * len(measures[n]) if n in measures else 0) for n in numbers]
@@ -115,38 +117,39 @@ class _Scorer:
     model: NgramModel
     budget_bytes: int
 
-    def whole(self, commit: Callable[..., Output], group: Numbered) -> list[tuple[int, Output]]:
-        loaded, parts = Loaded(self.model), []
+    def score(self, commit: Callable[..., Output], group: Numbered) -> dict[int, Output]:
+        probing, parts = ProbingModel(self.model), {}
         for number, measures, runs in self._measured(group):
             sums = np.zeros(2 * len(measures), np.int64)
             for windows, owners in runs:
-                places, values = _sums(loaded, windows, *_runs_of(owners))
+                places, values = _sums(probing, windows, *_runs_of(owners))
                 sums[places] += values
-            parts.append((number, commit(number, measures, sums)))
+            parts[number] = commit(number, measures, sums)
         return parts
 
-    def send(self, cuts: list[Key], group: Numbered) -> Iterator[tuple[int, Any]]:
+    def send(self, boundaries: list[Key], group: Numbered) -> Iterator[tuple[int, Any]]:
+        """Send windows to their key ranges. The measures of each segment go to the first."""
         for number, measures, runs in self._measured(group):
             yield 0, Note(0, (number, ScratchArray.of(self.scratch, measures)))
             for windows, owners in runs:
-                for partition, places in enumerate(by_range(self.model.shape, cuts, windows)):
+                members = split_by_range(self.model.shape, boundaries, windows)
+                for index, places in enumerate(members):
                     if len(places):
-                        yield (
-                            partition,
-                            (number, windows.take(places, 0), *_runs_of(owners[places])),
-                        )
+                        yield index, (number, windows.take(places, 0), *_runs_of(owners[places]))
 
     def look_up(
-        self, cuts: list[Key | None], index: int, messages: Iterable[Any]
+        self, key_ranges: list[Bounds], index: int, messages: Iterable[Any]
     ) -> tuple[list[Any], list[ScratchCounts]]:
-        loaded = Loaded(self.model, cuts[index], cuts[index + 1])
+        """Return the notes, and files of sums that are addressed to their segments."""
+        probing = ProbingModel(self.model, key_ranges[index])
         notes, files, held = [], list[ScratchCounts](), list[Counts]()
         for message in messages:
             if isinstance(message, Note):
                 notes.append(message.value)
                 continue
-            places, values = _sums(loaded, *message[1:])
-            held.append(addressed(np.full(len(places), message[0]), places, values))
+            number, windows, documents, starts = message
+            places, values = _sums(probing, windows, documents, starts)
+            held.append(addressed(np.full(len(places), number), places, values))
             if sum(map(len, held)) > _SUMS_PER_FILE:
                 files.append(ScratchCounts.of(self.scratch, Counts.merge(held).rows))
                 held = []
@@ -157,42 +160,46 @@ class _Scorer:
     def _measured(
         self, group: Numbered
     ) -> Iterator[tuple[int, Array, Iterator[tuple[Array, Array]]]]:
-        """Each segment's number, the columns that need no probability, and its windows."""
+        """Yield each segment's number, the columns that need no probability, and its windows."""
         # As padding, an unknown word misses what a model has learnt of rare words.
         unknown = UNKNOWN if self.model.metadata["smoothing"] == STUPID_BACKOFF else PAD
         encoder = Encoder(self.model.vocabulary, unknown)
+        most_windows = min(self.budget_bytes // 1024, _WINDOWS_AT_ONCE)
         for number, segment in group:
             batches = [contiguous(rows["text"]) for rows in segment.live_documents(["text"])]
-            encoded = _stored(encoder, segment) if segment[TOKENS].rows else encoder.encode(batches)
-            count = sum(map(len, batches))
-            lines = np.concatenate([repeated_lines(texts) for texts in batches])
-            letters, symbols = np.concatenate([count_characters(texts) for texts in batches]).T
-            words = np.bincount(encoded.owners, encoded.lengths, count).astype(np.int64)
-            phrases = repeated_runs(encoded.codes, words, letters)
-            ends = np.cumsum(encoded.lengths)
-            strangers = np.searchsorted(ends, np.flatnonzero(encoded.words == unknown), "right")
-            measures = (
-                words,
-                np.bincount(encoded.owners, minlength=count),
-                np.bincount(encoded.owners[strangers], minlength=count),
-                np.max([lines, repeated_sentences(encoded, count), phrases], axis=0) * UNITS,
-                symbols / np.maximum(letters + symbols, 1) * UNITS,
-            )
-            runs = encoded.windows(
-                self.model.shape, min(self.budget_bytes // 1024, _WINDOWS_AT_ONCE)
-            )
-            yield number, np.column_stack(measures).astype(np.int64), runs
+            has_tokens = segment[TOKENS].rows > 0
+            encoded = _encode_stored(encoder, segment) if has_tokens else encoder.encode(batches)
+            runs = encoded.windows(self.model.shape, most_windows)
+            yield number, _measures(batches, encoded, unknown), runs
+
+
+def _measures(batches: list[pa.Array], encoded: EncodedTexts, unknown: int) -> Array:
+    """Return a row for each document, with the fields of `DocumentScores` before `cost`."""
+    count = sum(map(len, batches))
+    lines = np.concatenate([repeated_lines(texts) for texts in batches])
+    letters, symbols = np.concatenate([count_characters(texts) for texts in batches]).T
+    words = np.bincount(encoded.owners, encoded.lengths, count).astype(np.int64)
+    phrases = repeated_runs(encoded.codes, words, letters)
+    ends = np.cumsum(encoded.lengths)
+    oov_sentences = np.searchsorted(ends, np.flatnonzero(encoded.words == unknown), "right")
+    sentences = np.bincount(encoded.owners, minlength=count)
+    oov = np.bincount(encoded.owners[oov_sentences], minlength=count)
+    repeated = np.max([lines, repeated_sentences(encoded, count), phrases], axis=0) * UNITS
+    symbol_rate = symbols / np.maximum(letters + symbols, 1) * UNITS
+    return np.column_stack([words, sentences, oov, repeated, symbol_rate]).astype(np.int64)
 
 
 def _runs_of(owners: Array) -> tuple[Array, Array]:
-    """The documents of some windows, and where those of each start."""
+    """Return the documents that own some windows, and where the windows of each start."""
     starts = np.flatnonzero(run_starts(owners))
     return owners[starts], starts
 
 
-def _sums(loaded: Loaded, windows: Array, documents: Array, starts: Array) -> tuple[Array, Array]:
+def _sums(
+    probing: ProbingModel, windows: Array, documents: Array, starts: Array
+) -> tuple[Array, Array]:
     """Document d has its cost at the place 2d, and its tokens of probability 0 at 2d + 1."""
-    values = loaded.log10_probs(windows)
+    values = probing.log10_probs(windows)
     zeros = np.isinf(values)
     values[zeros] = 0
     each = (0.5 - values * UNITS).astype(np.int64), zeros
@@ -200,7 +207,7 @@ def _sums(loaded: Loaded, windows: Array, documents: Array, starts: Array) -> tu
     return (2 * documents[:, None] + [0, 1]).ravel(), sums.ravel()
 
 
-def _stored(encoder: Encoder, segment: Segment) -> Encoded:
+def _encode_stored(encoder: Encoder, segment: Segment) -> EncodedTexts:
     live, (row, field, _) = segment.live(), segment.sentences()
     owners = (np.cumsum(live) - 1)[row[live[row] & (field == BODY)]]
     words = segment[DICTIONARY].read(["word"])["word"]

@@ -1,1 +1,1 @@
-"""TODO."""
+"""The `ngrams` and `lm` stages, and the shuffle that gives `lm` its adjusted counts."""

@@ -1,37 +1,39 @@
 """Estimate a language model. Reads tokens; writes its vocabulary and a table for each order."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.corpus.tables import LIVE, SENTENCES, SOURCES, TOKENS
+from corpusmill.engine.executor import Executor
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.listing import one_file
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.texts import read_texts, text_file
-from corpusmill.lm.adjust import Adjuster
+from corpusmill.lm import smoothing
+from corpusmill.lm.adjust_counts import Adjuster
 from corpusmill.lm.encoding import Encoder
-from corpusmill.lm.interpolate import uniform_prob
-from corpusmill.lm.join import in_ranges
+from corpusmill.lm.interpolate import interpolate, uniform_distribution, uniform_prob
 from corpusmill.lm.model import NgramModel
+from corpusmill.lm.probing import load_by_key_range
 from corpusmill.lm.settings import LmSettings, NgramSettings
-from corpusmill.lm.smoothing import Smoothing, check_method, fit_shares, mixture, smoothings
-from corpusmill.lm.stages.counting import count
-from corpusmill.lm.stages.estimating import Method, estimate
+from corpusmill.lm.smoothing import Smoothing
+from corpusmill.lm.stages.count_and_adjust import AdjustedCounts, RangeCounts, adjusted_counts
 from corpusmill.lm.symbols import UNKNOWN, Shape
-from corpusmill.lm.tables import LM_TABLES, LM_VOCABULARY
+from corpusmill.lm.tables import LM, LM_TABLES, LM_VOCABULARY
 from corpusmill.lm.windows import windows_of
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
-from corpusmill.store.manifest import Output
+from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
-from corpusmill.store.table import DataFile, Table, column
-from corpusmill.store.writer import TableWriter
+from corpusmill.store.table import Table, column
+from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.text.commonest import commonest_words
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.tables import VOCABULARY, WORD_IDS
@@ -46,54 +48,82 @@ _KNOWN = Table("known", "The known words.", (column("id", pa.int64(), "In `vocab
 def run(context: StageContext, settings: Settings) -> Output:
     executor, lm, order = context.executor, settings[LmSettings], settings[NgramSettings].order
     choose = partial(_choose_words, context.storage, context.scratch, lm)
-    ((files, known),) = executor.map(choose, [context.inputs[VOCABULARY]])
-    shape = Shape(order, known.rows)
-    counted = count(context, Adjuster(shape, lm.smoothing.endswith("kneser-ney")), known)
-    chosen, warnings = smoothings(lm, counted.tallies)
+    ((words, known),) = executor.map(choose, [context.inputs[VOCABULARY]])
+    adjuster = Adjuster(Shape(order, known.rows), smoothing.uses_continuation_counts(lm))
+    counts = adjusted_counts(context, adjuster, known)
+    by_order, warnings = smoothing.smoothing_by_order(lm, counts.counts_of_counts)
     formats = context.inputs[SOURCES].read(["format"])["format"].to_pylist()
     metadata: Json = {"order": order, "smoothing": lm.smoothing, "by_lines": "lines" in formats}
     if lm.heldout:
-        plain = estimate(executor, context.scratch, Method(shape, chosen, [1] * order), counted)
-        words = Vocabulary(
-            Tables(context.storage, tuple(files))[LM_VOCABULARY], settings[TextSettings]
-        )
-        model = NgramModel(Tables(context.scratch, tuple(plain.files)), words, metadata)
-        ((shares, history),) = executor.map(partial(_fit, settings), [model])
-        chosen = [Smoothing(weight=share) for share in shares]
+        unpruned = _estimate(executor, context.scratch, counts, by_order, lambda _: 1)
+        tables = Tables(context.scratch, tuple(unpruned.files))
+        model = NgramModel(tables, Vocabulary(words, settings[TextSettings]), metadata)
+        ((weights, history),) = executor.map(partial(_fit_heldout, settings), [model])
+        by_order = [Smoothing(weight=weight) for weight in weights]
         metadata["heldout_perplexities"] = [10**-mean for mean in history]
-    if lm.heldout or lm.weights:
-        metadata["weights"] = mixture([smoothing.weight for smoothing in chosen])
-    elif any(chosen[0].discounts):
-        metadata["discounts"] = [list(smoothing.discounts) for smoothing in chosen]
-    method = Method(shape, chosen, [lm.min_count(n) for n in range(1, order + 1)])
-    written = estimate(executor, context.storage, method, counted)
-    return Output(files + written.files, metadata | written.stats, warnings)
+    metadata |= smoothing.describe_parameters(lm, by_order)
+    written = _estimate(executor, context.storage, counts, by_order, lm.min_count)
+    return Output([*words.files, *written.files], metadata | written.stats, warnings)
+
+
+def _estimate(
+    executor: Executor,
+    storage: Storage,
+    counts: AdjustedCounts,
+    by_order: list[Smoothing],
+    min_count: Callable[[int], int],
+) -> Output:
+    """Write the tables. No unigram is pruned: a rare word has become the unknown one."""
+    shape, unigrams = counts.shape, counts.unigrams
+
+    def write(key_range: RangeCounts | None) -> Output:
+        """Estimate one key range, or the unigrams if `key_range` is None."""
+        lower = uniform_distribution(shape, unigrams.read().rows)
+        lower, columns = interpolate(shape, 1, by_order[0], 0, lower.rows, lower)
+        if key_range is None:
+            unknown_prob = 10 ** float(columns["log10_backoff"][0]) * uniform_prob(shape)
+            return Output(write_table(storage, LM[1], **columns), {"unknown_prob": unknown_prob})
+        files = []
+        for order in sorted(key_range.parts):
+            parts = [part.read().rows for part in key_range.parts[order]]
+            skipped = len(parts[0]) if order in key_range.continued else 0
+            rows = np.concatenate(parts)
+            del parts
+            lower, columns = interpolate(
+                shape, order, by_order[order - 1], min_count(order), rows, lower, skipped
+            )
+            files += write_table(storage, LM[order], **columns)
+        return Output(files)
+
+    outputs = executor.map(write, [*counts.key_ranges, None])
+    return Output(files_of(outputs), outputs[-1].stats)
 
 
 def _choose_words(
     storage: Storage, scratch: Storage, settings: LmSettings, vocabulary: StoredTable
-) -> tuple[list[DataFile], StoredTable]:
+) -> tuple[StoredTable, StoredTable]:
     with TableWriter(storage, LM_VOCABULARY) as words, TableWriter(scratch, _KNOWN) as known:
         for rows in commonest_words(vocabulary, settings.min_count(1), settings.max_vocabulary):
             words.append(id=words.rows + np.arange(len(rows)), word=rows["word"])
             known.append(id=rows["id"])
-    return words.files, StoredTable(scratch, _KNOWN, tuple(known.files))
+    written = StoredTable(storage, LM_VOCABULARY, tuple(words.files))
+    return written, StoredTable(scratch, _KNOWN, tuple(known.files))
 
 
-def _fit(settings: Settings, model: NgramModel) -> tuple[list[float], list[float]]:
+def _fit_heldout(settings: Settings, model: NgramModel) -> tuple[list[float], list[float]]:
     location, endpoint = settings[LmSettings].heldout or "", settings[StorageSettings].endpoint
     file = text_file(location, None, model.by_lines, endpoint)
     encoded = Encoder(model.vocabulary, UNKNOWN).encode(read_texts(file, settings[InputSettings]))
     if not len(encoded.words):
         raise InputError(f"{location} holds no word, so lm.heldout cannot fit any weight")
     windows = windows_of(model.shape, encoded.words, encoded.lengths)
-    found = [loaded.likelihoods(some) for loaded, some in in_ranges(model, windows)]
-    return fit_shares(np.hstack(found), uniform_prob(model.shape))
+    found = [probing.likelihoods(some) for probing, some in load_by_key_range(model, windows)]
+    return smoothing.fit_weights(np.hstack(found), uniform_prob(model.shape))
 
 
 def _also_depends_on(settings: Settings) -> Json:
     """It is worked out before Spark starts, and so is the place to refuse settings."""
-    check_method(settings[LmSettings], settings[NgramSettings].order)
+    smoothing.check_settings(settings[LmSettings], settings[NgramSettings].order)
     heldout = settings[LmSettings].heldout
     if not heldout:
         return {}

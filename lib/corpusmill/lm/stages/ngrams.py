@@ -10,10 +10,10 @@ from corpusmill.corpus.tables import BODY, LIVE, SENTENCES, TOKENS
 from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
-from corpusmill.lm.count import count_ngrams
-from corpusmill.lm.orders import OrderCascade, Outside, outside_counts
+from corpusmill.lm.count_ngrams import count_ngrams
+from corpusmill.lm.lower_orders import OrderCascade, OutsideCounts, outside_counts
 from corpusmill.lm.settings import NgramSettings
-from corpusmill.lm.symbols import FIRST_WORD
+from corpusmill.lm.symbols import Shape
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
@@ -28,22 +28,21 @@ _SAMPLE_TOKENS = 100_000
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, segments = context.executor, segments_with(context.inputs, WORD_IDS)
-    layout = KeyLayout.of(
-        *[context.inputs[VOCABULARY].rows + FIRST_WORD] * settings[NgramSettings].order
-    )
+    executor, ngrams = context.executor, settings[NgramSettings]
+    segments = segments_with(context.inputs, WORD_IDS)
+    layout = Shape(ngrams.order, context.inputs[VOCABULARY].rows).layout
     size_bytes = 8 * layout.width * context.inputs[TOKENS].rows
     sample = partial(_sample, layout)
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
     count = partial(_count, layout, boundaries, executor.budget_bytes)
-    total = sum(executor.map(_predicted, executor.deal(segments)))
-    write = partial(_write, context.storage, layout, settings[NgramSettings].min_count, total)
+    total = sum(executor.map(_predicted_tokens, executor.deal(segments)))
+    write = partial(_write, context.storage, layout, ngrams.min_count, total)
     parts = shuffle_blocks(executor, Counts, count, segments, boundaries, write)
     return Output(files_of(parts), {"total": total})
 
 
-def _predicted(segments: list[Segment]) -> int:
-    """The tokens of live bodies, and the ends of their sentences."""
+def _predicted_tokens(segments: list[Segment]) -> int:
+    """Count the tokens of live bodies, and the ends of their sentences."""
     total = 0
     for segment in segments:
         row, field, length = segment.sentences()
@@ -61,7 +60,7 @@ def _count(
 ) -> Iterator[Counts | Note]:
     ids = segment[WORD_IDS].array("id")
     codes, lengths = segment.live_bodies()
-    outside: dict[int, Outside] = defaultdict(Outside)
+    outside: dict[int, OutsideCounts] = defaultdict(OutsideCounts)
     for sentences in sentence_runs(codes, lengths, budget_bytes // (48 + 16 * layout.width)):
         run = count_ngrams(*sentences, ids, layout)
         for partition, counts in outside_counts(run, layout, boundaries):
@@ -73,7 +72,7 @@ def _count(
 def _write(
     storage: Storage, layout: KeyLayout, min_count: int, total: int, arrived: KeyRange[Counts]
 ) -> Output:
-    outside = Outside()
+    outside = OutsideCounts()
     for counts in arrived.notes:
         outside.add(counts)
     with ExitStack() as stack:

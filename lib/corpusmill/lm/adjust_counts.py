@@ -1,12 +1,13 @@
 """From the sorted counts of the highest order to the adjusted counts of every order.
 
-A row is a key, the count that smoothing uses, and the occurrences. The counts come in pieces,
-cut anywhere, which is how a hot context is shared among tasks. So a piece may hold only some of
-its first and last context of each order. Those are its rims, and are summed over pieces later.
+A row holds a key, its adjusted count and its raw count. Key ranges are cut anywhere, so that tasks
+can divide a hot context. A range may thus have only partial counts for its first and last context
+of each order. These are its boundary contexts, which are summed over all ranges later.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,12 +23,11 @@ HIGHEST_COUNT = 4
 _SHORT_LIST = 24
 
 
-@dataclass(frozen=True)
-class Layer:
-    """The rows of one order of a piece."""
+class OrderCounts(NamedTuple):
+    """The rows of one order in one key range."""
 
     order: int
-    rims: dict[Context, Array]
+    boundary_contexts: dict[Context, Array]
     """The first context, and the last if it is another."""
     inner: Array
 
@@ -38,47 +38,44 @@ class Adjuster:
     by_continuation: bool
     """Whether a lower order counts the distinct words before it, as Kneser-Ney does."""
 
-    def layers(self, counts: Array) -> Iterator[Layer]:
-        """From the highest order down. What the rims add to lower orders is left out."""
-        rows, ends = np.column_stack([counts, counts[:, -1]]), counts[[0, -1], :-1]
+    def orders(self, counts: Array) -> Iterator[OrderCounts]:
+        """Yield each order from the highest down. Boundary contexts add nothing to lower ones."""
+        rows = np.column_stack([counts, counts[:, -1]])
         for order in range(self.shape.order, 0, -1):
             masks = self.shape.layout.masks(order - 1)
-            first, last = ends & masks
-            start = _extent(rows, masks, first)
-            stop = len(rows) - _extent_back(rows[start:], masks, last)
-            rims = {(order, *first.tolist()): rows[:start]}
-            rims.setdefault((order, *last.tolist()), rows[stop:])
-            yield Layer(order, rims, rows[start:stop])
+            first, last = counts[[0, -1], :-1] & masks
+            start = _rows_in_context(rows, masks, first, False)
+            stop = len(rows) - _rows_in_context(rows[start:], masks, last, True)
+            boundary_contexts = {(order, *first.tolist()): rows[:start]}
+            boundary_contexts.setdefault((order, *last.tolist()), rows[stop:])
+            yield OrderCounts(order, boundary_contexts, rows[start:stop])
             if order > 1:
-                rows = self.shortened(order, rows[start:stop])
+                rows = self.lower_order(order, rows[start:stop])
 
-    def shorter(self, context: Context) -> Context:
+    def shorter_context(self, context: Context) -> Context:
         order, *words = context
         return (order - 1, *(self.shape.layout.masks(order - 2) & words).tolist())
 
-    def shortened(self, order: int, rows: Array) -> Array:
-        """What whole contexts add to the order below."""
+    def lower_order(self, order: int, rows: Array) -> Array:
+        """Return what the rows of whole contexts add to the order below."""
         word, shift, mask = self.shape.layout.fields[order - 2].tolist()
-        return self._summed(order - 1, rows, word, (mask << shift) * self.by_continuation)
+        return self._sum(order - 1, rows, word, mask << shift if self.by_continuation else 0)
 
-    def summed(self, order: int, first: Array, second: Array) -> Array:
-        """Two shares of one context."""
-        return self._summed(order, np.concatenate([first, second]), 0, 0)
+    def add_partial_counts(self, order: int, first: Array, second: Array) -> Array:
+        return self._sum(order, np.concatenate([first, second]), 0, 0)
 
     def counts_of_counts(self, order: int, rows: Array) -> Array:
-        """How many n-grams have the count 1, 2 and so on."""
+        """Return how many n-grams have the adjusted count 1, 2 and so on."""
         word, shift, mask = self.shape.layout.fields[order - 2 if order > 1 else -1].tolist()
-        return _tally(rows, word, mask << shift)
+        return _counts_of_counts(rows, word, mask << shift)
 
-    def _summed(self, order: int, rows: Array, word: int, bits: int) -> Array:
-        shape = self.shape
-        masks = shape.layout.masks(order - 1)
-        return _sum_by_context(rows, masks, shape.word_mask, shape.symbols, word, bits)
+    def _sum(self, order: int, rows: Array, word: int, bits: int) -> Array:
+        masks = self.shape.layout.masks(order - 1)
+        return _sum_by_context(rows, masks, self.shape.word_mask, self.shape.symbols, word, bits)
 
 
 @inline
-def holds(rows: Array, at: int, masks: Array, others: Array, other: int) -> bool:
-    """Whether two rows have the same context."""
+def same_context(rows: Array, at: int, masks: Array, others: Array, other: int) -> bool:
     difference = 0
     for word in range(len(masks)):
         difference |= (rows[at, word] ^ others[other, word]) & masks[word]
@@ -86,17 +83,11 @@ def holds(rows: Array, at: int, masks: Array, others: Array, other: int) -> bool
 
 
 @kernel
-def _extent(rows: Matrix, masks: Int64s, context: Int64s) -> int:
-    count, wanted = 0, context.reshape(1, -1)
-    while count < len(rows) and holds(rows, count, masks, wanted, 0):
-        count += 1
-    return count
-
-
-@kernel
-def _extent_back(rows: Matrix, masks: Int64s, context: Int64s) -> int:
-    count, wanted = 0, context.reshape(1, -1)
-    while count < len(rows) and holds(rows, len(rows) - 1 - count, masks, wanted, 0):
+def _rows_in_context(rows: Matrix, masks: Int64s, context: Int64s, from_end: bool) -> int:
+    """Count the rows at the start, or at the end, that have the context."""
+    first, step = (len(rows) - 1, -1) if from_end else (0, 1)
+    count, key = 0, context.reshape(1, -1)
+    while count < len(rows) and same_context(rows, first + step * count, masks, key, 0):
         count += 1
     return count
 
@@ -105,18 +96,18 @@ def _extent_back(rows: Matrix, masks: Int64s, context: Int64s) -> int:
 def _sum_by_context(
     rows: Matrix, masks: Int64s, word_mask: int, symbols: int, once_word: int, once_bits: int
 ) -> Array:
-    """Sorted rows, one for each word of each masked context.
+    """Sum sorted rows into one for each word of each masked context, still sorted.
 
     A row that has any of `once_bits` adds 1 to the adjusted count. One that has none is padded
     there, so it starts its sentence and keeps its count.
     """
     width = len(masks)
     summed = np.empty((len(rows), width + 2), np.int64)
-    sums, met = np.zeros((symbols, 2), np.int64), np.empty(symbols, np.int32)
+    sums, seen = np.zeros((symbols, 2), np.int64), np.empty(symbols, np.int32)
     size = start = 0
     while start < len(rows):
         stop = start + 1
-        while stop < len(rows) and holds(rows, stop, masks, rows, start):
+        while stop < len(rows) and same_context(rows, stop, masks, rows, start):
             stop += 1
         if stop == start + 1:
             for word in range(width):
@@ -130,16 +121,16 @@ def _sum_by_context(
         distinct = 0
         for at in range(start, stop):
             symbol = np.uint64(rows[at, width - 1] & word_mask)
-            met[distinct] = symbol
+            seen[distinct] = symbol
             distinct += sums[symbol, 1] == 0
             sums[symbol, 0] += 1 if rows[at, once_word] & once_bits != PAD else rows[at, width]
             sums[symbol, 1] += rows[at, width + 1]
-        _sort_met(met, distinct, sums)
+        _sort_seen(seen, distinct, sums)
         for at in range(distinct):
-            symbol = np.uint64(met[at])
+            symbol = np.uint64(seen[at])
             for word in range(width):
                 summed[size, word] = rows[start, word] & masks[word]
-            summed[size, width - 1] |= met[at]
+            summed[size, width - 1] |= seen[at]
             summed[size, width], summed[size, width + 1] = sums[symbol, 0], sums[symbol, 1]
             sums[symbol, 0] = sums[symbol, 1] = 0
             size += 1
@@ -148,27 +139,27 @@ def _sum_by_context(
 
 
 @inline
-def _sort_met(met: Array, count: int, sums: Array) -> None:
+def _sort_seen(seen: Array, count: int, sums: Array) -> None:
     if count <= _SHORT_LIST:
         for at in range(1, count):
-            symbol, place = met[at], at
-            while place > 0 and met[place - 1] > symbol:
-                met[place] = met[place - 1]
+            symbol, place = seen[at], at
+            while place > 0 and seen[place - 1] > symbol:
+                seen[place] = seen[place - 1]
                 place -= 1
-            met[place] = symbol
+            seen[place] = symbol
     elif 32 * count < len(sums):
-        met[:count].sort()
+        seen[:count].sort()
     else:
         place = 0
         for symbol in range(len(sums)):
-            met[place] = symbol
+            seen[place] = symbol
             place += sums[symbol, 1] > 0
 
 
 @kernel
-def _tally(rows: Matrix, word: int, bits: int) -> Array:
+def _counts_of_counts(rows: Matrix, word: int, bits: int) -> Array:
     """Padded rows belong to a lower order."""
-    tally = np.zeros(HIGHEST_COUNT + 2, np.int64)
+    histogram = np.zeros(HIGHEST_COUNT + 2, np.int64)
     for at in range(len(rows)):
-        tally[min(rows[at, -2], HIGHEST_COUNT + 1)] += rows[at, word] & bits != PAD
-    return tally[1:-1]
+        histogram[min(rows[at, -2], HIGHEST_COUNT + 1)] += rows[at, word] & bits != PAD
+    return histogram[1:-1]

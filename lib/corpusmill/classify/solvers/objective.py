@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, log_softmax
 
 from corpusmill.arrays import Array
 from corpusmill.classify.labels import Outputs
 from corpusmill.engine.scratch import ScratchArray
 from corpusmill.store.storage import Storage
 
+Fit = tuple[Array, list[float]]
+"""The coefficients, and the mean loss of the models before each step."""
 Sums = tuple[Array, Array]
 """The weighted loss of each model, and its gradient."""
 
@@ -29,41 +31,32 @@ class Shard:
     """The summed weights for each model: one for exclusive classes, or else one for each output."""
 
     @classmethod
-    def of(cls, scratch: Storage, rows: csr_array, wanted: Array, weights: Array) -> "Shard":
+    def of(cls, scratch: Storage, rows: csr_array, targets: Array, weights: Array) -> "Shard":
         rows.sort_indices()
-        arrays = rows.data, rows.indices, rows.indptr, wanted, weights
-        return cls(
-            tuple(ScratchArray.of(scratch, a) for a in arrays), rows.shape[1], weights.sum(0)
-        )
+        arrays = rows.data, rows.indices, rows.indptr, targets, weights
+        parts = tuple(ScratchArray.of(scratch, array) for array in arrays)
+        return cls(parts, rows.shape[1], weights.sum(0))
 
     @property
     def size_bytes(self) -> int:
         return sum(8 * int(np.prod(part.shape)) for part in self.parts)
 
     def read(self) -> tuple[csr_array, Array, Array]:
-        *sparse, wanted, weights = (part.read() for part in self.parts)
-        return csr_array(tuple(sparse), (len(wanted), self.features)), wanted, weights
-
-
-def predictions(outputs: Outputs, rows: csr_array, coefficients: Array) -> Array:
-    """Probabilities, or values."""
-    scores = rows @ coefficients[:-1] + coefficients[-1]
-    if outputs.exclusive:
-        return softmax(scores, axis=1)
-    return expit(scores) if outputs.task == "labels" else scores
+        *sparse, targets, weights = (part.read() for part in self.parts)
+        return csr_array(tuple(sparse), (len(targets), self.features)), targets, weights
 
 
 def loss_sums(
-    outputs: Outputs, coefficients: Array, rows: csr_array, wanted: Array, weights: Array
+    outputs: Outputs, coefficients: Array, rows: csr_array, targets: Array, weights: Array
 ) -> Sums:
     scores = rows @ coefficients[:-1] + coefficients[-1]
     if outputs.exclusive:
         logs = log_softmax(scores, axis=1)
-        losses, errors = -(logs * wanted).sum(axis=1, keepdims=True), np.exp(logs) - wanted
+        losses, errors = -(logs * targets).sum(axis=1, keepdims=True), np.exp(logs) - targets
     elif outputs.task == "labels":
-        losses, errors = np.logaddexp(0, scores) - scores * wanted, expit(scores) - wanted
+        losses, errors = np.logaddexp(0, scores) - scores * targets, expit(scores) - targets
     else:
-        losses, errors = (scores - wanted) ** 2 / 2, scores - wanted
+        losses, errors = (scores - targets) ** 2 / 2, scores - targets
     errors *= weights
     return (losses * weights).sum(axis=0), np.vstack([rows.T @ errors, errors.sum(axis=0)])
 

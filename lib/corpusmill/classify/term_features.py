@@ -1,6 +1,6 @@
-"""The terms of texts, and runs of them, counted under their names."""
+"""The features of a document: the counts of its terms, and of n-grams of them."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,23 +14,22 @@ from corpusmill.kernels.strings import Interner, padded, take
 from corpusmill.text.tokenizer import Tokenizer
 
 
-@dataclass(frozen=True)
-class Named:
+class NamedCounts(NamedTuple):
     counts: csr_array
     """A row for each example. Its entries are in an order that only the example decides."""
     names: pa.Array
-    """Of the columns, all different."""
+    """A distinct name for each column."""
 
 
-def count_terms(analyzer: Analyzer, longest: int, texts: pa.Array) -> Named:
+def count_terms(analyzer: Analyzer, longest: int, texts: pa.Array) -> NamedCounts:
     """Stop words are left out, and no run crosses the end of a sentence."""
     tokenizer, terms = Tokenizer(analyzer.text), Interner()
     tokens = tokenizer.tokenize_all([texts])
     spellings, stops = analyzer.terms(tokenizer.dictionary.strings().to_pylist())
     of_word = np.where(stops, -1, terms.add(pa.array(spellings, pa.string()))).astype(np.int32)
-    codes, lengths = _kept(tokens.codes, tokens.sentence_lengths, of_word)
+    codes, lengths = _without_stop_words(tokens.codes, tokens.sentence_lengths, of_word)
     names = [terms.strings()]
-    parts = [_counted(codes, lengths, tokens.sentence_texts, len(texts), terms.size)]
+    parts = [_count_matrix(codes, lengths, tokens.sentence_texts, len(texts), terms.size)]
     for size in range(2, longest + 1):
         runs, sizes = Interner(), np.maximum(lengths - size + 1, 0)
         firsts = np.repeat(offsets_of(lengths)[:-1] - offsets_of(sizes)[:-1], sizes)
@@ -40,17 +39,17 @@ def count_terms(analyzer: Analyzer, longest: int, texts: pa.Array) -> Named:
         example[found] = firsts
         words = [take(names[0], codes[example + step]) for step in range(size)]
         names.append(pc.binary_join_element_wise(*words, " "))
-        parts.append(_counted(found, sizes, tokens.sentence_texts, len(texts), runs.size))
-    return Named(hstack(parts, "csr"), pa.concat_arrays(names))
+        parts.append(_count_matrix(found, sizes, tokens.sentence_texts, len(texts), runs.size))
+    return NamedCounts(hstack(parts, "csr"), pa.concat_arrays(names))
 
 
-def _counted(codes: Array, lengths: Array, owners: Array, texts: int, kinds: int) -> csr_array:
+def _count_matrix(codes: Array, lengths: Array, owners: Array, texts: int, width: int) -> csr_array:
     sizes = np.bincount(owners, lengths, texts).astype(np.int32)
-    return csr_array(_count(codes, sizes, kinds), (texts, kinds))
+    return csr_array(_count(codes, sizes, width), (texts, width))
 
 
 @kernel
-def _kept(words: Int32s, lengths: Int32s, of_word: Int32s) -> tuple[Array, Array]:
+def _without_stop_words(words: Int32s, lengths: Int32s, of_word: Int32s) -> tuple[Array, Array]:
     codes, kept = np.empty(len(words) + 1, np.int32), np.empty(len(lengths), np.int32)
     read = size = 0
     for sentence, length in enumerate(lengths):
@@ -63,10 +62,10 @@ def _kept(words: Int32s, lengths: Int32s, of_word: Int32s) -> tuple[Array, Array
 
 
 @kernel
-def _count(codes: Int32s, sizes: Int32s, kinds: int) -> tuple[Array, Array, Array]:
-    """Each text's codes in the order of their first occurrence."""
+def _count(codes: Int32s, sizes: Int32s, width: int) -> tuple[Array, Array, Array]:
+    """Return a CSR row for each text, with its codes in the order of their first occurrence."""
     counts, columns = np.empty(len(codes)), np.empty(len(codes) + 1, np.int32)
-    offsets, seen = np.zeros(len(sizes) + 1, np.int32), np.zeros(kinds, np.int32)
+    offsets, seen = np.zeros(len(sizes) + 1, np.int32), np.zeros(width, np.int32)
     read = size = 0
     for text, length in enumerate(sizes):
         for code in codes[read : read + length]:

@@ -16,23 +16,23 @@ _BATCH = 512
 
 
 def count_ngrams(codes: Array, lengths: Array, ids: Array, layout: KeyLayout) -> Counts:
-    """Ids must ascend with the codes that they are for.
+    """Return the sorted counts of the highest order. `ids` maps codes to ids, and must ascend.
 
     Keys are sorted as codes, which need fewer bits than ids however large the corpus is.
     """
     values = np.concatenate([np.arange(FIRST_WORD), ids + FIRST_WORD])
-    own = KeyLayout.of(*[len(values)] * len(layout.bits))
-    words = np.zeros((own.width, len(codes) + 2 * len(lengths)), np.int64)
-    _pack(codes, lengths, own.fields, words)
+    by_code = KeyLayout.of(*[len(values)] * len(layout.bits))
+    words = np.zeros((by_code.width, len(codes) + 2 * len(lengths)), np.int64)
+    _pack(codes, lengths, by_code.fields, words)
     counted = Counts.of(list(words)).rows
     rows = np.zeros((len(counted), layout.width + 1), np.int64)
-    _translate(counted, own.fields, values, layout.fields, rows)
+    _translate(counted, by_code.fields, values, layout.fields, rows)
     return Counts(rows)
 
 
 @kernel
 def _pack(codes: Int32s, lengths: Int32s, layout: Matrix, words: MatrixOut) -> None:
-    """A row for each word of the keys, in the order of the text. Padding stays 0."""
+    """Fill a row for each word of the keys, in the order of the text. Padding stays 0."""
     at = read = 0
     for length in lengths:
         for field in range(min(len(layout), length + 2)):
@@ -48,13 +48,13 @@ def _pack(codes: Int32s, lengths: Int32s, layout: Matrix, words: MatrixOut) -> N
 
 @kernel
 def _translate(
-    counted: Matrix, own: Matrix, values: Int64s, layout: Matrix, rows: MatrixOut
+    counted: Matrix, by_code: Matrix, values: Int64s, layout: Matrix, rows: MatrixOut
 ) -> None:
-    """A field of a few rows at a time, which keeps the inner loop plain."""
+    """Turn codes into ids, a field of a few rows at a time to keep the inner loop plain."""
     for start in range(0, len(rows), _BATCH):
         some, into = counted[start : start + _BATCH], rows[start : start + _BATCH]
         for field in range(len(layout)):
-            source, shift, mask = np.uint64(own[field, 0]), own[field, 1], own[field, 2]
+            source, shift, mask = np.uint64(by_code[field, 0]), by_code[field, 1], by_code[field, 2]
             target, new_shift = np.uint64(layout[field, 0]), layout[field, 1]
             for at in range(len(some)):
                 into[at, target] |= values[np.uint64(some[at, source] >> shift & mask)] << new_shift

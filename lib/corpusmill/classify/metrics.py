@@ -1,4 +1,4 @@
-"""Predictions against gold labels. A tally can be made in parts, and the parts added up."""
+"""Accuracy, precision, recall, F1, RMSE and R², from counts that can be added over batches."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,21 +11,23 @@ from corpusmill.classify.labels import Gold, Task
 from corpusmill.classify.spans import marks_entities, spans
 from corpusmill.store.records import Json
 
-Tally = Counter[Any]
+MetricCounts = Counter[Any]
 _BOTH, _GOLD, _PREDICTED = "both", "gold", "predicted"
 
 
-def tally(
+def count_outcomes(
     task: Task, golds: Sequence[Gold], guesses: Sequence[Gold], lengths: Array | None = None
-) -> Tally:
+) -> MetricCounts:
     """`lengths` are those of the sentences, for tags."""
-    counts = Tally({"examples": len(golds)})
+    counts = MetricCounts({"examples": len(golds)})
     if not len(golds):
         return counts
     if task == "values":
         gold, guess = (np.array(side, np.longdouble) for side in (golds, guesses))
         sums = {"sum": gold, "squares": gold**2, "errors": (gold - guess) ** 2}
-        return Tally({**counts, **{name: values.sum(axis=0) for name, values in sums.items()}})
+        return MetricCounts(
+            {**counts, **{name: values.sum(axis=0) for name, values in sums.items()}}
+        )
     counts["exact"] = sum(gold == guess for gold, guess in zip(golds, guesses, strict=True))
     if task == "labels":
         for gold, guess in zip(golds, guesses, strict=True):
@@ -36,7 +38,7 @@ def tally(
         counts["pair", gold, guess] = count
         counts["label", _GOLD, gold] += count
         counts["label", _PREDICTED, guess] += count
-        counts["label", _BOTH, gold] += count * (gold == guess)
+        counts["label", _BOTH, gold] += count if gold == guess else 0
     if lengths is not None:
         real, found = (_entities(tags, lengths) for tags in (golds, guesses))
         for role, some in ((_GOLD, real), (_PREDICTED, found), (_BOTH, real & found)):
@@ -49,7 +51,7 @@ def _entities(tags: Sequence[str], lengths: Array) -> set[tuple[int, int, str]]:
     return set(zip(*spans(names.tolist(), codes, lengths, True), strict=True))
 
 
-def figures(task: Task, counts: Tally, targets: Sequence[str] = ()) -> Json:
+def compute_metrics(task: Task, counts: MetricCounts, targets: Sequence[str] = ()) -> Json:
     examples = counts["examples"]
     if task == "values":
         return {"examples": examples, **_regression(counts, targets)}
@@ -64,19 +66,16 @@ def figures(task: Task, counts: Tally, targets: Sequence[str] = ()) -> Json:
     return result
 
 
-def _averaged(counts: Tally, what: str) -> Json:
-    """Over the labels that are gold or predicted. A share of nothing is 0."""
+def _averaged(counts: MetricCounts, what: str) -> Json:
+    """Score and average the labels that are gold or predicted. 0 / 0 counts as 0."""
     names = sorted({key[2] for key in counts if isinstance(key, tuple) and key[0] == what})
     cells = [[counts[what, role, name] for role in (_BOTH, _GOLD, _PREDICTED)] for name in names]
-    each = [_scores(*row) for row in cells]
+    classes = {n: _scores(*row) | {"support": row[1]} for n, row in zip(names, cells, strict=True)}
     micro = _scores(*(sum(row[at] for row in cells) for at in range(3)))
-    return {
-        **{f"micro_{key}": value for key, value in micro.items()},
-        **{f"macro_{key}": sum(s[key] for s in each) / max(len(each), 1) for key in micro},
-        "classes": {
-            n: s | {"support": row[1]} for n, s, row in zip(names, each, cells, strict=True)
-        },
-    }
+    result: Json = {f"micro_{key}": value for key, value in micro.items()}
+    for key in micro:
+        result[f"macro_{key}"] = sum(each[key] for each in classes.values()) / max(len(names), 1)
+    return result | {"classes": classes}
 
 
 def _scores(both: int, gold: int, predicted: int) -> dict[str, float]:
@@ -87,7 +86,7 @@ def _scores(both: int, gold: int, predicted: int) -> dict[str, float]:
     }
 
 
-def _regression(counts: Tally, targets: Sequence[str]) -> Json:
+def _regression(counts: MetricCounts, targets: Sequence[str]) -> Json:
     """A target that never varies has no R²."""
     examples, each = counts["examples"], {}
     sums: Any = [counts[name] for name in ("sum", "squares", "errors")]

@@ -31,7 +31,7 @@ def written(folder):
 
 @pytest.mark.parametrize("order", [1, 2, 4, 6])
 @pytest.mark.parametrize("lm", [{}, {"max_vocabulary": 9, "min_counts": [1, 1, 2]}])
-def test_figures_equal_the_formula_whether_broadcast_or_joined(train, tmp_path, order, lm):
+def test_scores_equal_the_formula_whether_broadcast_or_joined(train, tmp_path, order, lm):
     model, plain = (
         train(sentences(1), order, partitions=7, **lm),
         PlainModel(sentences(1), order, **lm),
@@ -192,7 +192,7 @@ def test_the_rejects_of_an_earlier_run_do_not_stay(train, tmp_path):
     assert not (tmp_path / "out/.rejects.jsonl").exists()
 
 
-def test_a_field_named_like_a_figure_is_kept(train, tmp_path):
+def test_a_field_named_like_a_score_is_kept(train, tmp_path):
     fields = {"perplexity": "7", "tokens": "x", "field_tokens": "y"}
     write_files(tmp_path, {"in.jsonl": jsonl([record | fields for record in texts("a b")])})
     job = train("a b"), tmp_path / "in.jsonl", tmp_path / "out"

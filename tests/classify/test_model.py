@@ -59,11 +59,11 @@ def test_selection_keeps_the_features_of_most_information(learn, field):
         else [[t in r["tags"] for r in records] for t in ("w1", "w2")]
     )
 
-    def merit(word):
+    def information(word):
         return sum(mutual_info_score([word in r["text"] for r in records], some) for some in labels)
 
     assert coefficients(learn.out)[0] == sorted(
-        sorted((f"w{n}" for n in range(10)), key=merit)[-4:]
+        sorted((f"w{n}" for n in range(10)), key=information)[-4:]
     )
 
 
@@ -114,8 +114,8 @@ def test_missing_labels_are_counted_and_listed_and_case_is_folded(learn, caplog)
     places = [f"{learn.file} at 3", f"{learn.file} at 5"]
     assert model.describe()["unlabelled"] == {"count": 2, "places": places}
     assert places[0] in caplog.text and model.describe()["outputs"] == ["a", "b", "c"]
-    judged = model.evaluate(learn.file)
-    assert (judged["examples"], judged["unlabelled"], list(judged["classes"])) == (
+    evaluated = model.evaluate(learn.file)
+    assert (evaluated["examples"], evaluated["unlabelled"], list(evaluated["classes"])) == (
         118,
         2,
         ["a", "b", "c"],

@@ -7,8 +7,8 @@ import pytest
 from corpusmill.kernels.block import pieces
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
-from corpusmill.lm.count import count_ngrams
-from corpusmill.lm.orders import OrderCascade, Outside, outside_counts
+from corpusmill.lm.count_ngrams import count_ngrams
+from corpusmill.lm.lower_orders import OrderCascade, OutsideCounts, outside_counts
 from corpusmill.lm.symbols import END_ID, FIRST_WORD, PAD, START_ID
 from tests.support.samples import codes_and_lengths, items_of, random_sentences
 
@@ -55,7 +55,7 @@ def model(sentences, ids, order, boundaries=(), chunk_bytes=1 << 20, min_count=1
     """Counts in two runs, and scores each key range on its own, as the stage does."""
     layout = layout_for(ids, order)
     runs = [counted(some, ids, layout) for some in (sentences[::2], sentences[1::2])]
-    outside = defaultdict(Outside)
+    outside = defaultdict(OutsideCounts)
     for run in runs:
         run.counts[:] *= repeats
         for index, counts in outside_counts(run, layout, list(boundaries)):
@@ -107,7 +107,7 @@ def test_one_padded_ngram_starts_at_every_symbol(rng, order, ids):
 def test_no_sentences():
     layout = layout_for(NARROW, 3)
     assert len(counted([], NARROW, layout)) == 0
-    assert list(OrderCascade(layout, Outside(), 0, 1).run([])) == []
+    assert list(OrderCascade(layout, OutsideCounts(), 0, 1).run([])) == []
 
 
 @every_order

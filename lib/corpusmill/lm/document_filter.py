@@ -1,4 +1,4 @@
-"""The scores of documents, and which are kept in which part."""
+"""Filtering documents by their scores, and splitting them into head, middle and tail."""
 
 import math
 from collections import Counter
@@ -30,6 +30,7 @@ class DocumentScores:
     cost: Array
     """Minus the sum of the finite log10 probabilities, in UNITS."""
     zeros: Array
+    """The tokens of probability 0."""
 
     @property
     def tokens(self) -> Array:
@@ -67,7 +68,7 @@ class Selection:
             raise InputError("min-tokens is above max-tokens, so nothing would be kept")
 
     def kept(self, scores: DocumentScores) -> tuple[Array, Counter[str]]:
-        """Also how many each limit drops. A document counts for the first that it fails."""
+        """Return which are kept, and how many each limit drops that no earlier one has."""
         kept, dropped = np.ones(len(scores.words), bool), Counter[str]()
         for name, values, within in (
             ("min_tokens", scores.tokens, np.greater_equal),
@@ -82,21 +83,21 @@ class Selection:
         return kept, dropped
 
 
-def bins(scores: DocumentScores) -> Array:
-    """Infinite for a document whose perplexity says nothing of it, which goes to the tail."""
+def perplexity_bins(scores: DocumentScores) -> Array:
+    """Return each document's bin. Where perplexity misleads it is infinite, so in the tail."""
     values = np.floor(scores.log10_perplexity() * _BINS)
-    telling = (scores.repeated <= _MOST_REPEATED) & (scores.oov_rate <= _MOST_UNKNOWN)
-    telling &= scores.symbol_rate <= _MOST_SYMBOLS
-    return np.where(telling & ~np.isnan(values), values, np.inf)
+    reliable = (scores.repeated <= _MOST_REPEATED) & (scores.oov_rate <= _MOST_UNKNOWN)
+    reliable &= scores.symbol_rate <= _MOST_SYMBOLS
+    return np.where(reliable & ~np.isnan(values), values, np.inf)
 
 
 def last_bins(documents: Counter[float]) -> list[float]:
-    """Of the head and of the middle, each a third of the documents that have a finite bin."""
+    """Return where the head and the middle end. Each has a third of those in finite bins."""
     ranked = sorted(bin for bin in documents if math.isfinite(bin))
     if not ranked:
         return [-math.inf] * 2
-    reached = np.cumsum([documents[bin] for bin in ranked])
-    return [ranked[at] for at in np.searchsorted(3 * reached, reached[-1] * np.array([1, 2]))]
+    totals = np.cumsum([documents[bin] for bin in ranked])
+    return [ranked[at] for at in np.searchsorted(3 * totals, totals[-1] * np.array([1, 2]))]
 
 
 def perplexity_at(last_bin: float) -> float | None:

@@ -1,4 +1,4 @@
-"""Scoring many windows at once, against the rows of a model or of one key range of it.
+"""Linear-probing hash tables over a model or one key range of it, to score many windows.
 
 Each order has a hash table with an entry for each row. The first row of a context is entered under
 the context, so one probe tells whether it was seen, gives its backoff and mostly settles the word.
@@ -23,11 +23,17 @@ from corpusmill.kernels.jit import (
     prefetch,
 )
 from corpusmill.lm import backoff
-from corpusmill.lm.adjust import holds
+from corpusmill.lm.adjust_counts import same_context
 from corpusmill.lm.model import STUPID_BACKOFF, NgramModel
-from corpusmill.lm.rows import BACKOFF, PROB, by_range, cuts_of, rows_between
+from corpusmill.lm.packed_rows import (
+    BACKOFF,
+    PROB,
+    Bounds,
+    range_boundaries,
+    read_key_range,
+    split_by_range,
+)
 from corpusmill.lm.symbols import FIRST_WORD, PAD
-from corpusmill.store.table import Key
 
 _MIX = 0x2545F4914F6CDD1D
 _BATCH = 256
@@ -40,70 +46,68 @@ def memory_bytes(model: NgramModel) -> int:
     return row_bytes * sum(table.rows for table in model.orders.values())
 
 
-class Loaded:
-    """What `rows_between` reads of each order."""
+class ProbingModel:
+    """Loads the rows that windows in `key_range` need, if their contexts start with `nearest`."""
 
     def __init__(
-        self,
-        model: NgramModel,
-        low: Key | None = None,
-        high: Key | None = None,
-        nearest: Array | None = None,
+        self, model: NgramModel, key_range: Bounds = (None, None), nearest: Array | None = None
     ) -> None:
         self._model, self._orders = model, {}
         for order in model.orders:
-            rows = rows_between(model, order, low, high, nearest)
+            rows = read_key_range(model, order, key_range, nearest)
             slots = np.zeros(_SLOTS_PER_ROW * len(rows) + 1, np.int32)
-            _enter(rows, *self._masks(order), slots)
+            _insert(rows, *self._masks(order), slots)
             self._orders[order] = rows, slots
 
     def _masks(self, order: int) -> tuple[Array, Array]:
-        """Of the context, and of the whole n-gram."""
-        context, ngram = (self._model.shape.layout.masks(order - 1) for _ in range(2))
+        """Return the masks of the context, and of the whole n-gram."""
+        context = self._model.shape.layout.masks(order - 1)
+        ngram = context.copy()
         ngram[-1] |= self._model.shape.word_mask
         return context, ngram
 
     def _look_up(
-        self, order: int, windows: Array, pending: Array, found: Array, weights: Array
+        self, order: int, windows: Array, pending: Array, found: Array, backoffs: Array
     ) -> Array:
-        context, ngram = self._masks(order)
-        return _find(*self._orders[order], context, ngram, windows, pending, found, weights)
+        return _find(*self._orders[order], *self._masks(order), windows, pending, found, backoffs)
 
     def log10_probs(self, windows: Array) -> Array:
-        """Padding in place of a word has no row, and gets the uniform share."""
+        """Score each window. Padding in place of a word has no row, and gets `unknown_prob`."""
         shape, metadata = self._model.shape, self._model.metadata
         unknown = math.log10(metadata["unknown_prob"]) if metadata["unknown_prob"] else -math.inf
         found, total = np.full(len(windows), unknown, np.float32), np.zeros(len(windows))
-        pending, weights = np.arange(len(windows)), np.zeros(len(windows), np.float32)
+        pending, backoffs = np.arange(len(windows)), np.zeros(len(windows), np.float32)
         for order in range(shape.order, 1, -1):
-            pending = self._look_up(order, windows, pending, found, weights)
+            pending = self._look_up(order, windows, pending, found, backoffs)
             if metadata["smoothing"] == STUPID_BACKOFF:
                 is_real = shape.layout.unpack(windows[pending], order - 2) != PAD
-                weights[pending] = is_real * math.log10(backoff.BACKOFF)
-            total[pending] += weights[pending]
-            weights[pending] = 0
-        self._look_up(1, windows, pending, found, weights)
+                backoffs[pending] = is_real * math.log10(backoff.BACKOFF)
+            total[pending] += backoffs[pending]
+            backoffs[pending] = 0
+        self._look_up(1, windows, pending, found, backoffs)
         return total + found
 
     def likelihoods(self, windows: Array) -> Array:
-        """For each order, the stored probability; 0 if only the context is stored, or else NaN."""
+        """Give each order's stored probability; 0 if only the context is stored, or else NaN."""
         rows = []
         for order in self._orders:
             found = np.full(len(windows), -np.inf, np.float32)
-            weights = np.full(len(windows), np.nan, np.float32)
-            self._look_up(order, windows, np.arange(len(windows)), found, weights)
-            rows.append(np.where(np.isnan(weights), np.nan, 10.0 ** found.astype(np.float64)))
+            backoffs = np.full(len(windows), np.nan, np.float32)
+            self._look_up(order, windows, np.arange(len(windows)), found, backoffs)
+            rows.append(np.where(np.isnan(backoffs), np.nan, 10.0 ** found.astype(np.float64)))
         return np.array(rows)
 
 
-def in_ranges(model: NgramModel, windows: Array) -> Iterator[tuple[Loaded, Array]]:
-    """In bounded memory: the windows of each key range, with only the row groups near them."""
-    shape, cuts = model.shape, cuts_of(model, memory_bytes(model) // _RANGE_BYTES + 1)
-    for ends, places in zip(
-        pairwise([None, *cuts, None]), by_range(shape, cuts, windows), strict=True
-    ):
-        if len(own := windows[places]):
-            yield Loaded(model, *ends, np.unique(shape.layout.unpack(own, 0)) - FIRST_WORD), own
+def load_by_key_range(model: NgramModel, windows: Array) -> Iterator[tuple[ProbingModel, Array]]:
+    """Yield each key range with its windows. Only row groups near those are held in memory."""
+    boundaries = range_boundaries(model, memory_bytes(model) // _RANGE_BYTES + 1)
+    key_ranges = pairwise([None, *boundaries, None])
+    members = split_by_range(model.shape, boundaries, windows)
+    for key_range, places in zip(key_ranges, members, strict=True):
+        if len(places):
+            inside = windows[places]
+            nearest = np.unique(model.shape.layout.unpack(inside, 0)) - FIRST_WORD
+            yield ProbingModel(model, key_range, nearest), inside
 
 
 @inline
@@ -135,14 +139,14 @@ def _tag(value: int, row_mask: int, of_context: bool) -> int:
 
 
 @kernel
-def _enter(rows: Matrix, context: Int64s, whole: Int64s, slots: Int32sOut) -> None:
+def _insert(rows: Matrix, context: Int64s, whole: Int64s, slots: Int32sOut) -> None:
     homes, tags, row_mask = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64), _row_mask(rows)
     masks = np.stack((whole, context))
     for start in range(0, len(rows), _BATCH):
         count = min(_BATCH, len(rows) - start)
         for step in range(count):
             at = start + step
-            first = (at == 0) | (not holds(rows, at, context, rows, max(at - 1, 0)))
+            first = (at == 0) | (not same_context(rows, at, context, rows, max(at - 1, 0)))
             value = _hash(rows, at, masks[np.int64(first)])
             homes[step], tags[step] = _home(value, slots), _tag(value, row_mask, first) | (at + 1)
             prefetch(slots, homes[step])
@@ -155,7 +159,7 @@ def _enter(rows: Matrix, context: Int64s, whole: Int64s, slots: Int32sOut) -> No
 
 @inline
 def _candidate(slots: Array, slot: int, tag: int, row_mask: int) -> int:
-    """The first slot from this one on that has the tag, or is empty."""
+    """Find the first slot from this one on that has the tag, or is empty."""
     while slots[np.uint64(slot)] and slots[np.uint64(slot)] & ~row_mask != tag:
         slot = slot + 1 if slot + 1 < len(slots) else 0
     return slot
@@ -184,7 +188,9 @@ def _probe(
         prefetch(flat, (row + 1) * rows.shape[1] + 1)
     for step, at in enumerate(asked):
         slot = work[0, step]
-        while slots[slot] and not holds(rows, (slots[slot] & row_mask) - 1, masks, windows, at):
+        while slots[slot] and not same_context(
+            rows, (slots[slot] & row_mask) - 1, masks, windows, at
+        ):
             slot = _candidate(slots, (slot + 1) % len(slots), work[1, step], row_mask)
         work[0, step] = (slots[slot] & row_mask) - 1
 
@@ -198,9 +204,9 @@ def _find(
     windows: Matrix,
     pending: Int64s,
     found: Float32sOut,
-    weights: Float32sOut,
+    backoffs: Float32sOut,
 ) -> Array:
-    """Set the backoff of each context and the probability of each n-gram. Returns those without."""
+    """Set the backoffs and probabilities that are stored. Return the windows still without one."""
     values, word_mask = rows.view(np.float32), ngram[-1] & ~context[-1]
     work, again = np.empty((2, _BATCH), np.int64), np.empty(_BATCH, np.int64)
     left, size, last = np.empty(len(pending), np.int64), 0, len(context) - 1
@@ -210,16 +216,13 @@ def _find(
         for step, at in enumerate(asked):
             row, word = work[0, step], windows[at, last] & word_mask
             if row >= 0:
-                weights[at] = values[row, BACKOFF]
+                backoffs[at] = values[row, BACKOFF]
                 first = rows[row, last] & word_mask
                 if word == first and word != PAD:
                     found[at] = values[row, PROB]
                     continue
-                if (
-                    word > first
-                    and row + 1 < len(rows)
-                    and holds(rows, row + 1, context, rows, row)
-                ):
+                may_follow = word > first and row + 1 < len(rows)
+                if may_follow and same_context(rows, row + 1, context, rows, row):
                     again[count], count = at, count + 1
                     continue
             left[size], size = at, size + 1

@@ -1,53 +1,90 @@
-"""Scoring a file of predictions from elsewhere against a file of gold labels."""
+"""Evaluating against gold labels: a model on labelled files, or a file of predictions."""
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, zip_longest
+from itertools import chain, compress, zip_longest
 
 import numpy as np
 
-from corpusmill.classify.conll import Token, numbered_lines, read_conll
-from corpusmill.classify.examples import batch_of
+from corpusmill.classify.conll import numbered_lines, read_conll
+from corpusmill.classify.examples import Batch, batch_of, of_conll, of_file, of_segment
 from corpusmill.classify.labels import Outputs, Task, is_list, read_gold, spellings
-from corpusmill.classify.measures import figures, tally
+from corpusmill.classify.metrics import MetricCounts, compute_metrics, count_outcomes
+from corpusmill.classify.model import LinearModel
 from corpusmill.corpus.document import Document
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
+from corpusmill.ingest.files.listing import list_sources, one_file
 from corpusmill.ingest.files.source_file import SourceFile
+from corpusmill.ingest.job_input import root_among
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.texts import read_documents
+from corpusmill.pipeline.settings import Settings, endpoint_in
 from corpusmill.store.records import Json
 
 log = logging.getLogger("corpusmill")
 
 
+def evaluate_model(
+    model: LinearModel, sources: list[str], fields: list[str], format: str | None, given: Json
+) -> Json:
+    """Sources are read as in training, but for the `fields`, `format` and settings given."""
+    fields = fields or model.metadata["fields"]
+    if len(fields) != len(model.metadata["fields"]):
+        raise InputError(f"name a field for each of {model.metadata['fields']}")
+    counts, read = MetricCounts(), 0
+    for batch in _batches(model.metadata, sources, fields, format, given):
+        counts.update(model.evaluate(batch))
+        read += len(batch.cells)
+    if not counts["examples"]:
+        where = fields if all(fields) else "the tag column"
+        raise InputError(f"none of {read:,} examples has a value in {where}")
+    metrics = compute_metrics(model.outputs.task, counts, model.outputs.names)
+    return metrics | {"unlabelled": read - counts["examples"]}
+
+
+def _batches(
+    metadata: Json, sources: list[str], fields: list[str], format: str | None, given: Json
+) -> Iterator[Batch]:
+    endpoint = endpoint_in(given)
+    reading = Settings().changed(metadata["reading"] | given)[InputSettings]
+    if metadata["task"] == "tags":
+        for location in sources:
+            yield from of_conll(fields[0], reading, one_file(location, endpoint))
+    elif root := root_among(sources, endpoint):
+        for segment in segments_with(root[0].tables("ingest"), DOCUMENTS):
+            yield from of_segment(fields, segment)
+    else:
+        reading = replace(reading, columns=tuple(fields))
+        listing = list_sources(sources, [], format or metadata["format"], reading, endpoint)
+        for file in listing.files:
+            yield from of_file(fields, reading, file)
+
+
 def compare_tags(files: Sequence[SourceFile], column: str | None, settings: InputSettings) -> Json:
     """The gold file says where sentences end. Words may differ, as systems respell them."""
     gold, guessed = (list(read_conll(file, column, settings)) for file in files)
-    tokens: list[list[Token]] = [[t for each in side for t in each] for side in (gold, guessed)]
+    tokens = [list(chain.from_iterable(side)) for side in (gold, guessed)]
     if len(tokens[0]) != len(tokens[1]):
-        at = next(
-            n for n, (a, b) in enumerate(zip_longest(*tokens)) if not (a and b and a.word == b.word)
-        )
+        at = _first_difference([token.word for token in side] for side in tokens)
         places = [f"line {side[at].line}" if at < len(side) else "its end" for side in tokens]
         raise _unequal(files, tokens, "tokens", places)
-    apart = [a.line for a, b in zip(*tokens, strict=True) if a.word.lower() != b.word.lower()]
-    if 4 * len(apart) > len(tokens[0]):
-        log.warning(
-            "%d words differ, the first at %s line %d. Are the files in the same order?",
-            len(apart),
-            files[0].location,
-            apart[0],
-        )
-    for guess in (b for a, b in zip(*tokens, strict=True) if a.tag and not b.tag):
+    differing = [a.line for a, b in zip(*tokens, strict=True) if a.word.lower() != b.word.lower()]
+    if 4 * len(differing) > len(tokens[0]):
+        message = "%d words differ, the first at %s line %d. Are the files in the same order?"
+        log.warning(message, len(differing), files[0].location, differing[0])
+    guess = next((b for a, b in zip(*tokens, strict=True) if a.tag and not b.tag), None)
+    if guess:
         raise InputError(f"{files[1].location} line {guess.line}: {guess.word[:40]!r} has no tag")
     tagged = np.array([bool(token.tag) for token in tokens[0]], bool)
     if not tagged.any():
         raise InputError(f"no token of {files[0].location} has a tag in that column")
     golds, guesses = ([token.tag for token in compress(side, tagged)] for side in tokens)
-    counts = tally("tags", golds, guesses, batch_of(files[0], gold).only(tagged).lengths)
-    return figures("tags", counts) | {"unlabelled": len(tagged) - len(golds)}
+    counts = count_outcomes("tags", golds, guesses, batch_of(files[0], gold).only(tagged).lengths)
+    return compute_metrics("tags", counts) | {"unlabelled": len(tagged) - len(golds)}
 
 
 def compare_labels(
@@ -62,14 +99,8 @@ def compare_labels(
     if len(sides[0]) != len(sides[1]):
         at, ids = min(map(len, sides)), {d.id for d in sides[0]} ^ {d.id for d in sides[1]}
         if len(ids) < at:  # they do have ids in common
-            at = next(
-                n
-                for n, pair in enumerate(zip_longest(*sides))
-                if None in pair or pair[0].id != pair[1].id
-            )
-        places = [
-            f"position {side[at].position}" if at < len(side) else "its end" for side in sides
-        ]
+            at = _first_difference([record.id for record in side] for side in sides)
+        places = [f"position {s[at].position}" if at < len(s) else "its end" for s in sides]
         raise _unequal(files, sides, "records", places)
     sides = _paired(files, sides)
 
@@ -83,19 +114,20 @@ def compare_labels(
         for file, side in zip(files, sides, strict=True)
     )
     given = [at for at, gold in enumerate(golds) if gold is not None]
-    for at in (at for at in given if guesses[at] is None and task != "labels"):
-        raise InputError(f"{files[1].location} at {sides[1][at].position}: no {fields[0]!r}")
+    missing = [sides[1][at] for at in given if guesses[at] is None]
+    if missing and task != "labels":
+        raise InputError(f"{files[1].location} at {missing[0].position}: no {fields[0]!r}")
     if not given:
         raise InputError(f"no record of {files[0].location} has a value in {fields[0]!r}")
     golds, guesses = [golds[at] for at in given], [guesses[at] or frozenset() for at in given]
     if task != "values":
         seen = Counter(golds if task == "classes" else (one for gold in golds for one in gold))
-        respelt = Outputs(task, tuple(spellings(seen).values())).respelt
-        golds, guesses = list(map(respelt, golds)), list(map(respelt, guesses))
+        canonical = Outputs(task, tuple(spellings(seen).values())).canonical
+        golds, guesses = list(map(canonical, golds)), list(map(canonical, guesses))
         if task == "classes" and set(golds).isdisjoint(guesses):
             log.warning("the files share no label: %r stands against %r", golds[0], guesses[0])
-    unlabelled = len(sides[0]) - len(given)
-    return figures(task, tally(task, golds, guesses), fields) | {"unlabelled": unlabelled}
+    metrics = compute_metrics(task, count_outcomes(task, golds, guesses), fields)
+    return metrics | {"unlabelled": len(sides[0]) - len(given)}
 
 
 def _records(file: SourceFile, fields: Sequence[str], settings: InputSettings) -> list[Document]:
@@ -118,19 +150,24 @@ def _records(file: SourceFile, fields: Sequence[str], settings: InputSettings) -
 
 
 def _paired(files: Sequence[SourceFile], sides: list[list[Document]]) -> list[list[Document]]:
-    """An id that a reader made of the position says nothing."""
+    """Sort both sides by id, if they share any that a reader did not make of the position."""
     ids, others = (
         Counter(d.id for d in side if not d.id.endswith(f"{file.name}:{d.position}"))
         for file, side in zip(files, sides, strict=True)
     )
     if not ids & others:
         return sides
-    for document in (d for d in sides[0] if ids[d.id] != others[d.id] or not ids[d.id]):
-        raise InputError(
-            f"{files[0].location} at {document.position}: "
-            f"the id {document.id!r} has no partner in {files[1].location}"
-        )
+    for document in sides[0]:
+        if ids[document.id] != others[document.id] or not ids[document.id]:
+            raise InputError(
+                f"{files[0].location} at {document.position}: "
+                f"the id {document.id!r} has no partner in {files[1].location}"
+            )
     return [sorted(side, key=lambda document: document.id) for side in sides]
+
+
+def _first_difference(sides: Iterable[list[str]]) -> int:
+    return next(at for at, (gold, guess) in enumerate(zip_longest(*sides)) if gold != guess)
 
 
 def _unequal(

@@ -1,9 +1,10 @@
 """From the sorted counts of the highest order to every order, with stupid-backoff scores.
 
-A key range may start or end inside a context, which is how a hot one such as the sentence start
-is shared among tasks. What the other ranges hold of it is then given as `Outside`.
+A key range may start or end inside a context, so that tasks can divide a hot one such as the
+sentence start. What the other ranges hold of it is then given as `OutsideCounts`.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -20,58 +21,59 @@ Prefix = tuple[int, ...]
 
 
 @dataclass
-class Outside:
+class OutsideCounts:
     """The occurrences of prefixes in the key ranges before and after one range."""
 
-    before: dict[Prefix, int] = field(default_factory=dict)
-    after: dict[Prefix, int] = field(default_factory=dict)
+    before: Counter[Prefix] = field(default_factory=Counter)
+    after: Counter[Prefix] = field(default_factory=Counter)
 
-    def add(self, other: "Outside") -> None:
-        for mine, theirs in ((self.before, other.before), (self.after, other.after)):
-            for prefix, count in theirs.items():
-                mine[prefix] = mine.get(prefix, 0) + count
+    def add(self, other: "OutsideCounts") -> None:
+        self.before.update(other.before)
+        self.after.update(other.after)
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredNgrams:
     words: list[Array]
-    """The ids of each place. Their number is the order."""
+    """An array of ids for each position in the n-grams, so as many as the order."""
     counts: Array
     scores: Array
 
 
 def outside_counts(
     run: Counts, layout: KeyLayout, boundaries: list[tuple[int, ...]]
-) -> Iterator[tuple[int, Outside]]:
-    """For the key ranges on both sides of each boundary, what this run holds on the other side."""
-    reached, keys = offsets_of(run.counts), np.array(boundaries, np.int64).reshape(-1, layout.width)
+) -> Iterator[tuple[int, OutsideCounts]]:
+    """Tell the key range on each side of a boundary what this run holds on the other side."""
+    offsets, keys = offsets_of(run.counts), np.array(boundaries, np.int64).reshape(-1, layout.width)
     for order in range(1, len(layout.bits)):
         lows = keys & layout.masks(order)
         highs = lows | layout.masks(len(layout.bits)) & ~layout.masks(order)
-        start, cut, stop = reached[[run.places(lows), run.places(keys), run.places(highs, True)]]
+        start, cut, stop = offsets[[run.places(lows), run.places(keys), run.places(highs, True)]]
         for index in np.flatnonzero(start < stop).tolist():
             prefix = (order, *lows[index].tolist())
             if before := int(cut[index] - start[index]):
-                yield index + 1, Outside(before={prefix: before})
+                yield index + 1, OutsideCounts(before=Counter({prefix: before}))
             if after := int(stop[index] - cut[index]):
-                yield index, Outside(after={prefix: after})
+                yield index, OutsideCounts(after=Counter({prefix: after}))
 
 
 class OrderCascade:
     """Each order holds back its last context until it is complete, then passes its sum down."""
 
-    def __init__(self, layout: KeyLayout, outside: Outside, total: int, min_count: int) -> None:
+    def __init__(
+        self, layout: KeyLayout, outside: OutsideCounts, total: int, min_count: int
+    ) -> None:
         self._layout, self._outside = layout, outside
         self._total, self._min_count = total, min_count
-        self._nothing = np.empty((0, layout.width + 1), np.int64)
-        self._held = dict.fromkeys(range(1, len(layout.bits) + 1), self._nothing)
+        self._no_rows = np.empty((0, layout.width + 1), np.int64)
+        self._held = dict.fromkeys(range(1, len(layout.bits) + 1), self._no_rows)
 
-    def run(self, chunks: Iterable[Counts]) -> Iterator[Scored]:
+    def run(self, chunks: Iterable[Counts]) -> Iterator[ScoredNgrams]:
         for chunk in chunks:
             yield from self._step(chunk.rows, final=False)
-        yield from self._step(self._nothing, final=True)
+        yield from self._step(self._no_rows, final=True)
 
-    def _step(self, rows: Array, final: bool) -> Iterator[Scored]:
+    def _step(self, rows: Array, final: bool) -> Iterator[ScoredNgrams]:
         for order in range(len(self._layout.bits), 1, -1):
             rows = np.concatenate([self._held[order], rows])
             contexts, parents = _sum_contexts(rows, self._layout.masks(order - 1))
@@ -89,17 +91,17 @@ class OrderCascade:
 
     def _whole_counts(self, order: int, rows: Array) -> Array:
         counts = rows[:, -1].copy()
-        counts[0] += self._outside.before.get(_prefix(order, rows[0]), 0)
-        counts[-1] += self._outside.after.get(_prefix(order, rows[-1]), 0)
+        counts[0] += self._outside.before[_prefix(order, rows[0])]
+        counts[-1] += self._outside.after[_prefix(order, rows[-1])]
         return counts
 
-    def _scored(self, order: int, rows: Array, parents: Array, totals: Array) -> Scored:
+    def _scored(self, order: int, rows: Array, parents: Array, totals: Array) -> ScoredNgrams:
         counts = self._whole_counts(order, rows)
         if _prefix(order, rows[0]) in self._outside.before:
             counts[0] = 0  # the range in which it starts writes it
         fields = self._layout.fields[:order]
         words, kept, scores = _score(rows, fields, counts, parents, totals, self._min_count)
-        return Scored([ids[: len(kept)] for ids in words], kept, scores)
+        return ScoredNgrams([ids[: len(kept)] for ids in words], kept, scores)
 
 
 def _prefix(order: int, row: Array) -> Prefix:
@@ -108,7 +110,7 @@ def _prefix(order: int, row: Array) -> Prefix:
 
 @kernel
 def _sum_contexts(rows: Matrix, masks: Int64s) -> tuple[Array, Array]:
-    """The rows summed by masked key, and for each row the number of its sum."""
+    """Return the rows summed by masked key, and for each row the number of its sum."""
     width = len(masks)
     contexts, parents = np.empty(rows.shape, np.int64), np.empty(len(rows), np.int64)
     last, total = -1, 0
@@ -127,7 +129,7 @@ def _sum_contexts(rows: Matrix, masks: Int64s) -> tuple[Array, Array]:
 def _score(
     rows: Matrix, fields: Matrix, counts: Int64s, parents: Int64s, totals: Int64s, min_count: int
 ) -> tuple[Array, Array, Array]:
-    """Word ids, count and score of the rows that are common enough and not padded."""
+    """Return word ids, count and score of the rows that are common enough and not padded."""
     words = np.empty((len(fields), len(rows)), np.int64)
     kept, scores = np.empty(len(rows), np.int64), np.empty(len(rows))
     size = 0

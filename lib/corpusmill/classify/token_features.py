@@ -1,4 +1,4 @@
-"""Tokens as treebanks cut them, with case and punctuation, and the features of their windows."""
+"""The features of a tagger: tokens as in treebanks, and the properties of their neighbours."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array, hstack
 
 from corpusmill.arrays import Array, offsets_of, run_starts, to_numpy
-from corpusmill.classify.terms import Named
+from corpusmill.classify.term_features import NamedCounts
 from corpusmill.kernels.strings import Interner, take
 
 _TOKEN = re.compile(
@@ -62,14 +62,14 @@ class Sentences:
         return self._interned[1]
 
     def near(self, step: int) -> Array:
-        """For each token, which of the distinct words stands so many places on."""
+        """Return for each token which of the distinct words stands so many places on."""
         codes, sentence, places = self._interned[0], self._sentence, self.places + step
         within = np.clip(places, 0, len(codes) - 1)
         return codes[within] * ((places == within) & (sentence[within] == sentence[self.places]))
 
 
 @dataclass(frozen=True)
-class Cut:
+class TokenizedTexts:
     sentences: Sentences
     owners: Array
     starts: Array
@@ -77,34 +77,35 @@ class Cut:
     """For each token, its text and its characters there."""
 
 
-def cut_texts(texts: list[str]) -> Cut:
+def tokenize_texts(texts: list[str]) -> TokenizedTexts:
     """A sentence ends after a run of full stops or the like, or at a blank line."""
     split = pa.array(map(_TOKEN.split, texts), pa.list_(pa.string()))  # gaps and tokens in turn
-    pieces, bounds = split.values, to_numpy(split.offsets)
+    spans, bounds = split.values, to_numpy(split.offsets)
     owners = np.repeat(np.arange(len(texts)), np.diff(bounds))
-    places = np.flatnonzero((np.arange(len(pieces)) - bounds[owners]) % 2)
-    reached = offsets_of(to_numpy(pc.utf8_length(pieces)))
-    words, owners = take(pieces, places), owners[places]
+    places = np.flatnonzero((np.arange(len(spans)) - bounds[owners]) % 2)
+    offsets = offsets_of(to_numpy(pc.utf8_length(spans)))
+    words, owners = take(spans, places), owners[places]
     firsts = run_starts(owners)
-    firsts |= to_numpy(pc.match_substring_regex(take(pieces, places - 1), r"\n\s*\n"))
+    firsts |= to_numpy(pc.match_substring_regex(take(spans, places - 1), r"\n\s*\n"))
     firsts[1:] |= to_numpy(pc.match_substring_regex(words, "^[.!?。]+$"))[:-1]
-    lengths, base = np.diff(np.flatnonzero(firsts), append=len(words)), reached[bounds[owners]]
-    return Cut(
-        Sentences(words, lengths), owners, reached[places] - base, reached[places + 1] - base
-    )
+    sentences = Sentences(words, np.diff(np.flatnonzero(firsts), append=len(words)))
+    base = offsets[bounds[owners]]
+    return TokenizedTexts(sentences, owners, offsets[places] - base, offsets[places + 1] - base)
 
 
 def _features_of(word: str, is_centre: bool) -> Iterator[str]:
     lower = word.lower().replace("’", "'")
-    kinds = (
+    yield f"word={lower}"
+    shape = (
         "X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word[:30]
     )
-    yield from (f"word={lower}", "shape=" + re.sub(r"(.)\1+", r"\1", "".join(kinds)))
+    yield "shape=" + re.sub(r"(.)\1+", r"\1", "".join(shape))
     yield from (f"ends{size}={lower[-size:]}" for size in ((1, 2, 3, 4) if is_centre else (2, 3)))
-    yield from (f"starts{size}={lower[:size]}" for size in ((1, 2, 3) if is_centre else ()))
+    if is_centre:
+        yield from (f"starts{size}={lower[:size]}" for size in (1, 2, 3))
 
 
-def window_features(sentences: Sentences, window: int) -> Named:
+def window_features(sentences: Sentences, window: int) -> NamedCounts:
     """Features are made once for each distinct word, and gathered for its tokens."""
     of_words = {}
     for is_centre in {True, not window}:
@@ -117,8 +118,7 @@ def window_features(sentences: Sentences, window: int) -> Named:
         codes, own = of_words[step == 0]
         columns = codes[sentences.near(step)].ravel()
         offsets = np.arange(len(sentences) + 1) * codes.shape[1]
-        parts.append(
-            csr_array((np.ones(len(columns)), columns, offsets), (len(sentences), len(own)))
-        )
+        shape = len(sentences), len(own)
+        parts.append(csr_array((np.ones(len(columns)), columns, offsets), shape))
         names.append(pc.binary_join_element_wise(f"{step:+d}", own, " "))
-    return Named(hstack(parts, "csr"), pa.concat_arrays(names))
+    return NamedCounts(hstack(parts, "csr"), pa.concat_arrays(names))
