@@ -150,7 +150,7 @@ class Model:
 
     def predict_corpus(
         self,
-        inputs: Location | Iterable[Location],
+        inputs: Inputs,
         output: Location,
         *,
         keep: str | Iterable[str] = (),

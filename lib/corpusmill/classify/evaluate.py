@@ -97,7 +97,8 @@ def compare_labels(
         while file.format == "lines" and len(side) > len(other) and not side[-1].text:
             side.pop()
     if len(sides[0]) != len(sides[1]):
-        at, ids = min(map(len, sides)), {d.id for d in sides[0]} ^ {d.id for d in sides[1]}
+        at = min(map(len, sides))
+        ids = {d.id for d in sides[0]} ^ {d.id for d in sides[1]}
         if len(ids) < at:  # they do have ids in common
             at = _first_difference([record.id for record in side] for side in sides)
         places = [f"position {s[at].position}" if at < len(s) else "its end" for s in sides]

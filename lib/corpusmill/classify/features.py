@@ -95,7 +95,8 @@ class Features:
         counts, found_names = self.featurizer.named(inputs)
         columns = known.add(found_names)[counts.indices]
         kept = columns < len(df)
-        rows, columns = np.repeat(np.arange(len(inputs)), np.diff(counts.indptr)), columns[kept]
+        rows = np.repeat(np.arange(len(inputs)), np.diff(counts.indptr))
+        columns = columns[kept]
         values = counts.data[kept]
         if not isinstance(inputs, Sentences) and len(values):
             values = self._weighed(counts, rows[kept], values, columns)

@@ -96,7 +96,8 @@ class LinearModel:
         return pa.table({"label": label, "probability": best, "probabilities": each})
 
     def _spans(self, texts: list[str]) -> pa.Array:
-        tokens, names = tokenize_texts(texts), self.outputs.names
+        tokens = tokenize_texts(texts)
+        names = self.outputs.names
         tags = self.predictions(tokens.sentences).argmax(axis=1)
         firsts, lasts, kinds = spans(names, tags, tokens.sentences.lengths, marks_entities(names))
         owners, starts, ends = tokens.owners[firsts], tokens.starts[firsts], tokens.ends[lasts]
@@ -111,7 +112,8 @@ class LinearModel:
 
     def evaluate(self, batch: Batch) -> MetricCounts:
         """Compare predictions with gold labels, for the examples that have one."""
-        outputs, golds = self.outputs, batch.golds(self.outputs.task)
+        outputs = self.outputs
+        golds = batch.golds(outputs.task)
         batch = batch.only(np.array([gold is not None for gold in golds], bool))
         golds = [outputs.canonical(gold) for gold in golds if gold is not None]
         found = outputs.decide(self.predictions(batch.inputs)) if golds else []
@@ -119,7 +121,8 @@ class LinearModel:
 
     def strongest(self, k: int) -> dict[str, list[Json]]:
         """The named features of the largest weight; for a target, in either direction."""
-        stored, found = self.tables[FEATURES], {}
+        stored = self.tables[FEATURES]
+        found = {}
         for at, name in enumerate(self.outputs.names):
             weights = self.coefficients[: stored.rows, at]
             strengths = np.abs(weights) if self.outputs.task == "values" else weights

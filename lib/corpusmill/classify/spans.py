@@ -12,7 +12,7 @@ _PREFIX = re.compile("^[BIESLU]-|^[BI]$")
 
 
 def marks_entities(tags: Collection[str]) -> bool:
-    """Whether the tags form spans. Otherwise each token stands for itself, as with parts of speech."""
+    """Whether the tags form spans. If not, each token is its own, as with parts of speech."""
     return OUTSIDE in tags or all(map(_PREFIX.match, tags))
 
 

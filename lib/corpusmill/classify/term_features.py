@@ -31,7 +31,8 @@ def count_terms(analyzer: Analyzer, longest: int, texts: pa.Array) -> NamedCount
     names = [terms.strings()]
     parts = [_count_matrix(codes, lengths, tokens.sentence_texts, len(texts), terms.size)]
     for size in range(2, longest + 1):
-        runs, sizes = Interner(), np.maximum(lengths - size + 1, 0)
+        runs = Interner()
+        sizes = np.maximum(lengths - size + 1, 0)
         firsts = np.repeat(offsets_of(lengths)[:-1] - offsets_of(sizes)[:-1], sizes)
         firsts += np.arange(len(firsts))
         found = runs.add_spans(padded(codes.view(np.uint8)), 4 * firsts, 4 * (firsts + size))

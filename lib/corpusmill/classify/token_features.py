@@ -63,7 +63,8 @@ class Sentences:
 
     def near(self, step: int) -> Array:
         """Return for each token which of the distinct words stands so many places on."""
-        codes, sentence, places = self._interned[0], self._sentence, self.places + step
+        codes, sentence = self._interned[0], self._sentence
+        places = self.places + step
         within = np.clip(places, 0, len(codes) - 1)
         return codes[within] * ((places == within) & (sentence[within] == sentence[self.places]))
 

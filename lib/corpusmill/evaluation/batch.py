@@ -71,7 +71,8 @@ class Batch:
             try:
                 hits = ranking.top(query, depth, boolean=self.boolean)
             except InputError as error:
-                hits, tally.failed[topic] = [], str(error)
+                hits = []
+                tally.failed[topic] = str(error)
             tally.seconds.append(time.perf_counter() - start)
             if self.drop_query_id:
                 hits = [hit for hit in hits if hit.id != topic][: self.depth]

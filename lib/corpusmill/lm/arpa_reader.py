@@ -84,13 +84,15 @@ class ArpaReader:
         while raw := self._stream.readlines(_BLOCK_BYTES):
             lines = pc.ascii_trim(self._decoded(raw), " \t\r\n")
             numbers = self._line + 1 + np.arange(len(raw))
-            self._line, start = self._line + len(raw), 0
+            self._line = self._line + len(raw)
+            start = 0
             for stop in [*np.flatnonzero(to_numpy(pc.starts_with(lines, "\\"))), len(lines)]:
                 filled = to_numpy(pc.binary_length(lines[start:stop])) > 0
                 if filled.any():
                     some = lines[start:stop].filter(to_arrow(filled))
                     yield self._parsed(order, some, numbers[start:stop][filled])
-                seen, start = seen + int(filled.sum()), stop + 1
+                seen = seen + int(filled.sum())
+                start = stop + 1
                 if stop < len(lines):
                     self._close_section(order, seen, lines[stop].as_py(), numbers[stop])
                     if order == len(self.counts):
@@ -119,7 +121,8 @@ class ArpaReader:
         self._refuse(numbers[(extra < 0) | (extra > 1)], expected)
         probs = self._logs(cells.take(to_arrow(starts)), numbers)
         self._refuse(numbers[probs > 0], "a log probability cannot be above 0")
-        backoffs, given = np.zeros(len(lines), np.float32), extra == 1
+        backoffs = np.zeros(len(lines), np.float32)
+        given = extra == 1
         last = cells.take(to_arrow(starts[given] + order + 1))
         backoffs[given] = self._logs(last, numbers[given])
         words = [cells.take(to_arrow(starts + place)) for place in range(1, order + 1)]

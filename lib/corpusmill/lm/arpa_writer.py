@@ -131,24 +131,24 @@ def _backoffs(
     keys: Matrix, moves: Matrix, contexts: Matrix, masks: Int64s, cursors: Int64sOut, ends: Int64s
 ) -> Array:
     """The n-grams that end in one word come in the order of its contexts, so a cursor serves."""
-    found, wanted = np.zeros(len(keys), np.float32), np.empty(len(masks), np.int64)
+    found, key = np.zeros(len(keys), np.float32), np.empty(len(masks), np.int64)
     flat, floats = contexts.reshape(-1), contexts.view(np.float32)
     for at in range(len(keys) if len(contexts) else 0):
         if at + _AHEAD < len(keys):
             prefetch(flat, cursors[keys[at + _AHEAD, -2] & moves[0, 2]] * contexts.shape[1])
-        wanted[:] = 0
+        key[:] = 0
         for move in range(len(moves)):
             symbol = (keys[at, moves[move, 0]] >> moves[move, 1]) & moves[move, 2]
-            wanted[moves[move, 3]] |= symbol << moves[move, 4]
+            key[moves[move, 3]] |= symbol << moves[move, 4]
         last = keys[at, -2] & moves[0, 2]
         while cursors[last] < ends[last]:
-            order = 0
+            sign = 0
             for word in range(len(masks)):
-                order = order or contexts[cursors[last], word] - wanted[word]
-            if order <= 0:
+                sign = sign or contexts[cursors[last], word] - key[word]
+            if sign <= 0:
                 cursors[last] += 1
-            if order >= 0:
-                found[at] = floats[cursors[last] - 1, BACKOFF] if order == 0 else 0
+            if sign >= 0:
+                found[at] = floats[cursors[last] - 1, BACKOFF] if sign == 0 else 0
                 break
     return found
 

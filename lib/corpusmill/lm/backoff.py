@@ -71,7 +71,8 @@ class StoredCounts:
             counts = to_numpy(rows["count"])
             candidates = np.flatnonzero(counts > (best[-1, 0] if len(best) == k else 0))
             best = np.vstack([best, np.column_stack([counts[candidates], candidates + done])])
-            best, done = best[np.argsort(-best[:, 0], kind="stable")[:k]], done + len(counts)
+            best = best[np.argsort(-best[:, 0], kind="stable")[:k]]
+            done = done + len(counts)
         places = [spell(self.vocabulary, stored.values(w, best[:, 1])) for w in stored.table.key]
         listed = zip(best[:, 0].tolist(), *places, strict=True)
         return [{"words": words, "count": count} for count, *words in listed]

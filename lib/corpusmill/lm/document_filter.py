@@ -79,7 +79,8 @@ class Selection:
         ):
             if (limit := getattr(self, name)) is not None:
                 fails = kept & ~within(values, limit)
-                kept, dropped[name] = kept & ~fails, int(fails.sum())
+                kept &= ~fails
+                dropped[name] = int(fails.sum())
         return kept, dropped
 
 

@@ -29,7 +29,8 @@ class EncodedTexts:
         """Yield runs of about `most` windows, with the number of each window's text."""
         done = 0
         for words, lengths in sentence_runs(self.words, self.lengths, most):
-            owners, done = self.owners[done : done + len(lengths)], done + len(lengths)
+            owners = self.owners[done : done + len(lengths)]
+            done = done + len(lengths)
             yield windows_of(shape, words, lengths), np.repeat(owners, lengths + 1)
 
 
@@ -37,7 +38,9 @@ class Encoder:
     """Holds the vocabulary in memory. `unknown` is the symbol for any other word."""
 
     def __init__(self, vocabulary: Vocabulary, unknown: int) -> None:
-        self._text, self._unknown, self._words = vocabulary.text, unknown, Interner()
+        self._text = vocabulary.text
+        self._unknown = unknown
+        self._words = Interner()
         for rows in vocabulary.stored.batches(["word"], groups_at_once=16):
             self._words.add(rows["word"])
         self._known = self._words.size

@@ -44,7 +44,8 @@ def outside_counts(
     run: Counts, layout: KeyLayout, boundaries: list[tuple[int, ...]]
 ) -> Iterator[tuple[int, OutsideCounts]]:
     """Tell the key range on each side of a boundary what this run holds on the other side."""
-    offsets, keys = offsets_of(run.counts), np.array(boundaries, np.int64).reshape(-1, layout.width)
+    offsets = offsets_of(run.counts)
+    keys = np.array(boundaries, np.int64).reshape(-1, layout.width)
     for order in range(1, len(layout.bits)):
         lows = keys & layout.masks(order)
         highs = lows | layout.masks(len(layout.bits)) & ~layout.masks(order)
@@ -79,7 +80,8 @@ class OrderCascade:
             contexts, parents = _sum_contexts(rows, self._layout.masks(order - 1))
             complete = len(rows)
             if len(rows) and not final:
-                complete, contexts = int(np.searchsorted(parents, parents[-1])), contexts[:-1]
+                complete = int(np.searchsorted(parents, parents[-1]))
+                contexts = contexts[:-1]
             rows, self._held[order] = rows[:complete], rows[complete:].copy()
             if complete:
                 yield self._scored(order, rows, parents, self._whole_counts(order - 1, contexts))

@@ -74,7 +74,8 @@ class NgramModel:
 
     def unigrams(self) -> Array:
         """The probability of each id, where a marker's counts from the end."""
-        probs, rows = np.zeros(self.shape.symbols), self.orders[1].read()
+        probs = np.zeros(self.shape.symbols)
+        rows = self.orders[1].read()
         probs[to_numpy(rows["w1"])] = 10.0 ** to_numpy(rows["log10_prob"]).astype(np.float64)
         return probs
 

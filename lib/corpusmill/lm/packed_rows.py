@@ -24,7 +24,8 @@ def pack_rows(shape: Shape, order: int, groups: Iterable[pa.Table], most: int) -
     rows, done = np.zeros((most, shape.layout.width + 1), np.int64), 0
     fields = shape.layout.fields[shape.fields(order)].tolist()
     for group in groups:
-        some, done = rows[done : done + len(group)], done + len(group)
+        some = rows[done : done + len(group)]
+        done = done + len(group)
         for name, (word, shift, _) in zip(LM[order].key, fields, strict=True):
             _put(some, to_numpy(group[name]), word, shift)
         as_floats(some)[:, PROB] = to_numpy(group["log10_prob"])

@@ -21,17 +21,17 @@ _WINDOWS_AT_ONCE = 1 << 23
 def measure_perplexity(model: NgramModel, batches: Iterable[pa.Array]) -> Json:
     # `unknown_prob` is for filtering. Here a model without <unk> gives an unknown word 0.
     model = replace(model, metadata=model.metadata | {"unknown_prob": 0})
-    encoder, shape = Encoder(model.vocabulary, UNKNOWN), model.shape
+    encoder = Encoder(model.vocabulary, UNKNOWN)
     total, tokens, oov, zeros, example = 0.0, 0, 0, 0, list[str]()
     for texts in batches:
         encoded = encoder.encode([texts])
         oov += int((encoded.words == UNKNOWN).sum())
-        runs = encoded.windows(shape, _WINDOWS_AT_ONCE)
+        runs = encoded.windows(model.shape, _WINDOWS_AT_ONCE)
         for probing, windows in (part for run, _ in runs for part in load_by_key_range(model, run)):
             values = probing.log10_probs(windows)
             impossible = np.flatnonzero(np.isinf(values))
             if len(impossible) and not zeros:
-                example = spell(model.vocabulary, _clearest_ngram(shape, windows[impossible]))
+                example = spell(model.vocabulary, _clearest_ngram(model.shape, windows[impossible]))
             total, tokens = total + float(values.sum()), tokens + len(values)
             zeros += len(impossible)
     return perplexity_result(total, tokens, oov, zeros, example)

@@ -71,8 +71,10 @@ def generate(
         raise InputError(f"max_words must be at least 1, not {max_words}")
     if seed < 0:
         raise InputError(f"the seed must be 0 or more, not {seed}")
-    given, unigrams = model.vocabulary.tokens(prefix), model.unigrams()
-    random, opening = np.random.default_rng(seed), [START_ID, *model.ids(given)]
+    given = model.vocabulary.tokens(prefix)
+    unigrams = model.unigrams()
+    random = np.random.default_rng(seed)
+    opening = [START_ID, *model.ids(given)]
     sentences = []
     for _ in range(count):
         history = opening.copy()

@@ -6,7 +6,8 @@ A hash only finds a row: its key is then compared.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -52,24 +53,16 @@ class ProbingModel:
     def __init__(
         self, model: NgramModel, key_range: Bounds = (None, None), nearest: Array | None = None
     ) -> None:
-        self._model, self._orders = model, {}
+        self._model = model
+        self._find: dict[int, Callable[..., Array]] = {}
         for order in model.orders:
             rows = read_key_range(model, order, key_range, nearest)
             slots = np.zeros(_SLOTS_PER_ROW * len(rows) + 1, np.int32)
-            _insert(rows, *self._masks(order), slots)
-            self._orders[order] = rows, slots
-
-    def _masks(self, order: int) -> tuple[Array, Array]:
-        """Return the masks of the context, and of the whole n-gram."""
-        context = self._model.shape.layout.masks(order - 1)
-        ngram = context.copy()
-        ngram[-1] |= self._model.shape.word_mask
-        return context, ngram
-
-    def _look_up(
-        self, order: int, windows: Array, pending: Array, found: Array, backoffs: Array
-    ) -> Array:
-        return _find(*self._orders[order], *self._masks(order), windows, pending, found, backoffs)
+            context = model.shape.layout.masks(order - 1)
+            ngram = context.copy()
+            ngram[-1] |= model.shape.word_mask
+            _insert(rows, context, ngram, slots)
+            self._find[order] = partial(_find, rows, slots, context, ngram)
 
     def log10_probs(self, windows: Array) -> Array:
         """Score each window. Padding in place of a word has no row, and gets `unknown_prob`."""
@@ -78,22 +71,22 @@ class ProbingModel:
         found, total = np.full(len(windows), unknown, np.float32), np.zeros(len(windows))
         pending, backoffs = np.arange(len(windows)), np.zeros(len(windows), np.float32)
         for order in range(shape.order, 1, -1):
-            pending = self._look_up(order, windows, pending, found, backoffs)
+            pending = self._find[order](windows, pending, found, backoffs)
             if metadata["smoothing"] == STUPID_BACKOFF:
                 is_real = shape.layout.unpack(windows[pending], order - 2) != PAD
                 backoffs[pending] = is_real * math.log10(backoff.BACKOFF)
             total[pending] += backoffs[pending]
             backoffs[pending] = 0
-        self._look_up(1, windows, pending, found, backoffs)
+        self._find[1](windows, pending, found, backoffs)
         return total + found
 
     def likelihoods(self, windows: Array) -> Array:
         """Give each order's stored probability; 0 if only the context is stored, or else NaN."""
         rows = []
-        for order in self._orders:
+        for find in self._find.values():
             found = np.full(len(windows), -np.inf, np.float32)
             backoffs = np.full(len(windows), np.nan, np.float32)
-            self._look_up(order, windows, np.arange(len(windows)), found, backoffs)
+            find(windows, np.arange(len(windows)), found, backoffs)
             rows.append(np.where(np.isnan(backoffs), np.nan, 10.0 ** found.astype(np.float64)))
         return np.array(rows)
 

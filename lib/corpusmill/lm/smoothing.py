@@ -114,7 +114,8 @@ def fit_weights(likelihoods: Array, uniform: float) -> tuple[list[float], list[f
     probability, or NaN where its context is unseen.
     """
     seen, likelihoods = ~np.isnan(likelihoods), np.nan_to_num(likelihoods)
-    weights, history = np.full(len(seen), 0.5), list[float]()
+    weights = np.full(len(seen), 0.5)
+    history = list[float]()
     for _ in range(_MOST_STEPS):
         passed = 1 - weights[:, None] * seen
         reaching = np.cumprod(np.vstack([np.ones(seen.shape[1]), passed[::-1]]), axis=0)[::-1]

@@ -66,7 +66,8 @@ def _predict(
     parts = [model.predict(texts[at : at + step]) for at in range(0, len(texts), step)]
     if not parts:
         return Output([])
-    predicted, kept = pa.concat_tables(parts), np.ones(len(rows), bool)
+    predicted = pa.concat_tables(parts)
+    kept = np.ones(len(rows), bool)
     counts = {"documents": len(rows)}
     for option, labels in options.filters().items():
         each = [to_numpy(contiguous(predicted["probabilities"]).field(name)) for name in labels]

@@ -55,7 +55,8 @@ def _count(
 
 
 def _best(examples: int, exclusive: bool, featurizer: Featurizer, arrived: KeyRange[Rows]) -> Rows:
-    sizes, settings = np.sum(arrived.notes, axis=0), featurizer.settings
+    sizes = np.sum(arrived.notes, axis=0)
+    settings = featurizer.settings
     best = Rows.presorted(pa.array([], pa.string()), df=np.empty(0), score=np.empty(0))
     for rows in arrived.chunks:
         firsts = np.flatnonzero(rows.key_starts())

@@ -5,12 +5,18 @@ from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import csr_array
 
 from corpusmill.arrays import Array
 from corpusmill.classify.labels import Outputs
 from corpusmill.classify.settings import TrainSettings
-from corpusmill.classify.solvers.objective import Fit, Shard, Sums, loss_sums, mean_history
+from corpusmill.classify.solvers.objective import (
+    Examples,
+    Fit,
+    Shard,
+    Sums,
+    loss_sums,
+    mean_history,
+)
 from corpusmill.engine.executor import Executor
 from corpusmill.errors import CorpusmillError
 
@@ -27,12 +33,18 @@ def fit(executor: Executor, outputs: Outputs, settings: TrainSettings, shards: l
     totals = np.sum([shard.totals for shard in shards], axis=0)
     solve = partial(_lbfgs if settings.solver == "lbfgs" else _descend, settings, shape, totals)
 
+    def sums_of(examples: Iterable[Examples], columns: slice, coefficients: Array) -> Sums:
+        return _added(
+            loss_sums(outputs, coefficients, rows, targets[:, columns], weights[:, columns])
+            for rows, targets, weights in examples
+        )
+
     def in_one_task(_: None) -> Fit:
-        return solve(partial(_sums, outputs, [shard.read() for shard in shards]))
+        return solve(partial(sums_of, [shard.read() for shard in shards]))
 
     def in_tasks(columns: slice, coefficients: Array) -> Sums:
         def of_batch(batch: list[Shard]) -> Sums:
-            return _sums(outputs, map(Shard.read, batch), columns, coefficients)
+            return sums_of(map(Shard.read, batch), columns, coefficients)
 
         return _added(executor.map(of_batch, executor.deal(shards)))
 
@@ -40,18 +52,6 @@ def fit(executor: Executor, outputs: Outputs, settings: TrainSettings, shards: l
     if sum(shard.size_bytes for shard in shards) + solver_bytes <= executor.budget_bytes // 2:
         return executor.map(in_one_task, [None])[0]
     return solve(in_tasks)
-
-
-def _sums(
-    outputs: Outputs,
-    examples: Iterable[tuple[csr_array, Array, Array]],
-    columns: slice,
-    coefficients: Array,
-) -> Sums:
-    return _added(
-        loss_sums(outputs, coefficients, rows, targets[:, columns], weights[:, columns])
-        for rows, targets, weights in examples
-    )
 
 
 def _added(parts: Iterable[Sums]) -> Sums:
@@ -99,7 +99,8 @@ def _minimise(
 
 
 def _descend(settings: TrainSettings, shape: tuple[int, int], totals: Array, sums: Evaluate) -> Fit:
-    coefficients, history = np.zeros(shape), list[float]()
+    coefficients = np.zeros(shape)
+    history = list[float]()
     for step in range(settings.iterations + 1):
         losses, gradient = sums(slice(None), coefficients)
         squares = (coefficients[:-1] ** 2).reshape(-1, len(totals)).sum(axis=0)

@@ -15,6 +15,8 @@ from corpusmill.classify.labels import Outputs
 from corpusmill.engine.scratch import ScratchArray
 from corpusmill.store.storage import Storage
 
+Examples = tuple[csr_array, Array, Array]
+"""The features, targets and weights, with a row for each example."""
 Fit = tuple[Array, list[float]]
 """The coefficients, and the mean loss of the models before each step."""
 Sums = tuple[Array, Array]
@@ -41,7 +43,7 @@ class Shard:
     def size_bytes(self) -> int:
         return sum(8 * int(np.prod(part.shape)) for part in self.parts)
 
-    def read(self) -> tuple[csr_array, Array, Array]:
+    def read(self) -> Examples:
         *sparse, targets, weights = (part.read() for part in self.parts)
         return csr_array(tuple(sparse), (len(targets), self.features)), targets, weights
 

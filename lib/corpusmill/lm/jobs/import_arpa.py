@@ -50,7 +50,8 @@ def _import(context: StageContext, file: SourceFile) -> Output:
     (parsed,) = context.make_parts(partial(_parse, work), [file], [context.cache_key])
     words = Tables(work, tuple(parsed.files))[LM_VOCABULARY]
     blocks = [ScratchCounts(work, block.path) for block in parsed.files if not block.table]
-    shape, rows = Shape(parsed.stats["order"], words.rows), 2 * sum(parsed.stats["ngrams"])
+    shape = Shape(parsed.stats["order"], words.rows)
+    rows = 2 * sum(parsed.stats["ngrams"])
     vocabulary = Vocabulary(words, TextSettings())
     try:
         files = sort_into_tables(context, shape, vocabulary, ScratchCounts.read, blocks, rows)

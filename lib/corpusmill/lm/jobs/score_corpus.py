@@ -16,9 +16,10 @@ from corpusmill.ingest.job_input import JobInput
 from corpusmill.lm import document_filter
 from corpusmill.lm.backoff import StoredCounts
 from corpusmill.lm.document_filter import PARTS, DocumentScores, FilterOptions, Selection
-from corpusmill.lm.jobs.score_segments import fits_a_task, read_scores, score_segments
+from corpusmill.lm.jobs.score_segments import read_scores, score_segments
 from corpusmill.lm.jobs.stupid_backoff import stupid_backoff_model
 from corpusmill.lm.model import NgramModel
+from corpusmill.lm.probing import memory_bytes
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
 from corpusmill.store.manifest import Output, content_fingerprint
@@ -42,7 +43,8 @@ def scoring_job(
         segments = _segments(documents.read(executor), text)
         model = source if isinstance(source, NgramModel) else stupid_backoff_model(context, source)
         log.info("scoring %d segments", len(segments))
-        join = (executor.forced_partitions or 1) > 1 or not fits_a_task(model, executor)
+        is_too_large = memory_bytes(model) > executor.budget_bytes // 2
+        join = is_too_large or (executor.forced_partitions or 1) > 1
         scores = score_segments(context, model, segments, join)
         cuts = []
         if options.selection.split:
@@ -122,14 +124,15 @@ def _write(
     is_stupid_backoff: bool,
     scored: tuple[Segment, Output],
 ) -> Output:
-    segment, scores = scored[0], read_scores(work, scored[1])
+    segment, part = scored
+    scores = read_scores(work, part)
     kept, dropped = options.selection.kept(scores)
     documents = pa.concat_tables(segment.live_documents(["id"] if options.scores_only else None))
     rows = with_columns(documents, _columns(scores, is_stupid_backoff))
     folders = {"": kept}
     if cuts:
         places = np.searchsorted(cuts, document_filter.perplexity_bins(scores))
-        folders = {part: kept & (places == place) for place, part in enumerate(PARTS)}
+        folders = {name: kept & (places == place) for place, name in enumerate(PARTS)}
     sums = {
         "documents": np.ones_like(kept),
         "kept": kept,

@@ -61,7 +61,8 @@ def score_segments(
     context: StageContext, model: NgramModel, segments: list[Segment], join: bool
 ) -> list[Output]:
     """Return a part for each segment. Tokens that come with one must be the model's own."""
-    executor, keys = context.executor, context.segment_keys(segments)
+    executor = context.executor
+    keys = context.segment_keys(segments)
     done = context.find_parts(keys)
     waiting = [(number, segment) for number, segment in enumerate(segments) if not done[number]]
     slots = executor.slots
@@ -107,10 +108,6 @@ def _commit(
     )
 
 
-def fits_a_task(model: NgramModel, executor: Executor) -> bool:
-    return memory_bytes(model) <= executor.budget_bytes // 2
-
-
 @dataclass(frozen=True)
 class _Scorer:
     scratch: Storage
@@ -118,7 +115,8 @@ class _Scorer:
     budget_bytes: int
 
     def score(self, commit: Callable[..., Output], group: Numbered) -> dict[int, Output]:
-        probing, parts = ProbingModel(self.model), {}
+        probing = ProbingModel(self.model)
+        parts = {}
         for number, measures, runs in self._measured(group):
             sums = np.zeros(2 * len(measures), np.int64)
             for windows, owners in runs:
@@ -208,7 +206,8 @@ def _sums(
 
 
 def _encode_stored(encoder: Encoder, segment: Segment) -> EncodedTexts:
-    live, (row, field, _) = segment.live(), segment.sentences()
+    live = segment.live()
+    row, field, _ = segment.sentences()
     owners = (np.cumsum(live) - 1)[row[live[row] & (field == BODY)]]
     words = segment[DICTIONARY].read(["word"])["word"]
     return encoder.encode_tokens(words, *segment.live_bodies(), owners)

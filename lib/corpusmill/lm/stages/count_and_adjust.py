@@ -67,7 +67,10 @@ def adjusted_counts(
     segments = segments_with(context.inputs, WORD_IDS)
     row_bytes = 8 * (shape.layout.width + 2)
     size_bytes = row_bytes * context.inputs[TOKENS].rows
-    sample = partial(_sample, shape, known)
+
+    def sample(segment: Segment) -> Counts:
+        return count_windows(shape, *_sentences(known, segment, _SAMPLE_TOKENS))
+
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
     runs = partial(_runs, shape, known, executor.budget_bytes)
     adjust = partial(_adjust, context.scratch, adjuster, executor.budget_bytes // 10 // row_bytes)
@@ -104,10 +107,6 @@ def _sentences(known: StoredTable, segment: Segment, most: int | None) -> tuple[
     ids = places_among(known.array("id"), segment[WORD_IDS].array("id"), UNKNOWN_ID)
     codes, lengths = segment.live_bodies(most)
     return (ids + FIRST_WORD).take(codes), lengths
-
-
-def _sample(shape: Shape, known: StoredTable, segment: Segment) -> Counts:
-    return count_windows(shape, *_sentences(known, segment, _SAMPLE_TOKENS))
 
 
 def _runs(shape: Shape, known: StoredTable, budget: int, segment: Segment) -> Iterator[Counts]:

@@ -111,7 +111,8 @@ def _choose_words(
 
 
 def _fit_heldout(settings: Settings, model: NgramModel) -> tuple[list[float], list[float]]:
-    location, endpoint = settings[LmSettings].heldout or "", settings[StorageSettings].endpoint
+    location = settings[LmSettings].heldout or ""
+    endpoint = settings[StorageSettings].endpoint
     file = text_file(location, None, model.by_lines, endpoint)
     encoded = Encoder(model.vocabulary, UNKNOWN).encode(read_texts(file, settings[InputSettings]))
     if not len(encoded.words):
