@@ -14,6 +14,7 @@ import corpusmill
 from corpusmill.engine.inline_executor import InlineExecutor
 from corpusmill.setting import size_bytes
 from corpusmill.store.storage import Storage
+from tests.support.example_plugin import install_example
 from tests.support.executors import PicklingExecutor
 from tests.support.plain import Plain
 from tests.support.roots import LATER, build_records, demo_records
@@ -82,6 +83,18 @@ def small_root(tmp_path_factory):
     root = shutil.copytree(stored, tmp_path_factory.mktemp("small") / "root")
     corpusmill.migrate(root)
     return root
+
+
+@pytest.fixture(scope="session")
+def no_java(tmp_path_factory):
+    """An environment in which Spark cannot start."""
+    return {"JAVA_HOME": tmp_path_factory.mktemp("no-java")}
+
+
+@pytest.fixture(scope="session")
+def with_plugin(tmp_path_factory):
+    """An environment in which the example plug-in is installed."""
+    return install_example(tmp_path_factory.mktemp("plugin"))
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ from corpusmill.setting import Section, setting
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.storage import Storage
 from corpusmill.store.table import Table, column
 from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.text.words import WordSplitter
@@ -47,6 +48,7 @@ __all__ = [
     "Snapshot",
     "Stage",
     "StageContext",
+    "Storage",
     "StoredTable",
     "Subject",
     "Table",

@@ -22,24 +22,18 @@ def demo_root(demo):
     return demo[0] / "corpusmill-demo"
 
 
-@pytest.fixture(scope="session")
-def no_java(tmp_path_factory):
-    """An environment in which Spark cannot start."""
-    return {"JAVA_HOME": tmp_path_factory.mktemp("no-java")}
-
-
 @pytest.fixture
 def submit(tmp_path):
     home = tmp_path / "spark"  # workers write into Spark's home, so they get one of links
     home.mkdir()
     for name in ("bin", "jars", "python"):
         (home / name).symlink_to(Path(pyspark.__file__).parent / name)
-    env = {"SPARK_HOME": home, "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    spark = {"SPARK_HOME": home, "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     command = (home / "bin/spark-submit", "--master", "local-cluster[2,1,2048]")
 
-    def submit_job(job, *arguments):
+    def submit_job(job, *arguments, env=()):
         script = REPOSITORY / "jobs" / f"{job}.py"
-        done = run(*command, script, *arguments, "--json", cwd=tmp_path, env=env)
+        done = run(*command, script, *arguments, "--json", cwd=tmp_path, env=spark | dict(env))
         return json.loads(done.stdout.splitlines()[-1])  # spark-submit adds standard error to it
 
     return submit_job
