@@ -103,6 +103,11 @@ def test_a_bad_file_names_the_cause(saved, content, message):
         read_topics(saved(content))
 
 
+def test_utf16_with_a_mark(saved):
+    text = "1\tcafé\r\n2\ttea\r\n"
+    assert read_topics(saved(text.encode("utf-16"))) == read_topics(saved(text.encode()))
+
+
 def test_no_file(tmp_path):
     with pytest.raises(InputError, match="no such file; expected topics"):
         read_topics(str(tmp_path / "none"))

@@ -1,13 +1,13 @@
 """Reading the lines of topics, qrels and runs."""
 
-import io
 from collections.abc import Iterator
 
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.source_file import SourceFile, Split
-from corpusmill.ingest.files.streams import UNDECODED_BYTE, open_split
+from corpusmill.ingest.files.streams import open_split
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.io.encoding import decode_lines
 from corpusmill.io.locations import absolute, locate, unreadable
 from corpusmill.io.outputs import existing_bytes
 
@@ -15,7 +15,7 @@ Line = tuple[int, str]
 
 
 def read_lines(location: str, what: str, endpoint: str | None) -> Iterator[Line]:
-    """Every line of a file, which may be compressed, with its number and without its end."""
+    """Yield each line of a file, which may be compressed, with its number and without its end."""
     filesystem, path = locate(absolute(location), endpoint)
     try:
         info = filesystem.get_file_info(path)
@@ -27,14 +27,8 @@ def read_lines(location: str, what: str, endpoint: str | None) -> Iterator[Line]
     file = SourceFile(absolute(location), info.base_name, info.size, 0, endpoint=endpoint)
     try:
         with open_split(Split(file), InputSettings()) as reading:
-            text = io.TextIOWrapper(reading.stream, "utf-8", "surrogateescape")
-            for number, line in enumerate(text, 1):
-                if "\0" in line or (not line.isascii() and UNDECODED_BYTE.search(line)):
-                    raise InputError(
-                        f"{location} line {number}: not UTF-8 (UTF-16, a Windows code page or "
-                        f"a workbook, perhaps). Save {what} as UTF-8 text."
-                    )
-                yield number, line.lstrip("\ufeff").rstrip("\n")  # joined files have several marks
+            for number, line in enumerate(decode_lines(reading.stream, location), 1):
+                yield number, line.rstrip("\r\n")
     except DAMAGE as error:
         raise InputError(f"{location}: cannot read {what}: {error}") from None
 

@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
@@ -46,10 +49,19 @@ def unreadable(location: str, error: OSError) -> CorpusmillError:
     return kind(f"cannot read {location}: {error}")
 
 
+@contextmanager
+def failures_of_reading(location: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CorpusmillError(f"cannot read {location}: {error}") from None
+
+
 def _endpoint_from_environment(scheme: str) -> str | None:
-    names = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") if scheme == "s3" else ()
-    endpoint = next(filter(None, map(os.environ.get, names)), None)
-    refuse_credentials(endpoint or "")
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    if scheme != "s3" or not endpoint:
+        return None
+    refuse_credentials(endpoint)
     return endpoint
 
 
@@ -71,7 +83,7 @@ def _remote(scheme: str, bucket: str, endpoint: str | None) -> tuple[fs.FileSyst
 
 
 def put_if_absent(location: str, endpoint: str | None, content: bytes) -> bool:
-    """A conditional put, which `pyarrow.fs` lacks."""
+    """Create an object unless it exists, and say whether it did. `pyarrow.fs` cannot do that."""
     from obstore.exceptions import BaseError
 
     scheme, bucket, key = re.split("://|/", location, maxsplit=2)
@@ -90,8 +102,6 @@ def put_if_absent(location: str, endpoint: str | None, content: bytes) -> bool:
 
 @lru_cache(maxsize=32)
 def _object_store(scheme: str, bucket: str, endpoint: str | None) -> Any:
-    from datetime import timedelta
-
     from obstore.store import GCSStore, S3Store
 
     options: dict[str, Any] = {

@@ -7,6 +7,7 @@ from typing import Any
 import xxhash
 
 from corpusmill.errors import CorpusmillError, DamagedRecord, InputError
+from corpusmill.io.locations import failures_of_reading
 from corpusmill.store.storage import Storage
 
 FORMAT = 2
@@ -40,10 +41,8 @@ def _sealed(unclosed: bytes) -> bytes:
 
 def _read(storage: Storage, name: str) -> tuple[int, Json | None]:
     """The record's format, and the record if there is one."""
-    try:
+    with failures_of_reading(f"{storage.location}/{name}"):
         content = storage.read(name)
-    except OSError as error:
-        raise CorpusmillError(f"cannot read {storage.location}/{name}: {error}") from None
     if content is None:
         return FORMAT, None
     try:
@@ -68,7 +67,7 @@ def _damaged(storage: Storage, name: str, cause: str) -> DamagedRecord:
 
 
 def record_numbers(storage: Storage, folder: str, kind: re.Pattern[str]) -> list[int]:
-    """Of the records in a folder whose names hold a number, in order."""
+    """The numbers in the names of a folder's records, in order."""
     matches = (kind.fullmatch(f"{folder}/{name}") for name in storage.names(folder))
     return sorted(int(match[1]) for match in matches if match)
 
@@ -83,7 +82,7 @@ def read_record(storage: Storage, name: str) -> Json | None:
 
 
 def read_entry_record(storage: Storage, name: str) -> Json | None:
-    """One that a reader opens first: a snapshot or a model. It must be in the current format."""
+    """Read a record that a reader opens first: a snapshot or a model. Old formats are refused."""
     version, record = _read(storage, name)
     if version < FORMAT:
         raise InputError(

@@ -10,8 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import fs
 
-from corpusmill.errors import CorpusmillError, InputError
-from corpusmill.io.locations import OBJECT_STORES, locate, put_if_absent
+from corpusmill.errors import InputError
+from corpusmill.io.locations import OBJECT_STORES, failures_of_reading, locate, put_if_absent
 from corpusmill.store.layout import MARKER
 
 
@@ -52,22 +52,15 @@ class Storage:
     def _at(self, name: str) -> tuple[fs.FileSystem, str]:
         return locate(f"{self.location}/{name}".rstrip("/"), self.endpoint)
 
-    @contextmanager
-    def _looking(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise CorpusmillError(f"cannot read {self.location}: {error}") from None
-
     def is_file(self) -> bool:
         filesystem, path = self._at("")
-        with self._looking():
+        with failures_of_reading(self.location):
             return filesystem.get_file_info(path).is_file
 
     def sizes(self, names: list[str]) -> list[int | None]:
         """None for a file that is not there."""
         filesystem, base = self._at("")
-        with self._looking():
+        with failures_of_reading(self.location):
             return [info.size for info in filesystem.get_file_info([f"{base}/{n}" for n in names])]
 
     def open(self, name: str) -> pa.NativeFile:
@@ -128,23 +121,21 @@ class Storage:
     def names(self, folder: str) -> list[str]:
         """The sorted names directly inside a folder; none if it does not exist."""
         filesystem, path = self._at(folder)
-        with self._looking():
+        with failures_of_reading(self.location):
             if filesystem.get_file_info(path).type != fs.FileType.Directory:
                 return []
-            return sorted(
-                info.base_name for info in filesystem.get_file_info(fs.FileSelector(path))
-            )
+            inside = filesystem.get_file_info(fs.FileSelector(path))
+        return sorted(info.base_name for info in inside)
 
     def files(self, folder: str) -> list[StoredFile]:
         """Every file below a folder, named from the root."""
-        (filesystem, path), base = self._at(folder), self._at("")[1]
-        found = filesystem.get_file_info(
-            fs.FileSelector(path, allow_not_found=True, recursive=True)
-        )
+        filesystem, base = self._at("")
+        selector = fs.FileSelector(self._at(folder)[1], allow_not_found=True, recursive=True)
+        found = filesystem.get_file_info(selector)
         return [StoredFile(f.path[len(base) + 1 :], f.size, f.mtime_ns) for f in found if f.is_file]
 
     def move(self, name: str, target: "Storage", new_name: str) -> None:
-        """On the same file system."""
+        """The target must be on the same file system."""
         (filesystem, path), (_, new_path) = self._at(name), target._at(new_name)
         if self.is_local:
             filesystem.create_dir(os.path.dirname(new_path))

@@ -21,6 +21,7 @@ def ids_in(write):
     [
         ("ids.txt", "007\nWashington, D.C.\n"),
         ("ids.txt", "\ufeff 007 \r\n\r\nWashington, D.C.\t"),
+        ("ids.txt", "007\r\nWashington, D.C.".encode("utf-16")),
         ("ids.txt.gz", gzip.compress(b"007\nWashington, D.C.\n")),
         ("ids.csv", '007,\n,\n"Washington, D.C.",\n'),
         ("ids.CSV", '"007";;\n""\n"Washington, D.C.";;\n'),
@@ -40,7 +41,8 @@ def test_quotes_within_an_id_stay(ids_in):
         ("ids.csv", "a\nb,spam\n", "line 2: 'b,spam' has several columns"),
         ("ids.csv", '"a";"spam"\n', "line 1: .* has several columns"),
         ("ids.txt", "a\tspam\n", "line 1: .* has several columns"),
-        ("ids.txt", "a\nb\n".encode("utf-16"), "is UTF-16. Save it as UTF-8"),
+        ("ids.txt", "a\nb\n".encode("utf-16-le"), "ids.txt is UTF-16.* Save the file as UTF-8"),
+        ("ids.txt", "a\nb\n".encode("utf-16")[:-1], "ids.txt line .*damaged.*utf-16"),
         ("ids.txt", "a\ncafé\n".encode("cp1252"), "line 2: not UTF-8"),
         ("ids.gz", gzip.compress(b"a\nb\n")[:12], "line 1: the file is damaged"),
     ],

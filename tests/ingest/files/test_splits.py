@@ -47,3 +47,10 @@ def test_parquet_rows_keep_their_numbers(write):
 def test_compressed_file_is_not_cut_whatever_its_name(write):
     count, parts, _ = in_splits(write("a.jsonl", gzip.compress(b'{"text": "a"}\n' * 99)), None, 10)
     assert (count, len(parts)) == (1, 99)
+
+
+def test_utf16_is_not_cut(write):
+    text = '{"text": "café"}\n' * 99
+    count, parts, _ = in_splits(write("a.jsonl", text.encode("utf-16")), None, 100)
+    assert count == 1
+    assert parts == in_splits(write("a.jsonl", text), None, 100)[1]

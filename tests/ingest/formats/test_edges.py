@@ -41,6 +41,7 @@ def edges(write):
         ("b a\nc a\n", {"reversed": True}),
         ("page,linked\na,b\na,c\n", {"header": True}),
         ("a b c\nb\n", {"layout": "adjacency"}),
+        ("a\tb\na\tc\n".encode("utf-16"), {}),
         ("a\tb\na\tc\n".encode("utf-16"), {"encoding": "utf-16"}),
     ],
 )
@@ -82,7 +83,7 @@ def test_words_of_a_header_may_be_ids(edges):
     [
         ("a b c d\nb c\nc a b\n", "links.layout=adjacency"),
         ("page,linked\n1,2\n2,3\n", "links.header"),
-        ("a\tb\n".encode("utf-16"), "input.encoding"),
+        ("a\tb\n".encode("utf-16-le"), "input.encoding"),
     ],
 )
 def test_doubtful_layout_is_refused(edges, content, advice):

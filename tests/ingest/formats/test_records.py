@@ -1,5 +1,6 @@
 """JSON, CSV, TSV, Parquet and text: the formats whose records have named fields, or none."""
 
+import gzip
 import json
 import time
 
@@ -34,19 +35,41 @@ def test_marks_and_line_ends(read, name, mark, line_end):
 
 
 @pytest.mark.parametrize("name", CLEAN)
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_gives_the_encoding(read, name, encoding):
+    content = ("\ufeff" + CLEAN[name]).encode(encoding)
+    assert pairs(read(name, content)) == EXPECTED
+    assert pairs(read(name, content, encoding="cp1252")) == EXPECTED
+    assert pairs(read(f"{name}.gz", gzip.compress(content))) == EXPECTED
+    assert encoding in read(name, content[:-1])[-1].reason
+
+
+def test_utf32_is_not_taken_for_utf16(read):
+    content = ("\ufeff" + CLEAN["a.csv"]).encode("utf-32-le")
+    with pytest.raises(InputError, match="UTF-32"):
+        read("a.csv", content)
+    assert pairs(read("a.csv", content, encoding="utf-32")) == EXPECTED
+
+
+@pytest.mark.parametrize("format", ["text", "lines"])
+def test_plain_text_with_a_mark(read, format):
+    assert outcomes(read("a.txt", "green tea".encode("utf-16"), format)) == ["green tea"]
+
+
+@pytest.mark.parametrize("name", CLEAN)
 def test_other_encodings_need_the_setting(read, name):
-    with pytest.raises(InputError, match=r"input\.encoding=utf-16,"):
-        read(name, CLEAN[name].encode("utf-16"))
+    with pytest.raises(InputError, match=r"input\.encoding=utf-16-le\."):
+        read(name, CLEAN[name].encode("utf-16-le"), None if name != "a.all" else "smart")
     assert "input.encoding" in read(name, CLEAN[name].encode("cp1252"))[0].reason
     for encoding in ("utf-16", "cp1252"):
         assert pairs(read(name, CLEAN[name].encode(encoding), encoding=encoding)) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_ascii_in_utf16_is_not_taken_for_utf8(read, encoding):
     content = "green tea".encode(encoding)
     assert "input.encoding" in read("a.txt", content)[0].reason
-    with pytest.raises(InputError, match=f"input.encoding={encoding},"):
+    with pytest.raises(InputError, match=f"input.encoding={encoding}"):
         read("a.txt", content, "lines")
     assert outcomes(read("a.txt", content, encoding=encoding)) == ["green tea"]
 

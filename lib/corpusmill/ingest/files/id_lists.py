@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 import pyarrow as pa
 import xxhash
 
 from corpusmill.corpus.document import Rejected
 from corpusmill.errors import InputError
-from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.source_file import SourceFile, Split
-from corpusmill.ingest.files.streams import UTF16_START, open_split, read_lines
+from corpusmill.ingest.files.streams import open_split, read_lines
 from corpusmill.ingest.settings import InputSettings
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
@@ -21,18 +19,15 @@ def read_ids(file: SourceFile) -> Iterator[pa.Array]:
     """Spaces around an id, and a spreadsheet's quotes and empty columns, are dropped."""
     separators = "\t,;" if file.plain_name.lower().endswith(".csv") else "\t"
     with open_split(Split(file), InputSettings()) as reading:
-        with suppress(*DAMAGE):  # reading the lines reports it
-            if UTF16_START.match(reading.stream.peek(6)):  # input.encoding does not apply here
-                raise InputError(f"{file.location} is UTF-16. Save it as UTF-8.")
         for lines in read_lines(reading):
             if isinstance(lines, Rejected):
                 raise InputError(f"{file.location} line {lines.position}: {lines.reason}")
             ids = (_id(file, separators, *line) for line in lines.numbered())
-            yield pa.array(list(filter(None, ids)), pa.string())
+            yield pa.array([id for id in ids if id], pa.string())
 
 
 def hash_of_ids(file: SourceFile) -> str:
-    """It reads the whole list, so a fault in it is reported before Spark starts."""
+    """Hash the whole list, so that a fault in it is reported before Spark starts."""
     digest = xxhash.xxh3_128()
     for ids in read_ids(file):
         digest.update("".join(f"{id}\n" for id in ids.to_pylist()).encode())

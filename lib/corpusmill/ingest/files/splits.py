@@ -1,4 +1,4 @@
-"""Dealing files out to tasks: small ones share a task, and large ones are cut.
+"""Assigning files to tasks: small ones are grouped, and large ones are split.
 
 The plan follows from the files and the segment size alone, so every machine makes the same one.
 """
@@ -12,6 +12,7 @@ from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
 from corpusmill.ingest.files.streams import CHUNK_BYTES, open_stored
 from corpusmill.ingest.formats.format import formats
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.io.encoding import encoding_of
 
 _EXPANSION = 3
 """Roughly how much text a compressed byte holds."""
@@ -35,11 +36,13 @@ def split_file(file: SourceFile, segment_bytes: int, settings: InputSettings) ->
     count = -(-work_bytes(file, file.size_bytes) // segment_bytes)
     if file.format == EDGE_FORMAT:
         count = -(-count // 2)
-    by_lines = _cut_at(file) == "lines"
-    if count < 2 or not _cut_at(file) or (by_lines and not settings.is_utf8):
+    if count < 2 or not _cut_at(file):
         return [Split(file)]
+    by_lines = _cut_at(file) == "lines"
     with open_stored(file) as stream:
         if is_compressed(stream):
+            return [Split(file)]
+        if by_lines and encoding_of(stream, file.location, settings.encoding) != "utf-8":
             return [Split(file)]
         cuts = [0]
         for number in range(1, count):
@@ -64,7 +67,7 @@ def numbered(splits: list[Split], line_counts: dict[Split, int]) -> Iterator[Spl
 
 
 def group_splits(splits: list[Split], segment_bytes: int) -> list[list[Split]]:
-    """Runs of consecutive splits, each about a segment's worth. Links keep to themselves."""
+    """Group consecutive splits into about a segment each. Edge files form groups of their own."""
     groups: list[list[Split]] = []
     for of_edges in (False, True):
         size = segment_bytes

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,29 +12,15 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.corpus.document import Rejected
-from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.files.compression import DAMAGE, Expansion
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.io.locations import locate
-
-Stream = io.BufferedIOBase
+from corpusmill.io.encoding import UNDECODED_BYTE as UNDECODED_BYTE
+from corpusmill.io.encoding import Stream, encoding_of
+from corpusmill.io.locations import failures_of_reading, locate
 
 CHUNK_BYTES = 1 << 20
-
-UTF16_START = re.compile(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){3}|(?:\0[^\0]){3}")
-"""Without a byte-order mark, English in UTF-16 is valid UTF-8 with every other byte zero."""
-UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
-"""What `surrogateescape` makes of a byte that is not UTF-8."""
-
-
-@contextmanager
-def _storage_failures(file: SourceFile) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise CorpusmillError(f"cannot read {file.location}: {error}") from None
 
 
 class _Stored(io.RawIOBase):
@@ -44,7 +29,7 @@ class _Stored(io.RawIOBase):
     def __init__(self, file: SourceFile) -> None:
         self._file = file
         filesystem, path = locate(file.location, file.endpoint)
-        with _storage_failures(file):
+        with failures_of_reading(file.location):
             self._source = filesystem.open_input_file(path)
 
     def readable(self) -> bool:
@@ -57,7 +42,7 @@ class _Stored(io.RawIOBase):
         return self._source.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        with _storage_failures(self._file):
+        with failures_of_reading(self._file.location):
             return self._source.readinto(buffer)
 
     def close(self) -> None:
@@ -66,7 +51,7 @@ class _Stored(io.RawIOBase):
         super().close()
 
 
-def open_stored(file: SourceFile) -> "io.BufferedReader[Any]":
+def open_stored(file: SourceFile) -> Stream:
     return io.BufferedReader(_Stored(file), min(max(file.size_bytes, 64), CHUNK_BYTES))
 
 
@@ -76,7 +61,7 @@ def open_split(split: Split, settings: InputSettings) -> Iterator[Reading]:
         yield reading_of(stored, split, settings)
 
 
-def reading_of(stored: "io.BufferedReader[Any]", split: Split, settings: InputSettings) -> Reading:
+def reading_of(stored: Stream, split: Split, settings: InputSettings) -> Reading:
     """Only files that are not compressed are ever split."""
     expansion = Expansion(split.file.size_bytes, settings.max_expansion)
     stored.seek(split.start)
@@ -84,19 +69,19 @@ def reading_of(stored: "io.BufferedReader[Any]", split: Split, settings: InputSe
     return Reading(stream, split, settings, expansion)
 
 
-def as_utf8(stream: Stream, settings: InputSettings) -> Stream:
-    if settings.is_utf8:
+def as_utf8(reading: Reading) -> io.BufferedIOBase:
+    """The stream in UTF-8, perhaps with a byte-order mark. UTF-8 itself is not decoded here."""
+    stream, split = reading.stream, reading.split
+    if split.start:  # only UTF-8 is ever split
         return stream
-    source = pa.PythonFile(stream, "r")
-    return pa.transcoding_input_stream(source, settings.encoding, "utf-8")
+    encoding = encoding_of(stream, split.file.location, reading.settings.encoding)
+    if encoding == "utf-8":
+        return stream
+    return pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding, "utf-8")
 
 
 def refuse_utf16(start: bytes, file: SourceFile) -> None:
-    if found := UTF16_START.match(start):
-        order = "" if len(found[0]) == 2 else "-le" if start[0] else "-be"
-        raise InputError(
-            f"{file.location} is UTF-16. Set input.encoding=utf-16{order}, or save it as UTF-8."
-        )
+    encoding_of(io.BufferedReader(io.BytesIO(start)), file.location)
 
 
 def not_utf8(position: int) -> Rejected:
@@ -132,15 +117,13 @@ class Lines:
 
 
 def read_lines(reading: Reading) -> Iterator[Lines | Rejected]:
-    """Chunks of whole lines. A line past the size limit is dropped as it streams by."""
-    stream, split, settings = reading.stream, reading.split, reading.settings
-    number, limit = split.first_line, settings.max_record_bytes
+    """Yield chunks of whole lines. A line past the size limit is dropped as it streams by."""
+    limit = reading.settings.max_record_bytes
+    number = reading.split.first_line
     unfinished: list[bytes] = []
     size = 0
     try:
-        for chunk in _line_feeds(
-            _chunks(as_utf8(stream, settings), split, min(limit, CHUNK_BYTES))
-        ):
+        for chunk in _line_feeds(_chunks(reading, min(limit, CHUNK_BYTES))):
             head = chunk.find(b"\n")
             size += len(chunk) if head < 0 else head
             if head < 0:
@@ -149,7 +132,7 @@ def read_lines(reading: Reading) -> Iterator[Lines | Rejected]:
                     unfinished.clear()
                 continue
             if size > limit:
-                yield too_large(number, settings)
+                yield too_large(number, reading.settings)
                 unfinished, chunk, number = [], chunk[head + 1 :], number + 1
             end = chunk.rfind(b"\n") + 1
             if end:
@@ -169,7 +152,7 @@ def each_line(reading: Reading) -> Iterator[tuple[int, bytes] | Rejected]:
             yield from enumerate(lines.data.split(b"\n")[:-1], lines.first)
 
 
-def read_whole(stream: Stream, settings: InputSettings) -> bytes | None:
+def read_whole(stream: io.BufferedIOBase, settings: InputSettings) -> bytes | None:
     """The rest of the stream, or None if that is more than a record may be."""
     chunks, size = [], 0
     while size <= settings.max_record_bytes and (chunk := stream.read(CHUNK_BYTES)):
@@ -178,7 +161,7 @@ def read_whole(stream: Stream, settings: InputSettings) -> bytes | None:
     return b"".join(chunks) if size <= settings.max_record_bytes else None
 
 
-def seekable(reading: Reading) -> Stream:
+def seekable(reading: Reading) -> io.BufferedIOBase:
     """Parquet and zip keep their index at the end. Compressed again, they must fit in memory."""
     if reading.stream.seekable():
         return reading.stream
@@ -190,27 +173,27 @@ def seekable(reading: Reading) -> Stream:
 
 def count_lines(settings: InputSettings, split: Split) -> int:
     with open_split(split, settings) as reading:
-        return sum(map(_lines_in, _line_feeds(_chunks(reading.stream, split, CHUNK_BYTES))))
+        return sum(map(_lines_in, _line_feeds(_chunks(reading, CHUNK_BYTES))))
 
 
 def _lines_in(chunk: bytes) -> int:
-    """Several times as fast as `bytes.count`."""
+    """NumPy is several times as fast as `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
 
 
-def _chunks(stream: Stream, split: Split, size: int) -> Iterator[bytes]:
+def _chunks(reading: Reading, size: int) -> Iterator[bytes]:
+    """Yield the split in UTF-8, without a byte-order mark."""
+    stream, split = as_utf8(reading), reading.split
     left = sys.maxsize if split.stop is None else split.stop - split.start
     first = split.start == 0
     while left and (chunk := stream.read1(min(size, left))):
         left -= len(chunk)
-        if first:
-            refuse_utf16(chunk, split.file)
         yield chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
         first = False
 
 
 def _line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Every kind of line end as a line feed, and one after a last line that has none."""
+    """Turn every kind of line end into a line feed, and add one to a last line without."""
     last = b"\n"
     for raw in filter(None, chunks):
         chunk = raw.removeprefix(b"\n") if last == b"\r" else raw

@@ -1,4 +1,4 @@
-"""CSV and TSV. The header, which may stand below a title, shows what parts the columns."""
+"""CSV and TSV. The header, which may stand below a title, shows the separator."""
 
 import csv
 import json
@@ -8,9 +8,10 @@ from contextlib import suppress
 from itertools import islice
 
 from corpusmill.corpus.document import Record, Rejected
-from corpusmill.ingest.files.streams import UNDECODED_BYTE, each_line, not_utf8, too_large
+from corpusmill.ingest.files.streams import each_line, not_utf8, too_large
 from corpusmill.ingest.formats.fields import FieldReader, Textless
 from corpusmill.ingest.formats.reading import Reading
+from corpusmill.io.encoding import UNDECODED_BYTE
 
 _HEADER_WITHIN = 30
 _LINES_ON_RETRY = 10
@@ -63,7 +64,9 @@ def _find_header(
 ) -> tuple[tuple[str, ...], str] | None:
     """The column names and the separator. Drops the header and the lines above it from `ahead`."""
     lines = [b"" if isinstance(line, Rejected) else line[1] for line in ahead]
-    cut = [(at, mark, _cut(line, mark)) for at, line in enumerate(lines) for mark in separators]
+    cut = [
+        (at, mark, _split_line(line, mark)) for at, line in enumerate(lines) for mark in separators
+    ]
     if given:
         fitting = [mark for _, mark, cells in cut if len(cells) == len(given)]
         return given, max(separators, key=fitting.count)
@@ -85,7 +88,7 @@ def _find_header(
     return names, separator
 
 
-def _cut(line: bytes, mark: str) -> tuple[str, ...]:
+def _split_line(line: bytes, mark: str) -> tuple[str, ...]:
     rows = csv.reader([line.decode(errors="replace")], delimiter=mark, skipinitialspace=True)
     return tuple(next(rows, ()))
 

@@ -11,17 +11,16 @@ from corpusmill.corpus.document import Record, Rejected
 from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.streams import (
     CHUNK_BYTES,
-    UNDECODED_BYTE,
     as_utf8,
     not_utf8,
     read_lines,
-    refuse_utf16,
     too_deep,
     too_large,
 )
 from corpusmill.ingest.formats.fields import FieldReader, Textless
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.io.encoding import UNDECODED_BYTE
 
 # Numbers keep their spelling, so that an id of any size survives. pandas writes NaN for null.
 _DECODER = json.JSONDecoder(
@@ -99,9 +98,8 @@ class _Text:
     """Gives all that precedes damage before it raises, and is empty only at the end."""
 
     def __init__(self, reading: Reading) -> None:
-        self._stream, self._file = as_utf8(reading.stream, reading.settings), reading.split.file
+        self._stream = as_utf8(reading)
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-        self._started = False
         self._failure: Exception | None = None
 
     def read(self, size_bytes: int) -> str:
@@ -115,9 +113,6 @@ class _Text:
             self._failure = error
         if self._failure and not more:
             raise self._failure
-        if not self._started:
-            refuse_utf16(bytes(more[:8]), self._file)
-        self._started = True
         return self._decoder.decode(more, len(more) < size_bytes)
 
 

@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 
 from corpusmill.corpus.document import Document, Record, Rejected
-from corpusmill.ingest.files.streams import (
-    UTF16_START,
-    as_utf8,
-    not_utf8,
-    read_lines,
-    read_whole,
-    too_large,
-)
+from corpusmill.errors import InputError
+from corpusmill.ingest.files.streams import as_utf8, not_utf8, read_lines, read_whole, too_large
 from corpusmill.ingest.formats.detection import HEAD_BYTES, format_by_start
 from corpusmill.ingest.formats.reading import Reading
+from corpusmill.io.encoding import UNMARKED_UTF16
 
 
 def read_text(reading: Reading) -> Iterator[Record]:
-    content = read_whole(as_utf8(reading.stream, reading.settings), reading.settings)
+    try:
+        content = read_whole(as_utf8(reading), reading.settings)
+    except InputError:  # the file is one record, so its encoding costs one reject and not the run
+        yield not_utf8(1)
+        return
     if content is None:
         yield too_large(1, reading.settings)
         return
@@ -36,7 +35,7 @@ def read_text_lines(reading: Reading) -> Iterator[Record]:
 
 
 def _document(position: int, name: str, content: bytes) -> Record:
-    if UTF16_START.match(content):
+    if UNMARKED_UTF16.match(content):
         return not_utf8(position)
     try:
         return Document(position, name, content.decode("utf-8-sig"))
