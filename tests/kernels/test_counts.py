@@ -61,5 +61,5 @@ def test_blocks_that_only_touch_are_combined():
 def test_pieces_cover_the_block(size_bytes, lengths):
     block = Counts.of([np.arange(10)])
     cut = list(pieces(block, size_bytes))
-    assert [len(piece) for piece in cut] == lengths
+    assert [len(part) for part in cut] == lengths
     assert items_of(Counts.merge(cut)) == items_of(block)

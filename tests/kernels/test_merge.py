@@ -30,8 +30,8 @@ def spill_files(monkeypatch):
 
 def add_all(runs, blocks, size_bytes=1000):
     for block in blocks:
-        for piece in pieces(block, size_bytes):
-            runs.add(piece.encode(), piece.key(0), piece.key(-1))
+        for part in pieces(block, size_bytes):
+            runs.add(part.encode(), part.key(0), part.key(-1))
 
 
 @pytest.mark.parametrize("width", [1, 3])

@@ -1,4 +1,4 @@
-"""The first records of some input files, and how many times as much there is in all."""
+"""Sampling the first records of some input files, to estimate the size of the whole input."""
 
 import random
 from collections.abc import Callable, Iterator
@@ -20,8 +20,11 @@ from corpusmill.ingest.screening import screen
 from corpusmill.ingest.settings import InputSettings, LinkSettings
 
 T = TypeVar("T")
+_Read = Callable[[Reading], Iterator[tuple[T | None, int]]]
+"""It yields each item with its size in bytes, and None for a record that is not kept."""
 
-_SAMPLE_BYTES, _LEAST_OF_EACH, _MOST_FILES = 8 << 20, 1 << 20, 500
+_SAMPLE_BYTES, _LEAST_BYTES_PER_FILE = 8 << 20, 1 << 20
+_MOST_FILES = 500
 _MOST_READ_BYTES = 64 << 20
 _RECORD_BYTES = 64
 _STORED_PER_KEPT = 4
@@ -73,12 +76,8 @@ def _links(links: LinkSettings, reading: Reading) -> Iterator[tuple[pa.Table | N
         yield pa.table({"source": names[::2], "target": names[1::2], **weights}), len(edges.data)
 
 
-def _sample(
-    files: list[SourceFile],
-    settings: InputSettings,
-    read: Callable[[Reading], Iterator[tuple[T | None, int]]],
-) -> Sample[T]:
-    quota = max(_SAMPLE_BYTES // max(len(files), 1), _LEAST_OF_EACH)
+def _sample(files: list[SourceFile], settings: InputSettings, read: _Read[T]) -> Sample[T]:
+    quota = max(_SAMPLE_BYTES // max(len(files), 1), _LEAST_BYTES_PER_FILE)
     heads: list[Sample[T]] = []
     for file in random.Random(1).sample(files, min(len(files), _MOST_FILES)):
         kept, stored = sum(h.size_bytes for h in heads), sum(h.stored_bytes for h in heads)
@@ -91,12 +90,7 @@ def _sample(
     )
 
 
-def _head(
-    file: SourceFile,
-    settings: InputSettings,
-    read: Callable[[Reading], Iterator[tuple[T | None, int]]],
-    quota: int,
-) -> Sample[T]:
+def _head(file: SourceFile, settings: InputSettings, read: _Read[T], quota: int) -> Sample[T]:
     """Readers run ahead by their buffers, so a rate is taken between two refills of those."""
     items, kept, seen = list[T](), 0, 0
     refills: list[tuple[int, int]] = []
@@ -111,7 +105,8 @@ def _head(
             if seen > _MOST_READ_BYTES:
                 return Sample(items, kept, kept * stored.tell() / seen)
             if kept < quota:
-                items += [] if item is None else [item]
+                if item is not None:
+                    items.append(item)
                 kept += size
             seen += size
     return Sample(items, kept, file.size_bytes * (kept / seen if seen else 1))

@@ -20,11 +20,8 @@ def screen(document: Document, settings: InputSettings) -> Record:
         document.canonical = None
     if document.kind > Kind.EXTRACT:
         return document
-    texts = (
-        document.text,
-        document.title,
-        *filter(None, map(document.fields.get, settings.fields)),
-    )
+    zones = [document.fields.get(name) or "" for name in settings.fields]
+    texts = [document.text, document.title, *zones]
     if any(_has_long_word(text, settings.max_token_length) for text in texts):
         reason = f"a word is longer than input.max_token_length ({settings.max_token_length:,})"
         return Rejected(document.position, reason)
@@ -35,7 +32,7 @@ def screen(document: Document, settings: InputSettings) -> Record:
 
 
 def language_of(text: str) -> str | None:
-    """From the middle of the text, where there is the least boilerplate."""
+    """Detect the language from the middle of the text, where there is the least boilerplate."""
     start = max((len(text) - _SAMPLE_CHARACTERS) // 2, 0)
     sample = text[start : start + _SAMPLE_CHARACTERS].encode(errors="replace")
     if len(sample) < _ENOUGH_BYTES:

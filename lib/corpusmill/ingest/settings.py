@@ -68,8 +68,9 @@ class InputSettings(Section, name="input"):
         if self.languages:
             from resiliparse.parse.lang import supported_langs
 
-            for code in set(self.languages) - {"unknown", *supported_langs()}:
-                raise ValueError(f"languages: {code!r} is none of: {' '.join(supported_langs())}")
+            if unknown := set(self.languages) - {"unknown", *supported_langs()}:
+                known = " ".join(supported_langs())
+                raise ValueError(f"languages: {min(unknown)!r} is none of: {known}")
         if not 0 < self.max_record_bytes <= size_bytes("1GB"):
             raise ValueError("max_record_size must be above 0 and at most 1GB")
         try:
@@ -84,16 +85,13 @@ class InputSettings(Section, name="input"):
     @property
     def zones(self) -> list[str]:
         """The fields that are indexed beside body and title."""
-        return [
-            name for name in dict.fromkeys(self.fields) if name.lower() not in ("title", "body")
-        ]
+        return [f for f in dict.fromkeys(self.fields) if f.lower() not in ("title", "body")]
 
     @property
     def named_parts(self) -> list[str]:
         """The optional parts of a document for which the user has named a field."""
-        return [
-            part for part in ("title", "links", "url", "date") if getattr(self, f"{part}_field")
-        ]
+        optional = ("title", "links", "url", "date")
+        return [part for part in optional if getattr(self, f"{part}_field")]
 
     @property
     def kept_fields(self) -> list[str]:

@@ -1,21 +1,20 @@
-"""Single files, for work that needs no root: held-out text, perplexity and imports."""
+"""Single files, for work that needs no root: texts-out text, perplexity and imports."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, RawIOBase
-from typing import Any
 
 import pyarrow as pa
 
 from corpusmill.corpus.document import Document, Kind, Rejected
 from corpusmill.errors import InputError
-from corpusmill.ingest.files.compression import DAMAGE
+from corpusmill.ingest.files.compression import DAMAGE, stream_of
 from corpusmill.ingest.files.listing import list_sources, one_file
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.files.streams import CHUNK_BYTES, open_split
 from corpusmill.ingest.formats.format import formats
 from corpusmill.ingest.formats.records import format_of, read_records
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.io.encoding import Stream
 
 _BATCH_CHARACTERS = 32 << 20
 
@@ -31,33 +30,26 @@ def text_file(
     return file
 
 
-class _Decompressed(RawIOBase):
+def _chunks(file: SourceFile, stream: Stream) -> Iterator[bytes]:
     """Damage is reported as it is read, so that no failure to write is taken for it."""
-
-    def __init__(self, file: SourceFile, stream: "BufferedReader[Any]") -> None:
-        self._file, self._stream = file, stream
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return self._stream.readinto1(buffer)
-        except DAMAGE as error:
-            raise InputError(f"{self._file.location} is damaged: {error}") from None
+    try:
+        while chunk := stream.read1(CHUNK_BYTES):
+            yield chunk
+    except DAMAGE as error:
+        raise InputError(f"{file.location} is damaged: {error}") from None
 
 
 @contextmanager
-def opened(file: SourceFile) -> Iterator["BufferedReader[Any]"]:
+def opened(file: SourceFile) -> Iterator[Stream]:
     with open_split(Split(file), InputSettings()) as reading:
         try:
-            yield BufferedReader(_Decompressed(file, reading.stream), CHUNK_BYTES)
+            yield stream_of(_chunks(file, reading.stream), CHUNK_BYTES)
         except UnicodeError as error:
             raise InputError(f"{file.location} is damaged: {error}") from None
 
 
 def read_documents(file: SourceFile, settings: InputSettings) -> Iterator[Document]:
-    """A figure for a file must be for all of it, so one bad record is an error."""
+    """A metric of a file must cover all of it, so one bad record is an error."""
     for record in read_records(Split(file), settings):
         if isinstance(record, Rejected):
             unit = formats()[file.format].unit
@@ -67,11 +59,11 @@ def read_documents(file: SourceFile, settings: InputSettings) -> Iterator[Docume
 
 
 def read_texts(file: SourceFile, settings: InputSettings) -> Iterator[pa.Array]:
-    held, size = [], 0
+    texts, size = [], 0
     for document in read_documents(file, settings):
-        held.append(document.text.encode(errors="replace"))
+        texts.append(document.text.encode(errors="replace"))
         size += len(document.text)
         if size >= _BATCH_CHARACTERS:
-            yield pa.array(held, pa.string())
-            held, size = [], 0
-    yield pa.array(held, pa.string())
+            yield pa.array(texts, pa.string())
+            texts, size = [], 0
+    yield pa.array(texts, pa.string())

@@ -1,4 +1,4 @@
-"""Writing an export only where it destroys nothing else."""
+"""An export is an atomic output (see `outputs`) that replaces only an export of its own kind."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -12,14 +12,14 @@ _ROWS_AT_ONCE = 1 << 14
 
 
 def strings(texts: list[str]) -> pa.Array:
-    """As `pa.array` gives them, which would import pandas."""
+    """Make an Arrow array without `pa.array`, which would import pandas."""
     encoded = [text.encode() for text in texts]
     offsets = np.cumsum([0, *map(len, encoded)])
     return strings_from_buffers(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
 
 def write_lines(file: BinaryIO, *parts: Column | str) -> None:
-    """Each row's parts one after another. A `str` is the same in every row."""
+    """Write each row's parts one after another. A `str` is the same in every row."""
     rows = next(len(part) for part in parts if not isinstance(part, str))
     for start in range(0, rows, _ROWS_AT_ONCE):
         cells = [

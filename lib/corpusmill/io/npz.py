@@ -1,4 +1,4 @@
-"""Writing NumPy's .npz archives from pieces, which `numpy.savez` cannot."""
+"""Writing NumPy's .npz archives from chunks, which `numpy.savez` cannot."""
 
 import json
 import shutil
@@ -34,26 +34,28 @@ class NpzWriter:
         with self._member(f"{name}.npy") as member:
             npy.write_array(member, array)
 
-    def strings(self, name: str, pieces: Iterable[Column]) -> None:
-        """As a JSON list. NumPy would pad every string to the longest, or pickle them."""
+    def strings(self, name: str, chunks: Iterable[Column]) -> None:
+        """Write a JSON list. NumPy would pad every string to the longest, or pickle them."""
         with self._member(name) as member:
             member.write(b"[")
-            for number, piece in enumerate(filter(len, pieces)):
-                listed = json.dumps(piece.to_pylist(), ensure_ascii=False)[1:-1]
-                member.write(b", " * bool(number) + listed.encode())
+            for number, chunk in enumerate(filter(len, chunks)):
+                listed = json.dumps(chunk.to_pylist(), ensure_ascii=False)[1:-1]
+                member.write((f", {listed}" if number else listed).encode())
             member.write(b"]")
 
-    def append(self, name: str, piece: Array) -> None:
-        """The first piece of a vector sets its type."""
+    def append(self, name: str, chunk: Array) -> None:
+        """The first chunk of a vector sets its type."""
         if name not in self._vectors:
             file = self._resources.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
-            self._vectors[name] = piece.dtype, file
+            self._vectors[name] = chunk.dtype, file
         dtype, spool = self._vectors[name]
-        spool.write(np.ascontiguousarray(piece, dtype).data)
+        spool.write(np.ascontiguousarray(chunk, dtype).data)
 
     def __exit__(self, *failure: Any) -> None:
         with self._resources:
-            for name, (dtype, spool) in self._vectors.items() if failure[0] is None else ():
+            if failure[0] is not None:
+                return
+            for name, (dtype, spool) in self._vectors.items():
                 shape = (spool.tell() // dtype.itemsize,)
                 header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
                 spool.seek(0)

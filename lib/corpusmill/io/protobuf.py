@@ -35,7 +35,7 @@ def message(*fields: pa.Array | pa.Scalar) -> pa.Array:
 
 
 def delimited(messages: pa.Array) -> pa.Array:
-    """Each after its length."""
+    """Prefix each message with its length."""
     return message(_varints(to_numpy(pc.binary_length(messages))), messages)
 
 

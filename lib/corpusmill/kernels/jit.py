@@ -11,7 +11,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 import numba
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 from corpusmill.arrays import Array
 
@@ -58,8 +58,12 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def inline(function: Callable[..., R]) -> Callable[..., R]:
-    """A helper that only kernels call."""
+    """For a function that only kernels call. It is compiled into each place that calls it."""
     return numba.njit(inline="always", error_model="numpy")(function)
+
+
+subroutine = register_jitable(_nrt=False, error_model="numpy")
+"""As `inline`, but compiled only once, which saves seconds. It cannot allocate arrays."""
 
 
 def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -26,7 +26,7 @@ class MergedRuns(Generic[B]):
         fitting = budget_bytes // 8 // block_bytes if block_bytes else 0
         self._most_runs = min(max(fitting, _FAN_IN), _MOST_HELD_RUNS)
         self._hold_bytes = budget_bytes // 4
-        self._piece_bytes = max(min(budget_bytes // 16, _WINDOW_BYTES) // _FAN_IN, 1 << 10)
+        self._slice_bytes = max(min(budget_bytes // 16, _WINDOW_BYTES) // _FAN_IN, 1 << 10)
         self._held: list[list[bytes]] = []
         self._held_bytes = 0
         self._last_key: Any = None
@@ -71,8 +71,8 @@ class MergedRuns(Generic[B]):
             self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - closed on exit
         places = []
         for chunk in chunks:
-            for piece in pieces(chunk, self._piece_bytes):
-                places.append((self._file.tell(), self._file.write(piece.encode())))
+            for block in pieces(chunk, self._slice_bytes):
+                places.append((self._file.tell(), self._file.write(block.encode())))
         self._file.flush()
         self._spills.append(places)
 
@@ -83,16 +83,17 @@ class MergedRuns(Generic[B]):
     def _merge(self, runs: Iterable[Iterable[bytes]]) -> Iterator[B]:
         cursors = [_Cursor(map(self._kind.decode, run)) for run in runs]
         while cursors:
-            share_bytes = self._piece_bytes * _FAN_IN // len(cursors)
+            bytes_per_run = self._slice_bytes * _FAN_IN // len(cursors)
             for cursor in cursors:
-                cursor.fill(share_bytes)
+                cursor.fill(bytes_per_run)
             # Every row below the least last key in memory is in memory.
             unfinished = [cursor for cursor in cursors if not cursor.finished]
             least = min(unfinished, key=lambda cursor: cursor.blocks[-1].key(-1), default=None)
-            limit = None if least is None else least.blocks[-1].key(-1)
             # A block of each of many runs is more than a window, which then ends sooner.
-            ends = (key for cursor in cursors for key in cursor.key_after(share_bytes))
-            limit = min([*ends, *([] if limit is None else [limit])], default=None)
+            limits = [cursor.key_after(bytes_per_run) for cursor in cursors]
+            if least is not None:
+                limits.append(least.blocks[-1].key(-1))
+            limit = min((key for key in limits if key is not None), default=None)
             ready = [block for cursor in cursors for block in cursor.take_below(limit)]
             if ready:
                 yield self._kind.merge(ready)
@@ -120,14 +121,14 @@ class _Cursor(Generic[B]):
         while not self.finished and sum(block.size_bytes for block in self.blocks) < size_bytes:
             self.advance()
 
-    def key_after(self, size_bytes: int) -> list[Any]:
-        """The key so far into what is held, if there is one and it is not the first key."""
+    def key_after(self, size_bytes: int) -> Any:
+        """The key so many bytes into what is held. None if there is none, or it is the first."""
         for block in self.blocks:
             if size_bytes < block.size_bytes:
                 key = block.key(len(block) * size_bytes // block.size_bytes)
-                return [] if key == self.blocks[0].key(0) else [key]
+                return None if key == self.blocks[0].key(0) else key
             size_bytes -= block.size_bytes
-        return []
+        return None
 
     def take_below(self, limit: Any) -> list[B]:
         taken = []

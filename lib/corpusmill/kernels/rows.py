@@ -52,15 +52,15 @@ class Rows:
         varying = [values for values in within if (values != values[:1]).any()]
         return group_numbers(keys, *varying) if varying else keys
 
-    def best(self, eligible: Array, *merits: Array) -> Array:
+    def best(self, eligible: Array, *priorities: Array) -> Array:
         """As `best_of`, among the rows of each key."""
-        return best_of(self.groups(), eligible, *merits)
+        return best_of(self.groups(), eligible, *priorities)
 
     def earliness(self, name: str) -> Array:
-        """A merit that is the greater, the earlier a column's string is in byte order."""
-        merits = np.empty(len(self), np.int64)
-        merits[byte_order(self.table[name])[0]] = np.arange(len(self))[::-1]
-        return merits
+        """A priority for each row: the earlier its string is in byte order, the higher."""
+        priorities = np.empty(len(self), np.int64)
+        priorities[byte_order(self.table[name])[0]] = np.arange(len(self))[::-1]
+        return priorities
 
     def take(self, places: Array) -> "Rows":
         return Rows(self.table.take(to_arrow(places)))
@@ -110,14 +110,14 @@ def group_numbers(*columns: Array) -> Array:
     return numbers
 
 
-def best_of(groups: Array, eligible: Array, *merits: Array) -> Array:
-    """For each row, the eligible row of its group with the greatest merits; -1 if none is.
+def best_of(groups: Array, eligible: Array, *priorities: Array) -> Array:
+    """For each row, the eligible row of its group with the highest priorities; -1 if none is.
 
-    Merits are non-negative integers, of which the first decides most.
+    Priorities are non-negative integers, of which the first decides most.
     """
     at, best = np.flatnonzero(eligible), np.full(len(groups), -1)
     if len(at):
-        at = at[sort_order(groups[at], *(merit[at] for merit in merits))]
+        at = at[sort_order(groups[at], *(priority[at] for priority in priorities))]
         last = np.append(groups[at][1:] != groups[at][:-1], True)
         best[groups[at[last]]] = at[last]
     return best[groups]

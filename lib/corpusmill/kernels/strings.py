@@ -36,9 +36,9 @@ _BATCH = 128
 _MOVES_PER_KEY = 16
 
 
-def padded(*pieces: Array) -> Array:
+def padded(*chunks: Array) -> Array:
     """Bytes joined, with room after them for a kernel to load a whole word at the last one."""
-    return np.concatenate([*pieces, np.zeros(8, np.uint8)])
+    return np.concatenate([*chunks, np.zeros(8, np.uint8)])
 
 
 class Interner:

@@ -29,7 +29,7 @@ class DamagedFile(OSError):
 
 
 class Checksums:
-    """Those of a stream of bytes, as a whole and block by block."""
+    """The checksums of a stream of bytes, as a whole and block by block."""
 
     def __init__(self) -> None:
         self.size_bytes = 0
@@ -67,7 +67,8 @@ def block_list_path(file: DataFile) -> str | None:
 
 def stored_paths(file: DataFile) -> list[str]:
     """All that has to be kept, moved or copied with a file."""
-    return list(filter(None, (file.path, block_list_path(file))))
+    block_list = block_list_path(file)
+    return [file.path, block_list] if block_list else [file.path]
 
 
 def write_block_list(storage: Storage, file: DataFile, blocks: bytes) -> None:

@@ -34,10 +34,10 @@ def survey(storage: Storage) -> tuple[list[str], list[DataFile]]:
 
 
 def check_files(storage: Storage, files: list[DataFile]) -> list[str]:
-    """The paths of those that are damaged. A sound one that lacks its block list gets it."""
+    """Return the paths of the damaged files. A sound one that lacks its block list gets it."""
     with ThreadPoolExecutor() as threads:
-        verdicts = threads.map(partial(_is_damaged, storage), files)
-        return [file.path for file, damaged in zip(files, verdicts, strict=True) if damaged]
+        is_damaged = threads.map(partial(_is_damaged, storage), files)
+        return [file.path for file, damaged in zip(files, is_damaged, strict=True) if damaged]
 
 
 def _is_damaged(storage: Storage, file: DataFile) -> bool:
@@ -53,7 +53,7 @@ def _is_damaged(storage: Storage, file: DataFile) -> bool:
 
 
 def set_aside(storage: Storage, names: Iterable[str]) -> None:
-    """To the rest of a run they are then missing. What they still hold stays until `gc`."""
+    """Move damaged files, so that the rest of a run finds them missing. They stay until `gc`."""
     folder = f"damaged/{new_run_id()}"
     for name in names:
         log.warning("%s/%s is damaged, and is moved to %s", storage.location, name, folder)

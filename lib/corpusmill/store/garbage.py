@@ -32,26 +32,27 @@ class Retention:
 
 def collect_garbage(storage: Storage, keep: Retention, dry_run: bool) -> Json:
     """Only files whose names corpusmill gives are ever removed."""
+    garbage: list[StoredFile] = []
     try:
-        busy, doomed = bool(Lease(storage, "gc").others()), []
+        busy = bool(Lease(storage, "gc").others())
         if dry_run and not busy:
-            doomed = _garbage(storage, keep)
+            garbage = _garbage(storage, keep)
         elif not busy:
-            doomed = _make_room_for_a_lease(storage, keep)
+            garbage = _make_room_for_a_lease(storage, keep)
             with hold(storage, "gc") as lease:
                 busy = bool(lease.others())
                 more = [] if busy else _garbage(storage, keep)
                 held = {lease.name, *lease.others()}
-                doomed += _remove(storage, [file for file in more if file.name not in held])
+                garbage += _remove(storage, [file for file in more if file.name not in held])
     except OSError as error:
         raise CorpusmillError(f"cannot collect garbage in {storage.location}: {error}") from None
-    snapshots = filter(None, (layout.SNAPSHOT.fullmatch(file.name) for file in doomed))
+    snapshots = filter(None, (layout.SNAPSHOT.fullmatch(file.name) for file in garbage))
     return {
         "dry_run": dry_run,
         "busy": busy,
         "snapshots": [int(match[1]) for match in snapshots],
-        "files": [file.name for file in doomed],
-        "bytes": sum(file.size_bytes for file in doomed),
+        "files": [file.name for file in garbage],
+        "bytes": sum(file.size_bytes for file in garbage),
     }
 
 
@@ -81,7 +82,7 @@ def _is_full(storage: Storage) -> bool:
 
 
 def _garbage(storage: Storage, keep: Retention) -> list[StoredFile]:
-    """In an order that is safe to stop in: nothing goes before the records that name it."""
+    """List the unneeded files, each after the records that name it, so removal can stop safely."""
     files = {file.name: file for file in storage.files("")}
     numbers = snapshot_numbers(storage)
     recent_ns = time.time_ns() - keep.days * 86_400e9
@@ -104,9 +105,8 @@ def _garbage(storage: Storage, keep: Retention) -> list[StoredFile]:
     for name, paths in records.items():
         if files[name].modified_ns > published_ns:
             needed |= {name, *paths}
-    needed |= {
-        n for n, paths in records.items() if n.startswith("parts/") and paths and paths <= needed
-    }
+    parts = {name: paths for name, paths in records.items() if name.startswith("parts/")}
+    needed |= {name for name, paths in parts.items() if paths and paths <= needed}
     for saved in filter(None, map(layout.CHECKPOINT.fullmatch, files)):
         state = files.get(f"{saved[1]}/state.json")
         if state and state.modified_ns > published_ns:
@@ -128,15 +128,15 @@ def _paths(output: Output) -> set[str]:
     return {path for file in output.files for path in stored_paths(file)}
 
 
-def _remove(storage: Storage, doomed: list[StoredFile]) -> list[StoredFile]:
-    for file in doomed:
+def _remove(storage: Storage, garbage: list[StoredFile]) -> list[StoredFile]:
+    for file in garbage:
         with suppress(FileNotFoundError):  # as is the lease of a run that has just ended
             storage.delete(file.name)
-    folders = {file.name.rpartition("/")[0] for file in doomed if "=" in file.name}
-    folders |= {m[1] for file in doomed if (m := layout.LEFTOVER.fullmatch(file.name)) and m[1]}
-    saved = filter(None, (layout.CHECKPOINT.fullmatch(file.name) for file in doomed))
+    folders = {file.name.rpartition("/")[0] for file in garbage if "=" in file.name}
+    folders |= {m[1] for file in garbage if (m := layout.LEFTOVER.fullmatch(file.name)) and m[1]}
+    saved = filter(None, (layout.CHECKPOINT.fullmatch(file.name) for file in garbage))
     folders |= {folder for match in saved for folder in (match[1], match[2])}
     for folder in folders:
         if not storage.files(folder):
             storage.delete_folder(folder)
-    return doomed
+    return garbage

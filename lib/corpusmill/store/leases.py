@@ -30,10 +30,8 @@ def _machine() -> str:
     """Names the space in which process ids mean the same."""
     parts = [socket.gethostname()]
     with suppress(OSError):
-        parts += [
-            Path("/proc/sys/kernel/random/boot_id").read_text(),
-            os.readlink("/proc/self/ns/pid"),
-        ]
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+        parts += [boot, os.readlink("/proc/self/ns/pid")]
     return fingerprint(parts)[:12]
 
 

@@ -38,7 +38,7 @@ class Mask(Protocol):
         """`numbers` are the places of the rows in their file."""
 
     def as_stored(self) -> "Mask":
-        """One for showing tables one by one, where no other table says which rows count."""
+        """The mask for showing tables one by one, where no other table says which rows count."""
 
 
 @dataclass(frozen=True)
@@ -144,21 +144,21 @@ class StoredTable:
         return to_numpy(self.read([name])[name])
 
     def sum(self, name: str, power: int = 1) -> float:
-        """Of a numeric column, or of its squares."""
+        """Sum a numeric column, or its squares."""
         return sum((to_numpy(rows[0]) ** power).sum().item() for rows in self.batches([name]))
 
     def slice(self, start: int, stop: int, columns: Names = None) -> pa.Table:
         """Rows by number, reading only the row groups that hold them."""
-        pieces = []
+        chunks = []
         for file in self.files:
             low, high = max(start, 0), min(stop, file.rows)
             if low < high:
                 size = self._footer(file).group_rows
                 numbers = range(low // size, (high - 1) // size + 1)
                 groups = self.unmasked()._groups(file, numbers, columns)
-                pieces.append(pa.concat_tables(groups).slice(low % size, high - low))
+                chunks.append(pa.concat_tables(groups).slice(low % size, high - low))
             start, stop = start - file.rows, stop - file.rows
-        return self._concat(pieces, columns)
+        return self._concat(chunks, columns)
 
     def values(self, name: str, rows: Array) -> list[Any]:
         """One column at the given row numbers, reading each row group once."""
@@ -168,9 +168,8 @@ class StoredTable:
             wanted: dict[int, list[int]] = defaultdict(list)
             for at in np.flatnonzero((rows >= start) & (rows < start + file.rows)).tolist():
                 wanted[int(rows[at] - start) // self._footer(file).group_rows].append(at)
-            for places, group in zip(
-                wanted.values(), self.unmasked()._groups(file, wanted, [name]), strict=False
-            ):
+            groups = self.unmasked()._groups(file, wanted, [name])
+            for places, group in zip(wanted.values(), groups, strict=False):
                 cells, size = group[name], self._footer(file).group_rows
                 for at in places:
                     found[at] = cells[int(rows[at] - start) % size].as_py()
@@ -222,7 +221,7 @@ class StoredTable:
             yield from ((file, number) for number in np.flatnonzero(holding).tolist())
 
     def scan_near(self, keys: Array) -> Iterator[pa.Table]:
-        """Those row groups, whole."""
+        """Read the whole of each row group that `groups_near` names."""
         for file, pairs in groupby(self.groups_near(keys), itemgetter(0)):
             yield from self._groups(file, map(itemgetter(1), pairs), None)
 
@@ -273,8 +272,8 @@ class StoredTable:
             metadata, remote = self._footer(file).metadata, not self.storage.is_local
             yield pq.ParquetFile(source, metadata=metadata, pre_buffer=remote)
 
-    def _concat(self, pieces: Iterable[pa.Table], columns: Names) -> pa.Table:
-        if found := list(pieces):
+    def _concat(self, chunks: Iterable[pa.Table], columns: Names) -> pa.Table:
+        if found := list(chunks):
             return pa.concat_tables(found)
         empty = pa.Table.from_batches([], self.table.schema)
         return empty if columns is None else empty.select(columns)

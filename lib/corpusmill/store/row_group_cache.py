@@ -39,7 +39,7 @@ class RowGroupCache:
         self._lock = threading.Lock()
 
     def keep(self, key: Hashable, make: Callable[..., T], *arguments: Any) -> T:
-        """What `make` gives: arrays, or tuples of them."""
+        """Return the cached value, or else cache what `make` gives: arrays, or tuples of them."""
         with self._lock:
             if kept := self._kept.get(key):
                 self._kept.move_to_end(key)
@@ -56,27 +56,27 @@ class RowGroupCache:
 
     def numbers(self, stored: StoredTable, start: int, stop: int) -> list[list[Array]]:
         """The columns of some rows of a numeric table in one file, a row group at a time."""
-        file, size, pieces = stored.files[0], stored.table.group_rows, []
+        file, size = stored.files[0], stored.table.group_rows
+        chunks = []
         for group in range(start // size, (stop - 1) // size + 1):
             low, high = max(start - group * size, 0), stop - group * size
             columns = self.keep((file.path, group, None), self._read, _numbers, stored, file, group)
-            pieces.append([column[low:high] for column in columns])
-        return pieces
+            chunks.append([column[low:high] for column in columns])
+        return chunks
 
     def texts(self, stored: StoredTable, names: tuple[str, ...], row: int) -> list[str]:
         """Some string columns of a row of a table in one file. A null is empty."""
         file, (group, at) = stored.files[0], divmod(row, stored.table.group_rows)
-        columns = self.keep(
-            (file.path, group, names), self._read, _texts, stored, file, group, names
-        )
+        key = (file.path, group, names)
+        columns = self.keep(key, self._read, _texts, stored, file, group, names)
         return [data[offsets[at] : offsets[at + 1]].decode() for data, offsets in columns]
 
     def lookup(self, stored: StoredTable, text: str) -> list[tuple[Any, ...]]:
         """The numbers in each row whose first column, the sorted one, holds this text."""
         wanted, rows = text.encode(), list[tuple[Any, ...]]()
         for file, group in stored.groups_between((text,), (text,)):
-            page = self.keep((file.path, group, None), self._read, _keyed, stored, file, group)
-            data, offsets, numbers = page
+            decoded = self.keep((file.path, group, None), self._read, _keyed, stored, file, group)
+            data, offsets, numbers = decoded
             places, key = range(len(offsets) - 1), partial(_text_at, data, offsets)
             start = bisect_left(places, wanted, key=key)
             stop = bisect_right(places, wanted, start, key=key)

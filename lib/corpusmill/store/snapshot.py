@@ -17,7 +17,7 @@ from corpusmill.store.storage import Storage
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Two are equal if they answer alike."""
+    """Two snapshots are equal if they give the same answers to queries."""
 
     storage: Storage = field(compare=False)
     number: int = field(compare=False)
@@ -65,10 +65,8 @@ class Snapshot:
             )
 
     def every_manifest(self) -> list[Manifest]:
-        names = [
-            *self.stages.values(),
-            *(n for seen in self.behind.values() for n in seen.values()),
-        ]
+        older = [name for seen in self.behind.values() for name in seen.values()]
+        names = [*self.stages.values(), *older]
         return list(map(self._load, dict.fromkeys(names)))
 
     def _load(self, name: str) -> Manifest:

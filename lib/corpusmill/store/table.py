@@ -38,7 +38,7 @@ class Table:
     skewed: tuple[str, ...] = ()
     """Integer columns with few values, one far the commonest, which a dictionary stores best."""
     rebuild_gives: Literal["same rows", "other order", "other rows"] = "same rows"
-    """How a build from nothing compares with a refresh. `verify --rebuild` checks that."""
+    """How a fresh build compares with a refresh. `verify --rebuild` checks that."""
     grows_by_segment: bool = False
     """Whether it has rows for each segment although it is not cut by segment."""
 

@@ -115,7 +115,7 @@ class TableWriter:
         encodings, codecs = {}, {}
         for field in self._schema:
             # Parquet knows a list by the path of its values.
-            name = field.name + ".list.element" * pa.types.is_list(field.type)
+            name = f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name
             if pa.types.is_integer(field.type) and name not in self._table.skewed:
                 encodings[name] = "DELTA_BINARY_PACKED"
             else:

@@ -21,15 +21,15 @@ def commonest_words(
         ties -= int(tied.sum())
 
 
-def _threshold(vocabulary: StoredTable, least: int, room: int | None) -> tuple[int, int]:
+def _threshold(vocabulary: StoredTable, min_count: int, max_words: int | None) -> tuple[int, int]:
     """The least count of a known word, and how many words may have it."""
-    if room is not None:
+    if max_words is not None:
         words = Counter[int]()
         for rows in vocabulary.batches(["count"]):
             counts, sizes = np.unique(to_numpy(rows["count"]), return_counts=True)
             words.update(dict(zip(counts.tolist(), sizes.tolist(), strict=True)))
         for count in sorted(words, reverse=True):
-            if count >= least and words[count] >= room:
-                return count, room
-            room -= words[count]
-    return least, vocabulary.rows
+            if count >= min_count and words[count] >= max_words:
+                return count, max_words
+            max_words -= words[count]
+    return min_count, vocabulary.rows

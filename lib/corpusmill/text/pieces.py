@@ -1,4 +1,4 @@
-"""Units of the pieces of text that the ASCII scan cannot judge, by UAX #29 or by `word_spans`."""
+"""Cutting the chunks that the ASCII scan cannot judge into units, by UAX #29 or `word_spans`."""
 
 import re
 from dataclasses import dataclass
@@ -13,58 +13,58 @@ from corpusmill.text.scan import CONTINUATION, FULL_STOP, TERMINATOR
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.words import normalise, word_spans
 
-_WORD, _NOTHING, _PIECE_END = 0, -100, -101
+_WORD, _IGNORED, _CHUNK_END = 0, -100, -101
 
 # Of the Sentence_Break classes STerm and SContinue, the members in wide use that NFKC leaves.
 TERMINATORS = "!?։؝؞؟۔܀܁܂߹।॥၊။።፧፨᙮᠃᠉‽⸮。꓿꘎꘏꯫"
 _MARKERS = (
-    {".": FULL_STOP, "\n": _PIECE_END}
+    {".": FULL_STOP, "\n": _CHUNK_END}
     | dict.fromkeys(TERMINATORS, TERMINATOR)
     | dict.fromkeys(",;:՝،、", CONTINUATION)
 )
 
 
 @dataclass(frozen=True)
-class PieceUnits:
+class ChunkUnits:
     data: Array
     """The bytes that the spans point into."""
     blank: Array
-    """Whether each piece is only whitespace, which leaves a line blank."""
+    """Whether each chunk is only whitespace, which leaves a line blank."""
     offsets: Array
-    """Where the units of each piece start."""
+    """Where the units of each chunk start."""
     starts: Array
     ends: Array
 
 
-def piece_units(pieces: list[str], base: int, settings: TextSettings) -> PieceUnits:
-    """Segment all pieces in one call. Spans are shifted by `base`, where their bytes will lie."""
+def chunk_units(chunks: list[str], base: int, settings: TextSettings) -> ChunkUnits:
+    """Segment all chunks in one call. Spans are shifted by `base`, where their bytes will lie."""
+    text = "\n".join([*chunks, ""])
+    if not settings.splits_chunks:
+        # Full-width marks end a sentence whatever follows, and normalising makes them ASCII.
+        text = text.replace("？", "？ ").replace("！", "！ ")
     # Normalising can make spaces. Unlike a space, a vertical tab takes no combining mark after it.
-    in_python = settings.splits_pieces
-    text = "\n".join([*pieces, ""])
-    text = re.sub(
-        r"[^\S\n]", "\v", normalise(text if in_python else _set_off(text), settings.keep_case)
-    )
-    segments, kinds = _split_words(text, settings) if in_python else _word_bounds(text)
+    text = re.sub(r"[^\S\n]", "\v", normalise(text, settings.keep_case))
+    segments, kinds = _split_words(text, settings) if settings.splits_chunks else _word_bounds(text)
     data, bounds = string_buffers(segments)
 
     # As in the scan, ASCII punctuation that runs on into a letter or digit ends no sentence.
     first = data[bounds[:-1]]
     alphanumeric = ((first | 32) - np.uint8(97) < 26) | (first - np.uint8(48) < 10)
     ending = ((kinds == FULL_STOP) | (kinds == TERMINATOR)) & (np.diff(bounds) == 1)
-    kinds[:-1][ending[:-1] & alphanumeric[1:]] = _NOTHING
+    kinds[:-1][ending[:-1] & alphanumeric[1:]] = _IGNORED
 
-    kept = kinds > _NOTHING
-    offsets = np.append(0, np.cumsum(kept)[kinds == _PIECE_END])
+    kept = kinds > _IGNORED
+    offsets = np.append(0, np.cumsum(kept)[kinds == _CHUNK_END])
     starts = np.where(kinds == _WORD, bounds[:-1] + base, kinds)
-    blank = np.diff(np.cumsum(first != ord("\v"))[kinds == _PIECE_END], prepend=0) == 1
-    return PieceUnits(data, blank, offsets, starts[kept], bounds[1:][kept] + base)
+    blank = np.diff(np.cumsum(first != ord("\v"))[kinds == _CHUNK_END], prepend=0) == 1
+    return ChunkUnits(data, blank, offsets, starts[kept], bounds[1:][kept] + base)
 
 
 def _word_bounds(text: str) -> tuple[pa.Array, Array]:
     segments, distinct = pa.array(split_word_bounds(text), pa.string()), Interner()
     codes = distinct.add(segments)
     kinds = [
-        _WORD if unicode_words(segment) else _MARKERS.get(segment[0], _NOTHING)
+        _WORD if unicode_words(segment) else _MARKERS.get(segment[0], _IGNORED)
         for segment in distinct.strings().to_pylist()
     ]
     return segments, np.array(kinds, np.int64)[codes]
@@ -74,18 +74,13 @@ def _split_words(text: str, settings: TextSettings) -> tuple[pa.Array, Array]:
     """The words, and each character between them on its own."""
     segments: list[str] = []
     words, done = [], 0
-    for piece in re.finditer(r"\S+", text):
-        for start, end in word_spans(piece[0], settings):
-            segments += text[done : piece.start() + start]
+    for chunk in re.finditer(r"\S+", text):
+        for start, end in word_spans(chunk[0], settings):
+            segments += text[done : chunk.start() + start]
             words.append(len(segments))
-            segments.append(piece[0][start:end])
-            done = piece.start() + end
+            segments.append(chunk[0][start:end])
+            done = chunk.start() + end
     segments += text[done:]
-    kinds = np.array([_MARKERS.get(segment, _NOTHING) for segment in segments], np.int64)
+    kinds = np.array([_MARKERS.get(segment, _IGNORED) for segment in segments], np.int64)
     kinds[words] = _WORD
     return pa.array(segments, pa.string()), kinds
-
-
-def _set_off(text: str) -> str:
-    """Full-width marks end a sentence whatever follows, and normalising makes them ASCII."""
-    return text.replace("？", "？ ").replace("！", "！ ")

@@ -1,6 +1,7 @@
 """Kernels that cut UTF-8 text into units: words, and markers that bear on where sentences end.
 
 A word is a span of bytes. A marker is a negative number in place of the span's start.
+A chunk is a run of text between whitespace. Those that are not ASCII are cut in Python.
 """
 
 import numpy as np
@@ -54,7 +55,7 @@ def lower_ascii(data: BytesOut) -> None:
 
 
 @kernel
-def foreign_pieces(
+def non_ascii_chunks(
     data: Bytes, offsets: Int64s, classes: Bytes, every: bool
 ) -> tuple[Array, Array]:
     """The spans between whitespace that hold a byte beyond ASCII, or every one."""
@@ -90,25 +91,25 @@ def scan_units(
     offsets: Int64s,
     classes: Bytes,
     line_ends_sentence: bool,
-    piece_starts: Int64s,
-    piece_ends: Int64s,
-    piece_codes: Int32s,
+    chunk_starts: Int64s,
+    chunk_ends: Int64s,
+    chunk_codes: Int32s,
     ready_blank: Bools,
     ready_offsets: Int64s,
     ready_starts: Int64s,
     ready_ends: Int64s,
 ) -> tuple[Array, Array]:
-    """The units of each text. Those of the given pieces are ready-made, and only copied."""
+    """The units of each text. Those of the given chunks are ready-made, and only copied."""
     capacity = offsets[-1] + len(offsets)
-    for code in piece_codes:
+    for code in chunk_codes:
         capacity += ready_offsets[code + 1] - ready_offsets[code]
     starts, ends = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
-    size = piece = 0
+    size = chunk = 0
     for text in range(len(offsets) - 1):
         at, text_end = offsets[text], offsets[text + 1]
         line_breaks = 0
         while at < text_end:
-            end = min(piece_starts[piece], text_end) if piece < len(piece_starts) else text_end
+            end = min(chunk_starts[chunk], text_end) if chunk < len(chunk_starts) else text_end
             while at < end:
                 kind = _class_at(data, classes, at)
                 if kind & _WORD:
@@ -153,12 +154,12 @@ def scan_units(
                     starts[size] = marker
                     size += 1
             if at < text_end:
-                code = piece_codes[piece]
+                code = chunk_codes[chunk]
                 for unit in range(ready_offsets[code], ready_offsets[code + 1]):
                     starts[size], ends[size] = ready_starts[unit], ready_ends[unit]
                     size += 1
-                at, line_breaks = piece_ends[piece], line_breaks * ready_blank[code]
-                piece += 1
+                at, line_breaks = chunk_ends[chunk], line_breaks * ready_blank[code]
+                chunk += 1
         starts[size] = TEXT_END
         size += 1
     return starts[:size], ends[:size]

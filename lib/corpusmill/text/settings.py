@@ -25,17 +25,16 @@ class TextSettings(Section, name="text"):
     )
 
     @property
-    def splits_pieces(self) -> bool:
-        """Whether Python finds the words between two spaces, by a pattern or in a plug-in."""
+    def splits_chunks(self) -> bool:
+        """Whether Python finds the words of each chunk, by a pattern or in a plug-in."""
         return self.tokenizer not in ("unicode", "whitespace")
 
     def __post_init__(self) -> None:
-        if self.tokenizer not in BUILT_IN_TOKENIZERS and self.tokenizer not in provided(
-            "tokenizers"
-        ):
+        name = self.tokenizer
+        if name not in BUILT_IN_TOKENIZERS and name not in provided("tokenizers"):
             *first, last = map(repr, [*BUILT_IN_TOKENIZERS, *provided("tokenizers")])
             raise InputError(
-                f"text.tokenizer is {self.tokenizer!r}, but must be {', '.join(first)} or {last}. "
+                f"text.tokenizer is {name!r}, but must be {', '.join(first)} or {last}. "
                 "Another needs the plug-in that provides it."
             )
         try:

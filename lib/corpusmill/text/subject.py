@@ -7,10 +7,7 @@ from corpusmill.text.settings import TextSettings
 from corpusmill.text.views import VIEWS
 
 SUBJECT = Subject(
-    stages=(
-        "corpusmill.text.stages.tokenize:STAGE",
-        "corpusmill.text.stages.vocabulary:STAGE",
-    ),
+    stages=("corpusmill.text.stages.tokenize:STAGE", "corpusmill.text.stages.vocabulary:STAGE"),
     settings=(TextSettings,),
     tables=declared_in(tables),
     views=VIEWS,

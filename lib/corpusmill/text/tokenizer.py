@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from corpusmill.arrays import Array, string_buffers, to_numpy
 from corpusmill.kernels.strings import Interner, padded, take
 from corpusmill.text import scan
-from corpusmill.text.pieces import TERMINATORS, piece_units
+from corpusmill.text.pieces import TERMINATORS, chunk_units
 from corpusmill.text.settings import TextSettings
 
 BATCH_BYTES = 1 << 20
@@ -38,15 +38,14 @@ class Tokenizer:
         self.dictionary = Interner()
 
     def tokenize_all(self, batches: Iterable[pa.Array]) -> Tokenized:
-        """Any amount of text, in pieces that stay in the CPU's cache."""
+        """Tokenize any amount of text, in batches that stay in the CPU's cache."""
         parts, done = [(np.empty(0, np.int32),) * 3], 0
         for texts in batches:
             step = max(len(texts) * BATCH_BYTES // max(texts.nbytes, 1), 1)
             for start in range(0, len(texts), step):
                 part = self.tokenize(texts[start : start + step])
-                parts.append(
-                    (part.codes, part.sentence_texts + done + start, part.sentence_lengths)
-                )
+                numbers = part.sentence_texts + done + start
+                parts.append((part.codes, numbers, part.sentence_lengths))
             done += len(texts)
         return Tokenized(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -57,14 +56,14 @@ class Tokenizer:
         if not self._on_whitespace:
             if not self._settings.keep_case:
                 scan.lower_ascii(data)
-            every = self._settings.splits_pieces
-            starts, ends = scan.foreign_pieces(data, offsets, self._classes, every)
-        pieces = Interner()
-        piece_codes = pieces.add_spans(data, starts, ends)
-        ready = piece_units(pieces.strings().to_pylist(), len(data), self._settings)
+            every = self._settings.splits_chunks
+            starts, ends = scan.non_ascii_chunks(data, offsets, self._classes, every)
+        chunks = Interner()
+        chunk_codes = chunks.add_spans(data, starts, ends)
+        ready = chunk_units(chunks.strings().to_pylist(), len(data), self._settings)
         spans = scan.scan_units(
             *(data, offsets, self._classes, self._by_lines),
-            *(starts, ends, piece_codes),
+            *(starts, ends, chunk_codes),
             *(ready.blank, ready.offsets, ready.starts, ready.ends),
         )
         units = self.dictionary.add_spans(padded(data, ready.data), *spans)

@@ -43,22 +43,22 @@ def words(text: str, settings: TextSettings) -> list[str]:
     text = well_formed(text)
     if settings.tokenizer == "whitespace":
         return re.findall(r"[^ \t\n\r\v\f]+", text)
-    pieces = normalise(text, settings.keep_case).split()
-    if settings.splits_pieces:
-        return [piece[start:end] for piece in pieces for start, end in word_spans(piece, settings)]
-    return [word for piece in pieces for word in unicode_words(piece)]
+    chunks = normalise(text, settings.keep_case).split()
+    if settings.splits_chunks:
+        return [chunk[start:end] for chunk in chunks for start, end in word_spans(chunk, settings)]
+    return [word for chunk in chunks for word in unicode_words(chunk)]
 
 
-def word_spans(piece: str, settings: TextSettings) -> list[tuple[int, int]]:
-    """Where each word starts and ends in a run of text without whitespace."""
+def word_spans(chunk: str, settings: TextSettings) -> list[tuple[int, int]]:
+    """Where each word starts and ends in a chunk, which is a run of text between whitespace."""
     if settings.tokenizer == "regex":
-        return [match.span() for match in re.finditer(settings.pattern, piece) if match[0]]
+        return [match.span() for match in re.finditer(settings.pattern, chunk) if match[0]]
     spans, end = [], 0
-    for word in filter(None, provided("tokenizers")[settings.tokenizer].split(piece)):
-        start = piece.find(word, end)
+    for word in filter(None, provided("tokenizers")[settings.tokenizer].split(chunk)):
+        start = chunk.find(word, end)
         if start < 0:
             raise CorpusmillError(
-                f"the tokenizer {settings.tokenizer} gave {word[:50]!r} for {piece[:50]!r}. "
+                f"the tokenizer {settings.tokenizer} gave {word[:50]!r} for {chunk[:50]!r}. "
                 "Words must be parts of the text, in order and without overlap."
             )
         end = start + len(word)

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Which files an input names, how they are split among tasks, and their decompressed bytes."""

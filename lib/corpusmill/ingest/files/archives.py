@@ -1,12 +1,12 @@
 """The files within tar and zip archives, one after another, never unpacked to disk."""
 
-import io
 import posixpath
 import tarfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 from typing import IO, Any, Self
 
 from corpusmill.ingest.files.streams import CHUNK_BYTES, seekable
@@ -21,14 +21,11 @@ _ZIP_ENTRY = b"PK\x01\x02"
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    try:
-        yield from iter(partial(file.read, CHUNK_BYTES), b"")
-    except (tarfile.TarError, zipfile.BadZipFile) as error:
-        raise OSError(str(error)) from None
+    return iter(partial(file.read, CHUNK_BYTES), b"")
 
 
-def _below_top(name: str) -> str:
-    """Without the `./`, `../` or `/` that says where the archive was made."""
+def _relative(name: str) -> str:
+    """Drop the `./`, `../` or `/` that says where the archive was made."""
     return posixpath.normpath("/" + name.lstrip("/"))[1:]
 
 
@@ -38,7 +35,7 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
     if not member.flag_bits & _ZIP_UTF8_FLAG:
         with suppress(UnicodeError):
             name = name.encode("cp437").decode()
-    return _below_top(name.replace("\\", "/"))
+    return _relative(name.replace("\\", "/"))
 
 
 class _StrictHeader(tarfile.TarInfo):
@@ -57,30 +54,21 @@ class _StrictHeader(tarfile.TarInfo):
             raise OSError(f"a tar header is missing or broken: {error}") from None
 
 
-class _AtHand:
-    """Reads no further ahead than it must, so that damage spoils no file before it."""
-
-    def __init__(self, stream: "io.BufferedReader[Any]") -> None:
-        self.read = stream.read1
-
-
 def tar_members(reading: Reading) -> Iterator[Member]:
-    source: Any = _AtHand(reading.stream)
-    try:
-        with tarfile.open(
-            fileobj=source,
-            mode="r|",
-            tarinfo=_StrictHeader,
-            encoding="utf-8",
-            errors="backslashreplace",
-        ) as archive:
-            while (member := archive.next()) is not None:
-                archive.members.clear()  # type: ignore[attr-defined]  # or it grows with the archive
-                if member.isfile() and (file := archive.extractfile(member)):
-                    yield _below_top(member.name), _chunks(file)
-            _require_only_padding(archive.fileobj)
-    except tarfile.TarError as error:
-        raise OSError(str(error)) from None
+    # `read1` reads no further ahead than it must, so that damage spoils no file before it.
+    source: Any = SimpleNamespace(read=reading.stream.read1)
+    with tarfile.open(
+        fileobj=source,
+        mode="r|",
+        tarinfo=_StrictHeader,
+        encoding="utf-8",
+        errors="backslashreplace",
+    ) as archive:
+        while (member := archive.next()) is not None:
+            archive.members.clear()  # type: ignore[attr-defined]  # or it grows with the archive
+            if member.isfile() and (file := archive.extractfile(member)):
+                yield _relative(member.name), _chunks(file)
+        _require_only_padding(archive.fileobj)
 
 
 def _require_only_padding(rest: Any) -> None:
@@ -107,5 +95,5 @@ def zip_members(reading: Reading) -> Iterator[Member]:
                 if not member.is_dir() and member.filename not in metadata:
                     with archive.open(member) as file:
                         yield _zip_name(member), _chunks(file)
-    except (zipfile.BadZipFile, RuntimeError, ValueError) as error:  # also: it needs a password
+    except (RuntimeError, ValueError) as error:  # such as that it needs a password
         raise OSError(str(error)) from None

@@ -5,25 +5,30 @@ import io
 import lzma
 import re
 import sys
+import tarfile
+import zipfile
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from corpusmill.io.encoding import Stream
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, UnicodeError)
+_BAD_DATA = (zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
+DAMAGE = (OSError, EOFError, UnicodeError, *_BAD_DATA)
 """What a damaged file raises. A failure of the storage is raised as CorpusmillError instead."""
 
 _CHUNK_BYTES = 1 << 20
 _INPUT_BYTES = 1 << 16
 _UNCHECKED_BYTES = 8 << 20
 _ALWAYS_ALLOWED_BYTES = 256 << 20
-_MOST_DICTIONARY_BYTES = 32 << 20
+_MAX_DICTIONARY_BYTES = 32 << 20
 _ZSTD_FRAME = b"\x28\xb5\x2f\xfd"
 _ZSTD_DICTIONARY = re.compile(rb"\x37\xa4\x30\xec.{4}", re.DOTALL)
 
@@ -71,12 +76,12 @@ def _members(
 def _zstd_with_dictionary(source: Any) -> Iterator[bytes]:
     """A `.warc.zst` has its dictionary in a leading skippable frame, as it is or compressed."""
     size = int.from_bytes(source.read(8)[4:], "little")
-    content = source.read(min(size, _MOST_DICTIONARY_BYTES))
+    content = source.read(min(size, _MAX_DICTIONARY_BYTES))
     if len(content) < size:
         raise OSError("the zstd dictionary is cut off, or larger than 32 MB")
     if content.startswith(_ZSTD_FRAME):
         decompressor = zstd.ZstdDecompressor()
-        content = decompressor.decompress(content, _MOST_DICTIONARY_BYTES)
+        content = decompressor.decompress(content, _MAX_DICTIONARY_BYTES)
         if not decompressor.eof:
             raise OSError("the zstd dictionary is cut off, or larger than 32 MB")
     # Other programs may use a frame of this kind for something else.
@@ -118,26 +123,28 @@ class _Chunked(io.RawIOBase):
         return size
 
 
+def stream_of(chunks: Iterator[bytes], buffer_bytes: int = _INPUT_BYTES) -> Stream:
+    return io.BufferedReader(_Chunked(chunks), buffer_bytes)
+
+
 class Expansion:
     """How many more bytes the streams that come from one stored file may give."""
 
-    def __init__(self, stored_bytes: int, most_times: int) -> None:
-        self._most_times = most_times
-        self._left_bytes = max(stored_bytes * most_times, _ALWAYS_ALLOWED_BYTES)
+    def __init__(self, stored_bytes: int, max_ratio: int) -> None:
+        self._max_ratio = max_ratio
+        self._left_bytes = max(stored_bytes * max_ratio, _ALWAYS_ALLOWED_BYTES)
 
-    def stream(self, chunks: Iterator[bytes]) -> "io.BufferedReader[Any]":
-        return io.BufferedReader(_Chunked(self._counted(chunks)), _INPUT_BYTES)
+    def stream(self, chunks: Iterator[bytes]) -> Stream:
+        return stream_of(self._counted(chunks))
 
     def _counted(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         for chunk in chunks:
             self._left_bytes -= len(chunk)
             if self._left_bytes < 0:
-                raise OSError(
-                    f"it expands more than input.max_expansion ({self._most_times}) times"
-                )
+                raise OSError(f"it expands more than input.max_expansion ({self._max_ratio}) times")
             yield chunk
 
-    def decompressed(self, source: "io.BufferedReader[Any]") -> "io.BufferedReader[Any]":
+    def decompressed(self, source: Stream) -> Stream:
         head = source.peek(10)
         for magic, chunks in _DECOMPRESSORS.items():
             if head.startswith(magic):
@@ -145,5 +152,5 @@ class Expansion:
         return source
 
 
-def is_compressed(source: "io.BufferedReader[Any]") -> bool:
+def is_compressed(source: Stream) -> bool:
     return any(map(source.peek(10).startswith, _DECOMPRESSORS))

@@ -12,15 +12,9 @@ from pyarrow import fs
 
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.roots import Roots
-from corpusmill.ingest.files.sites import DATA_FORMATS, SAMPLE_RECORDS, SITE_NOTICE, holds_no_text
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
-from corpusmill.ingest.formats.detection import (
-    ARCHIVES,
-    COMPANIONS,
-    EDGE_NAME,
-    LITTER,
-    wacz_metadata,
-)
+from corpusmill.ingest.formats import detection
+from corpusmill.ingest.formats.detection import ARCHIVES, COMPANIONS, EDGE_NAME, LITTER
 from corpusmill.ingest.formats.format import formats
 from corpusmill.ingest.formats.records import format_of, read_records
 from corpusmill.ingest.settings import InputSettings
@@ -57,24 +51,25 @@ def list_sources(
         if format is not None and format not in formats():
             raise InputError(f"unknown format {format!r}. Choose from: {', '.join(formats())}")
         found = [file for file in expand(location) if file.location not in chosen]
-        metadata = wacz_metadata([file.name for file in found])
+        metadata = detection.wacz_metadata([file.name for file in found])
         usable = [_classified(f, location, format) for f in found if f.name not in metadata]
-        usable = usable if format else _without_site_data(usable, settings or InputSettings())
+        if not format:
+            usable = _without_site_data(usable, settings or InputSettings())
         usable = [file for file in _without_companions(usable) if file.format]
         left_out = sorted({file.name for file in found} - {file.name for file in usable})
         if left_out and not usable and location not in optional:
             raise InputError(
-                f"{location}: cannot tell the format of {_some(left_out)}. "
+                f"{location}: cannot tell the format of {_first_names(left_out)}. "
                 f"Name it with --format: {', '.join(formats())}"
             )
         if left_out:
-            notes.append(f"{location}: left out, as not part of a corpus: {_some(left_out)}")
+            notes.append(f"{location}: left out, as not part of a corpus: {_first_names(left_out)}")
         notes += [f"reading {f.location} as links" for f in usable if f.format == EDGE_FORMAT]
         chosen |= {file.location: file for file in usable}
-    return Listing(_named_apart([chosen[location] for location in sorted(chosen)]), notes)
+    return Listing(_with_unique_names([chosen[location] for location in sorted(chosen)]), notes)
 
 
-def _some(names: list[str]) -> str:
+def _first_names(names: list[str]) -> str:
     more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
     return ", ".join(names[:_SHOWN]) + more
 
@@ -90,31 +85,31 @@ def _classified(file: SourceFile, given: str, format: str | None) -> SourceFile:
 
 def _without_site_data(files: list[SourceFile], settings: InputSettings) -> list[SourceFile]:
     def is_site_data(file: SourceFile) -> bool:
-        if file.format not in DATA_FORMATS:
-            return bool(SITE_NOTICE.search(file.plain_name))
-        return holds_no_text(islice(read_records(Split(file), settings), SAMPLE_RECORDS))
+        if file.format not in detection.DATA_FORMATS:
+            return bool(detection.SITE_NOTICE.search(file.plain_name))
+        records = read_records(Split(file), settings)
+        return detection.holds_no_text(islice(records, detection.SAMPLE_RECORDS))
 
     is_site = any(file.format == "html" for file in files)
     return [file for file in files if not (is_site and is_site_data(file))]
 
 
+def _is_collection(file: SourceFile) -> bool:
+    return file.format in formats() and not formats()[file.format].one_document
+
+
 def _without_companions(files: list[SourceFile]) -> list[SourceFile]:
     """Beside a collection lie its queries and judgments. Loose texts are all texts."""
     corpus = [f for f in files if f.format == "html" or not COMPANIONS.search(f.plain_name)]
-    collection = any(f.format in formats() and not formats()[f.format].one_document for f in corpus)
-    return corpus if collection else files
+    return corpus if any(map(_is_collection, corpus)) else files
 
 
-def _named_apart(files: list[SourceFile]) -> list[SourceFile]:
+def _with_unique_names(files: list[SourceFile]) -> list[SourceFile]:
     """Records without an id are named after their file, so two such files need different names."""
     counts = Counter(file.name for file in files)
     return [
-        replace(file, name=file.location)
-        if counts[file.name] > 1
-        and file.format in formats()
-        and not formats()[file.format].one_document
-        else file
-        for file in files
+        replace(f, name=f.location) if counts[f.name] > 1 and _is_collection(f) else f
+        for f in files
     ]
 
 
@@ -129,39 +124,32 @@ def _expand(location: str, endpoint: str | None, required: bool) -> list[SourceF
     """A name that exists is taken as it stands, even if it looks like a pattern."""
     filesystem, path = locate(location, endpoint)
     scheme = location.removesuffix(path)
+    roots = Roots(filesystem)
+
+    def source_file(at: str, name: str, info: fs.FileInfo) -> SourceFile:
+        return SourceFile(at, name, info.size, info.mtime_ns or 0, endpoint=endpoint)
+
+    def type_of(at: str) -> fs.FileType:
+        return filesystem.get_file_info(at).type
+
     try:
-        info, roots = filesystem.get_file_info(path), Roots(filesystem)
-        if info.type == fs.FileType.File:
+        info = filesystem.get_file_info(path)
+        if info.is_file:
             if root := roots.owner_of(path, path):
                 raise _is_in_a_root(location, scheme + root)
-            return [
-                SourceFile(
-                    location, info.base_name, info.size, info.mtime_ns or 0, endpoint=endpoint
-                )
-            ]
+            return [source_file(location, info.base_name, info)]
         base, parts = path, list[str]()
-        while (
-            _WILDCARD.search(base) and filesystem.get_file_info(base).type == fs.FileType.NotFound
-        ):
+        while _WILDCARD.search(base) and type_of(base) == fs.FileType.NotFound:
             base, last = posixpath.split(base)
             parts.insert(0, last)
-        if filesystem.get_file_info(base).type != fs.FileType.Directory:
+        if type_of(base) != fs.FileType.Directory:
             if not required:
                 return []
             raise InputError(f"{location}: no such file or folder")
         found = {match.path: match for match in _matching(filesystem, base, parts)}
         owners = {at: roots.owner_of(at, base) for at in found}
-        files = [
-            SourceFile(
-                scheme + at,
-                posixpath.relpath(at, base),
-                match.size,
-                match.mtime_ns or 0,
-                endpoint=endpoint,
-            )
-            for at, match in found.items()
-            if owners[at] is None
-        ]
+        names = {at: posixpath.relpath(at, base) for at in found if owners[at] is None}
+        files = [source_file(scheme + at, name, found[at]) for at, name in names.items()]
         files = [file for file in files if not LITTER.search(file.name)]
         if files or not required:
             return files
@@ -174,7 +162,7 @@ def _expand(location: str, endpoint: str | None, required: bool) -> list[SourceF
         name = getattr(error, "object", location)
         raise InputError(f"the name {name!r} is not UTF-8. Rename the file.") from None
     problem = "matches no file" if parts else "holds no file to read"
-    raise InputError(f"{location} {problem} (found in {base}: {_some(there) or 'nothing'})")
+    raise InputError(f"{location} {problem} (found in {base}: {_first_names(there) or 'nothing'})")
 
 
 def _is_in_a_root(location: str, root: str) -> InputError:

@@ -1,13 +1,12 @@
 """Looking ahead in a stream that can be read only once."""
 
-import io
 import re
 import shutil
 from tempfile import SpooledTemporaryFile
-from typing import Any
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.ingest.files.compression import DAMAGE
+from corpusmill.io.encoding import Stream
 
 _CHUNK_BYTES = 1 << 18
 _MEMORY_BYTES = 4 << 20
@@ -22,8 +21,9 @@ class Lookahead:
     record before it. The caller raises `damage` when it gets there.
     """
 
-    def __init__(self, stream: "io.BufferedReader[Any]") -> None:
-        self._stream, self._has_ended = stream, False
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._has_ended = False
         self._kept = SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
         self._start = self._stop = 0
         self.damage: Exception | None = None

@@ -9,22 +9,15 @@ from corpusmill.corpus.document import Record, Rejected, Skipped
 from corpusmill.ingest.files.archives import Member
 from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.roots import is_named_as_in_a_root
-from corpusmill.ingest.files.sites import DATA_FORMATS, SAMPLE_RECORDS, SITE_NOTICE, holds_no_text
 from corpusmill.ingest.files.source_file import Split
 from corpusmill.ingest.files.streams import damaged
-from corpusmill.ingest.formats.detection import (
-    ARCHIVES,
-    COMPANIONS,
-    EDGE_NAME,
-    HEAD_BYTES,
-    LITTER,
-    detect_format,
-)
+from corpusmill.ingest.formats import detection
+from corpusmill.ingest.formats.detection import DATA_FORMATS, SAMPLE_RECORDS
 from corpusmill.ingest.formats.reading import Reading
 
 _NO_CORPUS = "file in an archive that is no corpus file"
 _MOST_WAITING = 100_000
-"""Records. So many without text and before any page are a corpus with a wrong text field."""
+"""So many records without text, before any page, are a corpus with a wrong text field."""
 
 Read = Callable[[Reading], Iterator[Record]]
 
@@ -33,8 +26,8 @@ def read_archive(
     members: Callable[[Reading], Iterator[Member]], read: Read, outer: Reading
 ) -> Iterator[Record]:
     """Positions count the records of all members."""
-    if outer.archive_depth >= outer.settings.max_archive_nesting:
-        limit = outer.settings.max_archive_nesting
+    limit = outer.settings.max_archive_nesting
+    if outer.archive_depth >= limit:
         yield Rejected(1, f"archives nested deeper than input.max_archive_nesting ({limit})")
         return
     for position, record in enumerate(_records(members(outer), read, outer), 1):
@@ -47,16 +40,20 @@ def read_archive(
 def _records(members: Iterator[Member], read: Read, outer: Reading) -> Iterator[Record]:
     """An archive shows that it is a site only at its first page, so data without text waits."""
     waiting: list[Record] = []
-    waiting_files, is_site, may_wait = 0, False, not outer.split.file.member_format
+    waiting_files = 0
+    is_site, may_wait = False, not outer.split.file.member_format
     try:
-        for inner in (_opened(member, outer) for member in members if not LITTER.search(member[0])):
+        for name, chunks in members:
+            if detection.LITTER.search(name):
+                continue
+            inner = _open_member(name, chunks, outer)
             file = inner.split.file
             if file.format == "html" and may_wait:
                 yield from (Skipped(0, _NO_CORPUS) for _ in range(waiting_files))
                 waiting, waiting_files, is_site = [], 0, True
             records = _member_records(inner, read)
             first = list(islice(records, SAMPLE_RECORDS if file.format in DATA_FORMATS else 0))
-            if may_wait and first and holds_no_text(first):
+            if may_wait and first and detection.holds_no_text(first):
                 if is_site:
                     yield Skipped(0, _NO_CORPUS)
                     continue
@@ -74,12 +71,11 @@ def _records(members: Iterator[Member], read: Read, outer: Reading) -> Iterator[
     yield from waiting
 
 
-def _opened(member: Member, outer: Reading) -> Reading:
-    name, chunks = member
+def _open_member(name: str, chunks: Iterator[bytes], outer: Reading) -> Reading:
     file = replace(outer.split.file, name=name)
     stream = outer.expansion.decompressed(outer.expansion.stream(chunks))
-    format = detect_format(file.plain_name, partial(stream.peek, HEAD_BYTES))
-    if format not in ARCHIVES:
+    format = detection.detect_format(file.plain_name, partial(stream.peek, detection.HEAD_BYTES))
+    if format not in detection.ARCHIVES:
         format = file.member_format or format
     split = Split(replace(file, format=format))
     return replace(outer, stream=stream, split=split, archive_depth=outer.archive_depth + 1)
@@ -87,10 +83,10 @@ def _opened(member: Member, outer: Reading) -> Reading:
 
 def _member_records(inner: Reading, read: Read) -> Iterator[Record]:
     file, name = inner.split.file, inner.split.file.plain_name
-    beside = COMPANIONS.search(name) or SITE_NOTICE.search(name)
-    if not file.format or is_named_as_in_a_root(name) or (beside and file.format != "html"):
+    is_companion = detection.COMPANIONS.search(name) or detection.SITE_NOTICE.search(name)
+    if not file.format or is_named_as_in_a_root(name) or (is_companion and file.format != "html"):
         yield Skipped(0, _NO_CORPUS)
-    elif file.format in DATA_FORMATS and EDGE_NAME.fullmatch(name.rpartition("/")[2]):
+    elif file.format in DATA_FORMATS and detection.EDGE_NAME.fullmatch(name.rpartition("/")[2]):
         yield Rejected(0, f"{name}: links are not read from an archive. Unpack it for --links.")
     else:
         yield from read(inner)

@@ -15,7 +15,8 @@ class Roots:
     def __init__(self, filesystem: fs.FileSystem) -> None:
         self._filesystem = filesystem
         self._is_local = isinstance(filesystem, fs.LocalFileSystem)
-        self._is_root, self._real_folder = cache(self._has_marks), cache(os.path.realpath)
+        self._is_root = cache(self._has_marks)
+        self._real_folder = cache(os.path.realpath)
         self._folder_owner = cache(self._owner)
 
     def owner_of(self, path: str, listed_from: str) -> str | None:
@@ -56,7 +57,7 @@ def _is_own(name: str) -> bool:
 
 
 def is_named_as_in_a_root(path: str) -> bool:
-    """For a member of an archive, where the marker may come after the files that it marks."""
+    """Judge by the name alone: in an archive, the marker may come after the files it marks."""
     names = path.split("/")
     endings = ("/".join(names[at:]) for at, name in enumerate(names) if _is_own(name))
     return any(

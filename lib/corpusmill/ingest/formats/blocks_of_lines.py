@@ -18,20 +18,16 @@ class Block:
 def read_blocks(
     reading: Reading, start: re.Pattern[bytes], name: str
 ) -> Iterator[Block | Rejected]:
-    """From each match of `start` to the next. What precedes the first is a preamble."""
+    """Yield a block from each match of `start` to the next. Before the first is a preamble."""
     limit = reading.settings.max_record_bytes
-    pieces: list[bytes] = []
+    chunks: list[bytes] = []
     first_line = size = 0
     preamble = b""
 
-    def finished() -> Iterator[Block | Rejected]:
-        if first_line:
-            whole = size <= limit
-            yield (
-                Block(first_line, b"".join(pieces))
-                if whole
-                else too_large(first_line, reading.settings)
-            )
+    def finished() -> Block | Rejected:
+        if size > limit:
+            return too_large(first_line, reading.settings)
+        return Block(first_line, b"".join(chunks))
 
     for lines in read_lines(reading):
         if isinstance(lines, Rejected):
@@ -47,11 +43,13 @@ def read_blocks(
         for match in (*start.finditer(lines.data), None):
             end = match.start() if match else len(lines.data)
             size += end - at
-            pieces = [*pieces, lines.data[at:end]] if first_line and size <= limit else []
+            chunks = [*chunks, lines.data[at:end]] if first_line and size <= limit else []
             if match:
-                yield from finished()
+                if first_line:
+                    yield finished()
                 line += lines.data.count(b"\n", at, end)
-                at, first_line, size, pieces = end, line, 0, []
-    yield from finished()
-    if preamble and not first_line:
+                at, first_line, size, chunks = end, line, 0, []
+    if first_line:
+        yield finished()
+    elif preamble:
         yield Rejected(1, f"not {name} (it starts with {preamble!r})")

@@ -21,7 +21,7 @@ from corpusmill.ingest.web.warc import read_warc
 
 
 def _read_member(member: Reading) -> Iterator[Record]:
-    """A reject's reason says where in its member."""
+    """Read a file in an archive, and add its name and position to the reason of each reject."""
     file = member.split.file
     for record in records_in(member):
         if isinstance(record, Rejected):
@@ -29,6 +29,9 @@ def _read_member(member: Reading) -> Iterator[Record]:
             record.reason = f"{file.name} {unit} {record.position}: {record.reason}"
         yield record
 
+
+_read_tar = partial(read_archive, tar_members, _read_member)
+_read_zip = partial(read_archive, zip_members, _read_member)
 
 FORMATS = (
     Format("jsonl", read_jsonl, ("jsonl", "ndjson"), cut_at="lines"),
@@ -43,11 +46,6 @@ FORMATS = (
     Format("trec", read_trec, ("trec", "trecweb", "trectext")),
     Format("smart", read_smart),
     Format("mediawiki", read_mediawiki, unit="page"),
-    Format(
-        "tar",
-        partial(read_archive, tar_members, _read_member),
-        ("tar", "tgz", "tbz2", "txz"),
-        unit="record",
-    ),
-    Format("zip", partial(read_archive, zip_members, _read_member), ("zip", "wacz"), unit="record"),
+    Format("tar", _read_tar, ("tar", "tgz", "tbz2", "txz"), unit="record"),
+    Format("zip", _read_zip, ("zip", "wacz"), unit="record"),
 )

@@ -38,8 +38,9 @@ def _parse(text: str, day_first: bool | None) -> datetime:
             return datetime.fromisoformat(text)
     if not re.search(r"\d{4}|\d+\D+\d+\D+\d+|[^\W\d].*\d", text) or re.fullmatch(r"\d{5,7}", text):
         raise ValueError(UNREADABLE)
-    starts_with_year = bool(re.match(r"\d{4}", text))
-    orders = [False] if starts_with_year else [False, True] if day_first is None else [day_first]
+    orders = [False, True] if day_first is None else [day_first]
+    if re.match(r"\d{4}", text):  # after a year, the month comes first
+        orders = [False]
     read = partial(parser.parse, text, tzinfos=_offset_seconds)
     readings = {read(default=_FIRST_DAYS[0], dayfirst=order) for order in orders}
     if read(default=_FIRST_DAYS[1], dayfirst=orders[0]) not in readings:

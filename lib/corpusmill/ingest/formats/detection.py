@@ -1,13 +1,17 @@
 """Which format a file has, and which files beside a corpus are no part of it."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from mimetypes import types_map
 
+from corpusmill.corpus.document import Record
+from corpusmill.ingest.formats.fields import Textless
 from corpusmill.ingest.formats.format import formats
 
 ARCHIVES = ("tar", "zip")
+DATA_FORMATS = ("json", "jsonl", "csv", "tsv", "parquet")
 HEAD_BYTES = 4096
+SAMPLE_RECORDS = 100
 
 _NEVER_CORPUS = ("image/", "audio/", "video/", "font/", "text/css", "text/x-", "application/pdf")
 _PROLOGUE = rb"\s*(?:<[?!][^>]*>\s*)*"
@@ -36,10 +40,16 @@ COMPANIONS = re.compile(
 )
 """The queries, judgments and notes that come with a collection."""
 
+SITE_NOTICE = re.compile(r"(^|/)(robots|humans|(app-)?ads|security|sitemap)\.txt$", re.IGNORECASE)
 EDGE_NAME = re.compile(r"(links|edges)\.(tsv|csv|txt)", re.IGNORECASE)
 
 _WACZ_ARCHIVE = re.compile(r"(.*/|)(?:archive/[^/]+\.warc(?:\.\w+)?|[^/]+\.wacz)")
 _WACZ_METADATA = re.compile(r"(.*/|)(?:datapackage(?:-digest)?\.json|(?:pages|indexes|logs)/[^/]+)")
+
+
+def holds_no_text(first_records: Iterable[Record]) -> bool:
+    """Beside the pages of a saved site, such a file is data for its scripts."""
+    return all(isinstance(record, Textless) for record in first_records)
 
 
 def wacz_metadata(names: Collection[str]) -> set[str]:
@@ -53,7 +63,7 @@ def wacz_metadata(names: Collection[str]) -> set[str]:
 
 
 def detect_format(name: str, head: Callable[[], bytes]) -> str:
-    """By extension where that settles it, else by the first bytes. Empty if neither does."""
+    """Name the format by the extension, or else by the first bytes. Empty if neither tells."""
     extension = name.rpartition("/")[2].lower().rpartition(".")[2]
     for format in formats().values():
         if extension in format.extensions:

@@ -120,11 +120,13 @@ def _separator(lines: list[str]) -> str:
             return mark
     lines = [_DECIMAL_COMMA.sub(r"\1.", line.strip()) for line in lines]
 
-    def share(mark: str) -> float:
+    def fraction_with(mark: str) -> float:
         return sum(mark in line for line in lines) / max(len(lines), 1)
 
-    present = [mark for mark in ("\t", max(",;|", key=share), " ") if share(mark) >= 0.5]
-    return present[0] if present else max("\t ", key=share)
+    present = [
+        mark for mark in ("\t", max(",;|", key=fraction_with), " ") if fraction_with(mark) >= 0.5
+    ]
+    return present[0] if present else max("\t ", key=fraction_with)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -181,7 +183,7 @@ def _parse(lines: Lines, layout: EdgeLayout) -> Iterator[Edges | Rejected]:
                     yield not_utf8(lines.first + at)
         content = b"\n".join(each)
     data = padded(np.frombuffer(content, np.uint8))
-    starts, ends, weighed, bad_lines, bad_widths = edge_scan.scan_edges(
+    starts, ends, weight_spans, bad_lines, bad_widths = edge_scan.scan_edges(
         data,
         ord(layout.separator),
         layout.first_line - lines.first,
@@ -191,9 +193,9 @@ def _parse(lines: Lines, layout: EdgeLayout) -> Iterator[Edges | Rejected]:
         layout.columns,
     )
     weights = None
-    if len(weighed):
-        weights = _weights(data, weighed[:, 1].copy(), weighed[:, 2].copy())
-        for at, start, end in weighed[np.isnan(weights)].tolist():
+    if len(weight_spans):
+        weights = _weights(data, weight_spans[:, 1].copy(), weight_spans[:, 2].copy())
+        for at, start, end in weight_spans[np.isnan(weights)].tolist():
             found = data[start:end].tobytes().decode()
             yield Rejected(lines.first + at, f"the weight {found[:40]!r} is not plainly a number")
         kept = ~np.isnan(weights)

@@ -12,7 +12,7 @@ from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.urls import NO_PAGE, is_web_address, normal_url, record_link
 
-_USUAL = {
+_DEFAULT_NAMES = {
     "id": ("id", "_id", "docid", "doc_id", "docno", "url"),
     "text": ("text", "contents", "content", "body"),
     "title": ("title",),
@@ -29,10 +29,6 @@ Path = tuple[str, ...]
 
 class _Unusable(ValueError):
     """Says why a record makes no document."""
-
-
-class _NoText(_Unusable):
-    pass
 
 
 class Textless(Rejected):
@@ -55,7 +51,7 @@ class FieldMap:
 
 class FieldReader:
     def __init__(self, file: SourceFile, settings: InputSettings) -> None:
-        self._file, self._settings = file, settings
+        self._file, self.settings = file, settings
         self.field_map = lru_cache(maxsize=256)(self._field_map)
 
     def _field_map(self, names: tuple[str, ...]) -> FieldMap:
@@ -68,11 +64,12 @@ class FieldReader:
             found = ((spelled.get(way[0]) or spelled.get(way[0].lower()), way) for way in ways)
             return list(dict.fromkeys((name, *way[1:]) for name, way in found if name))
 
-        chosen = {part: getattr(self._settings, f"{part}_field") for part in _USUAL}
-        sources = {part: paths([name] if name else _USUAL[part]) for part, name in chosen.items()}
-        return FieldMap(
-            names, sources, {name: paths([name]) for name in self._settings.kept_fields}
-        )
+        chosen = {part: getattr(self.settings, f"{part}_field") for part in _DEFAULT_NAMES}
+        sources = {
+            part: paths([name] if name else _DEFAULT_NAMES[part]) for part, name in chosen.items()
+        }
+        kept = {name: paths([name]) for name in self.settings.kept_fields}
+        return FieldMap(names, sources, kept)
 
     def document(
         self, position: int, record: Mapping[str, Any], fields: FieldMap | None = None
@@ -80,24 +77,24 @@ class FieldReader:
         try:
             return self._document(position, record, fields or self.field_map(tuple(record)))
         except _Unusable as problem:
-            return (Textless if isinstance(problem, _NoText) else Rejected)(position, str(problem))
+            return Rejected(position, str(problem))
 
-    def _document(self, position: int, record: Mapping[str, Any], fields: FieldMap) -> Document:
+    def _document(self, position: int, record: Mapping[str, Any], fields: FieldMap) -> Record:
         given = {part: _first(record, paths) for part, paths in fields.sources.items() if paths}
         if given.get("text", _ABSENT) is _ABSENT:
-            raise _NoText(self._missing("text", record))
+            return Textless(position, self._missing("text", record))
         try:
-            text = _prose(given["text"], "the text")
+            text = _as_text(given["text"], "the text")
         except _Unusable as problem:
-            raise _NoText(f"{problem}. Set input.text_field.") from None
+            return Textless(position, f"{problem}. Set input.text_field.")
         given = {part: value for part, value in given.items() if value not in (None, _ABSENT)}
-        if "id" not in given and self._settings.id_field:
-            raise _Unusable(self._missing("id", record))
+        if "id" not in given and self.settings.id_field:
+            return Rejected(position, self._missing("id", record))
         document = Document(
             position,
             _scalar(given["id"], "the id") if "id" in given else f"{self._file.name}:{position}",
             text,
-            _prose(given.get("title"), "the title"),
+            _as_text(given.get("title"), "the title"),
             fields={name: _as_column(_first(record, paths)) for name, paths in fields.kept.items()},
         )
         if isinstance(given.get("url"), str):
@@ -108,7 +105,7 @@ class FieldReader:
         remarks = []
         if "date" in given:
             try:
-                document.date = read_date(given["date"], self._settings.day_first)
+                document.date = read_date(given["date"], self.settings.day_first)
             except ValueError as problem:
                 remarks.append(str(problem))
         if "links" in given:
@@ -119,7 +116,7 @@ class FieldReader:
         return document
 
     def _missing(self, part: str, record: Mapping[str, Any]) -> str:
-        wanted = getattr(self._settings, f"{part}_field") or part
+        wanted = getattr(self.settings, f"{part}_field") or part
         if wanted in record:
             return f'the "{wanted}" field is empty'
         names = [
@@ -150,9 +147,9 @@ def _member(value: Any, name: str) -> Any:
     if isinstance(value, list):
         members = [item.get(name) for item in value if isinstance(item, dict)]
         return members if not value or any(m is not None for m in members) else _ABSENT
-    return (
-        value.get(name, _ABSENT) if isinstance(value, dict) else None if value is None else _ABSENT
-    )
+    if isinstance(value, dict):
+        return value.get(name, _ABSENT)
+    return None if value is None else _ABSENT
 
 
 def _scalar(value: Any, what: str) -> str:
@@ -169,8 +166,8 @@ def _scalar(value: Any, what: str) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _prose(value: Any, what: str) -> str:
-    """A list is one of paragraphs."""
+def _as_text(value: Any, what: str) -> str:
+    """The items of a list become paragraphs."""
     parts = value if isinstance(value, list) else [value]
     return "\n\n".join(_scalar(part, what) for part in parts if part is not None)
 
@@ -191,5 +188,5 @@ def _links(value: Any) -> list[tuple[str, str]]:
             target = next((link[name] for name in _LINK_TARGET if link.get(name) is not None), link)
             anchor = next((link[name] for name in _LINK_TEXT if link.get(name)), "")
         if target is not None and target != "":
-            links.append((_scalar(target, "a link"), _prose(anchor, "an anchor text")))
+            links.append((_scalar(target, "a link"), _as_text(anchor, "an anchor text")))
     return links

@@ -19,7 +19,6 @@ from corpusmill.ingest.files.streams import (
 )
 from corpusmill.ingest.formats.fields import FieldReader, Textless
 from corpusmill.ingest.formats.reading import Reading
-from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.encoding import UNDECODED_BYTE
 
 # Numbers keep their spelling, so that an id of any size survives. pandas writes NaN for null.
@@ -36,38 +35,40 @@ def read_jsonl(reading: Reading) -> Iterator[Record]:
         if isinstance(lines, Rejected):
             yield lines
         else:
-            yield from (_line(at, line, fields, reading.settings) for at, line in lines.numbered())
+            yield from (_line(at, line, fields) for at, line in lines.numbered())
 
 
-def _line(number: int, line: bytes, fields: FieldReader, settings: InputSettings) -> Record:
+def _line(number: int, line: bytes, fields: FieldReader) -> Record:
     try:
         text = line.decode().removeprefix("\ufeff")  # files joined with `cat` keep their marks
-        return _record(number, _DECODER.decode(text), text, fields, settings)
+        return _record(number, _DECODER.decode(text), text, fields)
     except UnicodeDecodeError:
         return not_utf8(number)
     except json.JSONDecodeError as error:
-        advice = ". For JSON over several lines use --format json." * (text.strip() in ("[", "{"))
-        found = f"(found: {text[:40]!r}){advice}"
-        return Rejected(number, f"not JSON: {error.msg}, column {error.colno} {found}")
+        reason = f"not JSON: {error.msg}, column {error.colno} (found: {text[:40]!r})"
+        if text.strip() in ("[", "{"):
+            reason += ". For JSON over several lines use --format json."
+        return Rejected(number, reason)
     except RecursionError:
-        return too_deep(number, settings)
+        return too_deep(number, fields.settings)
 
 
-def _record(at: int, value: Any, text: str, fields: FieldReader, settings: InputSettings) -> Record:
+def _record(at: int, value: Any, text: str, fields: FieldReader) -> Record:
     if not isinstance(value, dict):
         return Textless(at, f"not a JSON object (found: {text[:40]!r})")
     nested = any(isinstance(member, dict | list) for member in value.values())
-    if nested and text.count("[") + text.count("{") > settings.max_nesting:
+    if nested and text.count("[") + text.count("{") > fields.settings.max_nesting:
         steps = (1 if mark in "[{" else -1 for mark in _STRING_OR_BRACKET.findall(text) if mark)
-        if max(accumulate(steps)) > settings.max_nesting:
-            return too_deep(at, settings)
+        if max(accumulate(steps)) > fields.settings.max_nesting:
+            return too_deep(at, fields.settings)
     return fields.document(at, value)
 
 
 def read_json(reading: Reading) -> Iterator[Record]:
     """Positions count the objects. A lone object that wraps one list of objects is that list."""
-    settings, position = reading.settings, 0
+    settings = reading.settings
     fields = FieldReader(reading.split.file, settings)
+    position = 0
     try:
         for value, text in _values(reading):
             if len(text) > settings.max_record_bytes or UNDECODED_BYTE.search(text):
@@ -77,16 +78,12 @@ def read_json(reading: Reading) -> Iterator[Record]:
                 continue
             members = [value]
             if isinstance(value, dict) and not fields.field_map(tuple(value)).sources["text"]:
-                lists = [
-                    v
-                    for v in value.values()
-                    if isinstance(v, list) and v and isinstance(v[0], dict)
-                ]
+                lists = list(filter(_is_list_of_objects, value.values()))
                 if len(lists) == 1 and fields.field_map(tuple(lists[0][0])).sources["text"]:
                     members, text = lists[0], ""
             for member in members:
                 position += 1
-                yield _record(position, member, text, fields, settings)
+                yield _record(position, member, text, fields)
     except RecursionError:
         raise OSError(too_deep(0, settings).reason) from None
     except json.JSONDecodeError as error:
@@ -94,8 +91,12 @@ def read_json(reading: Reading) -> Iterator[Record]:
         raise OSError(f"not JSON: {error.msg} (found: {found!r})") from None
 
 
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
 class _Text:
-    """Gives all that precedes damage before it raises, and is empty only at the end."""
+    """A read gives all that precedes damage before one raises, and is empty only at the end."""
 
     def __init__(self, reading: Reading) -> None:
         self._stream = as_utf8(reading)

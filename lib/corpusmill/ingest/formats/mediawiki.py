@@ -12,6 +12,9 @@ from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.formats.wikitext import Site, redirect_target, render, unclosed
 from corpusmill.ingest.settings import InputSettings
 
+_Page = dict[str, str | None]
+"""The text of a page's elements, by the names in `_KEPT`. None for one that is too large."""
+
 _KEPT: dict[tuple[str, ...], str] = {
     **{("siteinfo", name): name for name in ("base", "case")},
     ("namespaces", "namespace"): "namespace",
@@ -23,15 +26,15 @@ _KEPT: dict[tuple[str, ...], str] = {
 
 
 @dataclass
-class _Pages:
+class _PageCollector:
     """Expat's handlers. Of a page's revisions the last stands, and no text grows past the limit."""
 
     settings: InputSettings
     site: Site = field(default_factory=Site)
-    finished: list[dict[str, str | None]] = field(default_factory=list)
+    finished: list[_Page] = field(default_factory=list)
     _path: list[str] = field(default_factory=list)
-    _page: dict[str, str | None] = field(default_factory=dict)
-    _pieces: list[str] = field(default_factory=list)
+    _page: _Page = field(default_factory=dict)
+    _chunks: list[str] = field(default_factory=list)
     _size: int = 0
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
@@ -40,20 +43,20 @@ class _Pages:
         if len(self._path) >= self.settings.max_nesting:
             raise OSError(too_deep(0, self.settings).reason)
         self._path.append(name)
-        self._pieces, self._size = [], 0
+        self._chunks, self._size = [], 0
         if name == "redirect":
             self._page["redirect"] = attributes.get("title", "")
 
     def characters(self, text: str) -> None:
         self._size += len(text)
         if self._size <= self.settings.max_record_bytes:
-            self._pieces.append(text)
+            self._chunks.append(text)
 
     def end(self, name: str) -> None:
         key = _KEPT.get(tuple(self._path[-2:]))
         self._path.pop()
-        text = "".join(self._pieces) if self._size <= self.settings.max_record_bytes else None
-        self._pieces = []
+        text = "".join(self._chunks) if self._size <= self.settings.max_record_bytes else None
+        self._chunks = []
         if name == "page":
             self.finished.append(self._page)
             self._page = {}
@@ -68,7 +71,10 @@ class _Pages:
 
 
 def read_mediawiki(reading: Reading) -> Iterator[Record]:
-    pages, fields = _Pages(reading.settings), FieldReader(reading.split.file, reading.settings)
+    pages, fields = (
+        _PageCollector(reading.settings),
+        FieldReader(reading.split.file, reading.settings),
+    )
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = pages.start, pages.end
@@ -82,7 +88,7 @@ def read_mediawiki(reading: Reading) -> Iterator[Record]:
             failure = error
         for page in pages.finished:
             position += 1
-            yield _record(position, page, pages.site, fields, reading.settings)
+            yield _record(position, page, pages.site, fields)
         pages.finished.clear()
     if failure and not position and not pages.site.base and not isinstance(failure, OSError):
         cause = str(failure)
@@ -91,13 +97,8 @@ def read_mediawiki(reading: Reading) -> Iterator[Record]:
         raise OSError(str(failure))
 
 
-def _record(
-    position: int,
-    page: dict[str, str | None],
-    site: Site,
-    fields: FieldReader,
-    settings: InputSettings,
-) -> Record:
+def _record(position: int, page: _Page, site: Site, fields: FieldReader) -> Record:
+    settings = fields.settings
     title, source = page.get("title") or "", page.get("text", "")
     if page.get("ns", "0") != "0" or ("ns" not in page and site.article(title) is None):
         return Skipped(position, "not an article")

@@ -29,9 +29,8 @@ def read_parquet(reading: Reading) -> Iterator[Record]:
             if offset < split.start or (split.stop is not None and offset >= split.stop):
                 position += group.num_rows
                 continue
-            size = min(
-                max(4 * CHUNK_BYTES * group.num_rows // (group.total_byte_size + 1), 1), 1024
-            )
+            fitting_rows = 4 * CHUNK_BYTES * group.num_rows // (group.total_byte_size + 1)
+            size = min(max(fitting_rows, 1), 1024)
             columns = fields.used or fields.names[:1]
             for batch in parquet.iter_batches(size, [number], columns, use_threads=False):
                 for row in batch.to_pylist():

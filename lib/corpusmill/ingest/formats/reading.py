@@ -1,18 +1,17 @@
 """What the reader of a format is given."""
 
-import io
 import posixpath
 from dataclasses import dataclass
-from typing import Any
 
 from corpusmill.ingest.files.compression import Expansion
 from corpusmill.ingest.files.source_file import Split
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.io.encoding import Stream
 
 
 @dataclass(frozen=True)
 class Reading:
-    stream: "io.BufferedReader[Any]"
+    stream: Stream
     """Decompressed, and at the start of the split."""
     split: Split
     settings: InputSettings
@@ -21,7 +20,6 @@ class Reading:
 
     @property
     def file_id(self) -> str:
-        file = self.split.file
-        return (
-            posixpath.splitext(file.plain_name)[0] if self.settings.strip_extension else file.name
-        )
+        if self.settings.strip_extension:
+            return posixpath.splitext(self.split.file.plain_name)[0]
+        return self.split.file.name

@@ -25,8 +25,8 @@ def _record(block: Block, fields: FieldReader) -> Record:
         parts = _FIELD_START.split(block.content.decode())
     except UnicodeDecodeError:
         return not_utf8(block.line)
-    pieces: dict[str, list[str]] = {"text": [], "title": []}
+    texts: dict[str, list[str]] = {"text": [], "title": []}
     for letter, content in zip(parts[1::2], parts[2::2], strict=True):
-        pieces.setdefault(_NAMES.get(letter, letter.lower()), []).append(content.strip())
-    record = {name: "\n\n".join(filter(None, some)) for name, some in pieces.items()}
+        texts.setdefault(_NAMES.get(letter, letter.lower()), []).append(content.strip())
+    record = {name: "\n\n".join(filter(None, some)) for name, some in texts.items()}
     return fields.document(block.line, record | {"title": " ".join(record["title"].split())})

@@ -30,20 +30,20 @@ def read_trec(reading: Reading) -> Iterator[Record]:
         if isinstance(block, Rejected):
             yield block
             continue
-        yield _record(block, fields, reading.settings)
+        yield _record(block, fields)
         line, at = block.line, 0
         for stray in islice(_DOC_END.finditer(block.content), 1, None):
             line, at = line + block.content.count(b"\n", at, stray.start()), stray.start()
             yield Rejected(line, "this </DOC> closes a document that no <DOC> opened")
 
 
-def _record(block: Block, fields: FieldReader, settings: InputSettings) -> Record:
+def _record(block: Block, fields: FieldReader) -> Record:
     end = _DOC_END.search(block.content)
     if end is None:
         return Rejected(block.line, "the <DOC> is not closed")
     content = block.content[: end.start()]
     if header := _WEB_HEADER.search(content, 0, 1 << 16):
-        return _web_page(block.line, header, content[header.end() :], settings)
+        return _web_page(block.line, header, content[header.end() :], fields.settings)
     try:
         return fields.document(block.line, _elements(content.decode()))
     except UnicodeDecodeError:
@@ -57,9 +57,8 @@ def _web_page(line: int, header: re.Match[bytes], body: bytes, settings: InputSe
     url = address and normal_url(address)
     content_type = re.search(r"(?im)^content-type:(.*)", http)
     markup = decode_page(body, content_type and content_type[1], settings)
-    return fill_page(
-        Document(line, name, url=url, alias=url), markup, url or folder_url(name), settings
-    )
+    page = Document(line, name, url=url, alias=url)
+    return fill_page(page, markup, url or folder_url(name), settings)
 
 
 def _elements(markup: str) -> dict[str, str]:
@@ -78,15 +77,15 @@ def _elements(markup: str) -> dict[str, str]:
             break
         at, name = tag.end(), (tag[2] or "").lower()
         gap = "\n\n" if name in ("p", *_BODIES, *_TITLES) else " "
-        for pieces in (loose, *(texts[name] for name in inside)):
-            pieces.append(gap)
+        for chunks in (loose, *(texts[name] for name in inside)):
+            chunks.append(gap)
         if name == "doc" and (named := re.search(r"""\bid=["']?([^\s"']+)""", tag[3])):
             texts["docno"].append(named[1])  # as Gigaword has it
         elif tag[1] and name in inside:
             del inside[inside.index(name) :]
         elif not tag[1] and name in closed and len(inside) < _MOST_OPEN:
             inside.append(name)
-    record = {name: unescape("".join(pieces)).strip() for name, pieces in texts.items()}
+    record = {name: unescape("".join(chunks)).strip() for name, chunks in texts.items()}
     bodies = [record[name] for name in _BODIES if name in record]
     title = next((record[name] for name in _TITLES if record.get(name)), "")
     text = "\n\n".join(bodies) if bodies else unescape("".join(loose)).strip()

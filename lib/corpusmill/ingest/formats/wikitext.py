@@ -46,7 +46,7 @@ def redirect_target(source: str) -> str | None:
 
 
 def unclosed(source: str) -> int:
-    """The parser searches the rest of the page for the end of each, which takes quadratic time."""
+    """Count unclosed brackets or tags. The parser seeks the end of each, in quadratic time."""
     pairs = (("{", "}"), ("[", "]"), ("<", ">"))
     tags = Counter[str]()
     for slash, name in _TAG.findall(source):
@@ -71,22 +71,22 @@ def render(source: str, site: Site) -> tuple[str, str, list[Link]]:
 
 
 def _plain(code: Wikicode, site: Site) -> str:
-    pieces = []
+    chunks = []
     for node in code.nodes:
         if isinstance(node, Text):
-            pieces.append(re.sub(r"'{2,}", "", node.value))
+            chunks.append(re.sub(r"'{2,}", "", node.value))
         elif isinstance(node, HTMLEntity):
-            pieces.append(node.normalize())
+            chunks.append(node.normalize())
         elif isinstance(node, Heading):
-            pieces.append(f"\n\n{_plain(node.title, site).strip()}\n\n")
+            chunks.append(f"\n\n{_plain(node.title, site).strip()}\n\n")
         elif isinstance(node, ExternalLink) and node.title:
-            pieces.append(_plain(node.title, site))
+            chunks.append(_plain(node.title, site))
         elif isinstance(node, Wikilink) and _is_shown(node, site):
-            pieces.append(_plain(node.text or node.title, site).lstrip(":"))
+            chunks.append(_plain(node.text or node.title, site).lstrip(":"))
         elif isinstance(node, Tag) and (name := str(node.tag).lower()) not in _SILENT_TAGS:
             inner = _plain(node.contents, site) if node.contents else ""
-            pieces.append(f"\n\n{inner}\n\n" if name in _BLOCK_TAGS else inner)
-    return "".join(pieces)
+            chunks.append(f"\n\n{inner}\n\n" if name in _BLOCK_TAGS else inner)
+    return "".join(chunks)
 
 
 def _is_shown(link: Wikilink, site: Site) -> bool:

@@ -22,8 +22,14 @@ _NOT_A_PAGE, _FOR_CRAWLERS = "not a page", "robots.txt or sitemap"
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _PAGE_TYPES = (*_HTML_TYPES, "text/plain", "")
 _PAGE_STATUSES, _NOT_MODIFIED = (200, 203), 304
-_NOTICES = {404: Kind.GONE, 410: Kind.GONE, 451: Kind.WITHHELD, 301: Kind.MOVED, 308: Kind.MOVED}
-_NOTICES |= dict.fromkeys((302, 303, 307), Kind.DETOUR)
+_KIND_BY_STATUS = {
+    404: Kind.GONE,
+    410: Kind.GONE,
+    451: Kind.WITHHELD,
+    301: Kind.MOVED,
+    308: Kind.MOVED,
+}
+_KIND_BY_STATUS |= dict.fromkeys((302, 303, 307), Kind.DETOUR)
 _REDIRECTS = (Kind.MOVED, Kind.DETOUR)
 _HTML_START = re.compile(rb"(?i)\s*<(!doctype html|html|head|body)\b")
 _BINARY_START = re.compile(rb"(?!\xff\xfe|\xfe\xff|\0?<)[^<\0]{0,512}\0|%PDF-")
@@ -71,7 +77,7 @@ def _content(
         except ValueError as error:
             return Rejected(position, str(error))
         if head.status not in _PAGE_STATUSES:
-            return _notice(page, head)
+            return _from_status(page, head)
         content_type = head.value("content-type")
     media_type, robots = _media_type(content_type), head.values("x-robots-tag")
     capture.payload_digest = _digest(entry.header("WARC-Payload-Digest"))
@@ -120,7 +126,7 @@ def _revisit(page: Document, capture: Capture, entry: WarcEntry, settings: Input
     with suppress(ValueError):  # the standard lets a revisit go without a block
         head = entry.read_http()
     if head.status not in (*_PAGE_STATUSES, _NOT_MODIFIED):
-        return _notice(page, head)
+        return _from_status(page, head)
     if (media_type := _media_type(head.value("content-type"))) not in _PAGE_TYPES:
         return _no_page(page, entry, media_type, _NOT_A_PAGE)
     if read_robots(head.values("x-robots-tag")).noindex and not settings.noindex_pages:
@@ -141,15 +147,15 @@ def _revisit(page: Document, capture: Capture, entry: WarcEntry, settings: Input
 
 def _no_page(page: Document, entry: WarcEntry, media_type: str, reason: str) -> Skipped:
     """JSON retires nothing, since a page's scripts often fetch it from the page's own address."""
-    is_answer = entry.header("WARC-Type").lower() in ("response", "revisit")
-    if not is_answer or "json" in media_type:
+    is_response = entry.header("WARC-Type").lower() in ("response", "revisit")
+    if not is_response or "json" in media_type:
         return Skipped(page.position, reason)
     return Skipped.in_place_of(page, reason)
 
 
-def _notice(page: Document, head: HttpHead) -> Record:
+def _from_status(page: Document, head: HttpHead) -> Record:
     """A response that is no page may still retire its address, or point links elsewhere."""
-    kind = _NOTICES.get(head.status)
+    kind = _KIND_BY_STATUS.get(head.status)
     if kind in _REDIRECTS:
         page.canonical = normal_url(head.value("location"), page.id)
         if page.canonical in (None, page.id):
@@ -188,7 +194,7 @@ def _record_id(header: str) -> str | None:
 
 
 def _digest(header: str) -> str | None:
-    """In one spelling, since crawlers write base 32 or base 16, with the algorithm or without."""
+    """Normalise a digest: crawlers write base 32 or base 16, with the algorithm or without."""
     algorithm, _, value = header.strip().rpartition(":")
     if _HEX.fullmatch(value):
         value = base64.b32encode(bytes.fromhex(value)).decode()

@@ -8,12 +8,7 @@ from typing import Any
 
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
-from w3lib.encoding import (
-    html_body_declared_encoding,
-    html_to_unicode,
-    http_content_type_encoding,
-    read_bom,
-)
+from w3lib import encoding as w3
 
 from corpusmill.corpus.document import Document, Hrefs, Kind, Link, Record, Rejected
 from corpusmill.ingest.files.streams import read_whole, too_large
@@ -45,12 +40,14 @@ def read_html(reading: Reading) -> Iterator[Record]:
 
 
 def decode_page(content: bytes, content_type: str | None, settings: InputSettings) -> str:
-    """By its byte-order mark, its HTTP header, its meta tag or else `input.encoding`."""
-    declared = http_content_type_encoding(content_type) or html_body_declared_encoding(content)
-    if declared or read_bom(content)[0]:
-        return html_to_unicode(content_type, content)[1]
+    """Decode by the byte-order mark, the HTTP header, the meta tag or else `input.encoding`."""
+    declared = w3.http_content_type_encoding(content_type) or w3.html_body_declared_encoding(
+        content
+    )
+    if declared or w3.read_bom(content)[0]:
+        return w3.html_to_unicode(content_type, content)[1]
     if not settings.is_utf8:
-        return html_to_unicode(f"text/html; charset={settings.encoding}", content)[1]
+        return w3.html_to_unicode(f"text/html; charset={settings.encoding}", content)[1]
     # The detector is asked only about what is not UTF-8, which it mistakes in short texts.
     detected = (detect_encoding(page) or "utf-8" for page in [content])
     return bytes_to_str(content, "utf-8", "replace", detected)
@@ -94,9 +91,10 @@ def fill_page(
     headings = (" ".join(heading.text.split()) for heading in select("h1,h2,h3,h4,h5,h6"))
     page.headings = "\n\n".join(filter(None, headings)) or None
     page.canonical = _canonical(head.canonical, base, address, settings)
-    for name in () if page.date else filter(head.metas.__contains__, _DATE_NAMES):
-        with suppress(ValueError):
-            page.date = page.date or read_date(head.metas[name], settings.day_first)
+    for name in _DATE_NAMES:
+        if page.date is None and name in head.metas:
+            with suppress(ValueError):
+                page.date = read_date(head.metas[name], settings.day_first)
     page.fields = {name: head.metas.get(name.lower()) for name in settings.kept_fields}
 
     anchors = ((a["href"], a.getattr("rel", ""), a.text) for a in select("a[href],area[href]"))

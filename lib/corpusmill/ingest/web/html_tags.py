@@ -3,95 +3,72 @@
 from functools import cache
 
 import numpy as np
-from numba.extending import register_jitable
 
 from corpusmill.arrays import Array
-from corpusmill.kernels.jit import Bytes, Int64s, kernel
-
-helper = register_jitable(_nrt=False, error_model="numpy")
-"""For functions that kernels call. Unlike `inline`, it compiles each once, which saves seconds."""
+from corpusmill.kernels.jit import Bytes, Int64s, kernel, subroutine
 
 NAME, CATEGORIES, SPELLING, ATTRIBUTES, SIZE_BYTES, TEXT_BYTES, NAMES_SO_FAR = range(7)
 """The columns of a table of tags. The name and the whole spelling are hashed. The text is what
 follows the tag. The last counts the distinct names of tags and attributes up to here."""
 
-(
-    END,
-    SELF_CLOSING,
-    BEFORE_WORDS,
-    VOID,
-    OPTIONAL_END,
-    BLOCK,
-    FORMATTING,
-    INLINE,
-    ANCHOR,
-    LINK,
-    BASE,
-    HEADING,
-    CONTAINER,
-    SELECTED,
-    MERGED,
-    SELECT,
-    OPTION,
-    TABLE,
-    TABLE_PART,
-    CELL,
-    IGNORABLE,
-    DROPS_TAGS,
-    SVG,
-    DRAWING,
-    RAW_TEXT,
-    _SCRIPT,
-    _FORM,
-    _OWN_RULES,
-    _ALWAYS_HTML,
-) = (1 << bit for bit in range(29))
-"""The categories, as bits. A tag is `BEFORE_WORDS` if the text after it is not all blank."""
+_TAGS_OF: list[str] = []
+"""For each category, in the order of their bits, the names of its tags."""
+
+
+def _category(tags: str = "") -> int:
+    _TAGS_OF.append(tags)
+    return 1 << (len(_TAGS_OF) - 1)
+
 
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
 _FORMATTING = "b big code em font i s small strike strong tt u"
 _DRAWING = "circle clippath defs ellipse g line mask path polygon polyline rect symbol use"
 _TABLE_PARTS = "caption col colgroup tbody td tfoot th thead tr"
-_NAMES = {
-    VOID: "area base br col embed hr img input link meta param source track wbr",
-    # None of these nests in its like without some other element in between.
-    OPTIONAL_END: "p li option tr td th thead tbody tfoot",
-    # What input.max_nesting counts.
-    BLOCK: "div section article aside nav main header footer blockquote center table ul ol dl "
-    + _HEADINGS,
-    # The parser opens these again, as copies, wherever another tag has closed them too early.
-    FORMATTING: f"a nobr {_FORMATTING}",
-    # These start tags close nothing.
-    INLINE: f"br img span sub sup {_DRAWING} {_FORMATTING}",
-    ANCHOR: "a",
-    LINK: "a area",
-    BASE: "base",
-    HEADING: _HEADINGS,
-    # For each of these, extraction goes over all that it contains once more.
-    CONTAINER: f"a article div ol ul {_HEADINGS}",
-    # What `fill_page` looks at in Python.
-    SELECTED: f"a area base link meta {_HEADINGS}",
-    # The attributes of all such tags go to one element.
-    MERGED: "html body",
-    SELECT: "select",
-    OPTION: "option",
-    TABLE: "table",
-    TABLE_PART: _TABLE_PARTS,
-    CELL: "caption td th",
-    # Where these are out of place, the parser drops them or moves them to the head.
-    IGNORABLE: f"{_TABLE_PARTS} body form frame frameset head html select "
-    "base basefont bgsound link meta noframes script style template title",
-    # After one of these outside a table, it may drop any tag.
-    DROPS_TAGS: "col frameset",
-    SVG: "svg",
-    DRAWING: _DRAWING,
-    RAW_TEXT: "iframe noembed noframes script style textarea title xmp",
-    _SCRIPT: "script",
-    _FORM: "form",
-    # Within these, the tags of raw text, void elements and optional ends may be ordinary ones.
-    _OWN_RULES: "frameset math select svg template",
-    _ALWAYS_HTML: "br embed hr img li meta p",
-}
+
+# The scan sets these three. A tag is BEFORE_WORDS if the text after it is not all blank.
+END, SELF_CLOSING, BEFORE_WORDS = _category(), _category(), _category()
+VOID = _category("area base br col embed hr img input link meta param source track wbr")
+# None of these nests in its like without some other element in between.
+OPTIONAL_END = _category("p li option tr td th thead tbody tfoot")
+# What input.max_nesting counts.
+BLOCK = _category(
+    "div section article aside nav main header footer blockquote center table ul ol dl " + _HEADINGS
+)
+# The parser opens these again, as copies, wherever another tag has closed them too early.
+FORMATTING = _category(f"a nobr {_FORMATTING}")
+# These start tags close nothing.
+INLINE = _category(f"br img span sub sup {_DRAWING} {_FORMATTING}")
+ANCHOR = _category("a")
+LINK = _category("a area")
+BASE = _category("base")
+HEADING = _category(_HEADINGS)
+# For each of these, extraction goes over all that it contains once more.
+CONTAINER = _category(f"a article div ol ul {_HEADINGS}")
+# What `fill_page` looks at in Python.
+SELECTED = _category(f"a area base link meta {_HEADINGS}")
+# The attributes of all such tags go to one element.
+MERGED = _category("html body")
+SELECT = _category("select")
+OPTION = _category("option")
+TABLE = _category("table")
+TABLE_PART = _category(_TABLE_PARTS)
+CELL = _category("caption td th")
+# Where these are out of place, the parser drops them or moves them to the head.
+IGNORABLE = _category(
+    f"{_TABLE_PARTS} body form frame frameset head html select "
+    "base basefont bgsound link meta noframes script style template title"
+)
+# After one of these outside a table, it may drop any tag.
+DROPS_TAGS = _category("col frameset")
+SVG = _category("svg")
+DRAWING = _category(_DRAWING)
+RAW_TEXT = _category("iframe noembed noframes script style textarea title xmp")
+_SCRIPT = _category("script")
+_FORM = _category("form")
+# Within these, the tags of raw text, void elements and optional ends may be ordinary ones.
+_OWN_RULES = _category("frameset math select svg template")
+_ALWAYS_HTML = _category("br embed hr img li meta p")
+
 _HASH_MASK = (1 << 55) - 1
 BUCKETS = 65521
 _LESS, _GREATER, _SLASH, _EQUALS, _BANG, _QUESTION, _DASH, _QUOTE, _APOSTROPHE = b"<>/=!?-\"'"
@@ -109,24 +86,24 @@ def find_tags(markup: str) -> Array:
 
 @cache
 def _known_names() -> tuple[Array, Array]:
-    """Their hashes in rising order, and their categories."""
+    """The hashes of the tags that have a category, in rising order, and their categories."""
     categories = {_HASH_MASK + 1: 0}
-    for category, names in _NAMES.items():
+    for bit, names in enumerate(_TAGS_OF):
         for name in names.split():
             key = 0
             for byte in name.encode():
                 key = _hashed(key, byte)
-            categories[key] = categories.get(key, 0) | category
+            categories[key] = categories.get(key, 0) | 1 << bit
     keys = sorted(categories)
     return np.array(keys, np.int64), np.array([categories[key] for key in keys], np.int64)
 
 
-@helper
+@subroutine
 def _hashed(key: int, byte: int) -> int:
     return (key * 131 + byte) & _HASH_MASK
 
 
-@helper
+@subroutine
 def _place(known: Array, key: int) -> int:
     """As `np.searchsorted`, which is slow to compile."""
     low, high = 0, len(known) - 1
@@ -136,17 +113,17 @@ def _place(known: Array, key: int) -> int:
     return low
 
 
-@helper
+@subroutine
 def _is_letter(byte: int) -> bool:
     return 97 <= (byte | 32) <= 122
 
 
-@helper
+@subroutine
 def _is_space(byte: int) -> bool:
     return byte == 32 or (9 <= byte <= 13 and byte != 11)
 
 
-@helper
+@subroutine
 def _name(data: Array, at: int, also_ends_at: int) -> tuple[int, int]:
     """The hash of a name in lower case, and its end. Its first byte may be any."""
     key, byte, has_ended = 0, data[at], False
@@ -158,14 +135,14 @@ def _name(data: Array, at: int, also_ends_at: int) -> tuple[int, int]:
     return key, at
 
 
-@helper
+@subroutine
 def _find(data: Array, at: int, size: int, byte: int) -> int:
     while at < size and data[at] != byte:
         at += 1
     return at
 
 
-@helper
+@subroutine
 def _value_end(data: Array, at: int, size: int) -> int:
     """From the end of an attribute's name, past its value if it has one."""
     while _is_space(data[at]):
@@ -182,14 +159,14 @@ def _value_end(data: Array, at: int, size: int) -> int:
     return at
 
 
-@helper
+@subroutine
 def _are_dashes(data: Array, at: int) -> bool:
     return data[at] == _DASH and data[at + 1] == _DASH
 
 
-@helper
+@subroutine
 def _comment_end(data: Array, start: int, size: int) -> int:
-    """Also of a doctype, or of whatever else starts with `<!`, `<?` or `</` and is no tag."""
+    """The end of a comment, a doctype, or whatever else starts with `<!`, `<?` or `</`."""
     at = _find(data, start + 2, size, _GREATER)
     if data[start + 1] == _BANG and _are_dashes(data, start + 2):
         while at < size and not _are_dashes(data, at - 2):
@@ -199,7 +176,7 @@ def _comment_end(data: Array, start: int, size: int) -> int:
     return at + 1
 
 
-@helper
+@subroutine
 def _cdata_end(data: Array, at: int, size: int) -> int:
     at = _find(data, at, size, _GREATER)
     while at < size and not data[at - 2] == data[at - 1] == _CLOSING_BRACKET:
@@ -207,7 +184,7 @@ def _cdata_end(data: Array, at: int, size: int) -> int:
     return at
 
 
-@helper
+@subroutine
 def _raw_text_end(data: Array, at: int, size: int, name: int, is_script: bool) -> int:
     """Where the end tag starts. In a script, `<!--` and then `<script>` hide one end tag."""
     in_comment = is_hidden = False
@@ -227,7 +204,7 @@ def _raw_text_end(data: Array, at: int, size: int, name: int, is_script: bool) -
     return at
 
 
-@helper
+@subroutine
 def _add_text(tag: Array, data: Array, at: int, stop: int) -> None:
     tag[TEXT_BYTES] = stop - at
     while at < stop and _is_space(data[at]):

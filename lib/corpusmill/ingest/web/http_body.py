@@ -23,7 +23,7 @@ _CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1a]")
 
 
 def decode_body(body: bytes, transfer: str, content: str, limit_bytes: int) -> tuple[bytes, bool]:
-    """At most a little over `limit_bytes`, and whether the encodings reach their ends.
+    """Return the body, up to a little over `limit_bytes`, and whether its encodings are complete.
 
     A body that the crawler cut short gives what it has.
     """
@@ -39,7 +39,7 @@ def decode_body(body: bytes, transfer: str, content: str, limit_bytes: int) -> t
 
 
 def is_cut_short(body: bytes, length: str, transfer: str, content: str) -> bool:
-    """By its Content-Length. That of an encoded body says nothing, if it was stored decoded."""
+    """Compare with Content-Length, unless the body was encoded: it may be stored decoded."""
     is_encoded = "chunked" in transfer.lower() or _COMPRESSIONS.search(content.lower())
     return not is_encoded and bool(_LENGTH.fullmatch(length)) and len(body) < int(length)
 

@@ -28,7 +28,7 @@ _FOLDER_END = rf"(?:{_INDEX_FILE}|/)(\?|$)"
 _PLAIN = r"^https?://([a-z0-9-]+\.)+[a-z]+(/|(/[\w~-][\w.~:,()-]*)+/?)$"
 """Most addresses, which neither `normal_url` nor `_without_noise` would change."""
 _PLAIN_QUERY = re.compile(r"[\w.=&+-]*", re.ASCII)
-_BLEMISHES = (
+_FLAWS = (
     rf"[?&;]{_NOISE}|[?&]$",
     rf"{_INDEX_FILE}(\?|$)",
     r"^(http|ftp):",
@@ -62,11 +62,12 @@ def hosts_in(stems: Column) -> Column:
 
 
 def cleanliness(urls: Column) -> Array:
-    """A merit that is the greater, the fewer blemishes an address has, and then the shorter."""
-    merits, longest = np.zeros(len(urls), np.int64), (1 << _LENGTH_BITS) - 1
-    for blemish in _BLEMISHES:
-        merits = 2 * merits + ~to_numpy(pc.match_substring_regex(urls, blemish))
-    return merits << _LENGTH_BITS | longest - np.minimum(to_numpy(pc.binary_length(urls)), longest)
+    """A priority for each address: higher for fewer flaws, and among equals for a shorter one."""
+    priorities = np.zeros(len(urls), np.int64)
+    for flaw in _FLAWS:
+        priorities = 2 * priorities + ~to_numpy(pc.match_substring_regex(urls, flaw))
+    shortness = np.maximum((1 << _LENGTH_BITS) - 1 - to_numpy(pc.binary_length(urls)), 0)
+    return priorities << _LENGTH_BITS | shortness
 
 
 def _stems(names: Column, respell: Callable[[str], str | None]) -> pa.Array:

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import count
+from functools import partial
 
 from corpusmill.corpus.document import Record, Rejected
 from corpusmill.ingest.files.lookahead import Lookahead
@@ -28,14 +28,10 @@ _LONG_HEADER = f"the record's URL or header is longer than {_MOST_HEADER_BYTES >
 
 def read_warc(reading: Reading) -> Iterator[Record]:
     with closing(Lookahead(reading.stream)) as source:
-        start = _next_bytes(source)
-        syntax = ARC if ARC.start.match(start) else WARC
+        syntax = ARC if ARC.start.match(_next_bytes(source)) else WARC
         try:
-            for position in count(1):
-                if not start:
-                    break
+            for position, start in enumerate(iter(partial(_next_bytes, source), b""), 1):
                 yield _read_record(position, start, source, syntax, reading)
-                start = _next_bytes(source)
         except EOFError as error:
             raise source.damage or error from None
         if source.damage:
@@ -93,7 +89,7 @@ def _read_record(
 
 
 def _reject(position: int, reason: str, source: Lookahead, syntax: Syntax) -> Rejected:
-    """Also skips to the next record."""
+    """Skip to the next record, and return the reject for what was skipped."""
     if not syntax.start.match(source.peek(_USUAL_HEADER_BYTES)):
         source.skip_to(syntax.next_start, sys.maxsize)
     return Rejected(position, reason)

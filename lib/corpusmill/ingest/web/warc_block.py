@@ -22,10 +22,11 @@ class Block:
     ) -> None:
         """`source` is at the start of the block. `digest` and `line_end` are its header's."""
         self._source, self._syntax, self._digest = source, syntax, digest
-        self._closing, self._is_finished = line_end * syntax.closing_lines, False
+        self._closing = line_end * syntax.closing_lines
+        self._is_finished = False
         self.length = length
         self.start = source.peek(min(length, _START_BYTES))
-        """Of most blocks, the whole."""
+        """The first megabyte, which is all of most blocks."""
 
     def read(self, offset: int = 0) -> bytes:
         """From `offset` to the end. Only before `finish`."""
@@ -39,10 +40,8 @@ class Block:
 
     def matches_digest(self, content: bytes) -> bool:
         digest = hashlib.sha1(content, usedforsecurity=False).digest()
-        return self._digest.removeprefix("sha1:") in (
-            digest.hex(),
-            base64.b32encode(digest).decode(),
-        )
+        spellings = (digest.hex(), base64.b32encode(digest).decode())
+        return self._digest.removeprefix("sha1:") in spellings
 
     def finish(self) -> None:
         """Skip the block. Raises WrongLengthError, or EOFError if the file is cut off within it.

@@ -19,7 +19,7 @@ class HttpHead:
     headers: Sequence[tuple[str, str]]
 
     def values(self, name: str) -> list[str]:
-        """Of every header with this name, which is given in lower case."""
+        """The value of every header with this name, which is given in lower case."""
         return [value for key, value in self.headers if key.lower() == name]
 
     def value(self, name: str) -> str:
@@ -41,9 +41,8 @@ class WarcEntry:
     def read_http(self) -> HttpHead:
         """Leaves the body as the content. Raises ValueError with a reason for the reject."""
         head = self._next_head()
-        while head.status in _INTERIM and _STATUS_LINE.match(
-            self._block.start, self._content_offset
-        ):
+        start = self._block.start
+        while head.status in _INTERIM and _STATUS_LINE.match(start, self._content_offset):
             head = self._next_head()
         return head
 

@@ -25,23 +25,16 @@ def fill_from_wat(page: Document, content: bytes, settings: InputSettings) -> Re
         page.kind, page.title = Kind.METADATA, " ".join(unescape(head.get("Title", "")).split())
         headers = response.get("Headers", {})
         rules = [value for name, value in headers.items() if name.lower() == "x-robots-tag"]
-        rules += [
-            m.get("content", "")
-            for m in head.get("Metas", ())
-            if m.get("name", "").lower() == "robots"
-        ]
+        metas = [meta for meta in head.get("Metas", ()) if meta.get("name", "").lower() == "robots"]
+        rules += [meta.get("content", "") for meta in metas]
         robots = read_robots(map(str, rules))
         if robots.noindex and not settings.noindex_pages:
             page.kind, page.title = Kind.NOINDEX, ""
             return page
         anchors = (
-            (
-                link.get("url", link.get("href", "")),
-                link.get("rel", ""),
-                unescape(link.get("text", "")),
-            )
-            for link in response["HTML-Metadata"].get("Links", ())
-            if link.get("path", "A@/href").upper() in ("A@/HREF", "AREA@/HREF")
+            (a.get("url", a.get("href", "")), a.get("rel", ""), unescape(a.get("text", "")))
+            for a in response["HTML-Metadata"].get("Links", ())
+            if a.get("path", "A@/href").upper() in ("A@/HREF", "AREA@/HREF")
         )
         base = normal_url(head.get("Base", ""), page.id) or page.id
         add_links(page, anchors, base, robots.nofollow, settings)

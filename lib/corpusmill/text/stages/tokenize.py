@@ -32,9 +32,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     parts = context.map_segments(partial(_tokenize, settings[TextSettings], columns), segments)
     stats = {"tokens": total_of(parts, "tokens"), "sentences": total_of(parts, "sentences")}
     warnings = []
-    if settings[TextSettings].sentences == "auto" and 2 * total_of(parts, "looks_like_lines") > len(
-        parts
-    ):
+    looks_like_lines = 2 * total_of(parts, "looks_like_lines") > len(parts)
+    if looks_like_lines and settings[TextSettings].sentences == "auto":
         warnings.append(
             "the text looks like one sentence a line, without punctuation, and a single line break "
             "ends no sentence. If it should, set text.sentences=lines."
@@ -43,7 +42,8 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 
 def _tokenize(settings: TextSettings, columns: list[str], segment: Segment) -> Output:
-    storage, tokenizer = segment.tables.storage, Tokenizer(settings)
+    storage = segment.tables.storage
+    tokenizer = Tokenizer(settings)
     batches, titles, texts_done = [], [], 0
     with TableWriter(storage, SENTENCES, segment.name) as sentences:
         for texts in _texts(segment, columns):
@@ -92,9 +92,8 @@ def _also_depends_on(settings: Settings) -> Json:
 
 def _check(snapshot: Snapshot) -> Iterator[Invariant]:
     tables = snapshot.tables("tokenize")
-    yield Invariant(
-        "sentence lengths and tokens", tables[SENTENCES].sum("length"), tables[TOKENS].rows
-    )
+    lengths = tables[SENTENCES].sum("length")
+    yield Invariant("sentence lengths and tokens", lengths, tables[TOKENS].rows)
 
 
 STAGE = Stage(

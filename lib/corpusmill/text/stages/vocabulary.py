@@ -1,4 +1,4 @@
-"""Number the words of live bodies in byte order, once for n-grams and pairs alike."""
+"""Number the words of live bodies in byte order, once for both n-grams and word pairs."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -23,9 +23,7 @@ from corpusmill.text.tables import VOCABULARY, WORD_IDS
 def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, DICTIONARY)
     targets = [Target(segment.name, segment[DICTIONARY].rows) for segment in segments]
-    sources = [
-        Source(partial(_live_words, *item), targets[item[0]].rows) for item in enumerate(segments)
-    ]
+    sources = [Source(partial(_live_words, n, s), targets[n].rows) for n, s in enumerate(segments)]
     numbering = Numbering(VOCABULARY, WORD_IDS, context.storage, same_distribution=True)
     words, ids = assign_ids(context, numbering, sources, targets)
     return Output([*words, *ids], {"words": sum(file.rows for file in words)})
