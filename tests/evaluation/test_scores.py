@@ -15,9 +15,9 @@ from sklearn.metrics import accuracy_score, fbeta_score, roc_auc_score
 from corpusmill import InputError
 from corpusmill.api.evaluation import evaluate
 from corpusmill.cli import evaluation as commands
+from corpusmill.evaluation.judged_ranking import JudgedRanking, curves
 from corpusmill.evaluation.matching import judged_queries
-from corpusmill.evaluation.outcome import Outcome, curves
-from corpusmill.evaluation.significance import paired_t_test
+from corpusmill.evaluation.scoring import paired_t_test
 
 
 def run_of(*rankings):
@@ -73,7 +73,7 @@ def test_against_scikit_learn(some, depth, alpha):
     truth = np.array([*some, True, False])
     depth = min(depth, len(truth))
     scores = np.maximum(depth - np.arange(len(truth)), 0)
-    whole = Outcome(np.flatnonzero(truth) + 1, len(truth), int(truth.sum()), len(truth))
+    whole = JudgedRanking(np.flatnonzero(truth) + 1, len(truth), int(truth.sum()), len(truth))
     outcome = whole.at(depth)
     assert outcome.roc_area == pytest.approx(roc_auc_score(truth, scores))
     assert outcome.accuracy == pytest.approx(accuracy_score(truth, scores > 0))

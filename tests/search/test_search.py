@@ -9,8 +9,8 @@ import pytest
 
 import corpusmill
 from corpusmill.index.reader import IndexReader
-from corpusmill.search import lists, ranking
-from corpusmill.search.settings import TERM_MODELS
+from corpusmill.search import ranking, scorers
+from corpusmill.search.similarity import SIMILARITIES
 from tests.support.plain import cosine
 from tests.support.plain_search import PlainSearch, analyzed, has_near, has_phrase
 from tests.support.roots import build_records, jsonl, scores, write_files
@@ -48,12 +48,12 @@ def built(executor, tmp_path_factory):
 
 @pytest.fixture
 def corpus(built, monkeypatch):
-    monkeypatch.setattr(lists, "_READ_WHOLE", 50)
+    monkeypatch.setattr(scorers, "_READ_WHOLE", 50)
     return corpusmill.open(built[0])
 
 
 @pytest.mark.parametrize("weights", WEIGHTS)
-@pytest.mark.parametrize("model", TERM_MODELS)
+@pytest.mark.parametrize("model", SIMILARITIES)
 def test_each_model_equals_its_formula(built, corpus, model, weights):
     draw = random.Random(2)
     for query in ["the of", "tea unheard", text(draw, 5, 2), " ".join(WORDS[-3:])]:
@@ -71,7 +71,7 @@ def test_parameters_apply_without_a_rebuild(built, model):
 
 
 @pytest.mark.parametrize("compiled", [False, True])
-@pytest.mark.parametrize("model", TERM_MODELS)
+@pytest.mark.parametrize("model", SIMILARITIES)
 def test_skipping_equals_exhaustive_scoring(built, corpus, monkeypatch, model, compiled):
     monkeypatch.setattr(ranking, "_QUERIES_BEFORE_COMPILING", 1 if compiled else 1000)
     draw = random.Random(3 + compiled)
@@ -90,7 +90,7 @@ def test_skipping_equals_exhaustive_scoring(built, corpus, monkeypatch, model, c
 
 
 def test_blocks_that_cannot_matter_are_not_read(built, monkeypatch):
-    monkeypatch.setattr(lists, "_READ_WHOLE", 50)
+    monkeypatch.setattr(scorers, "_READ_WHOLE", 50)
     corpus = corpusmill.open(built[0], settings={"search.b": 0})
     read, postings = [], IndexReader.postings
 
@@ -125,7 +125,7 @@ def test_stages_that_are_behind_still_answer_and_say_so(executor, built, tmp_pat
     assert all(f"{stage} is behind" in caplog.text for stage in ("pagerank", "anchors", "norms"))
 
 
-@pytest.mark.parametrize("model", TERM_MODELS)
+@pytest.mark.parametrize("model", SIMILARITIES)
 def test_an_explanation_sums_to_the_score(built, corpus, model):
     options = {"model": model, "prior": "pagerank", "fields": WEIGHTS[3], "explain": True}
     hits = corpus.search("tea w1 w1 w40", **options)

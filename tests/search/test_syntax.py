@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from corpusmill.search.syntax import Mistake, Node, parse
+from corpusmill.search.syntax import Node, QueryError, parse
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ from corpusmill.search.syntax import Mistake, Node, parse
     ids=lambda value: str(value)[:20],
 )
 def test_a_mistake_has_its_place(query, at, problem):
-    with pytest.raises(Mistake) as raised:
+    with pytest.raises(QueryError) as raised:
         parse(query)
     assert raised.value.at == at
     with pytest.raises(Exception, match=problem):
@@ -40,7 +40,7 @@ def test_a_mistake_has_its_place(query, at, problem):
 
 
 def test_the_message_points_at_the_place():
-    lines = str(Mistake(4, "wrong").shown_in("tea\n) cup")).splitlines()
+    lines = str(QueryError(4, "wrong").shown_in("tea\n) cup")).splitlines()
     assert lines == ["query, character 5: wrong", "  tea ) cup", "      ^"]
 
 
@@ -56,5 +56,5 @@ def test_any_text_is_a_query_or_a_mistake_within_it():
         query = "".join(draw.choices(pieces, k=draw.randint(0, 8)))
         try:
             assert isinstance(parse(query), Node)
-        except Mistake as mistake:
+        except QueryError as mistake:
             assert 0 <= mistake.at <= len(query)

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpusmill.api import embedding, graph, index, lm
 from corpusmill.api import vectors as word_vectors
@@ -15,8 +14,7 @@ from corpusmill.store.records import Json
 from corpusmill.vectors.tables import VECTORS
 
 
-@dataclass(frozen=True)
-class Export:
+class Export(NamedTuple):
     write: Callable[..., Json]
     """Takes the open root, the location and those options that are given. Returns counts."""
     options: tuple[str, ...] = ()

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 from corpusmill.api.arguments import Location, positive
 from corpusmill.api.root import OpenRoot, Queries
 from corpusmill.errors import InputError
-from corpusmill.index.analyzer import Analyzer, word_lists
+from corpusmill.index.analyzer import Analyzer, configured_word_lists
 from corpusmill.index.settings import IndexSettings
+from corpusmill.index.weighting import Weighting
 from corpusmill.io.exports import ExportFormat, write_export
 from corpusmill.pipeline.settings import Settings, read_config
 from corpusmill.search.settings import SearchSettings
 from corpusmill.store.records import Json
-from corpusmill.store.settings import StorageSettings
 from corpusmill.text.settings import TextSettings
+from corpusmill.text.vocabulary import one_word
+from corpusmill.text.words import words
 
 if TYPE_CHECKING:
     from corpusmill.index.live_index import LiveIndex
@@ -27,23 +29,23 @@ def analyze(
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """What each step of analysis makes of a text: as in a root's index, or under given settings."""
-    from corpusmill.index.steps import explain  # it loads the compiled tokenizer
+    from corpusmill.index.explain import explain  # it loads the compiled tokenizer
 
-    if root is not None and (config or settings):
-        raise InputError("a root's analysis is fixed: give either the root or settings")
     if root is not None:
+        if config or settings:
+            raise InputError("a root's analysis is fixed: give either the root or settings")
         return explain(OpenRoot(root).searcher.index.analyzer, text)
     chosen = Settings().changed(read_config(config, settings)).changed(settings or {})
-    lists = word_lists(
-        chosen[TextSettings], chosen[IndexSettings], chosen[StorageSettings].endpoint
-    )
+    lists = configured_word_lists(chosen)
     return explain(Analyzer.with_lists(chosen[TextSettings], chosen[IndexSettings], lists), text)
 
 
 class IndexQueries(Queries):
     def term(self, word: str) -> dict[str, Any]:
         """The word's index term with its df, cf and idf."""
-        return self._root.searcher.index.describe(word)
+        index = self._root.searcher.index
+        (term,), (stop,) = index.analyzer.terms([one_word(word, words(word, index.analyzer.text))])
+        return {"term": term, **index.term_stats((term, stop))._asdict()}
 
     def top_terms(self, by: str = "df", k: int = 10) -> dict[str, Any]:
         """The k `terms` with the largest df, cf, idf or information.
@@ -65,7 +67,6 @@ class IndexQueries(Queries):
 def export_matrix(root: OpenRoot, location: str, tf: str = "raw", idf: str = "plain") -> Json:
     from corpusmill.index.exports.matrix import matrix_format
     from corpusmill.index.live_index import LiveIndex
-    from corpusmill.index.weighting import Weighting
 
     index = LiveIndex(root.snapshot("idf"))
     weighting = Weighting(tf, idf, root.settings[SearchSettings].tf_floor)

@@ -27,14 +27,14 @@ class SearchQueries(Queries):
     ) -> list[dict[str, Any]]:
         """Id, score, title and URL of the best k documents, or of all that match if k is None."""
         ranking = self._root.searcher.ranker(model, prior, fields)
-        return ranking.results(
-            query, None if k is None else positive(k), boolean, snippets, explain
-        )
+        k = None if k is None else positive(k)
+        return ranking.results(query, k, boolean, snippets, explain)
 
     def match(self, query: str, *, fields: str | Mapping[str, float] | None = None) -> list[str]:
         """The sorted ids of the documents that satisfy a Boolean query."""
-        documents = self._root.searcher.ranking(fields=fields).matching(query).documents().tolist()
-        return sorted(id for (id,) in self._root.searcher.index.cells(("id",), documents))
+        searcher = self._root.searcher
+        documents = searcher.ranking(fields=fields).matching(query).documents().tolist()
+        return sorted(id for (id,) in searcher.index.stored_fields(("id",), documents))
 
     def count(self, query: str, *, fields: str | Mapping[str, float] | None = None) -> int:
         """The number of documents that satisfy a Boolean query."""
@@ -47,10 +47,10 @@ class SearchQueries(Queries):
         if by == "cosine":
             return self._root.searcher.related(id, positive(k))
         if by == "dense":
-            return self._root.searcher.dense.like(id, positive(k))
+            return self._root.searcher.dense.more_like_this(id, positive(k))
         if by == "hits":
             return local_hits(self._root).similar(id)[: positive(k)]
         from corpusmill.graph.citations import related
 
-        graph, most = local_hits(self._root).graph, self._root.settings[CitationSettings].max_degree
-        return related(graph, id, by, positive(k), most)
+        max_degree = self._root.settings[CitationSettings].max_degree
+        return related(local_hits(self._root).graph, id, by, positive(k), max_degree)

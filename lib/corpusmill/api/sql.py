@@ -9,6 +9,7 @@ import pyarrow as pa
 from corpusmill.api.arguments import Location
 from corpusmill.api.root import OpenRoot, Queries
 from corpusmill.engine.dataframes import scan_pieces, scan_table
+from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import load_snapshot
@@ -17,9 +18,9 @@ from corpusmill.store.snapshot import load_snapshot
 class SqlQueries(Queries):
     def sql(self, query: str) -> pa.Table:
         """One DuckDB statement over the views, which hide dead rows and show words and ids."""
-        from corpusmill.sql.duck import running
+        from corpusmill.sql.query import run_query
 
-        with running(self._root.snapshot(), query) as reader:
+        with run_query(self._root.snapshot(), query) as reader:
             return reader.read_all()
 
     def view(self, name: str, spark: Any = None) -> Any:
@@ -53,9 +54,7 @@ def diff(
     `output` the ids go to that file, a line for each if it ends in .jsonl, and their counts are
     returned. Nothing here starts Java.
     """
-    from corpusmill.io.exports import write_export
-    from corpusmill.sql.diff import changes
-    from corpusmill.sql.diff_files import KINDS, changes_format
+    from corpusmill.sql.diff import KINDS, changes, changes_format
 
     opened = OpenRoot(root, to_snapshot, settings)
     later = opened.snapshot()
@@ -67,6 +66,7 @@ def diff(
         for kind, id in found:
             ids[kind].append(id)
         return ids
-    location, counts = absolute(output), Counter[str]()
+    location = absolute(output)
+    counts = Counter[str]()
     write_export(changes_format(found, location, counts), location, opened.endpoint)
     return {"output": location} | {kind: counts[kind] for kind in KINDS}

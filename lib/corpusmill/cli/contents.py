@@ -4,6 +4,17 @@ import copy
 
 import click
 
+
+def _model_examples(group: str, training: str, test_file: str) -> dict[str, str]:
+    return {
+        group: f"train {training}",
+        f"{group} train": training,
+        f"{group} eval": f"MODEL {test_file}",
+        f"{group} predict": 'MODEL "Some text"',
+        f"{group} describe": "MODEL",
+    }
+
+
 CONTENTS = {
     "Build": {
         "demo": "--out demo",
@@ -53,21 +64,9 @@ CONTENTS = {
         "import-vectors": "glove.txt --out FOLDER",
     },
     "Linear models": {
-        **{
-            f"{kind} {name}".strip(): example
-            for kind, training in (
-                ("classify", "labelled.csv --label topic --out MODEL"),
-                ("regress", "rated.csv --target stars --out MODEL"),
-                ("tag", "train.conllu --out MODEL"),
-            )
-            for name, example in (
-                ("", f"train {training}"),
-                ("train", training),
-                ("eval", "MODEL " + ("test.conllu" if kind == "tag" else "test.csv")),
-                ("predict", 'MODEL "Some text"'),
-                ("describe", "MODEL"),
-            )
-        }
+        **_model_examples("classify", "labelled.csv --label topic --out MODEL", "test.csv"),
+        **_model_examples("regress", "rated.csv --target stars --out MODEL", "test.csv"),
+        **_model_examples("tag", "train.conllu --out MODEL", "test.conllu"),
     },
     "Upkeep": {
         "verify": "ROOT --rebuild",
@@ -92,8 +91,9 @@ class Sections(click.Group):
 
 
 def with_example(command: click.Command, parent: str = "") -> click.Command:
-    """A copy, since groups share some commands."""
-    path, shown = f"{parent} {command.name}".strip(), copy.copy(command)
+    """The command with its example. It is a copy, since groups share some commands."""
+    path = f"{parent} {command.name}".strip()
+    shown = copy.copy(command)
     shown.epilog = f"\b\nExample:\n  {EXAMPLES[path]}"
     if isinstance(shown, click.Group):
         shown.commands = {name: with_example(own, path) for name, own in shown.commands.items()}

@@ -1,4 +1,4 @@
-"""`export`."""
+"""The command that writes parts of a root in the formats of other tools."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -8,19 +8,14 @@ import click
 import corpusmill
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
-from corpusmill.cli.options import (
-    config_file,
-    how_many,
-    opened,
-)
+from corpusmill.cli.options import config_file, how_many, opened
 from corpusmill.store.records import Json
 
 
 def _analysis(result: Json) -> Iterator[str]:
     yield f"Normalised: {printing.escape_control_chars(result['normalised'])}"
-    yield from printing.table(
-        [token | {"stop": "yes" if token["stop"] else ""} for token in result["tokens"]]
-    )
+    tokens = [token | {"stop": "yes" if token["stop"] else ""} for token in result["tokens"]]
+    yield from printing.table(tokens)
 
 
 def _terms(result: Json | list[Json]) -> Iterator[str]:

@@ -11,10 +11,8 @@ import corpusmill
 from corpusmill.api.search import RELATIONS
 from corpusmill.cli import printing
 from corpusmill.cli.command import command, show_error
-from corpusmill.cli.options import (
-    how_many,
-    opened,
-)
+from corpusmill.cli.options import how_many, opened
+from corpusmill.cli.printing import escape_control_chars
 from corpusmill.errors import InputError
 from corpusmill.search.settings import MODELS, PRIORS
 from corpusmill.store.records import Json
@@ -23,38 +21,37 @@ from corpusmill.store.records import Json
 def _lines(answer: Any) -> Iterator[str]:
     if isinstance(answer, dict):
         yield str(answer["count"])
-    for rank, hit in enumerate(answer if isinstance(answer, list) else [], 1):
-        yield from (
-            [printing.escape_control_chars(hit)] if isinstance(hit, str) else _hit_lines(rank, hit)
-        )
-    if answer == []:
+    elif answer == []:
         click.echo("No document matches.", err=True)
+    elif answer:
+        for rank, hit in enumerate(answer, 1):
+            if isinstance(hit, str):
+                yield escape_control_chars(hit)
+            else:
+                yield from _hit_lines(rank, hit)
 
 
 def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
-    id, title = (
-        printing.escape_control_chars(hit["id"]),
-        printing.escape_control_chars(hit["title"]),
-    )
+    id, title = escape_control_chars(hit["id"]), escape_control_chars(hit["title"])
     heading = f"{rank:>2}. {hit['score']:.4f}  {id}  {click.style(title, bold=True)}"
     yield printing.Styled(heading.rstrip())
     if hit["url"] and hit["url"] != hit["id"]:
-        yield f"    {printing.escape_control_chars(hit['url'])}"
+        yield f"    {escape_control_chars(hit['url'])}"
     if text := hit.get("snippet"):
         yield printing.Styled(f"    {_highlighted(text, hit['highlights'])}")
     for part in hit.get("explanation", ()):
         tf = " + ".join(f"{count} in {field}" for field, count in part.get("tf", {}).items())
         detail = tf and ": {query_tf} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(part)
-        yield printing.escape_control_chars(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}")
+        yield escape_control_chars(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}")
 
 
 def _highlighted(text: str, spans: list[list[int]]) -> str:
     parts, done = [], 0
     for start, end in spans:
-        match = click.style(printing.escape_control_chars(text[start:end]), fg="yellow", bold=True)
-        parts += [printing.escape_control_chars(text[done:start]), match]
+        match = click.style(escape_control_chars(text[start:end]), fg="yellow", bold=True)
+        parts += [escape_control_chars(text[done:start]), match]
         done = end
-    return "".join(parts) + printing.escape_control_chars(text[done:])
+    return "".join(parts) + escape_control_chars(text[done:])
 
 
 @command(_lines)
@@ -86,11 +83,9 @@ def search(
     def ask(text: str) -> Any:
         if count:
             return {"count": corpus.count(text, fields=options["fields"])}
-        return (
-            corpus.match(text, fields=options["fields"])
-            if ids
-            else corpus.search(text, None if everything else k, **options)
-        )
+        if ids:
+            return corpus.match(text, fields=options["fields"])
+        return corpus.search(text, None if everything else k, **options)
 
     if query is not None:
         return ask(query)
@@ -102,14 +97,14 @@ def search(
 
 
 def _prompt(ask: Callable[[str], Any]) -> None:
-    """Until the end of input or an interrupt. A bad query is reported, and ends nothing."""
+    """Answer queries until the input ends or is interrupted. A bad query is only reported."""
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     if at_terminal := sys.stdin.isatty() and sys.stdout.isatty():
         import readline  # noqa: F401 - gives `input` line editing and a history
     while True:
         try:
-            if query := input("search> " * at_terminal).strip():
+            if query := input("search> " if at_terminal else "").strip():
                 for line in [*_lines(ask(query)), ""]:
                     printing.echo_line(line)
         except InputError as error:

@@ -1,4 +1,4 @@
-"""`sql` and `diff`."""
+"""The commands that run SQL and compare snapshots."""
 
 import os
 import sys
@@ -21,7 +21,7 @@ _TABLE_ROWS = 1000
 
 
 class _Ungrouped(int):
-    """Shown without commas, since a query's number may be a year or an id."""
+    """An integer shown without commas, since a query's number may be a year or an id."""
 
 
 def _answer(result: Any) -> Iterator[str]:
@@ -59,7 +59,7 @@ def sql(
     corpus: corpusmill.Corpus, query: str, format: str | None, output: str | None, raw: bool
 ) -> Any:
     """Ask in SQL, with DuckDB. SHOW TABLES lists the views."""
-    from corpusmill.sql.duck import running
+    from corpusmill.sql.query import run_query
     from corpusmill.sql.results import plain_rows, write_result
 
     as_json = click.get_current_context().params["as_json"]
@@ -72,7 +72,7 @@ def sql(
         raise InputError("Parquet goes to a file: give --output")
     if output and existing_bytes(output, corpus._root.endpoint):
         raise InputError(f"{output} exists. Remove it, or write elsewhere.")
-    with running(corpus._root.snapshot(), query) as reader:
+    with run_query(corpus._root.snapshot(), query) as reader:
         if output:
             with writing(output, corpus._root.endpoint) as stream:
                 return {"output": output, "rows": write_result(reader, format, raw, stream)}
@@ -84,9 +84,8 @@ def sql(
             return None
         rows = list(islice(plain_rows(reader), _TABLE_ROWS + 1))
     if len(rows) > _TABLE_ROWS:
-        click.echo(
-            f"note: only the first {_TABLE_ROWS:,} rows. For all, give --format csv.", err=True
-        )
+        note = f"note: only the first {_TABLE_ROWS:,} rows. For all, give --format csv."
+        click.echo(note, err=True)
     return rows[:_TABLE_ROWS]
 
 

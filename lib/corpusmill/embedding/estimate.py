@@ -18,10 +18,11 @@ _TIMED_DOCUMENTS = 48
 
 
 def embedding_cost(build: ResolvedBuild) -> Json:
-    """The documents of new files, and of the root unless it has these embeddings, on one core."""
+    """Time a sample on one core, and scale it to the documents that lack these embeddings."""
     assert isinstance(build.input, IngestInput)
     change = build.input.change
-    source, previous = find_source(build.settings[EmbedSettings]), build.previous
+    previous = build.previous
+    source = find_source(build.settings[EmbedSettings])
     files = [file for file in change.to_read if file.format != EDGE_FORMAT]
     sample = sample_documents(files, build.settings[InputSettings])
     texts = [f"{d.title}\n\n{d.text}" for d in sample.items]
@@ -34,11 +35,13 @@ def embedding_cost(build: ResolvedBuild) -> Json:
         )
         count += stored.rows - (previous.tables("embed", "ingest")[DOCUMENTS].rows if done else 0)
         texts = texts or stored.slice(0, DOCUMENTS.group_rows, ["text"])[0].to_pylist()
-    encoder, some = Encoder(source.contents(), source.metadata, 1), spread(texts, _TIMED_DOCUMENTS)
+    encoder = Encoder(source.contents(), source.metadata, 1)
+    timed = spread(texts, _TIMED_DOCUMENTS)
     encoder.query("The first call is slower.")
     started = time.process_time()
-    vectors = encoder.documents([text.encode(errors="replace").decode() for text in some]).vectors
-    seconds, scale = time.process_time() - started, count / max(len(some), 1)
+    vectors = encoder.documents([text.encode(errors="replace").decode() for text in timed]).vectors
+    seconds = time.process_time() - started
+    scale = count / max(len(timed), 1)
     return {
         "bytes": round(vectors.nbytes * scale),
         "scratch_bytes": 0,

@@ -15,7 +15,7 @@ from corpusmill.store.reader import Tables
 
 
 def embeddings_format(tables: Tables) -> tuple[ExportFormat, dict[str, int]]:
-    """Those of live documents, with their ids. The counts are filled in as it is written."""
+    """The format, for live documents with their ids, and counts that writing it fills in."""
     if not tables[EMBEDDINGS].rows:
         raise InputError("no document has text, so there are no embeddings")
     counts = {"vectors": 0, "dimensions": to_matrix(tables[EMBEDDINGS].slice(0, 1)["vector"]).size}
@@ -29,11 +29,9 @@ def embeddings_format(tables: Tables) -> tuple[ExportFormat, dict[str, int]]:
                 ids, live = segment[DOCUMENTS].read(["id"])["id"], to_arrow(segment.live())
                 for rows in segment[EMBEDDINGS].batches(["row", "passage", "vector"]):
                     rows = rows.filter(live.take(rows["row"]))
-                    writer.write_table(
-                        pa.table([ids.take(rows["row"]), *rows.columns[1:]], schema=schema)
-                    )
+                    columns = [ids.take(rows["row"]), *rows.columns[1:]]
+                    writer.write_table(pa.table(columns, schema=schema))
                     counts["vectors"] += len(rows)
 
-    return ExportFormat(
-        "embeddings", write, lambda file: pq.read_schema(file).metadata == mark
-    ), counts
+    format = ExportFormat("embeddings", write, lambda file: pq.read_schema(file).metadata == mark)
+    return format, counts

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from corpusmill.embedding.files import CONFIG, MODULES, POOLING, ModelFiles, read_json
-from corpusmill.embedding.runtime import open_session
+from corpusmill.embedding.encoder import open_session
+from corpusmill.embedding.model_files import CONFIG, MODULES, POOLING, ModelFiles, read_json
 from corpusmill.errors import InputError
 
 _APPLIED = ["Transformer", "Pooling", "Normalize"]
@@ -26,7 +26,7 @@ class Layer:
 
 
 def read_layers(files: ModelFiles) -> list[Layer]:
-    """The list is empty if there is no `modules.json`, and no layer beyond the usual pooling."""
+    """Read the layers. There are none if there is no `modules.json`, and only the usual pooling."""
     folders = files.config_folders()
     is_plain = folders is not None and folders <= _PLAIN_FOLDERS
     if is_plain and files.present(POOLING) and not files.present(MODULES):

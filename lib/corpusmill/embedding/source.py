@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from corpusmill.embedding.files import (
+from corpusmill.embedding.encoder import require_extra
+from corpusmill.embedding.layers import Layer, read_layers, require_all_applied, require_file
+from corpusmill.embedding.model_files import (
     CONFIG,
     MODULES,
     POOLING,
@@ -20,8 +22,6 @@ from corpusmill.embedding.files import (
     ModelFiles,
     read_json,
 )
-from corpusmill.embedding.layers import Layer, read_layers, require_all_applied, require_file
-from corpusmill.embedding.runtime import require_extra
 from corpusmill.embedding.settings import EmbedSettings
 from corpusmill.embedding.tables import ENCODER_FILES
 from corpusmill.errors import InputError
@@ -32,7 +32,8 @@ from corpusmill.store.writer import TableWriter
 
 _USUAL_FILES = ("onnx/model.onnx", "model.onnx")
 _PROMPT_NAMES = {"query_prefix": ("query",), "document_prefix": ("document", "passage", "corpus")}
-_USUAL_LIMIT, _PIECE_BYTES = 512, 32 << 20
+_DEFAULT_MAX_TOKENS = 512
+_CHUNK_BYTES = 32 << 20
 
 log = logging.getLogger("corpusmill")
 
@@ -50,23 +51,27 @@ class Source:
         with TableWriter(storage, ENCODER_FILES) as writer:
             for name, path in self.paths.items():
                 with path.open("rb") as file:
-                    while piece := file.read(_PIECE_BYTES):
-                        writer.append(name=[name], content=[piece])
+                    while chunk := file.read(_CHUNK_BYTES):
+                        writer.append(name=[name], content=[chunk])
         return writer.files
 
 
 def find_source(settings: EmbedSettings) -> Source:
-    """All that the model states is followed. One that is not whole is completed, or refused."""
+    """Find a model's files and read its configuration. Missing files are fetched, or an error."""
     require_extra()
-    wanted = (settings.file,) if settings.file else _USUAL_FILES
+    candidates = (settings.file,) if settings.file else _USUAL_FILES
     files: ModelFiles = (
         FolderFiles(Path(settings.model))
         if os.path.isabs(settings.model)
-        else HubFiles(settings.model, wanted)
+        else HubFiles(settings.model, candidates)
     )
-    paths = {"model": _onnx_file(files, wanted), "tokenizer": _tokenizer_file(files)}
+    model = _onnx_file(files, candidates)
+    tokenizer = files.find(TOKENIZER)
+    if tokenizer is None:
+        raise InputError(f"{files.name} has no {TOKENIZER}. Choose a model that has one.")
+    paths = {"model": model, "tokenizer": tokenizer}
     layers = read_layers(files)
-    require_all_applied(files, layers, paths["model"])
+    require_all_applied(files, layers, model)
     pooling = _pooling_config(files, layers, settings)
     transformer = _transformer_config(files, layers, settings)
     prefixes = _prefixes(files, settings)
@@ -82,34 +87,28 @@ def find_source(settings: EmbedSettings) -> Source:
         "pooling": settings.pooling or _pooling(pooling),
         **prefixes,
     }
-    # Facts are part of stored recipes, so this one is there only where it changes the vectors.
-    if transformer.get("do_lower_case") and not _lowers_case(paths["tokenizer"]):
+    # Metadata is part of stored cache keys, so this key is there only where it changes the vectors.
+    if transformer.get("do_lower_case") and not _lowers_case(tokenizer):
         metadata["lower_case"] = True
     return Source(paths, metadata)
 
 
-def _onnx_file(files: ModelFiles, wanted: tuple[str, ...]) -> Path:
-    """One that is at hand comes first, so that a model that is in use is never exchanged."""
+def _onnx_file(files: ModelFiles, candidates: tuple[str, ...]) -> Path:
+    """A local file comes first, so that a model that is in use is never exchanged."""
     for look in (files.present, files.find):
-        for name in wanted:
+        for name in candidates:
             if path := look(name):
                 return path
     raise InputError(
-        f"{files.name} has no ONNX model at {' or '.join(wanted)}. Name another file in "
+        f"{files.name} has no ONNX model at {' or '.join(candidates)}. Name another file in "
         "embed.file, choose a model that has one, or convert it with `optimum-cli export onnx`."
     )
-
-
-def _tokenizer_file(files: ModelFiles) -> Path:
-    if path := files.find(TOKENIZER):
-        return path
-    raise InputError(f"{files.name} has no {TOKENIZER}. Choose a model that has one.")
 
 
 def _pooling_config(files: ModelFiles, layers: list[Layer], settings: EmbedSettings) -> Json:
     for layer in layers:
         if layer.kind == "Pooling":
-            return dict(read_json(require_file(files, layer, CONFIG), dict))
+            return read_json(require_file(files, layer, CONFIG), dict)
     if not layers and files.find(POOLING):
         return _config(files, POOLING)
     if settings.pooling:
@@ -149,7 +148,7 @@ def _max_tokens(files: ModelFiles, transformer: Json, settings: EmbedSettings) -
     limits = [limit for limit in stated if isinstance(limit, int) and limit < 1 << 20]
     if (settings.max_tokens or 0) > max(limits, default=1 << 20):
         raise InputError(f"embed.max_tokens may be at most {max(limits)} for {files.name}")
-    return settings.max_tokens or min(limits, default=_USUAL_LIMIT)
+    return settings.max_tokens or min(limits, default=_DEFAULT_MAX_TOKENS)
 
 
 def _prefixes(files: ModelFiles, settings: EmbedSettings) -> dict[str, str]:
@@ -194,7 +193,7 @@ def _pooling(config: Json) -> str:
 
 def _config(files: ModelFiles, name: str) -> Json:
     path = files.find(name)
-    return dict(read_json(path, dict)) if path else {}
+    return read_json(path, dict) if path else {}
 
 
 @cache

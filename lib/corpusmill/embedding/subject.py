@@ -7,16 +7,11 @@ from corpusmill.pipeline.subject import Subject
 from corpusmill.pipeline.views import View
 from corpusmill.store.table import declared_in
 
+_SELECT = by_document("embeddings", "passage", "vector")
+
 SUBJECT = Subject(
     stages=("corpusmill.embedding.stages.embed:STAGE",),
     settings=(EmbedSettings,),
     tables=declared_in(tables),
-    views=(
-        View(
-            "embeddings",
-            "`id`, `passage`, `vector`",
-            by_document("embeddings", "passage", "vector"),
-            "embed",
-        ),
-    ),
+    views=(View("embeddings", "`id`, `passage`, `vector`", _SELECT, "embed"),),
 )

@@ -1,1 +1,5 @@
-"""Test collections: topics, judgments and runs, and the measures that compare them."""
+"""How well does a system rank? Topics, judgments (qrels) and runs go in, and measures come out.
+
+`batch` makes a run from an index, `scoring` measures a run against the qrels, and `systems`
+compares several. The measures are those of trec_eval, with a few more.
+"""

@@ -167,7 +167,7 @@ def _without_header(location: str, form: Form, ahead: list[Line], rest: Iterator
 
     shapes = Counter(filter(None, (shape(line, s) for s in _SEPARATORS for _, line in ahead)))
     if not shapes:
-        raise _misfit(location, form, ahead[0])
+        raise _bad_row(location, form, ahead[0])
     # Any line with one separator in it would pass for a bare pair of ids.
     most = max(shapes.values())
     best = max(shapes, key=lambda s: (len(s[1]) > 2 and shapes[s] * 2 >= most, shapes[s]))
@@ -175,10 +175,10 @@ def _without_header(location: str, form: Form, ahead: list[Line], rest: Iterator
     first = next(at for at, (_, line) in enumerate(ahead) if shape(line, separator) == best)
     sample = filled(ahead[first][1], separator)
     if len(places) == 2 and named_places(sample, form.names):  # a header that lacks a column
-        raise _misfit(location, form, ahead[first])
+        raise _bad_row(location, form, ahead[first])
     for line in ahead[:first]:
         if _outline(re.split(r"[\s,;|]", line[1].strip())[0]) == _outline(sample[0]):
-            raise _misfit(location, form, line)
+            raise _bad_row(location, form, line)
         log.warning("%s line %d is taken for a heading: %r", location, line[0], line[1][:80])
     headings = {line for _, line in ahead[:first]}
 
@@ -188,7 +188,7 @@ def _without_header(location: str, form: Form, ahead: list[Line], rest: Iterator
             if form.places(cells) == places:
                 yield at, {role: cells[place] for role, place in places.items()}
             elif line not in headings:
-                raise _misfit(location, form, (at, line))
+                raise _bad_row(location, form, (at, line))
 
     return Columns(rows(), separator, False)
 
@@ -197,7 +197,7 @@ def _outline(name: str) -> str:
     return re.sub(r"\d+", "0", name)
 
 
-def _misfit(location: str, form: Form, line: Line) -> InputError:
+def _bad_row(location: str, form: Form, line: Line) -> InputError:
     return InputError(
         f"{location} line {line[0]}: expected {form.expected}, and found {line[1][:80]!r}"
     )

@@ -4,13 +4,15 @@ import re
 from collections.abc import Collection
 from itertools import islice
 
+from corpusmill.io.escapes import escaped
+
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]|\\(?=u[0-9a-f]{4})|\A#\Z")
 _ESCAPE = re.compile(r"\\u((?!d[89a-f])[0-9a-f]{4})")
 
 
 def escape(name: str) -> str:
     r"""`a b` becomes `a\u0020b`. Percent signs would change the many ids that are URLs."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", name)
+    return escaped(name, _UNSAFE)
 
 
 def unescape(name: str) -> str:
@@ -18,4 +20,5 @@ def unescape(name: str) -> str:
 
 
 def a_few(names: Collection[str]) -> str:
-    return ", ".join(repr(name[:60]) for name in islice(names, 4)) + ", …" * (len(names) > 4)
+    shown = ", ".join(repr(name[:60]) for name in islice(names, 4))
+    return f"{shown}, …" if len(names) > 4 else shown

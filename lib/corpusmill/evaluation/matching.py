@@ -27,11 +27,11 @@ def judged_queries(topics: dict[str, str], qrels: Qrels, allow_missing: bool) ->
     missing = [name for name in qrels if name not in topics]
     unjudged = [name for name in topics if name not in qrels]
     if missing and (not allow_missing or len(missing) == len(qrels)):
-        allow = " To score them 0, give --allow-missing-topics." * (len(missing) < len(qrels))
+        hint = " To score them 0, give --allow-missing-topics." if len(missing) < len(qrels) else ""
         raise InputError(
             f"{len(missing)} of {len(qrels)} judged topics are not in the topics file: the qrels "
             f"have {a_few(missing)} and the topics {a_few(unjudged or topics)}. If the qrels "
-            f"number the topics 1, 2, 3 in order, give --topic-ids position.{allow}"
+            f"number the topics 1, 2, 3 in order, give --topic-ids position.{hint}"
         )
     if missing:
         log.warning("judged topics with no query score 0: %d (%s)", len(missing), a_few(missing))
@@ -42,7 +42,8 @@ def judged_queries(topics: dict[str, str], qrels: Qrels, allow_missing: bool) ->
 def absent_documents(qrels: Qrels, live_ids: Iterable[pa.Array]) -> set[str]:
     """The judged documents that the corpus lacks. They stay relevant, as in trec_eval."""
     judged = list(dict.fromkeys(name for grades in qrels.values() for name in grades))
-    wanted, absent = pa.array(judged, pa.string()), set(judged)
+    wanted = pa.array(judged, pa.string())
+    absent = set(judged)
     sample: list[str] = []
     for ids in live_ids:
         sample = sample or ids[:5].to_pylist()
@@ -76,9 +77,9 @@ def check_run(name: str, run: Mapping[str, Results], qrels: Qrels) -> None:
     if missing:
         log.warning("judged topics not in %s score 0: %d (%s)", name, len(missing), a_few(missing))
     _note_unjudged([topic for topic in run if topic not in qrels], f"topics of {name}")
-    shared = [topic for topic in qrels if topic in run]
-    if all(run[topic].keys().isdisjoint(qrels[topic]) for topic in shared):
-        ours, theirs = a_few(run[shared[0]]), a_few(qrels[shared[0]])
+    common = [topic for topic in qrels if topic in run]
+    if all(run[topic].keys().isdisjoint(qrels[topic]) for topic in common):
+        ours, theirs = a_few(run[common[0]]), a_few(qrels[common[0]])
         log.warning("no result of %s is judged: it has %s and the qrels %s", name, ours, theirs)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import ir_measures
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.outcome import RECALL_LEVELS, Outcome
+from corpusmill.evaluation.judged_ranking import RECALL_LEVELS, JudgedRanking
 
 STANDARD = (
     *("AP", "nDCG@10", "RR", "P@10", "R@100", "nDCG", "Rprec", "SetP", "SetR", "SetF"),
@@ -18,9 +18,9 @@ STANDARD = (
 )
 
 Values = dict[str, float | None]
-_Own = Callable[[Outcome], float | None]
+_Measure = Callable[[JudgedRanking], float | None]
 
-_OWN: dict[str, _Own] = {
+_BUILT_IN: dict[str, _Measure] = {
     **{name: attrgetter(name) for name in ("tp", "fp", "fn", "tn", "accuracy")},
     "IAP": attrgetter("eleven_point_average"),
     "AUC": attrgetter("roc_area"),
@@ -38,26 +38,28 @@ _LIBRARY = ir_measures.providers.FallbackProvider(
 
 class Measures:
     def __init__(self, names: Iterable[str]) -> None:
-        given = [_spelled(name) for name in names] or ["all"]
+        given = [_canonical_name(name) for name in names] or ["all"]
         expanded = (one for name in given for one in (STANDARD if name == "all" else [name]))
         self.names = list(dict.fromkeys(expanded))
-        self._own = {name: own for name in self.names if (own := _own(name))}
-        self._borrowed = {name: _borrowed(name) for name in self.names if name not in self._own}
+        self._built_in = {name: own for name in self.names if (own := _built_in(name))}
+        self._from_library = {n: _from_library(n) for n in self.names if n not in self._built_in}
 
-    def of(self, ranked: Sequence[str], judged: Mapping[str, int], outcome: Outcome) -> Values:
+    def of(
+        self, ranked: Sequence[str], judged: Mapping[str, int], ranking: JudgedRanking
+    ) -> Values:
         """The values of one topic."""
         found: dict[Any, float] = {}
-        if ranked and self._borrowed:
+        if ranked and self._from_library:
             # trec_eval cannot take a topic whose grades are all negative.
             grades = dict(judged) if max(judged.values()) >= 0 else dict.fromkeys(judged, 0)
             # Without ties, every provider sees the order that our own measures do.
             run = {name: float(len(ranked) - at) for at, name in enumerate(ranked)}
             # Measures with different parameters can disturb one another within one call.
-            for group in _compatible(self._borrowed.values()):
+            for group in _grouped_by_parameters(self._from_library.values()):
                 metrics = _LIBRARY.iter_calc(group, {"q": grades}, {"q": run})
                 found |= {metric.measure: metric.value for metric in metrics}
-        values: Values = {name: own(outcome) for name, own in self._own.items()}
-        for name, measure in self._borrowed.items():
+        values: Values = {name: own(ranking) for name, own in self._built_in.items()}
+        for name, measure in self._from_library.items():
             values[name] = (int if is_count(name) else float)(found.get(measure, 0))
         return {name: values[name] for name in self.names}
 
@@ -75,7 +77,7 @@ def is_count(name: str) -> bool:
     return bool(_COUNT.match(name))
 
 
-def _compatible(measures: Iterable[Any]) -> Iterable[list[Any]]:
+def _grouped_by_parameters(measures: Iterable[Any]) -> Iterable[list[Any]]:
     groups: dict[str, list[Any]] = {}
     for measure in dict.fromkeys(measures):
         parameters = {key: value for key, value in measure.params.items() if key != "cutoff"}
@@ -83,25 +85,26 @@ def _compatible(measures: Iterable[Any]) -> Iterable[list[Any]]:
     return groups.values()
 
 
-def _spelled(name: str) -> str:
-    """With the usual capitals."""
-    known = {one.lower(): one for one in (*reversed(ir_measures.measures.registry), *_OWN, "all")}
+def _canonical_name(name: str) -> str:
+    """The name without spaces, and with the usual capitals."""
+    names = (*reversed(ir_measures.measures.registry), *_BUILT_IN, "all")
+    known = {one.lower(): one for one in names}
     known |= {"ndcg": "nDCG", "bpref": "Bpref", "rprec": "Rprec"}
     return re.sub(r"^\w+", lambda word: known.get(word[0].lower(), word[0]), name.replace(" ", ""))
 
 
-def _own(name: str) -> _Own | None:
+def _built_in(name: str) -> _Measure | None:
     if level := re.fullmatch(f"IPrec@{_FRACTION}", name):
         return methodcaller("interpolated_precision", float(level[1]))
     if cut := re.fullmatch(r"([^@]+)@([1-9]\d{0,8})", name):
-        whole = _own(cut[1])
-        return (lambda outcome: whole(outcome.at(int(cut[2])))) if whole else None
+        whole = _built_in(cut[1])
+        return (lambda ranking: whole(ranking.at(int(cut[2])))) if whole else None
     if weighted := re.fullmatch(rf"F\(alpha={_FRACTION}\)", name):
         return methodcaller("f", float(weighted[1]))
-    return _OWN.get(name)
+    return _BUILT_IN.get(name)
 
 
-def _borrowed(name: str) -> Any:
+def _from_library(name: str) -> Any:
     with suppress(ValueError, NameError, AssertionError, KeyError, TypeError):
         measure = ir_measures.parse_measure(name)
         in_range = all(0 < measure.params.get(key, 1) < 10**9 for key in ("cutoff", "rel"))

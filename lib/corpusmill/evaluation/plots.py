@@ -11,7 +11,7 @@ import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.errors import InputError
-from corpusmill.evaluation.outcome import RECALL_LEVELS
+from corpusmill.evaluation.judged_ranking import RECALL_LEVELS
 from corpusmill.io.outputs import writing
 from corpusmill.store.records import Json
 
@@ -27,7 +27,7 @@ def plot_format(location: str) -> str:
 
 @contextmanager
 def plain_figure(width: float, height: float, style: Mapping[str, Any]) -> Iterator[Any]:
-    """One in which text stays text. It must be saved within the block."""
+    """Make a figure in which text stays text. It must be saved within the block."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -46,12 +46,12 @@ def _figure(location: str, endpoint: str | None, width: float, height: float) ->
         stream.write(image.getvalue())
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def write_plot(location: str, systems: Mapping[str, Json], endpoint: str | None) -> None:
-    """There is a ROC panel only where the size of the collection is known."""
+    """Plot each system's curves. A ROC panel needs the size of the collection."""
     panels = [
         ("Precision and recall at each rank", "Recall", "Precision"),
         ("11-point interpolated precision", "Recall", "Precision"),
@@ -73,23 +73,19 @@ def write_plot(location: str, systems: Mapping[str, Json], endpoint: str | None)
         blanks = ["-"] * len(systems)
         legend = figure.legend(axes[1].lines, blanks, loc="outside lower center", ncols=4)
         for text, name in zip(legend.get_texts(), systems, strict=True):
-            text.set_text(_printable(name))
+            text.set_text(printable(name))
 
 
 def plot_words(location: str, words: Sequence[str], vectors: Array, endpoint: str | None) -> Array:
-    """Returns the points, on the two directions in which these words differ most."""
+    """Plot words on their first two principal components, and return the points."""
     centred = np.pad(vectors - vectors.mean(axis=0), ((0, 0), (0, 1)))
     points = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:2].T
     with _figure(location, endpoint, 7, 6) as figure:
         axes = figure.subplots()
-        axes.set(
-            xlabel="First principal component",
-            ylabel="Second",
-            aspect="equal",
-            adjustable="datalim",
-        )
+        axes.set(xlabel="First principal component", ylabel="Second")
+        axes.set_aspect("equal", adjustable="datalim")
         axes.margins(0.12)
         axes.scatter(*points.T, s=14)
         for word, point in zip(words, points, strict=True):
-            axes.annotate(_printable(word), point, (4, 4), textcoords="offset points")
+            axes.annotate(printable(word), point, (4, 4), textcoords="offset points")
     return points

@@ -1,15 +1,14 @@
 """Scoring systems against one set of judgments."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
 
+from corpusmill.evaluation.judged_ranking import JudgedRanking, curves
 from corpusmill.evaluation.measures import Measures, Values, is_count
-from corpusmill.evaluation.outcome import Outcome, curves
 from corpusmill.evaluation.qrels import Qrels
 from corpusmill.evaluation.runs import Results, trec_order
-from corpusmill.evaluation.significance import paired_t_test
 from corpusmill.store.records import Json
 
 
@@ -19,14 +18,14 @@ class Scores:
 
     summary: Values
     values: dict[str, Values]
-    outcomes: dict[str, Outcome]
+    rankings: dict[str, JudgedRanking]
 
     def curves(self) -> Json:
-        return curves(list(self.outcomes.values()))
+        return curves(list(self.rankings.values()))
 
     def per_topic(self, with_curves: bool) -> Json:
         return {
-            topic: {**values, "curves": curves([self.outcomes[topic]])} if with_curves else values
+            topic: {**values, "curves": curves([self.rankings[topic]])} if with_curves else values
             for topic, values in self.values.items()
         }
 
@@ -47,7 +46,7 @@ class Evaluator:
     """Judged documents that are not among the `documents`."""
 
     def score(self, run: Iterable[tuple[str, Results]], depth: int | None = None) -> Scores:
-        """Only one topic's results are held at a time. A topic that never comes has none."""
+        """Score a run, holding one topic's results at a time. A topic that it lacks has none."""
         scored = {
             topic: self._topic(topic, trec_order(results)[:depth])
             for topic, results in run
@@ -55,12 +54,24 @@ class Evaluator:
         }
         scored = {topic: scored.get(topic) or self._topic(topic, []) for topic in self.qrels}
         values = {topic: pair[0] for topic, pair in scored.items()}
-        outcomes = {topic: pair[1] for topic, pair in scored.items()}
-        return Scores(self.measures.summary(list(values.values())), values, outcomes)
+        rankings = {topic: pair[1] for topic, pair in scored.items()}
+        return Scores(self.measures.summary(list(values.values())), values, rankings)
 
-    def _topic(self, topic: str, ranked: list[str]) -> tuple[Values, Outcome]:
+    def _topic(self, topic: str, ranked: list[str]) -> tuple[Values, JudgedRanking]:
         relevant = {name for name, gain in self.qrels[topic].items() if gain > 0}
         ranks = np.flatnonzero([name in relevant for name in ranked]) + 1
         absent = len(relevant & self.absent)
-        outcome = Outcome(ranks, len(ranked), len(relevant), self.documents, absent)
-        return self.measures.of(ranked, self.qrels[topic], outcome), outcome
+        ranking = JudgedRanking(ranks, len(ranked), len(relevant), self.documents, absent)
+        return self.measures.of(ranked, self.qrels[topic], ranking), ranking
+
+
+def paired_t_test(ours: Sequence[float | None], theirs: Sequence[float | None]) -> float | None:
+    """The two-sided p-value. None for a single topic, or a measure that has no value."""
+    from scipy.stats import ttest_1samp
+
+    differences = np.array(ours, dtype=float) - np.array(theirs, dtype=float)
+    if len(differences) < 2 or np.isnan(differences).any():
+        return None
+    if np.ptp(differences) < 1e-12:  # t is 0 / 0, or infinite
+        return float(abs(differences[0]) < 1e-12)
+    return float(ttest_1samp(differences, 0).pvalue)

@@ -12,7 +12,7 @@ from corpusmill.evaluation.runs import Results, read_run, run_lines
 from corpusmill.evaluation.scoring import Evaluator, Scores
 from corpusmill.io.outputs import writing
 from corpusmill.search.searcher import Searcher
-from corpusmill.search.settings import TERM_MODELS
+from corpusmill.search.similarity import SIMILARITIES
 from corpusmill.store.records import Json
 
 
@@ -45,8 +45,8 @@ def score_model(
 
     scores = evaluator.score(searched())
     tally.warn(batch.model)
-    size_bytes = searcher.index.size_bytes * (batch.model != "dense")
-    if batch.model not in TERM_MODELS:
+    size_bytes = 0 if batch.model == "dense" else searcher.index.size_bytes
+    if batch.model not in SIMILARITIES:
         size_bytes += sum(file.size_bytes for file in searcher.dense.index.tables[EMBEDDINGS].files)
     return System(scores, unjudged_topics, tally.query_ms, size_bytes)
 
@@ -70,10 +70,8 @@ def run_names(locations: Sequence[str], models: Sequence[str]) -> list[str]:
     """A run goes by its file's name, or by its path where that would be ambiguous."""
     names = [os.path.basename(location) for location in locations]
     taken = [*names, *models]
-    return [
-        name if taken.count(name) == 1 else location if location != name else f"./{name}"
-        for name, location in zip(names, locations, strict=True)
-    ]
+    paths = [f"./{location}" if location in names else location for location in locations]
+    return [n if taken.count(n) == 1 else path for n, path in zip(names, paths, strict=True)]
 
 
 def side_by_side(

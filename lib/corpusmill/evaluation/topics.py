@@ -92,9 +92,9 @@ def _named(line: int, record: Mapping[str, object]) -> _Entry:
 def _tagged(markup: str) -> Iterator[_Entry]:
     """TREC's SGML, whose fields are not closed, its later XML, and queries as `<DOC>`s."""
     markup = re.sub(r"<!\[CDATA\[|\]\]>", "", markup)
-    pieces = _TOPIC_TAG.split(markup)
-    line = 1 + pieces[0].count("\n")
-    for kind, attributes, content in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+    chunks = _TOPIC_TAG.split(markup)
+    line = 1 + chunks[0].count("\n")
+    for kind, attributes, content in zip(chunks[1::3], chunks[2::3], chunks[3::3], strict=True):
         record = dict(re.findall(r"""(\w+)\s*=\s*["']([^"']*)""", attributes or ""))
         loose, *parts = _TAG.split(content)
         for tag, text in zip(parts[::2], parts[1::2], strict=True):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import Stemmer
 
@@ -13,7 +14,9 @@ from corpusmill.errors import InputError
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.synonyms import Synonyms, Term, read_synonyms
 from corpusmill.io.text_files import read_text_file
+from corpusmill.pipeline.settings import Settings
 from corpusmill.store.records import Json
+from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.words import words
@@ -36,7 +39,7 @@ _LIST_HEADER = re.compile(r"(stop[ _-]?)?(words?|terms?)", re.IGNORECASE)
 
 
 def word_lists(text: TextSettings, index: IndexSettings, endpoint: str | None = None) -> Json:
-    """What the files that the settings name hold now. The index's manifest keeps it."""
+    """Read the stop words and synonyms that the settings name. The index's manifest keeps them."""
     lists: Json = {"stop_words": _stop_words(text, index, endpoint), "synonyms": []}
     if index.synonyms:
         lists["synonyms"] = read_synonyms(index.synonyms, endpoint)
@@ -48,6 +51,11 @@ def word_lists(text: TextSettings, index: IndexSettings, endpoint: str | None = 
     return lists
 
 
+def configured_word_lists(settings: Settings) -> Json:
+    endpoint = settings[StorageSettings].endpoint
+    return word_lists(settings[TextSettings], settings[IndexSettings], endpoint)
+
+
 def _stop_words(text: TextSettings, index: IndexSettings, endpoint: str | None) -> list[str]:
     if index.stopwords in ("none", "english"):
         return _ENGLISH_STOP_WORDS.split() if index.stopwords == "english" else []
@@ -57,18 +65,17 @@ def _stop_words(text: TextSettings, index: IndexSettings, endpoint: str | None) 
     if len(rows) > 1 and _LIST_HEADER.fullmatch(rows[0][1][0].strip()):
         has_columns = len(rows[0][1]) > 1
         rows = [(number, entries[:1] if has_columns else entries) for number, entries in rows[1:]]
-    for entry, count in Counter(row[-1].strip() for _, row in rows if len(row) > 1).most_common(1):
-        if count >= max(3, len(rows) / 4):
-            raise InputError(
-                f"{index.stopwords}: {entry[:60]!r} ends {count:,} lines, like a column of "
-                "remarks. Keep only the stop words."
-            )
-    wordy = [
-        (number, entry) for number, entries in rows for entry in entries if " " in entry.strip()
-    ]
-    if wordy and len(wordy) < len(rows) / 2:
+    endings = Counter(entries[-1].strip() for _, entries in rows if len(entries) > 1)
+    entry, count = endings.most_common(1)[0] if endings else ("", 0)
+    if count >= max(3, len(rows) / 4):
         raise InputError(
-            f"{index.stopwords} line {wordy[0][0]}: {wordy[0][1][:60]!r} is several words. "
+            f"{index.stopwords}: {entry[:60]!r} ends {count:,} lines, like a column of "
+            "remarks. Keep only the stop words."
+        )
+    phrases = [(n, entry) for n, entries in rows for entry in entries if " " in entry.strip()]
+    if phrases and len(phrases) < len(rows) / 2:
+        raise InputError(
+            f"{index.stopwords} line {phrases[0][0]}: {phrases[0][1][:60]!r} is several words. "
             "List one stop word a line, and start a title or comment with #."
         )
     listed = words(" ".join(entry for _, entries in rows for entry in entries), text)
@@ -76,11 +83,11 @@ def _stop_words(text: TextSettings, index: IndexSettings, endpoint: str | None) 
         raise InputError(
             f"{index.stopwords} holds no stop words. For none, set index.stopwords=none."
         )
-    return sorted({word.casefold() for word in _equivalents(listed)})
+    return sorted({word.casefold() for word in _normalise_spelling(listed)})
 
 
-def _equivalents(tokens: list[str]) -> list[str]:
-    """One spelling for words that differ in nothing that a searcher means."""
+def _normalise_spelling(tokens: list[str]) -> list[str]:
+    """Drop invisible characters, possessives and the dots of acronyms, and unify apostrophes."""
     joined = _INVISIBLE.sub("", "\n".join(["", *tokens, ""]).replace("’", "'"))
     joined = _ACRONYM.sub(lambda match: match[0].replace(".", ""), _POSSESSIVE.sub("\n", joined))
     return joined.split("\n")[1:-1]
@@ -116,13 +123,12 @@ def _lemmatizer(language: str) -> Callable[[str], str]:
     return partial(lemmatize, lang=language)
 
 
-@dataclass(frozen=True)
-class Steps:
-    """What became of each token."""
+class Steps(NamedTuple):
+    """What each token filter made of each token."""
 
-    plain: list[str]
+    normalised: list[str]
     stop: list[bool]
-    roots: list[str]
+    stems: list[str]
     """Stems or lemmas."""
 
 
@@ -151,33 +157,32 @@ class Analyzer:
         return Synonyms.of(list(self.synonym_groups), replace(self, synonym_groups=()).analyze)
 
     def steps(self, tokens: list[str]) -> Steps:
-        """Stop words are known by their accents, so that `thé` does not become one."""
-        plain = _equivalents(tokens)
+        """Stop words are marked before accents are folded, so that `thé` does not become one."""
+        normalised = _normalise_spelling(tokens)
         cased = self.text.keep_case and self.text.tokenizer != "whitespace"
-        stop = list(map(self.stop_words.__contains__, map(str.casefold, plain) if cased else plain))
+        uncased = map(str.casefold, normalised) if cased else normalised
+        stop = list(map(self.stop_words.__contains__, uncased))
+        folded = _without_accents(normalised) if self.index.fold_accents else normalised
         if self.index.lemmas:
             lemma = _lemmatizer(self.index.lemmas)
-            roots = [lemma(word) if word else word for word in plain]
-            roots = roots if cased else list(map(str.casefold, roots))  # lemmas have their own case
-        if self.index.fold_accents:
-            plain = _without_accents(plain)
-        if self.index.lemmas:
-            roots = _without_accents(roots) if self.index.fold_accents else roots
+            stems = [lemma(word) if word else word for word in normalised]
+            stems = stems if cased else list(map(str.casefold, stems))  # lemmas have their own case
+            stems = _without_accents(stems) if self.index.fold_accents else stems
         elif self.index.stemmer == "none":
-            roots = plain
+            stems = folded
         else:
-            roots = _stems(plain, self.index.stemmer, cased)
+            stems = _stems(folded, self.index.stemmer, cased)
         # Porter leaves nothing of the word "s".
-        roots = [w if keep or not r else r for w, r, keep in zip(plain, roots, stop, strict=True)]
-        return Steps(plain, stop, roots)
+        rows = zip(folded, stems, stop, strict=True)
+        return Steps(folded, stop, [w if keep or not stem else stem for w, stem, keep in rows])
 
     def terms(self, tokens: list[str]) -> tuple[list[str], list[bool]]:
         """Each token's term, and whether it is a stop word. Only both together name a term."""
         steps = self.steps(tokens)
         if not self.synonym_groups:
-            return steps.roots, steps.stop
+            return steps.stems, steps.stop
         single = self.synonyms.single
-        terms = [single.get(term, term) for term in zip(steps.roots, steps.stop, strict=True)]
+        terms = [single.get(term, term) for term in zip(steps.stems, steps.stop, strict=True)]
         return [spelling for spelling, _ in terms], [stop for _, stop in terms]
 
     def analyze(self, text: str) -> list[Term]:

@@ -12,10 +12,10 @@ BLOCK_DOCUMENTS = 128
 def invert(
     codes: Int32s, term_of_code: Int32s, terms: int, text_lengths: Int64s
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """Tokens come text by text, where a text is one field of one row.
+    """Invert tokens that come text by text, where a text is one field of one row.
 
     Returns for each term its postings and its occurrences; for each posting its text and tf; and
-    the positions. A code whose term is -1 keeps its place and gets no posting.
+    the positions. A code whose term is -1 keeps its position and gets no posting.
     """
     code_counts = np.zeros(len(term_of_code), np.int32)
     for code in codes:
@@ -24,7 +24,7 @@ def invert(
     for code in range(len(term_of_code)):
         if term_of_code[code] >= 0:
             occurrences[term_of_code[code]] += code_counts[code]
-    places = (np.cumsum(occurrences) - occurrences).astype(np.int32)
+    cursors = (np.cumsum(occurrences) - occurrences).astype(np.int32)
 
     # Text and position share a word, so that each token costs one write to a far place.
     found = np.empty(occurrences.sum(), np.int64)
@@ -33,8 +33,8 @@ def invert(
         for position in range(text_lengths[text]):
             term = term_of_code[np.uint32(codes[at + position])]
             if term >= 0:
-                found[np.uint32(places[term])] = text << 32 | position
-                places[term] += 1
+                found[np.uint32(cursors[term])] = text << 32 | position
+                cursors[term] += 1
         at += text_lengths[text]
 
     postings = np.zeros(terms, np.int32)

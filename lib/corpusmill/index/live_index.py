@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, contiguous, offsets_of, run_starts, to_arrow, to_numpy
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DOCUMENTS, LIVE
-from corpusmill.index.counts import TermCounts, live_counts, term_counts
+from corpusmill.corpus.tables import LIVE
+from corpusmill.index.postings import TermCounts, live_counts, term_counts
 from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSTINGS, TERMS
 from corpusmill.store.snapshot import Snapshot
 
@@ -33,19 +33,18 @@ class LiveIndex:
 
     def _leave_out_hidden(self) -> pa.Table:
         """The stored totals count documents that a mask hides. Returns their part of df and cf."""
-        pieces = [_TERM_TOTALS.empty_table()]
+        chunks = [_TERM_TOTALS.empty_table()]
         for segment in self.segments:
             as_stored = segment.unmasked()
             if (hidden := as_stored.live() & ~segment.live()).any():
                 self.documents -= int(hidden.sum())
                 self.tokens -= int(segment[LENGTHS].array("length")[hidden].sum())
                 counts = live_counts(as_stored)
-                codes, _, tf = counts.where(hidden[counts.rows])
+                codes, _, tf = counts.take(hidden[counts.rows])
                 terms = segment[TERMS].read(["term"])["term"].take(to_arrow(codes))
-                pieces.append(
-                    pa.table([terms, np.ones(len(tf), np.int64), tf], schema=_TERM_TOTALS)
-                )
-        return pa.concat_tables(pieces).group_by("term").aggregate([("df", "sum"), ("cf", "sum")])
+                df = np.ones(len(tf), np.int64)
+                chunks.append(pa.table([terms, df, tf], schema=_TERM_TOTALS))
+        return pa.concat_tables(chunks).group_by("term").aggregate([("df", "sum"), ("cf", "sum")])
 
     def vocabulary(self, *columns: str) -> Iterator[pa.Table]:
         """Rows of `idf`, in batches that are not empty."""
@@ -53,7 +52,7 @@ class LiveIndex:
         for rows in self._tables[IDF].batches(wanted, _VOCABULARY_GROUPS):
             rows = rows.filter(pc.invert(rows["stop"]))
             if self._hidden_terms is not None:
-                rows = _less(rows, self._hidden_terms)
+                rows = _subtract(rows, self._hidden_terms)
             if len(rows):
                 yield rows.select(columns)
 
@@ -63,62 +62,62 @@ class LiveIndex:
 
     @cached_property
     def postings(self) -> int:
-        """The pairs of a document and a term that it holds."""
+        """The number of pairs of a document and a term that it holds."""
         return sum(int(to_numpy(rows["df"]).sum()) for rows in self.vocabulary("df"))
 
     def find_terms(self, terms: Column) -> tuple[Array, Array]:
         """The number and the df of each; -1 and 0 if no live document holds it."""
         numbers, df, first = np.full(len(terms), -1), np.zeros(len(terms), np.int64), 0
         for rows in self.vocabulary("term", "df"):
-            at = _places(terms, rows["term"])
+            at = _index_in(terms, rows["term"])
             found = at >= 0
             numbers[found], df[found] = first + at[found], to_numpy(rows["df"])[at[found]]
             first += len(rows)
         return numbers, df
 
     def by_term(self) -> Iterator[tuple[pa.Table, TermCounts]]:
-        """Rows of `idf` with all their postings, by place in the batch and number of document."""
+        """Batches of `idf` with their postings. A term is its row in the batch."""
         for rows in self.vocabulary("term", "df", "cf", "idf"):
             batches = offsets_of(to_numpy(rows["df"]))[:-1] // BATCH_POSTINGS
             for start, stop in pairwise([*np.flatnonzero(run_starts(batches)), len(rows)]):
-                some = rows.slice(start, stop - start)
-                yield some, self._postings_of(contiguous(some["term"]))
+                batch = rows.slice(start, stop - start)
+                yield batch, self._postings_of(contiguous(batch["term"]))
 
     def _postings_of(self, terms: pa.Array) -> TermCounts:
         low, high = (terms[0].as_py(),), (terms[-1].as_py(),)
         lists = pa.concat_tables(self._tables[DIRECTORY].scan(low, high))
-        wanted = np.where(to_numpy(lists["stop"]), -1, _places(lists["term"], terms))
+        wanted = np.where(to_numpy(lists["stop"]), -1, _index_in(lists["term"], terms))
         listed, firsts, sizes = (
             to_numpy(lists[name]) for name in ("segment_number", "first_posting", "postings")
         )
         order = np.argsort(listed, kind="stable")
-        pieces = {}
+        chunks = {}
         for at in np.split(order, np.flatnonzero(run_starts(listed[order]))[1:]):
             # The base layer may list segments that compaction has since replaced.
             if found := self._numbered.get(self._stats["segments"][listed[at[0]]]):
-                place, numbers = found
+                number, documents = found
                 start = int(firsts[at[0]])
-                stored = self.segments[place][POSTINGS]
+                stored = self.segments[number][POSTINGS]
                 postings = stored.slice(start, start + int(sizes[at].sum()), ["row", "tf"])
                 counts = term_counts(postings, wanted[at], sizes[at])
-                counts = counts._replace(rows=numbers[counts.rows])
-                pieces[place] = counts.where((counts.terms >= 0) & (counts.rows >= 0))
-        in_order = (pieces[place] for place in sorted(pieces))
+                counts = counts._replace(rows=documents[counts.rows])
+                chunks[number] = counts.take((counts.terms >= 0) & (counts.rows >= 0))
+        in_order = (chunks[number] for number in sorted(chunks))
         counts = TermCounts(*map(np.concatenate, zip(*in_order, strict=True)))
-        return counts.where(np.argsort(counts.terms, kind="stable"))
+        return counts.take(np.argsort(counts.terms, kind="stable"))
 
     @cached_property
     def _numbered(self) -> dict[str, tuple[int, Array]]:
-        """Each segment's place, and the number of each of its rows; -1 if it is not live."""
+        """By segment name, its number and the document of each row; -1 if that is not live."""
         numbered, first = {}, 0
-        for place, segment in enumerate(self.segments):
+        for number, segment in enumerate(self.segments):
             live = segment.live()
-            numbered[segment.name] = place, np.where(live, first + np.cumsum(live) - 1, -1)
+            numbered[segment.name] = number, np.where(live, first + np.cumsum(live) - 1, -1)
             first += int(live.sum())
         return numbered
 
 
-def _less(terms: pa.Table, hidden: pa.Table) -> pa.Table:
+def _subtract(terms: pa.Table, hidden: pa.Table) -> pa.Table:
     own = hidden.take(pc.index_in(terms["term"], contiguous(hidden["term"])))
     for name in ("df", "cf"):
         left = pc.subtract(terms[name], own[f"{name}_sum"].fill_null(0))
@@ -126,14 +125,10 @@ def _less(terms: pa.Table, hidden: pa.Table) -> pa.Table:
     return terms.filter(pc.greater(terms["df"], 0))
 
 
-def ids_of(segment: Segment) -> pa.Array:
-    return contiguous(segment[DOCUMENTS].read(["id"])["id"].filter(to_arrow(segment.live())))
-
-
-def sizes_of(segment: Segment, name: str = "length") -> Array:
-    """A column of `lengths`."""
+def live_lengths(segment: Segment, name: str = "length") -> Array:
+    """A column of `lengths`, for the segment's live rows."""
     return segment[LENGTHS].array(name)[segment.live()]
 
 
-def _places(strings: Column, among: Column) -> Array:
+def _index_in(strings: Column, among: Column) -> Array:
     return to_numpy(pc.index_in(strings, contiguous(among)).fill_null(-1))

@@ -1,18 +1,22 @@
-"""Postings across segments. A document's number is its segment's number above its row."""
+"""Postings in memory: of one term by document and field, or of many terms by document."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from corpusmill.arrays import Array
+from corpusmill.arrays import Array, run_starts, to_numpy
+from corpusmill.corpus.segments import Segment
+from corpusmill.index.tables import POSTINGS, TERMS
 
 SEGMENT_SHIFT = 32
+"""A document's number is its segment's number, shifted by this, and its row."""
 ROW_MASK = (1 << SEGMENT_SHIFT) - 1
 NO_DOCUMENTS = np.empty(0, np.int64)
 
 
-class Place(NamedTuple):
+class TermInfo(NamedTuple):
     """Where a term's postings, or a run of them, lie in one segment."""
 
     segment: int
@@ -22,17 +26,43 @@ class Place(NamedTuple):
 
 
 class Postings(NamedTuple):
-    """A row for each live document and field that holds something, in the order of documents."""
+    """A row for each live document and field that holds the term, in the order of documents."""
 
     documents: Array
     fields: Array
     tf: Array
 
     @classmethod
-    def joined(cls, pieces: Sequence[Sequence[Array]]) -> "Postings":
-        if not pieces:
+    def concat(cls, chunks: Sequence[Sequence[Array]]) -> "Postings":
+        if not chunks:
             return cls(NO_DOCUMENTS, np.empty(0, np.int8), np.empty(0, np.int32))
-        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
+        return cls(*map(np.concatenate, zip(*chunks, strict=True)))
 
     def take(self, which: Array) -> "Postings":
         return Postings(*(column[which] for column in self))
+
+
+class TermCounts(NamedTuple):
+    """An entry for each term and row that holds it, in that order."""
+
+    terms: Array
+    rows: Array
+    tf: Array
+
+    def take(self, which: Array) -> "TermCounts":
+        return TermCounts(self.terms[which], self.rows[which], self.tf[which])
+
+
+def term_counts(postings: pa.Table, terms: Array, sizes: Array) -> TermCounts:
+    """Sum tf over the fields of consecutive posting lists, given each list's term and size."""
+    terms = np.repeat(terms.astype(np.int32), sizes)
+    rows, tf = to_numpy(postings["row"]), to_numpy(postings["tf"])
+    firsts = np.flatnonzero(run_starts(rows) | run_starts(terms))
+    return TermCounts(terms[firsts], rows[firsts], np.add.reduceat(tf, firsts, dtype=np.int32))
+
+
+def live_counts(segment: Segment) -> TermCounts:
+    """The counts in a segment's live rows, without stop words. A term is its row in `terms`."""
+    stop, sizes = map(to_numpy, segment[TERMS].read(["stop", "postings"]).columns)
+    counts = term_counts(segment[POSTINGS].read(["row", "tf"]), np.arange(len(stop)), sizes)
+    return counts.take(~stop[counts.terms] & segment.live()[counts.rows])

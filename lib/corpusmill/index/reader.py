@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Place, Postings
+from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Postings, TermInfo
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import (
     DIRECTORY,
@@ -23,99 +23,97 @@ from corpusmill.index.tables import (
     POSTINGS,
     TERMS,
 )
-from corpusmill.store.records import Json
 from corpusmill.store.row_group_cache import RowGroupCache
 from corpusmill.store.snapshot import Snapshot
-from corpusmill.text.vocabulary import one_word
-from corpusmill.text.words import well_formed, words
+from corpusmill.text.words import well_formed
 
 ROW_SHIFT, FIELD_SHIFT = 39, 32
+
+
+class TermStats(NamedTuple):
+    df: int = 0
+    cf: int = 0
+    idf: float | None = None
 
 
 class IndexReader:
     """The index that `stage` was built from: the idf stage, or a later one that may be behind."""
 
-    def __init__(self, snapshot: Snapshot, pages: RowGroupCache, stage: str = "idf") -> None:
+    def __init__(self, snapshot: Snapshot, cache: RowGroupCache, stage: str) -> None:
         earlier = [name for name in ("idf", "index", "tokenize", "ingest") if name != stage]
         tables = snapshot.tables(stage, *earlier)
         stats = snapshot.manifest("idf", stage).output.stats
-        self.pages, self.tables = pages, tables
+        self.cache, self.tables = cache, tables
         self.analyzer = Analyzer.of(snapshot, stage)
         self.documents: int = stats["documents"]
-        self.fields: list[str] = [
-            "body",
-            "title",
-            *snapshot.manifest("index", stage).cache_key["zones"],
-        ]
+        zones = snapshot.manifest("index", stage).cache_key["zones"]
+        self.fields: list[str] = ["body", "title", *zones]
         self.field_totals: list[int] = stats["field_lengths"] or [0] * len(self.fields)
         self.segments: list[Segment] = segments_with(tables, LENGTHS)
-        places = {segment.name: number for number, segment in enumerate(self.segments)}
-        self._numbers = [places.get(name) for name in stats["segments"]]
+        numbers = {segment.name: number for number, segment in enumerate(self.segments)}
+        self._numbers = [numbers.get(name) for name in stats["segments"]]
         self._starts = np.arange(len(self.segments) + 1) << SEGMENT_SHIFT
         self._all_live, self._partly_live = set[int](), set[int]()
         self._directory, self._idf = tables[DIRECTORY], tables[IDF]
         self._postings = [segment[POSTINGS] for segment in self.segments]
         self._documents = [segment[DOCUMENTS] for segment in self.segments]
 
-    @cached_property
+    @property
     def size_bytes(self) -> int:
-        """With positions, and without the stored text."""
+        """The size of the index with positions, and without the stored text."""
         parts = (TERMS, POSTINGS, POSITIONS, POSTING_BLOCKS, LENGTHS, DIRECTORY, IDF)
         return sum(file.size_bytes for table in parts for file in self.tables[table].files)
 
-    def describe(self, word: str) -> Json:
-        token = one_word(word, words(word, self.analyzer.text))
-        (term,), (stop,) = self.analyzer.terms([token])
-        return {"term": term, **self.statistics((term, stop))}
-
-    def statistics(self, term: Term) -> Json:
-        for stop, df, cf, idf in self.pages.lookup(self._idf, term[0]):
+    def term_stats(self, term: Term) -> TermStats:
+        for stop, *stats in self.cache.lookup(self._idf, term[0]):
             if stop == term[1]:
-                return {"df": df, "cf": cf, "idf": idf}
-        return {"df": 0, "cf": 0, "idf": None}
+                return TermStats(*stats)
+        return TermStats()
 
-    def places(self, term: Term) -> list[Place]:
+    def term_infos(self, term: Term) -> list[TermInfo]:
+        """Where the term's postings lie in each segment that has any."""
         # The base layer may list segments that compaction has since replaced.
-        rows = self.pages.lookup(self._directory, term[0])
+        rows = self.cache.lookup(self._directory, term[0])
         return sorted(
-            Place(number, first_posting, postings, first_position)
+            TermInfo(number, first_posting, postings, first_position)
             for stop, listed, first_posting, postings, first_position in rows
             if stop == term[1] and (number := self._numbers[listed]) is not None
         )
 
-    def postings(self, places: Iterable[Place]) -> Postings:
-        pieces, starts = [], []
-        for number, first, count, _ in places:
+    def postings(self, infos: Iterable[TermInfo]) -> Postings:
+        chunks, starts = [], []
+        for number, first, count, _ in infos:
             live = self._live(number)
-            for piece in self.pages.numbers(self._postings[number], first, first + count):
-                pieces.append(piece if live is None else Postings(*piece).take(live[piece[0]]))
+            for chunk in self.cache.numbers(self._postings[number], first, first + count):
+                chunks.append(chunk if live is None else Postings(*chunk).take(live[chunk[0]]))
                 starts.append(number << SEGMENT_SHIFT)
-        rows, fields, tf = Postings.joined(pieces)
-        documents = np.array(starts, np.int64).repeat([len(piece[0]) for piece in pieces])
+        rows, fields, tf = Postings.concat(chunks)
+        documents = np.array(starts, np.int64).repeat([len(chunk[0]) for chunk in chunks])
         documents += rows
         return Postings(documents, fields, tf)
 
-    def occurrences(self, place: Place) -> Array:
+    def occurrences(self, info: TermInfo) -> Array:
         """Row, field and position of each occurrence in a live row, packed so that they ascend."""
-        stored, first = self._postings[place.segment], place.first_posting
-        pieces = self.pages.numbers(stored, first, first + place.postings)
-        rows, fields, tf = Postings.joined(pieces)
-        span = place.first_position, place.first_position + int(tf.sum())
-        positions = self.pages.numbers(self.segments[place.segment][POSITIONS], *span)
+        stored, first = self._postings[info.segment], info.first_posting
+        chunks = self.cache.numbers(stored, first, first + info.postings)
+        rows, fields, tf = Postings.concat(chunks)
+        span = info.first_position, info.first_position + int(tf.sum())
+        positions = self.cache.numbers(self.segments[info.segment][POSITIONS], *span)
         texts = rows.astype(np.int64) << ROW_SHIFT | fields.astype(np.int64) << FIELD_SHIFT
-        packed = np.repeat(texts, tf) | np.concatenate([piece for (piece,) in positions])
-        live = self._live(place.segment)
+        packed = np.repeat(texts, tf) | np.concatenate([chunk for (chunk,) in positions])
+        live = self._live(info.segment)
         return packed if live is None else packed[np.repeat(live[rows], tf)]
 
     def per_document(self, load: Callable[[Segment], Array], documents: Array) -> Array:
-        """What `load` gives for each row of a segment, at some sorted documents; at least one."""
+        """The values at one or more sorted documents. `load` gives those of a whole segment."""
         cuts, rows = documents.searchsorted(self._starts), documents & ROW_MASK
-        ends, pieces = cuts.tolist(), []
+        ends = cuts.tolist()
+        chunks = []
         for number in (cuts[1:] != cuts[:-1]).nonzero()[0].tolist():
             segment = self.segments[number]
-            values = self.pages.keep((load, segment.name), load, segment)
-            pieces.append(values.take(rows[ends[number] : ends[number + 1]], 0))
-        return np.concatenate(pieces)
+            values = self.cache.keep((load, segment.name), load, segment)
+            chunks.append(values.take(rows[ends[number] : ends[number + 1]], 0))
+        return np.concatenate(chunks)
 
     def is_live(self, documents: Array) -> Array:
         return self.per_document(Segment.live, documents) if len(documents) else documents > 0
@@ -125,16 +123,15 @@ class IndexReader:
             yield np.flatnonzero(segment.live()) + start
 
     def live_ids(self) -> Iterator[pa.Array]:
-        for segment in self.segments:
-            yield contiguous(segment[DOCUMENTS].read(["id"])["id"]).filter(to_arrow(segment.live()))
+        return map(live_ids, self.segments)
 
-    def cells(self, names: tuple[str, ...], documents: Iterable[int]) -> list[list[str]]:
-        """Short string columns of `documents`."""
-        stored, texts = self._documents, self.pages.texts
+    def stored_fields(self, names: tuple[str, ...], documents: Iterable[int]) -> list[list[str]]:
+        """Short string columns of each document, through the cache."""
+        stored, texts = self._documents, self.cache.texts
         return [texts(stored[d >> SEGMENT_SHIFT], names, d & ROW_MASK) for d in documents]
 
     def texts(self, documents: list[int], name: str = "text") -> list[str]:
-        """A column that is too large to keep."""
+        """One column of each document, read directly since it is too large to cache."""
         found: dict[int, str] = {}
         for number in {document >> SEGMENT_SHIFT for document in documents}:
             here = [document for document in documents if document >> SEGMENT_SHIFT == number]
@@ -155,14 +152,18 @@ class IndexReader:
         return Counter(term for text in texts for term in self.analyzer.analyze(text))
 
     def _live(self, number: int) -> Array | None:
-        """None if every row is known to be."""
+        """Whether each row of a segment is live, or None if all are known to be."""
         if number in self._all_live:
             return None
         segment = self.segments[number]
-        live = self.pages.keep((Segment.live, segment.name), Segment.live, segment)
+        live = self.cache.keep((Segment.live, segment.name), Segment.live, segment)
         if number not in self._partly_live:
             (self._all_live if live.all() else self._partly_live).add(number)
         return live
+
+
+def live_ids(segment: Segment) -> pa.Array:
+    return contiguous(segment[DOCUMENTS].read(["id"])["id"].filter(to_arrow(segment.live())))
 
 
 def lengths_of(segment: Segment) -> Array:

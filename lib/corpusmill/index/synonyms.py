@@ -24,7 +24,7 @@ _HEADER_CELL = re.compile(
 def read_synonyms(location: str, endpoint: str | None = None) -> list[list[str]]:
     """Entries are parted by commas, semicolons, tabs, bars, `=` or `=>`. A title is passed over."""
     groups: list[list[str]] = []
-    alone = []
+    alone: list[tuple[int, str]] = []
     content = read_text_file(location, "a synonym file", endpoint)
     for number, line in enumerate(content.splitlines(), 1):
         listed = re.sub(r"=>?|[;\t|]", ",", re.sub(r"(^|\s)#.*|^sep=.$", "", line))
@@ -32,16 +32,18 @@ def read_synonyms(location: str, endpoint: str | None = None) -> list[list[str]]
             raise InputError(
                 f"{location} line {number}: a quote is not closed. Keep each group on one line."
             )
-        entries = [cell.strip() for cell in next(csv.reader([listed], skipinitialspace=True), [])]
-        entries = list(filter(None, entries))
-        if len(entries) == 1 and groups:
+        cells = next(csv.reader([listed], skipinitialspace=True), [])
+        entries = [cell.strip() for cell in cells if cell.strip()]
+        if entries and not groups:
+            if len(entries) > 1 and all(map(_HEADER_CELL.fullmatch, entries)):
+                continue
+            alone.clear()  # those lines were titles
+        if len(entries) == 1:
             alone.append((number, line))
-        elif len(entries) == 1:
-            alone = [(number, line)]
-        elif entries and (groups or not all(map(_HEADER_CELL.fullmatch, entries))):
-            alone = alone if groups else []
+        elif entries:
             groups.append(entries)
-    for number, line in alone[:1]:
+    if alone:
+        number, line = alone[0]
         raise InputError(
             f"{location} line {number}: {line.strip()[:60]!r} has no synonym. "
             "Part the entries of a line with commas, as in: usa, united states"
@@ -49,12 +51,13 @@ def read_synonyms(location: str, endpoint: str | None = None) -> list[list[str]]
     if not groups:
         raise InputError(f"{location} holds no synonyms. List some, or unset index.synonyms.")
     # A column of remarks would make one group of all lines.
-    for entry, lines in Counter(group[-1] for group in groups if len(group) > 2).most_common(1):
-        if lines >= max(3, len(groups) / 4):
-            raise InputError(
-                f"{location}: {entry[:60]!r} ends {lines:,} lines, which makes all their entries "
-                "synonyms. Remove that column, or if this is meant, put the entry first."
-            )
+    endings = Counter(group[-1] for group in groups if len(group) > 2)
+    entry, lines = endings.most_common(1)[0] if endings else ("", 0)
+    if lines >= max(3, len(groups) / 4):
+        raise InputError(
+            f"{location}: {entry[:60]!r} ends {lines:,} lines, which makes all their entries "
+            "synonyms. Remove that column, or if this is meant, put the entry first."
+        )
     return groups
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from corpusmill.arrays import to_arrow, to_numpy
 from corpusmill.errors import InputError
-from corpusmill.index.live_index import LiveIndex, sizes_of
+from corpusmill.index.live_index import LiveIndex, live_lengths
 from corpusmill.index.reader import IndexReader
 from corpusmill.store.records import Json
 
@@ -16,7 +16,7 @@ _MEASURES = ("df", "cf", "idf", "information")
 
 
 def top_terms(index: LiveIndex, by: str, k: int) -> Json:
-    """Equal values are in the order of terms."""
+    """The k terms with the largest value of `by`. Equal values are in the order of terms."""
     if by not in _MEASURES:
         raise InputError(f"cannot rank terms by {by!r}. Choose from: {', '.join(_MEASURES)}")
     if by != "information":
@@ -39,7 +39,7 @@ def _best(batches: Iterable[pa.Table], by: str, k: int) -> tuple[list[Json], flo
 
 
 def _with_information(index: LiveIndex) -> Iterator[pa.Table]:
-    lengths = np.concatenate([np.empty(0, np.int32), *map(sizes_of, index.segments)])
+    lengths = np.concatenate([np.empty(0, np.int32), *map(live_lengths, index.segments)])
     for rows, (terms, documents, tf) in index.by_term():
         relative = np.bincount(terms, tf / lengths[documents])
         information = relative * to_numpy(rows["idf"]) / index.documents
@@ -47,9 +47,10 @@ def _with_information(index: LiveIndex) -> Iterator[pa.Table]:
 
 
 def keywords(index: IndexReader, id: str, k: int) -> list[Json]:
-    """By raw tf x idf; equal scores in the order of terms."""
-    found = []
+    """A document's best k terms by raw tf x idf. Equal scores are in the order of terms."""
+    found: list[Json] = []
     for (term, stop), tf in sorted(index.terms_of(index.find(id)).items()):
-        if not stop and (known := index.statistics((term, stop)))["df"]:
-            found.append({"term": term, "score": tf * known["idf"], "tf": tf, "df": known["df"]})
+        df, _, idf = index.term_stats((term, stop))
+        if idf is not None and not stop:
+            found.append({"term": term, "score": tf * idf, "tf": tf, "df": df})
     return sorted(found, key=lambda row: -row["score"])[:k]

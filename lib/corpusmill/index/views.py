@@ -8,7 +8,6 @@ from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.corpus.views import by_document
 from corpusmill.index.tables import POSTINGS, TERMS
 from corpusmill.pipeline.views import Decoded, View, as_stored
-from corpusmill.store.reader import Tables
 
 _POSTINGS = pa.schema(
     {
@@ -29,17 +28,13 @@ def _postings(segment: Segment) -> pa.Table:
     return pa.table(columns, _POSTINGS.names).filter(segment.live()[postings["row"]])
 
 
-def _decode_postings(tables: Tables) -> Decoded:
-    return Decoded(_POSTINGS, segments_with(tables, POSTINGS), _postings)
-
-
 VIEWS = (
     View(
         "postings",
         "`term`, `stop`, `id`, `field`, `tf`",
         "SELECT * FROM {postings}",
         "index",
-        _decode_postings,
+        lambda tables: Decoded(_POSTINGS, segments_with(tables, POSTINGS), _postings),
     ),
     View(
         "lengths", "`id`, `length`, `max_tf`", by_document("lengths", "length", "max_tf"), "index"

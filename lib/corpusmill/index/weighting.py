@@ -33,11 +33,8 @@ class Weighting:
             if name not in known:
                 raise InputError(f"there is no {what} {name!r}. Choose from: {', '.join(known)}")
 
-    def weights(self, tf: Array, length: Array, max_tf: Array, df: Array, documents: int) -> Array:
-        """Each array has a value for each pair of a document and a term that it holds."""
-        return self.of_tf(tf, length, max_tf) * self.of_df(df, documents)
-
     def of_tf(self, tf: Array, length: Array, max_tf: Array) -> Array:
+        """Each array has a value for each pair of a document and a term that it holds."""
         return _TF[self.tf](tf, length, max_tf, self.tf_floor)
 
     def of_df(self, df: Array, documents: int) -> Array:

@@ -1,1 +1,4 @@
-"""One HTML page that shows what a snapshot holds."""
+"""What does a snapshot hold? A snapshot goes in, and one self-contained HTML page comes out.
+
+`ingest`, `words`, `graph` and `run` each make a section of cards, which `page` renders.
+"""

@@ -24,24 +24,25 @@ Series = Mapping[str, tuple[Array, Array]]
 
 
 @contextmanager
-def _axes(drawn: list[str], height: float = 2.9) -> Iterator[Any]:
+def _axes(height: float = 2.9) -> Iterator[Any]:
     with plain_figure(4.2, height, _STYLE) as figure:
-        axes, text = figure.subplots(), io.StringIO()
+        axes = figure.subplots()
         axes.spines[["top", "right"]].set_visible(False)
         yield axes
-        figure.savefig(text, format="svg", transparent=True, metadata={"Date": None})
+
+
+def _picture(axes: Any, alt_text: str) -> Picture:
+    """Render the axes, within the block that made them."""
+    text = io.StringIO()
+    axes.figure.savefig(text, format="svg", transparent=True, metadata={"Date": None})
     # Matplotlib escapes text, so only its own markup can match these.
-    svg = re.sub(
-        r"(?s)^.*?<svg[^>]*?( viewBox=\"[^\"]*\")[^>]*>", r"<svg\1>", text.getvalue(), count=1
-    )
-    svg = re.sub(r"(?s)<metadata>.*?</metadata>|<style.*?</style>|(?<=<g) id=\"[^\"]*\"", "", svg)
-    drawn.append(
-        re.sub(
-            "<[^>]*>",
-            lambda tag: re.sub(r"#0\d0\d0\d", lambda c: _COLOURS.get(c[0], c[0]), tag[0]),
-            svg,
-        )
-    )
+    svg = re.sub(r'(?s)^.*?<svg[^>]*?( viewBox="[^"]*")[^>]*>', r"<svg\1>", text.getvalue())
+    svg = re.sub(r'(?s)<metadata>.*?</metadata>|<style.*?</style>|(?<=<g) id="[^"]*"', "", svg)
+    return Picture(re.sub("<[^>]*>", _with_page_colours, svg), alt_text)
+
+
+def _with_page_colours(tag: re.Match[str]) -> str:
+    return re.sub(r"#0\d0\d0\d", lambda colour: _COLOURS.get(colour[0], colour[0]), tag[0])
 
 
 def _label(axes: Any, x: str, y: str) -> None:
@@ -54,31 +55,28 @@ def _label(axes: Any, x: str, y: str) -> None:
 
 
 def histogram(
-    edges: Array, counts: Array, x: str, y: str, alternative: str, log_x: bool = False
+    edges: Array, counts: Array, x: str, y: str, alt_text: str, log_x: bool = False
 ) -> Picture:
-    drawn: list[str] = []
-    with _axes(drawn) as axes:
+    with _axes() as axes:
         axes.stairs(counts, edges, fill=True, color=_FIRST)
         axes.set_xscale("log" if log_x else "linear")
         axes.yaxis.set(major_locator=MaxNLocator(5, integer=True), major_formatter=_SHORT)
         _label(axes, x, y)
-    return Picture(drawn[0], alternative)
+        return _picture(axes, alt_text)
 
 
 def curves(
     series: Series,
     x: str,
     y: str,
-    alternative: str,
+    alt_text: str,
     log_x: bool = True,
     labels: Sequence[tuple[str, float, float]] = (),
 ) -> Picture:
-    """One or two, on a logarithmic y axis."""
-    drawn: list[str] = []
-    with _axes(drawn) as axes:
-        for (name, points), colour, dashes in zip(
-            series.items(), (_FIRST, _SECOND), ("-", "--"), strict=False
-        ):
+    """Draw one or two curves, on a logarithmic y axis."""
+    with _axes() as axes:
+        styles = ((_FIRST, "-"), (_SECOND, "--"))
+        for (name, points), (colour, dashes) in zip(series.items(), styles, strict=False):
             marker = "o" if len(points[0]) < 12 else ""
             axes.plot(*points, dashes, color=colour, label=name, marker=marker, markersize=3)
         for text, *place in labels:
@@ -91,11 +89,13 @@ def curves(
         axes.set_ylim(10 ** np.floor(np.log10(least)) / 1.5, high * 1.5)
         axes.legend(frameon=False, loc="upper right")
         _label(axes, x, y)
-    return Picture(drawn[0], alternative)
+        return _picture(axes, alt_text)
 
 
-def graph(parents: Mapping[str, list[str]], notes: Mapping[str, str], alternative: str) -> Picture:
-    """A tree from the left, each stage on a line of its own below the parent that it waits for."""
+def stage_tree(
+    parents: Mapping[str, list[str]], notes: Mapping[str, str], alt_text: str
+) -> Picture:
+    """Draw each stage on a line of its own, below the last parent that it waits for."""
     depth: dict[str, int] = {}
     for name, own in parents.items():
         depth[name] = max((depth[parent] + 1 for parent in own), default=0)
@@ -105,8 +105,8 @@ def graph(parents: Mapping[str, list[str]], notes: Mapping[str, str], alternativ
         for name in (name for name in parents if nearest[name] == parent):
             yield from (name, *below(name))
 
-    lines, drawn = {name: line for line, name in enumerate(below(None))}, list[str]()
-    with _axes(drawn, 0.27 * len(lines) + 0.1) as axes:
+    lines = {name: line for line, name in enumerate(below(None))}
+    with _axes(0.27 * len(lines) + 0.1) as axes:
         for name, line in lines.items():
             if parent := nearest[name]:
                 corner = [depth[parent], depth[parent], depth[name]], [lines[parent], line, line]
@@ -116,4 +116,4 @@ def graph(parents: Mapping[str, list[str]], notes: Mapping[str, str], alternativ
             axes.text(14, line, notes[name], va="center", ha="right")
         axes.set(xlim=(-0.4, 14), ylim=(len(lines) - 0.5, -0.5))
         axes.set_axis_off()
-    return Picture(drawn[0], alternative)
+        return _picture(axes, alt_text)

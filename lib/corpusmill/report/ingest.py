@@ -1,4 +1,4 @@
-"""What came in."""
+"""The section on what came in: records, rejects, languages, hosts and lengths."""
 
 import re
 from collections import Counter
@@ -18,8 +18,8 @@ from corpusmill.store.reader import Tables
 from corpusmill.store.snapshot import Snapshot
 
 SHOWN = 10
-_SAMPLED_SEGMENTS, _SAMPLED_REJECTS = 32, 100_000
-_COPIES = {
+_SAMPLED_SEGMENTS, _MAX_REJECTS = 32, 100_000
+_DUPLICATE_REASONS = {
     "id": "an older record of the same id",
     "retired": "gone or moved since",
     "canonical": "the same canonical address",
@@ -29,54 +29,38 @@ _COPIES = {
 }
 
 
-def intake(snapshot: Snapshot) -> Section:
-    section, tables = Section("What came in"), snapshot.tables("ingest")
+def ingest_section(snapshot: Snapshot) -> Section:
+    section = Section("What came in")
+    tables = snapshot.tables("ingest")
     stats = snapshot.manifest("ingest").output.stats
     records = stats["records"]
     outcomes = [(name, n) for name, n in records.items() if name != "read" and records["read"]]
     section.rank("Records", ("Outcome", "Records"), outcomes)
     reasons = Counter({f"Skipped: {reason}": count for reason, count in stats["skipped"].items()})
     for rows in tables[DUPLICATES].batches(["reason"]):
-        reasons.update({f"Duplicate: {_COPIES[k]}": n for k, n in _counts(rows[0]).items()})
+        for reason, count in _counts(rows[0]).items():
+            reasons[f"Duplicate: {_DUPLICATE_REASONS[reason]}"] += count
     every = (text for rows in tables[REJECTS].batches(["reason"]) for text in rows[0].to_pylist())
-    rejects = list(islice(every, _SAMPLED_REJECTS))
-    reasons.update(
-        "Rejected: " + re.sub(r"(?<![-\w])\d[\d,]*", "N", text[:100]) for text in rejects
-    )
-    note = f"Of the rejects, the first {len(rejects):,}." * (len(rejects) == _SAMPLED_REJECTS)
-    section.rank(
-        "Why records were left out", ("Reason", "Records"), reasons.most_common(SHOWN), note
-    )
+    rejects = list(islice(every, _MAX_REJECTS))
+    for text in rejects:
+        reasons["Rejected: " + re.sub(r"(?<![-\w])\d[\d,]*", "N", text[:100])] += 1
+    note = f"Of the rejects, the first {len(rejects):,}." if len(rejects) == _MAX_REJECTS else ""
+    commonest = reasons.most_common(SHOWN)
+    section.rank("Why records were left out", ("Reason", "Records"), commonest, note)
     # Ingest's own count of empty records includes those deleted or replaced since.
     empty, seen = _documents(section, tables) if records["kept"] else (0, 0)
 
-    for what, count, whole, share, advice in (
-        (
-            "records were rejected",
-            records["rejected"],
-            records["read"],
-            0.005,
-            "`corpusmill rejects` lists them.",
-        ),
-        (
-            "records are duplicates",
-            records["duplicate"],
-            records["read"],
-            0.5,
-            "Are the ids what you meant?",
-        ),
-        ("documents have no text", empty, seen, 0.2, "Check input.text_field."),
-        (
-            "links were rejected",
-            stats["links"]["rejected"],
-            sum(stats["links"].values()),
-            0.005,
-            "",
-        ),
-    ):
-        if count > share * whole:
-            section.warnings.append(f"{count:,} of {whole:,} {what}. {advice}".strip())
-    if not records["kept"] and not stats["links"]["kept"]:
+    def warn_above(fraction: float, count: int, total: int, problem: str) -> None:
+        if count > fraction * total:
+            section.warnings.append(f"{count:,} of {total:,} {problem}")
+
+    read, rejected, duplicates = records["read"], records["rejected"], records["duplicate"]
+    links = stats["links"]
+    warn_above(0.005, rejected, read, "records were rejected. `corpusmill rejects` lists them.")
+    warn_above(0.5, duplicates, read, "records are duplicates. Are the ids what you meant?")
+    warn_above(0.2, empty, seen, "documents have no text. Check input.text_field.")
+    warn_above(0.005, links["rejected"], sum(links.values()), "links were rejected.")
+    if not records["kept"] and not links["kept"]:
         section.warnings.append("The corpus is empty: it has no documents and no links.")
     return section
 
@@ -86,7 +70,7 @@ def _counts(values: Column) -> dict[str, int]:
 
 
 def _documents(section: Section, tables: Tables) -> tuple[int, int]:
-    """Returns the documents without text, and all that were looked at."""
+    """Add cards on a sample of documents. Returns how many have no text, and the sample size."""
     every = segments_with(tables, DOCUMENTS)
     sampled = every[:: -(-len(every) // _SAMPLED_SEGMENTS)]
     languages, hosts, lengths = Counter[str](), Counter[str](), Counter[int]()
@@ -100,7 +84,7 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
         characters = to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(rows["text"])))
         lengths.update(np.log2(characters[characters > 0]).astype(int).tolist())
         seen += len(rows)
-    note = f"In a sample of {seen:,} documents." * (len(sampled) < len(every))
+    note = f"In a sample of {seen:,} documents." if len(sampled) < len(every) else ""
     if set(languages) - {"not told"}:
         section.rank("Languages", ("Language", "Documents"), languages.most_common(SHOWN), note)
     named_hosts = [(reverse(host), count) for host, count in hosts.most_common(SHOWN)]
@@ -110,13 +94,7 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
         counts: Array = np.array([lengths[power] for power in powers[:-1]])
         usual = 2 ** int(powers[counts.argmax()])
         text = f"The commonest length is from {usual:,} to {2 * usual - 1:,} characters."
-        picture = charts.histogram(
-            2.0**powers,
-            counts,
-            "Characters",
-            "Documents",
-            f"A histogram of document lengths. {text}",
-            True,
-        )
+        alt_text = f"A histogram of document lengths. {text}"
+        picture = charts.histogram(2.0**powers, counts, "Characters", "Documents", alt_text, True)
         section.cards.append(Card("Document lengths", f"{text} {note}", picture))
     return seen - lengths.total(), seen

@@ -8,9 +8,9 @@ import jinja2
 
 from corpusmill.io.exports import ExportFormat
 from corpusmill.report.graph import links
-from corpusmill.report.ingest import intake
-from corpusmill.report.run import run
-from corpusmill.report.words import words
+from corpusmill.report.ingest import ingest_section
+from corpusmill.report.run import run_section
+from corpusmill.report.words import words_section
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.version import __version__
 
@@ -18,8 +18,8 @@ _MARK = b'<meta name="generator" content="corpusmill'
 
 
 def report_format(snapshot: Snapshot) -> tuple[ExportFormat, list[str]]:
-    """Also its warnings."""
-    sections = [make(snapshot) for make in (intake, words, links, run)]
+    """Render the page. Returns the export that writes it, and the warnings on it."""
+    sections = [make(snapshot) for make in (ingest_section, words_section, links, run_section)]
     warnings = [warning for section in sections for warning in section.warnings]
     stats = {name: snapshot.manifest(name).output.stats for name in snapshot.stages}
     totals = {

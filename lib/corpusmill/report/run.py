@@ -7,25 +7,21 @@ from corpusmill.store.runs import last_run
 from corpusmill.store.snapshot import Snapshot, load_snapshot, snapshot_numbers
 
 
-def run(snapshot: Snapshot) -> Section:
-    section, manifests = (
-        Section("The run"),
-        {name: snapshot.manifest(name) for name in snapshot.stages},
-    )
+def run_section(snapshot: Snapshot) -> Section:
+    section = Section("The run")
+    manifests = {name: snapshot.manifest(name) for name in snapshot.stages}
     writers = {file.table: name for name, own in manifests.items() for file in own.output.files}
-    parents = {
-        name: [
-            p for p in dict.fromkeys(map(writers.get, own.cache_key["inputs"])) if p and p != name
-        ]
-        or ["ingest"] * (name != "ingest")
-        for name, own in manifests.items()
-    }
+    parents = {}
+    for name, own in manifests.items():
+        stages = dict.fromkeys(map(writers.get, own.cache_key["inputs"]))
+        parents[name] = [stage for stage in stages if stage and stage != name]
+        if not parents[name] and name != "ingest":
+            parents[name] = ["ingest"]
     notes = {name: f"{own.seconds:,.1f} s" for name, own in manifests.items()}
     reads = " ".join(f"{name} reads from {', '.join(own)}." for name, own in parents.items() if own)
-    picture = charts.graph(parents, notes, f"The stages as a tree, with their times. {reads}")
-    section.cards.append(
-        Card("Stages", "Each hangs from the last stage that it waits for.", picture)
-    )
+    picture = charts.stage_tree(parents, notes, f"The stages as a tree, with their times. {reads}")
+    note = "Each hangs from the last stage that it waits for."
+    section.cards.append(Card("Stages", note, picture))
     rows = [
         (n, f"{sum(f.rows for f in own.output.files):,}", size(_bytes(own)))
         for n, own in manifests.items()
@@ -38,16 +34,13 @@ def run(snapshot: Snapshot) -> Section:
 
     last = last_run(snapshot.storage)
     if last and last["exit_code"]:
-        section.warnings.append(
-            f"The last run failed, and published nothing: {last['error'][:500]}"
-        )
+        error = last["error"][:500]
+        section.warnings.append(f"The last run failed, and published nothing: {error}")
     if snapshot.behind:
         section.warnings.append(f"These stages show an older corpus: {', '.join(snapshot.behind)}.")
     for name, own in manifests.items():
-        section.warnings += [
-            w[:500] if w.startswith(name) else f"{name}: {w[:500]}"
-            for w in own.output.warnings[:10]
-        ]
+        for w in own.output.warnings[:10]:
+            section.warnings.append(w[:500] if w.startswith(name) else f"{name}: {w[:500]}")
     return section
 
 

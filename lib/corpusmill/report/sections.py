@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from corpusmill.evaluation.plots import printable
+
 _LONGEST_CELL = 120
 
 
 @dataclass(frozen=True)
 class Picture:
     svg: str
-    alternative: str
+    alt_text: str
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Card:
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     bars: Sequence[float] = ()
-    """For each row, from 0 to 1."""
+    """The length of each row's bar, from 0 to 1."""
 
 
 @dataclass
@@ -36,14 +38,13 @@ class Section:
         if listed := list(rows):
             most = max(value for _, value in listed) or 1
             cells = [(shortened(label), number(value)) for label, value in listed]
-            self.cards.append(
-                Card(title, note, None, columns, cells, [v / most for _, v in listed])
-            )
+            bars = [value / most for _, value in listed]
+            self.cards.append(Card(title, note, None, columns, cells, bars))
 
 
 def shortened(text: str) -> str:
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_LONGEST_CELL])
-    return shown + "…" * (len(text) > _LONGEST_CELL)
+    shown = printable(text[:_LONGEST_CELL])
+    return f"{shown}…" if len(text) > _LONGEST_CELL else shown
 
 
 def number(value: float) -> str:

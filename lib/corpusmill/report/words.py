@@ -1,4 +1,4 @@
-"""The words."""
+"""The section on words: Zipf's law, idf, n-grams and collocations."""
 
 from collections import Counter
 
@@ -17,54 +17,50 @@ from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.vectors.collocations import collocations
 
-_MOST_ROWS = 300_000_000
+_MAX_ROWS = 300_000_000
 """A table with more would take minutes to scan for one list."""
-_RIVALS, _BOILERPLATE_WORDS = 40, 6
+_CANDIDATES, _BOILERPLATE_WORDS = 40, 6
 
 
-def words(snapshot: Snapshot) -> Section:
+def words_section(snapshot: Snapshot) -> Section:
     section = Section("The words")
 
     def is_readable(stage: str, title: str, command: str) -> bool:
         if stage not in snapshot.stages:
             return False
         rows = sum(file.rows for file in snapshot.manifest(stage).output.files)
-        if rows > _MOST_ROWS:
+        if rows > _MAX_ROWS:
             section.cards.append(Card(title, f"Too large to scan here. Run: corpusmill {command}"))
-        return 0 < rows <= _MOST_ROWS
+        return 0 < rows <= _MAX_ROWS
 
     if "idf" in snapshot.stages and (stored := snapshot.tables("idf")[IDF]).rows:
         index = LiveIndex(snapshot)
         section.cards += [_zipf(stored), _idf(stored, index.documents)]
         if is_readable("index", "Informative terms", "top ROOT --by information"):
             terms = top_terms(index, "information", SHOWN)["terms"]
-            shares = [(row["term"], 100 * row["share"]) for row in terms if row["share"]]
+            percents = [(row["term"], 100 * row["share"]) for row in terms if row["share"]]
             note = "Terms as indexed, with their share of the information about documents."
-            section.rank("Informative terms", ("Term", "%"), shares, note)
+            section.rank("Informative terms", ("Term", "%"), percents, note)
     if is_readable("ngrams", "N-grams", "lm top ROOT"):
         counts = StoredCounts(snapshot)
         for order in range(min(2, counts.order), min(3, counts.order) + 1):
-            top = [
-                row for row in counts.top(order, _RIVALS) if not {"<s>", "</s>"} & {*row["words"]}
-            ]
+            ngrams = counts.top(order, _CANDIDATES)
+            top = [row for row in ngrams if not {"<s>", "</s>"} & {*row["words"]}]
             listed = [(" ".join(row["words"]), row["count"]) for row in top[:SHOWN]]
             section.rank(f"Commonest {order}-grams", ("Words", "Count"), listed)
-        section.warnings += _boilerplate(top) if order == 3 else []
+            if order == 3:
+                section.warnings += _boilerplate(top)
     if is_readable("cooccurrence", "Collocations", "top ROOT --by pmi"):
-        least = max(5, round(snapshot.manifest("tokenize").output.stats["tokens"] ** 0.5 / 50))
-        pairs = [
-            (" · ".join(r["words"]), r["pmi"])
-            for r in collocations(snapshot, SHOWN, least)
-            if r["pmi"] > 0
-        ]
-        section.rank(
-            "Collocations", ("Pair", "PMI, bits"), pairs, f"Of pairs seen at least {least:,} times."
-        )
+        min_count = max(5, round(snapshot.manifest("tokenize").output.stats["tokens"] ** 0.5 / 50))
+        found = collocations(snapshot, SHOWN, min_count)
+        pairs = [(" · ".join(row["words"]), row["pmi"]) for row in found if row["pmi"] > 0]
+        note = f"Of pairs seen at least {min_count:,} times."
+        section.rank("Collocations", ("Pair", "PMI, bits"), pairs, note)
     return section
 
 
-def _tally(stored: StoredTable, name: str) -> tuple[Array, Array]:
-    """The distinct values from the largest down, and the terms that have each."""
+def _value_counts(stored: StoredTable, name: str) -> tuple[Array, Array]:
+    """The distinct values from the largest down, and how many terms have each."""
     terms = Counter[int]()
     for rows in stored.batches([name], groups_at_once=64):
         values, counts = np.unique(to_numpy(rows[0]), return_counts=True)
@@ -75,7 +71,7 @@ def _tally(stored: StoredTable, name: str) -> tuple[Array, Array]:
 
 def _zipf(stored: StoredTable) -> Card:
     """The fit takes ranks evenly on the log scale, or the rare terms would decide it alone."""
-    counts, terms = _tally(stored, "cf")
+    counts, terms = _value_counts(stored, "cf")
     ranks = np.unique(np.geomspace(1, stored.rows, 80).round().astype(int))
     found = counts[np.searchsorted(np.cumsum(terms), ranks)]
     series, note = {"Terms": (ranks, found)}, f"{stored.rows:,} terms, stop words included."
@@ -88,22 +84,19 @@ def _zipf(stored: StoredTable) -> Card:
         for rows in stored.batches(["term", "cf"], groups_at_once=64)
         for at in np.flatnonzero(to_numpy(rows["cf"]) == counts[0])
     )
-    alternative = f"Occurrences against rank, on logarithmic axes. {note}"
-    picture = charts.curves(
-        series, "Rank", "Occurrences", alternative, labels=[(commonest, 1, counts[0])]
-    )
+    alt_text = f"Occurrences against rank, on logarithmic axes. {note}"
+    labels = [(commonest, 1, counts[0])]
+    picture = charts.curves(series, "Rank", "Occurrences", alt_text, labels=labels)
     return Card("Zipf's law", note, picture)
 
 
 def _idf(stored: StoredTable, documents: int) -> Card:
-    df, terms = _tally(stored, "df")
-    counts, edges = np.histogram(
-        np.log(documents / df), 20, (0, np.log(documents) or 1), weights=terms
-    )
+    df, terms = _value_counts(stored, "df")
+    idf = np.log(documents / df)
+    counts, edges = np.histogram(idf, 20, (0, np.log(documents) or 1), weights=terms)
     note = f"{terms[df == 1].sum() / terms.sum():.0%} of the terms are in one document only."
-    picture = charts.histogram(
-        edges, counts, "idf = ln(N / df)", "Terms", f"A histogram of idf. {note}"
-    )
+    alt_text = f"A histogram of idf. {note}"
+    picture = charts.histogram(edges, counts, "idf = ln(N / df)", "Terms", alt_text)
     return Card("Inverse document frequency", note, picture)
 
 
@@ -113,9 +106,9 @@ def _boilerplate(trigrams: list[Json]) -> list[str]:
     phrases = []
     for row in following.values():
         phrase, left = list(row["words"]), dict(following)
-        while (after := left.pop((phrase[-2], phrase[-1]), None)) and 0.8 < after["count"] / row[
-            "count"
-        ] < 1.25:
+        while after := left.pop((phrase[-2], phrase[-1]), None):
+            if not 0.8 < after["count"] / row["count"] < 1.25:
+                break
             phrase.append(after["words"][2])
         phrases.append((len(phrase), row["count"], " ".join(phrase)))
     length, count, text = max(phrases, default=(0, 0, ""))
@@ -123,4 +116,4 @@ def _boilerplate(trigrams: list[Json]) -> list[str]:
         f"The phrase “{text[:300]}” occurs about {count:,} times and dominates the n-grams. "
         "It is probably boilerplate, which skews language models and word vectors."
     )
-    return [warning] * (length >= _BOILERPLATE_WORDS)
+    return [warning] if length >= _BOILERPLATE_WORDS else []

@@ -24,7 +24,7 @@ class Anchors:
         snapshot.warn_if_behind("anchors")
 
     def postings(self, term: Term) -> Postings:
-        pieces = []
+        batches = []
         for rows in self.stored.scan(term, term):
             # If the stage is behind, it may name segments that are gone.
             segments = rows["segment"].combine_chunks().dictionary_encode()
@@ -32,8 +32,8 @@ class Anchors:
             numbers = np.array(known)[to_numpy(segments.indices)]
             documents = numbers << SEGMENT_SHIFT | to_numpy(rows["row"])
             field = np.full(len(rows), len(self._index.fields), np.int8)
-            pieces.append(Postings(documents, field, to_numpy(rows["tf"])).take(numbers >= 0))
-        found = Postings.joined(pieces)
+            batches.append(Postings(documents, field, to_numpy(rows["tf"])).take(numbers >= 0))
+        found = Postings.concat(batches)
         found = found.take(np.argsort(found.documents))
         return found.take(self._index.is_live(found.documents))
 

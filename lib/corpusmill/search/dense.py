@@ -13,15 +13,15 @@ from corpusmill.embedding.tables import EMBEDDINGS, ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT
 from corpusmill.index.reader import IndexReader
-from corpusmill.search.ranking import Hit, Ranking, best_hits
-from corpusmill.search.snippets import snippet
-from corpusmill.search.top_k import kth_best
+from corpusmill.index.synonyms import Term
+from corpusmill.search.ranking import Hit, Ranking, as_results, best_hits
+from corpusmill.search.top_k import keep_best
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.table import DataFile
 from corpusmill.text.words import well_formed
 
-_FUSED, _RANK_OFFSET = 1000, 60
+_RRF_DEPTH, _RRF_K = 1000, 60
 
 
 @dataclass
@@ -45,11 +45,15 @@ class Dense:
         self, query: str, k: int | None, boolean: bool, snippets: bool, explain: bool
     ) -> list[Json]:
         hits = self.top(query, k, boolean)
-        parts = [[{"part": "dense", "score": hit.score}] for hit in hits] if explain else None
-        return _shown(self.index, query, hits, snippets, parts)
+        parts = {hit.document: [{"part": "dense", "score": hit.score}] for hit in hits}
+        terms = self.snippet_terms(query) if snippets else None
+        return as_results(self.index, hits, terms, parts if explain else None)
 
-    def like(self, id: str, k: int) -> list[Json]:
-        """A document of several passages asks with their mean."""
+    def snippet_terms(self, query: str) -> set[Term]:
+        return {term for term in self.index.analyzer.analyze(query) if not term[1]}
+
+    def more_like_this(self, id: str, k: int) -> list[Json]:
+        """Search with a document's vector, or the mean of its passages' vectors."""
         document = self.index.find(id)
         row = (document & ROW_MASK,)
         found = list(self.index.segments[document >> SEGMENT_SHIFT][EMBEDDINGS].scan(row, row))
@@ -57,25 +61,21 @@ class Dense:
             raise InputError(f"{id!r} has no text, and so no embedding")
         vector = np.vstack([to_matrix(rows["vector"]) for rows in found]).sum(axis=0)
         hits = self._nearest(vector / np.linalg.norm(vector), k + 1)
-        return [hit.as_json() for hit in hits if hit.id != id][:k]
+        return as_results(self.index, [hit for hit in hits if hit.id != id][:k])
 
     def _nearest(self, vector: Array, k: int | None) -> list[Hit]:
-        asked = k
+        """Search deeper until k hits remain that have not been deleted since the embeddings."""
+        depth = k
         while True:
-            hits = self._best(vector, asked)
+            documents, scores = np.empty(0, np.int64), np.empty(0)
+            for found, cosines in self._scan(vector):
+                documents, scores = np.append(documents, found), np.append(scores, cosines)
+                documents, scores = keep_best(documents, scores, depth)
+            hits = best_hits(self.index, documents, scores, depth)
             kept = hits if self.newer is None else _still_in(self.newer, hits)
-            if k is None or asked is None or len(kept) >= k or len(hits) < asked:
+            if k is None or depth is None or len(kept) >= k or len(hits) < depth:
                 return kept[:k]
-            asked *= 4
-
-    def _best(self, vector: Array, k: int | None) -> list[Hit]:
-        documents, scores = np.empty(0, np.int64), np.empty(0)
-        for found, cosines in self._scan(vector):
-            documents, scores = np.append(documents, found), np.append(scores, cosines)
-            if k is not None and len(scores) > k:
-                kept = scores >= kth_best(scores, k)
-                documents, scores = documents[kept], scores[kept]
-        return best_hits(self.index, documents, scores, k)
+            depth *= 4
 
     def _scan(self, vector: Array) -> Iterator[tuple[Array, Array]]:
         """The live documents of each segment, with the cosine of their best passage."""
@@ -83,27 +83,23 @@ class Dense:
             stored, rows, cosines = segment[EMBEDDINGS], [], []
             for file in stored.files:
                 for group in range(-(-file.rows // EMBEDDINGS.group_rows)):
-                    own, matrix = self.index.pages.keep(
-                        (file.path, group), _read, stored, file, group
-                    )
-                    rows.append(own)
+                    key = (file.path, group)
+                    group_rows, matrix = self.index.cache.keep(key, _read, stored, file, group)
+                    rows.append(group_rows)
                     cosines.append(matrix @ vector)
             if rows:
                 documents = np.concatenate(rows) + np.int64(number << SEGMENT_SHIFT)
                 firsts = np.flatnonzero(run_starts(documents))
-                best, live = (
-                    np.maximum.reduceat(np.concatenate(cosines), firsts),
-                    self.index.is_live(documents[firsts]),
-                )
+                best = np.maximum.reduceat(np.concatenate(cosines), firsts)
+                live = self.index.is_live(documents[firsts])
                 yield documents[firsts][live], best[live].astype(np.float64).round(6)
 
 
 def _still_in(index: IndexReader, hits: list[Hit]) -> list[Hit]:
     import pyarrow.compute as pc  # a query starts faster without it
 
-    wanted, live = pa.array([hit.id for hit in hits], pa.string()), set[str]()
-    for ids in index.live_ids():
-        live.update(ids.filter(pc.is_in(ids, wanted)).to_pylist())
+    wanted = pa.array([hit.id for hit in hits], pa.string())
+    live = {id for ids in index.live_ids() for id in ids.filter(pc.is_in(ids, wanted)).to_pylist()}
     return [hit for hit in hits if hit.id in live]
 
 
@@ -116,15 +112,15 @@ def _read(stored: StoredTable, file: DataFile, group: int) -> tuple[Array, Array
 class Hybrid:
     """Reciprocal rank fusion."""
 
-    terms: Ranking
+    bm25: Ranking
     dense: Dense
 
     def _fused(self, query: str, k: int | None, boolean: bool) -> list[tuple[Hit, list[Json]]]:
         hits, parts = dict[str, Hit](), dict[str, list[Json]]()
-        for name, ranking in (("dense", self.dense), ("bm25", self.terms)):
-            for rank, hit in enumerate(ranking.top(query, _FUSED, boolean), 1):
+        for name, ranking in (("dense", self.dense), ("bm25", self.bm25)):
+            for rank, hit in enumerate(ranking.top(query, _RRF_DEPTH, boolean), 1):
                 hits.setdefault(hit.id, hit)
-                part = {"part": f"{name} rank {rank}", "score": 1 / (_RANK_OFFSET + rank)}
+                part = {"part": f"{name} rank {rank}", "score": 1 / (_RRF_K + rank)}
                 parts.setdefault(hit.id, []).append(part)
         fused = (hit._replace(score=sum(p["score"] for p in parts[id])) for id, hit in hits.items())
         return [(hit, parts[hit.id]) for hit in sorted(fused, key=lambda h: (-h.score, h.id))[:k]]
@@ -136,18 +132,6 @@ class Hybrid:
         self, query: str, k: int | None, boolean: bool, snippets: bool, explain: bool
     ) -> list[Json]:
         fused = self._fused(query, k, boolean)
-        parts = [own for _, own in fused] if explain else None
-        return _shown(self.dense.index, query, [hit for hit, _ in fused], snippets, parts)
-
-
-def _shown(
-    index: IndexReader, query: str, hits: list[Hit], snippets: bool, parts: list[list[Json]] | None
-) -> list[Json]:
-    results = [hit.as_json() for hit in hits]
-    if snippets:
-        terms = {term for term in index.analyzer.analyze(query) if not term[1]}
-        for result, text in zip(results, index.texts([hit.document for hit in hits]), strict=True):
-            result |= snippet(index.analyzer, terms, text)
-    for result, explanation in zip(results, parts or (), strict=False):
-        result["explanation"] = explanation
-    return results
+        parts = {hit.document: own for hit, own in fused} if explain else None
+        terms = self.dense.snippet_terms(query) if snippets else None
+        return as_results(self.dense.index, [hit for hit, _ in fused], terms, parts)

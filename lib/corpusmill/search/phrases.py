@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.arrays import Array, run_starts
-from corpusmill.index.postings import NO_DOCUMENTS, SEGMENT_SHIFT, Place, Postings
+from corpusmill.index.postings import NO_DOCUMENTS, SEGMENT_SHIFT, Postings, TermInfo
 from corpusmill.index.reader import FIELD_SHIFT, ROW_SHIFT, IndexReader
 from corpusmill.index.synonyms import Phrase
-from corpusmill.search.query import Unit
+from corpusmill.search.query import Clause
 
 _FIELD_MASK = (1 << ROW_SHIFT - FIELD_SHIFT) - 1
 
@@ -21,21 +21,24 @@ class Spans(NamedTuple):
     lasts: Array
 
 
-def phrase_postings(index: IndexReader, unit: Unit, slop: int = 0) -> Postings:
-    """With a slop, so many other words in all may stand between those of a phrase."""
-    spans = _spans(index, unit, slop)
-    return Postings.joined([_counted(number, spans[number].firsts) for number in sorted(spans)])
+def clause_postings(index: IndexReader, clause: Clause, slop: int = 0) -> Postings:
+    """Where any of its phrases occurs, with up to `slop` other words in all between its own."""
+    term = clause[0][0]
+    if clause == ((term,),):
+        return index.postings(index.term_infos(term))
+    spans = _spans(index, clause, slop)
+    return Postings.concat([_as_postings(number, spans[number].firsts) for number in sorted(spans)])
 
 
-def near_postings(index: IndexReader, left: Unit, right: Unit, distance: int) -> Postings:
-    """In either order. Neighbours are 1 apart."""
+def near_postings(index: IndexReader, left: Clause, right: Clause, distance: int) -> Postings:
+    """Where two clauses occur within `distance`, in either order. Neighbours are 1 apart."""
     lefts, rights = _spans(index, left), _spans(index, right)
-    pieces = []
+    by_segment = []
     for number in sorted(lefts.keys() & rights.keys()):
         a, b = lefts[number], rights[number]
         firsts = [_followed(a, b, distance), _followed(b, a, distance)]
-        pieces.append(_counted(number, np.concatenate(firsts)))
-    return Postings.joined(pieces)
+        by_segment.append(_as_postings(number, np.concatenate(firsts)))
+    return Postings.concat(by_segment)
 
 
 def _followed(spans: Spans, by: Spans, distance: int) -> Array:
@@ -44,7 +47,7 @@ def _followed(spans: Spans, by: Spans, distance: int) -> Array:
     return spans.firsts[firsts.searchsorted(spans.lasts, "right") < reach]
 
 
-def _counted(segment: int, firsts: Array) -> Postings:
+def _as_postings(segment: int, firsts: Array) -> Postings:
     firsts = np.sort(firsts, kind="stable")  # they come in sorted runs
     texts = firsts[run_starts(firsts)] >> FIELD_SHIFT
     starts = np.flatnonzero(run_starts(texts))
@@ -53,9 +56,9 @@ def _counted(segment: int, firsts: Array) -> Postings:
     return Postings(documents, (texts & _FIELD_MASK).astype(np.int8), tf)
 
 
-def _spans(index: IndexReader, unit: Unit, slop: int = 0) -> dict[int, Spans]:
+def _spans(index: IndexReader, clause: Clause, slop: int = 0) -> dict[int, Spans]:
     found: dict[int, list[Spans]] = {}
-    for phrase in unit:
+    for phrase in clause:
         for number, spans in _phrase_spans(index, phrase, slop):
             found.setdefault(number, []).append(spans)
     return {n: Spans(*map(np.concatenate, zip(*each, strict=True))) for n, each in found.items()}
@@ -64,19 +67,19 @@ def _spans(index: IndexReader, unit: Unit, slop: int = 0) -> dict[int, Spans]:
 def _phrase_spans(index: IndexReader, phrase: Phrase, slop: int) -> Iterator[tuple[int, Spans]]:
     """A stop word that has no postings keeps its place, and matches any word."""
     indexed = index.analyzer.index.stop_postings
-    wanted = [(at, term) for at, term in enumerate(phrase) if indexed or not term[1]]
-    places = {term: {p.segment: p for p in index.places(term)} for term in dict(wanted).values()}
-    for number in set.intersection(*map(set, places.values())) if places else ():
-        in_order = [(at - wanted[0][0], places[term][number]) for at, term in wanted]
+    terms = [(at, term) for at, term in enumerate(phrase) if indexed or not term[1]]
+    infos = {term: {i.segment: i for i in index.term_infos(term)} for term in dict(terms).values()}
+    for number in set.intersection(*map(set, infos.values())) if infos else ():
+        in_order = [(at - terms[0][0], infos[term][number]) for at, term in terms]
         yield number, _in_order(index, in_order, slop)
 
 
-def _in_order(index: IndexReader, words: list[tuple[int, Place]], slop: int) -> Spans:
-    """Each word takes its earliest place after the one before."""
+def _in_order(index: IndexReader, words: list[tuple[int, TermInfo]], slop: int) -> Spans:
+    """Match a phrase greedily: each word takes its first position after the word before."""
     firsts = lasts = index.occurrences(words[0][1])
     before = 0
-    for offset, place in words[1:]:
-        here = index.occurrences(place) if len(firsts) else NO_DOCUMENTS
+    for offset, info in words[1:]:
+        here = index.occurrences(info) if len(firsts) else NO_DOCUMENTS
         if not len(here):
             return Spans(here, here)
         at = here.searchsorted(lasts + offset - before)

@@ -14,29 +14,29 @@ from corpusmill.store.snapshot import Snapshot
 
 
 class PagerankPrior:
-    """weight x ln(1 + n x PageRank). A document that the ranks do not know yet gets 0."""
+    """Adds weight x ln(1 + n x PageRank). A document that the ranks do not know yet gets 0."""
 
     def __init__(self, snapshot: Snapshot, index: IndexReader, weight: float) -> None:
         require_links(snapshot, "there is no PageRank to use as a prior")
         self._index, self._weight = index, weight
         self._tables = snapshot.tables("pagerank", "graph")
         self._ranks = self._tables[PAGERANK]
-        self.bound = weight * math.log1p(self._ranks.rows)
+        self.max_score = weight * math.log1p(self._ranks.rows)
         snapshot.warn_if_behind("pagerank")
 
-    def of(self, documents: Array) -> Array:
+    def scores(self, documents: Array) -> Array:
         ranks = np.zeros(len(documents))
         if len(documents):
             nodes = self._index.per_document(self._nodes_of, documents)
-            pages, at = np.divmod(nodes, PAGERANK.group_rows)
-            for page in np.unique(pages[nodes >= 0]).tolist():
-                values = self._index.pages.keep((PAGERANK.name, page), self._page, page)
-                ranks[pages == page] = values[at[pages == page]]
+            groups, at = np.divmod(nodes, PAGERANK.group_rows)
+            for group in np.unique(groups[nodes >= 0]).tolist():
+                values = self._index.cache.keep((PAGERANK.name, group), self._read_group, group)
+                ranks[groups == group] = values[at[groups == group]]
         return self._weight * np.log1p(self._ranks.rows * ranks)
 
-    def _page(self, page: int) -> Array:
+    def _read_group(self, group: int) -> Array:
         size = PAGERANK.group_rows
-        return to_numpy(self._ranks.slice(page * size, (page + 1) * size, ["pagerank"])[0])
+        return to_numpy(self._ranks.slice(group * size, (group + 1) * size, ["pagerank"])[0])
 
     def _nodes_of(self, segment: Segment) -> Array:
         stored = self._tables[DOCUMENT_NODES].part(segment.name)

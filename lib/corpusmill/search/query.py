@@ -1,4 +1,4 @@
-"""Reading a ranked query. Any text is a valid one."""
+"""Parsing a ranked query into clauses. Any text is a valid query."""
 
 import re
 from collections import Counter
@@ -8,33 +8,38 @@ from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.synonyms import Phrase, Term
 from corpusmill.text.words import normalise, well_formed
 
-Unit = tuple[Phrase, ...]
-"""Phrases that mean the same, and score as one term; mostly just one."""
+Clause = tuple[Phrase, ...]
+"""Synonymous phrases, which score as one term. Most clauses are one phrase of one term."""
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 
 
-def parse_ranked(analyzer: Analyzer, query: str) -> Counter[Unit]:
-    """A run of Han characters is a phrase."""
+def parse_ranked(analyzer: Analyzer, query: str) -> Counter[Clause]:
+    """Count the clauses of a query. A run of Han characters is a phrase."""
     parts = [query]
     if analyzer.text.tokenizer == "unicode" and not query.isascii():
         parts = re.split(f"([{HAN}]{{2,}})", normalise(well_formed(query), analyzer.text.keep_case))
-    units = [
-        unit for part in parts[::2] for unit in _with_synonyms(analyzer, analyzer.analyze(part))
+    clauses = [
+        clause for part in parts[::2] for clause in _with_synonyms(analyzer, analyzer.analyze(part))
     ]
-    for run in filter(None, (tuple(analyzer.analyze(run)) for run in parts[1::2])):
-        units.append(analyzer.synonyms.phrases.get(run, (run,)))
-    return without_stop_words(units)
+    for run in parts[1::2]:
+        if phrase := tuple(analyzer.analyze(run)):
+            clauses.append(analyzer.synonyms.phrases.get(phrase, (phrase,)))
+    return without_stop_words(clauses)
 
 
-def without_stop_words(units: list[Unit]) -> Counter[Unit]:
-    """Unless there is nothing else."""
-    content = [unit for unit in units if not all(stop for phrase in unit for _, stop in phrase)]
-    return Counter(content or units)
+def is_stop_clause(clause: Clause) -> bool:
+    return all(stop for phrase in clause for _, stop in phrase)
 
 
-def _with_synonyms(analyzer: Analyzer, terms: list[Term]) -> Iterator[Unit]:
-    """At each place, the longest synonym of several words that starts there."""
+def without_stop_words(clauses: list[Clause]) -> Counter[Clause]:
+    """Count the clauses. Stop words are left out unless the query has nothing else."""
+    content = [clause for clause in clauses if not is_stop_clause(clause)]
+    return Counter(content or clauses)
+
+
+def _with_synonyms(analyzer: Analyzer, terms: list[Term]) -> Iterator[Clause]:
+    """Group terms into clauses, taking at each position the longest phrase that has synonyms."""
     phrases = analyzer.synonyms.phrases
     if not phrases:
         yield from [((term,),) for term in terms]

@@ -11,7 +11,7 @@ from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.prior import PagerankPrior
 from corpusmill.search.ranking import Ranking
 from corpusmill.search.settings import MODELS, PRIORS, Fields, SearchSettings, field_weights
-from corpusmill.search.similarity import Similarity
+from corpusmill.search.similarity import SIMILARITIES
 from corpusmill.setting import size_bytes
 from corpusmill.store.records import Json
 from corpusmill.store.row_group_cache import RowGroupCache
@@ -24,15 +24,18 @@ if TYPE_CHECKING:
 class Searcher:
     def __init__(self, snapshot: Snapshot, settings: SearchSettings) -> None:
         self._snapshot, self._settings = snapshot, settings
-        self.index = IndexReader(snapshot, RowGroupCache(size_bytes(settings.cache)))
-        self._usual_weights = tuple(field_weights(",".join(settings.fields)).items())
+        self.index = self._open("idf")
+        self._default_weights = tuple(field_weights(",".join(settings.fields)).items())
         self._ranking = lru_cache(maxsize=32)(self._new_ranking)
+
+    def _open(self, stage: str) -> IndexReader:
+        return IndexReader(self._snapshot, RowGroupCache(size_bytes(self._settings.cache)), stage)
 
     @cached_property
     def _normed(self) -> IndexReader:
         """Norms fit only the index that they were made from."""
         self._snapshot.warn_if_behind("norms")
-        return IndexReader(self._snapshot, RowGroupCache(size_bytes(self._settings.cache)), "norms")
+        return self._open("norms")
 
     @cached_property
     def dense(self) -> "Dense":
@@ -41,14 +44,14 @@ class Searcher:
 
         snapshot = self._snapshot
         snapshot.warn_if_behind("embed")
-        index = IndexReader(snapshot, RowGroupCache(size_bytes(self._settings.cache)), "embed")
+        index = self._open("embed")
         newer = self.index if "embed" in snapshot.behind else None
         return Dense(index, snapshot.manifest("embed").cache_key["encoder"], newer)
 
     def ranker(
         self, model: str, prior: str | None, fields: Fields | None
     ) -> "Ranking | Dense | Hybrid":
-        """Any model. In `hybrid`, the prior and the fields are those of BM25."""
+        """Open a model of any kind. In `hybrid`, the prior and the fields are those of BM25."""
         if model == "dense":
             if prior or fields:
                 raise InputError("a prior and fields do not apply to dense. They do to hybrid.")
@@ -64,7 +67,7 @@ class Searcher:
         self, model: str = "bm25", prior: str | None = None, fields: Fields | None = None
     ) -> Ranking:
         if not fields:
-            return self._ranking(model, prior, self._usual_weights)
+            return self._ranking(model, prior, self._default_weights)
         try:
             weights = field_weights(fields)
         except ValueError as error:
@@ -73,30 +76,29 @@ class Searcher:
 
     def related(self, id: str, k: int) -> list[Json]:
         """Whole documents are compared, whatever fields a search would weigh."""
-        return self._ranking("cosine", None, ()).like(id, k)
+        return self._ranking("cosine", None, ()).more_like_this(id, k)
 
     def _new_ranking(
         self, model: str, prior: str | None, given: tuple[tuple[str, float], ...]
     ) -> Ranking:
-        if model not in MODELS:
+        if model not in SIMILARITIES:
             raise InputError(f"there is no model {model!r}. Choose from: {', '.join(MODELS)}")
         if prior not in (None, *PRIORS):
             raise InputError(f"there is no prior {prior!r}. Choose from: {', '.join(PRIORS)}")
-        snapshot, index = self._snapshot, self.index
-        if model == "cosine":
-            index = self._normed
+        model_class = SIMILARITIES[model]
+        index = self._normed if model_class.needs_norms else self.index
         names = [name.lower() for name in index.fields]
         weights = dict(given) or dict.fromkeys(names, 1.0)
-        for name in sorted(weights.keys() - {*names, ANCHOR}):
+        if unknown := weights.keys() - {*names, ANCHOR}:
             raise InputError(
-                f"there is no field {name!r}. Choose from: {', '.join([*names, ANCHOR])}. "
+                f"there is no field {min(unknown)!r}. Choose from: {', '.join([*names, ANCHOR])}. "
                 "To index another, build with input.fields."
             )
-        anchors = cache(partial(Anchors, snapshot, index))
+        anchors = cache(partial(Anchors, self._snapshot, index))
         anchored = ANCHOR not in names and weights.get(ANCHOR, 0) > 0
-        by_field = np.array([weights.get(name, 0.0) for name in names + [ANCHOR] * anchored])
-        return Ranking(
-            Similarity(model, self._settings, index, by_field, anchors() if anchored else None),
-            PagerankPrior(snapshot, index, self._settings.prior_weight) if prior else None,
-            anchors,
-        )
+        searched = [*names, ANCHOR] if anchored else names
+        by_field = np.array([weights.get(name, 0.0) for name in searched])
+        similarity = model_class(self._settings, index, by_field, anchors() if anchored else None)
+        weight = self._settings.prior_weight
+        pagerank = PagerankPrior(self._snapshot, index, weight) if prior else None
+        return Ranking(similarity, pagerank, anchors)

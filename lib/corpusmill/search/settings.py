@@ -5,17 +5,17 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from corpusmill.search.similarity import SIMILARITIES
 from corpusmill.setting import Section, setting, size_bytes
 
-TERM_MODELS = ("bm25", "bm25f", "tf", "tfidf", "wfidf", "ntfidf", "cosine", "zones")
-MODELS = (*TERM_MODELS, "dense", "hybrid")
+MODELS = (*SIMILARITIES, "dense", "hybrid")
 PRIORS = ("pagerank",)
 
 Fields = str | Mapping[str, float]
 
 
 def field_weights(fields: Fields) -> dict[str, float]:
-    """From a mapping, or from text such as `title=3,body`. Names come back in lower case."""
+    """Read a mapping, or text such as `title=3,body`. Names come back in lower case."""
     if isinstance(fields, str):
         items = filter(None, map(str.strip, re.split("[,;]", fields)))
         pairs = [(*re.split("[=^:]", item, maxsplit=1), "1")[:2] for item in items]

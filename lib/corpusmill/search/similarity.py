@@ -1,49 +1,59 @@
-"""The term-based models. Each scores a term as its weight times a function of its frequency.
-
-That frequency is the sum over fields of what `part` gives. Where a model has bounds, both steps
-rise with tf and fall with length, so the extremes of a block bound its scores.
-"""
+"""The term-based ranking models. To add one, write a subclass and name it in `SIMILARITIES`."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from corpusmill.arrays import Array, run_starts
 from corpusmill.corpus.segments import Segment
-from corpusmill.index.blocks import Blocks
+from corpusmill.index.block_max import Blocks
 from corpusmill.index.postings import Postings
 from corpusmill.index.reader import IndexReader, field_lengths_of, lengths_of, max_tf_of
 from corpusmill.index.tables import NORMS
 from corpusmill.search.anchors import Anchors
-from corpusmill.search.settings import SearchSettings
+
+if TYPE_CHECKING:
+    from corpusmill.search.settings import SearchSettings
 
 _TINY = 1e-12
 
+Lengths = Callable[[], Array]
+"""Gives lengths on demand, so that they are read only for the models that use them."""
+
 
 @dataclass(frozen=True, eq=False)
-class Similarity:
-    name: str
-    settings: SearchSettings
+class Similarity(ABC):
+    """Scores a term in a document from its idf and its frequency, which is summed over fields."""
+
+    settings: "SearchSettings"
     index: IndexReader
     weights: Array
     """One for each field, anchor text last if it is searched."""
     anchors: Anchors | None
 
-    @property
-    def has_bounds(self) -> bool:
-        """Blocks record neither norms nor the largest tf of their documents, nor anchor text."""
-        return self.name not in ("ntfidf", "cosine") and self.anchors is None
+    needs_norms: ClassVar[bool] = False
+    scores_stop_words: ClassVar[bool] = True
 
     def idf(self, df: int) -> float:
-        count = self.index.documents
-        if self.name in ("bm25", "bm25f"):
-            return math.log(1 + (count - df + 0.5) / (df + 0.5))
-        return 1.0 if self.name in ("tf", "zones") or not df else math.log(count / df)
+        return math.log(self.index.documents / df) if df else 1.0
 
-    def scores(self, postings: Postings, idf: float) -> tuple[Array, Array]:
+    def query_norm(self, term_weights: list[float]) -> float:
+        """What all scores are divided by, given tf x idf of each term of the query."""
+        return 1.0
+
+    def field_frequency(self, fields: Array, tf: Array, field_lengths: Lengths) -> Array:
+        """What each posting adds to the term's frequency in its document."""
+        return tf if self._unweighted else self.weights[fields] * tf
+
+    @abstractmethod
+    def score(self, documents: Array, frequency: Array, idf: float) -> Array: ...
+
+    def score_postings(self, postings: Postings, idf: float) -> tuple[Array, Array]:
         """The documents that hold a term in a searched field, and its score in each."""
         if not self._unweighted:
             postings = postings.take(self.weights[postings.fields] > 0)
@@ -54,48 +64,11 @@ class Similarity:
         def field_lengths() -> Array:
             return self._field_lengths(postings.documents)[np.arange(len(fields)), fields]
 
-        frequency, new = self._part(fields, tf, field_lengths), run_starts(documents)
+        frequency = self.field_frequency(fields, tf, field_lengths)
+        new = run_starts(documents)
         if np.count_nonzero(new) < len(new):
             frequency, documents = np.bincount(np.cumsum(new) - 1, frequency), documents[new]
-        if self.name == "ntfidf":
-            floor, largest = self.settings.tf_floor, self.index.per_document(max_tf_of, documents)
-            return documents, idf * (floor + (1 - floor) * frequency / np.maximum(largest, 1))
-        if self.name == "cosine":
-            norms = self.index.per_document(_norms_of, documents)
-            return documents, idf * idf * frequency / np.where(norms > 0, norms, np.inf)
-        return documents, idf * self._curve(frequency, lambda: self._lengths(documents))
-
-    def bounds(self, blocks: Blocks, idf: float) -> Array:
-        fields = np.arange(len(self.weights))
-        parts = self._part(fields, blocks.max_tf, lambda: blocks.min_field_lengths)
-        frequency = np.maximum(parts.sum(axis=1), _TINY)
-        return idf * self._curve(frequency, lambda: self.weights.min() * blocks.min_lengths)
-
-    def _part(self, fields: Array, tf: Array, field_lengths: Callable[[], Array]) -> Array:
-        if self.name == "zones":
-            return self.weights[fields] / self.weights.sum() * (tf > 0)
-        weighted = tf if self._unweighted else self.weights[fields] * tf
-        if self.name == "bm25f":
-            damping = self._damping(field_lengths(), self._means[fields])
-            return weighted / np.maximum(damping, _TINY)
-        return weighted
-
-    def _curve(self, frequency: Array, lengths: Callable[[], Array]) -> Array:
-        k1 = self.settings.k1
-        if self.name == "bm25":
-            return frequency / (frequency + k1 * self._damping(lengths(), self._mean_length))
-        if self.name == "bm25f":
-            return frequency / (frequency + k1)
-        if self.name == "wfidf":  # field weights can make a frequency below 1
-            return np.where(frequency < 1, frequency, 1 + np.log(frequency))
-        return frequency
-
-    def _damping(self, lengths: Array, means: Array | float) -> Array:
-        """Where no document has a word that counts, every document is of the mean length."""
-        b = self.settings.b
-        if isinstance(means, float):
-            return lengths * (b / means) + (1 - b) if means else np.ones(len(lengths))
-        return np.where(means > 0, lengths * (b / np.maximum(means, _TINY)) + (1 - b), 1)
+        return documents, self.score(documents, frequency, idf)
 
     def _lengths(self, documents: Array) -> Array:
         if self._unweighted and self.anchors is None:
@@ -106,23 +79,117 @@ class Similarity:
         lengths = self.index.per_document(field_lengths_of, documents)
         if self.anchors is None:
             return lengths
-        return np.column_stack(
-            [lengths, self.index.per_document(self.anchors.lengths_of, documents)]
-        )
+        anchor_lengths = self.index.per_document(self.anchors.lengths_of, documents)
+        return np.column_stack([lengths, anchor_lengths])
 
     @cached_property
     def _unweighted(self) -> bool:
         return bool((self.weights == 1).all())
 
+
+class BoundedSimilarity(Similarity):
+    """Scores idf x `tf_weight`. Only these models let a search skip blocks of postings.
+
+    `field_frequency` and `tf_weight` must never fall with tf or rise with length, so that the
+    extremes of a block bound its scores. Blocks record nothing else, such as norms.
+    """
+
+    def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
+        return frequency
+
+    def score(self, documents: Array, frequency: Array, idf: float) -> Array:
+        return idf * self.tf_weight(frequency, lambda: self._lengths(documents))
+
+    def max_scores(self, blocks: Blocks, idf: float) -> Array:
+        fields = np.arange(len(self.weights))
+        by_field = self.field_frequency(fields, blocks.max_tf, lambda: blocks.min_field_lengths)
+        frequency = np.maximum(by_field.sum(axis=1), _TINY)
+        return idf * self.tf_weight(frequency, lambda: self.weights.min() * blocks.min_lengths)
+
+
+class BM25(BoundedSimilarity):
+    """Where no document has a word that counts, every document is of the mean length."""
+
+    def idf(self, df: int) -> float:
+        return math.log(1 + (self.index.documents - df + 0.5) / (df + 0.5))
+
+    def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
+        b, mean = self.settings.b, self._mean_length
+        length_norm = lengths() * (b / mean) + (1 - b) if mean else np.ones(len(frequency))
+        return frequency / (frequency + self.settings.k1 * length_norm)
+
     @cached_property
-    def _means(self) -> Array:
+    def _mean_field_lengths(self) -> Array:
         totals = [*self.index.field_totals, *([self.anchors.total] if self.anchors else [])]
         return np.array(totals) / max(self.index.documents, 1)
 
     @cached_property
     def _mean_length(self) -> float:
-        return float(self._means @ self.weights)
+        return float(self._mean_field_lengths @ self.weights)
+
+
+class BM25F(BM25):
+    """Normalises each field by its own length, before the frequency saturates."""
+
+    def field_frequency(self, fields: Array, tf: Array, field_lengths: Lengths) -> Array:
+        b, means = self.settings.b, self._mean_field_lengths[fields]
+        norms = np.where(means > 0, field_lengths() * (b / np.maximum(means, _TINY)) + (1 - b), 1)
+        return super().field_frequency(fields, tf, field_lengths) / np.maximum(norms, _TINY)
+
+    def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
+        return frequency / (frequency + self.settings.k1)
+
+
+class TfIdf(BoundedSimilarity):
+    """Raw tf x ln(N / df)."""
+
+
+class Tf(BoundedSimilarity):
+    def idf(self, df: int) -> float:
+        return 1.0
+
+
+class WeightedZones(Tf):
+    def field_frequency(self, fields: Array, tf: Array, field_lengths: Lengths) -> Array:
+        return self.weights[fields] / self.weights.sum() * (tf > 0)
+
+
+class SublinearTfIdf(BoundedSimilarity):
+    def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
+        # Field weights can make a frequency below 1.
+        return np.where(frequency < 1, frequency, 1 + np.log(frequency))
+
+
+class MaxNormalisedTfIdf(Similarity):
+    def score(self, documents: Array, frequency: Array, idf: float) -> Array:
+        floor = self.settings.tf_floor
+        max_tf = self.index.per_document(max_tf_of, documents)
+        return idf * (floor + (1 - floor) * frequency / np.maximum(max_tf, 1))
+
+
+class Cosine(Similarity):
+    needs_norms = True
+    scores_stop_words = False  # they are in no norm
+
+    def query_norm(self, term_weights: list[float]) -> float:
+        return math.hypot(*term_weights) or 1.0
+
+    def score(self, documents: Array, frequency: Array, idf: float) -> Array:
+        norms = self.index.per_document(_norms_of, documents)
+        return idf * idf * frequency / np.where(norms > 0, norms, np.inf)
 
 
 def _norms_of(segment: Segment) -> Array:
     return segment[NORMS].array("norm")
+
+
+SIMILARITIES: dict[str, type[Similarity]] = {
+    "bm25": BM25,
+    "bm25f": BM25F,
+    "tf": Tf,
+    "tfidf": TfIdf,
+    "wfidf": SublinearTfIdf,
+    "ntfidf": MaxNormalisedTfIdf,
+    "cosine": Cosine,
+    "zones": WeightedZones,
+}

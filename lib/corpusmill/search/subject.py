@@ -3,6 +3,4 @@
 from corpusmill.pipeline.subject import Subject
 from corpusmill.search.settings import SearchSettings
 
-SUBJECT = Subject(
-    settings=(SearchSettings,),
-)
+SUBJECT = Subject(settings=(SearchSettings,))

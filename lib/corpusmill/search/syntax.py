@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from corpusmill.errors import InputError
 
-MOST_CHARACTERS, MOST_TERMS, MOST_DEPTH = 100_000, 1024, 100
-_FARTHEST = 1 << 30
+MAX_CHARACTERS, MAX_TERMS, MAX_DEPTH = 100_000, 1024, 100
+_MAX_DISTANCE = 1 << 30
 
 _GRAMMAR = r"""
 ?any: all (_OR all)*
@@ -36,8 +36,7 @@ _CLOSE: ")"
 
 @dataclass(frozen=True)
 class Node:
-    kind: str
-    """`any`, `all`, `not`, `field`, `near`, `word`, `prefix` or `phrase`."""
+    kind: Literal["any", "all", "not", "field", "near", "word", "prefix", "phrase"]
     at: int
     text: str = ""
     distance: int = 0
@@ -46,11 +45,11 @@ class Node:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "depth", 1 + max((part.depth for part in self.parts), default=0))
-        if self.depth > MOST_DEPTH:
-            raise Mistake(self.at, f"operators may nest {MOST_DEPTH} deep")
+        if self.depth > MAX_DEPTH:
+            raise QueryError(self.at, f"operators may nest {MAX_DEPTH} deep")
 
 
-class Mistake(Exception):
+class QueryError(Exception):
     def __init__(self, at: int, problem: str) -> None:
         self.at, self.problem = at, problem
 
@@ -63,12 +62,12 @@ class Mistake(Exception):
 
 def _distance(digits: str, at: int, least: int, example: str) -> int:
     if not digits.isdecimal() or int(digits[:12]) < least:
-        raise Mistake(at, f"expected a distance in words, as in {example}")
-    return min(int(digits[:12]), _FARTHEST)
+        raise QueryError(at, f"expected a distance in words, as in {example}")
+    return min(int(digits[:12]), _MAX_DISTANCE)
 
 
 @v_args(inline=True)
-class _Nodes(Transformer[Token, Node]):
+class _TreeBuilder(Transformer[Token, Node]):
     def any(self, *parts: Node) -> Node:
         return Node("any", parts[0].at, parts=parts)
 
@@ -84,7 +83,7 @@ class _Nodes(Transformer[Token, Node]):
     def near(self, left: Node, token: Any, right: Node) -> Node:
         for side in (left, right):
             if side.distance:
-                raise Mistake(side.at, "a phrase beside NEAR cannot have a ~ of its own")
+                raise QueryError(side.at, "a phrase beside NEAR cannot have a ~ of its own")
         distance = _distance(token[5:], token.start_pos, 1, "tea NEAR/3 cup")
         return Node("near", token.start_pos, distance=distance, parts=(left, right))
 
@@ -96,37 +95,37 @@ class _Nodes(Transformer[Token, Node]):
             slop = _distance(tail[1:], at + end + 1, 0, '"green tea"~2') if tail else 0
             return Node("phrase", at, token[1:end], slop)
         word = token.removesuffix("*")
-        for sign, problem in _FOREIGN_SIGNS.items():
+        for sign, problem in _MISPLACED_SIGNS.items():
             if sign in word:
-                raise Mistake(at + word.index(sign), problem)
+                raise QueryError(at + word.index(sign), problem)
         if word[:1] in ("-", "+", "!") and word[1:2].isalpha():
-            raise Mistake(at, f"{word[0]} is no operator here. Write AND or NOT")
+            raise QueryError(at, f"{word[0]} is no operator here. Write AND or NOT")
         return Node("word" if word == token else "prefix", at, word)
 
 
-_FOREIGN_SIGNS = {"*": "* may only end a word", "~": '~ may only follow a "phrase"'}
+_MISPLACED_SIGNS = {"*": "* may only end a word", "~": '~ may only follow a "phrase"'}
 
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, start="any", parser="lalr", lexer="basic", transformer=_Nodes())
+    return Lark(_GRAMMAR, start="any", parser="lalr", lexer="basic", transformer=_TreeBuilder())
 
 
 def parse(query: str) -> Node:
-    if len(query) > MOST_CHARACTERS:
-        raise Mistake(MOST_CHARACTERS, f"a Boolean query may have {MOST_CHARACTERS:,} characters")
+    if len(query) > MAX_CHARACTERS:
+        raise QueryError(MAX_CHARACTERS, f"a Boolean query may have {MAX_CHARACTERS:,} characters")
     try:
         _check_tokens(query)
         node: Any = _parser().parse(query)
     except UnexpectedInput as error:
         token = getattr(error, "token", None)
         if token is None:
-            raise Mistake(error.pos_in_stream or 0, "this quote is not closed") from None
+            raise QueryError(error.pos_in_stream or 0, "this quote is not closed") from None
         if token.type == "$END":
-            raise Mistake(len(query.rstrip()), "expected a word or a phrase") from None
+            raise QueryError(len(query.rstrip()), "expected a word or a phrase") from None
         if token.type == "NEAR":
-            raise Mistake(token.start_pos, "NEAR stands between two words or phrases") from None
-        raise Mistake(token.start_pos, f"expected a word or a phrase, not {token}") from None
+            raise QueryError(token.start_pos, "NEAR stands between two words or phrases") from None
+        raise QueryError(token.start_pos, f"expected a word or a phrase, not {token}") from None
     return node
 
 
@@ -138,12 +137,12 @@ def _check_tokens(query: str) -> None:
         if token.type == "_OPEN":
             opened.append(at)
         elif token.type == "_CLOSE" and not opened:
-            raise Mistake(at, "this parenthesis closes nothing")
+            raise QueryError(at, "this parenthesis closes nothing")
         elif token.type == "_CLOSE":
             opened.pop()
-        if terms > MOST_TERMS:
-            raise Mistake(at, f"a Boolean query may have {MOST_TERMS:,} terms")
-        if len(opened) > MOST_DEPTH:
-            raise Mistake(at, f"parentheses may nest {MOST_DEPTH} deep")
+        if terms > MAX_TERMS:
+            raise QueryError(at, f"a Boolean query may have {MAX_TERMS:,} terms")
+        if len(opened) > MAX_DEPTH:
+            raise QueryError(at, f"parentheses may nest {MAX_DEPTH} deep")
     if opened:
-        raise Mistake(opened[-1], "this parenthesis is not closed")
+        raise QueryError(opened[-1], "this parenthesis is not closed")

@@ -1,6 +1,6 @@
-"""Summing scored lists: for every document, or only for those that can be among the best.
+"""Summing the scores of clauses: for every document, or only for those that can be among the best.
 
-Both add a document's scores in the order of the lists, so they agree to the last bit.
+Both add a document's scores in the order of the clauses, so they agree to the last bit.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,14 +9,14 @@ import numpy as np
 
 from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.index.postings import NO_DOCUMENTS
-from corpusmill.search.lists import BlockList, ScoredList
+from corpusmill.search.scorers import BlockMaxScorer, Scorer
 
-Weighted = tuple[ScoredList, float]
-"""A list, and the positive factor that the query gives it."""
+Boosted = tuple[Scorer, float]
+"""A scorer, and the positive factor that the query gives it."""
 Step = Callable[..., tuple[Array, Array, float]]
 
 ROUNDING = 1e-9
-_MOST_LISTS_TO_SKIP = 64
+_MAX_LISTS_TO_SKIP = 64
 """Skipping costs a pass over the candidates for each list, and long queries shed few of them."""
 
 
@@ -24,44 +24,56 @@ def kth_best(scores: Array, k: int) -> float:
     return float(np.partition(scores, -k)[-k]) if len(scores) >= k else 0.0
 
 
-def score_all(lists: Sequence[Weighted]) -> tuple[Array, Array]:
-    """Every document of the lists, in order, with its score."""
-    pieces, waiting = [(NO_DOCUMENTS, np.empty(0))], 0
-    for scored, factor in lists:
-        documents, scores = scored.reaching(0)
-        pieces.append((documents, factor * scores))
-        if (waiting := waiting + len(documents)) > 4 * len(pieces[0][0]):
-            pieces, waiting = [_summed(pieces)], 0
-    return _summed(pieces)
+def keep_best(documents: Array, scores: Array, k: int | None) -> tuple[Array, Array]:
+    """The k best documents and all that tie with them, in the order given."""
+    if k is None or len(scores) <= k:
+        return documents, scores
+    kept = scores >= kth_best(scores, k)
+    return documents[kept], scores[kept]
 
 
-def _summed(pieces: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    if len(pieces) == 1:
-        return pieces[0]
-    documents, scores = map(np.concatenate, zip(*pieces, strict=True))
+def score_all(scorers: Sequence[Boosted]) -> tuple[Array, Array]:
+    """Every document that matches a clause, in order, with its score."""
+    runs = [(NO_DOCUMENTS, np.empty(0))]
+    unmerged = 0
+    for scorer, boost in scorers:
+        documents, scores = scorer.competitive(0)
+        runs.append((documents, boost * scores))
+        unmerged += len(documents)
+        if unmerged > 4 * len(runs[0][0]):
+            runs, unmerged = [_merge(runs)], 0
+    return _merge(runs)
+
+
+def _merge(runs: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    if len(runs) == 1:
+        return runs[0]
+    documents, scores = map(np.concatenate, zip(*runs, strict=True))
     order = documents.argsort(kind="stable")
-    new = run_starts(documents := documents[order])
+    documents = documents[order]
+    new = run_starts(documents)
     return documents[new], np.bincount(np.cumsum(new) - 1, scores[order]).astype(float)
 
 
-def score_best(lists: Sequence[Weighted], k: int, bonus: float, step: Step) -> tuple[Array, Array]:
-    """Documents in order, among them all that can be in the best k if any may gain `bonus` more.
+def score_best(scorers: Sequence[Boosted], k: int, bonus: float, step: Step) -> tuple[Array, Array]:
+    """Sorted candidates for the best k, if a prior may add up to `bonus` to any score.
 
-    This is MaxScore a term at a time, with block maxima. `floor` is a score that k documents are
-    known to reach. A document that cannot reach it is dropped or never read; if a later list brings
-    it back, its sum is too low, and so still below the floor.
+    This is MaxScore a term at a time, with block maxima. `threshold` is a score that k documents
+    are known to reach. A document that cannot reach it is dropped or never read; if a later list
+    brings it back, its sum is too low, and so still below the threshold.
     """
-    if len(lists) > _MOST_LISTS_TO_SKIP:
-        return score_all(lists)
-    documents, scores, floor = NO_DOCUMENTS, np.empty(0), 0.0
-    bounds = [scored.bound * factor for scored, factor in lists]
-    for number, (scored, factor) in enumerate(lists):
-        rest = bonus + sum(bounds[number + 1 :])
-        if not floor and isinstance(scored, BlockList):
-            floor = factor * kth_best(scored.promising(k), k)
-        listed, gains = scored.reaching((floor * (1 - ROUNDING) - rest) / factor, documents)
-        documents, scores, floor = step(
-            documents, scores, listed, gains, factor, bounds[number], rest, floor, k
+    if len(scorers) > _MAX_LISTS_TO_SKIP:
+        return score_all(scorers)
+    documents, scores, threshold = NO_DOCUMENTS, np.empty(0), 0.0
+    max_scores = [scorer.max_score * boost for scorer, boost in scorers]
+    for number, (scorer, boost) in enumerate(scorers):
+        rest = bonus + sum(max_scores[number + 1 :])
+        if not threshold and isinstance(scorer, BlockMaxScorer):
+            threshold = boost * kth_best(scorer.scores_of_best_blocks(k), k)
+        min_score = (threshold * (1 - ROUNDING) - rest) / boost
+        listed, gains = scorer.competitive(min_score, documents)
+        documents, scores, threshold = step(
+            documents, scores, listed, gains, boost, max_scores[number], rest, threshold, k
         )
     return documents, scores
 
@@ -71,22 +83,23 @@ def add_list(
     scores: Array,
     listed: Array,
     gains: Array,
-    factor: float,
-    bound: float,
+    boost: float,
+    max_score: float,
     rest: float,
-    floor: float,
+    threshold: float,
     k: int,
 ) -> tuple[Array, Array, float]:
-    """The candidates and the floor after one more list, when later lists can add `rest`."""
-    least = floor * (1 - ROUNDING) - rest
+    """The candidates and the threshold after one more list, when later lists can add `rest`."""
+    min_score = threshold * (1 - ROUNDING) - rest
     found, at = places_in(listed, documents)
-    scores[found] += factor * gains[at]
-    if bound >= least:
-        new = (gains := factor * gains) >= least
+    scores[found] += boost * gains[at]
+    if max_score >= min_score:
+        gains = boost * gains
+        new = gains >= min_score
         new[at] = False
         documents = np.concatenate((documents, listed[new]))
         scores = np.concatenate((scores, gains[new]))
-    floor = max(floor, kth_best(scores[scores >= floor], k))
-    kept = np.flatnonzero(scores >= floor * (1 - ROUNDING) - rest)
+    threshold = max(threshold, kth_best(scores[scores >= threshold], k))
+    kept = np.flatnonzero(scores >= threshold * (1 - ROUNDING) - rest)
     kept = kept[documents[kept].argsort(kind="stable")]
-    return documents[kept], scores[kept], floor
+    return documents[kept], scores[kept], threshold

@@ -6,7 +6,7 @@ files without checking them.
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -17,11 +17,11 @@ from corpusmill.store.reader import StoredTable
 from corpusmill.store.table import DataFile
 
 _BYTES_AT_ONCE = 4 << 20
-"""Of decoded rows. Small row groups are read together, to repay opening their file."""
+"""Small row groups are read together up to this decoded size, to repay opening their file."""
 
 
 class CheckedDataset(ds.Dataset):  # type: ignore[misc]
-    """Of a dataset, DuckDB uses `schema` and `scanner` only."""
+    """DuckDB uses only the `schema` and `scanner` of a dataset."""
 
     def __init__(self, stored: StoredTable) -> None:
         self._stored, self._schema = stored, stored.labelled_schema()
@@ -51,8 +51,7 @@ class _Scanner:
         """Each core decodes ahead of the query, by one run of row groups."""
         runs, cores = self._runs(), pa.cpu_count()
         with ThreadPoolExecutor(cores) as threads:
-            ahead = deque[Future[pa.Table]]()
-            ahead.extend(threads.submit(self._read, *run) for run in islice(runs, cores))
+            ahead = deque(threads.submit(self._read, *run) for run in islice(runs, cores))
             while ahead:
                 rows = ahead.popleft().result()
                 ahead.extend(threads.submit(self._read, *run) for run in islice(runs, 1))

@@ -1,17 +1,25 @@
 """The documents that differ between two snapshots. Only segments that differ are read."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 import pyarrow as pa
 
 from corpusmill.arrays import to_arrow
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, LIVE
+from corpusmill.io.exports import ExportFormat
 from corpusmill.pipeline.views import Decoded
-from corpusmill.sql.diff_files import KINDS
-from corpusmill.sql.duck import batches_of, connected
+from corpusmill.sql.query import batches_of, connect
 from corpusmill.store.manifest import content_fingerprint
 from corpusmill.store.snapshot import Snapshot
+
+KINDS = ("added", "changed", "removed")
+
+Changes = Iterator[tuple[str, str]]
+"""Kinds with ids, in the order of KINDS and then of ids."""
 
 _SCHEMA = pa.schema(
     {"id": pa.string(), "digest": pa.int64(), "title": pa.string(), "is_shown": pa.bool_()}
@@ -26,16 +34,13 @@ _QUERY = """
 """
 
 
-def changes(earlier: Snapshot | None, later: Snapshot) -> Iterator[tuple[str, str]]:
-    """Each kind of change with an id, in the order of both.
-
-    A blocked document is never added or changed. It is removed, so that a follower drops it too.
-    """
+def changes(earlier: Snapshot | None, later: Snapshot) -> Changes:
+    """A blocked document is never added or changed, but removed, so that followers drop it too."""
     sides = {"earlier": _segments(earlier), "later": _segments(later)}
-    shared = sides["earlier"].keys() & sides["later"].keys()
-    with connected() as connection:
+    unchanged = sides["earlier"].keys() & sides["later"].keys()
+    with connect() as connection:
         for name, segments in sides.items():
-            own = [segment for content, segment in segments.items() if content not in shared]
+            own = [segment for content, segment in segments.items() if content not in unchanged]
             connection.register(name, Decoded(_SCHEMA, own, _live_rows))
         for rows in batches_of(connection, connection.sql(_QUERY)):
             for kind, id in zip(*rows.to_pydict().values(), strict=True):
@@ -52,3 +57,39 @@ def _live_rows(segment: Segment) -> pa.Table:
     rows = segment[DOCUMENTS].read(["id", "digest", "title"])
     rows = rows.append_column("is_shown", to_arrow(segment.live()))
     return rows.filter(to_arrow(segment.unmasked().live()))
+
+
+def changes_format(changes: Changes, location: str, counts: Counter[str]) -> ExportFormat:
+    """One JSON object, or a line for each id. Writing it adds to `counts`."""
+
+    def counted() -> Changes:
+        for kind, id in changes:
+            counts[kind] += 1
+            yield kind, id
+
+    def write(path: Path) -> None:
+        as_text = _lines if location.lower().endswith((".jsonl", ".ndjson")) else _object
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(as_text(counted()))
+
+    return ExportFormat("diff", write, _is_export)
+
+
+def _lines(changes: Changes) -> Iterator[str]:
+    return (f'{{"change": "{kind}", "id": {json.dumps(id)}}}\n' for kind, id in changes)
+
+
+def _object(changes: Changes) -> Iterator[str]:
+    change = next(changes, None)
+    for kind in KINDS:
+        yield f'{{"{kind}": [' if kind == KINDS[0] else f'\n], "{kind}": ['
+        separator = "\n"
+        while change and change[0] == kind:
+            yield separator + json.dumps(change[1])
+            separator, change = ",\n", next(changes, None)
+    yield "\n]}\n"
+
+
+def _is_export(file: pa.NativeFile) -> bool:
+    starts = [f'{{"change": "{kind}", "id": ' for kind in KINDS] + [f'{{"{KINDS[0]}": [\n']
+    return file.read(64).startswith(tuple(map(str.encode, starts)))

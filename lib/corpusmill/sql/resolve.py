@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from corpusmill.errors import InputError
 from corpusmill.ingest.status import require_text_for
 from corpusmill.pipeline.catalog import known_tables, known_views, require_plugins
-from corpusmill.pipeline.views import Decoded, View, tables_in
+from corpusmill.pipeline.views import Decoded, tables_in
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 
@@ -15,12 +15,15 @@ class ResolvedView:
     stage: str
     sql: str
     tables: dict[str, StoredTable | Decoded]
-    """As the view's own stage saw them."""
+    """The tables as the view's own stage saw them."""
 
 
 def resolve(snapshot: Snapshot, name: str) -> ResolvedView:
     """For a view that is not built, the error says how to get it."""
-    view = _view_named(snapshot, name)
+    view = known_views(snapshot).get(name) or known_views().get(name)
+    if view is None:
+        require_plugins(snapshot, "stages")
+        raise InputError(f"there is no view {name!r}. Choose from: {', '.join(known_views())}")
     require_text_for(snapshot, view.stage)
     current = [stage for stage in snapshot.stages if stage not in snapshot.behind]
     earlier = snapshot.behind.get(view.stage) or current
@@ -30,11 +33,3 @@ def resolve(snapshot: Snapshot, name: str) -> ResolvedView:
         return ResolvedView(view.stage, sql, dict.fromkeys(tables_in(sql), view.decode(tables)))
     known = known_tables(snapshot)
     return ResolvedView(view.stage, sql, {table: tables[known[table]] for table in tables_in(sql)})
-
-
-def _view_named(snapshot: Snapshot, name: str) -> View:
-    view = known_views(snapshot).get(name) or known_views().get(name)
-    if view is None:
-        require_plugins(snapshot, "stages")
-        raise InputError(f"there is no view {name!r}. Choose from: {', '.join(known_views())}")
-    return view

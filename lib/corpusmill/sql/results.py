@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -19,7 +20,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def plain(value: Any) -> Any:
-    """As JSON can hold it. A number that is not finite is null."""
+    """The value as JSON can hold it. A number that is not finite is null."""
     if isinstance(value, Decimal):
         return int(value) if value == value.to_integral_value() else float(value)
     if isinstance(value, float):
@@ -39,16 +40,15 @@ def _interval(value: pa.MonthDayNano) -> str:
     time = timedelta(microseconds=abs(value.nanoseconds) // 1000)
     sign = -1 if value.nanoseconds < 0 else 1
     months = f"{value.months} months " if value.months else ""
-    clock = "-" * (sign < 0) + str(time - timedelta(time.days))
+    clock = ("-" if sign < 0 else "") + str(time - timedelta(time.days))
     return f"{months}{value.days + sign * time.days} days {clock}"
 
 
 def distinct_names(schema: pa.Schema) -> list[str]:
     names: list[str] = []
     for name in schema.names:
-        names.append(
-            next(n for at in range(len(schema)) if (n := name + f"_{at}" * (at > 0)) not in names)
-        )
+        candidates = chain([name], (f"{name}_{n}" for n in range(1, len(schema))))
+        names.append(next(candidate for candidate in candidates if candidate not in names))
     return names
 
 
@@ -63,12 +63,13 @@ def plain_rows(reader: pa.RecordBatchReader) -> Iterator[Json]:
 
 
 def _write_parquet(reader: pa.RecordBatchReader, stream: Any) -> int:
-    count, names = 0, distinct_names(reader.schema)
+    names = distinct_names(reader.schema)
     schema = pa.schema(map(pa.Field.with_name, reader.schema, names))
     try:
         writer = pq.ParquetWriter(stream, schema)
     except pa.ArrowNotImplementedError:
         raise InputError("Parquet holds no interval or union. Cast it to VARCHAR.") from None
+    count = 0
     with writer:
         for batch in reader:
             writer.write_batch(batch.rename_columns(names))
@@ -84,7 +85,7 @@ def write_result(
     escape: Callable[[str], str] | None = None,
     line_end: str = "\r\n",
 ) -> int:
-    """Returns the rows. Unless `raw`, an apostrophe keeps a CSV text from becoming a formula.
+    """Write and count the rows. Unless `raw`, an apostrophe keeps CSV text from being a formula.
 
     `escape` is applied to each text of a CSV. JSON needs none, since it is printable ASCII.
     """
@@ -105,9 +106,14 @@ def write_result(
         return text.getvalue().removesuffix("\r\n") + line_end
 
     count = 0
-    stream.write((line(distinct_names(reader.schema)) if format == "csv" else "[").encode())
+    if format == "csv":
+        stream.write(line(distinct_names(reader.schema)).encode())
+        for row in plain_rows(reader):
+            stream.write(line(row.values()).encode())
+            count += 1
+        return count
+    stream.write(b"[")
     for count, row in enumerate(plain_rows(reader), 1):
-        text = line(row.values()) if format == "csv" else ",\n" * (count > 1) + json.dumps(row)
-        stream.write(text.encode())
-    stream.write(b"]\n" * (format == "json"))
+        stream.write(((",\n" if count > 1 else "") + json.dumps(row)).encode())
+    stream.write(b"]\n")
     return count

@@ -1,1 +1,1 @@
-"""TODO."""
+"""The `embed` stage."""

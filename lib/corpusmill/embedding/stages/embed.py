@@ -32,7 +32,7 @@ from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.writer import write_table
 
-_FEWEST_ROWS, _MOST_SLICES = 256, 16
+_MIN_SLICE_ROWS, _MAX_SLICES = 256, 16
 
 Slice = tuple[Segment, int, int]
 
@@ -41,7 +41,7 @@ Slice = tuple[Segment, int, int]
 class _Embedder:
     files: StoredTable
     metadata: Json
-    earlier: StoredTable
+    previous: StoredTable
 
     def __call__(self, threads: int, item: Slice) -> Output:
         segment, start, stop = item
@@ -55,9 +55,8 @@ class _Embedder:
             made = stored_encoder(self.files, self.metadata, threads).documents(list(new.values()))
             each = np.split(made.vectors, np.searchsorted(made.owners, range(1, len(new))))
             known |= dict(zip(new, zip(made.tokens, each, strict=True), strict=True))
-        tokens, sizes = (
-            np.array([[known[h][0], len(known[h][1])] for h in hashes], int).reshape(-1, 2).T
-        )
+        tokens = np.array([known[hash][0] for hash in hashes], int)
+        sizes = np.array([len(known[hash][1]) for hash in hashes], int)
         stats = {"embedded": sum(len(known[hash][1]) > 0 for hash in new)}
         if not sizes.any():
             return Output([], stats)
@@ -71,9 +70,11 @@ class _Embedder:
         return Output(write_table(self.files.storage, EMBEDDINGS, segment.name, **columns), stats)
 
     def _known(self, hashes: list[bytes]) -> dict[bytes, tuple[int, Array]]:
-        wanted, found = pa.array(hashes, pa.binary(16)), defaultdict[bytes, Json](dict)
+        """The token count and vectors of those texts that the previous build embedded."""
+        wanted = pa.array(hashes, pa.binary(16))
+        found: dict[bytes, dict[int, Array]] = defaultdict(dict)
         lengths = {}
-        for stored in (self.earlier.only([file]) for file in self.earlier.files):
+        for stored in (self.previous.only([file]) for file in self.previous.files):
             same = pc.is_in(stored.read(["text_hash"])[0], wanted)
             if pc.any(same).as_py():
                 rows = stored.read().filter(same)
@@ -81,24 +82,22 @@ class _Embedder:
                 for key, vector in zip(keys, to_matrix(rows["vector"]), strict=True):
                     found[key["text_hash"]][key["passage"]] = vector
                     lengths[key["text_hash"]] = key["tokens"]
-        return {
-            hash: (lengths[hash], np.array(list(some.values()))) for hash, some in found.items()
-        }
+        return {h: (lengths[h], np.array(list(own.values()))) for h, own in found.items()}
 
 
-def _room(files: StoredTable, metadata: Json) -> int:
-    """That of a document. If no query fits, it is better said before the work than after."""
+def _max_length(files: StoredTable, metadata: Json) -> int:
+    """How many tokens of a document fit a window. It fails, before the work, if no query fits."""
     encoder = stored_encoder(files, metadata, 1)
-    encoder.room("query")
-    return encoder.room("document")
+    encoder.max_length("query")
+    return encoder.max_length("document")
 
 
-def _count(room: int | None, segment: Segment) -> dict[str, int]:
-    """Live documents and their tokens. Parts cannot tell, as they outlast a deletion."""
+def _count(max_length: int | None, segment: Segment) -> dict[str, int]:
+    """Count live documents and their tokens. Parts cannot, as they outlast a deletion."""
     rows = segment[EMBEDDINGS].read(["row", "passage", "tokens"])
     counted = segment.live()[to_numpy(rows["row"])] & (to_numpy(rows["passage"]) == 0)
     tokens = to_numpy(rows["tokens"])[counted]
-    cut = tokens[tokens > room] - room if room else tokens[:0]
+    cut = tokens[tokens > max_length] - max_length if max_length else tokens[:0]
     return {
         "documents": len(tokens),
         "cut_documents": len(cut),
@@ -108,58 +107,49 @@ def _count(room: int | None, segment: Segment) -> dict[str, int]:
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    storage, source = context.storage, find_source(settings[EmbedSettings])
+    storage = context.storage
+    source = find_source(settings[EmbedSettings])
     cache_key = {"encoder": source.metadata["checksums"]}
     encoder = reuse_part(storage, "embed", cache_key, lambda: Output(source.write(storage)))
     files = StoredTable(storage, ENCODER_FILES, tuple(encoder.files))
-    (room,) = context.executor.map(partial(_room, files), [source.metadata])
-    embed = _Embedder(files, source.metadata, _changed(context))
+    (max_length,) = context.executor.map(partial(_max_length, files), [source.metadata])
+    embed = _Embedder(files, source.metadata, _reusable(context))
 
     # The prefix of queries changes no stored vector.
-    method = context.stage_config | {"encoder": source.metadata | {"query_prefix": ""}}
+    stage_config = context.stage_config | {"encoder": source.metadata | {"query_prefix": ""}}
     slices, cache_keys = [], []
     for segment in segments_with(context.inputs, DOCUMENTS):
         documents = segment[DOCUMENTS]
         # A power of two, so that the last tasks of a single segment leave no core idle.
-        count = min(1 << (documents.rows // _FEWEST_ROWS).bit_length(), _MOST_SLICES)
+        count = min(1 << (documents.rows // _MIN_SLICE_ROWS).bit_length(), _MAX_SLICES)
+        fingerprint = content_fingerprint(documents.files)
         for span in pairwise(documents.rows * at // count for at in range(count + 1)):
             slices.append((segment, *span))
-            cache_keys.append(
-                method | {"segment": content_fingerprint(documents.files), "rows": span}
-            )
+            cache_keys.append(stage_config | {"segment": fingerprint, "rows": span})
     done = context.find_parts(cache_keys)
     threads = context.executor.cores_of_each(max(done.count(None), 1))
     parts = context.make_parts(partial(embed, threads), slices, cache_keys, done)
 
     tables = Tables(storage, (*context.inputs[LIVE].files, *files_of(parts)))
-    counts = context.executor.map(
-        partial(_count, room if source.metadata["passages"] == "first" else None),
-        segments_with(tables, EMBEDDINGS),
-    )
-    figures = {
-        name: sum(each[name] for each in counts)
-        for name in ("documents", "cut_documents", "tokens", "cut_tokens")
-    }
-    figures["embedded"] = total_of(
-        (new for new, old in zip(parts, done, strict=True) if old is None), "embedded"
-    )
-    warning = (
-        "embed: {cut_documents:,} of {documents:,} documents are longer than {limit} tokens, and "
-        "{share:.0%} of the text was cut. To embed it all, set embed.passages=all."
-    ).format(
-        **figures,
-        limit=source.metadata["max_tokens"],
-        share=figures["cut_tokens"] / max(figures["tokens"], 1),
-    )
-    return Output(
-        encoder.files + files_of(parts),
-        {"embedding": figures},
-        [warning] * bool(figures["cut_tokens"]),
-    )
+    cut_at = max_length if source.metadata["passages"] == "first" else None
+    counts = context.executor.map(partial(_count, cut_at), segments_with(tables, EMBEDDINGS))
+    names = ("documents", "cut_documents", "tokens", "cut_tokens")
+    metrics = {name: sum(each[name] for each in counts) for name in names}
+    made = [new for new, old in zip(parts, done, strict=True) if old is None]
+    metrics["embedded"] = total_of(made, "embedded")
+    warnings = []
+    if metrics["cut_tokens"]:
+        warnings.append(
+            f"embed: {metrics['cut_documents']:,} of {metrics['documents']:,} documents are longer "
+            f"than {source.metadata['max_tokens']} tokens, and "
+            f"{metrics['cut_tokens'] / metrics['tokens']:.0%} of the text was cut. "
+            "To embed it all, set embed.passages=all."
+        )
+    return Output(encoder.files + files_of(parts), {"embedding": metrics}, warnings)
 
 
-def _changed(context: StageContext) -> StoredTable:
-    """The earlier embeddings of the segments that are gone, or in which some row has given way."""
+def _reusable(context: StageContext) -> StoredTable:
+    """The earlier embeddings of the segments that are gone, or whose live rows have changed."""
     if context.previous is None:
         return context.inputs[EMBEDDINGS]
     now = {(file.part, file.checksum) for file in context.inputs[LIVE].files}
@@ -169,7 +159,7 @@ def _changed(context: StageContext) -> StoredTable:
 
 
 def _also_depends_on(settings: Settings) -> Json:
-    """It is worked out before Spark starts, so a model that cannot be had is refused at once."""
+    """This runs before Spark starts, so a model that cannot be had is refused at once."""
     return {"encoder": find_source(settings[EmbedSettings]).metadata}
 
 

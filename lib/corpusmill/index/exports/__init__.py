@@ -1,1 +1,1 @@
-"""TODO."""
+"""The live index in the formats of other tools."""

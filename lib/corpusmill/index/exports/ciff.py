@@ -12,8 +12,9 @@ import pyarrow as pa
 from corpusmill.arrays import run_starts, to_numpy
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
-from corpusmill.index.counts import TermCounts
-from corpusmill.index.live_index import LiveIndex, ids_of, sizes_of
+from corpusmill.index.live_index import LiveIndex, live_lengths
+from corpusmill.index.postings import TermCounts
+from corpusmill.index.reader import live_ids
 from corpusmill.io import protobuf
 from corpusmill.io.exports import ExportFormat
 
@@ -21,17 +22,17 @@ _VERSION = 1
 _MARK = "Exported by corpusmill"
 _GZIP_MAGIC = b"\x1f\x8b"
 _HEADER_BYTES = 64
-"""The description, which starts with the mark, starts within so many."""
+"""The description, which starts with the mark, starts within so many bytes."""
 
 
 def ciff_format(index: LiveIndex, analyzer: Analyzer, location: str) -> ExportFormat:
     if max(index.documents, index.terms) >= 1 << 31:
         raise InputError("CIFF cannot hold 2^31 documents or terms, and this root has more")
-    roots = f"lemmas {lemmas}" if (lemmas := analyzer.index.lemmas) else None
+    lemmas = analyzer.index.lemmas
+    stemming = f"lemmas {lemmas}" if lemmas else f"stemmer {analyzer.index.stemmer}"
     description = (
         f"{_MARK}: all fields as one, tokenizer {analyzer.text.tokenizer}, "
-        f"{roots or f'stemmer {analyzer.index.stemmer}'}, "
-        f"{len(analyzer.stop_words)} stop words left out"
+        f"{stemming}, {len(analyzer.stop_words)} stop words left out"
     )
     write = partial(_write, index, description, location.lower().endswith(".gz"))
     return ExportFormat("ciff", write, _is_export)
@@ -57,16 +58,16 @@ def _messages(index: LiveIndex, description: str) -> Iterator[pa.Array]:
         yield _postings_lists(terms, postings)
     first = 0
     for segment in index.segments:
-        if len(ids := ids_of(segment)):
+        if len(ids := live_ids(segment)):
             numbers = protobuf.integers(1, first + np.arange(len(ids)))
             yield protobuf.message(
-                numbers, protobuf.embedded(2, ids), protobuf.integers(3, sizes_of(segment))
+                numbers, protobuf.embedded(2, ids), protobuf.integers(3, live_lengths(segment))
             )
         first += len(ids)
 
 
 def _postings_lists(terms: pa.Table, counts: TermCounts) -> pa.Array:
-    """After the first of a list, a document is given as the step from the one before."""
+    """After the first of a list, a document is given as the gap from the one before."""
     gaps = np.where(run_starts(counts.terms), counts.rows, np.diff(counts.rows, prepend=0))
     postings = protobuf.embedded(
         4, protobuf.message(protobuf.integers(1, gaps), protobuf.integers(2, counts.tf))

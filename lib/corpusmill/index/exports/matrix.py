@@ -1,7 +1,6 @@
 """The document-term matrix, a segment at a time, as Parquet or as SciPy's .npz."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -14,8 +13,9 @@ import pyarrow.parquet as pq
 from corpusmill.arrays import Array, contiguous, to_arrow
 from corpusmill.corpus.segments import Segment
 from corpusmill.errors import InputError
-from corpusmill.index.counts import live_counts
-from corpusmill.index.live_index import BATCH_POSTINGS, LiveIndex, ids_of, sizes_of
+from corpusmill.index.live_index import BATCH_POSTINGS, LiveIndex, live_lengths
+from corpusmill.index.postings import live_counts
+from corpusmill.index.reader import live_ids
 from corpusmill.index.tables import TERMS
 from corpusmill.index.weighting import Weighting
 from corpusmill.io.exports import ExportFormat
@@ -35,12 +35,12 @@ def matrix_format(index: LiveIndex, weighting: Weighting, location: str) -> Expo
 
 @dataclass(frozen=True)
 class _Entries:
-    """Those of one segment, by document and then by term."""
+    """The matrix entries of one segment, by document and then by term."""
 
     rows: Array
-    """Counting its live documents from 0."""
+    """The segment's live documents are numbered from 0."""
     codes: Array
-    """Places in `terms` and `columns`."""
+    """Indices into `terms` and `columns`."""
     weights: Array
     terms: pa.Array
     columns: Array
@@ -48,12 +48,12 @@ class _Entries:
 
 def _entries(index: LiveIndex, weighting: Weighting, segment: Segment) -> _Entries:
     counts = live_counts(segment)
-    codes, rows, tf = counts.where(np.argsort(counts.rows, kind="stable"))
+    codes, rows, tf = counts.take(np.argsort(counts.rows, kind="stable"))
     rows = (np.cumsum(segment.live(), dtype=np.int32) - 1)[rows]
     terms = contiguous(segment[TERMS].read(["term"])["term"])
     columns, df = index.find_terms(terms)
-    length, max_tf = sizes_of(segment)[rows], sizes_of(segment, "max_tf")[rows]
-    weights = weighting.weights(tf, length, max_tf, df[codes], index.documents)
+    length, max_tf = live_lengths(segment)[rows], live_lengths(segment, "max_tf")[rows]
+    weights = weighting.of_tf(tf, length, max_tf) * weighting.of_df(df[codes], index.documents)
     return _Entries(rows, codes, weights, terms, columns)
 
 
@@ -61,18 +61,15 @@ def _write_parquet(index: LiveIndex, weighting: Weighting, path: Path) -> None:
     schema = _SCHEMA.with_metadata({_MARK: json.dumps(asdict(weighting))})
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         for segment in index.segments:
-            for columns in _triples(ids_of(segment), _entries(index, weighting, segment)):
+            ids, entries = live_ids(segment), _entries(index, weighting, segment)
+            for start in range(0, len(entries.rows), BATCH_POSTINGS):
+                batch = slice(start, start + BATCH_POSTINGS)
+                columns = [
+                    ids.take(to_arrow(entries.rows[batch])),
+                    entries.terms.take(to_arrow(entries.codes[batch])),
+                    to_arrow(entries.weights[batch]),
+                ]
                 writer.write_table(pa.Table.from_arrays(columns, schema=schema))
-
-
-def _triples(ids: pa.Array, entries: _Entries) -> Iterator[list[pa.Array]]:
-    for start in range(0, len(entries.rows), BATCH_POSTINGS):
-        some = slice(start, start + BATCH_POSTINGS)
-        yield [
-            ids.take(to_arrow(entries.rows[some])),
-            entries.terms.take(to_arrow(entries.codes[some])),
-            to_arrow(entries.weights[some]),
-        ]
 
 
 def _write_npz(index: LiveIndex, weighting: Weighting, path: Path) -> None:
@@ -82,7 +79,7 @@ def _write_npz(index: LiveIndex, weighting: Weighting, path: Path) -> None:
         npz.text(_MARK, json.dumps(asdict(weighting)))
         npz.whole("format", np.array(b"csr"))
         npz.whole("shape", np.array(shape))
-        npz.strings("ids.json", map(ids_of, index.segments))
+        npz.strings("ids.json", map(live_ids, index.segments))
         npz.strings("terms.json", (rows["term"] for rows in index.vocabulary("term")))
         npz.append("data", np.empty(0))
         npz.append("indices", np.empty(0, integer))

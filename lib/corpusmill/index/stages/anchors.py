@@ -31,8 +31,7 @@ from corpusmill.engine.relation import Source, by_key, keyed
 from corpusmill.engine.scatter import ABSENT, Target, addressed, scatter
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.engine.shuffle import KeyRange
-from corpusmill.index.analyzer import Analyzer, word_lists
-from corpusmill.index.checks import check_anchors
+from corpusmill.index.analyzer import Analyzer, configured_word_lists
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.tables import ANCHOR_LENGTHS, ANCHOR_POSTINGS
 from corpusmill.index.term_codes import term_codes
@@ -42,10 +41,10 @@ from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
-from corpusmill.pipeline.stage import Stage
+from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, files_of, total_of
 from corpusmill.store.records import Json
-from corpusmill.store.settings import StorageSettings
+from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.text.settings import TextSettings
@@ -56,13 +55,13 @@ _NO_TEXT = "no link to another document has anchor text, so the anchors stage fo
 
 
 @dataclass(frozen=True)
-class _Numbers:
-    """The number of each segment's first row, and last the count of all rows."""
+class _DocBases:
+    """`firsts` holds the number of each segment's first row, and last the count of all rows."""
 
     segments: list[str]
     firsts: Array
 
-    def places(self, documents: Array) -> tuple[Array, Array]:
+    def segment_and_row(self, documents: Array) -> tuple[Array, Array]:
         segments = np.searchsorted(self.firsts, documents, "right") - 1
         return segments, documents - self.firsts[segments]
 
@@ -70,19 +69,18 @@ class _Numbers:
 def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, DOCUMENTS)
     targets = [Target(segment.name, segment[DOCUMENTS].rows) for segment in segments]
-    numbers = _Numbers([t.name for t in targets], offsets_of(np.array([t.rows for t in targets])))
+    numbers = _DocBases([t.name for t in targets], offsets_of(np.array([t.rows for t in targets])))
     counted = []
     if context.inputs[LINK_ANCHORS].rows:
         documents = [
             Source(partial(_documents, first, segment), segment[DOCUMENTS].rows)
             for first, segment in zip(numbers.firsts.tolist(), segments, strict=False)
         ]
-        analyzer = Analyzer.with_lists(
-            settings[TextSettings], settings[IndexSettings], context.stage_config
-        )
+        text, index = settings[TextSettings], settings[IndexSettings]
+        analyzer = Analyzer.with_lists(text, index, context.stage_config)
         count = partial(_count, context.scratch, analyzer, int(numbers.firsts[-1]))
         sources = documents + link_ends(context, segments)
-        counted = list(filter(None, look_up(context, sources, segments, LINK_NAMES, count)))
+        counted = [rows for rows in look_up(context, sources, segments, LINK_NAMES, count) if rows]
     if not counted:
         return Output([], {"length": 0}, [_NO_TEXT])
 
@@ -143,12 +141,12 @@ def _postings(analyzer: Analyzer, documents: int, texts: pa.Array, targets: Arra
     )
 
 
-def _write_postings(storage: Storage, numbers: _Numbers, arrived: KeyRange[Rows]) -> Output:
+def _write_postings(storage: Storage, numbers: _DocBases, arrived: KeyRange[Rows]) -> Output:
     names = pa.array(numbers.segments, pa.string())
     with TableWriter(storage, ANCHOR_POSTINGS) as writer:
         for rows in arrived.chunks:
             firsts = np.flatnonzero(rows.key_starts())
-            segment, row = numbers.places(rows["document"][firsts])
+            segment, row = numbers.segment_and_row(rows["document"][firsts])
             writer.append(
                 term=take(rows.table["term"], firsts),
                 stop=rows["stop"][firsts],
@@ -159,12 +157,12 @@ def _write_postings(storage: Storage, numbers: _Numbers, arrived: KeyRange[Rows]
     return Output(writer.files)
 
 
-def _lengths(numbers: _Numbers, counted: ScratchRows) -> Iterator[Counts]:
+def _lengths(numbers: _DocBases, counted: ScratchRows) -> Iterator[Counts]:
     """A lone value is the count of its block, so the shuffle sums those of one document."""
     for rows in map(Rows, counted.batches()):
         documents, which = np.unique(rows["document"], return_inverse=True)
         lengths = np.bincount(which, rows["tf"] * ~rows["stop"]).astype(np.int64)
-        yield addressed(*numbers.places(documents), lengths)
+        yield addressed(*numbers.segment_and_row(documents), lengths)
 
 
 def _write_lengths(storage: Storage, segment: str, values: Array) -> Output:
@@ -182,14 +180,18 @@ def _capped(counts: Array) -> Array:
 
 
 def _also_depends_on(settings: Settings) -> Json:
-    lists = word_lists(
-        settings[TextSettings], settings[IndexSettings], settings[StorageSettings].endpoint
-    )
-    return (
-        lists
-        | {"unicode": unicodedata.unidata_version}
-        | tokenizer_versions(settings[TextSettings])
-    )
+    versions = {"unicode": unicodedata.unidata_version} | tokenizer_versions(settings[TextSettings])
+    return configured_word_lists(settings) | versions
+
+
+def _check(snapshot: Snapshot) -> Iterator[Invariant]:
+    tables = snapshot.tables("anchors")
+    occurrences = 0
+    length = snapshot.manifest("anchors").output.stats["length"]
+    for rows in tables[ANCHOR_POSTINGS].batches(["stop", "tf"], groups_at_once=64):
+        occurrences += int(to_numpy(rows["tf"])[~to_numpy(rows["stop"])].sum())
+    yield Invariant("the tf and the length of anchor text", occurrences, length)
+    yield Invariant("anchor lengths and their total", tables[ANCHOR_LENGTHS].sum("length"), length)
 
 
 STAGE = Stage(
@@ -202,5 +204,5 @@ STAGE = Stage(
     writes=(ANCHOR_POSTINGS, ANCHOR_LENGTHS),
     run=run,
     needs=("documents", "links"),
-    checks=check_anchors,
+    checks=_check,
 )

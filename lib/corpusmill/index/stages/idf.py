@@ -14,7 +14,6 @@ from corpusmill.arrays import Array, offsets_of, run_starts, to_numpy
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE
 from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
-from corpusmill.index.checks import check_idf
 from corpusmill.index.invert import term_frequencies
 from corpusmill.index.tables import (
     BASE_LAYER,
@@ -30,19 +29,20 @@ from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import PreviousBuild, StageContext
 from corpusmill.pipeline.settings import Settings
-from corpusmill.pipeline.stage import Stage
+from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, content_fingerprint, files_of
 from corpusmill.store.reader import StoredTable
+from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter
 
 _TERM_BYTES = 90
-_MOST_OUTSIDE_BASE = 0.3
-"""The directory is made anew once it has this share of recent entries."""
+_MAX_RECENT_FRACTION = 0.3
+"""The directory is made anew once it has this fraction of recent entries."""
 
 
 @dataclass(frozen=True)
-class _Difference:
+class _SegmentChange:
     """A segment as it is now and as it was counted before; either may be missing."""
 
     now: Segment | None
@@ -52,88 +52,82 @@ class _Difference:
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, documents = context.executor, context.stats["ingest"]["records"]["kept"]
+    executor = context.executor
+    documents = context.stats["ingest"]["records"]["kept"]
     now = {segment.name: segment for segment in segments_with(context.inputs, LENGTHS)}
-    earlier = context.previous if context.previous and _can_extend(context.previous, now) else None
-    base: dict[str, int] = earlier.stats["base"] if earlier else {}
-    before = {s.name: s for s in segments_with(earlier.tables, LENGTHS)} if earlier else {}
+    previous = context.previous if context.previous and _can_extend(context.previous, now) else None
+    base: dict[str, int] = previous.stats["base"] if previous else {}
+    before = {s.name: s for s in segments_with(previous.tables, LENGTHS)} if previous else {}
     listed = [name for name in now if name not in base]
     numbers = {name: number for number, name in enumerate(listed, len(base))}
-    differences = [
-        _Difference(now.get(name), before.get(name), numbers.get(name)) for name in now | before
+    changes = [
+        _SegmentChange(now.get(name), before.get(name), numbers.get(name)) for name in now | before
     ]
-    items: list[_Difference | StoredTable] = [
-        d for d in differences if d.number is not None or _differs(d)
-    ]
+    items: list[_SegmentChange | StoredTable] = list(filter(_needs_counting, changes))
     sampled = [now[name][TERMS] for name in listed]
     size_bytes = _TERM_BYTES * sum(table.rows for table in sampled)
-    if earlier:
-        counted = [earlier.tables[IDF].only([file]) for file in earlier.tables[IDF].files]
+    if previous:
+        counted = [previous.tables[IDF].only([file]) for file in previous.tables[IDF].files]
         items, sampled = items + counted, sampled + counted
-        size_bytes += _TERM_BYTES * earlier.tables[IDF].rows
+        size_bytes += _TERM_BYTES * previous.tables[IDF].rows
 
     boundaries = choose_boundaries(
-        executor, _sample, sampled, size_bytes, same_distribution=not earlier
+        executor, _sample, sampled, size_bytes, same_distribution=not previous
     )
-    write = partial(_write, context.storage, RECENT_LAYER if earlier else BASE_LAYER, documents)
+    write = partial(_write, context.storage, RECENT_LAYER if previous else BASE_LAYER, documents)
     parts = shuffle_blocks(executor, Rows, _entries, items, boundaries, write)
-    lengths = parts[0].stats["lengths"] + ([earlier.stats["field_lengths"]] if earlier else [])
-    field_lengths = (
-        np.sum([each for each in lengths if each], axis=0, dtype=np.int64).reshape(-1).tolist()
-    )
+    lengths = parts[0].stats["lengths"] + ([previous.stats["field_lengths"]] if previous else [])
+    totals = np.sum([each for each in lengths if each], axis=0, dtype=np.int64)
+    field_lengths = totals.reshape(-1).tolist()
     stats = {
         "documents": documents,
         "length": sum(field_lengths),
         "field_lengths": field_lengths,
-        "base": base if earlier else {name: now[name][TERMS].rows for name in listed},
+        "base": base if previous else {name: now[name][TERMS].rows for name in listed},
         "segments": [*base, *listed],
     }
-    kept = earlier.tables[DIRECTORY].part(BASE_LAYER).files if earlier else ()
+    kept = previous.tables[DIRECTORY].part(BASE_LAYER).files if previous else ()
     return Output([*kept, *files_of(parts)], stats)
 
 
-def _can_extend(earlier: PreviousBuild, now: dict[str, Segment]) -> bool:
-    """Not once a segment of the base has gone, as that would keep the terms of deleted rows."""
-    base = earlier.stats["base"]
-    if base.keys() - now.keys():
+def _can_extend(previous: PreviousBuild, now: dict[str, Segment]) -> bool:
+    """Whether the last build's counts and base layer can be added to."""
+    base = previous.stats["base"]
+    if base.keys() - now.keys():  # the base would keep the terms of deleted rows
         return False
-    outside = sum(segment[TERMS].rows for name, segment in now.items() if name not in base)
-
-    def index_of(segment: Segment) -> str:
-        return content_fingerprint(
-            f for table in (TERMS, POSTINGS, LENGTHS) for f in segment[table].files
-        )
-
-    before = {segment.name: index_of(segment) for segment in segments_with(earlier.tables, LENGTHS)}
-    same = all(
-        before.get(name) == index_of(now[name]) for name in now if name in base or name in before
-    )
-    return (
-        same
-        and bool(before.keys() & now.keys())
-        and outside <= _MOST_OUTSIDE_BASE * sum(base.values())
-    )
+    recent = sum(segment[TERMS].rows for name, segment in now.items() if name not in base)
+    before = {s.name: _fingerprint(s) for s in segments_with(previous.tables, LENGTHS)}
+    counted = [name for name in now if name in base or name in before]
+    if not counted or any(before.get(name) != _fingerprint(now[name]) for name in counted):
+        return False
+    return recent <= _MAX_RECENT_FRACTION * sum(base.values())
 
 
-def _differs(difference: _Difference) -> bool:
-    sides = (difference.now, difference.before)
-    return len({side and content_fingerprint(side[LIVE].files) for side in sides}) > 1
+def _fingerprint(segment: Segment) -> str:
+    return content_fingerprint(f for t in (TERMS, POSTINGS, LENGTHS) for f in segment[t].files)
+
+
+def _needs_counting(change: _SegmentChange) -> bool:
+    """Whether its terms are to be listed, or its live rows differ from those counted before."""
+    if change.number is not None or change.now is None or change.before is None:
+        return True
+    now, before = change.now[LIVE].files, change.before[LIVE].files
+    return content_fingerprint(now) != content_fingerprint(before)
 
 
 def _sample(terms: StoredTable) -> Rows:
     return Rows.presorted(terms.read(["term"])[0])
 
 
-def _rows(terms: object, stop: Array, df: Array, cf: Array, *place: Array | int) -> Rows:
-    """Counts to add. A row that has a place, and so postings, also enters the directory."""
-    values = zip(DIRECTORY.schema.names[2:], place or (0, 0, 0, 0), strict=True)
+def _rows(terms: object, stop: Array, df: Array, cf: Array, *term_info: Array | int) -> Rows:
+    """Make rows of counts to add. A row with `term_info`, and so postings, enters the directory."""
+    values = zip(DIRECTORY.schema.names[2:], term_info or (0, 0, 0, 0), strict=True)
     columns = {name: np.full(len(stop), value, np.int32) for name, value in values}
-    return Rows.presorted(
-        terms, stop=stop, df=df.astype(np.int64), cf=cf.astype(np.int64), **columns
-    )
+    df, cf = df.astype(np.int64), cf.astype(np.int64)
+    return Rows.presorted(terms, stop=stop, df=df, cf=cf, **columns)
 
 
-def _entries(item: _Difference | StoredTable) -> Iterator[Rows | Note]:
+def _entries(item: _SegmentChange | StoredTable) -> Iterator[Rows | Note]:
     if isinstance(item, StoredTable):
         for rows in item.batches(groups_at_once=64):
             yield _rows(rows["term"], *(to_numpy(rows[name]) for name in ("stop", "df", "cf")))
@@ -153,8 +147,8 @@ def _entries(item: _Difference | StoredTable) -> Iterator[Rows | Note]:
         changed = np.flatnonzero(df | cf)
         yield _rows(take(terms["term"], changed), stop[changed], df[changed], cf[changed])
     else:
-        place = item.number, offsets_of(postings)[:-1], postings, offsets_of(all_cf)[:-1]
-        yield _rows(terms["term"], stop, df, cf, *place)
+        term_info = item.number, offsets_of(postings)[:-1], postings, offsets_of(all_cf)[:-1]
+        yield _rows(terms["term"], stop, df, cf, *term_info)
     by_field = segment[LENGTHS].read(["field_lengths"])[0].combine_chunks().flatten()
     yield Note(0, (signs.astype(np.int64) @ to_numpy(by_field).reshape(len(signs), -1)).tolist())
 
@@ -164,20 +158,24 @@ def _write(storage: Storage, layer: str, documents: int, arrived: KeyRange[Rows]
         for chunk in arrived.chunks:
             term = 2 * np.cumsum(chunk.key_starts()) + chunk["stop"]
             order = sort_order(term << 32 | chunk["segment_number"])
-            placed = chunk.take(order[chunk["postings"][order] > 0])
-            directory.append(term=placed.keys, **{n: placed[n] for n in DIRECTORY.schema.names[1:]})
+            listed = chunk.take(order[chunk["postings"][order] > 0])
+            directory.append(term=listed.keys, **{n: listed[n] for n in DIRECTORY.schema.names[1:]})
             firsts = np.flatnonzero(run_starts(term[order]))
             df, cf = (np.add.reduceat(chunk[name][order], firsts) for name in ("df", "cf"))
             df, cf, at = df[df > 0], cf[df > 0], order[firsts[df > 0]]
-            idf.append(
-                term=take(chunk.keys, at),
-                stop=chunk["stop"][at],
-                df=df,
-                cf=cf,
-                idf=np.log(documents / df),
-            )
+            terms, stop = take(chunk.keys, at), chunk["stop"][at]
+            idf.append(term=terms, stop=stop, df=df, cf=cf, idf=np.log(documents / df))
     lengths = [np.sum(arrived.notes, axis=0).tolist()] if arrived.notes else []
     return Output([*directory.files, *idf.files], {"lengths": lengths})
+
+
+def _check(snapshot: Snapshot) -> Iterator[Invariant]:
+    tables = snapshot.tables("idf", "index", "ingest")
+    occurrences = 0
+    for segment in segments_with(tables, POSTINGS):
+        rows, tf = map(to_numpy, segment[POSTINGS].read(["row", "tf"]).columns)
+        occurrences += int(tf[segment.live()[rows]].sum(dtype=np.int64))
+    yield Invariant("cf and the tf of live documents", tables[IDF].sum("cf"), occurrences)
 
 
 STAGE = Stage(
@@ -187,5 +185,5 @@ STAGE = Stage(
     writes=(DIRECTORY, IDF),
     run=run,
     runs="by default",
-    checks=check_idf,
+    checks=_check,
 )

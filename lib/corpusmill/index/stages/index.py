@@ -1,5 +1,6 @@
 """Invert each segment on its own, so that the postings of a common word never meet in one task."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,8 +9,7 @@ import pyarrow as pa
 from corpusmill.arrays import to_arrow
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
-from corpusmill.index.analyzer import Analyzer, word_lists
-from corpusmill.index.checks import check_index
+from corpusmill.index.analyzer import Analyzer, configured_word_lists
 from corpusmill.index.invert import block_bounds, document_sizes, invert, term_frequencies
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTING_BLOCKS, POSTINGS, TERMS
@@ -17,19 +17,18 @@ from corpusmill.index.term_codes import term_codes
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
-from corpusmill.pipeline.stage import Stage
+from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.records import Json
-from corpusmill.store.settings import StorageSettings
+from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import Table
 from corpusmill.store.writer import write_table
 from corpusmill.text.settings import TextSettings
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    analyzer = Analyzer.with_lists(
-        settings[TextSettings], settings[IndexSettings], context.stage_config
-    )
+    text, index = settings[TextSettings], settings[IndexSettings]
+    analyzer = Analyzer.with_lists(text, index, context.stage_config)
     work = partial(_index, analyzer, 2 + len(settings[InputSettings].zones))
     return Output(files_of(context.map_segments(work, segments_with(context.inputs, DOCUMENTS))))
 
@@ -49,9 +48,8 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
     text_lengths, max_tf = document_sizes(postings, stop, texts, rows, tf, count, fields)
     lengths = text_lengths.reshape(count, fields).sum(axis=1, dtype=np.int32)
     bounds = block_bounds(postings, df, texts, rows, tf, text_lengths, lengths)
-    by_field = pa.ListArray.from_arrays(
-        to_arrow(np.arange(count + 1, dtype=np.int32) * fields), to_arrow(text_lengths)
-    )
+    offsets = to_arrow(np.arange(count + 1, dtype=np.int32) * fields)
+    by_field = pa.ListArray.from_arrays(offsets, to_arrow(text_lengths))
 
     written: dict[Table, list[object]] = {
         TERMS: [terms, stop, postings, df, cf],
@@ -68,10 +66,14 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
 
 
 def _also_depends_on(settings: Settings) -> Json:
-    lists = word_lists(
-        settings[TextSettings], settings[IndexSettings], settings[StorageSettings].endpoint
-    )
-    return lists | {"zones": settings[InputSettings].zones}
+    return configured_word_lists(settings) | {"zones": settings[InputSettings].zones}
+
+
+def _check(snapshot: Snapshot) -> Iterator[Invariant]:
+    tables = snapshot.tables("index")
+    postings = tables[POSTINGS]
+    yield Invariant("postings of terms and postings", tables[TERMS].sum("postings"), postings.rows)
+    yield Invariant("tf and positions", postings.sum("tf"), tables[POSITIONS].rows)
 
 
 STAGE = Stage(
@@ -85,6 +87,6 @@ STAGE = Stage(
     run=run,
     runs="by default",
     also_sees=(TextSettings, InputSettings),
-    checks=check_index,
+    checks=_check,
     incremental=True,
 )

@@ -11,16 +11,16 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE
 from corpusmill.engine.dense_ids import listed
 from corpusmill.engine.relation import Source
-from corpusmill.index.checks import check_norms
-from corpusmill.index.counts import live_counts
+from corpusmill.index.postings import live_counts
 from corpusmill.index.tables import IDF, LENGTHS, NORMS, POSTINGS, TERMS
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
-from corpusmill.pipeline.stage import Stage
+from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable
+from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.writer import write_table
 
 
@@ -57,11 +57,16 @@ def _write_norms(documents: int, segment: Segment, df: Array) -> Output:
     return Output(write_table(storage, NORMS, segment.name, row=np.arange(len(norms)), norm=norms))
 
 
+def _check(snapshot: Snapshot) -> Iterator[Invariant]:
+    tables = snapshot.tables("norms", "index")
+    yield Invariant("rows of norms and lengths", tables[NORMS].rows, tables[LENGTHS].rows)
+
+
 STAGE = Stage(
     name="norms",
     version=1,
     reads=(LIVE, TERMS, POSTINGS, LENGTHS, IDF),
     writes=(NORMS,),
     run=run,
-    checks=check_norms,
+    checks=_check,
 )

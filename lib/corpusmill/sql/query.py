@@ -21,8 +21,8 @@ _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
 @contextmanager
-def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
-    """Only the views that the query names are opened."""
+def run_query(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
+    """Run one statement. Only the views that it names are opened."""
     if re.search("[\ud800-\udfff]", query):
         raise InputError("the statement is not UTF-8")
     built = [name for name, view in known_views(snapshot).items() if view.stage in snapshot.stages]
@@ -30,13 +30,13 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
         query, words = f"SELECT unnest({built}) AS name", set()
     else:
         words = set(re.findall(r"\w+", query.lower()))
-    with connected() as connection:
+    with connect() as connection:
         try:
             if len(connection.extract_statements(query)) != 1:
                 raise InputError("give one SQL statement, such as: SHOW TABLES")
             for name in filter(words.__contains__, built):
-                _create(connection, snapshot, name)
-            if (result := _awaited(connection, connection.sql, query)) is None:
+                _create_view(connection, snapshot, name)
+            if (result := _interruptibly(connection, connection.sql, query)) is None:
                 raise InputError("the statement gives no rows. A root is changed only by builds.")
             yield batches_of(connection, result)
         except duckdb.CatalogException as error:
@@ -48,36 +48,31 @@ def running(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
 
 
 @contextmanager
-def connected() -> Iterator[Any]:
+def connect() -> Iterator[Any]:
     """A DuckDB that spills to a temporary folder, installs nothing, and raises our errors."""
     with tempfile.TemporaryDirectory() as spill:
         options: Any = {"autoinstall_known_extensions": False, "temp_directory": spill}
-        with duckdb.connect(config=options) as connection, _as_our_errors():
-            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-            yield connection
-
-
-@contextmanager
-def _as_our_errors() -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
-        raise CorpusmillError(str(error)) from None
-    except duckdb.Error as error:
-        raise _cause_of(error) from None
+        with duckdb.connect(config=options) as connection:
+            try:
+                connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+                yield connection
+            except BrokenPipeError:
+                raise
+            except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+                raise CorpusmillError(str(error)) from None
+            except duckdb.Error as error:
+                raise _cause_of(error) from None
 
 
 def _cause_of(error: Exception) -> CorpusmillError:
-    """Of a table that could not be read, DuckDB passes on only the text of our error."""
+    """Recover our error for an unreadable table, of which DuckDB passes on only the text."""
     if unread := re.search(r"^corpusmill\.errors\.CorpusmillError: (.*)", str(error), re.M):
         return CorpusmillError(unread[1])
     return InputError(str(error))
 
 
-def _awaited(connection: Any, work: Callable[..., Any], *arguments: Any) -> Any:
-    """On another thread, since Ctrl-C would go unnoticed while DuckDB works on this one."""
+def _interruptibly(connection: Any, work: Callable[..., Any], *arguments: Any) -> Any:
+    """Run `work` on another thread, since Ctrl-C goes unnoticed while DuckDB has this one."""
     with ThreadPoolExecutor(1) as thread:
         future = thread.submit(work, *arguments)
         try:
@@ -89,25 +84,24 @@ def _awaited(connection: Any, work: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def batches_of(connection: Any, result: Any) -> pa.RecordBatchReader:
-    reader = _awaited(connection, result.to_arrow_reader, 1 << 16)
+    reader = _interruptibly(connection, result.to_arrow_reader, 1 << 16)
     return pa.RecordBatchReader.from_batches(reader.schema, _batches(connection, reader))
 
 
 def _batches(connection: Any, reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
     try:
-        while (batch := _awaited(connection, next, reader, None)) is not None:
+        while (batch := _interruptibly(connection, next, reader, None)) is not None:
             yield batch
     except OSError as error:  # the query failed midway, and the output is not to blame
         raise _cause_of(error) from None
 
 
-def _create(connection: Any, snapshot: Snapshot, name: str) -> None:
+def _create_view(connection: Any, snapshot: Snapshot, name: str) -> None:
     view = resolve(snapshot, name)
     snapshot.warn_if_behind(view.stage)
     names = {table: f"_{name}_{table}" for table in view.tables}
     for table, source in view.tables.items():
-        connection.register(
-            names[table], CheckedDataset(source) if isinstance(source, StoredTable) else source
-        )
+        dataset = CheckedDataset(source) if isinstance(source, StoredTable) else source
+        connection.register(names[table], dataset)
     select = view.sql.format_map(names).replace("`", '"')
     connection.execute(f"CREATE VIEW {name} AS {select}")

@@ -1,11 +1,11 @@
-"""What is known of the blocks of a posting list without reading them."""
+"""The skip data of a posting list: what bounds the scores of each block, without reading it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusmill.arrays import Array, run_starts, to_numpy
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Place
+from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, TermInfo
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.tables import POSTING_BLOCKS
 
@@ -22,29 +22,26 @@ class Blocks(NamedTuple):
     """These two have a column for each field."""
     min_lengths: Array
 
-    def runs(self, chosen: Array) -> list[Place]:
-        """The postings of the chosen blocks, neighbours joined."""
+    def ranges(self, chosen: Array) -> list[TermInfo]:
+        """The postings of the chosen blocks, with adjacent blocks as one range."""
         segments = self.last_documents[chosen] >> SEGMENT_SHIFT
         starts, stops = self.starts[chosen], self.stops[chosen]
         new = run_starts(segments)
         new[1:] |= starts[1:] != stops[:-1]
         counts = stops[np.roll(new, -1)] - starts[new]
-        return list(map(Place, segments[new].tolist(), starts[new].tolist(), counts.tolist()))
+        return list(map(TermInfo, segments[new].tolist(), starts[new].tolist(), counts.tolist()))
 
 
-def read_blocks(index: IndexReader, places: list[Place]) -> Blocks:
-    pieces = (_of_segment(index, place) for place in places)
-    return Blocks(*map(np.concatenate, zip(*pieces, strict=True)))
+def read_blocks(index: IndexReader, infos: list[TermInfo]) -> Blocks:
+    chunks = (_of_segment(index, info) for info in infos)
+    return Blocks(*map(np.concatenate, zip(*chunks, strict=True)))
 
 
-def _of_segment(index: IndexReader, place: Place) -> Blocks:
-    first, stop, fields = (
-        place.first_posting,
-        place.first_posting + place.postings,
-        len(index.fields),
-    )
-    pieces = index.segments[place.segment][POSTING_BLOCKS].scan((first,), (stop - 1,))
-    stored = [np.stack(list(map(to_numpy, rows.columns)), dtype=np.int64) for rows in pieces]
+def _of_segment(index: IndexReader, info: TermInfo) -> Blocks:
+    first, stop = info.first_posting, info.first_posting + info.postings
+    fields = len(index.fields)
+    chunks = index.segments[info.segment][POSTING_BLOCKS].scan((first,), (stop - 1,))
+    stored = [np.stack(list(map(to_numpy, rows.columns)), dtype=np.int64) for rows in chunks]
     if not stored:  # a list of one block has no stored bounds, and may hold anything
         stored = [np.array([[first, field, ROW_MASK, _ANY_TF, 0, 0] for field in range(fields)]).T]
     start, field, last_row, tf, field_length, length = np.concatenate(stored, axis=1)
@@ -52,11 +49,7 @@ def _of_segment(index: IndexReader, place: Place) -> Blocks:
     max_tf, field_lengths = np.zeros((2, int(new.sum()), fields), np.int64)
     cell = np.cumsum(new) - 1, field
     max_tf[cell], field_lengths[cell] = tf, field_length
-    return Blocks(
-        last_row[new] | place.segment << SEGMENT_SHIFT,
-        start[new],
-        np.append(start[new][1:], stop),
-        max_tf,
-        field_lengths,
-        np.minimum.reduceat(length, np.flatnonzero(new)),
-    )
+    last_documents = last_row[new] | info.segment << SEGMENT_SHIFT
+    stops = np.append(start[new][1:], stop)
+    min_lengths = np.minimum.reduceat(length, np.flatnonzero(new))
+    return Blocks(last_documents, start[new], stops, max_tf, field_lengths, min_lengths)

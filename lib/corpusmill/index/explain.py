@@ -11,27 +11,22 @@ from corpusmill.text.words import normalise, well_formed
 
 
 def explain(analyzer: Analyzer, text: str) -> Json:
-    settings, tokenizer = analyzer.text, Tokenizer(analyzer.text)
+    tokenizer = Tokenizer(analyzer.text)
     text = well_formed(text)
     cut = tokenizer.tokenize(pa.array([text], pa.string()))
     tokens = take(tokenizer.dictionary.strings(), cut.codes).to_pylist()
     steps, (terms, stop) = analyzer.steps(tokens), analyzer.terms(tokens)
     dropped = [flag and not analyzer.index.stop_postings for flag in stop]
+    sentences = np.repeat(np.arange(len(cut.sentence_lengths)) + 1, cut.sentence_lengths)
     columns = {
-        "sentence": np.repeat(
-            np.arange(len(cut.sentence_lengths)) + 1, cut.sentence_lengths
-        ).tolist(),
+        "sentence": sentences.tolist(),
         "token": tokens,
-        "equivalent": steps.plain,
+        "equivalent": steps.normalised,
         "stop": stop,
-        "lemma" if analyzer.index.lemmas else "stem": steps.roots,
+        "lemma" if analyzer.index.lemmas else "stem": steps.stems,
         "term": [None if gone else term for term, gone in zip(terms, dropped, strict=True)],
     }
-    return {
-        "normalised": text
-        if settings.tokenizer == "whitespace"
-        else normalise(text, settings.keep_case),
-        "tokens": [
-            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-        ],
-    }
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    if analyzer.text.tokenizer != "whitespace":
+        text = normalise(text, analyzer.text.keep_case)
+    return {"normalised": text, "tokens": rows}

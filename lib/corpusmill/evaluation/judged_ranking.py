@@ -12,9 +12,9 @@ RECALL_LEVELS = tuple(level / 10 for level in range(11))
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JudgedRanking:
     ranks: Array
-    """Those of the relevant documents that were retrieved, ascending from 1."""
+    """The ranks of the relevant documents that were retrieved, ascending from 1."""
     retrieved: int
     relevant: int
     documents: int | None
@@ -22,7 +22,7 @@ class Outcome:
     absent: int = 0
     """Relevant documents that are not in the collection: missed, but not among its documents."""
 
-    def at(self, cutoff: int) -> "Outcome":
+    def at(self, cutoff: int) -> "JudgedRanking":
         ranks = self.ranks[self.ranks <= cutoff]
         return replace(self, ranks=ranks, retrieved=min(self.retrieved, cutoff))
 
@@ -40,7 +40,7 @@ class Outcome:
 
     @property
     def tn(self) -> int | None:
-        """None also if the run holds more documents than the collection, and so is of another."""
+        """None if the collection's size is unknown, or too small for the run to be of it."""
         if self.documents is None:
             return None
         rest = self.documents - (self.relevant - self.absent) - self.fp
@@ -48,9 +48,9 @@ class Outcome:
 
     @property
     def accuracy(self) -> float | None:
-        return (
-            None if self.tn is None or not self.documents else (self.tp + self.tn) / self.documents
-        )
+        if self.tn is None or not self.documents:
+            return None
+        return (self.tp + self.tn) / self.documents
 
     def f(self, alpha: float) -> float:
         """1 / (alpha / P + (1 - alpha) / R)."""
@@ -68,7 +68,7 @@ class Outcome:
 
     @property
     def roc_area(self) -> float | None:
-        """The share of (relevant, other) pairs in the right order; the unretrieved are tied."""
+        """The fraction of (relevant, other) pairs in the right order; the unretrieved are tied."""
         if self.tn is None:
             return None
         others = self.fp + self.tn
@@ -78,21 +78,21 @@ class Outcome:
         return (self.tp * others - others_above + self.fn * self.tn / 2) / (self.relevant * others)
 
 
-def curves(outcomes: Sequence[Outcome]) -> Json:
+def curves(rankings: Sequence[JudgedRanking]) -> Json:
     """Means over topics at each rank, and at each level of recall. One topic gives its own."""
-    ranks = np.arange(1, max(outcome.retrieved for outcome in outcomes) + 1)
+    ranks = np.arange(1, max(ranking.retrieved for ranking in rankings) + 1)
     precision, recall, fallout = np.zeros((3, len(ranks)))
-    for outcome in outcomes:
-        found = np.searchsorted(outcome.ranks, ranks, side="right")
+    for ranking in rankings:
+        found = np.searchsorted(ranking.ranks, ranks, side="right")
         precision += found / ranks
-        recall += found / max(outcome.relevant, 1)
-        others = max(outcome.fp + (outcome.tn or 0), 1)
-        fallout += (np.minimum(ranks, outcome.retrieved) - found) / others
-    sized = all(outcome.tn is not None for outcome in outcomes)
-    levels = [[o.interpolated_precision(level) for level in RECALL_LEVELS] for o in outcomes]
+        recall += found / max(ranking.relevant, 1)
+        others = max(ranking.fp + (ranking.tn or 0), 1)
+        fallout += (np.minimum(ranks, ranking.retrieved) - found) / others
+    sized = all(ranking.tn is not None for ranking in rankings)
+    levels = [[r.interpolated_precision(level) for level in RECALL_LEVELS] for r in rankings]
     return {
-        "precision": (precision / len(outcomes)).tolist(),
-        "recall": (recall / len(outcomes)).tolist(),
-        "false_positive_rate": (fallout / len(outcomes)).tolist() if sized else None,
+        "precision": (precision / len(rankings)).tolist(),
+        "recall": (recall / len(rankings)).tolist(),
+        "false_positive_rate": (fallout / len(rankings)).tolist() if sized else None,
         "interpolated_precision": np.mean(levels, axis=0).tolist(),
     }

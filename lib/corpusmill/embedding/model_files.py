@@ -87,7 +87,7 @@ class FolderFiles:
 
 
 class HubFiles:
-    """All come from the revision that is in the cache, so a nightly refresh keeps its model.
+    """All files come from the cached revision, so a nightly refresh keeps its model.
 
     No request is made for a file that is cached, or that the cache knows the revision to lack.
     """
@@ -95,7 +95,8 @@ class HubFiles:
     absence_is_known = True
 
     def __init__(self, name: str, onnx_files: tuple[str, ...]) -> None:
-        self.name, self._has_fetched = name, False
+        self.name = name
+        self._has_fetched = False
         self._revision: str | None = None
         for file in (*onnx_files, *_USUAL):
             if path := self.present(file):
@@ -148,9 +149,8 @@ class HubFiles:
         from huggingface_hub import errors
 
         causes = (error, error.__cause__)
-        if any(
-            isinstance(e, errors.HFValidationError) or _status(e) in (401, 403, 404) for e in causes
-        ):
+        is_refused = any(_status(cause) in (401, 403, 404) for cause in causes)
+        if is_refused or any(isinstance(cause, errors.HFValidationError) for cause in causes):
             return InputError(
                 f"embed.model: {self.name!r} is neither a folder nor a model that Hugging Face "
                 "gives out. Check its spelling; for a private or gated one, set HF_TOKEN."
