@@ -63,7 +63,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     changes = [
         _SegmentChange(now.get(name), before.get(name), numbers.get(name)) for name in now | before
     ]
-    items: list[_SegmentChange | StoredTable] = list(filter(_needs_counting, changes))
+    items: list[_SegmentChange | StoredTable] = [c for c in changes if _needs_counting(c)]
     sampled = [now[name][TERMS] for name in listed]
     size_bytes = _TERM_BYTES * sum(table.rows for table in sampled)
     if previous:
