@@ -4,18 +4,21 @@ DIST ?= dist
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-spark35 long lint peers extras bench dist docs setup clean
+.PHONY: demo test test-all test-spark35 long lint peers extras bench dist docs setup clean
 
 demo: $(VENV)/.installed
 	$(BIN)/corpusmill demo
 	@echo "To have corpusmill on your PATH: . $(VENV)/bin/activate"
 
 test: setup
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m 'not (spark or data or slow or long)' $(ARGS)
+
+test-all: setup
 	$(BIN)/pytest $(ARGS)
 
 # Only Spark is swapped: its package goes in front of the one in the environment.
 test-spark35: setup $(VENV)/spark-3.5
-	PYTHONPATH=$(abspath $(VENV))/spark-3.5 $(BIN)/pytest $(or $(ARGS),tests/spark tests/system)
+	PYTHONPATH=$(abspath $(VENV))/spark-3.5 $(BIN)/pytest --spark $(or $(ARGS),-m 'not (data or long)')
 
 $(VENV)/spark-3.5:
 	$(BIN)/pip install --quiet --target $@ 'pyspark==3.5.*' setuptools

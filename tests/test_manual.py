@@ -10,11 +10,9 @@ from click.testing import CliRunner
 
 import corpusmill
 from corpusmill.cli import main
-from corpusmill.pipeline import dag
 from tests.support.crawls import page as web_page
 from tests.support.roots import DEMO, demo_records, jsonl, write_files
-
-REPOSITORY = Path(__file__).parents[1]
+from tests.system.processes import REPOSITORY, cli_json
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/walk-throughs.md"])
@@ -37,7 +35,7 @@ def test_its_commands_run(spark, log, demo_root, tmp_path, monkeypatch, page):
     }
     monkeypatch.chdir(write_files(tmp_path, files))
     shutil.copytree(demo_root, "corpusmill-demo")
-    commands = re.findall(r"(?m)^corpusmill (.*)", (REPOSITORY / page).read_text())
+    commands = re.findall(r"(?m)^(?:\$ )?corpusmill (.*)", (REPOSITORY / page).read_text())
     assert len(commands) > 5
     for command in commands:
         done = CliRunner().invoke(main, shlex.split(command, comments=True), catch_exceptions=False)
@@ -47,10 +45,36 @@ def test_its_commands_run(spark, log, demo_root, tmp_path, monkeypatch, page):
         assert corpusmill.open("web").status()["documents"] == 39
 
 
-def test_the_stage_that_contributing_shows_builds(executor, demo_root, tmp_path, monkeypatch):
-    (source,) = re.findall(r"(?s)```python\n(.*?)```", (REPOSITORY / "CONTRIBUTING.md").read_text())
-    exec(source, module := {"__name__": "example"})
-    monkeypatch.setitem(dag.STAGES, "sentence_counts", module["STAGE"])
-    copy = shutil.copytree(demo_root, tmp_path / "root")
-    built = corpusmill.build(out=copy, stages="sentence_counts", spark=executor)
+def test_the_readme_shows_real_output(log, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    corpusmill.build(DEMO, "corpusmill-demo", spark=False)
+    shown = block("README.md", "console").split("$ corpusmill ")[1:]
+    assert len(shown) > 2
+    for command, _, output in (each.partition("\n") for each in shown):
+        assert CliRunner().invoke(main, shlex.split(command)).stdout == output
+
+
+def test_the_readmes_python_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(write_files(tmp_path, {"articles/a.jsonl": DEMO.read_bytes()}))
+    exec(block("README.md", "python"), {})
+    assert capsys.readouterr().out.startswith("tide 3.75")
+
+
+@pytest.mark.slow
+def test_a_stage_is_one_module_and_one_line(demo_root, tmp_path):
+    """As CONTRIBUTING.md shows it, in a copy of the source."""
+    text = shutil.copytree(REPOSITORY / "lib", tmp_path / "lib") / "corpusmill" / "text"
+    (text / "stages" / "sentence_counts.py").write_text(block("CONTRIBUTING.md", "python"))
+    subject, line = text / "subject.py", block("CONTRIBUTING.md", "text")
+    subject.write_text(subject.read_text().replace("stages=(", f"stages=({line}"))
+    root, env = shutil.copytree(demo_root, tmp_path / "root"), {"PYTHONPATH": tmp_path / "lib"}
+    built = cli_json("build", "--out", root, "--stages", "sentence_counts", "--no-spark", env=env)
     assert built["stages"]["sentence_counts"]["rows"] == len(demo_records()) + 1
+    counted = cli_json("sql", root, "SELECT count(*) AS n FROM sentence_counts", env=env)
+    assert counted == [{"n": len(demo_records())}]
+    assert cli_json("verify", root, env=env)["ok"]
+
+
+def block(page, language):
+    (found,) = re.findall(rf"(?s)```{language}\n(.*?)```", (REPOSITORY / page).read_text())
+    return found

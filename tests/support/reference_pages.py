@@ -7,10 +7,13 @@ from pathlib import Path
 
 import click
 
+import corpusmill
+from corpusmill import plugins
 from corpusmill.cli import main
 from corpusmill.pipeline.catalog import known_views
 from corpusmill.pipeline.dag import stages
 from corpusmill.pipeline.settings import every_section
+from tests.support.python_reference import python_entry
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -34,6 +37,14 @@ value in each file's path, as a Hive partition. Tables of segments include rows 
 OPTIONS_HEAD = """# Options of each command
 
 Every [command](commands.md) also takes `--json`, `--set SECTION.KEY=VALUE` and `--help`.
+
+`make docs` writes this page from the code.
+"""
+PYTHON_HEAD = """# Python reference
+
+These names are public, and all others are private. A method of an asking command returns what that command's
+[`--json`](commands.md#asking) prints. `Location` is a string or a path. `spark` is a SparkSession to use, or False to
+run the tasks in this process. By default Spark is started.
 
 `make docs` writes this page from the code.
 """
@@ -102,8 +113,17 @@ def views_page():
     yield ""
 
 
+def python_page():
+    yield PYTHON_HEAD
+    for module in (corpusmill, plugins):
+        yield f"## {module.__name__}\n"
+        for name in sorted(module.__all__, key=str.lower):
+            yield from python_entry(name, getattr(module, name))
+
+
 def pages():
     return {
+        DOCS / "python.md": "\n".join(python_page()),
         DOCS / "settings.md": "\n".join(settings_page()),
         DOCS / "options.md": "\n".join(options_page()),
         DOCS / "views.md": "\n".join(views_page()),

@@ -52,11 +52,11 @@ def test_a_java_that_does_not_start(folder):
 
 
 def test_what_a_task_refuses_is_one_line_after_its_retries(folder):
-    write_files(folder, {"later.jsonl": jsonl(texts("tea")).decode().encode("utf-16")})
+    write_files(folder, {"later.jsonl": jsonl(texts("tea")).decode().encode("utf-16-le")})
     cli("build", "good.jsonl", "--out", "root", "--stages", "ingest", cwd=folder)
     done = cli("refresh", "root", "later.jsonl", code=2, cwd=folder)
     assert "[1/1] ingest" in done.stderr, "it was refused before any task"
-    assert only_error(done).startswith(f"{folder}/later.jsonl is UTF-16. Set input.encoding")
+    assert only_error(done).startswith(f"{folder}/later.jsonl is UTF-16 without a byte-order mark")
 
 
 def test_too_many_rejects(folder, no_java):

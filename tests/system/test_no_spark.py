@@ -1,6 +1,5 @@
 """`--no-spark` on a machine without Java, against Spark."""
 
-
 import pytest
 
 import corpusmill
@@ -35,7 +34,11 @@ def test_every_stage_gives_the_same_tables(spark, without_java, tmp_path):
     assert "pyspark" not in done.stderr
 
     theirs, ours = corpusmill.open(tmp_path / "spark"), corpusmill.open(tmp_path / "inline")
-    assert ours.tables().keys() == theirs.tables().keys() >= {"glove_vectors", "host_pagerank", "impact"}
+    assert (
+        ours.tables().keys()
+        == theirs.tables().keys()
+        >= {"glove_vectors", "host_pagerank", "impact"}
+    )
     assert [name for name in ours.tables() if ours.table(name) != theirs.table(name)] == []
 
 

@@ -29,7 +29,9 @@ def test_it_builds_refreshes_and_answers_sql(master, with_plugin, submit, tmp_pa
     def ask(*arguments):
         return cli_json(*arguments, cwd=tmp_path, env=with_plugin)
 
-    write_files(tmp_path, {"in/a.fortune": FIRST + "Filler.\n%\n" * 20, "gone.txt": "a.fortune:1\n"})
+    write_files(
+        tmp_path, {"in/a.fortune": FIRST + "Filler.\n%\n" * 20, "gone.txt": "a.fortune:1\n"}
+    )
     slow = ("--set", "reading.words_per_minute=60")
     job("run_pipeline", "build", "in", "--out", "root", *BUILD, *slow)
     first = ask("tables", "root")["reading_time"]["files"]
