@@ -24,6 +24,6 @@ class RejectsError(CorpusmillError):
 
 
 class ConflictError(CorpusmillError):
-    """Another writer published first."""
+    """Another writer published first, or is writing the same output."""
 
     exit_code = 4

@@ -10,10 +10,11 @@ from click.testing import CliRunner
 import corpusmill
 from corpusmill.cli import maintenance
 from corpusmill.errors import ConflictError
+from corpusmill.pipeline import dag
 from corpusmill.store.leases import writing
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
-from tests.support.roots import build_records, jsonl, texts, write_files
+from tests.support.roots import build_records, demo_records, jsonl, texts, write_files
 
 
 @pytest.fixture(scope="module")
@@ -127,3 +128,19 @@ def test_of_two_writers_the_later_fails_and_can_try_again(executor, copy, tmp_pa
     assert known_words(corpusmill.open(copy)) == ["horse", "bee"]
     corpusmill.refresh(copy, tmp_path / "ant.jsonl", spark=executor)
     assert known_words(corpusmill.open(copy)) == ["horse", "ant", "bee"]
+
+
+def test_a_rebuild_agrees_with_every_refreshed_table_however_work_was_cut(root):
+    def page(number, record):
+        url = "http://www.site{}.example/{}".format
+        links = [{"target": url(n % 5, n), "anchor": "more"} for n in (number // 2, number // 3)]
+        fields = {"venue": f"v{number % 3}", "year": 2000 + number // 10}
+        return record | fields | {"id": url(number % 5, number), "links": links}
+
+    pages = [page(*numbered) for numbered in enumerate(demo_records())]
+    cut = {"spark.task_memory": "64KB", "spark.partitions": 3, "input.columns": "venue,year"}
+    stages = [name for name, stage in dag.stages().items() if stage.exact]
+    root.build({"a.jsonl": pages[:40]}, stages=stages, settings=cut)
+    root.refresh({"b.jsonl": pages[40:]}, delete=[pages[3]["id"]])
+    whole = {"spark.task_memory": "256MB", "spark.partitions": 1}
+    assert corpusmill.verify(root.path, rebuild=True, settings=whole)["problems"] == []

@@ -7,6 +7,28 @@ import textwrap
 from corpusmill.store.table import Table
 
 WIDTH = 100
+PUBLIC_MEMBERS = {
+    "Document": "position id text title links url date language fields",
+    "Executor": "budget_bytes slots map shuffle partitions_for",
+    "Format": "name read extensions unit",
+    "Output": "files stats warnings",
+    "Reading": "stream file_id",
+    "Section": "",
+    "Segment": "name live live_documents",
+    "Settings": "",
+    "Skipped": "position reason",
+    "Snapshot": "tables",
+    "Stage": "name version reads writes run runs needs views settings ignores libraries "
+    "also_depends_on checks exact incremental",
+    "StageContext": "executor storage scratch inputs map_segments step",
+    "Storage": "",
+    "StoredTable": "rows batches read array sum scan",
+    "Table": "name description columns key part",
+    "Tables": "",
+    "TableWriter": "__init__ append append_table",
+    "View": "name description sql",
+}
+"""These classes also serve corpusmill itself. Plug-ins may rely on only these members."""
 
 
 def python_entry(name, value):
@@ -39,18 +61,28 @@ def _function(node):
 
 def _class(value):
     lines = [f"class {value.__name__}", *_docstring(_definition(value))]
+
+    def is_public(name):
+        if value.__name__ in PUBLIC_MEMBERS:
+            return name in PUBLIC_MEMBERS[value.__name__].split()
+        return not name.startswith("_")
+
     for base in value.__mro__:
         if not base.__module__.startswith("corpusmill"):
             continue
         members, is_field = [], False
         for node in _definition(base).body:
-            if isinstance(node, ast.AnnAssign) and not node.target.id.startswith("_"):
+            if isinstance(node, ast.AnnAssign) and is_public(node.target.id):
                 members.append(ast.unparse(node))
             elif isinstance(node, ast.Expr) and is_field:
-                members.append(f"    {node.value.value}")
-            elif isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
+                members.append(
+                    textwrap.indent(inspect.cleandoc(node.value.value), "    ").replace(
+                        "\n", "\n    "
+                    )
+                )
+            elif isinstance(node, ast.FunctionDef) and is_public(node.name):
                 members += _function(node)
-            is_field = isinstance(node, ast.AnnAssign)
+            is_field = isinstance(node, ast.AnnAssign) and is_public(node.target.id)
         lines += [f"    {line}".rstrip() for line in ["", *members] if members]
     return lines
 

@@ -42,9 +42,9 @@ Every [command](commands.md) also takes `--json`, `--set SECTION.KEY=VALUE` and 
 """
 PYTHON_HEAD = """# Python reference
 
-These names are public, and all others are private. A method of an asking command returns what that command's
-[`--json`](commands.md#asking) prints. `Location` is a string or a path. `spark` is a SparkSession to use, or False to
-run the tasks in this process. By default Spark is started.
+What this page shows is public, and all else is private. A method of an asking command returns what
+that command's [`--json`](commands.md#asking) prints. `Location` is a string or a path. `spark` is a
+SparkSession to use, or False to run the tasks in this process.
 
 `make docs` writes this page from the code.
 """

@@ -1,1 +1,5 @@
-"""The Python API. Results are the plain values that the command line prints with `--json`."""
+"""How is corpusmill called from Python?
+
+In come paths, settings and plain arguments, which are checked here. Out come Arrow tables, and the
+dictionaries that `--json` prints. Each subject has a module here, and does the work itself.
+"""

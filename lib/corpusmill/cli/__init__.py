@@ -1,4 +1,8 @@
-"""The command line, and the entry points of the spark-submit jobs."""
+"""How is corpusmill called from a shell, or by spark-submit?
+
+In come a command's arguments, which go to the function of the same subject in `api`. Out come its
+result, as text or JSON, and an exit code.
+"""
 
 import gc
 

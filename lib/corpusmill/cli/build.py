@@ -54,20 +54,16 @@ def _diagnosis(result: Json) -> Iterator[str]:
     )
 
 
-def _preview(steps: Json) -> Iterator[str]:
+def _dry_run_summary(steps: Json) -> Iterator[str]:
     estimates = {name: step["estimate"] for name, step in steps.items() if "estimate" in step}
-    columns = {"output": "bytes", "scratch": "scratch_bytes"} if estimates else {}
-    yield from printing.table(
-        [
-            {"stage": name, "state": step["state"]}
-            | {
-                c: printing.size(estimates[name][k]) if name in estimates else ""
-                for c, k in columns.items()
-            }
-            | {"reason": step["reason"]}
-            for name, step in steps.items()
-        ]
-    )
+    rows = []
+    for name, step in steps.items():
+        row = {"stage": name, "state": step["state"]}
+        if estimates:
+            for column, key in (("output", "bytes"), ("scratch", "scratch_bytes")):
+                row[column] = printing.size(estimates[name][key]) if name in estimates else ""
+        rows.append(row | {"reason": step["reason"]})
+    yield from printing.table(rows)
     if estimates:
         output = printing.size(sum(each["bytes"] for each in estimates.values()))
         scratch = printing.size(max(each["scratch_bytes"] for each in estimates.values()))
@@ -79,7 +75,7 @@ def _preview(steps: Json) -> Iterator[str]:
 
 def build_summary(result: Json) -> Iterator[str]:
     if "records" not in result:
-        yield from _preview(result["stages"])
+        yield from _dry_run_summary(result["stages"])
         return
     relative = result["root"] if "://" in result["root"] else os.path.relpath(result["root"])
     root = shlex.quote(

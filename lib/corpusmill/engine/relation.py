@@ -49,7 +49,7 @@ def by_key(
 ) -> list[Result]:
     """Shuffle rows that all have the same columns. Those of one key arrive in one chunk.
 
-    `alike` is as for `choose_boundaries`.
+    `same_distribution` is as for `choose_boundaries`.
     """
     size_bytes = _ROW_BYTES * sum(source.rows for source in sources)
     boundaries = choose_boundaries(
@@ -86,9 +86,8 @@ def group(
     """Save what `transform` makes of each chunk."""
     if not sources:
         return []
-    return list(
-        filter(None, by_key(workspace, sources, partial(_save, workspace.scratch, transform)))
-    )
+    ranges = by_key(workspace, sources, partial(_save, workspace.scratch, transform))
+    return [saved for saved in ranges if saved]
 
 
 def _save(

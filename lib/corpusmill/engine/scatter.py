@@ -80,13 +80,13 @@ def _deliver(
     arrived: KeyRange[Counts],
 ) -> tuple[list[Result], list[Any]]:
     results = []
-    pieces = _by_segment(arrived.chunks)
-    piece = next(pieces, None)
+    runs = _by_segment(arrived.chunks)
+    run = next(runs, None)
     for number in range(*spans[arrived.index]):
         values = np.full((targets[number].rows, width), ABSENT, np.int64)
-        while piece is not None and piece[0, 0] >> _ROW_BITS == number:
-            values[piece[:, 0] - (number << _ROW_BITS)] = piece[:, 1:]
-            piece = next(pieces, None)
+        while run is not None and run[0, 0] >> _ROW_BITS == number:
+            values[run[:, 0] - (number << _ROW_BITS)] = run[:, 1:]
+            run = next(runs, None)
         results.append(receive(targets[number].name, values))
     return results, arrived.notes
 

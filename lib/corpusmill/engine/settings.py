@@ -16,7 +16,7 @@ class SparkSettings(Section, name="spark"):
     )
     partitions: int | None = setting(
         None,
-        "Key ranges of each shuffle, and the most tasks in a step of PageRank or HITS. "
+        "Key ranges of each shuffle, and the most tasks in a step of an iteration. "
         "By default they follow from the size of the data.",
         ge=1,
     )

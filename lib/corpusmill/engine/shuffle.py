@@ -49,7 +49,7 @@ def choose_boundaries(
     """The keys at which the second and later ranges start, from a sorted sample of each item.
 
     They are fixed before the shuffle runs, so a retried task cuts its blocks at the same places.
-    If the keys of all items are spread `alike`, as words are and ids are not, few are sampled.
+    Items with the `same_distribution` of keys, as of words and not of ids, need only few samples.
     """
     partitions = executor.partitions_for(size_bytes)
     if partitions == 1 or not items:
@@ -102,8 +102,8 @@ def _send(
             partition, stop = bisect_right(boundaries, block.key(start)), len(block)
             if partition < len(boundaries):
                 stop = bisect_left(range(stop), boundaries[partition], start, key=block.key)
-            for piece in pieces(block.slice(start, stop), size):
-                yield partition, (piece.encode(), piece.key(0), piece.key(-1))
+            for message in pieces(block.slice(start, stop), size):
+                yield partition, (message.encode(), message.key(0), message.key(-1))
             start = stop
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Invariant(NamedTuple):
-    """Two figures that `verify` expects to be equal."""
+    """Two numbers that `verify` expects to be equal."""
 
     what: str
     first: float

@@ -94,8 +94,9 @@ def hold(storage: Storage, role: str) -> Iterator[Lease]:
 def writing(storage: Storage, exclusive: bool = False) -> Iterator[None]:
     """While this is held, and once any running `gc` has ended, nothing is removed."""
     with hold(storage, "writer") as lease:
-        _require_atomic_create(storage, lease)
-        if exclusive and lease.others():
+        if not exclusive:  # a sole writer has no race to settle
+            _require_atomic_create(storage, lease)
+        elif lease.others():
             raise ConflictError(f"another job is at work in {storage.location}. Wait for its end.")
         deadline = time.monotonic() + _WAIT_SECONDS
         while "gc" in lease.others().values():

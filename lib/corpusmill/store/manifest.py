@@ -23,6 +23,7 @@ class Output:
 
 
 def files_of(outputs: Iterable[Output]) -> list[DataFile]:
+    """Join the files of several tasks, in order."""
     return [file for output in outputs for file in output.files]
 
 

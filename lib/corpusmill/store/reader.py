@@ -291,7 +291,7 @@ def _span(rows: pa.Table, names: Sequence[str], low: Key, high: Key) -> tuple[in
 
 @dataclass(frozen=True)
 class Tables:
-    """Files of several tables that belong together."""
+    """Files of several tables that belong together. `tables[TABLE]` gives a `StoredTable`."""
 
     storage: Storage
     files: tuple[DataFile, ...]

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Batch search: from topics to a TREC run."""
