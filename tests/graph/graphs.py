@@ -6,13 +6,13 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from corpusmill.graph.iteration import HeldVectors, SavedVectors, Workspace
-from corpusmill.graph.matrix import HeldMatrix, LinkMatrix
+from corpusmill.graph.matrix import CachedMatrix, LinkMatrix
+from corpusmill.graph.power_iteration import PowerIteration, load
 from corpusmill.graph.tables import DEGREES, EDGES, NODES, WEIGHTED_EDGES
 from corpusmill.store.reader import Tables
 from corpusmill.store.writer import write_table
 
-both_matrices = pytest.mark.parametrize("kind", [LinkMatrix, HeldMatrix])
+both_matrices = pytest.mark.parametrize("kind", [LinkMatrix, CachedMatrix])
 
 
 def graph_of(nodes, edges):
@@ -55,12 +55,11 @@ def stored_matrix(storage, kind, graph, block_nodes):
 
 def solve(algorithm, settings, matrix, checkpoints=None):
     """The whole vectors by name, and the residuals."""
-    held = isinstance(matrix, HeldMatrix)
-    kept = HeldVectors() if held else SavedVectors(matrix.tables.storage)
-    space = Workspace(matrix, kept, checkpoints)
-    outcome = algorithm(settings, space, lambda work: list(map(work, matrix.pieces)))
+    scratch = None if isinstance(matrix, CachedMatrix) else matrix.tables.storage
+    iteration = PowerIteration(matrix, scratch, checkpoints)
+    scores = algorithm(settings, iteration, lambda work: list(map(work, matrix.blocks)))
     vectors = {
-        name: np.concatenate([space.vectors.load(piece) for piece in pieces])
-        for name, pieces in outcome.columns.items()
+        name: np.concatenate([load(block) for block in blocks])
+        for name, blocks in scores.vectors.items()
     }
-    return vectors, outcome.residuals
+    return vectors, scores.residuals

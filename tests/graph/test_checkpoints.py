@@ -5,7 +5,7 @@ import pytest
 
 from corpusmill.graph import checkpoints
 from corpusmill.graph.hits import hits
-from corpusmill.graph.matrix import HeldMatrix, LinkMatrix
+from corpusmill.graph.matrix import CachedMatrix, LinkMatrix
 from corpusmill.graph.pagerank import pagerank
 from corpusmill.graph.settings import PagerankSettings
 from tests.graph.graphs import both_matrices, graph_of, random_graph, solve, stored_matrix
@@ -47,7 +47,7 @@ def test_going_on_takes_only_the_rest_and_gives_the_same_bits(
 
 
 def test_a_run_saved_at_its_last_step_takes_no_more(rng, storage, folder, products):
-    matrix = stored_matrix(storage, HeldMatrix, random_graph(rng), 30)
+    matrix = stored_matrix(storage, CachedMatrix, random_graph(rng), 30)
     settings = PagerankSettings(tolerance=1e-2)
     first = as_lists(solve(pagerank, settings, matrix, folder))
     products.clear()
@@ -58,7 +58,7 @@ def test_a_run_saved_at_its_last_step_takes_no_more(rng, storage, folder, produc
 @pytest.mark.parametrize("pattern", ["*.f64", "state.json"])
 @pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(b"\0" * 64)])
 def test_a_damaged_save_is_not_used(rng, storage, folder, pattern, harm):
-    matrix = stored_matrix(storage, HeldMatrix, random_graph(rng), 8)
+    matrix = stored_matrix(storage, CachedMatrix, random_graph(rng), 8)
     settings = PagerankSettings(iterations=2)
     whole = as_lists(solve(pagerank, settings, matrix, folder))
     harm(next(Path(folder.location).rglob(pattern)))
@@ -69,12 +69,13 @@ def test_disk_space_stays_flat_over_200_steps(storage, folder, monkeypatch):
     matrix, held = stored_matrix(storage, LinkMatrix, graph_of(4, [(0, 1)]), 2), []
     product = LinkMatrix.product
 
-    def watched(self, piece, *rest):
-        if piece == 0:
-            held.append(sum(f.size_bytes for f in storage.files("") if f.name.endswith(".f64")))
-        return product(self, piece, *rest)
+    def watched(self, block, *rest):
+        if block == 0:
+            vectors = [f for f in storage.files("") if "step-" in f.name or f.name.endswith(".f64")]
+            held.append(sum(file.size_bytes for file in vectors))
+        return product(self, block, *rest)
 
     monkeypatch.setattr(LinkMatrix, "product", watched)
     solve(pagerank, PagerankSettings(iterations=200), matrix, folder)
-    assert held[1:] == [3 * 4 * 8] * 199  # ranks, shares and the saved ranks
+    assert held[1:] == [3 * 4 * 8] * 199  # ranks, contributions and the saved ranks
     assert len(folder.names("")) == 1

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import corpusmill
-from corpusmill.graph.citation_tables import IN_LINKS
 from corpusmill.graph.local_hits import allowed_by_hosts
-from corpusmill.graph.neighbours import sample_of
+from corpusmill.graph.neighbours import sample_neighbours
+from corpusmill.graph.tables import IN_LINKS
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import write_table
@@ -99,9 +99,16 @@ def test_a_sample_of_a_long_list_is_seeded_and_its_own(tmp_path):
         storage, table, node=np.repeat([1, 3, 4], [20, 300, 5]), other=np.arange(325)
     )
     stored = StoredTable(storage, table, tuple(files))
-    assert sample_of(stored, 3, 1000, "s").tolist() == list(range(20, 320))
-    assert [len(sample_of(stored, node, 50, "s")) for node in range(6)] == [0, 20, 0, 50, 5, 0]
-    first, again, other = (set(sample_of(stored, 3, 50, seed)) for seed in "sst")
+    assert sample_neighbours(stored, 3, 1000, "s").tolist() == list(range(20, 320))
+    assert [len(sample_neighbours(stored, node, 50, "s")) for node in range(6)] == [
+        0,
+        20,
+        0,
+        50,
+        5,
+        0,
+    ]
+    first, again, other = (set(sample_neighbours(stored, 3, 50, seed)) for seed in "sst")
     assert first == again != other and len(first) == 50
 
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from corpusmill.graph.edge_keys import EdgeKeys
-from corpusmill.graph.stripes import by_stripe
 
 
 @pytest.mark.parametrize("self_links", [False, True])
@@ -14,9 +13,7 @@ def test_keys_give_back_the_distinct_edges_by_stripe(rng, nodes, words, self_lin
     source, target = rng.integers(0, 22, (2, 500), np.int32)
     found = [
         (stripe, *edge)
-        for stripe, same in by_stripe(
-            keys.layout, [keys.counted(of_code, source, target, None).rows]
-        )
+        for stripe, same in keys.by_stripe([keys.count(of_code, source, target, None).rows])
         for rows in same
         for edge in zip(*keys.ends(stripe, rows).values(), strict=True)
     ]

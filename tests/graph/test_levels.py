@@ -70,13 +70,13 @@ def stored_graph(corpus, prefix=""):
 def cut_small(nodes):
     """Two stripes, and batches of so many nodes, without the many segments of a tiny budget."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("graph", "level"):
+        for module in ("graph", "contraction"):
             patch.setattr(
                 f"corpusmill.graph.stages.{module}.nodes_per_block", lambda n, *_, **__: n // 2 + 1
             )
-        patch.setattr("corpusmill.graph.stages.hosts.node_batches", lambda _, n: range(0, n, nodes))
         patch.setattr(
-            "corpusmill.graph.stages.domains.node_batches", lambda _, n: range(0, n, nodes)
+            "corpusmill.graph.stages.hosts_and_domains.node_batches",
+            lambda _, n: range(0, n, nodes),
         )
         yield
 

@@ -16,8 +16,8 @@ def test_products_equal_the_dense_matrix(
     monkeypatch.setattr("corpusmill.graph.matrix._BAND_NODES", band_nodes)
     graph, vector = random_graph(rng), rng.random(30)
     matrix, dense = stored_matrix(storage, kind, graph, block_nodes), nx.to_numpy_array(graph)
-    pieces = [vector[slice(*matrix.span(piece))] for piece in matrix.pieces]
-    found = [matrix.product(piece, pieces.__getitem__, backward) for piece in matrix.pieces]
+    blocks = [vector[slice(*matrix.span(block))] for block in matrix.blocks]
+    found = [matrix.product(block, blocks.__getitem__, backward) for block in matrix.blocks]
     assert np.concatenate(found) == pytest.approx(dense @ vector if backward else vector @ dense)
 
 
@@ -26,7 +26,7 @@ def test_products_equal_the_dense_matrix(
     [
         pytest.param(0, 0, 1, id="empty"),
         pytest.param(10**6, 10**7, 10**6, id="one-task"),
-        pytest.param(10**6, 10**9, 250_000, id="one-piece-a-slot"),
+        pytest.param(10**6, 10**9, 250_000, id="one-block-a-slot"),
         pytest.param(2**30, 10**9, 2**21, id="cut-for-memory"),
     ],
 )
@@ -43,6 +43,6 @@ def test_work_that_is_spread_never_has_a_whole_vector():
 def test_counted_edges_are_the_degrees(rng, storage, block_nodes):
     graph = random_graph(rng)
     matrix = stored_matrix(storage, LinkMatrix, graph, block_nodes)
-    into, out_of = np.hstack([matrix.count_edges(piece) for piece in matrix.pieces])
+    into, out_of = np.hstack([matrix.count_edges(block) for block in matrix.blocks])
     assert dict(enumerate(into)) == dict(graph.in_degree)
     assert dict(enumerate(out_of)) == dict(graph.out_degree)

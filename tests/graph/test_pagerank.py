@@ -4,7 +4,7 @@ import networkx as nx
 import pyarrow as pa
 import pytest
 
-from corpusmill.graph.matrix import HeldMatrix, LinkMatrix
+from corpusmill.graph.matrix import CachedMatrix, LinkMatrix
 from corpusmill.graph.pagerank import pagerank
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.graph.teleport import Teleport, find_nodes
@@ -42,7 +42,7 @@ def test_equals_networkx(rng, storage, kind, block_nodes, damping):
     [({"iterations": 1}, 1), ({"iterations": 200}, 200), ({"max_iterations": 3}, 3)],
 )
 def test_ranks_sum_to_one_wherever_it_stops(rng, storage, limits, steps):
-    matrix = stored_matrix(storage, HeldMatrix, random_graph(rng), 8)
+    matrix = stored_matrix(storage, CachedMatrix, random_graph(rng), 8)
     vectors, residuals = solve(pagerank, PagerankSettings(**limits), matrix)
     assert len(residuals) == steps
     assert vectors["pagerank"].sum() == pytest.approx(1, abs=1e-12)
@@ -74,7 +74,7 @@ def test_renormalize_on_paper(storage, kind, limits, expected):
 
 
 def test_renormalize_keeps_the_sum_where_most_rank_dangles(storage):
-    matrix = stored_matrix(storage, HeldMatrix, graph_of(50, [(0, 1)]), 8)
+    matrix = stored_matrix(storage, CachedMatrix, graph_of(50, [(0, 1)]), 8)
     vectors, _ = solve(pagerank, PagerankSettings(iterations=200, dangling="renormalize"), matrix)
     assert vectors["pagerank"].sum() == pytest.approx(1, abs=1e-14)
 
@@ -82,7 +82,7 @@ def test_renormalize_keeps_the_sum_where_most_rank_dangles(storage):
 def teleport_to(matrix, *batches):
     arrays = [pa.array(ids, pa.string()) for ids in batches]
     storage = matrix.tables.storage
-    return Teleport([find_nodes(matrix, storage, lambda: arrays, p) for p in matrix.pieces])
+    return Teleport([find_nodes(matrix, storage, lambda: arrays, p) for p in matrix.blocks])
 
 
 @both_matrices
@@ -101,7 +101,7 @@ def test_weights_and_teleport_equal_networkx(rng, storage, kind, chosen):
 
 def test_renormalize_with_teleport_on_paper(storage):
     """Only a is jumped to: s a = 1/2 with s = 1/2 + a/2, so a^2 + a = 1."""
-    matrix = stored_matrix(storage, HeldMatrix, graph_of(2, [(0, 1)]), 1)
+    matrix = stored_matrix(storage, CachedMatrix, graph_of(2, [(0, 1)]), 1)
     ranking = partial(pagerank, teleport=teleport_to(matrix, [id_of(0)]))
     vectors, _ = solve(ranking, PagerankSettings(damping=0.5, dangling="renormalize"), matrix)
     assert vectors["pagerank"] == pytest.approx([(5**0.5 - 1) / 2, (3 - 5**0.5) / 2])
@@ -112,8 +112,8 @@ def test_each_listed_id_is_found_or_counted_once(storage, monkeypatch, at_once):
     monkeypatch.setattr("corpusmill.graph.teleport._IDS_AT_ONCE", at_once)
     matrix = stored_matrix(storage, LinkMatrix, graph_of(9, []), 3)
     teleport = teleport_to(matrix, ["z", "n008", "n003"], [], ["a", "n0025", "n003", "n002"])
-    assert [teleport.places(piece).tolist() for piece in matrix.pieces] == [[2], [0], [2]]
-    assert [(piece.unknown, piece.example) for piece in teleport.pieces] == [
+    assert [teleport.offsets(block).tolist() for block in matrix.blocks] == [[2], [0], [2]]
+    assert [(block.unknown, block.unknown_example) for block in teleport.blocks] == [
         (2, "a"),
         (0, None),
         (1, "z"),

@@ -10,7 +10,7 @@ import pytest
 
 import corpusmill
 from corpusmill.graph import checkpoints
-from corpusmill.graph.iteration import SavedVectors
+from corpusmill.graph.power_iteration import PowerIteration
 from tests.graph.test_links import build_links
 from tests.support.roots import (
     Decoded,
@@ -156,7 +156,7 @@ def test_an_interrupted_run_goes_on_and_leaves_nothing(
         if step in stop:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(SavedVectors, "drop", drop)
+    monkeypatch.setattr(PowerIteration, "drop", drop)
     settings = {"graph.blocks": 2, "pagerank.iterations": 4, "pagerank.damping": 0.5}
     with pytest.raises(KeyboardInterrupt):
         build_links(executor, tmp_path, "a\tb\n", settings=settings, stages="pagerank")
@@ -192,14 +192,14 @@ def test_an_interrupted_run_goes_on_and_leaves_nothing(
 
 @pytest.mark.long
 def test_time_and_scratch_space_stay_flat_over_200_iterations(executor, tmp_path, monkeypatch):
-    times, sizes, drop = [], [], SavedVectors.drop
+    times, sizes, drop = [], [], PowerIteration.drop
 
-    def watched(vectors, step):
+    def watched(iteration, step):
         times.append(time.perf_counter())
-        sizes.append(sum(file.size_bytes for file in vectors.scratch.files("")))
-        drop(vectors, step)
+        sizes.append(sum(file.size_bytes for file in iteration.scratch.files("")))
+        drop(iteration, step)
 
-    monkeypatch.setattr(SavedVectors, "drop", watched)
+    monkeypatch.setattr(PowerIteration, "drop", watched)
     content = "".join(f"{node}\t{node * node % 1000}\n" for node in range(1000))
     settings = {"graph.blocks": 2, "pagerank.iterations": 200}
     build_links(executor, tmp_path, content, settings=settings, stages="pagerank")

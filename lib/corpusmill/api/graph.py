@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from corpusmill.api.arguments import positive
 from corpusmill.api.root import OpenRoot, Queries
 from corpusmill.errors import InputError
-from corpusmill.graph.citation_tables import IMPACT
 from corpusmill.graph.levels import level_named
 from corpusmill.graph.reader import MEASURES, level_tables, require_links, stage_of, top_nodes
 from corpusmill.graph.settings import HitsSettings
+from corpusmill.graph.tables import IMPACT
 from corpusmill.search.settings import SearchSettings
 from corpusmill.store.records import Json
 
@@ -51,7 +51,7 @@ class GraphQueries(Queries):
 
     def degrees(self, *, level: str = "page") -> dict[str, Any]:
         """How many nodes of the page, host or domain graph have each `in` and `out` degree."""
-        from corpusmill.graph.degrees import describe_degrees
+        from corpusmill.graph.degree_distribution import describe_degrees
 
         graph = level_named(level)
         return describe_degrees(self._root.snapshot(graph.stage), graph)
@@ -63,8 +63,8 @@ class GraphQueries(Queries):
         for warning in snapshot.manifest("impact").output.warnings:
             log.warning(warning)
         stored = snapshot.tables("impact")[IMPACT]
-        pieces = stored.batches() if venue is None else stored.scan((venue,), (venue,))
-        return [row for rows in pieces for row in rows.to_pylist() if year in (None, row["year"])]
+        batches = stored.batches() if venue is None else stored.scan((venue,), (venue,))
+        return [row for rows in batches for row in rows.to_pylist() if year in (None, row["year"])]
 
 
 def local_hits(root: OpenRoot) -> "LocalHits":
@@ -95,15 +95,13 @@ def export_graphml(
     k: int | None = None,
     ids: str | Sequence[str] | None = None,
 ) -> Json:
-    from corpusmill.graph.exports.graphml import write_graphml
-    from corpusmill.graph.subgraph import choose_nodes
+    from corpusmill.graph.exports.graphml import choose_nodes, write_graphml
 
     given = [ids] if isinstance(ids, str) else list(ids or ())
     if ids is not None and not (given and all(isinstance(id, str) for id in given)):
         raise InputError("ids must be one or more strings")
     graph, stage = level_named(level), stage_of("pagerank", level)
     tables = level_tables(root.snapshot(stage), graph, stage, "there is no graph to export")
-    most = SUBGRAPH_NODES if k is None else positive(k)
-    nodes, left_out = choose_nodes(tables, graph, given, most)
-    written = write_graphml(tables, graph, nodes, location, root.endpoint)
-    return written | {"left_out": left_out}
+    k = SUBGRAPH_NODES if k is None else positive(k)
+    nodes, left_out = choose_nodes(tables, graph, given, k)
+    return write_graphml(tables, graph, nodes, location, root.endpoint) | {"left_out": left_out}

@@ -9,10 +9,7 @@ import click
 import corpusmill
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
-from corpusmill.cli.options import (
-    how_many,
-    opened,
-)
+from corpusmill.cli.options import how_many, opened
 from corpusmill.graph.levels import LEVELS
 from corpusmill.graph.reader import MEASURES
 from corpusmill.store.records import Json
@@ -23,7 +20,7 @@ def _impact(rows: Sequence[Json]) -> Iterator[str]:
 
 
 def _degrees(result: Json) -> Iterator[str]:
-    """The distributions in ranges that double."""
+    """Show the distributions in ranges of degrees that double in width."""
     yield "{nodes:,} nodes, {edges:,} edges, mean degree {mean:.6g}".format_map(result)
     if result["left_out"]:
         yield f"Pages left out for want of a host: {result['left_out']:,}"
@@ -32,16 +29,13 @@ def _degrees(result: Json) -> Iterator[str]:
         yield f"{side.title()}-degree: " + "median {median:,}, max {max:,}".format_map(result[side])
         for row in result[side]["distribution"]:
             nodes[side, row["degree"].bit_length()] += row["nodes"]
-    yield from printing.table(
-        [
-            {
-                "degree": f"{1 << bits - 1:,}-{(1 << bits) - 1:,}" if bits > 1 else str(bits),
-                "nodes (in)": nodes["in", bits],
-                "nodes (out)": nodes["out", bits],
-            }
-            for bits in sorted({bits for _, bits in nodes})
-        ]
-    )
+    rows = []
+    for bits in sorted({bits for _, bits in nodes}):
+        span = f"{1 << bits - 1:,}-{(1 << bits) - 1:,}" if bits > 1 else str(bits)
+        rows.append(
+            {"degree": span, "nodes (in)": nodes["in", bits], "nodes (out)": nodes["out", bits]}
+        )
+    yield from printing.table(rows)
 
 
 @command(printing.table)

@@ -1,12 +1,12 @@
-"""What `verify` holds the graph and its ranks to."""
+"""The invariants of the graph and its scores, which `verify` checks."""
 
 from collections.abc import Iterator
 
 from corpusmill.arrays import to_numpy
 from corpusmill.graph.levels import PAGE, Level
-from corpusmill.graph.pagerank import may_start_warm
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.graph.tables import DOCUMENT_NODES, NODES
+from corpusmill.graph.warm_start import may_start_warm
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant
 from corpusmill.store.reader import Tables
@@ -32,7 +32,8 @@ def check_hits(snapshot: Snapshot) -> Iterator[Invariant]:
 
 
 def check_level(level: Level, below: Level, snapshot: Snapshot) -> Iterator[Invariant]:
-    tables, members = snapshot.tables(level.stage, below.stage), f"{below.name}s"
+    tables = snapshot.tables(level.stage, below.stage)
+    members = f"{below.name}s"
     left_out = snapshot.manifest(level.stage).output.stats["left_out"]
     yield Invariant(
         f"the {members} in {level.stage}, and those not left out",
@@ -46,9 +47,10 @@ def check_level(level: Level, below: Level, snapshot: Snapshot) -> Iterator[Inva
 
 def rank_tolerances(settings: Settings) -> dict[str, float]:
     """How far a warm start may land from a cold one, in L1."""
-    own, bound = settings[PagerankSettings], 1e-9
-    if may_start_warm(own):
-        bound = 2 * own.damping / (1 - own.damping) * own.tolerance
+    pagerank = settings[PagerankSettings]
+    bound = 1e-9
+    if may_start_warm(pagerank):
+        bound = 2 * pagerank.damping / (1 - pagerank.damping) * pagerank.tolerance
     return {"pagerank": bound + 1e-12}
 
 

@@ -2,61 +2,64 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from corpusmill.arrays import Array, offsets_of, run_starts
 from corpusmill.graph.local_hits import ranks_in_runs
-from corpusmill.graph.neighbours import Neighbours, links_of, others_of
+from corpusmill.graph.neighbours import Links, Neighbours, links_of, neighbours_of
 from corpusmill.store.records import Json
-
-Links = tuple[Array, Array]
-"""Sorted nodes, and the other end of each of their links."""
 
 log = logging.getLogger("corpusmill")
 
 
-def left_out(measure: str, count: int, most: int) -> str:
+def cap_warning(measure: str, count: int, max_degree: int) -> str:
     which = "cite" if measure == "cocitation" else "are cited by"
     return (
-        f"{measure} leaves out the nodes that {which} more than {most:,} others: {count:,}. "
+        f"{measure} leaves out the nodes that {which} more than {max_degree:,} others: {count:,}. "
         "The cap is citations.max_degree."
     )
 
 
 class CappedLists:
-    """Pieces of sorted links as whole lists, without those that are too long."""
+    """Regroups batches of sorted links into whole adjacency lists, and skips the long ones."""
 
-    def __init__(self, pieces: Iterable[Links], most: int) -> None:
-        self._pieces, self._most, self.too_long = pieces, most, 0
+    def __init__(self, batches: Iterable[Links], max_degree: int) -> None:
+        self._batches = batches
+        self._max_degree = max_degree
+        self.too_long = 0
 
     def __iter__(self) -> Iterator[tuple[Array, Array]]:
-        """The lengths of some lists, and their members."""
-        nodes = members = nothing = np.empty(0, np.int64)
-        for piece in chain(self._pieces, [None]):
-            nodes, members = map(np.append, (nodes, members), piece or (nothing, nothing))
+        """Yield the lengths of some lists, and their members one list after another."""
+        nodes = members = np.empty(0, np.int64)
+        for more_nodes, more_members in self._batches:
+            nodes, members = np.append(nodes, more_nodes), np.append(members, more_members)
             # The last list may go on. Of a long one, enough is held to know that it is too long.
-            end = nodes.searchsorted(nodes[-1]) if piece and len(nodes) else len(nodes)
-            lengths = np.diff(np.flatnonzero(run_starts(nodes[:end])), append=end)
-            short = lengths <= self._most
-            self.too_long += int(np.count_nonzero(~short))
-            yield lengths[short], members[:end][np.repeat(short, lengths)]
-            nodes, members = (each[end : end + self._most + 1] for each in (nodes, members))
+            end = nodes.searchsorted(nodes[-1]) if len(nodes) else 0
+            yield self._short_lists(nodes[:end], members[:end])
+            nodes, members = (each[end : end + self._max_degree + 1] for each in (nodes, members))
+        yield self._short_lists(nodes, members)
+
+    def _short_lists(self, nodes: Array, members: Array) -> tuple[Array, Array]:
+        lengths = np.diff(np.flatnonzero(run_starts(nodes)), append=len(nodes))
+        short = lengths <= self._max_degree
+        self.too_long += int(np.count_nonzero(~short))
+        return lengths[short], members[np.repeat(short, lengths)]
 
 
-def pairs_in(lengths: Array, members: Array, about: int) -> Iterator[Links]:
-    """Every ordered pair of two members of a list, about so many at a time."""
+def pairs_in(lengths: Array, members: Array, batch_size: int) -> Iterator[Links]:
+    """Yield every ordered pair of two members of a list, about `batch_size` at a time."""
     sizes, starts = np.repeat(lengths, lengths), np.repeat(offsets_of(lengths)[:-1], lengths)
-    cuts = np.flatnonzero(run_starts(offsets_of(sizes)[:-1] // about)).tolist()
+    cuts = np.flatnonzero(run_starts(offsets_of(sizes)[:-1] // batch_size)).tolist()
     for low, high in pairwise([*cuts, len(members)]):
         first = np.repeat(np.arange(low, high), sizes[low:high])
         second = starts[first] + ranks_in_runs(first)
         yield members[first[first != second]], members[second[first != second]]
 
 
-def best_of_each(chunks: Iterable[tuple[Array, ...]], k: int) -> Iterator[Array]:
-    """From sorted (node, other, count), each node's k rows with the largest counts."""
+def top_k_per_node(chunks: Iterable[tuple[Array, ...]], k: int) -> Iterator[Array]:
+    """From sorted (node, other, count), yield each node's k rows with the largest counts."""
     held = np.empty((3, 0), np.int64)
     for chunk in chunks:
         rows = np.concatenate([held, chunk], axis=1)
@@ -68,14 +71,16 @@ def best_of_each(chunks: Iterable[tuple[Array, ...]], k: int) -> Iterator[Array]
     yield held
 
 
-def related(graph: Neighbours, id: str, measure: str, k: int, most: int) -> list[Json]:
-    near, far = (graph.into, graph.out_of)[:: 1 if measure == "cocitation" else -1]
+def related(graph: Neighbours, id: str, measure: str, k: int, max_degree: int) -> list[Json]:
+    near, far = graph.into, graph.out_of
+    if measure != "cocitation":
+        near, far = far, near
     node = graph.node(id)
-    lists = CappedLists(links_of(far, others_of(near, np.array([node]))), most)
+    lists = CappedLists(links_of(far, neighbours_of(near, np.array([node]))), max_degree)
     members = np.concatenate([members for _, members in lists])
     others, counts = np.unique(members[members != node], return_counts=True)
     if lists.too_long:
-        log.warning(left_out(measure, lists.too_long, most))
+        log.warning(cap_warning(measure, lists.too_long, max_degree))
     best = np.argsort(-counts, kind="stable")[:k]
     found = zip(graph.ids(others[best]), counts[best].tolist(), strict=True)
     return [{"id": other, "score": count} for other, count in found]

@@ -1,12 +1,14 @@
 """Links as the keys of the edge shuffle, and sorted keys as the rows of stripes."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.graph.weights import as_key_word
+from corpusmill.graph.edge_weights import as_key_word
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.jit import Int32s, Int64sOut, Matrix, kernel, prefetch
 from corpusmill.kernels.keys import KeyLayout
@@ -16,7 +18,7 @@ _LINKS_AHEAD = 32
 
 @dataclass(frozen=True)
 class EdgeKeys:
-    """A key is the stripe, the source, the target's place in the stripe, and any weight."""
+    """A key is the stripe, the source, the target's offset in the stripe, and any weight."""
 
     nodes: int
     block_nodes: int
@@ -26,23 +28,32 @@ class EdgeKeys:
     def layout(self) -> KeyLayout:
         return KeyLayout.of(-(-self.nodes // self.block_nodes), self.nodes, self.block_nodes)
 
-    def counted(self, nodes: Array, source: Array, target: Array, weights: Array | None) -> Counts:
-        """Ends are codes into `nodes`. A link to or from a code with the node -1 is dropped."""
+    def count(self, nodes: Array, source: Array, target: Array, weights: Array | None) -> Counts:
+        """Count the keys of links whose ends index `nodes`. A link with the node -1 is dropped."""
         if weights is None and self.layout.width == 1:
             # Packing per name, not per link, leaves two look-ups and an OR for each link.
-            nothing = np.zeros(len(nodes), np.int64)
-            names = np.column_stack(self._packed(nodes, nothing) + self._packed(nothing, nodes))
+            zeros = np.zeros(len(nodes), np.int64)
+            names = np.column_stack(self._pack(nodes, zeros) + self._pack(zeros, nodes))
             names[nodes < 0] = -1
             keys = np.empty(len(source) + 1, np.int64)
             return Counts.of([keys[: _join(names, source, target, self.self_links, keys)]])
         source, target = nodes.take(source), nodes.take(target)
         kept = ((source | target) >= 0) & ((source != target) | self.self_links)
         extra = [] if weights is None else [as_key_word(weights[kept])]
-        return Counts.of(self._packed(source[kept], target[kept]) + extra)
+        return Counts.of(self._pack(source[kept], target[kept]) + extra)
 
-    def _packed(self, source: Array, target: Array) -> list[Array]:
-        stripes, places = np.divmod(target, self.block_nodes)
-        return self.layout.pack([stripes, source, places])
+    def _pack(self, source: Array, target: Array) -> list[Array]:
+        stripes, offsets = np.divmod(target, self.block_nodes)
+        return self.layout.pack([stripes, source, offsets])
+
+    def by_stripe(self, chunks: Iterable[Array]) -> Iterator[tuple[int, Iterator[Array]]]:
+        """Group chunks of sorted keys by stripe, cutting a chunk where the stripe changes."""
+        runs = (
+            rows
+            for chunk in chunks
+            for rows in np.split(chunk, np.flatnonzero(np.diff(self.layout.unpack(chunk, 0))) + 1)
+        )
+        return groupby(runs, lambda rows: int(self.layout.unpack(rows[:1], 0)[0]))
 
     def ends(self, stripe: int, rows: Array) -> dict[str, Array]:
         target = self.layout.unpack(rows, 2)
@@ -52,8 +63,9 @@ class EdgeKeys:
 
 @kernel
 def _join(names: Matrix, source: Int32s, target: Int32s, self_links: bool, keys: Int64sOut) -> int:
-    """A name has its bits as a source and as a target. Returns how many links are kept."""
-    flat, size = names.reshape(-1), 0
+    """OR the source bits and target bits of each link's names. Return how many links are kept."""
+    flat = names.reshape(-1)
+    size = 0
     for link in range(len(source)):
         prefetch(flat, 2 * source[min(link + _LINKS_AHEAD, len(source) - 1)])
         prefetch(flat, 2 * target[min(link + _LINKS_AHEAD, len(source) - 1)])

@@ -15,7 +15,7 @@ _IP_ADDRESS = re.compile(r"[0-9.]+|\[.*\]")
 
 
 def host_of(url: str) -> str | None:
-    """As WHATWG spells it, without a final dot. None if the URL is malformed."""
+    """Return the host as WHATWG spells it, without a final dot; None if the URL is malformed."""
     try:
         return parse_url(url, ("hostname",))["hostname"].rstrip(".") or None
     except ValueError:
@@ -25,11 +25,11 @@ def host_of(url: str) -> str | None:
 def reversed_host(url: str) -> str | None:
     origin = re.match(_ORIGIN, url)
     host = host_of(origin["origin"]) if origin else None
-    return host and reverse(host)
+    return reverse(host) if host else None
 
 
 def reversed_hosts(urls: Column) -> pa.Array:
-    """Null for what is no web address. Each distinct origin is parsed once."""
+    """A value that is no web address gives null. Each distinct origin is parsed once."""
     origins = pc.struct_field(pc.extract_regex(contiguous(urls), _ORIGIN), "origin")
     distinct = origins.dictionary_encode()
     names = pa.array(list(map(reversed_host, distinct.dictionary.to_pylist())), pa.string())
@@ -44,7 +44,7 @@ def domain_of(host: str) -> str:
 
 
 def reverse(name: str) -> str:
-    """Its own inverse. An IP address has its most significant part first already."""
+    """Reverse the labels of a name. An IP address already has its most significant part first."""
     return name if _IP_ADDRESS.fullmatch(name) else ".".join(name.split(".")[::-1])
 
 

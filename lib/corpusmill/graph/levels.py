@@ -1,4 +1,4 @@
-"""The levels of the link graph, and the tables of those above pages."""
+"""The three levels of the link graph (pages, hosts, domains), and the tables of each."""
 
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ from corpusmill.store.table import Table, column
 class Level:
     name: str
     stage: str
-    """Writes the nodes, edges and degrees; above pages, also the ranks."""
+    """The stage that writes its nodes, edges and degrees, and above pages also its scores."""
     nodes: Table
     edges: Table
     degrees: Table
@@ -41,11 +41,11 @@ def _above_pages(name: str, members: str, description: str) -> Level:
         group_rows=NODES.group_rows,
     )
 
-    def like(table: Table) -> Table:
+    def at_this_level(table: Table) -> Table:
         columns = tuple({"node": node, "id": id}.get(c.name, c) for c in table.columns)
         return replace(table, name=f"{name}_{table.name}", columns=columns)
 
-    return Level(name, f"{name}s", nodes, *map(like, (EDGES, DEGREES, PAGERANK, HITS)))
+    return Level(name, f"{name}s", nodes, *map(at_this_level, (EDGES, DEGREES, PAGERANK, HITS)))
 
 
 PAGE = Level("page", "graph", NODES, EDGES, DEGREES, PAGERANK, HITS)

@@ -1,13 +1,12 @@
-"""Hiding the nodes of what is blocked, in a snapshot that was built before the block."""
+"""Hiding the nodes of blocked documents, in a snapshot that was built before the takedown."""
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, to_arrow, to_numpy
-from corpusmill.graph import citation_tables as citations
+from corpusmill.graph import tables as graph
 from corpusmill.graph.levels import LEVELS, PAGE, Level
-from corpusmill.graph.subgraph import edges_from
-from corpusmill.graph.tables import DOCUMENT_NODES, WEIGHTED_EDGES
+from corpusmill.graph.neighbours import links_of
 from corpusmill.ingest.takedown.blocker import blocker_of
 from corpusmill.ingest.takedown.masks import BlockMask
 from corpusmill.store.blocklist import Blocklist
@@ -16,15 +15,8 @@ from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import Table
 
 _LEVEL_OF = {table.name: level for level in LEVELS.values() for table in level.tables}
-
-_LEVEL_OF |= {
-    table.name: PAGE
-    for table in (
-        *(WEIGHTED_EDGES, citations.IN_LINKS, citations.OUT_LINKS),
-        *(citations.COCITATION, citations.COUPLING),
-    )
-}
-
+_LINKS = graph.WEIGHTED_EDGES, graph.IN_LINKS, graph.OUT_LINKS, graph.COCITATION, graph.COUPLING
+_LEVEL_OF |= {table.name: PAGE for table in _LINKS}
 _NODE_COLUMNS = ("node", "other", "source", "target")
 
 
@@ -36,7 +28,7 @@ class GraphMask(BlockMask):
         self._nodes: dict[str, Array] = {}
 
     def needs(self, table: Table) -> Names:
-        if table.name == citations.DOCUMENT_HOSTS.name:
+        if table.name == graph.DOCUMENT_HOSTS.name:
             return ["id"]
         if self._is_older and table.name in _LEVEL_OF:
             return [name for name in _NODE_COLUMNS if name in table.schema.names]
@@ -56,14 +48,15 @@ class GraphMask(BlockMask):
         return self._nodes[level.name]
 
     def _find_nodes(self, level: Level) -> list[Array]:
-        blocker, found = blocker_of(self._blocklist), [np.empty(0, np.int64)]
-        graph = self._snapshot.manifest(level.stage, seen_by=self._stage)
-        tables = Tables(self._snapshot.storage, tuple(graph.output.files))
+        blocker = blocker_of(self._blocklist)
+        found = [np.empty(0, np.int64)]
+        manifest = self._snapshot.manifest(level.stage, seen_by=self._stage)
+        tables = Tables(self._snapshot.storage, tuple(manifest.output.files))
         is_blocked = blocker.blocks if level == PAGE else blocker.blocks_hosts
         for rows in tables[level.nodes].batches(["node", "id"], groups_at_once=8):
             found.append(to_numpy(rows["node"])[is_blocked(rows["id"])])
-        for file in tables[DOCUMENT_NODES].files:
-            nodes = tables[DOCUMENT_NODES].only([file]).array("node")
+        for file in tables[graph.DOCUMENT_NODES].files:
+            nodes = tables[graph.DOCUMENT_NODES].only([file]).array("node")
             found.append(nodes[self.hidden_rows(file.part)])
         if level == PAGE:
             found.append(_known_only_from(np.unique(np.concatenate(found)), tables))
@@ -71,8 +64,8 @@ class GraphMask(BlockMask):
 
 
 def _known_only_from(hidden: Array, tables: Tables) -> Array:
-    """The nodes that are in the graph for no other reason than the links of these."""
-    links = [target for _, target in edges_from(tables[PAGE.edges], hidden)]
+    """Return the nodes that are in the graph only because the hidden nodes link to them."""
+    links = [target for _, target in links_of(tables[PAGE.edges], hidden)]
     targets, counts = np.unique(np.concatenate([hidden[:0], *links]), return_counts=True)
     degrees = tables[PAGE.degrees]
     is_end = np.array(degrees.values("out_degree", targets)) == 0

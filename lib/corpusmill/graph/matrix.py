@@ -1,34 +1,44 @@
-"""The link matrix in square blocks, so that a product needs two pieces of a vector at a time."""
+"""The link matrix in square blocks, so that a product holds two blocks of a vector at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import Array, to_numpy
-from corpusmill.graph.tables import DEGREES, EDGES, WEIGHTED_EDGES
+from corpusmill.arrays import Array, Column, to_numpy
+from corpusmill.graph.levels import PAGE, Level
+from corpusmill.graph.tables import WEIGHTED_EDGES
 from corpusmill.kernels.jit import Floats, FloatsOut, Int32s, Int64s, Int64sOut, kernel
 from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.records import Json
 
 _NODE_BYTES = 64
-"""The vectors that an iteration holds at once, per node of a piece."""
+"""The vectors that an iteration holds at once, per node of a block."""
 _EDGE_BYTES = _WEIGHT_BYTES = 8
 _EDGES_WORTH_A_TASK = 4_000_000
 _BAND_NODES, _MOST_BANDS = 1 << 17, 16
 _NO_WEIGHTS = np.empty(0)
 
-Entries = tuple[int, Array, Array]
-"""Edges of one block: the piece that they read, their places in it, and those that they add to."""
-_Block = tuple[int, Array, Array, Array]
-"""Entries and their weights, of which a matrix without weights has none."""
+
+class _Edges(NamedTuple):
+    """Edges from one block of nodes to another. Ends are offsets within their blocks."""
+
+    read_block: int
+    """The block of the vector that a product reads along them."""
+    reads: Array
+    adds: Array
+    weights: Array
+    """Empty if the matrix has no weights."""
 
 
 def fits_one_task(nodes: int, edges: int, budget_bytes: int, weighted: bool = False) -> bool:
-    edge_bytes = _EDGE_BYTES + _WEIGHT_BYTES * weighted
+    edge_bytes = _EDGE_BYTES + _WEIGHT_BYTES if weighted else _EDGE_BYTES
     return _NODE_BYTES * nodes + edge_bytes * edges <= budget_bytes * 3 // 4
 
 
@@ -40,14 +50,13 @@ def nodes_per_block(
     weighted: bool = False,
     blocks: int | None = None,
 ) -> int:
-    """Unless given, as few pieces as fit the budget, but one for each slot if there are several."""
-    pieces = blocks or 1
+    """Unless `blocks` is given, use as few as fit the budget; if several, one for each slot."""
     if not blocks and not fits_one_task(nodes, edges, budget_bytes, weighted):
         for_memory = -(-nodes * _NODE_BYTES // (budget_bytes // 2))
-        pieces = max(for_memory, min(slots, -(-edges // _EDGES_WORTH_A_TASK)), 2)
-        if pieces > slots:  # no slot idles in the last round of tasks
-            pieces += -pieces % slots
-    return max(-(-nodes // pieces), 1)
+        blocks = max(for_memory, min(slots, -(-edges // _EDGES_WORTH_A_TASK)), 2)
+        if blocks > slots:  # no slot idles in the last round of tasks
+            blocks += -blocks % slots
+    return max(-(-nodes // (blocks or 1)), 1)
 
 
 @dataclass(frozen=True)
@@ -56,27 +65,44 @@ class LinkMatrix:
     nodes: int
     block_nodes: int
     weighted: bool = False
+    level: Level = PAGE
+    always_distributed: bool = False
+    """Whether `graph.blocks` asks for a job for each step, even if one task could run them all."""
+
+    @staticmethod
+    def of(tables: Tables, stats: Json, level: Level = PAGE) -> "LinkMatrix":
+        """Open it by the stats of its stage. It has weights if `tables` has weighted edges."""
+        shape = stats["nodes"], stats["block_nodes"]
+        weighted = tables[WEIGHTED_EDGES].rows > 0
+        return LinkMatrix(tables, *shape, weighted, level, stats.get("spread", False))
 
     @property
-    def pieces(self) -> range:
+    def blocks(self) -> range:
         return range(-(-self.nodes // self.block_nodes))
 
-    def span(self, piece: int) -> tuple[int, int]:
-        return piece * self.block_nodes, min((piece + 1) * self.block_nodes, self.nodes)
+    def span(self, block: int) -> tuple[int, int]:
+        return block * self.block_nodes, min((block + 1) * self.block_nodes, self.nodes)
 
-    def size(self, piece: int) -> int:
-        return len(range(*self.span(piece)))
+    def size(self, block: int) -> int:
+        return len(range(*self.span(block)))
 
-    def out_degrees(self, piece: int) -> Array:
-        return to_numpy(self.tables[DEGREES].slice(*self.span(piece), ["out_degree"])[0])
+    def id_batches(self, block: int, size: int) -> Iterator[tuple[int, Column]]:
+        """Yield the ids of the block's nodes in batches, each with its offset in the block."""
+        start, stop = self.span(block)
+        nodes = self.tables[self.level.nodes]
+        for first in range(start, stop, size):
+            yield first - start, nodes.slice(first, min(first + size, stop), ["id"])[0]
 
-    def count_edges(self, piece: int, threads: int = 1) -> tuple[Array, Array]:
-        """The edges into each node of the piece, and those out of it, from one column each."""
-        start, stop = self.span(piece)
+    def out_degrees(self, block: int) -> Array:
+        return to_numpy(self.tables[self.level.degrees].slice(*self.span(block), ["out_degree"])[0])
+
+    def count_edges(self, block: int, threads: int = 1) -> tuple[Array, Array]:
+        """Count the in-degree and out-degree of the block's nodes, reading one column for each."""
+        start, stop = self.span(block)
         into, out_of = np.zeros((2, stop - start), np.int64)
-        targets = self._stripe(piece).batches(["target"])
+        targets = self._stripe(block).batches(["target"])
         sources = chain.from_iterable(
-            self._stripe(stripe).scan((start,), (stop - 1,), ["source"]) for stripe in self.pieces
+            self._stripe(stripe).scan((start,), (stop - 1,), ["source"]) for stripe in self.blocks
         )
 
         def tally(batches: Iterable[pa.Table], counts: Array) -> None:
@@ -87,116 +113,107 @@ class LinkMatrix:
             list(pool.map(tally, (targets, sources), (into, out_of)))
         return into, out_of
 
-    def product(self, piece: int, vector: Callable[[int], Array], backward: bool = False) -> Array:
-        """For each node of the piece, the vector summed over the nodes that link to it.
+    def product(self, block: int, vector: Callable[[int], Array], backward: bool = False) -> Array:
+        """For each node of the block, sum the vector over the nodes that link to it.
 
-        Backward, over the nodes that it links to. `vector` gives one piece at a time.
+        If `backward`, sum over the nodes that it links to. `vector` returns one block at a time.
         """
-        sums = np.zeros(self.size(piece))
-        _add_blocks(vector, sums, self._blocks(piece, backward))
+        sums = np.zeros(self.size(block))
+        _add_products(vector, sums, self._edges(block, backward))
         return sums
 
-    def entries(self, piece: int, backward: bool) -> Iterable[Entries]:
-        return (block[:3] for block in self._blocks(piece, backward))
+    def _edges(self, block: int, backward: bool) -> Iterable[_Edges]:
+        if backward:
+            return self._edges_out_of(block)
+        return self._edges_into(block, self._stripe(block))
 
-    def _blocks(self, piece: int, backward: bool) -> Iterable[_Block]:
-        return self._edges_out_of(piece) if backward else self._edges_into(piece)
+    def _stripe(self, block: int) -> StoredTable:
+        return self.tables[WEIGHTED_EDGES if self.weighted else self.level.edges].part(block)
 
-    def _stripe(self, piece: int) -> StoredTable:
-        return self.tables[WEIGHTED_EDGES if self.weighted else EDGES].part(piece)
-
-    def _edges_into(self, piece: int) -> Iterator[_Block]:
-        return self._edges_among(self._stripe(piece), piece)
-
-    def _edges_among(self, stored: StoredTable, piece: int) -> Iterator[_Block]:
-        for rows in stored.batches():
+    def _edges_into(self, block: int, stripe: StoredTable) -> Iterator[_Edges]:
+        for rows in stripe.batches():
             sources = to_numpy(rows["source"])
-            first, last = sources[[0, -1]] // self.block_nodes
+            first, last = (sources[[0, -1]] // self.block_nodes).tolist()
             cuts = np.searchsorted(sources, np.arange(first, last + 2) * self.block_nodes)
-            for step in np.flatnonzero(np.diff(cuts)).tolist():
-                block = rows.slice(cuts[step], cuts[step + 1] - cuts[step])
-                yield int(first + step), *self._local(block, int(first + step), piece)
+            for at in np.flatnonzero(np.diff(cuts)).tolist():
+                yield self._decode(rows.slice(cuts[at], cuts[at + 1] - cuts[at]), first + at, block)
 
-    def _edges_out_of(self, piece: int) -> Iterator[_Block]:
-        start, stop = self.span(piece)
-        for stripe in self.pieces:
+    def _edges_out_of(self, block: int) -> Iterator[_Edges]:
+        start, stop = self.span(block)
+        for stripe in self.blocks:
             for rows in self._stripe(stripe).scan((start,), (stop - 1,)):
-                sources, targets, weights = self._local(rows, piece, stripe)
-                yield stripe, targets, sources, weights
+                _, sources, targets, weights = self._decode(rows, block, stripe)
+                yield _Edges(stripe, targets, sources, weights)
 
-    def _local(
-        self, rows: pa.Table, source_piece: int, target_piece: int
-    ) -> tuple[Array, Array, Array]:
-        return (
-            _places(to_numpy(rows["source"]), source_piece * self.block_nodes),
-            _places(to_numpy(rows["target"]), target_piece * self.block_nodes),
+    def _decode(self, rows: pa.Table, source_block: int, target_block: int) -> _Edges:
+        return _Edges(
+            source_block,
+            _offsets(to_numpy(rows["source"]), source_block * self.block_nodes),
+            _offsets(to_numpy(rows["target"]), target_block * self.block_nodes),
             to_numpy(rows["weight"]) if self.weighted else _NO_WEIGHTS,
         )
 
 
 @dataclass(frozen=True)
-class HeldMatrix(LinkMatrix):
+class CachedMatrix(LinkMatrix):
     """Reads each edge once and keeps it, for a task that runs all iterations."""
 
     threads: int = 1
-    _stripes: dict[int, list[list[_Block]]] = field(default_factory=dict)
+    _stripes: dict[int, list[list[_Edges]]] = field(default_factory=dict)
     _degrees: dict[int, Array] = field(default_factory=dict)
 
-    def out_degrees(self, piece: int) -> Array:
-        if piece not in self._degrees:
-            self._degrees[piece] = super().out_degrees(piece)
-        return self._degrees[piece]
+    def out_degrees(self, block: int) -> Array:
+        if block not in self._degrees:
+            self._degrees[block] = super().out_degrees(block)
+        return self._degrees[block]
 
-    def product(self, piece: int, vector: Callable[[int], Array], backward: bool = False) -> Array:
+    def product(self, block: int, vector: Callable[[int], Array], backward: bool = False) -> Array:
         """No two bands add to the same sum, so threads change no result."""
-        if backward or len(self._bands(piece)) == 1:
-            return super().product(piece, vector, backward)
-        sums = np.zeros(self.size(piece))
+        if backward or len(self._bands(block)) == 1:
+            return super().product(block, vector, backward)
+        sums = np.zeros(self.size(block))
         with ThreadPoolExecutor(self.threads) as threads:
-            list(threads.map(partial(_add_blocks, vector, sums), self._bands(piece)))
+            list(threads.map(partial(_add_products, vector, sums), self._bands(block)))
         return sums
 
-    def _blocks(self, piece: int, backward: bool) -> Iterable[_Block]:
+    def _edges(self, block: int, backward: bool) -> Iterable[_Edges]:
         if not backward:
-            return chain.from_iterable(self._bands(piece))
+            return chain.from_iterable(self._bands(block))
         return [
-            (stripe, targets, sources, weights)
-            for stripe in self.pieces
-            for source_piece, sources, targets, weights in self._blocks(stripe, False)
-            if source_piece == piece
+            _Edges(stripe, edges.adds, edges.reads, edges.weights)
+            for stripe in self.blocks
+            for edges in self._edges(stripe, False)
+            if edges.read_block == block
         ]
 
-    def _bands(self, piece: int) -> list[list[_Block]]:
-        if piece not in self._stripes:
-            self._stripes[piece] = self._in_bands(piece)
-        return self._stripes[piece]
+    def _bands(self, block: int) -> list[list[_Edges]]:
+        """The edges of a stripe by range of targets, so that sums stay in the CPU's cache."""
+        if block not in self._stripes:
+            count = -(-self.size(block) // _BAND_NODES)
+            if count > 1:
+                count = min(count + -count % self.threads, _MOST_BANDS)
+            stripe = self._stripe(block)
+            files = [stripe.only([file]) for file in stripe.files]
+            with ThreadPoolExecutor(self.threads) as threads:
+                read = list(threads.map(partial(self._read_bands, block, count), files))
+            self._stripes[block] = [[e for bands in read for e in bands[n]] for n in range(count)]
+        return self._stripes[block]
 
-    def _in_bands(self, piece: int) -> list[list[_Block]]:
-        """Edges by range of targets, so that sums stay in the CPU's cache."""
-        count = -(-self.size(piece) // _BAND_NODES)
-        count += -count % self.threads if count > 1 else 0
-        count = min(count, _MOST_BANDS)
-        stripe = self._stripe(piece)
-        files = [stripe.only([file]) for file in stripe.files]
-        with ThreadPoolExecutor(self.threads) as threads:
-            parts = list(threads.map(partial(self._banded, piece, count), files))
-        return [[block for bands in parts for block in bands[band]] for band in range(count)]
-
-    def _banded(self, piece: int, count: int, stored: StoredTable) -> list[list[_Block]]:
-        width, bands = -(-self.size(piece) // count), [list[_Block]() for _ in range(count)]
-        for other, sources, targets, weights in self._edges_among(stored, piece):
-            cuts, sources, targets, weights = _by_band(sources, targets, weights, width, count)
+    def _read_bands(self, block: int, count: int, file: StoredTable) -> list[list[_Edges]]:
+        width = -(-self.size(block) // count)
+        bands: list[list[_Edges]] = [[] for _ in range(count)]
+        for edges in self._edges_into(block, file):
+            cuts, *columns = _by_band(edges.reads, edges.adds, edges.weights, width, count)
             for band, (start, stop) in zip(bands, pairwise(cuts), strict=True):
-                band.append((other, sources[start:stop], targets[start:stop], weights[start:stop]))
+                band.append(_Edges(edges.read_block, *(column[start:stop] for column in columns)))
         return bands
 
 
-def _add_blocks(vector: Callable[[int], Array], sums: Array, blocks: Iterable[_Block]) -> None:
-    loaded, values = -1, sums
-    for other, reads, adds, weights in blocks:
-        if other != loaded:
-            loaded, values = other, vector(other)
-        _add_along(reads, adds, weights, values, sums)
+def _add_products(vector: Callable[[int], Array], sums: Array, batches: Iterable[_Edges]) -> None:
+    for block, run in groupby(batches, attrgetter("read_block")):
+        values = vector(block)
+        for edges in run:
+            _add_along(edges.reads, edges.adds, edges.weights, values, sums)
 
 
 @kernel
@@ -206,27 +223,29 @@ def _tally(nodes: Int64s, first: int, counts: Int64sOut) -> None:
 
 
 @kernel
-def _places(nodes: Int64s, first: int) -> Array:
-    places = np.empty(len(nodes), np.int32)
+def _offsets(nodes: Int64s, first: int) -> Array:
+    offsets = np.empty(len(nodes), np.int32)
     for at in range(len(nodes)):
-        places[at] = nodes[at] - first
-    return places
+        offsets[at] = nodes[at] - first
+    return offsets
 
 
 @kernel
 def _by_band(
     sources: Int32s, targets: Int32s, weights: Floats, width: int, count: int
 ) -> tuple[Array, Array, Array, Array]:
-    """Where each band starts and the last ends, and the edges in stable order of bands."""
-    bands, cuts = np.empty(len(targets), np.uint8), np.zeros(count + 1, np.int64)
+    """Return the bounds of the bands, and the edges stably sorted by band."""
+    bands = np.empty(len(targets), np.uint8)
+    cuts = np.zeros(count + 1, np.int64)
     for edge in range(len(targets)):
         bands[edge] = np.uint32(targets[edge]) // np.uint32(width)
         cuts[bands[edge] + 1] += 1
     cuts = np.cumsum(cuts)
-    places, order = cuts.copy(), np.empty(len(targets), np.uint32)
+    free = cuts.copy()
+    order = np.empty(len(targets), np.uint32)
     for edge in range(len(targets)):
-        order[np.uint64(places[bands[edge]])] = edge
-        places[bands[edge]] += 1
+        order[np.uint64(free[bands[edge]])] = edge
+        free[bands[edge]] += 1
     return cuts, sources[order], targets[order], weights[order[: len(weights)]]
 
 

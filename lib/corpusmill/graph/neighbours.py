@@ -1,18 +1,20 @@
-"""Reading the links around some nodes, and no others."""
+"""Reading the links of a few nodes without scanning the graph."""
 
 import random
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from corpusmill.arrays import Array, to_numpy
+from corpusmill.arrays import Array, places_in, to_numpy
 from corpusmill.errors import InputError
-from corpusmill.graph.citation_tables import DOCUMENT_HOSTS, IN_LINKS, OUT_LINKS
 from corpusmill.graph.reader import require_links
-from corpusmill.graph.tables import NODES
+from corpusmill.graph.tables import DOCUMENT_HOSTS, IN_LINKS, NODES, OUT_LINKS
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.words import well_formed
+
+Links = tuple[Array, Array]
+"""Sorted nodes, and the other end of each of their links."""
 
 
 class Neighbours:
@@ -24,20 +26,21 @@ class Neighbours:
         snapshot.warn_if_behind("adjacency")
 
     def nodes(self, ids: Iterable[str]) -> dict[str, int]:
-        """Those that the graph has."""
+        """Return the node of each id that the graph has."""
         stored = self._tables[NODES]
         return {id: row["node"] for id in ids for row in stored.lookup(id, columns=["node"])}
 
     def node(self, id: str) -> int:
-        for node in self.nodes([well_formed(id)]).values():
-            return node
-        raise InputError(f"the graph of {self.into.storage.location} has no node {id!r}")
+        found = list(self.nodes([well_formed(id)]).values())
+        if not found:
+            raise InputError(f"the graph of {self.into.storage.location} has no node {id!r}")
+        return found[0]
 
     def ids(self, nodes: Array) -> list[str]:
         return self._tables[NODES].values("id", nodes)
 
     def hosts(self, ids: list[str]) -> list[str | None]:
-        """Of ids in order."""
+        """Return the reversed host of each id, or None. The ids must be sorted."""
         from corpusmill.graph.host_names import reversed_host  # its libraries are slow to load
 
         found = {id: reversed_host(id) for id in ids}
@@ -47,32 +50,31 @@ class Neighbours:
         return [found[id] for id in ids]
 
 
-def links_of(stored: StoredTable, nodes: Array) -> Iterator[tuple[Array, Array]]:
-    """The rows of these sorted nodes, a row group at a time."""
-    for rows in stored.scan_near(nodes):
+def links_of(links: StoredTable, nodes: Array) -> Iterator[Links]:
+    """Yield the links of these sorted nodes, a row group at a time."""
+    for rows in links.scan_near(nodes):
         node, other = map(to_numpy, rows.columns)
-        wanted = nodes.take(nodes.searchsorted(node), mode="clip") == node
-        yield node[wanted], other[wanted]
+        kept, _ = places_in(nodes, node)
+        yield node[kept], other[kept]
 
 
-def others_of(stored: StoredTable, nodes: Array) -> Array:
-    """The distinct nodes at the other end."""
-    return np.unique(np.concatenate([nodes[:0], *(other for _, other in links_of(stored, nodes))]))
+def neighbours_of(links: StoredTable, nodes: Array) -> Array:
+    """Return the distinct nodes at the other end of these sorted nodes' links."""
+    return np.unique(np.concatenate([nodes[:0], *(other for _, other in links_of(links, nodes))]))
 
 
-def sample_of(stored: StoredTable, node: int, most: int, seed: str) -> Array:
-    """Of a long list, it reads only the row groups at its ends and those of the sample."""
-    if stored.mask:
-        others = others_of(stored, np.array([node])).tolist()
-        return np.array(
-            sorted(random.Random(seed).sample(others, min(most, len(others)))), np.int64
-        )
-    groups = list(stored.groups_between((node,), (node,)))
+def sample_neighbours(links: StoredTable, node: int, limit: int, seed: str) -> Array:
+    """Of a long list, this reads only the row groups at its ends and those of the sample."""
+    if links.mask:
+        others = neighbours_of(links, np.array([node])).tolist()
+        sample = random.Random(seed).sample(others, min(limit, len(others)))
+        return np.array(sorted(sample), np.int64)
+    groups = list(links.groups_between((node,), (node,)))
     if not groups:
         return np.empty(0, np.int64)
-    file, size = groups[0][0], stored.table.group_rows  # one file holds all of a node's rows
-    (_, first), (_, last) = groups[0], groups[-1]
-    start = first * size + int(to_numpy(stored.group(file, first)[0]).searchsorted(node))
-    stop = last * size + int(to_numpy(stored.group(file, last)[0]).searchsorted(node, "right"))
-    rows = random.Random(seed).sample(range(start, stop), min(most, stop - start))
-    return np.array(stored.only([file]).values("other", np.array(sorted(rows))), np.int64)
+    (file, first), (_, last) = groups[0], groups[-1]  # one file holds all of a node's rows
+    size = links.table.group_rows
+    start = first * size + int(to_numpy(links.group(file, first)[0]).searchsorted(node))
+    stop = last * size + int(to_numpy(links.group(file, last)[0]).searchsorted(node, "right"))
+    rows = random.Random(seed).sample(range(start, stop), min(limit, stop - start))
+    return np.array(links.only([file]).values("other", np.array(sorted(rows))), np.int64)

@@ -1,23 +1,31 @@
-"""The nodes of a snapshot by rank."""
+"""Opening the graph of a snapshot, and listing its best nodes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import InputError
 from corpusmill.graph.levels import PAGE, Level, level_named
-from corpusmill.graph.tables import DEGREES, HITS, PAGERANK
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table import Table
+
+
+class Measure(NamedTuple):
+    page_stage: str
+    table: Callable[[Level], Table]
+    column: str
+
 
 MEASURES = {
-    "pagerank": ("pagerank", PAGERANK, "pagerank"),
-    "authority": ("hits", HITS, "authority"),
-    "hub": ("hits", HITS, "hub"),
-    "in-degree": ("graph", DEGREES, "in_degree"),
-    "out-degree": ("graph", DEGREES, "out_degree"),
+    "pagerank": Measure("pagerank", lambda level: level.pagerank, "pagerank"),
+    "authority": Measure("hits", lambda level: level.hits, "authority"),
+    "hub": Measure("hits", lambda level: level.hits, "hub"),
+    "in-degree": Measure("graph", lambda level: level.degrees, "in_degree"),
+    "out-degree": Measure("graph", lambda level: level.degrees, "out_degree"),
 }
 
 
@@ -30,12 +38,12 @@ def require_links(snapshot: Snapshot, consequence: str) -> None:
 
 
 def stage_of(by: str, level: str) -> str:
-    """The stage that works out a measure at a level."""
-    return MEASURES[by][0] if level == PAGE.name else level_named(level).stage
+    """Name the stage that computes a measure at a level."""
+    return MEASURES[by].page_stage if level == PAGE.name else level_named(level).stage
 
 
 def level_tables(snapshot: Snapshot, level: Level, stage: str, consequence: str) -> Tables:
-    """The tables of a stage, with the level's graph as that stage saw it."""
+    """Open the tables of a stage, with the level's graph as that stage saw it."""
     require_links(snapshot, consequence)
     root = snapshot.storage.location
     if level != PAGE and stage not in snapshot.stages:
@@ -53,11 +61,11 @@ def level_tables(snapshot: Snapshot, level: Level, stage: str, consequence: str)
 
 
 def top_nodes(snapshot: Snapshot, by: str, k: int | None, level: str = "page") -> list[Json]:
-    """The best k nodes, or all; equal scores in the order of nodes."""
-    graph, (_, table, name) = level_named(level), MEASURES[by]
+    """List the best k nodes, or all if k is None. Ties come in the order of nodes."""
+    graph = level_named(level)
+    measure = MEASURES[by]
     tables = level_tables(snapshot, graph, stage_of(by, level), "nothing is ranked")
-    stored = tables[graph.tables[PAGE.tables.index(table)]]
-    nodes, scores = best_nodes(scores_of(stored, name), k)
+    nodes, scores = best_nodes(scores_of(tables[measure.table(graph)], measure.column), k)
     found = zip(tables[graph.nodes].values("id", nodes), scores.tolist(), strict=True)
     return [{"id": node, "score": score} for node, score in found]
 
@@ -68,7 +76,7 @@ def scores_of(stored: StoredTable, name: str) -> Iterator[tuple[Array, Array]]:
 
 
 def best_nodes(batches: Iterable[tuple[Array, Array]], k: int | None) -> tuple[Array, Array]:
-    """Of nodes with scores, the best k from the top down. Of equals, the earlier comes first."""
+    """Return the best k of batches of (nodes, scores), best first. Ties keep their order."""
     held = [(np.empty(0, np.int64), np.empty(0, np.int64))]
 
     def best() -> tuple[Array, Array]:

@@ -23,6 +23,10 @@ class GraphSettings(Section, name="graph"):
         ge=1,
     )
 
+    @property
+    def always_distributed(self) -> bool:
+        return (self.blocks or 1) > 1
+
 
 @dataclass(frozen=True)
 class IterationSettings(Section):

@@ -1,6 +1,6 @@
 """What the link graph adds to the pipeline."""
 
-from corpusmill.graph import citation_tables, tables
+from corpusmill.graph import tables
 from corpusmill.graph.levels import DOMAIN, HOST
 from corpusmill.graph.settings import (
     CitationSettings,
@@ -20,10 +20,10 @@ SUBJECT = Subject(
         "corpusmill.graph.stages.adjacency:STAGE",
         "corpusmill.graph.stages.citations:STAGE",
         "corpusmill.graph.stages.impact:STAGE",
-        "corpusmill.graph.stages.hosts:STAGE",
-        "corpusmill.graph.stages.domains:STAGE",
+        "corpusmill.graph.stages.hosts_and_domains:HOSTS",
+        "corpusmill.graph.stages.hosts_and_domains:DOMAINS",
     ),
     settings=(GraphSettings, PagerankSettings, HitsSettings, CitationSettings),
-    tables=(*declared_in(tables, citation_tables), *HOST.tables, *DOMAIN.tables),
+    tables=(*declared_in(tables), *HOST.tables, *DOMAIN.tables),
     views=VIEWS,
 )

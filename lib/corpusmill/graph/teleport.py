@@ -1,4 +1,4 @@
-"""The nodes that a personalised PageRank jumps to, found by id one piece at a time."""
+"""The nodes that a personalised PageRank jumps to, found by id one block at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -15,54 +15,53 @@ from corpusmill.store.storage import Storage
 
 _IDS_AT_ONCE = 1 << 18
 
-Ids = Callable[[], Iterable[pa.Array]]
+ReadIds = Callable[[], Iterable[pa.Array]]
 """Reads a list of ids in batches, in any order and with repeats."""
 
 
 @dataclass(frozen=True)
-class Found:
-    """What one piece has of a list of ids."""
-
-    places: ScratchArray
+class TeleportBlock:
+    offsets: ScratchArray
     unknown: int
-    """How many of the ids that would lie in this piece are no node."""
-    example: str | None
+    """How many of the ids that would lie in this block are no node."""
+    unknown_example: str | None
 
 
 @dataclass(frozen=True)
 class Teleport:
-    """Each of its nodes is as likely as any other."""
+    """A jump is equally likely to land on any of its nodes."""
 
-    pieces: list[Found]
+    blocks: list[TeleportBlock]
 
     @property
     def nodes(self) -> int:
-        return sum(len(piece.places) for piece in self.pieces)
+        return sum(len(block.offsets) for block in self.blocks)
 
-    def places(self, piece: int) -> Array:
-        return self.pieces[piece].places.read()
+    def offsets(self, block: int) -> Array:
+        return self.blocks[block].offsets.read()
 
 
-def find_nodes(matrix: LinkMatrix, scratch: Storage, ids: Ids, piece: int) -> Found:
-    first, end = matrix.span(piece)
-    listed, unknown, example = np.zeros(end - first, bool), 0, None
-    for wanted in _gathered(_within(matrix, piece, ids())):
-        known = np.zeros(len(wanted), bool)
-        for start in range(first, end, _IDS_AT_ONCE):
-            nodes = matrix.tables[NODES].slice(start, min(start + _IDS_AT_ONCE, end), ["id"])[0]
-            at = to_numpy(pc.index_in(nodes, wanted).fill_null(-1))
-            listed[start - first + np.flatnonzero(at >= 0)] = known[at[at >= 0]] = True
+def find_nodes(
+    matrix: LinkMatrix, scratch: Storage, read_ids: ReadIds, block: int
+) -> TeleportBlock:
+    listed = np.zeros(matrix.size(block), bool)
+    unknown, example = 0, None
+    for ids in _large_batches(_within(matrix, block, read_ids())):
+        known = np.zeros(len(ids), bool)
+        for offset, node_ids in matrix.id_batches(block, _IDS_AT_ONCE):
+            at = to_numpy(pc.index_in(node_ids, ids).fill_null(-1))
+            listed[offset + np.flatnonzero(at >= 0)] = True
+            known[at[at >= 0]] = True
         if not known.all():
             unknown += int((~known).sum())
-            example = example or wanted[int(known.argmin())].as_py()
-    return Found(
-        ScratchArray.of(scratch, np.flatnonzero(listed).astype(np.int32)), unknown, example
-    )
+            example = example or ids[int(known.argmin())].as_py()
+    offsets = np.flatnonzero(listed).astype(np.int32)
+    return TeleportBlock(ScratchArray.of(scratch, offsets), unknown, example)
 
 
-def _within(matrix: LinkMatrix, piece: int, batches: Iterable[pa.Array]) -> Iterator[pa.Array]:
-    """Nodes are in the order of their ids, so any id belongs to exactly one piece."""
-    first, end = matrix.span(piece)
+def _within(matrix: LinkMatrix, block: int, batches: Iterable[pa.Array]) -> Iterator[pa.Array]:
+    """Nodes are in the order of their ids, so any id belongs to exactly one block."""
+    first, end = matrix.span(block)
     bounds = [
         (compare, matrix.tables[NODES].slice(node, node + 1, ["id"])[0][0])
         for compare, node in ((pc.greater_equal, first), (pc.less, end))
@@ -74,15 +73,15 @@ def _within(matrix: LinkMatrix, piece: int, batches: Iterable[pa.Array]) -> Iter
         yield ids
 
 
-def _gathered(batches: Iterable[pa.Array]) -> Iterator[pa.Array]:
-    """Distinct ids in batches large enough to repay a pass over the piece's nodes."""
-    held: list[pa.Array] = []
+def _large_batches(batches: Iterable[pa.Array]) -> Iterator[pa.Array]:
+    """Regroup ids into distinct batches large enough to repay a pass over the block's nodes."""
+    pending: list[pa.Array] = []
     count = 0
     for ids in batches:
-        held.append(ids)
+        pending.append(ids)
         count += len(ids)
         if count >= _IDS_AT_ONCE:
-            yield contiguous(pa.chunked_array(held).unique())
-            held, count = [], 0
+            yield contiguous(pa.chunked_array(pending).unique())
+            pending, count = [], 0
     if count:
-        yield contiguous(pa.chunked_array(held).unique())
+        yield contiguous(pa.chunked_array(pending).unique())

@@ -1,63 +1,62 @@
-"""The links."""
+"""The report's section on the link graph: degrees, top pages and convergence."""
 
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.graph.degrees import describe_degrees
+from corpusmill.graph.degree_distribution import describe_degrees
 from corpusmill.graph.levels import PAGE
-from corpusmill.graph.reader import top_nodes
+from corpusmill.graph.reader import MEASURES, top_nodes
 from corpusmill.report import charts
 from corpusmill.report.ingest import SHOWN
 from corpusmill.report.sections import Card, Section
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
-_RANKS = (
-    ("pagerank", "pagerank", "PageRank"),
-    ("hits", "authority", "Authority"),
-    ("hits", "hub", "Hub"),
-)
+_TITLES = {"pagerank": "PageRank", "authority": "Authority", "hub": "Hub"}
 
 
 def links(snapshot: Snapshot) -> Section:
     section = Section("The links")
     if "graph" not in snapshot.stages or not snapshot.manifest("graph").output.stats["edges"]:
         return section
-    degrees = describe_degrees(snapshot, PAGE)
+    section.cards.append(_degrees_card(describe_degrees(snapshot, PAGE)))
+    for by, title in _TITLES.items():
+        if MEASURES[by].page_stage in snapshot.stages:
+            best = [(row["id"], row["score"]) for row in top_nodes(snapshot, by, SHOWN)]
+            section.rank(f"Top pages: {title}", ("Page", "Score"), best)
+    residuals = {}
+    for stage, title in (("pagerank", "PageRank"), ("hits", "HITS")):
+        if stage in snapshot.stages and (
+            values := snapshot.manifest(stage).output.stats["residuals"]
+        ):
+            residuals[title] = values
+    if residuals:
+        section.cards.append(_convergence_card(residuals))
+    return section
+
+
+def _degrees_card(degrees: Json) -> Card:
     dangling = sum(row["nodes"] for row in degrees["out"]["distribution"] if not row["degree"])
     note = (
         f"{degrees['nodes']:,} nodes and {degrees['edges']:,} edges. The most linked has "
         f"{degrees['in']['max']:,} in-links, and {dangling:,} link to nothing."
     )
-    series = {
-        f"{side.title()}-degree": _at_least(degrees[side]["distribution"]) for side in ("in", "out")
-    }
-    picture = charts.curves(
-        series, "Degree", "Nodes with at least that", f"The distributions of degree. {note}"
+    series = {f"{s.title()}-degree": _at_least(degrees[s]["distribution"]) for s in ("in", "out")}
+    caption = f"The distributions of degree. {note}"
+    return Card(
+        "Degrees", note, charts.curves(series, "Degree", "Nodes with at least that", caption)
     )
-    section.cards.append(Card("Degrees", note, picture))
-    for stage, by, title in _RANKS:
-        if stage in snapshot.stages:
-            best = [(row["id"], row["score"]) for row in top_nodes(snapshot, by, SHOWN)]
-            section.rank(f"Top pages: {title}", ("Page", "Score"), best)
 
-    names = {"PageRank": "pagerank", "HITS": "hits"}
-    steps = {
-        n: snapshot.manifest(s).output.stats["residuals"]
-        for n, s in names.items()
-        if s in snapshot.stages
-    }
-    if steps := {name: own for name, own in steps.items() if own}:
-        note = " ".join(
-            f"{n} changed by {own[-1]:.1g} in its last step, number {len(own)}."
-            for n, own in steps.items()
-        )
-        series = {n: (np.arange(len(own)) + 1, np.maximum(own, 1e-16)) for n, own in steps.items()}
-        picture = charts.curves(
-            series, "Iteration", "Change (L1)", f"The change in each iteration. {note}", False
-        )
-        section.cards.append(Card("Convergence", note, picture))
-    return section
+
+def _convergence_card(residuals: dict[str, list[float]]) -> Card:
+    note = " ".join(
+        f"{name} changed by {values[-1]:.1g} in its last step, number {len(values)}."
+        for name, values in residuals.items()
+    )
+    series = {n: (np.arange(len(v)) + 1, np.maximum(v, 1e-16)) for n, v in residuals.items()}
+    caption = f"The change in each iteration. {note}"
+    picture = charts.curves(series, "Iteration", "Change (L1)", caption, False)
+    return Card("Convergence", note, picture)
 
 
 def _at_least(distribution: list[Json]) -> tuple[Array, Array]:

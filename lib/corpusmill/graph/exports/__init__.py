@@ -1,1 +1,1 @@
-"""TODO."""
+"""The graph, or a part of it, in the file formats of other tools."""

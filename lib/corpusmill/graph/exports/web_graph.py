@@ -25,7 +25,8 @@ _GZIP_HEADER_BYTES = 10
 
 def write_web_graph(tables: Tables, level: Level, folder: str, endpoint: str | None) -> Json:
     """Both files are complete, and both places checked, before either file is replaced."""
-    folder, sizes = folder.rstrip("/"), []
+    folder = folder.rstrip("/")
+    sizes = []
     vertices = _format(level, "vertices", partial(_write_vertices, tables, level))
     edges = _format(level, "edges", partial(_write_edges, tables, level))
 
@@ -35,26 +36,22 @@ def write_web_graph(tables: Tables, level: Level, folder: str, endpoint: str | N
 
     both = replace(vertices, write=write_both)
     sizes.append(write_export(both, f"{folder}/vertices.txt.gz", endpoint))
-    counts = {
-        "nodes": tables[level.nodes].visible_rows(),
-        "edges": tables[level.edges].visible_rows(),
-    }
-    return counts | {"bytes": sum(sizes)}
+    node_count, edge_count = (tables[table].visible_rows() for table in (level.nodes, level.edges))
+    return {"nodes": node_count, "edges": edge_count, "bytes": sum(sizes)}
 
 
 def _format(level: Level, name: str, write: Callable[[BinaryIO], None]) -> ExportFormat:
     """The lines have no room for a mark of ours, so the name in the gzip header is one."""
     mark = f"corpusmill-{level.name}-{name}.txt"
-    return ExportFormat(f"{level.name} graph", partial(_pack, mark, write), partial(_has, mark))
 
+    def write_gzip(path: Path) -> None:
+        with path.open("wb") as raw, gzip.GzipFile(mark, "wb", 1, raw, mtime=0) as file:
+            write(cast(BinaryIO, file))
 
-def _pack(mark: str, write: Callable[[BinaryIO], None], path: Path) -> None:
-    with path.open("wb") as raw, gzip.GzipFile(mark, "wb", 1, raw, mtime=0) as file:
-        write(cast(BinaryIO, file))
+    def has_mark(file: pa.NativeFile) -> bool:
+        return file.read_at(len(mark), _GZIP_HEADER_BYTES) == mark.encode()
 
-
-def _has(mark: str, file: pa.NativeFile) -> bool:
-    return file.read_at(len(mark), _GZIP_HEADER_BYTES) == mark.encode()
+    return ExportFormat(f"{level.name} graph", write_gzip, has_mark)
 
 
 def _write_vertices(tables: Tables, level: Level, file: BinaryIO) -> None:
@@ -70,7 +67,8 @@ def _write_vertices(tables: Tables, level: Level, file: BinaryIO) -> None:
 def _write_edges(tables: Tables, level: Level, file: BinaryIO) -> None:
     for first, last in _source_ranges(tables, level):
         # Stripes come in the order of their targets, so a stable sort by source orders both.
-        if not (stripes := list(tables[level.edges].scan((first,), (last,), ["target"]))):
+        stripes = list(tables[level.edges].scan((first,), (last,), ["target"]))
+        if not stripes:
             continue
         rows = pa.concat_tables(stripes)
         rows = rows.take(to_arrow(np.argsort(to_numpy(rows["source"]), kind="stable")))
@@ -78,7 +76,7 @@ def _write_edges(tables: Tables, level: Level, file: BinaryIO) -> None:
 
 
 def _source_ranges(tables: Tables, level: Level) -> Iterator[tuple[int, int]]:
-    """The first and last of runs of nodes that have some out-links, but not too many."""
+    """Yield the first and last node of runs that have about `_EDGES_AT_ONCE` out-links."""
     for rows in tables[level.degrees].batches(["node", "out_degree"], groups_at_once=8):
         nodes, degrees = to_numpy(rows["node"]), to_numpy(rows["out_degree"])
         nodes, degrees = nodes[degrees > 0], degrees[degrees > 0]

@@ -1,1 +1,1 @@
-"""TODO."""
+"""The stages that build and rank the graph, and the distributed steps that they share."""

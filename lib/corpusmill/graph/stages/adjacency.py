@@ -1,4 +1,4 @@
-"""Store the edges by source and by target, so that a question reads only its neighbourhood."""
+"""Store the edges by source and by target, so that a query reads only its neighbourhood."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -11,10 +11,9 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, LIVE
 from corpusmill.engine.relation import Source, by_key
 from corpusmill.engine.shuffle import KeyRange
-from corpusmill.graph.citation_tables import DOCUMENT_HOSTS, IN_LINKS, OUT_LINKS
 from corpusmill.graph.host_names import reversed_hosts
-from corpusmill.graph.stages.node_pairs import Counted, columns_of, count_pairs
-from corpusmill.graph.tables import EDGES, NODES
+from corpusmill.graph.stages.node_pairs import PairCounts, count_pairs, read_links
+from corpusmill.graph.tables import DOCUMENT_HOSTS, EDGES, IN_LINKS, NODES, OUT_LINKS
 from corpusmill.kernels.keys import KeyLayout
 from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext
@@ -28,10 +27,12 @@ from corpusmill.store.writer import TableWriter
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, edges, nodes = context.executor, context.inputs[EDGES], context.inputs[NODES]
-    layout, parts = KeyLayout.of(nodes.rows, nodes.rows), []
+    executor = context.executor
+    edges, nodes = context.inputs[EDGES], context.inputs[NODES]
+    layout = KeyLayout.of(nodes.rows, nodes.rows)
+    parts = []
     for table, ends in ((OUT_LINKS, ["source", "target"]), (IN_LINKS, ["target", "source"])):
-        produce = partial(columns_of, names=ends, budget_bytes=executor.budget_bytes)
+        produce = partial(read_links, ends=ends, budget_bytes=executor.budget_bytes)
         write = partial(_write_links, context.storage, table)
         parts += count_pairs(executor, layout, edges, ends[0], produce, edges.rows, write)
 
@@ -45,19 +46,21 @@ def run(context: StageContext, settings: Settings) -> Output:
     if sources:
         parts += by_key(context, sources, partial(_write_hosts, context.storage))
     # Links out of a single site do not make it a corpus of several.
-    seen = [hosts for hosts, _ in surveys]
-    seen = seen or executor.map(_node_hosts, [nodes.only([file]) for file in nodes.files])
+    if segments:
+        seen = [hosts for hosts, _ in surveys]
+    else:
+        seen = executor.map(_node_hosts, [nodes.only([file]) for file in nodes.files])
     return Output(files_of(parts), {"several_hosts": len(set[str]().union(*seen)) > 1})
 
 
-def _write_links(storage: Storage, table: Table, chunks: Counted) -> Output:
+def _write_links(storage: Storage, table: Table, chunks: PairCounts) -> Output:
     with TableWriter(storage, table) as writer:
         for node, other, _ in chunks:
             writer.append(node=node, other=other)
     return Output(writer.files)
 
 
-def _two_of(columns: Iterable[Column]) -> set[str]:
+def _two_hosts_of(columns: Iterable[Column]) -> set[str]:
     hosts: set[str] = set()
     for column in columns:
         hosts.update(column.drop_null().unique()[:2].to_pylist())
@@ -67,11 +70,12 @@ def _two_of(columns: Iterable[Column]) -> set[str]:
 
 
 def _node_hosts(nodes: StoredTable) -> set[str]:
-    return _two_of(reversed_hosts(rows["id"]) for rows in nodes.batches(["id"], groups_at_once=16))
+    batches = nodes.batches(["id"], groups_at_once=16)
+    return _two_hosts_of(reversed_hosts(rows["id"]) for rows in batches)
 
 
 def _hosts(segment: Segment) -> tuple[Column, pa.Table]:
-    """The hosts in live ids, and the documents that have one only in their URL."""
+    """Return the hosts in live ids, and the documents that have one only in their URL."""
     live = segment[DOCUMENTS].read(["id", "url"]).filter(to_arrow(segment.live()))
     in_ids, in_urls = reversed_hosts(live["id"]), reversed_hosts(live["url"])
     others = pa.table({"id": live["id"], "host": in_urls})
@@ -80,7 +84,7 @@ def _hosts(segment: Segment) -> tuple[Column, pa.Table]:
 
 def _survey(segment: Segment) -> tuple[set[str], int]:
     in_ids, others = _hosts(segment)
-    return _two_of([in_ids, others["host"]]), len(others)
+    return _two_hosts_of([in_ids, others["host"]]), len(others)
 
 
 def _hosts_in_urls(segment: Segment) -> Iterator[Rows]:

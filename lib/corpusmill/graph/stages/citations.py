@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from corpusmill.graph.citation_tables import COCITATION, COUPLING, IN_LINKS, OUT_LINKS
-from corpusmill.graph.citations import CappedLists, Links, best_of_each, left_out, pairs_in
+from corpusmill.graph.citations import CappedLists, cap_warning, pairs_in, top_k_per_node
+from corpusmill.graph.neighbours import Links
 from corpusmill.graph.settings import CitationSettings
-from corpusmill.graph.stages.node_pairs import Counted, columns_of, count_pairs
-from corpusmill.graph.tables import NODES
+from corpusmill.graph.stages.node_pairs import PairCounts, count_pairs, read_links
+from corpusmill.graph.tables import COCITATION, COUPLING, IN_LINKS, NODES, OUT_LINKS
 from corpusmill.kernels.keys import KeyLayout
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
@@ -19,46 +19,41 @@ from corpusmill.store.table import Table
 from corpusmill.store.writer import TableWriter
 
 _PAIR_BYTES = 256
-"""While pairs are made and sorted."""
+"""The memory that a pair takes while pairs are made and sorted."""
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, nodes, most = (
-        context.executor,
-        context.inputs[NODES].rows,
-        settings[CitationSettings].max_degree,
-    )
+    executor, inputs = context.executor, context.inputs
+    max_degree = settings[CitationSettings].max_degree
+    layout = KeyLayout.of(inputs[NODES].rows, inputs[NODES].rows)
     parts, stats, warnings = [], {}, []
-    for table, links in (
-        (COCITATION, context.inputs[OUT_LINKS]),
-        (COUPLING, context.inputs[IN_LINKS]),
-    ):
+    for table, links in ((COCITATION, inputs[OUT_LINKS]), (COUPLING, inputs[IN_LINKS])):
         files = [links.only([file]) for file in links.files]
-        sizes = executor.map(partial(_sizes, most, executor.budget_bytes), files)
+        sizes = executor.map(partial(_sizes, max_degree, executor.budget_bytes), files)
         pairs, too_long = (sum(size[at] for size in sizes) for at in (0, 1))
-        produce = partial(_pairs, most, executor.budget_bytes)
+        produce = partial(_pairs, max_degree, executor.budget_bytes)
         write = partial(_write, context.storage, table, settings[CitationSettings].top)
-        parts += count_pairs(
-            executor, KeyLayout.of(nodes, nodes), links, "other", produce, pairs, write
-        )
+        parts += count_pairs(executor, layout, links, "other", produce, pairs, write)
         stats[table.name] = {"pairs": pairs, "left_out": too_long}
-        warnings += [left_out(table.name, too_long, most)] * bool(too_long)
+        if too_long:
+            warnings.append(cap_warning(table.name, too_long, max_degree))
     return Output(files_of(parts), stats, warnings)
 
 
-def _sizes(most: int, budget_bytes: int, links: StoredTable) -> tuple[int, int]:
-    lists = CappedLists(columns_of(links, ["node", "other"], budget_bytes), most)
+def _sizes(max_degree: int, budget_bytes: int, links: StoredTable) -> tuple[int, int]:
+    """Count the pairs that these lists make, and the lists that are too long to make any."""
+    lists = CappedLists(read_links(links, budget_bytes), max_degree)
     return sum(int(lengths @ (lengths - 1)) for lengths, _ in lists), lists.too_long
 
 
-def _pairs(most: int, budget_bytes: int, links: StoredTable) -> Iterator[Links]:
-    for lengths, members in CappedLists(columns_of(links, ["node", "other"], budget_bytes), most):
+def _pairs(max_degree: int, budget_bytes: int, links: StoredTable) -> Iterator[Links]:
+    for lengths, members in CappedLists(read_links(links, budget_bytes), max_degree):
         yield from pairs_in(lengths, members, max(budget_bytes // _PAIR_BYTES, 1))
 
 
-def _write(storage: Storage, table: Table, k: int, chunks: Counted) -> Output:
+def _write(storage: Storage, table: Table, k: int, chunks: PairCounts) -> Output:
     with TableWriter(storage, table) as writer:
-        for node, other, count in best_of_each(chunks, k):
+        for node, other, count in top_k_per_node(chunks, k):
             writer.append(node=node, other=other, count=count)
     return Output(writer.files)
 

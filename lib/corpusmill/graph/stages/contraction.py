@@ -1,119 +1,85 @@
-"""Merging the nodes of a graph that share a name, such as the pages of a host, into one each."""
+"""Contracting pages to hosts, or hosts to domains, and ranking the graph that results."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
-from corpusmill.arrays import Array, Column, contiguous, run_starts, to_numpy
-from corpusmill.engine.dense_ids import Numbering, assign_ids, listed
-from corpusmill.engine.relation import Source
-from corpusmill.engine.scatter import ABSENT, Target
+from corpusmill.arrays import Array, run_starts, to_numpy
+from corpusmill.engine.shuffle import choose_boundaries, shuffle_blocks
 from corpusmill.graph.edge_keys import EdgeKeys
-from corpusmill.graph.host_names import reverse
+from corpusmill.graph.hits import hits
 from corpusmill.graph.levels import Level
-from corpusmill.graph.matrix import LinkMatrix
-from corpusmill.graph.tables import EDGES
+from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
+from corpusmill.graph.pagerank import pagerank
+from corpusmill.graph.settings import GraphSettings, HitsSettings, PagerankSettings
+from corpusmill.graph.stages.iterate import iterate
+from corpusmill.graph.stages.node_groups import number_groups
+from corpusmill.graph.stages.stripes import write_degrees, write_stripes
 from corpusmill.kernels.counts import Counts
-from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext
-from corpusmill.store.manifest import Output, files_of, total_of
+from corpusmill.pipeline.settings import Settings
+from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable, Tables
-from corpusmill.store.storage import Storage
-from corpusmill.store.table import DataFile, Table, column
-from corpusmill.store.writer import TableWriter, write_table
-from corpusmill.text.tables import WORD_IDS
+from corpusmill.store.records import Json
+from corpusmill.store.table import DataFile
 
 _EDGES_OF_A_TASK = 1 << 23
 _WORKING_BYTES = 256
 """For each edge that a task has in hand."""
 _SAMPLES, _SAMPLE_EDGES = 16, 1000
 
-_NODE = column("node", pa.int64(), "A node.")
-_NAME = column("name", pa.string(), "The reversed name of a group.")
-_COUNT = column("count", pa.int64(), "The nodes in the group.")
-_NAMES = Table("names", "The distinct names in one batch of nodes.", (_NAME, _COUNT))
-_CODES = Table(
-    "codes", "The name of each node.", (_NODE, column("code", pa.int32(), "Its row, or -1."))
-)
-_NUMBERED = Table("numbered", "The names of all batches.", (_NODE, _NAME, _COUNT), key=("name",))
-_GROUPS = Table(
-    "groups",
-    "The node that each node is merged into.",
-    (_NODE, column("group", pa.int64(), "A node of the level above, or -1.")),
-    key=("node",),
-)
-_IDS = replace(WORD_IDS, name="group_ids")
-
-
-def node_batches(context: StageContext, nodes: int) -> range:
-    """The first node of each batch that one task names."""
-    return range(0, nodes, max(min(context.executor.budget_bytes // 1024, 1 << 20), 16))
-
-
-def save_names(scratch: Storage, first: int, names: Column) -> Tables:
-    """The reversed names of the nodes from `first` on; null leaves a node out.
-
-    Each name is kept once, so that a host with very many pages does not weigh on one task.
-    """
-    coded = contiguous(names).dictionary_encode()
-    codes = to_numpy(coded.indices.fill_null(ABSENT))
-    counts = np.bincount(codes[codes != ABSENT])
-    files = write_table(scratch, _NAMES, name=coded.dictionary, count=counts)
-    files += write_table(scratch, _CODES, node=first + np.arange(len(codes)), code=codes)
-    return Tables(scratch, tuple(files))
-
-
-def number_groups(
-    context: StageContext, level: Level, batches: list[Tables]
-) -> tuple[Output, StoredTable]:
-    """The level's nodes with the sum of their `members`, and the one that each node below joins."""
-    scratch = context.scratch
-    sizes = [batch[_NAMES].rows for batch in batches]
-    names, ids = assign_ids(
-        replace(context, storage=scratch),
-        Numbering(_NUMBERED, _IDS, scratch),
-        [Source(partial(_listed, n, batches[n]), size) for n, size in enumerate(sizes) if size],
-        [Target(str(number), size) for number, size in enumerate(sizes)],
-        partial(_write_groups, batches),
-    )
-    numbered = [Tables(scratch, (file,))[_NUMBERED] for file in names]
-    nodes = context.executor.map(partial(_write_nodes, context.storage, level), numbered)
-    written = Output(files_of(nodes), {"members": total_of(nodes, "members")})
-    return written, Tables(scratch, tuple(ids))[_GROUPS]
-
-
-def _listed(number: int, batch: Tables) -> Iterator[Rows]:
-    rows = batch[_NAMES].read()
-    yield listed(rows["name"], number, np.arange(len(rows)), to_numpy(rows["count"])).sorted()
-
-
-def _write_groups(batches: list[Tables], number: str, ids: Array) -> list[DataFile]:
-    batch = batches[int(number)]
-    rows = batch[_CODES].read()
-    groups = np.append(ids, ABSENT)[to_numpy(rows["code"])]
-    return write_table(batch.storage, _GROUPS, node=rows["node"], group=groups)
-
-
-def _write_nodes(storage: Storage, level: Level, numbered: StoredTable) -> Output:
-    members = 0
-    with TableWriter(storage, level.nodes) as writer:
-        for rows in numbered.batches():
-            ids = list(map(reverse, rows["name"].to_pylist()))
-            columns = (rows["node"], ids, rows["name"], rows["count"])
-            writer.append(**dict(zip(level.nodes.schema.names, columns, strict=True)))
-            members += int(to_numpy(rows["count"]).sum())
-    return Output(writer.files, {"members": members})
-
-
-Share = tuple[DataFile, range]
+_EdgeBatch = tuple[DataFile, range]
 """The rows of a file of edges that one task reads."""
 
 
+def build_level(
+    context: StageContext, settings: Settings, below: Level, level: Level, names: list[Tables]
+) -> Output:
+    """Build and rank `level`. `names` are what `save_names` made of the nodes below, in order."""
+    if not names:
+        return Output([], {"nodes": 0, "edges": 0, "block_nodes": 1, "left_out": 0})
+    executor, storage = context.executor, context.storage
+    graph = settings[GraphSettings]
+    lower = LinkMatrix.of(context.inputs, context.stats[below.stage], below)
+    named, groups = number_groups(context, level, names)
+    nodes = sum(file.rows for file in named.files)
+    max_edges = min(context.inputs[below.edges].rows, nodes * nodes)
+    block_nodes = nodes_per_block(
+        nodes, max_edges, executor.budget_bytes, executor.slots, blocks=graph.blocks
+    )
+    stats: Json = {"nodes": nodes, "edges": 0, "block_nodes": block_nodes}
+    stats["left_out"] = lower.nodes - named.stats["members"]
+    if not nodes:
+        return Output([], stats)
+
+    keys = EdgeKeys(nodes, block_nodes, graph.self_links)
+    contraction = _Contraction(lower, groups, keys, executor.budget_bytes)
+    batches = contraction.batches()
+    boundaries = choose_boundaries(executor, contraction.sample, batches, 8 * max_edges)
+    write = partial(write_stripes, storage, level.edges, keys, None)
+    parts = shuffle_blocks(executor, Counts, contraction.edges, batches, boundaries, write)
+    edges = files_of(parts)
+    stats["edges"] = sum(file.rows for file in edges)
+    degrees = write_degrees(executor, LinkMatrix.of(Tables(storage, tuple(edges)), stats, level))
+
+    files = [*named.files, *edges, *degrees]
+    tables = Tables(storage, tuple(files))
+    matrix = LinkMatrix(tables, nodes, block_nodes, False, level, graph.always_distributed)
+    scores = {
+        "pagerank": iterate(context, matrix, "pagerank", pagerank, settings[PagerankSettings]),
+        "hits": iterate(context, matrix, "hits", hits, settings[HitsSettings]),
+    }
+    return Output(
+        files + files_of(scores.values()),
+        stats | {name: output.stats for name, output in scores.items()},
+        [f"{context.stage}: {text}" for output in scores.values() for text in output.warnings],
+    )
+
+
 @dataclass(frozen=True)
-class Contraction:
+class _Contraction:
     """Turns the edges below into the keys of the edges between their groups."""
 
     below: LinkMatrix
@@ -121,36 +87,38 @@ class Contraction:
     keys: EdgeKeys
     budget_bytes: int
 
-    def shares(self) -> list[Share]:
+    def batches(self) -> list[_EdgeBatch]:
         return [
             (file, range(file.rows)[start : start + _EDGES_OF_A_TASK])
-            for file in self.below.tables[EDGES].files
+            for file in self.below.tables[self.below.level.edges].files
             for start in range(0, file.rows, _EDGES_OF_A_TASK)
         ]
 
-    def edges(self, share: Share) -> Iterator[Counts]:
-        step = max(self.budget_bytes // _WORKING_BYTES, EDGES.group_rows)
-        return self._edges(share, step, step)
+    def edges(self, batch: _EdgeBatch) -> Iterator[Counts]:
+        step = max(self.budget_bytes // _WORKING_BYTES, self.below.level.edges.group_rows)
+        return self._edges(batch, step, step)
 
-    def sample(self, share: Share) -> Counts:
-        step = max(len(share[1]) // _SAMPLES, _SAMPLE_EDGES)
-        blocks = list(self._edges(share, step, _SAMPLE_EDGES))
-        return Counts.merge(list(filter(len, blocks)) or blocks[:1])
+    def sample(self, batch: _EdgeBatch) -> Counts:
+        step = max(len(batch[1]) // _SAMPLES, _SAMPLE_EDGES)
+        samples = list(self._edges(batch, step, _SAMPLE_EDGES))
+        filled = [sample for sample in samples if len(sample)]
+        return Counts.merge(filled or samples[:1])
 
-    def _edges(self, share: Share, step: int, count: int) -> Iterator[Counts]:
-        file, rows = share
-        stored = self.below.tables[EDGES].only([file])
+    def _edges(self, batch: _EdgeBatch, step: int, count: int) -> Iterator[Counts]:
+        """Contract `count` edges at every `step` rows of the batch."""
+        file, rows = batch
+        stored = self.below.tables[self.below.level.edges].only([file])
         first, end = self.below.span(int(file.part))
-        of_stripe = to_numpy(self.groups.slice(first, end, ["group"])[0])
+        target_groups = to_numpy(self.groups.slice(first, end, ["group"])[0])
         for start in rows[::step]:
             edges = stored.slice(start, min(start + count, rows.stop), ["source", "target"])
             source = self._groups_of(to_numpy(edges["source"]))
-            target = of_stripe[to_numpy(edges["target"]) - first]
+            target = target_groups[to_numpy(edges["target"]) - first]
             codes = np.arange(2 * len(edges), dtype=np.int32).reshape(2, -1)
-            yield self.keys.counted(np.concatenate([source, target]), codes[0], codes[1], None)
+            yield self.keys.count(np.concatenate([source, target]), codes[0], codes[1], None)
 
     def _groups_of(self, nodes: Array) -> Array:
-        """The nodes are sorted, and may lie far apart."""
+        """Look up the groups of sorted nodes, which may lie far apart."""
         groups = np.empty(len(nodes), np.int64)
         for rows in self.groups.scan_near(nodes[run_starts(nodes)]):
             first = rows["node"][0].as_py()

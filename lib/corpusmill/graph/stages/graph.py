@@ -13,14 +13,14 @@ from corpusmill.corpus.tables import ALIASES, DOCUMENTS, LINK_NAMES, LINK_WEIGHT
 from corpusmill.engine.dense_ids import Numbering, assign_ids, listed
 from corpusmill.engine.relation import Source
 from corpusmill.engine.scatter import Target
-from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
+from corpusmill.engine.shuffle import choose_boundaries, shuffle_blocks
 from corpusmill.graph.checks import check_graph
 from corpusmill.graph.edge_keys import EdgeKeys
+from corpusmill.graph.edge_weights import Weighting
 from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
 from corpusmill.graph.settings import GraphSettings
-from corpusmill.graph.stripes import by_stripe, write_degrees
+from corpusmill.graph.stages.stripes import write_degrees, write_stripes
 from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, NODES, WEIGHTED_EDGES
-from corpusmill.graph.weights import weighed_edges, weights_of
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext
@@ -30,44 +30,42 @@ from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
-from corpusmill.store.writer import TableWriter, write_table
+from corpusmill.store.writer import write_table
 from corpusmill.text.tables import WORD_IDS
 
 _NODE_IDS = replace(WORD_IDS, name="node_ids")
 _SAMPLE_LINKS = 20_000
 
-Linked = tuple[Segment, StoredTable]
+_NumberedSegment = tuple[Segment, StoredTable]
 """A segment with the node of each of its link names, and then of each of its rows."""
 
 
 def run(context: StageContext, settings: Settings) -> Output:
     executor, inputs = context.executor, context.inputs
-    node_files, id_files = _number_nodes(context, settings[GraphSettings])
+    graph = settings[GraphSettings]
+    node_files, id_files = _number_nodes(context, graph)
     nodes, links = sum(file.rows for file in node_files), inputs[LINKS].rows
 
-    graph = settings[GraphSettings]
-    weighted = graph.repeated_links or (graph.weights and inputs[LINK_WEIGHTS].rows > 0)
+    weighting = Weighting.of(graph, inputs)
     block_nodes = nodes_per_block(
-        nodes, links, executor.budget_bytes, executor.slots, weighted, graph.blocks
+        nodes, links, executor.budget_bytes, executor.slots, weighting is not None, graph.blocks
     )
     keys = EdgeKeys(nodes, block_nodes, graph.self_links)
     ids = Tables(context.scratch, tuple(id_files)).by_part()
-    linked = [(s, ids[s.name][_NODE_IDS]) for s in segments_with(inputs, LINKS)]
+    segments = [(s, ids[s.name][_NODE_IDS]) for s in segments_with(inputs, LINKS)]
     # Sampled without weights, a boundary never parts the links of one edge.
-    sample = partial(_edges, graph, keys, False, most=_SAMPLE_LINKS)
-    boundaries = choose_boundaries(executor, sample, linked, 8 * (1 + weighted) * links)
-    edges_of = partial(_edges, graph, keys, weighted)
-    write = partial(_write_edges, context.storage, graph, keys, weighted)
-    parts = shuffle_blocks(executor, Counts, lambda s: [edges_of(s)], linked, boundaries, write)
+    sample = partial(_edges, keys, None, limit=_SAMPLE_LINKS)
+    boundaries = choose_boundaries(executor, sample, segments, (16 if weighting else 8) * links)
+    edges_of = partial(_edges, keys, weighting)
+    write = partial(write_stripes, context.storage, EDGES, keys, weighting)
+    parts = shuffle_blocks(executor, Counts, lambda s: [edges_of(s)], segments, boundaries, write)
 
     edges = Tables(context.storage, tuple(files_of(parts)))
-    matrix = LinkMatrix(edges, nodes, block_nodes)
-    threads = executor.cores_of_each(len(matrix.pieces))
-    degrees = executor.map(partial(write_degrees, matrix, DEGREES, threads), matrix.pieces)
+    degrees = write_degrees(executor, LinkMatrix(edges, nodes, block_nodes))
     stats = {"nodes": nodes, "edges": edges[EDGES].rows, "block_nodes": block_nodes}
-    stats["spread"] = (graph.blocks or 1) > 1
-    of_documents = [file for file in id_files if file.table == DOCUMENT_NODES.name]
-    return Output([*node_files, *of_documents, *edges.files, *files_of(degrees)], stats)
+    stats["spread"] = graph.always_distributed
+    document_nodes = [file for file in id_files if file.table == DOCUMENT_NODES.name]
+    return Output([*node_files, *document_nodes, *edges.files, *degrees], stats)
 
 
 def _number_nodes(
@@ -100,44 +98,16 @@ def _write_document_nodes(
 
 
 def _edges(
-    settings: GraphSettings, keys: EdgeKeys, weighted: bool, item: Linked, most: int | None = None
+    keys: EdgeKeys, weighting: Weighting | None, item: _NumberedSegment, limit: int | None = None
 ) -> Counts:
-    segment, nodes = item[0], item[1].array("id")
-    source, target = segment.live_links(most)
-    if most:  # only the names that a sample uses are worth packing
+    segment, node_ids = item
+    nodes = node_ids.array("id")
+    source, target = segment.live_links(limit)
+    if limit:  # only the names that a sample uses are worth packing
         nodes = nodes[np.concatenate([source, target])]
         source, target = np.arange(len(nodes), dtype=np.int32).reshape(2, -1)
-    weights = None
-    if weighted:
-        # Only edge files give weights, and all their links are in force.
-        given = settings.weights and segment[LINK_WEIGHTS].rows
-        weights = segment[LINK_WEIGHTS].array("weight") if given else np.ones(len(source))
-    return keys.counted(nodes, source, target, weights)
-
-
-def _write_edges(
-    storage: Storage,
-    settings: GraphSettings,
-    keys: EdgeKeys,
-    weighted: bool,
-    arrived: KeyRange[Counts],
-) -> Output:
-    chunks: Iterator[Array] = (chunk.rows for chunk in arrived.chunks)
-    if weighted:
-        chunks = weighed_edges(chunks, settings.repeated_links)
-    files: list[DataFile] = []
-    for stripe, same in by_stripe(keys.layout, chunks):
-        with (
-            TableWriter(storage, EDGES, str(stripe)) as plain,
-            TableWriter(storage, WEIGHTED_EDGES, str(stripe)) as with_weights,
-        ):
-            for rows in same:
-                ends = keys.ends(stripe, rows)
-                plain.append(**ends)
-                if weighted:
-                    with_weights.append(**ends, weight=weights_of(rows))
-        files += plain.files + with_weights.files
-    return Output(files)
+    weights = weighting.link_weights(segment, len(source)) if weighting else None
+    return keys.count(nodes, source, target, weights)
 
 
 STAGE = Stage(

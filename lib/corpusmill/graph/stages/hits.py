@@ -1,9 +1,8 @@
 """Score hubs and authorities. Reads the link matrix; writes hits."""
 
-from functools import partial
-
 from corpusmill.graph.checks import check_hits
 from corpusmill.graph.hits import hits
+from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.settings import HitsSettings
 from corpusmill.graph.stages.iterate import iterate
 from corpusmill.graph.tables import EDGES, HITS, NODES
@@ -14,7 +13,8 @@ from corpusmill.store.manifest import Output
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    return iterate(context, partial(hits, settings[HitsSettings]), settings[HitsSettings], HITS)
+    matrix = LinkMatrix.of(context.inputs, context.stats["graph"])
+    return iterate(context, matrix, "hits", hits, settings[HitsSettings])
 
 
 STAGE = Stage(

@@ -7,16 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, to_arrow, to_numpy
+from corpusmill.arrays import Array, places_in, to_arrow, to_numpy
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, LIVE, column_of
 from corpusmill.engine.relation import Source, by_key, keyed
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.engine.shuffle import KeyRange
-from corpusmill.graph.citation_tables import IMPACT, OUT_LINKS
 from corpusmill.graph.settings import CitationSettings
-from corpusmill.graph.stages.node_pairs import Counted, columns_of, count_pairs
-from corpusmill.graph.tables import DOCUMENT_NODES, NODES
+from corpusmill.graph.stages.node_pairs import PairCounts, count_pairs, read_links
+from corpusmill.graph.tables import DOCUMENT_NODES, IMPACT, NODES, OUT_LINKS
 from corpusmill.kernels.keys import KeyLayout
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
@@ -43,7 +42,8 @@ _YEARS = 10_000
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, segments = context.executor, segments_with(context.inputs, DOCUMENTS)
+    executor = context.executor
+    segments = segments_with(context.inputs, DOCUMENTS)
     fields = settings[CitationSettings].venue_field, settings[CitationSettings].year_field
     venue, year = map(column_of, fields)
     if not segments or venue not in context.inputs[DOCUMENTS].stored_schema().names:
@@ -53,26 +53,29 @@ def run(context: StageContext, settings: Settings) -> Output:
     written = by_key(context, documents, partial(_write_papers, context.scratch))
     papers = StoredTable(context.scratch, _PAPERS, tuple(files_of(written)))
 
-    links, layout = context.inputs[OUT_LINKS], KeyLayout.of(context.inputs[NODES].rows, _YEARS)
-    dated, cited = partial(_dated, papers, executor.budget_bytes), partial(_cited, papers)
-    citations = count_pairs(executor, layout, links, "other", dated, links.rows, cited)
-    sources = keyed(filter(None, citations), _by_venue)
-    sources += [Source(partial(_published, papers.only([f])), f.rows) for f in papers.files]
+    links = context.inputs[OUT_LINKS]
+    layout = KeyLayout.of(context.inputs[NODES].rows, _YEARS)
+    produce = partial(_targets_and_years, papers, executor.budget_bytes)
+    consume = partial(_count_citations, papers)
+    citations = count_pairs(executor, layout, links, "other", produce, links.rows, consume)
+    sources = keyed([rows for rows in citations if rows is not None], _by_venue)
+    sources += [Source(partial(_count_papers, papers.only([f])), f.rows) for f in papers.files]
     latest = max(part.stats["latest"] for part in written)
     files = files_of(by_key(context, sources, partial(_write, context.storage, latest)))
     undated = context.stats["ingest"]["records"]["kept"] - papers.rows
-    warning = (
-        f"documents with neither a date nor a year in a column {year!r} count for no impact "
-        f"factor: {undated:,}. See input.columns and citations.year_field."
-    )
-    return Output(files, {"undated": undated}, [warning] * bool(undated))
+    warnings = []
+    if undated:
+        warnings.append(
+            f"documents with neither a date nor a year in a column {year!r} count for no impact "
+            f"factor: {undated:,}. See input.columns and citations.year_field."
+        )
+    return Output(files, {"undated": undated}, warnings)
 
 
 def _papers(venue: str, year: str, segment: Segment) -> Iterator[Rows]:
     stored = segment[DOCUMENTS]
-    rows = stored.read(
-        [n for n in stored.stored_schema().names if n in ("id", "date", venue, year)]
-    )
+    names = [name for name in stored.stored_schema().names if name in ("id", "date", venue, year)]
+    rows = stored.read(names)
     years = pc.year(rows["date"])
     if year in rows.column_names:
         digits = pc.extract_regex(rows[year], r"(?:^|\D)(?P<year>\d{4})(?:\D|\d{4}$|$)")
@@ -92,32 +95,34 @@ def _write_papers(scratch: Storage, arrived: KeyRange[Rows]) -> Output:
     return Output(writer.files, {"latest": latest})
 
 
-def _joined(papers: StoredTable, nodes: Array) -> Iterator[tuple[Array, pa.Table]]:
-    """The places of those sorted nodes that are papers, with their rows."""
+def _find_papers(papers: StoredTable, nodes: Array) -> Iterator[tuple[Array, pa.Table]]:
+    """Yield the indices of those sorted nodes that are papers, with their rows in `papers`."""
     for rows in papers.scan_near(nodes):
         known = to_numpy(rows["node"])
         span = np.arange(nodes.searchsorted(known[0]), nodes.searchsorted(known[-1], "right"))
-        at = known.searchsorted(nodes[span])
-        found = known[at] == nodes[span]
-        yield span[found], rows.take(to_arrow(at[found]))
+        found, at = places_in(known, nodes[span])
+        yield span[found], rows.take(to_arrow(at))
 
 
-def _dated(papers: StoredTable, budget_bytes: int, links: StoredTable) -> Iterator[list[Array]]:
-    for sources, targets in columns_of(links, ["node", "other"], budget_bytes):
-        yield from ([targets[at], to_numpy(rows["year"])] for at, rows in _joined(papers, sources))
+def _targets_and_years(
+    papers: StoredTable, budget_bytes: int, links: StoredTable
+) -> Iterator[list[Array]]:
+    for sources, targets in read_links(links, budget_bytes):
+        for at, rows in _find_papers(papers, sources):
+            yield [targets[at], to_numpy(rows["year"])]
 
 
-def _cited(papers: StoredTable, chunks: Counted) -> ScratchRows | None:
+def _count_citations(papers: StoredTable, chunks: PairCounts) -> ScratchRows | None:
     def counted() -> Iterator[pa.Table]:
         for targets, years, counts in chunks:
-            for at, rows in _joined(papers, targets):
+            for at, rows in _find_papers(papers, targets):
                 recent = np.flatnonzero(np.isin(years[at] - to_numpy(rows["year"]), (1, 2)))
                 yield _sums(take(rows["venue"], recent), years[at][recent], counts[at][recent], 0)
 
     return save(papers.storage, counted())
 
 
-def _published(papers: StoredTable) -> Iterator[Rows]:
+def _count_papers(papers: StoredTable) -> Iterator[Rows]:
     for rows in papers.batches():
         for age in (1, 2):
             yield _by_venue(_sums(rows["venue"], to_numpy(rows["year"]) + age, 0, 1))

@@ -12,7 +12,7 @@ from corpusmill.graph.pagerank import pagerank
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.graph.stages.iterate import iterate
 from corpusmill.graph.tables import DEGREES, EDGES, NODES, PAGERANK, WEIGHTED_EDGES
-from corpusmill.graph.teleport import Ids, Teleport, find_nodes
+from corpusmill.graph.teleport import ReadIds, Teleport, find_nodes
 from corpusmill.ingest.files.id_lists import hash_of_ids, read_ids
 from corpusmill.ingest.files.listing import one_file
 from corpusmill.ingest.files.source_file import SourceFile
@@ -30,24 +30,24 @@ _DOCUMENTS_OF_A_QUERY = 200
 
 
 def run(context: StageContext, settings: Settings) -> Output:
+    section = settings[PagerankSettings]
+    matrix = LinkMatrix.of(context.inputs, context.stats["graph"])
     teleport, warnings = None, []
     if file := _teleport_file(settings):
-        teleport = _teleport(context, partial(read_ids, file))
+        teleport = _teleport(context, matrix, partial(read_ids, file))
         warnings = _check_found(teleport, file)
-    elif query := settings[PagerankSettings].teleport_query:
-        ids = pa.array(_search(context, query), pa.string())
-        teleport = _teleport(context, lambda: [ids])
-    earlier = context.previous.tables if context.previous else None
-    algorithm = partial(pagerank, settings[PagerankSettings], earlier=earlier, teleport=teleport)
-    output = iterate(context, algorithm, settings[PagerankSettings], PAGERANK)
+    elif section.teleport_query:
+        ids = pa.array(_search(context, section.teleport_query), pa.string())
+        teleport = _teleport(context, matrix, lambda: [ids])
+    previous = context.previous.tables if context.previous else None
+    algorithm = partial(pagerank, previous=previous, teleport=teleport)
+    output = iterate(context, matrix, "pagerank", algorithm, section)
     return replace(output, warnings=warnings + output.warnings)
 
 
-def _teleport(context: StageContext, ids: Ids) -> Teleport:
-    graph = context.stats["graph"]
-    matrix = LinkMatrix(context.inputs, graph["nodes"], graph["block_nodes"])
+def _teleport(context: StageContext, matrix: LinkMatrix, ids: ReadIds) -> Teleport:
     find = partial(find_nodes, matrix, context.scratch, ids)
-    return Teleport(context.executor.map(find, matrix.pieces))
+    return Teleport(context.executor.map(find, matrix.blocks))
 
 
 def _search(context: StageContext, query: str) -> list[str]:
@@ -63,7 +63,7 @@ def _search(context: StageContext, query: str) -> list[str]:
 
 
 def _best_ids(snapshot: Snapshot, query: str) -> list[str]:
-    """With default parameters: `search.*` settings never make a stage stale."""
+    """Search with default parameters, so that `search.*` settings never make a stage stale."""
     ranking = Searcher(snapshot, SearchSettings()).ranking()
     return [hit.id for hit in ranking.top(query, _DOCUMENTS_OF_A_QUERY)]
 
@@ -79,14 +79,15 @@ def _queries(settings: Settings) -> list[Dependency]:
 
 
 def _check_found(teleport: Teleport, file: SourceFile) -> list[str]:
-    example = next((piece.example for piece in teleport.pieces if piece.example), None)
+    example = next((b.unknown_example for b in teleport.blocks if b.unknown_example), None)
     such_as = f", such as {example[:100]!r}" if example else ""
     if not teleport.nodes:
+        aside = f"{such_as}," if example else ""
         raise InputError(
-            f"pagerank.teleport: no id in {file.location}{such_as and such_as + ','} is a node. "
+            f"pagerank.teleport: no id in {file.location}{aside} is a node. "
             "Write ids as `corpusmill ranks` prints them."
         )
-    if unknown := sum(piece.unknown for piece in teleport.pieces):
+    if unknown := sum(block.unknown for block in teleport.blocks):
         return [
             f"pagerank.teleport: ids in {file.location} that are no node, and so left out: "
             f"{unknown:,}{such_as}."

@@ -1,15 +1,40 @@
-"""Link weights on their way through the edge shuffle.
+"""Which weight each link gets, and how the weights of repeated links combine.
 
-A weight rides as the last word of its link's key. The bits of a float that is not negative sort
-as the float does, so an edge's weights arrive in order and their sum does not depend on the layout.
+In the edge shuffle, a weight is the last word of its link's key. The bits of a float that is not
+negative sort as the float does, so weights arrive in order and sum the same in any partitioning.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from corpusmill.arrays import Array
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import LINK_WEIGHTS
 from corpusmill.errors import InputError
+from corpusmill.graph.settings import GraphSettings
+from corpusmill.store.reader import Tables
+
+
+@dataclass(frozen=True)
+class Weighting:
+    use_given: bool
+    sum_repeats: bool
+
+    @staticmethod
+    def of(settings: GraphSettings, inputs: Tables) -> "Weighting | None":
+        """Return None if every edge would weigh the same."""
+        use_given = settings.weights and inputs[LINK_WEIGHTS].rows > 0
+        if use_given or settings.repeated_links:
+            return Weighting(use_given, settings.repeated_links)
+        return None
+
+    def link_weights(self, segment: Segment, links: int) -> Array:
+        """Only edge files give weights, and all their links are live, so none needs filtering."""
+        if self.use_given and segment[LINK_WEIGHTS].rows:
+            return segment[LINK_WEIGHTS].array("weight")
+        return np.ones(links)
 
 
 def as_key_word(weights: Array) -> Array:
@@ -22,11 +47,8 @@ def as_key_word(weights: Array) -> Array:
     return np.abs(weights).view(np.int64)  # -0.0 has a sign bit
 
 
-def weighed_edges(chunks: Iterable[Array], summed: bool) -> Iterator[Array]:
-    """From sorted rows of an edge's words, a weight and a count, one row for each edge.
-
-    It holds the edge's words, and then the bits of the greatest weight or of the sum.
-    """
+def combine_repeats(chunks: Iterable[Array], summed: bool) -> Iterator[Array]:
+    """Turn sorted rows (edge key, weight, count) into (edge key, largest or summed weight)."""
     held: Array | None = None
     for chunk in chunks:
         # The last edge may go on in the next chunk, so it is held back as one link.

@@ -1,4 +1,4 @@
-"""Merge the pages of each host, and rank the hosts. Reads the page graph and documents' URLs."""
+"""Merge the pages of each host, then the hosts of each registered domain, and rank both graphs."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,10 +12,11 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.engine.relation import Source, for_segment, to_segments
 from corpusmill.graph.checks import check_level, rank_tolerances
-from corpusmill.graph.host_names import reversed_hosts
-from corpusmill.graph.levels import HOST, PAGE
-from corpusmill.graph.stages.contraction import node_batches, save_names
-from corpusmill.graph.stages.level import PAGES_ONLY, SECTIONS, build_level
+from corpusmill.graph.host_names import domain_of, reverse, reversed_hosts
+from corpusmill.graph.levels import DOMAIN, HOST, PAGE
+from corpusmill.graph.settings import GraphSettings, HitsSettings, PagerankSettings
+from corpusmill.graph.stages.contraction import build_level
+from corpusmill.graph.stages.node_groups import node_batches, save_names
 from corpusmill.graph.tables import DOCUMENT_NODES, EDGES, NODES
 from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext
@@ -25,10 +26,17 @@ from corpusmill.store.manifest import Output
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.storage import Storage
 
+_SECTIONS = (GraphSettings, PagerankSettings, HitsSettings)
+_PAGES_ONLY = (
+    "graph.weights",
+    "graph.repeated_links",
+    "pagerank.teleport",
+    "pagerank.teleport_query",
+)
 _GROUPS_AT_ONCE = 256
 
 
-def run(context: StageContext, settings: Settings) -> Output:
+def _run_hosts(context: StageContext, settings: Settings) -> Output:
     pages = context.inputs[NODES]
     firsts = node_batches(context, pages.rows)
     addresses = [
@@ -51,15 +59,17 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 
 def _hosts_by_url(batch_nodes: int, segment: Segment) -> Iterator[Rows]:
-    """The hosts of live documents whose ids name none, addressed to their batches of nodes."""
-    all_nodes, start = segment[DOCUMENT_NODES].array("node"), 0
+    """Yield the hosts that only a document's URL names, each addressed to its node's batch."""
+    all_nodes = segment[DOCUMENT_NODES].array("node")
+    start = 0
     for rows in segment[DOCUMENTS].batches(["id", "url"], _GROUPS_AT_ONCE):
-        nodes, hosts = all_nodes[start : start + len(rows)], reversed_hosts(rows["url"])
+        nodes = all_nodes[start : start + len(rows)]
+        hosts = reversed_hosts(rows["url"])
         needed = pc.and_(hosts.is_valid(), reversed_hosts(rows["id"]).is_null())
         at = np.flatnonzero(to_numpy(needed) & (nodes >= 0))
         if len(at):
-            batches, places = np.divmod(nodes[at], batch_nodes)
-            found = {"segment": batches, "place": places, "host": hosts.take(to_arrow(at))}
+            batches, offsets = np.divmod(nodes[at], batch_nodes)
+            found = {"segment": batches, "offset": offsets, "host": hosts.take(to_arrow(at))}
             yield for_segment(pa.table(found))
         start += len(rows)
 
@@ -71,20 +81,44 @@ def _name_pages(
     hosts = reversed_hosts(pages.slice(first, first + firsts.step, ["id"])[0])
     if by_url is not None:
         chosen = np.arange(len(hosts))
-        chosen[to_numpy(by_url["place"])] = len(hosts) + np.arange(len(by_url))
+        chosen[to_numpy(by_url["offset"])] = len(hosts) + np.arange(len(by_url))
         hosts = pa.chunked_array([hosts, *by_url["host"].chunks]).take(to_arrow(chosen))
     return save_names(scratch, first, hosts)
 
 
-STAGE = Stage(
+def _run_domains(context: StageContext, settings: Settings) -> Output:
+    hosts = context.inputs[HOST.nodes]
+    firsts = node_batches(context, hosts.rows)
+    name = partial(_name_hosts, context.scratch, hosts, firsts.step)
+    return build_level(context, settings, HOST, DOMAIN, context.executor.map(name, firsts))
+
+
+def _name_hosts(scratch: Storage, hosts: StoredTable, count: int, first: int) -> Tables:
+    names = hosts.slice(first, first + count, ["id"])[0].to_pylist()
+    return save_names(scratch, first, pa.array([reverse(domain_of(host)) for host in names]))
+
+
+HOSTS = Stage(
     name=HOST.stage,
     version=1,
-    settings=SECTIONS,
-    ignores=PAGES_ONLY,
+    settings=_SECTIONS,
+    ignores=_PAGES_ONLY,
     libraries=("ada-url",),
     reads=(DOCUMENTS, DOCUMENT_NODES, NODES, EDGES),
     writes=HOST.tables,
-    run=run,
+    run=_run_hosts,
     checks=partial(check_level, HOST, PAGE),
+    l1_tolerances=rank_tolerances,
+)
+DOMAINS = Stage(
+    name=DOMAIN.stage,
+    version=1,
+    settings=_SECTIONS,
+    ignores=_PAGES_ONLY,
+    libraries=("publicsuffixlist",),  # its version ends in the date of its list
+    reads=(HOST.nodes, HOST.edges),
+    writes=DOMAIN.tables,
+    run=_run_domains,
+    checks=partial(check_level, DOMAIN, HOST),
     l1_tolerances=rank_tolerances,
 )

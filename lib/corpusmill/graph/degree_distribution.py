@@ -23,12 +23,12 @@ def describe_degrees(snapshot: Snapshot, level: Level) -> Json:
         "edges": edges,
         "mean": edges / nodes if nodes else 0.0,
         "left_out": left_out,
-        "in": distribution(tables[level.degrees], "in_degree"),
-        "out": distribution(tables[level.degrees], "out_degree"),
+        "in": _distribution(tables[level.degrees], "in_degree"),
+        "out": _distribution(tables[level.degrees], "out_degree"),
     }
 
 
-def distribution(degrees: StoredTable, name: str) -> Json:
+def _distribution(degrees: StoredTable, name: str) -> Json:
     """Of two middle degrees, the median is the lower."""
     nodes: Counter[int] = Counter()
     for rows in degrees.unmasked().batches([name]):
