@@ -72,7 +72,7 @@ def test_glove(rng, count):
 
 def test_negatives_follow_the_given_weights(rng):
     weights = rng.random(50) ** 4
-    drawn = word2vec._drawn(np.linspace(0, 1, 10**6, False), *word2vec._alias_table(weights))
+    drawn = word2vec._draw(np.linspace(0, 1, 10**6, False), *word2vec._alias_table(weights))
     np.testing.assert_allclose(
         np.bincount(drawn, minlength=50) / 1e6, weights / weights.sum(), 0, 1e-4
     )

@@ -3,7 +3,7 @@ from math import log2
 import numpy as np
 import pytest
 
-from corpusmill.vectors.ppmi import ppmi_bits
+from corpusmill.vectors.stages.ppmi import ppmi_bits
 
 
 def ppmi(counts, smoothing):

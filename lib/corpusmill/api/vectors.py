@@ -1,11 +1,7 @@
 """Using word vectors, ours or imported. Nothing here starts Java."""
 
-import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,27 +9,21 @@ import pyarrow as pa
 
 from corpusmill.api.arguments import Location, positive
 from corpusmill.api.root import OpenRoot, Queries, storage_of
-from corpusmill.arrays import Array, to_lists
+from corpusmill.arrays import Array
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
 from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
-from corpusmill.io.outputs import failures_of_writing
 from corpusmill.pipeline.job_output import empty_folder
 from corpusmill.pipeline.settings import Settings, endpoint_in
-from corpusmill.store.layout import WORK_FOLDER
-from corpusmill.store.manifest import Output
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
-from corpusmill.store.writer import TableWriter
 from corpusmill.text.settings import TextSettings
 from corpusmill.vectors.collocations import collocations
-from corpusmill.vectors.keyed_vectors import MODEL_FOLDER, KeyedVectors, cosine
-from corpusmill.vectors.reader import describe_pair, similar_words
-from corpusmill.vectors.tables import IMPORTED, VECTORS
-
-log = logging.getLogger("corpusmill")
+from corpusmill.vectors.keyed_vectors import KeyedVectors, cosine
+from corpusmill.vectors.ppmi_reader import describe_pair, similar_words
+from corpusmill.vectors.tables import VECTORS
 
 
 def open_vectors(
@@ -43,13 +33,14 @@ def open_vectors(
     snapshot: int | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> "WordVectors":
-    """Those in a folder that `import_vectors` wrote, or a root's `svd`, `word2vec` or `glove`."""
-    if not (space := imported_vectors(source, settings)):
+    """Open a folder that `import_vectors` wrote, or a root's `svd`, `word2vec` or `glove`."""
+    keyed = imported_vectors(source, settings)
+    if keyed is None:
         root = OpenRoot(source, snapshot, settings)
         return WordVectors(vectors_of(root, vectors), root.endpoint)
     if vectors or snapshot:
         raise InputError(f"{source} holds imported vectors only, and no other kind or snapshot")
-    return WordVectors(space, endpoint_in(settings or {}))
+    return WordVectors(keyed, endpoint_in(settings or {}))
 
 
 def imported_vectors(folder: Location, settings: Mapping[str, Any] | None) -> KeyedVectors | None:
@@ -70,8 +61,8 @@ def vectors_of(root: OpenRoot, vectors: str | None) -> KeyedVectors:
         (vectors,) = built
     if vectors in VECTORS:
         return KeyedVectors.of(root.snapshot(vectors), vectors)
-    if space := imported_vectors(vectors, {"storage.endpoint": root.endpoint}):
-        return space
+    if keyed := imported_vectors(vectors, {"storage.endpoint": root.endpoint}):
+        return keyed
     raise InputError(
         f"there are no {vectors!r} vectors for this. Choose from: {', '.join(VECTORS)}, "
         "or a folder from `corpusmill import-vectors`"
@@ -101,24 +92,25 @@ class WordVectors:
     """Get one from `open_vectors`. For an unknown word, the error names near spellings."""
 
     def __init__(self, space: KeyedVectors, endpoint: str | None = None) -> None:
-        self._space, self._endpoint = space, endpoint
+        self._space = space
+        self._endpoint = endpoint
 
     def vector(self, word: str) -> Array:
-        """As stored, not scaled to unit length."""
-        self._space.required([word])
+        """The word's vector as stored, not scaled to unit length."""
+        self._space.unit_vectors([word])
         return self._space.vectors([word])[0][0]
 
     def similar(self, word: str, k: int = 10) -> list[dict[str, Any]]:
         """Word and cosine of the k nearest other words."""
-        return self._space.nearest(self._space.required([word])[0], positive(k), [word])
+        return self._space.nearest(self._space.unit_vectors([word])[0], positive(k), [word])
 
     def similarity(self, first: str, second: str) -> float:
-        """Their cosine."""
-        return cosine(np.dot(*self._space.required([first, second])))
+        """The cosine of the two words' vectors."""
+        return cosine(np.dot(*self._space.unit_vectors([first, second])))
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> list[dict[str, Any]]:
         """a is to b as c is to these: the other words nearest b - a + c."""
-        direction = np.array([-1, 1, 1], np.float32) @ self._space.required([a, b, c])
+        direction = np.array([-1, 1, 1], np.float32) @ self._space.unit_vectors([a, b, c])
         return self._space.nearest(direction, positive(k), [a, b, c])
 
     def evaluate(self, file: Location, *, limit: int = 30_000) -> dict[str, Any]:
@@ -126,7 +118,7 @@ class WordVectors:
 
         Analogies are asked and answered among the `limit` commonest words.
         """
-        from corpusmill.vectors.word_tests import evaluate_file
+        from corpusmill.vectors.evaluation import evaluate_file
 
         if limit < 4:
             raise InputError(f"an analogy has four words, so limit must be at least 4, not {limit}")
@@ -139,7 +131,7 @@ class WordVectors:
         chosen = list(dict.fromkeys(words))
         if isinstance(words, str) or not 2 <= len(chosen) <= 500:
             raise InputError("a plot takes from 2 to 500 different words")
-        vectors = self._space.required(chosen)
+        vectors = self._space.unit_vectors(chosen)
         points = plot_words(os.fspath(output), chosen, vectors, self._endpoint).tolist()
         return [{"word": w, "x": x, "y": y} for w, (x, y) in zip(chosen, points, strict=True)]
 
@@ -159,63 +151,29 @@ def import_vectors(
     `text.*` settings say how documents are cut into its words. Of repeats, the first counts.
     """
     from corpusmill.ingest.files.listing import one_file
-    from corpusmill.ingest.texts import opened
-    from corpusmill.vectors.word2vec_format import read_vectors
+    from corpusmill.vectors.importing import import_file
 
     chosen = Settings().changed({"text.keep_case": True}).changed(settings or {})
-    source, folder = (
-        one_file(absolute(file), chosen[StorageSettings].endpoint),
-        empty_folder(out, chosen),
-    )
-    work = folder.within(WORK_FOLDER)
-    seen: set[str] = set()
-    listed = dimensions = 0
-    try:
-        with (
-            failures_of_writing(folder.location),
-            opened(source) as stream,
-            TableWriter(work, IMPORTED) as writer,
-        ):
-            rows = read_vectors(stream, source.location)
-            while some := list(islice(rows, IMPORTED.group_rows)):
-                new = {w: v for w, v in reversed(some) if w not in seen}
-                words = [word for word in dict.fromkeys(w for w, _ in some) if word in new]
-                listed, dimensions = listed + len(some), len(some[0][1])
-                matrix = np.array([new[word] for word in words]).reshape(-1, dimensions)
-                ranks = len(seen) + np.arange(len(words))
-                writer.append(word=words, rank=ranks, vector=to_lists(matrix))
-                seen.update(words)
-        if not seen:
-            raise InputError(f"{source.location} holds no vector")
-    except BaseException:
-        with suppress(OSError):
-            work.delete_folder("")
-        raise
-    MODEL_FOLDER.publish(work, folder, Output(writer.files), asdict(chosen[TextSettings]))
-    work.delete_folder("")
-    if listed > len(seen):
-        log.warning("%d words are listed again, and keep their first vector", listed - len(seen))
-    return {"output": folder.location, "words": len(seen), "dimensions": dimensions}
+    source = one_file(absolute(file), chosen[StorageSettings].endpoint)
+    return import_file(source, empty_folder(out, chosen), chosen[TextSettings])
 
 
 def export_words(root: OpenRoot, location: str, kind: str) -> Json:
-    from corpusmill.vectors.exports import word2vec_format
+    from corpusmill.vectors.word2vec_format import word2vec_format
 
-    space = vectors_of(root, kind)
-    size_bytes = write_export(word2vec_format(space, location), location, root.endpoint)
-    return {"words": space.stored.rows, "dimensions": space.dimensions, "bytes": size_bytes}
+    keyed = vectors_of(root, kind)
+    size_bytes = write_export(word2vec_format(keyed, location), location, root.endpoint)
+    return {"words": keyed.stored.rows, "dimensions": keyed.dimensions, "bytes": size_bytes}
 
 
 def export_documents(
     root: OpenRoot, location: str, vectors: str | None = None, pooling: str = "mean"
 ) -> Json:
-    from corpusmill.vectors.documents import document_vectors
-    from corpusmill.vectors.exports import document_vectors_format
+    from corpusmill.vectors.documents import document_vectors_format
 
-    space = vectors_of(root, vectors)
+    keyed = vectors_of(root, vectors)
     tables = root.snapshot().tables("ingest")
-    batches = document_vectors(space, tables, pooling)
-    format = document_vectors_format(space.dimensions, batches)
+    format = document_vectors_format(keyed, tables, pooling)
     size_bytes = write_export(format, location, root.endpoint)
     documents = sum(int(each.live().sum()) for each in segments_with(tables, DOCUMENTS))
-    return {"documents": documents, "dimensions": space.dimensions, "bytes": size_bytes}
+    return {"documents": documents, "dimensions": keyed.dimensions, "bytes": size_bytes}

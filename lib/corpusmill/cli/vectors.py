@@ -10,13 +10,7 @@ import corpusmill
 from corpusmill.api.vectors import imported_vectors
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
-from corpusmill.cli.options import (
-    Decorator,
-    how_many,
-    opened,
-    stacked,
-    which_snapshot,
-)
+from corpusmill.cli.options import Decorator, how_many, opened, stacked, which_snapshot
 from corpusmill.store.records import Json
 
 _KINDS = "svd, word2vec, glove, or a folder from import-vectors."
@@ -27,30 +21,27 @@ def _source(help: str) -> Decorator:
     return stacked(click.argument("root"), which_snapshot, kind)
 
 
-def _opened(ask: Callable[..., Any]) -> Callable[..., Any]:
+def _with_vectors(query: Callable[..., Any]) -> Callable[..., Any]:
     @_source(f"{_KINDS} By default the only one that is built.")
-    @wraps(ask)
+    @wraps(query)
     def run(
         root: str, vectors: str | None, snapshot: int | None, settings: Json, **own: Any
     ) -> Any:
-        return ask(
-            corpusmill.open_vectors(root, vectors, snapshot=snapshot, settings=settings), **own
-        )
+        found = corpusmill.open_vectors(root, vectors, snapshot=snapshot, settings=settings)
+        return query(found, **own)
 
     return run
 
 
 def _evaluation(results: Json) -> Iterator[str]:
     shown = ("measure", "score", "covered", "total", "coverage")
-    return printing.table(
-        [{"file": f, **{key: r[key] for key in shown}} for f, r in results.items()]
-    )
+    rows = [{"file": file, **{key: row[key] for key in shown}} for file, row in results.items()]
+    return printing.table(rows)
 
 
 def _imported(result: Json) -> Iterator[str]:
-    yield printing.escape_control_chars(
-        "Wrote {output}: {words:,} words, {dimensions} dimensions.".format_map(result)
-    )
+    message = "Wrote {output}: {words:,} words, {dimensions} dimensions.".format_map(result)
+    yield printing.escape_control_chars(message)
 
 
 @command(printing.one_row)
@@ -74,7 +65,7 @@ def similar(root: str, word: str, k: int, vectors: str | None, **options: Any) -
 
 
 @command(printing.table)
-@_opened
+@_with_vectors
 @click.argument("a")
 @click.argument("b")
 @click.argument("c")
@@ -85,7 +76,7 @@ def analogy(vectors: corpusmill.WordVectors, a: str, b: str, c: str, k: int) -> 
 
 
 @command(printing.one_row)
-@_opened
+@_with_vectors
 @click.argument("words", nargs=2)
 def similarity(vectors: corpusmill.WordVectors, words: tuple[str, str]) -> Any:
     """Show the cosine of two words."""
@@ -93,7 +84,7 @@ def similarity(vectors: corpusmill.WordVectors, words: tuple[str, str]) -> Any:
 
 
 @command(_evaluation, "eval-vectors")
-@_opened
+@_with_vectors
 @click.argument("files", nargs=-1, required=True)
 @click.option("--limit", default=30_000, show_default=True, help="Analogies use so many words.")
 def evaluate(vectors: corpusmill.WordVectors, files: tuple[str, ...], limit: int) -> Any:
@@ -102,7 +93,7 @@ def evaluate(vectors: corpusmill.WordVectors, files: tuple[str, ...], limit: int
 
 
 @command(printing.table, "plot-words")
-@_opened
+@_with_vectors
 @click.argument("words", nargs=-1, required=True)
 @click.option("--output", required=True, metavar="PATH", help="A .png, .svg or .pdf file.")
 def plot(vectors: corpusmill.WordVectors, words: tuple[str, ...], output: str) -> Any:

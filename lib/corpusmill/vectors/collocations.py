@@ -6,26 +6,25 @@ from corpusmill.arrays import to_numpy
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.vocabulary import Vocabulary
-from corpusmill.vectors.lookup import WordValues
 from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
+from corpusmill.vectors.word_values import WordValues
 
 _TOTALS_BYTES = 64 << 20
 
 
 def collocations(snapshot: Snapshot, k: int, min_count: float) -> list[Json]:
-    """Each pair of two words once, in byte order. The PMI is the textbook one, in bits."""
-    tables, scale = (
-        snapshot.tables("cooccurrence"),
-        snapshot.manifest("cooccurrence").output.stats["scale"],
-    )
+    """List each pair once, with its words in byte order. The PMI is the textbook one, in bits."""
+    tables = snapshot.tables("cooccurrence")
+    scale = snapshot.manifest("cooccurrence").output.stats["scale"]
     totals = WordValues(tables[MARGINALS], _TOTALS_BYTES)
-    whole = sum(float(to_numpy(rows[0]).sum()) for rows in tables[MARGINALS].batches(["total"]))
+    batches = tables[MARGINALS].batches(["total"])
+    grand_total = sum(float(to_numpy(rows[0]).sum()) for rows in batches)
     best = np.empty((0, 4))
     for rows in tables[COOCCURRENCE].batches():
         word, other, counts = map(to_numpy, rows.columns)
         kept = (counts >= min_count * scale) & (word < other)
         word, other, counts = word[kept], other[kept], counts[kept]
-        bits = np.log2(counts * whole / (totals[word] * totals[other]))
+        bits = np.log2(counts * grand_total / (totals[word] * totals[other]))
         best = np.vstack([best, np.column_stack([bits, counts / scale, word, other])])
         best = best[np.argsort(-best[:, 0], kind="stable")[:k]]
     vocabulary = Vocabulary.seen_by(snapshot, "cooccurrence")

@@ -29,7 +29,8 @@ class Glove:
         return 2 * self.words, in_lanes(self.settings.dimensions) + LANES
 
     def initial(self) -> Array:
-        model, size = aligned_zeros(self.shape), self.settings.dimensions
+        model = aligned_zeros(self.shape)
+        size = self.settings.dimensions
         draws = np.random.default_rng(self.settings.seed).random((len(model), size), np.float32)
         draws -= 0.5
         np.multiply(draws, 1 / size, out=model[:, :size])
@@ -37,21 +38,20 @@ class Glove:
         return model
 
     def learner(self, model: Array) -> Learn:
-        how = model.shape[1], self.settings.dimensions, self.settings.learning_rate
-        return lambda chunk, *_: descend(model.reshape(-1), *how, chunk.reshape(-1))
+        arguments = model.shape[1], self.settings.dimensions, self.settings.learning_rate
+        return lambda chunk, *_: descend(model.reshape(-1), *arguments, chunk.reshape(-1))
 
     def examples(self, word: Array, context: Array, counts: Array) -> Array:
-        """Rows of two model rows, and the bits of a log count and of a weight."""
+        """Pack each pair as its two model rows and the bits of its log count and its weight."""
         weights = np.minimum(counts / _FULL_WEIGHT, 1) ** _POWER
         bits = [values.astype(np.float32).view(np.int32) for values in (np.log(counts), weights)]
-        return np.column_stack(
-            [word.astype(np.int32), context.astype(np.int32) + self.words, *bits]
-        )
+        rows = word.astype(np.int32), context.astype(np.int32) + self.words
+        return np.column_stack([*rows, *bits])
 
     def word_vectors(self, model: Array, counts: Array) -> Array:
-        """The biases can make up for any shift of all e or of all v, so the loss leaves that open.
+        """Sum the two vectors of each word, and centre the sums.
 
-        Cosines do not, and are best when the mean is 0.
+        Biases absorb any shift of all vectors, so the loss ignores it; cosines are best at mean 0.
         """
         sums = (model[: self.words] + model[self.words :])[:, : self.settings.dimensions]
         return sums - centre_of(sums, counts)
@@ -61,8 +61,10 @@ class Glove:
 def descend(
     model: Float32sOut, width: int, dimensions: int, rate: float, examples: Int32s
 ) -> tuple[float, float, int]:
-    values, length = examples.view(np.float32), width - LANES
-    before, loss, untrained = np.empty(length, np.float32), 0.0, 0.0
+    values = examples.view(np.float32)
+    length = width - LANES
+    before = np.empty(length, np.float32)
+    loss = untrained = 0.0
     for at in range(0, len(examples), 4):
         coming = min(at + 4 * _AHEAD, len(examples) - 4)
         for line in range(0, width, LANES):

@@ -20,7 +20,7 @@ from corpusmill.vectors.subwords import ngrams_of
 from corpusmill.vectors.tables import IMPORTED, SUBWORD_VECTORS, VECTORS
 
 MODEL_FOLDER = ModelFolder("word-vectors.json")
-"""What makes a folder one of imported vectors."""
+"""The kind of folder that holds imported vectors."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class KeyedVectors:
 
     @classmethod
     def in_folder(cls, storage: Storage) -> "KeyedVectors | None":
-        if not (model := MODEL_FOLDER.read(storage)):
+        model = MODEL_FOLDER.read(storage)
+        if model is None:
             return None
         tables = model.tables
         return cls(tables[IMPORTED], tables[SUBWORD_VECTORS], TextSettings(**model.text))
@@ -57,13 +58,16 @@ class KeyedVectors:
         return {word: row for row, word in enumerate(self.words)}
 
     def row_of(self, word: str) -> int:
-        """As it is spelt, or else as the tokenizer or lower case spells it; -1 if unknown."""
+        """Find a word as given, or else as tokenized or in lower case. Return -1 if unknown."""
         if word in self._rows:
             return self._rows[word]
-        spelt = self.spelt(word)
-        return self._rows.get(spelt, self._rows.get(spelt.lower(), -1))
+        token = self._as_token(word)
+        return self._rows.get(token, self._rows.get(token.lower(), -1))
 
-    def spelt(self, word: str) -> str:
+    def rows_by_rank(self) -> Array:
+        return np.argsort(self.stored.array("rank"))
+
+    def _as_token(self, word: str) -> str:
         tokens = words(word, self.text)
         return tokens[0] if len(tokens) == 1 else word
 
@@ -71,19 +75,21 @@ class KeyedVectors:
         return _matrix_at(self.stored, rows, self.dimensions)
 
     def vectors(self, given: Sequence[str]) -> tuple[Array, Array]:
-        """A vector for each word, and whether it has one: its own, or that of its subwords."""
+        """Return each word's vector, and whether it has one: its own, or that of its subwords."""
         rows = np.array([self.row_of(word) for word in given], np.int64)
-        found, known = np.zeros((len(rows), self.dimensions), np.float32), rows >= 0
+        known = rows >= 0
+        found = np.zeros((len(rows), self.dimensions), np.float32)
         found[known] = self.at(rows[known])
         if self.subwords.rows and not known.all():
             unknown = np.flatnonzero(~known).tolist()
-            found[unknown] = self._composed([self.spelt(given[at]) for at in unknown])
+            found[unknown] = self._from_subwords([self._as_token(given[at]) for at in unknown])
         return found, np.count_nonzero(found, axis=1) > 0
 
-    def required(self, given: Sequence[str]) -> Array:
-        """Unit vectors."""
+    def unit_vectors(self, given: Sequence[str]) -> Array:
+        """A word without a vector is an error."""
         found, known = self.vectors(given)
-        for word in (word for word, has in zip(given, known, strict=True) if not has):
+        if not known.all():
+            word = given[int(known.argmin())]
             raise InputError(f"{word[:100]!r} has no vector. {near_spellings(word, self.words)}")
         return unit(found)
 
@@ -92,31 +98,29 @@ class KeyedVectors:
         ngrams = self.subwords.read(["ngram"])["ngram"].to_pylist()
         return {ngram: row for row, ngram in enumerate(ngrams)}
 
-    def _composed(self, unseen: Sequence[str]) -> Array:
+    def _from_subwords(self, unseen: Sequence[str]) -> Array:
         known = self._subword_rows
         bags = [[known[n] for n in ngrams_of(word[:100]) if n in known] for word in unseen]
-        rows, places = np.unique([row for bag in bags for row in bag], return_inverse=True)
+        rows, indices = np.unique([row for bag in bags for row in bag], return_inverse=True)
         parts = _matrix_at(self.subwords, rows.astype(np.int64), self.dimensions)
-        each = np.split(places, np.cumsum([len(bag) for bag in bags])[:-1])
+        each = np.split(indices, np.cumsum([len(bag) for bag in bags])[:-1])
         return np.array([parts[bag].sum(axis=0) / max(len(bag), 1) for bag in each])
 
     def batches(self) -> Iterator[Array]:
         return (to_matrix(rows[0]) for rows in self.stored.batches(["vector"]))
 
-    def nearest(self, direction: Array, k: int, besides: Sequence[str]) -> list[Json]:
+    def nearest(self, direction: Array, k: int, exclude: Sequence[str]) -> list[Json]:
         cosines = np.concatenate([unit(rows) @ unit(direction) for rows in self.batches()])
-        left_out = {self.row_of(word) for word in besides}
-        best = np.argsort(-cosines, kind="stable")[: k + len(left_out)].tolist()
-        return [
-            {"word": self.words[row], "score": cosine(cosines[row])}
-            for row in best
-            if row not in left_out
-        ][:k]
+        excluded = {self.row_of(word) for word in exclude}
+        best = np.argsort(-cosines, kind="stable")[: k + len(excluded)].tolist()
+        best = [row for row in best if row not in excluded][:k]
+        return [{"word": self.words[row], "score": cosine(cosines[row])} for row in best]
 
 
 def _matrix_at(stored: StoredTable, rows: Array, dimensions: int) -> Array:
-    """Reads each row group that is needed once."""
-    found, size = np.empty((len(rows), dimensions), np.float32), stored.table.group_rows
+    """Read the vectors at these rows, with one read for each row group that is needed."""
+    found = np.empty((len(rows), dimensions), np.float32)
+    size = stored.table.group_rows
     for file in stored.files:
         groups = np.where((rows >= 0) & (rows < file.rows), rows // size, -1)
         for group in np.unique(groups[groups >= 0]).tolist():
@@ -131,5 +135,5 @@ def unit(vectors: Array) -> Array:
 
 
 def cosine(value: float) -> float:
-    """As precise as the stored values."""
+    """Round a cosine to the precision of the stored values."""
     return round(float(np.clip(value, -1, 1)), 6)

@@ -10,17 +10,17 @@ from corpusmill.arrays import Array
 Losses = tuple[float, float, float]
 """The summed loss, that of an untrained model, and the number of examples."""
 Learn = Callable[[Array, float, float, int], Losses]
-"""Takes a chunk, the share of all training done before and after it, and a seed."""
+"""Takes a chunk, the fraction of all training done before and after it, and a seed."""
 
 _BEYOND_THE_AVERAGE = 1.5
 
 
 class Trainer(Protocol):
     def initial(self) -> Array:
-        """The same in every task."""
+        """Return the untrained model, which is the same in every task."""
 
     def learner(self, model: Array) -> Learn:
-        """It changes the model in place, and several threads call it at once without locks."""
+        """Return a function that updates the model in place. Threads call it without locks."""
 
 
 def merged(before: Array, copies: Iterable[Array]) -> Array:
@@ -30,18 +30,20 @@ def merged(before: Array, copies: Iterable[Array]) -> Array:
     starve rare ones, which only one copy has seen. No copy gets all the way in one round, so the
     merged change goes a little beyond the average.
     """
-    total, apart = np.zeros_like(before), np.zeros(len(before), np.float32)
+    total = np.zeros_like(before)
+    sum_of_squares = np.zeros(len(before), np.float32)
     for change in copies:
         change -= before
         total += change
-        apart += np.einsum("ij,ij->i", change, change)
-    apart *= _BEYOND_THE_AVERAGE
-    together = np.einsum("ij,ij->i", total, total)
-    scale = np.divide(apart, together, out=np.ones_like(apart), where=together > apart)
+        sum_of_squares += np.einsum("ij,ij->i", change, change)
+    sum_of_squares *= _BEYOND_THE_AVERAGE
+    square_of_sum = np.einsum("ij,ij->i", total, total)
+    agree = square_of_sum > sum_of_squares
+    scale = np.divide(sum_of_squares, square_of_sum, out=np.ones_like(sum_of_squares), where=agree)
     return before + total * scale[:, None]
 
 
 def centre_of(vectors: Array, counts: Array) -> Array:
-    """The mean vector, where a word weighs its count damped as both models damp it."""
+    """Return the mean vector, weighting each word by its count damped as both models damp it."""
     weights = counts**0.75
     return (weights / weights.sum()).astype(np.float32) @ vectors

@@ -1,7 +1,7 @@
 """Skip-gram and CBOW, with negative sampling or the full softmax.
 
 The model's rows are the words, their character n-grams, and the words again as outputs. The
-contexts of one position share its negative samples, whose rows then stay in the cache. As in
+contexts of one position weight its negative samples, whose rows then stay in the cache. As in
 word2vec and fastText, each row of a mean takes the whole step of that mean.
 """
 
@@ -42,7 +42,7 @@ class Word2vec:
     counts: ScratchArray
     starts: ScratchArray
     members: ScratchArray
-    """From its start on, the rows of which a word's vector is the mean."""
+    """A word's vector is the mean of the model rows `members[starts[word] : starts[word + 1]]`."""
     inputs: int
 
     @property
@@ -50,27 +50,30 @@ class Word2vec:
         return self.inputs + len(self.counts), in_lanes(self.settings.dimensions)
 
     def initial(self) -> Array:
-        model, size = aligned_zeros(self.shape), self.settings.dimensions
+        model = aligned_zeros(self.shape)
+        size = self.settings.dimensions
         draws = np.random.default_rng(self.settings.seed).random((self.inputs, size), np.float32)
         draws -= 0.5
         np.multiply(draws, 2 / size, out=model[: self.inputs, :size])
         return model
 
     def learner(self, model: Array) -> Learn:
-        settings, counts = self.settings, self.counts.read().astype(np.float64)
+        settings = self.settings
+        counts = self.counts.read().astype(np.float64)
         cbow, softmax = settings.model == "cbow", settings.loss == "softmax"
         starts, members = self.starts.read(), self.members.read()
         step = partial(descend, model.reshape(-1), model.shape[1], self.inputs, starts, members)
         rarity = (settings.sample or 1) * counts.sum() / counts
-        staying, noise = np.sqrt(rarity) + rarity, _alias_table(counts**_NOISE_POWER)
+        keep_chance = np.sqrt(rarity) + rarity
+        noise = _alias_table(counts**_NOISE_POWER)
         untrained = math.log(len(counts)) if softmax else (settings.negatives + 1) * math.log(2)
 
         def learn(chunk: Array, before: float, after: float, seed: int) -> Losses:
             draw = np.random.default_rng(seed)
-            words = chunk[(chunk == BREAK) | (draw.random(len(chunk)) < staying[chunk])]
+            words = chunk[(chunk == BREAK) | (draw.random(len(chunk)) < keep_chance[chunk])]
             reaches = draw.integers(1, settings.window + 1, len(words))
-            samples = draw.random((len(words), settings.negatives * (not softmax)))
-            negatives = _drawn(samples.ravel(), *noise).reshape(samples.shape)
+            samples = draw.random((len(words), 0 if softmax else settings.negatives))
+            negatives = _draw(samples.ravel(), *noise).reshape(samples.shape)
             rates = settings.learning_rate * np.maximum([1 - before, 1 - after], _LAST_RATE)
             loss, examples = step(words, reaches, negatives, cbow, softmax, rates[0], rates[1])
             return loss, untrained * examples, examples
@@ -80,7 +83,7 @@ class Word2vec:
 
 @kernel
 def _alias_table(weights: Floats) -> tuple[Array, Array]:
-    """Walker's: a cell is its own word with the first chance, and otherwise the second."""
+    """Walker's alias table: a cell gives its own word with `chances`, and otherwise `others`."""
     chances, others = weights * (len(weights) / weights.sum()), np.arange(len(weights))
     small, large = list(np.flatnonzero(chances < 1)), list(np.flatnonzero(chances >= 1))
     while small and large:
@@ -93,12 +96,12 @@ def _alias_table(weights: Floats) -> tuple[Array, Array]:
 
 
 @kernel
-def _drawn(uniform: Floats, chances: Floats, others: Int64s) -> Array:
+def _draw(uniform: Floats, chances: Floats, others: Int64s) -> Array:
     words = np.empty(len(uniform), np.int64)
     for at in range(len(uniform)):
-        place = uniform[at] * len(chances)
-        cell = int(place)
-        words[at] = cell if place - cell < chances[cell] else others[cell]
+        scaled = uniform[at] * len(chances)
+        cell = int(scaled)
+        words[at] = cell if scaled - cell < chances[cell] else others[cell]
     return words
 
 
@@ -158,8 +161,8 @@ def descend(
             _fetch(model, inputs + max(words[at + 1], 0), width)
             for sample in range(negatives.shape[1]):
                 _fetch(model, inputs + negatives[at + 1, sample], width)
-            coming = max(words[min(at + 4, len(words) - 1)], 0)
-            for member in range(starts[coming], starts[coming + 1]):
+            upcoming = max(words[min(at + 4, len(words) - 1)], 0)
+            for member in range(starts[upcoming], starts[upcoming + 1]):
                 _fetch(model, members[member], width)
         low, high = at, at + 1
         while low > max(at - reaches[at], 0) and words[low - 1] != BREAK:
@@ -180,9 +183,9 @@ def descend(
             work[:] = 0  # the mean, then its step
             for near in range(first, first + together):
                 start, stop = starts[words[near]], starts[words[near] + 1]
-                share = _ONE / np.float32(sources * (stop - start))
+                weight = _ONE / np.float32(sources * (stop - start))
                 for member in range(start, stop if near != at else start):
-                    add_scaled(work, 0, share, model, members[member] * width, width)
+                    add_scaled(work, 0, weight, model, members[member] * width, width)
             for target in range(len(targets)):
                 scores[target] = dot(work, 0, model, (inputs + targets[target]) * width, width)
             loss += (
@@ -211,6 +214,6 @@ def _average(
     model: Float32s, width: int, starts: Int64s, members: Int32s, means: Float32sOut
 ) -> None:
     for word in range(len(starts) - 1):
-        share = _ONE / np.float32(starts[word + 1] - starts[word])
+        weight = _ONE / np.float32(starts[word + 1] - starts[word])
         for member in range(starts[word], starts[word + 1]):
-            add_scaled(means, word * width, share, model, members[member] * width, width)
+            add_scaled(means, word * width, weight, model, members[member] * width, width)

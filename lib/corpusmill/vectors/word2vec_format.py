@@ -1,17 +1,27 @@
-"""Files of word vectors: word2vec text and binary, GloVe text and fastText `.vec`."""
+"""Reading and writing word2vec's text and binary files. GloVe and fastText `.vec` are read too."""
 
 import re
+import tempfile
 from collections.abc import Iterator
+from functools import partial
 from io import BufferedReader
-from itertools import chain, count
+from itertools import chain, count, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from corpusmill.arrays import Array
+from corpusmill.arrays import Array, to_lists
 from corpusmill.errors import InputError
+from corpusmill.io.exports import ExportFormat
+from corpusmill.io.lines import strings, write_lines
+from corpusmill.vectors.keyed_vectors import KeyedVectors
 
 _LONGEST_LINE, _LONGEST_WORD, _MOST_DIMENSIONS = 1 << 20, 1000, 20_000
+_ROWS_AT_ONCE = 1 << 12
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _HEADER = re.compile(rb"(\d+)\s+(\d+)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -28,7 +38,8 @@ def read_vectors(stream: "BufferedReader[Any]", name: str) -> Iterator[tuple[str
         for number, raw in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), b""), 1)
         if (line := raw.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n"))
     )
-    if (first := next(lines, None)) is None:
+    first = next(lines, None)
+    if first is None:
         raise InputError(f"{name} is empty; expected word vectors")
     header = _HEADER.fullmatch(first[1])
     size, dimensions = map(int, header.groups()) if header else (None, len(first[1].split()) - 1)
@@ -40,20 +51,21 @@ def read_vectors(stream: "BufferedReader[Any]", name: str) -> Iterator[tuple[str
     ahead = stream.peek(1 << 16)[: 1 << 16]
     # Words from the web can hold control characters too.
     if header and _CONTROL.search(ahead) and not _TEXT_ROW.match(ahead):
-        found = _binary(stream, name, dimensions)
+        found = _read_binary(stream, name, dimensions)
     else:
-        found = (_text(name, dimensions, *line) for line in chain([first] * (not header), lines))
+        rows = lines if header else chain([first], lines)
+        found = (_parse_line(name, dimensions, *line) for line in rows)
     read = 0
-    for place, word, vector in found:
+    for where, word, vector in found:
         if not np.isfinite(vector).all():
-            raise InputError(f"{name} {place}: the vector of {word[:50]!r} is not finite")
+            raise InputError(f"{name} {where}: the vector of {word[:50]!r} is not finite")
         read += 1
         yield word, vector
     if size not in (None, read):
         raise InputError(f"{name} has {read:,} vectors, and line 1 says {size:,}. Is it cut off?")
 
 
-def _text(name: str, dimensions: int, number: int, line: bytes) -> tuple[str, str, Array]:
+def _parse_line(name: str, dimensions: int, number: int, line: bytes) -> tuple[str, str, Array]:
     """A few words of the GloVe files hold spaces, so numbers are taken from the right."""
     word, *cells = line.rsplit(None, dimensions)
     try:
@@ -67,7 +79,7 @@ def _text(name: str, dimensions: int, number: int, line: bytes) -> tuple[str, st
         raise InputError(f"{name} line {number}: {str(error)[:100]}") from None
 
 
-def _binary(
+def _read_binary(
     stream: "BufferedReader[Any]", name: str, dimensions: int
 ) -> Iterator[tuple[str, str, Array]]:
     """The word2vec tool cuts long words in the middle of a character, so those are mended."""
@@ -82,3 +94,53 @@ def _binary(
             raise InputError(f"{name} vector {number}: the file is damaged or cut off")
         spelt = word.lstrip(b"\n").decode(errors="replace")
         yield f"vector {number}", spelt, np.frombuffer(values, "<f4")
+
+
+def word2vec_format(vectors: KeyedVectors, location: str) -> ExportFormat:
+    """The commonest word comes first, as gensim's `restrict_vocab` expects."""
+    suffixes = Path(location.lower()).suffixes
+    compression = _COMPRESSIONS.get("".join(suffixes[-1:]))
+    binary = suffixes[: -1 if compression else None][-1:] == [".bin"]
+
+    def recognises(file: pa.NativeFile) -> bool:
+        """The format has no room for a mark, so only its size and words tell whose a file is."""
+        stream = BufferedReader(pa.input_stream(file, compression))
+        if not stream.peek().startswith(_header(vectors)):
+            return False
+        expected = _words(vectors, vectors.rows_by_rank()[:_ROWS_AT_ONCE])
+        return [
+            word for word, _ in islice(read_vectors(stream, location), len(expected))
+        ] == expected
+
+    write = partial(_write_words, vectors, compression, binary)
+    return ExportFormat("matching word vector", write, recognises)
+
+
+def _header(vectors: KeyedVectors) -> bytes:
+    return b"%d %d\n" % (vectors.stored.rows, vectors.dimensions)
+
+
+def _words(vectors: KeyedVectors, rows: Array) -> list[str]:
+    return [vectors.words[row].replace(" ", "_") for row in rows]
+
+
+def _write_words(vectors: KeyedVectors, compression: str | None, binary: bool, path: Path) -> None:
+    order = vectors.rows_by_rank()
+    with (
+        tempfile.TemporaryFile(dir=path.parent) as spill,
+        pa.output_stream(path, compression) as out,
+    ):
+        for rows in vectors.batches():
+            spill.write(rows.data)
+        spill.flush()
+        matrix = np.memmap(spill, np.float32, "r", shape=(len(order), vectors.dimensions))
+        out.write(_header(vectors))
+        for start in range(0, len(order), _ROWS_AT_ONCE):
+            batch = order[start : start + _ROWS_AT_ONCE]
+            words = _words(vectors, batch)
+            if binary:
+                pairs = zip(words, matrix[batch].astype("<f4"), strict=True)
+                out.write(b"".join(b"%b %b\n" % (w.encode(), v.tobytes()) for w, v in pairs))
+            else:
+                numbers = pc.binary_join(to_lists(matrix[batch]).cast(pa.list_(pa.string())), " ")
+                write_lines(out, strings(words), " ", numbers, "\n")

@@ -1,1 +1,1 @@
-"""TODO."""
+"""The stages that count pairs and make vectors, and the distributed training that they share."""

@@ -18,7 +18,7 @@ from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter
 from corpusmill.text.tables import VOCABULARY, WORD_IDS
-from corpusmill.vectors.pairs import Text, count_pairs, pairs_and_totals
+from corpusmill.vectors.cooccurrence import Text, count_pairs, pairs_and_totals
 from corpusmill.vectors.settings import CooccurrenceSettings
 from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
 
@@ -28,22 +28,24 @@ _BUDGET_PER_TOKEN = 48
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, segments = context.executor, segments_with(context.inputs, WORD_IDS)
-    words, pairing = context.inputs[VOCABULARY].rows, settings[CooccurrenceSettings]
+    executor = context.executor
+    segments = segments_with(context.inputs, WORD_IDS)
+    words = context.inputs[VOCABULARY].rows
+    section = settings[CooccurrenceSettings]
     layout = KeyLayout.of(words, words + 1)
-    count = partial(_count, pairing, layout, min(executor.budget_bytes // 8, _BLOCK_BYTES))
+    count = partial(_count, section, layout, min(executor.budget_bytes // 8, _BLOCK_BYTES))
     groups = _groups(segments, executor.budget_bytes // _BUDGET_PER_TOKEN, executor.slots)
-    size_bytes = 3 * min(pairing.reach, 20) * context.inputs[TOKENS].rows
-    sample = partial(_sample, pairing, layout)
+    size_bytes = 3 * min(section.reach, 20) * context.inputs[TOKENS].rows
+    sample = partial(_sample, section, layout)
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
     write = partial(_write, context.storage, layout)
     parts = shuffle_blocks(executor, Counts, count, groups, boundaries, write)
-    return Output(files_of(parts), {"scale": pairing.weights[0]})
+    return Output(files_of(parts), {"scale": section.weights[0]})
 
 
-def _groups(segments: list[Segment], most_tokens: int, slots: int) -> list[list[Segment]]:
+def _groups(segments: list[Segment], max_tokens: int, slots: int) -> list[list[Segment]]:
     """Segments that are counted together leave fewer pairs to shuffle and merge."""
-    together = max(most_tokens // max((each[TOKENS].rows for each in segments), default=1), 1)
+    together = max(max_tokens // max((each[TOKENS].rows for each in segments), default=1), 1)
     count = min(-(-len(segments) // (together * slots)) * slots, len(segments))
     return [segments[first::count] for first in range(count)]
 
@@ -53,19 +55,19 @@ def _count(
     layout: KeyLayout,
     block_bytes: int,
     group: list[Segment],
-    most_tokens: int | None = None,
+    max_tokens: int | None = None,
 ) -> Iterator[Counts]:
     def text(segment: Segment) -> Text:
         ids, counts = segment[WORD_IDS].array("id"), segment[WORD_IDS].array("count")
-        return *segment.live_bodies(most_tokens), np.where(counts >= settings.min_count, ids, -1)
+        return *segment.live_bodies(max_tokens), np.where(counts >= settings.min_count, ids, -1)
 
     return count_pairs(map(text, group), settings.weights, layout, block_bytes)
 
 
 def _sample(settings: CooccurrenceSettings, layout: KeyLayout, segment: Segment) -> Counts:
     blocks = _count(settings, layout, _BLOCK_BYTES, [segment], _SAMPLE_TOKENS)
-    nothing = np.empty((0, layout.width + 1), np.int64)
-    return Counts(np.concatenate([nothing, *(block.rows for block in blocks)]))
+    empty = np.empty((0, layout.width + 1), np.int64)
+    return Counts(np.concatenate([empty, *(block.rows for block in blocks)]))
 
 
 def _write(storage: Storage, layout: KeyLayout, arrived: KeyRange[Counts]) -> Output:

@@ -24,25 +24,20 @@ _SHUFFLED_PAIRS = 1 << 21
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, scratch, inputs, own = (
-        context.executor,
-        context.scratch,
-        context.inputs,
-        settings[GloveSettings],
-    )
-    pairs = inputs[COOCCURRENCE]
+    executor = context.executor
+    glove = settings[GloveSettings]
+    pairs = context.inputs[COOCCURRENCE]
     if not pairs.rows:
         return Output([], {"losses": []}, [f"glove: {NO_WORDS.format('cooccurrence')}"])
-    (lexicon,) = executor.map(
-        partial(Lexicon.paired, scratch, inputs[VOCABULARY]), [inputs[MARGINALS]]
-    )
-    trainer, scale = Glove(own, len(lexicon)), context.stats["cooccurrence"]["scale"]
+    lexicon = Lexicon.of_paired_words(context)
+    trainer = Glove(glove, len(lexicon))
     remedies = "Raise cooccurrence.min_count, lower glove.dimensions"
     require_room(executor, "glove", 1, trainer.shape, remedies)
-    shuffle = partial(_examples, scratch, lexicon, trainer, pairs, scale)
+    scale = context.stats["cooccurrence"]["scale"]
+    shuffle = partial(_examples, context.scratch, lexicon, trainer, pairs, scale)
     examples = executor.map(shuffle, range(0, pairs.rows, _SHUFFLED_PAIRS))
-    schedule = Schedule(examples, own.epochs, own.seed, own.threads or executor.cores_of_each(1))
-    model, losses = train(context, trainer, schedule)
+    threads = glove.threads or executor.cores_of_each(1)
+    model, losses = train(context, trainer, Schedule(examples, glove.epochs, glove.seed, threads))
     (files,) = executor.map(partial(_write, context.storage, lexicon, trainer), [model])
     return Output(files, {"losses": losses})
 
@@ -53,15 +48,14 @@ def _examples(
     word, other, counts = map(to_numpy, pairs.slice(start, start + _SHUFFLED_PAIRS).columns)
     word, other = np.searchsorted(lexicon.ids.read(), [word, other])
     order = np.random.default_rng([trainer.settings.seed, start]).permutation(len(counts))
-    return ScratchArray.of(
-        scratch, trainer.examples(word, other, counts / scale).take(order, axis=0)
-    )
+    examples = trainer.examples(word, other, counts / scale)
+    return ScratchArray.of(scratch, examples.take(order, axis=0))
 
 
 def _write(
-    storage: Storage, lexicon: Lexicon, trainer: Glove, pieces: list[ScratchArray]
+    storage: Storage, lexicon: Lexicon, trainer: Glove, model: list[ScratchArray]
 ) -> list[DataFile]:
-    vectors = trainer.word_vectors(read_rows(pieces), lexicon.counts.read())
+    vectors = trainer.word_vectors(read_rows(model), lexicon.counts.read())
     return lexicon.write(storage, VECTORS["glove"], 0, vectors)
 
 

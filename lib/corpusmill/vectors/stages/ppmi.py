@@ -15,33 +15,49 @@ from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter, write_table
-from corpusmill.vectors.lookup import WordValues
-from corpusmill.vectors.ppmi import ppmi_bits, tfidf_weights
 from corpusmill.vectors.settings import PpmiSettings
 from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS, PPMI, PPMI_BY_CONTEXT, PPMI_NORMS
+from corpusmill.vectors.word_values import WordValues
+
+_ROUNDING_BITS = 1e-12
+"""A PMI that is zero on paper must not come out positive on one partitioning and not another."""
+
+
+def ppmi_bits(
+    counts: Array, word_totals: Array, context_totals: Array, smoothing: float, smoothed_sum: float
+) -> Array:
+    """`smoothed_sum` is the sum of all totals, each raised to `smoothing`."""
+    bits = np.log2(counts * smoothed_sum / word_totals) - smoothing * np.log2(context_totals)
+    bits[bits < _ROUNDING_BITS] = 0
+    return bits
+
+
+def tfidf_weights(words: int, scale: int, counts: Array, _: Array, context_sizes: Array) -> Array:
+    """Each word's row is a document, so a context's df is the number of words that have it."""
+    return counts / scale * np.log(words / context_sizes)
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, own, marginals = context.executor, settings[PpmiSettings], context.inputs[MARGINALS]
+    executor, inputs = context.executor, context.inputs
+    ppmi = settings[PpmiSettings]
+    marginals = inputs[MARGINALS]
     word_ranges = [marginals.only([file]) for file in marginals.files]
-    if own.weighting == "tfidf":
-        counted = executor.map(
-            partial(_count_contexts, context.scratch, context.inputs), word_ranges
-        )
-        figures = StoredTable(context.scratch, MARGINALS, tuple(files_of(counted)))
+    if ppmi.weighting == "tfidf":
         weights = partial(tfidf_weights, marginals.rows, context.stats["cooccurrence"]["scale"])
+        counted = executor.map(partial(_count_contexts, context.scratch, inputs), word_ranges)
+        marginals = StoredTable(context.scratch, MARGINALS, tuple(files_of(counted)))
     else:
-        smoothed_sum = fsum(executor.map(partial(_smoothed_sum, own.smoothing), word_ranges))
-        weights = partial(ppmi_bits, smoothing=own.smoothing, smoothed_sum=smoothed_sum / own.shift)
-        figures = marginals
-    weigh = partial(_weigh, context.inputs, figures, weights, executor.budget_bytes)
-    return Output(files_of(executor.map(weigh, [figures.only([file]) for file in figures.files])))
+        total = fsum(executor.map(partial(_smoothed_sum, ppmi.smoothing), word_ranges))
+        weights = partial(ppmi_bits, smoothing=ppmi.smoothing, smoothed_sum=total / ppmi.shift)
+    weigh = partial(_weigh, inputs, marginals, weights, executor.budget_bytes)
+    return Output(files_of(executor.map(weigh, [marginals.only([f]) for f in marginals.files])))
 
 
-def _count_contexts(scratch: Storage, inputs: Tables, own: StoredTable) -> Output:
-    """Marginals with the number of each word's pairs in place of their sum."""
-    words, sizes = own.array("word"), np.zeros(own.rows, np.int64)
-    for rows in inputs[COOCCURRENCE].scan(own.files[0].first, own.files[0].last, ["word"]):
+def _count_contexts(scratch: Storage, inputs: Tables, word_range: StoredTable) -> Output:
+    """Write marginals with the number of each word's pairs in place of their sum."""
+    words = word_range.array("word")
+    sizes = np.zeros(word_range.rows, np.int64)
+    for rows in inputs[COOCCURRENCE].scan((int(words[0]),), (int(words[-1]),), ["word"]):
         found, counts = np.unique(to_numpy(rows["word"]), return_counts=True)
         sizes[np.searchsorted(words, found)] += counts
     return Output(write_table(scratch, MARGINALS, word=words, total=sizes))
@@ -53,29 +69,30 @@ def _smoothed_sum(smoothing: float, marginals: StoredTable) -> float:
 
 def _weigh(
     inputs: Tables,
-    figures: StoredTable,
+    marginals: StoredTable,
     weights: Callable[[Array, Array, Array], Array],
     budget_bytes: int,
-    own: StoredTable,
+    word_range: StoredTable,
 ) -> Output:
-    """The whole rows of the words in one file of the marginals."""
-    storage, words, totals = inputs.storage, own.array("word"), own.array("total")
-    all_totals = WordValues(figures, budget_bytes // 2)
+    """Weigh the whole rows of the words in one file of the marginals."""
+    storage = inputs.storage
+    words, totals = word_range.array("word"), word_range.array("total")
+    all_totals = WordValues(marginals, budget_bytes // 2)
     squares = np.zeros(len(words))
     with TableWriter(storage, PPMI) as by_word, TableWriter(storage, PPMI_BY_CONTEXT) as by_context:
-        for rows in inputs[COOCCURRENCE].scan(own.files[0].first, own.files[0].last):
+        for rows in inputs[COOCCURRENCE].scan((int(words[0]),), (int(words[-1]),)):
             word, other, counts = map(to_numpy, rows.columns)
             near = slice(*np.searchsorted(words, [word[0], word[-1] + 1]))
             starts = np.searchsorted(word, words[near])
-            mine = np.repeat(totals[near], np.diff(starts, append=len(word)))
-            theirs = all_totals[other]
+            word_totals = np.repeat(totals[near], np.diff(starts, append=len(word)))
+            other_totals = all_totals[other]
 
-            bits = weights(counts, mine, theirs)
+            bits = weights(counts, word_totals, other_totals)
             squares[near] += np.add.reduceat(bits * bits, starts)
             kept = np.flatnonzero(bits > 0)
             by_word.append(word=word[kept], context=other[kept], ppmi=bits[kept])
 
-            bits = weights(counts, theirs, mine)
+            bits = weights(counts, other_totals, word_totals)
             kept = np.flatnonzero(bits > 0)
             by_context.append(context=word[kept], word=other[kept], ppmi=bits[kept])
     kept = np.flatnonzero(squares)

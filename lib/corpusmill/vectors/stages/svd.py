@@ -1,15 +1,14 @@
 """Word vectors by randomised truncated SVD. Reads ppmi by word and by context; writes vectors.
 
-It is subspace iteration on A A', shifted by half the least eigenvalue found, which about halves the
-steps needed. The dense basis lies in scratch files, a piece of rows each. The driver sees only Gram
+It is subspace iteration on A A', shift by half the least eigenvalue found, which about halves the
+steps needed. The dense basis lies in scratch files, a block of rows each. The driver sees only Gram
 matrices, whose side is the number of dimensions.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,149 +18,142 @@ from corpusmill.engine.scratch import ScratchArray
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
-from corpusmill.store.manifest import Output
+from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.storage import Storage
-from corpusmill.store.table import DataFile
 from corpusmill.text.tables import VOCABULARY
 from corpusmill.vectors.lexicon import NO_WORDS, Lexicon
 from corpusmill.vectors.settings import SvdSettings
-from corpusmill.vectors.sparse import add_product, gram, orthonormaliser, random_rows, singular
+from corpusmill.vectors.svd import add_product, gram, orthonormaliser, random_rows, singular
 from corpusmill.vectors.tables import MARGINALS, PPMI, PPMI_BY_CONTEXT, VECTORS
 
-Block = tuple[ScratchArray, ScratchArray, ScratchArray]
+_Csr = tuple[ScratchArray, ScratchArray, ScratchArray]
 """Compressed sparse rows: offsets, columns and values."""
-Dense = Sequence[ScratchArray]
+_Dense = Sequence[ScratchArray]
+"""A dense matrix in blocks of rows."""
 
 _NO_WEIGHTS = "no pair of words has a weight above 0. Lower ppmi.shift, or give more text."
 
 
-@dataclass(frozen=True)
-class _Stripe:
-    """The rows of one piece, as a block for each piece of the columns."""
+class _Stripe(NamedTuple):
+    """One block of rows of the sparse matrix, cut into a tile for each block of columns."""
 
-    piece: int
-    blocks: list[Block]
+    block: int
+    tiles: list[_Csr]
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, scratch, inputs, svd = (
-        context.executor,
-        context.scratch,
-        context.inputs,
-        settings[SvdSettings],
-    )
+    executor, scratch, inputs = context.executor, context.scratch, context.inputs
+    svd = settings[SvdSettings]
     if not inputs[PPMI].rows:
         cause = _NO_WEIGHTS if inputs[MARGINALS].rows else NO_WORDS.format("cooccurrence")
         return Output([], {"singular_values": []}, [f"svd: {cause}"])
-    (lexicon,) = executor.map(
-        partial(Lexicon.paired, scratch, inputs[VOCABULARY]), [inputs[MARGINALS]]
-    )
+    lexicon = Lexicon.of_paired_words(context)
     width = in_lanes(svd.dimensions + max(svd.dimensions // 4, 40))
-    pieces = executor.partitions_for(4 * width * len(lexicon) + 4 * inputs[PPMI].rows)
-    cuts = np.unique(np.linspace(0, len(lexicon), pieces + 1, dtype=int)).tolist()
-    spans, cut = list(pairwise(cuts)), partial(_cut, scratch, lexicon, cuts)
-    stripes = executor.map(
-        cut, [(inputs[t], at) for t in (PPMI, PPMI_BY_CONTEXT) for at in range(len(spans))]
-    )
+    blocks = executor.partitions_for(4 * width * len(lexicon) + 4 * inputs[PPMI].rows)
+    cuts = np.unique(np.linspace(0, len(lexicon), blocks + 1, dtype=int)).tolist()
+    spans = list(pairwise(cuts))
+    items = [(inputs[table], at) for table in (PPMI, PPMI_BY_CONTEXT) for at in range(len(spans))]
+    stripes = executor.map(partial(_cut, scratch, lexicon, cuts), items)
     by_word, by_context = stripes[: len(spans)], stripes[len(spans) :]
 
     step = partial(_dense_step, executor, scratch)
-    basis, products = step(partial(random_rows, svd.seed, width), spans)
+    basis, gram_matrix = step(partial(random_rows, svd.seed, width), spans)
     for iteration in range(svd.iterations + 1):
-        upright = orthonormaliser(products)
-        images, products = step(partial(_image, basis, upright), by_context)
-        values, rotation = singular(products)
+        to_orthonormal = orthonormaliser(gram_matrix)
+        images, gram_matrix = step(partial(_image, basis, to_orthonormal), by_context)
+        values, rotation = singular(gram_matrix)
         if iteration < svd.iterations:
-            shifted = upright * values[-1] ** 2 / 2
-            spent, (basis, products) = basis, step(partial(_next, images, basis, shifted), by_word)
-            for saved in (*spent, *images):
+            shift = to_orthonormal * values[-1] ** 2 / 2
+            spent = [*basis, *images]
+            basis, gram_matrix = step(partial(_next_basis, images, basis, shift), by_word)
+            for saved in spent:
                 saved.delete()
 
     values = values[values > 0][: svd.dimensions]
-    to_vectors = upright @ rotation[:, : len(values)] * values**svd.power
+    to_vectors = to_orthonormal @ rotation[:, : len(values)] * values**svd.power
     skews = sum(executor.map(partial(_skews, to_vectors), basis))
     write = partial(_write, context.storage, lexicon, to_vectors * np.where(skews < 0, -1, 1))
-    written = executor.map(write, list(zip(cuts, basis, strict=False)))
-    warning = f"svd: the matrix has rank {len(values)}, so the vectors have no more dimensions"
-    return Output(
-        [file for files in written for file in files],
-        {"singular_values": values.tolist()},
-        [warning] * (len(values) < svd.dimensions),
-    )
+    files = files_of(executor.map(write, list(zip(cuts, basis, strict=False))))
+    warnings = []
+    if len(values) < svd.dimensions:
+        warnings.append(
+            f"svd: the matrix has rank {len(values)}, so the vectors have no more dimensions"
+        )
+    return Output(files, {"singular_values": values.tolist()}, warnings)
 
 
 def _cut(
     scratch: Storage, lexicon: Lexicon, cuts: list[int], item: tuple[StoredTable, int]
 ) -> _Stripe:
-    (stored, piece), ids = item, lexicon.ids.read()
-    start, stop = cuts[piece : piece + 2]
-    places = np.zeros(ids[-1] + 1, np.int32)
-    places[ids] = np.arange(len(ids))
+    stored, block = item
+    ids = lexicon.ids.read()
+    start, stop = cuts[block : block + 2]
+    row_of_id = np.zeros(ids[-1] + 1, np.int32)
+    row_of_id[ids] = np.arange(len(ids))
     parts = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
-    for some in stored.scan((ids[start],), (ids[stop - 1],)):
-        row, column, value = map(to_numpy, some.columns)
-        parts.append((places[row] - start, places[column], value.astype(np.float32)))
+    for batch in stored.scan((ids[start],), (ids[stop - 1],)):
+        row, column, value = map(to_numpy, batch.columns)
+        parts.append((row_of_id[row] - start, row_of_id[column], value.astype(np.float32)))
     rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
     del parts
 
-    def block(low: int, high: int) -> Block:
+    def tile(low: int, high: int) -> _Csr:
         inside = (columns >= low) & (columns < high)
         offsets = offsets_of(np.bincount(rows[inside], minlength=stop - start))
         save = partial(ScratchArray.of, scratch)
         return save(offsets), save(columns[inside] - low), save(values[inside])
 
-    return _Stripe(piece, [block(*span) for span in pairwise(cuts)])
+    return _Stripe(block, [tile(*span) for span in pairwise(cuts)])
 
 
 def _dense_step(
     executor: Executor, scratch: Storage, make: Callable[[Any], Array], items: Sequence[Any]
-) -> tuple[Dense, Array]:
-    """A dense matrix with a piece for each item, and its Gram matrix."""
+) -> tuple[_Dense, Array]:
+    """Make a dense matrix with a block for each item, and return it with its Gram matrix."""
 
-    def work(share: Sequence[Any]) -> tuple[list[ScratchArray], Array]:
+    def work(batch: Sequence[Any]) -> tuple[list[ScratchArray], Array]:
         saved, total = [], np.zeros(1)
-        for rows in map(make, share):
+        for rows in map(make, batch):
             saved.append(ScratchArray.of(scratch, rows))
             total = total + gram(rows)
         return saved, total
 
     size = -(-len(items) // (2 * executor.slots))
     done = executor.map(work, [items[at : at + size] for at in range(0, len(items), size)])
-    return [piece for saved, _ in done for piece in saved], np.sum([g for _, g in done], axis=0)
+    return [block for saved, _ in done for block in saved], np.sum([g for _, g in done], axis=0)
 
 
-def _product(stripe: _Stripe, dense: Dense) -> Array:
-    total = aligned_zeros(dense[stripe.piece].shape)
-    for (offsets, columns, values), piece in zip(stripe.blocks, dense, strict=True):
+def _product(stripe: _Stripe, dense: _Dense) -> Array:
+    total = aligned_zeros(dense[stripe.block].shape)
+    for (offsets, columns, values), block in zip(stripe.tiles, dense, strict=True):
         if len(values):
-            add_product(total, offsets.read(), columns.read(), values.read(), piece.read())
+            add_product(total, offsets.read(), columns.read(), values.read(), block.read())
     return total
 
 
-def _image(basis: Dense, upright: Array, stripe: _Stripe) -> Array:
-    return _product(stripe, basis) @ upright.astype(np.float32)
+def _image(basis: _Dense, to_orthonormal: Array, stripe: _Stripe) -> Array:
+    return _product(stripe, basis) @ to_orthonormal.astype(np.float32)
 
 
-def _next(images: Dense, basis: Dense, shifted: Array, stripe: _Stripe) -> Array:
+def _next_basis(images: _Dense, basis: _Dense, shift: Array, stripe: _Stripe) -> Array:
     total = _product(stripe, images)
-    total -= basis[stripe.piece].read() @ shifted.astype(np.float32)
+    total -= basis[stripe.block].read() @ shift.astype(np.float32)
     return total
 
 
-def _skews(to_vectors: Array, piece: ScratchArray) -> Array:
+def _skews(to_vectors: Array, block: ScratchArray) -> Array:
     """A column's sign is chosen so that the sum of its cubes is positive."""
-    vectors = piece.read() @ to_vectors.astype(np.float32)
+    vectors = block.read() @ to_vectors.astype(np.float32)
     return (vectors * vectors * vectors).sum(axis=0, dtype=np.float64)
 
 
 def _write(
     storage: Storage, lexicon: Lexicon, to_vectors: Array, item: tuple[int, ScratchArray]
-) -> list[DataFile]:
-    start, piece = item
-    return lexicon.write(
-        storage, VECTORS["svd"], start, piece.read() @ to_vectors.astype(np.float32)
-    )
+) -> Output:
+    start, block = item
+    vectors = block.read() @ to_vectors.astype(np.float32)
+    return Output(lexicon.write(storage, VECTORS["svd"], start, vectors))
 
 
 STAGE = Stage(

@@ -1,4 +1,4 @@
-"""Training a model in rounds: each task improves a copy on its share, and the copies are merged."""
+"""Training a model in rounds: each task trains a copy on its shard, and the copies are merged."""
 
 import logging
 from collections.abc import Sequence
@@ -19,7 +19,10 @@ from corpusmill.vectors.training import Trainer, merged
 
 _SHORTEST_CHUNK, _LONGEST_CHUNK, _CHUNKS_PER_TASK = 1000, 1 << 16, 16
 _DIVERGED = 2
-"""Times the loss of an untrained model."""
+"""Training has diverged at this many times the loss of an untrained model."""
+
+ModelBlocks = list[ScratchArray]
+"""The rows of a model, in blocks."""
 
 log = logging.getLogger("corpusmill")
 
@@ -33,20 +36,20 @@ class Schedule:
     partitions: int = 1
     rounds: int = 1
 
-    def chunks(self, epoch: int, share: int) -> list[tuple[ScratchArray, int, int]]:
-        """Those of one task in one round, from a seeded shuffle of the whole epoch."""
-        shares = self.rounds * self.partitions
-        size = sum(map(len, self.examples)) // shares // _CHUNKS_PER_TASK
+    def chunks(self, epoch: int, shard: int) -> list[tuple[ScratchArray, int, int]]:
+        """Choose the chunks of one task in one round, from a seeded shuffle of the whole epoch."""
+        shards = self.rounds * self.partitions
+        size = sum(map(len, self.examples)) // shards // _CHUNKS_PER_TASK
         size = min(max(size, _SHORTEST_CHUNK), _LONGEST_CHUNK)
         every = [(s, at, at + size) for s in self.examples for at in range(0, len(s), size)]
         order = np.random.default_rng([self.seed, epoch]).permutation(len(every))
-        return [every[at] for at in order[share::shares]]
+        return [every[at] for at in order[shard::shards]]
 
 
 def require_room(
     executor: Executor, stage: str, partitions: int, shape: tuple[int, int], remedies: str
 ) -> None:
-    """Starting and writing a model each take as much again as its rows."""
+    """Refuse a model too large for a task. Starting or writing one takes twice its size."""
     size_bytes = 2 * 4 * shape[0] * shape[1]
     room = executor.budget_bytes * executor.slots_of_each(partitions)
     if size_bytes > room:
@@ -58,15 +61,16 @@ def require_room(
 
 def train(
     context: StageContext, trainer: Trainer, schedule: Schedule
-) -> tuple[list[ScratchArray], list[float]]:
-    """The model in pieces of rows, and the mean loss of each epoch."""
-    executor, scratch, history = context.executor, context.scratch, []
+) -> tuple[ModelBlocks, list[float]]:
+    """Return the trained model, and the mean loss of each epoch."""
+    executor, scratch = context.executor, context.scratch
+    history = []
     model = executor.map(lambda _: ScratchArray.of(scratch, trainer.initial()), [None])
     for epoch in range(schedule.epochs):
         losses = np.zeros(3)
         for round in range(schedule.rounds):
-            improve = partial(_improve, scratch, trainer, schedule, model, epoch, round)
-            copies, sums = zip(*executor.map(improve, range(schedule.partitions)), strict=True)
+            train_copy = partial(_train_copy, scratch, trainer, schedule, model, epoch, round)
+            copies, sums = zip(*executor.map(train_copy, range(schedule.partitions)), strict=True)
             losses += np.sum(sums, axis=0)
             if not losses[0] <= _DIVERGED * losses[1]:
                 raise CorpusmillError(
@@ -74,11 +78,14 @@ def train(
                     f"{losses[0] / losses[2]:.3g}. Nothing was published. "
                     f"Lower {context.stage}.learning_rate."
                 )
-            spent, model = list(model), list(copies)
-            if len(copies) > 1:
+            spent = list(model)
+            if len(copies) == 1:
+                model = list(copies)
+            else:
                 cuts = np.unique(np.linspace(0, len(copies[0]), len(copies) + 1, dtype=int))
-                merge = partial(_merge, scratch, spent, copies)
-                model, spent = executor.map(merge, list(pairwise(cuts.tolist()))), [*spent, *copies]
+                merge = partial(_merge, scratch, model, copies)
+                model = executor.map(merge, list(pairwise(cuts.tolist())))
+                spent += copies
             for saved in spent:
                 saved.delete()
         history.append(float(losses[0] / max(losses[2], 1)))
@@ -86,30 +93,32 @@ def train(
     return model, history
 
 
-def read_rows(pieces: Sequence[ScratchArray], start: int = 0, stop: int | None = None) -> Array:
-    stop = sum(map(len, pieces)) if stop is None else stop
-    rows, first = aligned_zeros((stop - start, pieces[0].shape[1])), -start
-    for piece in pieces:
-        piece.read_into(rows[max(first, 0) : max(first + len(piece), 0)], max(-first, 0))
-        first += len(piece)
+def read_rows(blocks: ModelBlocks, start: int = 0, stop: int | None = None) -> Array:
+    stop = sum(map(len, blocks)) if stop is None else stop
+    rows = aligned_zeros((stop - start, blocks[0].shape[1]))
+    first = -start
+    for block in blocks:
+        block.read_into(rows[max(first, 0) : max(first + len(block), 0)], max(-first, 0))
+        first += len(block)
     return rows
 
 
-def _improve(
+def _train_copy(
     scratch: Storage,
     trainer: Trainer,
     schedule: Schedule,
-    pieces: list[ScratchArray],
+    blocks: ModelBlocks,
     epoch: int,
     round: int,
     partition: int,
 ) -> tuple[ScratchArray, Array]:
-    model, share = read_rows(pieces), round * schedule.partitions + partition
-    learn, chunks = trainer.learner(model), schedule.chunks(epoch, share)
-    done = (
-        epoch + (round + np.linspace(0, 1, len(chunks) + 1)) / schedule.rounds
-    ) / schedule.epochs
-    seeds = np.random.SeedSequence([schedule.seed, epoch, share]).generate_state(len(chunks))
+    model = read_rows(blocks)
+    learn = trainer.learner(model)
+    shard = round * schedule.partitions + partition
+    chunks = schedule.chunks(epoch, shard)
+    rounds_done = round + np.linspace(0, 1, len(chunks) + 1)
+    done = (epoch + rounds_done / schedule.rounds) / schedule.epochs
+    seeds = np.random.SeedSequence([schedule.seed, epoch, shard]).generate_state(len(chunks))
 
     def step(at: int) -> Array:
         saved, start, stop = chunks[at]
@@ -123,10 +132,7 @@ def _improve(
 
 
 def _merge(
-    scratch: Storage,
-    before: list[ScratchArray],
-    copies: Sequence[ScratchArray],
-    span: tuple[int, int],
+    scratch: Storage, before: ModelBlocks, copies: Sequence[ScratchArray], span: tuple[int, int]
 ) -> ScratchArray:
     rows = merged(read_rows(before, *span), (copy.read(*span) for copy in copies))
     return ScratchArray.of(scratch, rows)

@@ -1,5 +1,6 @@
 """Train word2vec. Reads tokens; writes the vectors of words, and of their character n-grams."""
 
+from collections.abc import Sized
 from functools import partial
 
 import numpy as np
@@ -39,25 +40,25 @@ _WORDS_AT_ONCE = 1 << 14
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    executor, scratch, own = context.executor, context.scratch, settings[Word2vecSettings]
-    ((lexicon, trainer),) = executor.map(
-        partial(_prepare, scratch, own), [context.inputs[VOCABULARY]]
-    )
+    executor, scratch = context.executor, context.scratch
+    section = settings[Word2vecSettings]
+    vocabulary = context.inputs[VOCABULARY]
+    ((lexicon, trainer),) = executor.map(partial(_prepare, scratch, section), [vocabulary])
     if not len(lexicon):
         return Output([], {"losses": []}, [f"word2vec: {NO_WORDS.format('word2vec')}"])
-    if own.loss == "softmax" and len(lexicon) > MOST_SOFTMAX_WORDS:
+    if section.loss == "softmax" and len(lexicon) > MOST_SOFTMAX_WORDS:
         raise InputError(
             f"the full softmax takes at most {MOST_SOFTMAX_WORDS:,} words, and there are "
             f"{len(lexicon):,}. {_FEWER_WORDS}, or use word2vec.loss=negative-sampling."
         )
-    remedies = (
-        f"{_FEWER_WORDS}, lower word2vec.dimensions" + ", drop word2vec.subwords" * own.subwords
-    )
-    require_room(executor, "word2vec", own.partitions, trainer.shape, remedies)
+    remedies = f"{_FEWER_WORDS}, lower word2vec.dimensions"
+    if section.subwords:
+        remedies += ", drop word2vec.subwords"
+    require_room(executor, "word2vec", section.partitions, trainer.shape, remedies)
     texts = executor.map(partial(_text, scratch, lexicon), segments_with(context.inputs, WORD_IDS))
-    threads = own.threads or executor.cores_of_each(own.partitions)
-    rounds = own.merges if own.partitions > 1 else 1
-    schedule = Schedule(texts, own.epochs, own.seed, threads, own.partitions, rounds)
+    threads = section.threads or executor.cores_of_each(section.partitions)
+    rounds = section.merges if section.partitions > 1 else 1
+    schedule = Schedule(texts, section.epochs, section.seed, threads, section.partitions, rounds)
     model, losses = train(context, trainer, schedule)
     if not any(losses):  # the vectors are still the random ones
         return Output([], {"losses": []}, [_NO_PAIRS])
@@ -71,25 +72,27 @@ def _prepare(
     chosen = commonest_words(vocabulary, settings.min_count, settings.max_vocabulary)
     lexicon = Lexicon.of(scratch, vocabulary, chosen)
     words = len(lexicon)
-    starts, members, inputs = np.arange(words + 1), np.arange(words, dtype=np.int32), words
+    starts, members = np.arange(words + 1), np.arange(words, dtype=np.int32)
+    ngrams: Sized = []
     if settings.subwords and words:
-        ngrams, sizes, places = _subwords(lexicon)
-        members = np.insert(places + words, offsets_of(sizes)[:-1], members)
-        starts, inputs = offsets_of(sizes + 1), words + len(ngrams)
+        ngrams, sizes, indices = _subwords(lexicon)
+        members = np.insert(indices + words, offsets_of(sizes)[:-1], members)
+        starts = offsets_of(sizes + 1)
     bags = ScratchArray.of(scratch, starts), ScratchArray.of(scratch, members)
-    return lexicon, Word2vec(settings, lexicon.counts, *bags, inputs)
+    return lexicon, Word2vec(settings, lexicon.counts, *bags, words + len(ngrams))
 
 
 def _subwords(lexicon: Lexicon) -> tuple[pa.Array, Array, Array]:
-    """The distinct n-grams in byte order, how many each word has, and the places of those."""
-    distinct, sizes, codes = Interner(), [], []
+    """Return the distinct n-grams in byte order, how many each word has, and their indices."""
+    distinct = Interner()
+    sizes, codes = [], []
     for start in range(0, len(lexicon), _WORDS_AT_ONCE):
         words = lexicon.words(start, start + _WORDS_AT_ONCE).to_pylist()
         lists = pa.array(map(ngrams_of, words), pa.list_(pa.string()))
         sizes.append(np.diff(lists.offsets))
         codes.append(distinct.add(lists.values))
-    ngrams, places = distinct.in_byte_order()
-    return ngrams, np.concatenate(sizes), places[np.concatenate(codes)]
+    ngrams, indices = distinct.in_byte_order()
+    return ngrams, np.concatenate(sizes), indices[np.concatenate(codes)]
 
 
 def _text(scratch: Storage, lexicon: Lexicon, segment: Segment) -> ScratchArray:
@@ -100,9 +103,10 @@ def _text(scratch: Storage, lexicon: Lexicon, segment: Segment) -> ScratchArray:
 
 
 def _write(
-    storage: Storage, lexicon: Lexicon, trainer: Word2vec, pieces: list[ScratchArray]
+    storage: Storage, lexicon: Lexicon, trainer: Word2vec, blocks: list[ScratchArray]
 ) -> list[DataFile]:
-    model, size = read_rows(pieces, 0, trainer.inputs), trainer.settings.dimensions
+    model = read_rows(blocks, 0, trainer.inputs)
+    size = trainer.settings.dimensions
     means = word_vectors(model, trainer.starts.read(), trainer.members.read())
     if trainer.settings.partitions > 1:
         # Merging inflates what all words share, which blurs cosines.

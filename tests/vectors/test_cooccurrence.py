@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from corpusmill.kernels.keys import KeyLayout
-from corpusmill.vectors.pairs import TOTAL, count_pairs
+from corpusmill.vectors.cooccurrence import TOTAL, count_pairs
 from corpusmill.vectors.settings import CooccurrenceSettings
 from tests.support.samples import codes_and_lengths, random_sentences
 

@@ -1,4 +1,4 @@
-"""Blocks of a sparse matrix, their products with dense rows, and the small algebra of an SVD."""
+"""The linear algebra of a randomised SVD: sparse times dense blocks, and small Gram matrices."""
 
 import numpy as np
 
@@ -12,11 +12,11 @@ PANEL = 4 * LANES
 _SEEDED_ROWS = 1024
 _AHEAD = 12
 _NEGLIGIBLE = 1e-11
-"""Of the largest eigenvalue of a Gram matrix: what single precision leaves of a zero."""
+"""What single precision leaves of a zero, relative to a Gram matrix's largest eigenvalue."""
 
 
 def add_product(total: Array, offsets: Array, columns: Array, values: Array, dense: Array) -> None:
-    """total += the compressed sparse rows x dense."""
+    """Add the product of a CSR matrix and `dense` to `total`."""
     for start in range(0, dense.shape[1], PANEL):
         panel = aligned_zeros(dense[:, start : start + PANEL].shape)
         panel[:] = dense[:, start : start + PANEL]
@@ -46,7 +46,7 @@ def _add_product(
 
 
 def random_rows(seed: int, width: int, span: tuple[int, int]) -> Array:
-    """Each row is the same however the rows are cut into pieces."""
+    """Each row is the same however the rows are cut into blocks."""
     start, stop = span
     first = start // _SEEDED_ROWS
     draws = (np.random.default_rng([seed, n]) for n in range(first, -(-stop // _SEEDED_ROWS)))
@@ -57,19 +57,19 @@ def random_rows(seed: int, width: int, span: tuple[int, int]) -> Array:
 def gram(rows: Array) -> Array:
     total = np.zeros((rows.shape[1],) * 2)
     for start in range(0, len(rows), _SEEDED_ROWS * 4):
-        some = rows[start : start + _SEEDED_ROWS * 4].astype(np.float64)
-        total += some.T @ some
+        batch = rows[start : start + _SEEDED_ROWS * 4].astype(np.float64)
+        total += batch.T @ batch
     return total
 
 
 def singular(gram_matrix: Array) -> tuple[Array, Array]:
-    """The singular values, largest first, and right vectors of the rows with this Gram matrix."""
+    """From A'A, return the singular values of A, largest first, and its right singular vectors."""
     squares, vectors = np.linalg.eigh(gram_matrix)
     squares[squares <= _NEGLIGIBLE * squares[-1]] = 0
     return np.sqrt(squares[::-1]), vectors[:, ::-1]
 
 
 def orthonormaliser(gram_matrix: Array) -> Array:
-    """What the rows are multiplied by to get orthonormal columns, and zeros beyond their rank."""
+    """From A'A, return the M for which A M has orthonormal columns, and zeros beyond its rank."""
     values, vectors = singular(gram_matrix)
     return vectors * np.divide(1, values, out=np.zeros_like(values), where=values > 0)

@@ -49,21 +49,19 @@ def _layout(cells: list[str]) -> Layout | None:
 
 
 def _row(cells: list[str], layout: Layout, section: str) -> Row | None:
-    places, scored = layout
-    words = tuple(cells[at] for at in places if at < len(cells) and cells[at])
-    if len(words) < len(places):
+    indices, score_column = layout
+    words = tuple(cells[at] for at in indices if at < len(cells) and cells[at])
+    if len(words) < len(indices):
         return None
-    if scored is None:
-        return None if any(cells[places[-1] + 1 :]) else Row(words, None, section)
-    score = _score(cells[scored]) if scored < len(cells) else None
+    if score_column is None:
+        return None if any(cells[indices[-1] + 1 :]) else Row(words, None, section)
+    score = _score(cells[score_column]) if score_column < len(cells) else None
     return None if score is None else Row(words, score, section)
 
 
 def read_rows(location: str, endpoint: str | None = None) -> list[Row]:
     """The commonest separator and layout decide. Lines above the first such row are headings."""
-    lines = [
-        (at, line) for at, line in read_lines(location, _WHAT, endpoint) if not is_filler(line)
-    ]
+    lines = [line for line in read_lines(location, _WHAT, endpoint) if not is_filler(line[1])]
     forms = Counter(
         (separator, layout)
         for separator in _SEPARATORS
@@ -73,7 +71,9 @@ def read_rows(location: str, endpoint: str | None = None) -> list[Row]:
     if not forms:
         found = f" line {lines[0][0]}: found {lines[0][1][:80]!r}" if lines else " is empty"
         raise InputError(f"{location}{found}; expected {_WHAT}")
-    (separator, best), rows, section, headings = max(forms, key=forms.__getitem__), [], "", set()
+    separator, best = max(forms, key=forms.__getitem__)
+    rows, headings = [], set()
+    section = ""
     for at, line in lines:
         if line.lstrip(' "').startswith(":"):
             section = line.strip(' \t,;|":')
@@ -83,24 +83,25 @@ def read_rows(location: str, endpoint: str | None = None) -> list[Row]:
             log.warning("%s line %d is taken for a heading: %r", location, at, line[:80])
             headings.add(line)
         elif line not in headings:
-            wanted = "four words" if best[1] is None else "two words and a score"
-            raise InputError(f"{location} line {at}: expected {wanted}, and found {line[:80]!r}")
+            expected = "four words" if best[1] is None else "two words and a score"
+            raise InputError(f"{location} line {at}: expected {expected}, and found {line[:80]!r}")
     if not rows:
         raise InputError(f"{location} has only names of sections; expected {_WHAT}")
     return rows
 
 
-def evaluate_file(space: KeyedVectors, location: str, limit: int, endpoint: str | None) -> Json:
+def evaluate_file(keyed: KeyedVectors, location: str, limit: int, endpoint: str | None) -> Json:
     rows = read_rows(location, endpoint)
-    found = _analogies(space, rows, limit) if rows[0].score is None else _similarity(space, rows)
+    found = _analogies(keyed, rows, limit) if rows[0].score is None else _similarity(keyed, rows)
     return found | {"total": len(rows), "coverage": found["covered"] / len(rows)}
 
 
-def _similarity(space: KeyedVectors, rows: list[Row]) -> Json:
+def _similarity(keyed: KeyedVectors, rows: list[Row]) -> Json:
     from scipy.stats import spearmanr
 
-    vectors, known = space.vectors([word for row in rows for word in row.words])
-    covered, pairs = known.reshape(-1, 2).all(axis=1), unit(vectors).reshape(len(rows), 2, -1)
+    vectors, known = keyed.vectors([word for row in rows for word in row.words])
+    covered = known.reshape(-1, 2).all(axis=1)
+    pairs = unit(vectors).reshape(len(rows), 2, -1)
     cosines = (pairs[:, 0] * pairs[:, 1]).sum(axis=1)[covered]
     judged = np.array([row.score for row in rows])[covered]
     varied = len(set(cosines)) > 1 and len(set(judged)) > 1
@@ -108,19 +109,21 @@ def _similarity(space: KeyedVectors, rows: list[Row]) -> Json:
     return {"measure": "spearman", "score": score, "covered": int(covered.sum())}
 
 
-def _analogies(space: KeyedVectors, rows: list[Row], limit: int) -> Json:
-    """Among the `limit` commonest words. An analogy with any other word is not covered."""
-    candidates = np.argsort(space.stored.array("rank"))[:limit]
-    places = np.full(space.stored.rows + 1, -1)
-    places[candidates] = np.arange(len(candidates))
-    asked = places[[[space.row_of(word) for word in row.words] for row in rows]]
-    covered, vectors = (asked >= 0).all(axis=1), unit(space.at(candidates))
-    right, wanted = np.zeros(len(rows), bool), np.flatnonzero(covered)
-    for some in np.array_split(wanted, len(wanted) * len(vectors) // _COSINES_AT_ONCE + 1):
-        a, b, c, answer = asked[some].T
+def _analogies(keyed: KeyedVectors, rows: list[Row], limit: int) -> Json:
+    """Answer among the `limit` commonest words. An analogy with any other word is not covered."""
+    candidates = keyed.rows_by_rank()[:limit]
+    indices = np.full(keyed.stored.rows + 1, -1)
+    indices[candidates] = np.arange(len(candidates))
+    asked = indices[[[keyed.row_of(word) for word in row.words] for row in rows]]
+    covered = (asked >= 0).all(axis=1)
+    vectors = unit(keyed.at(candidates))
+    right = np.zeros(len(rows), bool)
+    batches = int(covered.sum()) * len(vectors) // _COSINES_AT_ONCE + 1
+    for batch in np.array_split(np.flatnonzero(covered), batches):
+        a, b, c, answer = asked[batch].T
         cosines = (vectors[b] - vectors[a] + vectors[c]) @ vectors.T
-        np.put_along_axis(cosines, asked[some, :3], -np.inf, axis=1)
-        right[some] = cosines.argmax(axis=1) == answer
+        np.put_along_axis(cosines, asked[batch, :3], -np.inf, axis=1)
+        right[batch] = cosines.argmax(axis=1) == answer
 
     def accuracy(among: Array) -> Json:
         count = int((covered & among).sum())

@@ -1,4 +1,4 @@
-"""Asking about word pairs and neighbours."""
+"""Queries of the PPMI matrix: one pair's weight, and the words with the most similar rows."""
 
 import numpy as np
 
@@ -8,8 +8,8 @@ from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.vocabulary import Vocabulary, near_spellings, one_word
-from corpusmill.vectors.lookup import WordValues
 from corpusmill.vectors.tables import COOCCURRENCE, PPMI, PPMI_BY_CONTEXT, PPMI_NORMS
+from corpusmill.vectors.word_values import WordValues
 
 _NORMS_BYTES = 64 << 20
 
@@ -29,7 +29,7 @@ def describe_pair(snapshot: Snapshot, word: str, context: str) -> Json:
 
 
 def similar_words(snapshot: Snapshot, text: str, k: int) -> list[Json]:
-    """The words whose PPMI rows have the largest cosine with this word's."""
+    """List the words whose PPMI rows have the largest cosine with this word's."""
     vocabulary = Vocabulary.seen_by(snapshot, "ppmi")
     tables = snapshot.tables("ppmi")
     word = one_word(text, vocabulary.tokens(text))
@@ -40,10 +40,10 @@ def similar_words(snapshot: Snapshot, text: str, k: int) -> list[Json]:
         raise InputError(f"{word!r} does not occur in the body of any document. {hint}")
     row = list(tables[PPMI].scan((word_id,), (word_id,)))
     if not row:
-        least = snapshot.section("cooccurrence", "cooccurrence", "ppmi")["min_count"]
+        min_count = snapshot.section("cooccurrence", "cooccurrence", "ppmi")["min_count"]
         raise InputError(
             f"{word!r} has no PPMI vector: it is in no pair with positive PMI. "
-            f"Words form pairs from {least} occurrences (cooccurrence.min_count)."
+            f"Words form pairs from {min_count} occurrences (cooccurrence.min_count)."
         )
     contexts, weights = (np.concatenate([to_numpy(r[c]) for r in row]) for c in ("context", "ppmi"))
     products = _products(tables[PPMI_BY_CONTEXT], contexts, weights, vocabulary.stored.rows)
@@ -57,7 +57,7 @@ def similar_words(snapshot: Snapshot, text: str, k: int) -> list[Json]:
 
 
 def _products(by_context: StoredTable, contexts: Array, weights: Array, words: int) -> Array:
-    """The dot product of one row with every row, reading only the columns that it has."""
+    """Multiply one row with every row, reading only the columns that it has."""
     products = np.zeros(words)
     for rows in by_context.scan_near(contexts):
         context, word, ppmi = map(to_numpy, rows.columns)

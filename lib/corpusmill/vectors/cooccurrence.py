@@ -1,7 +1,7 @@
 """Counting the word pairs of some segments, a word at a time, with no sorting of pairs.
 
-All places of a word are visited together, and their neighbours summed in a dense row. A bitmap of
-the touched cells gives the row back in order.
+All positions of a word are visited together, and their neighbours summed in a dense row. A bitmap
+of the touched cells gives the row back in order.
 """
 
 from collections.abc import Iterable, Iterator
@@ -28,29 +28,29 @@ TOTAL = 0
 Text = tuple[Array, Array, Array]
 """Codes, the lengths of their sentences, and each code's word id, or -1 if it forms no pairs."""
 
-_PLACES_AHEAD, _FETCHED_REACH = 12, 8
+_POSITIONS_AHEAD, _FETCHED_REACH = 12, 8
 
 
 def count_pairs(
     texts: Iterable[Text], weights: list[int], layout: KeyLayout, size_bytes: int
 ) -> Iterator[Counts]:
-    """Blocks in ascending order."""
+    """Yield the counts of pairs and word totals, in ascending blocks of about `size_bytes`."""
     paired_ids, stream = _as_symbols(list(texts))
-    places = np.empty(len(stream), np.int32)  # NumPy asks for huge pages, and a kernel does not
-    firsts = _locate(stream, len(paired_ids), places)
-    places = places[: firsts[-1]]
+    positions = np.empty(len(stream), np.int32)  # NumPy asks for huge pages, and a kernel does not
+    firsts = _locate(stream, len(paired_ids), positions)
+    positions = positions[: firsts[-1]]
     capacity = len(paired_ids) + 1 + size_bytes // (8 * (layout.width + 1))
     symbol = 0
     while symbol < len(paired_ids):
         rows = np.empty((capacity, layout.width + 1), np.int64)
         symbol, size = _count_rows(
-            stream, firsts, places, paired_ids, np.array(weights), layout.fields, symbol, rows
+            stream, firsts, positions, paired_ids, np.array(weights), layout.fields, symbol, rows
         )
         yield Counts(rows[:size])
 
 
 def _as_symbols(texts: list[Text]) -> tuple[Array, Array]:
-    """The ids that form pairs, and the text as places among them, with -1 around each sentence.
+    """Return the ids that form pairs, and the text as indices into them, with -1 around sentences.
 
     The symbol after the last of them stands for every word that forms no pairs.
     """
@@ -60,12 +60,14 @@ def _as_symbols(texts: list[Text]) -> tuple[Array, Array]:
     stream = np.full(ends[-1] + 1, -1, np.int32)
     for (codes, lengths, ids), start in zip(texts, ends, strict=False):
         symbols = np.where(ids >= 0, paired_ids.searchsorted(ids), len(paired_ids))
-        _spell(codes, lengths, symbols.astype(np.int32), stream[start:])
+        _write_symbols(codes, lengths, symbols.astype(np.int32), stream[start:])
     return paired_ids, stream
 
 
 @kernel
-def _spell(codes: Int32s, lengths: Int32s, symbol_of_code: Int32s, stream: Int32sOut) -> None:
+def _write_symbols(
+    codes: Int32s, lengths: Int32s, symbol_of_code: Int32s, stream: Int32sOut
+) -> None:
     read = 0
     for sentence in range(len(lengths)):
         for at in range(read, read + lengths[sentence]):
@@ -74,8 +76,8 @@ def _spell(codes: Int32s, lengths: Int32s, symbol_of_code: Int32s, stream: Int32
 
 
 @kernel
-def _locate(stream: Int32s, symbols: int, places: Int32sOut) -> Array:
-    """Fill in the places of each symbol, and return where they start."""
+def _locate(stream: Int32s, symbols: int, positions: Int32sOut) -> Array:
+    """Fill in the positions of each symbol, and return where they start."""
     firsts = np.zeros(symbols + 2, np.int32)
     for symbol in stream:
         firsts[np.uint32(symbol + 1)] += symbol >= 0
@@ -84,7 +86,7 @@ def _locate(stream: Int32s, symbols: int, places: Int32sOut) -> Array:
     free = firsts.copy()
     for at, symbol in enumerate(stream):
         if symbol >= 0:
-            places[np.uint32(free[np.uint32(symbol)])] = at
+            positions[np.uint32(free[np.uint32(symbol)])] = at
             free[np.uint32(symbol)] += 1
     return firsts
 
@@ -92,7 +94,7 @@ def _locate(stream: Int32s, symbols: int, places: Int32sOut) -> Array:
 @inline
 def _add_neighbours(
     stream: Array,
-    places: Array,
+    positions: Array,
     span: tuple[int, int],
     weights: Array,
     sums: Array,
@@ -100,17 +102,17 @@ def _add_neighbours(
     touched_words: Array,
     levels: int,
 ) -> None:
-    """Of a span of the places. So many levels of the bitmap are kept up."""
+    """Sum the neighbours of a span of the positions, updating `levels` levels of the bitmap."""
     reach = min(len(weights), _FETCHED_REACH)
     for at in range(span[0], span[1]):
-        ahead = places[np.uint64(min(at + _PLACES_AHEAD, len(places) - 1))]
+        ahead = positions[np.uint64(min(at + _POSITIONS_AHEAD, len(positions) - 1))]
         prefetch(stream, ahead - reach)
         prefetch(stream, ahead + reach)
         for step in (-1, 1):
-            place = np.int64(places[np.uint64(at)])
+            position = np.int64(positions[np.uint64(at)])
             for weight in weights:
-                place += step
-                other = np.int64(stream[np.uint64(place)])
+                position += step
+                other = np.int64(stream[np.uint64(position)])
                 if other < 0:
                     break
                 sums[np.uint64(other)] += weight
@@ -133,7 +135,7 @@ def _mark(cells: Array, bitmap: Array) -> None:
 def _count_rows(
     stream: Int32s,
     firsts: Int32s,
-    places: Int32s,
+    positions: Int32s,
     ids: Int64s,
     weights: Int64s,
     layout: Matrix,
@@ -152,14 +154,14 @@ def _count_rows(
         # Where a word touches much of a level of the bitmap, that level is quicker made afterwards.
         span = firsts[symbol], firsts[symbol + 1]
         if span[1] - span[0] > len(touched) // 2:
-            _add_neighbours(stream, places, span, weights, sums, touched, touched_words, 0)
+            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 0)
             _mark(sums, touched)
             _mark(touched, touched_words)
         elif span[1] - span[0] > len(touched_words) * 2:
-            _add_neighbours(stream, places, span, weights, sums, touched, touched_words, 1)
+            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 1)
             _mark(touched, touched_words)
         else:
-            _add_neighbours(stream, places, span, weights, sums, touched, touched_words, 2)
+            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 2)
 
         head = ids[symbol] << layout[0, 1]
         shared = head if width == 1 else 0
@@ -190,7 +192,7 @@ def _count_rows(
 
 @kernel
 def pairs_and_totals(rows: Matrix, layout: Matrix) -> tuple[Array, Array]:
-    """Rows of words, contexts and counts; and rows of words and their totals."""
+    """Unpack keys into the columns (word, context, count) and the columns (word, total)."""
     width = rows.shape[1] - 1
     pairs, totals = np.empty((3, len(rows)), np.int64), np.empty((2, len(rows)), np.int64)
     size = 0
