@@ -1,7 +1,7 @@
 """What a reader yields for each record of an input file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
@@ -58,6 +58,9 @@ class Capture:
     refers_to_date: datetime | None = None
 
 
+CAPTURE_FIELDS = [each.name for each in fields(Capture)]
+
+
 @dataclass(slots=True)
 class Document:
     position: int
@@ -92,7 +95,7 @@ class Skipped:
 
     @classmethod
     def in_place_of(cls, page: Document, reason: str) -> "Skipped":
-        """Only a whole capture replaces a page."""
+        """Skip a page. Only a whole capture leaves a notice, which retires earlier versions."""
         if page.capture is None or page.capture.truncated or page.kind == Kind.EXTRACT:
             return cls(page.position, reason)
         notice = Document(page.position, page.id, kind=Kind.OTHER, url=page.url, date=page.date)

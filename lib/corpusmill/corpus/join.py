@@ -1,4 +1,4 @@
-"""Joining the strings of every segment to a value that lies elsewhere under the same string."""
+"""Joins by a string key, between the rows of segments and values that are stored elsewhere."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -16,7 +16,17 @@ from corpusmill.engine.scratch import ScratchRows
 from corpusmill.engine.workspace import Workspace
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.rows import Rows
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.table import Table
+
+
+def keyed_files(stored: StoredTable, key: Callable[[pa.Table], Rows]) -> list[Source]:
+    """A shuffle source for each file of a table, as `keyed` gives for scratch rows."""
+    return [Source(partial(_keyed, stored.only([file]), key), file.rows) for file in stored.files]
+
+
+def _keyed(stored: StoredTable, key: Callable[[pa.Table], Rows]) -> Iterator[Rows]:
+    return map(key, stored.batches())
 
 
 def known(strings: Column, values: Array) -> Rows:

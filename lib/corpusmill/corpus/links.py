@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, to_arrow
+from corpusmill.corpus.join import keyed_files
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import ALIASES, BLOCKED_NAME, DOCUMENTS, LINK_NAMES, LIVE
 from corpusmill.engine.dense_ids import NO_CODE, listed
@@ -16,7 +17,6 @@ from corpusmill.ingest.web.urls import ADDRESS_OR_PATH
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import StageContext
-from corpusmill.store.reader import StoredTable
 from corpusmill.store.table import Table
 
 
@@ -27,15 +27,14 @@ def link_ends(context: StageContext, segments: list[Segment]) -> list[Source]:
     """
 
     def sources(blocks: Callable[[int, Segment], Iterator[Rows]], table: Table) -> list[Source]:
-        each = (Source(partial(blocks, *item), item[1][table].rows) for item in enumerate(segments))
-        return [source for source in each if source.rows]
+        numbered = [(number, each) for number, each in enumerate(segments) if each[table].rows]
+        return [Source(partial(blocks, n, segment), segment[table].rows) for n, segment in numbered]
 
     aliases = context.inputs[ALIASES]
     has_fallbacks = context.stats["ingest"]["link_fallbacks"] > 0
     if not aliases.rows and not has_fallbacks:
         return sources(_as_written, LINK_NAMES)
-    known = sources(_known_ids, DOCUMENTS)
-    known += [Source(partial(_known_aliases, aliases.only([f])), f.rows) for f in aliases.files]
+    known = sources(_known_ids, DOCUMENTS) + keyed_files(aliases, _known_aliases)
     names = group(context, known + sources(_questions, LINK_NAMES), _answer)
     if has_fallbacks:
         names += group(context, known + keyed(names, _ask_again), _answer)
@@ -76,9 +75,8 @@ def _known_ids(number: int, segment: Segment) -> Iterator[Rows]:
     yield _rows(ids, number, NO_CODE, ids, pa.repeat("", len(ids)))
 
 
-def _known_aliases(aliases: StoredTable) -> Iterator[Rows]:
-    for rows in aliases.batches():
-        yield _rows(rows["name"], 0, NO_CODE, rows["target"], pa.repeat("", len(rows)))
+def _known_aliases(aliases: pa.Table) -> Rows:
+    return _rows(aliases["name"], 0, NO_CODE, aliases["target"], pa.repeat("", len(aliases)))
 
 
 def _questions(number: int, segment: Segment) -> Iterator[Rows]:

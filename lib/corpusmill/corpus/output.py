@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 512
 def with_columns(documents: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
     """A field that is named like an added column gets `field_` in front, as in `documents`."""
     own = {name: documents[name] for name in documents.schema.names if name not in INTERNAL_COLUMNS}
-    for name in filter(own.__contains__, added):
+    for name in [name for name in added if name in own]:
         free = name
         while free in own:
             free = f"field_{free}"
@@ -25,14 +25,14 @@ def with_columns(documents: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
 
 
 def write_documents(storage: Storage, format: str, rows: pa.Table) -> str:
-    """Returns a name that is unique to this attempt."""
+    """Write one file, and return its name, which is unique to this attempt."""
     name = uuid.uuid4().hex
     with storage.write(name) as stream:
         if format == "parquet":
             pq.write_table(rows, stream, compression="zstd")
         else:
-            for some in rows.to_batches(_ROWS_AT_ONCE):
-                stream.write("".join(map(_line, some.to_pylist())).encode())
+            for batch in rows.to_batches(_ROWS_AT_ONCE):
+                stream.write("".join(map(_line, batch.to_pylist())).encode())
     return name
 
 

@@ -19,15 +19,14 @@ from corpusmill.arrays import (
     to_numpy,
 )
 from corpusmill.corpus.tables import (
-    ATTACHED_STATE,
     BODY,
-    DELETED_STATE,
     DOCUMENTS,
     LINKS,
     LIVE,
-    LIVE_STATE,
     SENTENCES,
+    STATE_NAMES,
     TOKENS,
+    State,
 )
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.table import Table
@@ -36,13 +35,13 @@ LARGEST_SEGMENT_BYTES = 32 << 20
 NO_TEXT = 0
 
 
-def telling(body_digests: Array) -> Array:
-    """With NO_TEXT for that of an empty body, which makes no two records alike."""
+def without_empty(body_digests: Array) -> Array:
+    """Replace the digest of an empty body with NO_TEXT, since it identifies no record."""
     return np.where(body_digests == xxhash.xxh3_64_intdigest(b""), NO_TEXT, body_digests)
 
 
 def segment_bytes(budget_bytes: int) -> int:
-    """Inverting a segment takes up to 8 times its text. Any budget from 256 MB cuts alike."""
+    """Inverting a segment takes up to 8 times its text. From 256 MB on, the size is fixed."""
     return min(LARGEST_SEGMENT_BYTES, budget_bytes // 8)
 
 
@@ -59,15 +58,15 @@ class Segment:
 
     def live(self) -> Array:
         """Whether each row is a document that counts."""
-        return self._initials() == ord(LIVE_STATE[0])
+        return self._is_in(State.LIVE)
 
     def deleted(self) -> Array:
-        return self._initials() == ord(DELETED_STATE[0])
+        return self._is_in(State.DELETED)
 
     def live_documents(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        live, done = self.live(), 0
+        live = self.live()
         for rows in self[DOCUMENTS].batches(columns):
-            wanted, done = live[done : done + len(rows)], done + len(rows)
+            wanted, live = np.split(live, [len(rows)])
             yield rows if wanted.all() else rows.filter(to_arrow(wanted))
 
     def live_links(self, most: int | None = None) -> tuple[Array, Array]:
@@ -76,24 +75,22 @@ class Segment:
         source, target = map(to_numpy, links.columns)
         if not self[LIVE].rows:  # from an edge file
             return source, target
-        linking = np.isin(self._initials(), [ord(LIVE_STATE[0]), ord(ATTACHED_STATE[0])])
-        kept = linking[self[LINKS].array("row")[: len(source)]]
+        kept = self._is_in(State.LIVE, State.ATTACHED)[self[LINKS].array("row")[: len(source)]]
         return source[kept], target[kept]
 
-    def _initials(self) -> Array:
-        """No two states start with the same letter."""
+    def _is_in(self, *states: State) -> Array:
+        """Only first letters are compared, since no two states share one."""
         data, offsets = string_buffers(self[LIVE].read(["state"])["state"])
-        return data[offsets[:-1]]
+        initials = data[offsets[:-1]]
+        return np.any([initials == ord(STATE_NAMES[state][0]) for state in states], axis=0)
 
     def body_digests(self) -> Array:
-        """Of each row's text, or NO_TEXT. A segment of format 1 does not store them."""
-        documents = self[DOCUMENTS]
-        stored = documents.read(["body_digest"])[0]
-        if stored.null_count:
-            digests = np.concatenate([hashes(rows[0]) for rows in documents.batches(["text"])])
-        else:
-            digests = to_numpy(stored)
-        return telling(digests)
+        """The digest of each row's text, or NO_TEXT. A segment of format 1 does not store them."""
+        stored = self[DOCUMENTS].read(["body_digest"])[0]
+        if not stored.null_count:
+            return without_empty(to_numpy(stored))
+        batches = self[DOCUMENTS].batches(["text"])
+        return without_empty(np.concatenate([hashes(rows[0]) for rows in batches]))
 
     def sentences(self) -> tuple[Array, Array, Array]:
         """Row, field and length of each sentence."""
@@ -109,7 +106,8 @@ class Segment:
         count = len(length)
         if most_tokens is not None:
             count = int(np.searchsorted(np.cumsum(length), most_tokens)) + 1
-        length, wanted = length[:count], (self.live()[row] & (field == BODY))[:count]
+        length = length[:count]
+        wanted = (self.live()[row] & (field == BODY))[:count]
         codes = to_numpy(self[TOKENS].slice(0, int(length.sum()))["code"])
         return codes[np.repeat(wanted, length)], length[wanted]
 
@@ -122,7 +120,7 @@ def segments_with(tables: Tables, *wanted: Table) -> list[Segment]:
 
 
 def full_texts(rows: pa.Table) -> pa.Array:
-    """Title and body."""
+    """The title and the body of each row, joined by a blank line."""
     import pyarrow.compute as pc  # a query starts faster without it
 
     return contiguous(pc.binary_join_element_wise(rows["title"], rows["text"], "\n\n"))

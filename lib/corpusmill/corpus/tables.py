@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from enum import IntEnum
 
 import pyarrow as pa
 
@@ -11,13 +12,15 @@ from corpusmill.store.table import Table, column
 BODY = 0
 _FILLED_BY_READERS = ("url", "headings")
 
-LIVE_STATE, SHADOWED_STATE, ATTACHED_STATE, BLOCKED_STATE, DELETED_STATE = STATES = (
-    "live",
-    "shadowed",
-    "attached",
-    "blocked",
-    "deleted",
-)
+
+class State(IntEnum):
+    """A row's state in `live`. Where several apply, the highest counts."""
+
+    LIVE, SHADOWED, ATTACHED, BLOCKED, DELETED = range(5)
+
+
+STATE_NAMES = tuple(state.name.lower() for state in State)
+LIVE_STATE, ATTACHED_STATE = STATE_NAMES[State.LIVE], STATE_NAMES[State.ATTACHED]
 
 ROW = column("row", pa.int32(), "The document's number in its segment.")
 FIELD = column("field", pa.int8(), "0 is the body, 1 the title, then those of `input.fields`.")
@@ -238,13 +241,11 @@ def column_of(field: str) -> str:
 
 
 def documents_with(fields: Iterable[str]) -> Table:
-    names = [
-        name for name in dict.fromkeys(map(column_of, fields)) if name not in _FILLED_BY_READERS
-    ]
+    names = dict.fromkeys(name for name in map(column_of, fields) if name not in _FILLED_BY_READERS)
     added = (column(name, pa.string(), "A field of the input.", nullable=True) for name in names)
     return replace(DOCUMENTS, columns=(*DOCUMENTS.columns, *added))
 
 
 AS_READ = {table.name for table in (CAPTURES, LINKS, LINK_NAMES, LINK_ANCHORS, LINK_WEIGHTS)}
-"""The tables of a segment that no later verdict changes."""
+"""The tables of a segment that no later row status changes."""
 SEGMENT_TABLES = {DOCUMENTS.name, LIVE.name, *AS_READ}

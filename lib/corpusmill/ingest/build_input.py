@@ -4,12 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from corpusmill.errors import InputError
+from corpusmill.ingest.change import Change
 from corpusmill.ingest.files.source_file import EDGE_FORMAT
-from corpusmill.ingest.guards import check_mending, check_rejects, check_shrinking
-from corpusmill.ingest.history.recognition import Drift
+from corpusmill.ingest.guards import check_rejects, check_repair, check_shrinking
 from corpusmill.ingest.probe import probe
 from corpusmill.ingest.settings import InputSettings, LinkSettings, RefreshSettings
-from corpusmill.ingest.source_manifest import Change
+from corpusmill.ingest.source_manifest import Drift
 from corpusmill.pipeline.planner import Plan
 from corpusmill.pipeline.resolve import OpenedRoot
 from corpusmill.store.manifest import Manifest
@@ -56,7 +56,10 @@ class IngestInput:
             probe(self.change.to_read, settings[InputSettings], settings[LinkSettings])
 
     def lacks(self, needs: Collection[str], read: Manifest | None) -> str:
-        files = [*self.change.to_read, *(entry.file for entry in self.change.ledger.values())]
+        files = [
+            *self.change.to_read,
+            *(entry.file for entry in self.change.source_manifest.values()),
+        ]
         if "documents" in needs and all(file.format == EDGE_FORMAT for file in files):
             return "no documents"
         if "links" in needs and read and not read.output.stats["links"]["kept"]:
@@ -64,16 +67,17 @@ class IngestInput:
         return ""
 
     def check(self, read: Manifest) -> None:
-        last, stats, settings = self.last, read.output.stats, self.root.settings
+        last, settings = self.last, self.root.settings
         if last and last.name == read.name:
             return  # it passed when it was published
         check_rejects(self.root.storage, settings[InputSettings], read)
+        stats = read.output.stats
         if self.base is None and not stats["records"]["read"] and not stats["links"]["kept"]:
             raise InputError("the input files hold no records and no links. Nothing was published.")
         if last is None or self.may_shrink:
             return
         if self.change.lost:
-            check_mending(self.change.lost, last, read)
+            check_repair(self.change.lost, last, read)
         # Other settings, such as a language filter, may well be meant to leave less.
         if last.cache_key["settings"] == read.cache_key["settings"]:
             check_shrinking(settings[RefreshSettings], last, read)
@@ -94,14 +98,13 @@ class IngestInput:
         return {"records": records, "changes": self._changes(read), "ingest": read.name}
 
     def space_needed(self, plan: Plan, stale: list[str]) -> dict[str, Json]:
-        from corpusmill.ingest.estimates import (
-            space_needed,
-        )  # it builds a sample, through this class
+        # Imported late, since it builds a sample through this class.
+        from corpusmill.ingest.estimates import space_needed
 
         return space_needed(self.change, self.root.settings, plan, stale)
 
     def _changes(self, read: Manifest) -> Json | None:
-        """Against the snapshot before. None where a build started over, and so did not compare."""
+        """The changes since the last snapshot, or None if the build started over."""
         if self.last and self.last.name == read.name:
             kept = read.output.stats["records"]["kept"]
             return {"added": 0, "replaced": 0, "deleted": 0, "unchanged": kept}

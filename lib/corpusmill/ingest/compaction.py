@@ -1,15 +1,19 @@
 """Merging small or mostly deleted segments. Only deleted rows are left behind."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, to_arrow, to_numpy
-from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, LIVE
-from corpusmill.ingest.rewriting import write_links
+from corpusmill.ingest.change import IngestContext
+from corpusmill.ingest.rewrite_segment import columns_of, write_links
+from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part
+from corpusmill.store.reader import Tables
+from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table
 from corpusmill.store.writer import write_table
 
@@ -17,36 +21,53 @@ _MOST_DELETED = 0.3
 
 
 @dataclass(frozen=True)
-class Usage:
+class _Usage:
     segment: Segment
     deleted_rows: int
     is_new: bool
     """Its deleted rows were read only now, and must not undo an erasure by staying."""
 
     @property
-    def deleted_share(self) -> float:
+    def deleted_fraction(self) -> float:
         return self.deleted_rows / self.segment[DOCUMENTS].rows
 
     @property
     def size_bytes(self) -> float:
-        """In memory, of the rows that would be kept."""
-        return sum(file.plain_bytes for file in self.segment.tables.files) * (
-            1 - self.deleted_share
-        )
+        """The memory that the rows to be kept would take."""
+        plain_bytes = sum(file.plain_bytes for file in self.segment.tables.files)
+        return plain_bytes * (1 - self.deleted_fraction)
 
 
-def plan_merges(
-    usages: list[Usage], limit_bytes: int, most_small: int, everything: bool
+def compacted(
+    context: IngestContext, files: list[DataFile], deleted_rows: dict[str, int], most_small: int
+) -> list[DataFile]:
+    """The files after merging, which leaves at most `most_small` small segments."""
+    change = context.change
+    if change.base is None:
+        return files
+    segments = segments_with(Tables(context.storage, tuple(files)), DOCUMENTS)
+    stored = {file.part for file in change.base.output.files}
+    usages = [_Usage(s, deleted_rows[s.name], s.name not in stored) for s in segments]
+    in_use = [usage for usage in usages if usage.deleted_fraction < 1]
+    groups = _plan_merges(in_use, context.segment_bytes, most_small, change.compact)
+    gone = {usage.segment.name for usage in usages if usage.deleted_fraction == 1}
+    gone |= {segment.name for group in groups for segment in group}
+    merged = files_of(context.executor.map(_merge, groups))
+    return [file for file in files if file.part not in gone] + merged
+
+
+def _plan_merges(
+    usages: list[_Usage], limit_bytes: int, most_small: int, everything: bool
 ) -> list[list[Segment]]:
-    """Groups of segments that each become one. At most `most_small` small ones are left."""
+    """Choose the groups of segments that each become one."""
     small = [usage for usage in usages if usage.size_bytes < limit_bytes / (2 if everything else 4)]
     wasteful = [
-        u for u in usages if u.deleted_share > (0 if everything or u.is_new else _MOST_DELETED)
+        u for u in usages if u.deleted_fraction > (0 if everything or u.is_new else _MOST_DELETED)
     ]
     chosen = {u.segment.name: u for u in wasteful}
     if everything or len(small) > most_small:
         chosen |= {u.segment.name: u for u in small}
-    groups: list[list[Usage]] = []
+    groups: list[list[_Usage]] = []
     for usage in sorted(chosen.values(), key=lambda usage: usage.size_bytes):
         if not groups or sum(u.size_bytes for u in [*groups[-1], usage]) > limit_bytes:
             groups.append([])
@@ -56,41 +77,43 @@ def plan_merges(
     ]
 
 
-def merge_segments(segments: Sequence[Segment], name: str) -> list[DataFile]:
+def _merge(segments: list[Segment]) -> Output:
     storage = segments[0].tables.storage
+    content = content_fingerprint(file for segment in segments for file in segment.tables.files)
+    write = partial(_write_merged, storage, segments, f"s{content[:16]}")
+    return reuse_part(storage, "ingest", {"merge": content}, write)
+
+
+def _write_merged(storage: Storage, segments: list[Segment], name: str) -> Output:
     kept = np.concatenate([~segment.deleted() for segment in segments])
+    new_rows = np.cumsum(kept) - 1
     files = []
-    for table in (DOCUMENTS, LIVE):
-        rows = _joined(segments, table).filter(to_arrow(kept))
-        columns = dict(zip(rows.column_names, rows.columns, strict=True))
-        stored = replace(table, columns=tuple(rows.schema))
-        files += write_table(storage, stored, name, **columns | {"row": np.arange(len(rows))})
-    return files + _merge_captures(segments, kept, name) + _merge_links(segments, kept, name)
+    for table in (DOCUMENTS, LIVE, CAPTURES):
+        if any(segment[table].rows for segment in segments):
+            rows = _joined(segments, table)
+            row = to_numpy(rows["row"]) + _shifts(segments, table, DOCUMENTS)
+            columns = columns_of(rows.filter(to_arrow(kept[row])))
+            columns["row"] = new_rows[row[kept[row]]]
+            files += write_table(
+                storage, replace(table, columns=tuple(rows.schema)), name, **columns
+            )
+    return Output(files + _merge_links(storage, segments, kept, name))
 
 
-def _joined(segments: Sequence[Segment], table: Table) -> pa.Table:
+def _joined(segments: list[Segment], table: Table) -> pa.Table:
     return pa.concat_tables(segment[table].read() for segment in segments if segment[table].rows)
 
 
-def _shifts(segments: Sequence[Segment], table: Table, numbered: Table) -> Array:
+def _shifts(segments: list[Segment], table: Table, numbered: Table) -> Array:
     """For each row of `table`, the rows of `numbered` in the segments before its own."""
     firsts = np.cumsum([0, *(segment[numbered].rows for segment in segments[:-1])])
     return np.repeat(firsts, [segment[table].rows for segment in segments])
 
 
-def _merge_captures(segments: Sequence[Segment], kept: Array, name: str) -> list[DataFile]:
-    if not any(segment[CAPTURES].rows for segment in segments):
-        return []
-    captures = _joined(segments, CAPTURES)
-    row = to_numpy(captures["row"]) + _shifts(segments, CAPTURES, DOCUMENTS)
-    captures = captures.filter(to_arrow(kept[row]))
-    columns = dict(zip(captures.column_names, captures.columns, strict=True))
-    new_rows = np.cumsum(kept)[row[kept[row]]] - 1
-    return write_table(segments[0].tables.storage, CAPTURES, name, **columns | {"row": new_rows})
-
-
-def _merge_links(segments: Sequence[Segment], kept: Array, name: str) -> list[DataFile]:
-    storage, counts = segments[0].tables.storage, [segment[LINKS].rows for segment in segments]
+def _merge_links(
+    storage: Storage, segments: list[Segment], kept: Array, name: str
+) -> list[DataFile]:
+    counts = [segment[LINKS].rows for segment in segments]
     if not any(counts):
         return []
     row, source, target = map(to_numpy, _joined(segments, LINKS).columns)

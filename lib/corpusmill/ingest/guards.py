@@ -1,9 +1,9 @@
-"""What keeps a run from publishing although every task succeeded."""
+"""Checks that keep a run from publishing although every task succeeded."""
 
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.errors import RejectsError
 from corpusmill.ingest.settings import InputSettings, RefreshSettings
-from corpusmill.ingest.summary import UNRESOLVED
+from corpusmill.ingest.statistics import UNRESOLVED
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
@@ -26,10 +26,8 @@ def check_rejects(storage: Storage, settings: InputSettings, ingest: Manifest) -
         )
     for what, counts in stats["read_now"].items():
         # The reject that marks a file's damage answers to the other limit.
-        rejected, total = (
-            counts["rejected"] - counts["damaged"],
-            counts["usable"] + counts["rejected"],
-        )
+        rejected = counts["rejected"] - counts["damaged"]
+        total = counts["usable"] + counts["rejected"]
         if rejected > settings.max_rejected * total:
             problems.append(
                 f"{rejected:,} of {total:,} {what} were rejected, more than input.max_rejected "
@@ -46,8 +44,8 @@ def check_rejects(storage: Storage, settings: InputSettings, ingest: Manifest) -
         )
 
 
-def check_mending(lost: list[str], last: Manifest, ingest: Manifest) -> None:
-    """A text that only a revisit keeps is in no input file."""
+def check_repair(lost: list[str], last: Manifest, ingest: Manifest) -> None:
+    """Refuse a repair that loses originals of revisits, whose texts are in no input file."""
     before, now = (each.output.stats["skipped"].get(UNRESOLVED, 0) for each in (last, ingest))
     if now > before:
         raise RejectsError(
@@ -58,20 +56,14 @@ def check_mending(lost: list[str], last: Manifest, ingest: Manifest) -> None:
 
 
 def check_shrinking(settings: RefreshSettings, last: Manifest, ingest: Manifest) -> None:
-    """Documents that the user asked to delete do not count as lost."""
+    """Refuse a run that loses too much. Documents deleted on request do not count."""
     before, now = last.output.stats, ingest.output.stats
-    share = settings.max_shrink
-    for what, had, has in (
-        (
-            "documents",
-            before["records"]["kept"],
-            now["records"]["kept"] + now["deleted_on_request"],
-        ),
-        ("links in edge files", before["edges"], now["edges"]),
-    ):
-        if had - has > share * had:
+    documents = before["records"]["kept"], now["records"]["kept"] + now["deleted_on_request"]
+    links = before["edges"], now["edges"]
+    for what, (had, has) in (("documents", documents), ("links in edge files", links)):
+        if had - has > settings.max_shrink * had:
             raise RejectsError(
                 f"{had - has:,} of {had:,} {what} would go, more than refresh.max_shrink "
-                f"({share:g}). Nothing was published. Is an input missing or not mounted? "
-                "If this is meant, run once with --allow-shrink."
+                f"({settings.max_shrink:g}). Nothing was published. Is an input missing or not "
+                "mounted? If this is meant, run once with --allow-shrink."
             )

@@ -5,8 +5,8 @@ from dataclasses import replace
 from corpusmill.corpus.tables import TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.build_input import IngestInput
+from corpusmill.ingest.detect_changes import detect_change, without_reading
 from corpusmill.ingest.files.listing import Listing, list_sources
-from corpusmill.ingest.input_changes import without_reading, work_out_change
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.takedown.update import blocks_for
 from corpusmill.pipeline.options import BuildOptions
@@ -14,22 +14,28 @@ from corpusmill.pipeline.repair import last_resorts
 from corpusmill.pipeline.resolve import OpenedRoot
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.blocklist import Blocklist
-from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot
 
 
 def open_input(root: OpenedRoot, options: BuildOptions) -> IngestInput:
-    """Unless it is for a dry run, this commits the blocks that the options give."""
-    last = _last_ingest(root.previous)
-    base = None if options.starts_over else _base(root.previous)
-    sources, listing = _listed(options, root.previous, root.settings, is_first=base is None)
-    change, notes = work_out_change(
+    """List the input and compare it with the root. Except in a dry run, commit the blocks."""
+    previous = root.previous
+    last = previous.manifest("ingest") if previous and "ingest" in previous.stages else None
+    # A root may hold more than its files do, so every run carries on from the last.
+    base = None if options.starts_over else last
+    if previous and base is None and not options.starts_over:
+        raise CorpusmillError(
+            f"{previous.storage.location} has lost the manifest of its documents, which cannot be "
+            f"made again. {last_resorts(previous.storage)}"
+        )
+    sources, listing = _listed(options, previous, root.settings, is_first=base is None)
+    change, notes = detect_change(
         root.storage, base, listing.files, root.settings, options, root.damaged
     )
     change = replace(change, blocklist=blocks_for(options, root.storage))
-    if options.starts_over and last and _has_deletions(last):
+    if options.starts_over and last and any(f.table == TOMBSTONES.name for f in last.output.files):
         notes.append("starting over, which forgets the ids that were deleted from this root")
     if options.replace and options.dry_run:
         notes.append("a dry run does not look for damaged files; `corpusmill verify` does")
@@ -38,30 +44,11 @@ def open_input(root: OpenedRoot, options: BuildOptions) -> IngestInput:
 
 
 def input_under(blocklist: Blocklist, root: OpenedRoot) -> IngestInput:
-    """For a rollback: what the restored snapshot holds, under today's blocks."""
+    """The input of a rollback: what the restored snapshot holds, under today's blocks."""
     assert root.previous is not None
     last = root.previous.manifest("ingest")
     change = replace(without_reading(root.storage, last, root.settings), blocklist=blocklist)
     return IngestInput(root, last, change, root.previous.sources, may_shrink=True, notes=[])
-
-
-def _last_ingest(previous: Snapshot | None) -> Manifest | None:
-    return previous.manifest("ingest") if previous and "ingest" in previous.stages else None
-
-
-def _base(previous: Snapshot | None) -> Manifest | None:
-    """A root may hold more than its files do, so every run carries on from the last."""
-    base = _last_ingest(previous)
-    if previous and base is None:
-        raise CorpusmillError(
-            f"{previous.storage.location} has lost the manifest of its documents, which cannot be "
-            f"made again. {last_resorts(previous.storage)}"
-        )
-    return base
-
-
-def _has_deletions(ingest: Manifest) -> bool:
-    return any(file.table == TOMBSTONES.name for file in ingest.output.files)
 
 
 def _listed(

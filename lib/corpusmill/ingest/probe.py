@@ -10,7 +10,8 @@ from corpusmill.ingest.formats.format import formats
 from corpusmill.ingest.formats.records import read_records
 from corpusmill.ingest.settings import InputSettings, LinkSettings
 
-_FILES, _RECORDS = 20, 1000
+_FILES = 20
+_RECORDS = 1000
 
 
 def probe(files: list[SourceFile], settings: InputSettings, links: LinkSettings) -> None:

@@ -2,82 +2,78 @@
 
 from functools import partial
 
-from corpusmill.corpus.segments import segment_bytes
-from corpusmill.ingest.context import IngestContext
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.corpus.tables import REJECTS
+from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.files.source_file import Split
 from corpusmill.ingest.files.splits import group_splits, needs_line_count, numbered, split_file
 from corpusmill.ingest.files.streams import count_lines
-from corpusmill.ingest.history.recognition import Drift
-from corpusmill.ingest.intake import Intake
-from corpusmill.ingest.settings import InputSettings, LinkSettings
+from corpusmill.ingest.history.version_status import COLLISIONS
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.split_reader import SplitReader
 from corpusmill.pipeline.settings import Settings
-from corpusmill.store.manifest import Output, reuse_part
+from corpusmill.store.manifest import Output, files_of, reuse_part
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.storage import Storage
-
-_LEAVING_TEXT_ALONE = (
-    *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date")),
-    *("input.same_id", "input.day_first", "input.fields", "input.columns", "input.languages"),
-    *("input.strip_extension", "input.nofollow_links", "input.max_", "links."),
-)
-"""The starts of the settings under which a record has the same text, if it is read at all."""
+from corpusmill.store.table import DataFile
+from corpusmill.store.writer import TableWriter
 
 
 def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
-    executor, limit = context.executor, segment_bytes(context.executor.budget_bytes)
-    splits = [
-        s
-        for file in context.change.to_read
-        for s in split_file(file, limit, settings[InputSettings])
-    ]
+    """Read the files of the change. Each output is what `SplitReader.run` gave for one task."""
+    executor, change, inputs = context.executor, context.change, settings[InputSettings]
+    limit_bytes = context.segment_bytes
+    splits = [split for file in change.to_read for split in split_file(file, limit_bytes, inputs)]
     uncounted = list(filter(needs_line_count, splits))
-    line_counts = executor.map(partial(count_lines, settings[InputSettings]), uncounted)
-    groups = group_splits(
-        list(numbered(splits, dict(zip(uncounted, line_counts, strict=True)))), limit
-    )
-    method = reading_method(context.stage_config) | {"generation": context.change.generation}
-    if versions := context.change.format_versions:
-        method["formats"] = versions
-    return executor.map(partial(_read, context.storage, method, settings, limit), groups)
+    line_counts = executor.map(partial(count_lines, inputs), uncounted)
+    splits = list(numbered(splits, dict(zip(uncounted, line_counts, strict=True))))
+    config = reading_config(context)
+    if change.format_versions:
+        config["formats"] = change.format_versions
+    read = partial(_read, context.storage, config, settings, limit_bytes)
+    return executor.map(read, group_splits(splits, limit_bytes))
 
 
 def _read(
-    storage: Storage, method: Json, settings: Settings, limit_bytes: int, splits: list[Split]
+    storage: Storage, config: Json, settings: Settings, limit_bytes: int, splits: list[Split]
 ) -> Output:
-    cache_key = {**method, "splits": [(s.file.identity, s.start, s.stop) for s in splits]}
-    intake = Intake(
-        storage,
-        fingerprint(cache_key),
-        limit_bytes,
-        settings[InputSettings],
-        settings[LinkSettings],
-    )
-    return reuse_part(storage, "ingest", cache_key, partial(intake.run, splits))
+    cache_key = config | {"splits": [(s.file.identity, s.start, s.stop) for s in splits]}
+    reader = SplitReader(storage, fingerprint(cache_key), limit_bytes, settings)
+    return reuse_part(storage, "ingest", cache_key, partial(reader.run, splits))
 
 
-def reading_method(cache_key: Json) -> Json:
-    """The part of ingest's recipe that decides what records a file gives."""
-    settings = {
-        key: value
-        for key, value in cache_key["settings"].items()
-        if not key.startswith(("duplicates.", "input.same_id"))
-    }
+def reading_config(context: IngestContext) -> Json:
+    """The part of ingest's cache key that decides what records a file gives in this run."""
+    config, unrelated = context.cache_key, ("duplicates.", "input.same_id")
     return {
-        "version": cache_key["version"],
-        "libraries": cache_key["libraries"],
-        "settings": settings,
+        "version": config["version"],
+        "libraries": config["libraries"],
+        "settings": {k: v for k, v in config["settings"].items() if not k.startswith(unrelated)},
+        "generation": context.change.generation,
     }
 
 
-def drift_between(before: Json, now: Json) -> Drift:
-    """Of two recipes. Another `input.same_id` counts too, since it gives records other ids."""
-    changed = {
-        key
-        for key in before["settings"] | now["settings"]
-        if before["settings"].get(key) != now["settings"].get(key)
-        and not key.startswith("duplicates.")
-    }
-    same_code = all(before[key] == now[key] for key in ("version", "libraries"))
-    if not same_code or not all(key.startswith(_LEAVING_TEXT_ALONE) for key in changed):
-        return Drift.TEXT
-    return Drift.FIELDS if changed else Drift.NONE
+def rejects_in_force(context: IngestContext, rejects: StoredTable) -> list[DataFile]:
+    """The rejects that earlier runs gave when they read the files that are not withdrawn."""
+    files = [file for file in rejects.files if file.part != COLLISIONS]
+    stale = [
+        location
+        for location in context.change.withdrawn
+        if any(
+            key.startswith("rejected/") for key in context.change.source_manifest[location].counts
+        )
+    ]
+    if not stale:
+        return files
+    each = [rejects.only([file]) for file in files]
+    return files_of(context.executor.map(partial(_without, pa.array(stale)), each))
+
+
+def _without(locations: pa.Array, rejects: StoredTable) -> Output:
+    with TableWriter(rejects.storage, REJECTS) as writer:
+        for batch in rejects.batches():
+            writer.append_table(batch.filter(pc.invert(pc.is_in(batch["file"], locations))))
+    return Output(writer.files)

@@ -1,6 +1,9 @@
-"""A verdict says that a row is not simply live. They are made by key, and applied by segment."""
+"""Row statuses: what a run has decided about each row that is not simply live.
 
-from collections.abc import Sequence
+Shuffles by id, address or text produce them, and they are then sent to the segments of their rows.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,26 +13,19 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, contiguous, to_arrow, to_numpy
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import (
-    ATTACHED_STATE,
-    DELETED_STATE,
-    DOCUMENTS,
-    LINK_NAMES,
-    LINKS,
-    LIVE,
-    LIVE_STATE,
-    STATES,
-)
-from corpusmill.engine.relation import for_segment, keyed, to_segments
+from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES, LINKS, LIVE, State
+from corpusmill.engine.relation import Source, for_segment, keyed, to_segments
 from corpusmill.engine.scratch import ScratchRows, save
+from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.storage import Storage
+from corpusmill.store.table import Table
 
-VERDICT = pa.schema(
+ROW_STATUS = pa.schema(
     {
         "segment": pa.int32(),
         "row": pa.int32(),
-        "state": pa.int8(),  # its place in STATES
+        "state": pa.int8(),  # a State
         "id": pa.string(),
         "reason": pa.string(),  # why it is a duplicate; empty if it is none
         "target": pa.string(),  # its representative, or where it redirects to
@@ -40,8 +36,8 @@ VERDICT = pa.schema(
         "original": pa.int64(),  # of an open revisit, the place of its last resort; else null
     }
 )
-OF_ANOTHER_ID = ("canonical", "variant", "text", "near")
-"""The reasons of duplicates whose names lead on to their representatives."""
+COPY_REASONS = ("canonical", "variant", "text", "near")
+"""The reasons of duplicates that have another id, which leads on to their representative."""
 NOWHERE = -1
 ROW_BITS = 32
 
@@ -51,83 +47,93 @@ def place_of(segment: Array | int, row: Array) -> Array:
     return np.asarray(segment, np.int64) << ROW_BITS | row
 
 
-def verdict_table(size: int, **columns: object) -> pa.Table:
-    """A column may be given as one value. Those left out are null."""
+def status_table(size: int, **columns: object) -> pa.Table:
+    """Build row statuses. A column may be given as one value, and those left out are null."""
 
     def column(value: object, kind: pa.DataType) -> object:
         if isinstance(value, np.ndarray):
             return to_arrow(value, kind)
-        return (
-            value
-            if isinstance(value, pa.Array | pa.ChunkedArray)
-            else pa.repeat(pa.scalar(value, kind), size)
-        )
+        if isinstance(value, pa.Array | pa.ChunkedArray):
+            return value
+        return pa.repeat(pa.scalar(value, kind), size)
 
-    return pa.table([column(columns.get(field.name), field.type) for field in VERDICT], VERDICT)
+    return pa.table([column(columns.get(f.name), f.type) for f in ROW_STATUS], ROW_STATUS)
 
 
 @dataclass(frozen=True)
-class Standing:
-    """A segment, with the verdicts on it so far."""
+class SegmentStatus:
+    """A segment, with the row statuses that this run has given it so far."""
 
     number: int
     segment: Segment
-    verdicts: ScratchRows | None
+    saved: ScratchRows | None
 
-    def all_verdicts(self) -> pa.Table:
-        tables = self.verdicts.batches() if self.verdicts else ()
-        return pa.concat_tables([VERDICT.empty_table(), *tables])
+    def row_statuses(self) -> pa.Table:
+        batches = self.saved.batches() if self.saved else ()
+        return pa.concat_tables([ROW_STATUS.empty_table(), *batches])
 
-    def is_in(self, *states: str) -> Array:
-        return np.isin(
-            states_of(self.segment, self.all_verdicts()), list(map(STATES.index, states))
-        )
+    def is_in(self, *states: State) -> Array:
+        return np.isin(states_of(self.segment, self.row_statuses()), states)
 
-    def live(self) -> Array:
-        return self.is_in(LIVE_STATE)
+    def live(self, also: Sequence[str] = ()) -> Array:
+        """Whether each row is live, or is a duplicate for one of the reasons in `also`."""
+        statuses = self.row_statuses()
+        live = states_of(self.segment, statuses) == State.LIVE
+        if also:
+            duplicates = statuses.filter(pc.is_in(statuses["reason"], pa.array(also)))
+            live[to_numpy(duplicates["row"])] = True
+        return live
+
+    def read(self, *columns: str) -> pa.Table:
+        """All rows, with `segment`, `row`, `id` and these columns."""
+        rows = self.segment[DOCUMENTS].read(["row", "id", *columns])
+        return rows.append_column("segment", to_arrow(np.full(len(rows), self.number, np.int32)))
+
+    def live_rows(self, *columns: str, also: Sequence[str] = ()) -> pa.Table:
+        return self.read(*columns).filter(to_arrow(self.live(also)))
 
     def link_names(self) -> Column:
         """The ends of the links in force, as they are written and in their normal form."""
         names = self.segment[LINK_NAMES].read()
         if self.segment[DOCUMENTS].rows:  # all the links of an edge file are in force
             row, _, target = map(to_numpy, self.segment[LINKS].read().columns)
-            in_force = self.is_in(LIVE_STATE, ATTACHED_STATE)[row]
+            in_force = self.is_in(State.LIVE, State.ATTACHED)[row]
             names = names.take(to_arrow(np.unique(target[in_force])))
         fallbacks = names["fallback"].filter(pc.not_equal(names["fallback"], ""))
         return pa.concat_arrays([contiguous(names["name"]), contiguous(fallbacks)])
 
-    def rows(self, *columns: str, also: Sequence[str] = ()) -> pa.Table:
-        """The live rows with their `segment`, `row` and `id`, and `also` duplicates by reason."""
-        rows = self.segment[DOCUMENTS].read(["row", "id", *columns])
-        rows = rows.append_column("segment", to_arrow(np.full(len(rows), self.number, np.int32)))
-        wanted = self.live()
-        if also:
-            verdicts = self.all_verdicts()
-            duplicates = verdicts.filter(pc.is_in(verdicts["reason"], pa.array(also)))
-            wanted[to_numpy(duplicates["row"])] = True
-        return rows.filter(to_arrow(wanted))
+
+def keyed_segments(
+    segments: list[SegmentStatus],
+    key: Callable[[SegmentStatus], Iterator[Rows]],
+    table: Table = DOCUMENTS,
+    per_row: int = 1,
+) -> list[Source]:
+    """A shuffle source for each segment. It has about `per_row` rows for each row of `table`."""
+    return [Source(partial(key, each), per_row * each.segment[table].rows) for each in segments]
 
 
-def standing(
-    context: StageContext, segments: list[Segment], verdicts: list[ScratchRows]
-) -> list[Standing]:
-    saved: list[ScratchRows | None] = [None] * len(segments)
-    if verdicts:
-        keep = partial(_keep, context.scratch)
-        saved = to_segments(context, keyed(verdicts, for_segment), len(segments), keep)
+def segment_statuses(
+    context: StageContext, segments: list[Segment], statuses: list[ScratchRows]
+) -> list[SegmentStatus]:
+    """Send each row status to its segment."""
+    if not statuses:
+        return [SegmentStatus(number, segment, None) for number, segment in enumerate(segments)]
+    keep = partial(_keep, context.scratch)
+    saved = to_segments(context, keyed(statuses, for_segment), len(segments), keep)
     return [
-        Standing(number, *pair) for number, pair in enumerate(zip(segments, saved, strict=True))
+        SegmentStatus(number, segment, saved[number]) for number, segment in enumerate(segments)
     ]
 
 
-def _keep(scratch: Storage, number: int, verdicts: pa.Table | None) -> ScratchRows | None:
-    return None if verdicts is None else save(scratch, [verdicts.select(VERDICT.names)])
+def _keep(scratch: Storage, number: int, statuses: pa.Table | None) -> ScratchRows | None:
+    return None if statuses is None else save(scratch, [statuses.select(ROW_STATUS.names)])
 
 
-def states_of(segment: Segment, verdicts: pa.Table) -> Array:
-    """A row that borrows a title can be a duplicate as well, and then that counts."""
-    states = np.full(segment[DOCUMENTS].rows, STATES.index(LIVE_STATE), np.int8)
+def states_of(segment: Segment, statuses: pa.Table) -> Array:
+    """The state of each row. One that borrows a title can be a duplicate too, which then counts."""
+    states = np.full(segment[DOCUMENTS].rows, State.LIVE, np.int8)
     if segment[LIVE].rows:
-        states[segment.deleted()] = STATES.index(DELETED_STATE)
-    np.maximum.at(states, to_numpy(verdicts["row"]), to_numpy(verdicts["state"]))
+        states[segment.deleted()] = State.DELETED
+    np.maximum.at(states, to_numpy(statuses["row"]), to_numpy(statuses["state"]))
     return states

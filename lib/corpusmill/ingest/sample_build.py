@@ -35,33 +35,30 @@ _BUDGET_BYTES = 1 << 30
 
 @dataclass(frozen=True)
 class Sizes:
-    """In bytes."""
-
-    tables: Counter[str]
-    shuffled: int
-    scratch: int
+    table_bytes: Counter[str]
+    shuffled_bytes: int = 0
+    scratch_bytes: int = 0
 
 
-def try_stages(
+def build_sample(
     stages: list[str], settings: Settings, documents: Sequence[Document], links: pa.Table
 ) -> dict[str, Sizes]:
-    """A stage that a sample gives nothing to, or cannot satisfy, is left out."""
+    """Measure each stage. One that the sample gives nothing to, or cannot satisfy, is left out."""
+    if not documents and not len(links):
+        return {}
     with tempfile.TemporaryDirectory() as folder, _unlogged():
-        inputs, edge_files = [], []
-        if documents:
-            inputs = [f"{folder}/documents.jsonl"]
-            Path(inputs[0]).write_text("".join(f"{_as_json(each)}\n" for each in documents))
+        documents_file, links_file = f"{folder}/documents.jsonl", f"{folder}/links.csv"
+        Path(documents_file).write_text("".join(f"{_as_json(each)}\n" for each in documents))
         if len(links):
-            edge_files = [f"{folder}/links.csv"]
-            pyarrow.csv.write_csv(links, edge_files[0])
+            pyarrow.csv.write_csv(links, links_file)
         options = BuildOptions(
             root=f"{folder}/root",
-            inputs=inputs,
-            links=edge_files,
-            settings=[_for_sample(settings)],
+            inputs=[documents_file] if documents else [],
+            links=[links_file] if len(links) else [],
+            settings=[_sample_settings(settings)],
             stages=stages,
         )
-        return _run(resolve(options, open_input)) if inputs or edge_files else {}
+        return _measure(resolve(options, open_input))
 
 
 def _as_json(document: Document) -> str:
@@ -70,28 +67,25 @@ def _as_json(document: Document) -> str:
     return json.dumps({**document.fields, **parts, "links": links}, default=str)
 
 
-def _for_sample(settings: Settings) -> Json:
+def _sample_settings(settings: Settings) -> Json:
     """The sample has been read already, and most of its links lead out of it."""
-    reading = ("input.", "links.", "storage.")
-    kept = {
-        key: value
-        for key, value in settings.flat(every_section()).items()
-        if not key.startswith(reading)
-    }
-    fields = {
-        "input.fields": settings[InputSettings].fields,
-        "input.columns": settings[InputSettings].columns,
-    }
-    for_stages = {k: v for stage in every_stage() for k, v in stage.sample_settings.items()}
-    return kept | fields | for_stages
+    given = settings.flat(every_section())
+    chosen = {k: v for k, v in given.items() if not k.startswith(("input.", "links.", "storage."))}
+    chosen["input.fields"] = settings[InputSettings].fields
+    chosen["input.columns"] = settings[InputSettings].columns
+    for stage in every_stage():
+        chosen.update(stage.sample_settings)
+    return chosen
 
 
-def _run(build: ResolvedBuild) -> dict[str, Sizes]:
-    plan, sizes = Plan(build), {}
+def _measure(build: ResolvedBuild) -> dict[str, Sizes]:
+    plan = Plan(build)
+    sizes = {}
     for stage in build.stages:
         if plan.judge(stage).state != "stale" or set(parents(stage.name)) - plan.built.keys():
             continue
-        executor, cache_key = InlineExecutor(_BUDGET_BYTES), plan.cache_key(stage)
+        executor = InlineExecutor(_BUDGET_BYTES)
+        cache_key = plan.cache_key(stage)
         with suppress(CorpusmillError), Runner(build.storage, build.settings, executor) as runner:
             measured = replace(stage, run=partial(_with_scratch_bytes, stage))
             output = runner.run_stage(measured, cache_key, plan.built, build.input)
@@ -113,12 +107,12 @@ def _with_scratch_bytes(stage: Stage, context: StageContext, settings: Settings)
 def _unlogged() -> Iterator[None]:
     """Progress and warnings of a sample would pass for those of the corpus."""
 
-    def nothing(_: logging.LogRecord) -> bool:
+    def drop(_: logging.LogRecord) -> bool:
         return False
 
     log = logging.getLogger("corpusmill")
-    log.addFilter(nothing)
+    log.addFilter(drop)
     try:
         yield
     finally:
-        log.removeFilter(nothing)
+        log.removeFilter(drop)

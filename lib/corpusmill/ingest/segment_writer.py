@@ -1,9 +1,8 @@
 """Cutting a stream of documents or links into segments."""
 
-import dataclasses
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
 
@@ -14,7 +13,8 @@ import xxhash
 
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.corpus import tables
-from corpusmill.corpus.document import Capture, Document, Hrefs
+from corpusmill.corpus.document import CAPTURE_FIELDS, Document, Hrefs
+from corpusmill.ingest.web.urls import NOT_AN_ID, record_link
 from corpusmill.kernels.jit import Int32s, kernel
 from corpusmill.kernels.strings import Interner, byte_order, take
 from corpusmill.store.records import fingerprint
@@ -24,9 +24,6 @@ from corpusmill.store.writer import write_table
 
 _ROW_OVERHEAD_BYTES, _CAPTURE_BYTES = 64, 256
 _LINK_BYTES, _NAME_BYTES = 8, 12
-
-Fallbacks = Callable[[pa.Array], pa.Array]
-"""Gives each name of an edge file its fallback, or null if links with that name are dropped."""
 
 
 class _Segments(ABC):
@@ -89,12 +86,12 @@ class DocumentSegments(_Segments):
             hrefs = document.hrefs.links if document.hrefs else ()
             size_bytes += _CAPTURE_BYTES + sum(map(len, filter(None, hrefs)))
         text = document.text
-        self._grew(
-            size_bytes + (len(text) if text.isascii() else len(text.encode(errors="replace")))
-        )
+        size_bytes += len(text) if text.isascii() else len(text.encode(errors="replace"))
+        self._grew(size_bytes)
 
     def _write_held(self) -> None:
-        documents, rows = self._documents, np.arange(len(self._documents), dtype=np.int32)
+        documents = self._documents
+        rows = np.arange(len(documents), dtype=np.int32)
         digests = list(map(_digest, documents))
         versions = map(_version, documents, self._sources, digests)
         bodies = (xxhash.xxh3_64_intdigest(d.text.encode(errors="replace")) for d in documents)
@@ -110,23 +107,23 @@ class DocumentSegments(_Segments):
                 columns[field.name] = _array(self._values(field.name), field.type)
         self._write(self._table, **columns)
         self._write_captures()
-
-        if links := [link for document in documents for link in document.links]:
-            holders = np.repeat(rows, [len(document.links) for document in documents])
-            codes: dict[tuple[str, str], int] = {}
-            linking = [
-                codes.setdefault((d.id, ""), len(codes)) if d.links else 0 for d in documents
-            ]
-            targets = [codes.setdefault(link[:2], len(codes)) for link in links]
-            names, fallbacks = (
-                _array(list(side), pa.string()) for side in zip(*codes, strict=True)
-            )
-            self._write_links(
-                names, fallbacks, holders, np.column_stack([np.array(linking)[holders], targets])
-            )
-            if any(anchors := [link.anchor for link in links]):
-                self._write(tables.LINK_ANCHORS, anchor=_array(anchors, pa.string()))
+        self._write_document_links(rows)
         self._documents, self._sources = [], []
+
+    def _write_document_links(self, rows: Array) -> None:
+        documents = self._documents
+        links = [link for document in documents for link in document.links]
+        if not links:
+            return
+        holders = np.repeat(rows, [len(document.links) for document in documents])
+        codes: dict[tuple[str, str], int] = {}
+        sources = [codes.setdefault((d.id, ""), len(codes)) if d.links else 0 for d in documents]
+        targets = [codes.setdefault(link[:2], len(codes)) for link in links]
+        names, fallbacks = (_array(list(side), pa.string()) for side in zip(*codes, strict=True))
+        ends = np.column_stack([np.array(sources)[holders], targets])
+        self._write_links(names, fallbacks, holders, ends)
+        if any(anchors := [link.anchor for link in links]):
+            self._write(tables.LINK_ANCHORS, anchor=_array(anchors, pa.string()))
 
     def _write_captures(self) -> None:
         rows = [row for row, document in enumerate(self._documents) if document.capture]
@@ -134,9 +131,7 @@ class DocumentSegments(_Segments):
         hrefs = [self._documents[row].hrefs or Hrefs(None, None, ()) for row in rows]
         values: dict[str, Sequence[object]] = {
             "row": rows,
-            **{
-                f.name: list(map(attrgetter(f.name), captures)) for f in dataclasses.fields(Capture)
-            },
+            **{name: list(map(attrgetter(name), captures)) for name in CAPTURE_FIELDS},
             "base_href": [each.base for each in hrefs],
             "canonical_href": [each.canonical for each in hrefs],
             "link_hrefs": [each.links for each in hrefs],
@@ -153,10 +148,9 @@ class DocumentSegments(_Segments):
 
 
 class EdgeSegments(_Segments):
-    def __init__(self, storage: Storage, name: str, limit_bytes: int, fallbacks: Fallbacks) -> None:
+    def __init__(self, storage: Storage, name: str, limit_bytes: int) -> None:
         # Splits are cut to fill one segment, and a small remainder would list most names again.
         super().__init__(storage, name, limit_bytes * 5 // 4)
-        self._fallbacks = fallbacks
         self._names = Interner()
         self._held: list[tuple[Array, Array | None]] = []
         self.counts = Counter[str]()
@@ -173,7 +167,7 @@ class EdgeSegments(_Segments):
 
     def _write_held(self) -> None:
         names = self._names.strings()
-        fallbacks = self._fallbacks(names)
+        fallbacks = _fallbacks(names)
         ends = np.concatenate([ends for ends, _ in self._held])
         kept: Array | slice = slice(None)
         if fallbacks.null_count:
@@ -188,9 +182,18 @@ class EdgeSegments(_Segments):
         self._names, self._held = Interner(), []
 
 
+def _fallbacks(names: pa.Array) -> pa.Array:
+    """The fallback of each name, or null if its links are dropped. Only URLs go through Python."""
+    fallbacks = pa.repeat("", len(names))
+    addresses = pc.match_substring_regex(names, NOT_AN_ID)
+    links = [record_link(name, "", "", None) for name in names.filter(addresses).to_pylist()]
+    found = pa.array([link and link.fallback for link in links], pa.string())
+    return pc.replace_with_mask(fallbacks, addresses, found) if links else fallbacks
+
+
 @kernel
 def _recoded(ends: Int32s, ranks: Int32s) -> Array:
-    """A row of sources and one of targets. NumPy would first widen every code to 64 bits."""
+    """Recode into a row of sources and one of targets. NumPy would widen each code to 64 bits."""
     sides = np.empty((2, len(ends) // 2), np.int32)
     for link in range(len(ends) // 2):
         sides[0, link] = ranks[np.uint32(ends[2 * link])]
@@ -199,7 +202,7 @@ def _recoded(ends: Int32s, ranks: Int32s) -> Array:
 
 
 def _digest(document: Document) -> int:
-    """Of what the record says. Its place in the file and its fetch are no part of it."""
+    """Hash a record's content. Its place in the file and its fetch are no part of that."""
     date = None if document.capture else document.date
     beside = (document.title, document.url, date, document.canonical, document.kind.value)
     parts = [document.text, *map(str, beside), *map(str, document.fields.values())]

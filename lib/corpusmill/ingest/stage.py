@@ -1,178 +1,173 @@
 """Read the inputs into segments, and work out which rows are live and where links lead."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 from corpusmill.corpus import tables
-from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import (
-    AS_READ,
-    DOCUMENTS,
-    LINKS,
-    LIVE,
-    REJECTS,
-    SEGMENT_TABLES,
-    TOMBSTONES,
-)
-from corpusmill.ingest import maintenance, summary
+from corpusmill.corpus.segments import segments_with
+from corpusmill.corpus.tables import DOCUMENTS, LINKS, LIVE, REJECTS
+from corpusmill.engine.relation import for_segment, keyed
+from corpusmill.ingest import statistics
 from corpusmill.ingest.build_input import IngestInput
-from corpusmill.ingest.checks import check_ingest
-from corpusmill.ingest.context import IngestContext
-from corpusmill.ingest.duplicates import aliases, spellings
+from corpusmill.ingest.change import Change, IngestContext
+from corpusmill.ingest.compaction import compacted
+from corpusmill.ingest.duplicates import aliases
 from corpusmill.ingest.duplicates.find import find_duplicates
-from corpusmill.ingest.history import renaming
-from corpusmill.ingest.history.by_id import judge_versions
-from corpusmill.ingest.history.judging import Judged, counts_of, verdicts_of
-from corpusmill.ingest.history.originals import copy_originals
-from corpusmill.ingest.read_sources import read_sources
-from corpusmill.ingest.row_status import standing
+from corpusmill.ingest.duplicates.match_urls import match_links
+from corpusmill.ingest.history.copy_originals import copy_originals
+from corpusmill.ingest.history.resolve_versions import resolve_versions
+from corpusmill.ingest.history.rewrite_ids import rewrite_ids
+from corpusmill.ingest.history.version_status import Resolution
+from corpusmill.ingest.read_sources import read_sources, rejects_in_force
+from corpusmill.ingest.row_status import segment_statuses
 from corpusmill.ingest.settings import (
     DuplicateSettings,
     InputSettings,
     LinkSettings,
     RefreshSettings,
 )
-from corpusmill.ingest.source_manifest import Change, Entry, write_ledger
-from corpusmill.ingest.takedown.marks import learn_marks
-from corpusmill.ingest.write_status import write_states
+from corpusmill.ingest.source_manifest import SourceEntry, SourceManifest, write_source_manifest
+from corpusmill.ingest.takedown.derived_keys import derive_keys
+from corpusmill.ingest.write_status import write_statuses
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
-from corpusmill.pipeline.stage import Stage
-from corpusmill.store.manifest import Output, files_of, total_of
+from corpusmill.pipeline.stage import Invariant, Stage
+from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import Tables
+from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import DataFile
 
 
-def run(context: StageContext, settings: Settings) -> Output:
-    assert isinstance(context.build_input, IngestInput)
-    return _ingest(IngestContext(**vars(context), change=context.build_input.change), settings)
-
-
-def _ingest(context: IngestContext, settings: Settings) -> Output:
-    change, storage = context.change, context.storage
+def run(stage_context: StageContext, settings: Settings) -> Output:
+    assert isinstance(stage_context.build_input, IngestInput)
+    change = stage_context.build_input.change
+    context = IngestContext(**vars(stage_context), change=change)
     base = change.base.output if change.base else Output([], {"edge_files": {}, "deletes": []})
-    before, withdrawn = Tables(storage, tuple(base.files)), set(change.withdrawn)
+    before = Tables(context.storage, tuple(base.files))
+
     parts = read_sources(context, settings)
     read_now = _entries(change, parts)
-    ledger = {name: e for name, e in change.ledger.items() if name not in withdrawn} | read_now
-    counts = summary.summed(ledger.values())
-
+    source_manifest = change.unchanged | read_now
+    counts, counts_now = (
+        statistics.summed(source_manifest.values()),
+        statistics.summed(read_now.values()),
+    )
+    withdrawn = set(change.withdrawn)
     dropped = {segment for segment, file in base.stats["edge_files"].items() if file in withdrawn}
-    stored = [
-        f
-        for f in [*base.files, *files_of(parts)]
-        if f.table in SEGMENT_TABLES and f.part not in dropped
-    ]
-    stored, judged = _judged(context, settings, stored, before, counts["rows"]["revisits"] > 0)
-    tables_now, versions = Tables(storage, tuple(stored)), verdicts_of(judged)
-    segments, rows = segments_with(tables_now, DOCUMENTS), counts["rows"] + counts_of(judged)
+    edge_files = base.stats["edge_files"].copy()
+    for part in parts:
+        edge_files |= part.stats["edge_files"]
+    stored = [file for file in base.files + files_of(parts) if file.table in tables.SEGMENT_TABLES]
+    stored = [file for file in stored if file.part not in dropped]
+
+    has_revisits = counts["rows"]["revisits"] > 0
+    tables_now, resolution = _resolve(context, settings, stored, before, has_revisits)
+    versions = resolution.statuses
+    segments = segments_with(tables_now, DOCUMENTS)
+    rows = counts["rows"] + resolution.counts
 
     sought = _possible(settings[DuplicateSettings], rows)
     duplicates, signatures = find_duplicates(context, sought, segments, versions)
-    blocklist = learn_marks(context, segments, versions, duplicates)
-    has_aliases = (
-        rows["aliased"] or rows["copies for revisits"] or settings[InputSettings].same_id == "keep"
-    )
+    blocklist = derive_keys(context, segments, versions, duplicates)
+    has_tags = settings[InputSettings].same_id == "keep"
+    has_aliases = rows["aliased"] or rows["copies for revisits"] or has_tags
     may_lead_elsewhere = has_aliases or sought.variants or blocklist.files
     names = []
     if duplicates or (may_lead_elsewhere and tables_now[LINKS].rows):
-        verdicts = versions + duplicates
-        linking = standing(context, segments_with(tables_now, DOCUMENTS, LINKS), verdicts)
-        spelled = spellings.of_links(context, linking, versions) if sought.variants else []
-        names = aliases.follow(context, linking, verdicts, spelled, blocklist)
-    written = write_states(context, segments, versions, aliases.verdicts(names), blocklist)
-    states, kept = [state for state, _ in written], sum(state.stats["live"] for state, _ in written)
+        statuses = versions + duplicates
+        linking = segment_statuses(context, segments_with(tables_now, DOCUMENTS, LINKS), statuses)
+        variants = match_links(context, linking, versions) if sought.variants else []
+        names = aliases.follow(context, linking, statuses, variants, blocklist)
+    final_statuses = keyed(versions, for_segment) + keyed(names, aliases.duplicate_statuses)
+    written = write_statuses(context, segments, final_statuses, blocklist)
 
-    files = [file for file in stored if file.table in AS_READ] + files_of([*states, *signatures])
-    if change.base:
-        deleted = {
-            s.name: state.stats["deleted"] for s, state in zip(segments, states, strict=True)
-        }
-        files = maintenance.compacted(
-            context, files, deleted, settings[RefreshSettings].small_segments
-        )
-    earlier_collisions = [file for each in judged for file in each.earlier_collisions]
-    new_collisions = [file for each in judged for file in each.new_collisions]
-    new_rejects = [file for file in files_of(parts) if file.table == REJECTS.name] + new_collisions
-    files += [
-        *maintenance.rejects_in_force(context, before[REJECTS]),
-        *earlier_collisions,
-        *new_rejects,
-    ]
-    files += [file for each in judged for file in each.tombstones]
-    files += [*files_of(aliases.write(context, names)), *write_ledger(storage, ledger)]
+    files = [file for file in tables_now.files if file.table in tables.AS_READ]
+    files += [file for each in written for file in each.files] + files_of(signatures)
+    deleted = {s.name: each.counts["deleted"] for s, each in zip(segments, written, strict=True)}
+    files = compacted(context, files, deleted, settings[RefreshSettings].small_segments)
+    new_rejects = [file for file in files_of(parts) if file.table == REJECTS.name]
+    new_rejects += resolution.new_collisions
+    files += (
+        rejects_in_force(context, before[REJECTS]) + resolution.earlier_collisions + new_rejects
+    )
+    files += resolution.tombstones + aliases.write(context, names)
+    files += write_source_manifest(context.storage, source_manifest)
 
-    links = total_of(states, "links") + counts["rows"]["edges"]
-    edge_files = base.stats["edge_files"] | {
-        k: v for p in parts for k, v in p.stats["edge_files"].items()
-    }
+    totals = sum((each.counts for each in written), Counter[str]())
+    flipped = [each.flipped for each in written if each.flipped]
     deletes = [*([] if change.to_read else base.stats["deletes"]), change.delete_hash]
-    counts_now = summary.summed(read_now.values())
-    summary.count_collisions(counts, earlier_collisions + new_collisions)
-    summary.count_collisions(counts_now, new_collisions)
-    summary.count_skipped(counts, rows, total_of(states, "blocked"))
-    stats = summary.record_stats(counts, kept, total_of(states, "duplicate"), links) | {
+    statistics.count_collisions(counts, resolution.earlier_collisions + resolution.new_collisions)
+    statistics.count_collisions(counts_now, resolution.new_collisions)
+    statistics.count_skipped(counts, rows, totals["blocked"])
+    stats = statistics.record_stats(counts, totals) | {
         "generation": change.generation,
         "format_versions": change.format_versions,
-        "changes": summary.count_changes(context, [each for _, each in written if each], kept),
-        "deleted_on_request": total_of(states, "requested"),
-        "deletes": list(filter(None, deletes)),
+        "changes": statistics.count_changes(context, flipped, totals["live"]),
+        "deleted_on_request": totals["requested"],
+        "deletes": [digest for digest in deletes if digest],
         "compact": change.compact,
         "blocks": blocklist.version,
-        "read_now": summary.reading_stats(counts_now),
+        "read_now": statistics.reading_stats(counts_now),
         "new_rejects": [file.path for file in new_rejects],
         "new_collisions": counts_now["rows"]["collisions"],
         "edges": counts["rows"]["edges"],
-        "edge_files": {
-            segment: file for segment, file in edge_files.items() if segment not in dropped
-        },
+        "edge_files": {name: file for name, file in edge_files.items() if name not in dropped},
     }
-    return Output(files, stats, summary.warnings_of(counts_now, settings[InputSettings], judged))
+    return Output(
+        files, stats, statistics.warnings_of(counts_now, settings[InputSettings], resolution)
+    )
 
 
-def _entries(change: Change, parts: list[Output]) -> dict[str, Entry]:
-    entries = {f.location: Entry(f, Counter(), change.generation_of(f)) for f in change.to_read}
+def _entries(change: Change, parts: list[Output]) -> SourceManifest:
+    entries = {
+        f.location: SourceEntry(f, Counter(), change.generation_of(f)) for f in change.to_read
+    }
     for part in parts:
         for location, counts in part.stats["files"].items():
             entries[location].counts.update(counts)
     return entries
 
 
-def _judged(
+def _resolve(
     context: IngestContext,
     settings: Settings,
     stored: list[DataFile],
     before: Tables,
-    revisits: bool,
-) -> tuple[list[DataFile], list[Judged]]:
-    """The files of all segments, with copies for revisits and new ids, and their verdicts."""
-
-    def judge() -> tuple[list[Segment], list[Judged]]:
-        segments = segments_with(Tables(context.storage, tuple(stored)), DOCUMENTS)
-        return segments, judge_versions(
-            context, segments, before, settings[InputSettings].same_id, revisits
-        )
-
-    segments, judged = judge()
-    if counts_of(judged)["open revisits"]:
-        current = standing(context, segments, verdicts_of(judged))
-        if copies := copy_originals(context, current, settings[InputSettings]):
+    has_revisits: bool,
+) -> tuple[Tables, Resolution]:
+    """Resolve the versions of each id. The tables returned have copies for revisits and new ids."""
+    inputs = settings[InputSettings]
+    segments = segments_with(Tables(context.storage, tuple(stored)), DOCUMENTS)
+    resolution = resolve_versions(context, segments, before, inputs.same_id, has_revisits)
+    if resolution.counts["open revisits"]:
+        current = segment_statuses(context, segments, resolution.statuses)
+        if copies := copy_originals(context, current, inputs):
             stored = stored + copies
-            segments, judged = judge()
-    if counts_of(judged)["renamed"]:
-        segments = renaming.renamed(context, segments, verdicts_of(judged))
-        renamed = {(f.table, f.part): f for segment in segments for f in segment.tables.files}
-        stored = [renamed.get((file.table, file.part), file) for file in stored]
-    return stored, judged
+            segments = segments_with(Tables(context.storage, tuple(stored)), DOCUMENTS)
+            resolution = resolve_versions(context, segments, before, inputs.same_id, has_revisits)
+    if resolution.counts["renamed"]:
+        rewritten = rewrite_ids(context, segments, resolution.statuses)
+        replacements = {(file.table, file.part): file for file in rewritten}
+        stored = [replacements.get((file.table, file.part), file) for file in stored]
+    return Tables(context.storage, tuple(stored)), resolution
 
 
 def _possible(settings: DuplicateSettings, rows: Counter[str]) -> DuplicateSettings:
-    """Without the kinds of duplicates that these rows cannot have."""
+    """The settings without the kinds of duplicates that these rows cannot have."""
     return replace(
         settings,
         canonical=settings.canonical and bool(rows["canonical"] or rows["copies for revisits"]),
         variants=settings.variants and bool(rows["web addresses"] or rows["aliased"]),
     )
+
+
+def _check(snapshot: Snapshot) -> Iterator[Invariant]:
+    stored = snapshot.tables("ingest")
+    live = sum(int(segment.live().sum()) for segment in segments_with(stored, DOCUMENTS))
+    kept = snapshot.manifest("ingest").output.stats["records"]["kept"]
+    yield Invariant("live rows and documents kept", live, kept)
+    yield Invariant("rows of live and documents", stored[LIVE].rows, stored[DOCUMENTS].rows)
 
 
 STAGE = Stage(
@@ -185,11 +180,11 @@ STAGE = Stage(
     writes=(
         *(DOCUMENTS, tables.CAPTURES, LIVE, tables.DUPLICATES, tables.SIGNATURES, tables.ALIASES),
         *(LINKS, tables.LINK_NAMES, tables.LINK_ANCHORS, tables.LINK_WEIGHTS),
-        *(REJECTS, tables.SOURCES, TOMBSTONES),
+        *(REJECTS, tables.SOURCES, tables.TOMBSTONES),
     ),
     run=run,
     runs="by default",
     also_sees=(RefreshSettings,),
-    checks=check_ingest,
+    checks=_check,
     incremental=True,
 )

@@ -55,7 +55,7 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
 def list_rejects(
     storage: Storage, snapshot: Snapshot | None, of_last_run: bool = False
 ) -> Iterator[Json]:
-    """Without a snapshot, they are those of the last run in any case."""
+    """Yield the root's rejects. Without a snapshot, they are those of the last run in any case."""
     mask = snapshot.tables("ingest").mask if snapshot else None
     if snapshot and not of_last_run:
         files = snapshot.manifest("ingest").output.files
@@ -81,7 +81,7 @@ def _new_rejects(storage: Storage, manifest_name: str) -> list[DataFile]:
 
 
 def require_text_for(snapshot: Snapshot, stage: str) -> None:
-    """Where a root has only links, the advice to build a stage of text would not help."""
+    """Say that a root has only links, where the advice to build a stage of text would not help."""
     if stage in snapshot.stages or snapshot.sources["inputs"]:
         return
     if "documents" in needs_of(stage):

@@ -1,6 +1,8 @@
-"""Applying the verdicts and the blocks to each segment."""
+"""Writing each segment's `live` and `duplicates` tables, from its row statuses and the blocks."""
 
+from collections import Counter
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -8,22 +10,12 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, to_arrow, to_numpy
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import (
-    ATTACHED_STATE,
-    BLOCKED_STATE,
-    DELETED_STATE,
-    DOCUMENTS,
-    DUPLICATES,
-    LINKS,
-    LIVE,
-    LIVE_STATE,
-    STATES,
-)
-from corpusmill.engine.relation import Source, for_segment, keyed, to_segments
+from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, LINKS, LIVE, STATE_NAMES, State
+from corpusmill.engine.relation import Source, to_segments
 from corpusmill.engine.scratch import ScratchRows, save
-from corpusmill.ingest.context import IngestContext
-from corpusmill.ingest.rewriting import amend_documents
-from corpusmill.ingest.row_status import VERDICT, states_of
+from corpusmill.ingest.change import IngestContext
+from corpusmill.ingest.rewrite_segment import amend_documents
+from corpusmill.ingest.row_status import ROW_STATUS, states_of
 from corpusmill.ingest.takedown.blocker import blocker_of
 from corpusmill.kernels.strings import take
 from corpusmill.store.blocklist import Blocklist
@@ -34,21 +26,19 @@ from corpusmill.store.table import DataFile
 from corpusmill.store.writer import write_table
 
 
-def write_states(
-    context: IngestContext,
-    segments: list[Segment],
-    versions: list[ScratchRows],
-    copies: list[Source],
-    blocklist: Blocklist,
-) -> list[tuple[Output, ScratchRows | None]]:
-    """For each segment its `live`, `duplicates` and `documents`, and the rows that came or went."""
-    sources = [*keyed(versions, for_segment), *copies]
-    return to_segments(
-        context,
-        sources,
-        len(segments),
-        partial(_write, context.scratch, context.change.generation, blocklist, segments),
-    )
+class WrittenSegment(NamedTuple):
+    files: list[DataFile]
+    """Its `documents`, `live` and `duplicates`."""
+    counts: Counter[str]
+    flipped: ScratchRows | None
+    """The rows that became live, or ceased to be."""
+
+
+def write_statuses(
+    context: IngestContext, segments: list[Segment], statuses: list[Source], blocklist: Blocklist
+) -> list[WrittenSegment]:
+    write = partial(_write, context.scratch, context.change.generation, blocklist, segments)
+    return to_segments(context, statuses, len(segments), write)
 
 
 def _write(
@@ -58,26 +48,26 @@ def _write(
     segments: list[Segment],
     number: int,
     arrived: pa.Table | None,
-) -> tuple[Output, ScratchRows | None]:
+) -> WrittenSegment:
     segment, storage = segments[number], segments[number].tables.storage
-    verdicts = VERDICT.empty_table() if arrived is None else arrived.sort_by("row")
-    states = states_of(segment, verdicts)
-    duplicates = verdicts.filter(pc.not_equal(verdicts["reason"], ""))
-    is_document = _are(states, LIVE_STATE) | _rows_in(duplicates, len(states))
+    statuses = ROW_STATUS.empty_table() if arrived is None else arrived.sort_by("row")
+    states = states_of(segment, statuses)
+    duplicates = statuses.filter(pc.not_equal(statuses["reason"], ""))
+    is_document = (states == State.LIVE) | _rows_in(duplicates, len(states))
     if blocklist.files:
-        hidden = blocker_of(blocklist).hides(segment) & ~_are(states, DELETED_STATE)
-        states[hidden] = STATES.index(BLOCKED_STATE)
-    live, blocked = _are(states, LIVE_STATE), _are(states, BLOCKED_STATE)
+        hidden = blocker_of(blocklist).hides(segment) & (states != State.DELETED)
+        states[hidden] = State.BLOCKED
+    live, blocked = states == State.LIVE, states == State.BLOCKED
     duplicates = duplicates.filter(to_arrow(~blocked[to_numpy(duplicates["row"])]))
 
     was_live, generations = np.zeros(len(states), bool), np.full(len(states), generation)
     if segment[LIVE].rows:
         was_live, generations = segment.live(), segment[LIVE].array("generation").copy()
-    aged = verdicts.filter(verdicts["generation"].is_valid())
+    aged = statuses.filter(statuses["generation"].is_valid())
     generations[to_numpy(aged["row"])] = to_numpy(aged["generation"])
-    columns = {"row": np.arange(len(states)), "state": take(pa.array(STATES), states)}
+    columns = {"row": np.arange(len(states)), "state": take(pa.array(STATE_NAMES), states)}
     files = [
-        *_documents(segment, verdicts.filter(verdicts["title"].is_valid())),
+        *_documents(segment, statuses.filter(statuses["title"].is_valid())),
         *write_table(storage, LIVE, segment.name, **columns, generation=generations),
         *_write_duplicates(segment, duplicates, generations),
     ]
@@ -86,24 +76,20 @@ def _write(
         rows = segment[DOCUMENTS].read(["id", "digest"]).append_column("live", to_arrow(live))
         flipped = save(scratch, [rows.filter(to_arrow(live != was_live))])
 
-    requested = blocked | _rows_in(verdicts.filter(verdicts["requested"]), len(states))
+    requested = blocked | _rows_in(statuses.filter(statuses["requested"]), len(states))
     counted = {
         "live": live,
-        "links": (live | _are(states, ATTACHED_STATE))[segment[LINKS].array("row")],
-        "deleted": _are(states, DELETED_STATE),
+        "links": (live | (states == State.ATTACHED))[segment[LINKS].array("row")],
+        "deleted": states == State.DELETED,
         "blocked": blocked & is_document,
         "requested": was_live & requested,
     }
-    stats = {name: int(among.sum()) for name, among in counted.items()}
-    return Output(files, stats | {"duplicate": len(duplicates)}), flipped
+    counts = {name: int(among.sum()) for name, among in counted.items()}
+    return WrittenSegment(files, Counter(counts | {"duplicate": len(duplicates)}), flipped)
 
 
-def _are(states: Array, state: str) -> Array:
-    return states == STATES.index(state)
-
-
-def _rows_in(verdicts: pa.Table, rows: int) -> Array:
-    return np.bincount(to_numpy(verdicts["row"]), minlength=rows) > 0
+def _rows_in(statuses: pa.Table, rows: int) -> Array:
+    return np.bincount(to_numpy(statuses["row"]), minlength=rows) > 0
 
 
 def _write_duplicates(segment: Segment, duplicates: pa.Table, generations: Array) -> list[DataFile]:
@@ -124,21 +110,21 @@ def _write_duplicates(segment: Segment, duplicates: pa.Table, generations: Array
 
 
 def _documents(segment: Segment, titles: pa.Table) -> list[DataFile]:
+    """The documents with borrowed titles filled in, so that no later stage needs to know."""
     stored = list(segment[DOCUMENTS].files)
     if not len(titles):
         return stored
+    titles = titles.select(["row", "title"])
     cache_key = {
         "documents": content_fingerprint(stored),
-        "titles": fingerprint(titles.select(["row", "title"]).to_pydict()),
+        "titles": fingerprint(titles.to_pydict()),
     }
-    retitle = partial(_retitled, segment, titles)
-    return reuse_part(segment.tables.storage, "ingest", cache_key, retitle).files
+
+    def write() -> Output:
+        return Output(amend_documents(segment, titles, _with_titles))
+
+    return reuse_part(segment.tables.storage, "ingest", cache_key, write).files
 
 
-def _retitled(segment: Segment, titles: pa.Table) -> Output:
-    """The segment again with borrowed titles filled in, so that no later stage needs to know."""
-
-    def with_titles(rows: pa.Table, borrowed: pa.ChunkedArray) -> dict[str, object]:
-        return {"title": pc.coalesce(borrowed, rows["title"])}
-
-    return Output(amend_documents(segment, titles.select(["row", "title"]), with_titles))
+def _with_titles(rows: pa.Table, borrowed: pa.ChunkedArray) -> dict[str, object]:
+    return {"title": pc.coalesce(borrowed, rows["title"])}

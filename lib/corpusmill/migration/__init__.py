@@ -30,7 +30,7 @@ log = logging.getLogger("corpusmill")
 
 
 def migrate(storage: Storage) -> Json:
-    """What is damaged stays so, and is listed. It never gets a new checksum."""
+    """Migrate a root or a model folder. A damaged file is listed, and gets no new checksum."""
     entry = _entry_record(storage)
     if entry is None:
         raise InputError(f"{storage.location} is neither a corpusmill root nor a model folder")
@@ -38,22 +38,22 @@ def migrate(storage: Storage) -> Json:
 
 
 def migrate_if_root(storage: Storage) -> None:
-    """For a build, whose folder may well be new."""
+    """Migrate the folder of a build, unless it is new or holds a model."""
     entry = _entry_record(storage)
     if entry is not None and entry not in _MODEL_RECORDS:
         _migrate(storage, entry)
 
 
 def _migrate(storage: Storage, entry: str) -> Json:
-    before, damaged = format_of(storage, entry), []
+    before = format_of(storage, entry)
+    damaged = []
     if before < FORMAT:
         log.info("migrating %s from format %d to %d", storage.location, before, FORMAT)
         try:
-            damaged = (
-                _migrate_model(storage, entry)
-                if entry in _MODEL_RECORDS
-                else _migrate_root(storage)
-            )
+            if entry in _MODEL_RECORDS:
+                damaged = _migrate_model(storage, entry)
+            else:
+                damaged = _migrate_root(storage)
         except OSError as error:
             raise CorpusmillError(f"cannot migrate {storage.location}: {error}") from None
     for name in damaged:

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from corpusmill.corpus.tables import SOURCES, TOMBSTONES
 from corpusmill.errors import CorpusmillError, DamagedRecord
-from corpusmill.ingest.history.recognition import Drift
-from corpusmill.ingest.source_manifest import read_ledger, write_ledger
+from corpusmill.ingest.source_manifest import Drift, read_source_manifest, write_source_manifest
 from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
 from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
@@ -19,7 +18,7 @@ from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 from corpusmill.store.writer import TableWriter
 
-_AS_IT_BEHAVED = {
+_FORMAT_1_SETTINGS = {
     "input.same_id": "later",
     "input.noindex_pages": True,
     "duplicates.variants": False,
@@ -45,24 +44,22 @@ def upgraded(storage: Storage, snapshot: Json) -> Json:
         return {stage: names.get(name, name) for stage, name in manifests.items()}
 
     return snapshot | {
-        "settings": snapshot["settings"] | _AS_IT_BEHAVED,
+        "settings": snapshot["settings"] | _FORMAT_1_SETTINGS,
         "stages": renamed(stages),
         "behind": {stage: renamed(seen) for stage, seen in behind.items()},
     }
 
 
 def _manifest(storage: Storage, names: dict[str, str], stage: str) -> Manifest | None:
-    """One that is damaged or missing must not keep the rest of the root from migrating."""
-    try:
+    """None if it is damaged or missing, which must not keep the rest from migrating."""
+    with suppress(DamagedRecord):
         if stage in names and read_record(storage, names[stage]):
             return Manifest.load(storage, names[stage])
-    except DamagedRecord:
-        return None
     return None
 
 
 def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
-    settings = ingest.cache_key["settings"] | _AS_IT_BEHAVED
+    settings = ingest.cache_key["settings"] | _FORMAT_1_SETTINGS
     stats = ingest.output.stats | {"new_collisions": 0, "blocks": NO_BLOCKS}
     files = ingest.output.files
     with suppress(CorpusmillError):  # the survey has listed a file that is damaged
@@ -73,10 +70,10 @@ def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
 
 def _with_archives_to_read_again(tables: Tables) -> list[DataFile]:
     """Format 1 kept no revisits, and left the escapes in an address as they were written."""
-    ledger = read_ledger(tables)
+    sources = read_source_manifest(tables)
     archives = {
         location: replace(entry, drift=Drift.TEXT)
-        for location, entry in ledger.items()
+        for location, entry in sources.items()
         if "warc" in (entry.file.format, entry.file.member_format)
         or entry.counts["skipped/warcinfo record"]
     }
@@ -89,7 +86,7 @@ def _with_archives_to_read_again(tables: Tables) -> list[DataFile]:
             ids = pa.array(map(normal_url, rows["id"].to_pylist()), pa.string())
             rows = rows.set_column(0, "id", ids).filter(pc.not_equal(ids, rows["id"]))
             respelled.append_table(rows)
-    return files + respelled.files + write_ledger(tables.storage, ledger | archives)
+    return files + respelled.files + write_source_manifest(tables.storage, sources | archives)
 
 
 def _has_no_dead_entries(idf: Manifest, index: Manifest) -> bool:

@@ -8,51 +8,46 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Column, to_arrow, to_numpy
-from corpusmill.corpus.tables import ALIASES, BLOCKED_NAME, DOCUMENTS, LINK_NAMES
-from corpusmill.engine.relation import Source, for_segment, group, keyed
+from corpusmill.corpus.tables import ALIASES, BLOCKED_NAME, LINK_NAMES
+from corpusmill.engine.relation import for_segment, group, keyed
 from corpusmill.engine.scratch import ScratchRows
 from corpusmill.ingest.duplicates.exact import shadowed
-from corpusmill.ingest.row_status import NOWHERE, OF_ANOTHER_ID, Standing
+from corpusmill.ingest.row_status import COPY_REASONS, NOWHERE, SegmentStatus, keyed_segments
 from corpusmill.ingest.takedown.blocker import blocker_of
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.blocklist import Blocklist
-from corpusmill.store.manifest import Output
+from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
 from corpusmill.store.writer import TableWriter
 
 # Where several claim one name, the highest has it.
-_SPELLING, _CANONICAL, _ALIAS, _REDIRECT, _ID, _DUPLICATE = range(6)
+_VARIANT, _CANONICAL, _ALIAS, _REDIRECT, _ID, _DUPLICATE = range(6)
 
 
 def follow(
     context: StageContext,
-    current: list[Standing],
-    verdicts: list[ScratchRows],
-    spellings: list[ScratchRows],
+    current: list[SegmentStatus],
+    statuses: list[ScratchRows],
+    variants: list[ScratchRows],
     blocklist: Blocklist,
 ) -> list[ScratchRows]:
-    """Rows of `id`, a name, and `target`. Those of duplicates keep their place and reason.
+    """Return each name (`id`) with its final `target`. Duplicates keep their place and reason.
 
     Each step doubles the distance covered, and brings some names of every unfinished chain to its
     end. So when no fewer move than before, those that are marked `moved` go round in circles.
     """
-    claims = [
-        Source(partial(_claims_of, each), 2 * each.segment[DOCUMENTS].rows) for each in current
-    ]
-    claims += keyed(verdicts, _claims_in) + keyed(spellings, _claims_by_spelling)
+    claims = keyed_segments(current, _claims_of, per_row=2)
+    claims += keyed(statuses, _claims_in) + keyed(variants, _claims_by_variant)
     if blocklist.files:
-        claims += [
-            Source(partial(_blocked_links, blocklist, each), each.segment[LINK_NAMES].rows)
-            for each in current
-        ]
+        claims += keyed_segments(current, partial(_blocked_links, blocklist), LINK_NAMES)
     names = group(context, claims, partial(_strongest, blocklist))
     before, moved = None, -1
     while moved not in (0, before):
-        names = group(
-            context, keyed(names, partial(_by, "id")) + keyed(names, partial(_by, "target")), _jump
-        )
+        both_ends = keyed(names, partial(_by, "id")) + keyed(names, partial(_by, "target"))
+        names = group(context, both_ends, _jump)
         before, moved = moved, sum(context.executor.map(_count_moved, names))
     return names
 
@@ -67,33 +62,34 @@ def _claims(
     return Rows.of(names, **places, target=target, strength=filled(strength), reason=filled(reason))
 
 
-def _claims_of(segment: Standing) -> Iterator[Rows]:
+def _claims_of(status: SegmentStatus) -> Iterator[Rows]:
     """Of pages that were merged for their canonical address, only the one that stays claims it."""
-    for name, strength, rows in (
-        ("id", _ID, segment.rows()),
-        ("alias", _ALIAS, segment.rows("alias", also=OF_ANOTHER_ID)),
-        ("canonical", _CANONICAL, segment.rows("canonical", also=("variant", "text", "near"))),
+    rows = status.read("alias", "canonical")
+    for name, strength, also in (
+        ("id", _ID, ()),
+        ("alias", _ALIAS, COPY_REASONS),
+        ("canonical", _CANONICAL, ("variant", "text", "near")),
     ):
-        some = rows.filter(rows[name].is_valid())
-        yield _claims(some[name], some, some["id"], strength, "")
+        named = rows.filter(pc.and_(rows[name].is_valid(), to_arrow(status.live(also))))
+        yield _claims(named[name], named, named["id"], strength, "")
 
 
-def _claims_in(verdicts: pa.Table) -> Rows:
-    some = verdicts.filter(pc.not_equal(verdicts["id"], verdicts["target"]))
-    strength = pc.if_else(pc.equal(some["reason"], ""), _REDIRECT, _DUPLICATE)
-    return _claims(some["id"], some, some["target"], strength, some["reason"])
+def _claims_in(statuses: pa.Table) -> Rows:
+    leading = statuses.filter(pc.not_equal(statuses["id"], statuses["target"]))
+    strength = pc.if_else(pc.equal(leading["reason"], ""), _REDIRECT, _DUPLICATE)
+    return _claims(leading["id"], leading, leading["target"], strength, leading["reason"])
 
 
-def _claims_by_spelling(rows: pa.Table) -> Rows:
+def _claims_by_variant(rows: pa.Table) -> Rows:
     nowhere = to_arrow(np.full(len(rows), NOWHERE, np.int32))
     places = pa.table({"segment": nowhere, "row": nowhere})
-    return _claims(rows["name"], places, rows["target"], _SPELLING, "")
+    return _claims(rows["name"], places, rows["target"], _VARIANT, "")
 
 
-def _blocked_links(blocklist: Blocklist, segment: Standing) -> Iterator[Rows]:
-    names = segment.link_names()
+def _blocked_links(blocklist: Blocklist, status: SegmentStatus) -> Iterator[Rows]:
+    names = status.link_names()
     blocked = names.filter(to_arrow(blocker_of(blocklist).blocks(names)))
-    yield _claims_by_spelling(pa.table({"name": blocked, "target": blocked}))
+    yield _claims_by_variant(pa.table({"name": blocked, "target": blocked}))
 
 
 def _strongest(blocklist: Blocklist, claims: Rows) -> pa.Table:
@@ -131,18 +127,14 @@ def _count_moved(names: ScratchRows) -> int:
     return sum(int(to_numpy(rows["moved"]).sum()) for rows in names.batches())
 
 
-def verdicts(names: list[ScratchRows]) -> list[Source]:
-    """Those on duplicates, now naming the live document at the end of the chain."""
-    return keyed(names, _verdicts)
+def duplicate_statuses(names: pa.Table) -> Rows:
+    """The statuses of duplicates, which now name the live document at the end of the chain."""
+    duplicates = names.filter(pc.not_equal(names["reason"], ""))
+    return for_segment(shadowed(Rows(duplicates), duplicates["target"], duplicates["reason"]))
 
 
-def _verdicts(names: pa.Table) -> Rows:
-    some = names.filter(pc.not_equal(names["reason"], ""))
-    return for_segment(shadowed(Rows(some), some["target"], some["reason"]))
-
-
-def write(context: StageContext, names: list[ScratchRows]) -> list[Output]:
-    return context.executor.map(partial(_write, context.storage), names)
+def write(context: StageContext, names: list[ScratchRows]) -> list[DataFile]:
+    return files_of(context.executor.map(partial(_write, context.storage), names))
 
 
 def _write(storage: Storage, names: ScratchRows) -> Output:

@@ -1,4 +1,4 @@
-"""Verdicts on pages that have one canonical address, and nearly one text.
+"""Finding pages that have one canonical address, and nearly one text.
 
 Many sites name one address on pages that have nothing in common, so the link alone merges nothing.
 """
@@ -16,26 +16,25 @@ from corpusmill.engine.relation import Source, group
 from corpusmill.engine.scratch import ScratchRows
 from corpusmill.ingest.duplicates import minhash
 from corpusmill.ingest.duplicates.exact import shadowed
-from corpusmill.ingest.row_status import Standing
+from corpusmill.ingest.row_status import SegmentStatus, keyed_segments
 from corpusmill.ingest.web.url_variants import cleanliness
 from corpusmill.kernels.rows import Rows, best_of
 from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output
-from corpusmill.store.reader import Tables
+from corpusmill.store.reader import StoredTable
 
 _LEAST_SIMILARITY = 0.6
 _MOST_ROUNDS = 10
 
 
-def is_shared(context: StageContext, segments: list[Standing]) -> bool:
+def is_shared(context: StageContext, segments: list[SegmentStatus]) -> bool:
     """Whether any two pages have one canonical address. If none do, no text needs a signature."""
-    sources = [Source(partial(_addresses, each), each.segment[DOCUMENTS].rows) for each in segments]
-    return bool(group(context, sources, _repeated))
+    return bool(group(context, keyed_segments(segments, _addresses), _repeated))
 
 
-def _addresses(segment: Standing) -> Iterator[Rows]:
-    rows = segment.rows("canonical")
+def _addresses(status: SegmentStatus) -> Iterator[Rows]:
+    rows = status.live_rows("canonical")
     yield Rows.of(pc.coalesce(rows["canonical"], rows["id"]))
 
 
@@ -44,29 +43,29 @@ def _repeated(rows: Rows) -> pa.Table:
 
 
 def same_canonical(
-    context: StageContext, segments: list[Standing], signatures: list[Output]
+    context: StageContext, segments: list[SegmentStatus], signatures: list[Output]
 ) -> list[ScratchRows]:
     sources = [
         Source(partial(_signed, each, own), 2 * each.segment[DOCUMENTS].rows)
         for each, own in zip(segments, signatures, strict=True)
     ]
-    return group(context, sources, _verdicts)
+    return group(context, sources, _statuses)
 
 
-def _signed(segment: Standing, signatures: Output) -> Iterator[Rows]:
+def _signed(status: SegmentStatus, signatures: Output) -> Iterator[Rows]:
     """Texts without words all have the same signature."""
-    rows = segment.rows("canonical")
-    stored = Tables(segment.segment.tables.storage, tuple(signatures.files))[SIGNATURES].read()
+    rows = status.live_rows("canonical")
+    stored = StoredTable(status.segment.tables.storage, SIGNATURES, tuple(signatures.files)).read()
     own = stored["signature"].take(pc.index_in(rows["row"], contiguous(stored["row"])))
     yield Rows.of(
         pc.coalesce(rows["canonical"], rows["id"]),
         **{name: rows[name] for name in ("segment", "row", "id")},
         signature=own.fill_null(bytes(minhash.HASHES)),
-        body=segment.segment.body_digests()[to_numpy(rows["row"])],
+        body=status.segment.body_digests()[to_numpy(rows["row"])],
     )
 
 
-def _verdicts(rows: Rows) -> pa.Table:
+def _statuses(rows: Rows) -> pa.Table:
     """The page at the address, or else the cleanest, takes those like it. The rest try again."""
     rows = rows.take(np.flatnonzero(~rows.is_alone()))
     ids, places = rows.table["id"], np.arange(len(rows))
@@ -77,10 +76,9 @@ def _verdicts(rows: Rows) -> pa.Table:
     unplaced, leader = np.ones(len(rows), bool), places.copy()
     for _ in range(_MOST_ROUNDS):
         best = rows.best(unplaced, *merits)
-        same_distribution = unplaced & (
-            minhash.similarity(signatures, signatures[best]) >= _LEAST_SIMILARITY
-        )
-        leader[same_distribution], unplaced[same_distribution] = best[same_distribution], False
+        similar = unplaced & (minhash.similarity(signatures, signatures[best]) >= _LEAST_SIMILARITY)
+        leader[similar] = best[similar]
+        unplaced[similar] = False
     leader[unplaced] = best_of(rows.groups(rows["body"]), unplaced, *merits)[unplaced]
     at = np.flatnonzero(leader != places)
     return shadowed(rows.take(at), take(ids, leader[at]), "canonical")

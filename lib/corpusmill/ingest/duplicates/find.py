@@ -3,7 +3,7 @@
 from corpusmill.corpus.segments import Segment
 from corpusmill.engine.scratch import ScratchRows
 from corpusmill.ingest.duplicates import canonical, exact, near
-from corpusmill.ingest.row_status import Standing, standing
+from corpusmill.ingest.row_status import SegmentStatus, segment_statuses
 from corpusmill.ingest.settings import DuplicateSettings
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output
@@ -15,11 +15,11 @@ def find_duplicates(
     segments: list[Segment],
     versions: list[ScratchRows],
 ) -> tuple[list[ScratchRows], list[Output]]:
-    """Verdicts, and the signatures if any were needed. Each kind looks at what the last left."""
+    """Return row statuses, and any signatures made. Each kind looks at what the last left."""
     found: list[ScratchRows] = []
 
-    def remaining() -> list[Standing]:
-        return standing(context, segments, versions + found)
+    def remaining() -> list[SegmentStatus]:
+        return segment_statuses(context, segments, versions + found)
 
     signatures = near.sign(context, segments) if settings.near else []
     if settings.canonical and canonical.is_shared(context, pages := remaining()):
@@ -30,5 +30,7 @@ def find_duplicates(
     if settings.text:
         found += exact.same_text(context, remaining())
     if settings.near:
-        found += near.similar(context, segments, signatures, versions + found, settings.threshold)
+        found += near.near_duplicates(
+            context, segments, signatures, versions + found, settings.threshold
+        )
     return found, signatures

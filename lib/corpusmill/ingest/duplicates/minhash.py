@@ -24,12 +24,11 @@ def signatures(texts: pa.Array) -> tuple[Array, Array]:
     tokens = tokenizer.tokenize(texts)
     word_hashes = hashes(tokenizer.dictionary.strings())
     lengths = np.bincount(tokens.sentence_texts, tokens.sentence_lengths, len(texts))
-    worded = np.flatnonzero(lengths)
+    has_words = np.flatnonzero(lengths)
     seeds = [xxhash.xxh3_64_intdigest(b"", seed) for seed in range(2 * HASHES)]
     factors = np.array(seeds, np.uint64).astype(np.int32) | 1
-    return worded, _minima(
-        tokens.codes, offsets_of(lengths[worded].astype(np.int64)), word_hashes, factors
-    )
+    offsets = offsets_of(lengths[has_words].astype(np.int64))
+    return has_words, _minima(tokens.codes, offsets, word_hashes, factors)
 
 
 @kernel
@@ -64,15 +63,12 @@ def as_matrix(signatures: Column) -> Array:
 def band_keys(rows: Array, threshold: float) -> list[pa.Array]:
     """For each band, a key for each signature. Over 90% of pairs at the threshold share one."""
     width = 8 if threshold >= 0.8 else 4
+    offsets = np.arange(len(rows) + 1) * 2 * (width + 1)
     keys = []
-    for band in range(HASHES // width):
-        values = np.column_stack(
-            [rows[:, band * width : (band + 1) * width], np.full(len(rows), band)]
-        )
+    for band, part in enumerate(np.hsplit(rows, HASHES // width)):
+        values = np.column_stack([part, np.full(len(rows), band)])
         letters = (np.stack([values >> 4, values & 15], axis=2) + ord("a")).astype(np.uint8)
-        keys.append(
-            strings_from_buffers(letters.ravel(), np.arange(len(rows) + 1) * 2 * (width + 1))
-        )
+        keys.append(strings_from_buffers(letters.ravel(), offsets))
     return keys
 
 

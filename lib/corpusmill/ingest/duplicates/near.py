@@ -1,4 +1,4 @@
-"""Verdicts on near duplicates.
+"""Finding near duplicates by locality-sensitive hashing.
 
 Documents that share a band of their signatures meet in a bucket, where each is compared with the
 one of least id alone. So the work is linear in the size of a cluster. A document gives way only to
@@ -20,7 +20,7 @@ from corpusmill.engine.relation import Source, group, keyed
 from corpusmill.engine.scratch import ScratchRows
 from corpusmill.ingest.duplicates import minhash
 from corpusmill.ingest.duplicates.exact import shadowed
-from corpusmill.ingest.row_status import Standing, standing
+from corpusmill.ingest.row_status import SegmentStatus, segment_statuses
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import StageContext
@@ -33,22 +33,23 @@ _BANDS = 16
 
 
 def sign(context: StageContext, segments: list[Segment]) -> list[Output]:
+    """Make the signatures of each segment, or reuse them if its documents are unchanged."""
     texts = Tables(context.storage, tuple(f for s in segments for f in s[DOCUMENTS].files))
-    method = {"signatures": minhash.HASHES}
-    return context.map_segments(_sign, segments_with(texts, DOCUMENTS), method)
+    config = {"signatures": minhash.HASHES}
+    return context.map_segments(_sign, segments_with(texts, DOCUMENTS), config)
 
 
 def _sign(segment: Segment) -> Output:
     with TableWriter(segment.tables.storage, SIGNATURES, segment.name) as writer:
         for rows in segment[DOCUMENTS].batches(["row", "text"]):
-            worded, signatures = minhash.signatures(contiguous(rows["text"]))
+            has_words, signatures = minhash.signatures(contiguous(rows["text"]))
             buffers = [None, pa.py_buffer(signatures)]
-            packed = pa.Array.from_buffers(pa.binary(minhash.HASHES), len(worded), buffers)
-            writer.append(row=to_numpy(rows["row"])[worded], signature=packed)
+            packed = pa.Array.from_buffers(pa.binary(minhash.HASHES), len(has_words), buffers)
+            writer.append(row=to_numpy(rows["row"])[has_words], signature=packed)
     return Output(writer.files)
 
 
-def similar(
+def near_duplicates(
     context: StageContext,
     segments: list[Segment],
     signatures: list[Output],
@@ -58,20 +59,21 @@ def similar(
     stored = [StoredTable(context.storage, SIGNATURES, tuple(part.files)) for part in signatures]
     found: list[ScratchRows] = []
     for _ in range(_MOST_ROUNDS):
+        current = segment_statuses(context, segments, earlier + found)
         sources = [
             Source(partial(_buckets, threshold, each, own), 2 * _BANDS * own.rows)
-            for each, own in zip(standing(context, segments, earlier + found), stored, strict=True)
+            for each, own in zip(current, stored, strict=True)
         ]
         matches = group(context, sources, partial(_matches, threshold))
         if not matches:
             break
-        firm = group(context, keyed(matches, _by_leader) + keyed(matches, _by_follower), _firm)
-        found += group(context, keyed(firm, _by_follower), _first_leader)
+        stable = group(context, keyed(matches, _by_leader) + keyed(matches, _by_follower), _stable)
+        found += group(context, keyed(stable, _by_follower), _first_leader)
     return found
 
 
-def _buckets(threshold: float, segment: Standing, stored: StoredTable) -> Iterator[Rows]:
-    live, ids = segment.live(), segment.segment[DOCUMENTS].read(["id"])["id"]
+def _buckets(threshold: float, status: SegmentStatus, stored: StoredTable) -> Iterator[Rows]:
+    live, ids = status.live(), status.segment[DOCUMENTS].read(["id"])["id"]
     for batch in stored.batches():
         rows = batch.filter(to_arrow(live[to_numpy(batch["row"])]))
         if len(rows):
@@ -79,7 +81,7 @@ def _buckets(threshold: float, segment: Standing, stored: StoredTable) -> Iterat
             each = rows.take(to_arrow(np.tile(np.arange(len(rows)), len(keys))))
             yield Rows.of(
                 pa.concat_arrays(keys),
-                segment=np.full(len(each), segment.number, np.int32),
+                segment=np.full(len(each), status.number, np.int32),
                 row=each["row"],
                 id=ids.take(each["row"]),
                 signature=each["signature"],
@@ -92,8 +94,8 @@ def _matches(threshold: float, rows: Rows) -> pa.Table:
     if len(rows):
         leaders = rows.best(np.ones(len(rows), bool), rows.earliness("id"))
         signatures = minhash.as_matrix(rows.table["signature"])
-        same_distribution = minhash.similarity(signatures, signatures[leaders]) >= threshold
-        at = np.flatnonzero(same_distribution & (leaders != np.arange(len(rows))))
+        similar = minhash.similarity(signatures, signatures[leaders]) >= threshold
+        at = np.flatnonzero(similar & (leaders != np.arange(len(rows))))
     followers = rows.take(at).table.select(["segment", "row", "id"])
     return followers.append_column("leader", take(rows.table["id"], leaders[at]))
 
@@ -105,7 +107,7 @@ def _by(name: str, matches: pa.Table) -> Rows:
 _by_leader, _by_follower = partial(_by, "leader"), partial(_by, "id")
 
 
-def _firm(rows: Rows) -> pa.Table:
+def _stable(rows: Rows) -> pa.Table:
     """The matches whose leader follows nobody."""
     follows = rows.best(to_numpy(pc.equal(rows.keys, rows.table["id"])))
     return rows.take(np.flatnonzero(follows < 0)).table

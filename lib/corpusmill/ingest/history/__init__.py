@@ -1,1 +1,1 @@
-"""TODO."""
+"""Which record of each id is in force, across updates, revisits and deletions."""

@@ -10,9 +10,9 @@ import numpy as np
 import xxhash
 
 from corpusmill.arrays import Array, Column, to_arrow
-from corpusmill.ingest.history.recognition import Role
-from corpusmill.ingest.history.tags import UNTAGGED
-from corpusmill.ingest.history.versions import UNDATED, latest
+from corpusmill.ingest.history.id_tags import UNTAGGED
+from corpusmill.ingest.history.latest_version import UNDATED, latest
+from corpusmill.ingest.history.match_records import Role
 from corpusmill.kernels.rows import Rows, best_of
 
 _LEAST_TAG = 10**11
@@ -42,19 +42,19 @@ def tag_collisions(
     An id that stands for several documents cannot say which to update, so a `new` record with such
     an id is kept beside them.
     """
-    role, untagged = rows["role"], documents & (tags == UNTAGGED)
+    untagged = documents & (tags == UNTAGGED)
+    in_use = (tags != UNTAGGED) & (rows["role"] != Role.REQUEST)
     later, collides = find_collisions(rows, untagged, generation, order)
-    shared = rows.best((tags != UNTAGGED) & (role != Role.REQUEST)) >= 0
-    wanting = untagged & (np.isin(later, later[collides]) | (new & shared))
-    if not wanting.any():
+    shared = rows.best(in_use) >= 0
+    needs_tag = untagged & (np.isin(later, later[collides]) | (new & shared))
+    if not needs_tag.any():
         return tags
 
     # A dated version goes with the one that supersedes it, and a repeat with what it repeats.
     places = np.arange(len(rows))
-    same_content = best_of(rows.groups(rows["digest"]), documents, ~wanting, order.max() - order)
-    leader = np.where(wanting, same_content[np.where(collides, places, later)], places)
-    leaders = np.flatnonzero(wanting & (leader == places))
-    in_use = (tags != UNTAGGED) & (role != Role.REQUEST)
+    same_content = best_of(rows.groups(rows["digest"]), documents, ~needs_tag, order.max() - order)
+    leader = np.where(needs_tag, same_content[np.where(collides, places, later)], places)
+    leaders = np.flatnonzero(needs_tag & (leader == places))
     tags = tags.copy()
     leaders = leaders[np.argsort(order[leaders])]
     tags[leaders] = _free_tags(rows, leaders, file_names, tags, in_use)
@@ -63,7 +63,9 @@ def tag_collisions(
 
 def _free_tags(rows: Rows, at: Array, file_names: Column, tags: Array, in_use: Array) -> list[int]:
     """A tag comes from the file's name and the record's number among those with its id there."""
-    ids, tried, found = rows.groups(), Counter[tuple[int, str]](), []
+    ids = rows.groups()
+    tried = Counter[tuple[int, str]]()
+    found = []
     taken = set(zip(ids[in_use].tolist(), tags[in_use].tolist(), strict=True))
     names = file_names.take(to_arrow(rows["file"][at])).to_pylist()
     for id, name in zip(ids[at].tolist(), names, strict=True):

@@ -1,6 +1,6 @@
 """Following a record whose id has changed, by a setting or because the id is its line number.
 
-Records are recognised among the rows of their id. So before that, earlier rows meet those that were
+Records are matched among the rows of their id. So before that, earlier rows meet those that were
 read by their place in the file, or by their text, and take the new id.
 """
 
@@ -14,18 +14,20 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, to_arrow, to_numpy
 from corpusmill.engine.relation import Source, group, keyed
-from corpusmill.ingest.context import IngestContext
+from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.files.id_lists import read_ids
 from corpusmill.ingest.files.source_file import SourceFile
+from corpusmill.ingest.history.id_tags import with_tags
 from corpusmill.ingest.history.input_files import InputFiles
-from corpusmill.ingest.history.recognition import UNKNOWN, Drift, Role, paired
-from corpusmill.ingest.history.tags import with_tags
+from corpusmill.ingest.history.match_records import UNKNOWN, Role, paired
+from corpusmill.ingest.rewrite_segment import columns_of
+from corpusmill.ingest.source_manifest import Drift
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 
 
 def under_new_ids(context: IngestContext, sources: list[Source], files: InputFiles) -> list[Source]:
-    """All tombstones of the sources, and a memory of each withdrawn record whose id has changed."""
+    """Key all tombstones by their current id, and add a row for each record whose id changed."""
     follower = _Follower(files, context.change.delete)
     by_place = [Source(partial(follower.by_place, source), source.rows) for source in sources]
     return keyed(group(context, by_place, follower.follow), _by_id)
@@ -48,27 +50,28 @@ class _Follower:
             by_text = np.where(body == UNKNOWN, rows["version"], body)
             place = np.where(self.files.same_positions[file], rows["position"], by_text)
             parts = (to_arrow(values).cast(pa.string()) for values in (file, place))
-            columns = dict(zip(rows.table.column_names[1:], rows.table.columns[1:], strict=True))
+            columns = columns_of(rows.table.drop_columns("key"))
             yield Rows.of(pc.binary_join_element_wise(*parts, " "), id=rows.keys, **columns)
 
     def follow(self, rows: Rows) -> pa.Table:
         role, ids = rows["role"], rows.table["id"]
-        read, earlier = role == Role.READ, (role != Role.READ) & (rows["position"] != UNKNOWN)
+        read = role == Role.READ
+        earlier = ~read & (rows["position"] != UNKNOWN)
         id_numbers = to_numpy(pc.index_in(ids, pc.unique(ids)))
         for same_id in paired(rows, read, earlier, [rows.groups(), id_numbers], repeats=False):
             read[same_id] = earlier[same_id] = False
         earlier &= (rows["drift"] > Drift.NONE) | _is_position(ids, rows["position"])
-        heirs, found = paired(rows, read, earlier, [rows.groups()], repeats=False)
+        successors, found = paired(rows, read, earlier, [rows.groups()], repeats=False)
 
-        # What takes the new id is the new row, with the age or the fate of the earlier one.
+        # What takes the new id is the new row, with the generation or the deletion of the old.
         deleted = (role[found] == Role.TOMBSTONE) | self._is_requested(rows.take(found))
         changes = {
             "role": to_arrow(np.where(deleted, Role.TOMBSTONE, Role.REMEMBERED).astype(np.int8)),
-            "said": take(self.files.locations, rows["file"][heirs]),
+            "detail": take(self.files.locations, rows["file"][successors]),
             "generation": to_arrow(rows["generation"][found]),
-            "drift": to_arrow(np.full(len(heirs), Drift.NONE, np.int64)),
+            "drift": to_arrow(np.full(len(successors), Drift.NONE, np.int64)),
         }
-        moved = rows.take(heirs).table
+        moved = rows.take(successors).table
         for name, values in changes.items():
             moved = moved.set_column(moved.column_names.index(name), name, values)
         stays = role == Role.TOMBSTONE

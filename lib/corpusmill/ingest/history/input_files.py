@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, to_numpy
+from corpusmill.ingest.change import Change
 from corpusmill.ingest.formats.detection import ARCHIVES
-from corpusmill.ingest.history.recognition import Drift
-from corpusmill.ingest.source_manifest import Change
+from corpusmill.ingest.source_manifest import Drift
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,17 @@ class InputFiles:
     untouched: Array
     """Whether it is read again although its bytes are the same."""
     same_positions: Array
-    """Also not an archive, in which settings decide how many records a member has."""
+    """Whether it is untouched and no archive, where settings decide how records are numbered."""
     drift: Array
     generation: Array
-    """For a record that is read, and is not recognised as one that the root has had."""
+    """The generation of a record that is read from it, and matches none that the root has had."""
 
     @classmethod
     def of(cls, change: Change) -> "InputFiles":
         read, withdrawn = {file.location: file for file in change.to_read}, set(change.withdrawn)
-        files = {location: entry.file for location, entry in change.ledger.items()} | read
+        files = {location: entry.file for location, entry in change.source_manifest.items()} | read
         locations = sorted(files)
-        drifts = {location: entry.drift for location, entry in change.ledger.items()}
+        drifts = {location: entry.drift for location, entry in change.source_manifest.items()}
         untouched = {location for location, file in read.items() if change.is_untouched(file)}
         plain = {location for location in untouched if files[location].format not in ARCHIVES}
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from corpusmill.arrays import Array, run_starts
 from corpusmill.corpus.document import Kind
+from corpusmill.ingest.history.captures import REFERENCES
 from corpusmill.kernels.rows import Rows, best_of, group_numbers
 
 NO_NAME = 0
@@ -27,12 +28,12 @@ _TO_PAGES = (
 
 @dataclass(frozen=True)
 class Originals:
-    """For each row."""
+    """Each array has a value for each row."""
 
     content: Array
     """The row that has its content: itself, or a revisit's original. -1 if that is not present."""
     is_open: Array
-    """Whether a copy is to be made for it. Of revisits that refer alike, only the latest is."""
+    """Whether a copy is to be made for it. Only the latest revisit of one target is open."""
     last_resort: Array
     """The original of an open revisit if withdrawn rows count, or -1."""
 
@@ -48,10 +49,8 @@ def find_originals(rows: Rows, present: Array, withdrawn: Array) -> Originals:
     content = _ends(np.where(has_present_parent, parent, -1), is_revisit)
     has_digest = rows["payload_digest"] != NO_NAME
     waiting = is_revisit & present & (content < 0) & (~has_present_parent | has_digest)
-    same_distribution = rows.groups(
-        rows["payload_digest"], rows["refers_to"], rows["refers_to_fetch"], parent
-    )
-    is_open = best_of(same_distribution, waiting, rows["date"]) == places
+    same_target = rows.groups(*(rows[name] for name in REFERENCES), parent)
+    is_open = best_of(same_target, waiting, rows["date"]) == places
     return Originals(content, is_open, _ends(parent, is_revisit))
 
 
@@ -62,9 +61,9 @@ def _parents(rows: Rows, present: Array, withdrawn: Array) -> Array:
     has_content = (kind == Kind.DOCUMENT) | (kind == Kind.OTHER)
     is_page = has_content | (~is_revisit & (rows["payload_digest"] != NO_NAME))
     parent = np.full(len(rows), -1)
-    if (names_nothing := rows["names_nothing"] > 0).any():
+    if (no_reference := rows["no_reference"] > 0).any():
         previous = _previous(rows, known & (is_page | is_revisit), present)
-        parent = np.where(names_nothing, previous, -1)
+        parent = np.where(no_reference, previous, -1)
     is_notice = present & (kind >= Kind.GONE) & ~is_page
     for among in (present, withdrawn):
         for candidates, pairs in ((is_page, _TO_PAGES), (is_revisit | is_notice, _TO_RECORDS)):

@@ -11,8 +11,8 @@ from corpusmill.arrays import Array, Column, hashes, places_in, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import CorpusmillError
-from corpusmill.ingest.history.tags import without_tags
-from corpusmill.ingest.takedown.tables import BLOCK_MARKS, BLOCK_RULES, Sign
+from corpusmill.ingest.history.id_tags import without_tags
+from corpusmill.ingest.takedown.tables import BLOCK_RULES, DERIVED_KEYS, KeyKind
 from corpusmill.ingest.web.url_variants import from_host_on, hosts_in, variant_keys
 from corpusmill.store.blocklist import Blocklist
 
@@ -20,22 +20,25 @@ NO_RULE = 0
 
 
 class Blocker:
-    """A rule is given by its key."""
+    """Matches names against the rules and derived keys of a list. A rule is given by its key."""
 
     def __init__(self, blocklist: Blocklist) -> None:
         try:
             rules = blocklist.tables[BLOCK_RULES].read(["sign", "key", "prefix"])
-            marks = blocklist.tables[BLOCK_MARKS].read()
+            derived = blocklist.tables[DERIVED_KEYS].read()
         except CorpusmillError as error:
             advice = blocklist.storage.how_to_mend(), blocklist.how_to_mend()
             raise CorpusmillError(str(error).replace(*advice)) from None
         own = to_numpy(rules["key"])
-        keys = np.concatenate([own, to_numpy(marks["key"])])
-        causes = np.concatenate([own, to_numpy(marks["rule"])])
+        keys = np.concatenate([own, to_numpy(derived["key"])])
+        causes = np.concatenate([own, to_numpy(derived["rule"])])
         order = np.argsort(keys, kind="stable")
         order = order[np.isin(causes, own)[order]]
         self._keys, self._rules = keys[order], causes[order]
-        self._signs = {*pc.unique(rules["sign"]).to_pylist(), *pc.unique(marks["sign"]).to_pylist()}
+        self._kinds = {
+            *pc.unique(rules["sign"]).to_pylist(),
+            *pc.unique(derived["sign"]).to_pylist(),
+        }
         self._prefixes = _shortest(rules["prefix"].drop_null().to_pylist())
 
     def rules_of_keys(self, keys: Array) -> Array:
@@ -44,8 +47,8 @@ class Blocker:
         rules[found] = self._rules[places]
         return rules
 
-    def has_marks(self, keys: Array, rules: Array) -> Array:
-        """Whether each key is marked for that very rule, and so outlasts the lifting of others."""
+    def has_derived(self, keys: Array, rules: Array) -> Array:
+        """Whether each key is stored for that very rule, and so outlasts the lifting of others."""
         return places_in(self._pairs, keys ^ rules)[0]
 
     @cached_property
@@ -55,27 +58,27 @@ class Blocker:
     def rules_of(self, names: Column) -> Array:
         """A row for each way of matching, with the rule that matches each name so, or NO_RULE."""
         untagged = without_tags(names)
-        compared: list[tuple[Sign, Column]] = []
-        if Sign.ID in self._signs:
-            compared.append((Sign.ID, untagged))
-        if Sign.ADDRESS in self._signs:
-            compared.append((Sign.ADDRESS, variant_keys(untagged)))
+        compared: list[tuple[KeyKind, Column]] = []
+        if KeyKind.ID in self._kinds:
+            compared.append((KeyKind.ID, untagged))
+        if KeyKind.ADDRESS in self._kinds:
+            compared.append((KeyKind.ADDRESS, variant_keys(untagged)))
         if not untagged.equals(names):
-            compared += [(Sign.ID, names), (Sign.ADDRESS, variant_keys(names))]
-        if self._signs & {Sign.HOST, Sign.DOMAIN, Sign.PREFIX}:
+            compared += [(KeyKind.ID, names), (KeyKind.ADDRESS, variant_keys(names))]
+        if self._kinds & {KeyKind.HOST, KeyKind.DOMAIN, KeyKind.PREFIX}:
             compared += self._starts(from_host_on(untagged))
-        keys = [hashes(values, sign) for sign, values in compared]
+        keys = [hashes(values, kind) for kind, values in compared]
         return self.rules_of_keys(np.array([np.zeros(len(names), np.int64), *keys]))
 
-    def _starts(self, stems: Column) -> list[tuple[Sign, Column]]:
+    def _starts(self, stems: Column) -> list[tuple[KeyKind, Column]]:
         hosts = hosts_in(stems)
-        starts = [(Sign.HOST, hosts)]
-        while Sign.DOMAIN in self._signs and hosts.null_count < len(hosts):
-            starts.append((Sign.DOMAIN, hosts))
+        starts = [(KeyKind.HOST, hosts)]
+        while KeyKind.DOMAIN in self._kinds and hosts.null_count < len(hosts):
+            starts.append((KeyKind.DOMAIN, hosts))
             hosts = pc.struct_field(pc.extract_regex(hosts, r"\.(?P<parent>.*)"), "parent")
         if self._prefixes:
             found = [stem and self._prefix_of(stem) for stem in stems.to_pylist()]
-            starts.append((Sign.PREFIX, pa.array(found, pa.string())))
+            starts.append((KeyKind.PREFIX, pa.array(found, pa.string())))
         return starts
 
     def _prefix_of(self, stem: str) -> str | None:
@@ -86,9 +89,9 @@ class Blocker:
         return np.count_nonzero(self.rules_of(names), axis=0) > 0
 
     def blocks_hosts(self, hosts: Column) -> Array:
-        """Only a rule for a whole host does."""
+        """Whether each host is blocked, which takes a rule for the whole host."""
         stems = from_host_on(pc.binary_join_element_wise("http://", hosts, "/", ""))
-        keys = [hashes(values, sign) for sign, values in self._starts(stems)]
+        keys = [hashes(values, kind) for kind, values in self._starts(stems)]
         return np.count_nonzero(self.rules_of_keys(np.array(keys)), axis=0) > 0
 
     def hides(self, segment: Segment) -> Array:

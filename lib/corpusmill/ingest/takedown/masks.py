@@ -24,6 +24,7 @@ _NAME_COLUMNS = {
     corpus.ALIASES.name: ("name", "target"),
     corpus.TOMBSTONES.name: ("id",),
 }
+_BLOCKED = corpus.STATE_NAMES[corpus.State.BLOCKED]
 _ID_IN_REASON = r'(?s)^its id "(?P<id>.*)" is also that of other content'
 
 
@@ -42,13 +43,14 @@ class _Masks:
 
 
 class BlockMask:
-    """It keeps row numbers as they are in `documents` and `live`, which are read side by side."""
+    """Hides what is blocked. Row numbers stay in `documents` and `live`, read side by side."""
 
     def __init__(self, snapshot: Snapshot, stage: str, blocklist: Blocklist) -> None:
         self._snapshot, self._stage, self._blocklist = snapshot, stage, blocklist
         applied = snapshot.manifest("ingest", seen_by=stage).output.stats["blocks"]
         self._is_older = applied != blocklist.version
-        self._segments = snapshot.tables(stage, *{"ingest"} - {stage}).by_part()
+        stages = [stage] if stage == "ingest" else [stage, "ingest"]
+        self._segments = snapshot.tables(*stages).by_part()
         self._rows: dict[str, Array] = {}
 
     @classmethod
@@ -69,15 +71,13 @@ class BlockMask:
 
     def apply(self, table: Table, part: str, rows: pa.Table, numbers: Array) -> pa.Table:
         if table.name == corpus.LIVE.name:
-            return _replaced(rows, "state", self.hidden_rows(part)[numbers], corpus.BLOCKED_STATE)
+            return _replaced(rows, "state", self.hidden_rows(part)[numbers], _BLOCKED)
         hidden = np.zeros(len(rows), bool)
         for name in self.needs(table) or ():
+            names = rows[name]
             if table.name == corpus.REJECTS.name:
-                hidden |= self.blocks(
-                    pc.struct_field(pc.extract_regex(rows[name], _ID_IN_REASON), "id")
-                )
-            else:
-                hidden |= self.blocks(rows[name])
+                names = pc.struct_field(pc.extract_regex(names, _ID_IN_REASON), "id")
+            hidden |= self.blocks(names)
         return rows.filter(to_arrow(~hidden))
 
     def as_stored(self) -> "_StoredRecordsMask":
@@ -96,7 +96,7 @@ class BlockMask:
 
 
 class _StoredRecordsMask:
-    """For the tables of records when they are shown as they are stored."""
+    """The mask of the tables of records, when they are shown as they are stored."""
 
     def __init__(self, mask: BlockMask) -> None:
         self._mask = mask

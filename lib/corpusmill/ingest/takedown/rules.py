@@ -10,12 +10,12 @@ from corpusmill.arrays import Column, contiguous, hashes, to_arrow, to_numpy
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.id_lists import read_ids
 from corpusmill.ingest.files.source_file import SourceFile
-from corpusmill.ingest.takedown.tables import BLOCK_MARKS, BLOCK_RULES, Sign
+from corpusmill.ingest.takedown.tables import BLOCK_RULES, DERIVED_KEYS, KeyKind
 from corpusmill.ingest.web.url_variants import from_host_on, hosts_in, variant_keys
 from corpusmill.ingest.web.urls import WEB_ADDRESS
 from corpusmill.store.blocklist import Blocklist
 from corpusmill.store.table import DataFile
-from corpusmill.store.writer import write_table
+from corpusmill.store.writer import TableWriter
 
 _HOST, _PREFIX = r"^(?i:host)\s*:\s*", r"^(?i:prefix)\s*:\s*"
 _SUBDOMAINS = r"^\*?\."
@@ -26,15 +26,15 @@ log = logging.getLogger("corpusmill")
 
 
 def read_rules(file: SourceFile | None) -> pa.Table:
-    pieces = [BLOCK_RULES.schema.empty_table()]
+    rules = [BLOCK_RULES.schema.empty_table()]
     if file is None:
-        return pieces[0]
+        return rules[0]
     for lines in read_ids(file):
         is_host, is_prefix = _matches(lines, _HOST), _matches(lines, _PREFIX)
-        pieces += _of_hosts(file, lines.filter(is_host))
-        pieces += _of_prefixes(file, lines.filter(is_prefix))
-        pieces += _of_names(lines.filter(pc.invert(pc.or_(is_host, is_prefix))))
-    return pa.concat_tables(pieces)
+        rules += _of_hosts(file, lines.filter(is_host))
+        rules += _of_prefixes(file, lines.filter(is_prefix))
+        rules += _of_names(lines.filter(pc.invert(pc.or_(is_host, is_prefix))))
+    return pa.concat_tables(rules)
 
 
 def _matches(lines: Column, pattern: str) -> Column:
@@ -50,10 +50,10 @@ def _as_urls(addresses: Column) -> Column:
     return pc.if_else(_matches(addresses, WEB_ADDRESS), addresses, completed)
 
 
-def _rules(lines: Column, sign: Sign, values: Column) -> pa.Table:
-    """One for each value that is not null."""
-    prefixes = values if sign == Sign.PREFIX else pa.nulls(len(values), pa.string())
-    columns = [lines, np.full(len(lines), sign, np.int8), hashes(values, sign), prefixes]
+def _rules(lines: Column, kind: KeyKind, values: Column) -> pa.Table:
+    """Make a rule of each value that is not null."""
+    prefixes = values if kind == KeyKind.PREFIX else pa.nulls(len(values), pa.string())
+    columns = [lines, np.full(len(lines), kind, np.int8), hashes(values, kind), prefixes]
     return pa.table(columns, schema=BLOCK_RULES.schema).filter(values.is_valid())
 
 
@@ -63,7 +63,7 @@ def _of_names(lines: Column) -> list[pa.Table]:
     addresses = variant_keys(pc.if_else(may_be_address, _as_urls(lines), None))
     is_address = pc.and_(_matches(lines, WEB_ADDRESS), addresses.is_valid())
     ids = pc.if_else(is_address, None, lines)
-    return [_rules(lines, Sign.ID, ids), _rules(lines, Sign.ADDRESS, addresses)]
+    return [_rules(lines, KeyKind.ID, ids), _rules(lines, KeyKind.ADDRESS, addresses)]
 
 
 def _of_hosts(file: SourceFile, lines: Column) -> list[pa.Table]:
@@ -72,8 +72,8 @@ def _of_hosts(file: SourceFile, lines: Column) -> list[pa.Table]:
     _require(file, lines, _matches(stems, _HOST_ALONE), "host:example.org or host:*.example.org")
     hosts, is_domain = hosts_in(stems), _matches(names, _SUBDOMAINS)
     return [
-        _rules(lines, Sign.HOST, pc.if_else(is_domain, None, hosts)),
-        _rules(lines, Sign.DOMAIN, pc.if_else(is_domain, hosts, None)),
+        _rules(lines, KeyKind.HOST, pc.if_else(is_domain, None, hosts)),
+        _rules(lines, KeyKind.DOMAIN, pc.if_else(is_domain, hosts, None)),
     ]
 
 
@@ -84,7 +84,7 @@ def _of_prefixes(file: SourceFile, lines: Column) -> list[pa.Table]:
     is_url = pc.and_(stems.is_valid(), pc.invert(_matches(urls, r"^http:///|\*")))
     _require(file, lines, is_url, "prefix:https://example.org/folder/")
     folders = variant_keys(pc.if_else(pc.ends_with(stems, "/"), urls, None))
-    return [_rules(lines, Sign.PREFIX, stems), _rules(lines, Sign.ADDRESS, folders)]
+    return [_rules(lines, KeyKind.PREFIX, stems), _rules(lines, KeyKind.ADDRESS, folders)]
 
 
 def _require(file: SourceFile, lines: Column, is_right: Column, example: str) -> None:
@@ -98,14 +98,15 @@ def lines_of(blocklist: Blocklist) -> list[str]:
 
 
 def amended(rules: pa.Table, added: pa.Table, lifted: pa.Table) -> pa.Table:
-    """A rule is known by its key, so another spelling lifts it, and adds nothing to it."""
+    """Add and lift rules. Each is known by its key, so any spelling lifts it, or adds nothing."""
     if both := _lines_among(added, lifted).to_pylist():
         raise InputError(f"{both[0][:100]!r} is both to be blocked and to be unblocked")
-    unknown = _other_lines(lifted, _lines_among(lifted, rules))["line"]
+    unknown = pc.unique(_other_lines(lifted, _lines_among(lifted, rules))["line"])
     if len(unknown):
         log.warning(
             "lines to unblock that are no block of this root: %s, such as %s",
-            *(f"{len(pc.unique(unknown)):,}", pc.unique(unknown)[:3].to_pylist()),
+            f"{len(unknown):,}",
+            unknown[:3].to_pylist(),
         )
     kept = _other_lines(rules, _lines_among(rules, lifted))
     return pa.concat_tables([kept, _other_lines(added, _lines_among(added, kept))])
@@ -135,6 +136,6 @@ def with_rules(added: pa.Table, lifted: pa.Table, blocklist: Blocklist) -> list[
         return list(blocklist.files)
     if not len(rules):
         return []
-    columns = dict(zip(rules.column_names, rules.columns, strict=True))
-    written = write_table(blocklist.storage, BLOCK_RULES, **columns)
-    return [*written, *blocklist.tables[BLOCK_MARKS].files]
+    with TableWriter(blocklist.storage, BLOCK_RULES) as writer:
+        writer.append_table(rules)
+    return [*writer.files, *blocklist.tables[DERIVED_KEYS].files]

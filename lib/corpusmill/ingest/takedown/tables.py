@@ -7,7 +7,7 @@ import pyarrow as pa
 from corpusmill.store.table import Table, column
 
 
-class Sign(IntEnum):
+class KeyKind(IntEnum):
     """What a key is the hash of. It is also the seed, so that no two kinds share a key."""
 
     ID = 1
@@ -24,7 +24,7 @@ class Sign(IntEnum):
     """That of a record which is blocked only for its text."""
 
 
-_SIGN = column("sign", pa.int8(), "What the key is the hash of.")
+_KIND = column("sign", pa.int8(), "What the key is the hash of.")
 _KEY = column("key", pa.int64(), "The hash.")
 
 BLOCK_RULES = Table(
@@ -32,13 +32,13 @@ BLOCK_RULES = Table(
     "The lines of the block lists. One that can be read in two ways has a row for each.",
     (
         column("line", pa.string(), "As it was given."),
-        _SIGN,
+        _KIND,
         _KEY,
         column("prefix", pa.string(), "For a prefix, from its host on.", nullable=True),
     ),
 )
-BLOCK_MARKS = Table(
+DERIVED_KEYS = Table(
     "block_marks",
     "How else the blocked records are known, so that they stay blocked under another name.",
-    (_SIGN, _KEY, column("rule", pa.int64(), "The key of the rule. It is void without that.")),
+    (_KIND, _KEY, column("rule", pa.int64(), "The key of the rule. It is void without that.")),
 )

@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, contiguous, to_arrow, to_numpy
-from corpusmill.corpus.segments import NO_TEXT, Segment, telling
+from corpusmill.corpus.join import keyed_files
+from corpusmill.corpus.segments import NO_TEXT, Segment, without_empty
 from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES
 from corpusmill.engine.relation import Source, group, keyed
 from corpusmill.engine.scratch import ScratchRows
 from corpusmill.ingest.files.id_lists import read_ids
 from corpusmill.ingest.files.source_file import SourceFile
-from corpusmill.ingest.history.tags import without_tags
-from corpusmill.ingest.row_status import OF_ANOTHER_ID, Standing
+from corpusmill.ingest.history.id_tags import without_tags
+from corpusmill.ingest.row_status import COPY_REASONS, SegmentStatus
 from corpusmill.ingest.web.url_variants import cleanliness, variant_keys
 from corpusmill.ingest.web.urls import normal_url
 from corpusmill.kernels.rows import Rows, best_of
@@ -23,8 +24,8 @@ from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.reader import StoredTable
 
-# What a name is. Of those with one key, a wanted one means the highest.
-_WANTED, _REDIRECT, _ALIAS, _ID = range(4)
+# What a name is. Of those with one key, a sought one means the highest.
+_SOUGHT, _REDIRECT, _ALIAS, _ID = range(4)
 
 
 def _by_variant(names: Column, role: int, body: Array | int = NO_TEXT) -> Rows:
@@ -34,68 +35,65 @@ def _by_variant(names: Column, role: int, body: Array | int = NO_TEXT) -> Rows:
     return Rows(rows.table.filter(keys.is_valid())).sorted()
 
 
-def of_links(
-    context: StageContext, segments: list[Standing], verdicts: list[ScratchRows]
+def match_links(
+    context: StageContext, segments: list[SegmentStatus], statuses: list[ScratchRows]
 ) -> list[ScratchRows]:
     """Rows of `name`, which a link or redirect leads to, and `target`, a known variant of it."""
     sources = [
         Source(partial(_in_segment, s), s.segment[DOCUMENTS].rows + s.segment[LINK_NAMES].rows)
         for s in segments
     ]
-    return group(context, sources + keyed(verdicts, _in_redirects), _known_variant)
+    return group(context, sources + keyed(statuses, _in_redirects), _known_variant)
 
 
-def _in_segment(segment: Standing) -> Iterator[Rows]:
-    rows = segment.rows("alias", also=OF_ANOTHER_ID)
+def _in_segment(status: SegmentStatus) -> Iterator[Rows]:
+    rows = status.live_rows("alias", also=COPY_REASONS)
     yield _by_variant(rows["id"], _ID)
     yield _by_variant(rows["alias"], _ALIAS)
-    yield _by_variant(segment.link_names(), _WANTED)
+    yield _by_variant(status.link_names(), _SOUGHT)
 
 
-def _in_redirects(verdicts: pa.Table) -> Rows:
-    """One that leads to a variant of itself is no answer for that variant."""
-    redirects = verdicts.filter(
-        pc.and_(pc.equal(verdicts["reason"], ""), verdicts["target"].is_valid())
-    )
+def _in_redirects(statuses: pa.Table) -> Rows:
+    """Key both ends of redirects. One to a variant of itself is no answer for that variant."""
+    is_redirect = pc.and_(pc.equal(statuses["reason"], ""), statuses["target"].is_valid())
+    redirects = statuses.filter(is_redirect)
     leaves = pc.not_equal(variant_keys(redirects["id"]), variant_keys(redirects["target"]))
     known = _by_variant(redirects["id"].filter(leaves), _REDIRECT)
-    return Rows.merge([known, _by_variant(redirects["target"], _WANTED)])
+    return Rows.merge([known, _by_variant(redirects["target"], _SOUGHT)])
 
 
 def _known_variant(rows: Rows) -> pa.Table:
-    rows = rows.take(np.flatnonzero(rows.best(rows["role"] != _WANTED) >= 0))
-    names, is_known = rows.table["name"], rows["role"] != _WANTED
+    rows = rows.take(np.flatnonzero(rows.best(rows["role"] != _SOUGHT) >= 0))
+    names, is_known = rows.table["name"], rows["role"] != _SOUGHT
     best = rows.best(is_known, rows["role"], cleanliness(names), rows.earliness("name"))
     is_unknown = ~to_numpy(pc.is_in(names, contiguous(names.filter(to_arrow(is_known)))))
     at = np.flatnonzero(is_unknown)
     return pa.table({"name": take(names, at), "target": take(names, best[at])})
 
 
-def of_delete_list(
+def match_delete_list(
     context: StageContext, listed: SourceFile, segments: list[Segment], tombstones: StoredTable
 ) -> list[ScratchRows]:
     """Rows of `name`: the ids that the addresses in the list mean."""
     sources = [Source(partial(_listed, listed), listed.size_bytes // 16)]
     sources += [Source(partial(_stored, each), each[DOCUMENTS].rows) for each in segments]
-    sources += [Source(partial(_deleted, tombstones.only([f])), f.rows) for f in tombstones.files]
+    sources += keyed_files(tombstones, _deleted)
     return group(context, sources, _meant)
 
 
 def _listed(file: SourceFile) -> Iterator[Rows]:
-    return (_by_variant(lines, _WANTED) for lines in read_ids(file))
+    return (_by_variant(lines, _SOUGHT) for lines in read_ids(file))
 
 
 def _stored(segment: Segment) -> Iterator[Rows]:
-    yield _by_variant(
-        without_tags(segment[DOCUMENTS].read(["id"])["id"]), _ID, segment.body_digests()
-    )
+    ids = without_tags(segment[DOCUMENTS].read(["id"])["id"])
+    yield _by_variant(ids, _ID, segment.body_digests())
 
 
-def _deleted(tombstones: StoredTable) -> Iterator[Rows]:
-    """They count, so that a list which is given again means what it meant before."""
-    for rows in tombstones.batches():
-        bodies = to_numpy(rows["body_digest"].fill_null(NO_TEXT))
-        yield _by_variant(without_tags(rows["id"]), _ID, telling(bodies))
+def _deleted(tombstones: pa.Table) -> Rows:
+    """Deleted ids count, so that a list which is given again means what it meant before."""
+    bodies = to_numpy(tombstones["body_digest"].fill_null(NO_TEXT))
+    return _by_variant(without_tags(tombstones["id"]), _ID, without_empty(bodies))
 
 
 def _meant(rows: Rows) -> pa.Table:
@@ -103,8 +101,8 @@ def _meant(rows: Rows) -> pa.Table:
 
     One that has no variant in the root stays as it is, and is then reported as unknown.
     """
-    rows = rows.take(np.flatnonzero(rows.best(rows["role"] == _WANTED) >= 0))
-    is_listed, names = rows["role"] == _WANTED, rows.table["name"]
+    rows = rows.take(np.flatnonzero(rows.best(rows["role"] == _SOUGHT) >= 0))
+    is_listed, names = rows["role"] == _SOUGHT, rows.table["name"]
     spellings = np.unique(list(map(normal_url, names.to_pylist())), return_inverse=True)[1]
     is_named = ~is_listed & (best_of(rows.groups(spellings), is_listed) >= 0)
     has_named_text = is_named & (rows["body"] != NO_TEXT)

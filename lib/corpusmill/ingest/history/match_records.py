@@ -1,4 +1,4 @@
-"""Recognising a record when its file is read again, so that it keeps its age or stays deleted.
+"""Matching a record that is read again to its earlier row, for its generation or its deletion.
 
 What was read of a record depends on settings and libraries. The further those have drifted since,
 the less of it can be compared, and the more its place in the file has to tell.
@@ -10,6 +10,7 @@ from enum import IntEnum
 import numpy as np
 
 from corpusmill.arrays import Array
+from corpusmill.ingest.source_manifest import Drift
 from corpusmill.kernels.rows import Rows, group_numbers
 
 UNKNOWN = 0
@@ -27,23 +28,15 @@ class Role(IntEnum):
     WITHDRAWN = 2
     """A stored record whose file is read again, or pruned."""
     REMEMBERED = 3
-    """The age of a record that was stored under another id, or in a segment that is lost."""
+    """The generation of a record that was stored under another id, or in a lost segment."""
     TOMBSTONE = 4
     REQUEST = 5
     """A line of the delete list."""
 
 
-class Drift(IntEnum):
-    """What reading a record today could change, against when it was last read."""
-
-    NONE = 0
-    FIELDS = 1
-    TEXT = 2
-
-
 @dataclass(frozen=True)
-class Recognition:
-    """For each row."""
+class Matches:
+    """Each array has a value for each row."""
 
     predecessor: Array
     """The earlier row that a row which was read is the same record as, or -1."""
@@ -55,17 +48,18 @@ class Recognition:
     """The withdrawn row whose place a new record has taken in their file, or -1."""
 
 
-def recognise(rows: Rows, untouched: Array, drift: Array) -> Recognition:
+def match_records(rows: Rows, untouched: Array, drift: Array) -> Matches:
     """Rows are keyed by id. `untouched` says whose file has the same bytes as when last read."""
     role, file, position, body = rows["role"], rows["file"], rows["position"], rows["body_digest"]
-    ids, predecessor = rows.groups(), np.full(len(rows), -1)
-    unmatched, succeeded = role == Role.READ, np.zeros(len(rows), bool)
+    ids = rows.groups()
+    unmatched = role == Role.READ
+    predecessor, succeeded = np.full(len(rows), -1), np.zeros(len(rows), bool)
     earlier = (role >= Role.WITHDRAWN) & (role <= Role.TOMBSTONE)
 
-    def match(candidates: Array, *same_distribution: Array, repeats: bool = True) -> None:
+    def match(candidates: Array, *keys: Array, repeats: bool = True) -> None:
         candidates = candidates & earlier & ~succeeded
         if candidates.any() and unmatched.any():
-            read, found = paired(rows, unmatched, candidates, [ids, *same_distribution], repeats)
+            read, found = paired(rows, unmatched, candidates, [ids, *keys], repeats)
             predecessor[read], unmatched[read], succeeded[found] = found, False, True
 
     match(untouched, file, position)
@@ -80,22 +74,23 @@ def recognise(rows: Rows, untouched: Array, drift: Array) -> Recognition:
     deleted = (predecessor >= 0) & (role[predecessor] == Role.TOMBSTONE)
     deleted |= unmatched & (drift > Drift.NONE) & of_any_file
 
-    edited, left_over = np.full(len(rows), -1), (role == Role.WITHDRAWN) & ~succeeded
+    edited = np.full(len(rows), -1)
+    left_over = (role == Role.WITHDRAWN) & ~succeeded
     if left_over.any():
         read, found = paired(rows, unmatched, left_over, [ids, file], repeats=False)
         edited[read] = found
-    return Recognition(predecessor, succeeded, deleted, edited)
+    return Matches(predecessor, succeeded, deleted, edited)
 
 
 def paired(
-    rows: Rows, read: Array, earlier: Array, same_distribution: list[Array], repeats: bool
+    rows: Rows, read: Array, earlier: Array, keys: list[Array], repeats: bool
 ) -> tuple[Array, Array]:
-    """Among rows that are alike, the n-th that was read goes with the n-th earlier one.
+    """Among rows with equal `keys`, the n-th that was read goes with the n-th earlier one.
 
     With `repeats`, those that are left over go with the last.
     """
     at = np.flatnonzero(read | earlier)
-    groups = group_numbers(*(values[at] for values in same_distribution))
+    groups = group_numbers(*(values[at] for values in keys))
     order = np.lexsort((rows["role"][at], rows["position"][at], read[at], groups))
     at, groups = at[order], groups[order]
     first = np.searchsorted(groups, groups)

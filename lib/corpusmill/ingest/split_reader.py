@@ -3,9 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from corpusmill.corpus.document import Document, Kind, Rejected, Skipped
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, Split
@@ -14,7 +11,8 @@ from corpusmill.ingest.formats.records import read_records
 from corpusmill.ingest.screening import screen
 from corpusmill.ingest.segment_writer import DocumentSegments, EdgeSegments
 from corpusmill.ingest.settings import InputSettings, LinkSettings
-from corpusmill.ingest.web.urls import NO_PAGE, NOT_AN_ID, record_link
+from corpusmill.ingest.web.urls import NO_PAGE
+from corpusmill.pipeline.settings import Settings
 from corpusmill.store.manifest import Output
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter
@@ -33,50 +31,42 @@ _NOTICES = {
 }
 
 
-class Intake:
+class SplitReader:
     """Reads splits that are all of documents, or all of links. `name` is unique to them."""
 
-    def __init__(
-        self,
-        storage: Storage,
-        name: str,
-        limit_bytes: int,
-        settings: InputSettings,
-        links: LinkSettings,
-    ) -> None:
-        self._storage, self._settings, self._links = storage, settings, links
-        self._documents = DocumentSegments(storage, name, limit_bytes, settings.kept_fields)
-        self._named = settings.named_parts
-        self._edges = EdgeSegments(storage, name, limit_bytes, _fallbacks)
+    def __init__(self, storage: Storage, name: str, limit_bytes: int, settings: Settings) -> None:
+        self._storage = storage
+        self._settings, self._links = settings[InputSettings], settings[LinkSettings]
+        self._documents = DocumentSegments(storage, name, limit_bytes, self._settings.kept_fields)
+        self._named = self._settings.named_parts
+        self._edges = EdgeSegments(storage, name, limit_bytes)
         self._counts = Counter[str]()
-        """Of the file that is being read, by group and name."""
+        """The counts of the file that is being read, by `group/name`."""
 
     def run(self, splits: list[Split]) -> Output:
-        """The figures say what each file gave, and from which edge file each segment comes."""
+        """The statistics say what each file gave, and from which edge file each segment comes."""
         held: list[tuple[str, int, str]] = []
         by_file: dict[str, Counter[str]] = {}
         edge_files: dict[str, str] = {}
         with TableWriter(self._storage, REJECTS) as rejects:
             for split in splits:
-                self._counts = by_file.setdefault(split.file.location, Counter())
-                of_edges, written = split.file.format == EDGE_FORMAT, len(self._edges.files)
-                for reject in self._read_edges(split) if of_edges else self._read_documents(split):
-                    what = "links" if of_edges else "records"
+                location = split.file.location
+                self._counts = by_file.setdefault(location, Counter())
+                written = len(self._edges.files)
+                what = "links" if split.file.format == EDGE_FORMAT else "records"
+                read = self._read_edges if what == "links" else self._read_documents
+                for reject in read(split):
                     self._counts[f"rejected/{what}"] += 1
                     self._counts[f"damaged/{what}"] += reject.damaged_file
                     reason = reject.reason.encode(errors="replace").decode()
-                    held.append((split.file.location, reject.position, reason))
+                    held.append((location, reject.position, reason))
                     if len(held) == _REJECTS_HELD:
                         _write_rejects(rejects, held)
-                edge_files |= {
-                    file.part: split.file.location for file in self._edges.files[written:]
-                }
+                edge_files |= {file.part: location for file in self._edges.files[written:]}
             _write_rejects(rejects, held)
         self._documents.flush()
-        stats = {
-            "files": {name: dict(+counts) for name, counts in by_file.items()},
-            "edge_files": edge_files,
-        }
+        files = {location: dict(+counts) for location, counts in by_file.items()}
+        stats = {"files": files, "edge_files": edge_files}
         return Output([*self._documents.files, *self._edges.files, *rejects.files], stats)
 
     def _read_edges(self, split: Split) -> Iterator[Rejected]:
@@ -125,16 +115,6 @@ class Intake:
 
 
 def _write_rejects(writer: TableWriter, held: list[tuple[str, int, str]]) -> None:
-    writer.append(
-        **{name: [row[at] for row in held] for at, name in enumerate(REJECTS.schema.names)}
-    )
+    files, positions, reasons = ([row[at] for row in held] for at in range(3))
+    writer.append(file=files, position=positions, reason=reasons)
     held.clear()
-
-
-def _fallbacks(names: pa.Array) -> pa.Array:
-    """Only distinct names that are URLs go through Python."""
-    fallbacks = pa.repeat("", len(names))
-    addresses = pc.match_substring_regex(names, NOT_AN_ID)
-    links = [record_link(name, "", "", None) for name in names.filter(addresses).to_pylist()]
-    found = pa.array([link and link.fallback for link in links], pa.string())
-    return pc.replace_with_mask(fallbacks, addresses, found) if links else fallbacks

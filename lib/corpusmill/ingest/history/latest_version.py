@@ -14,8 +14,8 @@ EPOCH_MICROSECONDS = 62_135_596_800 * 10**6 + 1
 
 
 @dataclass(frozen=True)
-class Ruling:
-    """For each row."""
+class Choice:
+    """Each array has a value for each row."""
 
     live: Array
     attached: Array
@@ -26,11 +26,11 @@ class Ruling:
     """The row whose title it takes, or -1."""
 
 
-def rule(rows: Rows, ids: Array, present: Array, order: Array, content: Array) -> Ruling:
-    """Rows have `kind`, `date` and `truncated`. `ids` number their ids.
+def choose_versions(rows: Rows, ids: Array, present: Array, order: Array, content: Array) -> Choice:
+    """Choose among the `present` rows of each id. They have `kind`, `date` and `truncated`.
 
-    `order` grows with their arrival. `content` is the row that each stands for, or -1: a revisit
-    counts as its original would at the revisit's date.
+    `ids` number their ids, and `order` grows with their arrival. `content` is the row that each
+    stands for, or -1: a revisit counts as its original would at the revisit's date.
     """
     date, places = rows["date"], np.arange(len(rows))
     kind, present = rows["kind"][content], present & (content >= 0)
@@ -54,19 +54,20 @@ def rule(rows: Rows, ids: Array, present: Array, order: Array, content: Array) -
     metadata = latest_of((kind == Kind.METADATA) & (same_capture | (winner < 0)))
     detour = latest_of((kind == Kind.DETOUR) & ~has_document & (winning_kind != Kind.MOVED))
     live = (winner == places) & has_document
-    attached = (
-        ((winner == places) & (kind == Kind.MOVED)) | (metadata == places) | (detour == places)
-    )
-    return Ruling(live, attached, ~has_document, np.where(live, metadata, -1))
+    moved = (winner == places) & (kind == Kind.MOVED)
+    attached = moved | (metadata == places) | (detour == places)
+    return Choice(live, attached, ~has_document, np.where(live, metadata, -1))
 
 
 def latest(rows: Rows, groups: Array, eligible: Array, order: Array) -> Array:
-    """By date where both have one, and otherwise by arrival. For one capture, a page beats WET."""
+    """For each row, the latest eligible row of its group, or -1.
+
+    Dates decide where both rows have one, and otherwise arrival. For one capture, a page beats WET.
+    """
     if not eligible.any():
         return np.full(len(rows), -1)
     date = rows["date"]
     dated = best_of(groups, eligible & (date != UNDATED), date, rows["kind"] != Kind.EXTRACT, order)
     undated = best_of(groups, eligible & (date == UNDATED), order)
-    return np.where(
-        (dated < 0) | ((undated >= 0) & (order[undated] > order[dated])), undated, dated
-    )
+    undated_wins = (dated < 0) | ((undated >= 0) & (order[undated] > order[dated]))
+    return np.where(undated_wins, undated, dated)

@@ -11,30 +11,30 @@ from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import LINK_NAMES, LINKS
 from corpusmill.engine.relation import for_segment, keyed, to_segments
 from corpusmill.engine.scratch import ScratchRows
-from corpusmill.ingest.rewriting import amend_documents, write_links
+from corpusmill.ingest.rewrite_segment import amend_documents, write_links
 from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext
-from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
-from corpusmill.store.reader import Tables
+from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part
 from corpusmill.store.records import fingerprint
 from corpusmill.store.table import DataFile
 
 
-def renamed(
-    context: StageContext, segments: list[Segment], verdicts: list[ScratchRows]
-) -> list[Segment]:
-    sources = keyed(verdicts, _new_ids)
-    return to_segments(context, sources, len(segments), partial(_renamed, segments))
+def rewrite_ids(
+    context: StageContext, segments: list[Segment], statuses: list[ScratchRows]
+) -> list[DataFile]:
+    """Returns the new files. Each replaces that of the same table and segment."""
+    rewrite = partial(_rewrite, segments)
+    return files_of(to_segments(context, keyed(statuses, _new_ids), len(segments), rewrite))
 
 
-def _new_ids(verdicts: pa.Table) -> Rows:
-    return for_segment(verdicts.filter(verdicts["renamed"]).select(["segment", "row", "id"]))
+def _new_ids(statuses: pa.Table) -> Rows:
+    return for_segment(statuses.filter(statuses["renamed"]).select(["segment", "row", "id"]))
 
 
-def _renamed(segments: list[Segment], number: int, new_ids: pa.Table | None) -> Segment:
-    segment, storage = segments[number], segments[number].tables.storage
+def _rewrite(segments: list[Segment], number: int, new_ids: pa.Table | None) -> Output:
     if new_ids is None:
-        return segment
+        return Output([])
+    segment = segments[number]
     new_ids = new_ids.sort_by("row").select(["row", "id"])
     cache_key = {
         "segment": content_fingerprint(segment.tables.files),
@@ -45,10 +45,7 @@ def _renamed(segments: list[Segment], number: int, new_ids: pa.Table | None) -> 
         documents = amend_documents(segment, new_ids, _with_ids)
         return Output(documents + _write_links(segment, new_ids))
 
-    written = reuse_part(storage, "ingest", cache_key, write).files
-    replaced = {file.table for file in written}
-    others = [file for file in segment.tables.files if file.table not in replaced]
-    return Segment(segment.name, Tables(storage, (*written, *others)))
+    return reuse_part(segment.tables.storage, "ingest", cache_key, write)
 
 
 def _with_ids(rows: pa.Table, ids: pa.ChunkedArray) -> dict[str, object]:
@@ -60,11 +57,11 @@ def _with_ids(rows: pa.Table, ids: pa.ChunkedArray) -> dict[str, object]:
 def _write_links(segment: Segment, new_ids: pa.Table) -> list[DataFile]:
     if not segment[LINKS].rows:
         return []
-    names, (row, source, target) = segment[LINK_NAMES].read(), segment[LINKS].read().columns
+    names = segment[LINK_NAMES].read()
+    row, source, target = segment[LINKS].read().columns
     place = to_numpy(pc.index_in(row, contiguous(new_ids["row"])).fill_null(-1))
     sources = np.where(place >= 0, len(names) + place, to_numpy(source))
     added = pa.table([new_ids["id"], pa.repeat("", len(new_ids))], schema=names.schema)
-    links = to_numpy(row), sources, to_numpy(target)
-    return write_links(
-        segment.tables.storage, segment.name, pa.concat_tables([names, added]), *links
-    )
+    names = pa.concat_tables([names, added])
+    storage = segment.tables.storage
+    return write_links(storage, segment.name, names, to_numpy(row), sources, to_numpy(target))

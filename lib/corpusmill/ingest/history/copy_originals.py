@@ -14,23 +14,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, contiguous, to_arrow, to_numpy
-from corpusmill.corpus.document import Capture, Document, Kind
-from corpusmill.corpus.segments import Segment, segment_bytes
-from corpusmill.corpus.tables import CAPTURES, DELETED_STATE, DOCUMENTS, LIVE
-from corpusmill.engine.relation import Source, for_segment, group, keyed, to_segments
+from corpusmill.corpus.document import CAPTURE_FIELDS, Capture, Document, Kind
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LIVE, State
+from corpusmill.engine.relation import for_segment, group, keyed, to_segments
 from corpusmill.engine.scratch import ScratchRows, save
-from corpusmill.ingest.context import IngestContext
+from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.history.captures import (
     ALL_NAMES,
-    CAPTURE_FIELDS,
     OWN_NAMES,
     REFERENCES,
     capture_names,
     captures_by_row,
     stored_pages,
 )
-from corpusmill.ingest.read_sources import reading_method
-from corpusmill.ingest.row_status import NOWHERE, ROW_BITS, Standing, place_of
+from corpusmill.ingest.read_sources import reading_config
+from corpusmill.ingest.row_status import NOWHERE, ROW_BITS, SegmentStatus, keyed_segments, place_of
 from corpusmill.ingest.screening import screen
 from corpusmill.ingest.segment_writer import DocumentSegments
 from corpusmill.ingest.settings import InputSettings
@@ -47,47 +46,42 @@ _OFFER = -1
 
 
 def copy_originals(
-    context: IngestContext, segments: list[Standing], settings: InputSettings
+    context: IngestContext, segments: list[SegmentStatus], settings: InputSettings
 ) -> list[DataFile]:
     withdrawn = pa.array(context.change.withdrawn, pa.string())
-    sources = [
-        Source(partial(_names, withdrawn, each), len(OWN_NAMES) * each.segment[CAPTURES].rows)
-        for each in segments
-        if each.segment[CAPTURES].rows
-    ]
+    captured = [each for each in segments if each.segment[CAPTURES].rows]
+    sources = keyed_segments(captured, partial(_names, withdrawn), CAPTURES, len(OWN_NAMES))
     answers = keyed(group(context, sources, _answers), for_segment)
-    chosen = to_segments(
-        context, answers, len(segments), partial(_choose, context.scratch, segments)
-    )
-    if not (orders := keyed(filter(None, chosen), for_segment)):
+    choose = partial(_choose, context.scratch, segments)
+    chosen = [rows for rows in to_segments(context, answers, len(segments), choose) if rows]
+    if not chosen:
         return []
-    method = reading_method(context.stage_config) | {"generation": context.change.generation}
-    limit = segment_bytes(context.executor.budget_bytes)
-    copy = partial(_copy, [each.segment for each in segments], method, settings, limit)
-    return files_of(to_segments(context, orders, len(segments), copy))
+    stored = [each.segment for each in segments]
+    copy = partial(_copy, stored, reading_config(context), settings, context.segment_bytes)
+    return files_of(to_segments(context, keyed(chosen, for_segment), len(segments), copy))
 
 
-def _open_revisits(segment: Standing) -> pa.Table:
-    verdicts = segment.all_verdicts()
-    return verdicts.filter(verdicts["original"].is_valid())
+def _open_revisits(status: SegmentStatus) -> pa.Table:
+    statuses = status.row_statuses()
+    return statuses.filter(statuses["original"].is_valid())
 
 
-def _names(withdrawn: pa.Array, segment: Standing) -> Iterator[Rows]:
+def _names(withdrawn: pa.Array, status: SegmentStatus) -> Iterator[Rows]:
     """The references of open revisits, and the names of all pages that may be copied."""
-    names = capture_names(segment.segment)
-    kind = segment.segment[DOCUMENTS].array("kind")
-    is_deleted = segment.is_in(DELETED_STATE)
+    names = capture_names(status.segment)
+    kind = status.segment[DOCUMENTS].array("kind")
+    is_deleted = status.is_in(State.DELETED)
     is_page = (kind != Kind.REVISIT) & to_numpy(names["payload_digest"].is_valid())
-    offered = np.flatnonzero(is_page & (~is_deleted | _only_withdrawn(withdrawn, segment)))
-    asking = to_numpy(_open_revisits(segment)["row"])
-    truncated = captures_by_row(segment.segment, ["truncated"])["truncated"].fill_null(False)
+    offered = np.flatnonzero(is_page & (~is_deleted | _only_withdrawn(withdrawn, status)))
+    asking = to_numpy(_open_revisits(status)["row"])
+    truncated = captures_by_row(status.segment, ["truncated"])["truncated"].fill_null(False)
     merit = 4 * ~is_deleted + 2 * (kind == Kind.DOCUMENT) + ~to_numpy(truncated)
 
     def named(name: str, rows: Array, rank: int) -> Rows:
         rows = rows[to_numpy(names[name].is_valid())[rows]]
         return Rows.of(
             names[name].take(to_arrow(rows)),
-            place=place_of(segment.number, rows),
+            place=place_of(status.number, rows),
             merit=merit[rows],
             rank=np.full(len(rows), rank),
         )
@@ -96,15 +90,15 @@ def _names(withdrawn: pa.Array, segment: Standing) -> Iterator[Rows]:
     yield from (named(name, asking, rank) for rank, name in enumerate(reversed(REFERENCES)))
 
 
-def _only_withdrawn(withdrawn: pa.Array, segment: Standing) -> Array:
+def _only_withdrawn(withdrawn: pa.Array, status: SegmentStatus) -> Array:
     """The rows that go in this run with their file, and that nobody asked to delete."""
-    stored = segment.segment
+    stored = status.segment
     if not stored[LIVE].rows:
         return np.zeros(stored[DOCUMENTS].rows, bool)
     going = to_numpy(pc.is_in(stored[DOCUMENTS].read(["file"])["file"], withdrawn))
     going = going & ~stored.deleted()
-    verdicts = segment.all_verdicts()
-    going[to_numpy(verdicts.filter(verdicts["requested"])["row"])] = False
+    statuses = status.row_statuses()
+    going[to_numpy(statuses.filter(statuses["requested"])["row"])] = False
     return going
 
 
@@ -113,13 +107,12 @@ def _answers(rows: Rows) -> pa.Table:
     at = np.flatnonzero((rows["rank"] != _OFFER) & (best >= 0))
     segment, row = np.divmod(rows["place"][at], 1 << ROW_BITS)
     merit = rows["merit"][best[at]] * len(REFERENCES) + rows["rank"][at]
-    return pa.table(
-        {"segment": segment, "row": row, "original": rows["place"][best[at]], "merit": merit}
-    )
+    original = rows["place"][best[at]]
+    return pa.table({"segment": segment, "row": row, "original": original, "merit": merit})
 
 
 def _choose(
-    scratch: Storage, segments: list[Standing], number: int, answers: pa.Table | None
+    scratch: Storage, segments: list[SegmentStatus], number: int, answers: pa.Table | None
 ) -> ScratchRows | None:
     """What a copy takes from each open revisit, with the `segment` and `row` of its original."""
     segment, revisits = segments[number].segment, _open_revisits(segments[number])
@@ -142,7 +135,7 @@ def _choose(
 
 def _copy(
     segments: list[Segment],
-    method: Json,
+    config: Json,
     settings: InputSettings,
     limit_bytes: int,
     number: int,
@@ -155,16 +148,15 @@ def _copy(
     by_row = defaultdict[int, list[Json]](list)
     for revisit in revisits.drop_columns(["key", "segment"]).to_pylist():
         by_row[revisit["row"]].append(revisit)
-    cache_key = method | {
+    cache_key = config | {
         "originals": content_fingerprint(segment.tables.files),
         "revisits": fingerprint(repr(by_row)),
     }
 
     def write() -> Output:
-        copies = DocumentSegments(
-            storage, fingerprint(cache_key), limit_bytes, settings.kept_fields
-        )
-        for row, page in stored_pages(segment, np.array(list(by_row)), settings.kept_fields):
+        fields = settings.kept_fields
+        copies = DocumentSegments(storage, fingerprint(cache_key), limit_bytes, fields)
+        for row, page in stored_pages(segment, np.array(list(by_row)), fields):
             for revisit in by_row[row]:
                 copies.add(_as_revisited(page, revisit, settings), revisit["file"])
         copies.flush()

@@ -1,6 +1,6 @@
-"""Learning how else the blocked records are known: by their text, their id and their place.
+"""Deriving more keys from the records that a rule blocks: their text, their id and their place.
 
-With these marks a record stays blocked when a setting gives it another id or another text, and a
+With these keys a record stays blocked when a setting gives it another id or another text, and a
 copy of its text is blocked too, also after the record itself has gone.
 """
 
@@ -15,18 +15,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, hashes, to_arrow, to_numpy
-from corpusmill.corpus.segments import NO_TEXT, Segment, telling
+from corpusmill.corpus.segments import NO_TEXT, Segment, without_empty
 from corpusmill.corpus.tables import DOCUMENTS, LIVE, TOMBSTONES
-from corpusmill.engine.relation import Source, for_segment, group, keyed, to_segments
+from corpusmill.engine.relation import for_segment, group, keyed, to_segments
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.errors import CorpusmillError
-from corpusmill.ingest.context import IngestContext
+from corpusmill.ingest.change import Change, IngestContext
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.formats.detection import ARCHIVES
-from corpusmill.ingest.row_status import Standing, standing
-from corpusmill.ingest.source_manifest import Change
+from corpusmill.ingest.row_status import SegmentStatus, keyed_segments, segment_statuses
 from corpusmill.ingest.takedown.blocker import NO_RULE, Blocker, blocker_of, other_addresses
-from corpusmill.ingest.takedown.tables import BLOCK_MARKS, BLOCK_RULES, Sign
+from corpusmill.ingest.takedown.tables import BLOCK_RULES, DERIVED_KEYS, KeyKind
 from corpusmill.kernels.rows import Rows
 from corpusmill.store.blocklist import Blocklist, change_blocklist
 from corpusmill.store.reader import Tables
@@ -40,47 +39,49 @@ log = logging.getLogger("corpusmill")
 
 
 @dataclass(frozen=True)
-class _Learned:
-    """In one segment."""
+class _Derived:
+    """What one segment, or one file of an older snapshot, has given."""
 
-    marks: ScratchRows | None
+    new_keys: ScratchRows | None
     used_rules: Array
     copies: int
     """Rows that no rule names, and that are hidden for their text."""
 
 
-def learn_marks(
+def derive_keys(
     context: IngestContext,
     segments: list[Segment],
     versions: list[ScratchRows],
     duplicates: list[ScratchRows],
 ) -> Blocklist:
-    """The root's list, once it has the marks of all that it blocks in these segments."""
+    """Add the keys of all that it blocks in these segments to the root's list, and return that."""
     blocklist = context.change.blocklist or Blocklist(context.storage)
     if not blocklist.files:
         return blocklist
     files = _Files.of(context.change)
-    leaders = standing(context, segments, versions) if duplicates else []
+    leaders = segment_statuses(context, segments, versions) if duplicates else []
     earlier = _earlier_records(context, segments) if context.change.has_new_blocks else []
     used_rules = [np.empty(0, np.int64)]
     while blocklist.files:
         mates = keyed(_cluster_mates(context, blocklist, leaders, duplicates), for_segment)
-        learn = partial(_learn, context.scratch, blocklist, files, segments)
-        learned = to_segments(context, mates, len(segments), learn)
-        learned += context.executor.map(partial(_learn_texts, context.scratch, blocklist), earlier)
+        derive = partial(_derive, context.scratch, blocklist, files, segments)
+        results = to_segments(context, mates, len(segments), derive)
+        results += context.executor.map(partial(_derive_texts, context.scratch, blocklist), earlier)
         earlier = []
-        used_rules += [each.used_rules for each in learned]
-        if not (marks := [each.marks for each in learned if each.marks]):
-            _warn(context.change, blocklist, used_rules, sum(each.copies for each in learned))
+        used_rules += [each.used_rules for each in results]
+        new_keys = [each.new_keys for each in results if each.new_keys]
+        if not new_keys:
+            _warn(context.change, blocklist, used_rules, sum(each.copies for each in results))
             break
-        written = _write(context.storage, marks)
-        blocklist = change_blocklist(context.storage, partial(_with_marks, written))
+        written = _write(context.storage, new_keys)
+        blocklist = change_blocklist(context.storage, partial(_with_keys, written))
     return blocklist
 
 
 def _earlier_records(context: IngestContext, segments: list[Segment]) -> list[Tables]:
     """The tombstones and the other segments of every snapshot that is kept, one file in each."""
-    storage, found = context.storage, dict[str, DataFile]()
+    storage = context.storage
+    found: dict[str, DataFile] = {}
     for number in snapshot_numbers(storage):
         with suppress(CorpusmillError):  # a damaged snapshot gives no answers either
             files = load_snapshot(storage, number).manifest("ingest").output.files
@@ -89,8 +90,8 @@ def _earlier_records(context: IngestContext, segments: list[Segment]) -> list[Ta
     return [Tables(storage, (file,)) for checksum, file in found.items() if checksum not in current]
 
 
-def _learn_texts(scratch: Storage, blocklist: Blocklist, tables: Tables) -> _Learned:
-    """Of records that have gone, so that a copy cannot stand in for one."""
+def _derive_texts(scratch: Storage, blocklist: Blocklist, tables: Tables) -> _Derived:
+    """Derive the keys of texts whose records have gone, so that no copy can stand in for one."""
     blocker = blocker_of(blocklist)
     try:
         if tables[DOCUMENTS].files:
@@ -98,21 +99,20 @@ def _learn_texts(scratch: Storage, blocklist: Blocklist, tables: Tables) -> _Lea
             texts = Segment("", tables).body_digests()
         else:
             ids, stored = tables[TOMBSTONES].read(["id", "body_digest"]).columns
-            urls, texts = ids, telling(to_numpy(stored.fill_null(NO_TEXT)))
+            urls, texts = ids, without_empty(to_numpy(stored.fill_null(NO_TEXT)))
     except CorpusmillError as error:
         log.warning("the texts that an older snapshot has for the blocks are unknown: %s", error)
-        return _Learned(None, np.empty(0, np.int64), 0)
+        return _Derived(None, np.empty(0, np.int64), 0)
     matches = np.vstack([blocker.rules_of(ids), blocker.rules_of(other_addresses(ids, urls))])
-    marks = [_new_marks(blocker, Sign.TEXT, texts, rules) for rules in matches]
-    return _Learned(save(scratch, marks), np.unique(matches), 0)
+    new_keys = [_new_keys(blocker, KeyKind.TEXT, texts, rules) for rules in matches]
+    return _Derived(save(scratch, new_keys), np.unique(matches), 0)
 
 
-def _new_marks(blocker: Blocker, sign: Sign, keys: Array, rules: Array) -> pa.Table:
+def _new_keys(blocker: Blocker, kind: KeyKind, keys: Array, rules: Array) -> pa.Table:
     at = np.flatnonzero((rules != NO_RULE) & (keys != NO_TEXT))
-    at = at[~blocker.has_marks(keys[at], rules[at])]
-    return pa.table(
-        [np.full(len(at), sign, np.int8), keys[at], rules[at]], schema=BLOCK_MARKS.schema
-    )
+    at = at[~blocker.has_derived(keys[at], rules[at])]
+    kinds = np.full(len(at), kind, np.int8)
+    return pa.table([kinds, keys[at], rules[at]], schema=DERIVED_KEYS.schema)
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,9 @@ class _Files:
                 }
             )
 
-        return cls(named([entry.file for entry in change.ledger.values()]), named(change.to_read))
+        return cls(
+            named([entry.file for entry in change.source_manifest.values()]), named(change.to_read)
+        )
 
     def places(self, segment: Segment) -> Column:
         """In an archive, settings may give a position to another record, so there the id counts."""
@@ -145,22 +147,24 @@ class _Files:
 
 
 def _first(rules: Array) -> Array:
-    """Of rows of rules, for each column the first that is one."""
+    """The first rule in each column that is not NO_RULE."""
     return np.take_along_axis(rules, (rules != NO_RULE).argmax(axis=0, keepdims=True), 0)[0]
 
 
-def _learn(
+def _derive(
     scratch: Storage,
     blocklist: Blocklist,
     files: _Files,
     segments: list[Segment],
     number: int,
     mates: pa.Table | None,
-) -> _Learned:
+) -> _Derived:
     segment, blocker = segments[number], blocker_of(blocklist)
     ids, urls = segment[DOCUMENTS].read(["id", "url"]).columns
     texts, place_names = segment.body_digests(), files.places(segment)
-    places, copy_places = (hashes(place_names, sign) for sign in (Sign.PLACE, Sign.PLACE_OF_COPY))
+    places, copy_places = (
+        hashes(place_names, kind) for kind in (KeyKind.PLACE, KeyKind.PLACE_OF_COPY)
+    )
     by_id, by_url = blocker.rules_of(ids), blocker.rules_of(other_addresses(ids, urls))
     matches = np.vstack([by_id, by_url, blocker.rules_of_keys(places)])
     is_named = np.count_nonzero(matches, axis=0) > 0
@@ -168,31 +172,28 @@ def _learn(
     if mates is not None:
         as_mate[to_numpy(mates["row"])] = to_numpy(mates["rule"])
     as_copy = np.where(is_named, NO_RULE, blocker.rules_of_keys(texts))
-    unnamed = hashes(pc.if_else(to_arrow(is_named & ~by_id.any(axis=0)), ids, None), Sign.ID)
+    unnamed = hashes(pc.if_else(to_arrow(is_named & ~by_id.any(axis=0)), ids, None), KeyKind.ID)
 
     new = [
-        _new_marks(blocker, Sign.TEXT, texts, as_mate),
-        _new_marks(blocker, Sign.TEXT, texts, blocker.rules_of_keys(copy_places)),
-        _new_marks(blocker, Sign.PLACE_OF_COPY, copy_places, as_copy),
+        _new_keys(blocker, KeyKind.TEXT, texts, as_mate),
+        _new_keys(blocker, KeyKind.TEXT, texts, blocker.rules_of_keys(copy_places)),
+        _new_keys(blocker, KeyKind.PLACE_OF_COPY, copy_places, as_copy),
     ]
-    for sign, keys in ((Sign.TEXT, texts), (Sign.PLACE, places), (Sign.ID, unnamed)):
-        new += [_new_marks(blocker, sign, keys, rules) for rules in matches]
-    return _Learned(save(scratch, new), np.unique(matches), int(np.count_nonzero(as_copy)))
+    for kind, keys in ((KeyKind.TEXT, texts), (KeyKind.PLACE, places), (KeyKind.ID, unnamed)):
+        new += [_new_keys(blocker, kind, keys, rules) for rules in matches]
+    return _Derived(save(scratch, new), np.unique(matches), int(np.count_nonzero(as_copy)))
 
 
 def _cluster_mates(
     context: IngestContext,
     blocklist: Blocklist,
-    segments: list[Standing],
+    segments: list[SegmentStatus],
     duplicates: list[ScratchRows],
 ) -> list[ScratchRows]:
-    """`segment`, `row` and `rule` of the documents that were found to be one with a blocked one."""
+    """Find the duplicates and representatives of blocked documents: `segment`, `row`, `rule`."""
     if not duplicates:
         return []
-    leaders = [
-        Source(partial(_as_leaders, blocklist, each), each.segment[DOCUMENTS].rows)
-        for each in segments
-    ]
+    leaders = keyed_segments(segments, partial(_as_leaders, blocklist))
     return group(context, leaders + keyed(duplicates, partial(_by_leader, blocklist)), _mates)
 
 
@@ -202,8 +203,8 @@ def _members(blocklist: Blocklist, leaders: Column, rows: pa.Table, follows: boo
     return Rows.of(leaders, **places, rule=rule, follows=np.full(len(rows), follows))
 
 
-def _as_leaders(blocklist: Blocklist, segment: Standing) -> Iterator[Rows]:
-    rows = segment.rows()
+def _as_leaders(blocklist: Blocklist, status: SegmentStatus) -> Iterator[Rows]:
+    rows = status.live_rows()
     yield _members(blocklist, rows["id"], rows, follows=False)
 
 
@@ -218,34 +219,31 @@ def _mates(rows: Rows) -> pa.Table:
     return mates.append_column("rule", to_arrow(rows["rule"][blocked[at]]))
 
 
-def _write(storage: Storage, marks: list[ScratchRows]) -> list[DataFile]:
-    with TableWriter(storage, BLOCK_MARKS) as writer:
-        for saved in marks:
+def _write(storage: Storage, new_keys: list[ScratchRows]) -> list[DataFile]:
+    with TableWriter(storage, DERIVED_KEYS) as writer:
+        for saved in new_keys:
             for rows in saved.batches():
                 writer.append_table(rows)
     return writer.files
 
 
-def _with_marks(marks: list[DataFile], blocklist: Blocklist) -> list[DataFile]:
+def _with_keys(new_keys: list[DataFile], blocklist: Blocklist) -> list[DataFile]:
     """Another writer may have lifted all blocks meanwhile."""
-    return [*blocklist.files, *marks] if blocklist.files else []
+    return [*blocklist.files, *new_keys] if blocklist.files else []
 
 
 def _warn(change: Change, blocklist: Blocklist, used_rules: list[Array], copies: int) -> None:
-    """Only in the log, since the warnings of a stage are stored and shown in reports."""
+    """Warn only in the log, since the warnings of a stage are stored and shown in reports."""
     if copies:
         log.warning("records blocked because they have a blocked text: %s", f"{copies:,}")
-    if change.has_new_blocks:
-        rules = blocklist.tables[BLOCK_RULES].read(["line", "key"])
-        used = np.concatenate(used_rules)
-        matched = rules["line"].filter(to_arrow(np.isin(to_numpy(rules["key"]), used)))
-        idle = pc.unique(
-            rules["line"].filter(pc.invert(pc.is_in(rules["line"], pc.unique(matched))))
+    if not change.has_new_blocks:
+        return
+    lines, keys = blocklist.tables[BLOCK_RULES].read(["line", "key"]).columns
+    matched = lines.filter(to_arrow(np.isin(to_numpy(keys), np.concatenate(used_rules))))
+    unused = pc.unique(lines.filter(pc.invert(pc.is_in(lines, pc.unique(matched)))))
+    if len(unused):
+        log.warning(
+            "blocks that match no record so far: %s, such as %s. A whole site is host:NAME.",
+            f"{len(unused):,}",
+            [line[:60] for line in unused[:3].to_pylist()],
         )
-        if len(idle):
-            examples = [line[:60] for line in idle[:3].to_pylist()]
-            log.warning(
-                "blocks that match no record so far: %s, such as %s. A whole site is host:NAME.",
-                f"{len(idle):,}",
-                examples,
-            )

@@ -1,4 +1,4 @@
-"""The figures and warnings of an ingest."""
+"""The statistics and warnings of an ingest."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,11 +10,11 @@ from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.engine.relation import by_key, keyed
 from corpusmill.engine.scratch import ScratchRows
 from corpusmill.engine.shuffle import KeyRange
-from corpusmill.ingest.context import IngestContext
-from corpusmill.ingest.history.judging import Judged, counts_of
-from corpusmill.ingest.intake import REVISITS
+from corpusmill.ingest.change import IngestContext
+from corpusmill.ingest.history.version_status import Resolution
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.ingest.source_manifest import Entry
+from corpusmill.ingest.source_manifest import SourceEntry
+from corpusmill.ingest.split_reader import REVISITS
 from corpusmill.kernels.rows import Rows
 from corpusmill.store.records import Json
 from corpusmill.store.table import DataFile
@@ -24,7 +24,7 @@ UNRESOLVED = "revisit without its original"
 Counts = dict[str, Counter[str]]
 
 
-def summed(entries: Iterable[Entry]) -> Counts:
+def summed(entries: Iterable[SourceEntry]) -> Counts:
     """The counts of files, by group and name."""
     groups = ("rejected", "damaged", "skipped", "remarks", "rows", "fields")
     counts = {group: Counter[str]() for group in groups}
@@ -36,21 +36,23 @@ def summed(entries: Iterable[Entry]) -> Counts:
 
 
 def count_collisions(counts: Counts, rejects: list[DataFile]) -> None:
-    """Their files' readers took these records for usable."""
+    """Count these records as rejected, although the readers of their files took them for usable."""
     collisions = sum(file.rows for file in rejects)
     counts["rows"]["collisions"] = collisions
     counts["rejected"]["records"] += collisions
 
 
-def count_skipped(counts: Counts, judged: Counter[str], blocked: int) -> None:
+def count_skipped(counts: Counts, resolved: Counter[str], blocked: int) -> None:
     """A revisit for which a page was copied counts as that page."""
-    skipped, unresolved = counts["skipped"], judged["unresolved revisits"]
-    skipped[REVISITS] -= unresolved + judged["copies for revisits"]
+    skipped, unresolved = counts["skipped"], resolved["unresolved revisits"]
+    skipped[REVISITS] -= unresolved + resolved["copies for revisits"]
     skipped.update({UNRESOLVED: unresolved, "blocked": blocked})
     counts["skipped"] = +skipped
 
 
-def record_stats(counts: Counts, kept: int, duplicate: int, links: int) -> Json:
+def record_stats(counts: Counts, written: Counter[str]) -> Json:
+    kept, duplicate = written["live"], written["duplicate"]
+    links = written["links"] + counts["rows"]["edges"]
     skipped, rejected = counts["skipped"].total(), counts["rejected"]["records"]
     return {
         "records": {
@@ -69,21 +71,17 @@ def record_stats(counts: Counts, kept: int, duplicate: int, links: int) -> Json:
 
 
 def reading_stats(counts: Counts) -> Json:
-    """Of the files read in this run alone, for the guards: a large root must not hide a bad day."""
+    """Count what this run alone read, for the guards: a large root must not hide a bad day."""
     rows = counts["rows"]
     records = rows["documents"] + rows["revisits"] - rows["collisions"]
-    usable = {"records": records, "links": rows["edges"]}
+    rejected, damaged = counts["rejected"], counts["damaged"]
     return {
-        what: {
-            "usable": count,
-            "rejected": counts["rejected"][what],
-            "damaged": counts["damaged"][what],
-        }
-        for what, count in usable.items()
+        what: {"usable": usable, "rejected": rejected[what], "damaged": damaged[what]}
+        for what, usable in (("records", records), ("links", rows["edges"]))
     }
 
 
-def warnings_of(counts: Counts, settings: InputSettings, judged: list[Judged]) -> list[str]:
+def warnings_of(counts: Counts, settings: InputSettings, resolution: Resolution) -> list[str]:
     remarks = counts["remarks"] + Counter({"records without text, kept": counts["rows"]["empty"]})
     warnings = [f"{remark}: {count:,}" for remark, count in remarks.most_common()]
     unseen = [
@@ -103,13 +101,13 @@ def warnings_of(counts: Counts, settings: InputSettings, judged: list[Judged]) -
             f"records rejected because other content has their id: {collisions:,}. "
             "See input.same_id."
         )
-    if unresolved := counts_of(judged)["unresolved revisits"]:
+    if unresolved := resolution.counts["unresolved revisits"]:
         warnings.append(
             f"revisits whose original is in no input so far: {unresolved:,}. "
             "They count once its archive is added."
         )
-    if unknown := counts_of(judged)["unknown"]:
-        examples = [name[:60] for each in judged for name in each.unknown_examples][:3]
+    if unknown := resolution.counts["unknown"]:
+        examples = [name[:60] for name in resolution.unknown_examples[:3]]
         warnings.append(
             f"ids to delete that the root has never had: {unknown:,}, such as {examples}"
         )
@@ -117,7 +115,7 @@ def warnings_of(counts: Counts, settings: InputSettings, judged: list[Judged]) -
 
 
 def count_changes(context: IngestContext, flipped: list[ScratchRows], kept: int) -> Json:
-    """By id and content, from the rows that became or ceased to be live."""
+    """Count by id and content, from the rows that became or ceased to be live."""
     counts = Counter[str]()
     if context.change.base is None:
         counts["added"] = kept

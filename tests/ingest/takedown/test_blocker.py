@@ -250,7 +250,7 @@ def test_it_holds_although_the_run_fails_and_not_after_a_dry_run(root):
 
 def test_blocking_reads_no_input_and_is_no_shrinking(root, monkeypatch):
     root.build(crawl())
-    monkeypatch.setattr("corpusmill.ingest.intake.Intake.run", None)
+    monkeypatch.setattr("corpusmill.ingest.split_reader.SplitReader.run", None)
     assert root.refresh(block=["host:open.example"])["documents"] == 1
 
 

@@ -4,13 +4,17 @@ from dataclasses import replace
 
 from corpusmill.corpus.tables import DUPLICATES, REJECTS, SEGMENT_TABLES, SOURCES, TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.ingest.change import Change
 from corpusmill.ingest.files.id_lists import hash_of_ids
 from corpusmill.ingest.files.listing import one_file
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile
 from corpusmill.ingest.formats.format import formats
-from corpusmill.ingest.history.recognition import Drift
-from corpusmill.ingest.read_sources import drift_between
-from corpusmill.ingest.source_manifest import Change, Entry, read_ledger
+from corpusmill.ingest.source_manifest import (
+    Drift,
+    SourceEntry,
+    SourceManifest,
+    read_source_manifest,
+)
 from corpusmill.pipeline.cache_keys import stage_config_of
 from corpusmill.pipeline.dag import stages
 from corpusmill.pipeline.options import BuildOptions
@@ -22,8 +26,15 @@ from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 
+_LEAVING_TEXT_ALONE = (
+    *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date")),
+    *("input.same_id", "input.day_first", "input.fields", "input.columns", "input.languages"),
+    *("input.strip_extension", "input.nofollow_links", "input.max_", "links."),
+)
+"""The starts of the settings under which a record has the same text, if it is read at all."""
 
-def work_out_change(
+
+def detect_change(
     storage: Storage,
     base: Manifest | None,
     files: list[SourceFile],
@@ -31,32 +42,34 @@ def work_out_change(
     options: BuildOptions,
     damaged: list[str],
 ) -> tuple[Change, list[str]]:
-    """The change, and notes on it. `damaged` are stored files that must not be used."""
-    afresh = Change(files)
+    """Return the change and notes for the user. `damaged` are stored files not to be used."""
     if base is None:
-        return afresh, []
+        return Change(files), []
     unusable = {*damaged, *(file.path for file in missing_files(storage, base.output))}
     lost = [file for file in base.output.files if file.path in unusable]
-    if lost and afresh.cache_key() == base.cache_key["inputs"] and not options.delete:
-        return afresh, []  # the root has no history, and its inputs are as they were
+    if lost and Change(files).cache_key() == base.cache_key["inputs"] and not options.delete:
+        return Change(files), []  # the root has no history, and its inputs are as they were
     for file in lost:
         if file.table in (SOURCES.name, TOMBSTONES.name):
             raise _beyond_repair(storage, file, "it says what the root has read and deleted")
         if file.table == DUPLICATES.name and any(f.table in SEGMENT_TABLES for f in lost):
             raise _beyond_repair(storage, file, "it says which of the lost records were replaced")
 
-    drift = drift_between(base.cache_key, stage_config_of(stages()["ingest"], settings))
-    ledger = read_ledger(Tables(storage, tuple(base.output.files)))
-    files = _named_as_before(files, ledger)
-    ledger = _drifted(ledger, files, drift, base)
-    current = {entry.file.identity for entry in ledger.values() if entry.drift == Drift.NONE}
+    drift = _drift_since(base, settings)
+    sources = read_source_manifest(Tables(storage, tuple(base.output.files)))
+    files = _named_as_before(files, sources)
+    sources = _drifted(sources, files, drift, base)
+    current = {entry.file.identity for entry in sources.values() if entry.drift == Drift.NONE}
     if any(file.table in (*SEGMENT_TABLES, REJECTS.name) for file in lost):
         current = set()  # nothing says any more which files it came from
     to_read = [file for file in files if file.identity not in current]
 
-    gone = ledger.keys() - {file.location for file in files}
-    replaced_links = {f for f in gone if options.replaces_links and _is_of_links(ledger[f])}
-    pruned = gone if options.prune else replaced_links
+    gone = sources.keys() - {file.location for file in files}
+    pruned = set()
+    if options.prune:
+        pruned = gone
+    elif options.replaces_links:
+        pruned = {location for location in gone if sources[location].file.format == EDGE_FORMAT}
     notes = []
     if kept := sorted(gone - pruned):
         _require_keepable(storage, base, settings, lost, kept[0])
@@ -64,46 +77,54 @@ def work_out_change(
             f"input files that are gone: {len(kept):,}, such as {kept[0]}. "
             "What they held stays, until you refresh with --prune."
         )
-    withdrawn = sorted(pruned | (ledger.keys() & {file.location for file in to_read}))
-
     delete = one_file(options.delete, storage.endpoint) if options.delete else None
     change = Change(
         to_read,
-        _without(base, lost),
-        ledger,
-        withdrawn,
-        delete,
-        hash_of_ids(delete) if delete else None,
-        options.compact,
-        kept,
-        drift,
-        [file.path for file in lost],
+        base=_without(base, lost),
+        source_manifest=sources,
+        withdrawn=sorted(pruned | (sources.keys() & {file.location for file in to_read})),
+        delete=delete,
+        delete_hash=hash_of_ids(delete) if delete else None,
+        compact=options.compact,
+        missing=kept,
+        drift=drift,
+        lost=[file.path for file in lost],
     )
     return change, notes
 
 
 def without_reading(storage: Storage, base: Manifest, settings: Settings) -> Change:
-    """Files that today's libraries would read differently are left to the next refresh."""
-    drift = drift_between(base.cache_key, stage_config_of(stages()["ingest"], settings))
-    ledger = read_ledger(Tables(storage, tuple(base.output.files)))
-    return Change([], base, _drifted(ledger, [], drift, base), drift=drift)
+    """A change that reads no file. Those that have drifted are left to the next refresh."""
+    drift = _drift_since(base, settings)
+    sources = read_source_manifest(Tables(storage, tuple(base.output.files)))
+    return Change([], base, _drifted(sources, [], drift, base), drift=drift)
 
 
-def _is_of_links(entry: Entry) -> bool:
-    return entry.file.format == EDGE_FORMAT
+def _drift_since(base: Manifest, settings: Settings) -> Drift:
+    """Another `input.same_id` counts as drift too, since it gives records other ids."""
+    before, now = base.cache_key, stage_config_of(stages()["ingest"], settings)
+    changed = {
+        key
+        for key in before["settings"] | now["settings"]
+        if before["settings"].get(key) != now["settings"].get(key)
+        and not key.startswith("duplicates.")
+    }
+    same_code = all(before[key] == now[key] for key in ("version", "libraries"))
+    if not same_code or not all(key.startswith(_LEAVING_TEXT_ALONE) for key in changed):
+        return Drift.TEXT
+    return Drift.FIELDS if changed else Drift.NONE
 
 
 def _drifted(
-    ledger: dict[str, Entry], files: list[SourceFile], drift: Drift, base: Manifest
-) -> dict[str, Entry]:
+    sources: SourceManifest, files: list[SourceFile], drift: Drift, base: Manifest
+) -> SourceManifest:
     """A file that is gone remembers its drift, so that it is read again if it comes back."""
     today = {file.location: file for file in files}
-
     read_with = base.output.stats.get("format_versions", {})
     installed = plugin_versions("formats", read_with)
     upgraded = {name for name, version in read_with.items() if installed.get(name) != version}
 
-    def drift_of(entry: Entry) -> Drift:
+    def drift_of(entry: SourceEntry) -> Drift:
         old, new = entry.file, today.get(entry.file.location, entry.file)
         if (old.format, old.member_format) != (new.format, new.member_format):
             return Drift.TEXT
@@ -111,7 +132,7 @@ def _drifted(
             return Drift.TEXT
         return max(entry.drift, drift)
 
-    return {location: replace(entry, drift=drift_of(entry)) for location, entry in ledger.items()}
+    return {location: replace(entry, drift=drift_of(entry)) for location, entry in sources.items()}
 
 
 def _require_keepable(
@@ -143,13 +164,13 @@ def _without(base: Manifest, lost: list[DataFile]) -> Manifest:
     return replace(base, output=replace(base.output, files=files))
 
 
-def _named_as_before(files: list[SourceFile], ledger: dict[str, Entry]) -> list[SourceFile]:
+def _named_as_before(files: list[SourceFile], sources: SourceManifest) -> list[SourceFile]:
     """Records without an id are named after their file, so a name never passes to another."""
-    taken = {entry.file.name for entry in ledger.values()}
+    taken = {entry.file.name for entry in sources.values()}
 
     def name(file: SourceFile) -> str:
-        if file.location in ledger:
-            return ledger[file.location].file.name
+        if file.location in sources:
+            return sources[file.location].file.name
         names_document = file.format in formats() and formats()[file.format].one_document
         return file.location if file.name in taken and not names_document else file.name
 

@@ -1,9 +1,8 @@
-"""From the rows that share an id to verdicts, tombstones and the rejects of collisions."""
+"""From the rows that share an id to row statuses, tombstones and the rejects of collisions."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,24 +10,17 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, to_arrow, to_numpy
 from corpusmill.corpus.document import Kind
-from corpusmill.corpus.tables import (
-    ATTACHED_STATE,
-    DELETED_STATE,
-    LIVE_STATE,
-    REJECTS,
-    SHADOWED_STATE,
-    STATES,
-    TOMBSTONES,
-)
+from corpusmill.corpus.tables import REJECTS, TOMBSTONES, State
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.engine.shuffle import KeyRange
 from corpusmill.ingest.history.collisions import find_collisions, tag_collisions
+from corpusmill.ingest.history.id_tags import UNTAGGED, with_tags
 from corpusmill.ingest.history.input_files import InputFiles
-from corpusmill.ingest.history.recognition import UNKNOWN, Drift, Role, recognise
+from corpusmill.ingest.history.latest_version import choose_versions
+from corpusmill.ingest.history.match_records import UNKNOWN, Role, match_records
 from corpusmill.ingest.history.revisits import find_originals
-from corpusmill.ingest.history.tags import UNTAGGED, with_tags
-from corpusmill.ingest.history.versions import rule
-from corpusmill.ingest.row_status import NOWHERE, place_of, verdict_table
+from corpusmill.ingest.row_status import NOWHERE, place_of, status_table
+from corpusmill.ingest.source_manifest import Drift
 from corpusmill.ingest.web.urls import WEB_ADDRESS
 from corpusmill.kernels.radix import sort_order
 from corpusmill.kernels.rows import Rows, best_of
@@ -44,57 +36,54 @@ _EXAMPLES = 3
 _SHOWN_CHARACTERS = 200
 
 
-@dataclass(frozen=True)
-class Judged:
-    """What a range of ids comes to."""
+class Resolution(NamedTuple):
+    """The result for selected ids, or for all."""
 
-    verdicts: ScratchRows | None
+    statuses: list[ScratchRows]
     tombstones: list[DataFile]
     earlier_collisions: list[DataFile]
     new_collisions: list[DataFile]
-    """Those of records that are new in this run, or read in a new way."""
+    """The rejects of records that are new in this run, or read in a new way."""
     counts: Counter[str]
     """By the names of `_Versions.counts`, and the `unknown` ids of the delete list."""
     unknown_examples: list[str]
 
+    @classmethod
+    def concat(cls, parts: list["Resolution"]) -> "Resolution":
+        whole = cls([], [], [], [], Counter(), [])
+        for part in parts:
+            whole.statuses.extend(part.statuses)
+            whole.tombstones.extend(part.tombstones)
+            whole.earlier_collisions.extend(part.earlier_collisions)
+            whole.new_collisions.extend(part.new_collisions)
+            whole.counts.update(part.counts)
+            whole.unknown_examples.extend(part.unknown_examples)
+        return whole
 
-def verdicts_of(judged: list[Judged]) -> list[ScratchRows]:
-    return [each.verdicts for each in judged if each.verdicts]
 
+def resolve_range(
+    storage: Storage, scratch: Storage, files: InputFiles, same_id: str, arrived: KeyRange[Rows]
+) -> Resolution:
+    counts, examples = Counter[str](), list[str]()
+    with (
+        TableWriter(storage, TOMBSTONES) as tombstones,
+        TableWriter(storage, REJECTS, COLLISIONS) as earlier,
+        TableWriter(storage, REJECTS, COLLISIONS) as new,
+    ):
 
-def counts_of(judged: list[Judged]) -> Counter[str]:
-    return sum((each.counts for each in judged), Counter[str]())
+        def resolve(rows: Rows) -> pa.Table:
+            versions = _Versions(rows, files, same_id)
+            tombstones.append(**versions.tombstones())
+            earlier.append(**versions.rejects(~versions.is_newly_read))
+            new.append(**versions.rejects(versions.is_newly_read))
+            unknown = versions.unknown_ids()
+            counts.update(versions.counts(), unknown=len(unknown))
+            examples.extend(unknown[: _EXAMPLES - len(examples)].to_pylist())
+            return versions.statuses()
 
-
-@dataclass(frozen=True)
-class Judge:
-    storage: Storage
-    scratch: Storage
-    files: InputFiles
-    same_id: str
-
-    def __call__(self, arrived: KeyRange[Rows]) -> Judged:
-        counts, examples = Counter[str](), list[str]()
-        with (
-            TableWriter(self.storage, TOMBSTONES) as tombstones,
-            TableWriter(self.storage, REJECTS, COLLISIONS) as earlier,
-            TableWriter(self.storage, REJECTS, COLLISIONS) as new,
-        ):
-
-            def verdicts() -> Iterator[pa.Table]:
-                for rows in arrived.chunks:
-                    versions = _Versions(rows, self.files, self.same_id)
-                    tombstones.append(**versions.tombstones())
-                    earlier.append(**versions.rejects(~versions.is_first_judged))
-                    new.append(**versions.rejects(versions.is_first_judged))
-                    unknown = versions.unknown_ids()
-                    counts.update(versions.counts(), unknown=len(unknown))
-                    examples.extend(unknown[: _EXAMPLES - len(examples)].to_pylist())
-                    yield versions.verdicts()
-
-            saved = save(self.scratch, verdicts())
-        files = tombstones.files, earlier.files, new.files
-        return Judged(saved, *files, counts, examples)
+        saved = save(scratch, map(resolve, arrived.chunks))
+    statuses = [saved] if saved else []
+    return Resolution(statuses, tombstones.files, earlier.files, new.files, counts, examples)
 
 
 class _Versions:
@@ -104,21 +93,22 @@ class _Versions:
         self._rows, self._files = rows, files
         role, file = rows["role"], rows["file"]
         self._role = role
-        self._known = recognise(rows, files.untouched[file], rows["drift"])
-        predecessor, is_read = self._known.predecessor, role == Role.READ
+        self._matches = match_records(rows, files.untouched[file], rows["drift"])
+        predecessor = self._matches.predecessor
+        is_read = role == Role.READ
         is_new = is_read & (predecessor < 0)
-        is_heir = is_read & ~is_new
+        is_successor = is_read & ~is_new
 
         self._generation = np.where(is_read, files.generation[file], rows["generation"])
-        aged = is_heir & (role[predecessor] != Role.TOMBSTONE)
+        aged = is_successor & (role[predecessor] != Role.TOMBSTONE)
         self._generation[aged] = rows["generation"][predecessor[aged]]
         self._tags = rows["tag"].copy()
-        former = np.where(is_heir, predecessor, self._known.edited)
+        former = np.where(is_successor, predecessor, self._matches.edited)
         inherits = (former >= 0) & (self._tags == UNTAGGED)
         self._tags[inherits] = rows["tag"][former[inherits]]
 
         self._requested = self._named_in_delete_list() & (role <= Role.WITHDRAWN)
-        self._deleted = self._requested | self._known.deleted
+        self._deleted = self._requested | self._matches.deleted
         self._present = (role <= Role.READ) & ~self._deleted
 
         documents = self._present & (rows["kind"] <= Kind.EXTRACT)
@@ -135,7 +125,7 @@ class _Versions:
             )
         # A row that was read comes with the generation of this run.
         is_of_this_run = self._generation == rows["generation"]
-        self.is_first_judged = is_read & (is_of_this_run | (rows["drift"] > Drift.NONE))
+        self.is_newly_read = is_read & (is_of_this_run | (rows["drift"] > Drift.NONE))
         self._renamed = self._present & (self._tags != rows["tag"])
         self._eligible = self._present & ~self._rejected
         withdrawn = (role == Role.WITHDRAWN) & ~self._deleted
@@ -154,7 +144,7 @@ class _Versions:
 
     @cached_property
     def _order(self) -> Array:
-        """It grows with the arrival of a record."""
+        """The rank of each record by arrival."""
         rows, order = self._rows, np.empty(len(self._rows), np.int64)
         arrival = self._generation, np.maximum(rows["file"], 0), rows["position"], rows["row"]
         order[sort_order(*arrival)] = np.arange(len(rows))
@@ -172,7 +162,7 @@ class _Versions:
         return with_tags(take(self._rows.keys, at), self._tags[at])
 
     def unknown_ids(self) -> Column:
-        """Those in the delete list that name nothing."""
+        """The ids in the delete list that name no record."""
         rows, requests = self._rows, self._role == Role.REQUEST
         if not requests.any():
             return self._ids(np.flatnonzero(requests))
@@ -181,9 +171,9 @@ class _Versions:
         return self._ids(np.unique(best_of(groups, requests)[named < 0]))
 
     def tombstones(self) -> dict[str, object]:
-        """One that has been recognised gives way to that of the record as it is read now."""
+        """The columns of `tombstones`. A matched one gives way to that of the new row."""
         rows, files = self._rows, self._files
-        dead = (self._deleted | (self._role == Role.TOMBSTONE)) & ~self._known.succeeded
+        dead = (self._deleted | (self._role == Role.TOMBSTONE)) & ~self._matches.succeeded
         at = np.flatnonzero(dead)
         role, file, position = self._role[at], rows["file"][at], rows["position"][at]
         drift = np.where(role == Role.READ, Drift.NONE, rows["drift"][at])
@@ -194,7 +184,7 @@ class _Versions:
         return {
             "id": self._ids(at),
             "version": rows["version"][at],
-            "file": pc.coalesce(own_file, take(rows.table["said"], at)),
+            "file": pc.coalesce(own_file, take(rows.table["detail"], at)),
             "position": pa.array(position, mask=has_left_its_file | (position == UNKNOWN)),
             "body_digest": pa.array(body, mask=body == UNKNOWN),
             "drift": drift,
@@ -216,32 +206,34 @@ class _Versions:
         file = take(self._files.locations, rows["file"][at])
         return {"file": file, "position": rows["position"][at], "reason": reasons}
 
-    def verdicts(self) -> pa.Table:
-        """On the rows that are not simply live."""
+    def statuses(self) -> pa.Table:
+        """The statuses of the rows that are not simply live."""
         rows, eligible, originals = self._rows, self._eligible, self._originals
-        ruling = rule(rows, rows.groups(self._tags), eligible, self._order, originals.content)
+        chosen = choose_versions(
+            rows, rows.groups(self._tags), eligible, self._order, originals.content
+        )
         as_it_was = (self._generation == rows["generation"]) & ~self._renamed
-        plain = ruling.live & (ruling.title_from < 0) & as_it_was
+        plain = chosen.live & (chosen.title_from < 0) & as_it_was
         at = np.flatnonzero(~plain & (self._role <= Role.WITHDRAWN))
-        some, ids = rows.take(at), self._ids(at)
-        live, attached, retired = ruling.live[at], ruling.attached[at], ruling.retired[at]
-        duplicate = eligible[at] & ~live & (some["kind"] <= Kind.EXTRACT)
-        redirect = attached & (some["kind"] != Kind.METADATA)
+        selected, ids = rows.take(at), self._ids(at)
+        live, attached, retired = chosen.live[at], chosen.attached[at], chosen.retired[at]
+        duplicate = eligible[at] & ~live & (selected["kind"] <= Kind.EXTRACT)
+        redirect = attached & (selected["kind"] != Kind.METADATA)
         representative = pc.if_else(to_arrow(duplicate & ~retired), ids, None)
-        titles = take(rows.table["said"], np.maximum(ruling.title_from[at], 0))
-        states = {LIVE_STATE: live, ATTACHED_STATE: attached, SHADOWED_STATE: self._present[at]}
+        titles = take(rows.table["detail"], np.maximum(chosen.title_from[at], 0))
+        in_state = [live, attached, self._present[at]]
+        state = np.select(in_state, [State.LIVE, State.ATTACHED, State.SHADOWED], State.DELETED)
+        reason = np.select([duplicate & retired, duplicate], [2, 1], 0)
         last_resort, places = originals.last_resort[at], place_of(rows["segment"], rows["row"])
-        return verdict_table(
+        return status_table(
             len(at),
-            segment=some["segment"],
-            row=some["row"],
-            state=np.select(
-                list(states.values()), list(map(STATES.index, states)), STATES.index(DELETED_STATE)
-            ),
+            segment=selected["segment"],
+            row=selected["row"],
+            state=state,
             id=ids,
-            reason=take(pa.array(["", "id", "retired"]), duplicate * (1 + retired)),
-            target=pc.if_else(to_arrow(redirect), some.table["said"], representative),
-            title=pc.if_else(to_arrow(ruling.title_from[at] >= 0), titles, None),
+            reason=take(pa.array(["", "id", "retired"]), reason),
+            target=pc.if_else(to_arrow(redirect), selected.table["detail"], representative),
+            title=pc.if_else(to_arrow(chosen.title_from[at] >= 0), titles, None),
             generation=self._generation[at],
             requested=self._requested[at],
             renamed=self._renamed[at],

@@ -16,12 +16,16 @@ from corpusmill.store.table import DataFile
 from corpusmill.store.writer import TableWriter, write_table
 
 
+def columns_of(rows: pa.Table) -> dict[str, object]:
+    return dict(zip(rows.column_names, rows.columns, strict=True))
+
+
 def amend_documents(
     segment: Segment,
     values: pa.Table,
     amend: Callable[[pa.Table, pa.ChunkedArray], dict[str, object]],
 ) -> list[DataFile]:
-    """`values` has `row` and one more column.
+    """Write a segment's documents again. `values` has `row` and one more column.
 
     `amend` gets some documents with the value of each, or null, and gives the columns that change.
     """
@@ -30,8 +34,7 @@ def amend_documents(
     with TableWriter(stored.storage, table, segment.name) as writer:
         for rows in stored.batches():
             given = values[1].take(pc.index_in(rows["row"], contiguous(values["row"])))
-            columns = dict(zip(rows.column_names, rows.columns, strict=True))
-            writer.append(**columns | amend(rows, given))
+            writer.append(**columns_of(rows) | amend(rows, given))
     return writer.files
 
 
