@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.kernels.block import pieces
+from corpusmill.kernels.block import slices
 from corpusmill.kernels.counts import Counts
 from tests.support.samples import counts_of, items_of, seeded
 
@@ -60,6 +60,6 @@ def test_blocks_that_only_touch_are_combined():
 @pytest.mark.parametrize(("size_bytes", "lengths"), [(1, [1] * 10), (64, [4, 4, 2]), (999, [10])])
 def test_pieces_cover_the_block(size_bytes, lengths):
     block = Counts.of([np.arange(10)])
-    cut = list(pieces(block, size_bytes))
+    cut = list(slices(block, size_bytes))
     assert [len(part) for part in cut] == lengths
     assert items_of(Counts.merge(cut)) == items_of(block)

@@ -121,7 +121,7 @@ def test_a_tokenizer_that_keeps_spaces_sees_prefix_and_text_as_one():
     contents["tokenizer"] = json.dumps(tokenizer).encode()
     encoder = Encoder(contents, source.metadata | {"query_prefix": "query "}, 1)
     found = encoder.documents(["\n\n", "query tea", "\n\nquery tea"])
-    assert found.owners.tolist() == [1, 2]
+    assert found.text_numbers.tolist() == [1, 2]
     assert min(found.vectors @ encoder.query("tea")) > 1 - 1e-5
     assert encoder.query(" ") is None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from corpusmill.api.arguments import Location, positive
 from corpusmill.api.root import OpenRoot, storage_of
-from corpusmill.ingest.status import files_of_rejects
+from corpusmill.ingest.root_status import files_of_rejects
 from corpusmill.pipeline.settings import Settings, endpoint_in, flatten
 from corpusmill.store.blocklist import load_blocklist
 from corpusmill.store.garbage import Retention, collect_garbage

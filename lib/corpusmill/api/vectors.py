@@ -118,7 +118,7 @@ class WordVectors:
 
         Analogies are asked and answered among the `limit` commonest words.
         """
-        from corpusmill.vectors.evaluation import evaluate_file
+        from corpusmill.evaluation.word_vectors import evaluate_file
 
         if limit < 4:
             raise InputError(f"an analogy has four words, so limit must be at least 4, not {limit}")

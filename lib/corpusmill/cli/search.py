@@ -14,7 +14,8 @@ from corpusmill.cli.command import command, show_error
 from corpusmill.cli.options import how_many, opened
 from corpusmill.cli.printing import escape_control_chars
 from corpusmill.errors import InputError
-from corpusmill.search.settings import MODELS, PRIORS
+from corpusmill.search.searcher import MODELS
+from corpusmill.search.settings import PRIORS
 from corpusmill.store.records import Json
 
 

@@ -44,7 +44,7 @@ def open_session(model: bytes, threads: int) -> Any:
 
 @dataclass(frozen=True)
 class Passages:
-    owners: Array
+    text_numbers: Array
     """For each vector, the number of its text."""
     vectors: Array
     tokens: Array

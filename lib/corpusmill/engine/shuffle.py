@@ -9,7 +9,7 @@ from typing import Any, Generic
 import numpy as np
 
 from corpusmill.engine.executor import Executor, Item, Result
-from corpusmill.kernels.block import B, Block, pieces
+from corpusmill.kernels.block import B, Block, slices
 from corpusmill.kernels.merge import MergedRuns
 
 _SAMPLED_ITEMS = 1000
@@ -102,7 +102,7 @@ def _send(
             partition, stop = bisect_right(boundaries, block.key(start)), len(block)
             if partition < len(boundaries):
                 stop = bisect_left(range(stop), boundaries[partition], start, key=block.key)
-            for message in pieces(block.slice(start, stop), size):
+            for message in slices(block.slice(start, stop), size):
                 yield partition, (message.encode(), message.key(0), message.key(-1))
             start = stop
 

@@ -28,7 +28,7 @@ class Block(Protocol):
 B = TypeVar("B", bound=Block)
 
 
-def pieces(block: B, size_bytes: int) -> Iterator[B]:
+def slices(block: B, size_bytes: int) -> Iterator[B]:
     """The block in slices of about this size."""
     step = max(len(block) * size_bytes // max(block.size_bytes, 1), 1)
     for start in range(0, len(block), step):

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, Generic, Self
 
-from corpusmill.kernels.block import B, pieces
+from corpusmill.kernels.block import B, slices
 
 _FAN_IN = 32
 _MOST_HELD_RUNS = 256
@@ -71,7 +71,7 @@ class MergedRuns(Generic[B]):
             self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - closed on exit
         places = []
         for chunk in chunks:
-            for block in pieces(chunk, self._slice_bytes):
+            for block in slices(chunk, self._slice_bytes):
                 places.append((self._file.tell(), self._file.write(block.encode())))
         self._file.flush()
         self._spills.append(places)

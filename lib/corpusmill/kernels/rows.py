@@ -56,7 +56,7 @@ class Rows:
         """As `best_of`, among the rows of each key."""
         return best_of(self.groups(), eligible, *priorities)
 
-    def earliness(self, name: str) -> Array:
+    def byte_order_priority(self, name: str) -> Array:
         """A priority for each row: the earlier its string is in byte order, the higher."""
         priorities = np.empty(len(self), np.int64)
         priorities[byte_order(self.table[name])[0]] = np.arange(len(self))[::-1]

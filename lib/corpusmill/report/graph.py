@@ -7,8 +7,7 @@ from corpusmill.graph.degree_distribution import describe_degrees
 from corpusmill.graph.levels import PAGE
 from corpusmill.graph.reader import MEASURES, top_nodes
 from corpusmill.report import charts
-from corpusmill.report.ingest import SHOWN
-from corpusmill.report.sections import Card, Section
+from corpusmill.report.sections import TOP_ROWS, Card, Section
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
@@ -22,7 +21,7 @@ def links(snapshot: Snapshot) -> Section:
     section.cards.append(_degrees_card(describe_degrees(snapshot, PAGE)))
     for by, title in _TITLES.items():
         if MEASURES[by].page_stage in snapshot.stages:
-            best = [(row["id"], row["score"]) for row in top_nodes(snapshot, by, SHOWN)]
+            best = [(row["id"], row["score"]) for row in top_nodes(snapshot, by, TOP_ROWS)]
             section.rank(f"Top pages: {title}", ("Page", "Score"), best)
     residuals = {}
     for stage, title in (("pagerank", "PageRank"), ("hits", "HITS")):

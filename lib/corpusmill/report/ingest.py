@@ -13,11 +13,10 @@ from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, REJECTS
 from corpusmill.graph.host_names import reverse, reversed_hosts
 from corpusmill.report import charts
-from corpusmill.report.sections import Card, Section
+from corpusmill.report.sections import TOP_ROWS, Card, Section
 from corpusmill.store.reader import Tables
 from corpusmill.store.snapshot import Snapshot
 
-SHOWN = 10
 _SAMPLED_SEGMENTS, _MAX_REJECTS = 32, 100_000
 _DUPLICATE_REASONS = {
     "id": "an older record of the same id",
@@ -45,7 +44,7 @@ def ingest_section(snapshot: Snapshot) -> Section:
     for text in rejects:
         reasons["Rejected: " + re.sub(r"(?<![-\w])\d[\d,]*", "N", text[:100])] += 1
     note = f"Of the rejects, the first {len(rejects):,}." if len(rejects) == _MAX_REJECTS else ""
-    commonest = reasons.most_common(SHOWN)
+    commonest = reasons.most_common(TOP_ROWS)
     section.rank("Why records were left out", ("Reason", "Records"), commonest, note)
     # Ingest's own count of empty records includes those deleted or replaced since.
     empty, seen = _documents(section, tables) if records["kept"] else (0, 0)
@@ -86,8 +85,8 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
         seen += len(rows)
     note = f"In a sample of {seen:,} documents." if len(sampled) < len(every) else ""
     if set(languages) - {"not told"}:
-        section.rank("Languages", ("Language", "Documents"), languages.most_common(SHOWN), note)
-    named_hosts = [(reverse(host), count) for host, count in hosts.most_common(SHOWN)]
+        section.rank("Languages", ("Language", "Documents"), languages.most_common(TOP_ROWS), note)
+    named_hosts = [(reverse(host), count) for host, count in hosts.most_common(TOP_ROWS)]
     section.rank("Hosts", ("Host", "Documents"), named_hosts, note)
     if lengths:
         powers = np.arange(max(min(lengths) - 2, 0), max(lengths) + 4)

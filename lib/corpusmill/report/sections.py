@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from corpusmill.evaluation.plots import printable
 
+TOP_ROWS = 10
 _LONGEST_CELL = 120
 
 

@@ -10,8 +10,7 @@ from corpusmill.index.tables import IDF
 from corpusmill.index.term_stats import top_terms
 from corpusmill.lm.backoff import StoredCounts
 from corpusmill.report import charts
-from corpusmill.report.ingest import SHOWN
-from corpusmill.report.sections import Card, Section
+from corpusmill.report.sections import TOP_ROWS, Card, Section
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
@@ -37,7 +36,7 @@ def words_section(snapshot: Snapshot) -> Section:
         index = LiveIndex(snapshot)
         section.cards += [_zipf(stored), _idf(stored, index.documents)]
         if is_readable("index", "Informative terms", "top ROOT --by information"):
-            terms = top_terms(index, "information", SHOWN)["terms"]
+            terms = top_terms(index, "information", TOP_ROWS)["terms"]
             percents = [(row["term"], 100 * row["share"]) for row in terms if row["share"]]
             note = "Terms as indexed, with their share of the information about documents."
             section.rank("Informative terms", ("Term", "%"), percents, note)
@@ -46,13 +45,13 @@ def words_section(snapshot: Snapshot) -> Section:
         for order in range(min(2, counts.order), min(3, counts.order) + 1):
             ngrams = counts.top(order, _CANDIDATES)
             top = [row for row in ngrams if not {"<s>", "</s>"} & {*row["words"]}]
-            listed = [(" ".join(row["words"]), row["count"]) for row in top[:SHOWN]]
+            listed = [(" ".join(row["words"]), row["count"]) for row in top[:TOP_ROWS]]
             section.rank(f"Commonest {order}-grams", ("Words", "Count"), listed)
             if order == 3:
                 section.warnings += _boilerplate(top)
     if is_readable("cooccurrence", "Collocations", "top ROOT --by pmi"):
         min_count = max(5, round(snapshot.manifest("tokenize").output.stats["tokens"] ** 0.5 / 50))
-        found = collocations(snapshot, SHOWN, min_count)
+        found = collocations(snapshot, TOP_ROWS, min_count)
         pairs = [(" · ".join(row["words"]), row["pmi"]) for row in found if row["pmi"] > 0]
         note = f"Of pairs seen at least {min_count:,} times."
         section.rank("Collocations", ("Pair", "PMI, bits"), pairs, note)

@@ -10,7 +10,7 @@ from corpusmill.index.reader import IndexReader
 from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.prior import PagerankPrior
 from corpusmill.search.ranking import Ranking
-from corpusmill.search.settings import MODELS, PRIORS, Fields, SearchSettings, field_weights
+from corpusmill.search.settings import PRIORS, Fields, SearchSettings, field_weights
 from corpusmill.search.similarity import SIMILARITIES
 from corpusmill.setting import size_bytes
 from corpusmill.store.records import Json
@@ -19,6 +19,8 @@ from corpusmill.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from corpusmill.search.dense import Dense, Hybrid
+
+MODELS = (*SIMILARITIES, "dense", "hybrid")
 
 
 class Searcher:

@@ -5,10 +5,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from corpusmill.search.similarity import SIMILARITIES
 from corpusmill.setting import Section, setting, size_bytes
 
-MODELS = (*SIMILARITIES, "dense", "hybrid")
 PRIORS = ("pagerank",)
 
 Fields = str | Mapping[str, float]

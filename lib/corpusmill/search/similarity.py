@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,9 +16,7 @@ from corpusmill.index.postings import Postings
 from corpusmill.index.reader import IndexReader, field_lengths_of, lengths_of, max_tf_of
 from corpusmill.index.tables import NORMS
 from corpusmill.search.anchors import Anchors
-
-if TYPE_CHECKING:
-    from corpusmill.search.settings import SearchSettings
+from corpusmill.search.settings import SearchSettings
 
 _TINY = 1e-12
 
@@ -30,7 +28,7 @@ Lengths = Callable[[], Array]
 class Similarity(ABC):
     """Scores a term in a document from its idf and its frequency, which is summed over fields."""
 
-    settings: "SearchSettings"
+    settings: SearchSettings
     index: IndexReader
     weights: Array
     """One for each field, anchor text last if it is searched."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from corpusmill.errors import InputError
-from corpusmill.ingest.status import require_text_for
+from corpusmill.ingest.root_status import require_text_for
 from corpusmill.pipeline.catalog import known_tables, known_views, require_plugins
 from corpusmill.pipeline.views import Decoded, tables_in
 from corpusmill.store.reader import StoredTable

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from corpusmill.arrays import Array, string_buffers, to_numpy
 from corpusmill.kernels.strings import Interner, padded, take
 from corpusmill.text import scan
-from corpusmill.text.pieces import TERMINATORS, chunk_units
+from corpusmill.text.chunks import TERMINATORS, chunk_units
 from corpusmill.text.settings import TextSettings
 
 BATCH_BYTES = 1 << 20

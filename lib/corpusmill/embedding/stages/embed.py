@@ -53,7 +53,7 @@ class _Embedder:
         new = {hash: text for hash, text in zip(hashes, texts, strict=True) if hash not in known}
         if new:
             made = stored_encoder(self.files, self.metadata, threads).documents(list(new.values()))
-            each = np.split(made.vectors, np.searchsorted(made.owners, range(1, len(new))))
+            each = np.split(made.vectors, np.searchsorted(made.text_numbers, range(1, len(new))))
             known |= dict(zip(new, zip(made.tokens, each, strict=True), strict=True))
         tokens = np.array([known[hash][0] for hash in hashes], int)
         sizes = np.array([len(known[hash][1]) for hash in hashes], int)

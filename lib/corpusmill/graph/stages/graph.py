@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.corpus.links import link_ends, live_ids
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import ALIASES, DOCUMENTS, LINK_NAMES, LINK_WEIGHTS, LINKS, LIVE
 from corpusmill.engine.dense_ids import Numbering, assign_ids, listed
@@ -21,6 +20,7 @@ from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
 from corpusmill.graph.settings import GraphSettings
 from corpusmill.graph.stages.stripes import write_degrees, write_stripes
 from corpusmill.graph.tables import DEGREES, DOCUMENT_NODES, EDGES, NODES, WEIGHTED_EDGES
+from corpusmill.ingest.link_ends import link_ends, live_ids
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext

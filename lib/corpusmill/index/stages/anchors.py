@@ -15,17 +15,16 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, contiguous, offsets_of, to_arrow, to_numpy
 from corpusmill.corpus.join import known, look_up
-from corpusmill.corpus.links import link_ends, live_ids
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import (
     ALIASES,
-    ATTACHED_STATE,
     DOCUMENTS,
     LINK_ANCHORS,
     LINK_NAMES,
     LINKS,
     LIVE,
-    LIVE_STATE,
+    STATE_NAMES,
+    State,
 )
 from corpusmill.engine.relation import Source, by_key, keyed
 from corpusmill.engine.scatter import ABSENT, Target, addressed, scatter
@@ -35,6 +34,7 @@ from corpusmill.index.analyzer import Analyzer, configured_word_lists
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.tables import ANCHOR_LENGTHS, ANCHOR_POSTINGS
 from corpusmill.index.term_codes import term_codes
+from corpusmill.ingest.link_ends import link_ends, live_ids
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
 from corpusmill.kernels.rows import Rows
@@ -107,7 +107,8 @@ def _anchors(segment: Segment, document_of: Array) -> Iterator[tuple[pa.Array, A
     if not segment[LINK_ANCHORS].rows:
         return
     row, source, target = map(to_numpy, segment[LINKS].read().columns)
-    in_force = pc.is_in(segment[LIVE].read(["state"])[0], pa.array([LIVE_STATE, ATTACHED_STATE]))
+    linking = pa.array([STATE_NAMES[State.LIVE], STATE_NAMES[State.ATTACHED]])
+    in_force = pc.is_in(segment[LIVE].read(["state"])[0], linking)
     source, target = document_of[source], document_of[target]
     kept = to_numpy(in_force)[row] & (target != ABSENT) & (target != source)
     start = 0

@@ -61,7 +61,7 @@ def hosts_in(stems: Column) -> Column:
     return pc.replace_substring_regex(stems, r"(?s)(:\d+)?/.*", "", max_replacements=1)
 
 
-def cleanliness(urls: Column) -> Array:
+def url_priority(urls: Column) -> Array:
     """A priority for each address: higher for fewer flaws, and among equals for a shorter one."""
     priorities = np.zeros(len(urls), np.int64)
     for flaw in _FLAWS:
