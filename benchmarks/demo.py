@@ -1,4 +1,4 @@
-"""`corpusmill demo` beside starting Spark and running one Python task."""
+"""`corpusmill demo` beside the same without Spark, and beside starting Spark for one task."""
 
 import os
 import shutil
@@ -22,6 +22,8 @@ def run(bench):
     for _ in range(bench.runs):
         shutil.rmtree(root)
         bench.add("demo", OURS, command("demo", "--out", root, output=root))
+        shutil.rmtree(root)
+        bench.add("demo", "--no-spark", command("demo", "--no-spark", "--out", root, output=root))
         for name, properties in PEERS.items():
             script = ONE_TASK.format(list(properties.items()))
             bench.add("demo", name, program(sys.executable, "-c", script, env=env)[0])

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from corpusmill.kernels.block import pieces
+from corpusmill.kernels.block import slices
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.merge import MergedRuns
 from corpusmill.kernels.rows import Rows
@@ -30,8 +30,8 @@ def spill_files(monkeypatch):
 
 def add_all(runs, blocks, size_bytes=1000):
     for block in blocks:
-        for piece in pieces(block, size_bytes):
-            runs.add(piece.encode(), piece.key(0), piece.key(-1))
+        for part in slices(block, size_bytes):
+            runs.add(part.encode(), part.key(0), part.key(-1))
 
 
 @pytest.mark.parametrize("width", [1, 3])

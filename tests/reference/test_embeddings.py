@@ -57,7 +57,7 @@ def test_vectors_do_not_depend_on_batches_or_segments(spark, root, tmp_path):
     other = build_records(spark, tmp_path, demo_records(), stages="embed", settings=settings)
     assert other.status()["segments"] > 3
     one, many = vectors(root, tmp_path), vectors(tmp_path / "root", tmp_path)
-    dense = other._searcher.dense._encoder
+    dense = other._root.searcher.dense._encoder
     for record in demo_records():
         (alone,) = dense.documents([f"{record['title']} {record['text']}"]).vectors
         assert min(one[record["id"]] @ many[record["id"]], one[record["id"]] @ alone) > 1 - 1e-4
@@ -121,7 +121,7 @@ def test_a_tokenizer_that_keeps_spaces_sees_prefix_and_text_as_one():
     contents["tokenizer"] = json.dumps(tokenizer).encode()
     encoder = Encoder(contents, source.metadata | {"query_prefix": "query "}, 1)
     found = encoder.documents(["\n\n", "query tea", "\n\nquery tea"])
-    assert found.owners.tolist() == [1, 2]
+    assert found.text_numbers.tolist() == [1, 2]
     assert min(found.vectors @ encoder.query("tea")) > 1 - 1e-5
     assert encoder.query(" ") is None
 

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 import Stemmer
 from unicode_segmentation_rs import split_word_bounds, unicode_words
 
-from corpusmill.text.pieces import TERMINATORS
+from corpusmill.text.chunks import TERMINATORS
 
 START, END = -2, -1  # not strings, so that no text spells them
 BODY, TITLE = 0, 1
@@ -27,20 +27,20 @@ DOTTED = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
 INVISIBLE = re.compile("[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 
 
-def pieces(text):
+def chunks(text):
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).split()
 
 
 def words(text):
-    return [word for piece in pieces(text) for word in unicode_words(piece)]
+    return [word for chunk in chunks(text) for word in unicode_words(chunk)]
 
 
 def sentences(text):
     found = []
     for paragraph in re.split(r"\n\s*\n", re.sub(r"\r\n?", "\n", text)):
         sentence, ended = [], False
-        for piece in pieces(paragraph):
-            parts = ["", *split_word_bounds(piece), ""]
+        for chunk in chunks(paragraph):
+            parts = ["", *split_word_bounds(chunk), ""]
             for before, part, after in zip(parts, parts[1:], parts[2:], strict=False):
                 if unicode_words(part):
                     if ended:

@@ -15,7 +15,7 @@ from corpusmill.api.search import SearchQueries
 from corpusmill.api.sql import SqlQueries
 from corpusmill.api.vectors import VectorQueries
 from corpusmill.engine.dataframes import scan_table
-from corpusmill.ingest.status import describe_root, list_rejects
+from corpusmill.ingest.root_status import describe_root, list_rejects
 from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.catalog import describe_tables, stored_table

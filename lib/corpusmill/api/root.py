@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from corpusmill.api.arguments import Location
 from corpusmill.errors import InputError
-from corpusmill.ingest.status import require_text_for
+from corpusmill.ingest.root_status import require_text_for
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.catalog import require_plugins
 from corpusmill.pipeline.settings import Settings, endpoint_in

@@ -10,7 +10,7 @@ import corpusmill
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
 from corpusmill.cli.options import stacked, which_snapshot
-from corpusmill.search.settings import MODELS
+from corpusmill.search.searcher import MODELS
 from corpusmill.store.records import Json
 
 _HEADLINE = ["AP", "nDCG@10", "RR", "P@10", "R@100"]

@@ -23,7 +23,7 @@ EMBEDDINGS = Table(
 )
 ENCODER_FILES = Table(
     "encoder_files",
-    "The tokenizer and the ONNX model in pieces, so that tasks and queries need no network.",
+    "The tokenizer and the ONNX model in chunks, so that tasks and queries need no network.",
     (
         column("name", pa.string(), "`tokenizer` or `model`."),
         column("content", pa.binary(), "The next bytes of that file."),

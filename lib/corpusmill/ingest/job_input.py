@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from corpusmill.engine.executor import Executor
 from corpusmill.errors import InputError
+from corpusmill.ingest.root_status import list_rejects
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.ingest.status import list_rejects
 from corpusmill.io.locations import OBJECT_STORES
 from corpusmill.pipeline.options import BuildOptions
 from corpusmill.pipeline.settings import Settings, endpoint_in

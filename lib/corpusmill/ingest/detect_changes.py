@@ -1,0 +1,177 @@
+"""Comparing the input files of today with those that a root has read."""
+
+from dataclasses import replace
+
+from corpusmill.corpus.tables import DUPLICATES, REJECTS, SEGMENT_TABLES, SOURCES, TOMBSTONES
+from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.ingest.change import Change
+from corpusmill.ingest.files.id_lists import hash_of_ids
+from corpusmill.ingest.files.listing import one_file
+from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile
+from corpusmill.ingest.formats.format import formats
+from corpusmill.ingest.source_manifest import (
+    Drift,
+    SourceEntry,
+    SourceManifest,
+    read_source_manifest,
+)
+from corpusmill.pipeline.cache_keys import stage_config_of
+from corpusmill.pipeline.dag import stages
+from corpusmill.pipeline.options import BuildOptions
+from corpusmill.pipeline.repair import last_resorts
+from corpusmill.pipeline.settings import Settings
+from corpusmill.registry import plugin_versions
+from corpusmill.store.manifest import Manifest, missing_files
+from corpusmill.store.reader import Tables
+from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
+
+_LEAVING_TEXT_ALONE = (
+    *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date")),
+    *("input.same_id", "input.day_first", "input.fields", "input.columns", "input.languages"),
+    *("input.strip_extension", "input.nofollow_links", "input.max_", "links."),
+)
+"""The starts of the settings under which a record has the same text, if it is read at all."""
+
+
+def detect_change(
+    storage: Storage,
+    base: Manifest | None,
+    files: list[SourceFile],
+    settings: Settings,
+    options: BuildOptions,
+    damaged: list[str],
+) -> tuple[Change, list[str]]:
+    """Return the change and notes for the user. `damaged` are stored files not to be used."""
+    if base is None:
+        return Change(files), []
+    unusable = {*damaged, *(file.path for file in missing_files(storage, base.output))}
+    lost = [file for file in base.output.files if file.path in unusable]
+    if lost and Change(files).cache_key() == base.cache_key["inputs"] and not options.delete:
+        return Change(files), []  # the root has no history, and its inputs are as they were
+    for file in lost:
+        if file.table in (SOURCES.name, TOMBSTONES.name):
+            raise _beyond_repair(storage, file, "it says what the root has read and deleted")
+        if file.table == DUPLICATES.name and any(f.table in SEGMENT_TABLES for f in lost):
+            raise _beyond_repair(storage, file, "it says which of the lost records were replaced")
+
+    drift = _drift_since(base, settings)
+    sources = read_source_manifest(Tables(storage, tuple(base.output.files)))
+    files = _named_as_before(files, sources)
+    sources = _drifted(sources, files, drift, base)
+    current = {entry.file.identity for entry in sources.values() if entry.drift == Drift.NONE}
+    if any(file.table in (*SEGMENT_TABLES, REJECTS.name) for file in lost):
+        current = set()  # nothing says any more which files it came from
+    to_read = [file for file in files if file.identity not in current]
+
+    gone = sources.keys() - {file.location for file in files}
+    pruned = set()
+    if options.prune:
+        pruned = gone
+    elif options.replaces_links:
+        pruned = {location for location in gone if sources[location].file.format == EDGE_FORMAT}
+    notes = []
+    if kept := sorted(gone - pruned):
+        _require_keepable(storage, base, settings, lost, kept[0])
+        notes.append(
+            f"input files that are gone: {len(kept):,}, such as {kept[0]}. "
+            "What they held stays, until you refresh with --prune."
+        )
+    delete = one_file(options.delete, storage.endpoint) if options.delete else None
+    change = Change(
+        to_read,
+        base=_without(base, lost),
+        source_manifest=sources,
+        withdrawn=sorted(pruned | (sources.keys() & {file.location for file in to_read})),
+        delete=delete,
+        delete_hash=hash_of_ids(delete) if delete else None,
+        compact=options.compact,
+        missing=kept,
+        drift=drift,
+        lost=[file.path for file in lost],
+    )
+    return change, notes
+
+
+def without_reading(storage: Storage, base: Manifest, settings: Settings) -> Change:
+    """A change that reads no file. Those that have drifted are left to the next refresh."""
+    drift = _drift_since(base, settings)
+    sources = read_source_manifest(Tables(storage, tuple(base.output.files)))
+    return Change([], base, _drifted(sources, [], drift, base), drift=drift)
+
+
+def _drift_since(base: Manifest, settings: Settings) -> Drift:
+    """Another `input.same_id` counts as drift too, since it gives records other ids."""
+    before, now = base.cache_key, stage_config_of(stages()["ingest"], settings)
+    changed = {
+        key
+        for key in before["settings"] | now["settings"]
+        if before["settings"].get(key) != now["settings"].get(key)
+        and not key.startswith("duplicates.")
+    }
+    same_code = all(before[key] == now[key] for key in ("version", "libraries"))
+    if not same_code or not all(key.startswith(_LEAVING_TEXT_ALONE) for key in changed):
+        return Drift.TEXT
+    return Drift.FIELDS if changed else Drift.NONE
+
+
+def _drifted(
+    sources: SourceManifest, files: list[SourceFile], drift: Drift, base: Manifest
+) -> SourceManifest:
+    """A file that is gone remembers its drift, so that it is read again if it comes back."""
+    today = {file.location: file for file in files}
+    read_with = base.output.stats.get("format_versions", {})
+    installed = plugin_versions("formats", read_with)
+    upgraded = {name for name, version in read_with.items() if installed.get(name) != version}
+
+    def drift_of(entry: SourceEntry) -> Drift:
+        old, new = entry.file, today.get(entry.file.location, entry.file)
+        if (old.format, old.member_format) != (new.format, new.member_format):
+            return Drift.TEXT
+        if upgraded & {old.format, old.member_format}:
+            return Drift.TEXT
+        return max(entry.drift, drift)
+
+    return {location: replace(entry, drift=drift_of(entry)) for location, entry in sources.items()}
+
+
+def _require_keepable(
+    storage: Storage, base: Manifest, settings: Settings, lost: list[DataFile], gone: str
+) -> None:
+    """What an input that is gone held can only stay as it is stored."""
+    for file in lost:
+        if file.table in SEGMENT_TABLES:
+            raise _beyond_repair(storage, file, f"it may hold what {gone} did, which is gone")
+    built_with, now = base.cache_key["settings"], settings.flat()
+    if any(built_with[key] != now[key] for key in ("input.fields", "input.columns")):
+        raise InputError(
+            f"input.fields and input.columns cannot change, since {gone} is gone and cannot "
+            "be read again. Restore it, or refresh with --prune."
+        )
+
+
+def _beyond_repair(storage: Storage, file: DataFile, why: str) -> CorpusmillError:
+    return CorpusmillError(
+        f"{storage.location}/{file.path} is damaged or missing, and cannot be made again: {why}. "
+        + last_resorts(storage)
+    )
+
+
+def _without(base: Manifest, lost: list[DataFile]) -> Manifest:
+    """A segment that has lost one file goes as a whole."""
+    segments = {file.part for file in lost if file.table in SEGMENT_TABLES}
+    files = [file for file in base.output.files if file not in lost and file.part not in segments]
+    return replace(base, output=replace(base.output, files=files))
+
+
+def _named_as_before(files: list[SourceFile], sources: SourceManifest) -> list[SourceFile]:
+    """Records without an id are named after their file, so a name never passes to another."""
+    taken = {entry.file.name for entry in sources.values()}
+
+    def name(file: SourceFile) -> str:
+        if file.location in sources:
+            return sources[file.location].file.name
+        names_document = file.format in formats() and formats()[file.format].one_document
+        return file.location if file.name in taken and not names_document else file.name
+
+    return [replace(file, name=name(file)) for file in files]

@@ -1,0 +1,206 @@
+"""Counting the word pairs of some segments, a word at a time, with no sorting of pairs.
+
+All positions of a word are visited together, and their neighbours summed in a dense row. A bitmap
+of the touched cells gives the row back in order.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from corpusmill.arrays import Array, offsets_of, run_starts
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.jit import (
+    Int32s,
+    Int32sOut,
+    Int64s,
+    Matrix,
+    MatrixOut,
+    inline,
+    kernel,
+    prefetch,
+)
+from corpusmill.kernels.keys import KeyLayout
+
+TOTAL = 0
+"""In keys, this context holds the word's total, and the id of every real one is shifted by 1."""
+Text = tuple[Array, Array, Array]
+"""Codes, the lengths of their sentences, and each code's word id, or -1 if it forms no pairs."""
+
+_POSITIONS_AHEAD, _FETCHED_REACH = 12, 8
+
+
+def count_pairs(
+    texts: Iterable[Text], weights: list[int], layout: KeyLayout, size_bytes: int
+) -> Iterator[Counts]:
+    """Yield the counts of pairs and word totals, in ascending blocks of about `size_bytes`."""
+    paired_ids, stream = _as_symbols(list(texts))
+    positions = np.empty(len(stream), np.int32)  # NumPy asks for huge pages, and a kernel does not
+    firsts = _locate(stream, len(paired_ids), positions)
+    positions = positions[: firsts[-1]]
+    capacity = len(paired_ids) + 1 + size_bytes // (8 * (layout.width + 1))
+    symbol = 0
+    while symbol < len(paired_ids):
+        rows = np.empty((capacity, layout.width + 1), np.int64)
+        symbol, size = _count_rows(
+            stream, firsts, positions, paired_ids, np.array(weights), layout.fields, symbol, rows
+        )
+        yield Counts(rows[:size])
+
+
+def _as_symbols(texts: list[Text]) -> tuple[Array, Array]:
+    """Return the ids that form pairs, and the text as indices into them, with -1 around sentences.
+
+    The symbol after the last of them stands for every word that forms no pairs.
+    """
+    paired_ids = np.sort(np.concatenate([ids[ids >= 0] for *_, ids in texts]))
+    paired_ids = paired_ids[run_starts(paired_ids)]
+    ends = offsets_of(np.array([len(codes) + len(lengths) for codes, lengths, _ in texts]))
+    stream = np.full(ends[-1] + 1, -1, np.int32)
+    for (codes, lengths, ids), start in zip(texts, ends, strict=False):
+        symbols = np.where(ids >= 0, paired_ids.searchsorted(ids), len(paired_ids))
+        _write_symbols(codes, lengths, symbols.astype(np.int32), stream[start:])
+    return paired_ids, stream
+
+
+@kernel
+def _write_symbols(
+    codes: Int32s, lengths: Int32s, symbol_of_code: Int32s, stream: Int32sOut
+) -> None:
+    read = 0
+    for sentence in range(len(lengths)):
+        for at in range(read, read + lengths[sentence]):
+            stream[np.uint64(at + sentence + 1)] = symbol_of_code[np.uint32(codes[np.uint64(at)])]
+        read += lengths[sentence]
+
+
+@kernel
+def _locate(stream: Int32s, symbols: int, positions: Int32sOut) -> Array:
+    """Fill in the positions of each symbol, and return where they start."""
+    firsts = np.zeros(symbols + 2, np.int32)
+    for symbol in stream:
+        firsts[np.uint32(symbol + 1)] += symbol >= 0
+    for symbol in range(1, len(firsts)):
+        firsts[symbol] += firsts[symbol - 1]
+    free = firsts.copy()
+    for at, symbol in enumerate(stream):
+        if symbol >= 0:
+            positions[np.uint32(free[np.uint32(symbol)])] = at
+            free[np.uint32(symbol)] += 1
+    return firsts
+
+
+@inline
+def _add_neighbours(
+    stream: Array,
+    positions: Array,
+    span: tuple[int, int],
+    weights: Array,
+    sums: Array,
+    touched: Array,
+    touched_words: Array,
+    levels: int,
+) -> None:
+    """Sum the neighbours of a span of the positions, updating `levels` levels of the bitmap."""
+    reach = min(len(weights), _FETCHED_REACH)
+    for at in range(span[0], span[1]):
+        ahead = positions[np.uint64(min(at + _POSITIONS_AHEAD, len(positions) - 1))]
+        prefetch(stream, ahead - reach)
+        prefetch(stream, ahead + reach)
+        for step in (-1, 1):
+            position = np.int64(positions[np.uint64(at)])
+            for weight in weights:
+                position += step
+                other = np.int64(stream[np.uint64(position)])
+                if other < 0:
+                    break
+                sums[np.uint64(other)] += weight
+                if levels > 0:
+                    touched[np.uint64(other >> 6)] |= 1 << (other & 63)
+                if levels > 1:
+                    touched_words[np.uint64(other >> 12)] |= 1 << ((other >> 6) & 63)
+
+
+@inline
+def _mark(cells: Array, bitmap: Array) -> None:
+    for word in range(len(bitmap)):
+        bits = np.int64(0)
+        for bit in range(64):
+            bits |= np.int64(cells[np.uint64(64 * word + bit)] != 0) << bit
+        bitmap[word] = bits
+
+
+@kernel
+def _count_rows(
+    stream: Int32s,
+    firsts: Int32s,
+    positions: Int32s,
+    ids: Int64s,
+    weights: Int64s,
+    layout: Matrix,
+    first_symbol: int,
+    rows: MatrixOut,
+) -> tuple[int, int]:
+    """Fill `rows` while another word is sure to fit. Returns the next word, and the rows used."""
+    width = rows.shape[1] - 1
+    touched_words = np.zeros(len(ids) // 64**2 + 1, np.int64)
+    touched = np.zeros(64 * len(touched_words), np.int64)
+    sums = np.zeros(64 * len(touched), np.int64)
+    size = 0
+    for symbol in range(first_symbol, len(ids)):
+        if size + len(ids) + 1 > len(rows):
+            return symbol, size
+        # Where a word touches much of a level of the bitmap, that level is quicker made afterwards.
+        span = firsts[symbol], firsts[symbol + 1]
+        if span[1] - span[0] > len(touched) // 2:
+            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 0)
+            _mark(sums, touched)
+            _mark(touched, touched_words)
+        elif span[1] - span[0] > len(touched_words) * 2:
+            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 1)
+            _mark(touched, touched_words)
+        else:
+            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 2)
+
+        head = ids[symbol] << layout[0, 1]
+        shared = head if width == 1 else 0
+        first, total = size, 0
+        size += 1
+        for top in range(len(touched_words)):
+            words, touched_words[top] = touched_words[top], 0
+            while words:
+                word = top * 64 + trailing_zeros(words)
+                words &= words - 1
+                bits, touched[word] = touched[word], 0
+                while bits:
+                    other = word * 64 + trailing_zeros(bits)
+                    bits &= bits - 1
+                    if other < len(ids):
+                        rows[size, 0] = head
+                        rows[size, width - 1] = shared | (ids[other] + 1)
+                        rows[size, width] = sums[other]
+                        total += sums[other]
+                        size += 1
+                    sums[other] = 0
+        rows[first, 0] = head
+        rows[first, width - 1], rows[first, width] = shared | TOTAL, total
+        if total == 0:
+            size = first
+    return len(ids), size
+
+
+@kernel
+def pairs_and_totals(rows: Matrix, layout: Matrix) -> tuple[Array, Array]:
+    """Unpack keys into the columns (word, context, count) and the columns (word, total)."""
+    width = rows.shape[1] - 1
+    pairs, totals = np.empty((3, len(rows)), np.int64), np.empty((2, len(rows)), np.int64)
+    size = 0
+    for at in range(len(rows)):
+        word, context = rows[at, 0] >> layout[0, 1], rows[at, width - 1] & layout[1, 2]
+        if context == TOTAL:
+            totals[0, at - size], totals[1, at - size] = word, rows[at, width]
+        else:
+            pairs[0, size], pairs[1, size], pairs[2, size] = word, context - 1, rows[at, width]
+            size += 1
+    return pairs[:, :size], totals[:, : len(rows) - size].copy()
