@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import corpusmill
-from corpusmill.lm.spelling import escaped
+from corpusmill.lm.markers import escaped
 
 AS_KENLM = {"text.tokenizer": "whitespace", "text.sentences": "lines"}
 DOCS = Path(__file__).parents[2] / "docs/language-models.md"

@@ -46,7 +46,7 @@ def test_glove(train):
 
 def test_misspelt_words_are_near_their_right_spellings(train):
     vectors, _ = train("word2vec", subwords=True)
-    commonest = [vectors._space.words[row] for row in vectors._space.stored.array("rank").argsort()]
+    commonest = [vectors._keyed.words[row] for row in vectors._keyed.stored.array("rank").argsort()]
 
     def neighbours(word):
         return [row["word"] for row in vectors.similar(word)]

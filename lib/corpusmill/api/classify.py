@@ -98,7 +98,7 @@ def _train(
     store = {"storage.endpoint": chosen[StorageSettings].endpoint}
     vectors = None
     if features.vectors:
-        vectors = open_vectors(features.vectors, features.vectors_kind, settings=store)._space
+        vectors = open_vectors(features.vectors, features.vectors_kind, settings=store)._keyed
     request = TrainingRequest(task, locations(inputs), fields, format, given, vectors)
     run_job(training_job(request, empty_folder(out, chosen)), chosen, spark)
     return open_model(out, settings=store).describe()

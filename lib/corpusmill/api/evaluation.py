@@ -36,7 +36,7 @@ def search_topics(
 
     It runs in this process, unless `spark` is True or a SparkSession. The file is the same.
     """
-    from corpusmill.evaluation.batch import Batch
+    from corpusmill.evaluation.batch import BatchSearch
     from corpusmill.evaluation.files import refuse_unless_run
     from corpusmill.evaluation.jobs.batch_search import search_job
     from corpusmill.evaluation.topics import read_topics
@@ -49,7 +49,7 @@ def search_topics(
     opened = OpenRoot(root, snapshot, given)
     endpoint = opened.endpoint
     refuse_unless_run(os.fspath(output), endpoint)
-    batch = Batch(model, prior, fields, depth, boolean, drop_query_id)
+    batch = BatchSearch(model, prior, fields, depth, boolean, drop_query_id)
     batch.ranking(opened.searcher)  # a wrong model is refused before Spark starts
     queries = list(read_topics(os.fspath(topics), topic_ids, topic_field, endpoint).items())
     chosen = opened.settings.changed(for_spark)
@@ -58,15 +58,15 @@ def search_topics(
     with writing(os.fspath(output), endpoint) as stream:
         searched, blocks = opened.snapshot(), opened.blocklist.version
         job = search_job(searched, blocks, chosen[SearchSettings], batch, queries, work, stream)
-        tally = run_job(job, chosen, spark or False)
-    tally.warn(model)
+        stats = run_job(job, chosen, spark or False)
+    stats.warn(model)
     return {
         "output": absolute(output),
         "topics": len(queries),
-        "results": tally.results,
-        "topics_without_results": len(tally.unanswered),
-        "failed": tally.failed,
-        "query_ms": tally.query_ms,
+        "results": stats.results,
+        "topics_without_results": len(stats.unanswered),
+        "failed": stats.failed,
+        "query_ms": stats.query_ms,
     }
 
 
@@ -101,7 +101,7 @@ def evaluate(
     system after the first has `p_values` from a paired t-test against the first.
     """
     from corpusmill.evaluation import matching, plots, systems
-    from corpusmill.evaluation.batch import DEPTH, Batch
+    from corpusmill.evaluation.batch import DEPTH, BatchSearch
     from corpusmill.evaluation.measures import Measures
     from corpusmill.evaluation.qrels import read_qrels
     from corpusmill.evaluation.scoring import Evaluator
@@ -136,7 +136,9 @@ def evaluate(
         evaluator = Evaluator(judgments, chosen, documents)
     else:
         searcher = opened.searcher
-        batches = [Batch(m, prior, fields, depth or DEPTH, boolean, drop_query_id) for m in models]
+        batches = [
+            BatchSearch(m, prior, fields, depth or DEPTH, boolean, drop_query_id) for m in models
+        ]
         for batch in batches:
             batch.ranking(searcher)  # a wrong model is refused before any other has run
         if topics is not None:

@@ -18,9 +18,9 @@ from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
 from corpusmill.lm import predict
-from corpusmill.lm.backoff import StoredCounts
 from corpusmill.lm.document_filter import FilterOptions, Selection
 from corpusmill.lm.model import MODEL_FOLDER, NgramModel
+from corpusmill.lm.stupid_backoff import StoredCounts
 from corpusmill.pipeline.job_output import empty_folder
 from corpusmill.pipeline.settings import Settings, endpoint_in
 from corpusmill.store.records import Json

@@ -92,26 +92,26 @@ class WordVectors:
     """Get one from `open_vectors`. For an unknown word, the error names near spellings."""
 
     def __init__(self, space: KeyedVectors, endpoint: str | None = None) -> None:
-        self._space = space
+        self._keyed = space
         self._endpoint = endpoint
 
     def vector(self, word: str) -> Array:
         """The word's vector as stored, not scaled to unit length."""
-        self._space.unit_vectors([word])
-        return self._space.vectors([word])[0][0]
+        self._keyed.unit_vectors([word])
+        return self._keyed.vectors([word])[0][0]
 
     def similar(self, word: str, k: int = 10) -> list[dict[str, Any]]:
         """Word and cosine of the k nearest other words."""
-        return self._space.nearest(self._space.unit_vectors([word])[0], positive(k), [word])
+        return self._keyed.nearest(self._keyed.unit_vectors([word])[0], positive(k), [word])
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of the two words' vectors."""
-        return cosine(np.dot(*self._space.unit_vectors([first, second])))
+        return cosine(np.dot(*self._keyed.unit_vectors([first, second])))
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> list[dict[str, Any]]:
         """a is to b as c is to these: the other words nearest b - a + c."""
-        direction = np.array([-1, 1, 1], np.float32) @ self._space.unit_vectors([a, b, c])
-        return self._space.nearest(direction, positive(k), [a, b, c])
+        direction = np.array([-1, 1, 1], np.float32) @ self._keyed.unit_vectors([a, b, c])
+        return self._keyed.nearest(direction, positive(k), [a, b, c])
 
     def evaluate(self, file: Location, *, limit: int = 30_000) -> dict[str, Any]:
         """The `score` and `coverage` on a file of judged pairs, or of analogies.
@@ -122,7 +122,7 @@ class WordVectors:
 
         if limit < 4:
             raise InputError(f"an analogy has four words, so limit must be at least 4, not {limit}")
-        return evaluate_file(self._space, os.fspath(file), limit, self._endpoint)
+        return evaluate_file(self._keyed, os.fspath(file), limit, self._endpoint)
 
     def plot(self, words: Sequence[str], output: Location) -> list[dict[str, Any]]:
         """Draw the words on their two principal components. Returns word, x and y of each."""
@@ -131,7 +131,7 @@ class WordVectors:
         chosen = list(dict.fromkeys(words))
         if isinstance(words, str) or not 2 <= len(chosen) <= 500:
             raise InputError("a plot takes from 2 to 500 different words")
-        vectors = self._space.unit_vectors(chosen)
+        vectors = self._keyed.unit_vectors(chosen)
         points = plot_words(os.fspath(output), chosen, vectors, self._endpoint).tolist()
         return [{"word": w, "x": x, "y": y} for w, (x, y) in zip(chosen, points, strict=True)]
 
@@ -140,7 +140,7 @@ class WordVectors:
         from corpusmill.vectors.documents import pooled
 
         listed = [texts] if isinstance(texts, str) else list(texts)
-        return pooled(self._space, pa.array(listed, pa.string()), pooling)[0]
+        return pooled(self._keyed, pa.array(listed, pa.string()), pooling)[0]
 
 
 def import_vectors(

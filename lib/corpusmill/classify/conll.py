@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.source_file import SourceFile
-from corpusmill.ingest.files.streams import UNDECODED_BYTE, not_utf8, refuse_utf16
+from corpusmill.ingest.files.streams import not_utf8
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.texts import opened
+from corpusmill.io.encoding import UNDECODED_BYTE, encoding_of
 
 _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _HEADING = re.compile(
@@ -87,9 +88,7 @@ def read_conll(file: SourceFile, column: str | None, settings: InputSettings) ->
 def numbered_lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[int, str]]:
     """Yield every line with its number, blank ones too."""
     with opened(file) as stream:
-        if settings.is_utf8:
-            refuse_utf16(stream.peek(8), file)
-        encoding = "utf-8" if settings.is_utf8 else settings.encoding
+        encoding = encoding_of(stream, file.location, settings.encoding)
         for number, line in enumerate(TextIOWrapper(stream, encoding, "surrogateescape"), 1):
             if UNDECODED_BYTE.search(line):
                 raise InputError(f"{file.location} line {number}: {not_utf8(number).reason}")

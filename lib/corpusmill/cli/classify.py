@@ -91,7 +91,7 @@ def _prediction(result: Json) -> Iterator[str]:
 @_multi_label
 @input_format
 def train_classifier(**arguments: Any) -> Any:
-    """Train logistic regression on labelled documents, on Spark."""
+    """Train logistic regression on labelled documents."""
     return corpusmill.train_classifier(**arguments)
 
 
@@ -100,7 +100,7 @@ def train_classifier(**arguments: Any) -> Any:
 @click.option("--target", "targets", required=True, multiple=True, metavar="FIELD")
 @input_format
 def train_regressor(**arguments: Any) -> Any:
-    """Train linear regression on documents with numeric fields, on Spark."""
+    """Train linear regression on documents with numeric fields."""
     return corpusmill.train_regressor(**arguments)
 
 
@@ -108,7 +108,7 @@ def train_regressor(**arguments: Any) -> Any:
 @_training
 @click.option("--column", help="upos (default), xpos, or a number from 1 (by default the last).")
 def train_tagger(**arguments: Any) -> Any:
-    """Train a tagger on CoNLL-U or CoNLL files, on Spark."""
+    """Train a tagger on CoNLL-U or CoNLL files."""
     return corpusmill.train_tagger(**arguments)
 
 
@@ -139,7 +139,7 @@ def predict(
     spark: bool | None,
     **options: Any,
 ) -> Any:
-    """Answer for one text; or with --output for a corpus, on Spark."""
+    """Answer for one text; or with --output for a corpus."""
     given: Json = {key: value for key, value in options.items() if value or type(value) is float}
     if "min_probability" in given and not given.keys() & {"keep", "drop"}:
         raise InputError("--min-probability needs --keep or --drop")

@@ -174,13 +174,13 @@ def top(corpus: corpusmill.Corpus, order: int, k: int) -> Any:
 @click.option(
     "--output-format", type=click.Choice(OUTPUT_FORMATS), default="parquet", show_default=True
 )
-@click.option("--scores-only", is_flag=True, help="Write ids and figures, without the fields.")
+@click.option("--scores-only", is_flag=True, help="Write ids and scores, without the fields.")
 @input_format
 @config_file
 @which_snapshot
 @no_spark
 def score(**arguments: Any) -> Any:
-    """Score and filter the documents of inputs or a root, on Spark."""
+    """Score and filter the documents of inputs or a root."""
     return corpusmill.score_corpus(**arguments)
 
 
@@ -189,7 +189,7 @@ def score(**arguments: Any) -> Any:
 @click.option("--out", required=True, metavar="MODEL", help="A new or empty folder.")
 @no_spark
 def import_arpa(**arguments: Any) -> Any:
-    """Make a model of an ARPA file, on Spark."""
+    """Make a model of an ARPA file."""
     return corpusmill.import_arpa(**arguments)
 
 

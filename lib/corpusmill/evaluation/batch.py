@@ -19,7 +19,7 @@ log = logging.getLogger("corpusmill")
 
 
 @dataclass
-class Tally:
+class SearchStats:
     """The statistics of a batch: how many results, which topics had none, and query times."""
 
     results: int = 0
@@ -27,7 +27,7 @@ class Tally:
     failed: dict[str, str] = field(default_factory=dict)
     seconds: list[float] = field(default_factory=list)
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "SearchStats") -> None:
         self.results += other.results
         self.unanswered += other.unanswered
         self.failed |= other.failed
@@ -47,7 +47,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Batch:
+class BatchSearch:
     """How every topic of a run is searched."""
 
     model: str
@@ -61,7 +61,7 @@ class Batch:
         return searcher.ranker(self.model, self.prior, self.fields)
 
     def search(
-        self, searcher: Searcher, topics: Iterable[tuple[str, str]], tally: Tally
+        self, searcher: Searcher, topics: Iterable[tuple[str, str]], stats: SearchStats
     ) -> Iterator[tuple[str, Results]]:
         """Yield every topic with its results, best first. A query that is refused has none."""
         ranking = self.ranking(searcher)
@@ -72,12 +72,12 @@ class Batch:
                 hits = ranking.top(query, depth, boolean=self.boolean)
             except InputError as error:
                 hits = []
-                tally.failed[topic] = str(error)
-            tally.seconds.append(time.perf_counter() - start)
+                stats.failed[topic] = str(error)
+            stats.seconds.append(time.perf_counter() - start)
             if self.drop_query_id:
                 hits = [hit for hit in hits if hit.id != topic][: self.depth]
-            tally.results += len(hits)
+            stats.results += len(hits)
             if not hits:
-                tally.unanswered.append(topic)
+                stats.unanswered.append(topic)
             # Evaluators that read scores in single precision must see the same ties as others.
             yield topic, {hit.id: float(str(np.float32(hit.score))) for hit in hits}

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from corpusmill.embedding.tables import EMBEDDINGS
-from corpusmill.evaluation.batch import Batch, Tally
+from corpusmill.evaluation.batch import BatchSearch, SearchStats
 from corpusmill.evaluation.matching import check_run
 from corpusmill.evaluation.runs import Results, read_run, run_lines
 from corpusmill.evaluation.scoring import Evaluator, Scores
@@ -27,28 +27,28 @@ class System:
 def score_model(
     evaluator: Evaluator,
     searcher: Searcher,
-    batch: Batch,
+    batch: BatchSearch,
     queries: dict[str, str],
     unjudged_topics: int,
     run_dir: str | None,
     endpoint: str | None,
 ) -> System:
-    tally = Tally()
+    stats = SearchStats()
 
     def searched() -> Iterator[tuple[str, Results]]:
         run = f"{run_dir}/{batch.model}.run"
         with writing(run, endpoint) if run_dir else nullcontext() as stream:
-            for topic, results in batch.search(searcher, queries.items(), tally):
+            for topic, results in batch.search(searcher, queries.items(), stats):
                 if stream is not None:
                     stream.write(run_lines(topic, results, batch.model))
                 yield topic, results
 
     scores = evaluator.score(searched())
-    tally.warn(batch.model)
+    stats.warn(batch.model)
     size_bytes = 0 if batch.model == "dense" else searcher.index.size_bytes
     if batch.model not in SIMILARITIES:
         size_bytes += sum(file.size_bytes for file in searcher.dense.index.tables[EMBEDDINGS].files)
-    return System(scores, unjudged_topics, tally.query_ms, size_bytes)
+    return System(scores, unjudged_topics, stats.query_ms, size_bytes)
 
 
 def score_run(

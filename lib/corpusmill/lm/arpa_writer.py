@@ -34,9 +34,9 @@ from corpusmill.kernels.jit import (
 from corpusmill.kernels.strings import padded
 from corpusmill.lm.adjust_counts import same_context
 from corpusmill.lm.arpa_reader import LOG_ZERO, SIGNATURE
+from corpusmill.lm.markers import LIKE_A_MARKER, MARKERS
 from corpusmill.lm.model import NgramModel
 from corpusmill.lm.packed_rows import BACKOFF, PROB, as_floats, pack_rows
-from corpusmill.lm.spelling import LIKE_A_MARKER, MARKERS
 from corpusmill.lm.symbols import FIRST_WORD, PAD
 
 _AHEAD = 12

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array
 from corpusmill.lm.encoding import Encoder
+from corpusmill.lm.markers import spell
 from corpusmill.lm.model import NgramModel
 from corpusmill.lm.predict import perplexity_result
 from corpusmill.lm.probing import load_by_key_range
-from corpusmill.lm.spelling import spell
 from corpusmill.lm.symbols import FIRST_WORD, PAD, UNKNOWN, Shape
 from corpusmill.store.records import Json
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.errors import InputError
+from corpusmill.lm.markers import MARKERS, escaped, spell
 from corpusmill.lm.model import NgramModel
-from corpusmill.lm.spelling import MARKERS, escaped, spell
 from corpusmill.lm.symbols import END_ID, FIRST_WORD, START_ID, UNKNOWN_ID
 from corpusmill.store.records import Json
 

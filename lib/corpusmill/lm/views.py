@@ -1,7 +1,7 @@
 """The views of n-gram counts and of the language model, with words in place of ids."""
 
+from corpusmill.lm.markers import MARKERS
 from corpusmill.lm.settings import MAX_ORDER
-from corpusmill.lm.spelling import MARKERS
 from corpusmill.pipeline.views import View
 
 

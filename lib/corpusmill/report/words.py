@@ -8,7 +8,7 @@ from corpusmill.arrays import Array, to_numpy
 from corpusmill.index.live_index import LiveIndex
 from corpusmill.index.tables import IDF
 from corpusmill.index.term_stats import top_terms
-from corpusmill.lm.backoff import StoredCounts
+from corpusmill.lm.stupid_backoff import StoredCounts
 from corpusmill.report import charts
 from corpusmill.report.sections import TOP_ROWS, Card, Section
 from corpusmill.store.reader import StoredTable

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from corpusmill.evaluation.batch import Batch, Tally
+from corpusmill.evaluation.batch import BatchSearch, SearchStats
 from corpusmill.evaluation.runs import run_lines
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
@@ -25,24 +25,24 @@ def search_job(
     snapshot: Snapshot,
     blocks: str,
     settings: SearchSettings,
-    batch: Batch,
+    batch: BatchSearch,
     topics: list[tuple[str, str]],
     work: Storage,
     stream: Any,
-) -> Job[Tally]:
+) -> Job[SearchStats]:
     """Writes a TREC run to `stream`. `blocks` is the version of those that mask the snapshot."""
 
-    def run(context: StageContext) -> Tally:
+    def run(context: StageContext) -> SearchStats:
         size = min(-(-len(topics) // context.executor.slots), _TOPICS_PER_TASK)
         groups = [topics[start : start + size] for start in range(0, len(topics), size)]
         keys = [context.cache_key | {"topics": group} for group in groups]
         search = partial(_search, snapshot, settings, batch, work)
-        tally = Tally()
+        stats = SearchStats()
         for part in context.make_parts(search, groups, keys):
             with work.open(part.files[0].path) as written:
                 shutil.copyfileobj(written, stream)
-            tally.add(Tally(**part.stats))
-        return tally
+            stats.add(SearchStats(**part.stats))
+        return stats
 
     config = {
         "stages": snapshot.stages,
@@ -56,13 +56,13 @@ def search_job(
 def _search(
     snapshot: Snapshot,
     settings: SearchSettings,
-    batch: Batch,
+    batch: BatchSearch,
     work: Storage,
     topics: list[tuple[str, str]],
 ) -> Output:
-    tally = Tally()
+    stats = SearchStats()
     name = uuid.uuid4().hex  # a retried task must not write where its first attempt still may
     with work.write(name) as stream:
-        for topic, results in batch.search(Searcher(snapshot, settings), topics, tally):
+        for topic, results in batch.search(Searcher(snapshot, settings), topics, stats):
             stream.write(run_lines(topic, results, batch.model))
-    return Output([work_file(work, name)], asdict(tally))
+    return Output([work_file(work, name)], asdict(stats))

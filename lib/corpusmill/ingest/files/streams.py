@@ -16,7 +16,6 @@ from corpusmill.ingest.files.compression import DAMAGE, Expansion
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.io.encoding import UNDECODED_BYTE as UNDECODED_BYTE
 from corpusmill.io.encoding import Stream, encoding_of
 from corpusmill.io.locations import failures_of_reading, locate
 
@@ -78,10 +77,6 @@ def as_utf8(reading: Reading) -> io.BufferedIOBase:
     if encoding == "utf-8":
         return stream
     return pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding, "utf-8")
-
-
-def refuse_utf16(start: bytes, file: SourceFile) -> None:
-    encoding_of(io.BufferedReader(io.BytesIO(start)), file.location)
 
 
 def not_utf8(position: int) -> Rejected:

@@ -17,8 +17,8 @@ from corpusmill.ingest.texts import opened
 from corpusmill.kernels.strings import Interner, byte_order, take
 from corpusmill.lm.arpa_reader import ArpaReader, NgramLines
 from corpusmill.lm.jobs.sort_ngrams import backoff_rows, ngram_rows, sort_into_tables
+from corpusmill.lm.markers import LIKE_A_MARKER, MARKERS
 from corpusmill.lm.model import MODEL_FOLDER
-from corpusmill.lm.spelling import LIKE_A_MARKER, MARKERS
 from corpusmill.lm.symbols import END_ID, FIRST_WORD, START, START_ID, UNKNOWN, Shape
 from corpusmill.lm.tables import LM_VOCABULARY
 from corpusmill.pipeline.context import StageContext

@@ -14,12 +14,12 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.ingest.job_input import JobInput
 from corpusmill.lm import document_filter
-from corpusmill.lm.backoff import StoredCounts
 from corpusmill.lm.document_filter import PARTS, DocumentScores, FilterOptions, Selection
+from corpusmill.lm.jobs.backoff_model import stupid_backoff_model
 from corpusmill.lm.jobs.score_segments import read_scores, score_segments
-from corpusmill.lm.jobs.stupid_backoff import stupid_backoff_model
 from corpusmill.lm.model import NgramModel
 from corpusmill.lm.probing import memory_bytes
+from corpusmill.lm.stupid_backoff import StoredCounts
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
 from corpusmill.store.manifest import Output, content_fingerprint

@@ -15,7 +15,7 @@ from corpusmill.engine.executor import Item
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.errors import InputError
 from corpusmill.kernels.counts import Counts
-from corpusmill.lm.spelling import spell
+from corpusmill.lm.markers import spell
 from corpusmill.lm.symbols import FIRST_WORD, PAD, Shape
 from corpusmill.lm.tables import LM
 from corpusmill.pipeline.context import StageContext

@@ -6,9 +6,9 @@ import numpy as np
 
 from corpusmill.arrays import to_numpy
 from corpusmill.kernels.counts import Counts
-from corpusmill.lm.backoff import StoredCounts
 from corpusmill.lm.jobs.sort_ngrams import ngram_rows, sort_into_tables
 from corpusmill.lm.model import STUPID_BACKOFF, NgramModel
+from corpusmill.lm.stupid_backoff import StoredCounts
 from corpusmill.lm.symbols import FIRST_WORD, Shape
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.pipeline.context import StageContext

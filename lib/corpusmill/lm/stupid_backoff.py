@@ -8,8 +8,8 @@ import numpy as np
 
 from corpusmill.arrays import to_numpy
 from corpusmill.errors import InputError
+from corpusmill.lm.markers import MARKERS, escaped, spell
 from corpusmill.lm.settings import MAX_ORDER
-from corpusmill.lm.spelling import MARKERS, escaped, spell
 from corpusmill.lm.symbols import END_ID, START_ID
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.store.records import Json
