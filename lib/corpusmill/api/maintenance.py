@@ -27,7 +27,7 @@ def verify(
     published = _as_stored(root, snapshot, settings)
     result = verify_snapshot(published) | {"rebuilt": False}
     if rebuild and result["ok"]:
-        from corpusmill.pipeline.rebuild import differences_from_rebuild
+        from corpusmill.pipeline.verify_rebuild import differences_from_rebuild
 
         used = Settings(published.settings).changed(settings or {}).reaching(published.storage)
         found = differences_from_rebuild(published, used, spark)

@@ -91,8 +91,8 @@ class VectorQueries(Queries):
 class WordVectors:
     """Get one from `open_vectors`. For an unknown word, the error names near spellings."""
 
-    def __init__(self, space: KeyedVectors, endpoint: str | None = None) -> None:
-        self._keyed = space
+    def __init__(self, keyed: KeyedVectors, endpoint: str | None = None) -> None:
+        self._keyed = keyed
         self._endpoint = endpoint
 
     def vector(self, word: str) -> Array:

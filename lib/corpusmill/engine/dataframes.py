@@ -16,7 +16,7 @@ def scan_table(session: Any, stored: StoredTable) -> Any:
 def scan_pieces(
     session: Any, schema: pa.Schema, count: int, read: Callable[[int], Iterable[pa.RecordBatch]]
 ) -> Any:
-    """One task for each piece, which it reads itself, so no Hadoop connector is needed."""
+    """One task for each partition, which it reads itself, so no Hadoop connector is needed."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
     def read_all(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -11,8 +11,8 @@ from corpusmill.evaluation.matching import check_run
 from corpusmill.evaluation.runs import Results, read_run, run_lines
 from corpusmill.evaluation.scoring import Evaluator, Scores
 from corpusmill.io.outputs import writing
+from corpusmill.search.ranking_models import SIMILARITIES
 from corpusmill.search.searcher import Searcher
-from corpusmill.search.similarity import SIMILARITIES
 from corpusmill.store.records import Json
 
 

@@ -23,7 +23,7 @@ from corpusmill.kernels.jit import (
     kernel,
     prefetch,
 )
-from corpusmill.lm import backoff
+from corpusmill.lm import stupid_backoff
 from corpusmill.lm.adjust_counts import same_context
 from corpusmill.lm.model import STUPID_BACKOFF, NgramModel
 from corpusmill.lm.packed_rows import (
@@ -74,7 +74,7 @@ class ProbingModel:
             pending = self._find[order](windows, pending, found, backoffs)
             if metadata["smoothing"] == STUPID_BACKOFF:
                 is_real = shape.layout.unpack(windows[pending], order - 2) != PAD
-                backoffs[pending] = is_real * math.log10(backoff.BACKOFF)
+                backoffs[pending] = is_real * math.log10(stupid_backoff.BACKOFF)
             total[pending] += backoffs[pending]
             backoffs[pending] = 0
         self._find[1](windows, pending, found, backoffs)

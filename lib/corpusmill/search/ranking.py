@@ -13,8 +13,8 @@ from corpusmill.index.synonyms import Term
 from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.prior import PagerankPrior
 from corpusmill.search.query import Clause, parse_ranked
+from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.scorers import scorer_of, searched_postings
-from corpusmill.search.similarity import Similarity
 from corpusmill.search.snippets import snippet
 from corpusmill.search.top_k import Boosted, Step, add_list, keep_best, score_all, score_best
 from corpusmill.store.records import Json

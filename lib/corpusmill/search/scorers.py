@@ -9,7 +9,7 @@ from corpusmill.index.block_max import Blocks, read_blocks
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.search.phrases import clause_postings
 from corpusmill.search.query import Clause, is_stop_clause
-from corpusmill.search.similarity import BoundedSimilarity, Similarity
+from corpusmill.search.ranking_models import BoundedSimilarity, Similarity
 
 _READ_WHOLE = 1 << 17
 """A list of up to so many postings has too few row groups for skipping to save any."""

@@ -10,8 +10,8 @@ from corpusmill.index.reader import IndexReader
 from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.prior import PagerankPrior
 from corpusmill.search.ranking import Ranking
+from corpusmill.search.ranking_models import SIMILARITIES
 from corpusmill.search.settings import PRIORS, Fields, SearchSettings, field_weights
-from corpusmill.search.similarity import SIMILARITIES
 from corpusmill.setting import size_bytes
 from corpusmill.store.records import Json
 from corpusmill.store.row_group_cache import RowGroupCache
