@@ -60,7 +60,7 @@ def test_a_larger_corpus_and_its_refresh(in_process, small_sample, generated, tm
 
 def test_a_small_edge_file_does_not_hide_the_links_of_documents(monkeypatch, tmp_path):
     monkeypatch.setattr(sampling, "_SAMPLE_BYTES", 1 << 16)
-    monkeypatch.setattr(sampling, "_LEAST_OF_EACH", 1 << 16)
+    monkeypatch.setattr(sampling, "_LEAST_BYTES_PER_FILE", 1 << 16)
     pages = [{"id": f"d{n}", "text": "tea", "links": [f"d{n * n % 9973}"]} for n in range(10_000)]
     write_files(tmp_path, {"a.jsonl": jsonl(pages), "links.tsv": "d1\td2\n"})
     plan = partial(corpusmill.build, tmp_path / "a.jsonl", tmp_path / "root", stages="graph")

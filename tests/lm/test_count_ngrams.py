@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from corpusmill.kernels.block import pieces
+from corpusmill.kernels.block import slices
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
 from corpusmill.lm.count_ngrams import count_ngrams
@@ -65,7 +65,7 @@ def model(sentences, ids, order, boundaries=(), chunk_bytes=1 << 20, min_count=1
     found = []
     for index, span in enumerate(pairwise([0, *cuts, len(merged)])):
         cascade = OrderCascade(layout, outside[index], total, min_count)
-        for scored in cascade.run(pieces(merged.slice(*span), chunk_bytes)):
+        for scored in cascade.run(slices(merged.slice(*span), chunk_bytes)):
             grams = map(tuple, np.stack(scored.words, axis=1).tolist())
             found += zip(grams, scored.counts.tolist(), scored.scores.tolist(), strict=True)
     return sorted(found, key=lambda row: len(row[0]))

@@ -10,7 +10,7 @@ from corpusmill.engine.inline_executor import InlineExecutor
 class PicklingExecutor(InlineExecutor):
     """Each task gets a copy of its work, and the driver a copy of the result."""
 
-    def __init__(self, budget_bytes, partitions, cores):
+    def __init__(self, budget_bytes, partitions, slots, cores):
         super().__init__(budget_bytes, partitions, slots=2)
 
     def map(self, work, items):

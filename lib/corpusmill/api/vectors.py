@@ -151,11 +151,13 @@ def import_vectors(
     `text.*` settings say how documents are cut into its words. Of repeats, the first counts.
     """
     from corpusmill.ingest.files.listing import one_file
-    from corpusmill.vectors.importing import import_file
+    from corpusmill.pipeline.job import run_job
+    from corpusmill.vectors.jobs.import_vectors import import_job
 
     chosen = Settings().changed({"text.keep_case": True}).changed(settings or {})
     source = one_file(absolute(file), chosen[StorageSettings].endpoint)
-    return import_file(source, empty_folder(out, chosen), chosen[TextSettings])
+    job = import_job(source, empty_folder(out, chosen), chosen[TextSettings])
+    return run_job(job, chosen, spark=False)
 
 
 def export_words(root: OpenRoot, location: str, kind: str) -> Json:

@@ -4,14 +4,22 @@ import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
+from threadpoolctl import ThreadpoolController
+
 from corpusmill.engine.executor import Executor, Item, Result
+
+_thread_pools = cache(ThreadpoolController)
 
 
 class InlineExecutor(Executor):
-    """With several `slots`, work is cut as it would be for so many, and still done in turn."""
+    """Work is cut as for so many `slots`, and still done in turn.
+
+    As in Spark's workers, BLAS has one thread, since the last bits of its sums depend on that.
+    """
 
     is_remote = False
 
@@ -36,7 +44,8 @@ class InlineExecutor(Executor):
         return nullcontext()
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        return [work(item) for item in items]
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return [work(item) for item in items]
 
     def shuffle(
         self,

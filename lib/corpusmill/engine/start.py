@@ -31,7 +31,7 @@ def open_executor(
     elif spark is False:
         cores = settings.cores or os.cpu_count() or 1
         budget_bytes = given_bytes or _local_budget_bytes(cores)
-        yield InlineExecutor(budget_bytes, settings.partitions, cores=cores)
+        yield InlineExecutor(budget_bytes, settings.partitions, slots=cores, cores=cores)
     else:
         with spark_context(settings, None if spark is True else spark, java_computes) as context:
             if given_bytes:

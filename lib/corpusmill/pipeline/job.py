@@ -52,7 +52,8 @@ def run_job(job: Job[Result], settings: Settings, spark: Any) -> Result:
                 with runner.context_for(job.name, cache_key, Tables(work, ())) as context:
                     result = job.run(context)
         except InputError:
-            work.delete_folder("")
+            with suppress(OSError):
+                work.delete_folder("")
             raise
         work.delete_folder("")
     return result

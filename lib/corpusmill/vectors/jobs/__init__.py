@@ -1,0 +1,1 @@
+"""Importing: from a file of word vectors to a model folder."""
