@@ -25,6 +25,11 @@ def pytest_addoption(parser):
     parser.addoption("--spark", action="store_true", help="Let the `executor` fixture be Spark.")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the names of tests, and compressed bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A test is marked for the fixtures that it needs, and for its folder."""

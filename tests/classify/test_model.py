@@ -69,6 +69,7 @@ def test_selection_keeps_the_features_of_most_information(learn, field):
 
 @pytest.mark.parametrize("weights", [None, "balanced", {"b": 4}])
 @pytest.mark.parametrize("memory", ["64KB", "64MB"])
+@pytest.mark.slow
 def test_gradient_descent_reaches_scikit_learns_coefficients(learn, weights, memory):
     given = "b:4" if isinstance(weights, dict) else weights
     records = labelled(count=600 if memory == "64KB" else 100)

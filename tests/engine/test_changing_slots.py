@@ -83,6 +83,7 @@ def test_partitions_are_those_of_one_reading():
     assert {executor.partitions_for(size) for _ in CHANGING[0]} == possible
 
 
+@pytest.mark.slow
 def test_all_stages_give_the_same_tables(steady, tmp_path):
     with slot_counts(CHANGING[0]):
         corpusmill.build(steady / "in.jsonl", tmp_path, stages="all", settings=SETTINGS)

@@ -66,6 +66,7 @@ def test_postings_of_stop_words(built):
     assert len(corpus.search("the")) == 4 * kept
 
 
+@pytest.mark.slow
 def test_the_command_analyzes_as_the_root_does(built):
     shown = cli_json("analyze", "Cafés automobile", "--root", built[1])
     assert [row["term"] for row in shown["tokens"]] == ["cafe", "car"]

@@ -46,6 +46,7 @@ def test_a_corpus_that_the_sample_holds_is_known_closely(in_process, tmp_path, c
     assert not sizes(corpusmill.build(out=tmp_path / "root", dry_run=True))
 
 
+@pytest.mark.slow
 def test_a_larger_corpus_and_its_refresh(in_process, small_sample, generated, tmp_path):
     (text, links), root = generated, tmp_path / "root"
     plan = sizes(corpusmill.build(text, root, links=links, dry_run=True))

@@ -157,6 +157,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_a_migration_may_be_killed_after_any_write(crawl, tmp_path):
     latest = (crawl / "snapshots/00000002.json").read_bytes()
     others = {p.relative_to(crawl): c for p, c in contents(crawl).items() if p.parent != crawl}

@@ -57,6 +57,7 @@ def compact(root):
 
 
 @pytest.mark.parametrize("flips", [10, pytest.param(500, marks=pytest.mark.long)])
+@pytest.mark.slow
 def test_a_flipped_bit_gives_the_right_answer_or_an_error(in_process, tmp_path, monkeypatch, flips):
     sound = unpack_crawl(tmp_path)
     corpusmill.migrate(sound)

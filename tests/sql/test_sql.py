@@ -70,6 +70,7 @@ def test_spark_has_the_same_views(refreshed, spark, name):
     assert sorted(theirs, key=str) == sorted(corpus.view(name).to_pylist(), key=str)
 
 
+@pytest.mark.slow
 def test_each_format_and_no_formula_in_csv(refreshed, tmp_path):
     query = "SELECT title, -1 AS title, 0.5 AS \"=x\" FROM documents WHERE id = 'sun'"
     expected = [{"title": "=1+1", "title_1": -1, "=x": 0.5}]

@@ -12,6 +12,7 @@ from tests.support.roots import Decoded
 @pytest.mark.parametrize(
     "seed", [*range(6), *(pytest.param(s, marks=pytest.mark.long) for s in range(6, 100))]
 )
+@pytest.mark.slow
 def test_a_root_holds_what_the_model_does(in_process, tmp_path, seed):
     history = History(seed, tmp_path)
     history.start(None, "ingest", {"spark.task_memory": "64KB" if seed % 2 else "256MB"})

@@ -74,6 +74,7 @@ def everything_said(corpus, folder):
     return str(said)
 
 
+@pytest.mark.slow
 def test_no_answer_of_any_snapshot_shows_it(root, tmp_path):
     root.build(crawl(), stages=STAGES)
     opened = root.open()
