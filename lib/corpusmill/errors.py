@@ -27,3 +27,7 @@ class ConflictError(CorpusmillError):
     """Another writer published first, or is writing the same output."""
 
     exit_code = 4
+
+
+class MissingPlugin(InputError):
+    """A root needs a package that is not installed."""

@@ -40,6 +40,8 @@ def plugin_subjects() -> list[tuple[str, "Subject"]]:
             subject = point.load()
             if not isinstance(subject, subject_class):
                 raise TypeError(f"{point.value} is no Subject")
+            for kind in ("stages", "formats", "tokenizers"):
+                _loaded(getattr(subject, kind))
         except Exception as error:
             log.warning("the plug-in %s cannot be loaded, and is left out: %r", package, error)
         else:

@@ -1,5 +1,6 @@
 """Scoring, importing, training, predicting and batch search resume and take a lease."""
 
+import itertools
 import shutil
 
 import pytest
@@ -118,6 +119,33 @@ def test_a_job_holds_a_lease_on_the_root_that_it_reads(folder, tmp_path, job):
     seen = []
     run(job, folder, tmp_path / "out", meanwhile=lambda: seen.append(leases(folder)))
     assert all(seen) and not leases(folder)
+
+
+@pytest.mark.parametrize("job", ["score", "import", "train", "predict"])
+def test_a_job_goes_on_after_failing_while_it_delivers(folder, tmp_path, monkeypatch, job):
+    moves, move = itertools.count(), Storage.move
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Storage, "move", lambda *given: 1 / (1 - next(moves)) and move(*given))
+        run(job, folder, tmp_path / "out")
+    assert any(not path.name.startswith(".") for path in (tmp_path / "out").iterdir())
+    run(job, folder, tmp_path / "out")
+    run(job, folder, tmp_path / "whole")
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+    with pytest.raises(corpusmill.InputError, match="not empty"):
+        run(job, folder, tmp_path / "out")
+
+
+@pytest.mark.parametrize("options", [{"format": "lines"}, {"settings": {"input.text_field": "id"}}])
+def test_a_rerun_does_not_inherit_how_the_input_was_read(folder, tmp_path, options):
+    def score(out, spark, **given):
+        model, corpus = folder / "root", folder / "a.jsonl"
+        return corpusmill.score_corpus(model, corpus, tmp_path / out, spark=spark, **given)
+
+    counting = Failing()
+    other = score("other", counting, **options)
+    with pytest.raises(corpusmill.CorpusmillError, match="lost"):
+        score("out", Failing(at=counting.tasks - 1), **options)
+    assert score("out", False)["tokens"] == score("fresh", False)["tokens"] != other["tokens"]
 
 
 def leases(folder):

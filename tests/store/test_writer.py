@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 import xxhash
 
+from corpusmill.errors import CorpusmillError
 from corpusmill.store.manifest import content_fingerprint
 from corpusmill.store.table import DataFile
 from corpusmill.store.writer import TableWriter, write_table
@@ -46,7 +47,10 @@ def test_no_rows_make_no_file(storage):
 
 
 def test_a_failed_attempt_lists_no_file(storage):
-    with pytest.raises(KeyError), TableWriter(storage, TABLE, "s") as writer:
+    with (
+        pytest.raises(CorpusmillError, match="lack number"),
+        TableWriter(storage, TABLE, "s") as writer,
+    ):
         writer.append(**columns_of(ROWS))
         writer.append(word=["the other columns are missing"])
     assert writer.files == []

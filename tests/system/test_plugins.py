@@ -89,8 +89,15 @@ def other_plugin(folder, source):
     return {"cwd": folder, "env": {"PYTHONPATH": write_files(folder, files)}}
 
 
-def test_a_broken_plugin_stops_no_other_root(tmp_path):
-    options = other_plugin(tmp_path, "import no_such_module")
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import no_such_module",
+        "from corpusmill.plugins import *\nSUBJECT = Subject(stages=('no_such_module:STAGE',))",
+    ],
+)
+def test_a_broken_plugin_stops_no_other_root(tmp_path, source):
+    options = other_plugin(tmp_path, source)
     done = cli("build", "a.txt", "--out", "root", "--stages", "ingest", "--no-spark", **options)
     assert "the plug-in other cannot be loaded" in done.stderr and "no_such_module" in done.stderr
 
@@ -99,3 +106,10 @@ def test_a_plugin_cannot_take_the_name_of_a_format(tmp_path):
     source = "from corpusmill.plugins import *\nSUBJECT = Subject(formats=(Format('text', iter),))"
     done = cli("build", "a.txt", "--out", "root", code=1, **other_plugin(tmp_path, source))
     assert "two formats are named 'text'" in done.stderr and "other" in done.stderr
+
+
+def test_a_reader_that_fails_is_named_with_its_file(tmp_path):
+    source = "from corpusmill.plugins import *\nSUBJECT = Subject(formats=(Format('odd', iter),))"
+    options = other_plugin(tmp_path, source)
+    done = cli("build", "a.txt", "--format", "odd", "--out", "root", code=1, **options)
+    assert f"the odd reader failed in {tmp_path}/a.txt" in done.stderr

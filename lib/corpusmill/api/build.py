@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from corpusmill.api.arguments import Location, locations
-from corpusmill.errors import InputError
+from corpusmill.api.root import storage_of
+from corpusmill.errors import InputError, MissingPlugin
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.options import BuildOptions
 from corpusmill.pipeline.settings import read_config
@@ -108,10 +109,15 @@ def _optional(location: Location | None) -> str | None:
 def _run(options: BuildOptions, spark: Any) -> dict[str, Any]:
     # A query must not pay for these imports.
     from corpusmill.ingest.open_input import open_input
+    from corpusmill.ingest.takedown.update import blocks_for
     from corpusmill.migration import migrate_if_root
     from corpusmill.pipeline.build import run_build
     from corpusmill.pipeline.dry_run import dry_run
     from corpusmill.pipeline.resolve import resolve
 
-    resolved = resolve(options, open_input, migrate_if_root)
+    try:
+        resolved = resolve(options, open_input, migrate_if_root)
+    except MissingPlugin:
+        blocks_for(options, storage_of(options.root, options.changes))  # a takedown cannot wait
+        raise
     return dry_run(resolved) if options.dry_run else run_build(resolved, spark)

@@ -14,7 +14,7 @@ from corpusmill.api.arguments import (
     positive,
 )
 from corpusmill.api.vectors import open_vectors
-from corpusmill.classify.settings import FeatureSettings
+from corpusmill.classify.settings import FeatureSettings, TrainSettings
 from corpusmill.errors import InputError
 from corpusmill.ingest.job_input import READING, JobInput
 from corpusmill.ingest.settings import InputSettings
@@ -94,6 +94,8 @@ def _train(
 
     given = job_settings(config, settings, _TRAINING)
     chosen = Settings().changed(given)
+    if spark is False and chosen[TrainSettings].solver == "mllib":
+        raise InputError("MLlib needs Spark. Leave out --no-spark, or choose another train.solver.")
     features = chosen[FeatureSettings]
     store = {"storage.endpoint": chosen[StorageSettings].endpoint}
     vectors = None

@@ -10,7 +10,9 @@ from corpusmill.errors import InputError
 from corpusmill.ingest.root_status import require_text_for
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.catalog import require_plugins
+from corpusmill.pipeline.dag import lineage
 from corpusmill.pipeline.settings import Settings, endpoint_in
+from corpusmill.registry import missing_plugins
 from corpusmill.search.searcher import Searcher
 from corpusmill.search.settings import SearchSettings
 from corpusmill.store.blocklist import Blocklist, load_blocklist
@@ -69,7 +71,9 @@ class OpenRoot:
             self._follow_blocks(published)
         if answering:
             require_text_for(published, answering)
-            require_plugins(published, "tokenizers")
+            missing = missing_plugins({"tokenizers": published.plugins.get("tokenizers", {})})
+            if missing and "tokenize" in lineage(answering):
+                require_plugins(published, "tokenizers")
             published.warn_if_behind(answering)
         return self._masked or published
 

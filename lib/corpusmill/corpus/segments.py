@@ -47,6 +47,8 @@ def segment_bytes(budget_bytes: int) -> int:
 
 @dataclass(frozen=True)
 class Segment:
+    """`segment[TABLE]` gives its rows of a table, as a `StoredTable`."""
+
     name: str
     tables: Tables
 

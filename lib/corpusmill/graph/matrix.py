@@ -73,7 +73,7 @@ class LinkMatrix:
     def of(tables: Tables, stats: Json, level: Level = PAGE) -> "LinkMatrix":
         """Open it by the stats of its stage. It has weights if `tables` has weighted edges."""
         shape = stats["nodes"], stats["block_nodes"]
-        weighted = tables[WEIGHTED_EDGES].rows > 0
+        weighted = any(file.table == WEIGHTED_EDGES.name for file in tables.files)
         return LinkMatrix(tables, *shape, weighted, level, stats.get("spread", False))
 
     @property

@@ -13,9 +13,10 @@ from corpusmill.io.locations import OBJECT_STORES
 from corpusmill.pipeline.options import BuildOptions
 from corpusmill.pipeline.settings import Settings, endpoint_in
 from corpusmill.store.blocklist import Blocklist, load_blocklist
+from corpusmill.store.delivery import deliver_files
 from corpusmill.store.layout import MARKER, WORK_FOLDER
 from corpusmill.store.manifest import Output
-from corpusmill.store.records import Json
+from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
 from corpusmill.store.storage import Storage
 
@@ -78,8 +79,11 @@ class JobInput:
             return
         reading = {key: value for key, value in given.items() if key.startswith(READING)}
         reading["input.columns"] = [*Settings().changed(reading)[InputSettings].columns, *fields]
+        # A root remembers how it was read, so a rerun with other options needs another.
+        shaping = {key: reading[key] for key in reading if not key.startswith("spark.")}
+        name = fingerprint([sources, format, repr(sorted(shaping.items()))])[:8]
         options = BuildOptions(
-            root=self.work.within("root").location,
+            root=self.work.within(f"root-{name}").location,
             inputs=sources,
             format=format,
             settings=[reading],
@@ -115,9 +119,11 @@ class JobInput:
     def deliver(self, outputs: list[Output], extension: str) -> Json:
         """Move the files of each segment's output into the folder that its `part` names."""
         records = self.keep_rejects()
-        for number, output in enumerate(outputs):
-            for file in output.files:
-                name = posixpath.join(file.part, f"part-{number:05d}.{extension}")
-                self.work.move(file.path, self.output, name)
+        names = {
+            file.path: posixpath.join(file.part, f"part-{number:05d}.{extension}")
+            for number, output in enumerate(outputs)
+            for file in output.files
+        }
+        deliver_files(self.work, self.output, names)
         self.output.create("_SUCCESS", b"")
         return {"output": self.output.location, "records": records}

@@ -2,8 +2,9 @@
 
 import logging
 from dataclasses import replace
+from functools import cache
 
-from corpusmill.errors import InputError
+from corpusmill.errors import InputError, MissingPlugin
 from corpusmill.pipeline.stage import Stage
 from corpusmill.pipeline.views import View
 from corpusmill.registry import built_in_subjects, by_name, every_stage, missing_plugins
@@ -17,17 +18,18 @@ log = logging.getLogger("corpusmill")
 
 def table_named(name: str) -> Table:
     """One of corpusmill's own tables, such as `pagerank`, for a stage to read."""
-    return _listed_tables()[name]
+    return built_in_tables()[name]
 
 
-def _listed_tables() -> dict[str, Table]:
+@cache
+def built_in_tables() -> dict[str, Table]:
     return {table.name: table for subject in built_in_subjects() for table in subject.tables}
 
 
 def known_tables(snapshot: Snapshot | None = None) -> dict[str, Table]:
     """Without a snapshot, those of every stage."""
     brought = [table for stage in _stages_to_ask(snapshot) for table in stage.writes]
-    return by_name("tables", [*_listed_tables().values(), *brought])
+    return by_name("tables", [*built_in_tables().values(), *brought])
 
 
 def known_views(snapshot: Snapshot | None = None) -> dict[str, View]:
@@ -43,17 +45,16 @@ def _stages_to_ask(snapshot: Snapshot | None) -> list[Stage]:
     if snapshot is None or snapshot.plugins.get("stages"):
         return every_stage()
     stored = {file.table for file in all_tables(snapshot).files}
-    return [] if stored <= _listed_tables().keys() else every_stage()
+    return [] if stored <= built_in_tables().keys() else every_stage()
 
 
 def require_plugins(snapshot: Snapshot, *kinds: str) -> None:
     """Those that provide its `stages`, `formats` or `tokenizers`; by default all."""
     needed = {kind: found for kind, found in snapshot.plugins.items() if kind in kinds or not kinds}
     if missing := missing_plugins(needed):
-        raise InputError(
+        raise MissingPlugin(
             f"{snapshot.storage.location} needs a plug-in that is not installed: "
-            f"{'; '.join(missing)}. Install it, or start over with: "
-            f"corpusmill build INPUT --out {snapshot.storage.location} --replace"
+            f"{'; '.join(missing)}. Install it, or build a new root."
         )
 
 

@@ -51,6 +51,8 @@ class StageContext:
     """All that its result depends on."""
     stats: dict[str, Json] = field(default_factory=dict)
     """The statistics of the stages that wrote its inputs."""
+    corpus_wide: frozenset[str] = frozenset()
+    """Those of its inputs that are not cut by segment."""
     previous: PreviousBuild | None = None
     """On a refresh, the stage's last build if it had the same version and settings."""
     snapshot: Snapshot | None = None
@@ -69,13 +71,18 @@ class StageContext:
         segments: Sequence[AnySegment],
         stage_config: Json | None = None,
     ) -> list[Output]:
-        """Run `work` on each segment, unless an earlier run did so on the same bytes."""
+        """Run `work` on each segment, unless an earlier run did so on the same input.
+
+        That is the segment's own files, the settings, and all tables that are not cut by segment.
+        """
         return self.make_parts(work, segments, self.segment_keys(segments, stage_config))
 
     def segment_keys(
         self, segments: Sequence[AnySegment], stage_config: Json | None = None
     ) -> list[Json]:
         shared = stage_config or self.stage_config
+        if files := [file for file in self.inputs.files if file.table in self.corpus_wide]:
+            shared = shared | {"corpus_wide": content_fingerprint(files)}
         return [shared | {"segment": content_fingerprint(s.tables.files)} for s in segments]
 
     def step(self, name: str, make: Callable[[], Output]) -> Output:

@@ -6,7 +6,7 @@ failure, so that the same command goes on from the parts that are finished.
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 from corpusmill.engine.executor import Result
@@ -15,6 +15,7 @@ from corpusmill.io.outputs import failures_of_writing
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.runner import Runner
 from corpusmill.pipeline.settings import Settings
+from corpusmill.store.delivery import undo_delivery
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import hold
 from corpusmill.store.reader import Tables
@@ -41,10 +42,12 @@ def run_job(job: Job[Result], settings: Settings, spark: Any) -> Result:
     """The work folder goes when the job ends well, or when its input is at fault."""
     work, cache_key = job.work, job.config | {"version": __version__}
     runner = Runner(work, settings, spark, java_computes=job.java_computes, what="output")
-    with failures_of_writing(work.location.rpartition("/")[0]):
+    folder = replace(work, location=work.location.rpartition("/")[0])
+    with failures_of_writing(folder.location):
         try:
             with runner, ExitStack() as leases:
                 runner.take_lease(exclusive=True)
+                undo_delivery(work, folder)
                 for root in job.reads:
                     if root.read(MARKER) is not None:
                         with suppress(OSError):  # it may be read-only to this user

@@ -5,6 +5,8 @@ import os
 from corpusmill.errors import InputError
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.settings import Settings
+from corpusmill.store.delivery import partly_delivered
+from corpusmill.store.layout import WORK_FOLDER
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
@@ -14,6 +16,8 @@ def empty_folder(location: str | os.PathLike[str], settings: Settings) -> Storag
     """Hidden files do not count, so that the work of an earlier run may lie there."""
     folder = Storage(absolute(location), settings[StorageSettings].endpoint)
     names = [name for name in folder.names("") if not name.startswith(".")]
+    if names:
+        names = sorted(set(names) - partly_delivered(folder.within(WORK_FOLDER)))
     if folder.is_file() or names:
         found = f"not empty (found: {', '.join(names[:5])})" if names else "a file"
         raise InputError(f"{folder.location} is {found}. Name a new or empty folder.")

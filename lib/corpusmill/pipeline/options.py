@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from corpusmill.pipeline.settings import flatten
+from corpusmill.store.records import Json
+
 
 @dataclass(frozen=True, kw_only=True)
 class BuildOptions:
@@ -25,6 +28,11 @@ class BuildOptions:
     compact: bool = False
     allow_shrink: bool = False
     dry_run: bool = False
+
+    @property
+    def changes(self) -> Json:
+        """The settings that are given, by dotted key."""
+        return {key: value for given in self.settings for key, value in flatten(given).items()}
 
     @property
     def starts_over(self) -> bool:

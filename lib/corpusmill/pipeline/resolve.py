@@ -9,7 +9,7 @@ from corpusmill.pipeline import dag, repair
 from corpusmill.pipeline.build_input import BuildInput
 from corpusmill.pipeline.catalog import require_plugins
 from corpusmill.pipeline.options import BuildOptions
-from corpusmill.pipeline.settings import Settings, endpoint_in, flatten, require_known
+from corpusmill.pipeline.settings import Settings, endpoint_in, require_known
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.damage import set_aside
 from corpusmill.store.layout import MARKER, SNAPSHOT
@@ -51,7 +51,7 @@ def resolve(
     migrate: Callable[[Storage], None] = lambda _: None,
 ) -> ResolvedBuild:
     """Unless it is for a dry run, this migrates an older root and sets damaged files aside."""
-    changes = {key: value for given in options.settings for key, value in flatten(given).items()}
+    changes = options.changes
     with failures_of_writing(options.root):
         storage = Storage(options.root, endpoint_in(changes))
         previous, damaged = _previous_snapshot(storage, options, changes, migrate)

@@ -11,6 +11,7 @@ from corpusmill.engine.executor import Executor
 from corpusmill.engine.preflight import check_executors
 from corpusmill.engine.settings import SparkSettings
 from corpusmill.engine.start import open_executor
+from corpusmill.errors import CorpusmillError
 from corpusmill.pipeline import dag
 from corpusmill.pipeline.build_input import BuildInput
 from corpusmill.pipeline.cache_keys import input_files
@@ -104,15 +105,26 @@ class Runner:
     ) -> Output:
         """`built` has the stages that it reads from."""
         files = tuple(file for files in input_files(stage, built).values() for file in files)
-        with self.context_for(stage.name, cache_key, Tables(self.storage, files)) as context:
+        inputs = Tables(
+            self.storage, files, declared=frozenset(t.name for t in stage.reads) or None
+        )
+        with self.context_for(stage.name, cache_key, inputs) as context:
             context = replace(
                 context,
                 stats={name: built[name].output.stats for name in dag.parents(stage.name)},
+                corpus_wide=frozenset(t.name for t in stage.reads if t.part != "segment"),
                 previous=previous,
                 snapshot=self._queried_by(stage, built),
                 build_input=None if stage.reads else build_input,
             )
-            return stage.run(context, stage.own(self._settings))
+            try:
+                output = stage.run(context, stage.own(self._settings))
+            except OSError as error:
+                if not error.filename or str(error.filename).startswith(self.storage.location):
+                    raise
+                raise CorpusmillError(f"the {stage.name} stage failed: {error}") from error
+        _check_output(stage, output)
+        return output
 
     def _queried_by(self, stage: Stage, built: dict[str, Manifest]) -> Snapshot | None:
         queried = (dag.lineage(each.stage) for each in stage.dependencies(self._settings))
@@ -122,3 +134,12 @@ class Runner:
     def _clear_scratch(self) -> None:
         with suppress(OSError):  # what is left is gc's to remove, and no reason to fail
             self.storage.delete_folder(f"scratch/{self.run_id}")
+
+
+def _check_output(stage: Stage, output: Output) -> None:
+    """A slip in a new stage must fail its build, and not a later query."""
+    if not isinstance(output, Output):
+        raise CorpusmillError(f"the {stage.name} stage must return an Output, not {output!r:.60}")
+    undeclared = {file.table for file in output.files} - {table.name for table in stage.writes}
+    if undeclared:
+        raise CorpusmillError(f"the {stage.name} stage must list {min(undeclared)} in `writes`")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from corpusmill.errors import InputError
+from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.root_status import require_text_for
 from corpusmill.pipeline.catalog import known_tables, known_views, require_plugins
 from corpusmill.pipeline.views import Decoded, tables_in
@@ -32,4 +32,6 @@ def resolve(snapshot: Snapshot, name: str) -> ResolvedView:
     if view.decode:
         return ResolvedView(view.stage, sql, dict.fromkeys(tables_in(sql), view.decode(tables)))
     known = known_tables(snapshot)
+    if unknown := set(tables_in(sql)) - known.keys():
+        raise CorpusmillError(f"the view {name} selects from {min(unknown)}, which is no table")
     return ResolvedView(view.stage, sql, {table: tables[known[table]] for table in tables_in(sql)})

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from corpusmill.errors import ConflictError
 from corpusmill.io.outputs import failures_of_writing
 from corpusmill.store.checksums import stored_paths
+from corpusmill.store.delivery import deliver_files
 from corpusmill.store.manifest import Output
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json, create_record, read_entry_record
@@ -41,7 +42,7 @@ class ModelFolder:
         """Move the tables out of `work`. The record comes last, and makes the folder a model."""
         record = asdict(output) if text is None else asdict(output) | {"text": text}
         with failures_of_writing(folder.location):
-            for path in (path for file in output.files for path in stored_paths(file)):
-                work.move(path, folder, path)
+            paths = [path for file in output.files for path in stored_paths(file)]
+            deliver_files(work, folder, {path: path for path in paths})
             if not create_record(folder, self.record_name, record):
                 raise ConflictError(f"another job has written a model to {folder.location} first")

@@ -296,8 +296,12 @@ class Tables:
     storage: Storage
     files: tuple[DataFile, ...]
     mask: Mask | None = None
+    declared: frozenset[str] | None = None
+    """For the inputs of a stage, the tables that it may ask for."""
 
     def __getitem__(self, table: Table) -> StoredTable:
+        if self.declared is not None and table.name not in self.declared:
+            raise CorpusmillError(f"a stage reads {table.name}, which it must list in `reads`")
         files = tuple(file for file in self.files if file.table == table.name)
         is_masked = self.mask is not None and self.mask.needs(table) is not None
         return StoredTable(self.storage, table, files, self.mask if is_masked else None)

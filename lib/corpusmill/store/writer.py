@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpusmill.arrays import to_arrow
+from corpusmill.errors import CorpusmillError
 from corpusmill.store.checksums import Checksums, write_block_list
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
@@ -43,6 +44,10 @@ class TableWriter:
 
     def __init__(self, storage: Storage, table: Table, part: str = "") -> None:
         self._storage, self._table, self._part = storage, table, part
+        if table.part and not part:
+            raise CorpusmillError(
+                f"{table.name} is cut by {table.part}, so its writer needs a part"
+            )
         self._schema = table.schema
         folder = f"tables/{table.name}" + (f"/{table.part}={part}" if table.part else "")
         self._path = f"{folder}/{uuid.uuid4().hex}.parquet"
@@ -59,6 +64,8 @@ class TableWriter:
 
     def append(self, **columns: Any) -> None:
         """Add rows given as NumPy arrays, Arrow arrays or lists, by column name."""
+        if missing := [name for name in self._schema.names if name not in columns]:
+            raise CorpusmillError(f"the rows for {self._table.name} lack {', '.join(missing)}")
         arrays = [_as_arrow(columns[field.name], field.type) for field in self._schema]
         rows = pa.Table.from_arrays(arrays, schema=self._schema)
         if not len(rows):

@@ -33,8 +33,7 @@ def fit(executor: Executor, outputs: Outputs, settings: TrainSettings, shards: l
     from pyspark.ml.linalg import VectorUDT
     from pyspark.sql import SparkSession, functions, types
 
-    if not isinstance(executor, SparkExecutor):
-        raise InputError("MLlib needs Spark. Leave out --no-spark, or choose another train.solver.")
+    assert isinstance(executor, SparkExecutor)
     jvm: Any = executor.context._jvm
     classes = len(outputs.names) if outputs.exclusive else 1
     check_heap(jvm.java.lang.Runtime.getRuntime().maxMemory(), shards[0].features, classes)

@@ -151,7 +151,7 @@ def run(context: StageContext, settings: Settings) -> Output:
 def _reusable(context: StageContext) -> StoredTable:
     """The earlier embeddings of the segments that are gone, or whose live rows have changed."""
     if context.previous is None:
-        return context.inputs[EMBEDDINGS]
+        return StoredTable(context.storage, EMBEDDINGS, ())
     now = {(file.part, file.checksum) for file in context.inputs[LIVE].files}
     same = {f.part for f in context.previous.tables[LIVE].files if (f.part, f.checksum) in now}
     earlier = context.previous.tables[EMBEDDINGS]

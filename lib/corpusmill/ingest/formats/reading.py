@@ -20,6 +20,7 @@ class Reading:
 
     @property
     def file_id(self) -> str:
+        """The file's path below its input, from which to make ids."""
         if self.settings.strip_extension:
             return posixpath.splitext(self.split.file.plain_name)[0]
         return self.split.file.name

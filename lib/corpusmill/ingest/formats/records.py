@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from corpusmill.corpus.document import Record
+from corpusmill.errors import CorpusmillError
 from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.files.streams import damaged, open_split
@@ -10,6 +11,7 @@ from corpusmill.ingest.formats.detection import HEAD_BYTES, detect_format
 from corpusmill.ingest.formats.format import formats
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.registry import plugins_of
 
 
 def format_of(file: SourceFile) -> str:
@@ -29,10 +31,16 @@ def read_records(split: Split, settings: InputSettings) -> Iterator[Record]:
 
 
 def records_in(reading: Reading) -> Iterator[Record]:
-    position = 0
+    file, position = reading.split.file, 0
     try:
-        for record in formats()[reading.split.file.format].read(reading):
+        for record in formats()[file.format].read(reading):
             position = record.position
             yield record
     except DAMAGE as error:
         yield damaged(position + 1, error)
+    except Exception as error:
+        if not plugins_of("formats", [file.format]):
+            raise
+        raise CorpusmillError(
+            f"the {file.format} reader failed in {file.location} after record {position}: {error!r}"
+        ) from error

@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 from corpusmill.arrays import Array, Column, to_arrow, to_numpy
 from corpusmill.corpus import tables as corpus
 from corpusmill.corpus.segments import Segment
+from corpusmill.errors import InputError
 from corpusmill.ingest.takedown.blocker import blocker_of
+from corpusmill.pipeline.catalog import built_in_tables
 from corpusmill.store.blocklist import Blocklist
 from corpusmill.store.reader import Names
 from corpusmill.store.snapshot import Snapshot
@@ -67,11 +69,20 @@ class BlockMask:
             return ["reason"]
         if self._is_older and table.name == corpus.LIVE.name:
             return ["state"]
+        if _is_foreign(table) and (self._is_older or _has_document_rows(table)):
+            return ["row"] if _has_document_rows(table) else table.schema.names[:1]
         return None
 
     def apply(self, table: Table, part: str, rows: pa.Table, numbers: Array) -> pa.Table:
         if table.name == corpus.LIVE.name:
             return _replaced(rows, "state", self.hidden_rows(part)[numbers], _BLOCKED)
+        if _is_foreign(table):
+            if not _has_document_rows(table):
+                raise InputError(
+                    f"{table.name} was built before today's blocks, and may hold what they hide. "
+                    "Refresh the root, and read its latest snapshot."
+                )
+            return rows.filter(to_arrow(~self.hidden_rows(part)[to_numpy(rows["row"])]))
         hidden = np.zeros(len(rows), bool)
         for name in self.needs(table) or ():
             names = rows[name]
@@ -131,6 +142,15 @@ class _StoredRecordsMask:
             holders = mask.segment(part)[corpus.LINKS].array("row")[numbers]
             return _replaced(rows, "anchor", mask.hidden_rows(part)[holders], "")
         return mask.apply(table, part, rows, numbers)
+
+
+def _is_foreign(table: Table) -> bool:
+    """Nothing is known of what the table of a plug-in holds."""
+    return table.name not in built_in_tables()
+
+
+def _has_document_rows(table: Table) -> bool:
+    return table.part == "segment" and "row" in table.schema.names
 
 
 def _replaced(rows: pa.Table, name: str, where: Array, value: str) -> pa.Table:
