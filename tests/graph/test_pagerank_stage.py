@@ -61,7 +61,7 @@ def test_a_negative_weight_is_bad_input(executor, tmp_path):
         build_links(executor, tmp_path, "a\tb\t1\nb\ta\t-2\n")
 
 
-@pytest.mark.parametrize("blocks", [None, pytest.param(2, marks=pytest.mark.long)])
+@pytest.mark.parametrize("blocks", [None, 2])
 @pytest.mark.parametrize(
     ("content", "settings", "pagerank", "authority"),
     [

@@ -82,7 +82,7 @@ def _map_in_tasks(executor: Executor, blocks: range, size: int) -> MapBlocks:
     """Small blocks are batched into one task, as long as every slot still has a task."""
     slots = executor.slots
     rounds = max(size // (_SIZE_WORTH_A_TASK * slots), 1)
-    tasks = min(executor.forced_partitions or rounds * slots, len(blocks))
+    tasks = max(min(executor.forced_partitions or rounds * slots, len(blocks)), 1)
     cuts = [len(blocks) * task // tasks for task in range(tasks + 1)]
     batches = [blocks[start:stop] for start, stop in pairwise(cuts)]
     return lambda work: list(chain(*executor.map(partial(_map_here, work=work), batches)))
