@@ -69,7 +69,7 @@ def test_tasks_write_the_same_bytes_and_no_topic_stops_them(executor, demo_root,
     assert sorted(os.listdir(tmp_path)) == ["here", "there", "topics"]
 
 
-@pytest.mark.long
+@pytest.mark.spark
 def test_the_job_under_spark_submit(demo_root, files, tmp_path):
     submit = Path(pyspark.__file__).parent / "bin/spark-submit"
     job = Path(__file__).parents[2] / "jobs/search_topics.py"

@@ -1,5 +1,6 @@
 """Getting a SparkContext: the caller's, spark-submit's, or a local one of our own."""
 
+import logging
 import os
 import re
 import shutil
@@ -39,6 +40,8 @@ LOCAL_PROPERTIES = {
     "spark.python.unix.domain.socket.dir": "/tmp",  # the path of a socket must be short
 }
 
+log = logging.getLogger("corpusmill")
+
 
 @contextmanager
 def spark_context(
@@ -55,6 +58,7 @@ def spark_context(
     launches_java = SparkContext._gateway is None and not submitted
     with ExitStack() as cleanup:
         if launches_java:
+            log.info("starting Spark")
             cleanup.callback(_end_java)
         with _interrupts_put_off():
             context = _start_submitted() if submitted else _start_local(settings, java_computes)

@@ -1,6 +1,5 @@
 """The one runner of stages and jobs: it holds the lease, starts the executor and clears scratch."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -26,8 +25,6 @@ from corpusmill.store.records import Json, create_record
 from corpusmill.store.runs import new_run_id
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
-
-log = logging.getLogger("corpusmill")
 
 
 class Runner:
@@ -68,8 +65,6 @@ class Runner:
     @cached_property
     def executor(self) -> Executor:
         self.take_lease()
-        if self._spark is None or self._spark is True:
-            log.info("starting Spark")
         self._resources.callback(self._clear_scratch)  # after Spark stops, when no task writes
         executor = self._resources.enter_context(
             open_executor(self._settings[SparkSettings], self._spark, self._java_computes)
