@@ -214,7 +214,7 @@ def test_ciff_toolkit_finds_the_same_postings(corpus, plain, counts, tmp_path):
         assert found == json.loads(json.dumps(as_ciff(counts, plain)))
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_after_compaction_and_down_to_nothing(executor, tmp_path):
     settings = {"refresh.max_shrink": 1, "spark.task_memory": "64KB"}
     records = [{"id": "small", "text": "tea tea milk"}, {"id": "gone", "text": "tea quartz"}]
@@ -232,10 +232,12 @@ def test_after_compaction_and_down_to_nothing(executor, tmp_path):
 
     plain = Plain([*demo_records(), *ODD[:2], records[0]])
     counts = {term: tf for (term, stop), tf in plain.frequencies.items() if not stop}
+    before = stage_stats(tmp_path / "root", "idf")["segments"]
     corpus, found = without(["gone"])
     assert found == as_ciff(counts, plain)
     listed = stage_stats(tmp_path / "root", "idf")["segments"]
-    assert len(listed) > corpus.status()["segments"], "the directory names a segment that is gone"
+    assert len(set(before) - set(listed)) == 1, "the compacted segment has left the directory"
+    assert len(listed) == corpus.status()["segments"]
 
     corpus, found = without(["small", *(record["id"] for record in demo_records())])
     assert found == ({}, {"empty": 0, "stop words": 0})
