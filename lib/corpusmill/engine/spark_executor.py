@@ -4,6 +4,7 @@ It uses RDD jobs. Blocks are opaque bytes to Spark, and an RDD shuffle moves tho
 as fast as a DataFrame does, without the seconds that the SQL engine takes to start.
 """
 
+import ctypes
 import gc
 import logging
 import re
@@ -16,6 +17,8 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
+
+import pyarrow as pa
 
 from corpusmill.engine.executor import Executor, Item, Result
 from corpusmill.errors import CorpusmillError, InputError
@@ -33,6 +36,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """A segment's links are many small objects, which frequent collections would walk in vain."""
 _OBJECTS_WORTH_FREEZING = 10_000
 """So many outlive a task when it has loaded libraries or kernels."""
+
+_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # only glibc has it
 
 log = logging.getLogger("corpusmill")
 
@@ -165,11 +170,13 @@ def _relay(stride: int, partitions: int, sender: int, messages: Iterable[Any]) -
 
 def _call(work: Callable[[Item], Result], item: Item) -> Result:
     _lighten_worker()
+    _release_freed_memory()
     return work(item)
 
 
 def _consume(consume: Callable[..., Result], index: int, messages: Iterable[Any]) -> list[Result]:
     _lighten_worker()
+    _release_freed_memory()
     return [consume(index, iter(messages))]
 
 
@@ -185,6 +192,13 @@ def _lighten_worker() -> None:
     for path, importer in list(sys.path_importer_cache.items()):
         if isinstance(importer, zipimport.zipimporter):
             del sys.path_importer_cache[path]
+
+
+def _release_freed_memory() -> None:
+    """Allocators keep what a worker's earlier tasks freed, which would add to this task's peak."""
+    pa.default_memory_pool().release_unused()
+    if _malloc_trim:
+        _malloc_trim(0)
 
 
 def _explain(error: Exception) -> CorpusmillError:
