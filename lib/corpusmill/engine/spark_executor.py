@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pyarrow as pa
 
 from corpusmill.engine.executor import Executor, Item, Result
+from corpusmill.engine.interrupts import interrupts_kept
 from corpusmill.errors import CorpusmillError, InputError
 
 if TYPE_CHECKING:
@@ -66,10 +67,12 @@ class SparkExecutor(Executor):
     def labelled(self, description: str) -> Iterator[None]:
         before = self._set_label(description)
         try:
-            yield
+            with interrupts_kept():
+                yield
         finally:
             self._set_label(before)
 
+    @interrupts_kept()
     def _set_label(self, description: str | None) -> str | None:
         """Name the coming jobs of this thread in Spark's interface. Returns the name before."""
         from py4j.protocol import Py4JError
@@ -80,11 +83,13 @@ class SparkExecutor(Executor):
             return before
         return None
 
+    @interrupts_kept()
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if not items:
             return []
         return self._collect(self._spread(items).map(partial(_call, work)))
 
+    @interrupts_kept()
     def shuffle(
         self,
         produce: Callable[[Item], Iterable[tuple[int, Any]]],

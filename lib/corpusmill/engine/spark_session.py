@@ -4,16 +4,15 @@ import logging
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from corpusmill.engine.interrupts import interrupts_kept, interrupts_put_off
 from corpusmill.engine.settings import SparkSettings
 from corpusmill.errors import CorpusmillError, InputError
 
@@ -60,31 +59,15 @@ def spark_context(
         if launches_java:
             log.info("starting Spark")
             cleanup.callback(_end_java)
-        with _interrupts_put_off():
+        # A JVM that is left while it starts never ends. PySpark's own handler is dropped too: it
+        # calls into Java from the middle of another call.
+        with interrupts_put_off():
             context = _start_submitted() if submitted else _start_local(settings, java_computes)
             cleanup.callback(_stop, context)
         yield context
 
 
-@contextmanager
-def _interrupts_put_off() -> Iterator[None]:
-    """A JVM that is left while it starts never ends.
-
-    This also drops PySpark's own handler, which calls into Java from the middle of another call.
-    """
-    in_main = threading.current_thread() is threading.main_thread()
-    caught: list[int] = []
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    before = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-        if caught:
-            signal.raise_signal(caught[0])
-
-
+@interrupts_kept()
 def _stop(context: "SparkContext") -> None:
     from py4j.protocol import Py4JError
 
