@@ -158,6 +158,12 @@ SOURCES = Table(
         column("counts", pa.string(), "What reading it gave, as JSON."),
         column("generation", pa.int32(), "The run that first read these bytes.", nullable=True),
         _DRIFT,
+        column(
+            "details",
+            pa.string(),
+            "What else its records depend on, such as its partition values, as JSON.",
+            nullable=True,
+        ),
     ),
 )
 TOMBSTONES = Table(

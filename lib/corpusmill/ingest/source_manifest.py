@@ -34,7 +34,7 @@ class SourceEntry:
 SourceManifest = dict[str, SourceEntry]
 """By the location of the file."""
 
-_FILE_COLUMNS = ("name", "size_bytes", "modified_ns", "format", "member_format")
+_FILE_COLUMNS = ("name", "size_bytes", "modified_ns", "format", "member_format", "details")
 
 
 def read_source_manifest(tables: Tables) -> SourceManifest:

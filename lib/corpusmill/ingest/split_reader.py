@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from corpusmill.corpus.document import Document, Kind, Rejected, Skipped
 from corpusmill.corpus.tables import REJECTS
+from corpusmill.ingest.document_segments import DocumentSegments
+from corpusmill.ingest.edge_segments import EdgeSegments
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, Split
 from corpusmill.ingest.formats.edges import edge_layout, read_edges
 from corpusmill.ingest.formats.records import read_records
 from corpusmill.ingest.screening import screen
-from corpusmill.ingest.segment_writer import DocumentSegments, EdgeSegments
 from corpusmill.ingest.settings import InputSettings, LinkSettings
 from corpusmill.ingest.web.urls import NO_PAGE
 from corpusmill.pipeline.settings import Settings

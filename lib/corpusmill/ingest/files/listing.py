@@ -11,6 +11,7 @@ from itertools import islice
 from pyarrow import fs
 
 from corpusmill.errors import InputError
+from corpusmill.ingest.files.edge_files import edge_files
 from corpusmill.ingest.files.roots import Roots
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
 from corpusmill.ingest.formats import detection
@@ -44,7 +45,7 @@ def list_sources(
     def expand(location: str) -> list[SourceFile]:
         return _expand(location, endpoint, required=location not in optional)
 
-    chosen = {f.location: replace(f, format=EDGE_FORMAT) for at in links for f in expand(at)}
+    chosen = {file.location: file for at in links for file in edge_files(expand(at))}
     notes = []
     for location in inputs:
         format = named_formats[location] if isinstance(named_formats, Mapping) else named_formats

@@ -1,7 +1,9 @@
 """An input file, and the part of one that a task reads."""
 
+import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 EDGE_FORMAT = "links"
 
@@ -18,7 +20,11 @@ class SourceFile:
     format: str = ""
     member_format: str = ""
     """For an archive, the format that the user gave for what it holds."""
+    details: str | None = None
+    """What else its records depend on, such as its partition values, as a JSON object."""
     endpoint: str | None = None
+    stored_at: str | None = None
+    """Where its bytes are, if not at its location."""
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -30,7 +36,16 @@ class SourceFile:
             self.modified_ns,
             self.format,
             self.member_format,
+            *filter(None, [self.details]),
         )
+
+    def detail(self, name: str) -> Any:
+        return json.loads(self.details or "{}").get(name)
+
+    def with_details(self, **details: Any) -> "SourceFile":
+        """Those that are empty are left out."""
+        every = json.loads(self.details or "{}") | {k: v for k, v in details.items() if v}
+        return replace(self, details=json.dumps(every) if every else None)
 
     @property
     def compressed(self) -> bool:

@@ -27,7 +27,7 @@ class _Stored(io.RawIOBase):
 
     def __init__(self, file: SourceFile) -> None:
         self._file = file
-        filesystem, path = locate(file.location, file.endpoint)
+        filesystem, path = locate(file.stored_at or file.location, file.endpoint)
         with failures_of_reading(file.location):
             self._source = filesystem.open_input_file(path)
 

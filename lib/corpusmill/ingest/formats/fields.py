@@ -50,7 +50,7 @@ class FieldMap:
 
 
 class FieldReader:
-    def __init__(self, file: SourceFile, settings: InputSettings) -> None:
+    def __init__(self, file: SourceFile, settings: InputSettings, only_named: bool = False) -> None:
         self._file, self.settings = file, settings
         self.field_map = lru_cache(maxsize=256)(self._field_map)
 

@@ -71,10 +71,8 @@ class _PageCollector:
 
 
 def read_mediawiki(reading: Reading) -> Iterator[Record]:
-    pages, fields = (
-        _PageCollector(reading.settings),
-        FieldReader(reading.split.file, reading.settings),
-    )
+    pages = _PageCollector(reading.settings)
+    fields = FieldReader(reading.split.file, reading.settings, only_named=True)
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = pages.start, pages.end

@@ -25,7 +25,7 @@ _MOST_OPEN = 16
 
 
 def read_trec(reading: Reading) -> Iterator[Record]:
-    fields = FieldReader(reading.split.file, reading.settings)
+    fields = FieldReader(reading.split.file, reading.settings, only_named=True)
     for block in read_blocks(reading, DOC_START, "TREC SGML: there is no <DOC>"):
         if isinstance(block, Rejected):
             yield block

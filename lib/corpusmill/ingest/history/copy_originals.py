@@ -20,6 +20,7 @@ from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LIVE, State
 from corpusmill.engine.relation import for_segment, group, keyed, to_segments
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.ingest.change import IngestContext
+from corpusmill.ingest.document_segments import DocumentSegments
 from corpusmill.ingest.history.captures import (
     ALL_NAMES,
     OWN_NAMES,
@@ -31,7 +32,6 @@ from corpusmill.ingest.history.captures import (
 from corpusmill.ingest.read_sources import reading_config
 from corpusmill.ingest.row_status import NOWHERE, ROW_BITS, SegmentStatus, keyed_segments, place_of
 from corpusmill.ingest.screening import screen
-from corpusmill.ingest.segment_writer import DocumentSegments
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.html import relocate
 from corpusmill.kernels.rows import Rows, best_of

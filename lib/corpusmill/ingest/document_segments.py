@@ -1,0 +1,124 @@
+"""Writing documents, with their captures and links, as segments."""
+
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+
+from corpusmill.arrays import Array
+from corpusmill.corpus import tables
+from corpusmill.corpus.document import CAPTURE_FIELDS, Document, Hrefs
+from corpusmill.ingest.segment_writer import LINK_BYTES, SegmentWriter
+from corpusmill.store.storage import Storage
+
+_ROW_OVERHEAD_BYTES, _CAPTURE_BYTES = 64, 256
+
+
+class DocumentSegments(SegmentWriter):
+    def __init__(
+        self, storage: Storage, name: str, limit_bytes: int, fields: Sequence[str]
+    ) -> None:
+        super().__init__(storage, name, limit_bytes)
+        self._table = tables.documents_with(fields)
+        self._field_of = {tables.column_of(field): field for field in fields}
+        self._documents: list[Document] = []
+        self._sources: list[str] = []
+
+    def add(self, document: Document, file: str) -> None:
+        self._documents.append(document)
+        self._sources.append(file)
+        texts = (document.id, document.title, document.url, *document.fields.values())
+        size_bytes = sum(map(len, filter(None, texts))) + _ROW_OVERHEAD_BYTES
+        size_bytes += sum(
+            len(link.target) + len(link.anchor) + LINK_BYTES for link in document.links
+        )
+        if document.capture:
+            hrefs = document.hrefs.links if document.hrefs else ()
+            size_bytes += _CAPTURE_BYTES + sum(map(len, filter(None, hrefs)))
+        text = document.text
+        size_bytes += len(text) if text.isascii() else len(text.encode(errors="replace"))
+        self._grew(size_bytes)
+
+    def _write_held(self) -> None:
+        documents = self._documents
+        rows = np.arange(len(documents), dtype=np.int32)
+        digests = list(map(_digest, documents))
+        versions = map(_version, documents, self._sources, digests)
+        bodies = (xxhash.xxh3_64_intdigest(d.text.encode(errors="replace")) for d in documents)
+        columns = {
+            "row": rows,
+            "file": self._sources,
+            "digest": np.array(digests, np.uint64).view(np.int64),
+            "version": np.fromiter(versions, np.uint64).view(np.int64),
+            "body_digest": np.fromiter(bodies, np.uint64).view(np.int64),
+        }
+        for field in self._table.columns:
+            if field.name not in columns:
+                columns[field.name] = _array(self._values(field.name), field.type)
+        self._write(self._table, **columns)
+        self._write_captures()
+        self._write_document_links(rows)
+        self._documents, self._sources = [], []
+
+    def _write_document_links(self, rows: Array) -> None:
+        documents = self._documents
+        links = [link for document in documents for link in document.links]
+        if not links:
+            return
+        holders = np.repeat(rows, [len(document.links) for document in documents])
+        codes: dict[tuple[str, str], int] = {}
+        sources = [codes.setdefault((d.id, ""), len(codes)) if d.links else 0 for d in documents]
+        targets = [codes.setdefault(link[:2], len(codes)) for link in links]
+        names, fallbacks = (_array(list(side), pa.string()) for side in zip(*codes, strict=True))
+        ends = np.column_stack([np.array(sources)[holders], targets])
+        self._write_links(names, fallbacks, holders, ends)
+        if any(anchors := [link.anchor for link in links]):
+            self._write(tables.LINK_ANCHORS, anchor=_array(anchors, pa.string()))
+
+    def _write_captures(self) -> None:
+        rows = [row for row, document in enumerate(self._documents) if document.capture]
+        captures = [self._documents[row].capture for row in rows]
+        hrefs = [self._documents[row].hrefs or Hrefs(None, None, ()) for row in rows]
+        values: dict[str, Sequence[object]] = {
+            "row": rows,
+            **{name: list(map(attrgetter(name), captures)) for name in CAPTURE_FIELDS},
+            "base_href": [each.base for each in hrefs],
+            "canonical_href": [each.canonical for each in hrefs],
+            "link_hrefs": [each.links for each in hrefs],
+        }
+        columns = {c.name: _array(values[c.name], c.type) for c in tables.CAPTURES.columns}
+        self._write(tables.CAPTURES, **columns)
+
+    def _values(self, column: str) -> list[object]:
+        named = self._field_of.get(column, "")
+        if column not in tables.DOCUMENTS.schema.names:
+            return [document.fields.get(named) for document in self._documents]
+        own = attrgetter(column)
+        return [document.fields.get(named) or own(document) for document in self._documents]
+
+
+def _digest(document: Document) -> int:
+    """Hash a record's content. Its place in the file and its fetch are no part of that."""
+    date = None if document.capture else document.date
+    beside = (document.title, document.url, date, document.canonical, document.kind.value)
+    parts = [document.text, *map(str, beside), *map(str, document.fields.values())]
+    parts += chain.from_iterable(document.links)
+    return xxhash.xxh3_64_intdigest("\0".join(parts).encode(errors="replace"))
+
+
+def _version(document: Document, file: str, digest: int) -> int:
+    fetch = f"\0{document.date}\0{document.capture.record_id}" if document.capture else ""
+    return xxhash.xxh3_64_intdigest((file + fetch).encode(errors="replace"), digest)
+
+
+def _array(values: Sequence[object], kind: pa.DataType) -> pa.Array:
+    """JSON escapes can spell half a surrogate pair, which UTF-8 cannot."""
+    try:
+        return pa.array(values, kind)
+    except UnicodeEncodeError:
+        return pa.array(
+            [v.encode(errors="replace") if isinstance(v, str) else v for v in values], kind
+        )
