@@ -3,6 +3,7 @@
 Arrow's own conversions import pandas, which would double the start-up time of a query.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -117,3 +118,16 @@ def to_lists(matrix: Array) -> pa.Array:
 def to_matrix(lists: Column) -> Array:
     """The reverse, of at least one row."""
     return to_numpy(contiguous(lists).flatten()).reshape(len(lists), -1)
+
+
+def map_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """The same nesting with other leaves. Every kind of list becomes a plain one."""
+    if pa.types.is_dictionary(kind):
+        return map_leaves(kind.value_type, change)
+    if pa.types.is_struct(kind):
+        return pa.struct([(member.name, map_leaves(member.type, change)) for member in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(map_leaves(kind.key_type, change), map_leaves(kind.item_type, change))
+    if hasattr(kind, "value_field"):
+        return pa.list_(map_leaves(kind.value_type, change))
+    return change(kind)

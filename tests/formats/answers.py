@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import corpusmill
-from corpusmill.sql.results import plain
+from corpusmill.sql.values import plain
 
 FORMATS = Path(__file__).parent
 

@@ -5,12 +5,16 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from corpusmill.engine.dataframes import is_spark_frame
 from corpusmill.errors import InputError
 from corpusmill.io.locations import absolute
+from corpusmill.pipeline.options import FRAME
 from corpusmill.pipeline.settings import Settings, flatten, read_config
 from corpusmill.store.records import Json
 
 Location = str | os.PathLike[str]
+Input = Location | Iterable[Location] | Any
+"""Paths, DataFrames, or a list of both."""
 
 OUTPUT_FORMATS = ("parquet", "jsonl")
 
@@ -24,6 +28,26 @@ def listed(given: Location | Iterable[Location]) -> list[str]:
 
 def locations(given: Location | Iterable[Location]) -> list[str]:
     return sorted(set(map(absolute, listed(given))))
+
+
+def locations_and_frames(given: Input, kind: str = "") -> tuple[list[str], dict[str, Any]]:
+    """A DataFrame gets a location from its `kind` and its number among those given."""
+    every: list[Any] = (
+        [given] if isinstance(given, str | os.PathLike) or _is_frame(given) else list(given)
+    )
+    frames = {f"{FRAME}{kind}{n}": one for n, one in enumerate(filter(_is_frame, every), 1)}
+    paths = [one for one in every if not _is_frame(one)]
+    for one in paths:
+        if not isinstance(one, str | os.PathLike):
+            raise InputError(
+                "an input is a path, a Spark or pandas DataFrame or an Arrow table, "
+                f"and not {type(one).__name__}"
+            )
+    return [*locations(paths), *frames], frames
+
+
+def _is_frame(value: object) -> bool:
+    return is_spark_frame(value) or hasattr(type(value), "__arrow_c_stream__")
 
 
 def positive(value: int, name: str = "k") -> int:

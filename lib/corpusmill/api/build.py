@@ -1,9 +1,11 @@
 """Building and refreshing a root."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
-from corpusmill.api.arguments import Location, locations
+from corpusmill.api.arguments import Input, Location, locations_and_frames
 from corpusmill.api.root import storage_of
 from corpusmill.errors import InputError, MissingPlugin
 from corpusmill.io.locations import absolute
@@ -12,10 +14,10 @@ from corpusmill.pipeline.settings import read_config
 
 
 def build(
-    inputs: Location | Iterable[Location] = (),
+    inputs: Input = (),
     out: Location | None = None,
     *,
-    links: Location | Iterable[Location] = (),
+    links: Input = (),
     block: Location | None = None,
     unblock: Location | None = None,
     format: str | None = None,
@@ -28,6 +30,9 @@ def build(
     spark: Any = None,
 ) -> dict[str, Any]:
     """Bring the root `out` up to date with its inputs, and publish a snapshot if anything changed.
+
+    `inputs` and `links` are paths, Spark or pandas DataFrames, or Arrow tables. A DataFrame takes
+    the place of the one that the root was built from.
 
     Inputs, links, format and settings that are not given are those that the root remembers.
     `settings` are nested or by dotted key, and override the TOML file `config`. A SparkSession
@@ -42,8 +47,7 @@ def build(
         raise InputError("no root to build: give `out`")
     options = BuildOptions(
         root=absolute(out),
-        inputs=locations(inputs),
-        links=locations(links),
+        **_sources(inputs, links),
         format=format,
         settings=[read_config(config, settings), settings or {}],
         stages=_names(stages),
@@ -58,9 +62,9 @@ def build(
 
 def refresh(
     root: Location,
-    inputs: Location | Iterable[Location] = (),
+    inputs: Input = (),
     *,
-    links: Location | Iterable[Location] = (),
+    links: Input = (),
     delete: Location | None = None,
     block: Location | None = None,
     unblock: Location | None = None,
@@ -76,13 +80,12 @@ def refresh(
 ) -> dict[str, Any]:
     """Add inputs to a root, read again those that have changed, and update the stages it has.
 
-    `delete` is a file of ids. With `prune`, the documents of files that are gone go too. The other
-    arguments are as for `build`.
+    `delete` is a file of ids. With `prune`, the documents of files that are gone go too. A
+    DataFrame adds to those that the root has. The other arguments are as for `build`.
     """
     options = BuildOptions(
         root=absolute(root),
-        inputs=locations(inputs),
-        links=locations(links),
+        **_sources(inputs, links),
         format=format,
         settings=[read_config(config, settings), settings or {}],
         stages=_names(stages),
@@ -96,6 +99,12 @@ def refresh(
         dry_run=dry_run,
     )
     return _run(options, spark)
+
+
+def _sources(inputs: Input, links: Input) -> dict[str, Any]:
+    documents, frames = locations_and_frames(inputs)
+    edges, link_frames = locations_and_frames(links, "links-")
+    return {"inputs": documents, "links": edges, "frames": frames | link_frames}
 
 
 def _names(stages: str | Iterable[str] | None) -> list[str]:
@@ -115,9 +124,10 @@ def _run(options: BuildOptions, spark: Any) -> dict[str, Any]:
     from corpusmill.pipeline.dry_run import dry_run
     from corpusmill.pipeline.resolve import resolve
 
-    try:
-        resolved = resolve(options, open_input, migrate_if_root)
-    except MissingPlugin:
-        blocks_for(options, storage_of(options.root, options.changes))  # a takedown cannot wait
-        raise
-    return dry_run(resolved) if options.dry_run else run_build(resolved, spark)
+    with ExitStack() as cleanup:
+        try:
+            resolved = resolve(options, partial(open_input, cleanup=cleanup), migrate_if_root)
+        except MissingPlugin:
+            blocks_for(options, storage_of(options.root, options.changes))  # a takedown cannot wait
+            raise
+        return dry_run(resolved) if options.dry_run else run_build(resolved, spark)

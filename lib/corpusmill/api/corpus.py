@@ -20,6 +20,7 @@ from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.catalog import describe_tables, stored_table
 from corpusmill.store.blocklist import load_blocklist
+from corpusmill.store.reader import StoredTable
 
 
 def open(
@@ -32,7 +33,7 @@ def open(
 class Corpus(
     SearchQueries, IndexQueries, GraphQueries, NgramQueries, VectorQueries, SqlQueries, Exports
 ):
-    """Answers from one snapshot, whatever is published later. Nothing here starts Java.
+    """Answers from one snapshot, whatever is published later. Only a large export starts Java.
 
     Only a block takes effect in a corpus that is already open.
     """
@@ -69,14 +70,20 @@ class Corpus(
 
     def table(self, name: str) -> pa.Table:
         """A whole table as stored, in memory."""
-        stored = stored_table(self._root.snapshot(), name)
+        stored = self._stored(name)
         return pa.concat_tables(
             [stored.labelled_schema().empty_table(), *stored.labelled_batches()]
         )
 
     def dataframe(self, name: str, spark: Any) -> Any:
         """A table as stored, as a DataFrame of the given SparkSession."""
-        return scan_table(spark, stored_table(self._root.snapshot(), name))
+        return scan_table(spark, self._stored(name))
+
+    def _stored(self, name: str) -> StoredTable:
+        from corpusmill.corpus.fields.reader import with_catalog
+
+        snapshot = self._root.snapshot()
+        return with_catalog(stored_table(snapshot, name), snapshot)
 
     def report(self, output: Location) -> dict[str, Any]:
         """Write one HTML page that needs no network. Only an earlier report is overwritten."""

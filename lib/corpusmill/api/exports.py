@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from corpusmill.api import embedding, graph, index, lm
+from corpusmill.api import embedding, graph, index, lm, sql
 from corpusmill.api import vectors as word_vectors
 from corpusmill.api.root import Queries
 from corpusmill.errors import InputError
@@ -21,6 +21,7 @@ class Export(NamedTuple):
 
 
 EXPORTS = {
+    "documents": Export(sql.export_documents, ("format", "where", "spark")),
     "matrix": Export(index.export_matrix, ("tf", "idf")),
     "ciff": Export(index.export_ciff),
     "graph": Export(graph.export_graph, ("level",)),
@@ -45,12 +46,17 @@ class Exports(Queries):
         ids: str | Sequence[str] | None = None,
         vectors: str | None = None,
         pooling: str | None = None,
+        format: str | None = None,
+        where: str | None = None,
+        spark: Any = None,
     ) -> dict[str, Any]:
-        """Write the document-term `matrix`, the index as `ciff`, the `graph`, or some as `graphml`.
+        """Write `documents`, the document-term `matrix`, the index as `ciff`, or the `graph`.
 
+        Documents go to a new or empty folder, and take `format` (parquet or jsonl) and `where`, a
+        SQL condition. From 512 MB on they are written by Spark; `spark` is as for `build`.
         A matrix goes to .parquet or .npz, and takes `tf` (raw, binary, relative, sublinear or max)
         and `idf` (plain, smoothed or none). A graph goes to a folder, and takes `level` (page, host
-        or domain). The first of each is the default. GraphML takes `level` too, and holds the `k`
+        or domain). The first of each is the default. `graphml` takes `level` too, and holds the `k`
         nodes of highest PageRank, or `ids` and their best neighbours up to k nodes in all.
         `arpa` is the language model, compressed if the name ends in .gz. `svd`, `word2vec` and
         `glove` are word vectors in word2vec's text form, or its binary one for .bin.
@@ -64,6 +70,7 @@ class Exports(Queries):
             raise InputError(f"tf and idf weight a matrix, and do not apply to {kind}")
         options = {"tf": tf, "idf": idf, "level": level, "k": k, "ids": ids}
         options |= {"vectors": vectors, "pooling": pooling}
+        options |= {"format": format, "where": where, "spark": spark}
         given = {name: value for name, value in options.items() if value not in (None, "")}
         for name in given:
             if name not in EXPORTS[kind].options:

@@ -24,7 +24,7 @@ from corpusmill.store.storage import Storage
 
 Reader = TypeVar("Reader")
 
-_QUERY_SETTINGS = ("search.", "storage.", "citations.max_degree")
+_QUERY_SETTINGS = ("search.", "storage.", "spark.", "citations.max_degree")
 _LOCAL_SECONDS, _REMOTE_SECONDS = 0.05, 1.0
 """How long answers rely on the blocks that were last looked up."""
 

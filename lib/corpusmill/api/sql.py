@@ -6,13 +6,18 @@ from typing import Any
 
 import pyarrow as pa
 
-from corpusmill.api.arguments import Location
+from corpusmill.api.arguments import Location, check_output_format
 from corpusmill.api.root import OpenRoot, Queries
+from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.engine.dataframes import scan_pieces, scan_table
 from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
+from corpusmill.pipeline.job_output import empty_folder
 from corpusmill.store.reader import StoredTable
+from corpusmill.store.records import Json
 from corpusmill.store.snapshot import load_snapshot
+
+_WORTH_SPARK_BYTES = 512 << 20
 
 
 class SqlQueries(Queries):
@@ -20,8 +25,8 @@ class SqlQueries(Queries):
         """One DuckDB statement over the views, which hide dead rows and show words and ids."""
         from corpusmill.sql.query import run_query
 
-        with run_query(self._root.snapshot(), query) as reader:
-            return reader.read_all()
+        with run_query(self._root.snapshot(), query) as result:
+            return result.batches().read_all()
 
     def view(self, name: str, spark: Any = None) -> Any:
         """One of those views as an Arrow table, or as a DataFrame of the given SparkSession."""
@@ -38,6 +43,26 @@ class SqlQueries(Queries):
         }
         self._root.snapshot(view.stage)
         return spark.sql(view.sql, **frames)
+
+
+def export_documents(
+    root: OpenRoot,
+    location: str,
+    format: str = "parquet",
+    where: str | None = None,
+    spark: Any = None,
+) -> Json:
+    from corpusmill.engine.spark_session import is_submitted
+    from corpusmill.pipeline.job import run_job
+    from corpusmill.sql.jobs.export_documents import export_job
+
+    check_output_format(format)
+    snapshot = root.snapshot("ingest")
+    folder = empty_folder(location, root.settings)
+    job = export_job(snapshot, root.blocklist.version, folder, format, where)
+    size_bytes = sum(file.plain_bytes for file in snapshot.tables("ingest")[DOCUMENTS].files)
+    is_quicker_here = spark is None and size_bytes < _WORTH_SPARK_BYTES and not is_submitted()
+    return run_job(job, root.settings, False if is_quicker_here else spark)
 
 
 def diff(

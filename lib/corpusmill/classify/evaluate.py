@@ -9,11 +9,19 @@ from itertools import chain, compress, zip_longest
 import numpy as np
 
 from corpusmill.classify.conll import numbered_lines, read_conll
-from corpusmill.classify.examples import Batch, batch_of, of_conll, of_file, of_segment
+from corpusmill.classify.examples import (
+    Batch,
+    batch_of,
+    label_fields,
+    of_conll,
+    of_file,
+    of_segment,
+)
 from corpusmill.classify.labels import Outputs, Task, is_list, read_gold, spellings
 from corpusmill.classify.metrics import MetricCounts, compute_metrics, count_outcomes
 from corpusmill.classify.model import LinearModel
 from corpusmill.corpus.document import Document
+from corpusmill.corpus.fields.json_values import as_text
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
@@ -56,9 +64,9 @@ def _batches(
             yield from of_conll(fields[0], reading, one_file(location, endpoint))
     elif root := root_among(sources, endpoint):
         for segment in segments_with(root[0].tables("ingest"), DOCUMENTS):
-            yield from of_segment(fields, segment)
+            yield from of_segment(label_fields(root[0], fields), segment)
     else:
-        reading = replace(reading, columns=tuple(fields))
+        reading = reading.with_text_fields(fields)
         listing = list_sources(sources, [], format or metadata["format"], reading, endpoint)
         for file in listing.files:
             yield from of_file(fields, reading, file)
@@ -91,7 +99,7 @@ def compare_labels(
     task: Task, files: Sequence[SourceFile], fields: Sequence[str], settings: InputSettings
 ) -> Json:
     """Records are paired by id if the files have ids in common, and otherwise in order."""
-    settings = replace(settings, text_field=fields[0], columns=tuple(fields))
+    settings = replace(settings, text_field=fields[0]).with_text_fields(fields)
     sides = [_records(file, fields, settings) for file in files]
     for file, side, other in zip(files, sides, reversed(sides), strict=True):
         while file.format == "lines" and len(side) > len(other) and not side[-1].text:
@@ -106,7 +114,7 @@ def compare_labels(
     sides = _paired(files, sides)
 
     def cells(document: Document) -> list[str | None]:
-        return [document.fields.get(field) for field in fields]
+        return [as_text(document.fields.get(field)) for field in fields]
 
     if task == "classes" and any(is_list(cells(d)[0]) for side in sides for d in side):
         task = "labels"

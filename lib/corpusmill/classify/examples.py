@@ -13,12 +13,15 @@ from corpusmill.classify.conll import Sentence, read_conll
 from corpusmill.classify.features import Inputs
 from corpusmill.classify.labels import Gold, Task, read_gold
 from corpusmill.classify.token_features import Sentences
+from corpusmill.corpus.fields.catalog import Field, fields_of, find_text_field
+from corpusmill.corpus.fields.json_values import as_text
+from corpusmill.corpus.fields.reader import live_documents
 from corpusmill.corpus.segments import Segment, full_texts
-from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.texts import read_documents
+from corpusmill.store.snapshot import Snapshot
 
 _BATCH_SIZE = 2000
 
@@ -54,12 +57,19 @@ class Batch:
         return Batch(inputs, list(compress(self.cells, mask)), places, keys)
 
 
-def of_segment(fields: Sequence[str], segment: Segment) -> Iterator[Batch]:
-    columns = list(map(column_of, fields))
-    for field, name in zip(fields, columns, strict=True):
-        if name not in segment[DOCUMENTS].stored_schema().names:
-            raise InputError(f"the root has no {field!r}. Build it with input.columns={field}.")
-    rows = pa.concat_tables(segment.live_documents())
+def label_fields(snapshot: Snapshot, names: Sequence[str]) -> list[Field]:
+    catalog, found = fields_of(snapshot), []
+    for name in names:
+        if (field := find_text_field(catalog, name)) is None:
+            raise InputError(f"the root has no {name!r}. Build it with input.columns='*,{name}'.")
+        found.append(field)
+    return found
+
+
+def of_segment(fields: Sequence[Field], segment: Segment) -> Iterator[Batch]:
+    columns = [field.column for field in fields]
+    names = dict.fromkeys(["id", "title", "text", "file", "position", *columns])
+    rows = live_documents(segment, fields, list(names))
     cells = list(zip(*(rows[name].to_pylist() for name in columns), strict=True))
     files, positions = (rows[name].to_pylist() for name in ("file", "position"))
     places = [f"{file} at {position}" for file, position in zip(files, positions, strict=True)]
@@ -70,7 +80,7 @@ def of_file(fields: Sequence[str], settings: InputSettings, file: SourceFile) ->
     documents = read_documents(file, settings)
     while chunk := list(islice(documents, _BATCH_SIZE)):
         texts = [f"{d.title}\n\n{d.text}".encode(errors="replace") for d in chunk]
-        cells = [tuple(d.fields.get(field) for field in fields) for d in chunk]
+        cells = [tuple(as_text(d.fields.get(field)) for field in fields) for d in chunk]
         places = [f"{file.location} at {d.position}" for d in chunk]
         yield Batch(pa.array(texts, pa.string()), cells, places, [d.id for d in chunk])
 

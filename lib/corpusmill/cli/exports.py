@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 import corpusmill
+from corpusmill.api.arguments import OUTPUT_FORMATS
 from corpusmill.api.exports import EXPORTS
 from corpusmill.api.graph import SUBGRAPH_NODES
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
-from corpusmill.cli.options import opened
+from corpusmill.cli.options import no_spark, opened
 from corpusmill.graph.levels import LEVELS
 from corpusmill.store.records import Json
 
@@ -29,8 +30,13 @@ def _written(result: Json) -> Iterator[str]:
     "--output",
     required=True,
     metavar="PATH",
-    help="For a matrix, .parquet or .npz. For a graph, a folder.",
+    help="For a matrix, .parquet or .npz. For documents or a graph, a folder.",
 )
+@click.option(
+    "--format", type=click.Choice(OUTPUT_FORMATS), help="Of documents; by default parquet."
+)
+@click.option("--where", metavar="SQL", help="A condition on the columns of the view `documents`.")
+@no_spark
 @click.option("--tf", metavar="NAME", help="raw (default), binary, relative, sublinear or max.")
 @click.option("--idf", metavar="NAME", help="plain (default), smoothed or none.")
 @click.option("--level", type=click.Choice(list(LEVELS)), help="Of a graph; by default page.")
@@ -45,7 +51,7 @@ def _written(result: Json) -> Iterator[str]:
 def export(
     corpus: corpusmill.Corpus, kind: str, output: str, ids: tuple[str, ...], **options: Any
 ) -> Any:
-    """Write the document-term matrix, the index (ciff), links, a model (arpa) or vectors."""
+    """Write documents, the term matrix, the index (ciff), links, a model (arpa) or vectors."""
     return corpus.export(kind, output, ids=ids or None, **options)
 
 

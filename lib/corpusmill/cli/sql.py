@@ -72,17 +72,17 @@ def sql(
         raise InputError("Parquet goes to a file: give --output")
     if output and existing_bytes(output, corpus._root.endpoint):
         raise InputError(f"{output} exists. Remove it, or write elsewhere.")
-    with run_query(corpus._root.snapshot(), query) as reader:
+    with run_query(corpus._root.snapshot(), query) as result:
         if output:
             with writing(output, corpus._root.endpoint) as stream:
-                return {"output": output, "rows": write_result(reader, format, raw, stream)}
+                return {"output": output, "rows": write_result(result, format, raw, stream)}
         if as_json:
-            return list(plain_rows(reader))
+            return list(plain_rows(result))
         if format != "table":
             escape = printing.escape_control_chars if sys.stdout.isatty() else None
-            write_result(reader, format, raw, sys.stdout.buffer, escape, line_end="\n")
+            write_result(result, format, raw, sys.stdout.buffer, escape, line_end="\n")
             return None
-        rows = list(islice(plain_rows(reader), _TABLE_ROWS + 1))
+        rows = list(islice(plain_rows(result), _TABLE_ROWS + 1))
     if len(rows) > _TABLE_ROWS:
         note = f"note: only the first {_TABLE_ROWS:,} rows. For all, give --format csv."
         click.echo(note, err=True)

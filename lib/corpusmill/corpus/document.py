@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 
 class Kind(IntEnum):
@@ -77,11 +79,15 @@ class Document:
     date: datetime | None = None
     language: str | None = None
     headings: str | None = None
-    fields: Mapping[str, str | None] = field(default_factory=dict)
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """Its other fields, with values such as JSON has."""
     remarks: Sequence[str] = ()
     """What was dropped from it or is doubtful in it, each to be counted."""
     capture: Capture | None = None
     hrefs: Hrefs | None = None
+    table_row: tuple[pa.Table, int] | None = None
+    """Fields that came in typed columns, and its row among them. They override `fields`."""
+    blank_parts: int = 0
 
 
 @dataclass(slots=True)

@@ -94,6 +94,11 @@ class Segment:
         batches = self[DOCUMENTS].batches(["text"])
         return without_empty(np.concatenate([hashes(rows[0]) for rows in batches]))
 
+    def content_digests(self) -> pa.Array:
+        """A hash of each row's parts and all its fields."""
+        parts, fields = self[DOCUMENTS].read(["digest", "fields_digest"]).columns
+        return to_arrow(to_numpy(parts) ^ to_numpy(fields.fill_null(0)))
+
     def sentences(self) -> tuple[Array, Array, Array]:
         """Row, field and length of each sentence."""
         row, field, length = map(to_numpy, self[SENTENCES].read().columns)

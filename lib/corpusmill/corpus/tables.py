@@ -1,8 +1,6 @@
 """The tables of documents, their links and their tokens, and of what ingest knows of them."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
 from enum import IntEnum
 
 import pyarrow as pa
@@ -35,8 +33,8 @@ _DRIFT = column(
 
 DOCUMENTS = Table(
     "documents",
-    "Every record that was read whole, live or not. Each name in `input.fields` and "
-    "`input.columns` adds a string column.",
+    "Every record that was read whole, live or not. Its other [fields](fields.md) follow "
+    "these columns.",
     (
         ROW,
         column("id", pa.string(), "The document's id."),
@@ -57,16 +55,43 @@ DOCUMENTS = Table(
         ),
         _FILE,
         _POSITION,
-        column("digest", pa.int64(), "A hash of all that was read of it, but when it was fetched."),
+        column("digest", pa.int64(), "A hash of its parts, and of the fields that settings name."),
         column("version", pa.int64(), "A hash of that, the file and the fetch."),
         column("body_digest", pa.int64(), "A hash of its text alone.", nullable=True),
+        column("fields_digest", pa.int64(), "A hash of its other fields.", nullable=True),
+        column(
+            "blank_parts",
+            pa.int8(),
+            "For exports, the sum of: 1 the record had no title, 2 a null text, 4 an empty URL.",
+            nullable=True,
+        ),
     ),
     key=("row",),
     part="segment",
     group_rows=512,
 )
-INTERNAL_COLUMNS = ("row", "alias", "canonical", "kind", "digest", "version", "body_digest")
+INTERNAL_COLUMNS = (
+    *("row", "alias", "canonical", "kind", "blank_parts"),
+    *("digest", "version", "body_digest", "fields_digest"),
+)
 """Those of `documents` that are the pipeline's own, and no field of a document."""
+OTHER_FIELDS = "other_fields"
+OWN_NAMES = frozenset([*DOCUMENTS.schema.names, "segment", OTHER_FIELDS])
+"""A field that has one of them needs another for its column."""
+BLANKS = {"title": None, "text": None, "url": ""}
+"""For some parts, the value of a record that their column does not hold."""
+BLANK_BITS = {"title": 1, "text": 2, "url": 4}
+
+FIELD_TYPES = Table(
+    "field_types",
+    "The fields that the live documents of a segment have.",
+    (
+        column("name", pa.string(), "As the input has it."),
+        column("type", pa.binary(), "The Arrow type that holds its values, as a schema message."),
+        column("documents", pa.int64(), "How many have a value in it."),
+    ),
+    part="segment",
+)
 
 CAPTURES = Table(
     "captures",
@@ -239,16 +264,9 @@ SENTENCES = Table(
 
 
 def column_of(field: str) -> str:
-    """The column of `documents` that holds a named field."""
+    """The column of `documents` that holds a field which a setting names."""
     name = re.sub(r"\W", "_", field.lower())
-    taken = name in (*DOCUMENTS.schema.names, DOCUMENTS.part) and name not in _FILLED_BY_READERS
-    return f"field_{name}" if taken else name
-
-
-def documents_with(fields: Iterable[str]) -> Table:
-    names = dict.fromkeys(name for name in map(column_of, fields) if name not in _FILLED_BY_READERS)
-    added = (column(name, pa.string(), "A field of the input.", nullable=True) for name in names)
-    return replace(DOCUMENTS, columns=(*DOCUMENTS.columns, *added))
+    return f"field_{name}" if name in OWN_NAMES and name not in _FILLED_BY_READERS else name
 
 
 AS_READ = {table.name for table in (CAPTURES, LINKS, LINK_NAMES, LINK_ANCHORS, LINK_WEIGHTS)}

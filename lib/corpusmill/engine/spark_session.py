@@ -53,7 +53,7 @@ def spark_context(
     if running is not None:
         yield running
         return
-    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    submitted = is_submitted()
     launches_java = SparkContext._gateway is None and not submitted
     with ExitStack() as cleanup:
         if launches_java:
@@ -65,6 +65,10 @@ def spark_context(
             context = _start_submitted() if submitted else _start_local(settings, java_computes)
             cleanup.callback(_stop, context)
         yield context
+
+
+def is_submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 @interrupts_kept()

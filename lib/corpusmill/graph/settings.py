@@ -76,5 +76,5 @@ class CitationSettings(Section, name="citations"):
         ge=2,
         le=10_000,
     )
-    venue_field: str = setting("venue", "For impact factors. Name it in `input.columns` too.")
+    venue_field: str = setting("venue", "The field for impact factors.")
     year_field: str = setting("year", "Likewise. A document without one has the year of its date.")

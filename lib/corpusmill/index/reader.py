@@ -147,8 +147,15 @@ class IndexReader:
         raise InputError(f"{self.tables.storage.location} has no document with the id {id!r}")
 
     def terms_of(self, document: int) -> Counter[Term]:
-        names = ["text", "title", *map(column_of, self.fields[2:])]
-        texts = (self.texts([document], name)[0] for name in names)
+        from corpusmill.corpus.fields.catalog import text_field  # a query starts faster without
+        from corpusmill.corpus.fields.reader import documents_in
+
+        zones, row = self.fields[2:], document & ROW_MASK
+        tables = self.segments[document >> SEGMENT_SHIFT].tables
+        names = ["text", "title", *map(column_of, zones)]
+        stored = documents_in(tables, list(map(text_field, zones)))
+        (values,) = stored.slice(row, row + 1, list(dict.fromkeys(names))).to_pylist()
+        texts = (values[name] or "" for name in names)
         return Counter(term for text in texts for term in self.analyzer.analyze(text))
 
     def _live(self, number: int) -> Array | None:

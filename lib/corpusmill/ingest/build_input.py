@@ -53,7 +53,7 @@ class IngestInput:
     def probe(self) -> None:
         if self.base is None or self.change.drift > Drift.NONE:
             settings = self.root.settings
-            probe(self.change.to_read, settings[InputSettings], settings[LinkSettings])
+            probe(self.change.to_open, settings[InputSettings], settings[LinkSettings])
 
     def lacks(self, needs: Collection[str], read: Manifest | None) -> str:
         files = [

@@ -31,6 +31,12 @@ class Change:
     lost: list[str] = field(default_factory=list)
     """Files of the base that are missing or damaged, and that `base` leaves out."""
     blocklist: Blocklist | None = None
+    staged: dict[str, list[SourceFile]] = field(default_factory=dict)
+    """For each DataFrame, by its location, the files that hold its rows during this run."""
+
+    @property
+    def to_open(self) -> list[SourceFile]:
+        return [part for file in self.to_read for part in self.staged.get(file.location, [file])]
 
     @property
     def blocks(self) -> str:

@@ -7,10 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, to_arrow, to_numpy
+from corpusmill.corpus.fields.stored import Cells, cells_in, cells_kept, field_columns, with_fields
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, LIVE
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.rewrite_segment import columns_of, write_links
+from corpusmill.ingest.settings import InputSettings, RefreshSettings
+from corpusmill.pipeline.settings import Settings
 from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part
 from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
@@ -39,9 +42,9 @@ class _Usage:
 
 
 def compacted(
-    context: IngestContext, files: list[DataFile], deleted_rows: dict[str, int], most_small: int
+    context: IngestContext, files: list[DataFile], deleted_rows: dict[str, int], settings: Settings
 ) -> list[DataFile]:
-    """The files after merging, which leaves at most `most_small` small segments."""
+    """The files after merging, which leaves at most `refresh.small_segments` small segments."""
     change = context.change
     if change.base is None:
         return files
@@ -49,10 +52,13 @@ def compacted(
     stored = {file.part for file in change.base.output.files}
     usages = [_Usage(s, deleted_rows[s.name], s.name not in stored) for s in segments]
     in_use = [usage for usage in usages if usage.deleted_fraction < 1]
+    most_small = settings[RefreshSettings].small_segments
     groups = _plan_merges(in_use, context.segment_bytes, most_small, change.compact)
     gone = {usage.segment.name for usage in usages if usage.deleted_fraction == 1}
     gone |= {segment.name for group in groups for segment in group}
-    merged = files_of(context.executor.map(_merge, groups))
+    merged = files_of(
+        context.executor.map(partial(_merge, settings[InputSettings].named_fields), groups)
+    )
     return [file for file in files if file.part not in gone] + merged
 
 
@@ -77,14 +83,14 @@ def _plan_merges(
     ]
 
 
-def _merge(segments: list[Segment]) -> Output:
+def _merge(named: list[str], segments: list[Segment]) -> Output:
     storage = segments[0].tables.storage
     content = content_fingerprint(file for segment in segments for file in segment.tables.files)
-    write = partial(_write_merged, storage, segments, f"s{content[:16]}")
+    write = partial(_write_merged, storage, segments, named, f"s{content[:16]}")
     return reuse_part(storage, "ingest", {"merge": content}, write)
 
 
-def _write_merged(storage: Storage, segments: list[Segment], name: str) -> Output:
+def _write_merged(storage: Storage, segments: list[Segment], named: list[str], name: str) -> Output:
     kept = np.concatenate([~segment.deleted() for segment in segments])
     new_rows = np.cumsum(kept) - 1
     files = []
@@ -94,14 +100,29 @@ def _write_merged(storage: Storage, segments: list[Segment], name: str) -> Outpu
             row = to_numpy(rows["row"]) + _shifts(segments, table, DOCUMENTS)
             columns = columns_of(rows.filter(to_arrow(kept[row])))
             columns["row"] = new_rows[row[kept[row]]]
-            files += write_table(
-                storage, replace(table, columns=tuple(rows.schema)), name, **columns
-            )
+            if table is DOCUMENTS:
+                table, columns = with_fields(columns, _kept_fields(segments, named), named)
+            files += write_table(storage, table, name, **columns)
     return Output(files + _merge_links(storage, segments, kept, name))
 
 
 def _joined(segments: list[Segment], table: Table) -> pa.Table:
-    return pa.concat_tables(segment[table].read() for segment in segments if segment[table].rows)
+    stored = (segment[table] for segment in segments if segment[table].rows)
+    return pa.concat_tables(each.read(table.schema.names) for each in stored)
+
+
+def _kept_fields(segments: list[Segment], named: list[str]) -> list[Cells]:
+    """The fields of the rows that are not deleted, under their new row numbers."""
+    every, first = [], 0
+    for segment in segments:
+        stored, kept = segment[DOCUMENTS], ~segment.deleted()
+        new_rows = first + np.cumsum(kept) - 1
+        columns = [column.name for column in field_columns(stored.stored_schema())]
+        for cells in cells_in(stored.read(columns), named):
+            if left := cells_kept(cells, kept):
+                every.append(replace(left, rows=new_rows[left.rows]))
+        first += int(kept.sum())
+    return every
 
 
 def _shifts(segments: list[Segment], table: Table, numbered: Table) -> Array:

@@ -1,12 +1,13 @@
 """Comparing the input files of today with those that a root has read."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from corpusmill.corpus.tables import DUPLICATES, REJECTS, SEGMENT_TABLES, SOURCES, TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.change import Change
 from corpusmill.ingest.files.id_lists import hash_of_ids
-from corpusmill.ingest.files.listing import one_file
+from corpusmill.ingest.files.listing import Listing, one_file
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile
 from corpusmill.ingest.formats.format import formats
 from corpusmill.ingest.source_manifest import (
@@ -17,8 +18,9 @@ from corpusmill.ingest.source_manifest import (
 )
 from corpusmill.pipeline.cache_keys import stage_config_of
 from corpusmill.pipeline.dag import stages
-from corpusmill.pipeline.options import BuildOptions
+from corpusmill.pipeline.options import FRAME, BuildOptions
 from corpusmill.pipeline.repair import last_resorts
+from corpusmill.pipeline.resolve import OpenedRoot
 from corpusmill.pipeline.settings import Settings
 from corpusmill.registry import plugin_versions
 from corpusmill.store.manifest import Manifest, missing_files
@@ -28,24 +30,31 @@ from corpusmill.store.table import DataFile
 
 _LEAVING_TEXT_ALONE = (
     *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date")),
-    *("input.same_id", "input.day_first", "input.fields", "input.columns", "input.languages"),
+    *(
+        "input.same_id",
+        "input.day_first",
+        "input.fields",
+        "input.columns",
+        "input.typed",
+        "input.languages",
+    ),
     *("input.strip_extension", "input.nofollow_links", "input.max_", "links."),
 )
 """The starts of the settings under which a record has the same text, if it is read at all."""
 
 
 def detect_change(
-    storage: Storage,
+    root: OpenedRoot,
     base: Manifest | None,
-    files: list[SourceFile],
-    settings: Settings,
+    listing: Listing,
     options: BuildOptions,
-    damaged: list[str],
+    frames: Collection[str],
 ) -> tuple[Change, list[str]]:
-    """Return the change and notes for the user. `damaged` are stored files not to be used."""
+    """Return the change and notes for the user. `frames` are the DataFrames that the root keeps."""
+    storage, settings, files = root.storage, root.settings, listing.files
     if base is None:
         return Change(files), []
-    unusable = {*damaged, *(file.path for file in missing_files(storage, base.output))}
+    unusable = {*root.damaged, *(file.path for file in missing_files(storage, base.output))}
     lost = [file for file in base.output.files if file.path in unusable]
     if lost and Change(files).cache_key() == base.cache_key["inputs"] and not options.delete:
         return Change(files), []  # the root has no history, and its inputs are as they were
@@ -65,18 +74,17 @@ def detect_change(
     to_read = [file for file in files if file.identity not in current]
 
     gone = sources.keys() - {file.location for file in files}
-    pruned = set()
-    if options.prune:
-        pruned = gone
-    elif options.replaces_links:
-        pruned = {location for location in gone if sources[location].file.format == EDGE_FORMAT}
+    pruned = _pruned(gone - set(frames), sources, listing, options)
     notes = []
     if kept := sorted(gone - pruned):
         _require_keepable(storage, base, settings, lost, kept[0])
+    if missing := [location for location in kept if location not in frames]:
         notes.append(
-            f"input files that are gone: {len(kept):,}, such as {kept[0]}. "
+            f"input files that are gone: {len(missing):,}, such as {missing[0]}. "
             "What they held stays, until you refresh with --prune."
         )
+    if drift > Drift.NONE and len(missing) < len(kept):
+        notes.append("the rows of a DataFrame stay as they were read, until you pass it again")
     delete = one_file(options.delete, storage.endpoint) if options.delete else None
     change = Change(
         to_read,
@@ -86,11 +94,25 @@ def detect_change(
         delete=delete,
         delete_hash=hash_of_ids(delete) if delete else None,
         compact=options.compact,
-        missing=kept,
+        missing=missing,
         drift=drift,
         lost=[file.path for file in lost],
     )
     return change, notes
+
+
+def _pruned(
+    gone: set[str], sources: SourceManifest, listing: Listing, options: BuildOptions
+) -> set[str]:
+    if options.prune:
+        return gone
+    tables = tuple(f"{table}/" for table in listing.tables)
+    return {
+        location
+        for location in gone
+        if location.startswith(tables)
+        or (options.replaces_links and sources[location].file.format == EDGE_FORMAT)
+    }
 
 
 def without_reading(storage: Storage, base: Manifest, settings: Settings) -> Change:
@@ -143,10 +165,13 @@ def _require_keepable(
         if file.table in SEGMENT_TABLES:
             raise _beyond_repair(storage, file, f"it may hold what {gone} did, which is gone")
     built_with, now = base.cache_key["settings"], settings.flat()
-    if any(built_with[key] != now[key] for key in ("input.fields", "input.columns")):
+    if any(built_with[key] != now[key] for key in ("input.fields", "input.columns", "input.typed")):
+        advice = "Restore it, or refresh with --prune."
+        if gone.startswith(FRAME):
+            advice = "Pass that DataFrame again, or build with `replace`."
         raise InputError(
-            f"input.fields and input.columns cannot change, since {gone} is gone and cannot "
-            "be read again. Restore it, or refresh with --prune."
+            f"input.fields, input.columns and input.typed cannot change, since {gone} is gone and "
+            f"cannot be read again. {advice}"
         )
 
 

@@ -11,7 +11,11 @@ import xxhash
 from corpusmill.arrays import Array
 from corpusmill.corpus import tables
 from corpusmill.corpus.document import CAPTURE_FIELDS, Document, Hrefs
+from corpusmill.corpus.fields.json_values import as_text
+from corpusmill.corpus.fields.stored import with_fields
+from corpusmill.ingest.held_fields import HeldFields
 from corpusmill.ingest.segment_writer import LINK_BYTES, SegmentWriter
+from corpusmill.ingest.settings import InputSettings
 from corpusmill.store.storage import Storage
 
 _ROW_OVERHEAD_BYTES, _CAPTURE_BYTES = 64, 256
@@ -19,19 +23,21 @@ _ROW_OVERHEAD_BYTES, _CAPTURE_BYTES = 64, 256
 
 class DocumentSegments(SegmentWriter):
     def __init__(
-        self, storage: Storage, name: str, limit_bytes: int, fields: Sequence[str]
+        self, storage: Storage, name: str, limit_bytes: int, settings: InputSettings
     ) -> None:
         super().__init__(storage, name, limit_bytes)
-        self._table = tables.documents_with(fields)
-        self._field_of = {tables.column_of(field): field for field in fields}
+        self._named = settings.named_fields
+        self._field_of = {tables.column_of(field): field for field in self._named}
         self._documents: list[Document] = []
+        self._fields = HeldFields(settings)
         self._sources: list[str] = []
 
     def add(self, document: Document, file: str) -> None:
         self._documents.append(document)
         self._sources.append(file)
-        texts = (document.id, document.title, document.url, *document.fields.values())
+        texts = (document.id, document.title, document.url)
         size_bytes = sum(map(len, filter(None, texts))) + _ROW_OVERHEAD_BYTES
+        size_bytes += self._fields.add(document)
         size_bytes += sum(
             len(link.target) + len(link.anchor) + LINK_BYTES for link in document.links
         )
@@ -45,20 +51,23 @@ class DocumentSegments(SegmentWriter):
     def _write_held(self) -> None:
         documents = self._documents
         rows = np.arange(len(documents), dtype=np.int32)
-        digests = list(map(_digest, documents))
+        digests = [_digest(document, self._named) for document in documents]
+        cells, fields_digests = self._fields.take()
         versions = map(_version, documents, self._sources, digests)
         bodies = (xxhash.xxh3_64_intdigest(d.text.encode(errors="replace")) for d in documents)
-        columns = {
+        columns: dict[str, object] = {
             "row": rows,
             "file": self._sources,
             "digest": np.array(digests, np.uint64).view(np.int64),
             "version": np.fromiter(versions, np.uint64).view(np.int64),
             "body_digest": np.fromiter(bodies, np.uint64).view(np.int64),
+            "fields_digest": fields_digests,
         }
-        for field in self._table.columns:
+        for field in tables.DOCUMENTS.columns:
             if field.name not in columns:
                 columns[field.name] = _array(self._values(field.name), field.type)
-        self._write(self._table, **columns)
+        table, columns = with_fields(columns, cells, self._named)
+        self._write(table, **columns)
         self._write_captures()
         self._write_document_links(rows)
         self._documents, self._sources = [], []
@@ -93,18 +102,21 @@ class DocumentSegments(SegmentWriter):
         self._write(tables.CAPTURES, **columns)
 
     def _values(self, column: str) -> list[object]:
-        named = self._field_of.get(column, "")
-        if column not in tables.DOCUMENTS.schema.names:
-            return [document.fields.get(named) for document in self._documents]
-        own = attrgetter(column)
-        return [document.fields.get(named) or own(document) for document in self._documents]
+        own, named = attrgetter(column), self._field_of.get(column)
+        if named is None:
+            return list(map(own, self._documents))
+        return [as_text(each.fields.get(named)) or own(each) for each in self._documents]
 
 
-def _digest(document: Document) -> int:
-    """Hash a record's content. Its place in the file and its fetch are no part of that."""
+def _digest(document: Document, named: list[str]) -> int:
+    """Hash a record's content. Its place, its fetch and its unnamed fields are no part of that.
+
+    So records that differ only in such fields do not collide, and a deleted one stays deleted.
+    """
     date = None if document.capture else document.date
     beside = (document.title, document.url, date, document.canonical, document.kind.value)
-    parts = [document.text, *map(str, beside), *map(str, document.fields.values())]
+    parts = [document.text, *map(str, beside)]
+    parts += [str(as_text(document.fields[name])) for name in named if name in document.fields]
     parts += chain.from_iterable(document.links)
     return xxhash.xxh3_64_intdigest("\0".join(parts).encode(errors="replace"))
 

@@ -36,7 +36,7 @@ class _Growth:
             return sample.scale([f for f in files if (f.format == EDGE_FORMAT) == of_edges])
 
         old = [entry.file for entry in change.unchanged.values()]
-        return cls(sample.size_bytes, scale(old + change.to_read), scale(change.to_read))
+        return cls(sample.size_bytes, scale(old + change.to_open), scale(change.to_open))
 
     def mixed(self, other: "_Growth", weight: float) -> "_Growth":
         """The weighted mean of the two, where `other` has this weight."""
@@ -65,8 +65,8 @@ def space_needed(
     """For each stage that a sample can tell of, the bytes of its output and its scratch space."""
     gone = set(change.missing)
     old = [entry.file for location, entry in change.unchanged.items() if location not in gone]
-    documents = sample_documents(change.to_read + old, settings[InputSettings])
-    links = sample_links(change.to_read + old, settings[InputSettings], settings[LinkSettings])
+    documents = sample_documents(change.to_open + old, settings[InputSettings])
+    links = sample_links(change.to_open + old, settings[InputSettings], settings[LinkSettings])
     edges = pa.concat_tables(links.items or [pa.table({})], promote_options="default")
     if not documents.items and not len(edges):
         return {}

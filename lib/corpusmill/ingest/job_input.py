@@ -2,18 +2,16 @@
 
 import json
 import logging
-import posixpath
 from collections.abc import Sequence
 
 from corpusmill.engine.executor import Executor
 from corpusmill.errors import InputError
 from corpusmill.ingest.root_status import list_rejects
-from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.locations import OBJECT_STORES
+from corpusmill.pipeline.job_output import deliver_shards
 from corpusmill.pipeline.options import BuildOptions
-from corpusmill.pipeline.settings import Settings, endpoint_in
+from corpusmill.pipeline.settings import endpoint_in
 from corpusmill.store.blocklist import Blocklist, load_blocklist
-from corpusmill.store.delivery import deliver_files
 from corpusmill.store.layout import MARKER, WORK_FOLDER
 from corpusmill.store.manifest import Output
 from corpusmill.store.records import Json, fingerprint
@@ -59,7 +57,7 @@ class JobInput:
         given: Json,
         fields: Sequence[str] = (),
     ) -> None:
-        """`fields` are kept as columns, beside those that the settings name."""
+        """If `fields` are given, only those are kept, as they are spelled."""
         from corpusmill.ingest.open_input import open_input
         from corpusmill.pipeline.planner import checked_plan
         from corpusmill.pipeline.resolve import resolve
@@ -78,7 +76,8 @@ class JobInput:
                 log.warning("%s is ignored here: a root's documents have been read already", name)
             return
         reading = {key: value for key, value in given.items() if key.startswith(READING)}
-        reading["input.columns"] = [*Settings().changed(reading)[InputSettings].columns, *fields]
+        if fields:
+            reading |= {"input.columns": list(fields), "input.typed": False}
         # A root remembers how it was read, so a rerun with other options needs another.
         shaping = {key: reading[key] for key in reading if not key.startswith("spark.")}
         name = fingerprint([sources, format, repr(sorted(shaping.items()))])[:8]
@@ -117,13 +116,7 @@ class JobInput:
         return records
 
     def deliver(self, outputs: list[Output], extension: str) -> Json:
-        """Move the files of each segment's output into the folder that its `part` names."""
         records = self.keep_rejects()
-        names = {
-            file.path: posixpath.join(file.part, f"part-{number:05d}.{extension}")
-            for number, output in enumerate(outputs)
-            for file in output.files
-        }
-        deliver_files(self.work, self.output, names)
+        deliver_shards(self.work, self.output, outputs, extension)
         self.output.create("_SUCCESS", b"")
         return {"output": self.output.location, "records": records}

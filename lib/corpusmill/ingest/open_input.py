@@ -1,5 +1,6 @@
 """Listing the input of a build: the files that are named now, and those that the root remembers."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 
 from corpusmill.corpus.tables import TOMBSTONES
@@ -7,20 +8,30 @@ from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.build_input import IngestInput
 from corpusmill.ingest.detect_changes import detect_change, without_reading
 from corpusmill.ingest.files.listing import Listing, list_sources
+from corpusmill.ingest.files.source_file import SourceFile
+from corpusmill.ingest.frames import location_of, stage_frame, staging_folder
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.ingest.takedown.update import blocks_for
-from corpusmill.pipeline.options import BuildOptions
+from corpusmill.pipeline.options import FRAME, BuildOptions
 from corpusmill.pipeline.repair import last_resorts
 from corpusmill.pipeline.resolve import OpenedRoot
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.blocklist import Blocklist
+from corpusmill.store.manifest import Manifest
+from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot
 
 
-def open_input(root: OpenedRoot, options: BuildOptions) -> IngestInput:
-    """List the input and compare it with the root. Except in a dry run, commit the blocks."""
+def open_input(
+    root: OpenedRoot, options: BuildOptions, cleanup: ExitStack | None = None
+) -> IngestInput:
+    """List the input and compare it with the root. Except in a dry run, commit the blocks.
+
+    DataFrames are staged until `cleanup` closes.
+    """
     previous = root.previous
     last = previous.manifest("ingest") if previous and "ingest" in previous.stages else None
     # A root may hold more than its files do, so every run carries on from the last.
@@ -30,17 +41,48 @@ def open_input(root: OpenedRoot, options: BuildOptions) -> IngestInput:
             f"{previous.storage.location} has lost the manifest of its documents, which cannot be "
             f"made again. {last_resorts(previous.storage)}"
         )
+    frames: dict[SourceFile, list[SourceFile]] = {}
+    if options.frames:
+        assert cleanup is not None
+        options, frames = _with_staged_frames(root, options, base, cleanup)
     sources, listing = _listed(options, previous, root.settings, is_first=base is None)
-    change, notes = detect_change(
-        root.storage, base, listing.files, root.settings, options, root.damaged
-    )
-    change = replace(change, blocklist=blocks_for(options, root.storage))
+    listing = replace(listing, files=[*listing.files, *frames])
+    remembered = {at for at in (*sources["inputs"], *sources["links"]) if at.startswith(FRAME)}
+    change, notes = detect_change(root, base, listing, options, remembered)
+    staged = {file.location: parts for file, parts in frames.items()}
+    change = replace(change, blocklist=blocks_for(options, root.storage), staged=staged)
     if options.starts_over and last and any(f.table == TOMBSTONES.name for f in last.output.files):
         notes.append("starting over, which forgets the ids that were deleted from this root")
     if options.replace and options.dry_run:
         notes.append("a dry run does not look for damaged files; `corpusmill verify` does")
     may_shrink = options.allow_shrink or options.starts_over or options.replaces_links
     return IngestInput(root, last, change, sources, may_shrink, listing.notes + notes)
+
+
+def _with_staged_frames(
+    root: OpenedRoot, options: BuildOptions, base: Manifest | None, cleanup: ExitStack
+) -> tuple[BuildOptions, dict[SourceFile, list[SourceFile]]]:
+    """The options with the locations that frames have in the root, and each frame's parts."""
+    if not options.refresh:
+        _sources(options, _known_sources(root.previous))  # refuse before the work of staging
+    known = []
+    if base and options.refresh:
+        manifest = read_source_manifest(Tables(root.storage, tuple(base.output.files)))
+        known = [entry.file for entry in manifest.values()]
+    folder = staging_folder(root.storage, options.dry_run, cleanup)
+    frames, locations = {}, {}
+    for given, frame in options.frames.items():
+        staged, is_links = stage_frame(frame, folder), given in options.links
+        locations[given] = location_of(staged, is_links, known) if options.refresh else given
+        file = staged.file(locations[given], is_links)
+        frames[file] = staged.files_to_open(file)
+    inputs = [locations.get(given, given) for given in options.inputs]
+    links = [locations.get(given, given) for given in options.links]
+    return replace(options, inputs=inputs, links=links), frames
+
+
+def _known_sources(previous: Snapshot | None) -> Json:
+    return previous.sources if previous else {"inputs": {}, "links": []}
 
 
 def input_under(blocklist: Blocklist, root: OpenedRoot) -> IngestInput:
@@ -55,9 +97,10 @@ def _listed(
     options: BuildOptions, previous: Snapshot | None, settings: Settings, is_first: bool
 ) -> tuple[Json, Listing]:
     """The sources that the root will remember, and the files that they have today."""
-    known = previous.sources if previous else {"inputs": {}, "links": []}
+    known = _known_sources(previous)
     sources = _sources(options, known)
-    inputs, links = sources["inputs"], sources["links"]
+    inputs = {at: format for at, format in sources["inputs"].items() if not at.startswith(FRAME)}
+    links = [at for at in sources["links"] if not at.startswith(FRAME)]
     optional = set() if is_first else {*inputs, *links} - {*options.inputs, *options.links}
     endpoint = settings[StorageSettings].endpoint
     listing = list_sources(list(inputs), links, inputs, settings[InputSettings], endpoint, optional)

@@ -26,7 +26,7 @@ def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
     """Read the files of the change. Each output is what `SplitReader.run` gave for one task."""
     executor, change, inputs = context.executor, context.change, settings[InputSettings]
     limit_bytes = context.segment_bytes
-    splits = [split for file in change.to_read for split in split_file(file, limit_bytes, inputs)]
+    splits = [split for file in change.to_open for split in split_file(file, limit_bytes, inputs)]
     uncounted = list(filter(needs_line_count, splits))
     line_counts = executor.map(partial(count_lines, inputs), uncounted)
     splits = list(numbered(splits, dict(zip(uncounted, line_counts, strict=True))))

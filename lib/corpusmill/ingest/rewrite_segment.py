@@ -1,13 +1,13 @@
 """Writing the documents or the links of a segment again, with changes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, contiguous, to_arrow
+from corpusmill.corpus.fields.stored import documents_table
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES, LINKS
 from corpusmill.kernels.strings import byte_order, take
@@ -30,7 +30,7 @@ def amend_documents(
     `amend` gets some documents with the value of each, or null, and gives the columns that change.
     """
     stored = segment[DOCUMENTS]
-    table = replace(DOCUMENTS, columns=tuple(stored.stored_schema()))
+    table = documents_table(list(stored.stored_schema()))
     with TableWriter(stored.storage, table, segment.name) as writer:
         for rows in stored.batches():
             given = values[1].take(pc.index_in(rows["row"], contiguous(values["row"])))

@@ -4,6 +4,7 @@ from resiliparse.parse.lang import detect_fast
 from unicode_segmentation_rs import unicode_words
 
 from corpusmill.corpus.document import Document, Kind, Record, Rejected, Skipped
+from corpusmill.corpus.fields.json_values import as_text
 from corpusmill.ingest.settings import InputSettings
 
 _SAMPLE_CHARACTERS = 4000
@@ -20,7 +21,7 @@ def screen(document: Document, settings: InputSettings) -> Record:
         document.canonical = None
     if document.kind > Kind.EXTRACT:
         return document
-    zones = [document.fields.get(name) or "" for name in settings.fields]
+    zones = [as_text(document.fields.get(name)) or "" for name in settings.fields]
     texts = [document.text, document.title, *zones]
     if any(_has_long_word(text, settings.max_token_length) for text in texts):
         reason = f"a word is longer than input.max_token_length ({settings.max_token_length:,})"

@@ -1,12 +1,14 @@
 """How records are read, which are duplicates, and how much damage a run may publish."""
 
 import codecs
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from corpusmill.setting import Section, setting, size_bytes
 
 _MOST_ZONES = 32
+_ALL = "*"
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,10 @@ class InputSettings(Section, name="input"):
     fields: tuple[str, ...] = setting(
         (), "More fields to index as zones beside title and body, such as `author` or `headings`."
     )
-    columns: tuple[str, ...] = setting((), "More fields to keep as columns of `documents`.")
+    columns: tuple[str, ...] = setting(
+        (_ALL,), "The fields to keep as columns of `documents`. `*` is all that a record has."
+    )
+    typed: bool = setting(True, "Whether fields keep their types. If not, each is a string.")
     header: tuple[str, ...] = setting((), "The column names of CSV or TSV files that have none.")
     strip_extension: bool = setting(False, "Leave the extension out of a file's id.")
     html_text: Literal["main", "all"] = setting(
@@ -94,8 +99,16 @@ class InputSettings(Section, name="input"):
         return [part for part in optional if getattr(self, f"{part}_field")]
 
     @property
-    def kept_fields(self) -> list[str]:
-        return list(dict.fromkeys([*self.zones, *self.columns]))
+    def named_fields(self) -> list[str]:
+        return [name for name in dict.fromkeys([*self.zones, *self.columns]) if name != _ALL]
+
+    @property
+    def keeps_every_field(self) -> bool:
+        return _ALL in self.columns
+
+    def with_text_fields(self, names: Iterable[str]) -> "InputSettings":
+        """Settings under which records have just these fields, as strings."""
+        return replace(self, columns=tuple(names), typed=False)
 
     @property
     def is_utf8(self) -> bool:

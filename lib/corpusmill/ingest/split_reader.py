@@ -38,8 +38,8 @@ class SplitReader:
     def __init__(self, storage: Storage, name: str, limit_bytes: int, settings: Settings) -> None:
         self._storage = storage
         self._settings, self._links = settings[InputSettings], settings[LinkSettings]
-        self._documents = DocumentSegments(storage, name, limit_bytes, self._settings.kept_fields)
-        self._named = self._settings.named_parts
+        self._documents = DocumentSegments(storage, name, limit_bytes, self._settings)
+        self._named, self._named_fields = self._settings.named_parts, self._settings.named_fields
         self._edges = EdgeSegments(storage, name, limit_bytes)
         self._counts = Counter[str]()
         """The counts of the file that is being read, by `group/name`."""
@@ -105,14 +105,19 @@ class SplitReader:
             counts["rows/documents"] += 1
             counts["rows/empty"] += not document.text or document.text.isspace()
             counts["rows/canonical"] += document.canonical is not None
+        counts["rows/with fields"] += bool(document.fields or document.table_row)
         counts["rows/aliased"] += bool(document.alias or document.canonical)
         counts["rows/link_fallbacks"] += any(link.fallback for link in document.links)
         for key in (
             *(f"rows/{part}" for part in self._named if getattr(document, part)),
             *(f"remarks/{remark}" for remark in document.remarks),
-            *(f"fields/{name}" for name, value in document.fields.items() if value),
+            *(f"fields/{name}" for name in self._named_fields if _has(document, name)),
         ):
             counts[key] += 1
+
+
+def _has(document: Document, field: str) -> bool:
+    return document.fields.get(field) not in (None, "")
 
 
 def _write_rejects(writer: TableWriter, held: list[tuple[str, int, str]]) -> None:

@@ -15,6 +15,7 @@ from corpusmill.ingest.compaction import compacted
 from corpusmill.ingest.duplicates import aliases
 from corpusmill.ingest.duplicates.find import find_duplicates
 from corpusmill.ingest.duplicates.match_urls import match_links
+from corpusmill.ingest.field_catalog import catalog_fields
 from corpusmill.ingest.history.copy_originals import copy_originals
 from corpusmill.ingest.history.resolve_versions import resolve_versions
 from corpusmill.ingest.history.rewrite_ids import rewrite_ids
@@ -35,6 +36,7 @@ from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import Tables
+from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import DataFile
 
@@ -85,7 +87,13 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
     files = [file for file in tables_now.files if file.table in tables.AS_READ]
     files += [file for each in written for file in each.files] + files_of(signatures)
     deleted = {s.name: each.counts["deleted"] for s, each in zip(segments, written, strict=True)}
-    files = compacted(context, files, deleted, settings[RefreshSettings].small_segments)
+    files = compacted(context, files, deleted, settings)
+    totals = sum((each.counts for each in written), Counter[str]())
+    named, fields = settings[InputSettings].named_fields, list[Json]()
+    if named or rows["with fields"]:
+        merged = Tables(context.storage, tuple(files))
+        fields, type_files = catalog_fields(context, merged, before, named, totals["live"])
+        files += type_files
     new_rejects = [file for file in files_of(parts) if file.table == REJECTS.name]
     new_rejects += resolution.new_collisions
     files += (
@@ -94,7 +102,6 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
     files += resolution.tombstones + aliases.write(context, names)
     files += write_source_manifest(context.storage, source_manifest)
 
-    totals = sum((each.counts for each in written), Counter[str]())
     flipped = [each.flipped for each in written if each.flipped]
     deletes = [*([] if change.to_read else base.stats["deletes"]), change.delete_hash]
     statistics.count_collisions(counts, resolution.earlier_collisions + resolution.new_collisions)
@@ -102,6 +109,7 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
     statistics.count_skipped(counts, rows, totals["blocked"])
     stats = statistics.record_stats(counts, totals) | {
         "generation": change.generation,
+        "fields": fields,
         "format_versions": change.format_versions,
         "changes": statistics.count_changes(context, flipped, totals["live"]),
         "deleted_on_request": totals["requested"],
@@ -180,7 +188,7 @@ STAGE = Stage(
     writes=(
         *(DOCUMENTS, tables.CAPTURES, LIVE, tables.DUPLICATES, tables.SIGNATURES, tables.ALIASES),
         *(LINKS, tables.LINK_NAMES, tables.LINK_ANCHORS, tables.LINK_WEIGHTS),
-        *(REJECTS, tables.SOURCES, tables.TOMBSTONES),
+        *(tables.FIELD_TYPES, REJECTS, tables.SOURCES, tables.TOMBSTONES),
     ),
     run=run,
     runs="by default",

@@ -91,7 +91,7 @@ def warnings_of(counts: Counts, settings: InputSettings, resolution: Resolution)
     ]
     unseen += [
         f"the field {name!r} of input.fields or input.columns"
-        for name in settings.kept_fields
+        for name in settings.named_fields
         if not counts["fields"][name] and column_of(name) not in DOCUMENTS.schema.names
     ]
     if counts["rows"]["documents"]:

@@ -73,7 +73,8 @@ def _write(
     ]
     flipped = None
     if generation and (live != was_live).any():
-        rows = segment[DOCUMENTS].read(["id", "digest"]).append_column("live", to_arrow(live))
+        rows = segment[DOCUMENTS].read(["id"]).append_column("digest", segment.content_digests())
+        rows = rows.append_column("live", to_arrow(live))
         flipped = save(scratch, [rows.filter(to_arrow(live != was_live))])
 
     requested = blocked | _rows_in(statuses.filter(statuses["requested"]), len(states))

@@ -65,6 +65,18 @@ def _endpoint_from_environment(scheme: str) -> str | None:
     return endpoint
 
 
+def client_options(location: str, endpoint: str | None) -> dict[str, str]:
+    """For a library built on Rust's `object_store`, so that it reaches the same store."""
+    scheme, _, rest = location.partition("://")
+    endpoint = endpoint or _endpoint_from_environment(scheme)
+    if scheme == "s3":
+        options = {"aws_region": _remote(scheme, rest.partition("/")[0], endpoint)[0].region}
+        return options | ({"aws_endpoint_url": endpoint, "allow_http": "true"} if endpoint else {})
+    if scheme == "gs" and endpoint:
+        return {"google_base_url": endpoint, "allow_http": "true"}
+    return {}
+
+
 def _region() -> str:
     return os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1"
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.corpus.tables import SOURCES, TOMBSTONES
+from corpusmill.corpus.fields.catalog import make_catalog
+from corpusmill.corpus.tables import OWN_NAMES, SOURCES, TOMBSTONES, column_of
 from corpusmill.errors import CorpusmillError, DamagedRecord
+from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.source_manifest import Drift, read_source_manifest, write_source_manifest
 from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
 from corpusmill.store.blocklist import NO_BLOCKS
@@ -20,6 +22,7 @@ from corpusmill.store.writer import TableWriter
 
 _FORMAT_1_SETTINGS = {
     "input.same_id": "later",
+    "input.typed": False,
     "input.noindex_pages": True,
     "duplicates.variants": False,
 }
@@ -61,11 +64,19 @@ def _manifest(storage: Storage, names: dict[str, str], stage: str) -> Manifest |
 def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
     settings = ingest.cache_key["settings"] | _FORMAT_1_SETTINGS
     stats = ingest.output.stats | {"new_collisions": 0, "blocks": NO_BLOCKS}
+    stats["fields"] = _string_fields(settings)
     files = ingest.output.files
     with suppress(CorpusmillError):  # the survey has listed a file that is damaged
         files = _with_archives_to_read_again(Tables(storage, tuple(files)))
     output = replace(ingest.output, files=files, stats=stats)
     return replace(ingest, cache_key=ingest.cache_key | {"settings": settings}, output=output)
+
+
+def _string_fields(settings: Json) -> list[Json]:
+    """Each field that a setting names has a column of strings, and no other is stored."""
+    given = InputSettings(fields=settings["input.fields"], columns=settings["input.columns"])
+    named = [name for name in given.named_fields if column_of(name) not in OWN_NAMES]
+    return make_catalog(dict.fromkeys(named, pa.string()), named)
 
 
 def _with_archives_to_read_again(tables: Tables) -> list[DataFile]:

@@ -1,12 +1,14 @@
 """The folder and the files that a job writes."""
 
 import os
+import posixpath
 
 from corpusmill.errors import InputError
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.settings import Settings
-from corpusmill.store.delivery import partly_delivered
+from corpusmill.store.delivery import deliver_files, partly_delivered
 from corpusmill.store.layout import WORK_FOLDER
+from corpusmill.store.manifest import Output
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
@@ -28,3 +30,13 @@ def work_file(work: Storage, name: str, part: str = "", rows: int = 0) -> DataFi
     """A file that belongs to no table, as the `Output` of a part lists it."""
     size_bytes = work.sizes([name])[0] or 0
     return DataFile("", part, name, rows, size_bytes, size_bytes, "", (), ())
+
+
+def deliver_shards(work: Storage, folder: Storage, outputs: list[Output], extension: str) -> None:
+    """Move the files of each segment's output into the folder that its `part` names."""
+    names = {
+        file.path: posixpath.join(file.part, f"part-{number:05d}.{extension}")
+        for number, output in enumerate(outputs)
+        for file in output.files
+    }
+    deliver_files(work, folder, names)

@@ -7,6 +7,9 @@ from typing import Any
 from corpusmill.pipeline.settings import flatten
 from corpusmill.store.records import Json
 
+FRAME = "dataframe:"
+"""How the location of a DataFrame starts."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class BuildOptions:
@@ -15,6 +18,8 @@ class BuildOptions:
     root: str
     inputs: list[str]
     links: list[str] = field(default_factory=list)
+    frames: Mapping[str, Any] = field(default_factory=dict)
+    """The DataFrames among `inputs` and `links`, by their locations there."""
     format: str | None = None
     settings: Sequence[Mapping[str, Any]]
     """Each overrides those before it."""

@@ -54,7 +54,9 @@ def _segments(snapshot: Snapshot | None) -> dict[str, Segment]:
 
 def _live_rows(segment: Segment) -> pa.Table:
     """A title counts apart from the digest, since a WAT record may have given it."""
-    rows = segment[DOCUMENTS].read(["id", "digest", "title"])
+    rows = (
+        segment[DOCUMENTS].read(["id", "title"]).add_column(1, "digest", segment.content_digests())
+    )
     rows = rows.append_column("is_shown", to_arrow(segment.live()))
     return rows.filter(to_arrow(segment.unmasked().live()))
 

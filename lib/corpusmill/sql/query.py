@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import duckdb
@@ -14,14 +15,25 @@ from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.pipeline.catalog import known_views, require_plugins
 from corpusmill.sql.dataset import CheckedDataset
 from corpusmill.sql.resolve import resolve
+from corpusmill.sql.values import NOT_IN_ARROW, with_texts
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
+@dataclass(frozen=True)
+class QueryResult:
+    connection: Any
+    relation: Any
+
+    def batches(self, spelled: re.Pattern[str] = NOT_IN_ARROW) -> pa.RecordBatchReader:
+        """Run the query. Values of the types that `spelled` names come as text."""
+        return batches_of(self.connection, with_texts(self.relation, spelled))
+
+
 @contextmanager
-def run_query(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
+def run_query(snapshot: Snapshot, query: str) -> Iterator[QueryResult]:
     """Run one statement. Only the views that it names are opened."""
     if re.search("[\ud800-\udfff]", query):
         raise InputError("the statement is not UTF-8")
@@ -38,7 +50,7 @@ def run_query(snapshot: Snapshot, query: str) -> Iterator[pa.RecordBatchReader]:
                 _create_view(connection, snapshot, name)
             if (result := _interruptibly(connection, connection.sql, query)) is None:
                 raise InputError("the statement gives no rows. A root is changed only by builds.")
-            yield batches_of(connection, result)
+            yield QueryResult(connection, result)
         except duckdb.CatalogException as error:
             for name in sorted(words & known_views().keys() - set(built)):
                 if f"name {name} " in str(error).lower():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from corpusmill.corpus.fields.reader import with_catalog
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.root_status import require_text_for
 from corpusmill.pipeline.catalog import known_tables, known_views, require_plugins
@@ -34,4 +35,5 @@ def resolve(snapshot: Snapshot, name: str) -> ResolvedView:
     known = known_tables(snapshot)
     if unknown := set(tables_in(sql)) - known.keys():
         raise CorpusmillError(f"the view {name} selects from {min(unknown)}, which is no table")
-    return ResolvedView(view.stage, sql, {table: tables[known[table]] for table in tables_in(sql)})
+    stored = {t: with_catalog(tables[known[t]], snapshot, view.stage) for t in tables_in(sql)}
+    return ResolvedView(view.stage, sql, dict(stored))

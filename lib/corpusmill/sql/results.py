@@ -3,10 +3,8 @@
 import csv
 import io
 import json
-import math
 from collections.abc import Callable, Iterator
-from datetime import timedelta
-from decimal import Decimal
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -14,56 +12,35 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpusmill.errors import InputError
+from corpusmill.sql.query import QueryResult
+from corpusmill.sql.values import NOT_IN_PYTHON, plain, true_value
 from corpusmill.store.records import Json
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def plain(value: Any) -> Any:
-    """The value as JSON can hold it. A number that is not finite is null."""
-    if isinstance(value, Decimal):
-        return int(value) if value == value.to_integral_value() else float(value)
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, pa.MonthDayNano):
-        return _interval(value)
-    if isinstance(value, list | tuple):
-        return list(map(plain, value))
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, bytes):
-        return value.hex()
-    return value if value is None or isinstance(value, str | int) else str(value)
-
-
-def _interval(value: pa.MonthDayNano) -> str:
-    time = timedelta(microseconds=abs(value.nanoseconds) // 1000)
-    sign = -1 if value.nanoseconds < 0 else 1
-    months = f"{value.months} months " if value.months else ""
-    clock = ("-" if sign < 0 else "") + str(time - timedelta(time.days))
-    return f"{months}{value.days + sign * time.days} days {clock}"
-
-
-def distinct_names(schema: pa.Schema) -> list[str]:
+def distinct_names(given: list[str]) -> list[str]:
     names: list[str] = []
-    for name in schema.names:
-        candidates = chain([name], (f"{name}_{n}" for n in range(1, len(schema))))
+    for name in given:
+        candidates = chain([name], (f"{name}_{n}" for n in range(1, len(given))))
         names.append(next(candidate for candidate in candidates if candidate not in names))
     return names
 
 
-def plain_rows(reader: pa.RecordBatchReader) -> Iterator[Json]:
-    names = distinct_names(reader.schema)
-    for batch in reader:
-        try:
-            rows = batch.rename_columns(names).to_pylist()
-        except OverflowError:
-            raise InputError("a date is not in the years 1 to 9999. Cast it to VARCHAR.") from None
-        yield from map(plain, rows)
+def plain_rows(result: QueryResult) -> Iterator[Json]:
+    names, kinds = distinct_names(result.relation.columns), result.relation.types
+    for batch in result.batches(NOT_IN_PYTHON):
+        columns = map(_true_values, batch.columns, kinds)
+        yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _true_values(column: pa.Array, kind: Any) -> list[Any]:
+    convert = partial(true_value, kind=kind) if NOT_IN_PYTHON.search(str(kind)) else plain
+    return list(map(convert, column.to_pylist()))
 
 
 def _write_parquet(reader: pa.RecordBatchReader, stream: Any) -> int:
-    names = distinct_names(reader.schema)
+    names = distinct_names(reader.schema.names)
     schema = pa.schema(map(pa.Field.with_name, reader.schema, names))
     try:
         writer = pq.ParquetWriter(stream, schema)
@@ -78,7 +55,7 @@ def _write_parquet(reader: pa.RecordBatchReader, stream: Any) -> int:
 
 
 def write_result(
-    reader: pa.RecordBatchReader,
+    result: QueryResult,
     format: str,
     raw: bool,
     stream: Any,
@@ -90,12 +67,12 @@ def write_result(
     `escape` is applied to each text of a CSV. JSON needs none, since it is printable ASCII.
     """
     if format == "parquet":
-        return _write_parquet(reader, stream)
+        return _write_parquet(result.batches(), stream)
 
     def cell(value: Any) -> Any:
         if isinstance(value, list | dict):
             return json.dumps(value, ensure_ascii=False)
-        is_formula = isinstance(value, str) and value.lstrip(" \n").startswith(_FORMULA_STARTS)
+        is_formula = type(value) is str and value.lstrip(" \n").startswith(_FORMULA_STARTS)
         return f"'{value}" if is_formula and not raw else value
 
     def line(cells: Any) -> str:
@@ -107,13 +84,13 @@ def write_result(
 
     count = 0
     if format == "csv":
-        stream.write(line(distinct_names(reader.schema)).encode())
-        for row in plain_rows(reader):
+        stream.write(line(distinct_names(result.relation.columns)).encode())
+        for row in plain_rows(result):
             stream.write(line(row.values()).encode())
             count += 1
         return count
     stream.write(b"[")
-    for count, row in enumerate(plain_rows(reader), 1):
+    for count, row in enumerate(plain_rows(result), 1):
         stream.write(((",\n" if count > 1 else "") + json.dumps(row)).encode())
     stream.write(b"]\n")
     return count

@@ -94,7 +94,7 @@ class StoredTable:
         return sum(file.rows for file in self.files)
 
     def only(self, files: Iterable[DataFile]) -> "StoredTable":
-        return StoredTable(self.storage, self.table, tuple(files), self.mask)
+        return replace(self, files=tuple(files))
 
     def unmasked(self) -> "StoredTable":
         return replace(self, mask=None) if self.mask else self
@@ -119,7 +119,7 @@ class StoredTable:
         return self._concat(self.batches(columns, groups_at_once=1 << 10), columns)
 
     def stored_schema(self) -> pa.Schema:
-        """The declared columns, and any that the settings added."""
+        """The declared columns, and any more that the first file has."""
         if not self.files:
             return self.table.schema
         file = self.files[0]
@@ -200,6 +200,11 @@ class StoredTable:
         """The key with which each row group starts."""
         return self._footer(file).first_keys
 
+    def row_numbers(self, file: DataFile, groups: list[int], rows: int) -> Array:
+        """The places in their file of the rows of some groups, which are so many."""
+        size = self._footer(file).group_rows
+        return (np.array(groups)[:, None] * size + np.arange(size)).ravel()[:rows]
+
     def footer(self, file: DataFile) -> pq.FileMetaData:
         return self._footer(file).metadata
 
@@ -242,13 +247,11 @@ class StoredTable:
         self, parquet: pq.ParquetFile, file: DataFile, groups: list[int], columns: Names
     ) -> pa.Table:
         if self.mask is None:
-            rows = parquet.read_row_groups(groups, columns, use_threads=False)
-            return self._completed(file, rows, columns)
+            return self._decode(parquet, file, groups, columns)
         needed = self.mask.needs(self.table) or ()
         wanted = None if columns is None else list(dict.fromkeys([*columns, *needed]))
-        rows = self.unmasked()._masked(parquet, file, groups, wanted)
-        size = self._footer(file).group_rows
-        numbers = (np.array(groups)[:, None] * size + np.arange(size)).ravel()[: len(rows)]
+        rows = self._decode(parquet, file, groups, wanted)
+        numbers = self.row_numbers(file, groups, len(rows))
         rows = self.mask.apply(self.table, file.part, rows, numbers)
         return rows if columns is None else rows.select(columns)
 
@@ -258,12 +261,15 @@ class StoredTable:
         declared = enumerate(self.table.columns)
         return [(at, field) for at, field in declared if field.nullable and field.name not in names]
 
-    def _completed(self, file: DataFile, rows: pa.Table, columns: Names) -> pa.Table:
-        for place, field in self._lacking(file):
-            if columns is None or field.name in columns:
-                at = place if columns is None else columns.index(field.name)
-                rows = rows.add_column(at, field, pa.nulls(len(rows), field.type))
-        return rows
+    def _decode(
+        self, parquet: pq.ParquetFile, file: DataFile, groups: list[int], columns: Names
+    ) -> pa.Table:
+        rows = parquet.read_row_groups(groups, columns, use_threads=False)
+        lacking = [(at, f) for at, f in self._lacking(file) if columns is None or f.name in columns]
+        for place, field in lacking:
+            at = place if columns is None else rows.num_columns
+            rows = rows.add_column(at, field, pa.nulls(len(rows), field.type))
+        return rows.select(columns) if lacking and columns else rows
 
     @contextmanager
     def _parquet(self, file: DataFile) -> Iterator[pq.ParquetFile]:
@@ -275,7 +281,7 @@ class StoredTable:
     def _concat(self, chunks: Iterable[pa.Table], columns: Names) -> pa.Table:
         if found := list(chunks):
             return pa.concat_tables(found)
-        empty = pa.Table.from_batches([], self.table.schema)
+        empty = pa.Table.from_batches([], self.only(()).stored_schema())
         return empty if columns is None else empty.select(columns)
 
 

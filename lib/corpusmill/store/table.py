@@ -41,6 +41,8 @@ class Table:
     """How a fresh build compares with a refresh. `verify --rebuild` checks that."""
     grows_by_segment: bool = False
     """Whether it has rows for each segment although it is not cut by segment."""
+    stores_schema: bool = False
+    """Whether its files keep the Arrow schema, with the metadata of each column."""
 
     def __post_init__(self) -> None:
         require_plain_name("table", self.name)

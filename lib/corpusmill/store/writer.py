@@ -119,14 +119,14 @@ class TableWriter:
         self._sink = _Checksummed(enter(self._storage.write(self._path)))
         buffered = enter(pa.BufferedOutputStream(pa.PythonFile(self._sink, "w"), _BUFFER_BYTES))
         # Bit-packed integers gain little from a codec, and cost twice as much with one.
-        encodings, codecs = {}, {}
+        encodings, codecs = dict[str, str](), dict[str, str]()
         for field in self._schema:
-            # Parquet knows a list by the path of its values.
-            name = f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name
+            name = field.name
             if pa.types.is_integer(field.type) and name not in self._table.skewed:
                 encodings[name] = "DELTA_BINARY_PACKED"
             else:
-                codecs[name] = "lz4" if pa.types.is_floating(field.type) else "zstd"
+                codec = "lz4" if pa.types.is_floating(field.type) else "zstd"
+                codecs |= dict.fromkeys(_leaf_paths(name, field.type), codec)
             if pa.types.is_string(field.type) and name in self._table.key[:1]:
                 encodings[name] = "DELTA_BYTE_ARRAY"
         return enter(
@@ -138,9 +138,22 @@ class TableWriter:
                 compression=codecs,
                 write_statistics=list(self._table.key[:1]),
                 write_batch_size=1 << 14,
-                store_schema=False,
+                store_schema=self._table.stores_schema,
             )
         )
+
+
+def _leaf_paths(path: str, kind: pa.DataType) -> list[str]:
+    """Parquet knows a nested column by the paths of its values."""
+    if pa.types.is_map(kind):
+        inner = {"key_value.key": kind.key_type, "key_value.value": kind.item_type}
+    elif pa.types.is_list(kind):
+        inner = {"list.element": kind.value_type}
+    elif pa.types.is_struct(kind):
+        inner = {member.name: member.type for member in kind}
+    else:
+        return [path]
+    return [leaf for name, each in inner.items() for leaf in _leaf_paths(f"{path}.{name}", each)]
 
 
 def _as_arrow(values: Any, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:

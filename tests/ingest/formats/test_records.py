@@ -123,7 +123,7 @@ def test_dotted_paths(read):
     named = {"id_field": "meta.key", "text_field": "body.parts", "columns": ("meta.by.name",)}
     (document,) = read("a.jsonl", json.dumps(row), **named)
     assert (document.id, document.text) == ("1", "x\n\ny")
-    assert document.fields == {"meta.by.name": '["A", "B"]'}
+    assert document.fields == {"meta.by.name": ["A", "B"]}
     assert "body.parts" in read("a.jsonl", json.dumps(row), text_field="parts")[0].reason
 
 

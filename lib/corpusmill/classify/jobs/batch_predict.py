@@ -1,7 +1,7 @@
 """The job that applies a model to every live document, and writes those kept with its answers."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from corpusmill.arrays import contiguous, to_arrow, to_numpy
 from corpusmill.classify.model import LinearModel
-from corpusmill.corpus.output import with_columns, write_documents
+from corpusmill.corpus.fields.catalog import Field, fields_of
+from corpusmill.corpus.output import documents_to_write, with_columns, write_documents
 from corpusmill.corpus.segments import Segment, full_texts, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.ingest.job_input import JobInput
@@ -39,8 +40,11 @@ class PredictOptions:
 
 def prediction_job(model: LinearModel, documents: JobInput, options: PredictOptions) -> Job[Json]:
     def run(context: StageContext) -> Json:
-        segments = segments_with(documents.read(context.executor).tables("ingest"), DOCUMENTS)
-        outputs = context.map_segments(partial(_predict, context.storage, model, options), segments)
+        snapshot = documents.read(context.executor)
+        segments, fields = segments_with(snapshot.tables("ingest"), DOCUMENTS), fields_of(snapshot)
+        context = replace(context, cache_key=context.cache_key | {"fields": repr(fields)})
+        predict = partial(_predict, context.storage, model, options, fields)
+        outputs = context.map_segments(predict, segments)
         counts = sum((Counter(output.stats) for output in outputs), Counter[str]())
         return documents.deliver(outputs, options.format) | {
             "documents": counts["documents"],
@@ -54,10 +58,16 @@ def prediction_job(model: LinearModel, documents: JobInput, options: PredictOpti
 
 
 def _predict(
-    work: Storage, model: LinearModel, options: PredictOptions, segment: Segment
+    work: Storage,
+    model: LinearModel,
+    options: PredictOptions,
+    fields: list[Field],
+    segment: Segment,
 ) -> Output:
-    columns = ["id", "title", "text"] if options.ids_only else None
-    rows = pa.concat_tables(segment.live_documents(columns))
+    if options.ids_only:
+        rows = pa.concat_tables(segment.live_documents(["id", "title", "text"]))
+    else:
+        rows = documents_to_write(segment, fields, options.format)
     if model.outputs.task == "tags":  # its offsets count in the body
         texts = contiguous(rows["text"])
         step = max(len(texts) * _TAGGED_BYTES // max(texts.nbytes, 1), 1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from corpusmill.classify.examples import of_conll, of_segment
+from corpusmill.classify.examples import label_fields, of_conll, of_segment
 from corpusmill.classify.features import Featurizer
 from corpusmill.classify.jobs.label_stats import TrainingData
 from corpusmill.classify.jobs.train import train
@@ -102,10 +102,12 @@ def _ingest(
     context: StageContext, documents: JobInput, request: TrainingRequest, settings: TrainSettings
 ) -> tuple[StageContext, TrainingData]:
     """Read the documents. The steps of the new context are reused only for the same ones."""
-    tables = documents.read(context.executor).tables("ingest")
+    snapshot = documents.read(context.executor)
+    tables = snapshot.tables("ingest")
     documents.keep_rejects()
     fields, segments = tuple(request.fields), segments_with(tables, DOCUMENTS)
-    data = TrainingData(request.task, fields, partial(of_segment, fields), segments, settings)
+    read = partial(of_segment, label_fields(snapshot, fields))
+    data = TrainingData(request.task, fields, read, segments, settings)
     cache_key = context.cache_key | {"inputs": content_fingerprint(tables.files)}
     return replace(context, cache_key=cache_key), data
 

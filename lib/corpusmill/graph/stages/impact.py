@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, places_in, to_arrow, to_numpy
+from corpusmill.corpus.fields.catalog import Field, find_text_field, read_catalog
+from corpusmill.corpus.fields.reader import documents_in
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DOCUMENTS, LIVE, column_of
+from corpusmill.corpus.tables import DOCUMENTS, LIVE
 from corpusmill.engine.relation import Source, by_key, keyed
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.engine.shuffle import KeyRange
@@ -44,11 +46,12 @@ _YEARS = 10_000
 def run(context: StageContext, settings: Settings) -> Output:
     executor = context.executor
     segments = segments_with(context.inputs, DOCUMENTS)
-    fields = settings[CitationSettings].venue_field, settings[CitationSettings].year_field
-    venue, year = map(column_of, fields)
-    if not segments or venue not in context.inputs[DOCUMENTS].stored_schema().names:
-        advice = f"Build with --set input.columns={','.join(fields)}, or set citations.venue_field."
-        return Output([], {}, [f"there are no impact factors: no column {venue!r}. {advice}"])
+    names = settings[CitationSettings].venue_field, settings[CitationSettings].year_field
+    fields = read_catalog(context.stats["ingest"]["fields"])
+    venue, year = (find_text_field(fields, name) for name in names)
+    if not segments or venue is None:
+        advice = "Set citations.venue_field, or add the field to input.columns."
+        return Output([], {}, [f"there are no impact factors: no column {names[0]!r}. {advice}"])
     documents = [Source(partial(_papers, venue, year, s), s[DOCUMENTS].rows) for s in segments]
     written = by_key(context, documents, partial(_write_papers, context.scratch))
     papers = StoredTable(context.scratch, _PAPERS, tuple(files_of(written)))
@@ -66,21 +69,21 @@ def run(context: StageContext, settings: Settings) -> Output:
     warnings = []
     if undated:
         warnings.append(
-            f"documents with neither a date nor a year in a column {year!r} count for no impact "
-            f"factor: {undated:,}. See input.columns and citations.year_field."
+            f"documents with neither a date nor a year in a column {names[1]!r} count for no "
+            f"impact factor: {undated:,}. See input.columns and citations.year_field."
         )
     return Output(files, {"undated": undated}, warnings)
 
 
-def _papers(venue: str, year: str, segment: Segment) -> Iterator[Rows]:
-    stored = segment[DOCUMENTS]
-    names = [name for name in stored.stored_schema().names if name in ("id", "date", venue, year)]
-    rows = stored.read(names)
+def _papers(venue: Field, year: Field | None, segment: Segment) -> Iterator[Rows]:
+    fields = [venue, year] if year else [venue]
+    names = dict.fromkeys(["id", "date", *(field.column for field in fields)])
+    rows = documents_in(segment.tables, fields).read(list(names))
     years = pc.year(rows["date"])
-    if year in rows.column_names:
-        digits = pc.extract_regex(rows[year], r"(?:^|\D)(?P<year>\d{4})(?:\D|\d{4}$|$)")
+    if year:
+        digits = pc.extract_regex(rows[year.column], r"(?:^|\D)(?P<year>\d{4})(?:\D|\d{4}$|$)")
         years = pc.coalesce(pc.struct_field(digits, 0).cast(pa.int64()), years)
-    columns = {"year": years, "venue": pc.utf8_trim_whitespace(rows[venue].fill_null(""))}
+    columns = {"year": years, "venue": pc.utf8_trim_whitespace(rows[venue.column].fill_null(""))}
     listed = Rows.presorted(rows["id"], node=segment[DOCUMENT_NODES].array("node"), **columns)
     # Nodes are numbered in the order of ids.
     yield listed.take(np.flatnonzero(segment.live() & to_numpy(years.is_valid()))).sorted()

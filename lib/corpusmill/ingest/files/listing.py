@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import islice
 
@@ -14,6 +14,7 @@ from corpusmill.errors import InputError
 from corpusmill.ingest.files.edge_files import edge_files
 from corpusmill.ingest.files.roots import Roots
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
+from corpusmill.ingest.files.table_folders import current_files, with_hive_partitions
 from corpusmill.ingest.formats import detection
 from corpusmill.ingest.formats.detection import ARCHIVES, COMPANIONS, EDGE_NAME, LITTER
 from corpusmill.ingest.formats.format import formats
@@ -30,6 +31,8 @@ class Listing:
     files: list[SourceFile]
     """In the order of their locations, which is the order in which later records win."""
     notes: list[str]
+    tables: list[str] = field(default_factory=list)
+    """Folders of tables with a log. A file of theirs that is not listed has been removed."""
 
 
 def list_sources(
@@ -42,8 +45,12 @@ def list_sources(
 ) -> Listing:
     """`named_formats` is one for all inputs, or one for each. An optional input may be absent."""
 
+    settings, tables = settings or InputSettings(), list[str]()
+
     def expand(location: str) -> list[SourceFile]:
-        return _expand(location, endpoint, required=location not in optional)
+        found = _expand(location, endpoint, required=location not in optional)
+        tables.extend(found.tables)
+        return found.files
 
     chosen = {file.location: file for at in links for file in edge_files(expand(at))}
     notes = []
@@ -52,10 +59,11 @@ def list_sources(
         if format is not None and format not in formats():
             raise InputError(f"unknown format {format!r}. Choose from: {', '.join(formats())}")
         found = [file for file in expand(location) if file.location not in chosen]
-        metadata = detection.wacz_metadata([file.name for file in found])
+        names = [file.name for file in found]
+        metadata = detection.wacz_metadata(names) | detection.dataset_metadata(names)
         usable = [_classified(f, location, format) for f in found if f.name not in metadata]
         if not format:
-            usable = _without_site_data(usable, settings or InputSettings())
+            usable = _without_site_data(usable, settings)
         usable = [file for file in _without_companions(usable) if file.format]
         left_out = sorted({file.name for file in found} - {file.name for file in usable})
         if left_out and not usable and location not in optional:
@@ -67,7 +75,10 @@ def list_sources(
             notes.append(f"{location}: left out, as not part of a corpus: {_first_names(left_out)}")
         notes += [f"reading {f.location} as links" for f in usable if f.format == EDGE_FORMAT]
         chosen |= {file.location: file for file in usable}
-    return Listing(_with_unique_names([chosen[location] for location in sorted(chosen)]), notes)
+    with_fields = [file for file in chosen.values() if file.format in detection.DATA_FORMATS]
+    chosen |= {file.location: file for file in with_hive_partitions(with_fields, settings)}
+    files = _with_unique_names([chosen[location] for location in sorted(chosen)])
+    return Listing(files, notes, tables)
 
 
 def _first_names(names: list[str]) -> str:
@@ -115,13 +126,13 @@ def _with_unique_names(files: list[SourceFile]) -> list[SourceFile]:
 
 
 def one_file(location: str, endpoint: str | None) -> SourceFile:
-    first, *_ = _expand(location, endpoint, required=True)
-    if first.location != location:
+    files = _expand(location, endpoint, required=True).files
+    if [file.location for file in files] != [location]:
         raise InputError(f"{location}: expected one file, not a folder or a pattern")
-    return first
+    return files[0]
 
 
-def _expand(location: str, endpoint: str | None, required: bool) -> list[SourceFile]:
+def _expand(location: str, endpoint: str | None, required: bool) -> Listing:
     """A name that exists is taken as it stands, even if it looks like a pattern."""
     filesystem, path = locate(location, endpoint)
     scheme = location.removesuffix(path)
@@ -138,22 +149,23 @@ def _expand(location: str, endpoint: str | None, required: bool) -> list[SourceF
         if info.is_file:
             if root := roots.owner_of(path, path):
                 raise _is_in_a_root(location, scheme + root)
-            return [source_file(location, info.base_name, info)]
+            return Listing([source_file(location, info.base_name, info)], [])
         base, parts = path, list[str]()
         while _WILDCARD.search(base) and type_of(base) == fs.FileType.NotFound:
             base, last = posixpath.split(base)
             parts.insert(0, last)
         if type_of(base) != fs.FileType.Directory:
             if not required:
-                return []
+                return Listing([], [])
             raise InputError(f"{location}: no such file or folder")
         found = {match.path: match for match in _matching(filesystem, base, parts)}
         owners = {at: roots.owner_of(at, base) for at in found}
         names = {at: posixpath.relpath(at, base) for at in found if owners[at] is None}
         files = [source_file(scheme + at, name, found[at]) for at, name in names.items()]
+        files, tables = current_files(scheme + base, files, not parts, endpoint)
         files = [file for file in files if not LITTER.search(file.name)]
-        if files or not required:
-            return files
+        if files or tables or not required:
+            return Listing(files, [], tables)
         if root := next(filter(None, owners.values()), None):
             raise _is_in_a_root(location, scheme + root)
         there = sorted(item.base_name for item in filesystem.get_file_info(fs.FileSelector(base)))
@@ -169,7 +181,7 @@ def _expand(location: str, endpoint: str | None, required: bool) -> list[SourceF
 def _is_in_a_root(location: str, root: str) -> InputError:
     return InputError(
         f"{location} has only files of the root {root}, and those are never input. To take its "
-        f"documents, write them out with: corpusmill sql {root} 'FROM documents' --output FILE"
+        f"documents, write them out with: corpusmill export {root} documents --output FOLDER"
     )
 
 

@@ -10,10 +10,10 @@ from corpusmill.ingest.formats.delimited import read_csv, read_tsv
 from corpusmill.ingest.formats.format import Format, formats
 from corpusmill.ingest.formats.json_records import read_json, read_jsonl
 from corpusmill.ingest.formats.mediawiki import read_mediawiki
-from corpusmill.ingest.formats.parquet import read_parquet
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.formats.records import records_in
 from corpusmill.ingest.formats.smart import read_smart
+from corpusmill.ingest.formats.table_records import read_arrow, read_parquet
 from corpusmill.ingest.formats.text import read_text, read_text_lines
 from corpusmill.ingest.formats.trec import read_trec
 from corpusmill.ingest.web.html import read_html
@@ -37,6 +37,7 @@ FORMATS = (
     Format("jsonl", read_jsonl, ("jsonl", "ndjson"), cut_at="lines"),
     Format("json", read_json, unit="record"),
     Format("parquet", read_parquet, ("parquet", "pq"), unit="row", cut_at="bytes"),
+    Format("arrow", read_arrow, ("arrow", "arrows", "feather"), unit="row"),
     Format("csv", read_csv, ("csv",)),
     Format("tsv", read_tsv, ("tsv", "tab")),
     Format("text", read_text, ("txt", "text", "md", "rst"), one_document=True),

@@ -9,7 +9,7 @@ from corpusmill.ingest.formats.fields import Textless
 from corpusmill.ingest.formats.format import formats
 
 ARCHIVES = ("tar", "zip")
-DATA_FORMATS = ("json", "jsonl", "csv", "tsv", "parquet")
+DATA_FORMATS = ("json", "jsonl", "csv", "tsv", "parquet", "arrow")
 HEAD_BYTES = 4096
 SAMPLE_RECORDS = 100
 
@@ -20,6 +20,7 @@ _BY_START = {
     for name, pattern in {
         "warc": rb"\s*WARC/\d|filedesc://",
         "parquet": rb"(?-i:PAR1)",
+        "arrow": rb"(?-i:ARROW1)\0\0",
         "tar": rb".{257}ustar[\0 ][0 ]",
         "mediawiki": _PROLOGUE + rb"<mediawiki\b",
         "trec": _PROLOGUE + rb"(?:<\w+>\s*)?<DOC(?:\s[^<>]*)?>.*<(?:DOCNO|TEXT)>",
@@ -30,12 +31,15 @@ _BY_START = {
     }.items()
 }
 
-LITTER = re.compile(r"(^|/)(\.|__MACOSX/|_temporary/|_SUCCESS$|_(common_)?metadata$)")
-"""What editors, archivers and Hadoop leave beside data. `_index.html` is data."""
+LITTER = re.compile(
+    r"(^|/)(\.|__MACOSX/|_(temporary|tmp|logs|spark_metadata|impala_insert_staging)/|__magic[^/]*/|"
+    r"_(SUCCESS|(common_)?metadata|(committed|started)_\w+)$)|_\$folder\$$|\._COPYING_$"
+)
+"""What editors, archivers, Hadoop and Spark leave beside data. `_index.html` is data."""
 
 COMPANIONS = re.compile(
     r"(^|/)(qrels?/|[^/]*qrel[^/]*$|(topics|queries)([._-][^/]*)?$|[^/]*\.qry(\.\w+)?$|"
-    r"(readme|licen[cs]e)(\.\w+)?$)",
+    r"(readme|licen[cs]e)(\.\w+)?$|dataset_(infos?|dict)\.json$)",
     re.IGNORECASE,
 )
 """The queries, judgments and notes that come with a collection."""
@@ -45,6 +49,7 @@ EDGE_NAME = re.compile(r"(links|edges)\.(tsv|csv|txt)", re.IGNORECASE)
 
 _WACZ_ARCHIVE = re.compile(r"(.*/|)(?:archive/[^/]+\.warc(?:\.\w+)?|[^/]+\.wacz)")
 _WACZ_METADATA = re.compile(r"(.*/|)(?:datapackage(?:-digest)?\.json|(?:pages|indexes|logs)/[^/]+)")
+_DATASET_METADATA = re.compile(r"(.*/|)(?:state\.json|cache-[^/]+\.arrow|tmp\w+)")
 
 
 def holds_no_text(first_records: Iterable[Record]) -> bool:
@@ -60,6 +65,15 @@ def wacz_metadata(names: Collection[str]) -> set[str]:
     packages &= {found[1] for found in map(_WACZ_ARCHIVE.fullmatch, names) if found}
     matches = map(_WACZ_METADATA.fullmatch, names)
     return {found[0] for found in matches if found and found[1] in packages}
+
+
+def dataset_metadata(names: Collection[str]) -> set[str]:
+    """Which of these paths Hugging Face's `datasets` keeps beside the data of a saved dataset."""
+    folders = {
+        n.removesuffix("dataset_info.json") for n in names if n.endswith("dataset_info.json")
+    }
+    matches = map(_DATASET_METADATA.fullmatch, names if folders else ())
+    return {found[0] for found in matches if found and found[1] in folders}
 
 
 def detect_format(name: str, head: Callable[[], bytes]) -> str:

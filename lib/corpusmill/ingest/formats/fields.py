@@ -1,13 +1,14 @@
 """From a record with named fields to a document."""
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from corpusmill.corpus.document import Document, Record, Rejected
+from corpusmill.corpus.tables import BLANK_BITS, BLANKS
 from corpusmill.ingest.files.source_file import SourceFile
+from corpusmill.ingest.files.table_details import partition_of
 from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.urls import NO_PAGE, is_web_address, normal_url, record_link
@@ -35,29 +36,54 @@ class Textless(Rejected):
     """A sound record with no field that could be its text."""
 
 
+class _Fraction(Exception):
+    """A part is a number such as 1501.00010, whose digits a float does not keep."""
+
+
 @dataclass(frozen=True)
 class FieldMap:
     names: tuple[str, ...]
     sources: dict[str, list[Path]]
     """For each part of a document, the fields that can give it, best first."""
-    kept: dict[str, list[Path]]
+    named: dict[str, list[Path]]
     """The same for each name in `input.fields` and `input.columns`."""
 
-    @property
+    @cached_property
     def used(self) -> list[str]:
-        every = [*self.sources.values(), *self.kept.values()]
+        every = [*self.sources.values(), *self.named.values()]
         return list(dict.fromkeys(path[0] for paths in every for path in paths))
+
+    @cached_property
+    def named_as(self) -> dict[str, str]:
+        """For each field that a setting names as a whole, how that spells it."""
+        whole = [(name, paths[0]) for name, paths in self.named.items() if paths]
+        return {path[0]: name for name, path in whole if len(path) == 1}
+
+    @cached_property
+    def as_they_stand(self) -> dict[str, str]:
+        """The fields whose strings a column of ours holds unchanged, each with that part."""
+        first = {part: paths[0] for part, paths in self.sources.items() if paths}
+        return {
+            path[0]: part
+            for part, path in first.items()
+            if len(path) == 1
+            and (part == "text" or part == path[0].strip().lower() in ("id", "title", "url"))
+        }
 
 
 class FieldReader:
     def __init__(self, file: SourceFile, settings: InputSettings, only_named: bool = False) -> None:
+        """With `only_named`, other fields are left to the caller, or are just markup."""
         self._file, self.settings = file, settings
+        self._keeps_all = settings.keeps_every_field and not only_named
+        self._partition: dict[str, Any] = next(iter(partition_of(file).to_pylist()), {})
         self.field_map = lru_cache(maxsize=256)(self._field_map)
 
     def _field_map(self, names: tuple[str, ...]) -> FieldMap:
         """Names match as they stand, or else regardless of case and surrounding spaces."""
-        spelled = {name.strip().lower(): name for name in reversed(names)}
-        spelled |= {name: name for name in names}
+        every = (*names, *self._partition)
+        spelled = {name.strip().lower(): name for name in reversed(every)}
+        spelled |= {name: name for name in every}
 
         def paths(wanted: Iterable[str]) -> list[Path]:
             ways = [way for name in wanted for way in ([name], name.split("."))]
@@ -68,16 +94,49 @@ class FieldReader:
         sources = {
             part: paths([name] if name else _DEFAULT_NAMES[part]) for part, name in chosen.items()
         }
-        kept = {name: paths([name]) for name in self.settings.kept_fields}
-        return FieldMap(names, sources, kept)
+        named = {name: paths([name]) for name in self.settings.named_fields}
+        return FieldMap(names, sources, named)
 
     def document(
-        self, position: int, record: Mapping[str, Any], fields: FieldMap | None = None
+        self,
+        position: int,
+        record: Mapping[str, Any],
+        fields: FieldMap | None = None,
+        spelled: Callable[[], Mapping[str, Any]] | None = None,
     ) -> Record:
+        """`spelled` gives the record with its numbers as the file has them, in strings."""
+        fields = fields or self.field_map(tuple(record))
+        if self._partition:
+            record = {**self._partition, **record}
         try:
-            return self._document(position, record, fields or self.field_map(tuple(record)))
+            try:
+                document = self._document(position, record, fields)
+            except _Fraction:
+                strings = self._partition | dict(spelled()) if spelled else record
+                document = self._document(position, _without_floats(strings), fields)
         except _Unusable as problem:
             return Rejected(position, str(problem))
+        if isinstance(document, Document):
+            self._keep_fields(document, record, fields)
+        return document
+
+    def _keep_fields(self, document: Document, record: Mapping[str, Any], fields: FieldMap) -> None:
+        kept = dict(record) if self._keeps_all else {}
+        document.blank_parts = 0 if fields.sources["title"] else BLANK_BITS["title"]
+        for name, part in fields.as_they_stand.items():
+            value = record[name]
+            if value is None or type(value) is str:
+                kept.pop(name, None)
+                if not value and part in BLANKS and value == BLANKS[part]:
+                    document.blank_parts |= BLANK_BITS[part]
+        for name in fields.named_as:
+            kept.pop(name, None)
+        for name, paths in fields.named.items():
+            value = _first(record, paths)
+            if value is None and self.settings.typed and len(paths[0]) == 1:
+                value = record[paths[0][0]]  # an empty string
+            kept[name] = None if value is _ABSENT else value
+        document.fields = kept
 
     def _document(self, position: int, record: Mapping[str, Any], fields: FieldMap) -> Record:
         given = {part: _first(record, paths) for part, paths in fields.sources.items() if paths}
@@ -95,7 +154,6 @@ class FieldReader:
             _scalar(given["id"], "the id") if "id" in given else f"{self._file.name}:{position}",
             text,
             _as_text(given.get("title"), "the title"),
-            fields={name: _as_column(_first(record, paths)) for name, paths in fields.kept.items()},
         )
         if isinstance(given.get("url"), str):
             document.url = given["url"]
@@ -163,6 +221,8 @@ def _scalar(value: Any, what: str) -> str:
             return value.decode()
         except UnicodeDecodeError:
             raise _Unusable(f"{what} is not UTF-8") from None
+    if isinstance(value, float):
+        raise _Fraction
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -172,11 +232,12 @@ def _as_text(value: Any, what: str) -> str:
     return "\n\n".join(_scalar(part, what) for part in parts if part is not None)
 
 
-def _as_column(value: Any) -> str | None:
-    """A list or an object is kept as JSON."""
-    if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return None if value is None or value is _ABSENT else _scalar(value, "a kept field")
+def _without_floats(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _without_floats(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_floats, value))
+    return str(value) if isinstance(value, float) else value
 
 
 def _links(value: Any) -> list[tuple[str, str]]:

@@ -3,8 +3,10 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import accumulate
+from math import inf
 from typing import Any
 
 from corpusmill.corpus.document import Record, Rejected
@@ -19,13 +21,16 @@ from corpusmill.ingest.files.streams import (
 )
 from corpusmill.ingest.formats.fields import FieldReader, Textless
 from corpusmill.ingest.formats.reading import Reading
+from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.encoding import UNDECODED_BYTE
 
-# Numbers keep their spelling, so that an id of any size survives. pandas writes NaN for null.
-_DECODER = json.JSONDecoder(
+# pandas writes NaN for null.
+_TYPED = json.JSONDecoder(parse_constant={"Infinity": inf, "-Infinity": -inf}.get, strict=False)
+_SPELLED = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([][{}])', re.DOTALL)
+_NESTED = {dict, list}
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
 
@@ -41,7 +46,10 @@ def read_jsonl(reading: Reading) -> Iterator[Record]:
 def _line(number: int, line: bytes, fields: FieldReader) -> Record:
     try:
         text = line.decode().removeprefix("\ufeff")  # files joined with `cat` keep their marks
-        return _record(number, _DECODER.decode(text), text, fields)
+        value, end = _decode(text, len(text) - len(text.lstrip()), fields.settings)
+        if text[end:].strip():
+            raise json.JSONDecodeError("Extra data", text, end)
+        return _record(number, value, text, fields, partial(_SPELLED.decode, text.strip()))
     except UnicodeDecodeError:
         return not_utf8(number)
     except json.JSONDecodeError as error:
@@ -53,15 +61,26 @@ def _line(number: int, line: bytes, fields: FieldReader) -> Record:
         return too_deep(number, fields.settings)
 
 
-def _record(at: int, value: Any, text: str, fields: FieldReader) -> Record:
+def _decode(text: str, start: int, settings: InputSettings) -> tuple[Any, int]:
+    try:
+        return (_TYPED if settings.typed else _SPELLED).raw_decode(text, start)
+    except json.JSONDecodeError:
+        raise
+    except ValueError:  # Python refuses an integer of thousands of digits
+        return _SPELLED.raw_decode(text, start)
+
+
+def _record(
+    at: int, value: Any, text: str, fields: FieldReader, spelled: Callable[[], Any]
+) -> Record:
     if not isinstance(value, dict):
         return Textless(at, f"not a JSON object (found: {text[:40]!r})")
-    nested = any(isinstance(member, dict | list) for member in value.values())
-    if nested and text.count("[") + text.count("{") > fields.settings.max_nesting:
+    may_be_deep = len(text) > fields.settings.max_nesting and _NESTED & {*map(type, value.values())}
+    if may_be_deep and text.count("[") + text.count("{") > fields.settings.max_nesting:
         steps = (1 if mark in "[{" else -1 for mark in _STRING_OR_BRACKET.findall(text) if mark)
         if max(accumulate(steps)) > fields.settings.max_nesting:
             return too_deep(at, fields.settings)
-    return fields.document(at, value)
+    return fields.document(at, value, spelled=spelled)
 
 
 def read_json(reading: Reading) -> Iterator[Record]:
@@ -76,19 +95,33 @@ def read_json(reading: Reading) -> Iterator[Record]:
                 large = len(text) > settings.max_record_bytes
                 yield too_large(position, settings) if large else not_utf8(position)
                 continue
-            members = [value]
-            if isinstance(value, dict) and not fields.field_map(tuple(value)).sources["text"]:
-                lists = list(filter(_is_list_of_objects, value.values()))
-                if len(lists) == 1 and fields.field_map(tuple(lists[0][0])).sources["text"]:
-                    members, text = lists[0], ""
-            for member in members:
+            spelled = cache(partial(_SPELLED.decode, text))
+            key = _key_of_records(value, fields)
+            if key is None:
                 position += 1
-                yield _record(position, member, text, fields)
+                yield _record(position, value, text, fields, spelled)
+                continue
+            for at, member in enumerate(value[key]):
+                position += 1
+                yield _record(position, member, "", fields, partial(_item, spelled, key, at))
     except RecursionError:
         raise OSError(too_deep(0, settings).reason) from None
     except json.JSONDecodeError as error:
         found = error.doc[error.pos : error.pos + 40]
         raise OSError(f"not JSON: {error.msg} (found: {found!r})") from None
+
+
+def _key_of_records(value: Any, fields: FieldReader) -> str | None:
+    if not isinstance(value, dict) or fields.field_map(tuple(value)).sources["text"]:
+        return None
+    keys = [key for key, member in value.items() if _is_list_of_objects(member)]
+    if len(keys) == 1 and fields.field_map(tuple(value[keys[0]][0])).sources["text"]:
+        return keys[0]
+    return None
+
+
+def _item(wrapper: Callable[[], Any], key: str, at: int) -> Any:
+    return wrapper()[key][at]
 
 
 def _is_list_of_objects(value: Any) -> bool:
@@ -130,7 +163,7 @@ def _values(reading: Reading) -> Iterator[tuple[Any, str]]:
         if ended and at == len(text) and not in_array:
             return
         try:
-            value, end = _DECODER.raw_decode(text, at)
+            value, end = _decode(text, at, settings)
         except json.JSONDecodeError as error:
             # Only a fault at the end of what has been read may go away with more of the file.
             unfinished = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")

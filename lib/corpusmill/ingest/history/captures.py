@@ -8,8 +8,17 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, contiguous, to_arrow, to_numpy
 from corpusmill.corpus.document import CAPTURE_FIELDS, Capture, Document, Hrefs, Kind, Link
+from corpusmill.corpus.fields.catalog import text_field
+from corpusmill.corpus.fields.reader import documents_in
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, column_of
+from corpusmill.corpus.tables import (
+    CAPTURES,
+    DOCUMENTS,
+    LINK_ANCHORS,
+    LINK_NAMES,
+    LINKS,
+    column_of,
+)
 
 OWN_NAMES = ("payload_digest", "record_id", "fetch")
 REFERENCES = ("payload_digest", "refers_to", "refers_to_fetch")
@@ -63,7 +72,8 @@ def stored_pages(
         return list(map(Link, ends["name"], ends["fallback"], texts))
 
     own_columns = set(DOCUMENTS.schema.names)
-    for batch in segment[DOCUMENTS].scan_near(np.unique(rows)):
+    documents = documents_in(segment.tables, list(map(text_field, fields)))
+    for batch in documents.scan_near(np.unique(rows)):
         for stored in batch.filter(to_arrow(np.isin(to_numpy(batch["row"]), rows))).to_pylist():
             row, kind = stored["row"], Kind(stored["kind"])
             page = Document(**{name: stored[name] for name in _COPIED}, kind=kind)

@@ -154,8 +154,8 @@ def _copy(
     }
 
     def write() -> Output:
-        fields = settings.kept_fields
-        copies = DocumentSegments(storage, fingerprint(cache_key), limit_bytes, fields)
+        fields = settings.named_fields
+        copies = DocumentSegments(storage, fingerprint(cache_key), limit_bytes, settings)
         for row, page in stored_pages(segment, np.array(list(by_row)), fields):
             for revisit in by_row[row]:
                 copies.add(_as_revisited(page, revisit, settings), revisit["file"])

@@ -24,7 +24,7 @@ class InputFiles:
     untouched: Array
     """Whether it is read again although its bytes are the same."""
     same_positions: Array
-    """Whether it is untouched and no archive, where settings decide how records are numbered."""
+    """Whether it is untouched, and neither an archive nor a DataFrame, whose numbering may vary."""
     drift: Array
     generation: Array
     """The generation of a record that is read from it, and matches none that the root has had."""
@@ -37,6 +37,7 @@ class InputFiles:
         drifts = {location: entry.drift for location, entry in change.source_manifest.items()}
         untouched = {location for location, file in read.items() if change.is_untouched(file)}
         plain = {location for location in untouched if files[location].format not in ARCHIVES}
+        plain -= change.staged.keys()
 
         def among(some: Container[str]) -> Array:
             return np.array([*(location in some for location in locations), False])

@@ -95,7 +95,7 @@ def fill_page(
         if page.date is None and name in head.metas:
             with suppress(ValueError):
                 page.date = read_date(head.metas[name], settings.day_first)
-    page.fields = {name: head.metas.get(name.lower()) for name in settings.kept_fields}
+    page.fields = {name: head.metas.get(name.lower()) for name in settings.named_fields}
 
     anchors = ((a["href"], a.getattr("rel", ""), a.text) for a in select("a[href],area[href]"))
     written = add_links(page, anchors, base, robots.nofollow, settings)

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import to_arrow
-from corpusmill.corpus.output import with_columns, write_documents
+from corpusmill.corpus.fields.catalog import Field, fields_of
+from corpusmill.corpus.output import documents_to_write, with_columns, write_documents
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.ingest.job_input import JobInput
@@ -40,7 +41,8 @@ def scoring_job(
 
     def run(context: StageContext) -> Json:
         executor, work = context.executor, context.storage
-        segments = _segments(documents.read(executor), text)
+        snapshot = documents.read(executor)
+        segments = _segments(snapshot, text)
         model = source if isinstance(source, NgramModel) else stupid_backoff_model(context, source)
         log.info("scoring %d segments", len(segments))
         is_too_large = memory_bytes(model) > executor.budget_bytes // 2
@@ -51,8 +53,10 @@ def scoring_job(
             count = partial(_histogram, work, options.selection)
             histograms = executor.map(count, executor.deal(scores))
             cuts = document_filter.last_bins(sum(histograms, Counter[float]()))
-        keys = context.segment_keys(segments, context.cache_key | asdict(options) | {"cuts": cuts})
-        write = partial(_write, work, options, cuts, is_stupid_backoff)
+        fields = fields_of(snapshot)
+        config = context.cache_key | asdict(options) | {"cuts": cuts, "fields": repr(fields)}
+        keys = context.segment_keys(segments, config)
+        write = partial(_write, work, options, fields, cuts, is_stupid_backoff)
         outputs = context.make_parts(write, list(zip(segments, scores, strict=True)), keys)
         summary = _summary(outputs, options.selection, cuts, is_stupid_backoff)
         return documents.deliver(outputs, options.output_format) | summary | {"joined": join}
@@ -120,6 +124,7 @@ def _columns(scores: DocumentScores, is_stupid_backoff: bool) -> dict[str, pa.Ar
 def _write(
     work: Storage,
     options: FilterOptions,
+    fields: list[Field],
     cuts: list[float],
     is_stupid_backoff: bool,
     scored: tuple[Segment, Output],
@@ -127,7 +132,10 @@ def _write(
     segment, part = scored
     scores = read_scores(work, part)
     kept, dropped = options.selection.kept(scores)
-    documents = pa.concat_tables(segment.live_documents(["id"] if options.scores_only else None))
+    if options.scores_only:
+        documents = pa.concat_tables(segment.live_documents(["id"]))
+    else:
+        documents = documents_to_write(segment, fields, options.output_format)
     rows = with_columns(documents, _columns(scores, is_stupid_backoff))
     folders = {"": kept}
     if cuts:

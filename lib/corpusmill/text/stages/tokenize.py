@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import contiguous
+from corpusmill.corpus.fields.catalog import text_field
+from corpusmill.corpus.fields.reader import documents_in
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, SENTENCES, TOKENS, column_of
 from corpusmill.ingest.settings import InputSettings
@@ -17,6 +19,7 @@ from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, files_of, total_of
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.writer import TableWriter, write_table
@@ -28,8 +31,8 @@ from corpusmill.text.words import tokenizer_versions
 
 def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, DOCUMENTS)
-    columns = ["text", "title", *map(column_of, settings[InputSettings].zones)]
-    parts = context.map_segments(partial(_tokenize, settings[TextSettings], columns), segments)
+    zones = settings[InputSettings].zones
+    parts = context.map_segments(partial(_tokenize, settings[TextSettings], zones), segments)
     stats = {"tokens": total_of(parts, "tokens"), "sentences": total_of(parts, "sentences")}
     warnings = []
     looks_like_lines = 2 * total_of(parts, "looks_like_lines") > len(parts)
@@ -41,12 +44,14 @@ def run(context: StageContext, settings: Settings) -> Output:
     return Output(files_of(parts), stats, warnings)
 
 
-def _tokenize(settings: TextSettings, columns: list[str], segment: Segment) -> Output:
+def _tokenize(settings: TextSettings, zones: list[str], segment: Segment) -> Output:
+    columns = ["text", "title", *map(column_of, zones)]
+    documents = documents_in(segment.tables, list(map(text_field, zones)))
     storage = segment.tables.storage
     tokenizer = Tokenizer(settings)
     batches, titles, texts_done = [], [], 0
     with TableWriter(storage, SENTENCES, segment.name) as sentences:
-        for texts in _texts(segment, columns):
+        for texts in _texts(documents, columns):
             batch = tokenizer.tokenize(texts)
             row, field = np.divmod(batch.sentence_texts + texts_done, len(columns))
             sentences.append(row=row, field=field, length=batch.sentence_lengths)
@@ -68,9 +73,9 @@ def _tokenize(settings: TextSettings, columns: list[str], segment: Segment) -> O
     return Output(files, {**stats, "looks_like_lines": _looks_like_lines(texts[:: len(columns)])})
 
 
-def _texts(segment: Segment, columns: list[str]) -> Iterator[pa.Array]:
+def _texts(documents: StoredTable, columns: list[str]) -> Iterator[pa.Array]:
     """Every field of every row, in that order, in batches that stay in the CPU's cache."""
-    for rows in segment[DOCUMENTS].batches(list(dict.fromkeys(columns))):
+    for rows in documents.batches(list(dict.fromkeys(columns))):
         by_field = pa.concat_arrays([contiguous(rows[name].fill_null("")) for name in columns])
         by_row = np.arange(len(by_field)).reshape(len(columns), -1).T
         for some in np.array_split(by_row, min(by_field.nbytes // BATCH_BYTES + 1, len(rows))):

@@ -1,0 +1,116 @@
+"""The job that writes the live documents with all their fields, a shard for each segment."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.arrays import to_arrow
+from corpusmill.corpus.fields.catalog import Field, fields_of
+from corpusmill.corpus.fields.reader import documents_in, live_documents
+from corpusmill.corpus.output import documents_to_write, with_columns, write_documents
+from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.tables import BLANK_BITS, BLANKS, DOCUMENTS, INTERNAL_COLUMNS
+from corpusmill.errors import InputError
+from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.job import Job
+from corpusmill.pipeline.job_output import deliver_shards
+from corpusmill.sql.query import connect
+from corpusmill.store.layout import WORK_FOLDER
+from corpusmill.store.manifest import Output, total_of
+from corpusmill.store.records import Json
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.storage import Storage
+
+_PARTS = ("id", "title", "text", "url")
+"""Where a record has a string under one of these names, our column is all that holds it."""
+_NUMBER = "$row"
+"""No column of a view has a dollar in its name."""
+
+
+@dataclass(frozen=True)
+class _Export:
+    fields: list[Field]
+    format: str
+    where: str | None
+
+
+def export_job(
+    snapshot: Snapshot, blocks: str, folder: Storage, format: str, where: str | None
+) -> Job[Json]:
+    tables, export = snapshot.tables("ingest"), _Export(fields_of(snapshot), format, where)
+    no_rows = documents_in(tables, export.fields).stored_schema().empty_table()
+    if where:
+        _matching(no_rows, where)  # a slip is refused before Spark starts
+
+    def run(context: StageContext) -> Json:
+        write = partial(_write, context.storage, export)
+        outputs = context.map_segments(write, segments_with(tables, DOCUMENTS))
+        documents = total_of(outputs, "documents")
+        if not documents:
+            rows = _as_exported(no_rows, export.fields)
+            outputs = [Output([write_documents(context.storage, format, rows)])]
+        deliver_shards(context.storage, folder, outputs, format)
+        return {"documents": documents, "files": sum(len(output.files) for output in outputs)}
+
+    config = {"export": repr(export), "blocks": blocks}
+    work = folder.within(WORK_FOLDER)
+    return Job(name="export", work=work, config=config, run=run, reads=[snapshot.storage])
+
+
+def _write(work: Storage, export: _Export, segment: Segment) -> Output:
+    rows = documents_to_write(segment, export.fields, export.format)
+    if export.where:
+        typed = rows if export.format == "parquet" else live_documents(segment, export.fields)
+        rows = rows.take(_matching(typed, export.where))
+    if not len(rows):
+        return Output([], {"documents": 0})
+    file = write_documents(work, export.format, _as_exported(rows, export.fields))
+    return Output([file], {"documents": len(rows)})
+
+
+def _matching(documents: pa.Table, where: str) -> pa.ChunkedArray:
+    """The numbers of the rows for which the condition holds, given the columns of the view."""
+    numbered = with_columns(documents, {_NUMBER: to_arrow(np.arange(len(documents)))})
+    with connect() as connection:
+        connection.execute("SET python_enable_replacements = false")
+        try:
+            chosen = connection.from_arrow(numbered).filter(duckdb.SQLExpression(where))
+            return chosen.select(f'"{_NUMBER}"').order("1").to_arrow_table()[0]
+        except duckdb.Error as error:
+            cause = " ".join(str(error).partition("\nLINE")[0].split())
+            raise InputError(
+                f"where: {cause}. It takes one condition on the columns of the view `documents`."
+            ) from None
+
+
+def _as_exported(rows: pa.Table, fields: list[Field]) -> pa.Table:
+    """Each field has its own name again, and a column of ours with that name gives way."""
+    names = {field.column: _exported_name(field) for field in fields}
+    taken = {name.lower() for name in names.values()}
+    columns, arrays = [], []
+    for column, values in zip(rows.schema, rows.columns, strict=True):
+        if column.name in INTERNAL_COLUMNS:
+            continue
+        if column.name in BLANKS:
+            is_blank = pc.bit_wise_and(rows["blank_parts"].fill_null(0), BLANK_BITS[column.name])
+            blank = pa.scalar(BLANKS[column.name], pa.string())
+            values = pc.if_else(is_blank.cast(pa.bool_()), blank, values)
+        if column.name in names:
+            columns.append(column.with_name(names[column.name]))
+        else:
+            name = column.name
+            while name in taken:
+                name = f"corpusmill_{name}"
+            columns.append(pa.field(name, column.type))
+        arrays.append(values)
+    return pa.table(arrays, pa.schema(columns))
+
+
+def _exported_name(field: Field) -> str:
+    if field.name is None or (field.name.lower() in _PARTS and not field.is_in_every_document):
+        return field.column
+    return field.name
