@@ -9,7 +9,7 @@ from benchmarks.harness import Bench
 
 USUAL = ("text", "graphx", "lm", "demo")
 OTHERS = ("growth", "skew", "executors", "joins", "edges", "search", "refresh", "scoring")
-OTHERS += ("vectors", "classify", "tagging", "embed", "warc", "odd_pages", "checks")
+OTHERS += ("vectors", "classify", "tagging", "embed", "warc", "odd_pages", "checks", "tables")
 
 
 def main():

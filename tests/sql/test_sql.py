@@ -11,6 +11,10 @@ import pytest
 
 import corpusmill
 from corpusmill.pipeline.catalog import known_views
+from corpusmill.sql.query import run_query
+from corpusmill.sql.results import plain_rows
+from corpusmill.store.snapshot import latest_snapshot
+from corpusmill.store.storage import Storage
 from tests.support.roots import Decoded, jsonl, write_files
 from tests.system.processes import cli, cli_json
 
@@ -109,3 +113,24 @@ def test_duckdb_alone_reads_the_files_as_the_manual_says(refreshed, tmp_path, mo
     monkeypatch.chdir(tmp_path)
     expected = rows(corpusmill.open(refreshed), "SELECT id, title FROM documents")
     assert sorted(duckdb.connect().execute(script).fetchall()) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("expression", "printed"),
+    [
+        (f"{2**128 - 1}::UHUGEINT", 2**128 - 1),
+        (f"[{{'a': {2**128 - 1}::UHUGEINT}}]", [{"a": 2**128 - 1}]),
+        (f"'-{10**50}'::BIGNUM", -(10**50)),
+        ("-999999999999.999999::DECIMAL(18, 6)", "-999999999999.999999"),
+        ("'0101'::BIT", "0101"),
+        ("'12:00:00+02'::TIMETZ", "12:00:00+02"),
+        ("'24:00:00'::TIME", "24:00:00"),
+        ("'12000-01-01'::DATE", "12000-01-01"),
+        ("'infinity'::TIMESTAMP", "infinity"),
+        ("'2024-02-29 10:00:00Z'::TIMESTAMPTZ", "2024-02-29 10:00:00+00:00"),
+        ("MAP {DATE '2024-02-29': 1.5}", [["2024-02-29", 1.5]]),
+    ],
+)
+def test_each_type_prints_its_true_value(small_root, expression, printed):
+    with run_query(latest_snapshot(Storage(str(small_root))), f"SELECT {expression} v") as result:
+        assert list(plain_rows(result)) == [{"v": printed}]

@@ -21,7 +21,7 @@ MOST_COLUMNS = 200
 _MOST_DEPTH = 16
 _SCALARS = {bool: pa.bool_(), float: pa.float64(), str: pa.string()}
 _EXACT_IN_FLOAT, _FITS_NANOSECONDS = 1 << 53, (1 << 63) // 1000
-_MOST_DIGITS = 38
+_ANY_INTEGER, _MOST_DIGITS = pa.decimal128(20), 38
 
 
 def type_of_values(values: Sequence[Any], exact: bool = False, depth: int = 0) -> pa.DataType:
@@ -108,6 +108,8 @@ def widen(a: pa.DataType, b: pa.DataType) -> pa.DataType:
         return pa.list_(widen(a.value_type, b.value_type))
     is_extreme = isinstance(a, pa.OpaqueType) or isinstance(b, pa.OpaqueType)
     kind = _widen_scalars(_unmarked(a), _unmarked(b))
+    if kind == pa.int64() and _extreme(pa.uint64()) in (a, b):
+        return _ANY_INTEGER
     if not is_extreme or kind == JSON or pa.types.is_decimal(kind):
         return kind
     is_lossy = pa.types.is_floating(kind) or (pa.types.is_timestamp(kind) and kind.unit == "ns")
@@ -119,13 +121,11 @@ def _widen_scalars(a: pa.DataType, b: pa.DataType) -> pa.DataType:
         return a
     if pa.types.is_timestamp(a) and pa.types.is_timestamp(b) and a.tz == b.tz:
         return pa.timestamp("ns", a.tz)
-    if pa.types.is_integer(a) and pa.types.is_integer(b) and pa.uint64() not in (a, b):
+    if pa.types.is_integer(a) and pa.types.is_integer(b):
         return pa.int64()
-    if all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in (a, b)) and any(
-        map(pa.types.is_floating, (a, b))
-    ):
+    if all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in (a, b)):
         return pa.float64()
-    a, b = (pa.decimal128(20) if pa.types.is_integer(kind) else kind for kind in (a, b))
+    a, b = (_ANY_INTEGER if pa.types.is_integer(kind) else kind for kind in (a, b))
     if pa.types.is_decimal(a) and pa.types.is_decimal(b):
         scale = max(a.scale, b.scale)
         precision = max(a.precision - a.scale, b.precision - b.scale) + scale

@@ -30,7 +30,7 @@ def delta_files(table: str, endpoint: str | None) -> list[SourceFile]:
         opened = deltalake.DeltaTable(table, storage_options=client_options(table, endpoint))
         return list(_files(opened, table, endpoint))
     except (deltalake.exceptions.DeltaError, pa.ArrowException, OSError) as error:
-        cause = " ".join(str(error).split())[:300]
+        cause = str(error).partition("\n")[0]
         raise InputError(f"cannot read the log of the Delta table {table}: {cause}") from None
 
 

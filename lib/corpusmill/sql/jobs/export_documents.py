@@ -18,6 +18,7 @@ from corpusmill.errors import InputError
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
 from corpusmill.pipeline.job_output import deliver_shards
+from corpusmill.sql.exemplars import covering, find_exemplars
 from corpusmill.sql.query import connect
 from corpusmill.store.layout import WORK_FOLDER
 from corpusmill.store.manifest import Output, total_of
@@ -27,6 +28,7 @@ from corpusmill.store.storage import Storage
 
 _PARTS = ("id", "title", "text", "url")
 """Where a record has a string under one of these names, our column is all that holds it."""
+_START_BYTES = 1 << 20
 _NUMBER = "$row"
 """No column of a view has a dollar in its name."""
 
@@ -47,12 +49,14 @@ def export_job(
         _matching(no_rows, where)  # a slip is refused before Spark starts
 
     def run(context: StageContext) -> Json:
-        write = partial(_write, context.storage, export)
-        outputs = context.map_segments(write, segments_with(tables, DOCUMENTS))
+        segments = segments_with(tables, DOCUMENTS)
+        outputs = context.map_segments(partial(_write, context.storage, export), segments)
         documents = total_of(outputs, "documents")
         if not documents:
             rows = _as_exported(no_rows, export.fields)
             outputs = [Output([write_documents(context.storage, format, rows)])]
+        elif format == "jsonl":
+            outputs = _with_exemplars_first(context, export, segments, outputs)
         deliver_shards(context.storage, folder, outputs, format)
         return {"documents": documents, "files": sum(len(output.files) for output in outputs)}
 
@@ -62,14 +66,48 @@ def export_job(
 
 
 def _write(work: Storage, export: _Export, segment: Segment) -> Output:
-    rows = documents_to_write(segment, export.fields, export.format)
+    rows, typed = _chosen(export, segment)
+    files = [write_documents(work, export.format, rows)] if len(rows) else []
+    exemplars = find_exemplars(typed) if export.format == "jsonl" else {}
+    return Output(files, {"documents": len(rows), "exemplars": exemplars})
+
+
+def _chosen(export: _Export, segment: Segment) -> tuple[pa.Table, pa.Table]:
+    """The rows of a segment as they are to be written, and the same with their types."""
+    typed = rows = live_documents(segment, export.fields)
+    if export.format == "jsonl":
+        rows = documents_to_write(segment, export.fields, export.format)
     if export.where:
-        typed = rows if export.format == "parquet" else live_documents(segment, export.fields)
-        rows = rows.take(_matching(typed, export.where))
-    if not len(rows):
-        return Output([], {"documents": 0})
-    file = write_documents(work, export.format, _as_exported(rows, export.fields))
-    return Output([file], {"documents": len(rows)})
+        numbers = _matching(typed, export.where)
+        rows, typed = rows.take(numbers), typed.take(numbers)
+    return _as_exported(rows, export.fields), _as_exported(typed, export.fields)
+
+
+def _with_exemplars_first(
+    context: StageContext, export: _Export, segments: list[Segment], outputs: list[Output]
+) -> list[Output]:
+    """Unless the first shard starts with them, they move into one of their own before it."""
+    chosen = covering([output.stats["exemplars"] for output in outputs])
+    (first, rows), *others = chosen.items()
+    (file,) = outputs[first].files
+    if not others and file.size_bytes * rows[-1] // file.rows < _START_BYTES:
+        return outputs
+    split = partial(_without_exemplars, context.storage, export)
+    results = context.executor.map(split, [(segments[n], rows) for n, rows in chosen.items()])
+    rewritten = {number: output for number, (output, _) in zip(chosen, results, strict=True)}
+    exemplars = pa.concat_tables(some for _, some in results)
+    leading = Output([write_documents(context.storage, export.format, exemplars)])
+    return [leading, *(rewritten.get(number, output) for number, output in enumerate(outputs))]
+
+
+def _without_exemplars(
+    work: Storage, export: _Export, chosen: tuple[Segment, list[int]]
+) -> tuple[Output, pa.Table]:
+    segment, numbers = chosen
+    rows, _ = _chosen(export, segment)
+    rest = rows.take(to_arrow(np.delete(np.arange(len(rows)), numbers)))
+    files = [write_documents(work, export.format, rest)] if len(rest) else []
+    return Output(files), rows.take(numbers)
 
 
 def _matching(documents: pa.Table, where: str) -> pa.ChunkedArray:
