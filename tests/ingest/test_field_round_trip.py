@@ -72,9 +72,15 @@ def check(root, expected, is_json, number):
         assert found.keys() == expected.keys()
         for id, record in expected.items():
             for name, value in record.items():
-                assert same(found[id][name], value), (format, id, name, found[id][name], value)
+                assert same(found[id].get(name), value), (
+                    format,
+                    id,
+                    name,
+                    found[id].get(name),
+                    value,
+                )
                 if format == "jsonl" and is_json:
-                    spelled = json.dumps(found[id][name], sort_keys=True)
+                    spelled = json.dumps(found[id].get(name), sort_keys=True)
                     assert spelled == json.dumps(value, sort_keys=True)
 
 

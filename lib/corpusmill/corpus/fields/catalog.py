@@ -89,6 +89,7 @@ def as_written(fields: Sequence[Field]) -> list[Field]:
     """For JSON output. A type would turn 1 beside 0.5 into 1.0, and a missing member into null."""
 
     def is_exact(kind: pa.DataType) -> bool:
-        return not (pa.types.is_nested(kind) or pa.types.is_floating(kind))
+        may_be_widened = (pa.types.is_nested, pa.types.is_floating, pa.types.is_decimal)
+        return not any(is_kind(kind) for is_kind in may_be_widened)
 
     return [field if is_exact(field.type) else replace(field, type=JSON) for field in fields]

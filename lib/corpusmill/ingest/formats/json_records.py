@@ -75,12 +75,16 @@ def _record(
 ) -> Record:
     if not isinstance(value, dict):
         return Textless(at, f"not a JSON object (found: {text[:40]!r})")
-    may_be_deep = len(text) > fields.settings.max_nesting and _NESTED & {*map(type, value.values())}
-    if may_be_deep and text.count("[") + text.count("{") > fields.settings.max_nesting:
+    most = fields.settings.max_nesting
+    if len(text) > most and _NESTED & {*map(type, value.values())} and _brackets(text) > most:
         steps = (1 if mark in "[{" else -1 for mark in _STRING_OR_BRACKET.findall(text) if mark)
         if max(accumulate(steps)) > fields.settings.max_nesting:
             return too_deep(at, fields.settings)
     return fields.document(at, value, spelled=spelled)
+
+
+def _brackets(text: str) -> int:
+    return text.count("[") + text.count("{")
 
 
 def read_json(reading: Reading) -> Iterator[Record]:

@@ -46,6 +46,7 @@ class _TableReader:
         return self._fields.used or names[:1]
 
     def records(self, batches: Iterator[Batch]) -> Iterator[Record]:
+        most_bytes = self._settings.max_record_bytes
         for batch in batches:
             rows = portable(batch.rows)
             names = self._through_python(rows.schema)
@@ -57,7 +58,7 @@ class _TableReader:
                 row = dict(zip(names, values, strict=True))
                 record = self._reader.document(position, row, self._fields)
                 if isinstance(record, Document):
-                    if len(record.text) > self._settings.max_record_bytes:
+                    if len(record.text) > most_bytes:
                         record = too_large(position, self._settings)
                     elif typed.num_columns:
                         record.table_row = typed, at
