@@ -14,6 +14,7 @@ from corpusmill.store.leases import writing
 from corpusmill.store.records import FORMAT
 from corpusmill.store.storage import Storage
 from tests.formats.answers import FORMATS, answers, rounded, unpack_crawl
+from tests.support.random_records import read_export
 from tests.support.roots import jsonl, scores, stages_that, write_files
 
 
@@ -235,3 +236,29 @@ def test_folders_of_models_answer(tmp_path):
 def test_any_other_folder_is_refused(tmp_path):
     with pytest.raises(corpusmill.InputError, match="neither a corpusmill root nor a model"):
         corpusmill.migrate(tmp_path)
+
+
+def test_string_columns_stay_until_typed_ones_are_asked_for(in_process, tmp_path):
+    root = unpack_crawl(tmp_path, "1-fields")
+    corpusmill.migrate(root)
+    strings = [
+        {"id": "a", "year": "1999", "field_language": "tlh", "meta_tags": '["x", "1.50"]'},
+        {"id": "b", "year": None, "field_language": None, "meta_tags": None},
+    ]
+
+    def fields():
+        rows = corpusmill.open(root).view("documents").sort_by("id")
+        return rows.select(["id", *rows.column_names[9:]]).to_pylist()
+
+    assert fields() == strings
+    day = write_files(
+        tmp_path / "day", {"c.jsonl": '{"id": "c", "text": "", "year": 2001, "n": 1}'}
+    )
+    corpusmill.refresh(root, day, compact=True)
+    assert fields() == [*strings, strings[1] | {"id": "c", "year": "2001"}]
+    corpusmill.open(root).export("documents", tmp_path / "out", format="jsonl")
+    assert read_export(tmp_path / "out")["a"]["language"] == "tlh"
+
+    typed = {"input.typed": True, "input.columns": "*"}
+    corpusmill.refresh(root, settings=typed, prune=True, allow_shrink=True)
+    assert fields()[-1].items() >= {"id": "c", "year": 2001, "n": 1}.items()

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from corpusmill.engine.executor import Item
 from corpusmill.corpus.fields import types
 from corpusmill.corpus.fields.catalog import make_catalog
 from corpusmill.corpus.fields.stored import cells_in, cells_kept, field_columns, with_own_columns
@@ -48,20 +49,26 @@ def catalog_fields(
     named = [name for name in named if column_of(name) not in OWN_NAMES]
     known = {_content(s): s[FIELD_TYPES] for s in segments_with(before, FIELD_TYPES)}
     segments = [(s, known.get(_content(s))) for s in segments_with(tables, DOCUMENTS)]
-    executor = context.executor
-    results = executor.map(partial(_summarise_segments, named), executor.deal(segments))
-    files = sorted((file for _, some in results for file in some), key=lambda file: file.part)
+    executor, slots = context.executor, context.executor.slots
+    results = executor.map(partial(_summarise_segments, named), _in_runs(segments, slots))
+    files = [file for _, some in results for file in some]
     summary = _merged([each for each, _ in results])
     counts = dict(summary.documents) | {name: summary.documents[name] for name in named}
     names = with_own_columns(counts, documents, named)
     has_others = len(names) < len(counts)
     if summary.is_cut:  # a task may have left out a field that others have often
         stored = StoredTable(context.storage, FIELD_TYPES, tuple(files))
-        batches = [stored.only(some) for some in executor.deal(files)]
+        batches = [stored.only(some) for some in _in_runs(files, slots)]
         summary = _merged(executor.map(partial(_summarise_names, set(names)), batches))
     kinds = {name: summary.kinds.get(name, pa.null()) for name in names}
     everywhere = {name for name in names if summary.documents[name] == documents}
     return make_catalog(kinds, named, everywhere, has_others), files
+
+
+def _in_runs(items: list[Item], count: int) -> list[list[Item]]:
+    """Consecutive items stay together, so that fields are met in one order with any slots."""
+    size = max(-(-len(items) // count), 1)
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _content(segment: Segment) -> str:
