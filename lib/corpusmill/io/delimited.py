@@ -18,7 +18,7 @@ SEPARATORS = "\t,;| "
 HEADER_WITHIN = 30
 """A header is looked for in this many lines."""
 
-_FILLER = re.compile(r'[\s,;|"]*$|\s*#+(\s|$)|sep=.$|```\w*$')
+_FILLER = re.compile(r'(?:[\s,;|]|"")*+$|\s*#+(\s|$)|sep=.$|```\w*$')
 _LOOK_AHEAD_CHARS = 1 << 20
 """How much of a file is examined at once for the way in which it escapes quotes."""
 _LINES_ON_RETRY = 10
@@ -55,15 +55,12 @@ def is_filler(line: str) -> bool:
     return bool(_FILLER.match(line))
 
 
-def split(line: str, separator: str) -> list[str]:
-    """The cells of one line, stripped. If its quotes are not well formed, they are text."""
+def split(line: str, separator: str, strip: bool = True) -> list[str]:
+    """The cells of one line. If its quotes are not well formed, they are text."""
     if separator == " ":
         return line.split()
-    cells = None
-    if '"' in line:
-        is_escaped = "\\" in line and _escapes_with_backslash(f"{line}\n", separator)
-        cells = _parse([_double_quotes(line, separator) if is_escaped else line], separator)
-    return [cell.strip() for cell in cells or line.split(separator)]
+    cells = (_parse_line(line, separator) if '"' in line else None) or line.split(separator)
+    return [cell.strip() for cell in cells] if strip else cells
 
 
 def filled(cells: Iterable[str]) -> list[str]:
@@ -165,9 +162,11 @@ class Rows(Generic[Gap]):
             self._backslash_escapes = not self._backslash_escapes
             self._searched_to = max(self._searched_to, self._put_back()[-1][0])
         self._searched_to, self._too_large = max(self._searched_to, lines[-1][0]), too_large
+        if cells is None or len(lines) > 1:
+            cells = _parse_line(first[1], self._separator)
         plain = first[1].split(self._separator)
-        if cells is not None and len(lines) == 1:
-            return plain if len(plain) == self._width else cells
+        if cells is not None:
+            return plain if len(plain) == self._width != len(cells) else cells
         return plain if self._separator == "\t" and len(plain) == self._width else None
 
     def _fits(self, cells: list[str]) -> bool:
@@ -233,12 +232,22 @@ def _parse(lines: Iterable[str], separator: str) -> list[str] | None:
         return None
 
 
+def _parse_line(line: str, separator: str) -> list[str] | None:
+    """Parse a line by the rule that suits it. Aligned columns have spaces after closing quotes."""
+    if "\\" in line and _escapes_with_backslash(f"{line}\n", separator):
+        line = _double_quotes(line, separator)
+    if '" ' in line:
+        mark = re.escape(separator)
+        line = re.sub(rf'((?:^|{mark}) *+"(?:[^"]++|"")*+")(?: +(?={mark}|$))?', r"\1", line)
+    return _parse([line], separator)
+
+
 def _escapes_with_backslash(text: str, separator: str) -> bool | None:
     """Whether Spark's rule fits more of these whole lines than Excel's. None if it is a tie."""
     mark = re.escape(separator)
 
     def reach(quoted: str) -> int:
-        cells = re.match(rf'(?:(?: *+"(?:{quoted})*+"|[^"{mark}\n]*+)[{mark}\n])*+', text)
+        cells = re.match(rf'(?:(?: *+"(?:{quoted})*+" *+|[^"{mark}\n]*+)[{mark}\n])*+', text)
         return cells.end() if cells else 0
 
     spark, excel = reach(r'[^"\\]++|\\["\\]'), reach(r'[^"]++|""')
