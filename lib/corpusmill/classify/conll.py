@@ -1,11 +1,9 @@
 """Tagged tokens, a line each, with a blank line after each sentence: CoNLL-U or plain columns."""
 
-import csv
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from io import TextIOWrapper
 from itertools import chain, islice
 from typing import NamedTuple
@@ -15,6 +13,7 @@ from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.files.streams import not_utf8
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.texts import opened
+from corpusmill.io.delimited import split
 from corpusmill.io.encoding import UNDECODED_BYTE, encoding_of
 
 _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -98,8 +97,7 @@ def numbered_lines(file: SourceFile, settings: InputSettings) -> Iterator[tuple[
 def _cells(line: str, separator: str | None) -> list[str]:
     """A quote is a token like any other, unless a spreadsheet evidently wrote it."""
     if separator and '"' in line and (separator != "\t" or _QUOTED.fullmatch(line)):
-        with suppress(csv.Error):
-            return next(csv.reader([line], delimiter=separator, strict=True))
+        return split(line, separator, strip=False)
     return line.split(separator)
 
 

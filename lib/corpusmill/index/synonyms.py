@@ -1,6 +1,5 @@
 """Synonym files: a group of equivalents on each line."""
 
-import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from corpusmill.errors import InputError
+from corpusmill.io.delimited import filled, split
 from corpusmill.io.text_files import read_text_file
 
 Term = tuple[str, bool]
@@ -32,8 +32,7 @@ def read_synonyms(location: str, endpoint: str | None = None) -> list[list[str]]
             raise InputError(
                 f"{location} line {number}: a quote is not closed. Keep each group on one line."
             )
-        cells = next(csv.reader([listed], skipinitialspace=True), [])
-        entries = [cell.strip() for cell in cells if cell.strip()]
+        entries = filled(split(listed, ","))
         if entries and not groups:
             if len(entries) > 1 and all(map(_HEADER_CELL.fullmatch, entries)):
                 continue

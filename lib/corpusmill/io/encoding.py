@@ -18,6 +18,10 @@ UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 """What `surrogateescape` makes of a byte that cannot be decoded."""
 
 
+def has_undecoded_byte(text: str) -> bool:
+    return not text.isascii() and bool(UNDECODED_BYTE.search(text))
+
+
 def encoding_of(stream: Stream, location: str, default: str = "utf-8") -> str:
     """Python's name for the encoding of a stream at its start. It decodes a mark as U+FEFF."""
     codec, start = codecs.lookup(default), stream.peek(16)[:16]
@@ -32,12 +36,15 @@ def encoding_of(stream: Stream, location: str, default: str = "utf-8") -> str:
     return encoding.codec_info.name.removesuffix("-sig")
 
 
-def decode_lines(stream: Stream, location: str) -> Iterator[str]:
-    """Yield the lines of a file with their ends. Bytes that are not text are an error."""
+def decode_lines(stream: Stream, location: str, keep_undecoded: bool = False) -> Iterator[str]:
+    """Yield the lines of a file with their ends. Bytes that are not text are an error.
+
+    With `keep_undecoded` they stay, for a caller that can do without the record that has them.
+    """
     encoding = encoding_of(stream, location)
     try:
         for number, line in enumerate(io.TextIOWrapper(stream, encoding, "surrogateescape", ""), 1):
-            if "\0" in line or (not line.isascii() and UNDECODED_BYTE.search(line)):
+            if "\0" in line or (not keep_undecoded and has_undecoded_byte(line)):
                 raise InputError(
                     f"{location} line {number}: not {encoding.upper()} (UTF-16 without a mark, a "
                     "Windows code page or a workbook, perhaps). Save the file as UTF-8."

@@ -24,6 +24,7 @@ def ids_in(write):
         ("ids.txt", "007\r\nWashington, D.C.".encode("utf-16")),
         ("ids.txt.gz", gzip.compress(b"007\nWashington, D.C.\n")),
         ("ids.csv", '007,\n,\n"Washington, D.C.",\n'),
+        ("ids.csv", '```csv\nsep=,\n# Withdrawn, May\n007\n\ufeff"Washington, D.C."\n```\n'),
         ("ids.CSV", '"007";;\n""\n"Washington, D.C.";;\n'),
     ],
 )
@@ -33,6 +34,12 @@ def test_as_people_save_them(ids_in, name, content):
 
 def test_quotes_within_an_id_stay(ids_in):
     assert ids_in("ids", '"Al" and "Bo"\n"a ""b"""\n') == ['"Al" and "Bo"', 'a "b"']
+
+
+def test_quotes_as_spark_and_excel_write_them(ids_in):
+    lines = [r'"a \"b\", c"', r'"C:\a,b\"', r"\\host\a", '" a "', '"# 1"', "#2"]
+    expected = ['a "b", c', "C:\\a,b\\", r"\\host\a", " a ", "# 1", "#2"]
+    assert ids_in("ids.csv", "\n".join(lines)) == expected
 
 
 @pytest.mark.parametrize(

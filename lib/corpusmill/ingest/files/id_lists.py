@@ -1,6 +1,5 @@
 """Lists of document ids, one a line."""
 
-import re
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -11,12 +10,11 @@ from corpusmill.errors import InputError
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.files.streams import open_split, read_lines
 from corpusmill.ingest.settings import InputSettings
-
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+from corpusmill.io.delimited import is_filler, split
 
 
 def read_ids(file: SourceFile) -> Iterator[pa.Array]:
-    """Spaces around an id, and a spreadsheet's quotes and empty columns, are dropped."""
+    """Comments, spaces around an id, and a spreadsheet's quotes and empty columns are dropped."""
     separators = "\t,;" if file.plain_name.lower().endswith(".csv") else "\t"
     with open_split(Split(file), InputSettings()) as reading:
         for lines in read_lines(reading):
@@ -36,14 +34,17 @@ def hash_of_ids(file: SourceFile) -> str:
 
 def _id(file: SourceFile, separators: str, number: int, line: bytes) -> str:
     try:
-        text = line.decode().strip().strip(separators).strip()
+        text = line.decode().removeprefix("\ufeff").strip()
     except UnicodeDecodeError:
         raise InputError(f"{file.location} line {number}: not UTF-8. Save it as UTF-8.") from None
-    if quoted := _QUOTED.fullmatch(text):
-        return quoted[1].replace('""', '"')
-    if any(separator in text for separator in separators):
-        raise InputError(
-            f"{file.location} line {number}: {text[:60]!r} has several columns. "
-            "Keep only the ids, or put the line in quotes if it is one id."
-        )
-    return text
+    if text.startswith(("# ", "sep=", "```")) and is_filler(text):
+        return ""
+    text = text.strip(separators).strip()
+    for separator in separators:
+        cells = split(text, separator, strip=False)
+        if len(cells) > 1:
+            raise InputError(
+                f"{file.location} line {number}: {text[:60]!r} has several columns. "
+                "Keep only the ids, or put the line in quotes if it is one id."
+            )
+    return cells[0]
