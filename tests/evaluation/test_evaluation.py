@@ -128,6 +128,15 @@ def test_judged_topics_without_a_query(demo_root, files):
     assert numbered["AP"] == pytest.approx((whole["1"]["AP"] + whole["2"]["AP"]) / 3)
 
 
+@pytest.mark.parametrize("broken", [b"2\tgr\xfcn", b"2 green tea"])
+def test_a_judged_topic_that_cannot_be_read_scores_0(demo_root, files, broken):
+    whole = evaluate(demo_root, **files, per_topic=True)["bm25"]["per_topic"]
+    files["topics"].write_bytes(files["topics"].read_bytes().replace(b"2\tgreen tea", broken))
+    found = evaluate(demo_root, **files, per_topic=True)["bm25"]
+    assert (found["per_topic"]["1"], found["per_topic"]["2"]["AP"]) == (whole["1"], 0)
+    assert (found["topics"], found["unjudged_topics"]) == (3, 1)
+
+
 def test_qrels_of_other_documents(demo_root, files):
     files["qrels"].write_text("1 0 CACM-1 1\n")
     with pytest.raises(InputError, match=r"'CACM-1' and the root '\w+.*input\.strip_extension"):

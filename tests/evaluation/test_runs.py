@@ -45,6 +45,24 @@ def test_ranks_order_a_run_without_scores(saved):
     assert trec_order(read_run(saved("qid pid rank\n1 z 2\n1 a 1\n"))["1"]) == ["a", "z"]
 
 
+@pytest.mark.parametrize("mark", "\t, ")
+@pytest.mark.parametrize("values", ["1 2 3 1", "0 1 5 0", "7.5 2 -1 3", "90 80 80 70"])
+def test_three_columns_are_ranks_or_scores(saved, mark, values):
+    rows = zip("1112", ["20", "30", "10", "40"], values.split(), strict=True)
+    run = read_run(saved("\n".join(map(mark.join, rows))))
+    assert {topic: trec_order(run[topic]) for topic in run} == {
+        "1": ["20", "30", "10"],
+        "2": ["40"],
+    }
+
+
+@pytest.mark.parametrize(("a", "b"), [("2", "1"), ("0.7", "0.2")])
+def test_three_columns_that_could_be_either_show_both_readings(saved, a, b):
+    rows = [f"1 a {a}", f"1 b {b}"]
+    with pytest.raises(InputError, match=r"a rank, which puts 'b' first.*a score, which puts 'a'"):
+        read_run(saved("\n".join(rows if a == "2" else reversed(rows))))
+
+
 def test_equal_scores_go_by_descending_id():
     assert trec_order({"10": 1.0, "9": 1.0, "a": 0.5, "1": 2.0}) == ["1", "9", "10", "a"]
 
@@ -56,6 +74,7 @@ def test_equal_scores_go_by_descending_id():
         ("1 Q0 a 1 2 t\n1 Q0 b 2 nan t\n", "line 2: expected"),
         ("1 Q0 a 1 2 t\n1 Q0 a b 2 1 t\n", "line 2: expected"),
         ("1\ta\t1\n", "a header such as"),
+        ("qid,docid\n1,a\n", "no column is named score or rank"),
         ("qid docid score\n1 a high\n", "line 2: expected a score"),
     ],
 )

@@ -18,6 +18,7 @@ from corpusmill.cli import evaluation as commands
 from corpusmill.evaluation.judged_ranking import JudgedRanking, curves
 from corpusmill.evaluation.matching import judged_queries
 from corpusmill.evaluation.scoring import paired_t_test
+from corpusmill.evaluation.topics import Topics
 
 
 def run_of(*rankings):
@@ -122,9 +123,9 @@ def test_a_run_for_other_topics_is_refused(score):
 
 
 def test_leading_zeros_are_ignored_only_if_every_topic_then_matches():
-    assert judged_queries({"051": "a", "052": "b"}, {"51": {}}, False) == {"51": "a"}
+    assert judged_queries(Topics({"051": "a", "052": "b"}), {"51": {}}, False) == {"51": "a"}
     with pytest.raises(InputError, match="--topic-ids position"):
-        judged_queries({"001": "a", "004": "b"}, {"1": {}, "2": {}}, False)
+        judged_queries(Topics({"001": "a", "004": "b"}), {"1": {}, "2": {}}, False)
 
 
 def test_t_test_where_t_is_undefined():

@@ -1,25 +1,32 @@
 """Finding the columns of qrels and runs: by a header, or else by how many there are."""
 
-import csv
 import json
 import logging
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.files import Line, read_lines
+from corpusmill.evaluation.files import read_lines
+from corpusmill.io.delimited import (
+    HEADER_WITHIN,
+    Header,
+    Line,
+    Row,
+    Rows,
+    Unclosed,
+    count_layouts,
+    filled,
+    find_header,
+    is_filler,
+    split,
+)
 
-HEADER_WITHIN = 30
 TOPIC_NAMES = ("queryid", "qid", "topicid", "topic", "query", "questionid")
 DOCUMENT_NAMES = ("corpusid", "docid", "docno", "documentid", "pid", "passageid", "document", "doc")
-
-_SEPARATORS = ("\t", ",", ";", "|", " ")
-_NO_ROW = re.compile(r'[\s,;|"]*$|\s*#+(\s|$)|sep=.$|```\w*$')
 
 Names = Mapping[str, Sequence[str]]
 """For each role, the headings that mean it, the likeliest first."""
@@ -50,11 +57,6 @@ class Columns:
     headed: bool
 
 
-def is_filler(line: str) -> bool:
-    """An empty row, a comment, a spreadsheet's hint at the separator, or a pasted code fence."""
-    return bool(_NO_ROW.match(line))
-
-
 def named_places(headings: Sequence[str], names: Names) -> dict[str, int]:
     plain = [re.sub(r"[\W_]", "", heading).lower() for heading in headings]
     found = {role: [plain.index(n) for n in some if n in plain] for role, some in names.items()}
@@ -77,16 +79,6 @@ def json_object(line: str) -> dict[str, object] | None:
     return None
 
 
-def split(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        return line.split()
-    cells = line.split(separator)
-    if '"' in line:
-        with suppress(csv.Error):  # a stray quote is part of an id
-            (cells,) = csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True)
-    return [cell.strip() for cell in cells]
-
-
 def read_columns(location: str, form: Form, endpoint: str | None) -> Columns:
     rest = (line for line in read_lines(location, form.what, endpoint) if not is_filler(line[1]))
     ahead = list(islice(rest, HEADER_WITHIN))
@@ -94,44 +86,57 @@ def read_columns(location: str, form: Form, endpoint: str | None) -> Columns:
         raise InputError(f"{location} is empty; expected {form.what}")
     if json_object(ahead[0][1]) is not None:
         return Columns(_json_rows(location, form, chain(ahead, rest)), "", True)
-    for at, (_, line) in enumerate(ahead):
-        for separator in _SEPARATORS:
-            header = split(line, separator)
-            places = named_places(header, form.names)
-            if {"topic", "document"} <= places.keys() and _is_header(ahead, at, separator, places):
-                _require_value(f"{location} line {ahead[at][0]}", form, header, places)
-                headings = {text for _, text in ahead[: at + 1]}  # joined files repeat them
-                below = (row for row in chain(ahead, rest) if row[1] not in headings)
-                return Columns(
-                    _headed_rows(location, below, separator, header, places), separator, True
-                )
-    return _without_header(location, form, ahead, rest)
+    sample = [line for _, line in ahead]
+    header = find_header(sample, lambda header: _is_header(header, sample, form))
+    if header is None:
+        return _without_header(location, form, ahead, rest)
+    places = named_places(header.names, form.names)
+    _require_value(f"{location} line {ahead[header.index][0]}", form, header.names, places)
+    headings = set(sample[: header.index + 1])  # joined files repeat them
+    below = (line for line in chain(ahead, rest) if line[1] not in headings)
+    return Columns(_headed_rows(location, below, header, places), header.separator, True)
 
 
-def _is_header(ahead: list[Line], at: int, separator: str, places: Places) -> bool:
+def _is_header(header: Header, lines: list[str], form: Form) -> bool:
     """A title such as "Judgments by topic and document" is not as wide as the rows below it."""
-    width = len(split(ahead[at][1], separator))
-    widths = [len(split(line, separator)) for _, line in ahead[at + 1 :]]
-    if separator == " ":
-        return not widths or width == max(widths, key=widths.count)
+    places = named_places(header.names, form.names)
+    if not {"topic", "document"} <= places.keys():
+        return False
+    widths = [len(split(line, header.separator)) for line in lines[header.index + 1 :]]
+    if header.separator == " ":
+        return not widths or len(header.names) == max(widths, key=widths.count)
     return not widths or max(widths) > max(places["topic"], places["document"])
 
 
-def _require_value(where: str, form: Form, header: list[str], places: Places) -> None:
-    named = list(filter(None, header))
+def _rows(lines: Iterable[Line], separator: str, width: int) -> Iterator[Row]:
+    """Rows of stripped cells. A stray quote is part of an id."""
+    rows: Rows[Row] = Rows(
+        lines, separator, width, is_row=lambda line: line.count(separator) == width - 1
+    )
+    for row in rows:
+        if isinstance(row, Unclosed):
+            yield row.line, split(row.text, separator)
+        elif separator == " ":
+            yield row
+        else:
+            yield row[0], list(map(str.strip, row[1]))
+
+
+def _require_value(where: str, form: Form, header: Sequence[str], places: Places) -> None:
+    named = filled(header)
     if len(named) > 2 and not places.keys() & form.needs_one_of:
         wanted = " or ".join(form.names[role][0] for role in form.needs_one_of)
         raise InputError(f"{where}: no column is named {wanted} (found: {', '.join(named)})")
 
 
 def _headed_rows(
-    location: str, lines: Iterator[Line], separator: str, header: list[str], places: Places
+    location: str, lines: Iterator[Line], header: Header, places: Places
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    for at, line in lines:
-        cells = split(line, separator)
+    separator, width = header.separator, len(header.names)
+    for at, cells in _rows(lines, separator, width):
         row = {role: cells[place] if place < len(cells) else "" for role, place in places.items()}
-        if any(cells[len(header) :]) or not all(row.values()):
-            columns = ", ".join(filter(None, header))
+        if any(cells[width:]) or not all(row.values()):
+            line, columns = separator.join(cells), ", ".join(filled(header.names))
             raise InputError(f"{location} line {at}: {line[:80]!r} does not fit columns {columns}")
         if separator == ";":  # as where the decimal mark is a comma
             row |= {r: row[r].replace(",", ".") for r in row.keys() - {"topic", "document"}}
@@ -158,42 +163,42 @@ def _json_rows(
 
 
 def _without_header(location: str, form: Form, ahead: list[Line], rest: Iterator[Line]) -> Columns:
-    def filled(line: str, separator: str) -> list[str]:
-        return list(filter(None, split(line, separator)))
+    def shape(cells: list[str]) -> tuple[tuple[str, int], ...] | None:
+        places = form.places(filled(cells))
+        return tuple(places.items()) if places else None
 
-    def shape(line: str, separator: str) -> tuple[str, tuple[tuple[str, int], ...]] | None:
-        places = form.places(filled(line, separator))
-        return (separator, tuple(places.items())) if places else None
-
-    shapes = Counter(filter(None, (shape(line, s) for s in _SEPARATORS for _, line in ahead)))
+    shapes = count_layouts([line for _, line in ahead], shape)
     if not shapes:
         raise _bad_row(location, form, ahead[0])
     # Any line with one separator in it would pass for a bare pair of ids.
     most = max(shapes.values())
     best = max(shapes, key=lambda s: (len(s[1]) > 2 and shapes[s] * 2 >= most, shapes[s]))
     separator, places = best[0], dict(best[1])
-    first = next(at for at, (_, line) in enumerate(ahead) if shape(line, separator) == best)
-    sample = filled(ahead[first][1], separator)
+    first = next(
+        at for at, (_, line) in enumerate(ahead) if shape(split(line, separator)) == best[1]
+    )
+    sample = filled(split(ahead[first][1], separator))
     if len(places) == 2 and named_places(sample, form.names):  # a header that lacks a column
         raise _bad_row(location, form, ahead[first])
     for line in ahead[:first]:
-        if _outline(re.split(r"[\s,;|]", line[1].strip())[0]) == _outline(sample[0]):
+        if outline(re.split(r"[\s,;|]", line[1].strip())[0]) == outline(sample[0]):
             raise _bad_row(location, form, line)
         log.warning("%s line %d is taken for a heading: %r", location, line[0], line[1][:80])
     headings = {line for _, line in ahead[:first]}
 
     def rows() -> Iterator[tuple[int, dict[str, str]]]:
-        for at, line in chain(ahead[first:], rest):
-            cells = filled(line, separator)
-            if form.places(cells) == places:
-                yield at, {role: cells[place] for role, place in places.items()}
-            elif line not in headings:
-                raise _bad_row(location, form, (at, line))
+        below = (line for line in chain(ahead[first:], rest) if line[1] not in headings)
+        for at, row in _rows(below, separator, len(sample)):
+            cells = filled(row)
+            if form.places(cells) != places:
+                raise _bad_row(location, form, (at, separator.join(row)))
+            yield at, {role: cells[place] for role, place in places.items()}
 
     return Columns(rows(), separator, False)
 
 
-def _outline(name: str) -> str:
+def outline(name: str) -> str:
+    """What ids of one series have in common."""
     return re.sub(r"\d+", "0", name)
 
 

@@ -7,14 +7,15 @@ from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.files.streams import open_split
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.io.delimited import Line
 from corpusmill.io.encoding import decode_lines
 from corpusmill.io.locations import absolute, locate, unreadable
 from corpusmill.io.outputs import existing_bytes
 
-Line = tuple[int, str]
 
-
-def read_lines(location: str, what: str, endpoint: str | None) -> Iterator[Line]:
+def read_lines(
+    location: str, what: str, endpoint: str | None, keep_undecoded: bool = False
+) -> Iterator[Line]:
     """Yield each line of a file, which may be compressed, with its number and without its end."""
     filesystem, path = locate(absolute(location), endpoint)
     try:
@@ -27,7 +28,9 @@ def read_lines(location: str, what: str, endpoint: str | None) -> Iterator[Line]
     file = SourceFile(absolute(location), info.base_name, info.size, 0, endpoint=endpoint)
     try:
         with open_split(Split(file), InputSettings()) as reading:
-            for number, line in enumerate(decode_lines(reading.stream, location), 1):
+            for number, line in enumerate(
+                decode_lines(reading.stream, location, keep_undecoded), 1
+            ):
                 yield number, line.rstrip("\r\n")
     except DAMAGE as error:
         raise InputError(f"{location}: cannot read {what}: {error}") from None

@@ -10,22 +10,27 @@ from corpusmill.errors import InputError
 from corpusmill.evaluation.ids import a_few
 from corpusmill.evaluation.qrels import Qrels
 from corpusmill.evaluation.runs import Results
+from corpusmill.evaluation.topics import Topics
 
 log = logging.getLogger("corpusmill")
 
 
-def judged_queries(topics: dict[str, str], qrels: Qrels, allow_missing: bool) -> dict[str, str]:
+def judged_queries(topics: Topics, qrels: Qrels, allow_missing: bool) -> dict[str, str]:
     """The queries of the judged topics, under the ids that the qrels use."""
-    if not qrels.keys() <= topics.keys():
+    listed = {*topics, *filter(None, topics.left_out)}
+    spelled = {name: name for name in qrels}
+    if not qrels.keys() <= listed:
         # TREC's early topics say 051 where their qrels say 51. Only a full match is trusted.
-        bare = {name.lstrip("0"): query for name, query in topics.items()}
+        bare = {name.lstrip("0"): name for name in listed}
         wanted = {name.lstrip("0") for name in qrels}
-        if (len(bare), len(wanted)) == (len(topics), len(qrels)) and wanted <= bare.keys():
+        if (len(bare), len(wanted)) == (len(listed), len(qrels)) and wanted <= bare.keys():
             log.warning("topic ids are matched without their leading zeros")
-            _note_unjudged([name for name in topics if name.lstrip("0") not in wanted], "topics")
-            return {name: bare[name.lstrip("0")] for name in qrels}
-    missing = [name for name in qrels if name not in topics]
-    unjudged = [name for name in topics if name not in qrels]
+            spelled = {name: bare[name.lstrip("0")] for name in qrels}
+    judged = {ours: theirs for theirs, ours in spelled.items()}
+    missing = [name for name in qrels if spelled[name] not in topics]
+    unjudged = [name for name in topics if name not in judged]
+    # A topic that could not be read has been reported, and may have lost its id.
+    allow_missing |= len(judged.keys() - listed) <= topics.left_out.count("")
     if missing and (not allow_missing or len(missing) == len(qrels)):
         hint = " To score them 0, give --allow-missing-topics." if len(missing) < len(qrels) else ""
         raise InputError(
@@ -36,7 +41,7 @@ def judged_queries(topics: dict[str, str], qrels: Qrels, allow_missing: bool) ->
     if missing:
         log.warning("judged topics with no query score 0: %d (%s)", len(missing), a_few(missing))
     _note_unjudged(unjudged, "topics")
-    return {name: query for name, query in topics.items() if name in qrels}
+    return {judged[name]: query for name, query in topics.items() if name in judged}
 
 
 def absent_documents(qrels: Qrels, live_ids: Iterable[pa.Array]) -> set[str]:

@@ -1,6 +1,7 @@
-"""TREC run files: `topic Q0 document rank score tag`."""
+"""Run files: TREC's `topic Q0 document rank score tag`, and MS MARCO's `qid pid rank`."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation import columns
@@ -11,17 +12,21 @@ Results = dict[str, float]
 """The score of each document that was retrieved for one topic."""
 
 _TREC = {"topic": 0, "document": 2, "score": 4}
+_THREE_COLUMNS = {"topic": 0, "document": 1, "rank or score": 2}
 
 
 def _places(cells: Sequence[str]) -> Places | None:
     """As in trec_eval, the rank and whatever follows the score count for nothing."""
+    if len(cells) == 3 and number(cells[2]) is not None:
+        return _THREE_COLUMNS
     fits = len(cells) >= 5 and number(cells[3]) is not None and number(cells[4]) is not None
     return _TREC if fits else None
 
 
 _FORM = columns.Form(
     "a run",
-    "`topic Q0 document rank score tag`, or a header such as `qid docid score` or `qid docid rank`",
+    "rows all of `topic Q0 document rank score tag` or all of `qid pid rank`, "
+    "or a header such as `qid docid score`",
     {
         "topic": columns.TOPIC_NAMES,
         "document": columns.DOCUMENT_NAMES,
@@ -37,7 +42,9 @@ def read_run(location: str, endpoint: str | None = None) -> dict[str, Results]:
     run: dict[str, Results] = {}
     for at, row in columns.read_columns(location, _FORM, endpoint).rows:
         topic, document = unescape(row["topic"]), unescape(row["document"])
-        cell = row.get("score") or row.get("rank", "")
+        cell = row.get("score") or row.get("rank") or row.get("rank or score")
+        if cell is None:
+            raise InputError(f"{location}: no column is named score or rank")
         if (value := number(cell)) is None:
             raise InputError(
                 f"{location} line {at}: expected a score such as 1234.5, and found {cell[:40]!r}"
@@ -45,10 +52,30 @@ def read_run(location: str, endpoint: str | None = None) -> dict[str, Results]:
         results = run.setdefault(topic, {})
         if document in results:
             raise InputError(f"{location} line {at}: topic {topic!r} lists {document!r} twice")
-        results[document] = value if "score" in row else -value
+        results[document] = value
     if not run:
         raise InputError(f"{location} holds no results")
-    return run
+    if "score" in row or ("rank" not in row and not _holds_ranks(location, run)):
+        return run
+    return {topic: {name: -rank for name, rank in ranks.items()} for topic, ranks in run.items()}
+
+
+def _holds_ranks(location: str, run: dict[str, Results]) -> bool:
+    """Whether an unnamed third column is a rank, which counts up from 0 or 1, or else a score."""
+    values = [value for results in run.values() for value in results.values()]
+    could_be_ranks = min(values) in (0, 1) and all(map(float.is_integer, values))
+    rising = all(a < b for results in run.values() for a, b in pairwise(results.values()))
+    if could_be_ranks and rising and len(values) > len(run):
+        return True
+    if not could_be_ranks and (not rising or len(values) == len(run)):
+        return False
+    topic, results = max(run.items(), key=lambda item: len(item[1]))
+    least, most = min(results, key=results.__getitem__), max(results, key=results.__getitem__)
+    raise InputError(
+        f"{location}: the third column may be a rank, which puts {least!r} first for topic "
+        f"{topic!r}, or a score, which puts {most!r} first. "
+        "Add a header such as `qid docid rank` or `qid docid score`."
+    )
 
 
 def run_lines(topic: str, results: Mapping[str, float], tag: str) -> bytes:

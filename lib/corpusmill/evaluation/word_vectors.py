@@ -1,19 +1,19 @@
 """Scoring word vectors on files of similarity judgments and of analogies."""
 
 import logging
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.errors import InputError
-from corpusmill.evaluation.columns import HEADER_WITHIN, is_filler, number, split
+from corpusmill.evaluation.columns import number
 from corpusmill.evaluation.files import read_lines
+from corpusmill.io.delimited import HEADER_WITHIN, count_layouts, is_filler, split
 from corpusmill.store.records import Json
 from corpusmill.vectors.keyed_vectors import KeyedVectors, unit
 
-_SEPARATORS = ("\t", ";", ",", "|", " ")
+_SEPARATORS = "\t;,| "
 _WHAT = "two words and a score, or the four words of an analogy, on each line"
 _COSINES_AT_ONCE = 1 << 24
 
@@ -62,12 +62,8 @@ def _row(cells: list[str], layout: Layout, section: str) -> Row | None:
 def read_rows(location: str, endpoint: str | None = None) -> list[Row]:
     """The commonest separator and layout decide. Lines above the first such row are headings."""
     lines = [line for line in read_lines(location, _WHAT, endpoint) if not is_filler(line[1])]
-    forms = Counter(
-        (separator, layout)
-        for separator in _SEPARATORS
-        for _, line in lines[:HEADER_WITHIN]
-        if not line.startswith(":") and (layout := _layout(split(line, separator)))
-    )
+    sample = [line for _, line in lines[:HEADER_WITHIN] if not line.startswith(":")]
+    forms = count_layouts(sample, _layout, _SEPARATORS)
     if not forms:
         found = f" line {lines[0][0]}: found {lines[0][1][:80]!r}" if lines else " is empty"
         raise InputError(f"{location}{found}; expected {_WHAT}")
