@@ -5,6 +5,7 @@ import struct
 import sys
 import zlib
 from datetime import UTC, date, datetime
+from operator import itemgetter
 
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -53,8 +54,8 @@ def test_a_refresh_follows_a_delta_table(root, monkeypatch):
         changes = root.refresh()["changes"]
         assert sorted(read) == sorted(paths() - before)
         assert changes["added"] + changes["replaced"] + changes["deleted"] == changed
-        current = DeltaTable(root.input).to_pyarrow_table().sort_by("id")
-        assert documents(root.path, *current.column_names) == current.to_pylist()
+        current = pa.table(DeltaTable(root.input).scan())
+        assert documents(root.path, *current.column_names) == sorted(current.to_pylist(), key=itemgetter("id"))
         fresh = root.folder / f"fresh-{number}"
         corpusmill.build(current, fresh, stages="idf")
         assert_same(Decoded(root.open()), Decoded(corpusmill.open(fresh)), INDEX_TABLES)
@@ -151,6 +152,13 @@ def test_hive_partition_values_are_fields(root):
     night = write_files(root.folder / "more" / "year=2025", {"part-0.json": one % "f"})
     root.refresh(inputs=night)
     assert documents(root.path, "id", "year")[-1] == {"id": "f", "year": 2025}
+
+
+def test_the_name_of_a_folder_is_no_text(root):
+    root.build({"content=news/a.csv": "id,body\na,tea\n"})
+    assert documents(root.path, "id", "text", "content") == [
+        {"id": "a", "text": "tea", "content": "news"}
+    ]
 
 
 def test_a_table_that_spark_has_written(root, spark):

@@ -14,7 +14,10 @@ from corpusmill.io.delimited import is_filler, split
 
 
 def read_ids(file: SourceFile) -> Iterator[pa.Array]:
-    """Comments, spaces around an id, and a spreadsheet's quotes and empty columns are dropped."""
+    """Spaces around an id, and a spreadsheet's quotes and empty columns, are dropped.
+
+    A comment that could be an id counts as one. That does no harm, whereas the reverse would.
+    """
     separators = "\t,;" if file.plain_name.lower().endswith(".csv") else "\t"
     with open_split(Split(file), InputSettings()) as reading:
         for lines in read_lines(reading):
@@ -37,11 +40,13 @@ def _id(file: SourceFile, separators: str, number: int, line: bytes) -> str:
         text = line.decode().removeprefix("\ufeff").strip()
     except UnicodeDecodeError:
         raise InputError(f"{file.location} line {number}: not UTF-8. Save it as UTF-8.") from None
-    if text.startswith(("# ", "sep=", "```")) and is_filler(text):
+    if text.startswith(("sep=", "```")) and is_filler(text):
         return ""
     text = text.strip(separators).strip()
     for separator in separators:
         cells = split(text, separator, strip=False)
+        if len(cells) > 1 and text.startswith("# "):
+            return ""
         if len(cells) > 1:
             raise InputError(
                 f"{file.location} line {number}: {text[:60]!r} has several columns. "

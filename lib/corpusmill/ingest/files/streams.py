@@ -138,15 +138,6 @@ def read_lines(reading: Reading) -> Iterator[Lines | Rejected]:
         yield damaged(number, error)
 
 
-def each_line(reading: Reading) -> Iterator[tuple[int, bytes] | Rejected]:
-    """Every line with its number, blank ones too."""
-    for lines in read_lines(reading):
-        if isinstance(lines, Rejected):
-            yield lines
-        else:
-            yield from enumerate(lines.data.split(b"\n")[:-1], lines.first)
-
-
 def read_whole(stream: io.BufferedIOBase, settings: InputSettings) -> bytes | None:
     """The rest of the stream, or None if that is more than a record may be."""
     chunks, size = [], 0

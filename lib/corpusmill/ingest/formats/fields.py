@@ -94,6 +94,8 @@ class FieldReader:
         sources = {
             part: paths([name] if name else _DEFAULT_NAMES[part]) for part, name in chosen.items()
         }
+        for part in ("text", "links"):  # a folder such as content=news gives neither
+            sources[part] = [path for path in sources[part] if path[0] in names]
         named = {name: paths([name]) for name in self.settings.named_fields}
         return FieldMap(names, sources, named)
 
