@@ -2,12 +2,16 @@ import bz2
 import gzip
 import json
 import lzma
+import tempfile
 from functools import partial
 
+import ncompress
 import pytest
 
+from corpusmill.errors import CorpusmillError
 from corpusmill.ingest.files import compression
 from corpusmill.ingest.files.compression import zstd
+from tests.ingest.archives import tar
 from tests.ingest.outcomes import flipped, outcomes
 
 each_compression = pytest.mark.parametrize(
@@ -53,3 +57,49 @@ def test_expansion_is_limited(read, monkeypatch):
     assert record.damaged_file
     assert "input.max_expansion" in record.reason
     assert len(read("a.txt.gz", content, max_expansion=2000)[0].text) == 1_000_000
+
+
+def test_zstd_with_a_long_window(read):
+    compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    content = compressor.compress(b'{"text": "one"}\n') + compressor.flush()
+    with pytest.raises(zstd.ZstdError, match="memory"):
+        zstd.decompress(content)
+    assert outcomes(read("comments.zst", content)) == ["one"]
+
+
+@pytest.mark.parametrize("name", ["a.trec.Z", "la0101.z", "fr0104.0z", "fr0104.2Z", "plain"])
+@pytest.mark.parametrize("compress", [ncompress.compress, gzip.compress])
+def test_trec_disks(read, name, compress):
+    content = compress(b"<DOC><DOCNO>A</DOCNO><TEXT>one</TEXT></DOC>")
+    assert outcomes(read(name, content)) == ["one"]
+
+
+def test_unix_compress_in_an_archive(read, rng):
+    """Enough to fill the table of codes, and to have it cleared."""
+    lines = [f"line {number}" for number in rng.integers(1 << 60, size=40_000)]
+    member = ncompress.compress("\n".join(lines).encode())
+    content = ncompress.compress(tar({"a.Z": member, "b": b"last"}))
+    assert outcomes(read("all.tar.Z", content, "lines")) == [*lines, "last"]
+
+
+@pytest.mark.parametrize("rest", [b"", b"\x9f..", b"\x90a\xc4\x28\xf8" + b"\xff" * 9])
+def test_damaged_unix_compress(read, rest):
+    assert outcomes(read("a.Z", b"\x1f\x9d" + rest, "lines")) == ["damaged at 1"]
+
+
+def test_unix_compress_stops_at_the_limit_on_expansion(read, monkeypatch):
+    monkeypatch.setattr(compression, "_ALWAYS_ALLOWED_BYTES", 1000)
+    content = ncompress.compress(b"a " * 500_000)
+    (record,) = read("a.txt.Z", content, max_expansion=10)
+    assert record.damaged_file
+    assert "input.max_expansion" in record.reason
+    assert len(read("a.txt.Z", content, max_expansion=2000)[0].text) == 1_000_000
+
+
+def test_full_temporary_folder_is_no_damage(read, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", full)
+    with pytest.raises(CorpusmillError, match="TMPDIR"):
+        read("a.txt.Z", ncompress.compress(b"one"))

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from corpusmill.ingest.files import unix_compress
 from corpusmill.io.encoding import Stream
 
 if sys.version_info >= (3, 14):
@@ -29,6 +30,8 @@ _INPUT_BYTES = 1 << 16
 _UNCHECKED_BYTES = 8 << 20
 _ALWAYS_ALLOWED_BYTES = 256 << 20
 _MAX_DICTIONARY_BYTES = 32 << 20
+_ZSTD_WINDOW_BITS = 31
+"""As `zstd --long=31` writes. Memory is taken only as the content fills the window."""
 _ZSTD_FRAME = b"\x28\xb5\x2f\xfd"
 _ZSTD_DICTIONARY = re.compile(rb"\x37\xa4\x30\xec.{4}", re.DOTALL)
 
@@ -73,6 +76,11 @@ def _members(
         compressed = member.unused_data
 
 
+def _zstd(dictionary: zstd.ZstdDict | None = None) -> zstd.ZstdDecompressor:
+    options: dict[int, int] = {zstd.DecompressionParameter.window_log_max: _ZSTD_WINDOW_BITS}
+    return zstd.ZstdDecompressor(dictionary, options)
+
+
 def _zstd_with_dictionary(source: Any) -> Iterator[bytes]:
     """A `.warc.zst` has its dictionary in a leading skippable frame, as it is or compressed."""
     size = int.from_bytes(source.read(8)[4:], "little")
@@ -86,7 +94,7 @@ def _zstd_with_dictionary(source: Any) -> Iterator[bytes]:
             raise OSError("the zstd dictionary is cut off, or larger than 32 MB")
     # Other programs may use a frame of this kind for something else.
     dictionary = zstd.ZstdDict(content) if _ZSTD_DICTIONARY.match(content) else None
-    yield from _members(partial(zstd.ZstdDecompressor, dictionary), source)
+    yield from _members(partial(_zstd, dictionary), source)
 
 
 _BZIP2_STARTS = tuple(
@@ -97,7 +105,7 @@ _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Iterator[bytes]]] = {
     # bzip2 has a checksum for every block of 900 kB.
     _BZIP2_STARTS: partial(_members, bz2.BZ2Decompressor, unchecked_bytes=2 * _CHUNK_BYTES),
     (b"\xfd7zXZ\x00",): partial(_members, lzma.LZMADecompressor),
-    (_ZSTD_FRAME, b"\x50\x2a\x4d\x18"): partial(_members, zstd.ZstdDecompressor),
+    (_ZSTD_FRAME, b"\x50\x2a\x4d\x18"): partial(_members, _zstd),
     (b"\x5d\x2a\x4d\x18",): _zstd_with_dictionary,
 }
 
@@ -146,11 +154,14 @@ class Expansion:
 
     def decompressed(self, source: Stream) -> Stream:
         head = source.peek(10)
-        for magic, chunks in _DECOMPRESSORS.items():
+        if head.startswith(unix_compress.MAGIC):
+            chunks = unix_compress.uncompressed(source, self._left_bytes, _UNCHECKED_BYTES)
+            return self.stream(chunks)
+        for magic, decompress in _DECOMPRESSORS.items():
             if head.startswith(magic):
-                return self.stream(chunks(source))
+                return self.stream(decompress(source))
         return source
 
 
 def is_compressed(source: Stream) -> bool:
-    return any(map(source.peek(10).startswith, _DECOMPRESSORS))
+    return any(map(source.peek(10).startswith, [*_DECOMPRESSORS, unix_compress.MAGIC]))

@@ -7,7 +7,8 @@ from typing import Any
 
 EDGE_FORMAT = "links"
 
-_COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zstd)$", re.IGNORECASE)
+_COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zstd|\d?z(?<!7z))$", re.IGNORECASE)
+"""The TREC disks number their compressed files as `.0z`, `.1z` and so on."""
 
 
 @dataclass(frozen=True)
