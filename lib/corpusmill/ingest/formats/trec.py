@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from html import unescape
 from itertools import islice
 
 from corpusmill.corpus.document import Document, Record, Rejected
@@ -11,6 +10,7 @@ from corpusmill.ingest.files.streams import not_utf8
 from corpusmill.ingest.formats.blocks_of_lines import Block, read_blocks
 from corpusmill.ingest.formats.fields import FieldReader
 from corpusmill.ingest.formats.reading import Reading
+from corpusmill.ingest.formats.sgml_entities import replace_entities
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.html import decode_page, fill_page
 from corpusmill.ingest.web.urls import folder_url, is_web_address, normal_url
@@ -85,10 +85,10 @@ def _elements(markup: str) -> dict[str, str]:
             del inside[inside.index(name) :]
         elif not tag[1] and name in closed and len(inside) < _MOST_OPEN:
             inside.append(name)
-    record = {name: unescape("".join(chunks)).strip() for name, chunks in texts.items()}
+    record = {name: replace_entities("".join(chunks)).strip() for name, chunks in texts.items()}
     bodies = [record[name] for name in _BODIES if name in record]
     title = next((record[name] for name in _TITLES if record.get(name)), "")
-    text = "\n\n".join(bodies) if bodies else unescape("".join(loose)).strip()
+    text = "\n\n".join(bodies) if bodies else replace_entities("".join(loose)).strip()
     # DOCID is a serial number where both stand. Judgments name DOCNO.
     named_id = {"id": record["docno"]} if "docno" in record else {}
     return record | named_id | {"text": text, "title": " ".join(title.split())}

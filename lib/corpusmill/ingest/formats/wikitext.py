@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from html import unescape
 
 import mwparserfromhell
 from mwparserfromhell.definitions import is_single
-from mwparserfromhell.nodes import ExternalLink, Heading, HTMLEntity, Tag, Text, Wikilink
+from mwparserfromhell.nodes import ExternalLink, Heading, HTMLEntity, Tag, Template, Text, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
 from corpusmill.corpus.document import Link
+from corpusmill.ingest.formats.wiki_templates import template_text
 
 _NAMES_EVERYWHERE = {"file", "image", "media", "category", "template", "help", "special", "user"}
 _SISTER_PROJECT = re.compile(r"[a-z]{1,3}(-[a-z]+)*|simple|wikt|wik[it]\w+|commons|meta|species")
@@ -58,7 +60,7 @@ def unclosed(source: str) -> int:
 
 
 def render(source: str, site: Site) -> tuple[str, str, list[Link]]:
-    """Text, headings and links. Templates and references give their links, but no text."""
+    """Text, headings and links. References and most templates give their links, but no text."""
     code = mwparserfromhell.parse(source, skip_style_tags=True)
     links = [
         Link(title, "", " ".join(_plain(link.text or link.title, site).split()))
@@ -77,6 +79,8 @@ def _plain(code: Wikicode, site: Site) -> str:
             chunks.append(re.sub(r"'{2,}", "", node.value))
         elif isinstance(node, HTMLEntity):
             chunks.append(node.normalize())
+        elif isinstance(node, Template):
+            chunks.append(template_text(node, partial(_plain, site=site)))
         elif isinstance(node, Heading):
             chunks.append(f"\n\n{_plain(node.title, site).strip()}\n\n")
         elif isinstance(node, ExternalLink) and node.title:
