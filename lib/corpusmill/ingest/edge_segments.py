@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, to_numpy
+from corpusmill.arrays import Array, Column, string_buffers, to_numpy
 from corpusmill.corpus import tables
 from corpusmill.ingest.segment_writer import LINK_BYTES, SegmentWriter
 from corpusmill.ingest.web.urls import NOT_AN_ID, record_link
@@ -29,6 +29,11 @@ class EdgeSegments(SegmentWriter):
         before = self._names_bytes()
         self._held.append((self._names.add_spans(data, starts, ends).reshape(-1, 2), weights))
         self._grew(len(starts) // 2 * LINK_BYTES + self._names_bytes() - before)
+
+    def add_coded(self, names: Column, ends: Array, weights: Array | None) -> None:
+        """Take edges as rows of two places in `names`."""
+        self._held.append((self._names.add(names)[ends], weights))
+        self._grew(len(ends) * LINK_BYTES + self._names_bytes())
 
     def _names_bytes(self) -> int:
         """Where few links share a name, the table of names is what takes the memory."""
@@ -54,6 +59,9 @@ class EdgeSegments(SegmentWriter):
 def _fallbacks(names: pa.Array) -> pa.Array:
     """The fallback of each name, or null if its links are dropped. Only URLs go through Python."""
     fallbacks = pa.repeat("", len(names))
+    if (string_buffers(names)[0] == ord("#")).any():
+        pages = pc.extract_regex(names, r"^(?P<page>[^#]+)#[^#]+$").flatten()[0]
+        fallbacks = pc.coalesce(pages, "")
     addresses = pc.match_substring_regex(names, NOT_AN_ID)
     links = [record_link(name, "", "", None) for name in names.filter(addresses).to_pylist()]
     found = pa.array([link and link.fallback for link in links], pa.string())

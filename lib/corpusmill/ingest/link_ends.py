@@ -37,7 +37,9 @@ def link_ends(context: StageContext, segments: list[Segment]) -> list[Source]:
     known = sources(_known_ids, DOCUMENTS) + keyed_files(aliases, _known_aliases)
     names = group(context, known + sources(_questions, LINK_NAMES), _answer)
     if has_fallbacks:
-        names += group(context, known + keyed(names, _ask_again), _answer)
+        of_edge_files = np.array([not segment[DOCUMENTS].rows for segment in segments])
+        ask_again = partial(_ask_again, of_edge_files)
+        names += group(context, known + keyed(names, ask_again), _answer)
     return keyed(names, _answered)
 
 
@@ -95,11 +97,17 @@ def _answer(rows: Rows) -> pa.Table:
     )
 
 
-def _ask_again(names: pa.Table) -> Rows:
-    """Outside the corpus, a URL or path goes by its normal form, and an id as it is written."""
+def _ask_again(of_edge_files: Array, names: pa.Table) -> Rows:
+    """Outside the corpus, a URL or path goes by its normal form, and an id as it is written.
+
+    In an edge file, a fragment is part of the id, as in the URIs of an ontology.
+    """
     some = Rows(names.filter(pc.not_equal(names["again"], "")))
     written, again = some.table["node"], some.table["again"]
-    node = pc.if_else(pc.match_substring_regex(written, ADDRESS_OR_PATH), again, written)
+    fragment = pc.replace_substring_regex(written, r"^[^#]*", "", max_replacements=1)
+    fragment = pc.if_else(to_arrow(of_edge_files[some["segment"]]), fragment, "")
+    normal = pc.binary_join_element_wise(again, fragment, "")
+    node = pc.if_else(pc.match_substring_regex(written, ADDRESS_OR_PATH), normal, written)
     return _rows(again, some["segment"], some["code"], node, pa.repeat("", len(some)))
 
 

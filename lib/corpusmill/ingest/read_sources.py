@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.ingest.change import IngestContext
-from corpusmill.ingest.files.source_file import Split
+from corpusmill.ingest.edges.vertex_names import with_vertex_names
+from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.files.splits import group_splits, needs_line_count, numbered, split_file
 from corpusmill.ingest.files.streams import count_lines
 from corpusmill.ingest.history.version_status import COLLISIONS
@@ -26,15 +27,20 @@ def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
     """Read the files of the change. Each output is what `SplitReader.run` gave for one task."""
     executor, change, inputs = context.executor, context.change, settings[InputSettings]
     limit_bytes = context.segment_bytes
-    splits = [split for file in change.to_open for split in split_file(file, limit_bytes, inputs)]
-    uncounted = list(filter(needs_line_count, splits))
-    line_counts = executor.map(partial(count_lines, inputs), uncounted)
-    splits = list(numbered(splits, dict(zip(uncounted, line_counts, strict=True))))
+    cut = partial(_splits, context, inputs)
     config = reading_config(context)
     if change.format_versions:
         config["formats"] = change.format_versions
     read = partial(_read, context.storage, config, settings, limit_bytes)
-    return executor.map(read, group_splits(splits, limit_bytes))
+    parts = executor.map(read, group_splits(cut(change.to_open), limit_bytes))
+    return with_vertex_names(context, inputs, cut, parts)
+
+
+def _splits(context: IngestContext, inputs: InputSettings, files: list[SourceFile]) -> list[Split]:
+    splits = [split for file in files for split in split_file(file, context.segment_bytes, inputs)]
+    uncounted = list(filter(needs_line_count, splits))
+    line_counts = context.executor.map(partial(count_lines, inputs), uncounted)
+    return list(numbered(splits, dict(zip(uncounted, line_counts, strict=True))))
 
 
 def _read(

@@ -1,34 +1,12 @@
 import pytest
 
-from corpusmill.corpus.document import Rejected
 from corpusmill.errors import InputError
-from corpusmill.ingest.files.listing import list_sources
-from corpusmill.ingest.files.source_file import Split
-from corpusmill.ingest.formats.edges import edge_layout, read_edges
-from corpusmill.ingest.settings import InputSettings, LinkSettings
+from tests.ingest.edge_lists import links_in
 
 
 @pytest.fixture
 def edges(write):
-    """Each link as source, target and perhaps weight, then each reject as `LINE: REASON`."""
-
-    def edges(content, encoding="utf-8", **links):
-        (file,) = list_sources([], [write("e.txt", content)], None).files
-        settings = InputSettings(encoding=encoding)
-        layout = edge_layout(file, settings, LinkSettings(**links))
-        found, rejects = [], []
-        for item in read_edges(Split(file), layout, settings):
-            if isinstance(item, Rejected):
-                rejects.append(f"{item.position}: {item.reason}")
-                continue
-            ids = [
-                bytes(item.data[a:b]).decode() for a, b in zip(item.starts, item.ends, strict=True)
-            ]
-            weights = [] if item.weights is None else [item.weights.tolist()]
-            found += zip(ids[::2], ids[1::2], *weights, strict=True)
-        return found + rejects
-
-    return edges
+    return lambda content, **settings: links_in(write("e.txt", content), **settings)
 
 
 @pytest.mark.parametrize(

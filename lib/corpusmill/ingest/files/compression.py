@@ -164,4 +164,4 @@ class Expansion:
 
 
 def is_compressed(source: Stream) -> bool:
-    return any(map(source.peek(10).startswith, [*_DECOMPRESSORS, unix_compress.MAGIC]))
+    return any(map(source.peek(10).startswith, [*_DECOMPRESSORS, (unix_compress.MAGIC,)]))

@@ -66,3 +66,9 @@ class Split:
     start: int = 0
     stop: int | None = None
     first_line: int = 1
+    by_lines: bool = False
+    """Whether its file was cut at line ends."""
+
+    @property
+    def size_bytes(self) -> int:
+        return (self.file.size_bytes if self.stop is None else self.stop) - self.start

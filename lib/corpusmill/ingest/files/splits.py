@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from corpusmill.ingest.files.compression import is_compressed
+from corpusmill.ingest.files.edge_files import is_parquet
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
 from corpusmill.ingest.files.streams import CHUNK_BYTES, open_stored
 from corpusmill.ingest.formats.format import formats
@@ -34,13 +35,14 @@ def work_bytes(file: SourceFile, size_bytes: int) -> int:
 def split_file(file: SourceFile, segment_bytes: int, settings: InputSettings) -> list[Split]:
     """Splits of a file of lines start at lines, but do not know their line numbers yet."""
     count = -(-work_bytes(file, file.size_bytes) // segment_bytes)
-    if file.format == EDGE_FORMAT:
-        count = -(-count // 2)
     if count < 2 or not _cut_at(file):
         return [Split(file)]
     by_lines = _cut_at(file) == "lines"
     with open_stored(file) as stream:
-        if is_compressed(stream):
+        if file.format == EDGE_FORMAT:
+            by_lines = not is_parquet(file, stream.peek(8))
+            count = -(-count // 2) if by_lines else count
+        if count < 2 or is_compressed(stream):
             return [Split(file)]
         if by_lines and encoding_of(stream, file.location, settings.encoding) != "utf-8":
             return [Split(file)]
@@ -50,12 +52,13 @@ def split_file(file: SourceFile, segment_bytes: int, settings: InputSettings) ->
             while by_lines and stream.readline(CHUNK_BYTES)[-1:] not in (b"\n", b""):
                 pass
             cuts.append(stream.tell())
-    return [Split(file, *span) for span in pairwise(sorted({*cuts, file.size_bytes}))]
+    spans = pairwise(sorted({*cuts, file.size_bytes}))
+    return [Split(file, start, stop, by_lines=by_lines) for start, stop in spans]
 
 
 def needs_line_count(split: Split) -> bool:
     """Whether a later split's line numbers depend on this one."""
-    return _cut_at(split.file) == "lines" and split.stop not in (None, split.file.size_bytes)
+    return split.by_lines and split.stop != split.file.size_bytes
 
 
 def numbered(splits: list[Split], line_counts: dict[Split, int]) -> Iterator[Split]:
@@ -72,8 +75,7 @@ def group_splits(splits: list[Split], segment_bytes: int) -> list[list[Split]]:
     for of_edges in (False, True):
         size = segment_bytes
         for split in (s for s in splits if (s.file.format == EDGE_FORMAT) == of_edges):
-            stop = split.file.size_bytes if split.stop is None else split.stop
-            work = work_bytes(split.file, stop - split.start) + _OPENING_BYTES
+            work = work_bytes(split.file, split.size_bytes) + _OPENING_BYTES
             if size + work > segment_bytes:
                 groups.append([])
                 size = 0

@@ -1,26 +1,75 @@
 """The kernel that cuts the lines of an edge file into ids."""
 
 import re
+from enum import IntEnum
 
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.kernels.jit import Bytes, BytesOut, Int64s, inline, kernel
+from corpusmill.kernels.jit import Bytes, BytesOut, Int64s, kernel, subroutine
 
-COMMENT = re.compile(r" *(#|%(%|\s|$))")
+COMMENT = re.compile(r" *(#+( |$)|%(%|\s|$))")
 """As the kernel has it. A per cent sign before anything else starts a percent-encoded id."""
 
-_TAB, _LINE_FEED, _SPACE, _QUOTE, _HASH, _PER_CENT = b'\t\n "#%'
+DOUBTFUL_HASH, OPEN_QUOTE = -1, -2
+"""In place of the width of a line that has no edge."""
 
 
-@inline
-def _quoted_end(data: Array, start: int, separator: int) -> int:
-    """Where the quote that closes a cell stands, or -1 if the cell merely starts with one."""
+class HashRows(IntEnum):
+    """What a line is that starts with `#` and no space, and that has the cells of an edge."""
+
+    COMMENTS = 0
+    EDGES = 1
+    DOUBTFUL = 2
+
+
+_TAB, _LINE_FEED, _SPACE, _QUOTE, _HASH, _PER_CENT, _BACKSLASH, _COMMA, _SEMICOLON = b'\t\n "#%\\,;'
+_COMMENTS, _DOUBTFUL = int(HashRows.COMMENTS), int(HashRows.DOUBTFUL)
+_NOT_QUOTED, _NOT_CLOSED = -1, -2
+
+
+@subroutine
+def _is_escape(data: Array, at: int, escape: int) -> bool:
+    """Excel escapes a quote with another; Spark escapes it and the backslash with a backslash."""
+    return data[at] == escape and (data[at + 1] == _QUOTE or data[at + 1] == escape)
+
+
+@subroutine
+def _closing_quote(data: Array, start: int, separator: int, escape: int) -> int:
     at = start + 1
-    while data[at] != _LINE_FEED and not (data[at] == _QUOTE and data[at + 1] != _QUOTE):
-        at += 2 if data[at] == _QUOTE else 1
-    closed = data[at] == _QUOTE and (data[at + 1] == separator or data[at + 1] <= _SPACE)
-    return at if closed else -1
+    while data[at] != _LINE_FEED:
+        if _is_escape(data, at, escape):
+            at += 2
+        elif data[at] == _QUOTE:
+            after = at + 1
+            while data[after] == _SPACE and separator != _SPACE:
+                after += 1
+            byte = data[after]
+            ends_cell = byte in (separator, _LINE_FEED) or (separator == _SPACE and byte == _TAB)
+            return at if ends_cell else _NOT_QUOTED
+        else:
+            at += 1
+    return _NOT_CLOSED
+
+
+@subroutine
+def _unquote(data: Array, start: int, separator: int, backslash_escapes: bool) -> tuple[int, int]:
+    """Move the text of a quoted cell to `start`. Return its end, and where the closing quote was.
+
+    Spark's rule applies if it closes the cell, and the file has that rule or Excel's differs.
+    """
+    escape = np.int64(_QUOTE)
+    closing = _closing_quote(data, start, separator, escape)
+    if backslash_escapes or closing < 0 or data[closing - 1] == _BACKSLASH:
+        other = _closing_quote(data, start, separator, np.int64(_BACKSLASH))
+        if other >= 0 and (backslash_escapes or other != closing):
+            escape, closing = np.int64(_BACKSLASH), other
+    end, at = start, start + 1
+    while at < closing:
+        at += _is_escape(data, at, escape)
+        data[end] = data[at]
+        end, at = end + 1, at + 1
+    return end, closing
 
 
 @kernel
@@ -31,40 +80,52 @@ def scan_edges(
     source: int,
     target: int,
     weight: int,
+    weight_ends_line: bool,
     columns: int,
+    hash_rows: int,
+    backslash_escapes: bool,
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Spans of source and target of each edge; its line and the span of its weight, if the
     column `weight` is not -1; and the number and width of each line that has no edge.
 
-    `data` is padded whole lines. Doubled quotes in a quoted cell are undone in place.
+    `data` is padded whole lines. Escapes in a quoted cell are undone in place.
     """
     size_bytes = len(data) - 8
     starts, ends = np.empty(size_bytes + 2, np.int64), np.empty(size_bytes + 2, np.int64)
     bad_lines, bad_widths = np.empty(size_bytes, np.int32), np.empty(size_bytes, np.int32)
     weights = np.empty((size_bytes // 4 + 1 if weight >= 0 else 0, 3), np.int64)
     other_separator = _TAB if separator == _SPACE else separator
+    last_cell = weight if weight_ends_line else -1
     size = bad = at = line = 0
     while at < size_bytes:
-        while data[at] == _SPACE:
+        while data[at] == _SPACE or (separator == _SPACE and data[at] == _TAB):
             at += 1
-        comment = data[at] == _HASH or (
-            data[at] == _PER_CENT and (data[at + 1] == _PER_CENT or data[at + 1] <= _SPACE)
-        )
+        is_hashed, is_skipped = data[at] == _HASH, line < skipped_lines
+        if is_hashed:
+            after = at
+            while data[after] == _HASH:
+                after += 1
+            is_skipped |= hash_rows == _COMMENTS or data[after] == _SPACE
+        elif data[at] == _PER_CENT:
+            is_skipped |= data[at + 1] == _PER_CENT or data[at + 1] <= _SPACE
+        if is_skipped:
+            while data[at] != _LINE_FEED:
+                at += 1
         cell = width = source_start = source_end = target_start = target_end = 0
-        weight_start = weight_end = 0
+        weight_start = weight_end = fault = 0
+        size_before = size
         while data[at] != _LINE_FEED:
-            if comment or line < skipped_lines:
-                at += 1
-                continue
-            start = at
-            closing = _quoted_end(data, at, separator) if data[at] == _QUOTE else -1
-            end = start
-            if closing >= 0:
-                at += 1
-                while at < closing:
-                    data[end] = data[at]
-                    end, at = end + 1, at + (2 if data[at] == _QUOTE else 1)
-                at += 1
+            start = end = at
+            closing = _NOT_QUOTED
+            if cell == last_cell:
+                while data[at] != _LINE_FEED:
+                    at += 1
+            elif data[at] == _QUOTE:
+                end, closing = _unquote(data, at, separator, backslash_escapes)
+                at = max(at, closing)
+                # Files with tabs or spaces mostly know no quoting, so an id may start with one.
+                if closing == _NOT_CLOSED and separator in (_COMMA, _SEMICOLON):
+                    fault = OPEN_QUOTE
             byte = data[np.uint64(at)]
             while byte != separator and byte != other_separator and byte != _LINE_FEED:
                 at += 1
@@ -101,8 +162,13 @@ def scan_edges(
                 weights[size // 2] = line, weight_start, weight_end
             size += 2
         elif width and (columns or source_end == source_start):
-            bad_lines[bad], bad_widths[bad] = line, width
-            bad += 1
+            is_comment = is_hashed and (cell == 1 or width > columns)
+            fault = 0 if is_comment else fault or width
+        if is_hashed and hash_rows == _DOUBTFUL and size > size_before:
+            fault = DOUBTFUL_HASH
+        if fault:
+            bad_lines[bad], bad_widths[bad] = line, fault
+            size, bad = size_before, bad + 1
         at, line = at + 1, line + 1
     return starts[:size], ends[:size], weights[: size // 2], bad_lines[:bad], bad_widths[:bad]
 
