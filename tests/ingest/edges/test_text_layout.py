@@ -218,3 +218,21 @@ def test_cell_of_several_lines_is_never_a_link(edges):
     with pytest.raises(InputError, match="line 2: a quoted cell is not closed"):
         edges(header + row)
     assert edges(header + "a,b,c\n" * 300 + row)[-1].startswith("302: a quoted cell")
+
+
+def test_as_spreadsheets_save_it_and_people_paste_it(edges):
+    content = pd.DataFrame(NUMBERED).to_csv()
+    assert edges(content.replace("\n", ",\n")) == NUMBERED
+    assert edges(f"Our links,,\n,,\n{content}") == NUMBERED
+    assert edges(f"```csv\n{content}```\n") == NUMBERED
+    assert edges("Our links\nfan,idol\na,b\n", header=True) == [("a", "b")]
+
+
+@pytest.mark.parametrize("weight", ["1,234,567.5", "1.234.567,500", "1\xa0234\xa0567,5"])
+def test_weights_with_thousands(edges, weight):
+    assert edges(f"a\tb\t{weight}\nb\tc\t0,5\n") == [("a", "b", 1234567.5), ("b", "c", 0.5)]
+
+
+def test_name_that_occurs_again_far_down_is_an_id(edges):
+    links = [("parent", "child"), *NAMED * 100, ("ann", "child")]
+    assert edges(listed(links)) == links

@@ -68,8 +68,9 @@ def test_zstd_with_a_long_window(read):
 
 
 @pytest.mark.parametrize("name", ["a.trec.Z", "la0101.z", "fr0104.0z", "fr0104.2Z", "plain"])
-@pytest.mark.parametrize("compress", [ncompress.compress, gzip.compress])
-def test_trec_disks(read, name, compress):
+@pytest.mark.parametrize("is_gzip", [False, True])
+def test_trec_disks(read, name, is_gzip):
+    compress = gzip.compress if is_gzip else ncompress.compress
     content = compress(b"<DOC><DOCNO>A</DOCNO><TEXT>one</TEXT></DOC>")
     assert outcomes(read(name, content)) == ["one"]
 

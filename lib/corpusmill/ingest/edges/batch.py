@@ -18,6 +18,9 @@ from corpusmill.ingest.formats.edge_scan import gather
 from corpusmill.kernels.strings import padded
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE]([-+]?0?\d{1,2}|-\d{3}))?$"
+_DECIMAL_COMMA = r"^(0|\d{4,}),(\d+)$|^(\d+),(\d\d?|\d{4,})$"
+_GROUPED = r"^\d{1,3}((,\d{3})+\.|(\.\d{3})+,|([ \x{a0}\x{202f}']\d{3})+[.,])\d+$"
+"""With a decimal mark as well, it is plain which mark parts the thousands."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,18 @@ def strings_at(data: Array, starts: Array, ends: Array) -> pa.Array:
     return strings_from_buffers(gather(data, starts, ends), offsets_of(ends - starts))
 
 
-def parse_weights(cells: Column) -> Array:
+def parse_weights(cells: pa.Array) -> Array:
     """1 for an empty cell, NaN for one that is no number. 0,5 is a half; 1,234 could be either."""
-    cells = pc.replace_substring_regex(
-        cells, r"^(0|\d{4,}),(\d+)$|^(\d+),(\d\d?|\d{4,})$", r"\1\3.\2\4"
-    )
-    numbers = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, "nan")
+    is_plain = pc.match_substring_regex(cells, _NUMBER)
+    if is_plain.false_count:
+        is_grouped = pc.match_substring_regex(cells, _GROUPED)
+        if is_grouped.true_count:
+            digits = pc.replace_substring_regex(cells, r"[.,](\d+)$", r"_\1")
+            digits = pc.replace_substring_regex(digits, r"[^\d_]", "")
+            cells = pc.if_else(is_grouped, pc.replace_substring(digits, "_", "."), cells)
+        cells = pc.replace_substring_regex(cells, _DECIMAL_COMMA, r"\1\3.\2\4")
+        is_plain = pc.match_substring_regex(cells, _NUMBER)
+    numbers = pc.if_else(is_plain, cells, "nan")
     return np.where(to_numpy(pc.binary_length(cells)) > 0, to_numpy(numbers.cast(pa.float64())), 1)
 
 

@@ -22,7 +22,7 @@ _COLUMN_WORDS = re.compile(
 _COLUMN_PAIRS = ({"u", "v"}, {"i", "j"}, {"v1", "v2"}, {"_c0", "_c1"})
 _AGENT_AND_PATIENT = re.compile(r"(\w{3,})(?:er|or|ing)s?\t\1(?:ee|ed)s?")
 _NAME = re.compile(r"[^\W\d][\w .:()-]{0,40}")
-_NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,\deE]*")
+_NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,\deE\xa0\u202f']*")
 _ENOUGH_FOR_A_STYLE = 20
 _ENOUGH_FOR_RARITY = 50
 """By chance, at most one list in so many has its only isolated link first."""
@@ -41,6 +41,8 @@ def is_surely_header(first: list[str], rows: list[list[str]]) -> bool:
     """Whether the row cannot be a link: it has a name for an index, or for the weight."""
     index = index_columns(first)
     names = first[index:]
+    if index and not first[0] and len(rows) > 1 and counts_from([row[0] for row in rows]) == 0:
+        return True
     if len(names) < 2 or not all(names[:2]):
         return False
     if not are_positions(names) and any(map(is_number, names)):
@@ -66,7 +68,7 @@ def counts_from(cells: list[str]) -> int | None:
 def may_be_header(first: list[str], rows: list[list[str]]) -> bool:
     names, rows = first[:2], [row for row in rows if len(row) > 1]
     ids = Counter(cell for row in rows for cell in row[:2])
-    if len(names) < 2 or not rows or any(name in ids for name in names):
+    if len(names) < 2 or not all(names) or not rows or any(name in ids for name in names):
         return False
     if are_positions(first):
         return not ids.keys() & {"2", "3"}  # a graph that is numbered from 0 goes on

@@ -32,7 +32,7 @@ def matrix_layout(location: str, banner: str, lines: list[Line], is_reversed: bo
             f"{location} is a dense matrix in Matrix Market's array format. Write it in the "
             "coordinate format, as scipy.io.mmwrite does with a sparse matrix."
         )
-    kind = _KIND.fullmatch(" ".join(words))
+    kind = _KIND.fullmatch(" ".join(words[:3]))
     if kind is None:
         raise InputError(
             f"{location}: the Matrix Market banner has {' '.join(words)[:60]!r}, where a format, "

@@ -49,12 +49,12 @@ def without_comments(lines: Iterable[Line]) -> Iterator[Line]:
 
 def sample_of(lines: list[Line], may_have_header: bool) -> Sample:
     """`lines` are neither blank nor plainly comments."""
-    with_attributes = sum(bool(_ATTRIBUTES.search(text)) for _, text in lines[:EXAMINED])
-    has_attributes = with_attributes > len(lines[:EXAMINED]) // 2
+    with_attributes = sum(bool(_ATTRIBUTES.search(text)) for _, text in lines)
+    has_attributes = with_attributes > len(lines) // 2
     if has_attributes:
         lines = [(number, _ATTRIBUTES.sub("", text)) for number, text in lines]
     plain = [line for line in lines if not _starts_with_hash(line)]
-    texts = [text for _, text in (plain or lines)[:EXAMINED]]
+    texts = [text for _, text in plain or lines]
     separator, header = _separator(texts), None
     if may_have_header and plain and (found := _header(texts, separator)):
         separator = found.separator

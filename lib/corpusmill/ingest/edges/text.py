@@ -50,6 +50,8 @@ def parse_lines(lines: Lines, layout: TextLayout) -> Iterator[Edges | Rejected]:
         content = b"\n".join(each)
     if layout.header and (header := layout.header.encode() + b"\n") in content:
         content = re.sub(rb"(?m)^(?:\xef\xbb\xbf)?" + re.escape(header), b"\n", content)
+    if content.endswith(b"\n```\n"):  # pasted with its code fence
+        content = content.removesuffix(b"```\n")
     data = padded(np.frombuffer(content, np.uint8))
     starts, ends, weight_spans, bad_lines, bad_widths = edge_scan.scan_edges(
         data,

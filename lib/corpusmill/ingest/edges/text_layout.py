@@ -1,8 +1,9 @@
 """The layout of an edge list. Where two readings fit, it is refused with both."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from corpusmill.errors import InputError
 from corpusmill.ingest.edges import first_row
@@ -22,11 +23,14 @@ _ENOUGH_FOR_AN_INDEX = 10
 
 def text_layout(location: str, lines: list[Line], links: LinkSettings) -> TextLayout:
     """`lines` are the first that are neither blank nor plainly comments."""
-    sample = sample_of(lines, links.header is not False)
+    sample = sample_of(lines[:EXAMINED], links.header is not False)
     _refuse_cells_of_several_lines(location, lines[:EXAMINED], sample)
     header, rows = sample.header, sample.rows
-    if header is None and rows and _starts_with_header(location, sample, links):
-        header, rows = rows[0], rows[1:]
+    below_title = list(dropwhile(lambda row: width(row[1]) < 2, rows))
+    if header is None and below_title:
+        further = (cells_of(text, sample.separator) for _, text in lines[EXAMINED:])
+        if _starts_with_header(location, below_title, further, links):
+            header, *rows = below_title
 
     if header:
         hash_rows, first_line = HashRows.EDGES, header[0] + 1
@@ -37,7 +41,7 @@ def text_layout(location: str, lines: list[Line], links: LinkSettings) -> TextLa
             rows = sorted(rows + [row for row in sample.hash_rows if not _is_remark(row[1])])
         first_line = rows[0][0] if rows else 1
 
-    rows, names = rows[:EXAMINED], header[1] if header else []
+    names = header[1] if header else []
     layout = TextLayout(sample.separator, first_line, 0, 1, 0, hash_rows=hash_rows)
     if sample.header:
         layout = replace(_by_names(layout, names, rows), header=dict(lines)[sample.header[0]])
@@ -76,13 +80,18 @@ def _refuse_cells_of_several_lines(location: str, lines: list[Line], sample: Sam
             raise InputError(f"{location} line {row[0]}: {UNCLOSED_QUOTE}")
 
 
-def _starts_with_header(location: str, sample: Sample, links: LinkSettings) -> bool:
+def _starts_with_header(
+    location: str, examined: list[Row], further: Iterator[list[str]], links: LinkSettings
+) -> bool:
     if links.header is not None:
         return links.header
-    (number, first), *rest = sample.rows
-    rows = [cells for _, cells in rest]
-    if first_row.is_surely_header(first, rows[:EXAMINED]):
+    (number, first), *rest = examined
+    first, rows = first[: width(first)], [cells for _, cells in rest]
+    if first_row.is_surely_header(first, rows):
         return True
+    if not first_row.may_be_header(first, rows):
+        return False
+    rows += further
     if first_row.may_be_header(first, rows):
         raise InputError(
             f"{location} line {number}: {first[:6]} may name the columns, or be a link from "
@@ -138,6 +147,7 @@ def _by_position(
     location: str, layout: TextLayout, names: list[str], rows: list[Row]
 ) -> TextLayout:
     """The ends are the first two columns after any index."""
+    names = names[: width(names)]
     names = [""] * _unnamed_index(names, rows) + names
     index, weight = first_row.index_columns(names), named_weight(names)
     if not index and weight != 2:

@@ -29,23 +29,35 @@ _NOT_QUOTED, _NOT_CLOSED = -1, -2
 
 
 @subroutine
+def _is_comment(data: Array, at: int, hash_rows: int) -> bool:
+    if data[at] == _PER_CENT:
+        return data[at + 1] == _PER_CENT or data[at + 1] <= _SPACE
+    if data[at] != _HASH:
+        return False
+    while data[at] == _HASH:
+        at += 1
+    return hash_rows == _COMMENTS or data[at] == _SPACE
+
+
+@subroutine
 def _is_escape(data: Array, at: int, escape: int) -> bool:
     """Excel escapes a quote with another; Spark escapes it and the backslash with a backslash."""
-    return data[at] == escape and (data[at + 1] == _QUOTE or data[at + 1] == escape)
+    return data[np.uint64(at)] == escape and (data[at + 1] == _QUOTE or data[at + 1] == escape)
 
 
 @subroutine
 def _closing_quote(data: Array, start: int, separator: int, escape: int) -> int:
     at = start + 1
-    while data[at] != _LINE_FEED:
-        if _is_escape(data, at, escape):
+    while data[np.uint64(at)] != _LINE_FEED:
+        byte = data[np.uint64(at)]
+        if byte == escape and _is_escape(data, at, escape):
             at += 2
-        elif data[at] == _QUOTE:
+        elif byte == _QUOTE:
             after = at + 1
             while data[after] == _SPACE and separator != _SPACE:
                 after += 1
-            byte = data[after]
-            ends_cell = byte in (separator, _LINE_FEED) or (separator == _SPACE and byte == _TAB)
+            blank = separator == _SPACE and data[after] == _TAB
+            ends_cell = data[after] == separator or data[after] == _LINE_FEED or blank
             return at if ends_cell else _NOT_QUOTED
         else:
             at += 1
@@ -67,7 +79,7 @@ def _unquote(data: Array, start: int, separator: int, backslash_escapes: bool) -
     end, at = start, start + 1
     while at < closing:
         at += _is_escape(data, at, escape)
-        data[end] = data[at]
+        data[np.uint64(end)] = data[np.uint64(at)]
         end, at = end + 1, at + 1
     return end, closing
 
@@ -98,29 +110,24 @@ def scan_edges(
     last_cell = weight if weight_ends_line else -1
     size = bad = at = line = 0
     while at < size_bytes:
-        while data[at] == _SPACE or (separator == _SPACE and data[at] == _TAB):
-            at += 1
-        is_hashed, is_skipped = data[at] == _HASH, line < skipped_lines
-        if is_hashed:
-            after = at
-            while data[after] == _HASH:
-                after += 1
-            is_skipped |= hash_rows == _COMMENTS or data[after] == _SPACE
-        elif data[at] == _PER_CENT:
-            is_skipped |= data[at + 1] == _PER_CENT or data[at + 1] <= _SPACE
-        if is_skipped:
-            while data[at] != _LINE_FEED:
+        is_hashed = False
+        if data[np.uint64(at)] <= _PER_CENT or line < skipped_lines:
+            while data[at] == _SPACE or (separator == _SPACE and data[at] == _TAB):
                 at += 1
+            is_hashed = data[at] == _HASH
+            if line < skipped_lines or _is_comment(data, at, hash_rows):
+                while data[at] != _LINE_FEED:
+                    at += 1
         cell = width = source_start = source_end = target_start = target_end = 0
         weight_start = weight_end = fault = 0
         size_before = size
-        while data[at] != _LINE_FEED:
+        while data[np.uint64(at)] != _LINE_FEED:
             start = end = at
             closing = _NOT_QUOTED
             if cell == last_cell:
                 while data[at] != _LINE_FEED:
                     at += 1
-            elif data[at] == _QUOTE:
+            elif data[np.uint64(at)] == _QUOTE:
                 end, closing = _unquote(data, at, separator, backslash_escapes)
                 at = max(at, closing)
                 # Files with tabs or spaces mostly know no quoting, so an id may start with one.
@@ -132,12 +139,14 @@ def scan_edges(
                 byte = data[np.uint64(at)]
             if closing < 0:
                 end = at
-                while end > start and data[end - 1] == _SPACE:
+                while end > start and data[np.uint64(end - 1)] == _SPACE:
                     end -= 1
             if byte != _LINE_FEED:
                 at += 1
-                while data[at] == _SPACE or (separator == _SPACE and data[at] == _TAB):
+                byte = data[np.uint64(at)]
+                while byte == _SPACE or (separator == _SPACE and byte == _TAB):
                     at += 1
+                    byte = data[np.uint64(at)]
 
             if end > start:
                 width = cell + 1
