@@ -236,3 +236,8 @@ def test_weights_with_thousands(edges, weight):
 def test_name_that_occurs_again_far_down_is_an_id(edges):
     links = [("parent", "child"), *NAMED * 100, ("ann", "child")]
     assert edges(listed(links)) == links
+
+
+def test_header_that_starts_with_a_hash(edges):
+    assert edges("#fan,idol\n" + listed(NAMED), header=True) == NAMED
+    assert edges("#made by us, in May\nfan,idol\n" + listed(NAMED), header=True) == NAMED

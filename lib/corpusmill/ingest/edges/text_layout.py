@@ -27,6 +27,8 @@ def text_layout(location: str, lines: list[Line], links: LinkSettings) -> TextLa
     _refuse_cells_of_several_lines(location, lines[:EXAMINED], sample)
     header, rows = sample.header, sample.rows
     below_title = list(dropwhile(lambda row: width(row[1]) < 2, rows))
+    if header is None and links.header:
+        header = _hashed_header(sample)
     if header is None and below_title:
         further = (cells_of(text, sample.separator) for _, text in lines[EXAMINED:])
         if _starts_with_header(location, below_title, further, links):
@@ -78,6 +80,15 @@ def _refuse_cells_of_several_lines(location: str, lines: list[Line], sample: Sam
     for row in delimited.Rows[None](lines, sample.separator, columns):
         if isinstance(row, tuple) and '"' in texts[row[0]] and "\n" in "".join(row[1]):
             raise InputError(f"{location} line {row[0]}: {UNCLOSED_QUOTE}")
+
+
+def _hashed_header(sample: Sample) -> Row | None:
+    """A first row such as `#fan,idol`. Between spaces, it could be any comment of two words."""
+    rows = sorted(sample.rows + sample.hash_rows)
+    if sample.separator == " " or not sample.hash_rows or rows[0] != sample.hash_rows[0]:
+        return None
+    names = rows[0][1]
+    return rows[0] if width(names) == usual_width(rows) and " " not in "".join(names) else None
 
 
 def _starts_with_header(
