@@ -8,12 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from corpusmill.engine.executor import Item
 from corpusmill.corpus.fields import types
 from corpusmill.corpus.fields.catalog import make_catalog
 from corpusmill.corpus.fields.stored import cells_in, cells_kept, field_columns, with_own_columns
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, FIELD_TYPES, LIVE, OWN_NAMES, column_of
+from corpusmill.engine.executor import Item
 from corpusmill.ingest.change import IngestContext
 from corpusmill.store.manifest import content_fingerprint
 from corpusmill.store.reader import StoredTable, Tables

@@ -55,7 +55,9 @@ def test_a_refresh_follows_a_delta_table(root, monkeypatch):
         assert sorted(read) == sorted(paths() - before)
         assert changes["added"] + changes["replaced"] + changes["deleted"] == changed
         current = pa.table(DeltaTable(root.input).scan())
-        assert documents(root.path, *current.column_names) == sorted(current.to_pylist(), key=itemgetter("id"))
+        assert documents(root.path, *current.column_names) == sorted(
+            current.to_pylist(), key=itemgetter("id")
+        )
         fresh = root.folder / f"fresh-{number}"
         corpusmill.build(current, fresh, stages="idf")
         assert_same(Decoded(root.open()), Decoded(corpusmill.open(fresh)), INDEX_TABLES)

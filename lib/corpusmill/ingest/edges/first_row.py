@@ -24,8 +24,6 @@ _AGENT_AND_PATIENT = re.compile(r"(\w{3,})(?:er|or|ing)s?\t\1(?:ee|ed)s?")
 _NAME = re.compile(r"[^\W\d][\w .:()-]{0,40}")
 _NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,\deE\xa0\u202f']*")
 _ENOUGH_FOR_A_STYLE = 20
-_ENOUGH_FOR_RARITY = 50
-"""By chance, at most one list in so many has its only isolated link first."""
 
 
 def is_number(cell: str) -> bool:
@@ -111,7 +109,7 @@ def _style(name: str) -> str:
 
 
 def _stand_out(names: list[str], rows: list[list[str]], ids: Counter[str]) -> bool:
-    """Whether the row is unlike all the others, and those are enough for that to be no chance."""
+    """Whether the row is unlike all the others: in its style, or as the only isolated link."""
     for at, name in enumerate(names):
         styles = {_style(row[at]) for row in rows if row[at]}
         is_telling = len(rows) >= _ENOUGH_FOR_A_STYLE or styles <= {"number", "address"}
@@ -120,7 +118,7 @@ def _stand_out(names: list[str], rows: list[list[str]], ids: Counter[str]) -> bo
     if len(rows) >= _ENOUGH_FOR_A_STYLE and _share_a_stem(names):
         return not any(map(_share_a_stem, rows[:_ENOUGH_FOR_A_STYLE]))
     is_any_isolated = any(ids[row[0]] == ids[row[1]] == 1 for row in rows)
-    return len(rows) >= _ENOUGH_FOR_RARITY and not is_any_isolated
+    return not is_any_isolated and max(map(len, names)) > 1
 
 
 def _share_a_stem(row: list[str]) -> bool:

@@ -52,8 +52,11 @@ def list_sources(
         tables.extend(found.tables)
         return found.files
 
-    chosen = {file.location: file for at in links for file in edge_files(expand(at))}
+    given = [file for at in links for file in expand(at)]
+    chosen = {file.location: file for file in edge_files(given)}
     notes = []
+    if not_edges := sorted({file.location for file in given} - chosen.keys()):
+        notes.append(f"not read as links: {_first_names(not_edges)}")
     for location in inputs:
         format = named_formats[location] if isinstance(named_formats, Mapping) else named_formats
         if format is not None and format not in formats():

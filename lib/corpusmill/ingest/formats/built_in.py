@@ -44,7 +44,7 @@ FORMATS = (
     Format("lines", read_text_lines, cut_at="lines"),
     Format("html", read_html, ("html", "htm", "xhtml", "shtml"), one_document=True),
     Format("warc", read_warc, ("warc", "wet", "wat", "arc"), unit="record"),
-    Format("trec", read_trec, ("trec", "trecweb", "trectext")),
+    Format("trec", read_trec, ("trec", "trecweb", "trectext", "sgml", "sgm")),
     Format("smart", read_smart),
     Format("mediawiki", read_mediawiki, unit="page"),
     Format("tar", _read_tar, ("tar", "tgz", "tbz2", "txz"), unit="record"),

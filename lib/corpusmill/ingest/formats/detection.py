@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from mimetypes import types_map
 
+import webencodings
+
 from corpusmill.corpus.document import Record
 from corpusmill.ingest.formats.fields import Textless
 from corpusmill.ingest.formats.format import formats
@@ -84,12 +86,10 @@ def detect_format(name: str, head: Callable[[], bytes]) -> str:
             return format.name
     if extension == "js" or types_map.get(f".{extension}", "").startswith(_NEVER_CORPUS):
         return ""
-    by_extension = {"json": "json", "sgml": "trec", "sgm": "trec"}.get(extension, "")
-    return format_by_start(head()[:HEAD_BYTES]) or by_extension
+    return format_by_start(head()[:HEAD_BYTES]) or ("json" if extension == "json" else "")
 
 
 def format_by_start(start: bytes) -> str:
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        start = start[2:].replace(b"\0", b"")  # enough of UTF-16 to see markup
-    start = start.removeprefix(b"\xef\xbb\xbf")
+    if start.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):
+        start = webencodings.decode(start, "utf-8")[0].encode()
     return next((format for format, pattern in _BY_START.items() if pattern.match(start)), "")
