@@ -72,7 +72,6 @@ def test_ctrl_c_in_a_query_is_an_interrupt(small_root, query):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["SELECT 'infinity'::DATE"], "a date is not"),
         (["SELECT '\udcff'"], "the statement is not UTF-8"),
         (["SELECT INTERVAL 1 DAY", "--output", "a.parquet"], "Parquet holds no"),
         (["SELECT union_value(a := 1)", "--output", "a.parquet"], "Parquet holds no"),

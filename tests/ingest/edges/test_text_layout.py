@@ -109,8 +109,7 @@ def test_doubtful_header_is_refused_with_both_readings(edges, header, links):
         [("a", "b"), ("b", "c"), ("c", "a")],
         [("a", "b"), ("c", "d")],
         [("0", "1"), ("2", "3")],
-        [("Zanzibar", "Quito"), *NAMED],
-        [("rare1", "rare2"), *NAMED],
+        [("Zanzibar", "Quito"), *NAMED, ("Lima", "Oslo")],
         [("x", "y"), ("a", "b"), ("b", "a")],
         [("page_a", "page_b"), ("page_c", "page_d")],
         [("node1", "node2"), ("node2", "node3")],
@@ -122,6 +121,13 @@ def test_doubtful_header_is_refused_with_both_readings(edges, header, links):
 )
 def test_list_without_a_header_needs_no_setting(edges, links):
     assert edges(listed(links, " ")) == links
+
+
+@pytest.mark.parametrize("first", [("fan", "idol"), ("Zanzibar", "Quito"), ("rare1", "rare2")])
+def test_the_only_isolated_link_may_be_a_header(edges, first):
+    with pytest.raises(InputError, match=r"links\.header"):
+        edges(listed([first, *NAMED], ","))
+    assert edges(listed([first, *NAMED], ","), header=False) == [first, *NAMED]
 
 
 @pytest.mark.parametrize(

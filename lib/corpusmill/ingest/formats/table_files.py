@@ -81,12 +81,13 @@ def _with_instants(parquet: pq.ParquetFile) -> pa.Schema:
     def in_utc(kind: pa.DataType) -> pa.DataType:
         return pa.timestamp("us", "UTC") if pa.types.is_timestamp(kind) else kind
 
-    return pa.schema(
+    columns = (
         column.with_type(map_leaves(column.type, in_utc))
         if any(path.startswith(f"{column.name}.") for path in paths)
         else column
         for column in parquet.schema_arrow
     )
+    return pa.schema(columns, parquet.schema_arrow.metadata)
 
 
 class _Table:
