@@ -80,7 +80,11 @@ def run(bench):
     work, draw = Path(bench.work), random.Random(1)
     files = sorted(Path(bench.corpus).glob("corpus*" if bench.small else "*"))
     records = [record for file in files for record in read_jsonl(file)]
-    articles = [{"id": str(n), "text": record["text"]} for n, record in enumerate(records)]
+    articles = [
+        {"id": str(n), "text": record["text"]}
+        for n, record in enumerate(records)
+        if record["text"].strip()
+    ]
     for name, plain in (("articles", articles), ("passages", list(passages(articles)))):
         rich = [record | small_fields(draw) for record in plain]
         for format in ("jsonl", "parquet"):

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from chispa import assert_df_equality
+from pyspark.sql.functions import expr
 
 import corpusmill
 from corpusmill.engine.dataframes import scan_pieces
@@ -116,6 +117,7 @@ def test_a_spark_frame_goes_in_and_comes_out_equal(spark, tmp_path):
     corpus = corpusmill.open(root)
     corpus.export("documents", tmp_path / "out", spark=spark)
     exported = spark.read.parquet(str(tmp_path / "out"))
+    exported = exported.withColumn("took", expr("INTERVAL 1 MICROSECOND * took"))
     for found in (corpus.view("documents", spark), corpus.dataframe("documents", spark), exported):
         assert_df_equality(found.select(columns).sort("id"), given.sort("id"), ignore_nullable=True)
 
