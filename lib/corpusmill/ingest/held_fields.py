@@ -1,14 +1,15 @@
 """The fields of the documents of a segment that is being filled."""
 
-import marshal
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import xxhash
+from pydantic_core import to_json
 
 from corpusmill.arrays import Array, contiguous, to_arrow
 from corpusmill.corpus.document import Document
@@ -19,8 +20,7 @@ from corpusmill.corpus.tables import OTHER_FIELDS, OWN_NAMES, column_of
 from corpusmill.ingest.row_hashes import row_hashes
 from corpusmill.ingest.settings import InputSettings
 
-_WITHOUT_REFERENCES = 2
-"""Later versions of `marshal` give other bytes for equal values."""
+_NO_FIELDS: Mapping[str, Any] = {}
 _ROWS_AT_ONCE = 1024
 """Python values become columns this soon, while they are in the CPU's cache."""
 
@@ -44,7 +44,7 @@ class HeldFields:
         """Take over all but the document's named fields. Returns about how many bytes they are."""
         values, size_bytes, digest = document.fields, 0, 0
         if values:
-            document.fields = {name: values[name] for name in self._named if name in values}
+            document.fields = self._named_in(values) if self._named else _NO_FIELDS
         if document.table_row:
             size_bytes = self._add_table_row(*document.table_row)
             values = {name: value for name, value in values.items() if name not in self._columns}
@@ -60,6 +60,9 @@ class HeldFields:
         if len(self._values) == _ROWS_AT_ONCE:
             self._convert_values()
         return size_bytes
+
+    def _named_in(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: values[name] for name in self._named if name in values}
 
     def _add_table_row(self, table: pa.Table, row: int) -> int:
         if not self._tables or self._tables[-1][0] is not table:
@@ -100,7 +103,7 @@ class HeldFields:
         """The values of each field that gets a column, and if any does not, each record's rest."""
         layouts = set(map(tuple, records))
         if len(layouts) == 1 and len(records[0]) <= MOST_COLUMNS:  # as usual, and twice as fast
-            values = zip(*(record.values() for record in records), strict=True)
+            values = zip(*map(methodcaller("values"), records), strict=True)
             return dict(zip(records[0], values, strict=True)), []
         counts = Counter(chain.from_iterable(records))
         names = with_own_columns(counts, len(records), self._named)
@@ -112,8 +115,8 @@ class HeldFields:
 
 def _as_bytes(values: Mapping[str, Any]) -> bytes:
     try:
-        return marshal.dumps(values, _WITHOUT_REFERENCES)  # type: ignore[arg-type]
-    except ValueError:  # a value that JSON does not have, such as a date
+        return to_json(values)
+    except ValueError:  # it takes neither deep nesting, nor what is not UTF-8
         return encode(dict(values)).encode(errors="replace")
 
 

@@ -9,6 +9,8 @@ from itertools import accumulate
 from math import inf
 from typing import Any
 
+from pydantic_core import from_json
+
 from corpusmill.corpus.document import Record, Rejected
 from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.streams import (
@@ -30,6 +32,7 @@ _SPELLED = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([][{}])', re.DOTALL)
+_SPACE = " \t\r\n"
 _NESTED = {dict, list}
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
@@ -46,10 +49,8 @@ def read_jsonl(reading: Reading) -> Iterator[Record]:
 def _line(number: int, line: bytes, fields: FieldReader) -> Record:
     try:
         text = line.decode().removeprefix("\ufeff")  # files joined with `cat` keep their marks
-        value, end = _decode(text, len(text) - len(text.lstrip()), fields.settings)
-        if text[end:].strip():
-            raise json.JSONDecodeError("Extra data", text, end)
-        return _record(number, value, text, fields, partial(_SPELLED.decode, text.strip()))
+        value = _decode_line(text, fields.settings)
+        return _record(number, value, text, fields, partial(_SPELLED.decode, text))
     except UnicodeDecodeError:
         return not_utf8(number)
     except json.JSONDecodeError as error:
@@ -59,6 +60,19 @@ def _line(number: int, line: bytes, fields: FieldReader) -> Record:
         return Rejected(number, reason)
     except RecursionError:
         return too_deep(number, fields.settings)
+
+
+def _decode_line(text: str, settings: InputSettings) -> Any:
+    """pydantic's parser is the quicker, and shares keys among records, but takes no NaN."""
+    if settings.typed:
+        try:
+            return from_json(text, allow_inf_nan=False, cache_strings="keys")
+        except ValueError:
+            pass
+    value, end = _decode(text, len(text) - len(text.lstrip(_SPACE)), settings)
+    if text[end:].strip(_SPACE):
+        raise json.JSONDecodeError("Extra data", text, end)
+    return value
 
 
 def _decode(text: str, start: int, settings: InputSettings) -> tuple[Any, int]:
