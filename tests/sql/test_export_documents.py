@@ -1,11 +1,15 @@
 """`corpusmill export ROOT documents`."""
 
+import sys
+from pathlib import Path
+
 import pyarrow.parquet as pq
+import pyspark
 import pytest
 
 import corpusmill
 from tests.support.random_records import read_export
-from tests.system.processes import cli, cli_json
+from tests.system.processes import cli, cli_json, run
 
 RECORDS = [
     {"id": f"{n}", "text": f"tea {n}", "score": n / 10, "kind": "odd" if n % 2 else "even"}
@@ -84,3 +88,17 @@ def test_spark_reads_json_lines(nights, tmp_path, spark):
     nights.open().export("documents", tmp_path / "out", format="jsonl")
     rows = spark.read.json(str(tmp_path / "out")).selectExpr("metadata.n", "licence").collect()
     assert dict(rows) == dict.fromkeys(range(2, 8)) | {8: "cc0", 9: "cc0"}
+
+
+@pytest.mark.spark
+def test_the_job_under_spark_submit(nights, tmp_path):
+    home, job = (
+        Path(pyspark.__file__).parent,
+        Path(__file__).parents[2] / "jobs/export_documents.py",
+    )
+    submit = [home / "bin/spark-submit", "--master", "local[2]", "--conf", "spark.ui.enabled=false"]
+    env = {"PYSPARK_PYTHON": sys.executable, "SPARK_HOME": home, "SPARK_LOCAL_IP": "127.0.0.1"}
+    arguments = [nights.path, "documents", "--output", tmp_path / "out", "--where", "score > 0.65"]
+    done = run(*submit, job, *arguments, "--format", "jsonl", env=env)
+    assert "Running Spark version" in done.stderr
+    assert sorted(read_export(tmp_path / "out")) == ["7", "8", "9"]

@@ -3,11 +3,13 @@ import io
 import json
 import re
 import shutil
+from functools import reduce
 from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
 import pytest
+from pyspark.sql.functions import lit
 
 import corpusmill
 from corpusmill.pipeline.catalog import known_views
@@ -15,6 +17,7 @@ from corpusmill.sql.query import run_query
 from corpusmill.sql.results import plain_rows
 from corpusmill.store.snapshot import latest_snapshot
 from corpusmill.store.storage import Storage
+from tests.formats.answers import unpack_crawl
 from tests.support.roots import Decoded, jsonl, write_files
 from tests.system.processes import cli, cli_json
 
@@ -134,3 +137,14 @@ def test_duckdb_alone_reads_the_files_as_the_manual_says(refreshed, tmp_path, mo
 def test_each_type_prints_its_true_value(small_root, expression, printed):
     with run_query(latest_snapshot(Storage(str(small_root))), f"SELECT {expression} v") as result:
         assert list(plain_rows(result)) == [{"v": printed}]
+
+
+def test_every_table_is_a_dataframe(spark, tmp_path):
+    root = unpack_crawl(tmp_path)  # it has every stage
+    corpusmill.migrate(root)
+    corpus = corpusmill.open(root)
+    assert "embeddings" in corpus.tables()
+    frames = (corpus.dataframe(name, spark).select(lit(name)) for name in corpus.tables())
+    counts = dict(reduce(lambda a, b: a.union(b), frames).toDF("t").groupBy("t").count().collect())
+    assert counts == {name: table["rows"] for name, table in corpus.tables().items()}
+    assert corpus.view("embeddings", spark).count() == len(corpus.view("embeddings"))

@@ -1,5 +1,6 @@
 """Inputs and roots in S3, against a server on loopback."""
 
+import json
 import re
 import subprocess
 import sys
@@ -9,7 +10,9 @@ from functools import partial
 from itertools import compress
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 import corpusmill
 from corpusmill.store.storage import Storage
@@ -165,3 +168,17 @@ def test_every_stage_with_little_memory_equals_a_local_build(server, demo_root):
     ours, theirs = (Decoded(corpusmill.open(root)) for root in ("s3://whole", demo_root))
     assert_same(ours, theirs, ALL_TABLES)
     assert not [key for key in server.contents("whole") if re.fullmatch("scratch/.*[^/]", key)]
+
+
+def test_a_delta_table_a_frame_and_an_export(server, tmp_path):
+    write_deltalake(tmp_path, pa.Table.from_pylist(FIRST))
+    DeltaTable(tmp_path).delete("id = 'a'")
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    server.put("lake", {f"t/{path.relative_to(tmp_path)}": path.read_bytes() for path in files})
+    inputs = ["s3://lake/t", pa.Table.from_pylist(SECOND[1:])]
+    corpusmill.build(inputs, "s3://lake/r", stages="ingest", spark=False)
+    corpusmill.open("s3://lake/r").export("documents", "s3://lake/out", format="jsonl")
+    stored = {key: content for key, content in server.contents("lake").items() if content}
+    lines = b"".join(content for key, content in stored.items() if key.startswith("out/"))
+    assert sorted(json.loads(line)["text"] for line in lines.splitlines()) == ["bird", "dog"]
+    assert not [key for key in stored if key.startswith("r/scratch/")]
