@@ -3,6 +3,7 @@
 import io
 import json
 from datetime import UTC, date, datetime
+from uuid import UUID
 
 import pandas as pd
 import pyarrow as pa
@@ -170,7 +171,7 @@ def test_odd_parquet_types_cost_no_document(root, tmp_path):
     found = read_export(tmp_path / "out")["a"]
     assert [found[name] for name in columns] == [
         *("10000-01-01T00:00:00", "1970-01-01T00:00:00.000000001+00:00", "tea", [0.5, 1]),
-        *("00:01:01.000", "Y2Fm6Q==", "A" * 22 + "==", {"a": 1}, None),
+        *("00:01:01.000", "Y2Fm6Q==", str(UUID(int=0)), {"a": 1}, None),
     ]
 
 
@@ -234,3 +235,22 @@ def test_scores_and_predictions_bring_the_fields(root, tmp_path):
         [RECORD["likes"], RECORD["tags"]]
     )
     assert (predicted["field_label"], predicted["label"]) == (1, "1")
+
+
+def test_an_odd_title_link_or_id_costs_no_document(root):
+    record = {"_id": {"$oid": "a1"}, "text": "tea", "title": {"en": "Tea", "fr": "Thé"}}
+    record["links"] = [{"rel": "self"}, "b"]
+    assert root.build({"a.jsonl": [record]})["links"]["kept"] == 1
+    assert fields(root, "id", "title", "field_title") == [
+        {"id": "a1", "title": "", "field_title": record["title"]}
+    ]
+
+
+def test_fields_called_text_and_other_fields(root, tmp_path):
+    record = {"id": "a", "text": "raw", "clean": "tea", "other_fields": {"n": [1, "x"]}}
+    root.build({"a.jsonl": [record]}, settings={"input.text_field": "clean"})
+    root.open().export("documents", tmp_path / "out", format="jsonl")
+    found = read_export(tmp_path / "out")["a"]
+    assert [found[name] for name in ("text", "clean", "field_other_fields")] == [
+        *("raw", "tea", record["other_fields"])
+    ]

@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -11,6 +12,7 @@ from pyspark.sql.functions import expr
 
 import corpusmill
 from corpusmill.engine.dataframes import scan_pieces
+from tests.support.random_records import read_export
 from tests.support.roots import (
     ALL_TABLES,
     LATER,
@@ -41,9 +43,10 @@ def test_the_same_rows_change_nothing(root):
     assert not build(root, first.take([2, 0, 1]).select(["text", "id"]))["published"]
     assert not build(root, first.to_pandas())["published"]
     assert corpusmill.refresh(root.path, second)["changes"]["replaced"] == 1
-    for again in (second, first, ()):
+    corpusmill.refresh(root.path, table(e="ale"))
+    for again in (second, ()):
         assert not corpusmill.refresh(root.path, again, prune=True)["published"]
-    assert root.texts() == {"a": "green tea", "b": "milk", "c": "rum", "d": "gin"}
+    assert root.texts() == {"a": "green tea", "b": "milk", "c": "rum", "d": "gin", "e": "ale"}
     with pytest.raises(corpusmill.InputError, match="built from other inputs"):
         build(root, second)
 
@@ -93,6 +96,63 @@ def test_what_is_no_frame_or_has_no_text_is_refused(root):
 def test_a_dry_run_writes_nothing(root):
     assert "ingest" in build(root, table(a="tea"), dry_run=True)["stages"]
     assert not root.path.exists()
+    build(root, table(a="tea"))
+    for given in ((), table(a="tea"), table(b="milk")):
+        assert "idf" in corpusmill.refresh(root.path, given, stages="idf", dry_run=True)["stages"]
+
+
+def test_rows_that_return_to_an_earlier_state(root):
+    build(root, table(a="tea", b="rum"))
+    for text in ("milk", "gin", "milk"):
+        corpusmill.refresh(root.path, table(a=text))
+        assert root.texts()["a"] == text
+    assert not corpusmill.refresh(root.path, table(a="milk"))["published"]
+    corpusmill.refresh(root.path, table(a="tea", b="rum"))
+    assert root.texts() == {"a": "tea", "b": "rum"}
+
+
+def test_another_type_is_another_row(root):
+    build(root, table(a="tea").append_column("ok", [[1]]))
+    assert build(root, table(a="tea").append_column("ok", [[True]]))["changes"]["replaced"] == 1
+
+
+def test_pandas_objects_keep_their_values(root, tmp_path):
+    nested = {"n": np.int64(3), "ok": np.False_, "all": np.arange(2000), "none": [pd.NA, np.nan]}
+    columns = {
+        "nested": [nested, {"n": "x"}],
+        "empty": [{}, {}],
+        "when": [date(2024, 1, 1), datetime(2024, 1, 1, 10)],
+        "month": pd.period_range("2024-01", periods=2, freq="M"),
+        "many": [{f"{side}{key}": 1 for key in range(150)} for side in "ab"],
+    }
+    build(root, pd.DataFrame({"id": ["a", "b"], "text": "tea"} | columns))
+    root.open().export("documents", tmp_path / "out", format="jsonl")
+    found = read_export(tmp_path / "out")
+    assert found["a"]["nested"] == {"n": 3, "ok": False, "all": [*range(2000)], "none": [None] * 2}
+    assert [found["b"][name] for name in columns] == [
+        *({"n": "x"}, {}, "2024-01-01T10:00:00", "2024-02", columns["many"][1])
+    ]
+
+
+@pytest.mark.parametrize(
+    ("values", "shown"),
+    [
+        (pa.array([{}], pa.struct([])), {}),
+        (pa.array([10**13], pa.timestamp("s")), "318857-05-20T17:46:40"),
+        (pa.RunEndEncodedArray.from_arrays([1], [7]), 7),
+        (pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([7])]), 7),
+        (pa.array(["{no"], pa.json_()), "{no"),
+    ],
+)
+def test_arrow_types_that_parquet_lacks(root, tmp_path, values, shown):
+    build(root, table(a="tea").append_column("odd", values))
+    root.open().export("documents", tmp_path / "out", format="jsonl")
+    assert read_export(tmp_path / "out")["a"]["odd"] == shown
+
+
+def test_ids_of_links_that_are_numbers_and_strings(root):
+    build(root, links=pd.DataFrame({"src": [1, "2"], "dst": ["2", 1]}), stages="graph")
+    assert root.open().table("nodes")["id"].to_pylist() == ["1", "2"]
 
 
 SCHEMA = (

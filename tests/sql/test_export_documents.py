@@ -102,3 +102,19 @@ def test_the_job_under_spark_submit(nights, tmp_path):
     done = run(*submit, job, *arguments, "--format", "jsonl", env=env)
     assert "Running Spark version" in done.stderr
     assert sorted(read_export(tmp_path / "out")) == ["7", "8", "9"]
+
+
+@pytest.mark.slow
+def test_datasets_reads_what_a_later_night_brings(root, tmp_path):
+    import datasets
+
+    first = {"id": "a", "text": "tea", "date": "2024-01-01", "day": "2024-01-01", "v": 1, "n": 1}
+    later = {"id": "b", "text": "rum", "date": "2024-01-01T00:00:00.123Z", "day": "?", "v": "x"}
+    root.build({"a.jsonl": [first]})
+    root.refresh({"b.jsonl": [later | {"n": 0.5}]})
+    root.open().export("documents", tmp_path / "out", format="jsonl")
+    loaded = datasets.Dataset.from_json(str(tmp_path / "out/*"), cache_dir=tmp_path / "cache")
+    assert [(row["v"], row["n"], row["day"]) for row in loaded] == [
+        (1, 1, "2024-01-01"),
+        ("x", 0.5, "?"),
+    ]

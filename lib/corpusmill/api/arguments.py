@@ -23,6 +23,8 @@ log = logging.getLogger("corpusmill")
 
 def listed(given: Location | Iterable[Location]) -> list[str]:
     """One name or path, or several."""
+    if _is_frame(given) and hasattr(given, "columns"):
+        raise InputError("only build and refresh take a DataFrame. Build a root, and name that.")
     return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from corpusmill.corpus.fields.catalog import Field, as_written
 from corpusmill.corpus.fields.json_values import encode, json_values, parse_json
 from corpusmill.corpus.fields.reader import live_documents
-from corpusmill.corpus.fields.stored import holds_json
+from corpusmill.corpus.fields.stored import holds_json, holds_others
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import INTERNAL_COLUMNS, OTHER_FIELDS
 from corpusmill.pipeline.job_output import work_file
@@ -59,7 +59,7 @@ def _lines(rows: pa.RecordBatch) -> str:
     pairs = zip(rows.schema, rows.columns, strict=True)
     columns = {c.name: (parse_json if holds_json(c) else json_values)(cells) for c, cells in pairs}
     others = [None] * len(rows)
-    if OTHER_FIELDS in columns and holds_json(rows.schema.field(OTHER_FIELDS)):
+    if any(map(holds_others, rows.schema)):
         others = columns.pop(OTHER_FIELDS)
     lines = []
     for more, *values in zip(others, *columns.values(), strict=True):

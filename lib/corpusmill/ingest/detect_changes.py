@@ -94,7 +94,7 @@ def detect_change(
         delete=delete,
         delete_hash=hash_of_ids(delete) if delete else None,
         compact=options.compact,
-        missing=missing,
+        missing=kept,
         drift=drift,
         lost=[file.path for file in lost],
     )

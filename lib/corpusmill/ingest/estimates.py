@@ -63,7 +63,7 @@ def space_needed(
     change: Change, settings: Settings, plan: Plan, stale: list[str]
 ) -> dict[str, Json]:
     """For each stage that a sample can tell of, the bytes of its output and its scratch space."""
-    gone = set(change.missing)
+    gone = {*change.missing, *change.staged}
     old = [entry.file for location, entry in change.unchanged.items() if location not in gone]
     documents = sample_documents(change.to_open + old, settings[InputSettings])
     links = sample_links(change.to_open + old, settings[InputSettings], settings[LinkSettings])

@@ -13,19 +13,21 @@ from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import xxhash
 
-from corpusmill.corpus.fields.json_values import json_texts
-from corpusmill.corpus.fields.stored import json_column
+from corpusmill.corpus.tables import DUPLICATES
 from corpusmill.engine.dataframes import is_spark_frame, map_partitions
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile
 from corpusmill.ingest.formats.portable import portable
 from corpusmill.ingest.row_hashes import row_hashes
+from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.pipeline.options import FRAME
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
+from corpusmill.store.reader import Tables
 from corpusmill.store.records import create_record, fingerprint
 from corpusmill.store.runs import new_run_id
 from corpusmill.store.storage import Storage
@@ -99,33 +101,33 @@ def stage_frame(frame: Any, folder: Storage) -> StagedFrame:
     return StagedFrame(folder, parts, fingerprint([sorted(names), rows, row_sum % (1 << 64)]))
 
 
-def location_of(staged: StagedFrame, is_links: bool, known: Iterable[SourceFile]) -> str:
-    """For a refresh: where the root has these rows already, or else a name that they alone get."""
-    for file in known:
-        if file.location.startswith(FRAME) and file == staged.file(file.location, is_links):
-            return file.location
-    return f"{FRAME}{'links-' if is_links else ''}{staged.content[:12]}"
+def location_in_refresh(
+    staged: StagedFrame, is_links: bool, tables: Tables, generation: int
+) -> str:
+    """Where the root has these rows already, unless later ones replaced some; else a new name."""
+    entries = list(read_source_manifest(tables).values())
+    same = [e for e in entries if e.file == staged.file(e.file.location, is_links)]
+    if same:
+        latest = max(same, key=lambda entry: entry.generation or 0)
+        is_newest = all((e.generation or 0) <= (latest.generation or 0) for e in entries)
+        if is_newest or not _has_replaced_rows(tables, latest.file.location):
+            return latest.file.location
+    return f"{FRAME}{'links-' if is_links else ''}{generation}-{staged.content[:8]}"
+
+
+def _has_replaced_rows(tables: Tables, location: str) -> bool:
+    is_replaced = (pc.field("file") == location) & (pc.field("reason") == "id")
+    return any(
+        len(rows.filter(is_replaced)) for rows in tables[DUPLICATES].batches(["file", "reason"])
+    )
 
 
 def _arrow_reader(frame: Any) -> pa.RecordBatchReader:
     if type(frame).__module__.partition(".")[0] == "pandas":
-        frame = _from_pandas(frame)
+        from corpusmill.ingest.formats.pandas_frames import from_pandas  # pandas is slow to load
+
+        frame = from_pandas(frame)
     return pa.RecordBatchReader.from_stream(frame)
-
-
-def _from_pandas(frame: Any) -> pa.Table:
-    """An index with a name is a column. One whose objects no Arrow type holds is kept as JSON."""
-    index = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    columns, arrays = [], []
-    for name, series in (frame.reset_index(index) if index else frame).items():
-        try:
-            values = pa.array(series)
-            columns.append(pa.field(str(name), values.type))
-        except (pa.ArrowException, OverflowError, UnicodeError):
-            values = json_texts(series.astype(object).where(series.notna(), None))
-            columns.append(json_column(str(name)))
-        arrays.append(values)
-    return pa.table(arrays, pa.schema(columns))
 
 
 def _write(folder: Storage, batches: Iterable[pa.RecordBatch]) -> list[_Part]:

@@ -14,9 +14,9 @@ from pydantic_core import to_json
 from corpusmill.arrays import Array, contiguous, to_arrow
 from corpusmill.corpus.document import Document
 from corpusmill.corpus.fields.json_values import as_text, encode, json_texts
-from corpusmill.corpus.fields.stored import Cells, holds_json, with_own_columns
+from corpusmill.corpus.fields.stored import Cells, holds_json, holds_others, with_own_columns
 from corpusmill.corpus.fields.types import MOST_COLUMNS
-from corpusmill.corpus.tables import OTHER_FIELDS, OWN_NAMES, column_of
+from corpusmill.corpus.tables import OWN_NAMES, column_of
 from corpusmill.ingest.row_hashes import row_hashes
 from corpusmill.ingest.settings import InputSettings
 
@@ -81,9 +81,8 @@ class HeldFields:
             taken, numbers = table.take(to_arrow(np.array(places))), np.array(rows)
             digests[numbers] += row_hashes(taken)
             for column, values in zip(taken.schema, taken.columns, strict=True):
-                is_json = holds_json(column)
-                name = None if is_json and column.name == OTHER_FIELDS else column.name
-                every.append(Cells(name, numbers, contiguous(values), is_json))
+                name = None if holds_others(column) else column.name
+                every.append(Cells(name, numbers, contiguous(values), holds_json(column)))
         self._cells, self._digests, self._tables = [], [], []
         every = [cells for cells in every if cells.name not in self._in_own_columns]
         return every, digests.view(np.int64)

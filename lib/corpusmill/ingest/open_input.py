@@ -9,9 +9,8 @@ from corpusmill.ingest.build_input import IngestInput
 from corpusmill.ingest.detect_changes import detect_change, without_reading
 from corpusmill.ingest.files.listing import Listing, list_sources
 from corpusmill.ingest.files.source_file import SourceFile
-from corpusmill.ingest.frames import location_of, stage_frame, staging_folder
+from corpusmill.ingest.frames import location_in_refresh, stage_frame, staging_folder
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.ingest.takedown.update import blocks_for
 from corpusmill.pipeline.options import FRAME, BuildOptions
 from corpusmill.pipeline.repair import last_resorts
@@ -65,15 +64,15 @@ def _with_staged_frames(
     """The options with the locations that frames have in the root, and each frame's parts."""
     if not options.refresh:
         _sources(options, _known_sources(root.previous))  # refuse before the work of staging
-    known = []
-    if base and options.refresh:
-        manifest = read_source_manifest(Tables(root.storage, tuple(base.output.files)))
-        known = [entry.file for entry in manifest.values()]
     folder = staging_folder(root.storage, options.dry_run, cleanup)
     frames, locations = {}, {}
     for given, frame in options.frames.items():
         staged, is_links = stage_frame(frame, folder), given in options.links
-        locations[given] = location_of(staged, is_links, known) if options.refresh else given
+        locations[given] = given
+        if base and options.refresh:
+            tables = Tables(root.storage, tuple(base.output.files))
+            generation = base.output.stats["generation"] + 1
+            locations[given] = location_in_refresh(staged, is_links, tables, generation)
         file = staged.file(locations[given], is_links)
         frames[file] = staged.files_to_open(file)
     inputs = [locations.get(given, given) for given in options.inputs]

@@ -50,8 +50,11 @@ def _of_present(values: pa.Array) -> Array:
     if pa.types.is_string(kind) or pa.types.is_binary(kind):
         return hashes(values).view(np.uint64)
     if pa.types.is_floating(kind):
-        return to_numpy(values.cast(pa.float64())).view(np.uint64)
-    return to_numpy(values).astype(np.int64).view(np.uint64)
+        return to_numpy(values.cast(pa.float64())).view(np.uint64) + _ODD
+    numbers = to_numpy(values).astype(np.int64).view(np.uint64)
+    if pa.types.is_integer(kind):
+        return numbers
+    return numbers + np.uint64(xxhash.xxh3_64_intdigest(str(kind).encode()))  # true is not 1
 
 
 def _mixed(numbers: Array) -> Array:

@@ -11,7 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, contiguous, to_numpy
+from corpusmill.corpus.fields.stored import holds_json
 from corpusmill.corpus.fields.types import entries_of
+
+_JSON_STARTS = ('"', r"\[", r"\{", "[tf]", r"-?\d+$", r"-?\d+[.e]")
+_TIME_IN_SECONDS = r"^\d{4}-\d\d-\d\d([T ]\d\d(:\d\d){0,2}(Z|[-+][\d:]+)?)?$"
+"""Such strings are read as timestamps."""
 
 Exemplars = dict[str, int]
 """For the path of each column or member that has a value, the first row with one."""
@@ -19,8 +24,13 @@ Exemplars = dict[str, int]
 
 def find_exemplars(documents: pa.Table) -> Exemplars:
     rows, found = np.arange(len(documents)), Exemplars()
-    for name, column in zip(documents.column_names, documents.columns, strict=True):
-        found.update(_first_rows(name, contiguous(column), rows))
+    for column, values in zip(documents.schema, map(contiguous, documents.columns), strict=True):
+        if holds_json(column):
+            for start in _JSON_STARTS:
+                of_kind = pc.match_substring_regex(values, f"^{start}").fill_null(False)
+                found.update(_first_of(f"{column.name} as {start}", rows, of_kind))
+        else:
+            found.update(_first_rows(column.name, values, rows))
     return found
 
 
@@ -38,9 +48,18 @@ def _first_rows(path: str, values: pa.Array, rows: Array) -> Iterator[tuple[str,
         holders = np.repeat(rows, to_numpy(pc.list_value_length(values)))
         yield from _first_rows(f"{path}[]", values.flatten(), holders)
     elif pa.types.is_floating(values.type):
-        fractions = rows[to_numpy(pc.not_equal(pc.floor(values), values))]
-        if len(fractions):
-            yield f"{path} with a fraction", int(fractions[0])
+        yield from _first_of(
+            f"{path} with a fraction", rows, pc.not_equal(pc.floor(values), values)
+        )
+    elif pa.types.is_timestamp(values.type):
+        yield from _first_of(f"{path} with a fraction", rows, pc.not_equal(pc.subsecond(values), 0))
+    elif pa.types.is_string(values.type):
+        is_time = pc.match_substring_regex(values, _TIME_IN_SECONDS)
+        yield from _first_of(f"{path} that is no time", rows, pc.invert(is_time))
+
+
+def _first_of(path: str, rows: Array, wanted: pa.Array) -> Iterator[tuple[str, int]]:
+    return ((path, row) for row in rows[to_numpy(wanted)][:1].tolist())
 
 
 def covering(shards: list[Exemplars]) -> dict[int, list[int]]:

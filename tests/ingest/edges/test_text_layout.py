@@ -247,3 +247,9 @@ def test_name_that_occurs_again_far_down_is_an_id(edges):
 def test_header_that_starts_with_a_hash(edges):
     assert edges("#fan,idol\n" + listed(NAMED), header=True) == NAMED
     assert edges("#made by us, in May\nfan,idol\n" + listed(NAMED), header=True) == NAMED
+
+
+@pytest.mark.parametrize("labels", [list("abc"), range(34), range(300)])
+def test_an_adjacency_matrix_is_refused_by_name(edges, labels):
+    with pytest.raises(InputError, match="adjacency matrix"):
+        edges(pd.DataFrame(1, index=labels, columns=labels).to_csv())

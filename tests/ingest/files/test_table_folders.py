@@ -1,6 +1,7 @@
 """Folders that Delta, Spark and Hugging Face's `datasets` write."""
 
 import json
+import shutil
 import struct
 import sys
 import zlib
@@ -75,6 +76,19 @@ def test_no_way_into_a_delta_table_gives_a_deleted_row(root, given):
     ]
 
 
+def test_a_table_in_an_archive_is_refused(root):
+    write_deltalake(root.input, rows(1))
+    archive = shutil.make_archive(root.folder / "table", "gztar", root.input)
+    with pytest.raises(corpusmill.InputError, match=r"a table of Delta.*Unpack"):
+        corpusmill.build(archive, root.path)
+
+
+def test_the_cache_of_the_hub_is_read_once(root):
+    line = '{"text": "tea"}'
+    root.build({"datasets--a--b/blobs/0f": line, "datasets--a--b/snapshots/1e/a.jsonl": line})
+    assert len(root.texts()) == 1
+
+
 def test_one_partition_of_a_delta_table(root):
     write_deltalake(root.input, rows(1, 2, 30), partition_by=["day"])
     DeltaTable(root.input).delete("id = '1'")
@@ -86,8 +100,9 @@ def test_renamed_columns_of_a_delta_table(root):
     table = rows(1, source={"name": "cc", "spans": [{"at": 1}]})
     mapped = {"delta.columnMapping.mode": "name"}
     write_deltalake(root.input, table, partition_by=["day"], configuration=mapped)
-    root.build()
-    assert documents(root.path, *table.column_names) == table.to_pylist()
+    for given in ("", "*/*.parquet"):
+        corpusmill.build(root.input / given, root.path, stages="ingest", replace=True)
+        assert documents(root.path, *table.column_names) == table.to_pylist()
 
 
 def test_a_deletion_vector(root):
@@ -177,6 +192,7 @@ def test_a_saved_hugging_face_dataset(root):
 
     splits = {"train": rows(1, 2, tags=["x"]), "test": rows(3, tags=[""])}
     saved = datasets.DatasetDict({name: datasets.Dataset(some) for name, some in splits.items()})
+    datasets.Dataset(rows(7, 8)).save_to_disk(root.input / "train", num_shards=2)  # left behind
     saved.save_to_disk(root.input)
     datasets.load_from_disk(root.input).map(lambda row: {"text": "cached"})
     assert list(root.input.glob("train/cache-*.arrow"))

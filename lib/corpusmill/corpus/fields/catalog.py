@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from corpusmill.arrays import map_leaves
-from corpusmill.corpus.fields.stored import free_name, json_column
+from corpusmill.corpus.fields.stored import free_name, json_column, others_column
 from corpusmill.corpus.fields.types import (
     JSON,
     column_type,
@@ -33,6 +33,8 @@ class Field:
 
     @property
     def arrow(self) -> pa.Field:
+        if self.name is None:
+            return others_column()
         if self.type == JSON:
             return json_column(self.column)
         return pa.field(self.column, pa.string() if self.type is None else self.type)

@@ -28,6 +28,8 @@ encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=_as_
 def json_values(column: Column) -> list[Any]:
     """Times are in ISO 8601, bytes in base64 and decimals in strings. NaN and infinity are None."""
     array = contiguous(column)
+    if pa.types.is_union(array.type) or pa.types.is_run_end_encoded(array.type):
+        return json.loads(encode(array.to_pylist()))  # they keep their nulls further down
     values = _present_values(array.drop_null())
     if not array.null_count:
         return values
@@ -56,9 +58,9 @@ def _present_values(array: pa.Array) -> list[Any]:
         return [count / per_second for count in array.cast(pa.int64()).to_pylist()]
     if pa.types.is_floating(kind):
         return [value if math.isfinite(value) else None for value in array.to_pylist()]
-    if pa.types.is_string(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        return array.to_pylist()
-    return list(map(_as_string, array.to_pylist()))
+    if pa.types.is_binary(kind) or pa.types.is_decimal(kind):
+        return list(map(_as_string, array.to_pylist()))
+    return array.to_pylist()
 
 
 def _as_object(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
@@ -68,7 +70,9 @@ def _as_object(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
 def _iso_times(array: pa.Array) -> list[str]:
     """NumPy spells them, since Python's dates end with the year 9999."""
     if pa.types.is_date(array.type):
-        return np.datetime_as_string(to_numpy(array).astype("datetime64[D]")).tolist()
+        return np.datetime_as_string(
+            to_numpy(array.cast(pa.date32())).astype("datetime64[D]")
+        ).tolist()
     times = to_numpy(array).view(f"datetime64[{array.type.unit}]")
     seconds = times.astype("datetime64[s]")
     texts = np.where(times == seconds, np.datetime_as_string(seconds), np.datetime_as_string(times))

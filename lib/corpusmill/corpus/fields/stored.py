@@ -76,6 +76,15 @@ def holds_json(column: pa.Field) -> bool:
     return _IS_JSON in (column.metadata or {})
 
 
+def others_column() -> pa.Field:
+    """The column of the fields that have none of their own."""
+    return pa.field(OTHER_FIELDS, pa.string(), metadata={_IS_JSON: b"fields"})
+
+
+def holds_others(column: pa.Field) -> bool:
+    return (column.metadata or {}).get(_IS_JSON) == b"fields"
+
+
 def field_columns(schema: pa.Schema) -> list[pa.Field]:
     own = set(DOCUMENTS.schema.names)
     return [column for column in schema if column.name not in own]
@@ -85,7 +94,7 @@ def field_in(column: pa.Field, named: Collection[str]) -> str | None:
     """The field that a column stores. One of format 1 is known by the setting that named it."""
     if _NAME in (column.metadata or {}):
         return column.metadata[_NAME].decode()
-    if holds_json(column):
+    if holds_others(column):
         return None
     return next((name for name in named if column_of(name) == column.name), column.name)
 
@@ -131,7 +140,7 @@ def with_fields(
             declared.append(pa.field(stored_name, cells.values.type, metadata=metadata))
             columns[stored_name] = cells.dense(rows)
     if by_name:
-        declared.append(json_column(OTHER_FIELDS))
+        declared.append(others_column())
         columns[OTHER_FIELDS] = as_objects([c for some in by_name.values() for c in some], rows)
     return documents_table(declared), columns
 

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -20,12 +21,13 @@ MOST_COLUMNS = 200
 
 _MOST_DEPTH = 16
 _SCALARS = {bool: pa.bool_(), float: pa.float64(), str: pa.string()}
+_SCALARS |= {bytes: pa.binary(), date: pa.date32()}
 _EXACT_IN_FLOAT, _FITS_NANOSECONDS = 1 << 53, (1 << 63) // 1000
 _ANY_INTEGER, _MOST_DIGITS = pa.decimal128(20), 38
 
 
 def type_of_values(values: Sequence[Any], exact: bool = False, depth: int = 0) -> pa.DataType:
-    """For values as JSON has them. If `exact`, 1 must not become 1.0, nor a missing member null."""
+    """For plain Python values. If `exact`, 1 must not become 1.0, nor a missing member null."""
     kinds = set(map(type, values)) - {NoneType}
     if not kinds:
         return pa.null()
@@ -44,6 +46,9 @@ def type_of_values(values: Sequence[Any], exact: bool = False, depth: int = 0) -
         return pa.list_(type_of_values(items, exact, depth + 1))
     if kinds == {dict}:
         return _type_of_objects([v for v in values if v is not None], exact, depth)
+    if kinds == {datetime}:
+        zones = {"UTC" if value.tzinfo else None for value in filter(None, values)}
+        return pa.timestamp("us", zones.pop()) if len(zones) == 1 else JSON
     return _SCALARS.get(kinds.pop(), JSON)
 
 

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, contiguous, to_arrow, to_numpy
 from corpusmill.corpus.document import Rejected
+from corpusmill.corpus.fields.json_values import as_text, parse_json
+from corpusmill.corpus.fields.stored import holds_json
 from corpusmill.errors import InputError
 from corpusmill.ingest.edges.batch import Edges, bad_weight, parse_weights
 from corpusmill.ingest.edges.column_names import (
@@ -98,8 +100,7 @@ def _is_usable(kind: pa.DataType) -> bool:
 
 
 def _edges(batch: Batch, names: list[str]) -> Iterator[Edges | Rejected]:
-    columns = [contiguous(batch.rows[name]) for name in names]
-    columns = [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in columns]
+    columns = [_plain(batch.rows.field(name), contiguous(batch.rows[name])) for name in names]
     sources, targets = map(_ids, columns[:2])
     weights = _weights(columns[2]) if columns[2:] else None
     faults = [to_numpy(pc.binary_length(ids)) == 0 for ids in (sources, targets)]
@@ -113,6 +114,12 @@ def _edges(batch: Batch, names: list[str]) -> Iterator[Edges | Rejected]:
         value = columns[at][row].as_py()
         no_id = f"{names[at]} is {'null' if value is None else repr(value)}, which is no id"
         yield Rejected(int(batch.positions[row]), no_id if at < 2 else bad_weight(value))
+
+
+def _plain(column: pa.Field, values: pa.Array) -> pa.Array:
+    if holds_json(column):  # of pandas' objects, some numbers and some strings
+        return pa.array(map(as_text, parse_json(values)), pa.string())
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
 
 
 def _ids(column: pa.Array) -> pa.Array:

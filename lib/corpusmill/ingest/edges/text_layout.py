@@ -44,6 +44,7 @@ def text_layout(location: str, lines: list[Line], links: LinkSettings) -> TextLa
         first_line = rows[0][0] if rows else 1
 
     names = header[1] if header else []
+    _refuse_adjacency_matrix(location, [header, *rows] if header else rows)
     layout = TextLayout(sample.separator, first_line, 0, 1, 0, hash_rows=hash_rows)
     if sample.header:
         layout = replace(_by_names(layout, names, rows), header=dict(lines)[sample.header[0]])
@@ -63,6 +64,25 @@ def text_layout(location: str, lines: list[Line], links: LinkSettings) -> TextLa
         _refuse_ids_as_floats(location, layout, rows)
     escapes = any(_escapes_a_quote(text, sample.separator) for _, text in lines)
     return replace(layout, backslash_escapes=escapes)
+
+
+def _refuse_adjacency_matrix(location: str, rows: list[Row]) -> None:
+    """Its rows are labelled as its columns are, and hold numbers."""
+    first, *below = [cells for _, cells in rows] or [[]]
+    labels = first[1:] if first[:1] == [""] else first
+    if len(labels) < 3 or len(below) != min(len(labels), max(len(below), EXAMINED // 2)):
+        return
+    if all(
+        cells[0] == label
+        and len(cells) == len(labels) + 1
+        and all(map(first_row.is_number, cells[1:]))
+        for label, cells in zip(labels, below, strict=False)
+    ):
+        raise InputError(
+            f"{location} may be an adjacency matrix, with a row and a column for each node. Write "
+            "it as an edge list, such as networkx's `write_edgelist` gives. If it is one, name its "
+            "columns `source`, `target` and `weight`."
+        )
 
 
 def _escapes_a_quote(line: str, separator: str) -> bool:

@@ -13,6 +13,7 @@ from pyarrow import fs
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.edge_files import edge_files
 from corpusmill.ingest.files.roots import Roots
+from corpusmill.ingest.files.saved_datasets import dataset_metadata
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
 from corpusmill.ingest.files.table_folders import current_files, with_hive_partitions
 from corpusmill.ingest.formats import detection
@@ -63,7 +64,7 @@ def list_sources(
             raise InputError(f"unknown format {format!r}. Choose from: {', '.join(formats())}")
         found = [file for file in expand(location) if file.location not in chosen]
         names = [file.name for file in found]
-        metadata = detection.wacz_metadata(names) | detection.dataset_metadata(names)
+        metadata = detection.wacz_metadata(names) | dataset_metadata(found)
         usable = [_classified(f, location, format) for f in found if f.name not in metadata]
         if not format:
             usable = _without_site_data(usable, settings)

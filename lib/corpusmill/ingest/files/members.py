@@ -11,6 +11,7 @@ from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.roots import is_named_as_in_a_root
 from corpusmill.ingest.files.source_file import Split
 from corpusmill.ingest.files.streams import damaged
+from corpusmill.ingest.files.table_folders import refuse_packed_table
 from corpusmill.ingest.formats import detection
 from corpusmill.ingest.formats.detection import DATA_FORMATS, SAMPLE_RECORDS
 from corpusmill.ingest.formats.reading import Reading
@@ -44,6 +45,7 @@ def _records(members: Iterator[Member], read: Read, outer: Reading) -> Iterator[
     is_site, may_wait = False, not outer.split.file.member_format
     try:
         for name, chunks in members:
+            refuse_packed_table(outer.split.file.location, name)
             if detection.LITTER.search(name):
                 continue
             inner = _open_member(name, chunks, outer)

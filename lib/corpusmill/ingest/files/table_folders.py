@@ -53,6 +53,16 @@ def current_files(
     return files, list(formats)
 
 
+def refuse_packed_table(archive: str, member: str) -> None:
+    """An archive is read as a stream, so its data may come before the log that removes some."""
+    for format, mark in _MARKS.items():
+        if mark.fullmatch(f"/{member}"):
+            raise InputError(
+                f"{archive} holds a table of {format}, with rows that were deleted ({member}). "
+                "Unpack it first."
+            )
+
+
 def _tables_among(locations: Collection[str]) -> dict[str, str]:
     """A table that has a Delta log beside the metadata of another format is read by that log."""
     formats: dict[str, str] = {}
@@ -67,7 +77,8 @@ def _marks_not_listed(
 ) -> Iterator[str]:
     """A pattern, or the folder of one partition, leaves out the metadata of the table."""
     homes = {found[1] for found in map(_FOLDER_OF_DATA.fullmatch, locations) if found}
-    for home in homes | {f"{home}/data" for home in homes}:
+    above_prefixes = {home[:-3] for home in homes if home[-3:-2] == "/"}  # Delta's random folders
+    for home in homes | above_prefixes | {f"{home}/data" for home in homes}:
         if is_whole and f"{home}/".startswith(f"{folder}/"):
             continue
         filesystem, path = locate(home, endpoint)

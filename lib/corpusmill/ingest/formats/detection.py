@@ -51,7 +51,6 @@ EDGE_NAME = re.compile(r"(links|edges)\.(tsv|csv|txt)", re.IGNORECASE)
 
 _WACZ_ARCHIVE = re.compile(r"(.*/|)(?:archive/[^/]+\.warc(?:\.\w+)?|[^/]+\.wacz)")
 _WACZ_METADATA = re.compile(r"(.*/|)(?:datapackage(?:-digest)?\.json|(?:pages|indexes|logs)/[^/]+)")
-_DATASET_METADATA = re.compile(r"(.*/|)(?:state\.json|cache-[^/]+\.arrow|tmp\w+)")
 
 
 def holds_no_text(first_records: Iterable[Record]) -> bool:
@@ -67,15 +66,6 @@ def wacz_metadata(names: Collection[str]) -> set[str]:
     packages &= {found[1] for found in map(_WACZ_ARCHIVE.fullmatch, names) if found}
     matches = map(_WACZ_METADATA.fullmatch, names)
     return {found[0] for found in matches if found and found[1] in packages}
-
-
-def dataset_metadata(names: Collection[str]) -> set[str]:
-    """Which of these paths Hugging Face's `datasets` keeps beside the data of a saved dataset."""
-    folders = {
-        n.removesuffix("dataset_info.json") for n in names if n.endswith("dataset_info.json")
-    }
-    matches = map(_DATASET_METADATA.fullmatch, names if folders else ())
-    return {found[0] for found in matches if found and found[1] in folders}
 
 
 def detect_format(name: str, head: Callable[[], bytes]) -> str:

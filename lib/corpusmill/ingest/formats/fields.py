@@ -151,27 +151,28 @@ class FieldReader:
         given = {part: value for part, value in given.items() if value not in (None, _ABSENT)}
         if "id" not in given and self.settings.id_field:
             return Rejected(position, self._missing("id", record))
-        document = Document(
-            position,
-            _scalar(given["id"], "the id") if "id" in given else f"{self._file.name}:{position}",
-            text,
-            _as_text(given.get("title"), "the title"),
-        )
+        id = _id(given["id"]) if "id" in given else f"{self._file.name}:{position}"
+        document, remarks = Document(position, id, text), []
+        try:
+            document.title = _as_text(given.get("title"), "the title")
+        except _Unusable:
+            remarks.append("titles that are no text, and are kept only as fields")
         if isinstance(given.get("url"), str):
             document.url = given["url"]
         address = document.url or document.id
         base = normal_url(address) if is_web_address(address) else None
         document.alias = base or document.url
-        remarks = []
         if "date" in given:
             try:
                 document.date = read_date(given["date"], self.settings.day_first)
             except ValueError as problem:
                 remarks.append(str(problem))
         if "links" in given:
-            links = [record_link(*link, document.id, base) for link in _links(given["links"])]
+            targets, unusable = _links(given["links"])
+            links = [record_link(*link, document.id, base) for link in targets]
             document.links = [link for link in links if link]
             remarks += [NO_PAGE] * (len(links) - len(document.links))
+            remarks += ["links without a target, which are kept only as fields"] * unusable
         document.remarks = remarks
         return document
 
@@ -242,14 +243,27 @@ def _without_floats(value: Any) -> Any:
     return str(value) if isinstance(value, float) else value
 
 
-def _links(value: Any) -> list[tuple[str, str]]:
-    """Target and anchor text of each link, given as a name or as an object."""
-    links = []
+def _id(value: Any) -> str:
+    """An object of one member is that member, as in MongoDB's `{"$oid": …}`."""
+    if isinstance(value, dict) and len(value) == 1 and None not in value.values():
+        (value,) = value.values()
+    try:
+        return _scalar(value, "the id")
+    except _Unusable as problem:
+        raise _Unusable(f"{problem}. Set input.id_field.") from None
+
+
+def _links(value: Any) -> tuple[list[tuple[str, str]], int]:
+    """Target and anchor text of each link, a name or an object; and how many have no target."""
+    links, unusable = [], 0
     for link in value if isinstance(value, list) else [value]:
         target, anchor = link, ""
         if isinstance(link, dict):
             target = next((link[name] for name in _LINK_TARGET if link.get(name) is not None), link)
             anchor = next((link[name] for name in _LINK_TEXT if link.get(name)), "")
-        if target is not None and target != "":
-            links.append((_scalar(target, "a link"), _as_text(anchor, "an anchor text")))
-    return links
+        try:
+            if target is not None and target != "":
+                links.append((_scalar(target, "a link"), _as_text(anchor, "an anchor text")))
+        except _Unusable:
+            unusable += 1
+    return links, unusable

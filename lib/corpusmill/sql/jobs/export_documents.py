@@ -13,7 +13,7 @@ from corpusmill.corpus.fields.catalog import Field, fields_of
 from corpusmill.corpus.fields.reader import documents_in, live_documents
 from corpusmill.corpus.output import documents_to_write, with_columns, write_documents
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import BLANK_BITS, BLANKS, DOCUMENTS, INTERNAL_COLUMNS
+from corpusmill.corpus.tables import BLANK_BITS, BLANKS, DOCUMENTS, INTERNAL_COLUMNS, OTHER_FIELDS
 from corpusmill.errors import InputError
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
@@ -38,12 +38,18 @@ class _Export:
     fields: list[Field]
     format: str
     where: str | None
+    text_field: str | None
+    """The setting. If another field is called `text`, the text has this name again."""
 
 
 def export_job(
     snapshot: Snapshot, blocks: str, folder: Storage, format: str, where: str | None
 ) -> Job[Json]:
-    tables, export = snapshot.tables("ingest"), _Export(fields_of(snapshot), format, where)
+    tables, text_field = (
+        snapshot.tables("ingest"),
+        snapshot.section("input", "ingest")["text_field"],
+    )
+    export = _Export(fields_of(snapshot), format, where, text_field)
     no_rows = documents_in(tables, export.fields).stored_schema().empty_table()
     if where:
         _matching(no_rows, where)  # a slip is refused before Spark starts
@@ -53,7 +59,7 @@ def export_job(
         outputs = context.map_segments(partial(_write, context.storage, export), segments)
         documents = total_of(outputs, "documents")
         if not documents:
-            rows = _as_exported(no_rows, export.fields)
+            rows = _as_exported(no_rows, export)
             outputs = [Output([write_documents(context.storage, format, rows)])]
         elif format == "jsonl":
             outputs = _with_exemplars_first(context, export, segments, outputs)
@@ -80,7 +86,7 @@ def _chosen(export: _Export, segment: Segment) -> tuple[pa.Table, pa.Table]:
     if export.where:
         numbers = _matching(typed, export.where)
         rows, typed = rows.take(numbers), typed.take(numbers)
-    return _as_exported(rows, export.fields), _as_exported(typed, export.fields)
+    return _as_exported(rows, export), _as_exported(typed, export)
 
 
 def _with_exemplars_first(
@@ -125,9 +131,9 @@ def _matching(documents: pa.Table, where: str) -> pa.ChunkedArray:
             ) from None
 
 
-def _as_exported(rows: pa.Table, fields: list[Field]) -> pa.Table:
+def _as_exported(rows: pa.Table, export: _Export) -> pa.Table:
     """Each field has its own name again, and a column of ours with that name gives way."""
-    names = {field.column: _exported_name(field) for field in fields}
+    names = {field.column: _exported_name(field) for field in export.fields}
     taken = {name.lower() for name in names.values()}
     columns, arrays = [], []
     for column, values in zip(rows.schema, rows.columns, strict=True):
@@ -141,7 +147,9 @@ def _as_exported(rows: pa.Table, fields: list[Field]) -> pa.Table:
             columns.append(column.with_name(names[column.name]))
         else:
             name = column.name
-            while name in taken:
+            if name == "text" and name in taken and export.text_field:
+                name = export.text_field
+            while name.lower() in taken:
                 name = f"corpusmill_{name}"
             columns.append(pa.field(name, column.type))
         arrays.append(values)
@@ -149,6 +157,8 @@ def _as_exported(rows: pa.Table, fields: list[Field]) -> pa.Table:
 
 
 def _exported_name(field: Field) -> str:
-    if field.name is None or (field.name.lower() in _PARTS and not field.is_in_every_document):
+    if field.name is None or field.name == OTHER_FIELDS:
+        return field.column
+    if field.name.lower() in _PARTS and not field.is_in_every_document:
         return field.column
     return field.name
