@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import map_leaves
@@ -24,11 +25,16 @@ def map_partitions(frame: Any, work: Callable[[Iterator[pa.RecordBatch]], Result
     names = frame.columns
 
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        result = work(batch.rename_columns(names) for batch in batches)
+        result = work(pa.record_batch(list(map(_sound, batch.columns)), names) for batch in batches)
         yield pa.record_batch({"result": [pickle.dumps(result)]})
 
     numbered = frame.toDF(*(f"c{at}" for at in range(len(names))))  # Spark would parse a dot
     return [pickle.loads(row[0]) for row in numbered.mapInArrow(run, "result binary").collect()]
+
+
+def _sound(column: pa.Array) -> pa.Array:
+    """Spark 3.5 sends no offsets for strings within lists that are all empty. A copy has them."""
+    return column.take(np.arange(len(column))) if pa.types.is_nested(column.type) else column
 
 
 def scan_table(session: Any, stored: StoredTable) -> Any:

@@ -31,6 +31,10 @@ def _column(series: pd.Series) -> tuple[pa.Array, bool]:
     """The values, and whether they are JSON."""
     if isinstance(series.dtype, pd.PeriodDtype):
         return pa.array(series.astype("string"), pa.string()), False
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    if series.dtype.kind == "c":
+        series = series.astype(object)
     if series.dtype != object or _is_plain(series):
         return pa.array(series), False
     values = list(map(_as_python, series))
