@@ -1,5 +1,6 @@
 """The other fields of a record, in the view `documents`."""
 
+import gzip
 import io
 import json
 from datetime import UTC, date, datetime
@@ -13,7 +14,7 @@ import pytest
 import corpusmill
 from corpusmill.store.reader import StoredTable
 from tests.support.random_records import read_export
-from tests.support.roots import stages_that
+from tests.support.roots import jsonl, stages_that
 
 RECORD = {
     "id": "a",
@@ -254,3 +255,14 @@ def test_fields_called_text_and_other_fields(root, tmp_path):
     assert [found[name] for name in ("text", "clean", "field_other_fields")] == [
         *("raw", "tea", record["other_fields"])
     ]
+
+
+def test_fields_cut_a_segment_only_when_they_fill_one(root):
+    def segments(records, **settings):
+        given = {"spark.task_memory": "64KB", **settings}
+        root.build({"a.jsonl.gz": gzip.compress(jsonl(records))}, settings=given, replace=True)
+        return root.open().status()["segments"]
+
+    records = [{"text": "tea " * 99, "note": "x" * 200}] * 100
+    assert segments(records) == segments(records, **{"input.columns": []})
+    assert segments([{"text": "tea", "note": "x" * 8200}] * 5, **{"input.columns": "*"}) == 5

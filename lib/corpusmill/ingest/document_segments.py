@@ -30,6 +30,8 @@ class DocumentSegments(SegmentWriter):
         self._field_of = {tables.column_of(field): field for field in self._named}
         self._documents: list[Document] = []
         self._fields = HeldFields(settings)
+        self._field_bytes = 0
+        """They have a limit of their own, or each split would leave a second, small segment."""
         self._sources: list[str] = []
 
     def add(self, document: Document, file: str) -> None:
@@ -37,7 +39,7 @@ class DocumentSegments(SegmentWriter):
         self._sources.append(file)
         texts = (document.id, document.title, document.url)
         size_bytes = sum(map(len, filter(None, texts))) + _ROW_OVERHEAD_BYTES
-        size_bytes += self._fields.add(document)
+        self._field_bytes += self._fields.add(document)
         size_bytes += sum(
             len(link.target) + len(link.anchor) + LINK_BYTES for link in document.links
         )
@@ -47,6 +49,8 @@ class DocumentSegments(SegmentWriter):
         text = document.text
         size_bytes += len(text) if text.isascii() else len(text.encode(errors="replace"))
         self._grew(size_bytes)
+        if self._field_bytes >= self._limit_bytes:
+            self.flush()
 
     def _write_held(self) -> None:
         documents = self._documents
@@ -70,7 +74,7 @@ class DocumentSegments(SegmentWriter):
         self._write(table, **columns)
         self._write_captures()
         self._write_document_links(rows)
-        self._documents, self._sources = [], []
+        self._documents, self._sources, self._field_bytes = [], [], 0
 
     def _write_document_links(self, rows: Array) -> None:
         documents = self._documents
