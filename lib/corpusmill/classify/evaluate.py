@@ -63,8 +63,9 @@ def _batches(
         for location in sources:
             yield from of_conll(fields[0], reading, one_file(location, endpoint))
     elif root := root_among(sources, endpoint):
+        labels = label_fields(root[0], fields)
         for segment in segments_with(root[0].tables("ingest"), DOCUMENTS):
-            yield from of_segment(label_fields(root[0], fields), segment)
+            yield from of_segment(labels, segment)
     else:
         reading = reading.with_text_fields(fields)
         listing = list_sources(sources, [], format or metadata["format"], reading, endpoint)

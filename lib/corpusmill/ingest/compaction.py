@@ -7,7 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, to_arrow, to_numpy
-from corpusmill.corpus.fields.stored import Cells, cells_in, cells_kept, field_columns, with_fields
+from corpusmill.corpus.fields.stored import (
+    Cells,
+    kept_cells,
+    with_fields,
+)
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, LIVE
 from corpusmill.ingest.change import IngestContext
@@ -115,12 +119,10 @@ def _kept_fields(segments: list[Segment], named: list[str]) -> list[Cells]:
     """The fields of the rows that are not deleted, under their new row numbers."""
     every, first = [], 0
     for segment in segments:
-        stored, kept = segment[DOCUMENTS], ~segment.deleted()
+        kept = ~segment.deleted()
         new_rows = first + np.cumsum(kept) - 1
-        columns = [column.name for column in field_columns(stored.stored_schema())]
-        for cells in cells_in(stored.read(columns), named):
-            if left := cells_kept(cells, kept):
-                every.append(replace(left, rows=new_rows[left.rows]))
+        for cells in kept_cells(segment[DOCUMENTS], kept, named):
+            every.append(replace(cells, rows=new_rows[cells.rows]))
         first += int(kept.sum())
     return every
 

@@ -10,7 +10,10 @@ import pyarrow as pa
 
 from corpusmill.corpus.fields import types
 from corpusmill.corpus.fields.catalog import make_catalog
-from corpusmill.corpus.fields.stored import cells_in, cells_kept, field_columns, with_own_columns
+from corpusmill.corpus.fields.stored import (
+    kept_cells,
+    with_own_columns,
+)
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, FIELD_TYPES, LIVE, OWN_NAMES, column_of
 from corpusmill.engine.executor import Item
@@ -113,11 +116,7 @@ def _rows_of(stored: StoredTable) -> Iterator[tuple[str, pa.DataType, int]]:
 
 def _write_types(segment: Segment, named: list[str]) -> StoredTable:
     summary, stored, live = _Summary(), segment[DOCUMENTS], segment.live()
-    columns = [column.name for column in field_columns(stored.stored_schema())]
-    for every in cells_in(stored.read(columns), named) if live.any() else ():
-        cells = cells_kept(every, live)
-        if cells is None:
-            continue
+    for cells in kept_cells(stored, live, named) if live.any() else ():
         if cells.name is None:
             for name, values in _by_key(cells.as_python()).items():
                 summary.add(name, types.type_of_values(values), len(values))

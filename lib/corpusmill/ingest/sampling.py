@@ -8,11 +8,9 @@ from typing import Generic, TypeVar
 
 import pyarrow as pa
 
-from corpusmill.arrays import offsets_of, strings_from_buffers
 from corpusmill.corpus.document import Document, Kind
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
 from corpusmill.ingest.files.streams import open_stored, reading_of
-from corpusmill.ingest.formats.edge_scan import gather
 from corpusmill.ingest.formats.edges import Edges, edge_layout, edges_in
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.formats.records import records_in
@@ -70,10 +68,9 @@ def _links(links: LinkSettings, reading: Reading) -> Iterator[tuple[pa.Table | N
         if not isinstance(edges, Edges):
             yield None, _RECORD_BYTES
             continue
-        joined = gather(edges.data, edges.starts, edges.ends)
-        names = strings_from_buffers(joined, offsets_of(edges.ends - edges.starts))
         weights = {} if edges.weights is None else {"weight": edges.weights}
-        yield pa.table({"source": names[::2], "target": names[1::2], **weights}), len(edges.data)
+        ends = {"source": edges.sources(), "target": edges.targets()}
+        yield pa.table(ends | weights), len(edges.data)
 
 
 def _sample(files: list[SourceFile], settings: InputSettings, read: _Read[T]) -> Sample[T]:

@@ -39,7 +39,8 @@ class Documents(StoredTable):
     ) -> pa.Table:
         names = self.stored_schema().names if columns is None else columns
         wanted = [each for each in self.fields if each.column in names]
-        own = [name for name in names if name in DOCUMENTS.schema.names]
+        declared = DOCUMENTS.schema.names
+        own = [name for name in names if name in declared]
         if not wanted:
             return super()._decode(parquet, file, groups, own)
         rows = super()._decode(parquet, file, groups, own or ["row"])

@@ -17,6 +17,7 @@ from corpusmill.corpus.fields.types import (
     type_of_values,
 )
 from corpusmill.corpus.tables import DOCUMENTS, OTHER_FIELDS, column_of
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.table import Table
 
 _NAME, _IS_JSON = b"corpusmill.field", b"corpusmill.json"
@@ -105,10 +106,13 @@ def cells_in(documents: pa.Table, named: Collection[str]) -> Iterator[Cells]:
         yield Cells(field_in(column, named), np.arange(len(values)), values, holds_json(column))
 
 
-def cells_kept(cells: Cells, kept: Array) -> Cells | None:
-    """None if only other rows have values, so that no trace of the field stays."""
-    left = cells.among(kept)
-    return left if len(left.rows) or cells.values.null_count == len(cells.values) else None
+def kept_cells(documents: StoredTable, kept: Array, named: Collection[str]) -> Iterator[Cells]:
+    """The fields of some rows of a segment. One that only other rows have leaves no trace."""
+    columns = [column.name for column in field_columns(documents.stored_schema())]
+    for cells in cells_in(documents.read(columns), named):
+        left = cells.among(kept)
+        if len(left.rows) or cells.values.null_count == len(cells.values):
+            yield left
 
 
 def with_own_columns(counts: Mapping[str, int], rows: int, named: Collection[str]) -> list[str]:

@@ -45,10 +45,8 @@ class _Export:
 def export_job(
     snapshot: Snapshot, blocks: str, folder: Storage, format: str, where: str | None
 ) -> Job[Json]:
-    tables, text_field = (
-        snapshot.tables("ingest"),
-        snapshot.section("input", "ingest")["text_field"],
-    )
+    tables = snapshot.tables("ingest")
+    text_field = snapshot.section("input", "ingest")["text_field"]
     export = _Export(fields_of(snapshot), format, where, text_field)
     no_rows = documents_in(tables, export.fields).stored_schema().empty_table()
     if where:
@@ -80,13 +78,16 @@ def _write(work: Storage, export: _Export, segment: Segment) -> Output:
 
 def _chosen(export: _Export, segment: Segment) -> tuple[pa.Table, pa.Table]:
     """The rows of a segment as they are to be written, and the same with their types."""
-    typed = rows = live_documents(segment, export.fields)
-    if export.format == "jsonl":
-        rows = documents_to_write(segment, export.fields, export.format)
-    if export.where:
-        numbers = _matching(typed, export.where)
-        rows, typed = rows.take(numbers), typed.take(numbers)
-    return _as_exported(rows, export), _as_exported(typed, export)
+    typed = live_documents(segment, export.fields)
+    numbers = _matching(typed, export.where) if export.where else None
+
+    def exported(rows: pa.Table) -> pa.Table:
+        return _as_exported(rows if numbers is None else rows.take(numbers), export)
+
+    typed = exported(typed)
+    if export.format == "parquet":
+        return typed, typed
+    return exported(documents_to_write(segment, export.fields, export.format)), typed
 
 
 def _with_exemplars_first(
