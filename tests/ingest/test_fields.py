@@ -40,7 +40,8 @@ def fields(root, *names):
 
 
 def field_names(root):
-    return root.open().view("documents").column_names[9:]
+    names = root.open().view("documents").column_names
+    return names[names.index("position") + 1 :]
 
 
 def test_every_field_is_a_column_with_its_type(root):

@@ -83,6 +83,8 @@ def test_every_snapshot_answers_as_it_did_to_its_release(crawl, tmp_path):
     for snapshot, expected in json.loads((tmp_path / "answers.json").read_text()).items():
         growth = bytes_of_sources(crawl, int(snapshot)) - sizes[int(snapshot)]
         expected["status"][-1]["ingest"]["bytes"] += growth
+        for document in expected["sql documents"]:
+            document["language_score"] = None
         assert rounded(answers(crawl, int(snapshot), tmp_path / snapshot)) == rounded(expected)
         assert corpusmill.verify(crawl, snapshot=int(snapshot))["problems"] == []
 
@@ -248,7 +250,8 @@ def test_string_columns_stay_until_typed_ones_are_asked_for(in_process, tmp_path
 
     def fields():
         rows = corpusmill.open(root).view("documents").sort_by("id")
-        return rows.select(["id", *rows.column_names[9:]]).to_pylist()
+        first = rows.column_names.index("position") + 1
+        return rows.select(["id", *rows.column_names[first:]]).to_pylist()
 
     assert fields() == strings
     day = write_files(

@@ -78,6 +78,7 @@ class Document:
     """The name of the document that it is a copy of, or redirects to."""
     date: datetime | None = None
     language: str | None = None
+    """Set when it is screened, as `language_score` is."""
     headings: str | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)
     """Its other fields, with values such as JSON has."""
@@ -88,6 +89,9 @@ class Document:
     table_row: tuple[pa.Table, int] | None = None
     """Fields that came in typed columns, and its row among them. They override `fields`."""
     blank_parts: int = 0
+    language_score: float | None = None
+    declared_language: str | None = None
+    """What it has in the field that `input.language_field` names, as written."""
 
 
 @dataclass(slots=True)

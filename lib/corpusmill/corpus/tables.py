@@ -42,7 +42,19 @@ DOCUMENTS = Table(
         column("text", pa.string(), "Its body."),
         column("url", pa.string(), "Its address.", nullable=True),
         column("date", pa.timestamp("us", "UTC"), "When it was fetched or written.", nullable=True),
-        column("language", pa.string(), "ISO 639-1, as detected.", nullable=True),
+        column(
+            "language",
+            pa.string(),
+            "An ISO 639 code or `unknown`: [detected](languages.md#detection), or from "
+            "`input.language_field`.",
+            nullable=True,
+        ),
+        column(
+            "language_score",
+            pa.float64(),
+            "The confidence in that: 0 for `unknown`, 1 if it is from a field.",
+            nullable=True,
+        ),
         column("headings", pa.string(), "The headings of a page.", nullable=True),
         column("alias", pa.string(), "Another name that links may use.", nullable=True),
         column("canonical", pa.string(), "What it copies or redirects to.", nullable=True),

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, to_arrow, to_numpy
+from corpusmill.corpus.fields.reader import documents_in
 from corpusmill.corpus.fields.stored import (
     Cells,
     kept_cells,
@@ -111,8 +112,8 @@ def _write_merged(storage: Storage, segments: list[Segment], named: list[str], n
 
 
 def _joined(segments: list[Segment], table: Table) -> pa.Table:
-    stored = (segment[table] for segment in segments if segment[table].rows)
-    return pa.concat_tables(each.read(table.schema.names) for each in stored)
+    stored = (documents_in(s.tables, []) if table is DOCUMENTS else s[table] for s in segments)
+    return pa.concat_tables(each.read(table.schema.names) for each in stored if each.rows)
 
 
 def _kept_fields(segments: list[Segment], named: list[str]) -> list[Cells]:

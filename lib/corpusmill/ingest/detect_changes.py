@@ -29,7 +29,7 @@ from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 
 _LEAVING_TEXT_ALONE = (
-    *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date")),
+    *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date", "language")),
     *(
         "input.same_id",
         "input.day_first",

@@ -1,17 +1,16 @@
 """What applies to a document of any format: its language, and the limit on a word's length."""
 
-from resiliparse.parse.lang import detect_fast
 from unicode_segmentation_rs import unicode_words
 
 from corpusmill.corpus.document import Document, Kind, Record, Rejected, Skipped
 from corpusmill.corpus.fields.json_values import as_text
+from corpusmill.ingest.language_detection import detect_language
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.text.languages import language_code
 
-_SAMPLE_CHARACTERS = 4000
-_ENOUGH_BYTES = 40
-_MOST_DISTANCE = 1200
-"""The detector's own cut-off. Scripts with thousands of letters never come that close."""
-_LARGE_SCRIPTS = ("zh", "ja", "ko")
+DECLARED_SCORE = 1.0
+"""The score of a language that a record declares. Detection never reaches it."""
+_NO_LANGUAGE = "values of input.language_field that name no language, so that it was detected"
 
 
 def screen(document: Document, settings: InputSettings) -> Record:
@@ -26,21 +25,20 @@ def screen(document: Document, settings: InputSettings) -> Record:
     if any(_has_long_word(text, settings.max_token_length) for text in texts):
         reason = f"a word is longer than input.max_token_length ({settings.max_token_length:,})"
         return Rejected(document.position, reason)
-    document.language = language_of(document.text)
-    if settings.languages and (document.language or "unknown") not in settings.languages:
-        return Skipped.in_place_of(document, f"language {document.language or 'unknown'}")
+    _set_language(document)
+    if settings.languages and document.language not in settings.language_codes:
+        return Skipped.in_place_of(document, f"language {document.language}")
     return document
 
 
-def language_of(text: str) -> str | None:
-    """Detect the language from the middle of the text, where there is the least boilerplate."""
-    start = max((len(text) - _SAMPLE_CHARACTERS) // 2, 0)
-    sample = text[start : start + _SAMPLE_CHARACTERS].encode(errors="replace")
-    if len(sample) < _ENOUGH_BYTES:
-        return None
-    language, distance = detect_fast(sample.decode(), cutoff=1 << 30)
-    wide = language in _LARGE_SCRIPTS and len(sample) > 1.5 * min(len(text), _SAMPLE_CHARACTERS)
-    return language if language != "unknown" and (distance <= _MOST_DISTANCE or wide) else None
+def _set_language(document: Document) -> None:
+    if document.declared_language:
+        if code := language_code(document.declared_language):
+            document.language, document.language_score = code, DECLARED_SCORE
+            return
+        document.remarks = [*document.remarks, _NO_LANGUAGE]
+        document.declared_language = None
+    document.language, document.language_score = detect_language(document.text, document.title)
 
 
 def _has_long_word(text: str, limit: int) -> bool:

@@ -3,9 +3,11 @@
 import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from corpusmill.setting import Section, setting, size_bytes
+from corpusmill.text.languages import UNKNOWN, language_code
 
 _MOST_ZONES = 32
 _ALL = "*"
@@ -28,6 +30,9 @@ class InputSettings(Section, name="input"):
     links_field: str | None = setting(None, "A list of link targets. By default `links`.")
     url_field: str | None = setting(None, "By default `url`.")
     date_field: str | None = setting(None, "By default the first of `date timestamp`.")
+    language_field: str | None = setting(
+        None, "A field whose language counts in place of the detected one. In a page, `lang`."
+    )
     day_first: bool | None = setting(
         None, "Whether 01/02/2024 is in February. Unless set, such a date is reported and not used."
     )
@@ -46,7 +51,7 @@ class InputSettings(Section, name="input"):
     nofollow_links: bool = setting(False, "Whether links that a page marks `nofollow` are kept.")
     noindex_pages: bool = setting(False, "Whether pages that are marked `noindex` are kept.")
     languages: tuple[str, ...] = setting(
-        (), "ISO 639-1 codes to keep, by default all. `unknown` keeps texts too short to tell."
+        (), "Those to keep, by default all. `unknown` keeps texts whose language cannot be told."
     )
     encoding: str = setting(
         "utf-8", "Of text that does not name its own. With UTF-8, that of other pages is detected."
@@ -70,12 +75,12 @@ class InputSettings(Section, name="input"):
     def __post_init__(self) -> None:
         if len(self.fields) > _MOST_ZONES:
             raise ValueError(f"fields may name at most {_MOST_ZONES} zones")
-        if self.languages:
-            from resiliparse.parse.lang import supported_langs
-
-            if unknown := set(self.languages) - {"unknown", *supported_langs()}:
-                known = " ".join(supported_langs())
-                raise ValueError(f"languages: {min(unknown)!r} is none of: {known}")
+        for name in self.languages:
+            if name.lower() != UNKNOWN and language_code(name) is None:
+                raise ValueError(
+                    f"languages: {name!r} is no language. Give an ISO 639 code such as en or deu, "
+                    f"an English name, or {UNKNOWN}"
+                )
         if not 0 < self.max_record_bytes <= size_bytes("1GB"):
             raise ValueError("max_record_size must be above 0 and at most 1GB")
         try:
@@ -87,6 +92,11 @@ class InputSettings(Section, name="input"):
     def max_record_bytes(self) -> int:
         return size_bytes(self.max_record_size, "max_record_size")
 
+    @cached_property
+    def language_codes(self) -> frozenset[str]:
+        """`languages`, as the column `language` spells them."""
+        return frozenset(language_code(name) or UNKNOWN for name in self.languages)
+
     @property
     def zones(self) -> list[str]:
         """The fields that are indexed beside body and title."""
@@ -95,7 +105,7 @@ class InputSettings(Section, name="input"):
     @property
     def named_parts(self) -> list[str]:
         """The optional parts of a document for which the user has named a field."""
-        optional = ("title", "links", "url", "date")
+        optional = ("title", "links", "url", "date", "language")
         return [part for part in optional if getattr(self, f"{part}_field")]
 
     @property

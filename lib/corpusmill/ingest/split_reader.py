@@ -109,11 +109,15 @@ class SplitReader:
         counts["rows/aliased"] += bool(document.alias or document.canonical)
         counts["rows/link_fallbacks"] += any(link.fallback for link in document.links)
         for key in (
-            *(f"rows/{part}" for part in self._named if getattr(document, part)),
+            *(f"rows/{part}" for part in self._named if _has_part(document, part)),
             *(f"remarks/{remark}" for remark in document.remarks),
             *(f"fields/{name}" for name in self._named_fields if _has(document, name)),
         ):
             counts[key] += 1
+
+
+def _has_part(document: Document, part: str) -> bool:
+    return bool(document.declared_language if part == "language" else getattr(document, part))
 
 
 def _has(document: Document, field: str) -> bool:

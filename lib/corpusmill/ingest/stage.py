@@ -183,7 +183,7 @@ STAGE = Stage(
     version=1,
     settings=(InputSettings, LinkSettings, DuplicateSettings),
     ignores=("input.max_rejected", "input.max_damaged_files"),
-    libraries=("ada-url", "mwparserfromhell", "resiliparse", "w3lib"),
+    libraries=("ada-url", "mwparserfromhell", "pycld2", "resiliparse", "w3lib"),
     reads=(),
     writes=(
         *(DOCUMENTS, tables.CAPTURES, LIVE, tables.DUPLICATES, tables.SIGNATURES, tables.ALIASES),

@@ -18,7 +18,7 @@ def _documents(snapshot: Snapshot) -> str:
 VIEWS = (
     View(
         "documents",
-        "`id`, `title`, `text`, `url`, `date`, `language` and the other fields",
+        "`id`, `title`, `text`, `url`, `date`, `language`, `language_score` and the other fields",
         _documents,
         "ingest",
     ),

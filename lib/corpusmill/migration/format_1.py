@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from importlib.metadata import version
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -62,14 +63,17 @@ def _manifest(storage: Storage, names: dict[str, str], stage: str) -> Manifest |
 
 
 def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
-    settings = ingest.cache_key["settings"] | _FORMAT_1_SETTINGS
+    settings = ingest.cache_key["settings"] | _FORMAT_1_SETTINGS | {"input.language_field": None}
+    # With today's detector in its key, a root keeps its languages until its files are read again.
+    libraries = ingest.cache_key["libraries"] | {"pycld2": version("pycld2")}
     stats = ingest.output.stats | {"new_collisions": 0, "blocks": NO_BLOCKS}
     stats["fields"] = _string_fields(settings)
     files = ingest.output.files
     with suppress(CorpusmillError):  # the survey has listed a file that is damaged
         files = _with_archives_to_read_again(Tables(storage, tuple(files)))
     output = replace(ingest.output, files=files, stats=stats)
-    return replace(ingest, cache_key=ingest.cache_key | {"settings": settings}, output=output)
+    cache_key = ingest.cache_key | {"settings": settings, "libraries": libraries}
+    return replace(ingest, cache_key=cache_key, output=output)
 
 
 def _string_fields(settings: Json) -> list[Json]:

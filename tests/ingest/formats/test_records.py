@@ -152,6 +152,7 @@ def test_languages(read):
         "The weather was fine, and so we went for a long walk by the river with the children.\n"
         "Das Wetter war schön, und so gingen wir mit den Kindern lange am Fluss spazieren.\ntea\n"
     )
-    assert [record.language for record in read("a.txt", content, "lines")] == ["en", "de", None]
+    languages = [record.language for record in read("a.txt", content, "lines")]
+    assert languages == ["en", "de", "unknown"]
     kept = outcomes(read("a.txt", content, "lines", languages=("de", "unknown")))
     assert kept == ["skipped", *content.splitlines()[1:]]

@@ -265,7 +265,7 @@ def test_zones_columns_and_the_language_filter(executor, tmp_path):
     corpus = build_files(executor, tmp_path, files, settings=settings, stages="idf")
     assert list(rows(corpus, "documents", "id", "language", "by_name", "venue")) == [
         ("en", "en", "Ada Quill", "Hydrology"),
-        ("short", None, None, None),
+        ("short", "unknown", None, None),
     ]
     assert Decoded(corpus).postings[("quill", False), "en", 2]
     assert [hit["id"] for hit in corpus.search("quill")] == ["en"]

@@ -42,8 +42,8 @@ class Documents(StoredTable):
         declared = DOCUMENTS.schema.names
         own = [name for name in names if name in declared]
         if not wanted:
-            return super()._decode(parquet, file, groups, own)
-        rows = super()._decode(parquet, file, groups, own or ["row"])
+            return self._own_columns(parquet, file, groups, own)
+        rows = self._own_columns(parquet, file, groups, own or ["row"])
         stored = self._stored_cells(parquet, groups, wanted)
         for each in wanted:
             if each.name is None:
@@ -54,6 +54,17 @@ class Documents(StoredTable):
                 values = self._column(each, cells, file, groups, len(rows))
             rows = rows.append_column(each.arrow, values)
         return rows.select(names)
+
+    def _own_columns(
+        self, parquet: pq.ParquetFile, file: DataFile, groups: list[int], names: list[str]
+    ) -> pa.Table:
+        """A column of ours is null in a segment that stores a field under its name."""
+        rows = super()._decode(parquet, file, groups, names)
+        for column in field_columns(rows.schema):
+            ours = DOCUMENTS.schema.field(column.name)
+            at = rows.schema.get_field_index(column.name)
+            rows = rows.set_column(at, ours, pa.nulls(len(rows), ours.type))
+        return rows
 
     def _stored_cells(
         self, parquet: pq.ParquetFile, groups: list[int], wanted: list[Field]

@@ -87,8 +87,9 @@ def holds_others(column: pa.Field) -> bool:
 
 
 def field_columns(schema: pa.Schema) -> list[pa.Field]:
-    own = set(DOCUMENTS.schema.names)
-    return [column for column in schema if column.name not in own]
+    """A segment that is older than a column of ours may store a field under its name."""
+    own = {column.name: column.type for column in DOCUMENTS.columns}
+    return [c for c in schema if c.type != own.get(c.name) or _NAME in (c.metadata or {})]
 
 
 def field_in(column: pa.Field, named: Collection[str]) -> str | None:
@@ -97,7 +98,8 @@ def field_in(column: pa.Field, named: Collection[str]) -> str | None:
         return column.metadata[_NAME].decode()
     if holds_others(column):
         return None
-    return next((name for name in named if column_of(name) == column.name), column.name)
+    stored_as = column_of(column.name)
+    return next((name for name in named if column_of(name) == stored_as), column.name)
 
 
 def cells_in(documents: pa.Table, named: Collection[str]) -> Iterator[Cells]:

@@ -93,7 +93,7 @@ def with_hive_partitions(files: list[SourceFile], settings: InputSettings) -> li
 
     A column is an integer if all its values are written as one, and otherwise a string.
     """
-    named = {name.lower() for name in settings.named_fields}
+    named = {name.lower() for name in (*settings.named_fields, settings.language_field) if name}
     partitions = [
         {k: v for k, v in _hive_values(file) if settings.keeps_every_field or k.lower() in named}
         for file in files

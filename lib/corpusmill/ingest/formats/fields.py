@@ -20,6 +20,7 @@ _DEFAULT_NAMES = {
     "links": ("links",),
     "url": ("url",),
     "date": ("date", "timestamp"),
+    "language": (),
 }
 _LINK_TARGET, _LINK_TEXT = ("target", "id", "url", "href"), ("anchor", "text")
 _ABSENT = object()
@@ -167,6 +168,8 @@ class FieldReader:
                 document.date = read_date(given["date"], self.settings.day_first)
             except ValueError as problem:
                 remarks.append(str(problem))
+        if "language" in given:
+            document.declared_language = _declared_language(given["language"])
         if "links" in given:
             targets, unusable = _links(given["links"])
             links = [record_link(*link, document.id, base) for link in targets]
@@ -233,6 +236,12 @@ def _as_text(value: Any, what: str) -> str:
     """The items of a list become paragraphs."""
     parts = value if isinstance(value, list) else [value]
     return "\n\n".join(_scalar(part, what) for part in parts if part is not None)
+
+
+def _declared_language(value: Any) -> str:
+    """Of a list, the first counts."""
+    first = value[0] if isinstance(value, list) and value else value
+    return first.decode(errors="replace") if isinstance(first, bytes) else str(first or "")
 
 
 def _without_floats(value: Any) -> Any:

@@ -19,6 +19,7 @@ from corpusmill.corpus.tables import (
     LINKS,
     column_of,
 )
+from corpusmill.ingest.screening import DECLARED_SCORE
 
 OWN_NAMES = ("payload_digest", "record_id", "fetch")
 REFERENCES = ("payload_digest", "refers_to", "refers_to_fetch")
@@ -79,6 +80,8 @@ def stored_pages(
             page = Document(**{name: stored[name] for name in _COPIED}, kind=kind)
             added = {name: value for name, value in stored.items() if name not in own_columns}
             page.fields = {name: added.get(column_of(name)) for name in fields}
+            if stored["language_score"] == DECLARED_SCORE:
+                page.declared_language = stored["language"]
             page.links = links_of(row)
             (capture,) = captures.slice(row, 1).to_pylist()
             if capture["link_hrefs"] is not None:

@@ -63,6 +63,8 @@ def interpret(position: int, entry: WarcEntry, settings: InputSettings) -> Recor
         record = _revisit(page, capture, entry, settings)
     else:
         record = _content(page, capture, entry, is_wat, settings)
+    if settings.language_field and not page.declared_language:
+        page.declared_language = entry.header(settings.language_field)
     return _with_own_id(record, entry, settings) if isinstance(record, Document) else record
 
 

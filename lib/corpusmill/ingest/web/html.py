@@ -16,6 +16,7 @@ from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.html_limits import parse_within_limits
+from corpusmill.ingest.web.page_language import declared_language
 from corpusmill.ingest.web.robots import read_robots
 from corpusmill.ingest.web.urls import NO_PAGE, folder_url, name_of, normal_url, plain_url
 
@@ -96,6 +97,7 @@ def fill_page(
             with suppress(ValueError):
                 page.date = read_date(head.metas[name], settings.day_first)
     page.fields = {name: head.metas.get(name.lower()) for name in settings.named_fields}
+    page.declared_language = declared_language(tree, head.metas, settings.language_field)
 
     anchors = ((a["href"], a.getattr("rel", ""), a.text) for a in select("a[href],area[href]"))
     written = add_links(page, anchors, base, robots.nofollow, settings)

@@ -1,0 +1,119 @@
+"""A sample of a text's prose, without its code, tables and addresses, to tell its language by."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+_WINDOW_CHARACTERS, _GLANCE_CHARACTERS = 160, 56
+_WINDOWS = 3
+_PLACES = tuple(n / 18 for n in (9, 3, 15, 0, 18, 6, 12, 1, 17, 7, 13, 4, 10))
+"""Where the windows lie, from 0 to 1. The first three stand for the thirds of a text and avoid its
+ends, which hold most of the boilerplate. The others make up for windows that are no prose."""
+
+_MARKS = {b"$": b"#$&*+/<=>@[\\]^_`{|}~", b"0": b"0123456789"}
+_AS_MARKS = bytes.maketrans(
+    b"".join(_MARKS.values()), b"".join(mark * len(some) for mark, some in _MARKS.items())
+)
+_FEW_SYMBOLS, _FEW_DIGITS = 0.015, 0.12
+"""Shares of a window's bytes. With no more, its lines need no closer look."""
+_MOST_SYMBOLS, _MOST_DIGITS = 0.08, 0.3
+"""Shares of a line's bytes."""
+_LEAST_ITEM_BYTES = 24
+
+_ADDRESS = re.compile(rb"(?<![!-~])[!-~]*?(?:://|www\.|@\w|\w/[\w-]+/)[!-~]*", re.IGNORECASE)
+_CODE = re.compile(rb"[{}]\s*$|\);\s*$|\(\)|\w_\w|\.\w+\(| [=!+]?= \D|^\s*/[/*]|^\s+[#*] ")
+_ENCODED_DATA = re.compile(rb"[0-9A-Za-z+/]{50}")
+
+_VISIBLE_ASCII = bytes(range(33, 127))
+_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+_CONTROLS_AS_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
+_REFUSED = re.compile(
+    "[\x80-\x9f\ud800-\udfff\ufdd0-\ufdef"
+    + "".join(chr(plane << 16 | 0xFFFE) + chr(plane << 16 | 0xFFFF) for plane in range(17))
+    + "]"
+)
+"""With the ASCII controls, the code points that are not for interchange. CLD2 raises on them."""
+
+
+def prose_sample(text: str) -> bytes:
+    """Return some 500 characters of `text` at most, as UTF-8 that is fit for interchange.
+
+    Lists of short items are taken only from a text in which no running text is found.
+    """
+    if len(text) <= _WINDOWS * _WINDOW_CHARACTERS:
+        return _prose(_encoded(text))
+    running, lists = [], []
+    found = 0.0
+    for window in _windows(text):
+        prose = _prose(window)
+        if is_list(prose):
+            lists.append(prose)
+        elif prose:
+            running.append(prose)
+            found += len(prose) / len(window)
+            if found > _WINDOWS - 1:
+                break
+    return b" ".join(running or lists[:_WINDOWS])
+
+
+def glance(text: str) -> bytes:
+    """Return a part of each half of a passage, if they are plain ASCII prose; otherwise nothing."""
+    if not _WINDOW_CHARACTERS < len(text) <= _WINDOWS * _WINDOW_CHARACTERS:
+        return b""
+    first = (len(text) // 2 - _GLANCE_CHARACTERS) // 2
+    second = first + len(text) // 2
+    parts = (
+        f"{text[first : first + _GLANCE_CHARACTERS]} {text[second : second + _GLANCE_CHARACTERS]}"
+    )
+    if not parts.isascii():
+        return b""
+    sample = parts.encode().translate(_CONTROLS_AS_SPACES)
+    return b"" if _has_more(sample, _FEW_SYMBOLS, _FEW_DIGITS) else sample
+
+
+def is_list(sample: bytes) -> bool:
+    """Whether commas, semicolons and line ends part it into items too short for clauses."""
+    breaks = len(sample) - len(sample.translate(None, b",;\n"))
+    if len(sample) >= _LEAST_ITEM_BYTES * breaks:
+        return False
+    return len(sample) < _LEAST_ITEM_BYTES * (breaks - sample.count(b"\n\n"))
+
+
+def _windows(text: str) -> Iterator[bytes]:
+    """They overlap by half at most. Their ends are trimmed, or a cut URL would pass for words."""
+    starts: list[int] = []
+    for place in _PLACES:
+        start = int(place * (len(text) - _WINDOW_CHARACTERS))
+        if len(starts) < _WINDOWS or all(abs(start - s) >= _WINDOW_CHARACTERS / 2 for s in starts):
+            starts.append(start)
+            yield _encoded(text[start : start + _WINDOW_CHARACTERS]).strip(_VISIBLE_ASCII)
+
+
+def _encoded(text: str) -> bytes:
+    """CLD2 lowers the case itself, but does not know all capitals, nor decomposed accents."""
+    if text.isascii():
+        return text.encode().translate(_CONTROLS_AS_SPACES)
+    text = unicodedata.normalize("NFKC", text).replace("İ", "i").lower()
+    if not text.replace("\n", " ").isprintable():
+        text = _REFUSED.sub(" ", text)
+    return text.encode().translate(_CONTROLS_AS_SPACES)
+
+
+def _prose(window: bytes) -> bytes:
+    """Return the lines that are prose. Among code, they are taken for comments and left out."""
+    if not _has_more(window, _FEW_SYMBOLS, _FEW_DIGITS):
+        return window
+    prose, code_bytes = [], 0
+    for line in _ADDRESS.sub(b"", window).split(b"\n"):
+        if _CODE.search(line) or _ENCODED_DATA.search(line) or _has_more(line, _MOST_SYMBOLS, 1):
+            code_bytes += len(line)
+        elif line.strip() and not _has_more(line, 1, _MOST_DIGITS):
+            prose.append(line)
+    kept = b"\n".join(prose)
+    return kept if len(kept) > 2 * code_bytes else b""
+
+
+def _has_more(content: bytes, symbols: float, digits: float) -> bool:
+    """Whether symbols or digits exceed these shares of it."""
+    marks = content.translate(_AS_MARKS)
+    return marks.count(b"$") > symbols * len(marks) or marks.count(b"0") > digits * len(marks)
