@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from corpusmill.api.arguments import Location, positive
 from corpusmill.api.root import OpenRoot, Queries
 from corpusmill.errors import InputError
-from corpusmill.index.analyzer import Analyzer, configured_word_lists
+from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.settings import IndexSettings
+from corpusmill.index.usual_term import usual_term
 from corpusmill.index.weighting import Weighting
+from corpusmill.index.word_lists import configured_word_lists
 from corpusmill.io.exports import ExportFormat, write_export
 from corpusmill.pipeline.settings import Settings, read_config
-from corpusmill.search.settings import SearchSettings
+from corpusmill.search.settings import SearchSettings, language_codes
 from corpusmill.store.records import Json
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.vocabulary import one_word
@@ -24,28 +26,50 @@ if TYPE_CHECKING:
 def analyze(
     text: str,
     *,
+    language: str | None = None,
     root: Location | None = None,
     config: Location | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """What each step of analysis makes of a text: as in a root's index, or under given settings."""
+    """What each step of analysis makes of a text: as in a root's index, or under given settings.
+
+    The text's language is detected, unless it is given.
+    """
     from corpusmill.index.explain import explain  # it loads the compiled tokenizer
 
+    code = _one_language(language)
     if root is not None:
         if config or settings:
             raise InputError("a root's analysis is fixed: give either the root or settings")
-        return explain(OpenRoot(root).searcher.index.analyzer, text)
+        return explain(OpenRoot(root).searcher.index.analyzer, text, code)
     chosen = Settings().changed(read_config(config, settings)).changed(settings or {})
     lists = configured_word_lists(chosen)
-    return explain(Analyzer.with_lists(chosen[TextSettings], chosen[IndexSettings], lists), text)
+    analyzer = Analyzer.with_lists(chosen[TextSettings], chosen[IndexSettings], lists)
+    return explain(analyzer, text, code)
+
+
+def _one_language(language: str | None) -> str | None:
+    codes = language_codes(language or "")
+    if len(codes) > 1:
+        raise InputError(f"expected one language, but {language!r} names {len(codes)}")
+    return codes[0] if codes else None
 
 
 class IndexQueries(Queries):
-    def term(self, word: str) -> dict[str, Any]:
-        """The word's index term with its df, cf and idf."""
+    def term(self, word: str, *, language: str | None = None) -> dict[str, Any]:
+        """The word's index term with its df, cf and idf, which count the term in every language.
+
+        It is the term in `language`, or else in the one where most documents have the word.
+        """
         index = self._root.searcher.index
-        (term,), (stop,) = index.analyzer.terms([one_word(word, words(word, index.analyzer.text))])
-        return {"term": term, **index.term_stats((term, stop))._asdict()}
+        token = one_word(word, words(word, index.analyzer.text))
+        code = _one_language(language)
+        term = (
+            index.analyzer.in_language(code).term_list([token])[0]
+            if code
+            else usual_term(index, token)
+        )
+        return {"term": term[0], **index.term_stats(term)._asdict()}
 
     def top_terms(self, by: str = "df", k: int = 10) -> dict[str, Any]:
         """The k `terms` with the largest df, cf, idf or information.

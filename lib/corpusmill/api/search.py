@@ -21,24 +21,41 @@ class SearchQueries(Queries):
         model: str = "bm25",
         fields: str | Mapping[str, float] | None = None,
         prior: str | None = None,
+        language: str | None = None,
         boolean: bool = False,
         snippets: bool = False,
         explain: bool = False,
     ) -> list[dict[str, Any]]:
-        """Id, score, title and URL of the best k documents, or of all that match if k is None."""
-        ranking = self._root.searcher.ranker(model, prior, fields)
+        """Id, score, title and URL of the best k documents, or of all that match if k is None.
+
+        `language` narrows the search to documents in one language, or in several: `"de,fr"`.
+        """
+        ranking = self._root.searcher.ranker(model, prior, fields, language)
         k = None if k is None else positive(k)
         return ranking.results(query, k, boolean, snippets, explain)
 
-    def match(self, query: str, *, fields: str | Mapping[str, float] | None = None) -> list[str]:
+    def match(
+        self,
+        query: str,
+        *,
+        fields: str | Mapping[str, float] | None = None,
+        language: str | None = None,
+    ) -> list[str]:
         """The sorted ids of the documents that satisfy a Boolean query."""
         searcher = self._root.searcher
-        documents = searcher.ranking(fields=fields).matching(query).documents().tolist()
+        ranking = searcher.ranking(fields=fields, language=language)
+        documents = ranking.matching(query).documents().tolist()
         return sorted(id for (id,) in searcher.index.stored_fields(("id",), documents))
 
-    def count(self, query: str, *, fields: str | Mapping[str, float] | None = None) -> int:
+    def count(
+        self,
+        query: str,
+        *,
+        fields: str | Mapping[str, float] | None = None,
+        language: str | None = None,
+    ) -> int:
         """The number of documents that satisfy a Boolean query."""
-        return self._root.searcher.ranking(fields=fields).matching(query).count()
+        return self._root.searcher.ranking(fields=fields, language=language).matching(query).count()
 
     def related(self, id: str, k: int = 10, *, by: str = "cosine") -> list[dict[str, Any]]:
         """Id and score of the k documents or nodes that are most like this one."""

@@ -14,6 +14,7 @@ from corpusmill.store.records import Json
 
 def _analysis(result: Json) -> Iterator[str]:
     yield f"Normalised: {printing.escape_control_chars(result['normalised'])}"
+    yield f"Language: {result['language']}"
     tokens = [token | {"stop": "yes" if token["stop"] else ""} for token in result["tokens"]]
     yield from printing.table(tokens)
 
@@ -30,9 +31,10 @@ def _terms(result: Json | list[Json]) -> Iterator[str]:
 @command(printing.one_row)
 @opened
 @click.argument("word")
-def term(corpus: corpusmill.Corpus, word: str) -> Any:
+@click.option("--language", metavar="CODE", help="By default, where most documents have the word.")
+def term(corpus: corpusmill.Corpus, word: str, language: str | None) -> Any:
     """Show a word's index term, df, cf and idf."""
-    return corpus.term(word)
+    return corpus.term(word, language=language)
 
 
 @command(_terms)
@@ -58,11 +60,12 @@ def keywords(corpus: corpusmill.Corpus, id: str, k: int) -> Any:
 
 @command(_analysis)
 @click.argument("text")
+@click.option("--language", metavar="CODE", help="The text's language. By default it is detected.")
 @click.option("--root", help="Analyze as this root's index does.")
 @config_file
-def analyze(text: str, root: str | None, config: str | None, settings: Json) -> Any:
+def analyze(text: str, **options: Any) -> Any:
     """Show what each step of analysis makes of a text."""
-    return corpusmill.analyze(text, root=root, config=config, settings=settings)
+    return corpusmill.analyze(text, **options)
 
 
 COMMANDS = (term, top, keywords, analyze)

@@ -43,7 +43,8 @@ def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
     for part in hit.get("explanation", ()):
         tf = " + ".join(f"{count} in {field}" for field, count in part.get("tf", {}).items())
         detail = tf and ": {query_tf} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(part)
-        yield escape_control_chars(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}")
+        note = ", halved for another spelling" if part.get("inexact") else ""
+        yield escape_control_chars(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}{note}")
 
 
 def _highlighted(text: str, spans: list[list[int]]) -> str:
@@ -63,6 +64,7 @@ def _highlighted(text: str, spans: list[list[int]]) -> str:
 @click.option("--model", type=click.Choice(MODELS, False), default="bm25", show_default=True)
 @click.option("--fields", metavar="NAME=WEIGHT,...", help="The fields to search: title=3,body=1.")
 @click.option("--prior", type=click.Choice(PRIORS, False), help="Weighed by search.prior_weight.")
+@click.option("--language", metavar="CODE,...", help="Only documents in these languages: de,fr.")
 @click.option("--boolean", is_flag=True, help="Read AND, OR, NOT, NEAR/n, phrases and prefixes.")
 @click.option("--ids", is_flag=True, help="With --boolean: the ids of all matches, unranked.")
 @click.option("--count", is_flag=True, help="With --boolean: the number of matches.")
@@ -81,18 +83,20 @@ def search(
     if ids + count > options["boolean"]:
         raise InputError("--ids and --count go with --boolean, one at a time")
 
+    scope = {name: options[name] for name in ("fields", "language")}
+
     def ask(text: str) -> Any:
         if count:
-            return {"count": corpus.count(text, fields=options["fields"])}
+            return {"count": corpus.count(text, **scope)}
         if ids:
-            return corpus.match(text, fields=options["fields"])
+            return corpus.match(text, **scope)
         return corpus.search(text, None if everything else k, **options)
 
     if query is not None:
         return ask(query)
     if click.get_current_context().params["as_json"]:
         raise InputError("--json needs a query. For a file of them, use: corpusmill batch")
-    ranking = {name: options[name] for name in ("model", "fields", "prior")}
+    ranking = {name: options[name] for name in ("model", "fields", "prior", "language")}
     corpus.search("", **ranking)  # a stage that is missing is reported before the first prompt
     return _prompt(ask)
 

@@ -22,6 +22,12 @@ class Blocks(NamedTuple):
     """These two have a column for each field."""
     min_lengths: Array
 
+    def holding(self, documents: Array) -> Array:
+        """Whether each block may hold one of these documents."""
+        chosen = np.zeros(len(self.starts) + 1, bool)
+        chosen[self.last_documents.searchsorted(documents)] = True
+        return chosen[:-1]
+
     def ranges(self, chosen: Array) -> list[TermInfo]:
         """The postings of the chosen blocks, with adjacent blocks as one range."""
         segments = self.last_documents[chosen] >> SEGMENT_SHIFT

@@ -4,15 +4,20 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.index.analyzer import Analyzer
+from corpusmill.ingest.language_detection import detect_language
 from corpusmill.kernels.strings import take
 from corpusmill.store.records import Json
+from corpusmill.text.normal_form import normalise
 from corpusmill.text.tokenizer import Tokenizer
-from corpusmill.text.words import normalise, well_formed
+from corpusmill.text.words import well_formed
 
 
-def explain(analyzer: Analyzer, text: str) -> Json:
-    tokenizer = Tokenizer(analyzer.text)
+def explain(analyzer: Analyzer, text: str, language: str | None) -> Json:
+    """The text is analyzed as a document in this language is, or in the one that is detected."""
     text = well_formed(text)
+    language = language or detect_language(text).language
+    analyzer = analyzer.in_language(language)
+    tokenizer = Tokenizer(analyzer.text)
     cut = tokenizer.tokenize(pa.array([text], pa.string()))
     tokens = take(tokenizer.dictionary.strings(), cut.codes).to_pylist()
     steps, (terms, stop) = analyzer.steps(tokens), analyzer.terms(tokens)
@@ -28,5 +33,5 @@ def explain(analyzer: Analyzer, text: str) -> Json:
     }
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     if analyzer.text.tokenizer != "whitespace":
-        text = normalise(text, analyzer.text.keep_case)
-    return {"normalised": text, "tokens": rows}
+        text = normalise(text, analyzer.text)
+    return {"normalised": text, "language": language, "tokens": rows}

@@ -9,13 +9,43 @@ BLOCK_DOCUMENTS = 128
 
 
 @kernel
+def regroup_codes(
+    codes: Int32s, words: int, run_offsets: Int64s, run_groups: Int64s, groups: int
+) -> tuple[Array, Array, Array]:
+    """Number the pairs of a group and a word that occur, group by group.
+
+    Returns the tokens in the new codes, the word of each new code, and where each group's end.
+    """
+    new_codes, old_codes = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
+    latest, ends = np.full(words, -1, np.int32), np.empty(groups, np.int64)
+    size = 0
+    for group in range(groups):
+        first = size
+        for run in np.flatnonzero(run_groups == group):
+            for at in range(run_offsets[run], run_offsets[run + 1]):
+                word = np.uint32(codes[at])
+                if latest[word] < first:
+                    latest[word], old_codes[size] = size, word
+                    size += 1
+                new_codes[at] = latest[word]
+        ends[group] = size
+    return new_codes, old_codes[:size].copy(), ends
+
+
+@kernel
 def invert(
-    codes: Int32s, term_of_code: Int32s, terms: int, text_lengths: Int64s
+    codes: Int32s,
+    term_of_code: Int32s,
+    key_offsets: Int32s,
+    keys: Int32s,
+    terms: int,
+    text_lengths: Int64s,
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Invert tokens that come text by text, where a text is one field of one row.
 
     Returns for each term its postings and its occurrences; for each posting its text and tf; and
-    the positions. A code whose term is -1 keeps its position and gets no posting.
+    the positions. A code whose term is -1 keeps its position and gets no posting. A code with keys
+    takes a position for each, and its term stands at the first.
     """
     code_counts = np.zeros(len(term_of_code), np.int32)
     for code in codes:
@@ -24,17 +54,29 @@ def invert(
     for code in range(len(term_of_code)):
         if term_of_code[code] >= 0:
             occurrences[term_of_code[code]] += code_counts[code]
+        for key in keys[key_offsets[code] : key_offsets[code + 1]]:
+            occurrences[key] += code_counts[code]
     cursors = (np.cumsum(occurrences) - occurrences).astype(np.int32)
+    has_keys = key_offsets[1:] != key_offsets[:-1]
 
     # Text and position share a word, so that each token costs one write to a far place.
     found = np.empty(occurrences.sum(), np.int64)
     at = 0
     for text in range(len(text_lengths)):
-        for position in range(text_lengths[text]):
-            term = term_of_code[np.uint32(codes[at + position])]
+        place = text << 32
+        for token in codes[at : at + text_lengths[text]]:
+            code = np.uint32(token)
+            term = term_of_code[code]
             if term >= 0:
-                found[np.uint32(cursors[term])] = text << 32 | position
+                found[np.uint32(cursors[term])] = place
                 cursors[term] += 1
+            if has_keys[code]:
+                for key in keys[key_offsets[code] : key_offsets[code + 1]]:
+                    found[cursors[key]] = place
+                    cursors[key] += 1
+                    place += 1
+            else:
+                place += 1
         at += text_lengths[text]
 
     postings = np.zeros(terms, np.int32)

@@ -38,6 +38,17 @@ class Postings(NamedTuple):
             return cls(NO_DOCUMENTS, np.empty(0, np.int8), np.empty(0, np.int32))
         return cls(*map(np.concatenate, zip(*chunks, strict=True)))
 
+    @classmethod
+    def merged(cls, lists: Sequence["Postings"]) -> "Postings":
+        """One list of several, with the tf of a field summed."""
+        lists = [each for each in lists if len(each.documents)]
+        if len(lists) <= 1:
+            return lists[0] if lists else cls.concat([])
+        joined = cls.concat(lists)
+        documents, fields, tf = joined.take(np.lexsort((joined.fields, joined.documents)))
+        firsts = np.flatnonzero(run_starts(documents) | run_starts(fields))
+        return cls(documents[firsts], fields[firsts], np.add.reduceat(tf, firsts))
+
     def take(self, which: Array) -> "Postings":
         return Postings(*(column[which] for column in self))
 

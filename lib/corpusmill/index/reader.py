@@ -12,7 +12,9 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
+from corpusmill.index.document_languages import is_among, language_name, language_numbers
 from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Postings, TermInfo
+from corpusmill.index.search_keys import accent_key, word_of
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import (
     DIRECTORY,
@@ -46,6 +48,8 @@ class IndexReader:
         self.cache, self.tables = cache, tables
         self.analyzer = Analyzer.of(snapshot, stage)
         self.documents: int = stats["documents"]
+        self.languages: dict[str, int] = stats.get("languages", {})
+        """The live documents in each, if the analysis goes by language."""
         zones = snapshot.manifest("index", stage).cache_key["zones"]
         self.fields: list[str] = ["body", "title", *zones]
         self.field_totals: list[int] = stats["field_lengths"] or [0] * len(self.fields)
@@ -70,6 +74,11 @@ class IndexReader:
                 return TermStats(*stats)
         return TermStats()
 
+    def accented_words(self, plain_term: str) -> dict[str, int]:
+        """The words that have this term when typed without their accents, each with its df."""
+        keys = self.cache.starting_with(self._idf, accent_key(plain_term)[0])
+        return {word_of(key): df for key, _, df, *_ in keys}
+
     def term_infos(self, term: Term) -> list[TermInfo]:
         """Where the term's postings lie in each segment that has any."""
         # The base layer may list segments that compaction has since replaced.
@@ -79,6 +88,9 @@ class IndexReader:
             for stop, listed, first_posting, postings, first_position in rows
             if stop == term[1] and (number := self._numbers[listed]) is not None
         )
+
+    def postings_of(self, term: Term) -> Postings:
+        return self.postings(self.term_infos(term))
 
     def postings(self, infos: Iterable[TermInfo]) -> Postings:
         chunks, starts = [], []
@@ -118,6 +130,17 @@ class IndexReader:
     def is_live(self, documents: Array) -> Array:
         return self.per_document(Segment.live, documents) if len(documents) else documents > 0
 
+    def is_in_languages(self, documents: Array, languages: tuple[str, ...]) -> Array:
+        if not len(documents):
+            return documents > 0
+        return is_among(languages)[self.per_document(language_numbers, documents)]
+
+    def analyzed_as(self, document: int) -> str:
+        """The language whose rules made its terms. Empty if the index has one analysis for all."""
+        if not self.languages:
+            return ""
+        return language_name(int(self.per_document(language_numbers, np.array([document]))[0]))
+
     def live_documents(self) -> Iterator[Array]:
         for segment, start in zip(self.segments, self._starts, strict=False):
             yield np.flatnonzero(segment.live()) + start
@@ -156,7 +179,8 @@ class IndexReader:
         stored = documents_in(tables, list(map(text_field, zones)))
         (values,) = stored.slice(row, row + 1, list(dict.fromkeys(names))).to_pylist()
         texts = (values[name] or "" for name in names)
-        return Counter(term for text in texts for term in self.analyzer.analyze(text))
+        analyzer = self.analyzer.in_language(self.analyzed_as(document))
+        return Counter(term for text in texts for term in analyzer.analyze(text))
 
     def _live(self, number: int) -> Array | None:
         """Whether each row of a segment is live, or None if all are known to be."""

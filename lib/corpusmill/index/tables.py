@@ -6,7 +6,12 @@ from corpusmill.corpus.tables import FIELD, ROW
 from corpusmill.store.table import Table, column
 
 _TERM = column("term", pa.string(), "The term.")
-_STOP = column("stop", pa.bool_(), "Whether it is a stop word. A stem may have the same spelling.")
+_STOP = column(
+    "stop",
+    pa.bool_(),
+    "Whether it is a stop word, or a [search key](languages.md#in-the-tables), which starts with "
+    "a space. A stem may have a stop word's spelling.",
+)
 _POSTINGS = column("postings", pa.int32(), "Its rows in `postings`.")
 
 TERMS = Table(
@@ -33,7 +38,7 @@ POSTINGS = Table(
 POSITIONS = Table(
     "positions",
     "The `tf` positions of each posting, ascending.",
-    (column("position", pa.int32(), "The token's number in its field, from 0."),),
+    (column("position", pa.int32(), "The token's place in its field, from 0."),),
     part="segment",
     group_rows=1 << 15,
 )
@@ -60,6 +65,12 @@ LENGTHS = Table(
         column("length", pa.int32(), "Its tokens in all fields."),
         column("max_tf", pa.int32(), "The occurrences of its commonest term."),
         column("field_lengths", pa.list_(pa.int32()), "Its tokens in each field."),
+        column(
+            "language",
+            pa.int32(),
+            "If that decides its terms, its language's code read in base 36; 0 is `unknown`.",
+            nullable=True,
+        ),
     ),
     key=("row",),
     part="segment",

@@ -3,11 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
+from corpusmill.arrays import to_numpy
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.corpus.views import by_document
+from corpusmill.index.search_keys import KEY_MARK
 from corpusmill.index.tables import POSTINGS, TERMS
-from corpusmill.pipeline.views import Decoded, View, as_stored
+from corpusmill.pipeline.views import Decoded, View
 
 _POSTINGS = pa.schema(
     {
@@ -21,11 +23,14 @@ _POSTINGS = pa.schema(
 
 
 def _postings(segment: Segment) -> pa.Table:
+    import pyarrow.compute as pc  # a query starts faster without it
+
     terms, postings = segment[TERMS].read(), segment[POSTINGS].read()
     terms = terms.take(np.repeat(np.arange(len(terms)), terms["postings"]))
     ids = segment[DOCUMENTS].read(["id"])[0].take(postings["row"])
     columns = [terms["term"], terms["stop"], ids, postings["field"], postings["tf"]]
-    return pa.table(columns, _POSTINGS.names).filter(segment.live()[postings["row"]])
+    is_key = to_numpy(pc.starts_with(terms["term"], KEY_MARK))
+    return pa.table(columns, _POSTINGS.names).filter(segment.live()[postings["row"]] & ~is_key)
 
 
 VIEWS = (
@@ -39,7 +44,12 @@ VIEWS = (
     View(
         "lengths", "`id`, `length`, `max_tf`", by_document("lengths", "length", "max_tf"), "index"
     ),
-    as_stored("idf", "`term`, `stop`, `df`, `cf`, `idf`", "idf"),
+    View(
+        "idf",
+        "`term`, `stop`, `df`, `cf`, `idf`",
+        f"SELECT * FROM {{idf}} WHERE term NOT LIKE '{KEY_MARK}%'",
+        "idf",
+    ),
     View("norms", "`id`, `norm`", by_document("norms", "norm"), "norms"),
     View(
         "anchor_postings",

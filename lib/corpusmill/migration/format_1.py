@@ -28,6 +28,13 @@ _FORMAT_1_SETTINGS = {
     "duplicates.variants": False,
 }
 """Settings that format 1 did not have, where today's default is another."""
+_FORMAT_1_ANALYSIS = {
+    "text.tokenizer": "unicode",
+    "index.stemmer": "english",
+    "index.stopwords": "english",
+    "index.fold_accents": False,
+}
+"""The defaults that have changed. A root has its own values only if it has built their stage."""
 
 
 def upgraded(storage: Storage, snapshot: Json) -> Json:
@@ -48,7 +55,7 @@ def upgraded(storage: Storage, snapshot: Json) -> Json:
         return {stage: names.get(name, name) for stage, name in manifests.items()}
 
     return snapshot | {
-        "settings": snapshot["settings"] | _FORMAT_1_SETTINGS,
+        "settings": _FORMAT_1_ANALYSIS | snapshot["settings"] | _FORMAT_1_SETTINGS,
         "stages": renamed(stages),
         "behind": {stage: renamed(seen) for stage, seen in behind.items()},
     }

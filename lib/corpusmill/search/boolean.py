@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.arrays import Array, places_in, run_starts
-from corpusmill.corpus.tables import DICTIONARY
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
-from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
-from corpusmill.index.tables import IDF
+from corpusmill.index.search_keys import is_spelled_out
 from corpusmill.search.anchors import ANCHOR, Anchors
-from corpusmill.search.phrases import clause_postings, near_postings
-from corpusmill.search.query import Clause, without_stop_words
+from corpusmill.search.clauses import Clause, Reading
+from corpusmill.search.matching import anchor_postings, reading_postings
+from corpusmill.search.phrases import near_postings
+from corpusmill.search.prefixes import expand_prefix
+from corpusmill.search.query import QueryParser
 from corpusmill.search.syntax import Node, QueryError, parse
 from corpusmill.text.words import well_formed, words
 
@@ -22,7 +22,6 @@ Scope = tuple[int, ...]
 """The numbers of the fields to match in."""
 
 _MAX_EXPANSIONS = 10_000
-_LAST_CHARACTER = chr(0x10FFFF)
 
 
 class _DocSet(NamedTuple):
@@ -51,9 +50,9 @@ def _intersection(sets: list[_DocSet]) -> _DocSet:
 
 class BooleanQuery:
     def __init__(
-        self, index: IndexReader, anchors: Callable[[], Anchors], fields: Scope, query: str
+        self, parser: QueryParser, anchors: Callable[[], Anchors], fields: Scope, query: str
     ) -> None:
-        self._index, self._anchors = index, anchors
+        self._parser, self._index, self._anchors = parser, parser.index, anchors
         self._expansions = 0
         self._positive: list[Clause] = []
         self._matched: dict[Hashable, Array] = {}
@@ -62,10 +61,12 @@ class BooleanQuery:
             self._set = self._evaluate(parse(query), fields, True)
         except QueryError as error:
             raise error.shown_in(query) from None
-        self.clauses = without_stop_words(self._positive)
+        self.clauses = parser.without_stop_words(self._positive)
         """The terms and phrases that are not negated, by which the matches are ranked."""
 
     def count(self) -> int:
+        if self._parser.languages:
+            return len(self.documents())
         listed = len(self._set.documents)
         return self._index.documents - listed if self._set.complement else listed
 
@@ -73,6 +74,8 @@ class BooleanQuery:
         if not self._set.complement:
             return self._set.documents
         every = np.concatenate([NO_DOCUMENTS, *self._index.live_documents()])
+        if languages := self._parser.languages:
+            every = every[self._index.is_in_languages(every, languages)]
         return _intersection([_DocSet(every), self._set]).documents
 
     def _evaluate(self, node: Node, fields: Scope, positive: bool) -> _DocSet:
@@ -87,31 +90,32 @@ class BooleanQuery:
         sides = [self._clauses(leaf, fields) for leaf in node.parts or [node]]
         if positive:
             self._positive += [clause for clauses in sides for clause in clauses]
-        either = tuple(
-            tuple(phrase for clause in clauses for phrase in clause) for clauses in sides
-        )
-        key = (either, fields, node.distance)
+        either = [
+            [reading for clause in clauses for reading in clause.readings] for clauses in sides
+        ]
+        key = (tuple(map(tuple, either)), fields, node.distance)
         if key not in self._matched:
             found = self._matches(node, fields, *either)
             self._matched[key] = _union([p.documents[np.isin(p.fields, fields)] for p in found])
         return _DocSet(self._matched[key])
 
     def _matches(
-        self, node: Node, fields: Scope, left: Clause, right: Clause | None = None
+        self, node: Node, fields: Scope, left: list[Reading], right: list[Reading] | None = None
     ) -> Iterator[Postings]:
-        anchor = len(self._index.fields)
-        singles = [phrase[0] for phrase in left if len(phrase) == 1 and right is None]
+        index, anchor = self._index, len(self._index.fields)
+        singles = [reading for reading in left if reading.single_terms and right is None]
         if anchor in fields:
-            yield from map(self._anchors().postings, singles)
+            yield from (anchor_postings(index, self._anchors(), reading) for reading in singles)
         if fields == (anchor,):
             if left and not singles:
                 raise QueryError(
                     node.at, "anchor text has no positions. Join single words with AND"
                 )
         elif right is not None:
-            yield near_postings(self._index, left, right, node.distance)
+            yield near_postings(index, left, right, node.distance)
         else:
-            yield from (clause_postings(self._index, (phrase,), node.distance) for phrase in left)
+            for reading in left:
+                yield reading_postings(index, reading, index.postings_of, node.distance)
 
     def _field(self, node: Node) -> int:
         names = [*map(str.lower, self._index.fields), ANCHOR]
@@ -125,37 +129,28 @@ class BooleanQuery:
 
     def _clauses(self, leaf: Node, fields: Scope) -> list[Clause]:
         analyzer = self._index.analyzer
-        phrase = tuple(analyzer.analyze(leaf.text))
-        if not phrase:
+        found = words(leaf.text, analyzer.text)
+        if not found:
             raise QueryError(
                 leaf.at, "there is no word here. The operators are AND, OR, NOT and NEAR/n"
             )
-        if leaf.kind == "prefix":
-            return self._expand_prefix(leaf, fields)
-        if not analyzer.index.stop_postings and all(stop for _, stop in phrase):
+        # A word of a script without spaces matches the start of a longer one as it is.
+        if leaf.kind == "prefix" and not is_spelled_out(analyzer, found[-1]):
+            return self._expand_prefix(leaf, found, fields)
+        clause = self._parser.clause(tuple(found))
+        places = [place for r in clause.readings for pattern in r.patterns for place in pattern]
+        if places and not any(places):
             raise QueryError(leaf.at, "this index has no postings for stop words")
-        return [analyzer.synonyms.phrases.get(phrase, (phrase,))]
+        return [clause]
 
-    def _expand_prefix(self, leaf: Node, fields: Scope) -> list[Clause]:
-        """The terms with a prefix, and the terms of the words with it, as a stem may be shorter."""
-        index = self._index
-        prefix, *more = words(leaf.text, index.analyzer.text)
-        if more:
+    def _expand_prefix(self, leaf: Node, found: list[str], fields: Scope) -> list[Clause]:
+        if len(found) > 1:
             raise QueryError(leaf.at, "a prefix must be part of one word")
-        terms: set[Term] = set()
-        tables = [index.tables[IDF], *(segment[DICTIONARY] for segment in index.segments)]
-        if len(index.fields) in fields:  # of anchor text, only the terms are kept
-            tables.append(self._anchors().stored)
-            terms.update(index.analyzer.analyze(leaf.text))
-        for stored in tables:
-            for rows in stored.scan((prefix,), (prefix + _LAST_CHARACTER,), stored.table.key):
-                found = [column.to_pylist() for column in rows.columns]
-                spellings, stop = index.analyzer.terms(*found) if len(found) == 1 else found
-                terms.update(zip(spellings, stop, strict=True))
-                if self._expansions + len(terms) > _MAX_EXPANSIONS:
-                    raise QueryError(
-                        leaf.at,
-                        f"prefixes may stand for {_MAX_EXPANSIONS:,} terms. Make it longer",
-                    )
-        self._expansions += len(terms)
-        return [((term,),) for term in sorted(terms)]
+        anchors = self._anchors() if len(self._index.fields) in fields else None
+        clauses = expand_prefix(self._parser, found[0], anchors, _MAX_EXPANSIONS - self._expansions)
+        if clauses is None:
+            raise QueryError(
+                leaf.at, f"prefixes may stand for {_MAX_EXPANSIONS:,} terms. Make it longer"
+            )
+        self._expansions += len(clauses)
+        return clauses

@@ -13,7 +13,8 @@ from corpusmill.embedding.tables import EMBEDDINGS, ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
+from corpusmill.search.clauses import Clause
+from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking import Hit, Ranking, as_results, best_hits
 from corpusmill.search.top_k import keep_best
 from corpusmill.store.reader import StoredTable
@@ -26,10 +27,15 @@ _RRF_DEPTH, _RRF_K = 1000, 60
 
 @dataclass
 class Dense:
-    index: IndexReader
+    parser: QueryParser
+    """It has the languages to search, and finds the words for snippets."""
     metadata: Json
     newer: IndexReader | None
     """The current index if the embeddings are behind it, to tell what has been deleted since."""
+
+    @property
+    def index(self) -> IndexReader:
+        return self.parser.index
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -46,11 +52,11 @@ class Dense:
     ) -> list[Json]:
         hits = self.top(query, k, boolean)
         parts = {hit.document: [{"part": "dense", "score": hit.score}] for hit in hits}
-        terms = self.snippet_terms(query) if snippets else None
-        return as_results(self.index, hits, terms, parts if explain else None)
+        words = self.highlighted(query) if snippets else None
+        return as_results(self.index, hits, words, parts if explain else None)
 
-    def snippet_terms(self, query: str) -> set[Term]:
-        return {term for term in self.index.analyzer.analyze(query) if not term[1]}
+    def highlighted(self, query: str) -> list[Clause]:
+        return [clause for clause in self.parser.parse(query) if not clause.is_stop]
 
     def more_like_this(self, id: str, k: int) -> list[Json]:
         """Search with a document's vector, or the mean of its passages' vectors."""
@@ -92,6 +98,8 @@ class Dense:
                 firsts = np.flatnonzero(run_starts(documents))
                 best = np.maximum.reduceat(np.concatenate(cosines), firsts)
                 live = self.index.is_live(documents[firsts])
+                if languages := self.parser.languages:
+                    live = live & self.index.is_in_languages(documents[firsts], languages)
                 yield documents[firsts][live], best[live].astype(np.float64).round(6)
 
 
@@ -133,5 +141,5 @@ class Hybrid:
     ) -> list[Json]:
         fused = self._fused(query, k, boolean)
         parts = {hit.document: own for hit, own in fused} if explain else None
-        terms = self.dense.snippet_terms(query) if snippets else None
-        return as_results(self.dense.index, [hit for hit, _ in fused], terms, parts)
+        words = self.dense.highlighted(query) if snippets else None
+        return as_results(self.dense.index, [hit for hit, _ in fused], words, parts)

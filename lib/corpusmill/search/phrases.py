@@ -1,6 +1,6 @@
 """Matching by position: phrases, and words near one another. No match spans two fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +8,7 @@ import numpy as np
 from corpusmill.arrays import Array, run_starts
 from corpusmill.index.postings import NO_DOCUMENTS, SEGMENT_SHIFT, Postings, TermInfo
 from corpusmill.index.reader import FIELD_SHIFT, ROW_SHIFT, IndexReader
-from corpusmill.index.synonyms import Phrase
-from corpusmill.search.query import Clause
+from corpusmill.search.clauses import Pattern, Place, Reading
 
 _FIELD_MASK = (1 << ROW_SHIFT - FIELD_SHIFT) - 1
 
@@ -21,18 +20,17 @@ class Spans(NamedTuple):
     lasts: Array
 
 
-def clause_postings(index: IndexReader, clause: Clause, slop: int = 0) -> Postings:
-    """Where any of its phrases occurs, with up to `slop` other words in all between its own."""
-    term = clause[0][0]
-    if clause == ((term,),):
-        return index.postings(index.term_infos(term))
-    spans = _spans(index, clause, slop)
+def phrase_postings(index: IndexReader, patterns: Iterable[Pattern], slop: int = 0) -> Postings:
+    """Where any pattern occurs, with up to `slop` other positions in all between its own."""
+    spans = _by_segment(each for p in patterns for each in _pattern_spans(index, p, slop))
     return Postings.concat([_as_postings(number, spans[number].firsts) for number in sorted(spans)])
 
 
-def near_postings(index: IndexReader, left: Clause, right: Clause, distance: int) -> Postings:
-    """Where two clauses occur within `distance`, in either order. Neighbours are 1 apart."""
-    lefts, rights = _spans(index, left), _spans(index, right)
+def near_postings(
+    index: IndexReader, left: list[Reading], right: list[Reading], distance: int
+) -> Postings:
+    """Where the two sides occur within `distance`, in either order. Neighbours are 1 apart."""
+    lefts, rights = (_by_segment(_reading_spans(index, side)) for side in (left, right))
     by_segment = []
     for number in sorted(lefts.keys() & rights.keys()):
         a, b = lefts[number], rights[number]
@@ -56,30 +54,52 @@ def _as_postings(segment: int, firsts: Array) -> Postings:
     return Postings(documents, (texts & _FIELD_MASK).astype(np.int8), tf)
 
 
-def _spans(index: IndexReader, clause: Clause, slop: int = 0) -> dict[int, Spans]:
+def _by_segment(spans: Iterable[tuple[int, Spans]]) -> dict[int, Spans]:
     found: dict[int, list[Spans]] = {}
-    for phrase in clause:
-        for number, spans in _phrase_spans(index, phrase, slop):
-            found.setdefault(number, []).append(spans)
+    for number, each in spans:
+        found.setdefault(number, []).append(each)
     return {n: Spans(*map(np.concatenate, zip(*each, strict=True))) for n, each in found.items()}
 
 
-def _phrase_spans(index: IndexReader, phrase: Phrase, slop: int) -> Iterator[tuple[int, Spans]]:
-    """A stop word that has no postings keeps its place, and matches any word."""
-    indexed = index.analyzer.index.stop_postings
-    terms = [(at, term) for at, term in enumerate(phrase) if indexed or not term[1]]
-    infos = {term: {i.segment: i for i in index.term_infos(term)} for term in dict(terms).values()}
+def _reading_spans(index: IndexReader, readings: list[Reading]) -> Iterator[tuple[int, Spans]]:
+    for reading in readings:
+        for pattern in reading.patterns:
+            for number, (firsts, lasts) in _pattern_spans(index, pattern, 0):
+                if reading.languages:
+                    documents = firsts >> ROW_SHIFT | number << SEGMENT_SHIFT
+                    kept = index.is_in_languages(documents, reading.languages)
+                    firsts, lasts = firsts[kept], lasts[kept]
+                yield number, Spans(firsts, lasts)
+
+
+def _pattern_spans(index: IndexReader, pattern: Pattern, slop: int) -> Iterator[tuple[int, Spans]]:
+    places = [(at, place) for at, place in enumerate(pattern) if place]
+    infos = {place: _infos_by_segment(index, place) for place in set(pattern) if place}
     for number in set.intersection(*map(set, infos.values())) if infos else ():
-        in_order = [(at - terms[0][0], infos[term][number]) for at, term in terms]
+        in_order = [(at - places[0][0], infos[place][number]) for at, place in places]
         yield number, _in_order(index, in_order, slop)
 
 
-def _in_order(index: IndexReader, words: list[tuple[int, TermInfo]], slop: int) -> Spans:
-    """Match a phrase greedily: each word takes its first position after the word before."""
-    firsts = lasts = index.occurrences(words[0][1])
+def _infos_by_segment(index: IndexReader, place: Place) -> dict[int, list[TermInfo]]:
+    infos: dict[int, list[TermInfo]] = {}
+    for term in place:
+        for info in index.term_infos(term):
+            infos.setdefault(info.segment, []).append(info)
+    return infos
+
+
+def _occurrences(index: IndexReader, infos: list[TermInfo]) -> Array:
+    if len(infos) == 1:
+        return index.occurrences(infos[0])
+    return np.sort(np.concatenate(list(map(index.occurrences, infos))), kind="stable")
+
+
+def _in_order(index: IndexReader, places: list[tuple[int, list[TermInfo]]], slop: int) -> Spans:
+    """Match a pattern greedily: each place takes its first position after the one before."""
+    firsts = lasts = _occurrences(index, places[0][1])
     before = 0
-    for offset, info in words[1:]:
-        here = index.occurrences(info) if len(firsts) else NO_DOCUMENTS
+    for offset, infos in places[1:]:
+        here = _occurrences(index, infos) if len(firsts) else NO_DOCUMENTS
         if not len(here):
             return Spans(here, here)
         at = here.searchsorted(lasts + offset - before)

@@ -3,50 +3,122 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
 
-from corpusmill.index.analyzer import Analyzer
-from corpusmill.index.synonyms import Phrase, Term
-from corpusmill.text.words import normalise, well_formed
+from corpusmill.index.reader import IndexReader
+from corpusmill.index.synonyms import Term
+from corpusmill.search.clauses import Clause, Languages, Reading
+from corpusmill.search.readings import read
+from corpusmill.text.normal_form import normalise
+from corpusmill.text.scripts import HAN, characters, split_at_runs
+from corpusmill.text.words import well_formed, words
 
-Clause = tuple[Phrase, ...]
-"""Synonymous phrases, which score as one term. Most clauses are one phrase of one term."""
+Words = tuple[str, ...]
 
-HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-
-
-def parse_ranked(analyzer: Analyzer, query: str) -> Counter[Clause]:
-    """Count the clauses of a query. A run of Han characters is a phrase."""
-    parts = [query]
-    if analyzer.text.tokenizer == "unicode" and not query.isascii():
-        parts = re.split(f"([{HAN}]{{2,}})", normalise(well_formed(query), analyzer.text.keep_case))
-    clauses = [
-        clause for part in parts[::2] for clause in _with_synonyms(analyzer, analyzer.analyze(part))
-    ]
-    for run in parts[1::2]:
-        if phrase := tuple(analyzer.analyze(run)):
-            clauses.append(analyzer.synonyms.phrases.get(phrase, (phrase,)))
-    return without_stop_words(clauses)
+_CLAUSES_KEPT = 1 << 14
+_SHORT_RUN = 3
+"""So many characters without a space are most likely one word, though the dictionary lacks it."""
 
 
-def is_stop_clause(clause: Clause) -> bool:
-    return all(stop for phrase in clause for _, stop in phrase)
+class QueryParser:
+    """Reads queries in every language of an index, or in those that a search is narrowed to."""
 
+    def __init__(self, index: IndexReader, languages: Languages = ()) -> None:
+        self.index, self.languages = index, languages
+        self._text = index.analyzer.text
+        self.analyzers = {index.analyzer: list(languages)}
+        """Each with the languages whose documents it analyzed."""
+        if index.languages:
+            searched = [each for each in index.languages if not languages or each in languages]
+            self.analyzers = index.analyzer.by_language(searched)
+        self.clause = lru_cache(_CLAUSES_KEPT)(self._clause)
 
-def without_stop_words(clauses: list[Clause]) -> Counter[Clause]:
-    """Count the clauses. Stop words are left out unless the query has nothing else."""
-    content = [clause for clause in clauses if not is_stop_clause(clause)]
-    return Counter(content or clauses)
+    def parse(self, query: str) -> Counter[Clause]:
+        """Count the clauses of a query."""
+        parts = self._split(query)
+        spans = [span for part in parts[::2] for span in self._spans(words(part, self._text))]
+        for run in parts[1::2]:
+            spans += self._spans_of_run(words(run, self._text))
+        return self.without_stop_words(list(map(self.clause, spans)))
 
+    def _clause(self, words: Words) -> Clause:
+        """The clause of words in a row. Languages that read them alike share a reading."""
+        languages: dict[Reading, list[str]] = {}
+        for analyzer, own in self.analyzers.items():
+            languages.setdefault(read(self.index, analyzer, words), []).extend(own)
+        readings = (
+            reading._replace(languages=self.named(own)) for reading, own in languages.items()
+        )
+        return Clause(tuple(sorted(readings)))
 
-def _with_synonyms(analyzer: Analyzer, terms: list[Term]) -> Iterator[Clause]:
-    """Group terms into clauses, taking at each position the longest phrase that has synonyms."""
-    phrases = analyzer.synonyms.phrases
-    if not phrases:
-        yield from [((term,),) for term in terms]
-        return
-    longest, at = max(map(len, phrases)), 0
-    while at < len(terms):
-        ahead = (tuple(terms[at : at + length]) for length in range(longest, 0, -1))
-        phrase = next(filter(phrases.__contains__, ahead), (terms[at],))
-        yield phrases.get(phrase, (phrase,))
-        at += len(phrase)
+    def named(self, languages: list[str]) -> Languages:
+        """Nothing needs to be narrowed to all the languages of the index."""
+        return () if len(languages) == len(self.index.languages) else tuple(sorted(languages))
+
+    def without_stop_words(self, clauses: list[Clause]) -> Counter[Clause]:
+        """Count the clauses. In each language, stop words count only if there is nothing else."""
+        readings = [reading for clause in clauses for reading in clause.readings]
+        if not any(reading.stop for reading in readings):
+            return Counter(clauses)
+        with_content = [reading.languages for reading in readings if not reading.stop]
+        if not with_content:
+            return Counter(clauses)
+        searched = {language for own in self.analyzers.values() for language in own}
+        only_stop_words = set() if () in with_content else searched.difference(*with_content)
+        shortened = (self._stop_words_only_in(clause, only_stop_words) for clause in clauses)
+        return Counter(clause for clause in shortened if clause.readings)
+
+    def _stop_words_only_in(self, clause: Clause, languages: set[str]) -> Clause:
+        kept, unsearched = [], set[Term]()
+        for reading in clause.readings:
+            if not reading.stop:
+                kept.append(reading)
+            elif still := tuple(filter(reading.applies_to, sorted(languages))):
+                kept.append(reading._replace(languages=still))
+            else:
+                unsearched.update(term for term in reading.single_terms if term[1])
+        searched = {term for reading in kept for term in reading.single_terms}
+        return Clause(tuple(kept), tuple(sorted(unsearched - searched)))
+
+    def _split(self, query: str) -> list[str]:
+        """Other text and runs of letters without spaces in turn."""
+        if query.isascii() or self._text.tokenizer not in ("multilingual", "unicode"):
+            return [query]
+        text = normalise(well_formed(query), self._text)
+        return (
+            split_at_runs(text)
+            if self._text.is_multilingual
+            else re.split(f"([{HAN}]{{2,}})", text)
+        )
+
+    def _spans(self, found: list[str]) -> Iterator[Words]:
+        """Group words, taking at each position the longest phrase that has synonyms."""
+        having = [analyzer for analyzer in self.analyzers if analyzer.synonyms.phrases]
+        known = [(analyzer.synonyms.phrases, analyzer.term_list(found)) for analyzer in having]
+        longest = max((len(phrase) for phrases, _ in known for phrase in phrases), default=1)
+        at = 0
+        while at < len(found):
+            end = min(at + longest, len(found))
+            while end > at + 1 and not any(tuple(t[at:end]) in phrases for phrases, t in known):
+                end -= 1
+            yield tuple(found[at:end])
+            at = end
+
+    def _spans_of_run(self, found: list[str]) -> list[Words]:
+        """Each word of a run, and each two in a row, so that the query's own order ranks first.
+
+        A dictionary leaves single characters of a word that it lacks. Those count only in pairs.
+        """
+        if not self._text.is_multilingual:  # it has no dictionary, and a run is a phrase
+            return [tuple(found)] if found else []
+        spans = list(self._spans(found))
+        sizes = [len(characters("".join(span))) for span in spans]
+        stop = [self.clause(span).is_stop for span in spans]
+        pairs, fragments = [], set[int]()
+        for left, right in pairwise(range(len(spans))):
+            if not stop[left] and not stop[right]:
+                pairs.append(spans[left] + spans[right])
+                if sum(sizes) <= _SHORT_RUN or sizes[left] == sizes[right] == 1:
+                    fragments.update((left, right))
+        return [span for at, span in enumerate(spans) if at not in fragments] + pairs

@@ -1,7 +1,7 @@
 """Ranking documents under one model, one set of field weights and one prior."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,12 +9,12 @@ import numpy as np
 
 from corpusmill.arrays import Array, places_in
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
 from corpusmill.search.anchors import ANCHOR, Anchors
+from corpusmill.search.clauses import Clause, patterns_in
 from corpusmill.search.prior import PagerankPrior
-from corpusmill.search.query import Clause, parse_ranked
+from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking_models import Similarity
-from corpusmill.search.scorers import scorer_of, searched_postings
+from corpusmill.search.scorers import clause_matches, score_matches, scorer_of
 from corpusmill.search.snippets import snippet
 from corpusmill.search.top_k import Boosted, Step, add_list, keep_best, score_all, score_best
 from corpusmill.store.records import Json
@@ -56,14 +56,17 @@ def best_hits(index: IndexReader, documents: Array, scores: Array, k: int | None
 def as_results(
     index: IndexReader,
     hits: list[Hit],
-    snippet_terms: set[Term] | None = None,
+    highlighted: Collection[Clause] | None = None,
     explanations: dict[int, list[Json]] | None = None,
 ) -> list[Json]:
     """Hits as the API returns them. `explanations` go by the number of the document."""
     results = [hit.as_json() for hit in hits]
-    if snippet_terms is not None:
-        for result, text in zip(results, index.texts([hit.document for hit in hits]), strict=True):
-            result |= snippet(index.analyzer, snippet_terms, text)
+    if highlighted is not None:
+        texts = index.texts([hit.document for hit in hits])
+        for result, hit, text in zip(results, hits, texts, strict=True):
+            language = index.analyzed_as(hit.document)
+            analyzer = index.analyzer.in_language(language)
+            result |= snippet(analyzer, patterns_in(highlighted, language), text)
     if explanations is not None:
         for result, hit in zip(results, hits, strict=True):
             result["explanation"] = explanations[hit.document]
@@ -73,6 +76,7 @@ def as_results(
 @dataclass
 class Ranking:
     similarity: Similarity
+    parser: QueryParser
     prior: PagerankPrior | None
     anchors: Callable[[], Anchors]
     _queries: int = 0
@@ -86,22 +90,21 @@ class Ranking:
         self, query: str, k: int | None, boolean: bool, snippets: bool, explain: bool
     ) -> list[Json]:
         clauses, hits = self._search(query, k, boolean)
-        terms = {t for clause in clauses for phrase in clause for t in phrase} if snippets else None
         explanations = self._explain(clauses, hits) if explain else None
-        return as_results(self.similarity.index, hits, terms, explanations)
+        return as_results(self.similarity.index, hits, clauses if snippets else None, explanations)
 
     def more_like_this(self, id: str, k: int) -> list[Json]:
         """Search with a document's own terms as the query."""
         index = self.similarity.index
         terms = index.terms_of(index.find(id))
-        clauses = Counter[Clause]({((term,),): tf for term, tf in terms.items() if not term[1]})
+        clauses = Counter({Clause.of_term(term): tf for term, tf in terms.items() if not term[1]})
         return as_results(index, [hit for hit in self._rank(clauses, k + 1) if hit.id != id][:k])
 
     def matching(self, query: str) -> "BooleanQuery":
         from corpusmill.search.boolean import BooleanQuery  # a ranked query needs no parser
 
         fields = tuple(np.flatnonzero(self.similarity.weights).tolist())
-        return BooleanQuery(self.similarity.index, self.anchors, fields, query)
+        return BooleanQuery(self.parser, self.anchors, fields, query)
 
     def _search(
         self, query: str, k: int | None, boolean: bool
@@ -109,7 +112,7 @@ class Ranking:
         if boolean:
             matching = self.matching(query)
             return matching.clauses, self._rank(matching.clauses, k, matching.documents())
-        clauses = parse_ranked(self.similarity.index.analyzer, query)
+        clauses = self.parser.parse(query)
         return clauses, self._rank(clauses, k)
 
     def _scorers(self, clauses: Counter[Clause]) -> dict[Clause, Boosted]:
@@ -151,17 +154,22 @@ class Ranking:
         parts: dict[int, list[Json]] = {document: [] for document in documents.tolist()}
         names = [*self.similarity.index.fields, ANCHOR]
         for clause, (scorer, boost) in self._scorers(clauses).items():
-            postings = searched_postings(self.similarity, clause)
+            matches = clause_matches(self.similarity, clause)
+            postings = matches.postings
             held = postings.take(places_in(documents, postings.documents)[0])
             tf: dict[int, dict[str, int]] = {}
             for document, field, count in zip(*(column.tolist() for column in held), strict=True):
                 counts = tf.setdefault(document, {})
                 counts[names[field]] = counts.get(names[field], 0) + count
-            text = " | ".join(" ".join(word for word, _ in phrase) for phrase in clause)
-            common = {"part": text, "query_tf": clauses[clause], "df": scorer.df, "idf": scorer.idf}
-            listed, scores = self.similarity.score_postings(held, scorer.idf)
+            common = {"query_tf": clauses[clause], "df": scorer.df, "idf": scorer.idf}
+            of_hits = matches._replace(postings=held)
+            listed, scores = score_matches(self.similarity, of_hits, scorer.idf)
             for document, score in zip(listed.tolist(), scores.tolist(), strict=True):
-                parts[document].append(common | {"tf": tf[document], "score": boost * score})
+                language = self.similarity.index.analyzed_as(document)
+                (label,) = (r.label for r in clause.readings if r.applies_to(language))
+                found = {"tf": tf[document], "score": boost * score}
+                inexact = {"inexact": True} if document in matches.inexact else {}
+                parts[document].append({"part": label} | common | found | inexact)
         if self.prior:
             for document, score in zip(parts, self.prior.scores(documents).tolist(), strict=True):
                 parts[document].append({"part": "prior:pagerank", "score": score})

@@ -4,15 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.arrays import Array, run_starts
+from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.index.block_max import Blocks, read_blocks
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
-from corpusmill.search.phrases import clause_postings
-from corpusmill.search.query import Clause, is_stop_clause
+from corpusmill.index.reader import IndexReader
+from corpusmill.index.synonyms import Term
+from corpusmill.search.clauses import Clause, Languages, Reading
+from corpusmill.search.matching import (
+    Matches,
+    anchor_postings,
+    is_one_place,
+    narrowed,
+    reading_matches,
+)
 from corpusmill.search.ranking_models import BoundedSimilarity, Similarity
 
+INEXACT_WEIGHT = 0.5
+"""The share of its score that a document gets for a word in another spelling."""
+
 _READ_WHOLE = 1 << 17
-"""A list of up to so many postings has too few row groups for skipping to save any."""
+"""A list of up to so many documents has too few row groups for skipping to save any."""
 
 
 class EagerScorer(NamedTuple):
@@ -27,25 +38,34 @@ class EagerScorer(NamedTuple):
 
 
 class BlockMaxScorer(NamedTuple):
+    """Scores one long list by the block, beside the few documents that match in other ways."""
+
     df: int
     idf: float
     max_score: float
     similarity: Similarity
     blocks: Blocks
     block_max_scores: Array
+    languages: Languages
+    others: EagerScorer
 
     def competitive(self, min_score: float, also: Array = NO_DOCUMENTS) -> tuple[Array, Array]:
         """Documents and scores of the blocks that may reach `min_score` or hold one of `also`."""
-        chosen = np.append(self.block_max_scores >= min_score, False)
-        chosen[self.blocks.last_documents.searchsorted(also)] = True
-        return self._score(chosen[:-1])
+        return self._score((self.block_max_scores >= min_score) | self.blocks.holding(also))
 
     def scores_of_best_blocks(self, count: int) -> Array:
         return self._score(np.sort(np.argsort(-self.block_max_scores)[:count]))[1]
 
     def _score(self, chosen: Array) -> tuple[Array, Array]:
-        postings = self.similarity.index.postings(self.blocks.ranges(chosen))
-        return self.similarity.score_postings(postings, self.idf)
+        index, others = self.similarity.index, self.others
+        postings = narrowed(index, index.postings(self.blocks.ranges(chosen)), self.languages)
+        documents, scores = self.similarity.score_postings(postings, self.idf)
+        if not others.df:
+            return documents, scores
+        own = ~places_in(others.documents, documents)[0]
+        documents, scores = documents[own], scores[own]
+        at = documents.searchsorted(others.documents)
+        return np.insert(documents, at, others.documents), np.insert(scores, at, others.scores)
 
 
 Scorer = EagerScorer | BlockMaxScorer
@@ -56,32 +76,86 @@ def scorer_of(similarity: Similarity, clause: Clause) -> Scorer:
 
 
 def _new_scorer(similarity: Similarity, clause: Clause) -> Scorer:
-    index, term = similarity.index, clause[0][0]
+    index = similarity.index
+    unsearched_df = sum(index.term_stats(term).df for term in clause.unsearched)
     # Blocks cover neither phrases nor anchor text.
-    has_blocks = clause == ((term,),) and similarity.anchors is None
-    if has_blocks and isinstance(similarity, BoundedSimilarity):
-        infos = index.term_infos(term)
-        if sum(info.postings for info in infos) > _READ_WHOLE:
-            df = index.term_stats(term).df
-            idf = similarity.idf(df)
-            blocks = read_blocks(index, infos)
-            max_scores = similarity.max_scores(blocks, idf)
-            return BlockMaxScorer(df, idf, float(max_scores.max()), similarity, blocks, max_scores)
-        postings = index.postings(infos)
-    else:
-        postings = searched_postings(similarity, clause)
-    df = int(np.count_nonzero(run_starts(postings.documents)))
-    idf = similarity.idf(df) if similarity.scores_stop_words or not is_stop_clause(clause) else 0.0
-    documents, scores = similarity.score_postings(postings, idf)
+    if isinstance(similarity, BoundedSimilarity) and similarity.anchors is None:
+        for reading in clause.readings:
+            if term := _long_list(index, reading):
+                return _block_max_scorer(similarity, clause, reading, term, unsearched_df)
+    matches = clause_matches(similarity, clause)
+    matched = _count(matches.postings.documents)
+    df = min(matched + unsearched_df, index.documents) if matched else 0
+    idf = similarity.idf(df) if similarity.scores_stop_words or not clause.is_stop else 0.0
+    return _eager_scorer(similarity, matches, df, idf)
+
+
+def _eager_scorer(similarity: Similarity, matches: Matches, df: int, idf: float) -> EagerScorer:
+    documents, scores = score_matches(similarity, matches, idf)
     return EagerScorer(df, idf, float(scores.max(initial=0)), documents, scores)
 
 
-def searched_postings(similarity: Similarity, clause: Clause) -> Postings:
-    """A clause's postings in the index, and in anchor text if that is searched."""
-    postings = clause_postings(similarity.index, clause)
-    if similarity.anchors is None:
-        return postings
-    # A group of synonyms has at most one single term, since the index maps the others to it.
-    anchored = [similarity.anchors.postings(phrase[0]) for phrase in clause if len(phrase) == 1]
-    joined = Postings.concat([postings, *anchored])
-    return joined.take(np.argsort(joined.documents, kind="stable"))
+def _long_list(index: IndexReader, reading: Reading) -> Term | None:
+    """The reading's own term, if most documents are searched for it and its list is long.
+
+    Its stored df then serves, although that counts the term in the other languages too.
+    """
+    if not is_one_place(reading) or not reading.single_terms:
+        return None
+    (term,) = reading.exact or reading.single_terms[:1]
+    if term not in reading.single_terms or (len(reading.single_terms) > 1 and not reading.exact):
+        return None
+    if sum(info.postings for info in index.term_infos(term)) <= _READ_WHOLE:
+        return None
+    searched = sum(index.languages.get(language, 0) for language in reading.languages)
+    is_most = not reading.languages or 2 * searched > index.documents
+    return term if is_most and index.term_stats(term).df > _READ_WHOLE else None
+
+
+def _block_max_scorer(
+    similarity: BoundedSimilarity, clause: Clause, reading: Reading, term: Term, unsearched_df: int
+) -> BlockMaxScorer:
+    index = similarity.index
+    blocks = read_blocks(index, index.term_infos(term))
+    # Of the long list, only the documents that have another spelling too are read now.
+    lists = {t: index.postings_of(t) for t in [*reading.single_terms, *reading.rivals] if t != term}
+    respelled = Postings.merged(list(lists.values())).documents
+    around = index.postings(blocks.ranges(blocks.holding(respelled)))
+    lists[term] = around.take(places_in(respelled, around.documents)[0])
+    rest = Clause(tuple(other for other in clause.readings if other != reading))
+    own = reading_matches(index, reading, lists.__getitem__)
+    others = Matches.merged([own, clause_matches(similarity, rest)])
+
+    documents = others.postings.documents
+    is_listed = places_in(lists[term].documents, documents)[0]
+    df = index.term_stats(term).df + _count(documents[~is_listed]) + unsearched_df
+    df = min(df, index.documents)
+    idf = similarity.idf(df)
+    eager = _eager_scorer(similarity, others, _count(documents), idf)
+    max_scores = similarity.max_scores(blocks, idf)
+    max_score = max(float(max_scores.max()), eager.max_score)
+    return BlockMaxScorer(
+        df, idf, max_score, similarity, blocks, max_scores, reading.languages, eager
+    )
+
+
+def _count(documents: Array) -> int:
+    return int(np.count_nonzero(run_starts(documents)))
+
+
+def clause_matches(similarity: Similarity, clause: Clause) -> Matches:
+    """A clause's matches in the index, and in anchor text if that is searched."""
+    index, anchors = similarity.index, similarity.anchors
+    found = [reading_matches(index, reading, index.postings_of) for reading in clause.readings]
+    if anchors is not None:
+        found += [
+            Matches(anchor_postings(index, anchors, r), NO_DOCUMENTS) for r in clause.readings
+        ]
+    return Matches.merged(found)
+
+
+def score_matches(similarity: Similarity, matches: Matches, idf: float) -> tuple[Array, Array]:
+    documents, scores = similarity.score_postings(matches.postings, idf)
+    if len(matches.inexact):
+        scores = np.where(places_in(matches.inexact, documents)[0], INEXACT_WEIGHT * scores, scores)
+    return documents, scores

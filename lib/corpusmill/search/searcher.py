@@ -8,10 +8,12 @@ import numpy as np
 from corpusmill.errors import InputError
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.anchors import ANCHOR, Anchors
+from corpusmill.search.clauses import Languages
 from corpusmill.search.prior import PagerankPrior
+from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking import Ranking
 from corpusmill.search.ranking_models import SIMILARITIES
-from corpusmill.search.settings import PRIORS, Fields, SearchSettings, field_weights
+from corpusmill.search.settings import PRIORS, Fields, SearchSettings, field_weights, language_codes
 from corpusmill.setting import size_bytes
 from corpusmill.store.records import Json
 from corpusmill.store.row_group_cache import RowGroupCache
@@ -28,6 +30,8 @@ class Searcher:
         self._snapshot, self._settings = snapshot, settings
         self.index = self._open("idf")
         self._default_weights = tuple(field_weights(",".join(settings.fields)).items())
+        self._parser = lru_cache(maxsize=32)(QueryParser)
+        self._dense = lru_cache(maxsize=32)(self._new_dense)
         self._ranking = lru_cache(maxsize=32)(self._new_ranking)
 
     def _open(self, stage: str) -> IndexReader:
@@ -40,48 +44,64 @@ class Searcher:
         return self._open("norms")
 
     @cached_property
-    def dense(self) -> "Dense":
+    def _embedded(self) -> IndexReader:
         """Embeddings fit only the index of their own documents."""
+        self._snapshot.warn_if_behind("embed")
+        return self._open("embed")
+
+    @property
+    def dense(self) -> "Dense":
+        return self._dense(())
+
+    def _new_dense(self, languages: Languages) -> "Dense":
         from corpusmill.search.dense import Dense
 
-        snapshot = self._snapshot
-        snapshot.warn_if_behind("embed")
-        index = self._open("embed")
-        newer = self.index if "embed" in snapshot.behind else None
-        return Dense(index, snapshot.manifest("embed").cache_key["encoder"], newer)
+        parser = self._parser(self._embedded, languages)
+        newer = self.index if "embed" in self._snapshot.behind else None
+        return Dense(parser, self._snapshot.manifest("embed").cache_key["encoder"], newer)
 
     def ranker(
-        self, model: str, prior: str | None, fields: Fields | None
+        self, model: str, prior: str | None, fields: Fields | None, language: str | None = None
     ) -> "Ranking | Dense | Hybrid":
         """Open a model of any kind. In `hybrid`, the prior and the fields are those of BM25."""
         if model == "dense":
             if prior or fields:
                 raise InputError("a prior and fields do not apply to dense. They do to hybrid.")
-            return self.dense
+            return self._dense(self._languages(language))
         if model == "hybrid":
             from corpusmill.search.dense import Hybrid
 
             self._snapshot.require_current("embed", "hybrid search")
-            return Hybrid(self.ranking("bm25", prior, fields), self.dense)
-        return self.ranking(model, prior, fields)
+            bm25 = self.ranking("bm25", prior, fields, language)
+            return Hybrid(bm25, self._dense(self._languages(language)))
+        return self.ranking(model, prior, fields, language)
 
     def ranking(
-        self, model: str = "bm25", prior: str | None = None, fields: Fields | None = None
+        self,
+        model: str = "bm25",
+        prior: str | None = None,
+        fields: Fields | None = None,
+        language: str | None = None,
     ) -> Ranking:
-        if not fields:
-            return self._ranking(model, prior, self._default_weights)
         try:
-            weights = field_weights(fields)
+            weights = tuple(field_weights(fields).items()) if fields else self._default_weights
         except ValueError as error:
             raise InputError(str(error)) from None
-        return self._ranking(model, prior, tuple(weights.items()))
+        return self._ranking(model, prior, weights, self._languages(language))
+
+    def _languages(self, language: str | None) -> Languages:
+        return language_codes(language or ",".join(self._settings.languages))
 
     def related(self, id: str, k: int) -> list[Json]:
         """Whole documents are compared, whatever fields a search would weigh."""
-        return self._ranking("cosine", None, ()).more_like_this(id, k)
+        return self._ranking("cosine", None, (), ()).more_like_this(id, k)
 
     def _new_ranking(
-        self, model: str, prior: str | None, given: tuple[tuple[str, float], ...]
+        self,
+        model: str,
+        prior: str | None,
+        given: tuple[tuple[str, float], ...],
+        languages: Languages,
     ) -> Ranking:
         if model not in SIMILARITIES:
             raise InputError(f"there is no model {model!r}. Choose from: {', '.join(MODELS)}")
@@ -103,4 +123,4 @@ class Searcher:
         similarity = model_class(self._settings, index, by_field, anchors() if anchored else None)
         weight = self._settings.prior_weight
         pagerank = PagerankPrior(self._snapshot, index, weight) if prior else None
-        return Ranking(similarity, pagerank, anchors)
+        return Ranking(similarity, self._parser(index, languages), pagerank, anchors)

@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from corpusmill.errors import InputError
 from corpusmill.setting import Section, setting, size_bytes
+from corpusmill.text.languages import UNKNOWN, language_code
 
 PRIORS = ("pagerank",)
 
@@ -38,6 +40,17 @@ def field_weights(fields: Fields) -> dict[str, float]:
     return weights
 
 
+def language_codes(text: str) -> tuple[str, ...]:
+    """Read a list such as `de,pt-BR,unknown` as sorted codes."""
+    codes = set()
+    for name in filter(None, map(str.strip, re.split("[,;]", text))):
+        code = UNKNOWN if name.lower() == UNKNOWN else language_code(name)
+        if code is None:
+            raise InputError(f"{name!r} is no language. Give a code such as de, or unknown")
+        codes.add(code)
+    return tuple(sorted(codes))
+
+
 @dataclass(frozen=True)
 class SearchSettings(Section, name="search"):
     k1: float = setting(1.2, "BM25: how slowly the weight of a repeated term levels off.", ge=0)
@@ -45,6 +58,9 @@ class SearchSettings(Section, name="search"):
     tf_floor: float = setting(0.4, "The a of maximum-normalised tf.", ge=0, le=1)
     fields: tuple[str, ...] = setting(
         (), "The fields to search, with weights: `title=3,body=1`. Unless set, all but `anchor`."
+    )
+    languages: tuple[str, ...] = setting(
+        (), "Search only documents in these languages, such as `de` or `unknown`. Unless set, all."
     )
     prior_weight: float = setting(1.0, "The weight of `--prior`.", ge=0)
     links_per_host: int = setting(
@@ -54,4 +70,5 @@ class SearchSettings(Section, name="search"):
 
     def __post_init__(self) -> None:
         field_weights(",".join(self.fields))
+        language_codes(",".join(self.languages))
         size_bytes(self.cache, "cache")

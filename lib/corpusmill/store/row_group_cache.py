@@ -3,7 +3,7 @@
 import threading
 from bisect import bisect_left, bisect_right
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,7 +15,9 @@ from corpusmill.store.reader import Names, StoredTable
 from corpusmill.store.table import DataFile
 
 T = TypeVar("T")
+_Keyed = tuple[bytes, memoryview, tuple[Array, ...]]
 
+LAST_CHARACTER = chr(0x10FFFF)
 _ENTRY_BYTES = 500
 _READS_BEFORE_READING_AHEAD = 256
 """More than a usual query needs, so that a single search reads only its own row groups."""
@@ -73,15 +75,30 @@ class RowGroupCache:
 
     def lookup(self, stored: StoredTable, text: str) -> list[tuple[Any, ...]]:
         """The numbers in each row whose first column, the sorted one, holds this text."""
-        wanted, rows = text.encode(), list[tuple[Any, ...]]()
-        for file, group in stored.groups_between((text,), (text,)):
-            decoded = self.keep((file.path, group, None), self._read, _keyed, stored, file, group)
-            data, offsets, numbers = decoded
-            places, key = range(len(offsets) - 1), partial(_text_at, data, offsets)
-            start = bisect_left(places, wanted, key=key)
-            stop = bisect_right(places, wanted, start, key=key)
+        rows = list[tuple[Any, ...]]()
+        for (_, _, numbers), start, stop in self._between(stored, text, text):
             rows += zip(*[column[start:stop].tolist() for column in numbers], strict=True)
         return rows
+
+    def starting_with(self, stored: StoredTable, prefix: str) -> list[tuple[Any, ...]]:
+        """The text and the numbers in each row whose first column, the sorted one, starts so."""
+        rows = list[tuple[Any, ...]]()
+        for group, start, stop in self._between(stored, prefix, prefix + LAST_CHARACTER):
+            data, offsets, numbers = group
+            texts = [_text_at(data, offsets, at).decode() for at in range(start, stop)]
+            rows += zip(texts, *[column[start:stop].tolist() for column in numbers], strict=True)
+        return rows
+
+    def _between(
+        self, stored: StoredTable, low: str, high: str
+    ) -> Iterator[tuple[_Keyed, int, int]]:
+        """Each row group that may hold such texts, with the start and the end of those in it."""
+        for file, group in stored.groups_between((low,), (high,)):
+            decoded = self.keep((file.path, group, None), self._read, _keyed, stored, file, group)
+            data, offsets, _ = decoded
+            places, key = range(len(offsets) - 1), partial(_text_at, data, offsets)
+            start = bisect_left(places, low.encode(), key=key)
+            yield decoded, start, bisect_right(places, high.encode(), start, key=key)
 
     def _read(
         self,
@@ -121,7 +138,7 @@ def _texts(rows: pa.Table) -> tuple[tuple[bytes, memoryview], ...]:
     return tuple(map(_buffers, rows.columns))
 
 
-def _keyed(rows: pa.Table) -> tuple[bytes, memoryview, tuple[Array, ...]]:
+def _keyed(rows: pa.Table) -> _Keyed:
     texts, *numbers = rows.columns
     return *_buffers(texts), tuple(map(to_numpy, numbers))
 

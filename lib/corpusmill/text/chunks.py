@@ -1,19 +1,24 @@
-"""Cutting the chunks that the ASCII scan cannot judge into units, by UAX #29 or `word_spans`."""
+"""Cutting the chunks that the ASCII scan cannot judge into units, as `words` does."""
 
 import re
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from unicode_segmentation_rs import split_word_bounds, unicode_words
 
-from corpusmill.arrays import Array, string_buffers
-from corpusmill.kernels.strings import Interner
+from corpusmill.arrays import Array, string_buffers, to_numpy
+from corpusmill.kernels.strings import Interner, take
+from corpusmill.text.normal_form import normalise
 from corpusmill.text.scan import CONTINUATION, FULL_STOP, TERMINATOR
+from corpusmill.text.scripts import dictionary_segments, split_at_runs
 from corpusmill.text.settings import TextSettings
-from corpusmill.text.words import normalise, word_spans
+from corpusmill.text.words import word_spans
 
 _WORD, _IGNORED, _CHUNK_END = 0, -100, -101
+_PART_END = "\f"
+"""It is always a segment of its own, and normalised chunks hold none."""
 
 # Of the Sentence_Break classes STerm and SContinue, the members in wide use that NFKC leaves.
 TERMINATORS = "!?։؝؞؟۔܀܁܂߹।॥၊။።፧፨᙮᠃᠉‽⸮。꓿꘎꘏꯫"
@@ -43,8 +48,12 @@ def chunk_units(chunks: list[str], base: int, settings: TextSettings) -> ChunkUn
         # Full-width marks end a sentence whatever follows, and normalising makes them ASCII.
         text = text.replace("？", "？ ").replace("！", "！ ")
     # Normalising can make spaces. Unlike a space, a vertical tab takes no combining mark after it.
-    text = re.sub(r"[^\S\n]", "\v", normalise(text, settings.keep_case))
-    segments, kinds = _split_words(text, settings) if settings.splits_chunks else _word_bounds(text)
+    text = re.sub(r"[^\S\n]", "\v", normalise(text, settings))
+    if settings.splits_chunks:
+        segments, kinds = _split_words(text, settings)
+    else:
+        segments = _segments(split_at_runs(text) if settings.is_multilingual else [text])
+        kinds = _kinds(segments)
     data, bounds = string_buffers(segments)
 
     # As in the scan, ASCII punctuation that runs on into a letter or digit ends no sentence.
@@ -60,14 +69,27 @@ def chunk_units(chunks: list[str], base: int, settings: TextSettings) -> ChunkUn
     return ChunkUnits(data, blank, offsets, starts[kept], bounds[1:][kept] + base)
 
 
-def _word_bounds(text: str) -> tuple[pa.Array, Array]:
-    segments, distinct = pa.array(split_word_bounds(text), pa.string()), Interner()
+def _segments(parts: list[str]) -> pa.Array:
+    """Cut every second part by the dictionaries and the others by UAX #29, each in one call."""
+    spaced = pa.array(split_word_bounds(_PART_END.join(parts[::2])), pa.string())
+    if len(parts) == 1:
+        return spaced
+    unspaced = pa.array(dictionary_segments(_PART_END.join(parts[1::2])), pa.string())
+    spaced_ends, unspaced_ends = (to_numpy(pc.equal(s, _PART_END)) for s in (spaced, unspaced))
+    part = np.concatenate([2 * np.cumsum(spaced_ends), 2 * np.cumsum(unspaced_ends) + 1])
+    order = np.argsort(part, kind="stable")
+    is_end = np.concatenate([spaced_ends, unspaced_ends])
+    return take(pa.concat_arrays([spaced, unspaced]), order[~is_end[order]])
+
+
+def _kinds(segments: pa.Array) -> Array:
+    distinct = Interner()
     codes = distinct.add(segments)
     kinds = [
         _WORD if unicode_words(segment) else _MARKERS.get(segment[0], _IGNORED)
         for segment in distinct.strings().to_pylist()
     ]
-    return segments, np.array(kinds, np.int64)[codes]
+    return np.array(kinds, np.int64)[codes]
 
 
 def _split_words(text: str, settings: TextSettings) -> tuple[pa.Array, Array]:

@@ -8,14 +8,15 @@ from corpusmill.errors import InputError
 from corpusmill.registry import provided
 from corpusmill.setting import Section, setting
 
-BUILT_IN_TOKENIZERS = ("unicode", "whitespace", "regex")
+BUILT_IN_TOKENIZERS = ("multilingual", "unicode", "whitespace", "regex")
 
 
 @dataclass(frozen=True)
 class TextSettings(Section, name="text"):
     tokenizer: str = setting(
-        "unicode",
-        "`unicode`: UAX #29 words after NFKC and case folding. `whitespace`: nothing normalised. "
+        "multilingual",
+        "`unicode`: UAX #29 words after NFKC and case folding. `multilingual`: that, with "
+        "dictionaries for scripts without spaces. `whitespace`: nothing normalised. "
         "`regex`: the matches of `text.pattern` after NFKC and case folding. Or that of a plug-in.",
     )
     pattern: str = setting(r"\w+", "A Python regular expression. No match spans whitespace.")
@@ -25,9 +26,13 @@ class TextSettings(Section, name="text"):
     )
 
     @property
+    def is_multilingual(self) -> bool:
+        return self.tokenizer == "multilingual"
+
+    @property
     def splits_chunks(self) -> bool:
         """Whether Python finds the words of each chunk, by a pattern or in a plug-in."""
-        return self.tokenizer not in ("unicode", "whitespace")
+        return self.tokenizer not in ("multilingual", "unicode", "whitespace")
 
     def __post_init__(self) -> None:
         name = self.tokenizer

@@ -54,13 +54,13 @@ class Tokenizer:
         data = padded(raw)
         starts = ends = np.empty(0, np.int64)
         if not self._on_whitespace:
-            if not self._settings.keep_case:
-                scan.lower_ascii(data)
             every = self._settings.splits_chunks
             starts, ends = scan.non_ascii_chunks(data, offsets, self._classes, every)
         chunks = Interner()
         chunk_codes = chunks.add_spans(data, starts, ends)
         ready = chunk_units(chunks.strings().to_pylist(), len(data), self._settings)
+        if not self._on_whitespace and not self._settings.keep_case:
+            scan.lower_ascii(data)  # only now, since a chunk's `I` may stand for `ı`
         spans = scan.scan_units(
             *(data, offsets, self._classes, self._by_lines),
             *(starts, ends, chunk_codes),

@@ -1,7 +1,6 @@
 """What a word is. Queries use this directly; the compiled tokenizer must agree with it."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -10,6 +9,8 @@ from unicode_segmentation_rs import unicode_words
 from corpusmill.errors import CorpusmillError
 from corpusmill.registry import plugin_versions, provided
 from corpusmill.store.records import Json
+from corpusmill.text.normal_form import normalise
+from corpusmill.text.scripts import dictionary_segments, split_at_runs
 from corpusmill.text.settings import TextSettings
 
 
@@ -25,12 +26,6 @@ class WordSplitter:
     """
 
 
-def normalise(text: str, keep_case: bool = False) -> str:
-    text = unicodedata.normalize("NFKC", text)
-    # Folding can undo the normal form, as it does for U+01F0.
-    return text if keep_case else unicodedata.normalize("NFKC", text.casefold())
-
-
 def well_formed(text: str) -> str:
     """In an ASCII locale, the UTF-8 bytes of an argument arrive as lone surrogates."""
     try:
@@ -43,10 +38,20 @@ def words(text: str, settings: TextSettings) -> list[str]:
     text = well_formed(text)
     if settings.tokenizer == "whitespace":
         return re.findall(r"[^ \t\n\r\v\f]+", text)
-    chunks = normalise(text, settings.keep_case).split()
+    chunks = normalise(text, settings).split()
     if settings.splits_chunks:
         return [chunk[start:end] for chunk in chunks for start, end in word_spans(chunk, settings)]
+    if settings.is_multilingual:
+        return [word for chunk in chunks for word in _words_of_any_script(chunk)]
     return [word for chunk in chunks for word in unicode_words(chunk)]
+
+
+def _words_of_any_script(chunk: str) -> list[str]:
+    found: list[str] = []
+    for number, part in enumerate(split_at_runs(chunk)):
+        is_run = number % 2
+        found += filter(unicode_words, dictionary_segments(part)) if is_run else unicode_words(part)
+    return found
 
 
 def word_spans(chunk: str, settings: TextSettings) -> list[tuple[int, int]]:
@@ -67,6 +72,10 @@ def word_spans(chunk: str, settings: TextSettings) -> list[tuple[int, int]]:
 
 
 def tokenizer_versions(settings: TextSettings) -> Json:
-    """What a plug-in's tokenizer adds to the cache key of a stage that uses it."""
+    """What dictionaries or a plug-in's tokenizer add to the cache key of a stage that uses them."""
+    if settings.is_multilingual:
+        from importlib.metadata import version  # a query starts faster without it
+
+        return {"dictionaries": version("icu4py")}
     versions = plugin_versions("tokenizers", [settings.tokenizer])
     return {"tokenizers": versions} if versions else {}

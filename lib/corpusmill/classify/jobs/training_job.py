@@ -16,8 +16,9 @@ from corpusmill.embedding.settings import EmbedSettings
 from corpusmill.embedding.source import find_source
 from corpusmill.embedding.tables import ENCODER_FILES
 from corpusmill.errors import InputError
-from corpusmill.index.analyzer import Analyzer, word_lists
+from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.settings import IndexSettings
+from corpusmill.index.word_lists import word_lists
 from corpusmill.ingest.files.listing import one_file
 from corpusmill.ingest.job_input import JobInput
 from corpusmill.ingest.settings import InputSettings

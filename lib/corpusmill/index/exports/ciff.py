@@ -15,6 +15,7 @@ from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.live_index import LiveIndex, live_lengths
 from corpusmill.index.postings import TermCounts
 from corpusmill.index.reader import live_ids
+from corpusmill.index.settings import AUTO
 from corpusmill.io import protobuf
 from corpusmill.io.exports import ExportFormat
 
@@ -30,9 +31,10 @@ def ciff_format(index: LiveIndex, analyzer: Analyzer, location: str) -> ExportFo
         raise InputError("CIFF cannot hold 2^31 documents or terms, and this root has more")
     lemmas = analyzer.index.lemmas
     stemming = f"lemmas {lemmas}" if lemmas else f"stemmer {analyzer.index.stemmer}"
+    stop_words = "each language's" if analyzer.index.stopwords == AUTO else len(analyzer.stop_words)
     description = (
         f"{_MARK}: all fields as one, tokenizer {analyzer.text.tokenizer}, "
-        f"{stemming}, {len(analyzer.stop_words)} stop words left out"
+        f"{stemming}, {stop_words} stop words left out"
     )
     write = partial(_write, index, description, location.lower().endswith(".gz"))
     return ExportFormat("ciff", write, _is_export)

@@ -30,10 +30,12 @@ from corpusmill.engine.relation import Source, by_key, keyed
 from corpusmill.engine.scatter import ABSENT, Target, addressed, scatter
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.engine.shuffle import KeyRange
-from corpusmill.index.analyzer import Analyzer, configured_word_lists
+from corpusmill.index.analyzer import Analyzer
+from corpusmill.index.document_languages import LANGUAGE_NUMBERS, numbers_from_documents
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.tables import ANCHOR_LENGTHS, ANCHOR_POSTINGS
-from corpusmill.index.term_codes import term_codes
+from corpusmill.index.term_codes import codes_by_language, term_codes
+from corpusmill.index.word_lists import configured_word_lists
 from corpusmill.ingest.link_ends import link_ends, live_ids
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
@@ -92,7 +94,10 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 
 def _documents(first: int, segment: Segment) -> Iterator[Rows]:
-    yield known(live_ids(segment), first + np.flatnonzero(segment.live())).sorted()
+    """A document's number comes with its language, by which the text of its links is analyzed."""
+    rows = np.flatnonzero(segment.live())
+    values = (first + rows) * LANGUAGE_NUMBERS + numbers_from_documents(segment)[rows]
+    yield known(live_ids(segment), values).sorted()
 
 
 def _count(
@@ -122,9 +127,13 @@ def _anchors(segment: Segment, document_of: Array) -> Iterator[tuple[pa.Array, A
 def _postings(analyzer: Analyzer, documents: int, texts: pa.Array, targets: Array) -> Rows:
     tokenizer = Tokenizer(analyzer.text)
     tokens = tokenizer.tokenize(texts)
-    terms, stop, term_of_code = term_codes(analyzer, tokenizer.dictionary.strings().to_pylist())
-    term = term_of_code[tokens.codes]
-    document = np.repeat(targets[tokens.sentence_texts], tokens.sentence_lengths)
+    targets, languages = np.divmod(targets[tokens.sentence_texts], LANGUAGE_NUMBERS)
+    words, codes = codes_by_language(
+        analyzer, tokenizer.dictionary.strings(), tokens.codes, languages, tokens.sentence_lengths
+    )
+    numbered = term_codes(words, with_keys=False)
+    terms, stop, term = numbered.terms, numbered.stop, numbered.term_of_code[codes]
+    document = np.repeat(targets, tokens.sentence_lengths)
     layout = KeyLayout.of(len(terms), documents)
     counts = Counts.of(layout.pack([term[term >= 0], document[term >= 0]]))
     term, document = layout.unpack(counts.rows, 0), layout.unpack(counts.rows, 1)

@@ -4,6 +4,7 @@ A refresh adds to the last counts what has changed in each segment. It keeps the
 layer, and lists the segments that are not in it in a small second layer.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from corpusmill.arrays import Array, offsets_of, run_starts, to_numpy
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE
 from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
+from corpusmill.index.document_languages import language_name
 from corpusmill.index.invert import term_frequencies
 from corpusmill.index.tables import (
     BASE_LAYER,
@@ -32,6 +34,7 @@ from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, content_fingerprint, files_of
 from corpusmill.store.reader import StoredTable
+from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.store.writer import TableWriter
@@ -86,8 +89,18 @@ def run(context: StageContext, settings: Settings) -> Output:
         "base": base if previous else {name: now[name][TERMS].rows for name in listed},
         "segments": [*base, *listed],
     }
+    if languages := _languages([parts[0].stats, *([previous.stats] if previous else [])]):
+        stats["languages"] = languages
     kept = previous.tables[DIRECTORY].part(BASE_LAYER).files if previous else ()
     return Output([*kept, *files_of(parts)], stats)
+
+
+def _languages(counted: list[Json]) -> dict[str, int]:
+    """The sum of documents by language. A count of what has changed may be negative."""
+    documents = Counter[str]()
+    for stats in counted:
+        documents.update(stats.get("languages", {}))
+    return {language: count for language, count in sorted(documents.items()) if count}
 
 
 def _can_extend(previous: PreviousBuild, now: dict[str, Segment]) -> bool:
@@ -149,8 +162,19 @@ def _entries(item: _SegmentChange | StoredTable) -> Iterator[Rows | Note]:
     else:
         term_info = item.number, offsets_of(postings)[:-1], postings, offsets_of(all_cf)[:-1]
         yield _rows(terms["term"], stop, df, cf, *term_info)
-    by_field = segment[LENGTHS].read(["field_lengths"])[0].combine_chunks().flatten()
-    yield Note(0, (signs.astype(np.int64) @ to_numpy(by_field).reshape(len(signs), -1)).tolist())
+    yield Note(0, _totals(segment, signs))
+
+
+def _totals(segment: Segment, signs: Array) -> Json:
+    """Tokens by field and documents by language, where each row counts as its sign says."""
+    lists, languages = segment[LENGTHS].read(["field_lengths", "language"]).columns
+    by_field = to_numpy(lists.combine_chunks().flatten()).reshape(len(signs), -1)
+    totals: Json = {"lengths": (signs.astype(np.int64) @ by_field).tolist()}
+    if not languages.null_count:
+        counts = np.bincount(to_numpy(languages), signs)
+        changed = np.flatnonzero(counts).tolist()
+        totals["languages"] = {language_name(number): int(counts[number]) for number in changed}
+    return totals
 
 
 def _write(storage: Storage, layer: str, documents: int, arrived: KeyRange[Rows]) -> Output:
@@ -165,8 +189,10 @@ def _write(storage: Storage, layer: str, documents: int, arrived: KeyRange[Rows]
             df, cf, at = df[df > 0], cf[df > 0], order[firsts[df > 0]]
             terms, stop = take(chunk.keys, at), chunk["stop"][at]
             idf.append(term=terms, stop=stop, df=df, cf=cf, idf=np.log(documents / df))
-    lengths = [np.sum(arrived.notes, axis=0).tolist()] if arrived.notes else []
-    return Output([*directory.files, *idf.files], {"lengths": lengths})
+    notes = arrived.notes
+    lengths = [np.sum([note["lengths"] for note in notes], axis=0).tolist()] if notes else []
+    stats = {"lengths": lengths, "languages": _languages(notes)}
+    return Output([*directory.files, *idf.files], stats)
 
 
 def _check(snapshot: Snapshot) -> Iterator[Invariant]:

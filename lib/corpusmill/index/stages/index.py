@@ -6,14 +6,16 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import to_arrow
+from corpusmill.arrays import contiguous, to_arrow
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
-from corpusmill.index.analyzer import Analyzer, configured_word_lists
+from corpusmill.index.analyzer import Analyzer
+from corpusmill.index.document_languages import numbers_from_documents
 from corpusmill.index.invert import block_bounds, document_sizes, invert, term_frequencies
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTING_BLOCKS, POSTINGS, TERMS
-from corpusmill.index.term_codes import term_codes
+from corpusmill.index.term_codes import codes_by_language, term_codes
+from corpusmill.index.word_lists import configured_word_lists
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
@@ -34,15 +36,29 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 
 def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
-    words = segment[DICTIONARY].read(["word"])[0].to_pylist()
-    terms, stop, term_of_code = term_codes(analyzer, words)
     count = segment[DOCUMENTS].rows
     row, field, length = segment.sentences()
     tokens_per_text = np.bincount(row * fields + field, length, count * fields).astype(np.int64)
+    languages = numbers_from_documents(segment)
+    words, codes = codes_by_language(
+        analyzer,
+        contiguous(segment[DICTIONARY].read(["word"])[0]),
+        segment[TOKENS].array("code"),
+        languages,
+        tokens_per_text.reshape(count, fields).sum(axis=1),
+    )
+    numbered = term_codes(words, with_keys=True)
+    terms, stop = numbered.terms, numbered.stop
 
     postings, cf, texts, tf, positions = invert(
-        segment[TOKENS].array("code"), term_of_code, len(terms), tokens_per_text
+        codes,
+        numbered.term_of_code,
+        numbered.key_offsets,
+        numbered.keys,
+        len(terms),
+        tokens_per_text,
     )
+    del words, codes  # the memory of a task peaks below
     rows = texts // fields
     df, _ = term_frequencies(postings, rows, tf, np.ones(count, np.int32))
     text_lengths, max_tf = document_sizes(postings, stop, texts, rows, tf, count, fields)
@@ -50,13 +66,14 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
     bounds = block_bounds(postings, df, texts, rows, tf, text_lengths, lengths)
     offsets = to_arrow(np.arange(count + 1, dtype=np.int32) * fields)
     by_field = pa.ListArray.from_arrays(offsets, to_arrow(text_lengths))
+    analyzed_as = languages if analyzer.index.by_language else pa.nulls(count, pa.int32())
 
     written: dict[Table, list[object]] = {
         TERMS: [terms, stop, postings, df, cf],
         POSTINGS: [rows, texts - rows * fields, tf],
         POSITIONS: [positions],
         POSTING_BLOCKS: list(bounds[bounds[:, 3] > 0].T),
-        LENGTHS: [np.arange(count), lengths, max_tf, by_field],
+        LENGTHS: [np.arange(count), lengths, max_tf, by_field, analyzed_as],
     }
     files = []
     for table, columns in written.items():

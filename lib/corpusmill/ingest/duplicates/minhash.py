@@ -20,7 +20,7 @@ _MIX = 0x2545F4914F6CDD1D
 
 def signatures(texts: pa.Array) -> tuple[Array, Array]:
     """Which texts have words, and a row of bytes for each of those."""
-    tokenizer = Tokenizer(TextSettings())
+    tokenizer = Tokenizer(TextSettings("unicode"))  # stored signatures must stay comparable
     tokens = tokenizer.tokenize(texts)
     word_hashes = hashes(tokenizer.dictionary.strings())
     lengths = np.bincount(tokens.sentence_texts, tokens.sentence_lengths, len(texts))

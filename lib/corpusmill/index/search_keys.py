@@ -1,0 +1,51 @@
+"""Search keys: what the index lists beside a word's term, so that a query finds it however typed.
+
+- A word of a script without spaces has a key for each of its characters, and takes a position for
+  each. A query matches these as a phrase, wherever a dictionary cut the document.
+- A word with accents has a key made of the term that it would have without them, and of itself.
+  The keys that start alike tell a query which accented words it may mean.
+
+A key starts with a space, which no word has. It is flagged as a stop word is, so it counts in no
+length, norm or export.
+"""
+
+from corpusmill.index.analyzer import Analyzer
+from corpusmill.index.spelling import typed_plainly
+from corpusmill.index.synonyms import Term
+from corpusmill.text.scripts import characters, is_unspaced
+
+KEY_MARK = " "
+
+
+def is_spelled_out(analyzer: Analyzer, word: str) -> bool:
+    return analyzer.text.is_multilingual and is_unspaced(word)
+
+
+def character_keys(word: str) -> list[Term]:
+    return [(KEY_MARK + character, True) for character in characters(word)]
+
+
+def accent_key(plain_term: str, word: str = "") -> Term:
+    """Without a word, how the keys of all words with this plain term start."""
+    return f"{KEY_MARK}{plain_term} {word}", True
+
+
+def word_of(key: str) -> str:
+    """The accented word, or the character."""
+    return key.rpartition(" ")[2]
+
+
+def keys_of(analyzer: Analyzer, tokens: list[str], normalised: list[str]) -> dict[int, list[Term]]:
+    """The keys of the tokens that have any, by their place. A token takes a position a key."""
+    keys, others = {}, []
+    for at in [at for at, token in enumerate(tokens) if not token.isascii()]:
+        if is_spelled_out(analyzer, tokens[at]):
+            keys[at] = character_keys(tokens[at])
+        elif analyzer.index.fold_accents is None:
+            others.append(at)
+    plain = zip(others, typed_plainly([normalised[at] for at in others]), strict=True)
+    accented = {at: word for at, word in plain if word != normalised[at]}
+    plain_terms, _ = analyzer.terms(list(accented.values()))
+    for at, plain_term in zip(accented, plain_terms, strict=True):
+        keys[at] = [accent_key(plain_term, normalised[at])]
+    return keys

@@ -1,0 +1,123 @@
+"""Stemmers: Snowball's, and light ones where it has none, or one that parts a word's own forms.
+
+A light stemmer strips endings until none is left. It may take too much, but takes it from the bare
+word as from the inflected one.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache, partial
+
+import Stemmer
+
+from corpusmill.errors import InputError
+from corpusmill.index.spelling import apply
+
+Stem = Callable[[list[str]], list[str]]
+
+_MOST_ENDINGS = 8
+
+
+def snowball(algorithm: str) -> Stem:
+    return list if algorithm == "none" else partial(_snowball_stems, algorithm)
+
+
+def _snowball_stems(algorithm: str, words: list[str]) -> list[str]:
+    return Stemmer.Stemmer(algorithm, 0).stemWords(words)
+
+
+def keeping_capitals(stem: Stem, words: list[str]) -> list[str]:
+    """Stemmers know no capital as a vowel, which would part `Apples` from `Apple`."""
+    stems = stem([word[:1].lower() + word[1:] for word in words])
+    return [
+        found[:1].upper() + found[1:] if word[:1].isupper() else found
+        for word, found in zip(words, stems, strict=True)
+    ]
+
+
+def lemmatizer(language: str) -> Callable[[str], str]:
+    try:
+        from simplemma import lemmatize
+
+        lemmatize("a", language)
+    except ImportError:
+        raise InputError("index.lemmas needs the lemmas extra: pip install '.[lemmas]'") from None
+    except ValueError:
+        raise InputError(f"index.lemmas: simplemma has no language {language!r}") from None
+    return partial(lemmatize, lang=language)
+
+
+def _without_endings(words: list[str], shortened: str) -> list[str]:
+    """`shortened` matches a whole word that has an ending. Its group is what stays."""
+    strip = partial(re.compile(f"(?m)^{shortened}$").sub, r"\1")
+    stems, changing = list(words), list(range(len(words)))
+    for _ in range(_MOST_ENDINGS):
+        shorter = apply(strip, [stems[at] for at in changing])
+        changed = {
+            at: stem for at, stem in zip(changing, shorter, strict=True) if stem != stems[at]
+        }
+        if not changed:
+            break
+        for at, stem in changed.items():
+            stems[at] = stem
+        changing = list(changed)
+    return stems
+
+
+def arabic(words: list[str]) -> list[str]:
+    """Without the article, pronouns, and the endings of gender and number."""
+    bare = apply(partial(re.compile(r"\n[وف]?(?:[بك]?ال|لل)(?:ال)?(?=..)").sub, "\n"), words)
+    pronoun = "هما|ها|هم|هن|كم|ه"
+    ending = "تها|تهم|ته|ات|ان|ون|ين|نا|ي|ا"
+    return _without_endings(bare, f"(..+?)(?:{pronoun}|(?<=...)(?:{ending}))")
+
+
+def hebrew(words: list[str]) -> list[str]:
+    stems = _without_endings(words, "(...+?)(?:ים|ות|ה)")
+    return apply(lambda lines: lines.translate(str.maketrans("ךםןףץ", "כמנפצ")), stems)
+
+
+def turkish(words: list[str]) -> list[str]:
+    """Without the endings of number, possession and case, down to the first closed syllable."""
+    vowels, high = "aeıioöuüâîû", "[ıiuü]"
+    endings = (
+        "l[ae]r",
+        f"{high}?[mn]{high}z",
+        f"(?:d|(?<=[çfhkpsşt])t)(?:[ae]n?|[ae]ki|{high}r)",
+        f"(?<![{vowels}])l[ae]",
+        f"(?<=[{vowels}])[nsy]",  # these join an ending to a vowel
+        f"[ae]|{high}",
+    )
+    first_syllable = f"[^{vowels}\n]*[{vowels}](?:.+?|(?=l[ae]r$))"
+    stems = _without_endings(words, f"({first_syllable})(?:{'|'.join(endings)})")
+    return apply(_as_at_the_end_of_a_word, stems)
+
+
+def _as_at_the_end_of_a_word(lines: str) -> str:
+    """Before a vowel, Turkish voices or doubles a stem's last consonant: `kitabı`, `hakkı`."""
+    for voiced, voiceless in zip("bcdgğ", "pçtkk", strict=True):
+        lines = lines.replace(f"{voiced}\n", f"{voiceless}\n")
+    return re.sub(r"([kst])\1\n", r"\1\n", lines)
+
+
+def korean(words: list[str]) -> list[str]:
+    """Without particles, and the forms of 하다, 되다 and 이다 that make a verb of a noun."""
+    particles = (
+        "이 가 의 에 도 만 과 와 로 나 들 란 께 으로 이나 이란 까지 부터 보다 처럼 마다 조차 한테 "
+        "로서 로써 으로서 으로써 이다 이며 이고 입니다 하다 한다 하는 하고 하며 하여 하기 해야 "
+        "했다 합니다 한 할 되다 된다 되는 되고 되어 됩니다 된 될"
+    )
+    # Many nouns end as a particle does. Only these are taken from a single syllable.
+    sure = f"에서|에게|으로|(?<=[{_open_syllables()}])[를는]|(?<![{_open_syllables()}])[을은]"
+    return _without_endings(words, f"(.+?)(?:{sure}|(?<=..)(?:{'|'.join(particles.split())}))")
+
+
+@cache
+def _open_syllables() -> str:
+    """Hangul is coded in rows of 28, each of which starts with the one without a final."""
+    return "".join(map(chr, range(0xAC00, 0xD7A4, 28)))
+
+
+def japanese(words: list[str]) -> list[str]:
+    """A loan word may end in a long vowel or not, as サーバー and サーバ do."""
+    return _without_endings(words, "(...+)ー")

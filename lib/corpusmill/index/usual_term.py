@@ -1,0 +1,22 @@
+"""The one term that stands for a word whose language is not given."""
+
+import numpy as np
+
+from corpusmill.index.reader import IndexReader
+from corpusmill.index.synonyms import Term
+
+
+def usual_term(index: IndexReader, word: str) -> Term:
+    """Of the word's terms, the one in most documents of the languages in which it has that term."""
+    commonest_first = sorted(index.languages, key=lambda language: -index.languages[language])
+    languages: dict[Term, list[str]] = {}
+    for analyzer, own in index.analyzer.by_language(commonest_first).items():
+        languages.setdefault(analyzer.term_list([word])[0], []).extend(own)
+    if len(languages) <= 1:
+        return next(iter(languages), None) or index.analyzer.term_list([word])[0]
+
+    def documents(term: Term) -> int:
+        holding = np.unique(index.postings_of(term).documents)
+        return int(index.is_in_languages(holding, tuple(languages[term])).sum())
+
+    return max(languages, key=documents)

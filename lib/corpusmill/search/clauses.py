@@ -1,0 +1,59 @@
+"""A query as it is searched: clauses, each of which scores as one term.
+
+A query's language is never guessed. A clause has a reading for the documents of each language.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from corpusmill.index.synonyms import Term
+
+Place = tuple[Term, ...]
+"""The terms of which any may stand at one position. With none, any word may."""
+Pattern = tuple[Place, ...]
+"""Places that must follow one another; mostly just one."""
+Languages = tuple[str, ...]
+"""Sorted codes. With none, every language."""
+
+
+class Reading(NamedTuple):
+    """What some words of a query match in the documents of some languages."""
+
+    patterns: tuple[Pattern, ...]
+    """Any of them: there are several for synonyms."""
+    label: str
+    stop: bool
+    exact: tuple[Term, ...] = ()
+    """If it is given, a document that lacks this term has the word in another spelling."""
+    rivals: tuple[Term, ...] = ()
+    """The keys of other spellings whose term is `exact` too."""
+    languages: Languages = ()
+
+    @property
+    def single_terms(self) -> list[Term]:
+        """Those that match by themselves, whatever their position."""
+        return [term for pattern in self.patterns if len(pattern) == 1 for term in pattern[0]]
+
+    def applies_to(self, language: str) -> bool:
+        return not self.languages or not language or language in self.languages
+
+
+class Clause(NamedTuple):
+    readings: tuple[Reading, ...]
+    """No two are for the same language."""
+    unsearched: tuple[Term, ...] = ()
+    """Stop words that it stands for in other languages. They count in its df, so that `the` is no
+    rare word for being rare in German."""
+
+    @classmethod
+    def of_term(cls, term: Term, languages: Languages = ()) -> "Clause":
+        return cls((Reading((((term,),),), *term, languages=languages),))
+
+    @property
+    def is_stop(self) -> bool:
+        return all(reading.stop for reading in self.readings)
+
+
+def patterns_in(clauses: Iterable[Clause], language: str) -> set[Pattern]:
+    readings = (reading for clause in clauses for reading in clause.readings)
+    return {p for reading in readings if reading.applies_to(language) for p in reading.patterns}

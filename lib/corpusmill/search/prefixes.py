@@ -1,0 +1,66 @@
+"""The terms that a prefix stands for: those that start so, and those of the words that do."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from corpusmill.corpus.tables import DICTIONARY
+from corpusmill.index.search_keys import KEY_MARK, word_of
+from corpusmill.index.spelling import typed_plainly
+from corpusmill.index.synonyms import Term
+from corpusmill.index.tables import IDF
+from corpusmill.search.anchors import Anchors
+from corpusmill.search.clauses import Clause
+from corpusmill.search.query import QueryParser
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.row_group_cache import LAST_CHARACTER
+
+
+def expand_prefix(
+    parser: QueryParser, prefix: str, anchors: Anchors | None, most: int
+) -> list[Clause] | None:
+    """A clause for each term, in the languages where a word with the prefix has it.
+
+    None if there are more than `most`.
+    """
+    languages: dict[Term, set[str]] = {}
+    for terms, searched in _terms(parser, prefix, anchors):
+        for term in terms:
+            languages.setdefault(term, set()).update(searched)
+        if len(languages) > most:
+            return None
+    return [Clause.of_term(t, parser.named(list(languages[t]))) for t in sorted(languages)]
+
+
+def _terms(
+    parser: QueryParser, prefix: str, anchors: Anchors | None
+) -> Iterator[tuple[list[Term], list[str]]]:
+    """Batches of terms, each with its languages. A stem may be shorter than the prefix."""
+    index, analyzers = parser.index, parser.analyzers
+    if not analyzers:
+        return
+    every = [language for own in analyzers.values() for language in own]
+    for stored in [index.tables[IDF], *([anchors.stored] if anchors else [])]:
+        for rows in _starting_with(stored, prefix):
+            yield list(zip(*(column.to_pylist() for column in rows.columns), strict=True)), every
+    for words in _words(parser, prefix, with_itself=anchors is not None):
+        for analyzer, own in analyzers.items():
+            terms = analyzer.term_list(words)
+            # Most of a word's stems in other languages are in no document.
+            yield [t for t in set(terms) if anchors or index.term_stats(t).df], own
+
+
+def _words(parser: QueryParser, prefix: str, with_itself: bool) -> Iterator[list[str]]:
+    if with_itself:  # of anchor text, only the terms are kept
+        yield [prefix]
+    for segment in parser.index.segments:
+        for rows in _starting_with(segment[DICTIONARY], prefix):
+            yield rows["word"].to_pylist()
+    for rows in _starting_with(parser.index.tables[IDF], KEY_MARK + prefix):
+        accented = list(map(word_of, rows["term"].to_pylist()))
+        plain = zip(accented, typed_plainly(accented), strict=True)
+        yield [word for word, bare in plain if bare.startswith(prefix)]
+
+
+def _starting_with(stored: StoredTable, prefix: str) -> Iterator[pa.Table]:
+    return stored.scan((prefix,), (prefix + LAST_CHARACTER,), stored.table.key)
