@@ -11,7 +11,7 @@ from functools import cached_property
 
 from corpusmill.index import spelling, stemmers
 from corpusmill.index.spelling import Filter
-from corpusmill.index.stemmers import Stem, snowball
+from corpusmill.index.stemmers import Stem, snowball, snowball_twice
 from corpusmill.index.stop_words import STOP_WORDS, UNSPACED_STOP_WORDS
 from corpusmill.text.languages import UNKNOWN
 
@@ -45,11 +45,13 @@ _SNOWBALL = {
 }
 _STEMMED_AS = {"af": "nl", "bg": "ru", "gl": "pt", "sk": "cs", "uk": "ru"}
 """These have no stemmer, and share most endings with a language that has one."""
+_STEMMED_ONCE = ("ca", "cs", "en", "fr", "hi", "it")
+"""English keeps the terms of other engines. In the rest, a second pass joins mostly other words."""
 _ELIDING = ("ca", "fr", "it")
 
 _RULES = {
     code: Rules(
-        snowball(_STEMMED_AS.get(code, code)),
+        (snowball if code in _STEMMED_ONCE else snowball_twice)(_STEMMED_AS.get(code, code)),
         STOP_WORDS.get(code, ""),
         (script,),
         spelling.without_elision if code in _ELIDING else None,
@@ -74,13 +76,14 @@ _RULES = {
         clitics=(*"והבלמשכ", "וה", "וב", "ול", "ומ", "שה", "שב", "מה", "כש"),
     ),
     "sr": Rules(snowball("serbian"), STOP_WORDS["sr"], ("latin", "cyrillic")),
+    "hr": Rules(snowball("serbian"), STOP_WORDS["sr"]),
     "tr": Rules(stemmers.turkish, STOP_WORDS["tr"], respell=spelling.without_apostrophe_endings),
     "ur": Rules(snowball("none"), "", ("arabic",), spelling.plain_persian),
     "vi": Rules(snowball("none"), STOP_WORDS["vi"]),
     "yi": Rules(snowball("yiddish"), STOP_WORDS["yi"], ("hebrew",)),
 }
 _NO_RULES = Rules(snowball("none"))
-_SAME_AS = {"nb": "no", "nn": "no", "ms": "id", "hr": "sr", "bs": "sr", "az": "tr"}
+_SAME_AS = {"nb": "no", "nn": "no", "ms": "id", "bs": "hr", "az": "tr"}
 _WRITTEN_IN_ANOTHER_SCRIPT = (
     "am be bn gu ja ka kk km kn ko ky lo mk ml mn mr my or pa ps si te tg th zh"
 )

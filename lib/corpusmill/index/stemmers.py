@@ -16,6 +16,7 @@ from corpusmill.index.spelling import apply
 Stem = Callable[[list[str]], list[str]]
 
 _MOST_ENDINGS = 8
+_SHORTEST_SECOND_STEM = 4
 
 
 def snowball(algorithm: str) -> Stem:
@@ -24,6 +25,20 @@ def snowball(algorithm: str) -> Stem:
 
 def _snowball_stems(algorithm: str, words: list[str]) -> list[str]:
     return Stemmer.Stemmer(algorithm, 0).stemWords(words)
+
+
+def snowball_twice(algorithm: str) -> Stem:
+    """One pass may shorten a bare word, and only undo the ending of its plural.
+
+    So it parts `libertad` (`libert`) from `libertades` (`libertad`), until a second pass.
+    """
+    return partial(_stems_of_stems, algorithm)
+
+
+def _stems_of_stems(algorithm: str, words: list[str]) -> list[str]:
+    stem = Stemmer.Stemmer(algorithm, 0).stemWords
+    once = stem(words)
+    return [b if len(b) >= _SHORTEST_SECOND_STEM else a for a, b in zip(once, stem(once), strict=True)]
 
 
 def keeping_capitals(stem: Stem, words: list[str]) -> list[str]:
@@ -90,13 +105,14 @@ def turkish(words: list[str]) -> list[str]:
     )
     first_syllable = f"[^{vowels}\n]*[{vowels}](?:.+?|(?=l[ae]r$))"
     stems = _without_endings(words, f"({first_syllable})(?:{'|'.join(endings)})")
-    return apply(_as_at_the_end_of_a_word, stems)
+    return apply(_one_form_of_a_stem, stems)
 
 
-def _as_at_the_end_of_a_word(lines: str) -> str:
-    """Before a vowel, Turkish voices or doubles a stem's last consonant: `kitabı`, `hakkı`."""
+def _one_form_of_a_stem(lines: str) -> str:
+    """Undo what an ending's vowel does to a stem, as in `kitabı`, `şehri` and `hakkı`."""
     for voiced, voiceless in zip("bcdgğ", "pçtkk", strict=True):
-        lines = lines.replace(f"{voiced}\n", f"{voiceless}\n")
+        lines = re.sub(f"(?<=...){voiced}\n", f"{voiceless}\n", lines)  # not in one syllable
+    lines = re.sub(r"(?m)^(.?[aeıioöuü][^aeıioöuü\n])[ıiuü]([lmnrz])$", r"\1\2", lines)
     return re.sub(r"([kst])\1\n", r"\1\n", lines)
 
 

@@ -91,6 +91,8 @@ def _with_other_accents(index: IndexReader, analyzer: Analyzer, word: str, own: 
         return _Forms((own,))
 
     term_of = dict(zip(accented, analyzer.term_list(list(accented)), strict=True))
+    # A stop word has no stem to share, and is meant only if it has the very same letters.
+    term_of = {w: term for w, term in term_of.items() if not term[1] or accented[w] == plain}
     if not plain_term[1]:  # `thé` does not mean `the`
         term_of[plain], accented[plain] = plain_term, plain
     terms = tuple(sorted({own, *term_of.values()}))
