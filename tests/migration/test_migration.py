@@ -265,3 +265,29 @@ def test_string_columns_stay_until_typed_ones_are_asked_for(in_process, tmp_path
     typed = {"input.typed": True, "input.columns": "*"}
     corpusmill.refresh(root, settings=typed, prune=True, allow_shrink=True)
     assert fields()[-1].items() >= {"id": "c", "year": 2001, "n": 1}.items()
+
+
+def test_languages_stay_as_stored_until_their_records_are_read_again(in_process, tmp_path):
+    """The release took Lao for Chinese, kept only that, and stored a field `language_score`."""
+    root = unpack_crawl(tmp_path, "1-languages")
+    corpusmill.migrate(root)
+
+    def languages():
+        rows = corpusmill.open(root).view("documents").to_pylist()
+        names = ("language", "language_score", "field_language_score")
+        return {row["id"]: tuple(row[name] for name in names) for row in rows}
+
+    stored = {"lao": ("zh", None, "0.25"), "short": (None, None, "0.5")}
+    assert languages() == stored
+    assert stages_that("built", corpusmill.refresh(root)) == []
+    record = {"id": "new", "text": "milk", "language_score": 1}
+    day = write_files(tmp_path / "day", {"b.jsonl": jsonl([record])})
+    corpusmill.refresh(root, day, compact=True)
+    assert languages() == stored | {"new": ("unknown", 0, "1")}
+
+    (lao,) = (
+        corpusmill.open(root).sql("SELECT id, text FROM documents WHERE id = 'lao'").to_pylist()
+    )
+    write_files(day, {"c.jsonl": jsonl([lao])})
+    corpusmill.refresh(root, settings={"input.languages": []})
+    assert languages()["lao"][0] == "lo"

@@ -46,7 +46,7 @@ def test_asking_needs_no_java_and_no_heavy_import(demo_root, no_java, question, 
     done = cli(name, demo_root, *arguments, "--json", env=traced)
     imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
     assert "pyarrow" in imported
-    assert not imported & {"pyspark", "py4j", "numba", "pandas"}
+    assert not imported & {"pyspark", "py4j", "numba", "pandas", "pycld2"}
 
     answer = json.loads(done.stdout)
     options = {"snippets": True} if name == "search" else {}

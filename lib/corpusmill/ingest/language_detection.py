@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from corpusmill.ingest.prose_sample import glance, is_list, prose_sample
+from corpusmill.ingest.prose_sample import WHOLE_CHARACTERS, glance, is_list, prose_sample
 from corpusmill.text.languages import UNKNOWN
 
 
@@ -29,31 +29,59 @@ class _Candidate(NamedTuple):
     def evidence(self) -> float:
         return self.size_bytes * self.density
 
+    def detection(self) -> Detection:
+        """A script that tells the language counts as the least evidence that words would need."""
+        evidence = max(self.evidence, _LEAST_EVIDENCE)
+        score = self.share * evidence / (evidence + _HALF_SURE_EVIDENCE)
+        return Detection(self.language, int(1000 * score) / 1000)
+
 
 _NOT_TOLD = Detection(UNKNOWN, 0.0)
 _CODES = {"un": UNKNOWN, "zzp": UNKNOWN, "iw": "he", "jw": "jv", "bh": "bho", "zh-Hant": "zh"}
 """Where CLD2's codes are not ours. `zzp` is Pig Latin."""
-_OWN_SCRIPT = frozenset("chr dv el gu hy iu ka km kn ko lo ml my or pa si syr ta te th".split())  # noqa: SIM905
+_OWN_SCRIPT = frozenset(
+    (
+        *("chr", "dv", "el", "gu", "hy", "iu", "ka", "km", "kn", "ko"),
+        *("lo", "ml", "my", "or", "pa", "si", "syr", "ta", "te", "th"),
+    )
+)
+"""The languages that CLD2 tells by their script alone."""
 _KANA = re.compile("[ぁ-ゖァ-ヺ]")
-_WORD_OF_LETTERS = re.compile(r"[^\W\d_a-z][^\s\d!-~]")
+_TWO_LETTERS = re.compile(r"[^\W!-~][^\s!-~]")
+"""Outside ASCII. The second may be a vowel sign, which is no letter to `re`."""
 
+_LEAST_SHARE, _LEAST_SCRIPT_SHARE = 0.4, 0.7
 _LEAST_EVIDENCE, _LEAST_BYTES = 30, 24
+"""About a short sentence. With less, CLD2 often names a wrong language."""
 _LEAST_DENSITY, _LEAST_DOUBTED_DENSITY, _LEAST_LIST_DENSITY = 0.25, 0.6, 0.8
 _HALF_SURE_EVIDENCE = 15
+_CLEAR_SCORE = 0.75
+_GLANCE_SHARE, _GLANCE_DENSITY = 0.95, 0.8
 
 
 def detect_language(text: str, title: str = "") -> Detection:
     """Return the language of most of `text`. The title joins in if the text does not tell."""
-    if sample := glance(text):
-        # CLD2's time goes with the bytes. No language is close to English, so a few settle it.
-        candidate = _candidate(sample, best_effort=False)
-        if candidate.language == "en" and candidate.share > 0.95 and candidate.density > 0.8:
-            return Detection("en", _score(candidate.share, candidate.evidence))
+    if english := _english_at_a_glance(text):
+        return english
     sample = prose_sample(text)
     detection = _detect(sample)
+    if detection.score < _CLEAR_SCORE and len(text) > WHOLE_CHARACTERS:
+        # In a small sample, one quotation can outweigh the text around it.
+        sample = prose_sample(text, every_window=True)
+        detection = _detect(sample)
     if detection is _NOT_TOLD and title:
         return _detect(prose_sample(title) + b" " + sample)
     return detection
+
+
+def _english_at_a_glance(text: str) -> Detection | None:
+    """CLD2's time goes with the bytes, and English has no relative so close that it needs many."""
+    if sample := glance(text):
+        candidate = _candidate(sample, best_effort=False)
+        is_clear = candidate.share > _GLANCE_SHARE and candidate.density > _GLANCE_DENSITY
+        if is_clear and candidate.language == "en":
+            return candidate.detection()
+    return None
 
 
 def _detect(sample: bytes) -> Detection:
@@ -61,17 +89,11 @@ def _detect(sample: bytes) -> Detection:
     is_doubted = candidate.language == UNKNOWN
     if is_doubted:
         candidate = _candidate(sample, best_effort=True)
-    if candidate.language == UNKNOWN:
+    if candidate.language == UNKNOWN or candidate.share < _LEAST_SHARE:
         return _NOT_TOLD
-    if not _is_told_by_words(candidate, sample, is_doubted):
-        if not _is_told_by_script(candidate.language, sample):
-            return _NOT_TOLD
-        return Detection(candidate.language, _score(candidate.share, _LEAST_EVIDENCE))
-    return Detection(candidate.language, _score(candidate.share, candidate.evidence))
-
-
-def _score(share: float, evidence: float) -> float:
-    return int(1000 * share * evidence / (evidence + _HALF_SURE_EVIDENCE)) / 1000
+    if _is_told_by_words(candidate, sample, is_doubted) or _is_told_by_script(candidate, sample):
+        return candidate.detection()
+    return _NOT_TOLD
 
 
 def _is_told_by_words(candidate: _Candidate, sample: bytes, is_doubted: bool) -> bool:
@@ -86,11 +108,13 @@ def _is_told_by_words(candidate: _Candidate, sample: bytes, is_doubted: bool) ->
     return True
 
 
-def _is_told_by_script(language: str, sample: bytes) -> bool:
+def _is_told_by_script(candidate: _Candidate, sample: bytes) -> bool:
     """It takes two letters in a row: single ones are symbols, as in formulas and emoticons."""
-    if language == "ja":
+    if candidate.share < _LEAST_SCRIPT_SHARE:
+        return False
+    if candidate.language == "ja":
         return _KANA.search(sample.decode()) is not None
-    return language in _OWN_SCRIPT and _WORD_OF_LETTERS.search(sample.decode()) is not None
+    return candidate.language in _OWN_SCRIPT and _TWO_LETTERS.search(sample.decode()) is not None
 
 
 def _second_opinion(sample: bytes) -> str:

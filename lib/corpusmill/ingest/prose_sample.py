@@ -4,9 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-_WINDOW_CHARACTERS, _GLANCE_CHARACTERS = 160, 56
+_GLANCE_CHARACTERS = 56
+_PASSAGE_CHARACTERS = range(160, 1000)
+_WINDOW_CHARACTERS = 140
 _WINDOWS = 3
-_PLACES = tuple(n / 18 for n in (9, 3, 15, 0, 18, 6, 12, 1, 17, 7, 13, 4, 10))
+WHOLE_CHARACTERS = _WINDOWS * _WINDOW_CHARACTERS
+"""A text up to this length is sampled whole."""
+_PLACES = tuple(n / 12 for n in (6, 2, 10, 0, 12, 4, 8, 1, 11, 5, 7, 3, 9))
 """Where the windows lie, from 0 to 1. The first three stand for the thirds of a text and avoid its
 ends, which hold most of the boilerplate. The others make up for windows that are no prose."""
 
@@ -14,14 +18,21 @@ _MARKS = {b"$": b"#$&*+/<=>@[\\]^_`{|}~", b"0": b"0123456789"}
 _AS_MARKS = bytes.maketrans(
     b"".join(_MARKS.values()), b"".join(mark * len(some) for mark, some in _MARKS.items())
 )
-_FEW_SYMBOLS, _FEW_DIGITS = 0.015, 0.12
+_FEW_SYMBOLS, _FEW_DIGITS = 0.01, 0.12
 """Shares of a window's bytes. With no more, its lines need no closer look."""
 _MOST_SYMBOLS, _MOST_DIGITS = 0.08, 0.3
 """Shares of a line's bytes."""
 _LEAST_ITEM_BYTES = 24
 
 _ADDRESS = re.compile(rb"(?<![!-~])[!-~]*?(?:://|www\.|@\w|\w/[\w-]+/)[!-~]*", re.IGNORECASE)
-_CODE = re.compile(rb"[{}]\s*$|\);\s*$|\(\)|\w_\w|\.\w+\(| [=!+]?= \D|^\s*/[/*]|^\s+[#*] ")
+_CODE = re.compile(
+    rb"""
+    [{}]\s*$ | \);\s*$ | ^\s*[a-z-]+:[ ][^;]{1,40};\s*$    # a block, a statement, a style rule
+    | \(\) | \.\w+\( | \w_\w | [ ][=!+]?=[ ]\D             # a call, an identifier, an assignment
+    | ^\s*/[/*] | ^\s+\#[ ]                                # a comment
+    """,
+    re.VERBOSE,
+)
 _ENCODED_DATA = re.compile(rb"[0-9A-Za-z+/]{50}")
 
 _VISIBLE_ASCII = bytes(range(33, 127))
@@ -35,15 +46,16 @@ _REFUSED = re.compile(
 """With the ASCII controls, the code points that are not for interchange. CLD2 raises on them."""
 
 
-def prose_sample(text: str) -> bytes:
-    """Return some 500 characters of `text` at most, as UTF-8 that is fit for interchange.
+def prose_sample(text: str, every_window: bool = False) -> bytes:
+    """Return three windows of `text`, or every window, as UTF-8 that is fit for interchange.
 
-    Lists of short items are taken only from a text in which no running text is found.
+    A long text must have a window's worth of running text, since stray lines are comments or
+    labels. Failing that, its lists of short items are taken.
     """
-    if len(text) <= _WINDOWS * _WINDOW_CHARACTERS:
+    if len(text) <= WHOLE_CHARACTERS:
         return _prose(_encoded(text))
     running, lists = [], []
-    found = 0.0
+    found = 0.0  # in windows
     for window in _windows(text):
         prose = _prose(window)
         if is_list(prose):
@@ -51,14 +63,14 @@ def prose_sample(text: str) -> bytes:
         elif prose:
             running.append(prose)
             found += len(prose) / len(window)
-            if found > _WINDOWS - 1:
+            if found > _WINDOWS - 1 and not every_window:
                 break
-    return b" ".join(running or lists[:_WINDOWS])
+    return b" ".join(running if found >= 1 else lists[:_WINDOWS])
 
 
 def glance(text: str) -> bytes:
     """Return a part of each half of a passage, if they are plain ASCII prose; otherwise nothing."""
-    if not _WINDOW_CHARACTERS < len(text) <= _WINDOWS * _WINDOW_CHARACTERS:
+    if len(text) not in _PASSAGE_CHARACTERS:
         return b""
     first = (len(text) // 2 - _GLANCE_CHARACTERS) // 2
     second = first + len(text) // 2
@@ -100,8 +112,8 @@ def _encoded(text: str) -> bytes:
 
 
 def _prose(window: bytes) -> bytes:
-    """Return the lines that are prose. Among code, they are taken for comments and left out."""
-    if not _has_more(window, _FEW_SYMBOLS, _FEW_DIGITS):
+    """Return the lines that are prose. Among much code they are comments, and are left out."""
+    if not _has_more(window, _FEW_SYMBOLS, _FEW_DIGITS) and b";\n " not in window:
         return window
     prose, code_bytes = [], 0
     for line in _ADDRESS.sub(b"", window).split(b"\n"):

@@ -13,9 +13,10 @@ from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, REJECTS
 from corpusmill.graph.host_names import reverse, reversed_hosts
 from corpusmill.report import charts
-from corpusmill.report.sections import TOP_ROWS, Card, Section
+from corpusmill.report.sections import TOP_ROWS, Card, Section, number
 from corpusmill.store.reader import Tables
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.text.languages import UNKNOWN
 
 _SAMPLED_SEGMENTS, _MAX_REJECTS = 32, 100_000
 _DUPLICATE_REASONS = {
@@ -76,7 +77,7 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
     seen = 0
     for segment in sampled:
         rows = pa.concat_tables(segment.live_documents(["id", "url", "language", "text"]))
-        languages.update(_counts(rows["language"].fill_null("not told")))
+        languages.update(_counts(rows["language"].fill_null(UNKNOWN)))
         named = pc.coalesce(reversed_hosts(rows["id"]), reversed_hosts(rows["url"]))
         hosts.update(_counts(named.drop_null()))
         hosts = Counter(dict(hosts.most_common(100_000)))
@@ -84,8 +85,7 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
         lengths.update(np.log2(characters[characters > 0]).astype(int).tolist())
         seen += len(rows)
     note = f"In a sample of {seen:,} documents." if len(sampled) < len(every) else ""
-    if set(languages) - {"not told"}:
-        section.rank("Languages", ("Language", "Documents"), languages.most_common(TOP_ROWS), note)
+    section.cards.append(_languages_card(languages, note))
     named_hosts = [(reverse(host), count) for host, count in hosts.most_common(TOP_ROWS)]
     section.rank("Hosts", ("Host", "Documents"), named_hosts, note)
     if lengths:
@@ -97,3 +97,16 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
         picture = charts.histogram(2.0**powers, counts, "Characters", "Documents", alt_text, True)
         section.cards.append(Card("Document lengths", f"{text} {note}", picture))
     return seen - lengths.total(), seen
+
+
+def _languages_card(languages: Counter[str], note: str) -> Card:
+    """The commonest languages, then the rest in one row, then `unknown`. They add up to all."""
+    known = [(code, count) for code, count in languages.most_common() if code != UNKNOWN]
+    rows, rest = known[:TOP_ROWS], known[TOP_ROWS:]
+    if rest:
+        rows.append((f"{len(rest)} more", sum(count for _, count in rest)))
+    rows.append((UNKNOWN, languages[UNKNOWN]))
+    total = languages.total() or 1
+    cells = [(label, number(count), f"{count / total:.1%}") for label, count in rows]
+    bars = [count / total for _, count in rows]
+    return Card("Languages", note, None, ("Language", "Documents", "Share"), cells, bars)

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 UNKNOWN = "unknown"
 """The language of a text that cannot be told."""
 
-_SAME_LANGUAGE = {"nb": "no", "fil": "tl", "hbs": "sr", "sh": "sr", "bh": "bho"}
+_SAME_LANGUAGE = {"nb": "no", "fil": "tl", "hbs": "sr", "sh": "sr", "bh": "bho", "mo": "ro"}
 """Codes that ISO 639 keeps apart or has withdrawn, each with the one that detection gives."""
 _EVERYDAY_NAMES = {"greek": "el", "farsi": "fa", "slovene": "sl", "mandarin": "zh"}
 _NO_LANGUAGE = ("und", "mul", "mis", "zxx")
@@ -22,6 +22,8 @@ def language_code(text: str) -> str | None:
     that of its macrolanguage, so `cmn` is `zh`. Anything else gives None, as `unknown` does.
     """
     spelling = re.split(r"[,;(]", text.lower())[0].strip().removeprefix("__label__")
+    if spelling == "nan":  # far more often a missing value than Min Nan
+        return None
     tag = _TAG.fullmatch(spelling)
     code = _standard_code(tag[1]) if tag else None
     if code is None and spelling in _codes_by_name():
