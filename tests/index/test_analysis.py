@@ -55,7 +55,7 @@ def test_search(built, query, expected):
 
 
 def test_alternatives_score_as_one_term(built):
-    mean_length = 17 / 8
+    mean_length = 16 / 8
     score = math.log(1 + 6.5 / 2.5) / (1 + 1.2 * (0.25 + 0.75 * 3 / mean_length))
     assert scores(built[0].search("usa"))["phrase"] == pytest.approx(score)
 

@@ -2,8 +2,9 @@ import pytest
 import Stemmer
 
 from corpusmill.errors import InputError
-from corpusmill.index.analyzer import Analyzer, word_lists
+from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.settings import IndexSettings
+from corpusmill.index.word_lists import word_lists
 from corpusmill.text.settings import TextSettings
 
 
@@ -52,7 +53,7 @@ def test_a_term_does_not_depend_on_its_neighbours():
 
 
 def test_built_in_lists():
-    assert len(analyzer().stop_words) == 33
+    assert len(analyzer(stopwords="english").stop_words) == 33
     assert analyzer(stopwords="none").analyze("the") == [("the", False)]
 
 

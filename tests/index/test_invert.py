@@ -9,6 +9,7 @@ from corpusmill.index.invert import (
     block_bounds,
     document_sizes,
     invert,
+    regroup_codes,
     term_frequencies,
 )
 from tests.support.samples import codes_and_lengths, int32s, random_sentences
@@ -19,9 +20,30 @@ STOP = np.isin(np.arange(TERMS), [0, 7])
 NO_POSTING = 2**31 - 1
 
 
-def inverted(texts, term_of_code, terms):
+def inverted(texts, term_of_code, terms, keys=()):
     codes, lengths = codes_and_lengths(texts)
-    return invert(codes, int32s(term_of_code), terms, lengths.astype(np.int64))
+    keys = keys or [[] for _ in term_of_code]
+    offsets, listed = (
+        int32s([0, *np.cumsum(list(map(len, keys)))]),
+        int32s([k for own in keys for k in own]),
+    )
+    return invert(codes, int32s(term_of_code), offsets, listed, terms, lengths.astype(np.int64))
+
+
+def test_a_word_takes_a_position_for_each_key():
+    found = inverted([[0, 1, 2, 0]], [3, 4, -1], 5, keys=[[], [0, 1, 0], [2]])
+    _, cf, _, _, positions = (column.tolist() for column in found)
+    assert (cf, positions) == ([2, 1, 1, 2, 1], [1, 3, 2, 4, 0, 5, 1])
+
+
+def test_a_word_gets_a_code_in_each_group_that_has_it():
+    runs, groups = np.array([0, 2, 4, 4, 6]), np.array([1, 0, 2, 1])
+    new, old, ends = regroup_codes(int32s([3, 1, 1, 1, 0, 3]), 4, runs, groups, 3)
+    assert (new.tolist(), old.tolist(), ends.tolist()) == (
+        [1, 2, 0, 0, 3, 1],
+        [1, 3, 1, 0],
+        [1, 4, 4],
+    )
 
 
 @pytest.fixture(params=[1, BLOCK_DOCUMENTS, BLOCK_DOCUMENTS + 1, 2 * BLOCK_DOCUMENTS, 700])

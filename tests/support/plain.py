@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from functools import cache, cached_property
 
 import Stemmer
+from icu4py.breakers import WordBreaker
 from unicode_segmentation_rs import split_word_bounds, unicode_words
 
 from corpusmill.text.chunks import TERMINATORS
@@ -25,14 +26,22 @@ STOP_WORDS = frozenset(
 )
 DOTTED = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
 INVISIBLE = re.compile("[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+HAN = re.compile("([\u4e00-\u9fff]+)")
+"""The one script without spaces that the corpora compared here have."""
 
 
 def chunks(text):
+    text = re.sub("[’‘ʼʻ´]", "'", INVISIBLE.sub("", text)).replace("İ", "i")
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).split()
 
 
+def segments(chunk):
+    cut = [WordBreaker(p, "") if HAN.match(p) else split_word_bounds(p) for p in HAN.split(chunk)]
+    return [segment for part in cut for segment in part]
+
+
 def words(text):
-    return [word for chunk in chunks(text) for word in unicode_words(chunk)]
+    return [part for chunk in chunks(text) for part in segments(chunk) if unicode_words(part)]
 
 
 def sentences(text):
@@ -40,7 +49,7 @@ def sentences(text):
     for paragraph in re.split(r"\n\s*\n", re.sub(r"\r\n?", "\n", text)):
         sentence, ended = [], False
         for chunk in chunks(paragraph):
-            parts = ["", *split_word_bounds(chunk), ""]
+            parts = ["", *segments(chunk), ""]
             for before, part, after in zip(parts, parts[1:], parts[2:], strict=False):
                 if unicode_words(part):
                     if ended:
@@ -58,14 +67,15 @@ def sentences(text):
 
 
 @cache
-def term(word, stemmer="english", stop_words=STOP_WORDS):
+def term(word, stemmer="auto", stop_words=STOP_WORDS):
     """The spelling of a word's index term, and whether it is a stop word."""
-    word = INVISIBLE.sub("", word.replace("’", "'"))
     word = word.removesuffix("'s") or word
     if DOTTED.fullmatch(word):
         word = word.replace(".", "")
     if word in stop_words or stemmer == "none":
         return word, word in stop_words
+    if stemmer == "auto":  # these corpora are English, with a Russian word here and there
+        stemmer = "russian" if re.match("[а-я]", word) else "english"
     return Stemmer.Stemmer(stemmer).stemWord(word) or word, False
 
 
@@ -123,14 +133,16 @@ class Plain:
 
     def term(self, word):
         stop_words = frozenset() if self.setting("index.stopwords") == "none" else STOP_WORDS
-        return term(word, self.setting("index.stemmer", "english"), stop_words)
+        return term(word, self.setting("index.stemmer", "auto"), stop_words)
 
     @cached_property
     def postings(self):
         positions = defaultdict(list)
         for (id, field), found in self.sentences.items():
-            for position, word in enumerate(word for sentence in found for word in sentence):
+            position = 0
+            for word in (word for sentence in found for word in sentence):
                 positions[self.term(word), id, field].append(position)
+                position += len(word) if HAN.match(word) else 1
         return dict(positions)
 
     @cached_property

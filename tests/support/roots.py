@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 import corpusmill
+from corpusmill.index.search_keys import KEY_MARK
 from corpusmill.store.snapshot import latest_snapshot
 from corpusmill.store.storage import Storage
 
@@ -163,13 +164,13 @@ class Decoded:
             for term, stop, count in terms:
                 for row, field, tf in islice(postings, count):
                     places = list(islice(positions, tf))
-                    if (segment, row) in self._ids:
+                    if (segment, row) in self._ids and not term.startswith(KEY_MARK):
                         yield ((term, stop), self._ids[segment, row], field), places
 
     @cached_property
     def idf(self):
         listed = self._rows("idf", "term", "stop", "df", "cf", "idf")
-        return _unique((row[:2], row[2:]) for row in listed)
+        return _unique((row[:2], row[2:]) for row in listed if not row[0].startswith(KEY_MARK))
 
     @cached_property
     def norms(self):

@@ -49,8 +49,8 @@ def texts(rng):
     [
         ("One. Two! Three? Four", "one | two | three | four"),
         ('"Stop!" (Go.) On... and on', "stop | go | on | and on"),
-        ("你好。再见！好", "你 好 | 再 见 | 好"),
-        ("你好。OK", "你 好 | ok"),
+        ("你好。再见！好", "你好 | 再见 | 好"),
+        ("你好。OK", "你好 | ok"),
         ("好吗？2020年", "好 吗 | 2020 年"),
         ("एक। दो؟ Три", "एक | दो | три"),
         ("one\ntwo\r\nthree\rfour", "one two three four"),

@@ -15,6 +15,7 @@ from tests.text.tokenizing import sentences_of
 
 UNICODE, WHITESPACE = TextSettings("unicode"), TextSettings("whitespace")
 VARIETIES = {
+    "multilingual": TextSettings(),
     "unicode": UNICODE,
     "whitespace": WHITESPACE,
     "cased": TextSettings(keep_case=True),
@@ -28,6 +29,7 @@ each_variety = pytest.mark.parametrize("settings", VARIETIES.values(), ids=VARIE
 AWKWARD = (
     "aZ1_.,:;'\"!- \n\r\t\0\x1c\x85\xa0\xad\u0301\u0345\u093f\u200b\u200d\u2028\u202f\u3000\ufe0f"
     "\ufeff\uff9eé’·¨ßİǰﬁ½…™．Ａ。北カאב״٣ก🇩🇪😀ℹⓂ"
+    "Iış京ーｶ서버ำ้เកា្ကို"
 )
 
 
@@ -50,6 +52,28 @@ def check_fast_path(texts, settings):
 def test_unicode_words(text, expected):
     assert words(text, UNICODE) == expected.split()
     check_fast_path([text], UNICODE)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("我们在北京学习历史。", "我们 在 北京 学习 历史"),
+        ("新しいサーバを設定する", "新しい サーバ を 設定 する"),
+        ("ｻｰﾊﾞとPython3の本", "サーバ と python3 の 本"),
+        ("น้ำสำคัญมาก", "น้ำ สำคัญ มาก"),
+        ("ກົດໝາຍສຳຄັນ", "ກົດໝາຍ ສຳຄັນ"),
+        ("ខ្ញុំចូលចិត្តកាហ្វេ", "ខ្ញុំ ចូលចិត្ត កាហ្វេ"),
+        ("API를 2024년에 만든다", "api 를 2024 년에 만든다"),
+        ("don’t don't don‘t don´t ‘quoted’ м’яч мʼяч", "don't don't don't don't quoted м'яч м'яч"),
+        ("İnsan İSTANBUL I\u0307zmir i\u0307yi", "insan istanbul izmir iyi"),
+        ("IŞIK Işık ışık SAĞLIK BİLGİSAYARI", "ışık ışık ışık sağlık bilgisayarı"),
+        ("IBM'ın It Iaşi", "ibm'ın it iaşi"),
+        ("Donau\xaddampf\xadschiff \u200eleft", "donaudampfschiff left"),
+    ],
+)
+def test_multilingual_words(text, expected):
+    assert words(text, TextSettings()) == expected.split()
+    check_fast_path([text], TextSettings())
 
 
 def test_whitespace_words_are_left_as_they_are():

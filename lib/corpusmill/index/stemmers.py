@@ -16,7 +16,7 @@ from corpusmill.index.spelling import apply
 Stem = Callable[[list[str]], list[str]]
 
 _MOST_ENDINGS = 8
-_SHORTEST_SECOND_STEM = 4
+_SHORTEST_SECOND_STEM = 3
 
 
 def snowball(algorithm: str) -> Stem:
@@ -38,7 +38,9 @@ def snowball_twice(algorithm: str) -> Stem:
 def _stems_of_stems(algorithm: str, words: list[str]) -> list[str]:
     stem = Stemmer.Stemmer(algorithm, 0).stemWords
     once = stem(words)
-    return [b if len(b) >= _SHORTEST_SECOND_STEM else a for a, b in zip(once, stem(once), strict=True)]
+    return [
+        b if len(b) >= _SHORTEST_SECOND_STEM else a for a, b in zip(once, stem(once), strict=True)
+    ]
 
 
 def keeping_capitals(stem: Stem, words: list[str]) -> list[str]:
