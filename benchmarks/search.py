@@ -17,6 +17,9 @@ import corpusmill
 from corpusmill.text.words import words
 from tests.support.roots import jsonl, read_jsonl
 
+ONE_LANGUAGE = {"index": {"stemmer": "english", "stopwords": "english", "fold_accents": False}}
+"""Under these, a word has one term, which the other engines can be given."""
+
 
 def passages_of(files):
     """Each line of an article that has at least five words."""
@@ -91,7 +94,8 @@ def run(bench):
 def compare(work, passages, count):
     records = ({"id": str(number), "text": text} for number, text in enumerate(passages))
     (work / "passages.jsonl").write_bytes(jsonl(records))
-    corpusmill.build(work / "passages.jsonl", work / "root", stages="idf")
+    corpusmill.build(work / "passages.jsonl", work / "root", stages="idf", settings=ONE_LANGUAGE)
+    corpusmill.build(work / "passages.jsonl", work / "default", stages="idf")
     corpus = corpusmill.open(work / "root")
     index = corpus._root.searcher.index
 
@@ -112,6 +116,7 @@ def compare(work, passages, count):
     queries = [query for query in drawn if query.isascii() and wanted(query)][: 2 * count]
     searches = {
         "corpusmill": corpus.search,
+        "corpusmill, by language": corpusmill.open(work / "default").search,
         "bm25s": lambda query: plain([wanted(query)]),
         "bm25s, numba backend": lambda query: compiled([wanted(query)]),
         "tantivy": lambda query: skipping(wanted(query), False),
@@ -123,7 +128,7 @@ def compare(work, passages, count):
             figures = f"median {median(seconds) * 1e3:.2f} ms, {1 / mean(seconds):,.0f} a second"
             print(f"{title} {len(some):,} queries, {name}: {figures}")
     print(f"index {index.size_bytes / 1e6:.1f} MB, tantivy's {their_bytes / 1e6:.1f} MB")
-    cold(work / "root", queries[: count // 50])
+    cold(work / "default", queries[: count // 50])
 
     shared = []
     for query in queries[:100]:

@@ -71,3 +71,11 @@ def test_every_listed_stop_word_is_one(language):
 def test_a_named_stemmer_holds_for_every_language():
     found = terms("fr", "les l'école книги running", stemmer="english", stopwords="english")
     assert found == [("les", False), ("l'école", False), ("книги", False), ("run", False)]
+
+
+@pytest.mark.parametrize("settings", [{}, {"fold_accents": True}, {"stemmer": "porter"}])
+def test_the_quick_term_of_a_token_is_its_term(settings):
+    tokens = ["the", "die", "s", "running", "l'eau", "été", "x1", "u.s.a", "kitaplar", "Cars"]
+    base = Analyzer(TextSettings(), IndexSettings(**settings), frozenset())
+    for analyzer in map(base.in_language, [*STOP_WORDS, "unknown", "sw", "zh"]):
+        assert list(map(analyzer.term_of, tokens)) == analyzer.term_list(tokens)

@@ -64,11 +64,7 @@ class IndexQueries(Queries):
         index = self._root.searcher.index
         token = one_word(word, words(word, index.analyzer.text))
         code = _one_language(language)
-        term = (
-            index.analyzer.in_language(code).term_list([token])[0]
-            if code
-            else usual_term(index, token)
-        )
+        term = index.analyzer.in_language(code).term_of(token) if code else usual_term(index, token)
         return {"term": term[0], **index.term_stats(term)._asdict()}
 
     def top_terms(self, by: str = "df", k: int = 10) -> dict[str, Any]:

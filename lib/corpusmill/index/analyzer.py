@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from corpusmill.index import spelling
-from corpusmill.index.language_rules import Rules, foreign_words, rules_of
+from corpusmill.index.language_rules import Rules, foreign_words, rules_for_word, rules_of
 from corpusmill.index.settings import AUTO, IndexSettings
 from corpusmill.index.stemmers import keeping_capitals, lemmatizer, snowball
 from corpusmill.index.synonyms import Synonyms, Term
@@ -117,6 +117,22 @@ class Analyzer:
         single = self.synonyms.single
         terms = [single.get(term, term) for term in zip(steps.stems, steps.stop, strict=True)]
         return [spelling for spelling, _ in terms], [stop for _, stop in terms]
+
+    def term_of(self, token: str) -> Term:
+        """As `terms`, but quick for a plain token, since a query asks it of every language."""
+        if self._stems_plainly and token.isascii() and token.isalpha() and token.islower():
+            rules = rules_for_word(self.rules, token)
+            if token in rules.stop_words:
+                return token, True
+            return rules.stem([token])[0] or token, False
+        return self.term_list([token])[0]
+
+    @cached_property
+    def _stems_plainly(self) -> bool:
+        index = self.index
+        return index.stemmer == index.stopwords == AUTO and not (
+            index.lemmas or self.synonym_groups
+        )
 
     def term_list(self, tokens: list[str]) -> list[Term]:
         return list(zip(*self.terms(tokens), strict=True))

@@ -6,7 +6,7 @@ short for its language to be told.
 """
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from corpusmill.index import spelling, stemmers
@@ -28,6 +28,8 @@ class Rules:
     clitics: tuple[str, ...] = ()
     """Words that are joined to the next. Many other words start with the same letters, so the
     index leaves them on, and a query tries each."""
+    borrows_accents: bool = False
+    """Whether it has accents only in loan words, where writers drop them at will."""
 
     @cached_property
     def stop_words(self) -> frozenset[str]:
@@ -36,7 +38,7 @@ class Rules:
 
 
 _SNOWBALL = {
-    "latin": "af ca cs da de en eo es et eu fi fr ga gl hu id it lt nl no pl pt ro sk st sv",
+    "latin": "af ca cs da de eo es et eu fi fr ga gl hu id it lt nl no pl pt ro sk st sv",
     "cyrillic": "bg ru uk",
     "devanagari": "hi ne",
     "greek": "el",
@@ -45,10 +47,11 @@ _SNOWBALL = {
 }
 _STEMMED_AS = {"af": "nl", "bg": "ru", "gl": "pt", "sk": "cs", "uk": "ru"}
 """These have no stemmer, and share most endings with a language that has one."""
-_STEMMED_ONCE = ("ca", "cs", "en", "fr", "hi", "it")
-"""English keeps the terms of other engines. In the rest, a second pass joins mostly other words."""
+_STEMMED_ONCE = ("ca", "cs", "fr", "hi", "it")
+"""In these a second pass joins mostly other words. English too keeps the terms of other engines."""
 _ELIDING = ("ca", "fr", "it")
 
+_ENGLISH = Rules(snowball("english"), STOP_WORDS["en"], borrows_accents=True)
 _RULES = {
     code: Rules(
         (snowball if code in _STEMMED_ONCE else snowball_twice)(_STEMMED_AS.get(code, code)),
@@ -59,7 +62,8 @@ _RULES = {
     for script, codes in _SNOWBALL.items()
     for code in codes.split()
 } | {
-    UNKNOWN: Rules(snowball("english"), STOP_WORDS["en"], respell=spelling.without_elision),
+    "en": _ENGLISH,
+    UNKNOWN: replace(_ENGLISH, respell=spelling.without_elision),
     "ar": Rules(
         stemmers.arabic,
         STOP_WORDS["ar"],
@@ -89,7 +93,7 @@ _WRITTEN_IN_ANOTHER_SCRIPT = (
 )
 
 _BY_SCRIPT = {
-    "latin": _RULES["en"],
+    "latin": _ENGLISH,
     "greek": _RULES["el"],
     "cyrillic": _RULES["ru"],
     "armenian": _RULES["hy"],
@@ -124,7 +128,7 @@ _SCRIPT_STARTS, _SCRIPTS = list(_SCRIPT_FROM), list(_SCRIPT_FROM.values())
 
 def rules_of(language: str) -> Rules:
     if language in _WRITTEN_IN_ANOTHER_SCRIPT.split():
-        return _RULES["en"]
+        return _ENGLISH
     return _RULES.get(_SAME_AS.get(language, language), _NO_RULES)
 
 

@@ -13,6 +13,7 @@ from corpusmill.index.tables import POSTINGS, TERMS
 SEGMENT_SHIFT = 32
 """A document's number is its segment's number, shifted by this, and its row."""
 ROW_MASK = (1 << SEGMENT_SHIFT) - 1
+_FIELD_BITS = 7
 NO_DOCUMENTS = np.empty(0, np.int64)
 
 
@@ -35,7 +36,7 @@ class Postings(NamedTuple):
     @classmethod
     def concat(cls, chunks: Sequence[Sequence[Array]]) -> "Postings":
         if not chunks:
-            return cls(NO_DOCUMENTS, np.empty(0, np.int8), np.empty(0, np.int32))
+            return NO_POSTINGS
         return cls(*map(np.concatenate, zip(*chunks, strict=True)))
 
     @classmethod
@@ -43,14 +44,23 @@ class Postings(NamedTuple):
         """One list of several, with the tf of a field summed."""
         lists = [each for each in lists if len(each.documents)]
         if len(lists) <= 1:
-            return lists[0] if lists else cls.concat([])
-        joined = cls.concat(lists)
-        documents, fields, tf = joined.take(np.lexsort((joined.fields, joined.documents)))
-        firsts = np.flatnonzero(run_starts(documents) | run_starts(fields))
-        return cls(documents[firsts], fields[firsts], np.add.reduceat(tf, firsts))
+            return lists[0] if lists else NO_POSTINGS
+        documents, fields, tf = cls.concat(lists)
+        texts = documents << _FIELD_BITS | fields
+        order = texts.argsort(kind="stable")  # it merges sorted runs
+        new = run_starts(texts[order])
+        if new.all():
+            return cls(documents[order], fields[order], tf[order])
+        firsts = order[new]
+        return cls(
+            documents[firsts], fields[firsts], np.add.reduceat(tf[order], np.flatnonzero(new))
+        )
 
     def take(self, which: Array) -> "Postings":
         return Postings(*(column[which] for column in self))
+
+
+NO_POSTINGS = Postings(NO_DOCUMENTS, np.empty(0, np.int8), np.empty(0, np.int32))
 
 
 class TermCounts(NamedTuple):

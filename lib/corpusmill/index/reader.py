@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import is_among, language_name, language_numbers
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Postings, TermInfo
+from corpusmill.index.postings import NO_POSTINGS, ROW_MASK, SEGMENT_SHIFT, Postings, TermInfo
 from corpusmill.index.search_keys import accent_key, word_of
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import (
@@ -30,6 +31,7 @@ from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.words import well_formed
 
 ROW_SHIFT, FIELD_SHIFT = 39, 32
+_RECENT_LOOKUPS = 16
 
 
 class TermStats(NamedTuple):
@@ -59,6 +61,9 @@ class IndexReader:
         self._starts = np.arange(len(self.segments) + 1) << SEGMENT_SHIFT
         self._all_live, self._partly_live = set[int](), set[int]()
         self._directory, self._idf = tables[DIRECTORY], tables[IDF]
+        # A query asks these several times in a row.
+        self.accented_words = lru_cache(_RECENT_LOOKUPS)(self._accented_words)
+        self.term_infos = lru_cache(_RECENT_LOOKUPS)(self._term_infos)
         self._postings = [segment[POSTINGS] for segment in self.segments]
         self._documents = [segment[DOCUMENTS] for segment in self.segments]
 
@@ -74,12 +79,12 @@ class IndexReader:
                 return TermStats(*stats)
         return TermStats()
 
-    def accented_words(self, plain_term: str) -> dict[str, int]:
+    def _accented_words(self, plain_term: str) -> dict[str, int]:
         """The words that have this term when typed without their accents, each with its df."""
         keys = self.cache.starting_with(self._idf, accent_key(plain_term)[0])
         return {word_of(key): df for key, _, df, *_ in keys}
 
-    def term_infos(self, term: Term) -> list[TermInfo]:
+    def _term_infos(self, term: Term) -> list[TermInfo]:
         """Where the term's postings lie in each segment that has any."""
         # The base layer may list segments that compaction has since replaced.
         rows = self.cache.lookup(self._directory, term[0])
@@ -90,7 +95,8 @@ class IndexReader:
         )
 
     def postings_of(self, term: Term) -> Postings:
-        return self.postings(self.term_infos(term))
+        infos = self.term_infos(term)
+        return self.postings(infos) if infos else NO_POSTINGS
 
     def postings(self, infos: Iterable[TermInfo]) -> Postings:
         chunks, starts = [], []

@@ -18,6 +18,21 @@ Stem = Callable[[list[str]], list[str]]
 _MOST_ENDINGS = 8
 _SHORTEST_SECOND_STEM = 3
 
+_VOWELS, _HIGH_VOWEL = "aeıioöuüâîû", "[ıiuü]"
+_TURKISH_ENDINGS = (
+    "l[ae]r",
+    f"{_HIGH_VOWEL}?[mn]{_HIGH_VOWEL}z",
+    f"(?:d|(?<=[çfhkpsşt])t)(?:[ae]n?|[ae]ki|{_HIGH_VOWEL}r)",
+    f"(?<![{_VOWELS}])l[ae]",
+    f"(?<=[{_VOWELS}])[nsy]",  # these join an ending to a vowel
+    f"[ae]|{_HIGH_VOWEL}",
+)
+_TURKISH_WORD = f"([^{_VOWELS}]*[{_VOWELS}](?:.+?|(?=l[ae]r$)))(?:{'|'.join(_TURKISH_ENDINGS)})"
+_VOICELESS = dict(zip("bcdgğ", "pçtkk", strict=True))
+_VOICED_END = re.compile("(?m)(?<=...)[bcdgğ]$")
+_FLEETING_VOWEL = re.compile(f"(?m)^(.?[{_VOWELS}][^{_VOWELS}\n]){_HIGH_VOWEL}([lmnrz])$")
+_DOUBLED_END = re.compile(r"(?m)(?<=([kst]))\1$")
+
 
 def snowball(algorithm: str) -> Stem:
     return list if algorithm == "none" else partial(_snowball_stems, algorithm)
@@ -66,19 +81,16 @@ def lemmatizer(language: str) -> Callable[[str], str]:
 
 def _without_endings(words: list[str], shortened: str) -> list[str]:
     """`shortened` matches a whole word that has an ending. Its group is what stays."""
-    strip = partial(re.compile(f"(?m)^{shortened}$").sub, r"\1")
-    stems, changing = list(words), list(range(len(words)))
-    for _ in range(_MOST_ENDINGS):
-        shorter = apply(strip, [stems[at] for at in changing])
-        changed = {
-            at: stem for at, stem in zip(changing, shorter, strict=True) if stem != stems[at]
-        }
-        if not changed:
-            break
-        for at, stem in changed.items():
-            stems[at] = stem
-        changing = list(changed)
-    return stems
+    match = re.compile(shortened).fullmatch
+
+    def stem(word: str) -> str:
+        for _ in range(_MOST_ENDINGS):
+            if not (found := match(word)):
+                break
+            word = found[1]
+        return word
+
+    return list(map(stem, words))
 
 
 def arabic(words: list[str]) -> list[str]:
@@ -96,26 +108,14 @@ def hebrew(words: list[str]) -> list[str]:
 
 def turkish(words: list[str]) -> list[str]:
     """Without the endings of number, possession and case, down to the first closed syllable."""
-    vowels, high = "aeıioöuüâîû", "[ıiuü]"
-    endings = (
-        "l[ae]r",
-        f"{high}?[mn]{high}z",
-        f"(?:d|(?<=[çfhkpsşt])t)(?:[ae]n?|[ae]ki|{high}r)",
-        f"(?<![{vowels}])l[ae]",
-        f"(?<=[{vowels}])[nsy]",  # these join an ending to a vowel
-        f"[ae]|{high}",
-    )
-    first_syllable = f"[^{vowels}\n]*[{vowels}](?:.+?|(?=l[ae]r$))"
-    stems = _without_endings(words, f"({first_syllable})(?:{'|'.join(endings)})")
-    return apply(_one_form_of_a_stem, stems)
+    return apply(_one_form_of_a_stem, _without_endings(words, _TURKISH_WORD))
 
 
 def _one_form_of_a_stem(lines: str) -> str:
     """Undo what an ending's vowel does to a stem, as in `kitabı`, `şehri` and `hakkı`."""
-    for voiced, voiceless in zip("bcdgğ", "pçtkk", strict=True):
-        lines = re.sub(f"(?<=...){voiced}\n", f"{voiceless}\n", lines)  # not in one syllable
-    lines = re.sub(r"(?m)^(.?[aeıioöuü][^aeıioöuü\n])[ıiuü]([lmnrz])$", r"\1\2", lines)
-    return re.sub(r"([kst])\1\n", r"\1\n", lines)
+    lines = _VOICED_END.sub(lambda last: _VOICELESS[last[0]], lines)
+    lines = _FLEETING_VOWEL.sub(lambda stem: stem[1] + stem[2], lines)
+    return _DOUBLED_END.sub("", lines)
 
 
 def korean(words: list[str]) -> list[str]:

@@ -11,9 +11,9 @@ def usual_term(index: IndexReader, word: str) -> Term:
     commonest_first = sorted(index.languages, key=lambda language: -index.languages[language])
     languages: dict[Term, list[str]] = {}
     for analyzer, own in index.analyzer.by_language(commonest_first).items():
-        languages.setdefault(analyzer.term_list([word])[0], []).extend(own)
+        languages.setdefault(analyzer.term_of(word), []).extend(own)
     if len(languages) <= 1:
-        return next(iter(languages), None) or index.analyzer.term_list([word])[0]
+        return next(iter(languages), None) or index.analyzer.term_of(word)
 
     def documents(term: Term) -> int:
         holding = np.unique(index.postings_of(term).documents)

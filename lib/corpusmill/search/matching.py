@@ -23,6 +23,7 @@ class Matches(NamedTuple):
 
     @classmethod
     def merged(cls, each: list["Matches"]) -> "Matches":
+        each = [matches for matches in each if len(matches.postings.documents)]
         if len(each) == 1:
             return each[0]
         inexact = np.sort(np.concatenate([NO_DOCUMENTS, *(matches.inexact for matches in each)]))
@@ -50,9 +51,10 @@ def anchor_postings(index: IndexReader, anchors: Anchors, reading: Reading) -> P
 
 
 def narrowed(index: IndexReader, postings: Postings, languages: Languages) -> Postings:
-    if not languages:
+    if not languages or not len(postings.documents):
         return postings
-    return postings.take(index.is_in_languages(postings.documents, languages))
+    kept = index.is_in_languages(postings.documents, languages)
+    return postings if kept.all() else postings.take(np.flatnonzero(kept))
 
 
 def reading_matches(index: IndexReader, reading: Reading, postings_of: PostingsOf) -> Matches:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.synonyms import Term
 from corpusmill.search.clauses import Clause, Languages, Reading
-from corpusmill.search.readings import read
+from corpusmill.search.readings import read_by_each
 from corpusmill.text.normal_form import normalise
 from corpusmill.text.scripts import HAN, characters, split_at_runs
 from corpusmill.text.words import well_formed, words
@@ -45,8 +45,9 @@ class QueryParser:
     def _clause(self, words: Words) -> Clause:
         """The clause of words in a row. Languages that read them alike share a reading."""
         languages: dict[Reading, list[str]] = {}
-        for analyzer, own in self.analyzers.items():
-            languages.setdefault(read(self.index, analyzer, words), []).extend(own)
+        for reading, analyzers in read_by_each(self.index, self.analyzers, words):
+            own = (language for analyzer in analyzers for language in self.analyzers[analyzer])
+            languages.setdefault(reading, []).extend(own)
         readings = (
             reading._replace(languages=self.named(own)) for reading, own in languages.items()
         )

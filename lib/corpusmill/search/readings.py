@@ -1,5 +1,6 @@
 """What a word or a phrase of a query means in one language."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from corpusmill.index.analyzer import Analyzer
@@ -23,7 +24,25 @@ class _Forms(NamedTuple):
     rivals: tuple[Term, ...] = ()
 
 
-def read(index: IndexReader, analyzer: Analyzer, words: tuple[str, ...]) -> Reading:
+def read_by_each(
+    index: IndexReader, analyzers: Iterable[Analyzer], words: tuple[str, ...]
+) -> Iterator[tuple[Reading, list[Analyzer]]]:
+    """The readings of words in a row, each with the analyzers that make it."""
+    if len(words) > 1 or not words[0].isascii() or index.analyzer.synonym_groups:
+        yield from ((_read(index, analyzer, words), [analyzer]) for analyzer in analyzers)
+        return
+    # The usual word means just its term, and most languages agree on that.
+    by_term: dict[Term, list[Analyzer]] = {}
+    for analyzer in analyzers:
+        by_term.setdefault(analyzer.term_of(words[0]), []).append(analyzer)
+    for term, agreeing in by_term.items():
+        if index.analyzer.index.fold_accents is None and index.accented_words(term[0]):
+            yield from ((_read(index, analyzer, words), [analyzer]) for analyzer in agreeing)
+        else:
+            yield Reading(((_with_postings(index.analyzer, (term,)),),), *term), agreeing
+
+
+def _read(index: IndexReader, analyzer: Analyzer, words: tuple[str, ...]) -> Reading:
     """The reading of words in a row. Only for a single word does the exact spelling rank first."""
     steps = analyzer.steps(list(words))
     phrase: Phrase = tuple(zip(*analyzer.terms_after(steps), strict=True))
@@ -85,7 +104,7 @@ def _forms(index: IndexReader, analyzer: Analyzer, word: str, own: Term) -> _For
 def _with_other_accents(index: IndexReader, analyzer: Analyzer, word: str, own: Term) -> _Forms:
     """The word with accents that the query left out, or without those that a document left out."""
     plain = word if word.isascii() else typed_plainly([word])[0]
-    plain_term = own if plain == word else analyzer.term_list([plain])[0]
+    plain_term = own if plain == word else analyzer.term_of(plain)
     accented = _accented_words(index, analyzer, word, plain_term)
     if plain == word and not accented:
         return _Forms((own,))
@@ -93,7 +112,7 @@ def _with_other_accents(index: IndexReader, analyzer: Analyzer, word: str, own: 
     term_of = dict(zip(accented, analyzer.term_list(list(accented)), strict=True))
     # A stop word has no stem to share, and is meant only if it has the very same letters.
     term_of = {w: term for w, term in term_of.items() if not term[1] or accented[w] == plain}
-    if not plain_term[1]:  # `thé` does not mean `the`
+    if _may_lose_accents(analyzer, own, plain_term):
         term_of[plain], accented[plain] = plain_term, plain
     terms = tuple(sorted({own, *term_of.values()}))
     # Some stemmers drop accents, and give `papá` the term of `papa`. Only keys tell those apart.
@@ -103,6 +122,12 @@ def _with_other_accents(index: IndexReader, analyzer: Analyzer, word: str, own: 
     if rivals and plain != word:
         return _Forms(terms, (accent_key(plain_term[0], word),))
     return _Forms(terms, (own,), tuple(accent_key(plain_term[0], w) for w in sorted(rivals)))
+
+
+def _may_lose_accents(analyzer: Analyzer, own: Term, plain_term: Term) -> bool:
+    """`thé` does not mean `the`, and `liberté` is not Italian, though `liberte` might be."""
+    is_foreign = len(plain_term[0]) < len(own[0]) and not analyzer.rules.borrows_accents
+    return not plain_term[1] and not is_foreign
 
 
 def _accented_words(

@@ -108,8 +108,9 @@ def _long_list(index: IndexReader, reading: Reading) -> Term | None:
     if sum(info.postings for info in index.term_infos(term)) <= _READ_WHOLE:
         return None
     searched = sum(index.languages.get(language, 0) for language in reading.languages)
-    is_most = not reading.languages or 2 * searched > index.documents
-    return term if is_most and index.term_stats(term).df > _READ_WHOLE else None
+    if reading.languages and 2 * searched <= index.documents:
+        return None
+    return term if index.term_stats(term).df > _READ_WHOLE else None
 
 
 def _block_max_scorer(

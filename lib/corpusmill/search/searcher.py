@@ -30,6 +30,7 @@ class Searcher:
         self._snapshot, self._settings = snapshot, settings
         self.index = self._open("idf")
         self._default_weights = tuple(field_weights(",".join(settings.fields)).items())
+        self._default_languages = language_codes(",".join(settings.languages))
         self._parser = lru_cache(maxsize=32)(QueryParser)
         self._dense = lru_cache(maxsize=32)(self._new_dense)
         self._ranking = lru_cache(maxsize=32)(self._new_ranking)
@@ -90,7 +91,7 @@ class Searcher:
         return self._ranking(model, prior, weights, self._languages(language))
 
     def _languages(self, language: str | None) -> Languages:
-        return language_codes(language or ",".join(self._settings.languages))
+        return language_codes(language) if language else self._default_languages
 
     def related(self, id: str, k: int) -> list[Json]:
         """Whole documents are compared, whatever fields a search would weigh."""
