@@ -40,8 +40,8 @@ def test_a_word_gets_a_code_in_each_group_that_has_it():
     runs, groups = np.array([0, 2, 4, 4, 6]), np.array([1, 0, 2, 1])
     new, old, ends = regroup_codes(int32s([3, 1, 1, 1, 0, 3]), 4, runs, groups, 3)
     assert (new.tolist(), old.tolist(), ends.tolist()) == (
-        [1, 2, 0, 0, 3, 1],
-        [1, 3, 1, 0],
+        [3, 2, 0, 0, 1, 3],
+        [1, 0, 1, 3],
         [1, 4, 4],
     )
 

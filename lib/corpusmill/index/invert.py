@@ -12,22 +12,23 @@ BLOCK_DOCUMENTS = 128
 def regroup_codes(
     codes: Int32s, words: int, run_offsets: Int64s, run_groups: Int64s, groups: int
 ) -> tuple[Array, Array, Array]:
-    """Number the pairs of a group and a word that occur, group by group.
+    """Number the pairs of a group and a word that occur, in that order.
 
     Returns the tokens in the new codes, the word of each new code, and where each group's end.
     """
     new_codes, old_codes = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
-    latest, ends = np.full(words, -1, np.int32), np.empty(groups, np.int64)
-    size = 0
+    ends, size = np.empty(groups, np.int64), 0
     for group in range(groups):
-        first = size
-        for run in np.flatnonzero(run_groups == group):
+        runs, new_code = np.flatnonzero(run_groups == group), np.zeros(words, np.int32)
+        for run in runs:
+            for word in codes[run_offsets[run] : run_offsets[run + 1]]:
+                new_code[np.uint32(word)] = 1
+        for word in np.flatnonzero(new_code):
+            new_code[word], old_codes[size] = size, word
+            size += 1
+        for run in runs:
             for at in range(run_offsets[run], run_offsets[run + 1]):
-                word = np.uint32(codes[at])
-                if latest[word] < first:
-                    latest[word], old_codes[size] = size, word
-                    size += 1
-                new_codes[at] = latest[word]
+                new_codes[at] = new_code[np.uint32(codes[at])]
         ends[group] = size
     return new_codes, old_codes[:size].copy(), ends
 

@@ -139,9 +139,8 @@ def rules_for_word(rules: Rules, word: str) -> Rules:
 
 def foreign_words(rules: Rules, words: list[str]) -> dict[Rules, list[int]]:
     """The places of the words that are not in the script of `rules`, under their own rules."""
-    first_other = _SCRIPT_STARTS[1] if "latin" in rules.scripts else ""
     places: dict[Rules, list[int]] = {}
-    for at in [at for at, word in enumerate(words) if word >= first_other]:
+    for at in spelling.beyond_ascii(words) if "latin" in rules.scripts else range(len(words)):
         if (own := rules_for_word(rules, words[at])) is not rules:
             places.setdefault(own, []).append(at)
     return places

@@ -10,7 +10,7 @@ length, norm or export.
 """
 
 from corpusmill.index.analyzer import Analyzer
-from corpusmill.index.spelling import typed_plainly
+from corpusmill.index.spelling import beyond_ascii, typed_plainly
 from corpusmill.index.synonyms import Term
 from corpusmill.text.scripts import characters, is_unspaced
 
@@ -38,7 +38,7 @@ def word_of(key: str) -> str:
 def keys_of(analyzer: Analyzer, tokens: list[str], normalised: list[str]) -> dict[int, list[Term]]:
     """The keys of the tokens that have any, by their place. A token takes a position a key."""
     keys, others = {}, []
-    for at in [at for at, token in enumerate(tokens) if not token.isascii()]:
+    for at in beyond_ascii(tokens):
         if is_spelled_out(analyzer, tokens[at]):
             keys[at] = character_keys(tokens[at])
         elif analyzer.index.fold_accents is None:

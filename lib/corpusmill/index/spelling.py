@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import compress, count
+from operator import not_
 
 _INVISIBLE = re.compile("[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _POSSESSIVE = re.compile(r"'[sS]\n(?<!\n'[sS]\n)")
@@ -28,6 +30,11 @@ Filter = Callable[[str], str]
 
 def apply(change: Filter, words: list[str]) -> list[str]:
     return change("\n".join(["", *words, ""])).split("\n")[1:-1]
+
+
+def beyond_ascii(words: list[str]) -> Iterator[int]:
+    """The places of the words that are not ASCII, found without a step of Python for the rest."""
+    return compress(count(), map(not_, map(str.isascii, words)))
 
 
 def normalise_spelling(tokens: list[str]) -> list[str]:

@@ -86,7 +86,7 @@ def _kinds(segments: pa.Array) -> Array:
     distinct = Interner()
     codes = distinct.add(segments)
     kinds = [
-        _WORD if unicode_words(segment) else _MARKERS.get(segment[0], _IGNORED)
+        _WORD if segment.isalpha() or unicode_words(segment) else _MARKERS.get(segment[0], _IGNORED)
         for segment in distinct.strings().to_pylist()
     ]
     return np.array(kinds, np.int64)[codes]

@@ -15,7 +15,6 @@ from corpusmill.text.settings import TextSettings
 
 BATCH_BYTES = 1 << 20
 
-_DOTTED = r"^(?:\pL\.)+\pL$"
 _PUNCTUATED = rf"[.！？{TERMINATORS}][\"'\p{{Pe}}\p{{Pf}}]*$"
 _DOTTED_AND_CLOSED = r"^\PL*(?:\pL\.){2,}[^\pL!?]*$"
 
@@ -72,14 +71,18 @@ class Tokenizer:
         return Tokenized(*scan.cut_sentences(units, self._flags, not self._by_lines))
 
     def _flags_of(self, words: pa.Array) -> Array:
-        def matching(pattern: str, some: pa.Array = words) -> Array:
-            return to_numpy(pc.match_substring_regex(some, pattern))
-
         if self._on_whitespace:
-            ending = matching(_PUNCTUATED) & ~matching(_DOTTED_AND_CLOSED)
-            return ending * np.uint8(scan.ENDS_SENTENCE)
-        data, offsets = string_buffers(words)  # a pattern is slow, and few words have a full stop
+            ending = to_numpy(pc.match_substring_regex(words, _PUNCTUATED))
+            closed = to_numpy(pc.match_substring_regex(words, _DOTTED_AND_CLOSED))
+            return (ending & ~closed) * np.uint8(scan.ENDS_SENTENCE)
+        data, offsets = string_buffers(words)  # few words have a full stop
         dotted = np.unique(offsets.searchsorted(np.flatnonzero(data == ord(".")), "right") - 1)
+        is_abbreviation = list(map(_is_abbreviation, take(words, dotted).to_pylist()))
         flags = np.zeros(len(words), np.uint8)
-        flags[dotted[matching(_DOTTED, take(words, dotted))]] = scan.ABBREVIATION
+        flags[dotted[np.array(is_abbreviation, bool)]] = scan.ABBREVIATION
         return flags
+
+
+def _is_abbreviation(word: str) -> bool:
+    """Single letters with a full stop between each two, as in `u.s`."""
+    return len(word) % 2 == 1 and word[::2].isalpha() and not word[1::2].strip(".")

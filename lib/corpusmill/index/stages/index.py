@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import contiguous, to_arrow
+from corpusmill.arrays import Array, contiguous, to_arrow
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
 from corpusmill.index.analyzer import Analyzer
@@ -14,7 +14,7 @@ from corpusmill.index.document_languages import numbers_from_documents
 from corpusmill.index.invert import block_bounds, document_sizes, invert, term_frequencies
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTING_BLOCKS, POSTINGS, TERMS
-from corpusmill.index.term_codes import codes_by_language, term_codes
+from corpusmill.index.term_codes import TermCodes, codes_by_language, term_codes
 from corpusmill.index.word_lists import configured_word_lists
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.pipeline.context import StageContext
@@ -40,25 +40,14 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
     row, field, length = segment.sentences()
     tokens_per_text = np.bincount(row * fields + field, length, count * fields).astype(np.int64)
     languages = numbers_from_documents(segment)
-    words, codes = codes_by_language(
-        analyzer,
-        contiguous(segment[DICTIONARY].read(["word"])[0]),
-        segment[TOKENS].array("code"),
-        languages,
-        tokens_per_text.reshape(count, fields).sum(axis=1),
-    )
-    numbered = term_codes(words, with_keys=True)
-    terms, stop = numbered.terms, numbered.stop
+    tokens_per_row = tokens_per_text.reshape(count, fields).sum(axis=1)
+    codes, numbered = _coded(analyzer, segment, languages, tokens_per_row)
+    terms, stop, keys = numbered.terms, numbered.stop, (numbered.key_offsets, numbered.keys)
 
     postings, cf, texts, tf, positions = invert(
-        codes,
-        numbered.term_of_code,
-        numbered.key_offsets,
-        numbered.keys,
-        len(terms),
-        tokens_per_text,
+        codes, numbered.term_of_code, *keys, len(terms), tokens_per_text
     )
-    del words, codes  # the memory of a task peaks below
+    del codes  # the memory of a task peaks below
     rows = texts // fields
     df, _ = term_frequencies(postings, rows, tf, np.ones(count, np.int32))
     text_lengths, max_tf = document_sizes(postings, stop, texts, rows, tf, count, fields)
@@ -80,6 +69,17 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
         named = dict(zip(table.schema.names, columns, strict=True))
         files += write_table(segment.tables.storage, table, segment.name, **named)
     return Output(files)
+
+
+def _coded(
+    analyzer: Analyzer, segment: Segment, languages: Array, tokens_per_row: Array
+) -> tuple[Array, TermCodes]:
+    """The segment's tokens as codes, and the term and the keys of each code."""
+    dictionary = contiguous(segment[DICTIONARY].read(["word"])[0])
+    words, codes = codes_by_language(
+        analyzer, dictionary, segment[TOKENS].array("code"), languages, tokens_per_row
+    )
+    return codes, term_codes(words, with_keys=True)
 
 
 def _also_depends_on(settings: Settings) -> Json:
