@@ -79,3 +79,9 @@ def test_the_quick_term_of_a_token_is_its_term(settings):
     base = Analyzer(TextSettings(), IndexSettings(**settings), frozenset())
     for analyzer in map(base.in_language, [*STOP_WORDS, "unknown", "sw", "zh"]):
         assert list(map(analyzer.term_of, tokens)) == analyzer.term_list(tokens)
+
+
+def test_a_users_stop_words_are_spelt_as_the_text_is(tmp_path):
+    (tmp_path / "stop.txt").write_text("إلى\n", "utf-8")
+    found = terms("ar", "إلى الى في", stopwords=str(tmp_path / "stop.txt"))
+    assert [stop for _, stop in found] == [True, True, False]

@@ -14,6 +14,7 @@ from corpusmill.store.leases import writing
 from corpusmill.store.records import FORMAT
 from corpusmill.store.storage import Storage
 from tests.formats.answers import FORMATS, answers, rounded, unpack_crawl
+from tests.support.crawls import DAY_1, page, revisit
 from tests.support.random_records import read_export
 from tests.support.roots import jsonl, scores, stages_that, write_files
 
@@ -68,21 +69,12 @@ def test_it_answers(old_root):
     assert contents(old_root) == before
 
 
-def bytes_of_sources(root, snapshot):
-    manifest = json.loads((root / f"snapshots/{snapshot:08d}.json").read_text())["stages"]["ingest"]
-    files = json.loads((root / manifest).read_text())["output"]["files"]
-    return sum(file["size_bytes"] for file in files if file["table"] == "sources")
-
-
 def test_every_snapshot_answers_as_it_did_to_its_release(crawl, tmp_path):
-    """Only `sources` is written again, to mark the web archives, and so has another size."""
-    tables, sizes = contents(crawl / "tables"), {n: bytes_of_sources(crawl, n) for n in (1, 2)}
+    tables = contents(crawl / "tables")
     corpusmill.migrate(crawl)
     assert contents(crawl / "tables").items() >= tables.items()
     corpusmill.gc(crawl, keep=2)
     for snapshot, expected in json.loads((tmp_path / "answers.json").read_text()).items():
-        growth = bytes_of_sources(crawl, int(snapshot)) - sizes[int(snapshot)]
-        expected["status"][-1]["ingest"]["bytes"] += growth
         for document in expected["sql documents"]:
             document["language_score"] = None
         assert rounded(answers(crawl, int(snapshot), tmp_path / snapshot)) == rounded(expected)
@@ -137,7 +129,8 @@ def test_an_id_that_the_release_deleted_stays_deleted_under_other_settings(in_pr
     assert titles.to_pylist() == [{"id": "twice", "title": "The second of two."}]
 
 
-def test_web_archives_are_read_again_for_their_revisits(in_process, tmp_path, monkeypatch):
+@pytest.fixture
+def nights(tmp_path, monkeypatch):
     """The release skipped the revisit that ends a bad night, and deleted the id with `%7Ebob`."""
     root = unpack_crawl(tmp_path, "1-nights")
     corpusmill.migrate(root)
@@ -145,11 +138,57 @@ def test_web_archives_are_read_again_for_their_revisits(in_process, tmp_path, mo
     for module in ("listing", "streams"):
         here = _located(archive, tmp_path / "input/nights.warc")
         monkeypatch.setattr(f"corpusmill.ingest.files.{module}.locate", here)
-    corpusmill.refresh(root, archive)
-    assert corpusmill.open(root).sql("SELECT id, text FROM documents ORDER BY 1").to_pylist() == [
-        {"id": "https://a.example/", "text": "The ferry leaves at noon."},
-        {"id": "https://a.example/~ann", "text": "A wombat."},
-    ]
+    return root, archive
+
+
+def texts_by_id(root):
+    rows = corpusmill.open(root).sql("SELECT id, text FROM documents").to_pylist()
+    return {row["id"]: row["text"] for row in rows}
+
+
+def test_web_archives_are_read_again_when_asked(in_process, nights):
+    root, archive = nights
+    corpusmill.refresh(root, archive, reread=True)
+    assert texts_by_id(root) == {
+        "https://a.example/": "The ferry leaves at noon.",
+        "https://a.example/~ann": "A wombat.",
+    }
+
+
+@pytest.mark.parametrize("reference", [{"body": "as before"}, {"record_of": ("x", DAY_1)}])
+def test_a_revisit_finds_a_page_that_the_release_stored(in_process, tmp_path, reference):
+    """No file of the release is read again, though it stored no digest or record id."""
+    root = unpack_crawl(tmp_path)
+    corpusmill.migrate(root)
+    before = texts_by_id(root)
+    url = min(id for id in before if id.startswith("https://"))
+    write_files(tmp_path, {"bad.warc": page(url, "Down.", date="2030-01-01T00:00:00Z")})
+    corpusmill.refresh(root, tmp_path / "bad.warc", stages="ingest")
+    assert texts_by_id(root) == before | {url: "Down."}
+    write_files(tmp_path, {"good.warc": revisit(url, "2030-01-02T00:00:00Z", **reference)})
+    corpusmill.refresh(root, tmp_path / "good.warc", stages="ingest")
+    assert texts_by_id(root) == before
+
+
+def test_migrating_marks_no_file_to_be_read_again(nights):
+    assert not any(corpusmill.open(nights[0]).table("sources")["drift"].to_pylist())
+
+
+def test_an_old_root_keeps_its_analysis_until_it_is_moved(in_process, old_root, tmp_path):
+    german = "Die Kinder spielen jeden Nachmittag in den alten Häusern der Stadt."
+    records = [{"id": "de", "text": german}, {"id": "zh", "text": "北京大学 don’t"}]
+    corpusmill.refresh(old_root, write_files(tmp_path / "day", {"e.jsonl": jsonl(records)}))
+
+    def found():
+        corpus = corpusmill.open(old_root)
+        counts = [corpus.ngram(word)["count"] for word in ("京", "don't")]
+        return corpus.match("Haus"), corpus.match("hausern"), corpus.match("北京"), counts
+
+    assert found() == ([], [], ["zh"], [1, 0])
+    changed = ["text.tokenizer", "index.stemmer", "index.stopwords", "index.fold_accents"]
+    corpusmill.refresh(old_root, reread=True, settings=dict.fromkeys(changed, "default"))
+    assert found() == (["de"], ["de"], ["zh"], [0, 1])
+    assert corpusmill.open(old_root).match("cats") == ["a"]  # its file is gone
 
 
 def _located(location, path):

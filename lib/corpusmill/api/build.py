@@ -69,6 +69,7 @@ def refresh(
     block: Location | None = None,
     unblock: Location | None = None,
     prune: bool = False,
+    reread: bool = False,
     compact: bool = False,
     allow_shrink: bool = False,
     format: str | None = None,
@@ -80,8 +81,9 @@ def refresh(
 ) -> dict[str, Any]:
     """Add inputs to a root, read again those that have changed, and update the stages it has.
 
-    `delete` is a file of ids. With `prune`, the documents of files that are gone go too. A
-    DataFrame adds to those that the root has. The other arguments are as for `build`.
+    `delete` is a file of ids. With `prune`, the documents of files that are gone go too. With
+    `reread`, unchanged files are read again as well. A DataFrame adds to those that the root has.
+    The other arguments are as for `build`.
     """
     options = BuildOptions(
         root=absolute(root),
@@ -94,6 +96,7 @@ def refresh(
         block=_optional(block),
         unblock=_optional(unblock),
         prune=prune,
+        reread=reread,
         compact=compact,
         allow_shrink=allow_shrink,
         dry_run=dry_run,

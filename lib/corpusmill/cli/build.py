@@ -125,6 +125,9 @@ def build(**arguments: Any) -> Any:
 @click.argument("root")
 @click.option("--delete", metavar="IDS_FILE", help="Remove these documents; one id a line.")
 @click.option("--prune", is_flag=True, help="Remove the documents of files that are gone.")
+@click.option(
+    "--reread", is_flag=True, help="Read unchanged files too, as this release reads them."
+)
 @click.option("--compact", is_flag=True, help="Merge all segments that would gain by it.")
 @_stages
 @_build_options

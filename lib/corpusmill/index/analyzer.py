@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from corpusmill.index import spelling
@@ -92,7 +92,7 @@ class Analyzer:
         if rules.respell and index.stemmer == AUTO:
             spelt = spelling.apply(rules.respell, normalised)
         cased = self.text.keep_case and self.text.tokenizer != "whitespace"
-        stop_words = rules.stop_words if index.stopwords == AUTO else self.stop_words
+        stop_words = self._stop_words(rules)
         stop = list(map(stop_words.__contains__, map(str.casefold, spelt) if cased else spelt))
         folded = spelling.without_accents(spelt) if index.fold_accents else spelt
         if index.lemmas:
@@ -106,6 +106,10 @@ class Analyzer:
         # Porter leaves nothing of the word "s".
         rows = zip(folded, stems, stop, strict=True)
         return Steps(folded, stop, [w if keep or not stem else stem for w, stem, keep in rows])
+
+    def _stop_words(self, rules: Rules) -> frozenset[str]:
+        listed = rules.stop_words if self.index.stopwords == AUTO else self.stop_words
+        return _respelt(listed, rules.respell) if rules.respell else listed
 
     def terms(self, tokens: list[str]) -> tuple[list[str], list[bool]]:
         """Each token's term, and whether it is a stop word. Only both together name a term."""
@@ -139,3 +143,8 @@ class Analyzer:
 
     def analyze(self, text: str) -> list[Term]:
         return self.term_list(words(text, self.text))
+
+
+@lru_cache(maxsize=64)
+def _respelt(stop_words: frozenset[str], respell: spelling.Filter) -> frozenset[str]:
+    return stop_words.union(spelling.apply(respell, list(stop_words)))

@@ -33,8 +33,7 @@ class Rules:
 
     @cached_property
     def stop_words(self) -> frozenset[str]:
-        listed = self.stop_list.casefold().split()
-        return frozenset(spelling.apply(self.respell, listed) if self.respell else listed)
+        return frozenset(self.stop_list.casefold().split())
 
 
 _SNOWBALL = {

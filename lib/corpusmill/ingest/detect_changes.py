@@ -64,7 +64,7 @@ def detect_change(
         if file.table == DUPLICATES.name and any(f.table in SEGMENT_TABLES for f in lost):
             raise _beyond_repair(storage, file, "it says which of the lost records were replaced")
 
-    drift = _drift_since(base, settings)
+    drift = Drift.TEXT if options.reread else _drift_since(base, settings)
     sources = read_source_manifest(Tables(storage, tuple(base.output.files)))
     files = _named_as_before(files, sources)
     sources = _drifted(sources, files, drift, base)

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.corpus.fields.catalog import make_catalog
-from corpusmill.corpus.tables import OWN_NAMES, SOURCES, TOMBSTONES, column_of
+from corpusmill.corpus.tables import OWN_NAMES, TOMBSTONES, column_of
 from corpusmill.errors import CorpusmillError, DamagedRecord
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.ingest.source_manifest import Drift, read_source_manifest, write_source_manifest
+from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
 from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
@@ -77,7 +77,7 @@ def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
     stats["fields"] = _string_fields(settings)
     files = ingest.output.files
     with suppress(CorpusmillError):  # the survey has listed a file that is damaged
-        files = _with_archives_to_read_again(Tables(storage, tuple(files)))
+        files = _with_deleted_addresses_respelled(Tables(storage, tuple(files)))
     output = replace(ingest.output, files=files, stats=stats)
     cache_key = ingest.cache_key | {"settings": settings, "libraries": libraries}
     return replace(ingest, cache_key=cache_key, output=output)
@@ -90,25 +90,21 @@ def _string_fields(settings: Json) -> list[Json]:
     return make_catalog(dict.fromkeys(named, pa.string()), named)
 
 
-def _with_archives_to_read_again(tables: Tables) -> list[DataFile]:
-    """Format 1 kept no revisits, and left the escapes in an address as they were written."""
-    sources = read_source_manifest(tables)
-    archives = {
-        location: replace(entry, drift=Drift.TEXT)
-        for location, entry in sources.items()
-        if "warc" in (entry.file.format, entry.file.member_format)
+def _with_deleted_addresses_respelled(tables: Tables) -> list[DataFile]:
+    """Format 1 left the escapes in an address as they were written."""
+    if not any(
+        "warc" in (entry.file.format, entry.file.member_format)
         or entry.counts["skipped/warcinfo record"]
-    }
-    if not archives:
+        for entry in read_source_manifest(tables).values()
+    ):
         return list(tables.files)
-    files = [file for file in tables.files if file.table != SOURCES.name]
     with TableWriter(tables.storage, TOMBSTONES) as respelled:
         for rows in tables[TOMBSTONES].batches():
             rows = rows.filter(pc.match_substring_regex(rows["id"], f"{WEB_ADDRESS}.*%"))
             ids = pa.array(map(normal_url, rows["id"].to_pylist()), pa.string())
             rows = rows.set_column(0, "id", ids).filter(pc.not_equal(ids, rows["id"]))
             respelled.append_table(rows)
-    return files + respelled.files + write_source_manifest(tables.storage, sources | archives)
+    return [*tables.files, *respelled.files]
 
 
 def _has_no_dead_entries(idf: Manifest, index: Manifest) -> bool:

@@ -30,6 +30,7 @@ class BuildOptions:
     block: str | None = None
     unblock: str | None = None
     prune: bool = False
+    reread: bool = False
     compact: bool = False
     allow_shrink: bool = False
     dry_run: bool = False

@@ -71,6 +71,14 @@ def _parents(rows: Rows, present: Array, withdrawn: Array) -> Array:
                 asking = is_revisit & known & (parent < 0) & (rows[reference] != NO_NAME)
                 parent[asking] = _named(rows, asking, reference, among & candidates, name)
                 parent[parent == np.arange(len(rows))] = -1
+    # A page that is stored without names cannot be told from the original, and is taken for it.
+    nameless = kind == Kind.DOCUMENT
+    for name in ("record_id", *REFERENCES):
+        nameless &= rows[name] == NO_NAME
+    asking = is_revisit & known & (parent < 0) & (rows["refers_to_fetch"] == NO_NAME)
+    if asking.any() and nameless.any():
+        parent[asking] = _previous(rows, (nameless & present) | asking, present)[asking]
+        parent[asking & (_ends(parent, is_revisit) < 0)] = -1
     return parent
 
 
