@@ -10,7 +10,7 @@ from corpusmill.lm.encoding import EncodedTexts
 
 _RUN_WORDS = 8
 _RUN_LETTERS = 24
-"""The run in a text whose tokens are single letters, as in Thai, where 8 recur in any prose."""
+"""The run in a text whose tokens are a letter or two, as in Chinese, where 8 recur in any prose."""
 _MULTIPLIER = 0x2545F4914F6CDD1D
 _ROOMY_SLOTS = 1 << 16
 """A table of up to this size stays in the cache, so it may be sparse to spare collisions."""
