@@ -54,6 +54,14 @@ def test_search(built, query, expected):
     assert set(scores(built[0].search(query))) == expected
 
 
+def test_a_synonym_without_spaces_is_highlighted(built):
+    assert built[0].search("Beijing", snippets=True)[0]["highlights"] == [[0, 2]]
+
+
+def test_a_prefix_is_folded_as_terms_are(built):
+    assert built[0].match("cáf*") == ["automobile", "car"]
+
+
 def test_alternatives_score_as_one_term(built):
     mean_length = 16 / 8
     score = math.log(1 + 6.5 / 2.5) / (1 + 1.2 * (0.25 + 0.75 * 3 / mean_length))

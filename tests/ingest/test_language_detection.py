@@ -64,6 +64,20 @@ def test_what_is_no_prose_is_unknown(kind):
     assert detect_language(NO_PROSE[kind]) == ("unknown", 0)
 
 
+def test_russian_in_which_cld2_sees_nothing():
+    text = (
+        "Администратор сохранил конфигурацию каждой обнаруженной службы, чтобы восстановить "
+        "аналогичные настройки на обновлённом сервере."
+    )
+    assert pycld2.detect(text, isPlainText=True, bestEffort=True)[2][0][1] == "un"
+    assert language(text) == language(text.upper()) == "ru"
+
+
+@pytest.mark.parametrize("name", ["max_open_files", "fstab(5)", "shutil.rmtree()"])
+def test_a_sentence_may_mention_a_name_from_code(name):
+    assert language(f"{PROSE['de']} Mehr dazu steht unter {name} und {name}.") == "de"
+
+
 def test_no_code_point_raises():
     for first in range(0, sys.maxunicode + 1, 128):
         detect_language("".join(map(chr, range(first, first + 128))))

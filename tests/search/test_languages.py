@@ -32,6 +32,12 @@ TEXTS = {
     "ar-bare": "كتاب جديد",
     "ar-article": "قرأت بالكتاب",
     "ar-clitic": "قلم وكتاب",
+    "he-bare": "זה ספר טוב",
+    "he-clitic": "הם עברו לבית של צה״ל",
+    "fa-read": "من روزنامه می\u200cخوانم",
+    "ja-eat": "昨日すしを食べました。",
+    "zh-line": "这条线很长，可以在线查看。",
+    "zh-thread": "红色的线",
     "ko-학교": "우리는 학교에서 공부합니다.",
     "ko-compound": "고등학교를 졸업했다.",
     "zh-kernel": "先编译内核，再安装驱动程序。",
@@ -81,6 +87,13 @@ def ranked(corpus, query, **options):
         ("isik", "tr-ışık"),
         ("ırmak", "tr-ışık"),
         ("fur", "de-haus"),
+        ("הספר", "he-bare"),
+        ("הבית", "he-clitic"),
+        ('צה"ל', "he-clitic"),
+        ("بقلم", "ar-clitic"),
+        ("میخوانم", "fa-read"),
+        ("食べる", "ja-eat"),
+        ("在线", "zh-line"),
         ("학교", "ko-학교 ko-compound"),
         ("학교가", "ko-학교 ko-compound"),
         ("공부", "ko-학교"),
@@ -122,11 +135,24 @@ def test_a_stem_matches_only_in_its_language(corpus):
     assert corpus.match("cares*") == ["en-care", "es-caro"]
 
 
-def test_a_stop_word_counts_only_in_other_languages(corpus):
-    assert set(ranked(corpus, "die Ewigkeit").split()) == {"de-haus", "en-care"}
+def test_a_word_that_is_mostly_a_stop_word_is_one_everywhere(corpus):
+    assert ranked(corpus, "die Ewigkeit") == "de-haus"
     assert set(ranked(corpus, "die").split()) == {"de-haus", "de-the", "en-care"}
-    (hit,) = corpus.search("die soldiers", explain=True)
-    assert {part["part"]: part["df"] for part in hit["explanation"]} == {"die": 3, "soldier": 1}
+
+
+def test_another_is_one_only_in_its_language(executor, tmp_path):
+    texts = {"en-1": "Heroes die.", "en-2": "Habits die hard.", "de-1": "Die Habits der Nonnen."}
+    corpus = build_records(executor, tmp_path, records(texts), settings=DECLARED, stages="idf")
+    parts = {h["id"]: len(h["explanation"]) for h in corpus.search("habits die", explain=True)}
+    assert parts == {"en-2": 2, "en-1": 1, "de-1": 1}
+
+
+def test_a_boolean_query_needs_postings_in_every_language(executor, tmp_path):
+    settings = DECLARED | {"index.stop_postings": False}
+    corpus = build_records(executor, tmp_path, records(TEXTS), settings=settings, stages="idf")
+    with pytest.raises(InputError, match="no postings for stop words in de"):
+        corpus.match("die AND Haus")
+    assert corpus.match("die", language="en") == ["en-care"]
 
 
 def test_explanations_add_up_and_name_the_documents_own_term(corpus):
@@ -166,6 +192,7 @@ def test_boolean_queries(corpus, query, expected):
         ("ecole", ["L'école"]),
         ("如何编译内核", ["编译内核"]),
         ("공부", ["공부"]),
+        ("학교에서공부", ["학교에서 공부"]),
         ("โรงเรียน", ["โรงเรียน"]),
     ],
 )

@@ -43,7 +43,7 @@ def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
     for part in hit.get("explanation", ()):
         tf = " + ".join(f"{count} in {field}" for field, count in part.get("tf", {}).items())
         detail = tf and ": {query_tf} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(part)
-        note = ", halved for another spelling" if part.get("inexact") else ""
+        note = ", weighed down as an inexact match" if part.get("inexact") else ""
         yield escape_control_chars(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}{note}")
 
 

@@ -20,9 +20,10 @@ _ELIDED = re.compile(
     r"(?=[aeiouyhàâæèéêíîïòóôœúùû])",
     re.IGNORECASE,
 )
+_HEBREW_MARKS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7]")
 _ARABIC_MARKS = "ـًٌٍَُِّْٰ"
 _PLAIN_ARABIC = str.maketrans("أإآٱىةیک", "اااايهيك", _ARABIC_MARKS)
-_PLAIN_PERSIAN = str.maketrans("يىك", "ییک", _ARABIC_MARKS)
+_PLAIN_PERSIAN = str.maketrans("يىك", "ییک", _ARABIC_MARKS + "\u200c")
 
 Filter = Callable[[str], str]
 """From words to words, each with a line feed before and after it."""
@@ -77,8 +78,10 @@ def plain_arabic(lines: str) -> str:
 
 
 def plain_persian(lines: str) -> str:
+    """As for Arabic, and without the non-joiner, which many do not type."""
     return lines.translate(_PLAIN_PERSIAN)
 
 
 def plain_hebrew(lines: str) -> str:
-    return re.sub("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7]", "", lines)
+    """Without vowel marks, and with the quotes that keyboards give for geresh and gershayim."""
+    return _HEBREW_MARKS.sub("", lines).replace("׳", "'").replace("״", '"')

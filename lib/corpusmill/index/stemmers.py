@@ -121,12 +121,12 @@ def _one_form_of_a_stem(lines: str) -> str:
 def korean(words: list[str]) -> list[str]:
     """Without particles, and the forms of 하다, 되다 and 이다 that make a verb of a noun."""
     particles = (
-        "이 가 의 에 도 만 과 와 로 나 들 란 께 으로 이나 이란 까지 부터 보다 처럼 마다 조차 한테 "
+        "이 가 의 도 만 과 와 로 나 들 란 께 으로 이나 이란 까지 부터 보다 처럼 마다 조차 한테 "
         "로서 로써 으로서 으로써 이다 이며 이고 입니다 하다 한다 하는 하고 하며 하여 하기 해야 "
         "했다 합니다 한 할 되다 된다 되는 되고 되어 됩니다 된 될"
     )
     # Many nouns end as a particle does. Only these are taken from a single syllable.
-    sure = f"에서|에게|으로|(?<=[{_open_syllables()}])[를는]|(?<![{_open_syllables()}])[을은]"
+    sure = f"에|에서|에게|으로|(?<=[{_open_syllables()}])[를는]|(?<![{_open_syllables()}])[을은]"
     return _without_endings(words, f"(.+?)(?:{sure}|(?<=..)(?:{'|'.join(particles.split())}))")
 
 
@@ -137,5 +137,5 @@ def _open_syllables() -> str:
 
 
 def japanese(words: list[str]) -> list[str]:
-    """A loan word may end in a long vowel or not, as サーバー and サーバ do."""
-    return _without_endings(words, "(...+)ー")
+    """Without the long vowel of サーバー, or the る or い of 食べる and 美しい, which inflect."""
+    return _without_endings(words, "(...+(?=ー)|[^ぁ-ヿ].*[ぁ-ゖ](?=[るい]))[ーるい]")

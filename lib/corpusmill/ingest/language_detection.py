@@ -47,6 +47,7 @@ _OWN_SCRIPT = frozenset(
 )
 """The languages that CLD2 tells by their script alone."""
 _KANA = re.compile("[ぁ-ゖァ-ヺ]")
+_RUSSIAN_LETTER, _OTHER_CYRILLIC = re.compile("[а-яё]"), re.compile("[ѐђ-\u052f]")
 _TWO_LETTERS = re.compile(r"[^\W!-~][^\s!-~]")
 """Outside ASCII. The second may be a vowel sign, which is no letter to `re`."""
 
@@ -90,10 +91,24 @@ def _detect(sample: bytes) -> Detection:
     if is_doubted:
         candidate = _candidate(sample, best_effort=True)
     if candidate.language == UNKNOWN or candidate.share < _LEAST_SHARE:
+        candidate, is_doubted = _as_russian(sample), True
+    if candidate.share < _LEAST_SHARE:
         return _NOT_TOLD
     if _is_told_by_words(candidate, sample, is_doubted) or _is_told_by_script(candidate, sample):
         return candidate.detection()
     return _NOT_TOLD
+
+
+def _as_russian(sample: bytes) -> _Candidate:
+    """CLD2 sees no language at all in about a tenth of Russian paragraphs.
+
+    This takes the share of the Russian alphabet, if there is no other Cyrillic. Like any doubted
+    answer, it counts only if the second opinion agrees.
+    """
+    text = sample.decode()
+    russian = 0 if _OTHER_CYRILLIC.search(text) else len(_RUSSIAN_LETTER.findall(text))
+    share = russian / sum(map(str.isalpha, text)) if russian else 0.0
+    return _Candidate("ru", share, russian, _LEAST_DOUBTED_DENSITY)
 
 
 def _is_told_by_words(candidate: _Candidate, sample: bytes, is_doubted: bool) -> bool:

@@ -25,6 +25,9 @@ _MOST_SYMBOLS, _MOST_DIGITS = 0.08, 0.3
 _LEAST_ITEM_BYTES = 24
 
 _ADDRESS = re.compile(rb"(?<![!-~])[!-~]*?(?:://|www\.|@\w|\w/[\w-]+/)[!-~]*", re.IGNORECASE)
+_NAME_FROM_CODE = re.compile(rb"(?<![!-~])[!-~]*?(?:\w_\w|\w\(\d?\))[!-~]*")
+_SENTENCE_BYTES = 90
+"""Few lines of code are so long. A sentence that mentions a name from code mostly is."""
 _CODE = re.compile(
     rb"""
     [{}]\s*$ | \);\s*$ | ^\s*[a-z-]+:[ ][^;]{1,40};\s*$    # a block, a statement, a style rule
@@ -116,7 +119,10 @@ def _prose(window: bytes) -> bytes:
     if not _has_more(window, _FEW_SYMBOLS, _FEW_DIGITS) and b";\n " not in window:
         return window
     prose, code_bytes = [], 0
-    for line in _ADDRESS.sub(b"", window).split(b"\n"):
+    for line in window.split(b"\n"):
+        if len(line) >= _SENTENCE_BYTES and not line[:1].isspace():
+            line = _NAME_FROM_CODE.sub(b"", line)
+        line = _ADDRESS.sub(b"", line)
         if _CODE.search(line) or _ENCODED_DATA.search(line) or _has_more(line, _MOST_SYMBOLS, 1):
             code_bytes += len(line)
         elif line.strip() and not _has_more(line, 1, _MOST_DIGITS):

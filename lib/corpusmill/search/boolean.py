@@ -138,9 +138,10 @@ class BooleanQuery:
         if leaf.kind == "prefix" and not is_spelled_out(analyzer, found[-1]):
             return self._expand_prefix(leaf, found, fields)
         clause = self._parser.clause(tuple(found))
-        places = [place for r in clause.readings for pattern in r.patterns for place in pattern]
-        if places and not any(places):
-            raise QueryError(leaf.at, "this index has no postings for stop words")
+        for reading in clause.readings:
+            if not any(map(any, reading.patterns)):
+                where = f" in {', '.join(reading.languages)}" if reading.languages else ""
+                raise QueryError(leaf.at, f"this index has no postings for stop words{where}")
         return [clause]
 
     def _expand_prefix(self, leaf: Node, found: list[str], fields: Scope) -> list[Clause]:

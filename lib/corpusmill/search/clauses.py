@@ -41,9 +41,6 @@ class Reading(NamedTuple):
 class Clause(NamedTuple):
     readings: tuple[Reading, ...]
     """No two are for the same language."""
-    unsearched: tuple[Term, ...] = ()
-    """Stop words that it stands for in other languages. They count in its df, so that `the` is no
-    rare word for being rare in German."""
 
     @classmethod
     def of_term(cls, term: Term, languages: Languages = ()) -> "Clause":

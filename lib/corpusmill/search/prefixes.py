@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from corpusmill.corpus.tables import DICTIONARY
 from corpusmill.index.search_keys import KEY_MARK, word_of
-from corpusmill.index.spelling import typed_plainly
+from corpusmill.index.spelling import typed_plainly, without_accents
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import IDF
 from corpusmill.search.anchors import Anchors
@@ -40,8 +40,9 @@ def _terms(
     if not analyzers:
         return
     every = [language for own in analyzers.values() for language in own]
+    of_terms = without_accents([prefix])[0] if index.analyzer.index.fold_accents else prefix
     for stored in [index.tables[IDF], *([anchors.stored] if anchors else [])]:
-        for rows in _starting_with(stored, prefix):
+        for rows in _starting_with(stored, of_terms):
             yield list(zip(*(column.to_pylist() for column in rows.columns), strict=True)), every
     for words in _words(parser, prefix, with_itself=anchors is not None):
         for analyzer, own in analyzers.items():

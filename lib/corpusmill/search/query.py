@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import pairwise
 
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
 from corpusmill.search.clauses import Clause, Languages, Reading
 from corpusmill.search.readings import read_by_each
 from corpusmill.text.normal_form import normalise
@@ -44,14 +43,28 @@ class QueryParser:
 
     def _clause(self, words: Words) -> Clause:
         """The clause of words in a row. Languages that read them alike share a reading."""
+        found = list(read_by_each(self.index, self.analyzers, words))
+        is_stop_word = self._is_mostly_a_stop_word([reading for reading, _ in found])
         languages: dict[Reading, list[str]] = {}
-        for reading, analyzers in read_by_each(self.index, self.analyzers, words):
+        for reading, analyzers in found:
             own = (language for analyzer in analyzers for language in self.analyzers[analyzer])
-            languages.setdefault(reading, []).extend(own)
+            languages.setdefault(
+                reading._replace(stop=True) if is_stop_word else reading, []
+            ).extend(own)
         readings = (
             reading._replace(languages=self.named(own)) for reading, own in languages.items()
         )
         return Clause(tuple(sorted(readings)))
+
+    def _is_mostly_a_stop_word(self, readings: list[Reading]) -> bool:
+        """Then it is one in every language, or `the` would weigh much in the rare German page."""
+        if len({reading.stop for reading in readings}) < 2:
+            return False
+        terms = {term for reading in readings for term in reading.single_terms}
+        df = Counter[bool]()
+        for term in terms:
+            df[term[1]] += self.index.term_stats(term).df
+        return df[True] > df[False]
 
     def named(self, languages: list[str]) -> Languages:
         """Nothing needs to be narrowed to all the languages of the index."""
@@ -67,20 +80,8 @@ class QueryParser:
             return Counter(clauses)
         searched = {language for own in self.analyzers.values() for language in own}
         only_stop_words = set() if () in with_content else searched.difference(*with_content)
-        shortened = (self._stop_words_only_in(clause, only_stop_words) for clause in clauses)
+        shortened = (_with_stop_words_in(clause, sorted(only_stop_words)) for clause in clauses)
         return Counter(clause for clause in shortened if clause.readings)
-
-    def _stop_words_only_in(self, clause: Clause, languages: set[str]) -> Clause:
-        kept, unsearched = [], set[Term]()
-        for reading in clause.readings:
-            if not reading.stop:
-                kept.append(reading)
-            elif still := tuple(filter(reading.applies_to, sorted(languages))):
-                kept.append(reading._replace(languages=still))
-            else:
-                unsearched.update(term for term in reading.single_terms if term[1])
-        searched = {term for reading in kept for term in reading.single_terms}
-        return Clause(tuple(kept), tuple(sorted(unsearched - searched)))
 
     def _split(self, query: str) -> list[str]:
         """Other text and runs of letters without spaces in turn."""
@@ -118,8 +119,18 @@ class QueryParser:
         stop = [self.clause(span).is_stop for span in spans]
         pairs, fragments = [], set[int]()
         for left, right in pairwise(range(len(spans))):
-            if not stop[left] and not stop[right]:
+            if sum(sizes) == 2 or not (stop[left] or stop[right]):
                 pairs.append(spans[left] + spans[right])
                 if sum(sizes) <= _SHORT_RUN or sizes[left] == sizes[right] == 1:
                     fragments.update((left, right))
         return [span for at, span in enumerate(spans) if at not in fragments] + pairs
+
+
+def _with_stop_words_in(clause: Clause, languages: list[str]) -> Clause:
+    kept = []
+    for reading in clause.readings:
+        if not reading.stop:
+            kept.append(reading)
+        elif still := tuple(filter(reading.applies_to, languages)):
+            kept.append(reading._replace(languages=still))
+    return Clause(tuple(kept))

@@ -14,6 +14,8 @@ from corpusmill.search.clauses import Pattern, Place, Reading
 
 _MOST_ACCENTED_WORDS = 64
 """The web has countless misspellings of a common word, and each costs a list to read."""
+_SHORTEST_BARE_WORD, _MOST_TIMES_AS_COMMON = 3, 4
+"""A first letter is no clitic if the rest is shorter, or so much rarer than the whole."""
 
 
 class _Forms(NamedTuple):
@@ -94,11 +96,22 @@ def _pattern(analyzer: Analyzer, phrase: Phrase) -> Pattern:
 def _forms(index: IndexReader, analyzer: Analyzer, word: str, own: Term) -> _Forms:
     clitics = rules_for_word(analyzer.rules, word).clitics
     if clitics and analyzer.index.stemmer == AUTO and not own[1]:
-        joined = analyzer.term_list([clitic + own[0] for clitic in clitics])
-        return _Forms(tuple(sorted({own, *(term for term in joined if not term[1])})), (own,))
+        return _with_clitics(index, analyzer, own, clitics)
     if analyzer.index.fold_accents is None:
         return _with_other_accents(index, analyzer, word, own)
     return _Forms((own,))
+
+
+def _with_clitics(
+    index: IndexReader, analyzer: Analyzer, own: Term, clitics: tuple[str, ...]
+) -> _Forms:
+    """The word behind each clitic. If it may start with one itself, what follows that as well."""
+    stem, least_df = own[0], index.term_stats(own).df / _MOST_TIMES_AS_COMMON
+    rests = [stem.removeprefix(clitic) for clitic in clitics if stem.startswith(clitic)]
+    bare = analyzer.term_list([rest for rest in rests if len(rest) >= _SHORTEST_BARE_WORD])
+    stems = [stem, *(term[0] for term in bare if index.term_stats(term).df >= least_df)]
+    forms = analyzer.term_list([clitic + each for each in stems for clitic in ("", *clitics)])
+    return _Forms(tuple(sorted({own, *(term for term in forms if not term[1])})), (own,))
 
 
 def _with_other_accents(index: IndexReader, analyzer: Analyzer, word: str, own: Term) -> _Forms:

@@ -77,15 +77,13 @@ def scorer_of(similarity: Similarity, clause: Clause) -> Scorer:
 
 def _new_scorer(similarity: Similarity, clause: Clause) -> Scorer:
     index = similarity.index
-    unsearched_df = sum(index.term_stats(term).df for term in clause.unsearched)
     # Blocks cover neither phrases nor anchor text.
     if isinstance(similarity, BoundedSimilarity) and similarity.anchors is None:
         for reading in clause.readings:
             if term := _long_list(index, reading):
-                return _block_max_scorer(similarity, clause, reading, term, unsearched_df)
+                return _block_max_scorer(similarity, clause, reading, term)
     matches = clause_matches(similarity, clause)
-    matched = _count(matches.postings.documents)
-    df = min(matched + unsearched_df, index.documents) if matched else 0
+    df = _count(matches.postings.documents)
     idf = similarity.idf(df) if similarity.scores_stop_words or not clause.is_stop else 0.0
     return _eager_scorer(similarity, matches, df, idf)
 
@@ -114,7 +112,7 @@ def _long_list(index: IndexReader, reading: Reading) -> Term | None:
 
 
 def _block_max_scorer(
-    similarity: BoundedSimilarity, clause: Clause, reading: Reading, term: Term, unsearched_df: int
+    similarity: BoundedSimilarity, clause: Clause, reading: Reading, term: Term
 ) -> BlockMaxScorer:
     index = similarity.index
     blocks = read_blocks(index, index.term_infos(term))
@@ -129,7 +127,7 @@ def _block_max_scorer(
 
     documents = others.postings.documents
     is_listed = places_in(lists[term].documents, documents)[0]
-    df = index.term_stats(term).df + _count(documents[~is_listed]) + unsearched_df
+    df = index.term_stats(term).df + _count(documents[~is_listed])
     df = min(df, index.documents)
     idf = similarity.idf(df)
     eager = _eager_scorer(similarity, others, _count(documents), idf)

@@ -10,7 +10,7 @@ from corpusmill.index.synonyms import Term
 from corpusmill.search.clauses import Pattern
 from corpusmill.store.records import Json
 from corpusmill.text.normal_form import normalise
-from corpusmill.text.scripts import HAN, split_at_runs
+from corpusmill.text.scripts import HAN, is_unspaced, split_at_runs
 from corpusmill.text.words import words
 
 _SEARCHED_CHARS, _SHOWN_CHARS, _LEAD_CHARS = 20_000, 200, 40
@@ -60,7 +60,14 @@ def _matches(analyzer: Analyzer, patterns: set[Pattern], text: str) -> list[_Mat
     parts = split_at_runs(text)
     parts[1::2] = [" " * len(run) for run in parts[1::2]]
     in_chunks = _chunks_holding(analyzer, terms, "".join(parts))
-    return sorted(in_chunks + _in_runs(analyzer, patterns, text))
+    wanted = {word for pattern in patterns for word in _spelled_words(pattern)}
+    if analyzer.synonym_groups:  # a synonym has the term, and other characters
+        found = list(filter(is_unspaced, set(words(text, analyzer.text))))
+        listed = zip(found, analyzer.term_list(found), strict=True)
+        wanted.update(
+            word for word, term in listed if term in terms and not word.startswith(term[0])
+        )
+    return sorted(in_chunks + _in_runs(analyzer, wanted, text))
 
 
 def _chunks_holding(analyzer: Analyzer, terms: set[Term], text: str) -> list[_Match]:
@@ -77,13 +84,12 @@ def _chunks_holding(analyzer: Analyzer, terms: set[Term], text: str) -> list[_Ma
     ]
 
 
-def _in_runs(analyzer: Analyzer, patterns: set[Pattern], text: str) -> list[_Match]:
-    """Where the words of scripts without spaces stand. Matches that overlap become one."""
-    wanted = {word for pattern in patterns for word in _spelled_words(pattern)}
+def _in_runs(analyzer: Analyzer, wanted: set[str], text: str) -> list[_Match]:
+    """Where the words of scripts without spaces stand, spaces aside. Overlaps become one match."""
     if not wanted:
         return []
     # Normalising may change the length of a text, so each character keeps its first place.
-    graphemes = list(re.finditer("(?s).[\u3099\u309a\uff9e\uff9f]?", text))
+    graphemes = list(re.finditer("[^ \u200b][\u3099\u309a\uff9e\uff9f]?", text))
     normal = {each: normalise(each, analyzer.text) for each in {found[0] for found in graphemes}}
     spans = [found.span() for found in graphemes for _ in normal[found[0]]]
     searched = "".join(normal[found[0]] for found in graphemes)
