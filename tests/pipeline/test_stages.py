@@ -65,7 +65,8 @@ def test_index(table, check, plain):
     check(
         live(table, "postings"),
         "id string, field byte, tf int",
-        [(id, field, len(positions)) for (_, id, field), positions in plain.postings.items()],
+        [(id, field, len(positions)) for (_, id, field), positions in plain.postings.items()]
+        + [(id, field, tf) for (_, id, field), tf in plain.search_keys.items()],
     )
     check(
         live(table, "lengths"),

@@ -16,6 +16,12 @@ from tests.support.roots import (
 )
 
 ARTICLES = 200
+ONE_LANGUAGE = {
+    "index.stemmer": "english",
+    "index.stopwords": "english",
+    "index.fold_accents": False,
+}
+"""The articles quote many languages, whose rules the plain versions do not have."""
 
 
 @pytest.fixture(
@@ -29,9 +35,9 @@ def both(request, spark, data, tmp_path_factory):
     with pa.input_stream(data / request.param) as stream:
         lines = stream.read().splitlines()
     records = [json.loads(line) for line in lines[:: len(lines) // ARTICLES][:ARTICLES]]
-    settings = {"spark.task_memory": "8MB", "spark.partitions": 3}
+    settings = {"spark.task_memory": "8MB", "spark.partitions": 3} | ONE_LANGUAGE
     corpus = build_records(spark, tmp_path_factory.mktemp("real"), records, settings=settings)
-    return Decoded(corpus), Plain(records)
+    return Decoded(corpus), Plain(records, ONE_LANGUAGE)
 
 
 @pytest.mark.parametrize("table", [*INDEX_TABLES, *WORD_TABLES])

@@ -7,8 +7,9 @@ import re
 
 import pytest
 
+from corpusmill.text.normal_form import normalise
 from corpusmill.text.settings import TextSettings
-from corpusmill.text.words import normalise, words
+from corpusmill.text.words import words
 from tests.text.tokenizing import sentences_of
 
 cased_or_not = pytest.mark.parametrize("keep_case", [False, True])
@@ -31,12 +32,13 @@ def tokenized(path, settings):
 
 @cased_or_not
 def test_words(data, keep_case):
-    listed = tokenized(data / "unicode/WordBreakTest.txt", TextSettings(keep_case=keep_case))
+    settings = TextSettings("unicode", keep_case=keep_case)
+    listed = tokenized(data / "unicode/WordBreakTest.txt", settings)
     differing = [
         "".join(segments)
         for segments, _, sentences in listed
         if [word for sentence in sentences for word in sentence]
-        != [normalise(part, keep_case) for part in segments if any(map(str.isalnum, part))]
+        != [normalise(part, settings) for part in segments if any(map(str.isalnum, part))]
     ]
     assert len(listed) == 1823
     assert differing == ["a\u200d\u2701"]  # no pictograph in the segmenter's newer tables
@@ -44,7 +46,7 @@ def test_words(data, keep_case):
 
 @cased_or_not
 def test_sentences(data, keep_case):
-    settings = TextSettings(keep_case=keep_case)
+    settings = TextSettings("unicode", keep_case=keep_case)
     listed = tokenized(data / "unicode/SentenceBreakTest.txt", settings)
     differing = [
         rules

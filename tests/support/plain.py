@@ -26,8 +26,8 @@ STOP_WORDS = frozenset(
 )
 DOTTED = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
 INVISIBLE = re.compile("[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-HAN = re.compile("([\u4e00-\u9fff]+)")
-"""The one script without spaces that the corpora compared here have."""
+UNSPACED = re.compile("([\u4e00-\u9fffぁ-ゖァ-ヺー]+)")
+"""Of the scripts without spaces, the corpora compared here have only Han and kana."""
 
 
 def chunks(text):
@@ -36,7 +36,10 @@ def chunks(text):
 
 
 def segments(chunk):
-    cut = [WordBreaker(p, "") if HAN.match(p) else split_word_bounds(p) for p in HAN.split(chunk)]
+    cut = [
+        WordBreaker(p, "") if UNSPACED.match(p) else split_word_bounds(p)
+        for p in UNSPACED.split(chunk)
+    ]
     return [segment for part in cut for segment in part]
 
 
@@ -142,8 +145,20 @@ class Plain:
             position = 0
             for word in (word for sentence in found for word in sentence):
                 positions[self.term(word), id, field].append(position)
-                position += len(word) if HAN.match(word) else 1
+                position += len(word) if UNSPACED.match(word) else 1
         return dict(positions)
+
+    @cached_property
+    def search_keys(self):
+        """The tf of each unspaced character and accented word, by document and field."""
+        tf = Counter()
+        for (id, field), found in self.sentences.items():
+            for word in (word for sentence in found for word in sentence):
+                if UNSPACED.match(word):
+                    tf.update((character, id, field) for character in word)
+                elif any(map(unicodedata.combining, unicodedata.normalize("NFD", word))):
+                    tf[word, id, field] += 1
+        return tf
 
     @cached_property
     def frequencies(self):

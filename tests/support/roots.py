@@ -170,7 +170,7 @@ class Decoded:
     @cached_property
     def idf(self):
         listed = self._rows("idf", "term", "stop", "df", "cf", "idf")
-        return _unique((row[:2], row[2:]) for row in listed if not row[0].startswith(KEY_MARK))
+        return _unique((row[:2], row[2:]) for row in listed)
 
     @cached_property
     def norms(self):

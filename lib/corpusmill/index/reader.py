@@ -24,6 +24,7 @@ from corpusmill.index.tables import (
     POSITIONS,
     POSTING_BLOCKS,
     POSTINGS,
+    SEARCH_KEYS,
     TERMS,
 )
 from corpusmill.store.row_group_cache import RowGroupCache
@@ -60,7 +61,7 @@ class IndexReader:
         self._numbers = [numbers.get(name) for name in stats["segments"]]
         self._starts = np.arange(len(self.segments) + 1) << SEGMENT_SHIFT
         self._all_live, self._partly_live = set[int](), set[int]()
-        self._directory, self._idf = tables[DIRECTORY], tables[IDF]
+        self._directory, self._idf, self._keys = tables[DIRECTORY], tables[IDF], tables[SEARCH_KEYS]
         # A query asks these several times in a row.
         self.accented_words = lru_cache(_RECENT_LOOKUPS)(self._accented_words)
         self.term_infos = lru_cache(_RECENT_LOOKUPS)(self._term_infos)
@@ -70,7 +71,7 @@ class IndexReader:
     @property
     def size_bytes(self) -> int:
         """The size of the index with positions, and without the stored text."""
-        parts = (TERMS, POSTINGS, POSITIONS, POSTING_BLOCKS, LENGTHS, DIRECTORY, IDF)
+        parts = (TERMS, POSTINGS, POSITIONS, POSTING_BLOCKS, LENGTHS, DIRECTORY, IDF, SEARCH_KEYS)
         return sum(file.size_bytes for table in parts for file in self.tables[table].files)
 
     def term_stats(self, term: Term) -> TermStats:
@@ -81,7 +82,7 @@ class IndexReader:
 
     def _accented_words(self, plain_term: str) -> dict[str, int]:
         """The words that have this term when typed without their accents, each with its df."""
-        keys = self.cache.starting_with(self._idf, accent_key(plain_term)[0])
+        keys = self.cache.starting_with(self._keys, accent_key(plain_term)[0])
         return {word_of(key): df for key, _, df, *_ in keys}
 
     def _term_infos(self, term: Term) -> list[TermInfo]:

@@ -6,17 +6,13 @@ from corpusmill.corpus.tables import FIELD, ROW
 from corpusmill.store.table import Table, column
 
 _TERM = column("term", pa.string(), "The term.")
-_STOP = column(
-    "stop",
-    pa.bool_(),
-    "Whether it is a stop word, or a [search key](languages.md#in-the-tables), which starts with "
-    "a space. A stem may have a stop word's spelling.",
-)
+_STOP = column("stop", pa.bool_(), "Whether it is a stop word. A stem may have the same spelling.")
 _POSTINGS = column("postings", pa.int32(), "Its rows in `postings`.")
 
 TERMS = Table(
     "terms",
-    "The terms of a segment. Their postings and positions follow one another in this order.",
+    "The terms and the `search_keys` of a segment. Their postings and positions follow one another "
+    "in this order.",
     (
         _TERM,
         _STOP,
@@ -106,6 +102,14 @@ IDF = Table(
     ),
     key=("term", "stop"),
     group_rows=1 << 12,
+)
+SEARCH_KEYS = Table(
+    "search_keys",
+    "The [characters and accented spellings](languages.md#in-the-tables) that are indexed beside "
+    "the terms. Each starts with a space, and is flagged as a stop word.",
+    IDF.columns,
+    key=IDF.key,
+    group_rows=IDF.group_rows,
 )
 NORMS = Table(
     "norms",

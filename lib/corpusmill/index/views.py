@@ -9,7 +9,7 @@ from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.corpus.views import by_document
 from corpusmill.index.search_keys import KEY_MARK
 from corpusmill.index.tables import POSTINGS, TERMS
-from corpusmill.pipeline.views import Decoded, View
+from corpusmill.pipeline.views import Decoded, View, as_stored
 
 _POSTINGS = pa.schema(
     {
@@ -44,12 +44,7 @@ VIEWS = (
     View(
         "lengths", "`id`, `length`, `max_tf`", by_document("lengths", "length", "max_tf"), "index"
     ),
-    View(
-        "idf",
-        "`term`, `stop`, `df`, `cf`, `idf`",
-        f"SELECT * FROM {{idf}} WHERE term NOT LIKE '{KEY_MARK}%'",
-        "idf",
-    ),
+    as_stored("idf", "`term`, `stop`, `df`, `cf`, `idf`", "idf"),
     View("norms", "`id`, `norm`", by_document("norms", "norm"), "norms"),
     View(
         "anchor_postings",

@@ -1,15 +1,11 @@
 """The section on words: Zipf's law, idf, n-grams and collocations."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.index.live_index import LiveIndex
-from corpusmill.index.search_keys import KEY_MARK
 from corpusmill.index.tables import IDF
 from corpusmill.index.term_stats import top_terms
 from corpusmill.lm.stupid_backoff import StoredCounts
@@ -62,17 +58,11 @@ def words_section(snapshot: Snapshot) -> Section:
     return section
 
 
-def _terms(stored: StoredTable, name: str) -> Iterator[pa.Table]:
-    """The terms with one column of `idf`, in batches. Search keys are no terms."""
-    for rows in stored.batches(["term", name], groups_at_once=64):
-        yield rows.filter(pc.invert(pc.starts_with(rows["term"], KEY_MARK)))
-
-
 def _value_counts(stored: StoredTable, name: str) -> tuple[Array, Array]:
     """The distinct values from the largest down, and how many terms have each."""
     terms = Counter[int]()
-    for rows in _terms(stored, name):
-        values, counts = np.unique(to_numpy(rows[name]), return_counts=True)
+    for rows in stored.batches([name], groups_at_once=64):
+        values, counts = np.unique(to_numpy(rows[0]), return_counts=True)
         terms.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
     values = np.array(sorted(terms, reverse=True))
     return values, np.array([terms[value] for value in values])
@@ -81,16 +71,16 @@ def _value_counts(stored: StoredTable, name: str) -> tuple[Array, Array]:
 def _zipf(stored: StoredTable) -> Card:
     """The fit takes ranks evenly on the log scale, or the rare terms would decide it alone."""
     counts, terms = _value_counts(stored, "cf")
-    ranks = np.unique(np.geomspace(1, terms.sum(), 80).round().astype(int))
+    ranks = np.unique(np.geomspace(1, stored.rows, 80).round().astype(int))
     found = counts[np.searchsorted(np.cumsum(terms), ranks)]
-    series, note = {"Terms": (ranks, found)}, f"{terms.sum():,} terms, stop words included."
+    series, note = {"Terms": (ranks, found)}, f"{stored.rows:,} terms, stop words included."
     if len(ranks) > 2:
         slope, height = np.polyfit(np.log(ranks), np.log(found), 1)
         series[f"Fit, slope {slope:.2f}"] = ranks, np.exp(height) * ranks.astype(float) ** slope
         note += f" The fitted slope is {slope:.2f}; natural text comes near -1."
     commonest = next(
         rows["term"][at].as_py()
-        for rows in _terms(stored, "cf")
+        for rows in stored.batches(["term", "cf"], groups_at_once=64)
         for at in np.flatnonzero(to_numpy(rows["cf"]) == counts[0])
     )
     alt_text = f"Occurrences against rank, on logarithmic axes. {note}"

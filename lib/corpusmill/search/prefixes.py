@@ -8,7 +8,7 @@ from corpusmill.corpus.tables import DICTIONARY
 from corpusmill.index.search_keys import KEY_MARK, word_of
 from corpusmill.index.spelling import typed_plainly, without_accents
 from corpusmill.index.synonyms import Term
-from corpusmill.index.tables import IDF
+from corpusmill.index.tables import IDF, SEARCH_KEYS
 from corpusmill.search.anchors import Anchors
 from corpusmill.search.clauses import Clause
 from corpusmill.search.query import QueryParser
@@ -57,7 +57,7 @@ def _words(parser: QueryParser, prefix: str, with_itself: bool) -> Iterator[list
     for segment in parser.index.segments:
         for rows in _starting_with(segment[DICTIONARY], prefix):
             yield rows["word"].to_pylist()
-    for rows in _starting_with(parser.index.tables[IDF], KEY_MARK + prefix):
+    for rows in _starting_with(parser.index.tables[SEARCH_KEYS], KEY_MARK + prefix):
         accented = list(map(word_of, rows["term"].to_pylist()))
         plain = zip(accented, typed_plainly(accented), strict=True)
         yield [word for word, bare in plain if bare.startswith(prefix)]

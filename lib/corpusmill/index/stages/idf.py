@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, offsets_of, run_starts, to_numpy
 from corpusmill.corpus.segments import Segment, segments_with
@@ -17,6 +18,7 @@ from corpusmill.corpus.tables import LIVE
 from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
 from corpusmill.index.document_languages import language_name
 from corpusmill.index.invert import term_frequencies
+from corpusmill.index.search_keys import KEY_MARK
 from corpusmill.index.tables import (
     BASE_LAYER,
     DIRECTORY,
@@ -24,6 +26,7 @@ from corpusmill.index.tables import (
     LENGTHS,
     POSTINGS,
     RECENT_LAYER,
+    SEARCH_KEYS,
     TERMS,
 )
 from corpusmill.kernels.radix import sort_order
@@ -70,9 +73,10 @@ def run(context: StageContext, settings: Settings) -> Output:
     sampled = [now[name][TERMS] for name in listed]
     size_bytes = _TERM_BYTES * sum(table.rows for table in sampled)
     if previous:
-        counted = [previous.tables[IDF].only([file]) for file in previous.tables[IDF].files]
+        tables = [previous.tables[IDF], previous.tables[SEARCH_KEYS]]
+        counted = [stored.only([file]) for stored in tables for file in stored.files]
         items, sampled = items + counted, sampled + counted
-        size_bytes += _TERM_BYTES * previous.tables[IDF].rows
+        size_bytes += _TERM_BYTES * sum(stored.rows for stored in tables)
 
     boundaries = choose_boundaries(
         executor, _sample, sampled, size_bytes, same_distribution=not previous
@@ -178,7 +182,11 @@ def _totals(segment: Segment, signs: Array) -> Json:
 
 
 def _write(storage: Storage, layer: str, documents: int, arrived: KeyRange[Rows]) -> Output:
-    with TableWriter(storage, DIRECTORY, layer) as directory, TableWriter(storage, IDF) as idf:
+    with (
+        TableWriter(storage, DIRECTORY, layer) as directory,
+        TableWriter(storage, IDF) as idf,
+        TableWriter(storage, SEARCH_KEYS) as keys,
+    ):
         for chunk in arrived.chunks:
             term = 2 * np.cumsum(chunk.key_starts()) + chunk["stop"]
             order = sort_order(term << 32 | chunk["segment_number"])
@@ -186,13 +194,16 @@ def _write(storage: Storage, layer: str, documents: int, arrived: KeyRange[Rows]
             directory.append(term=listed.keys, **{n: listed[n] for n in DIRECTORY.schema.names[1:]})
             firsts = np.flatnonzero(run_starts(term[order]))
             df, cf = (np.add.reduceat(chunk[name][order], firsts) for name in ("df", "cf"))
-            df, cf, at = df[df > 0], cf[df > 0], order[firsts[df > 0]]
-            terms, stop = take(chunk.keys, at), chunk["stop"][at]
-            idf.append(term=terms, stop=stop, df=df, cf=cf, idf=np.log(documents / df))
+            is_key = to_numpy(pc.starts_with(chunk.keys, KEY_MARK))[order[firsts]]
+            for writer, own in ((idf, (df > 0) & ~is_key), (keys, (df > 0) & is_key)):
+                at = order[firsts[own]]
+                terms, stop = take(chunk.keys, at), chunk["stop"][at]
+                counts = {"df": df[own], "cf": cf[own], "idf": np.log(documents / df[own])}
+                writer.append(term=terms, stop=stop, **counts)
     notes = arrived.notes
     lengths = [np.sum([note["lengths"] for note in notes], axis=0).tolist()] if notes else []
     stats = {"lengths": lengths, "languages": _languages(notes)}
-    return Output([*directory.files, *idf.files], stats)
+    return Output([*directory.files, *idf.files, *keys.files], stats)
 
 
 def _check(snapshot: Snapshot) -> Iterator[Invariant]:
@@ -201,14 +212,15 @@ def _check(snapshot: Snapshot) -> Iterator[Invariant]:
     for segment in segments_with(tables, POSTINGS):
         rows, tf = map(to_numpy, segment[POSTINGS].read(["row", "tf"]).columns)
         occurrences += int(tf[segment.live()[rows]].sum(dtype=np.int64))
-    yield Invariant("cf and the tf of live documents", tables[IDF].sum("cf"), occurrences)
+    cf = tables[IDF].sum("cf") + tables[SEARCH_KEYS].sum("cf")
+    yield Invariant("cf and the tf of live documents", cf, occurrences)
 
 
 STAGE = Stage(
     name="idf",
     version=2,
     reads=(LIVE, TERMS, POSTINGS, LENGTHS),
-    writes=(DIRECTORY, IDF),
+    writes=(DIRECTORY, IDF, SEARCH_KEYS),
     run=run,
     runs="by default",
     checks=_check,
