@@ -44,16 +44,13 @@ class QueryParser:
     def _clause(self, words: Words) -> Clause:
         """The clause of words in a row. Languages that read them alike share a reading."""
         found = list(read_by_each(self.index, self.analyzers, words))
-        is_stop_word = self._is_mostly_a_stop_word([reading for reading, _ in found])
+        if self._is_mostly_a_stop_word([reading for reading, _ in found]):
+            found = [(reading._replace(stop=True), analyzers) for reading, analyzers in found]
         languages: dict[Reading, list[str]] = {}
         for reading, analyzers in found:
             own = (language for analyzer in analyzers for language in self.analyzers[analyzer])
-            languages.setdefault(
-                reading._replace(stop=True) if is_stop_word else reading, []
-            ).extend(own)
-        readings = (
-            reading._replace(languages=self.named(own)) for reading, own in languages.items()
-        )
+            languages.setdefault(reading, []).extend(own)
+        readings = (each._replace(languages=self.named(own)) for each, own in languages.items())
         return Clause(tuple(sorted(readings)))
 
     def _is_mostly_a_stop_word(self, readings: list[Reading]) -> bool:
@@ -88,11 +85,9 @@ class QueryParser:
         if query.isascii() or self._text.tokenizer not in ("multilingual", "unicode"):
             return [query]
         text = normalise(well_formed(query), self._text)
-        return (
-            split_at_runs(text)
-            if self._text.is_multilingual
-            else re.split(f"([{HAN}]{{2,}})", text)
-        )
+        if self._text.is_multilingual:
+            return split_at_runs(text)
+        return re.split(f"([{HAN}]{{2,}})", text)
 
     def _spans(self, found: list[str]) -> Iterator[Words]:
         """Group words, taking at each position the longest phrase that has synonyms."""
@@ -117,11 +112,11 @@ class QueryParser:
         spans = list(self._spans(found))
         sizes = [len(characters("".join(span))) for span in spans]
         stop = [self.clause(span).is_stop for span in spans]
-        pairs, fragments = [], set[int]()
+        pairs, fragments, size = [], set[int](), sum(sizes)
         for left, right in pairwise(range(len(spans))):
-            if sum(sizes) == 2 or not (stop[left] or stop[right]):
+            if size == 2 or not (stop[left] or stop[right]):
                 pairs.append(spans[left] + spans[right])
-                if sum(sizes) <= _SHORT_RUN or sizes[left] == sizes[right] == 1:
+                if size <= _SHORT_RUN or sizes[left] == sizes[right] == 1:
                     fragments.update((left, right))
         return [span for at, span in enumerate(spans) if at not in fragments] + pairs
 
