@@ -92,6 +92,8 @@ class Document:
     language_score: float | None = None
     declared_language: str | None = None
     """What it has in the field that `input.language_field` names, as written."""
+    page_characters: int | None = None
+    """For HTML, the length of all the text that the page shows."""
 
 
 @dataclass(slots=True)

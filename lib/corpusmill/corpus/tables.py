@@ -77,13 +77,14 @@ DOCUMENTS = Table(
             "For exports, the sum of: 1 the record had no title, 2 a null text, 4 an empty URL.",
             nullable=True,
         ),
+        column("page_characters", pa.int32(), "The length of all a page's text.", nullable=True),
     ),
     key=("row",),
     part="segment",
     group_rows=512,
 )
 INTERNAL_COLUMNS = (
-    *("row", "alias", "canonical", "kind", "blank_parts"),
+    *("row", "alias", "canonical", "kind", "blank_parts", "page_characters"),
     *("digest", "version", "body_digest", "fields_digest"),
 )
 """Those of `documents` that are the pipeline's own, and no field of a document."""

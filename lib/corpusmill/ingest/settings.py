@@ -46,7 +46,7 @@ class InputSettings(Section, name="input"):
     header: tuple[str, ...] = setting((), "The column names of CSV or TSV files that have none.")
     strip_extension: bool = setting(False, "Leave the extension out of a file's id.")
     html_text: Literal["main", "all"] = setting(
-        "main", "`main`: boilerplate removed, or the whole page where nothing would remain."
+        "main", "`main`: a page's [main text](main-text.md). `all`: its menus and footers too."
     )
     nofollow_links: bool = setting(False, "Whether links that a page marks `nofollow` are kept.")
     noindex_pages: bool = setting(False, "Whether pages that are marked `noindex` are kept.")

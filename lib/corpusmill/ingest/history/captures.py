@@ -82,7 +82,7 @@ def stored_pages(
             page.fields = {name: added.get(column_of(name)) for name in fields}
             if stored["language_score"] == DECLARED_SCORE:
                 page.declared_language = stored["language"]
-            page.links = links_of(row)
+            page.links, page.page_characters = links_of(row), stored["page_characters"]
             (capture,) = captures.slice(row, 1).to_pylist()
             if capture["link_hrefs"] is not None:
                 page.capture = Capture(**{name: capture[name] for name in CAPTURE_FIELDS})

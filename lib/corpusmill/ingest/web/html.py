@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
-from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from w3lib import encoding as w3
 
@@ -17,6 +15,8 @@ from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.html_limits import parse_within_limits
 from corpusmill.ingest.web.page_language import declared_language
+from corpusmill.ingest.web.page_text.extract import extract
+from corpusmill.ingest.web.page_text.model import shipped_model
 from corpusmill.ingest.web.robots import read_robots
 from corpusmill.ingest.web.urls import NO_PAGE, folder_url, name_of, normal_url, plain_url
 
@@ -27,6 +27,8 @@ _HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?"
 _IMMEDIATE_REFRESH = re.compile(r"(?is)\s*0+(?:\.\d*)?\s*[;,\s]\s*(?:url\s*=)?(.+)")
 _DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
 _ANCHOR_CHARACTERS = 1000
+_RUBY_MARKUP = re.compile(r"(?i)<r[tp]>[^<]*(?=</?r(?:[tpb]|uby)>)|</?ruby>|</r[tpb]>|<rb>")
+"""The parser takes tags in a `title` for text."""
 
 
 def read_html(reading: Reading) -> Iterator[Record]:
@@ -81,16 +83,10 @@ def fill_page(
         page.kind = Kind.NOINDEX
         return page
 
-    select = partial(_select, tree)
-    text = ""
-    if settings.html_text == "main":
-        text = extract_plain_text(tree, main_content=True, list_bullets=False, alt_texts=False)
-    page.text = as_paragraphs(
-        text.strip() or extract_plain_text(tree, list_bullets=False, alt_texts=False)
-    )
-    page.title = " ".join((tree.title or "").split())
-    headings = (" ".join(heading.text.split()) for heading in select("h1,h2,h3,h4,h5,h6"))
-    page.headings = "\n\n".join(filter(None, headings)) or None
+    found = extract(tree, shipped_model() if settings.html_text == "main" else None)
+    page.text, page.page_characters = found.text, found.all_characters
+    page.title = " ".join(_RUBY_MARKUP.sub("", tree.title or "").split())
+    page.headings = found.headings or None
     page.canonical = _canonical(head.canonical, base, address, settings)
     for name in _DATE_NAMES:
         if page.date is None and name in head.metas:
@@ -99,8 +95,7 @@ def fill_page(
     page.fields = {name: head.metas.get(name.lower()) for name in settings.named_fields}
     page.declared_language = declared_language(tree, head.metas, settings.language_field)
 
-    anchors = ((a["href"], a.getattr("rel", ""), a.text) for a in select("a[href],area[href]"))
-    written = add_links(page, anchors, base, robots.nofollow, settings)
+    written = add_links(page, found.anchors, base, robots.nofollow, settings)
     page.hrefs = Hrefs(head.base, head.canonical, written)
     if "\ufffd" in page.text:
         page.remarks = [*page.remarks, UNDECODED]

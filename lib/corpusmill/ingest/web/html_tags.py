@@ -92,14 +92,14 @@ def _known_names() -> tuple[Array, Array]:
         for name in names.split():
             key = 0
             for byte in name.encode():
-                key = _hashed(key, byte)
+                key = hashed(key, byte)
             categories[key] = categories.get(key, 0) | 1 << bit
     keys = sorted(categories)
     return np.array(keys, np.int64), np.array([categories[key] for key in keys], np.int64)
 
 
 @subroutine
-def _hashed(key: int, byte: int) -> int:
+def hashed(key: int, byte: int) -> int:
     return (key * 131 + byte) & _HASH_MASK
 
 
@@ -114,29 +114,29 @@ def _place(known: Array, key: int) -> int:
 
 
 @subroutine
-def _is_letter(byte: int) -> bool:
+def is_letter(byte: int) -> bool:
     return 97 <= (byte | 32) <= 122
 
 
 @subroutine
-def _is_space(byte: int) -> bool:
+def is_space(byte: int) -> bool:
     return byte == 32 or (9 <= byte <= 13 and byte != 11)
 
 
 @subroutine
-def _name(data: Array, at: int, also_ends_at: int) -> tuple[int, int]:
+def read_name(data: Array, at: int, also_ends_at: int) -> tuple[int, int]:
     """The hash of a name in lower case, and its end. Its first byte may be any."""
     key, byte, has_ended = 0, data[at], False
     while not has_ended:
-        key = _hashed(key, byte | 32 * _is_letter(byte))
+        key = hashed(key, byte | 32 * is_letter(byte))
         at += 1
         byte = data[at]
-        has_ended = _is_space(byte) or byte in (_SLASH, _GREATER) or byte == also_ends_at
+        has_ended = is_space(byte) or byte in (_SLASH, _GREATER) or byte == also_ends_at
     return key, at
 
 
 @subroutine
-def _find(data: Array, at: int, size: int, byte: int) -> int:
+def find_byte(data: Array, at: int, size: int, byte: int) -> int:
     while at < size and data[at] != byte:
         at += 1
     return at
@@ -145,16 +145,16 @@ def _find(data: Array, at: int, size: int, byte: int) -> int:
 @subroutine
 def _value_end(data: Array, at: int, size: int) -> int:
     """From the end of an attribute's name, past its value if it has one."""
-    while _is_space(data[at]):
+    while is_space(data[at]):
         at += 1
     if data[at] != _EQUALS:
         return at
     at += 1
-    while _is_space(data[at]):
+    while is_space(data[at]):
         at += 1
     if data[at] == _QUOTE or data[at] == _APOSTROPHE:
-        return _find(data, at + 1, size, data[at]) + 1
-    while not _is_space(data[at]) and data[at] != _GREATER:
+        return find_byte(data, at + 1, size, data[at]) + 1
+    while not is_space(data[at]) and data[at] != _GREATER:
         at += 1
     return at
 
@@ -165,33 +165,33 @@ def _are_dashes(data: Array, at: int) -> bool:
 
 
 @subroutine
-def _comment_end(data: Array, start: int, size: int) -> int:
+def comment_end(data: Array, start: int, size: int) -> int:
     """The end of a comment, a doctype, or whatever else starts with `<!`, `<?` or `</`."""
-    at = _find(data, start + 2, size, _GREATER)
+    at = find_byte(data, start + 2, size, _GREATER)
     if data[start + 1] == _BANG and _are_dashes(data, start + 2):
         while at < size and not _are_dashes(data, at - 2):
             if data[at - 1] == _BANG and at >= start + 7 and _are_dashes(data, at - 3):
                 break
-            at = _find(data, at + 1, size, _GREATER)
+            at = find_byte(data, at + 1, size, _GREATER)
     return at + 1
 
 
 @subroutine
 def _cdata_end(data: Array, at: int, size: int) -> int:
-    at = _find(data, at, size, _GREATER)
+    at = find_byte(data, at, size, _GREATER)
     while at < size and not data[at - 2] == data[at - 1] == _CLOSING_BRACKET:
-        at = _find(data, at + 1, size, _GREATER)
+        at = find_byte(data, at + 1, size, _GREATER)
     return at
 
 
 @subroutine
-def _raw_text_end(data: Array, at: int, size: int, name: int, is_script: bool) -> int:
+def raw_text_end(data: Array, at: int, size: int, name: int, is_script: bool) -> int:
     """Where the end tag starts. In a script, `<!--` and then `<script>` hide one end tag."""
     in_comment = is_hidden = False
     while at < size:
         if data[at] == _LESS:
             is_end = data[at + 1] == _SLASH
-            key, end = _name(data, at + 1 + is_end, _LESS)
+            key, end = read_name(data, at + 1 + is_end, _LESS)
             if key == name and data[end] != _LESS:
                 if is_end and not is_hidden:
                     break
@@ -207,7 +207,7 @@ def _raw_text_end(data: Array, at: int, size: int, name: int, is_script: bool) -
 @subroutine
 def _add_text(tag: Array, data: Array, at: int, stop: int) -> None:
     tag[TEXT_BYTES] = stop - at
-    while at < stop and _is_space(data[at]):
+    while at < stop and is_space(data[at]):
         at += 1
     if at < stop:
         tag[CATEGORIES] |= BEFORE_WORDS
@@ -226,7 +226,7 @@ def _scan(data: Bytes, size: int, starts: Int64s, known: Int64s, known_categorie
             continue
         at, second = start + 1, data[start + 1]
         is_end, is_doubtful = second == _SLASH, start < doubt_end
-        is_tag, stop = _is_letter(data[at + is_end]), doubt_end if is_doubtful else size
+        is_tag, stop = is_letter(data[at + is_end]), doubt_end if is_doubtful else size
         if not is_tag and (is_doubtful or second not in _MARKUP_STARTS):
             continue
         if own_rules and second == _BANG and data[start + 2] == _OPENING_BRACKET:
@@ -234,15 +234,15 @@ def _scan(data: Bytes, size: int, starts: Int64s, known: Int64s, known_categorie
             continue
         name = attributes = spelling = slash = 0
         if is_tag:
-            name, at = _name(data, at + is_end, _GREATER)
+            name, at = read_name(data, at + is_end, _GREATER)
             names += not is_seen[name % BUCKETS]
             is_seen[name % BUCKETS] = True
             while at < stop and data[at] != _GREATER:
-                if _is_space(data[at]) or data[at] == _SLASH:
+                if is_space(data[at]) or data[at] == _SLASH:
                     slash = at if data[at] == _SLASH else slash
                     at += 1
                     continue
-                attribute, at = _name(data, at, _EQUALS)
+                attribute, at = read_name(data, at, _EQUALS)
                 at = _value_end(data, at, stop)
                 attributes += 1
                 names += not is_seen[attribute % BUCKETS]
@@ -253,13 +253,13 @@ def _scan(data: Bytes, size: int, starts: Int64s, known: Int64s, known_categorie
             if slash == at - 2:
                 categories |= SELF_CLOSING
         else:
-            at, place, is_end, categories = _comment_end(data, start, size), 0, False, VOID | INLINE
+            at, place, is_end, categories = comment_end(data, start, size), 0, False, VOID | INLINE
 
         if is_end and is_doubtful:
             name = categories = 0
         if categories & FORMATTING:
             for index in range(start, at):
-                spelling = _hashed(spelling, data[index])
+                spelling = hashed(spelling, data[index])
         if own_rules and not categories & _ALWAYS_HTML and name:
             categories &= ~(VOID | OPTIONAL_END)
         if categories & _FORM:
@@ -277,7 +277,7 @@ def _scan(data: Bytes, size: int, starts: Int64s, known: Int64s, known_categorie
             unclosed[place] += -1 if is_end else 1
             own_rules += -1 if is_end else 1
         if categories & RAW_TEXT and not is_end and not is_doubtful:
-            end = _raw_text_end(data, at, size, name, (categories & _SCRIPT) != 0)
+            end = raw_text_end(data, at, size, name, (categories & _SCRIPT) != 0)
             if own_rules:
                 doubt_end = end
             else:

@@ -1,0 +1,193 @@
+"""Cutting the text of a page into blocks: the runs of text between block elements and `br`."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from corpusmill.arrays import Array
+from corpusmill.ingest.web.html_tags import hashed, is_space
+from corpusmill.ingest.web.page_text import nodes as node
+from corpusmill.ingest.web.page_text import vocabulary as known
+from corpusmill.ingest.web.page_text.nodes import Nodes
+from corpusmill.kernels.jit import Bytes, BytesOut, Matrix, MatrixOut, kernel, subroutine
+
+START, END, ELEMENT, DIGEST, LAST_KIND = range(5)
+"""The first columns of a table of blocks: where its text is, the innermost element that holds all
+of it, a hash of it, and the kind of its last character other than a quotation mark or bracket."""
+LENGTH, LINKED, CLICKABLE, BOLD, ITALIC = range(5, 10)
+"""Lengths leave out blanks, and count a Chinese, Japanese or Korean character as three."""
+STOPS, COMMAS, COLONS, DIGITS, SYMBOLS, CURRENCIES = range(10, 16)
+"""Counts of characters. The number of each column is also that of the kind of character."""
+LINKS, ELEMENTS, IMAGES, CONTROLS = range(16, 20)
+"""Counts of the elements that start after the end of the block before, and before its own end."""
+
+_BLANK, _CLOSING, _WIDE, _INVISIBLE = 1, 2, 3, 4
+_CHARACTERS_OF_KIND = {
+    _BLANK: " \t\n\r\f\v\x85\xa0\u2002\u2003\u2009\u2028\u2029\u202f\u3000",
+    _CLOSING: "\"')]’”“」』）",
+    _INVISIBLE: "\u200b\u200e\u200f\u2060\ufeff",
+    STOPS: ".!?。．！？｡।॥؟۔։።፧။។៕།",
+    COMMAS: ",;，、；،؛፣၊",
+    COLONS: ":：",
+    DIGITS: "0123456789０１２３４５６７８９٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹०१२३४५६७८९",
+    SYMBOLS: "|©®@#>»«›‹→←·•…/｜",
+    CURRENCIES: "$€£¥₹₽₩₺₫฿￥",
+}
+_WIDE_RANGES = ((0x3040, 0xA000), (0xAC00, 0xD7A4), (0xF900, 0xFB00))
+_WIDE_LENGTH = 3
+_MOSTLY_HIDDEN, _HIDDEN_PAGE_BYTES = 10, 1000
+_AMPERSAND, _SPACE, _NEWLINE, _RETURN, _A, _L, _G = b"& \n\ralg"
+_LESS, _GREATER = b"<>"
+
+
+class Blocks(NamedTuple):
+    text: Array
+    """In UTF-8, without escapes. Outside `pre`, a run of blanks is one space."""
+    table: Array
+    """A row for each block that has a visible character, in document order."""
+
+    def texts(self, rows: Array) -> list[bytes]:
+        text = self.text.tobytes()
+        return [text[start:end] for start, end in self.table[rows, START : END + 1].tolist()]
+
+
+def cut_blocks(nodes: Nodes) -> Blocks:
+    """Hidden text is left out, unless the page has next to no other.
+
+    Such a page waits for a script to show it, or has all of its text in `noscript`.
+    """
+    blocks, hidden_bytes = _cut_blocks(nodes, False)
+    shown_bytes = len(blocks.text)
+    if hidden_bytes > (max(_MOSTLY_HIDDEN * shown_bytes, _HIDDEN_PAGE_BYTES) if shown_bytes else 0):
+        return _cut_blocks(nodes, True)[0]
+    return blocks
+
+
+def _cut_blocks(nodes: Nodes, with_hidden: bool) -> tuple[Blocks, int]:
+    is_text = nodes.table[:, node.ROLES] & known.TEXT
+    table = np.zeros((np.count_nonzero(is_text) + 1, CONTROLS + 1), np.int64)
+    text = np.empty(len(nodes.data), np.uint8)
+    count, hidden_bytes = _cut(nodes.data, nodes.table, _kinds(), with_hidden, text, table)
+    return Blocks(text[: table[count - 1, END] if count else 0], table[:count]), hidden_bytes
+
+
+@cache
+def _kinds() -> Array:
+    """By code point. Those beyond the table have the kind of its last."""
+    kinds = np.zeros(1 << 16, np.uint8)
+    for start, end in _WIDE_RANGES:
+        kinds[start:end] = _WIDE
+    for kind, characters in _CHARACTERS_OF_KIND.items():
+        kinds[list(map(ord, characters))] = kind
+    return kinds
+
+
+@subroutine
+def _character(data: Array, at: int, is_raw: bool) -> tuple[int, int]:
+    """The code point at `at`, up to 0xFFFF, and how many bytes spell it."""
+    byte = data[at] + 0
+    if byte == _AMPERSAND and not is_raw:
+        letter = data[at + 1]
+        if letter == _A:
+            return _AMPERSAND, len("&amp;")
+        if letter in (_L, _G):
+            return _LESS if letter == _L else _GREATER, len("&lt;")
+        return _SPACE, len("&nbsp;")
+    if byte < 0xC0:
+        return byte, 1
+    if byte < 0xE0:
+        return (byte & 31) << 6 | data[at + 1] & 63, 2
+    if byte < 0xF0:
+        return (byte & 15) << 12 | (data[at + 1] & 63) << 6 | data[at + 2] & 63, 3
+    return 0xFFFF, 4
+
+
+@subroutine
+def _append(data: Array, source: Array, kinds: Array, text: Array, out: int, block: Array) -> int:
+    """Write a text node at `out` and count it. The block's END stays behind trailing blanks."""
+    roles, at, length = source[node.ROLES], source[node.START], 0
+    is_raw, keeps_blanks = (roles & known.RAW) != 0, (roles & known.PREFORMATTED) != 0
+    while at < source[node.END]:
+        code, size = _character(data, at, is_raw)
+        kind = kinds[code]
+        at += size
+        if kind == _BLANK and keeps_blanks:
+            if code == _NEWLINE and not block[LENGTH] + length:
+                out = block[START]
+            elif code != _RETURN:
+                text[out] = code if code < 0x80 else _SPACE
+                out += 1
+        elif kind == _BLANK:
+            if out == block[END] and out > block[START]:
+                text[out] = _SPACE
+                out += 1
+        else:
+            if code < 0x80:
+                text[out] = code
+                out += 1
+            else:
+                for index in range(at - size, at):
+                    text[out] = data[index]
+                    out += 1
+            block[END] = out
+            if kind != _INVISIBLE:
+                length += _WIDE_LENGTH if kind == _WIDE else 1
+                block[DIGEST] = hashed(block[DIGEST], code)
+                if kind != _CLOSING:
+                    block[LAST_KIND] = kind
+                if kind >= STOPS:
+                    block[kind] += 1
+    block[LENGTH] += length
+    block[LINKED] += length * (source[node.ANCHOR] != 0)
+    block[CLICKABLE] += length * ((roles & known.CLICKABLE) != 0)
+    block[BOLD] += length * ((roles & known.BOLD) != 0)
+    block[ITALIC] += length * ((roles & known.ITALIC) != 0)
+    return out
+
+
+@kernel
+def _cut(
+    data: Bytes, nodes: Matrix, kinds: Bytes, with_hidden: bool, text: BytesOut, blocks: MatrixOut
+) -> tuple[int, int]:
+    """Fill `text` and `blocks`, which is zeros. Returns the count of blocks, and hidden bytes."""
+    count = out = container = common = hidden_bytes = 0
+    for row in range(1, len(nodes)):
+        source, block = nodes[row], blocks[count]
+        roles, parent = source[node.ROLES], source[node.PARENT]
+        # In document order, the least parent since a node is its common ancestor with this one.
+        common = min(common, parent)
+        if nodes[parent, node.ROLES] & known.NO_TEXT:
+            continue
+        if roles & known.HIDDEN and not with_hidden:
+            if roles & known.TEXT:
+                for at in range(source[node.START], source[node.END]):
+                    hidden_bytes += not is_space(data[at])
+            continue
+
+        is_code_line = roles & known.PREFORMATTED and roles & known.VOID and roles & known.BLOCK
+        if is_code_line and block[LENGTH]:
+            text[out] = _NEWLINE
+            out += 1
+        elif source[node.CONTAINER] != container:
+            container = source[node.CONTAINER]
+            out = block[END] if block[LENGTH] else block[START]
+            count += block[LENGTH] > 0
+            block = blocks[count]
+            block[START] = block[END] = out
+
+        if roles & known.TEXT:
+            length_before = block[LENGTH]
+            out = _append(data, source, kinds, text, out, block)
+            if block[LENGTH] > length_before:
+                common = common if length_before else parent
+                block[ELEMENT] = common
+        else:
+            block[ELEMENTS] += 1
+            block[LINKS] += source[node.ANCHOR] == row
+            block[IMAGES] += (roles & known.IMAGE) != 0
+            block[CONTROLS] += (roles & known.CONTROL) != 0
+            if roles & known.CONTROL and block[LENGTH] and out == block[END]:
+                text[out] = _SPACE
+                out += 1
+    return count + (blocks[count, LENGTH] > 0), hidden_bytes

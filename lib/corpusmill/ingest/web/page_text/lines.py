@@ -1,0 +1,40 @@
+"""From blocks to lines: the cells of a table's row share one, as do the parts of a heading."""
+
+import re
+
+import numpy as np
+
+from corpusmill.arrays import Array, run_starts
+from corpusmill.ingest.web.page_text.blocks import Blocks
+from corpusmill.ingest.web.page_text.outline import END, FIRST, Outline
+from corpusmill.ingest.web.page_text.vocabulary import MARK
+
+_BLANK_LINES = re.compile(r"\n\n\n+")
+
+
+def line_numbers(outline: Outline) -> Array:
+    """The line of each block. A row is a line unless one of its cells has several blocks."""
+    row, cell = outline.nearest(MARK["row"], MARK["cell"])
+    sizes = outline.table[:, END] - outline.table[:, FIRST]
+    is_whole_cell = (row >= 0) & (cell >= 0) & (sizes[cell] == 1)
+    whole_cells = np.bincount(row[is_whole_cell], minlength=len(sizes))
+    continues = is_whole_cell & (whole_cells[row] == sizes[row]) & ~run_starts(row)
+    return np.cumsum(~continues) - 1
+
+
+def as_text(blocks: Blocks, rows: Array, lines: Array) -> str:
+    """These blocks, with a blank line between two lines and a tab between two cells."""
+    text = _joined(blocks, rows, lines, b"\t")
+    return _BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text
+
+
+def headings_of(blocks: Blocks, outline: Outline) -> str:
+    (heading,) = outline.nearest(MARK["heading"])
+    return _joined(blocks, np.flatnonzero(heading >= 0), heading, b" ")
+
+
+def _joined(blocks: Blocks, rows: Array, lines: Array, within_line: bytes) -> str:
+    parts = [b""] * (2 * len(rows))
+    parts[::2] = [b"\n\n" if is_new else within_line for is_new in run_starts(lines[rows]).tolist()]
+    parts[1::2] = blocks.texts(rows)
+    return b"".join(parts[1:]).decode(errors="replace")
