@@ -11,16 +11,17 @@ from pathlib import Path
 import numpy as np
 
 from corpusmill.ingest.web.page_text.model import MODEL_FILE, Model
-from training.main_text.fit import examples_of, fit_model
+from training.main_text.examples import examples_of
+from training.main_text.fit import fit_model
 from training.main_text.pages import read_pages
 
 
 def write_model(model: Model, path: Path) -> None:
     """As `np.savez_compressed`, but without the time, so that equal models are equal files."""
     with zipfile.ZipFile(path, "w") as archive:
-        for forest_name, forest in model._asdict().items():
-            for name, array in forest._asdict().items():
-                member = zipfile.ZipInfo(f"{forest_name}_{name}.npy")
+        for part_name, part in model._asdict().items():
+            for name, array in part._asdict().items():
+                member = zipfile.ZipInfo(f"{part_name}.{name}.npy")
                 member.compress_type = zipfile.ZIP_DEFLATED
                 with archive.open(member, "w") as file:
                     np.save(file, array)

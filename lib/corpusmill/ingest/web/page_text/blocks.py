@@ -15,11 +15,12 @@ from corpusmill.kernels.jit import Bytes, BytesOut, Matrix, MatrixOut, kernel, s
 START, END, ELEMENT, DIGEST, LAST_KIND = range(5)
 """The first columns of a table of blocks: where its text is, the innermost element that holds all
 of it, a hash of it, and the kind of its last character other than a quotation mark or bracket."""
-LENGTH, LINKED, CLICKABLE, BOLD, ITALIC = range(5, 10)
-"""Lengths leave out blanks, and count a Chinese, Japanese or Korean character as three."""
-STOPS, COMMAS, COLONS, DIGITS, SYMBOLS, CURRENCIES = range(10, 16)
+LENGTH, LINKED, CLICKABLE, BOLD, ITALIC, ON_SUBJECT = range(5, 11)
+"""Lengths leave out blanks, and count a Chinese, Japanese or Korean character as three. The last
+is of characters that end a run of four which the title or description of the page has too."""
+STOPS, COMMAS, COLONS, DIGITS, SYMBOLS, CURRENCIES = range(11, 17)
 """Counts of characters. The number of each column is also that of the kind of character."""
-LINKS, ELEMENTS, IMAGES, CONTROLS = range(16, 20)
+LINKS, ELEMENTS, IMAGES, CONTROLS = range(17, 21)
 """Counts of the elements that start after the end of the block before, and before its own end."""
 
 _BLANK, _CLOSING, _WIDE, _INVISIBLE = 1, 2, 3, 4
@@ -36,6 +37,7 @@ _CHARACTERS_OF_KIND = {
 }
 _WIDE_RANGES = ((0x3040, 0xA000), (0xAC00, 0xD7A4), (0xF900, 0xFB00))
 _WIDE_LENGTH = 3
+_RUN, _RUN_SHIFT, _RUN_MASK, _LOWER_CASE = 4, 4, 0xFFFF, 32
 _MOSTLY_HIDDEN, _HIDDEN_PAGE_BYTES = 10, 1000
 _AMPERSAND, _SPACE, _NEWLINE, _RETURN, _A, _L, _G = b"& \n\ralg"
 _LESS, _GREATER = b"<>"
@@ -52,24 +54,37 @@ class Blocks(NamedTuple):
         return [text[start:end] for start, end in self.table[rows, START : END + 1].tolist()]
 
 
-def cut_blocks(nodes: Nodes) -> Blocks:
+def cut_blocks(nodes: Nodes, subject: str = "") -> Blocks:
     """Hidden text is left out, unless the page has next to no other.
 
     Such a page waits for a script to show it, or has all of its text in `noscript`.
     """
-    blocks, hidden_bytes = _cut_blocks(nodes, False)
+    runs = _runs_of(subject)
+    blocks, hidden_bytes = _cut_blocks(nodes, runs, False)
     shown_bytes = len(blocks.text)
     if hidden_bytes > (max(_MOSTLY_HIDDEN * shown_bytes, _HIDDEN_PAGE_BYTES) if shown_bytes else 0):
-        return _cut_blocks(nodes, True)[0]
+        return _cut_blocks(nodes, runs, True)[0]
     return blocks
 
 
-def _cut_blocks(nodes: Nodes, with_hidden: bool) -> tuple[Blocks, int]:
+def _cut_blocks(nodes: Nodes, runs: Array, with_hidden: bool) -> tuple[Blocks, int]:
     is_text = nodes.table[:, node.ROLES] & known.TEXT
     table = np.zeros((np.count_nonzero(is_text) + 1, CONTROLS + 1), np.int64)
     text = np.empty(len(nodes.data), np.uint8)
-    count, hidden_bytes = _cut(nodes.data, nodes.table, _kinds(), with_hidden, text, table)
+    count, hidden_bytes = _cut(nodes.data, nodes.table, _kinds(), runs, with_hidden, text, table)
     return Blocks(text[: table[count - 1, END] if count else 0], table[:count]), hidden_bytes
+
+
+def _runs_of(subject: str) -> Array:
+    """For each hash of a run of characters without the blanks, whether the subject has one."""
+    spelled = "".join(subject.split()).encode("utf-32-le", "replace")
+    codes = np.frombuffer(spelled, "<i4") | _LOWER_CASE
+    hashes = np.zeros(max(len(codes) - _RUN + 1, 0), np.int32)
+    for offset in range(_RUN):
+        hashes = (hashes << _RUN_SHIFT ^ codes[offset : offset + len(hashes)]) & _RUN_MASK
+    runs = np.zeros(_RUN_MASK + 1, np.uint8)
+    runs[hashes] = 1
+    return runs
 
 
 @cache
@@ -104,10 +119,13 @@ def _character(data: Array, at: int, is_raw: bool) -> tuple[int, int]:
 
 
 @subroutine
-def _append(data: Array, source: Array, kinds: Array, text: Array, out: int, block: Array) -> int:
+def _append(
+    data: Array, source: Array, kinds: Array, runs: Array, text: Array, out: int, block: Array
+) -> int:
     """Write a text node at `out` and count it. The block's END stays behind trailing blanks."""
     roles, at, length = source[node.ROLES], source[node.START], 0
     is_raw, keeps_blanks = (roles & known.RAW) != 0, (roles & known.PREFORMATTED) != 0
+    run = 0
     while at < source[node.END]:
         code, size = _character(data, at, is_raw)
         kind = kinds[code]
@@ -134,6 +152,8 @@ def _append(data: Array, source: Array, kinds: Array, text: Array, out: int, blo
             if kind != _INVISIBLE:
                 length += _WIDE_LENGTH if kind == _WIDE else 1
                 block[DIGEST] = hashed(block[DIGEST], code)
+                run = (run << _RUN_SHIFT ^ (code | _LOWER_CASE)) & _RUN_MASK
+                block[ON_SUBJECT] += runs[run] * (_WIDE_LENGTH if kind == _WIDE else 1)
                 if kind != _CLOSING:
                     block[LAST_KIND] = kind
                 if kind >= STOPS:
@@ -148,7 +168,13 @@ def _append(data: Array, source: Array, kinds: Array, text: Array, out: int, blo
 
 @kernel
 def _cut(
-    data: Bytes, nodes: Matrix, kinds: Bytes, with_hidden: bool, text: BytesOut, blocks: MatrixOut
+    data: Bytes,
+    nodes: Matrix,
+    kinds: Bytes,
+    runs: Bytes,
+    with_hidden: bool,
+    text: BytesOut,
+    blocks: MatrixOut,
 ) -> tuple[int, int]:
     """Fill `text` and `blocks`, which is zeros. Returns the count of blocks, and hidden bytes."""
     count = out = container = common = hidden_bytes = 0
@@ -178,7 +204,7 @@ def _cut(
 
         if roles & known.TEXT:
             length_before = block[LENGTH]
-            out = _append(data, source, kinds, text, out, block)
+            out = _append(data, source, kinds, runs, text, out, block)
             if block[LENGTH] > length_before:
                 common = common if length_before else parent
                 block[ELEMENT] = common

@@ -6,6 +6,8 @@ import numpy as np
 
 from corpusmill.ingest.web.page_text.anchors import read_anchors
 from corpusmill.ingest.web.page_text.blocks import cut_blocks
+from corpusmill.ingest.web.page_text.declared import Declared, read_declared
+from corpusmill.ingest.web.page_text.features import PageFeatures
 from corpusmill.ingest.web.page_text.lines import as_text, headings_of, line_numbers
 from corpusmill.ingest.web.page_text.model import Model
 from corpusmill.ingest.web.page_text.nodes import read_nodes
@@ -28,13 +30,15 @@ class PageText(NamedTuple):
 def extract(tree: Any, model: Model | None) -> PageText:
     """The text is the main text by this model. Without one, it is all that the page shows."""
     nodes = read_nodes(tree)
-    blocks, anchors = cut_blocks(nodes), read_anchors(nodes)
+    declared = read_declared(tree) if model else Declared()
+    blocks, anchors = cut_blocks(nodes, declared.subject), read_anchors(nodes)
     if not len(blocks.table):
         return PageText("", 0, "", anchors)
     outline = make_outline(nodes.table, blocks.table)
     lines = line_numbers(outline)
     text = whole = as_text(blocks, np.arange(len(lines)), lines)
     if model and len(lines) <= MOST_BLOCKS:
-        is_main = main_blocks(blocks.table, outline, lines, model)
+        belief = model.beliefs(PageFeatures(blocks.table, outline, declared.kinds))
+        is_main = main_blocks(blocks.table, outline, lines, belief)
         text = as_text(blocks, np.flatnonzero(is_main), lines)
     return PageText(text, len(whole), headings_of(blocks, outline), anchors)

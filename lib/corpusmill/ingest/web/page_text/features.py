@@ -4,6 +4,8 @@ No feature depends on the words of the text, so none depends on its language. Al
 integers or their quotients, which every machine computes alike.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from corpusmill.arrays import Array
@@ -22,13 +24,14 @@ _OWN_MARKS = np.array(
 )
 _COUNTS = slice(block.LINKED, block.CONTROLS + 1)
 _SUMMED = [block.LINKED, block.STOPS, block.DIGITS, block.CURRENCIES]
-_SUMMED += [block.ELEMENTS, block.IMAGES, block.CONTROLS]
+_SUMMED += [block.ON_SUBJECT, block.ELEMENTS, block.IMAGES, block.CONTROLS]
 
 
 class PageFeatures:
-    """From the table of a page's blocks, of which there is at least one, and their outline."""
+    """From the table of a page's blocks, which is not empty, their outline, and its kinds."""
 
-    def __init__(self, blocks: Array, outline: Outline) -> None:
+    def __init__(self, blocks: Array, outline: Outline, kinds: Sequence[bool]) -> None:
+        self._kinds = np.array(kinds)
         self._columns, self._outline = np.ascontiguousarray(blocks.T), outline
         self._length = self._columns[block.LENGTH]
         self._prose = np.maximum(self._length - self._columns[block.LINKED] - _LABEL_LENGTH, 0)
@@ -48,6 +51,7 @@ class PageFeatures:
     def of_markup(self) -> Array:
         """The features of the first pass."""
         parts = [*self._own(), *self._marks(), *self._groups(), *self._position()]
+        parts.append(np.repeat(self._kinds[:, None], len(self._place), axis=1))
         return np.concatenate([np.atleast_2d(part) for part in parts], dtype=np.float32)
 
     def of_beliefs(self, belief: Array) -> Array:
@@ -99,12 +103,12 @@ class PageFeatures:
         ]
 
     def _marks(self) -> list[Array]:
-        """For each mark, the share of the page in the nearest element with it, or 2 for none.
+        """For each mark, 2 less the share of the page in the nearest element with it, or else 0.
 
         A `sidebar` around nearly all of a page only says that the page has one.
         """
         weight = self._held_prose + self._held_length / 8
-        shares = np.append(weight / weight[0], 2).astype(np.float32)
+        shares = np.append(2 - weight / weight[0], 0).astype(np.float32)
         return [shares.take(self._outline.nearest(*MARK.values()))]
 
     def _groups(self) -> list[Array]:
@@ -119,7 +123,7 @@ class PageFeatures:
             dtype=np.float32,
         )
         parts = [of_rows.take(up, 1) for up in self._ancestors[:2]]
-        parts += [of_rows[[0, -4, -3, -1]].take(up, 1) for up in self._ancestors[2:]]
+        parts += [of_rows[[0, 4, -4, -3, -1]].take(up, 1) for up in self._ancestors[2:]]
         parent = table[self._ancestors[0]]
         return [*parts, self._place - parent[:, FIRST], parent[:, END] - self._place]
 

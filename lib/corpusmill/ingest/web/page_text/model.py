@@ -1,21 +1,51 @@
-"""Two passes of boosted trees, which say how likely each block is to be main text."""
+"""The model that says how likely each block is to be main text.
+
+A small neural network makes a first pass. In the second, another one and boosted trees also see
+what the first made of the blocks around. Features are ranked into 16 levels and all weights are
+integers, so that the result does not depend on the machine.
+"""
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_type_hints
 
 import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text.features import CERTAIN, PageFeatures
-from corpusmill.kernels.jit import Float32s, Int32s, Int64sOut, kernel
+from corpusmill.kernels.jit import Bytes, BytesOut, Float32s, Int32s, Int64sOut, kernel
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
-DEPTH = 6
-LOG_ODDS_UNIT = 4096
-"""Leaves are whole multiples of 1/4096, so that their sums do not depend on the machine."""
+THRESHOLDS, HIDDEN_UNITS, DEPTH = 15, 32, 6
+WEIGHT_UNIT = 4096
+LOG_ODDS_UNIT = WEIGHT_UNIT * WEIGHT_UNIT
 _LEAVES = 1 << DEPTH
 _BATCH = 256
+
+
+class Scale(NamedTuple):
+    thresholds: Array
+    """A row for each feature."""
+
+    def levels(self, features: Array) -> Array:
+        """For each value of `features`, how many thresholds lie below it."""
+        levels = np.zeros(features.shape, np.uint8)
+        _count_below(features.ravel(), self.thresholds.ravel(), levels.ravel())
+        return levels
+
+
+class Network(NamedTuple):
+    """One hidden layer of rectified linear units."""
+
+    hidden: Array
+    """A row of weights for each feature, and then one of biases."""
+    output: Array
+    """A weight for each unit, and then the bias."""
+
+    def log_odds(self, levels: Array) -> Array:
+        sums = np.full(levels.shape[1], int(self.output[-1]) * WEIGHT_UNIT, np.int64)
+        _add_units(levels.ravel(), self.hidden.ravel(), self.output, sums)
+        return sums
 
 
 class Forest(NamedTuple):
@@ -23,52 +53,86 @@ class Forest(NamedTuple):
 
     features: Array
     thresholds: Array
-    """A value above its threshold goes to `2n + 1`."""
+    """A level above its threshold goes to `2n + 1`."""
     leaves: Array
 
-    def beliefs(self, features: Array) -> Array:
-        """For each column of `features`, about its probability in thousandths."""
-        count = features.shape[1]
-        sums, splits = np.zeros(count, np.int64), np.empty(_BATCH, np.int64)
-        _add_leaves(features.ravel(), *(array.ravel() for array in self), splits, sums)
-        # This is within 0.02 of the logistic function. Unlike `exp`, a square root is exact.
-        log_odds = sums / LOG_ODDS_UNIT
-        sigmoid = 0.5 + 0.5 * log_odds / np.sqrt(3 + log_odds * log_odds)
-        return np.rint(CERTAIN * sigmoid).astype(np.int64)
+    def log_odds(self, levels: Array) -> Array:
+        sums = np.zeros(levels.shape[1], np.int64)
+        features, thresholds, leaves = (array.ravel() for array in self)
+        _add_leaves(levels.ravel(), features, thresholds, leaves, sums)
+        return sums * WEIGHT_UNIT
 
 
 class Model(NamedTuple):
-    first: Forest
-    second: Forest
-    """It also sees what the first made of the blocks around."""
+    markup_scale: Scale
+    first: Network
+    belief_scale: Scale
+    second: Network
+    forest: Forest
 
     def beliefs(self, page: PageFeatures) -> Array:
-        features = page.of_markup()
-        added = page.of_beliefs(self.first.beliefs(features))
-        return self.second.beliefs(np.concatenate([features, added]))
+        """For each block, its probability in thousandths."""
+        levels = self.markup_scale.levels(page.of_markup())
+        added = page.of_beliefs(as_beliefs(self.first.log_odds(levels)))
+        levels = np.concatenate([levels, self.belief_scale.levels(added)])
+        return (
+            as_beliefs(self.second.log_odds(levels)) + as_beliefs(self.forest.log_odds(levels))
+        ) // 2
+
+
+def as_beliefs(log_odds: Array) -> Array:
+    """Within 0.01 of the logistic function. Unlike `exp`, square roots are the same everywhere."""
+    odds = log_odds / LOG_ODDS_UNIT
+    stretched = odds * (0.5 + odds * odds / 42)
+    sigmoid = 0.5 + 0.5 * stretched / np.sqrt(1 + stretched * stretched)
+    return np.rint(CERTAIN * sigmoid).astype(np.int64)
 
 
 @cache
 def shipped_model() -> Model:
     with np.load(MODEL_FILE) as arrays:
-        forests = ([arrays[f"{each}_{name}"] for name in Forest._fields] for each in Model._fields)
-        return Model(*(Forest(*forest) for forest in forests))
+        parts = get_type_hints(Model).items()
+        return Model(
+            *(kind(*(arrays[f"{p}.{name}"] for name in kind._fields)) for p, kind in parts)
+        )
+
+
+@kernel
+def _count_below(values: Float32s, thresholds: Float32s, levels: BytesOut) -> None:
+    """Indexes are unsigned in these kernels. The check for negative ones would double the time."""
+    features = len(thresholds) // THRESHOLDS
+    count = len(values) // features
+    for feature in range(features):
+        own = thresholds[feature * THRESHOLDS :]
+        for index in range(count):
+            at, level = np.uint64(feature * count + index), np.int32(0)
+            for step in range(THRESHOLDS):
+                level = np.int32(level + (values[at] > own[step]))
+            levels[at] = level
+
+
+@kernel
+def _add_units(levels: Bytes, hidden: Int32s, output: Int32s, sums: Int64sOut) -> None:
+    count, units = len(sums), np.empty(HIDDEN_UNITS, np.int32)
+    features = len(levels) // count
+    for index in range(count):
+        for unit in range(HIDDEN_UNITS):
+            units[unit] = hidden[features * HIDDEN_UNITS + unit]
+        for feature in range(features):
+            level = levels[np.uint64(feature * count + index)]
+            if level:
+                for unit in range(HIDDEN_UNITS):
+                    units[unit] += level * hidden[np.uint64(feature * HIDDEN_UNITS + unit)]
+        for unit in range(HIDDEN_UNITS):
+            sums[index] += max(units[unit], 0) * output[unit]
 
 
 @kernel
 def _add_leaves(
-    values: Float32s,
-    features: Int32s,
-    thresholds: Float32s,
-    leaves: Int32s,
-    splits: Int64sOut,
-    sums: Int64sOut,
+    levels: Bytes, features: Int32s, thresholds: Int32s, leaves: Int32s, sums: Int64sOut
 ) -> None:
-    """A batch of blocks goes down a tree level by level, so that no step waits for the last.
-
-    Indexes are unsigned, which spares numba's check for negative ones: half of the time.
-    """
-    count = len(sums)
+    """A batch of blocks goes down a tree step by step, so that no step waits for the last."""
+    count, splits = len(sums), np.empty(_BATCH, np.int64)
     for first in range(0, count, _BATCH):
         size = min(_BATCH, count - first)
         for tree in range(0, len(leaves), _LEAVES):
@@ -77,7 +141,7 @@ def _add_leaves(
             for _ in range(DEPTH):
                 for index in range(size):
                     split = np.uint64(tree + splits[index])
-                    value = values[np.uint64(features[split] * count + first + index)]
-                    splits[index] = 2 * splits[index] + (value > thresholds[split])
+                    level = levels[np.uint64(features[split] * count + first + index)]
+                    splits[index] = 2 * splits[index] + (level > thresholds[split])
             for index in range(size):
-                sums[first + index] += leaves[np.uint64(tree + splits[index] - _LEAVES)]
+                sums[np.uint64(first + index)] += leaves[np.uint64(tree + splits[index] - _LEAVES)]

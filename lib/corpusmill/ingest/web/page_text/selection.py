@@ -4,15 +4,13 @@ import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text import blocks as block
-from corpusmill.ingest.web.page_text.features import CERTAIN, PageFeatures
-from corpusmill.ingest.web.page_text.model import Model
+from corpusmill.ingest.web.page_text.features import CERTAIN
 from corpusmill.ingest.web.page_text.outline import Outline
 
 
-def main_blocks(blocks: Array, outline: Outline, lines: Array, model: Model) -> Array:
+def main_blocks(blocks: Array, outline: Outline, lines: Array, belief: Array) -> Array:
     """Whether each block is main text. At least one is, and a line is kept or left as a whole."""
     length = blocks[:, block.LENGTH]
-    belief = model.beliefs(PageFeatures(blocks, outline))
     belief = (np.bincount(lines, belief * length) // np.bincount(lines, length))[lines]
     return belief >= _threshold(belief, length)
 
