@@ -11,13 +11,14 @@ from corpusmill.ingest.web.page_text import nodes as node
 from corpusmill.ingest.web.page_text import vocabulary as known
 from corpusmill.ingest.web.page_text.declared import Declared, read_declared
 from corpusmill.ingest.web.page_text.features import PageFeatures
-from corpusmill.ingest.web.page_text.outline import make_outline
+from corpusmill.ingest.web.page_text.outline import STYLE, make_outline
 from training.main_text.labels import matched_shares
 from training.main_text.pages import Page
 
 _BLOCK_LENGTH, _PAGE_LENGTH = 15, 500
 """What each counts for beyond its length, so that headings matter, and tiny pages do not rule."""
-_MOST_WEIGHT, _EVENNESS, _VARIANT_WEIGHT = 0.3, 0.4, 0.15
+_MOST_WEIGHT, _EVENNESS, _VARIANT_WEIGHT = 0.3, 0.6, 0.15
+_PARAGRAPH_LENGTH, _LONG_TEXT = 80, 2000
 
 
 class Example(NamedTuple):
@@ -42,6 +43,7 @@ def examples_of(page: Page) -> list[Example]:
     # A block weighs as it does in its page's F1, but a page of much boilerplate must not rule.
     weights = np.minimum(weights / (weights[labels].sum() + _PAGE_LENGTH), _MOST_WEIGHT)
     weights /= weights.sum() ** _EVENNESS
+    weights[_past_the_end(nodes.table, blocks.table, labels)] = 0
 
     rng = np.random.default_rng(len(page.html))
 
@@ -66,6 +68,22 @@ def examples_of(page: Page) -> list[Example]:
             _VARIANT_WEIGHT,
         ),
     ]
+
+
+def _past_the_end(nodes: Array, blocks: Array, labels: Array) -> Array:
+    """The blocks that go on like a long main text, but are not in it.
+
+    The known text of long pages is often abridged. The model must not learn to do the same.
+    """
+    length = blocks[:, block.LENGTH]
+    style = make_outline(nodes, blocks).leaves[:, STYLE]
+    is_alike = np.isin(style, style[labels & (length > _PARAGRAPH_LENGTH)])
+    is_late = np.cumsum(length * labels) > _LONG_TEXT
+    left_out = np.flatnonzero(is_alike & is_late & ~labels & (length > _PARAGRAPH_LENGTH))
+    if length[left_out].sum() < _LONG_TEXT:
+        return np.zeros(len(labels), bool)
+    place = np.arange(len(labels))
+    return ~labels & (place >= left_out[0]) & (place <= left_out[-1])
 
 
 def _without_class_words(nodes: Array) -> Array:

@@ -22,7 +22,7 @@ from training.main_text.examples import Example
 _INNER_FOLDS = 3
 _SAMPLED_BLOCKS = 70_000
 _EPOCHS, _AVERAGED_EPOCHS = 8, 5
-_NETWORK = {"alpha": 0.5, "batch_size": 256, "learning_rate_init": 0.002}
+_NETWORK = {"alpha": 1.0, "batch_size": 256, "learning_rate_init": 0.002}
 _INPUT_SCALE = 2 / THRESHOLDS
 _BOOSTING = {
     "max_iter": 80,

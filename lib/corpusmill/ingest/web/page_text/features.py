@@ -16,7 +16,9 @@ from corpusmill.ingest.web.page_text.vocabulary import MARK
 _ANCESTORS = 4
 _LABEL_LENGTH = 30
 """So much of a block's length outside links does not count as prose."""
-_FAR = 1e6
+_LONG_TEXT = 5000
+"""Greater lengths look alike, so that the end of a long page is judged as its middle is."""
+_FAR = 100
 CERTAIN = 1000
 """Beliefs are in thousandths."""
 _OWN_MARKS = np.array(
@@ -67,7 +69,7 @@ class PageFeatures:
         parts += [style_mass / self._style_length, style_mass / total]
         parts += [_sums_by(self._section, mass) / self._section_length]
         parts += [(running - mass) / total, (total - running) / total]
-        parts += [np.full(len(belief), total / CERTAIN)]
+        parts += [np.full(len(belief), min(total / CERTAIN, _LONG_TEXT))]
         for width in (3, 10):
             parts.append(_windows(mass, width) / (_windows(length, width) + 1))
         parts.append(self._distances((belief > 0.7 * CERTAIN) & (self._prose > _LABEL_LENGTH)))
@@ -132,13 +134,14 @@ class PageFeatures:
         running = np.cumsum(prose)
         is_title = (marks & MARK["top_heading"]) != 0
         after_title = running - prose - running[np.argmax(is_title)]
+        after_title = np.minimum(after_title, _LONG_TEXT)
         body = int(np.argmax(np.bincount(self._ancestors[0], prose)))
         return [
             *((running - prose) / self._all_prose, (running[-1] - running) / self._all_prose),
             (self._place + 0.5) / len(prose),
             *(after_title, self._distances(is_title), self._distances(prose > 2 * _LABEL_LENGTH)),
             *self._within(body, self._held_prose[body] / self._all_prose),
-            np.full(len(prose), self._all_prose),
+            np.full(len(prose), min(self._all_prose, _LONG_TEXT)),
         ]
 
     def _within(self, row: int, share: float) -> list[Array]:
@@ -149,9 +152,11 @@ class PageFeatures:
 
     def _distances(self, is_sought: Array) -> Array:
         """How many blocks back, and how many ahead, the nearest sought one is."""
-        back = np.maximum.accumulate(np.where(is_sought, self._place, -_FAR))
-        ahead = np.minimum.accumulate(np.where(is_sought, self._place, _FAR)[::-1])[::-1]
-        return np.minimum([self._place - back, ahead - self._place], _FAR / 2)
+        back = np.maximum.accumulate(np.where(is_sought, self._place, -len(is_sought) - _FAR))
+        ahead = np.minimum.accumulate(
+            np.where(is_sought, self._place, len(is_sought) + _FAR)[::-1]
+        )[::-1]
+        return np.minimum([self._place - back, ahead - self._place], _FAR)
 
 
 def _numbered(keys: Array) -> Array:

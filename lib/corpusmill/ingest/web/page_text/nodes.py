@@ -103,7 +103,7 @@ def _read_attributes(data: Array, at: int, size: int, names: Array, node: Array)
             at = end + 1
         if node[ROLES] & known.WHOLE_PAGE:
             continue
-        if name in (_CLASS, _ID, _ROLE, _ITEMPROP):
+        if name in (_CLASS, _ROLE, _ITEMPROP) or (name == _ID and not node[ROLES] & known.TERM):
             node[MARKS] |= _word_marks(data, start, end, names)
         if name == _CLASS:
             node[STYLE] |= _class_hash(data, start, end) << _PATH_BITS

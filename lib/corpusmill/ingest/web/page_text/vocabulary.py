@@ -36,6 +36,8 @@ LINK = _role("a area")
 IMAGE = _role("img video iframe")
 # These stand apart from the word before them, though on the same line.
 CONTROL = _role("input select textarea button")
+# Their ids are made from their words, and say nothing of their purpose.
+TERM = _role(f"dt {_HEADINGS}")
 # Their classes describe the whole page, and scripts hide them only until it has loaded.
 WHOLE_PAGE = _role("html body")
 # A node inherits the roles from here on.
@@ -72,7 +74,10 @@ MARKS = {
     "header_tag": ("header", ""),
     "aside_tag": ("aside", "complementary"),
     "form": ("form button label", "form search login signin register btn button"),
-    "navigation": ("nav menu", "nav navbar navigation menu submenu megamenu dropdown topbar skip"),
+    "navigation": (
+        "nav menu",
+        "nav navbar navigation navheader navfooter menu submenu megamenu dropdown topbar skip",
+    ),
     "footer": ("footer", "footer contentinfo copyright colophon foot legal"),
     "trail": ("", "breadcrumb breadcrumbs crumbs pagination pager prev previous next toc toolbar"),
     "header": ("", "header masthead banner head top"),
