@@ -6,10 +6,11 @@ import numpy as np
 from resiliparse.parse.html import HTMLTree
 
 from corpusmill.arrays import Array
+from corpusmill.ingest.web.html_head import Head
 from corpusmill.ingest.web.page_text import blocks as block
 from corpusmill.ingest.web.page_text import nodes as node
 from corpusmill.ingest.web.page_text import vocabulary as known
-from corpusmill.ingest.web.page_text.declared import Declared, read_declared
+from corpusmill.ingest.web.page_text.declared import kinds_of, subject_of
 from corpusmill.ingest.web.page_text.features import PageFeatures
 from corpusmill.ingest.web.page_text.outline import STYLE, make_outline
 from training.main_text.labels import matched_shares
@@ -32,8 +33,8 @@ class Example(NamedTuple):
 def examples_of(page: Page) -> list[Example]:
     """The page as it is, and as it might be on a plainer site in another script."""
     tree = HTMLTree.parse(page.html)
-    nodes, declared = node.read_nodes(tree), read_declared(tree)
-    blocks = block.cut_blocks(nodes, declared.subject)
+    nodes, head = node.read_nodes(tree), Head(tree)
+    blocks = block.cut_blocks(nodes, subject_of(head))
     texts = [text.decode() for text in blocks.texts(np.arange(len(blocks.table)))]
     labels = matched_shares(texts, page.main_text) > 0.5
     length = blocks.table[:, block.LENGTH]
@@ -49,7 +50,7 @@ def examples_of(page: Page) -> list[Example]:
 
     def example(nodes: Array, blocks: Array, rows: Array, weight: float) -> Example:
         is_bare = weight < 1 and rng.random() < 0.5
-        kinds = Declared().kinds if is_bare else declared.kinds
+        kinds = [is_kind and not is_bare for is_kind in kinds_of(head)]
         described = PageFeatures(blocks[rows], make_outline(nodes, blocks[rows]), kinds)
         features = described.of_markup()
         return Example(page.site, described, features, labels[rows], weights[rows] * weight)

@@ -47,10 +47,7 @@ COSTLY = {
     "merged attributes": numbered("<body a{n}>", 30_000),
     "names": numbered("<br a{n}>", 90_000),
     "options": "<select>" + "<option>x" * 50_000,
-    "nested headings": "<h1><span>" * 300 + "x " * 400_000,
     "nested links": "<a href=x><object>" * 300 + "<p>x" * 100_000,
-    "text deep in blocks": "<div>" * 700 + "x " * 400_000,
-    "indented lines": "<ul>" * 700 + "<p>x" * 100_000,
     "long base": f"<base href=/{'x' * 500_000}/>" + numbered("<a href={n}></a>", 3000),
 }
 SLOPPY = {
@@ -68,6 +65,9 @@ SLOPPY = {
     "misnested formatting": "<p><b><i>x</b></i></p>" * 2000,
     "options": "<select>" + numbered("<option value={n}>x", 3000) + "</select>x",
     "chart": "<svg>" + "<circle r='1'/>" * 40_000 + "</svg>x" + PROSE,
+    "nested headings": "<h1><span>" * 300 + "x " * 400_000,
+    "text deep in blocks": "<div>" * 700 + "x " * 400_000,
+    "indented lines": "<ul>" * 700 + "<p>x" * 20_000,
     "markup in a script": "<script>" + "'<div><b>';" * 50_000 + "</script>x",
 }
 

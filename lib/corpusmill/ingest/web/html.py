@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from w3lib import encoding as w3
@@ -13,6 +12,7 @@ from corpusmill.ingest.files.streams import read_whole, too_large
 from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.web.html_head import Head
 from corpusmill.ingest.web.html_limits import parse_within_limits
 from corpusmill.ingest.web.page_language import declared_language
 from corpusmill.ingest.web.page_text.extract import extract
@@ -24,11 +24,8 @@ NOFOLLOW = "links dropped as nofollow"
 UNDECODED = "pages with bytes that their encoding lacks"
 
 _HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?")
-_IMMEDIATE_REFRESH = re.compile(r"(?is)\s*0+(?:\.\d*)?\s*[;,\s]\s*(?:url\s*=)?(.+)")
 _DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
 _ANCHOR_CHARACTERS = 1000
-_RUBY_MARKUP = re.compile(r"(?i)<r[tp]>[^<]*(?=</?r(?:[tpb]|uby)>)|</?ruby>|</r[tpb]>|<rb>")
-"""The parser takes tags in a `title` for text."""
 
 
 def read_html(reading: Reading) -> Iterator[Record]:
@@ -72,7 +69,7 @@ def fill_page(
     tree = parse_within_limits(markup, address, page.position, settings)
     if isinstance(tree, Rejected):
         return tree
-    head = _Head(tree)
+    head = Head(tree)
     base = _base(head.base, address)
     if head.refresh and (target := normal_url(head.refresh, base)) not in (None, address):
         page.kind, page.hrefs = Kind.MOVED, Hrefs(head.base, head.refresh, ())
@@ -83,9 +80,9 @@ def fill_page(
         page.kind = Kind.NOINDEX
         return page
 
-    found = extract(tree, shipped_model() if settings.html_text == "main" else None)
+    found = extract(tree, head, shipped_model() if settings.html_text == "main" else None)
     page.text, page.page_characters = found.text, found.all_characters
-    page.title = " ".join(_RUBY_MARKUP.sub("", tree.title or "").split())
+    page.title = head.title
     page.headings = found.headings or None
     page.canonical = _canonical(head.canonical, base, address, settings)
     for name in _DATE_NAMES:
@@ -117,36 +114,6 @@ def relocate(page: Document, address: str, settings: InputSettings) -> None:
     ]
 
 
-class _Head:
-    """What the `meta`, `base` and `link` elements of a page say. References are as written."""
-
-    def __init__(self, tree: Any) -> None:
-        self.metas: dict[str, str] = {}
-        self.robots: list[str] = []
-        self.base: str | None = None
-        self.canonical: str | None = None
-        self.refresh: str | None = None
-        """Where the page sends a browser at once."""
-        for element in _select(tree, "meta[content],base[href],link[rel~=canonical i][href]"):
-            if element.tag == "meta":
-                self._take_meta(element)
-            elif element.tag == "base":
-                self.base = self.base or element["href"]
-            else:
-                self.canonical = self.canonical or element["href"]
-
-    def _take_meta(self, meta: Any) -> None:
-        name = (meta.getattr("name") or meta.getattr("property") or "").strip().lower()
-        self.metas.setdefault(name, meta["content"])
-        header = meta.getattr("http-equiv", "").strip().lower()
-        if name == "robots" or header == "x-robots-tag":
-            self.robots.append(meta["content"])
-        # Within noscript, it is a page's way out for the few browsers that cannot show it.
-        elif header == "refresh" and meta.parent.tag != "noscript":
-            at_once = _IMMEDIATE_REFRESH.match(meta["content"])
-            self.refresh = self.refresh or (at_once[1].strip().strip("'\"") if at_once else None)
-
-
 def _base(href: str | None, address: str) -> str:
     return (href and normal_url(href, address)) or address
 
@@ -157,11 +124,6 @@ def _canonical(href: str | None, base: str, address: str, settings: InputSetting
     if not url or (_HOME_PAGE.fullmatch(url) and not _HOME_PAGE.fullmatch(address)):
         return None
     return name_of(url, settings.strip_extension)
-
-
-def _select(tree: Any, selector: str) -> list[Any]:
-    """The slice is taken in one pass. Iterating the library's list runs the query at each step."""
-    return tree.document.query_selector_all(selector)[:]
 
 
 def add_links(

@@ -24,13 +24,13 @@ _OPTION_STEP_NS = 40
 _NODE_NS, _ATTRIBUTE_NS, _SELECTED_NS, _LINK_NS = 3000, 1000, 12_000, 18_000
 _COPIED_BYTE_NS, _MOVED_BYTE_NS = 40, 4
 """These two stand for memory."""
-_CONTAINED_NODE_NS, _CONTAINED_BYTE_NS, _HEADING_WEIGHT = 45, 10, 4
+_TEXT_BYTE_NS = 10
 _EMPTY_SHAPE = html.DRAWING | html.SELF_CLOSING
 _KNOWN_CONTENT = html.INLINE | html.BLOCK | html.OPTIONAL_END
 _MOST_IDENTICAL = 3
 """The parser keeps no more formatting elements than these with the same name and attributes."""
 
-_NAME, _BUCKET, _LAST_REQUIRED, _DEPTH, _BLOCKS, _CONTAINERS, _FORMATTING_NS, _ANCHOR_NS = range(8)
+_NAME, _BUCKET, _LAST_REQUIRED, _DEPTH, _BLOCKS, _FORMATTING_NS, _ANCHOR_NS = range(7)
 """The columns of the stack of open elements. The third is the nearest row whose end tag is not
 optional. Those after it are totals over the rows up to this one."""
 
@@ -61,8 +61,6 @@ def _push(stack: Array, top: int, tag: Array, identical: Array) -> int:
         row[_DEPTH] += 1
     if categories & html.BLOCK:
         row[_BLOCKS] += 1
-    if categories & html.CONTAINER:
-        row[_CONTAINERS] += _HEADING_WEIGHT if categories & html.HEADING else 1
     copy_ns = _NODE_NS + tag[ATTRIBUTES] * _ATTRIBUTE_NS + tag[html.SIZE_BYTES] * _COPIED_BYTE_NS
     if categories & html.ANCHOR:  # each ends the one before it, so only one is copied at a time
         row[_ANCHOR_NS] = max(row[_ANCHOR_NS], copy_ns)
@@ -97,12 +95,11 @@ def _searching_ns(tag: Array, around: Array) -> float:
 
 
 @subroutine
-def _extraction_ns(tag: Array, around: Array, is_node: bool) -> float:
+def _extraction_ns(tag: Array, is_node: bool) -> float:
     """The cost of the tag's element and of the text that follows it."""
-    categories, containers = tag[CATEGORIES], float(around[_CONTAINERS])
+    categories = tag[CATEGORIES]
     nodes = int(is_node) + int(tag[TEXT_BYTES] > 0)
-    cost_ns = nodes * (_NODE_NS + containers * _CONTAINED_NODE_NS)
-    cost_ns += tag[TEXT_BYTES] * (1 + containers) * _CONTAINED_BYTE_NS
+    cost_ns = nodes * _NODE_NS + tag[TEXT_BYTES] * _TEXT_BYTE_NS
     cost_ns += tag[ATTRIBUTES] * _ATTRIBUTE_NS
     if is_node and categories & html.SELECTED:
         cost_ns += _SELECTED_NS + (_LINK_NS if categories & html.LINK else 0)
@@ -169,7 +166,7 @@ def _base_ns(tags: Array) -> float:
 @kernel
 def _estimate(tags: Matrix) -> tuple[float, float, float, int]:
     """The fields of `Cost`. The sums are floats, which cannot overflow."""
-    stack, identical = np.zeros((len(tags) + 1, 8), np.int64), np.zeros(html.BUCKETS, np.uint8)
+    stack, identical = np.zeros((len(tags) + 1, 7), np.int64), np.zeros(html.BUCKETS, np.uint8)
     searching_ns, copying_ns, extraction_ns = _merging_ns(tags), _appending_ns(tags), _base_ns(tags)
     top = block_depth = in_select = open_selects = 0
     in_svg = False
@@ -185,7 +182,7 @@ def _estimate(tags: Matrix) -> tuple[float, float, float, int]:
         # HTML ignores the slash of `<path/>`, and all but a few tags may lead back to HTML.
         if not categories & html.DRAWING or (categories & END and not is_closing):
             in_svg = (categories & (html.SVG | END | html.SELF_CLOSING)) == html.SVG
-        extraction_ns += _extraction_ns(tag, stack[top], not is_closing)
+        extraction_ns += _extraction_ns(tag, not is_closing)
         block_depth = max(block_depth, stack[top, _BLOCKS])
 
         # Such a tag may close the open formatting elements, so that what follows needs copies.

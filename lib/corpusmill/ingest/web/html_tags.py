@@ -41,11 +41,8 @@ INLINE = _category(f"br img span sub sup {_DRAWING} {_FORMATTING}")
 ANCHOR = _category("a")
 LINK = _category("a area")
 BASE = _category("base")
-HEADING = _category(_HEADINGS)
-# For each of these, extraction goes over all that it contains once more.
-CONTAINER = _category(f"a article div ol ul {_HEADINGS}")
 # What `fill_page` looks at in Python.
-SELECTED = _category(f"a area base link meta {_HEADINGS}")
+SELECTED = _category("a area base link meta")
 # The attributes of all such tags go to one element.
 MERGED = _category("html body")
 SELECT = _category("select")
@@ -137,7 +134,7 @@ def read_name(data: Array, at: int, also_ends_at: int) -> tuple[int, int]:
 
 @subroutine
 def find_byte(data: Array, at: int, size: int, byte: int) -> int:
-    while at < size and data[at] != byte:
+    while at < size and data[np.uint64(at)] != byte:  # unsigned, it needs no test for a negative
         at += 1
     return at
 

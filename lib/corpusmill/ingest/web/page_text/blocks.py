@@ -119,6 +119,19 @@ def _character(data: Array, at: int, is_raw: bool) -> tuple[int, int]:
 
 
 @subroutine
+def _break_line(text: Array, out: int, block: Array) -> int:
+    """In `pre`. Blanks at the end of a line go, as do blank lines at the start or after another."""
+    end = block[END]
+    if end == block[START]:
+        return end
+    is_blank_line = out > end and text[end] == _NEWLINE
+    text[end] = _NEWLINE
+    if is_blank_line:
+        text[end + 1] = _NEWLINE
+    return end + 1 + is_blank_line
+
+
+@subroutine
 def _append(
     data: Array, source: Array, kinds: Array, runs: Array, text: Array, out: int, block: Array
 ) -> int:
@@ -131,8 +144,8 @@ def _append(
         kind = kinds[code]
         at += size
         if kind == _BLANK and keeps_blanks:
-            if code == _NEWLINE and not block[LENGTH] + length:
-                out = block[START]
+            if code == _NEWLINE:
+                out = _break_line(text, out, block)
             elif code != _RETURN:
                 text[out] = code if code < 0x80 else _SPACE
                 out += 1
@@ -192,9 +205,8 @@ def _cut(
             continue
 
         is_code_line = roles & known.PREFORMATTED and roles & known.VOID and roles & known.BLOCK
-        if is_code_line and block[LENGTH]:
-            text[out] = _NEWLINE
-            out += 1
+        if is_code_line:
+            out = _break_line(text, out, block)
         elif source[node.CONTAINER] != container:
             container = source[node.CONTAINER]
             out = block[END] if block[LENGTH] else block[START]

@@ -54,7 +54,7 @@ class PageFeatures:
         """The features of the first pass."""
         parts = [*self._own(), *self._marks(), *self._groups(), *self._position()]
         parts.append(np.repeat(self._kinds[:, None], len(self._place), axis=1))
-        return np.concatenate([np.atleast_2d(part) for part in parts], dtype=np.float32)
+        return _stacked(parts)
 
     def of_beliefs(self, belief: Array) -> Array:
         """The features that the second pass adds, from how far the first believes in each block."""
@@ -80,7 +80,7 @@ class PageFeatures:
         # The element whose own paragraphs are most of the text is the body of an article.
         body = int(np.argmax(np.bincount(self._ancestors[0], mass)))
         parts += [*self._within(body, held[body] / total), self._ancestors[0] == body]
-        return np.concatenate([np.atleast_2d(part) for part in parts], dtype=np.float32)
+        return _stacked(parts)
 
     def _own(self) -> list[Array]:
         columns, length = self._columns, self._length
@@ -157,6 +157,10 @@ class PageFeatures:
             np.where(is_sought, self._place, len(is_sought) + _FAR)[::-1]
         )[::-1]
         return np.minimum([self._place - back, ahead - self._place], _FAR)
+
+
+def _stacked(parts: list[Array]) -> Array:
+    return np.concatenate(parts, axis=None, dtype=np.float32).reshape(-1, parts[0].shape[-1])
 
 
 def _numbered(keys: Array) -> Array:

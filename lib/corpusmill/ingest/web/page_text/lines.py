@@ -1,15 +1,11 @@
 """From blocks to lines: the cells of a table's row share one, as do the parts of a heading."""
 
-import re
-
 import numpy as np
 
 from corpusmill.arrays import Array, run_starts
 from corpusmill.ingest.web.page_text.blocks import Blocks
 from corpusmill.ingest.web.page_text.outline import END, FIRST, Outline
 from corpusmill.ingest.web.page_text.vocabulary import MARK
-
-_BLANK_LINES = re.compile(r"\n\n\n+")
 
 
 def line_numbers(outline: Outline) -> Array:
@@ -24,8 +20,13 @@ def line_numbers(outline: Outline) -> Array:
 
 def as_text(blocks: Blocks, rows: Array, lines: Array) -> str:
     """These blocks, with a blank line between two lines and a tab between two cells."""
-    text = _joined(blocks, rows, lines, b"\t")
-    return _BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text
+    return _joined(blocks, rows, lines, b"\t")
+
+
+def length_of_all(blocks: Blocks, lines: Array) -> int:
+    """The length of the text of every block, without making it."""
+    characters = np.count_nonzero(blocks.text & 0xC0 != 0x80)
+    return int(characters + len(lines) - 1 + lines[-1])
 
 
 def headings_of(blocks: Blocks, outline: Outline) -> str:

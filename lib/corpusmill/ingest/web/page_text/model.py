@@ -113,18 +113,20 @@ def _count_below(values: Float32s, thresholds: Float32s, levels: BytesOut) -> No
 
 @kernel
 def _add_units(levels: Bytes, hidden: Int32s, output: Int32s, sums: Int64sOut) -> None:
-    count, units = len(sums), np.empty(HIDDEN_UNITS, np.int32)
+    count, inputs = len(sums), np.empty(_BATCH, np.int32)
     features = len(levels) // count
-    for index in range(count):
+    for first in range(0, count, _BATCH):
+        size = min(_BATCH, count - first)
         for unit in range(HIDDEN_UNITS):
-            units[unit] = hidden[features * HIDDEN_UNITS + unit]
-        for feature in range(features):
-            level = levels[np.uint64(feature * count + index)]
-            if level:
-                for unit in range(HIDDEN_UNITS):
-                    units[unit] += level * hidden[np.uint64(feature * HIDDEN_UNITS + unit)]
-        for unit in range(HIDDEN_UNITS):
-            sums[index] += max(units[unit], 0) * output[unit]
+            for index in range(size):
+                inputs[index] = hidden[features * HIDDEN_UNITS + unit]
+            for feature in range(features):
+                weight = hidden[feature * HIDDEN_UNITS + unit]
+                row = levels[feature * count + first :]
+                for index in range(size):
+                    inputs[index] += weight * row[index]
+            for index in range(size):
+                sums[first + index] += max(inputs[index], 0) * output[unit]
 
 
 @kernel

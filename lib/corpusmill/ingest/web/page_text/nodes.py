@@ -1,4 +1,4 @@
-"""The nodes of a parsed page as one table, read from its serialisation.
+"""The nodes of a parsed page's body as one table, read from its serialisation.
 
 The parser writes its tree out well nested, with quoted attributes and five escapes, so that one
 pass over the bytes recovers it. Asking for each node from Python takes many times as long.
@@ -40,13 +40,14 @@ _PATH_MASK = (1 << _PATH_BITS) - 1
 
 class Nodes(NamedTuple):
     data: Array
-    """The serialised page, in UTF-8."""
+    """The serialised body, in UTF-8."""
     table: Array
     """A row for the document, then one for each element and text node, in document order."""
 
 
 def read_nodes(tree: Any) -> Nodes:
-    data = np.frombuffer(tree.document.html.encode(errors="replace") + _PADDING, np.uint8)
+    markup = "" if tree.body is None else tree.body.html
+    data = np.frombuffer(markup.encode(errors="replace") + _PADDING, np.uint8)
     # A tag starts at most one element, and is followed by at most one text node.
     table = np.empty((2 * np.count_nonzero(data == _LESS) + 2, REL_END + 1), np.int64)
     return Nodes(data, table[: _scan(data, len(data) - len(_PADDING), known.name_table(), table)])
@@ -57,7 +58,7 @@ def _word_marks(data: Array, start: int, end: int, names: Array) -> int:
     """The marks of the words of an attribute. `postBody` and `post-body` both have two."""
     marks = key = 0
     for at in range(start, end + 1):
-        byte = data[at]
+        byte = data[np.uint64(at)]
         if key and (not is_letter(byte) or (byte < 97 <= data[at - 1])):
             marks |= names[slot_of(names, key), known.WORD_MARKS]
             key = 0

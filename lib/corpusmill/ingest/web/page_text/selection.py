@@ -26,6 +26,7 @@ _MARKS = [sum(MARK[name] for name in names) for names in _KINDS]
 
 _SENTENCE_LENGTH, _NOTICE_LENGTH, _SMALL_PAGE_LENGTH = 60, 300, 2000
 _LIKELY, _POSSIBLE = CERTAIN // 2, CERTAIN // 20
+_BOX = 200
 _CORE_SHARE, _DENSE_SHARE = 0.9, 0.5
 
 
@@ -86,12 +87,15 @@ class _Page:
         core = np.flatnonzero(kept[: self._outline.groups] >= _CORE_SHARE * kept[0])[-1]
         is_plain = np.zeros(len(is_kept), bool)
         is_plain[self._outline.table[core, FIRST] : self._outline.table[core, END]] = True
+        is_core = is_plain.copy()
         for element in (self._aside, self._furniture):
             is_plain &= (element < 0) | (2 * kept[element] > kept[0])
         is_rest = (self._list >= 0) & (2 * kept[self._list] > self._held_length[self._list])
         # A core of which much is left out is no document, but a shop window or the like.
         if self.length[is_plain & is_kept].sum() >= _DENSE_SHARE * self.length[is_plain].sum():
             is_rest |= (self._is_structure | _between(is_kept)) & (belief >= _POSSIBLE)
+            is_box = is_core & is_outside_furniture & _between(is_kept) & (belief >= _BOX)
+            return is_plain & is_rest | is_box
         return is_plain & is_rest
 
     def headings_of(self, is_kept: Array) -> Array:

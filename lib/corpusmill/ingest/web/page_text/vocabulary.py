@@ -1,4 +1,8 @@
-"""What the names in markup mean: the roles of tags, and the marks of tags and class words."""
+"""What the names in markup mean: the roles of tags, and the marks of tags and class words.
+
+The kernels of this package are compiled with these constants, and numba's cache does not notice a
+change here. After one, delete `__pycache__`, and train the model again.
+"""
 
 from functools import cache
 
@@ -38,11 +42,11 @@ IMAGE = _role("img video iframe")
 CONTROL = _role("input select textarea button")
 # Their ids are made from their words, and say nothing of their purpose.
 TERM = _role(f"dt {_HEADINGS}")
-# Their classes describe the whole page, and scripts hide them only until it has loaded.
-WHOLE_PAGE = _role("html body")
+# Its classes describe the whole page, and scripts hide it only until the page has loaded.
+WHOLE_PAGE = _role("body")
 # A node inherits the roles from here on.
 NO_TEXT = _role(
-    "annotation annotation-xml audio canvas datalist head iframe noembed noframes rp rt rtc script "
+    "annotation annotation-xml audio canvas datalist iframe noembed noframes rp rt rtc script "
     "select style svg template textarea title video"
 )
 HIDDEN = _role("noscript")
@@ -120,7 +124,7 @@ MARK = {name: 1 << bit for bit, name in enumerate(MARKS)}
 
 KEY, ROLES, TAG_MARKS, WORD_MARKS = range(4)
 """The columns of the table of names."""
-_SLOTS = 4093
+_SLOTS = 4096
 
 
 def key_of(name: str) -> int:
@@ -133,9 +137,9 @@ def key_of(name: str) -> int:
 @subroutine
 def slot_of(names: Array, key: int) -> int:
     """The row of a name in the table of names, or else an empty one."""
-    slot = key % _SLOTS
+    slot = (key ^ key >> 12) & _SLOTS - 1
     while names[slot, KEY] != key and names[slot, KEY] != 0:
-        slot = (slot + 1) % _SLOTS
+        slot = slot + 1 & _SLOTS - 1
     return slot
 
 
