@@ -82,3 +82,8 @@ def test_nesting_is_limited(page, start):
 
 def test_tags_in_scripts_do_not_nest(page):
     assert page("<script>" + "'<div>';" * 900 + "</script><p>text").text == "text"
+
+
+def test_ruby_readings_stay_out_of_the_title(page):
+    title = "<title><ruby>京都<rp>(</rp><rt>きょうと</rt><rp>)</rp></ruby>駅</title>"
+    assert page(title).title == "京都駅"

@@ -73,7 +73,7 @@ def _hides(data: Array, start: int, end: int) -> bool:
     key = 0
     for at in range(start, end + 1):
         byte = data[at]
-        if at == end or byte == _SEMICOLON or byte == _BANG:
+        if at == end or byte in (_SEMICOLON, _BANG):
             if key == _HIDING[0] or key == _HIDING[1]:
                 return True
             key = 0

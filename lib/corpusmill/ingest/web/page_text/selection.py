@@ -9,24 +9,22 @@ import numpy as np
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text import blocks as block
 from corpusmill.ingest.web.page_text.features import CERTAIN
-from corpusmill.ingest.web.page_text.outline import END, FIRST, Outline
+from corpusmill.ingest.web.page_text.outline import END, FIRST, MARKS, Outline
 from corpusmill.ingest.web.page_text.vocabulary import MARK
 
-_FURNITURE = ("navigation", "footer", "overlay")
-_ASIDES = ("trail", "aside_tag", "sidebar", "comment", "related", "share", "promotion", "form")
-_ASIDES += ("byline", "caption", "unseen", "card", "review")
-_KINDS = (
-    _FURNITURE,
-    _ASIDES,
-    ("heading",),
-    ("list", "table"),
-    ("heading", "list", "table", "code"),
-)
-_MARKS = [sum(MARK[name] for name in names) for names in _KINDS]
+
+def _any_of(names: str) -> int:
+    return sum(MARK[name] for name in names.split())
+
+
+_FURNITURE = _any_of("navigation footer overlay")
+_EXTRAS = _any_of("comment related share promotion form byline caption unseen card review")
+_BOXES = _any_of("aside_tag sidebar trail")
+"""Within a manual these are notes and tables of contents."""
+_LISTS, _STRUCTURES = _any_of("list table"), _any_of("heading list table code")
 
 _SENTENCE_LENGTH, _NOTICE_LENGTH, _SMALL_PAGE_LENGTH = 60, 300, 2000
-_LIKELY, _POSSIBLE = CERTAIN // 2, CERTAIN // 20
-_BOX = 200
+_LIKELY, _PLAUSIBLE, _POSSIBLE = CERTAIN // 2, CERTAIN // 5, CERTAIN // 20
 _CORE_SHARE, _DENSE_SHARE = 0.9, 0.5
 
 
@@ -34,6 +32,7 @@ def main_blocks(blocks: Array, outline: Outline, lines: Array, belief: Array) ->
     """Whether each block is main text. At least one is, and a line is kept or left as a whole."""
     page = _Page(blocks, outline)
     is_allowed = ~page.furniture(belief)
+    is_allowed &= ~page.comments_on_article(is_allowed)
     least = _threshold(belief[is_allowed], page.length[is_allowed])
     is_kept = is_allowed & (belief >= min(least, _LIKELY))
     is_kept |= is_allowed & page.rest_of_content(is_kept, belief)
@@ -55,8 +54,8 @@ class _Page:
     def __init__(self, blocks: Array, outline: Outline) -> None:
         self.length, self._outline = blocks[:, block.LENGTH], outline
         self._held_length = outline.sums(self.length)
-        self._furniture, self._aside, heading, self._list, structure = outline.nearest(*_MARKS)
-        self._is_heading, self._is_structure = heading >= 0, structure >= 0
+        self._furniture, heading = outline.nearest(_FURNITURE, MARK["heading"])
+        self._is_heading = heading >= 0
         self._prose = (self.length - blocks[:, block.LINKED]) * ~self._is_heading
 
     def furniture(self, belief: Array) -> Array:
@@ -65,8 +64,11 @@ class _Page:
         On a large page a long one is left to the model, since class words can mislead.
         """
         element, held_length = self._furniture, self._held_length
-        held = self._outline.sums(belief * self._prose)
-        is_misnamed = (2 * held > held[0]) & (self._outline.sums(self._prose) > _NOTICE_LENGTH)
+        held, held_prose = self._outline.sums(np.stack([belief * self._prose, self._prose]))
+        # A notice may be all the prose of a page, but a real menu has none.
+        is_notice = self._outline.table[:, MARKS] & (MARK["footer"] | MARK["overlay"])
+        most_prose = np.where(is_notice, _NOTICE_LENGTH, _SENTENCE_LENGTH)
+        is_misnamed = (2 * held > held[0]) & (held_prose > most_prose)
         is_furniture = (element > 0) & ~is_misnamed[element]
         if held_length[0] > _SMALL_PAGE_LENGTH:
             is_furniture &= held_length[element] <= _NOTICE_LENGTH
@@ -76,26 +78,38 @@ class _Page:
             return np.zeros(len(element), bool)
         return is_furniture
 
+    def comments_on_article(self, is_allowed: Array) -> Array:
+        """Comments after an `article` that has the page's top heading and some text of its own."""
+        marks = MARK["comment"], MARK["article_tag"], MARK["top_heading"]
+        comment, article, title = self._outline.nearest(*marks)
+        is_comment = np.zeros(len(comment), bool)
+        own = article[np.argmax(title >= 0)]
+        if title.max() >= 0 and own >= 0:
+            first, end = self._outline.table[own, FIRST : END + 1]
+            if self._prose[first:end][is_allowed[first:end]].sum() > _NOTICE_LENGTH:
+                is_comment[end:] = self._outline.table[comment[end:], FIRST] >= end
+        return is_comment & (comment >= 0)
+
     def rest_of_content(self, is_kept: Array, belief: Array) -> Array:
         """What belongs with the kept blocks: the lists, tables, code and text among them."""
-        is_outside_furniture = self._furniture <= 0
+        outline, length = self._outline, self.length
+        extra, box, in_list, structure = outline.nearest(_EXTRAS, _BOXES, _LISTS, _STRUCTURES)
         if self._prose[is_kept].sum() < _SENTENCE_LENGTH:  # an index, or a page of a few words
-            return is_outside_furniture & (self._is_structure | (self._prose > 0))
+            return (self._furniture <= 0) & ((structure >= 0) | (self._prose > 0))
 
-        kept = self._outline.sums(is_kept * self.length)
+        kept, is_amid = outline.sums(is_kept * length), _between(is_kept)
         # The core is the innermost group that holds nearly all of them.
-        core = np.flatnonzero(kept[: self._outline.groups] >= _CORE_SHARE * kept[0])[-1]
+        core = np.flatnonzero(kept[: outline.groups] >= _CORE_SHARE * kept[0])[-1]
         is_plain = np.zeros(len(is_kept), bool)
-        is_plain[self._outline.table[core, FIRST] : self._outline.table[core, END]] = True
-        is_core = is_plain.copy()
-        for element in (self._aside, self._furniture):
-            is_plain &= (element < 0) | (2 * kept[element] > kept[0])
-        is_rest = (self._list >= 0) & (2 * kept[self._list] > self._held_length[self._list])
+        is_plain[outline.table[core, FIRST] : outline.table[core, END]] = True
+        # A mark on most of the content says nothing about a part of it.
+        is_apart = np.append(2 * kept <= kept[0], False)
+        is_plain &= ~is_apart[extra] & ~is_apart[self._furniture]
+        is_plain &= ~is_apart[box] | is_amid & (belief >= _PLAUSIBLE)
+        is_rest = (in_list >= 0) & (2 * kept[in_list] > self._held_length[in_list])
         # A core of which much is left out is no document, but a shop window or the like.
-        if self.length[is_plain & is_kept].sum() >= _DENSE_SHARE * self.length[is_plain].sum():
-            is_rest |= (self._is_structure | _between(is_kept)) & (belief >= _POSSIBLE)
-            is_box = is_core & is_outside_furniture & _between(is_kept) & (belief >= _BOX)
-            return is_plain & is_rest | is_box
+        if length[is_plain & is_kept].sum() >= _DENSE_SHARE * length[is_plain].sum():
+            is_rest |= ((structure >= 0) | is_amid) & (belief >= _POSSIBLE)
         return is_plain & is_rest
 
     def headings_of(self, is_kept: Array) -> Array:

@@ -1,0 +1,1 @@
+"""Training and cross-validation of the model that chooses the main text of a page."""
