@@ -26,6 +26,7 @@ COSTLY = {
     "copied fonts": numbered("<p><font color=#{n}>x</p>", 4000),
     "few copies, many times": "<p>" + "<b><i><u><s><em><tt>" * 3 + "<p>x" * 100_000,
     "copied attribute": f"<p><b title={'x' * 200_000}>" + "<p>x" * 5000,
+    "copied quotation marks": "<p><b title='" + '"' * 100_000 + "'>" + "<p>x" * 250,
     "copied link": "<p><a href=x>" + "<p>x" * 100_000,
     "stray end tags": "<span>" * 50_000 + "</x>" * 50_000,
     "end tags in comments": "<span><!--</span>-->" * 30_000 + "</x>" * 50_000,

@@ -24,6 +24,8 @@ _OPTION_STEP_NS = 40
 _NODE_NS, _ATTRIBUTE_NS, _SELECTED_NS, _LINK_NS = 3000, 1000, 12_000, 18_000
 _COPIED_BYTE_NS, _MOVED_BYTE_NS = 40, 4
 """These two stand for memory."""
+_USUAL_TAG_BYTES, _ESCAPED_BYTE_NS = 40, 240
+"""Each copy of a long tag is also serialised, where an escape makes six bytes of one."""
 _TEXT_BYTE_NS = 10
 _EMPTY_SHAPE = html.DRAWING | html.SELF_CLOSING
 _KNOWN_CONTENT = html.INLINE | html.BLOCK | html.OPTIONAL_END
@@ -62,6 +64,7 @@ def _push(stack: Array, top: int, tag: Array, identical: Array) -> int:
     if categories & html.BLOCK:
         row[_BLOCKS] += 1
     copy_ns = _NODE_NS + tag[ATTRIBUTES] * _ATTRIBUTE_NS + tag[html.SIZE_BYTES] * _COPIED_BYTE_NS
+    copy_ns += max(tag[html.SIZE_BYTES] - _USUAL_TAG_BYTES, 0) * _ESCAPED_BYTE_NS
     if categories & html.ANCHOR:  # each ends the one before it, so only one is copied at a time
         row[_ANCHOR_NS] = max(row[_ANCHOR_NS], copy_ns)
     elif categories & html.FORMATTING and identical[row[_BUCKET]] < _MOST_IDENTICAL:

@@ -37,7 +37,7 @@ def extract(tree: Any, head: Head, model: Model | None) -> PageText:
     outline = make_outline(nodes.table, blocks.table)
     lines = line_numbers(outline)
     rows = np.arange(len(lines))
-    if model and len(lines) <= MOST_BLOCKS:
+    if model and lines[-1] > 0 and len(lines) <= MOST_BLOCKS:
         belief = model.beliefs(PageFeatures(blocks.table, outline, kinds_of(head)))
         rows = rows[main_blocks(blocks.table, outline, lines, belief)]
     text = as_text(blocks, rows, lines)

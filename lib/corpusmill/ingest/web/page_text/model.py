@@ -3,6 +3,9 @@
 A small neural network makes a first pass. In the second, another one and boosted trees also see
 what the first made of the blocks around. Features are ranked into 16 levels and all weights are
 integers, so that the result does not depend on the machine.
+
+`training/main_text` makes `model.npz` from the development set of WCXB (Murrough Foley 2026,
+CC BY 4.0) and Scrapinghub's article extraction benchmark (2020, MIT).
 """
 
 from functools import cache
@@ -99,7 +102,7 @@ def shipped_model() -> Model:
 
 @kernel
 def _count_below(values: Float32s, thresholds: Float32s, levels: BytesOut) -> None:
-    """Indexes are unsigned in these kernels. The check for negative ones would double the time."""
+    """An unsigned index, here and below, spares numba's check for a negative one."""
     features = len(thresholds) // THRESHOLDS
     count = len(values) // features
     for feature in range(features):
