@@ -51,7 +51,7 @@ def test_no_library_brings_a_deleted_id_back(root, monkeypatch):
     root.build({"a.html": "<p>first<p>second", "b.html": "<p>other"})
     root.refresh(delete="a.html")
     monkeypatch.setattr(cache_keys, "version", lambda name: "99")
-    monkeypatch.setattr("corpusmill.ingest.web.html.extract_plain_text", lambda *a, **k: "anew")
+    monkeypatch.setattr("corpusmill.ingest.web.page_text.extract.as_text", lambda *_: "anew")
     root.refresh()
     assert root.texts() == {"b.html": "anew"}
 

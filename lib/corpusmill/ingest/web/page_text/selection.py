@@ -97,11 +97,14 @@ class _Page:
         if self._prose[is_kept].sum() < _SENTENCE_LENGTH:  # an index, or a page of a few words
             return (self._furniture <= 0) & ((structure >= 0) | (self._prose > 0))
 
-        kept, is_amid = outline.sums(is_kept * length), _between(is_kept)
+        kept = outline.sums(is_kept * length)
         # The core is the innermost group that holds nearly all of them.
         core = np.flatnonzero(kept[: outline.groups] >= _CORE_SHARE * kept[0])[-1]
         is_plain = np.zeros(len(is_kept), bool)
         is_plain[outline.table[core, FIRST] : outline.table[core, END]] = True
+        # A document starts at its title, though a long table of contents may follow that.
+        is_title = is_plain & (outline.leaves[:, MARKS] & MARK["top_heading"] != 0)
+        is_amid = _between(is_kept | is_title)
         # A mark on most of the content says nothing about a part of it.
         is_apart = np.append(2 * kept <= kept[0], False)
         is_plain &= ~is_apart[extra] & ~is_apart[self._furniture]
