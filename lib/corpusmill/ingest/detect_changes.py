@@ -152,6 +152,9 @@ def _drifted(
             return Drift.TEXT
         if upgraded & {old.format, old.member_format}:
             return Drift.TEXT
+        is_read_again = drift > Drift.NONE or old.identity != new.identity
+        if is_read_again and entry.has_earlier_extraction:
+            return Drift.TEXT  # even a page that is as it was will come out with another text
         return max(entry.drift, drift)
 
     return {location: replace(entry, drift=drift_of(entry)) for location, entry in sources.items()}

@@ -12,6 +12,8 @@ from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 from corpusmill.store.writer import write_table
 
+_MAY_HOLD_PAGES = ("html", "warc", "trec", "tar", "zip")
+
 
 class Drift(IntEnum):
     """What reading a record today could change, against when it was last read."""
@@ -29,6 +31,12 @@ class SourceEntry:
     generation: int | None = None
     """The run that first read these bytes. No record of the file is newer."""
     drift: Drift = Drift.NONE
+
+    @property
+    def has_earlier_extraction(self) -> bool:
+        """Whether it may hold pages that an earlier release read, which noted no generation."""
+        format = self.file.member_format or self.file.format
+        return self.generation is None and format in _MAY_HOLD_PAGES
 
 
 SourceManifest = dict[str, SourceEntry]
