@@ -5,6 +5,7 @@ the release spliced into the text. One of each kind was then deleted.
 """
 
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
@@ -34,7 +35,7 @@ def root(in_process, tmp_path, monkeypatch):
 
 def with_new_text(root):
     rows = corpusmill.open(root).sql("SELECT id, text FROM documents ORDER BY 1").to_pylist()
-    assert [row["id"] for row in rows] == PAGES
+    assert sorted(unquote(row["id"]) for row in rows) == PAGES
     for row in rows:
         assert row["id"].removesuffix(".html")[-3:] in row["text"]
         assert ("東京大学" in row["text"]) != ("東京とうきょう大学" in row["text"])
