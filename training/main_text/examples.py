@@ -20,6 +20,7 @@ _BLOCK_LENGTH, _PAGE_LENGTH = 15, 500
 """What each counts for beyond its length, so that headings matter, and tiny pages do not rule."""
 _MOST_WEIGHT, _EVENNESS, _VARIANT_WEIGHT = 0.3, 0.6, 0.15
 _PARAGRAPH_LENGTH, _LONG_TEXT = 80, 2000
+_MOSTLY_HIDDEN = 10
 
 
 class Example(NamedTuple):
@@ -35,6 +36,8 @@ def examples_of(page: Page) -> list[Example]:
     tree = HTMLTree.parse(page.html)
     nodes, head = node.read_nodes(tree), Head(tree)
     blocks = block.cut_blocks(nodes, subject_of(head))
+    if blocks.hidden_bytes > _MOSTLY_HIDDEN * len(blocks.text):
+        blocks = block.cut_blocks(nodes, subject_of(head), left_out=0)
     texts = [text.decode() for text in blocks.texts(np.arange(len(blocks.table)))]
     labels = matched_shares(texts, page.main_text) > 0.5
     length = blocks.table[:, block.LENGTH]

@@ -22,6 +22,7 @@ STOPS, COMMAS, COLONS, DIGITS, SYMBOLS, CURRENCIES = range(11, 17)
 """Counts of characters. The number of each column is also that of the kind of character."""
 LINKS, ELEMENTS, IMAGES, CONTROLS = range(17, 21)
 """Counts of the elements that start after the end of the block before, and before its own end."""
+UNSEEN = known.HIDDEN | known.WITHOUT_SCRIPTS
 
 _BLANK, _CLOSING, _WIDE, _INVISIBLE = 1, 2, 3, 4
 _CHARACTERS_OF_KIND = {
@@ -38,7 +39,6 @@ _CHARACTERS_OF_KIND = {
 _WIDE_RANGES = ((0x3040, 0xA000), (0xAC00, 0xD7A4), (0xF900, 0xFB00))
 _WIDE_LENGTH = 3
 _RUN, _RUN_SHIFT, _RUN_MASK, _LOWER_CASE = 4, 4, 0xFFFF, 32
-_MOSTLY_HIDDEN, _HIDDEN_PAGE_BYTES = 10, 1000
 _AMPERSAND, _SPACE, _NEWLINE, _RETURN, _A, _L, _G = b"& \n\ralg"
 _LESS, _GREATER = b"<>"
 
@@ -48,31 +48,21 @@ class Blocks(NamedTuple):
     """In UTF-8, without escapes. Outside `pre`, a run of blanks is one space."""
     table: Array
     """A row for each block that has a visible character, in document order."""
+    hidden_bytes: int
+    """How much text was left out."""
 
     def texts(self, rows: Array) -> list[bytes]:
         text = self.text.tobytes()
         return [text[start:end] for start, end in self.table[rows, START : END + 1].tolist()]
 
 
-def cut_blocks(nodes: Nodes, subject: str = "") -> Blocks:
-    """Hidden text is left out, unless the page has next to no other.
-
-    Such a page waits for a script to show it, or has all of its text in `noscript`.
-    """
-    runs = _runs_of(subject)
-    blocks, hidden_bytes = _cut_blocks(nodes, runs, False)
-    shown_bytes = len(blocks.text)
-    if hidden_bytes > (max(_MOSTLY_HIDDEN * shown_bytes, _HIDDEN_PAGE_BYTES) if shown_bytes else 0):
-        return _cut_blocks(nodes, runs, True)[0]
-    return blocks
-
-
-def _cut_blocks(nodes: Nodes, runs: Array, with_hidden: bool) -> tuple[Blocks, int]:
+def cut_blocks(nodes: Nodes, subject: str = "", left_out: int = UNSEEN) -> Blocks:
+    """The blocks without the text that has one of the roles `left_out`."""
     is_text = nodes.table[:, node.ROLES] & known.TEXT
     table = np.zeros((np.count_nonzero(is_text) + 1, CONTROLS + 1), np.int64)
-    text = np.empty(len(nodes.data), np.uint8)
-    count, hidden_bytes = _cut(nodes.data, nodes.table, _kinds(), runs, with_hidden, text, table)
-    return Blocks(text[: table[count - 1, END] if count else 0], table[:count]), hidden_bytes
+    text, runs = np.empty(len(nodes.data), np.uint8), _runs_of(subject)
+    count, hidden_bytes = _cut(nodes.data, nodes.table, _kinds(), runs, left_out, text, table)
+    return Blocks(text[: table[count - 1, END] if count else 0], table[:count], hidden_bytes)
 
 
 def _runs_of(subject: str) -> Array:
@@ -185,7 +175,7 @@ def _cut(
     nodes: Matrix,
     kinds: Bytes,
     runs: Bytes,
-    with_hidden: bool,
+    left_out: int,
     text: BytesOut,
     blocks: MatrixOut,
 ) -> tuple[int, int]:
@@ -198,7 +188,7 @@ def _cut(
         common = min(common, parent)
         if nodes[parent, node.ROLES] & known.NO_TEXT:
             continue
-        if roles & known.HIDDEN and not with_hidden:
+        if roles & left_out:
             if roles & known.TEXT:
                 for at in range(source[node.START], source[node.END]):
                     hidden_bytes += not is_space(data[at])

@@ -2,10 +2,11 @@
 
 from corpusmill.ingest.web.html_head import Head
 
+_DISCUSSIONS = {"DiscussionForumPosting", "QAPage"}
 _KINDS = (
     {"Article", "NewsArticle", "BlogPosting"},
     {"Product"},
-    {"DiscussionForumPosting", "QAPage"},
+    _DISCUSSIONS,
     {"CollectionPage", "ItemList"},
 )
 _SUBJECT_CHARACTERS = 300
@@ -14,6 +15,10 @@ _SUBJECT_CHARACTERS = 300
 def subject_of(head: Head) -> str:
     parts = (head.title, head.metas.get("description") or "")
     return " ".join(part[:_SUBJECT_CHARACTERS] for part in parts)
+
+
+def is_discussion(head: Head) -> bool:
+    return bool(head.types & _DISCUSSIONS)
 
 
 def kinds_of(head: Head) -> list[bool]:

@@ -29,6 +29,9 @@ node itself included, or else row 0. Start and end delimit a text node, or the `
 _LESS, _GREATER, _SLASH, _EQUALS, _QUOTE, _SPACE, _SEMICOLON = b'<>/=" ;'
 _CLASS, _ID, _ROLE, _ITEMPROP = map(key_of, ("class", "id", "role", "itemprop"))
 _HREF, _REL, _STYLE, _HIDDEN = map(key_of, ("href", "rel", "style", "hidden"))
+_PRE = key_of("pre")
+_PANELS = (key_of("tabpanel"), key_of("region"))
+"""The roles of a tab and of an accordion's answer, which a click shows."""
 _HIDING = (key_of("display:none"), key_of("visibility:hidden"))
 _UNTIL_FOUND_BYTES = len("until-found")
 _BANG, _S, _COLON = b"!S:"
@@ -95,7 +98,9 @@ def _class_hash(data: Array, start: int, end: int) -> int:
 @subroutine
 def _read_attributes(data: Array, at: int, size: int, names: Array, node: Array) -> int:
     """Fill in the row of an element, from the end of its name. Returns the end of the tag."""
-    is_hidden = is_streamed = False
+    is_hidden = is_streamed = is_panel = False
+    # In code, classes such as `comment` are for colours.
+    has_purpose = not node[ROLES] & known.PREFORMATTED or node[NAME] == _PRE
     while at < size and data[at] == _SPACE:
         name, at = read_name(data, at + 1, _EQUALS)
         start = end = at
@@ -104,10 +109,13 @@ def _read_attributes(data: Array, at: int, size: int, names: Array, node: Array)
             at = end + 1
         if node[ROLES] & known.WHOLE_PAGE:
             continue
-        if name in (_CLASS, _ROLE, _ITEMPROP) or (name == _ID and not node[ROLES] & known.TERM):
+        is_own_id = name == _ID and not node[ROLES] & known.TERM
+        if has_purpose and (name in (_CLASS, _ROLE, _ITEMPROP) or is_own_id):
             node[MARKS] |= _word_marks(data, start, end, names)
         if name == _CLASS:
             node[STYLE] |= _class_hash(data, start, end) << _PATH_BITS
+        elif name == _ROLE:
+            is_panel = read_name(data, start, _QUOTE)[0] in _PANELS
         elif name == _HREF:
             node[START], node[END] = start, end
         elif name == _REL:
@@ -119,7 +127,7 @@ def _read_attributes(data: Array, at: int, size: int, names: Array, node: Array)
             is_hidden |= end - start != _UNTIL_FOUND_BYTES
         elif name == _STYLE:
             is_hidden |= _hides(data, start, end)
-    if is_hidden and not is_streamed:
+    if is_hidden and not is_streamed and not is_panel:
         node[ROLES] |= known.HIDDEN
     return find_byte(data, at, size, _GREATER) + 1
 

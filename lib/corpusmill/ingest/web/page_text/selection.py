@@ -28,11 +28,12 @@ _LIKELY, _PLAUSIBLE, _POSSIBLE = CERTAIN // 2, CERTAIN // 5, CERTAIN // 20
 _CORE_SHARE, _DENSE_SHARE = 0.9, 0.5
 
 
-def main_blocks(blocks: Array, outline: Outline, lines: Array, belief: Array) -> Array:
+def main_blocks(blocks: Array, outline: Outline, lines: Array, belief: Array, is_discussion: bool) -> Array:
     """Whether each block is main text. At least one is, and a line is kept or left as a whole."""
     page = _Page(blocks, outline)
     is_allowed = ~page.furniture(belief)
-    is_allowed &= ~page.comments_on_article(is_allowed)
+    if not is_discussion:
+        is_allowed &= ~page.comments_on_article(is_allowed)
     least = _threshold(belief[is_allowed], page.length[is_allowed])
     is_kept = is_allowed & (belief >= min(least, _LIKELY))
     is_kept |= is_allowed & page.rest_of_content(is_kept, belief)

@@ -49,7 +49,8 @@ NO_TEXT = _role(
     "annotation annotation-xml audio canvas datalist iframe noembed noframes rp rt rtc script "
     "select style svg template textarea title video"
 )
-HIDDEN = _role("noscript")
+HIDDEN = _role()
+WITHOUT_SCRIPTS = _role("noscript")
 INERT = _role("template")
 PREFORMATTED = _role("listing plaintext pre xmp")
 CLICKABLE = _role("button label")
