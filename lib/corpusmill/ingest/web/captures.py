@@ -11,7 +11,7 @@ from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.streams import too_large
 from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.ingest.web.html import as_paragraphs, decode_page, fill_page
+from corpusmill.ingest.web.html import decode_page, fill_page
 from corpusmill.ingest.web.http_body import decode_body, is_cut_short
 from corpusmill.ingest.web.robots import read_robots
 from corpusmill.ingest.web.urls import is_web_address, normal_url
@@ -102,7 +102,7 @@ def _content(
     if is_wat:
         return fill_from_wat(page, body, settings)
     if kind == "conversion" and media_type not in _HTML_TYPES:
-        page.kind, page.text = Kind.EXTRACT, as_paragraphs(body.decode(errors="replace"))
+        page.kind, page.text = Kind.EXTRACT, _as_paragraphs(body.decode(errors="replace"))
         return page
     if _SITEMAP_START.match(body):
         return _no_page(page, entry, media_type, _FOR_CRAWLERS)
@@ -206,3 +206,8 @@ def _digest(header: str) -> str | None:
 
 def _digest_of(payload: bytes) -> str | None:
     return _digest(hashlib.sha1(payload, usedforsecurity=False).hexdigest())
+
+
+def _as_paragraphs(text: str) -> str:
+    """In extracted text every line is a block of its own, so each must end a sentence."""
+    return "\n\n".join(filter(None, map(str.strip, text.split("\n"))))

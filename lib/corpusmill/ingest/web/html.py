@@ -53,11 +53,6 @@ def decode_page(content: bytes, content_type: str | None, settings: InputSetting
     return bytes_to_str(content, "utf-8", "replace", detected)
 
 
-def as_paragraphs(text: str) -> str:
-    """In extracted text every line is a block of its own, so each must end a sentence."""
-    return "\n\n".join(filter(None, map(str.strip, text.split("\n"))))
-
-
 def fill_page(
     page: Document,
     markup: str,

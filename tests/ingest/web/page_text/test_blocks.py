@@ -21,7 +21,7 @@ CUTS = {
     "a &lt;b&gt; &amp;lt; c&nbsp;\n d 😀": "a <b> &lt; c d 😀",
     "a<script>b</script><style>c</style><template>d</template><!--e-->f": "af",
     "a<svg><style>g&lt;h</style><text>i</text></svg>b<select><option>j</select>c": "ab c",
-    "a<p hidden>b</p><p style='color:red; DISPLAY : none'>c</p><noscript>d</noscript>": "a",
+    "a<noscript>b</noscript><div role=tabpanel hidden>c</div>": "a\n\nc",
     "<p hidden=until-found>a<p style='display:block'>b<div hidden id=S:0>c": "a\n\nb\n\nc",
     "<body style='display:none'>a": "a",
     "<div id=app></div><noscript><p>All of it</noscript>": "All of it",
@@ -41,6 +41,11 @@ CUTS = {
 def test_text_of_markup(markup, html_text):
     found = extracted(markup, html_text)
     assert (found.text, found.all_characters) == (CUTS[markup], len(CUTS[markup]))
+
+
+def test_hidden_text_is_no_main_text():
+    markup = "a<p hidden>b</p><p style='color:red; DISPLAY : none'>c</p>"
+    assert (extracted(markup).text, extracted(markup, "all").text) == ("a", "a\n\nb\n\nc")
 
 
 def test_a_page_that_is_nearly_all_hidden_is_shown():

@@ -65,6 +65,64 @@ def test_content_in_a_misleading_element(before, start):
     assert paragraphs(before + start + markup)[-3:] == texts
 
 
+@pytest.mark.parametrize(
+    "words", ["post category-cookies", "sticky-footer", "modal-open", "tag-menu"]
+)
+@pytest.mark.parametrize("wrapped", ["<article class='{}'>", "<div class='{}'><main>"])
+def test_a_class_word_around_a_short_article_means_nothing(words, wrapped):
+    markup, texts = prose("en", [1])
+    page = f"<a href=/>Home</a>{wrapped.format(words)}<h1>Kilns</h1>{markup}"
+    assert paragraphs(page)[-2:] == ["Kilns", *texts]
+
+
+@pytest.mark.parametrize(
+    ("part", "lines"),
+    [
+        ("<section id=cookies><h2>Cookies</h2><p>They bake in the heat that is left.</section>", 2),
+        ("<table class=modal-sizes><tr><td>small<td>1<tr><td>large<td>2</table>", 2),
+        (
+            "<table><tr><td>lid<td class=comment>Bent.<tr><td>jar<td class=comment>Fine.</table>",
+            2,
+        ),
+        ("<ul><li><span class=tooltip>wire</span><li>rib</ul>", 2),
+        ("<pre><div><span class=comment># heat</span></div><div>fire()</div></pre>", 2),
+        ("<h3>Is it hot?</h3><div role=region hidden><p>Yes, for a day or two after.</div>", 2),
+    ],
+)
+def test_a_class_word_within_an_article_loses_no_part(part, lines):
+    markup, _ = prose("en", range(2))
+    found = paragraphs(on_a_site(f"<article><h1>Kilns</h1>{markup}{part}</article>"))
+    assert len(found) == 3 + lines and found[3:] == paragraphs(part, "all")
+
+
+@pytest.mark.parametrize("notice", ["<div id=cookie-consent>{}</div>", "<footer>{}</footer>"])
+def test_a_long_notice_never_beats_a_short_article(notice):
+    long = notice.format("<p>" + "We and our partners store data on your device, as agreed. " * 8)
+    article = "<article><h1>Kilns</h1><p>Closed today.</article>"
+    assert paragraphs(long + article) == paragraphs(article + long) == ["Kilns", "Closed today."]
+
+
+def test_an_article_that_waits_for_a_script():
+    markup, texts = prose("en", range(5))
+    assert paragraphs(on_a_site(f"<div style='display:none'>{markup}</div>")) == texts
+
+
+def test_the_answers_of_a_discussion_stay():
+    (question, asked), (_, answers) = prose("en", range(5)), prose("en", range(5, 8))
+    posts = "".join(f"<article class='post reply'><p>{text}</article>" for text in answers)
+    page = on_a_site(f"<main><article class=post><h1>Kilns</h1>{question}</article>{posts}</main>")
+    assert paragraphs(page) == ["Kilns", *asked, *answers]
+
+
+def test_a_manual_keeps_its_last_section_and_its_footnotes():
+    sections = "".join(
+        f"<section><h2>Part {n}</h2>{prose('en', range(9))[0]}</section>" for n in range(9)
+    )
+    notes = "<aside class=footnote-list><aside class=footnote><p>Or three.</aside></aside>"
+    found = paragraphs(on_a_site(f"<section><h1>Kilns</h1>{sections}{notes}</section>"))
+    assert (len(found), found[-1]) == (92, "Or three.")
+
+
 def test_a_few_words_beat_a_longer_notice():
     assert paragraphs(on_a_site("<p>Closed today.</p>")) == ["Closed today."]
 

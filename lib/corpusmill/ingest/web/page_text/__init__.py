@@ -2,5 +2,6 @@
 
 `nodes` takes the parsed tree in bulk, `blocks` cuts its text into blocks and `outline` groups them
 by the elements that hold them. `features` describes each block, `model` scores it, and `selection`
-makes the choice. `lines` joins what is kept. `extract` is the way in.
+makes the choice, with the help of `landmarks`.
+`lines` joins what is kept. `extract` is the way in.
 """

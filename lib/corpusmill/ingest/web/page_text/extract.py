@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpusmill.ingest.web.page_text.vocabulary import WITHOUT_SCRIPTS
 from corpusmill.ingest.web.html_head import Head
 from corpusmill.ingest.web.page_text.anchors import read_anchors
 from corpusmill.ingest.web.page_text.blocks import UNSEEN, Blocks, cut_blocks
@@ -15,11 +14,12 @@ from corpusmill.ingest.web.page_text.model import Model
 from corpusmill.ingest.web.page_text.nodes import Nodes, read_nodes
 from corpusmill.ingest.web.page_text.outline import make_outline
 from corpusmill.ingest.web.page_text.selection import main_blocks
+from corpusmill.ingest.web.page_text.vocabulary import WITHOUT_SCRIPTS
 
 MOST_BLOCKS = 50_000
 """A page with more is kept whole. Their features would take over 50 MB, and it is hardly
 boilerplate that makes it so long."""
-_MOSTLY_HIDDEN, _HIDDEN_PAGE_BYTES = 10, 250
+_MOSTLY_HIDDEN, _HIDDEN_PAGE_BYTES = 4, 250
 
 
 class PageText(NamedTuple):

@@ -9,33 +9,38 @@ import numpy as np
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text import blocks as block
 from corpusmill.ingest.web.page_text.features import CERTAIN
-from corpusmill.ingest.web.page_text.outline import END, FIRST, MARKS, Outline
+from corpusmill.ingest.web.page_text.landmarks import (
+    EXTRAS,
+    FURNITURE,
+    LIKELY,
+    STRUCTURES,
+    any_of,
+    content_element,
+    without_false_marks,
+)
+from corpusmill.ingest.web.page_text.outline import END, FIRST, MARKS, PARENT, Outline
 from corpusmill.ingest.web.page_text.vocabulary import MARK
 
-
-def _any_of(names: str) -> int:
-    return sum(MARK[name] for name in names.split())
-
-
-_FURNITURE = _any_of("navigation footer overlay")
-_EXTRAS = _any_of("comment related share promotion form byline caption unseen card review")
-_BOXES = _any_of("aside_tag sidebar trail")
+_BOXES = any_of("aside_tag sidebar trail")
 """Within a manual these are notes and tables of contents."""
-_LISTS, _STRUCTURES = _any_of("list table"), _any_of("heading list table code")
+_LISTS, _NOTICES = any_of("list table"), any_of("footer overlay")
+_POST = any_of("article_tag story")
 
 _SENTENCE_LENGTH, _NOTICE_LENGTH, _SMALL_PAGE_LENGTH = 60, 300, 2000
-_LIKELY, _PLAUSIBLE, _POSSIBLE = CERTAIN // 2, CERTAIN // 5, CERTAIN // 20
+_PLAUSIBLE, _POSSIBLE = CERTAIN // 5, CERTAIN // 20
 _CORE_SHARE, _DENSE_SHARE = 0.9, 0.5
 
 
-def main_blocks(blocks: Array, outline: Outline, lines: Array, belief: Array, is_discussion: bool) -> Array:
+def main_blocks(
+    blocks: Array, outline: Outline, lines: Array, belief: Array, is_discussion: bool
+) -> Array:
     """Whether each block is main text. At least one is, and a line is kept or left as a whole."""
-    page = _Page(blocks, outline)
+    page = _Page(blocks, outline, belief)
     is_allowed = ~page.furniture(belief)
     if not is_discussion:
         is_allowed &= ~page.comments_on_article(is_allowed)
     least = _threshold(belief[is_allowed], page.length[is_allowed])
-    is_kept = is_allowed & (belief >= min(least, _LIKELY))
+    is_kept = is_allowed & (belief >= min(least, LIKELY))
     is_kept |= is_allowed & page.rest_of_content(is_kept, belief)
     is_kept |= is_allowed & page.headings_of(is_kept)
     share_of_line = np.bincount(lines, is_kept * page.length) / np.bincount(lines, page.length)
@@ -52,28 +57,32 @@ def _threshold(belief: Array, length: Array) -> int:
 class _Page:
     """Each method returns a flag for each block."""
 
-    def __init__(self, blocks: Array, outline: Outline) -> None:
-        self.length, self._outline = blocks[:, block.LENGTH], outline
+    def __init__(self, blocks: Array, outline: Outline, belief: Array) -> None:
+        self.length, self._content = blocks[:, block.LENGTH], content_element(outline)
+        self._outline = without_false_marks(blocks, outline, self._content, belief)
         self._held_length = outline.sums(self.length)
-        self._furniture, heading = outline.nearest(_FURNITURE, MARK["heading"])
+        self._furniture, heading = self._outline.nearest(FURNITURE, MARK["heading"])
         self._is_heading = heading >= 0
         self._prose = (self.length - blocks[:, block.LINKED]) * ~self._is_heading
 
     def furniture(self, belief: Array) -> Array:
         """Menus, footers and notices around the content, unless they are all that there is.
 
-        On a large page a long one is left to the model, since class words can mislead.
+        Class words can mislead. So one that has most of the page's likely prose is content, and on
+        a large page a long one is left to the model, unless the content is known to be elsewhere.
         """
         element, held_length = self._furniture, self._held_length
         held, held_prose = self._outline.sums(np.stack([belief * self._prose, self._prose]))
         # A notice may be all the prose of a page, but a real menu has none.
-        is_notice = self._outline.table[:, MARKS] & (MARK["footer"] | MARK["overlay"])
+        is_notice = self._outline.table[:, MARKS] & _NOTICES != 0
         most_prose = np.where(is_notice, _NOTICE_LENGTH, _SENTENCE_LENGTH)
-        is_misnamed = (2 * held > held[0]) & (held_prose > most_prose)
-        is_furniture = (element > 0) & ~is_misnamed[element]
+        is_doubtful = (2 * held > held[0]) & (held_prose > most_prose)
         if held_length[0] > _SMALL_PAGE_LENGTH:
-            is_furniture &= held_length[element] <= _NOTICE_LENGTH
-        is_sure = ~is_furniture & (belief > _LIKELY) & (self._prose > _SENTENCE_LENGTH)
+            is_doubtful |= held_length > _NOTICE_LENGTH
+        if self._content > 0:
+            is_doubtful &= ~is_notice | (self._outline.sums(self._in_content()) > 0)
+        is_furniture = (element > 0) & ~is_doubtful[element]
+        is_sure = ~is_furniture & (belief > LIKELY) & (self._prose > _SENTENCE_LENGTH)
         is_furniture &= ~_between(is_sure)
         if (is_furniture | self._is_heading).all():
             return np.zeros(len(element), bool)
@@ -89,12 +98,14 @@ class _Page:
             first, end = self._outline.table[own, FIRST : END + 1]
             if self._prose[first:end][is_allowed[first:end]].sum() > _NOTICE_LENGTH:
                 is_comment[end:] = self._outline.table[comment[end:], FIRST] >= end
-        return is_comment & (comment >= 0)
+        # Posts that follow the first as its equals are a discussion.
+        is_post = self._outline.table[comment, MARKS] & _POST == _POST
+        return is_comment & (comment >= 0) & ~is_post
 
     def rest_of_content(self, is_kept: Array, belief: Array) -> Array:
         """What belongs with the kept blocks: the lists, tables, code and text among them."""
         outline, length = self._outline, self.length
-        extra, box, in_list, structure = outline.nearest(_EXTRAS, _BOXES, _LISTS, _STRUCTURES)
+        extra, box, in_list, structure = outline.nearest(EXTRAS, _BOXES, _LISTS, STRUCTURES)
         if self._prose[is_kept].sum() < _SENTENCE_LENGTH:  # an index, or a page of a few words
             return (self._furniture <= 0) & ((structure >= 0) | (self._prose > 0))
 
@@ -114,7 +125,32 @@ class _Page:
         # A core of which much is left out is no document, but a shop window or the like.
         if length[is_plain & is_kept].sum() >= _DENSE_SHARE * length[is_plain].sum():
             is_rest |= ((structure >= 0) | is_amid) & (belief >= _POSSIBLE)
-        return is_plain & is_rest
+        is_rest &= is_plain
+        if self._held_length[0] <= _SMALL_PAGE_LENGTH:  # too little is at stake for doubts
+            is_rest |= _between(is_kept) & (self._prose > 0)
+            is_rest |= self._in_content() & ~is_apart[extra] & (box < 0) & (self._prose > 0)
+        (note,) = outline.nearest(MARK["note"])
+        return is_rest | self._in_manual(is_kept) & (~is_apart[extra] | (note >= 0))
+
+    def _in_manual(self, is_kept: Array) -> Array:
+        """The blocks of the content's element, if it is a `section` of sections and mostly kept.
+
+        The model tires of a long text, and would drop its last sections and its footnotes.
+        """
+        table, is_inside = self._outline.table, self._in_content()
+        is_section = table[:, MARKS] & MARK["section_tag"] != 0
+        has_sections = (is_section & (table[:, PARENT] == self._content)).any()
+        kept = self.length[is_inside & is_kept].sum()
+        is_dense = kept >= _DENSE_SHARE * self.length[is_inside].sum()
+        return is_inside & (is_section[self._content] and has_sections and is_dense)
+
+    def _in_content(self) -> Array:
+        """In the element that the markup names as the content's, unless that is the whole page."""
+        is_inside = np.zeros(len(self.length), bool)
+        if self._content > 0:
+            first, end = self._outline.table[self._content, FIRST : END + 1]
+            is_inside[first:end] = True
+        return is_inside
 
     def headings_of(self, is_kept: Array) -> Array:
         """One or two headings right before a kept block."""
