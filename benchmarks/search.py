@@ -1,5 +1,6 @@
 """Time top-10 BM25 on passages beside bm25s and tantivy: one thread, the same terms and queries."""
 
+import gc
 import os
 import random
 import subprocess
@@ -122,6 +123,7 @@ def compare(work, passages, count):
         "tantivy": lambda query: skipping(wanted(query), False),
         "tantivy, counting hits": lambda query: skipping(wanted(query), True),
     }
+    gc.freeze()  # or whichever engine sets off a collection pays for all that was built here
     print(f"{len(passages):,} passages, {len(index.segments)} segments")
     for title, some in (("first", queries[:count]), ("next", queries[count:])):
         for name, seconds in timed(searches, some).items():
