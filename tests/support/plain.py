@@ -26,12 +26,13 @@ STOP_WORDS = frozenset(
 )
 DOTTED = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
 INVISIBLE = re.compile("[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-UNSPACED = re.compile("([\u4e00-\u9fffぁ-ゖァ-ヺー]+)")
-"""Of the scripts without spaces, the corpora compared here have only Han and kana."""
+UNSPACED = re.compile("([\u4e00-\u9fffぁ-ゖァ-ヺー]+|[가-힣]+)")
+"""Of the scripts without spaces, the corpora compared here have only Han, kana and Hangul."""
 
 
 def chunks(text):
-    text = re.sub("[’‘ʼʻ´]", "'", INVISIBLE.sub("", text)).replace("İ", "i")
+    text = re.sub("[’‘ʼʻ´]", "'", INVISIBLE.sub("", text))
+    text = re.sub(r"\bI(?=[^\Wi]*[ığş])", "ı", text).replace("İ", "i")
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).split()
 
 
