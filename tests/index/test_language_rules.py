@@ -1,7 +1,9 @@
 """Each language's rules give the forms of a word one term."""
 
+import pyarrow as pa
 import pytest
 
+from corpusmill.index import term_codes
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.language_rules import rules_of
 from corpusmill.index.settings import IndexSettings
@@ -85,3 +87,13 @@ def test_a_users_stop_words_are_spelt_as_the_text_is(tmp_path):
     (tmp_path / "stop.txt").write_text("إلى\n", "utf-8")
     found = terms("ar", "إلى الى في", stopwords=str(tmp_path / "stop.txt"))
     assert [stop for _, stop in found] == [True, True, False]
+
+
+def test_terms_and_keys_do_not_depend_on_the_batches(monkeypatch):
+    base = Analyzer(TextSettings(), IndexSettings(), frozenset())
+    listed = pa.array(["cafés", "the", "北京", "die", "häuser", "cars", "京"])
+    words = {base.in_language("en"): listed, base.in_language("de"): listed[2:]}
+    whole = vars(term_codes.term_codes(words, with_keys=True))
+    monkeypatch.setattr(term_codes, "_WORDS_AT_ONCE", 2)
+    for name, column in vars(term_codes.term_codes(words, with_keys=True)).items():
+        assert list(column) == list(whole[name]) != []

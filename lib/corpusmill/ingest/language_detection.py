@@ -54,6 +54,7 @@ _TWO_LETTERS = re.compile(r"[^\W!-~][^\s!-~]")
 _LEAST_SHARE, _LEAST_SCRIPT_SHARE = 0.4, 0.7
 _LEAST_EVIDENCE, _LEAST_BYTES = 30, 24
 """About a short sentence. With less, CLD2 often names a wrong language."""
+_LEAST_DOUBTED_BYTES = 50
 _LEAST_DENSITY, _LEAST_DOUBTED_DENSITY, _LEAST_LIST_DENSITY = 0.25, 0.6, 0.8
 _HALF_SURE_EVIDENCE = 15
 _CLEAR_SCORE = 0.75
@@ -62,6 +63,8 @@ _GLANCE_SHARE, _GLANCE_DENSITY = 0.95, 0.8
 
 def detect_language(text: str, title: str = "") -> Detection:
     """Return the language of most of `text`. The title joins in if the text does not tell."""
+    if len(text) + len(title) < _LEAST_BYTES and text.isascii() and title.isascii():
+        return _NOT_TOLD
     if english := _english_at_a_glance(text):
         return english
     sample = prose_sample(text)
@@ -88,6 +91,8 @@ def _english_at_a_glance(text: str) -> Detection | None:
 def _detect(sample: bytes) -> Detection:
     candidate = _candidate(sample, best_effort=False)
     is_doubted = candidate.language == UNKNOWN
+    if is_doubted and len(sample) < _LEAST_DOUBTED_BYTES and sample.isascii():
+        return _NOT_TOLD
     if is_doubted:
         candidate = _candidate(sample, best_effort=True)
     if candidate.language == UNKNOWN or candidate.share < _LEAST_SHARE:
