@@ -35,6 +35,15 @@ def vectors(root, folder):
     return {r["id"]: np.array(r["vector"]) for r in pq.read_table(folder / "e.parquet").to_pylist()}
 
 
+@pytest.mark.parametrize("model", ["dense", "hybrid"])
+def test_a_language_narrows_the_search(root, model):
+    corpus = corpusmill.open(root)
+    assert corpus.search("the sea", model=model, language="de") == []
+    assert corpus.search("the sea", model=model, language="en") == corpus.search(
+        "the sea", model=model
+    )
+
+
 def test_dense_search_finds_other_words_and_hybrid_fuses_ranks(root, tmp_path):
     corpus, query = corpusmill.open(root), "caffeinated beverage"
     dense = corpus.search(query, None, model="dense")

@@ -1,6 +1,7 @@
 """Which documents hold a term, how often, and where?
 
-The tokens of each segment come in. `analyzer` maps them to terms, and the stages write postings,
+The tokens of each segment come in. `analyzer` maps them to terms, by the `language_rules` of their
+document, and `search_keys` adds what finds a word however it is typed. The stages write postings,
 positions and lengths for each segment, then df, idf and a term directory for the whole corpus.
 `reader` looks up single terms for a search; `live_index` streams all of them for an export.
 """
