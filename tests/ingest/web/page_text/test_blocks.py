@@ -48,6 +48,11 @@ def test_hidden_text_is_no_main_text():
     assert (extracted(markup).text, extracted(markup, "all").text) == ("a", "a\n\nb\n\nc")
 
 
+@pytest.mark.parametrize("unseen", ["<noscript>b</noscript>", "<span hidden>b</span>"])
+def test_what_a_link_does_not_show_is_no_anchor_text(unseen):
+    assert extracted(f"<a href=x>a{unseen}</a>").anchors == [("x", "", "a")]
+
+
 def test_a_page_that_is_nearly_all_hidden_is_shown():
     assert "tide" in extracted(f"<p>Loading<div hidden>{'high tide ' * 200}</div>").text
 

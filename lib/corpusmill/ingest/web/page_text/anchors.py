@@ -46,7 +46,7 @@ def _gather(data: Bytes, nodes: Matrix, out: BytesOut) -> int:
             at += 1
         elif anchor and own[node.ANCHOR] == anchor:
             # What is hidden in a link that is shown is no part of its text.
-            left_out = known.NO_TEXT | known.HIDDEN & ~nodes[anchor, node.ROLES]
+            left_out = known.NO_TEXT | known.UNSEEN & ~nodes[anchor, node.ROLES]
             if own[node.ROLES] & left_out:
                 continue
             if own[node.CONTAINER] != container:

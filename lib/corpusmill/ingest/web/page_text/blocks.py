@@ -22,7 +22,6 @@ STOPS, COMMAS, COLONS, DIGITS, SYMBOLS, CURRENCIES = range(11, 17)
 """Counts of characters. The number of each column is also that of the kind of character."""
 LINKS, ELEMENTS, IMAGES, CONTROLS = range(17, 21)
 """Counts of the elements that start after the end of the block before, and before its own end."""
-UNSEEN = known.HIDDEN | known.WITHOUT_SCRIPTS
 
 _BLANK, _CLOSING, _WIDE, _INVISIBLE = 1, 2, 3, 4
 _CHARACTERS_OF_KIND = {
@@ -56,7 +55,7 @@ class Blocks(NamedTuple):
         return [text[start:end] for start, end in self.table[rows, START : END + 1].tolist()]
 
 
-def cut_blocks(nodes: Nodes, subject: str = "", left_out: int = UNSEEN) -> Blocks:
+def cut_blocks(nodes: Nodes, subject: str = "", left_out: int = known.UNSEEN) -> Blocks:
     """The blocks without the text that has one of the roles `left_out`."""
     is_text = nodes.table[:, node.ROLES] & known.TEXT
     table = np.zeros((np.count_nonzero(is_text) + 1, CONTROLS + 1), np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from corpusmill.ingest.web.html_head import Head
 from corpusmill.ingest.web.page_text.anchors import read_anchors
-from corpusmill.ingest.web.page_text.blocks import UNSEEN, Blocks, cut_blocks
+from corpusmill.ingest.web.page_text.blocks import Blocks, cut_blocks
 from corpusmill.ingest.web.page_text.declared import is_discussion, kinds_of, subject_of
 from corpusmill.ingest.web.page_text.features import PageFeatures
 from corpusmill.ingest.web.page_text.lines import as_text, headings_of, length_of_all, line_numbers
@@ -14,7 +14,7 @@ from corpusmill.ingest.web.page_text.model import Model
 from corpusmill.ingest.web.page_text.nodes import Nodes, read_nodes
 from corpusmill.ingest.web.page_text.outline import make_outline
 from corpusmill.ingest.web.page_text.selection import main_blocks
-from corpusmill.ingest.web.page_text.vocabulary import WITHOUT_SCRIPTS
+from corpusmill.ingest.web.page_text.vocabulary import UNSEEN, WITHOUT_SCRIPTS
 
 MOST_BLOCKS = 50_000
 """A page with more is kept whole. Their features would take over 50 MB, and it is hardly

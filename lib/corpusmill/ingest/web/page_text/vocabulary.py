@@ -57,6 +57,7 @@ CLICKABLE = _role("button label")
 BOLD = _role("b strong")
 ITALIC = _role("em i small")
 INHERITED = -NO_TEXT
+UNSEEN = HIDDEN | WITHOUT_SCRIPTS
 
 MARKS = {
     # name: (tags, words of `class`, `id`, `role` and `itemprop`)
