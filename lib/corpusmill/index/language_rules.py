@@ -90,6 +90,7 @@ _SAME_AS = {"nb": "no", "nn": "no", "ms": "id", "bs": "hr", "az": "tr"}
 _WRITTEN_IN_ANOTHER_SCRIPT = (
     "am be bn gu ja ka kk km kn ko ky lo mk ml mn mr my or pa ps si te tg th zh"
 )
+_SAME_AS |= dict.fromkeys(_WRITTEN_IN_ANOTHER_SCRIPT.split(), "en")  # for their Latin words
 
 _BY_SCRIPT = {
     "latin": _ENGLISH,
@@ -126,8 +127,6 @@ _SCRIPT_STARTS, _SCRIPTS = list(_SCRIPT_FROM), list(_SCRIPT_FROM.values())
 
 
 def rules_of(language: str) -> Rules:
-    if language in _WRITTEN_IN_ANOTHER_SCRIPT.split():
-        return _ENGLISH
     return _RULES.get(_SAME_AS.get(language, language), _NO_RULES)
 
 

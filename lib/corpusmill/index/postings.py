@@ -13,7 +13,7 @@ from corpusmill.index.tables import POSTINGS, TERMS
 SEGMENT_SHIFT = 32
 """A document's number is its segment's number, shifted by this, and its row."""
 ROW_MASK = (1 << SEGMENT_SHIFT) - 1
-_FIELD_BITS = 7
+FIELD_BITS = 7
 NO_DOCUMENTS = np.empty(0, np.int64)
 
 
@@ -46,7 +46,7 @@ class Postings(NamedTuple):
         if len(lists) <= 1:
             return lists[0] if lists else NO_POSTINGS
         documents, fields, tf = cls.concat(lists)
-        texts = documents << _FIELD_BITS | fields
+        texts = documents << FIELD_BITS | fields
         order = texts.argsort(kind="stable")  # it merges sorted runs
         new = run_starts(texts[order])
         if new.all():

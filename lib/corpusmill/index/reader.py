@@ -14,7 +14,14 @@ from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import is_among, language_name, language_numbers
-from corpusmill.index.postings import NO_POSTINGS, ROW_MASK, SEGMENT_SHIFT, Postings, TermInfo
+from corpusmill.index.postings import (
+    FIELD_BITS,
+    NO_POSTINGS,
+    ROW_MASK,
+    SEGMENT_SHIFT,
+    Postings,
+    TermInfo,
+)
 from corpusmill.index.search_keys import accent_key, word_of
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import (
@@ -31,7 +38,8 @@ from corpusmill.store.row_group_cache import RowGroupCache
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.words import well_formed
 
-ROW_SHIFT, FIELD_SHIFT = 39, 32
+FIELD_SHIFT = 32
+ROW_SHIFT = FIELD_SHIFT + FIELD_BITS
 _RECENT_LOOKUPS = 16
 
 

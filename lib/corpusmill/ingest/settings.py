@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from corpusmill.setting import Section, setting, size_bytes
-from corpusmill.text.languages import UNKNOWN, language_code
+from corpusmill.text.languages import UNKNOWN, chosen_language
 
 _MOST_ZONES = 32
 _ALL = "*"
@@ -76,7 +76,7 @@ class InputSettings(Section, name="input"):
         if len(self.fields) > _MOST_ZONES:
             raise ValueError(f"fields may name at most {_MOST_ZONES} zones")
         for name in self.languages:
-            if name.lower() != UNKNOWN and language_code(name) is None:
+            if chosen_language(name) is None:
                 raise ValueError(
                     f"languages: {name!r} is no language. Give an ISO 639 code such as en or deu, "
                     f"an English name, or {UNKNOWN}"
@@ -95,7 +95,7 @@ class InputSettings(Section, name="input"):
     @cached_property
     def language_codes(self) -> frozenset[str]:
         """`languages`, as the column `language` spells them."""
-        return frozenset(language_code(name) or UNKNOWN for name in self.languages)
+        return frozenset(filter(None, map(chosen_language, self.languages)))
 
     @property
     def zones(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The postings that a clause matches, and which of their documents spell it otherwise."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -58,8 +59,11 @@ def narrowed(index: IndexReader, postings: Postings, languages: Languages) -> Po
 
 
 def reading_matches(index: IndexReader, reading: Reading, postings_of: PostingsOf) -> Matches:
+    if not reading.exact:
+        return Matches(reading_postings(index, reading, postings_of), NO_DOCUMENTS)
+    postings_of = cache(postings_of)  # the exact term is mostly one of those that match
     postings = reading_postings(index, reading, postings_of)
-    if not reading.exact or not len(postings.documents):
+    if not len(postings.documents):
         return Matches(postings, NO_DOCUMENTS)
     rivals = [each._replace(tf=-each.tf) for each in map(postings_of, reading.rivals)]
     as_typed = Postings.merged([*map(postings_of, reading.exact), *rivals])

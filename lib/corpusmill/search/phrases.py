@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.arrays import Array, run_starts
-from corpusmill.index.postings import NO_DOCUMENTS, SEGMENT_SHIFT, Postings, TermInfo
+from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS, SEGMENT_SHIFT, Postings, TermInfo
 from corpusmill.index.reader import FIELD_SHIFT, ROW_SHIFT, IndexReader
 from corpusmill.search.clauses import Pattern, Place, Reading
 
-_FIELD_MASK = (1 << ROW_SHIFT - FIELD_SHIFT) - 1
+_FIELD_MASK = (1 << FIELD_BITS) - 1
 
 
 class Spans(NamedTuple):
@@ -50,7 +50,7 @@ def _as_postings(segment: int, firsts: Array) -> Postings:
     texts = firsts[run_starts(firsts)] >> FIELD_SHIFT
     starts = np.flatnonzero(run_starts(texts))
     texts, tf = texts[starts], np.diff(starts, append=len(texts))
-    documents = texts >> ROW_SHIFT - FIELD_SHIFT | segment << SEGMENT_SHIFT
+    documents = texts >> FIELD_BITS | segment << SEGMENT_SHIFT
     return Postings(documents, (texts & _FIELD_MASK).astype(np.int8), tf)
 
 

@@ -39,11 +39,11 @@ def _terms(
     index, analyzers = parser.index, parser.analyzers
     if not analyzers:
         return
-    every = [language for own in analyzers.values() for language in own]
     of_terms = without_accents([prefix])[0] if index.analyzer.index.fold_accents else prefix
     for stored in [index.tables[IDF], *([anchors.stored] if anchors else [])]:
         for rows in _starting_with(stored, of_terms):
-            yield list(zip(*(column.to_pylist() for column in rows.columns), strict=True)), every
+            columns = (column.to_pylist() for column in rows.columns)
+            yield list(zip(*columns, strict=True)), parser.searched
     for words in _words(parser, prefix, with_itself=anchors is not None):
         for analyzer, own in analyzers.items():
             terms = analyzer.term_list(words)

@@ -26,11 +26,12 @@ class QueryParser:
     def __init__(self, index: IndexReader, languages: Languages = ()) -> None:
         self.index, self.languages = index, languages
         self._text = index.analyzer.text
-        self.analyzers = {index.analyzer: list(languages)}
-        """Each with the languages whose documents it analyzed."""
+        self.searched = list(languages)
+        self.analyzers = {index.analyzer: self.searched}
+        """Each with the searched languages whose documents it analyzed."""
         if index.languages:
-            searched = [each for each in index.languages if not languages or each in languages]
-            self.analyzers = index.analyzer.by_language(searched)
+            self.searched = [each for each in index.languages if not languages or each in languages]
+            self.analyzers = index.analyzer.by_language(self.searched)
         self.clause = lru_cache(_CLAUSES_KEPT)(self._clause)
 
     def parse(self, query: str) -> Counter[Clause]:
@@ -75,9 +76,10 @@ class QueryParser:
         with_content = [reading.languages for reading in readings if not reading.stop]
         if not with_content:
             return Counter(clauses)
-        searched = {language for own in self.analyzers.values() for language in own}
-        only_stop_words = set() if () in with_content else searched.difference(*with_content)
-        shortened = (_with_stop_words_in(clause, sorted(only_stop_words)) for clause in clauses)
+        contentless = (
+            [] if () in with_content else sorted(set(self.searched).difference(*with_content))
+        )
+        shortened = (_with_stop_words_in(clause, contentless) for clause in clauses)
         return Counter(clause for clause in shortened if clause.readings)
 
     def _split(self, query: str) -> list[str]:

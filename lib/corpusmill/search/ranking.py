@@ -153,6 +153,7 @@ class Ranking:
         documents = np.array(sorted(hit.document for hit in hits), np.int64)
         parts: dict[int, list[Json]] = {document: [] for document in documents.tolist()}
         names = [*self.similarity.index.fields, ANCHOR]
+        languages = {document: self.similarity.index.analyzed_as(document) for document in parts}
         for clause, (scorer, boost) in self._scorers(clauses).items():
             matches = clause_matches(self.similarity, clause)
             postings = matches.postings
@@ -165,8 +166,7 @@ class Ranking:
             of_hits = matches._replace(postings=held)
             listed, scores = score_matches(self.similarity, of_hits, scorer.idf)
             for document, score in zip(listed.tolist(), scores.tolist(), strict=True):
-                language = self.similarity.index.analyzed_as(document)
-                (label,) = (r.label for r in clause.readings if r.applies_to(language))
+                (label,) = (r.label for r in clause.readings if r.applies_to(languages[document]))
                 found = {"tf": tf[document], "score": boost * score}
                 inexact = {"inexact": True} if document in matches.inexact else {}
                 parts[document].append({"part": label} | common | found | inexact)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from corpusmill.errors import InputError
 from corpusmill.setting import Section, setting, size_bytes
-from corpusmill.text.languages import UNKNOWN, language_code
+from corpusmill.text.languages import chosen_language
 
 PRIORS = ("pagerank",)
 
@@ -44,7 +44,7 @@ def language_codes(text: str) -> tuple[str, ...]:
     """Read a list such as `de,pt-BR,unknown` as sorted codes."""
     codes = set()
     for name in filter(None, map(str.strip, re.split("[,;]", text))):
-        code = UNKNOWN if name.lower() == UNKNOWN else language_code(name)
+        code = chosen_language(name)
         if code is None:
             raise InputError(f"{name!r} is no language. Give a code such as de, or unknown")
         codes.add(code)

@@ -31,6 +31,11 @@ def language_code(text: str) -> str | None:
     return None if code in _NO_LANGUAGE else code
 
 
+def chosen_language(text: str) -> str | None:
+    """As `language_code`, for a user who chooses documents, and may choose `unknown` ones."""
+    return UNKNOWN if text.lower() == UNKNOWN else language_code(text)
+
+
 def _standard_code(code: str) -> str | None:
     # Imported late: its tables take 8 MB, and most runs name no language.
     from iso639 import Lang
