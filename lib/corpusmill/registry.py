@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from corpusmill.pipeline.stage import Stage
     from corpusmill.pipeline.subject import Subject
 
-SUBJECTS = ("ingest", "text", "index", "search", "graph", "lm", "vectors", "embedding", "classify")
+SUBJECTS = (
+    *("ingest", "curation", "text", "index", "search"),
+    *("graph", "lm", "vectors", "embedding", "classify"),
+)
 """Packages of corpusmill. Each declares what it owns in its module `subject`."""
 
 ENTRY_POINTS = "corpusmill.subjects"
@@ -40,7 +43,7 @@ def plugin_subjects() -> list[tuple[str, "Subject"]]:
             subject = point.load()
             if not isinstance(subject, subject_class):
                 raise TypeError(f"{point.value} is no Subject")
-            for kind in ("stages", "formats", "tokenizers"):
+            for kind in ("stages", "formats", "tokenizers", "filters"):
                 _loaded(getattr(subject, kind))
         except Exception as error:
             log.warning("the plug-in %s cannot be loaded, and is left out: %r", package, error)
@@ -55,7 +58,7 @@ def every_subject() -> list["Subject"]:
 
 @cache
 def provided(kind: str) -> dict[str, Any]:
-    """The `stages`, `formats` or `tokenizers` of all subjects, by name."""
+    """The `stages`, `formats`, `tokenizers` or `filters` of all subjects, by name."""
     entries = (entry for subject in every_subject() for entry in getattr(subject, kind))
     return by_name(kind, _loaded(entries))
 

@@ -128,7 +128,7 @@ CAPTURES = Table(
 )
 LIVE = Table(
     "live",
-    "Which rows of `documents` count in this snapshot.",
+    "Which rows of `documents` count in this snapshot, unless they are in `dropped`.",
     (
         ROW,
         column(
@@ -273,6 +273,34 @@ SENTENCES = Table(
     (ROW, FIELD, column("length", pa.int32(), "Its number of tokens.")),
     key=("row", "field"),
     part="segment",
+)
+DROPPED = Table(
+    "dropped",
+    "The live rows that [filters](filters.md) hide, each under the first rule that it fails.",
+    (
+        ROW,
+        column("rule", pa.string(), "The setting in `filters`, or the name of a plug-in's filter."),
+        column("value", pa.float64(), "What the rule found.", nullable=True),
+        column("detail", pa.string(), "The test item, or what `where` saw.", nullable=True),
+    ),
+    key=("row",),
+    part="segment",
+    narrows=(LIVE.name,),
+    quotes_documents=True,
+)
+MASKED_LINES = Table(
+    "masked_lines",
+    "The lines of kept documents that n-grams, models, pairs and exports skip.",
+    (
+        ROW,
+        column("line", pa.int32(), "Its number in the body, from 1."),
+        column("rule", pa.string(), "The setting in `filters` that masks it."),
+        column("first_token", pa.int32(), "The tokens of the body before it."),
+        column("tokens", pa.int32(), "Its own."),
+    ),
+    key=("row", "line"),
+    part="segment",
+    narrows=(LIVE.name, SENTENCES.name),
 )
 
 

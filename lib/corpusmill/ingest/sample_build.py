@@ -82,7 +82,8 @@ def _measure(build: ResolvedBuild) -> dict[str, Sizes]:
     plan = Plan(build)
     sizes = {}
     for stage in build.stages:
-        if plan.judge(stage).state != "stale" or set(parents(stage.name)) - plan.built.keys():
+        waiting = set(parents(stage.name, build.settings)) - plan.built.keys()
+        if waiting or plan.judge(stage).state != "stale":
             continue
         executor = InlineExecutor(_BUDGET_BYTES)
         cache_key = plan.cache_key(stage)

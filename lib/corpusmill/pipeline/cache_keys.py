@@ -5,7 +5,7 @@ It names no module, so moving code leaves a root current.
 
 from importlib.metadata import version
 
-from corpusmill.pipeline.dag import lineage, writers
+from corpusmill.pipeline.dag import inputs, lineage, writers
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.manifest import Manifest, content_fingerprint
@@ -24,21 +24,26 @@ def stage_config_of(stage: Stage, settings: Settings) -> Json:
     return config | stage.also_depends_on(stage.own(settings))
 
 
-def input_files(stage: Stage, built: dict[str, Manifest]) -> dict[str, list[DataFile]]:
-    """The files of each table that the stage reads."""
-    return {
-        table.name: [f for f in built[writers()[table.name]].output.files if f.table == table.name]
-        for table in stage.reads
-    }
+def input_files(
+    stage: Stage, settings: Settings, built: dict[str, Manifest]
+) -> dict[str, list[DataFile]]:
+    """The files of each table that the stage reads. A filter that hides nothing is no input."""
+    found = {}
+    for table in inputs(stage, settings):
+        files = [f for f in built[writers()[table.name]].output.files if f.table == table.name]
+        if files or not table.narrows:
+            found[table.name] = files
+    return found
 
 
 def input_fingerprints(stage: Stage, settings: Settings, built: dict[str, Manifest]) -> Json:
     """Tables count by content: a stage that reran to the same bytes makes nothing else stale."""
-    inputs = {name: content_fingerprint(files) for name, files in input_files(stage, built).items()}
+    tables = input_files(stage, settings, built)
+    fingerprints = {name: content_fingerprint(files) for name, files in tables.items()}
     for queried in stage.dependencies(settings):
-        keys = {name: built[name].cache_key for name in lineage(queried.stage)}
-        inputs[queried.name] = fingerprint(keys)
-    return inputs
+        keys = {name: built[name].cache_key for name in lineage(queried.stage, settings)}
+        fingerprints[queried.name] = fingerprint(keys)
+    return fingerprints
 
 
 def differences(old: Json, new: Json) -> list[str]:
@@ -55,7 +60,7 @@ def differences(old: Json, new: Json) -> list[str]:
                 if before.get(name) != now
             ]
         elif key == "inputs":
-            changed = [name for name in value if before.get(name) != value[name]]
+            changed = [name for name in value | before if before.get(name) != value.get(name)]
             reasons.append(f"{', '.join(changed)} changed")
         else:
             reasons.append(f"its {key.replace('_', ' ')} changed")

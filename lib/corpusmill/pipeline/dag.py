@@ -1,28 +1,42 @@
-"""The order of the stages, which follows from the tables that they read and write."""
+"""The order of the stages, which follows from the tables that they read and write.
+
+Settings have a say, since they switch stages on and make one query another.
+"""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cache
 
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.registry import by_name, every_stage, provided
+from corpusmill.store.table import Table
+
+_DEFAULTS = Settings()
 
 
 @cache
 def stages() -> dict[str, Stage]:
+    """Every stage, in the order that default settings give."""
+    return _in_order(_DEFAULTS)
+
+
+def _in_order(settings: Settings) -> dict[str, Stage]:
     """In the order of their subjects, but that a stage runs just before the first that needs it."""
     listed, ordered = provided("stages"), dict[str, Stage]()
 
     def add(name: str, waiting: tuple[str, ...]) -> None:
         if name in waiting:
-            raise CorpusmillError(f"these stages read from one another: {', '.join(waiting)}")
+            circle = ", ".join(waiting[waiting.index(name) :])
+            kind = CorpusmillError if settings is _DEFAULTS else InputError
+            raise kind(f"with these settings, these stages read from one another: {circle}")
         if name not in ordered:
-            for parent in sorted(parents(name), key=list(listed).index):
-                add(parent, (*waiting, name))
+            for earlier in sorted(prerequisites(name, settings), key=list(listed).index):
+                add(earlier, (*waiting, name))
             ordered[name] = listed[name]
 
-    needed = {parent for name in listed for parent in parents(name)}
+    needed = {parent for name in listed for parent in parents(name, settings)}
     for name in sorted(listed, key=needed.__contains__):
         add(name, ())
     return ordered
@@ -35,16 +49,39 @@ def writers() -> dict[str, str]:
     return {table.name: stage.name for stage in every_stage() for table in stage.writes}
 
 
-def parents(name: str) -> list[str]:
-    tables = [table.name for table in provided("stages")[name].reads]
-    if unwritten := set(tables) - writers().keys():
-        raise CorpusmillError(f"the {name} stage reads {min(unwritten)}, which no stage writes")
-    return list(dict.fromkeys(writers()[table] for table in tables))
+def possible_inputs(stage: Stage) -> list[Table]:
+    """The tables that it declares, and those that narrow them."""
+    declared = {table.name for table in stage.reads}
+    if unwritten := declared - writers().keys():
+        raise CorpusmillError(
+            f"the {stage.name} stage reads {min(unwritten)}, which no stage writes"
+        )
+    if stage.unfiltered:
+        return list(stage.reads)
+    narrowing = (table for other in every_stage() for table in other.writes if table.narrows)
+    return [*stage.reads, *(table for table in narrowing if declared.issuperset(table.narrows))]
 
 
-def lineage(name: str) -> set[str]:
+def inputs(stage: Stage, settings: Settings) -> list[Table]:
+    """Those of its possible inputs whose stages are not switched off."""
+    known, tables = provided("stages"), possible_inputs(stage)
+    return [table for table in tables if not known[writers()[table.name]].is_off(settings)]
+
+
+def parents(name: str, settings: Settings = _DEFAULTS) -> list[str]:
+    tables = inputs(provided("stages")[name], settings)
+    return list(dict.fromkeys(writers()[table.name] for table in tables))
+
+
+def prerequisites(name: str, settings: Settings) -> list[str]:
+    """The stages that it reads from, and those that it queries."""
+    queried = provided("stages")[name].dependencies(settings)
+    return parents(name, settings) + [each.stage for each in queried]
+
+
+def lineage(name: str, settings: Settings = _DEFAULTS) -> set[str]:
     """The stage and all that it reads from."""
-    return {name}.union(*map(lineage, parents(name)))
+    return {name}.union(*(lineage(parent, settings) for parent in parents(name, settings)))
 
 
 def needs_of(name: str) -> set[str]:
@@ -56,8 +93,8 @@ def default_stages() -> list[str]:
     return [name for name, stage in stages().items() if stage.runs == "by default"]
 
 
-def select(names: Iterable[str] | None) -> list[Stage]:
-    """The named stages and what they read from; by default, those that run unasked."""
+def named(names: Iterable[str] | None) -> set[str]:
+    """The stages that `--stages` stands for; by default, those that run unasked."""
     known = stages()
     wanted = {name.strip().lower() for name in names or ()} - {""} or set(default_stages())
     if unknown := sorted(wanted - {"all", *known}):
@@ -68,5 +105,15 @@ def select(names: Iterable[str] | None) -> list[Stage]:
     if "all" in wanted:
         wanted.remove("all")
         wanted |= {name for name, stage in known.items() if stage.runs != "when named"}
-    needed = set().union(*map(lineage, wanted))
-    return [stage for name, stage in known.items() if name in needed]
+    return wanted
+
+
+def select(names: Iterable[str], settings: Settings) -> list[Stage]:
+    """These stages, those that settings switch on, and all that they need, in order."""
+    ordered = _in_order(settings)
+    chosen = {*names, *(name for name, stage in ordered.items() if stage.switch or not stage.reads)}
+    chosen -= {name for name, stage in ordered.items() if stage.is_off(settings)}
+    for name in reversed(ordered):
+        if name in chosen:
+            chosen.update(prerequisites(name, settings))
+    return [stage for name, stage in ordered.items() if name in chosen]

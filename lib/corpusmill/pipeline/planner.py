@@ -9,6 +9,7 @@ from corpusmill.pipeline import dag
 from corpusmill.pipeline.cache_keys import differences, input_fingerprints, stage_config_of
 from corpusmill.pipeline.context import PreviousBuild
 from corpusmill.pipeline.resolve import ResolvedBuild
+from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.registry import plugins_of
 from corpusmill.store.manifest import Manifest, Output, find_manifest, is_intact
@@ -63,7 +64,8 @@ class Plan:
         previous = self._build.previous
         if not previous or not self.extends_last(name):
             return None
-        tables = previous.tables(name, *dag.parents(name))
+        writers = {dag.writers()[table.name] for table in dag.possible_inputs(dag.stages()[name])}
+        tables = previous.tables(name, *filter(writers.__contains__, previous.seen_by(name)))
         if not is_intact(self._build.storage, Output(list(tables.files))):
             return None
         return PreviousBuild(tables, previous.manifest(name).output.stats)
@@ -73,6 +75,9 @@ class Plan:
         if reason := self._reason_to_skip(stage.name):
             return Step(stage, "skipped", reason)
         waiting = self._waits_for(stage)
+        for name in waiting:
+            if reason := self._reason_to_skip(name):
+                raise InputError(f"{stage.name} is set to use {name}, but there are {reason}")
         cache_key = self._configs[stage.name] if waiting else self.cache_key(stage)
         storage, previous = self._build.storage, self._build.previous
         last = previous.manifest(stage.name) if previous and stage.name in previous.stages else None
@@ -102,15 +107,15 @@ class Plan:
         for name, stage in dag.stages().items():
             if not previous or name not in previous.stages:
                 continue
-            if name in names or self._reason_to_skip(name):
+            if name in names or self._reason_to_skip(name) or stage.is_off(build.settings):
                 continue
             names[name] = previous.stages[name]
             if self._still_holds(stage, previous.manifest(name)):
                 self.built[name] = previous.manifest(name)
             else:
-                earlier = sorted(dag.lineage(name) - {name})
-                behind[name] = {other: previous.manifest(other, name).name for other in earlier}
-        wanted = sorted({*self._configs, *(previous.wanted if previous else ())})
+                behind[name] = _built_from(previous, name)
+        asked_for = [stage.name for stage in build.stages if not stage.switch]
+        wanted = sorted({*asked_for, *(previous.wanted if previous else ())})
         return Snapshot(
             build.storage,
             previous.number + 1 if previous else 1,
@@ -120,19 +125,20 @@ class Plan:
             behind,
             wanted,
             build.restores,
-            plugins=self._plugins(wanted),
+            plugins=self._plugins([*wanted, *self._configs]),
         )
 
-    def _plugins(self, wanted: list[str]) -> dict[str, dict[str, str]]:
-        """A stage names the tokenizers that it uses in its cache key."""
+    def _plugins(self, stages: list[str]) -> dict[str, dict[str, str]]:
+        """A stage names the tokenizers and filters that it uses in its cache key."""
         keys = [manifest.cache_key for manifest in self.built.values()]
-        tokenizers = [name for key in keys for name in key.get("tokenizers", ())]
-        used = {"stages": wanted, "formats": self._build.input.formats, "tokenizers": tokenizers}
+        used = {"stages": stages, "formats": self._build.input.formats}
+        for kind in ("tokenizers", "filters"):
+            used[kind] = [name for key in keys for name in key.get(kind, ())]
         return {kind: found for kind in used if (found := plugins_of(kind, used[kind]))}
 
     def _waits_for(self, stage: Stage) -> list[str]:
-        queried = [each.stage for each in stage.dependencies(self._build.settings)]
-        return [name for name in dag.parents(stage.name) + queried if name not in self.built]
+        needed = dag.prerequisites(stage.name, self._build.settings)
+        return [name for name in needed if name not in self.built]
 
     def _reason_to_skip(self, name: str) -> str:
         return self._build.input.lacks(dag.needs_of(name), self.input_read)
@@ -143,6 +149,14 @@ class Plan:
             return not self._waits_for(stage) and self.cache_key(stage) == last.cache_key
         except CorpusmillError:
             return False
+
+
+def _built_from(snapshot: Snapshot, stage: str) -> dict[str, str]:
+    """The manifests of the earlier stages, as this one saw them."""
+    if stage in snapshot.behind:
+        return snapshot.behind[stage]
+    earlier = sorted(dag.lineage(stage, Settings(snapshot.settings)) - {stage})
+    return {name: snapshot.manifest(name).name for name in earlier}
 
 
 def checked_plan(build: ResolvedBuild) -> Plan:

@@ -7,6 +7,7 @@ from functools import cache
 
 from corpusmill.errors import CorpusmillError, DamagedRecord, InputError
 from corpusmill.pipeline.dag import lineage
+from corpusmill.pipeline.settings import Settings
 from corpusmill.store import damage
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
@@ -95,16 +96,17 @@ def stages_to_mend(snapshot: Snapshot, damaged: list[str]) -> list[str]:
     """Those that have a damaged or missing file, or were built from one."""
 
     @cache
-    def is_sound(name: str) -> bool:
-        if snapshot.storage.sizes([name]) == [None]:
+    def is_sound(name: str | None) -> bool:
+        if name is None or snapshot.storage.sizes([name]) == [None]:
             return False
         output = Manifest.load(snapshot.storage, name).output
         return is_intact(snapshot.storage, output) and all(
             file.path not in damaged for file in output.files
         )
 
-    def manifests(stage: str) -> list[str]:
-        seen = snapshot.stages | snapshot.behind.get(stage, {})
-        return [seen[name] for name in lineage(stage)]
+    def manifests(stage: str) -> list[str | None]:
+        if stage in snapshot.behind:
+            return [snapshot.stages[stage], *snapshot.behind[stage].values()]
+        return [snapshot.stages.get(name) for name in lineage(stage, Settings(snapshot.settings))]
 
     return [stage for stage in snapshot.stages if not all(map(is_sound, manifests(stage)))]

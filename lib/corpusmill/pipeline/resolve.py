@@ -91,7 +91,7 @@ def resolve_rollback(
         settings=settings,
         remembered=remembered.flat(),
         input=open_input(OpenedRoot(storage, previous, settings)),
-        stages=dag.select(restored.wanted),
+        stages=dag.select(restored.wanted, settings),
         restores=restored.restores,
     )
 
@@ -103,7 +103,7 @@ def _previous_snapshot(
     if not options.starts_over and (latest := repair.latest_if_readable(storage)):
         require_plugins(latest)  # or its stages and settings would pass for slips
     require_known(changes)  # a slip in the arguments must not migrate a root
-    dag.select(options.stages)
+    dag.named(options.stages)
     damaged = repair.find_damage(storage) if options.replace and not options.dry_run else []
     if not options.dry_run:
         migrate(storage)
@@ -120,11 +120,10 @@ def _stages_to_run(
     options: BuildOptions, previous: Snapshot | None, settings: Settings, damaged: list[str]
 ) -> list[Stage]:
     by_default = previous.wanted if previous and options.keeps_stages else None
-    names = [stage.name for stage in dag.select(options.stages or by_default)]
+    names = dag.named(options.stages or by_default)
     if previous and options.replace:
-        names += repair.stages_to_mend(previous, damaged)
-    names += [each.stage for stage in dag.select(names) for each in stage.dependencies(settings)]
-    return dag.select(names)
+        names.update(repair.stages_to_mend(previous, damaged))
+    return dag.select(names, settings)
 
 
 def _require_new_root(storage: Storage, options: BuildOptions) -> None:

@@ -99,14 +99,16 @@ class Runner:
         previous: PreviousBuild | None = None,
     ) -> Output:
         """`built` has the stages that it reads from."""
-        files = tuple(file for files in input_files(stage, built).values() for file in files)
+        tables = input_files(stage, self._settings, built)
+        files = tuple(file for files in tables.values() for file in files)
+        parents = dag.parents(stage.name, self._settings)
         inputs = Tables(
             self.storage, files, declared=frozenset(t.name for t in stage.reads) or None
         )
         with self.context_for(stage.name, cache_key, inputs) as context:
             context = replace(
                 context,
-                stats={name: built[name].output.stats for name in dag.parents(stage.name)},
+                stats={name: built[name].output.stats for name in parents},
                 corpus_wide=frozenset(t.name for t in stage.reads if t.part != "segment"),
                 previous=previous,
                 snapshot=self._queried_by(stage, built),
@@ -122,7 +124,8 @@ class Runner:
         return output
 
     def _queried_by(self, stage: Stage, built: dict[str, Manifest]) -> Snapshot | None:
-        queried = (dag.lineage(each.stage) for each in stage.dependencies(self._settings))
+        settings = self._settings
+        queried = (dag.lineage(each.stage, settings) for each in stage.dependencies(settings))
         manifests = {name: built[name].name for names in queried for name in names}
         return Snapshot(self.storage, 0, {}, {}, manifests, {}, []) if manifests else None
 

@@ -48,6 +48,11 @@ class Stage:
     run: Callable[[StageContext, Settings], Output]
     runs: Literal["by default", "with all", "when named"] = "with all"
     """Whether a build includes it unasked, with `--stages all`, or only by its name."""
+    switch: Callable[[Settings], object] | None = None
+    """Instead, settings decide. While this is true every build runs the stage; else its tables
+    are empty."""
+    unfiltered: bool = False
+    """Whether it also sees what filters hide."""
     needs: tuple[Literal["documents", "links"], ...] = ()
     """Without these in the input it is skipped, as are the stages that read from it."""
     views: tuple[View, ...] = ()
@@ -81,6 +86,8 @@ class Stage:
     """Settings for the sample that a dry run builds, such as fewer iterations."""
     estimate: "Callable[[ResolvedBuild], Json] | None" = None
     """What a dry run reports, for a stage that is too slow to try on a sample."""
+    previewed: bool = False
+    """Whether a dry run tries it on the documents, and shows its `shown_stats`."""
 
     def __post_init__(self) -> None:
         require_plain_name("stage", self.name)
@@ -88,6 +95,9 @@ class Stage:
     def own(self, settings: Settings) -> Settings:
         """The part of the settings that its functions get."""
         return settings.only((*self.settings, *self.also_sees))
+
+    def is_off(self, settings: Settings) -> bool:
+        return self.switch is not None and not self.switch(self.own(settings))
 
     def dependencies(self, settings: Settings) -> list[Dependency]:
         return list(self.queries(self.own(settings)))

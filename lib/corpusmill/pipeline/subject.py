@@ -16,7 +16,7 @@ class Named(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
-    """Stages, input formats and tokenizers. Each may be given as `module:NAME`, to load it late.
+    """Stages, input formats, tokenizers and filters. One given as `module:NAME` is loaded late.
 
     A stage brings its own settings, tables and views. Those that are also listed here are found
     without importing it, which lets a query start sooner.
@@ -25,6 +25,7 @@ class Subject:
     stages: tuple[Stage | str, ...] = ()
     formats: tuple[Named | str, ...] = ()
     tokenizers: tuple[Named | str, ...] = ()
+    filters: tuple[Named | str, ...] = ()
     settings: tuple[type[Section], ...] = ()
     tables: tuple[Table, ...] = ()
     views: tuple[View, ...] = ()

@@ -22,7 +22,8 @@ def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any)
     """Stages that are behind or not exact are left out, with those that read from them."""
     stages, storage = dag.stages(), snapshot.storage
     comparable = {name for name in snapshot.stages.keys() - snapshot.behind if stages[name].exact}
-    first, *later = (stages[name] for name in stages if dag.lineage(name) <= comparable)
+    in_order = dag.select(comparable, settings)
+    first, *later = (each for each in in_order if dag.lineage(each.name, settings) <= comparable)
     root = storage.within(f"scratch/{new_run_id()}")
     with writing(storage):
         try:

@@ -308,6 +308,10 @@ class Tables:
     def __getitem__(self, table: Table) -> StoredTable:
         if self.declared is not None and table.name not in self.declared:
             raise CorpusmillError(f"a stage reads {table.name}, which it must list in `reads`")
+        return self.if_any(table)
+
+    def if_any(self, table: Table) -> StoredTable:
+        """A table that need not have been declared. It is then empty."""
         files = tuple(file for file in self.files if file.table == table.name)
         is_masked = self.mask is not None and self.mask.needs(table) is not None
         return StoredTable(self.storage, table, files, self.mask if is_masked else None)

@@ -34,7 +34,7 @@ class Snapshot:
     """The snapshot that a rollback went back to."""
     created: str = field(default="", compare=False)
     plugins: dict[str, dict[str, str]] = field(default_factory=dict, compare=False)
-    """For the `stages`, `formats` and `tokenizers` that come from plug-ins, each one's package."""
+    """For each kind of thing that plug-ins provide, the package of each one that it uses."""
     mask_for: Callable[[str], Mask] | None = field(default=None, compare=False)
     """What hides rows of the tables that a stage sees, in a snapshot that is opened for answers."""
     _loaded: dict[str, Manifest] = field(default_factory=dict, compare=False, repr=False)
@@ -49,6 +49,11 @@ class Snapshot:
                 f"Run: corpusmill build --out {root} --stages {stage}"
             )
         return self._load(name)
+
+    def seen_by(self, stage: str) -> list[str]:
+        """The other stages whose tables go with those of this one."""
+        current = [name for name in self.stages if name not in self.behind and name != stage]
+        return list(self.behind.get(stage) or current)
 
     def warn_if_behind(self, stage: str) -> None:
         if stage in self.behind:

@@ -43,6 +43,10 @@ class Table:
     """Whether it has rows for each segment although it is not cut by segment."""
     stores_schema: bool = False
     """Whether its files keep the Arrow schema, with the metadata of each column."""
+    narrows: tuple[str, ...] = ()
+    """It hides rows of these tables. A stage that reads all of them gets it too, unasked."""
+    quotes_documents: bool = False
+    """Whether its rows show something of their documents, so that a block must hide them."""
 
     def __post_init__(self) -> None:
         require_plain_name("table", self.name)

@@ -105,5 +105,6 @@ STAGE = Stage(
     reads=(DOCUMENTS, LIVE, NODES, EDGES),
     writes=(OUT_LINKS, IN_LINKS, DOCUMENT_HOSTS),
     run=run,
+    unfiltered=True,
     runs="by default",
 )

@@ -117,6 +117,7 @@ STAGE = Stage(
     reads=(DOCUMENTS, LIVE, ALIASES, LINKS, LINK_NAMES, LINK_WEIGHTS),
     writes=(NODES, DOCUMENT_NODES, EDGES, WEIGHTED_EDGES, DEGREES),
     run=run,
+    unfiltered=True,
     runs="by default",
     needs=("links",),
     checks=check_graph,

@@ -162,4 +162,5 @@ STAGE = Stage(
     reads=(DOCUMENTS, LIVE, NODES, DOCUMENT_NODES, OUT_LINKS),
     writes=(IMPACT,),
     run=run,
+    unfiltered=True,
 )

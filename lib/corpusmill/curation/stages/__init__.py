@@ -1,0 +1,1 @@
+"""The stages that measure documents, and the one that judges them."""
