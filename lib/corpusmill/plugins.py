@@ -1,4 +1,4 @@
-"""What a package needs to add a stage, an input format or a tokenizer to corpusmill.
+"""What a package needs to add a stage, an input format, a tokenizer or a filter to corpusmill.
 
 It declares a `Subject`, and names that in the entry-point group `corpusmill.subjects`.
 The names in `__all__` are public.
@@ -8,6 +8,7 @@ from corpusmill.corpus.document import Document, Link, Rejected, Skipped
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, LIVE, ROW, SENTENCES, TOKENS
 from corpusmill.corpus.views import by_document
+from corpusmill.curation.document_filter import DocumentFilter
 from corpusmill.engine.executor import Executor
 from corpusmill.ingest.formats.format import Format
 from corpusmill.ingest.formats.reading import Reading
@@ -34,6 +35,7 @@ __all__ = [
     "SENTENCES",
     "TOKENS",
     "Document",
+    "DocumentFilter",
     "Executor",
     "Format",
     "Invariant",

@@ -21,7 +21,9 @@ class Export(NamedTuple):
 
 
 EXPORTS = {
-    "documents": Export(sql.export_documents, ("format", "where", "spark")),
+    "documents": Export(
+        sql.export_documents, ("format", "where", "dropped", "mask_addresses", "spark")
+    ),
     "matrix": Export(index.export_matrix, ("tf", "idf")),
     "ciff": Export(index.export_ciff),
     "graph": Export(graph.export_graph, ("level",)),
@@ -48,12 +50,16 @@ class Exports(Queries):
         pooling: str | None = None,
         format: str | None = None,
         where: str | None = None,
+        dropped: bool = False,
+        mask_addresses: bool = False,
         spark: Any = None,
     ) -> dict[str, Any]:
         """Write `documents`, the document-term `matrix`, the index as `ciff`, or the `graph`.
 
         Documents go to a new or empty folder, and take `format` (parquet or jsonl) and `where`, a
-        SQL condition. From 512 MB on they are written by Spark; `spark` is as for `build`.
+        SQL condition. They are those that filters keep, without masked lines, or with `dropped` the
+        others. `mask_addresses` replaces e-mail and IP addresses.
+        From 512 MB on they are written by Spark; `spark` is as for `build`.
         A matrix goes to .parquet or .npz, and takes `tf` (raw, binary, relative, sublinear or max)
         and `idf` (plain, smoothed or none). A graph goes to a folder, and takes `level` (page, host
         or domain). The first of each is the default. `graphml` takes `level` too, and holds the `k`
@@ -71,6 +77,7 @@ class Exports(Queries):
         options = {"tf": tf, "idf": idf, "level": level, "k": k, "ids": ids}
         options |= {"vectors": vectors, "pooling": pooling}
         options |= {"format": format, "where": where, "spark": spark}
+        options |= {"dropped": dropped or None, "mask_addresses": mask_addresses or None}
         given = {name: value for name, value in options.items() if value not in (None, "")}
         for name in given:
             if name not in EXPORTS[kind].options:

@@ -205,18 +205,10 @@ def import_arpa(
 
 def load_model(location: Location, snapshot: int | None, endpoint: str | None) -> NgramModel:
     storage = Storage(absolute(location), endpoint)
-    if storage.is_file():
-        raise InputError(
-            f"{storage.location} is a file, and a model is a root or a folder. "
-            f"For an ARPA file, first run: corpusmill lm import {location} --out MODEL"
-        )
-    imported = MODEL_FOLDER.read(storage)
-    if imported is None:
-        root = OpenRoot(location, snapshot, {"storage.endpoint": endpoint})
-        return NgramModel.of(root.snapshot("lm"))
-    if snapshot is not None:
+    if snapshot is not None and MODEL_FOLDER.read(storage):
         raise InputError(f"{storage.location} is an imported model, and has no snapshots")
-    return NgramModel.open(imported)
+    reaching = {"storage.endpoint": endpoint}
+    return NgramModel.load(storage, lambda: OpenRoot(location, snapshot, reaching).snapshot("lm"))
 
 
 def export_arpa(root: OpenRoot, location: str) -> Json:

@@ -45,21 +45,16 @@ class SqlQueries(Queries):
         return spark.sql(view.sql, **frames)
 
 
-def export_documents(
-    root: OpenRoot,
-    location: str,
-    format: str = "parquet",
-    where: str | None = None,
-    spark: Any = None,
-) -> Json:
+def export_documents(root: OpenRoot, location: str, spark: Any = None, **given: Any) -> Json:
     from corpusmill.engine.spark_session import is_submitted
     from corpusmill.pipeline.job import run_job
-    from corpusmill.sql.jobs.export_documents import export_job
+    from corpusmill.sql.jobs.export_documents import ExportOptions, export_job
 
-    check_output_format(format)
+    options = ExportOptions(**given)
+    check_output_format(options.format)
     snapshot = root.snapshot("ingest")
     folder = empty_folder(location, root.settings)
-    job = export_job(snapshot, root.blocklist.version, folder, format, where)
+    job = export_job(snapshot, root.blocklist.version, folder, options)
     size_bytes = sum(file.plain_bytes for file in snapshot.tables("ingest")[DOCUMENTS].files)
     is_quicker_here = spark is None and size_bytes < _WORTH_SPARK_BYTES and not is_submitted()
     return run_job(job, root.settings, False if is_quicker_here else spark)

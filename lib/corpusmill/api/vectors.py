@@ -10,6 +10,7 @@ import pyarrow as pa
 from corpusmill.api.arguments import Location, positive
 from corpusmill.api.root import OpenRoot, Queries, storage_of
 from corpusmill.arrays import Array
+from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
@@ -174,7 +175,7 @@ def export_documents(
     from corpusmill.vectors.documents import document_vectors_format
 
     keyed = vectors_of(root, vectors)
-    tables = root.snapshot().tables("ingest")
+    tables = kept_tables(root.snapshot())
     format = document_vectors_format(keyed, tables, pooling)
     size_bytes = write_export(format, location, root.endpoint)
     documents = sum(int(each.live().sum()) for each in segments_with(tables, DOCUMENTS))

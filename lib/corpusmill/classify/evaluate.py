@@ -22,6 +22,7 @@ from corpusmill.classify.metrics import MetricCounts, compute_metrics, count_out
 from corpusmill.classify.model import LinearModel
 from corpusmill.corpus.document import Document
 from corpusmill.corpus.fields.json_values import as_text
+from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
@@ -64,7 +65,7 @@ def _batches(
             yield from of_conll(fields[0], reading, one_file(location, endpoint))
     elif root := root_among(sources, endpoint):
         labels = label_fields(root[0], fields)
-        for segment in segments_with(root[0].tables("ingest"), DOCUMENTS):
+        for segment in segments_with(kept_tables(root[0]), DOCUMENTS):
             yield from of_segment(labels, segment)
     else:
         reading = reading.with_text_fields(fields)

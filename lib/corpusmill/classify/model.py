@@ -19,8 +19,9 @@ from corpusmill.embedding.tables import ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.settings import IndexSettings
+from corpusmill.store.manifest import content_fingerprint
 from corpusmill.store.reader import Tables
-from corpusmill.store.records import Json
+from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table, column
 from corpusmill.store.writer import write_table
@@ -51,6 +52,11 @@ class LinearModel:
                 "`regress train` or `tag train`."
             )
         return cls(model.tables, model.metadata)
+
+    @property
+    def fingerprint(self) -> str:
+        files = content_fingerprint(self.tables.files)
+        return fingerprint({"model": files, "metadata": self.metadata})
 
     @cached_property
     def outputs(self) -> Outputs:

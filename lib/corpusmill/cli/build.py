@@ -68,9 +68,25 @@ def _dry_run_summary(steps: Json) -> Iterator[str]:
         output = printing.size(sum(each["bytes"] for each in estimates.values()))
         scratch = printing.size(max(each["scratch_bytes"] for each in estimates.values()))
         yield f"Estimated from a sample: {output} of output, and up to {scratch} of scratch space."
+    if "effect" in steps.get("filter", ()):
+        yield from _filter_effect(steps["filter"]["effect"], steps["filter"].get("last_effect"))
     if cost := estimates.get("embed"):
         time = timedelta(seconds=max(round(cost["core_seconds"]), 1))
         yield f"Documents to embed: about {cost['documents']:,}. On one such core: {time}."
+
+
+def _filter_effect(effect: Json, last: Json | None) -> Iterator[str]:
+    documents = effect["kept"] + sum(effect["dropped"].values())
+    of_sample = " in a sample" if effect["sample"] else ""
+    yield f"The filters would keep {effect['kept']:,} of {documents:,} documents{of_sample}."
+    rows = []
+    for name, what in (("dropped", "documents"), ("masked_lines", "lines")):
+        before = last[name] if last else {}
+        for rule in sorted(effect[name] | before, key=lambda rule: -effect[name].get(rule, 0)):
+            row = {"rule": rule, "hides": what, "would hide": effect[name].get(rule, 0)}
+            rows.append(row | {"published": before.get(rule, 0)} if last else row)
+    if rows:
+        yield from printing.table(rows)
 
 
 def build_summary(result: Json) -> Iterator[str]:
@@ -91,6 +107,7 @@ def build_summary(result: Json) -> Iterator[str]:
     if result["changes"] and result["snapshot"] > 1:
         yield f"Documents: {printing.counts(result['changes'])}."
     yield f"Records: {printing.counts(result['records'])}."
+    yield from printing.filtered(result)
     if result["records"]["rejected"] or result["links"]["rejected"]:
         yield f"See what was rejected: corpusmill rejects {root}"
     ready = {name for name, step in result["stages"].items() if step["state"] != "skipped"}

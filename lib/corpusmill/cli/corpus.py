@@ -41,6 +41,7 @@ def _status(state: Json) -> Iterator[str]:
             yield "Skipped: " + escape_control_chars(
                 ", ".join(f"{k} ({n:,})" for k, n in state["skipped"].items())
             )
+        yield from printing.filtered(state)
         yield f"Links: {printing.counts(state['links'])}"
         yield from printing.table(
             [

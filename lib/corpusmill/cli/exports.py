@@ -36,6 +36,8 @@ def _written(result: Json) -> Iterator[str]:
     "--format", type=click.Choice(OUTPUT_FORMATS), help="Of documents; by default parquet."
 )
 @click.option("--where", metavar="SQL", help="A condition on the columns of the view `documents`.")
+@click.option("--dropped", is_flag=True, help="The documents that filters drop, with the reason.")
+@click.option("--mask-addresses", is_flag=True, help="Replace e-mail and IP addresses.")
 @no_spark
 @click.option("--tf", metavar="NAME", help="raw (default), binary, relative, sublinear or max.")
 @click.option("--idf", metavar="NAME", help="plain (default), smoothed or none.")

@@ -83,3 +83,10 @@ def accounting(result: Json) -> Iterator[str]:
     )
     for option, count in result["dropped"].items():
         yield f"Dropped by --{option.replace('_', '-')}: {count:,}."
+
+
+def filtered(result: dict[str, Any]) -> Iterator[str]:
+    """What each rule has dropped or masked, in a build's result or a status."""
+    for name, title in (("dropped", "Dropped"), ("masked_lines", "Masked lines")):
+        if by_rule := result.get(name):
+            yield f"{title}: {', '.join(f'{rule} ({count:,})' for rule, count in by_rule.items())}"

@@ -18,16 +18,20 @@ from corpusmill.arrays import (
     to_arrow,
     to_numpy,
 )
+from corpusmill.corpus.lines import without_masked_lines
 from corpusmill.corpus.tables import (
     BODY,
     DOCUMENTS,
+    DROPPED,
     LINKS,
     LIVE,
+    MASKED_LINES,
     SENTENCES,
     STATE_NAMES,
     TOKENS,
     State,
 )
+from corpusmill.store.manifest import content_fingerprint
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.table import Table
 
@@ -59,17 +63,35 @@ class Segment:
         return Segment(self.name, replace(self.tables, mask=None))
 
     def live(self) -> Array:
-        """Whether each row is a document that counts."""
-        return self._is_in(State.LIVE)
+        """Whether each row is a document that counts. One that a filter drops does not."""
+        return self._without_dropped(self._is_in(State.LIVE))
+
+    def linking(self) -> Array:
+        """Whether the links of each row are in force."""
+        return self._without_dropped(self._is_in(State.LIVE, State.ATTACHED))
+
+    def dropped(self) -> Array:
+        """Whether each row would be live but for a filter."""
+        return self._is_in(State.LIVE) & ~self.live()
 
     def deleted(self) -> Array:
         return self._is_in(State.DELETED)
 
+    def status_fingerprint(self) -> str:
+        """Equal in two snapshots if the same rows are live."""
+        return content_fingerprint(self[LIVE].files + self.tables.if_any(DROPPED).files)
+
     def live_documents(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        live = self.live()
+        """In batches. Where the segment comes with masked lines, `text` lacks them."""
+        live, masked, start = self.live(), self.masked_lines(), 0
         for rows in self[DOCUMENTS].batches(columns):
-            wanted, live = np.split(live, [len(rows)])
+            wanted = live[start : start + len(rows)]
+            rows = without_masked_lines(rows, masked, start)
+            start += len(rows)
             yield rows if wanted.all() else rows.filter(to_arrow(wanted))
+
+    def masked_lines(self) -> pa.Table:
+        return self.tables.if_any(MASKED_LINES).read()
 
     def live_links(self, most: int | None = None) -> tuple[Array, Array]:
         """The codes of source and target of the links in force, among the first so many."""
@@ -77,8 +99,13 @@ class Segment:
         source, target = map(to_numpy, links.columns)
         if not self[LIVE].rows:  # from an edge file
             return source, target
-        kept = self._is_in(State.LIVE, State.ATTACHED)[self[LINKS].array("row")[: len(source)]]
+        kept = self.linking()[self[LINKS].array("row")[: len(source)]]
         return source[kept], target[kept]
+
+    def _without_dropped(self, rows: Array) -> Array:
+        if (dropped := self.tables.if_any(DROPPED)).rows:
+            rows[dropped.array("row")] = False
+        return rows
 
     def _is_in(self, *states: State) -> Array:
         """Only first letters are compared, since no two states share one."""
@@ -104,17 +131,35 @@ class Segment:
         row, field, length = map(to_numpy, self[SENTENCES].read().columns)
         return row, field, length
 
+    def kept_sentences(self) -> tuple[Array, Array, Array, Array]:
+        """As `sentences`, and whether each is in a live row and in no masked line.
+
+        A masked line cuts a sentence as a blank line would, so no n-gram spans the gap.
+        """
+        row, field, length = self.sentences()
+        masked = self.masked_lines()
+        if not len(masked):
+            return row, field, length, self.live()[row]
+        offsets = offsets_of(length)
+        bodies = offsets[row.searchsorted(to_numpy(masked["row"]))]
+        starts = bodies + to_numpy(masked["first_token"])
+        ends = starts + to_numpy(masked["tokens"])
+        cuts = np.unique(np.concatenate([offsets, starts, ends]))
+        sentence = offsets.searchsorted(cuts[:-1], "right") - 1
+        is_masked = starts.searchsorted(cuts[:-1], "right") > ends.searchsorted(cuts[:-1], "right")
+        row, field, length = row[sentence], field[sentence], np.diff(cuts).astype(length.dtype)
+        return row, field, length, self.live()[row] & ~is_masked
+
     def live_bodies(self, most_tokens: int | None = None) -> tuple[Array, Array]:
-        """The codes in the bodies of live rows, and the lengths of their sentences.
+        """The codes in the kept sentences of bodies, and the lengths of those.
 
         With `most_tokens`, only the sentences that start within that many tokens are read.
         """
-        row, field, length = self.sentences()
+        _, field, length, is_kept = self.kept_sentences()
         count = len(length)
         if most_tokens is not None:
             count = int(np.searchsorted(np.cumsum(length), most_tokens)) + 1
-        length = length[:count]
-        wanted = (self.live()[row] & (field == BODY))[:count]
+        length, wanted = length[:count], (is_kept & (field == BODY))[:count]
         codes = to_numpy(self[TOKENS].slice(0, int(length.sum()))["code"])
         return codes[np.repeat(wanted, length)], length[wanted]
 

@@ -82,6 +82,7 @@ DOCUMENTS = Table(
     key=("row",),
     part="segment",
     group_rows=512,
+    quotes_documents=True,
 )
 INTERNAL_COLUMNS = (
     *("row", "alias", "canonical", "kind", "blank_parts", "page_characters"),
@@ -125,6 +126,7 @@ CAPTURES = Table(
     key=("row",),
     part="segment",
     group_rows=1 << 12,
+    quotes_documents=True,
 )
 LIVE = Table(
     "live",

@@ -94,7 +94,14 @@ class FilterSettings(Section, name="filters"):
     @property
     def is_set(self) -> bool:
         filters = self.rule_sets, self.where, self.repeated_lines, self.exclude_overlap
-        return any(filters) or bool(self.plugins)
+        return any([*filters, self.plugins, self.language_model, self.classifier])
+
+    @property
+    def needs_closing_punctuation(self) -> bool:
+        """FineWeb's recipe leaves that to a rule of its own."""
+        if self.c4_closing_punctuation is None:
+            return "fineweb" not in self.rule_sets
+        return self.c4_closing_punctuation
 
     def __post_init__(self) -> None:
         if unknown := self.rule_sets - set(RULE_SETS):

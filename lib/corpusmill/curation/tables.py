@@ -7,6 +7,8 @@ from corpusmill.store.table import Table, column
 
 TOP_ORDERS = (2, 3, 4)
 DUPLICATE_ORDERS = (5, 6, 7, 8, 9, 10)
+LANGUAGE_COLUMNS = ("language", "language_score")
+"""Those of `signals` that `documents` has too."""
 
 
 def _count(name: str, description: str) -> pa.Field:
@@ -115,7 +117,7 @@ OVERLAPS = Table(
 )
 PERPLEXITIES = Table(
     "perplexities",
-    "Each live row under `filters.language_model`, as [`lm score`](filtering.md) gives it.",
+    "Each row under `filters.language_model`, as `lm score` gives it. Null unless it is live.",
     (
         ROW,
         column("perplexity", pa.float64(), "Null for a text without words.", nullable=True),
@@ -126,21 +128,21 @@ PERPLEXITIES = Table(
 )
 PREDICTIONS = Table(
     "predictions",
-    "Each row under `filters.classifier`.",
-    (
-        ROW,
-        column("scores", pa.list_(pa.float64()), "The probability or value of each output."),
-    ),
+    "Each row under `filters.classifier`. The struct `scores` follows, with the probability or "
+    "value of each of the model's outputs.",
+    (ROW,),
     key=("row",),
     part="segment",
 )
 PAGE_RANKS, HOST_RANKS = (
     Table(
         f"{level}_ranks",
-        f"The PageRank of each live row's {level}, while `filters.where` asks for it.",
-        (ROW, column("rank", pa.float64(), "Null if it has none.", nullable=True)),
+        f"The PageRank of each row's {level}, while `filters.where` asks for it.",
+        (ROW, column(signal, pa.float64(), "Null if it has none.", nullable=True)),
         key=("row",),
         part="segment",
     )
-    for level in ("page", "host")
+    for level, signal in (("page", "pagerank"), ("host", "host_pagerank"))
 )
+OPTIONAL_SIGNALS = (PERPLEXITIES, PREDICTIONS, PAGE_RANKS, HOST_RANKS)
+"""Each has a row for every row of `signals`, if settings switch its stage on."""

@@ -36,6 +36,13 @@ def reversed_hosts(urls: Column) -> pa.Array:
     return names.take(distinct.indices)
 
 
+def document_hosts(ids: Column, urls: Column) -> pa.Array:
+    """The host in each document's id, or else in its URL, as it is usually spelled."""
+    hosts = pc.coalesce(reversed_hosts(ids), reversed_hosts(urls)).dictionary_encode()
+    names = pa.array(list(map(reverse, hosts.dictionary.to_pylist())), pa.string())
+    return names.take(hosts.indices)
+
+
 def domain_of(host: str) -> str:
     """An IP address, or a name that nobody can register such as `co.uk`, stands for itself."""
     if _IP_ADDRESS.fullmatch(host):

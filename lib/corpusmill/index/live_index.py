@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, contiguous, offsets_of, run_starts, to_arrow, to_numpy
+from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE
 from corpusmill.index.postings import TermCounts, live_counts, term_counts
@@ -24,7 +25,7 @@ class LiveIndex:
     """Documents are numbered from 0 in the order of their segments, and terms in byte order."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._tables = snapshot.tables("idf", "index", "ingest")
+        self._tables = kept_tables(snapshot, "idf", "index", "ingest")
         self._stats = snapshot.manifest("idf").output.stats
         self.documents: int = self._stats["documents"]
         self.tokens: int = self._stats["length"]

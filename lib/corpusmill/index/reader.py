@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, contiguous, to_arrow, to_numpy
+from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, column_of
 from corpusmill.errors import InputError
@@ -54,7 +55,7 @@ class IndexReader:
 
     def __init__(self, snapshot: Snapshot, cache: RowGroupCache, stage: str) -> None:
         earlier = [name for name in ("idf", "index", "tokenize", "ingest") if name != stage]
-        tables = snapshot.tables(stage, *earlier)
+        tables = kept_tables(snapshot, stage, *earlier)
         stats = snapshot.manifest("idf", stage).output.stats
         self.cache, self.tables = cache, tables
         self.analyzer = Analyzer.of(snapshot, stage)

@@ -1,12 +1,18 @@
 """What ingest tells the pipeline about the input of a build."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from corpusmill.corpus.kept import FILTER_STAGE, document_counts
 from corpusmill.errors import InputError
 from corpusmill.ingest.change import Change
 from corpusmill.ingest.files.source_file import EDGE_FORMAT
-from corpusmill.ingest.guards import check_rejects, check_repair, check_shrinking
+from corpusmill.ingest.guards import (
+    check_filtered_shrinking,
+    check_rejects,
+    check_repair,
+    check_shrinking,
+)
 from corpusmill.ingest.probe import probe
 from corpusmill.ingest.settings import InputSettings, LinkSettings, RefreshSettings
 from corpusmill.ingest.source_manifest import Drift
@@ -82,14 +88,21 @@ class IngestInput:
         if last.cache_key["settings"] == read.cache_key["settings"]:
             check_shrinking(settings[RefreshSettings], last, read)
 
-    def summary(self, read: Manifest) -> Json:
-        stats = read.output.stats
-        return {
-            "documents": stats["records"]["kept"],
-            "records": stats["records"],
-            "links": stats["links"],
-            "changes": self._changes(read),
-        }
+    def check_filtered(self, built: Mapping[str, Manifest]) -> None:
+        """Other filters, or other test items for the same documents, are meant to leave less."""
+        previous, last, read = self.root.previous, self.last, built["ingest"]
+        if not previous or not last or last.name == read.name or self.may_shrink:
+            return
+        if FILTER_STAGE not in previous.stages:
+            return
+        before = {"ingest": last, FILTER_STAGE: previous.manifest(FILTER_STAGE)}
+        if all(before[n].cache_key["settings"] == built[n].cache_key["settings"] for n in before):
+            check_filtered_shrinking(self.root.settings[RefreshSettings], before, built)
+
+    def summary(self, built: Mapping[str, Manifest]) -> Json:
+        read = built["ingest"]
+        links = read.output.stats["links"]
+        return document_counts(built) | {"links": links, "changes": self._changes(read)}
 
     def run_record(self, read: Manifest | None) -> Json:
         if read is None:

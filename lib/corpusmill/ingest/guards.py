@@ -1,5 +1,8 @@
 """Checks that keep a run from publishing although every task succeeded."""
 
+from collections.abc import Mapping
+
+from corpusmill.corpus.kept import document_counts
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.errors import RejectsError
 from corpusmill.ingest.settings import InputSettings, RefreshSettings
@@ -60,10 +63,25 @@ def check_shrinking(settings: RefreshSettings, last: Manifest, ingest: Manifest)
     before, now = last.output.stats, ingest.output.stats
     documents = before["records"]["kept"], now["records"]["kept"] + now["deleted_on_request"]
     links = before["edges"], now["edges"]
-    for what, (had, has) in (("documents", documents), ("links in edge files", links)):
-        if had - has > settings.max_shrink * had:
-            raise RejectsError(
-                f"{had - has:,} of {had:,} {what} would go, more than refresh.max_shrink "
-                f"({settings.max_shrink:g}). Nothing was published. Is an input missing or not "
-                "mounted? If this is meant, run once with --allow-shrink."
-            )
+    cause = "Is an input missing or not mounted?"
+    _refuse_loss(settings, "documents", *documents, cause)
+    _refuse_loss(settings, "links in edge files", *links, cause)
+
+
+def check_filtered_shrinking(
+    settings: RefreshSettings, before: Mapping[str, Manifest], now: Mapping[str, Manifest]
+) -> None:
+    """Refuse a run after which the same filters keep far less, as when pages became error pages."""
+    had, counts = document_counts(before)["documents"], document_counts(now)
+    has = counts["documents"] + now["ingest"].output.stats["deleted_on_request"]
+    rules = ", ".join(list(counts["dropped"])[:3]) or "no rule"
+    _refuse_loss(settings, "kept documents", had, has, f"The filters drop most by {rules}.")
+
+
+def _refuse_loss(settings: RefreshSettings, what: str, had: int, has: int, cause: str) -> None:
+    if had - has > settings.max_shrink * had:
+        raise RejectsError(
+            f"{had - has:,} of {had:,} {what} would go, more than refresh.max_shrink "
+            f"({settings.max_shrink:g}). Nothing was published. {cause} "
+            "If this is meant, run once with --allow-shrink."
+        )

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 
+from corpusmill.corpus.kept import counts_of
 from corpusmill.engine.executor import Executor
 from corpusmill.errors import InputError
 from corpusmill.ingest.root_status import list_rejects
@@ -105,7 +106,7 @@ class JobInput:
         """After `read`, list the rejects in the output folder. Returns the counts of records."""
         folder, snapshot = self.output, self._snapshot
         assert snapshot is not None
-        records = snapshot.manifest("ingest").output.stats["records"]
+        records = counts_of(snapshot)["records"]
         if _REJECTS in folder.names(""):  # `rm *` leaves that of an earlier run
             folder.delete(_REJECTS)
         if not self.roots and records["rejected"]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from corpusmill.corpus.kept import document_counts
 from corpusmill.corpus.tables import DOCUMENTS, REJECTS
 from corpusmill.errors import InputError
 from corpusmill.pipeline.catalog import warn_of_missing_plugins
@@ -33,9 +34,8 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
         "restores": snapshot.restores,
         "snapshots": snapshot_numbers(storage),
         "segments": len(snapshot.tables("ingest")[DOCUMENTS].files),
-        "documents": stats["records"]["kept"],
+        **document_counts(manifests),
         "empty_records": stats["empty"],
-        "records": stats["records"],
         "skipped": stats["skipped"],
         "links": stats["links"],
         "stages": {

@@ -38,6 +38,8 @@ class Sizes:
     table_bytes: Counter[str]
     shuffled_bytes: int = 0
     scratch_bytes: int = 0
+    shown: Json | None = None
+    """The statistics that the stage shows."""
 
 
 def build_sample(
@@ -94,7 +96,8 @@ def _measure(build: ResolvedBuild) -> dict[str, Sizes]:
             tables = Counter[str]()
             for file in output.files:
                 tables[file.table] += file.size_bytes
-            sizes[stage.name] = Sizes(tables, executor.shuffled_bytes, output.stats["scratch"])
+            written = tables, executor.shuffled_bytes, output.stats["scratch"]
+            sizes[stage.name] = Sizes(*written, stage.shown(output))
     return sizes
 
 

@@ -1,7 +1,6 @@
 """The views of documents, duplicates and rejects."""
 
-from corpusmill.corpus.fields.catalog import fields_of
-from corpusmill.corpus.tables import DOCUMENTS, INTERNAL_COLUMNS
+from corpusmill.corpus.fields.catalog import fields_of, view_columns
 from corpusmill.corpus.views import only_live
 from corpusmill.pipeline.views import View, as_stored
 from corpusmill.store.snapshot import Snapshot
@@ -9,9 +8,7 @@ from corpusmill.store.snapshot import Snapshot
 
 def _documents(snapshot: Snapshot) -> str:
     """The columns are those of this snapshot, since its fields add some."""
-    own = [name for name in DOCUMENTS.schema.names if name not in INTERNAL_COLUMNS]
-    names = own + [field.column for field in fields_of(snapshot)]
-    columns = ", ".join(f"d.`{name}`" for name in names)
+    columns = ", ".join(f"d.`{name}`" for name in view_columns(fields_of(snapshot)))
     return f"SELECT {columns} FROM {{documents}} d {only_live('d')}"
 
 

@@ -1,18 +1,21 @@
 """A stored language model, and its answers for one word or one context at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from corpusmill.arrays import Array, to_numpy
+from corpusmill.errors import InputError
 from corpusmill.lm.symbols import UNKNOWN_ID, Shape
 from corpusmill.lm.tables import LM, LM_VOCABULARY
+from corpusmill.store.manifest import content_fingerprint
 from corpusmill.store.model_folder import ModelFolder, StoredModel
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.storage import Storage
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.vocabulary import Vocabulary
 
@@ -36,9 +39,24 @@ class NgramModel:
         return cls.open(StoredModel(tables, output.stats, text))
 
     @classmethod
+    def load(cls, folder: Storage, open_root: Callable[[], Snapshot]) -> "NgramModel":
+        """An imported model, or else that of the root which the folder is."""
+        if folder.is_file():
+            raise InputError(
+                f"{folder.location} is a file, and a model is a root or a folder. "
+                f"For an ARPA file, first run: corpusmill lm import {folder.location} --out MODEL"
+            )
+        imported = MODEL_FOLDER.read(folder)
+        return cls.open(imported) if imported else cls.of(open_root())
+
+    @classmethod
     def open(cls, stored: StoredModel) -> "NgramModel":
         vocabulary = Vocabulary(stored.tables[LM_VOCABULARY], TextSettings(**stored.text))
         return cls(stored.tables, vocabulary, stored.metadata)
+
+    @property
+    def fingerprint(self) -> str:
+        return content_fingerprint(self.tables.files)
 
     @property
     def shape(self) -> Shape:

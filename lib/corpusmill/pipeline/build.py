@@ -53,12 +53,11 @@ class _Build:
         with suppress(OSError, CorpusmillError):  # the snapshot is out, whatever fails now
             if published or (last_run(self._storage) or {}).get("exit_code"):
                 self._record(0, None, snapshot.number)
-        assert self._plan.input_read is not None
         return {
             "root": self._storage.location,
             "snapshot": snapshot.number,
             "published": published,
-            **self._build.input.summary(self._plan.input_read),
+            **self._build.input.summary(self._plan.built),
             "stages": self._steps,
             "seconds": _seconds_since(self._started),
         }
@@ -77,7 +76,7 @@ class _Build:
                 "seconds": seconds,
                 "rows": sum(file.rows for file in output.files),
                 "bytes": size_bytes,
-                **{key: output.stats[key] for key in stage.shown_stats if key in output.stats},
+                **stage.shown(output),
             }
             log.info("%s %s done in %.1f s, %.1f MB", place, name, seconds, size_bytes / 1e6)
             for warning in output.warnings:
@@ -86,6 +85,8 @@ class _Build:
             log.info("%s %s is %s", place, name, ": ".join(filter(None, (step.state, step.reason))))
         if not stage.reads:
             self._build.input.check(self._plan.built[name])
+        elif name in self._plan.built and any(table.narrows for table in stage.writes):
+            self._build.input.check_filtered(self._plan.built)
 
     def _run_stage(self, stage: Stage) -> Manifest:
         plan, started = self._plan, time.monotonic()

@@ -1,6 +1,6 @@
 """What a build knows of its input. The first stage, which reads no table, answers for it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Protocol
 
 from corpusmill.store.manifest import Manifest
@@ -52,11 +52,17 @@ class BuildInput(Protocol):
     def check(self, read: Manifest) -> None:
         """Raise if what the first stage has read must not be published."""
 
-    def summary(self, read: Manifest) -> Json:
+    def check_filtered(self, built: Mapping[str, Manifest]) -> None:
+        """Raise if what a stage has just hidden must not be published."""
+
+    def summary(self, built: Mapping[str, Manifest]) -> Json:
         """What the result of a build says of its input."""
 
     def run_record(self, read: Manifest | None) -> Json:
         """What the record of a run says of it, also after a failure."""
 
     def space_needed(self, plan: "Plan", stale: list[str]) -> dict[str, Json]:
-        """For each stage that a sample can tell of, the bytes of its output and its scratch."""
+        """For each stage that a sample can tell of, the bytes of its output and its scratch.
+
+        One that is `previewed` also has its `effect` on the sample.
+        """

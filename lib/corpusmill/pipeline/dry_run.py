@@ -1,7 +1,9 @@
 """The dry run: what is stale and why, and what building it would take."""
 
-from corpusmill.pipeline.planner import checked_plan
+from corpusmill.pipeline.planner import Plan, checked_plan
+from corpusmill.pipeline.preview import preview
 from corpusmill.pipeline.resolve import ResolvedBuild
+from corpusmill.pipeline.stage import Stage
 from corpusmill.store.records import Json
 
 
@@ -16,10 +18,27 @@ def dry_run(build: ResolvedBuild) -> Json:
     if to_sample := [stage.name for stage in stale if not stage.estimate]:
         estimates |= build.input.space_needed(plan, to_sample)
     for name, estimate in estimates.items():
+        if effect := estimate.pop("effect", None):
+            stages[name]["effect"] = effect
         stages[name]["estimate"] = estimate
+    for step in steps:
+        if step.stage.previewed and step.state != "skipped":
+            stages[step.stage.name] |= _effects(build, plan, step.stage)
     return {
         "root": build.storage.location,
         "snapshot": build.previous.number if build.previous else None,
         "published": False,
         "stages": stages,
     }
+
+
+def _effects(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json:
+    """What it did in the last snapshot, and would do now. Unread input has only been sampled."""
+    effects = {}
+    if build.previous and stage.name in build.previous.stages:
+        effects["last_effect"] = stage.shown(build.previous.manifest(stage.name).output)
+    if stage.name in plan.built:
+        effects["effect"] = stage.shown(plan.built[stage.name].output) | {"sample": False}
+    elif plan.input_read:
+        effects["effect"] = preview(build, plan, stage)
+    return effects

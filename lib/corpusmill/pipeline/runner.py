@@ -13,7 +13,7 @@ from corpusmill.engine.start import open_executor
 from corpusmill.errors import CorpusmillError
 from corpusmill.pipeline import dag
 from corpusmill.pipeline.build_input import BuildInput
-from corpusmill.pipeline.cache_keys import input_files
+from corpusmill.pipeline.cache_keys import input_files, input_fingerprints, stage_config_of
 from corpusmill.pipeline.context import PreviousBuild, StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
@@ -122,6 +122,13 @@ class Runner:
                 raise CorpusmillError(f"the {stage.name} stage failed: {error}") from error
         _check_output(stage, output)
         return output
+
+    def run_anew(self, stage: Stage, built: dict[str, Manifest]) -> Manifest:
+        """Build a stage in a scratch root, from nothing but `built`."""
+        cache_key = stage_config_of(stage, self._settings)
+        cache_key["inputs"] = input_fingerprints(stage, self._settings, built)
+        output = self.run_stage(stage, cache_key, built)
+        return Manifest(stage.name, cache_key, output, 0).commit(self.storage)
 
     def _queried_by(self, stage: Stage, built: dict[str, Manifest]) -> Snapshot | None:
         settings = self._settings

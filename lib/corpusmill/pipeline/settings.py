@@ -159,6 +159,7 @@ def parse_assignments(assignments: Iterable[str]) -> Json:
         if not equals:
             raise InputError(f"--set {assignment}: expected section.key=value")
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+        quoted = quoted and text[0] not in text[1:-1]  # as in the condition 'de' = language OR …
         values[key] = text[1:-1] if quoted else text
     return values
 

@@ -96,6 +96,9 @@ class Stage:
         """The part of the settings that its functions get."""
         return settings.only((*self.settings, *self.also_sees))
 
+    def shown(self, output: Output) -> Json:
+        return {key: output.stats[key] for key in self.shown_stats if key in output.stats}
+
     def is_off(self, settings: Settings) -> bool:
         return self.switch is not None and not self.switch(self.own(settings))
 

@@ -4,18 +4,14 @@ from functools import partial
 from typing import Any
 
 from corpusmill.pipeline import dag
-from corpusmill.pipeline.cache_keys import input_fingerprints, stage_config_of
 from corpusmill.pipeline.compare_tables import TablePair, difference
 from corpusmill.pipeline.runner import Runner
 from corpusmill.pipeline.settings import Settings
-from corpusmill.store.checksums import stored_paths
+from corpusmill.store.checksums import copy_file
 from corpusmill.store.leases import writing
-from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Tables
 from corpusmill.store.runs import new_run_id
 from corpusmill.store.snapshot import Snapshot
-from corpusmill.store.storage import Storage
-from corpusmill.store.table import DataFile
 
 
 def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any) -> list[str]:
@@ -29,22 +25,16 @@ def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any)
         try:
             with Runner(root, settings, spark) as runner:
                 read = snapshot.manifest(first.name)
-                runner.executor.map(partial(_copy, storage, root), read.output.files)
+                runner.executor.map(partial(copy_file, storage, root), read.output.files)
                 built, pairs = {first.name: read.commit(root)}, []
                 for stage in later:
-                    cache_key = stage_config_of(stage, settings)
-                    cache_key["inputs"] = input_fingerprints(stage, settings, built)
-                    output = runner.run_stage(stage, cache_key, built)
-                    built[stage.name] = Manifest(stage.name, cache_key, output, 0).commit(root)
-                    old, new = snapshot.tables(stage.name), Tables(root, tuple(output.files))
+                    built[stage.name] = runner.run_anew(stage, built)
+                    old, new = (
+                        snapshot.tables(stage.name),
+                        Tables(root, tuple(built[stage.name].output.files)),
+                    )
                     tolerances = stage.l1_tolerances(stage.own(settings))
                     pairs += [TablePair(old[t], new[t], tolerances) for t in stage.writes]
                 return list(filter(None, runner.executor.map(difference, pairs)))
         finally:
             root.delete_folder("")
-
-
-def _copy(source: Storage, target: Storage, file: DataFile) -> None:
-    for path in stored_paths(file):
-        with source.open(path) as reading, target.write(path, durable=False) as written:
-            written.upload(reading)

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, to_numpy
+from corpusmill.corpus.kept import counts_of, kept_tables
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, REJECTS
-from corpusmill.graph.host_names import reverse, reversed_hosts
+from corpusmill.graph.host_names import document_hosts
 from corpusmill.report import charts
 from corpusmill.report.sections import TOP_ROWS, Card, Section, number
 from corpusmill.store.reader import Tables
@@ -31,9 +32,9 @@ _DUPLICATE_REASONS = {
 
 def ingest_section(snapshot: Snapshot) -> Section:
     section = Section("What came in")
-    tables = snapshot.tables("ingest")
+    tables = kept_tables(snapshot)
     stats = snapshot.manifest("ingest").output.stats
-    records = stats["records"]
+    records = counts_of(snapshot)["records"]
     outcomes = [(name, n) for name, n in records.items() if name != "read" and records["read"]]
     section.rank("Records", ("Outcome", "Records"), outcomes)
     reasons = Counter({f"Skipped: {reason}": count for reason, count in stats["skipped"].items()})
@@ -78,16 +79,14 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
     for segment in sampled:
         rows = pa.concat_tables(segment.live_documents(["id", "url", "language", "text"]))
         languages.update(_counts(rows["language"].fill_null(UNKNOWN)))
-        named = pc.coalesce(reversed_hosts(rows["id"]), reversed_hosts(rows["url"]))
-        hosts.update(_counts(named.drop_null()))
+        hosts.update(_counts(document_hosts(rows["id"], rows["url"]).drop_null()))
         hosts = Counter(dict(hosts.most_common(100_000)))
         characters = to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(rows["text"])))
         lengths.update(np.log2(characters[characters > 0]).astype(int).tolist())
         seen += len(rows)
     note = f"In a sample of {seen:,} documents." if len(sampled) < len(every) else ""
     section.cards.append(_languages_card(languages, note))
-    named_hosts = [(reverse(host), count) for host, count in hosts.most_common(TOP_ROWS)]
-    section.rank("Hosts", ("Host", "Documents"), named_hosts, note)
+    section.rank("Hosts", ("Host", "Documents"), hosts.most_common(TOP_ROWS), note)
     if lengths:
         powers = np.arange(max(min(lengths) - 2, 0), max(lengths) + 4)
         counts: Array = np.array([lengths[power] for power in powers[:-1]])

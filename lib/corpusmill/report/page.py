@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jinja2
 
+from corpusmill.corpus.kept import record_counts
 from corpusmill.io.exports import ExportFormat
 from corpusmill.report.graph import links
 from corpusmill.report.ingest import ingest_section
@@ -25,7 +26,7 @@ def report_format(snapshot: Snapshot) -> tuple[ExportFormat, list[str]]:
     warnings = [warning for section in sections for warning in section.warnings]
     stats = {name: snapshot.manifest(name).output.stats for name in snapshot.stages}
     totals = {
-        "documents": stats["ingest"]["records"]["kept"],
+        "documents": record_counts(stats)["kept"],
         "tokens": stats.get("tokenize", {}).get("tokens"),
         "nodes": stats.get("graph", {}).get("nodes"),
         "edges": stats.get("graph", {}).get("edges"),

@@ -1,5 +1,6 @@
 """The run: its stages, and what changed since the snapshot before."""
 
+from corpusmill.corpus.kept import counts_of
 from corpusmill.report import charts
 from corpusmill.report.sections import Card, Section, shortened, size
 from corpusmill.store.manifest import Manifest
@@ -51,8 +52,8 @@ def _bytes(manifest: Manifest) -> int:
 def _changes(before: Snapshot, now: Snapshot) -> Card:
     old, new = (snapshot.manifest("ingest").output.stats for snapshot in (before, now))
     rows = [
-        (title, f"{old[key]['kept']:,} → {new[key]['kept']:,}")
-        for title, key in (("Documents", "records"), ("Links", "links"))
+        ("Documents", f"{counts_of(before)['documents']:,} → {counts_of(now)['documents']:,}"),
+        ("Links", f"{old['links']['kept']:,} → {new['links']['kept']:,}"),
     ]
     if new["generation"] == old["generation"] + 1:
         rows += [(k.title(), f"{new['changes'][k]:,}") for k in ("added", "replaced", "deleted")]

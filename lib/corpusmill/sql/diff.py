@@ -8,8 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from corpusmill.arrays import to_arrow
+from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DOCUMENTS, LIVE
+from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.io.exports import ExportFormat
 from corpusmill.pipeline.views import Decoded
 from corpusmill.sql.query import batches_of, connect
@@ -48,8 +49,8 @@ def changes(earlier: Snapshot | None, later: Snapshot) -> Changes:
 
 
 def _segments(snapshot: Snapshot | None) -> dict[str, Segment]:
-    segments = segments_with(snapshot.tables("ingest"), DOCUMENTS) if snapshot else []
-    return {content_fingerprint(s[DOCUMENTS].files + s[LIVE].files): s for s in segments}
+    segments = segments_with(kept_tables(snapshot), DOCUMENTS) if snapshot else []
+    return {content_fingerprint(s[DOCUMENTS].files) + s.status_fingerprint(): s for s in segments}
 
 
 def _live_rows(segment: Segment) -> pa.Table:

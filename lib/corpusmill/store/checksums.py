@@ -156,3 +156,10 @@ class CheckedFile:
         if found != self._digests[first * _DIGEST_BYTES : end * _DIGEST_BYTES]:
             raise DamagedFile(_WRONG_CHECKSUM)
         self._held_from, self._held = offset, data
+
+
+def copy_file(source: Storage, target: Storage, file: DataFile) -> None:
+    """With its checksums, into a scratch root."""
+    for path in stored_paths(file):
+        with source.open(path) as reading, target.write(path, durable=False) as written:
+            written.upload(reading)

@@ -12,11 +12,11 @@ _SENTENCES = pa.schema({"id": pa.string(), "field": pa.int8(), "words": pa.list_
 
 
 def _sentences(segment: Segment) -> pa.Table:
-    row, field, length = segment.sentences()
+    row, field, length, is_kept = segment.kept_sentences()
     words = contiguous(segment[DICTIONARY].read(["word"])[0].take(segment[TOKENS].array("code")))
     lists = pa.ListArray.from_arrays(offsets_of(length), words)
     ids = segment[DOCUMENTS].read(["id"])[0]
-    return pa.table([ids.take(row), field, lists], _SENTENCES.names).filter(segment.live()[row])
+    return pa.table([ids.take(row), field, lists], _SENTENCES.names).filter(is_kept)
 
 
 def _decode_sentences(tables: Tables) -> Decoded:

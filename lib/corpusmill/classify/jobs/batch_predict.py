@@ -10,14 +10,15 @@ import pyarrow as pa
 from corpusmill.arrays import contiguous, to_arrow, to_numpy
 from corpusmill.classify.model import LinearModel
 from corpusmill.corpus.fields.catalog import Field, fields_of
+from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.output import documents_to_write, with_columns, write_documents
 from corpusmill.corpus.segments import Segment, full_texts, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.ingest.job_input import JobInput
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
-from corpusmill.store.manifest import Output, content_fingerprint
-from corpusmill.store.records import Json, fingerprint
+from corpusmill.store.manifest import Output
+from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
 
 _TAGGED_BYTES = 1 << 17
@@ -41,7 +42,7 @@ class PredictOptions:
 def prediction_job(model: LinearModel, documents: JobInput, options: PredictOptions) -> Job[Json]:
     def run(context: StageContext) -> Json:
         snapshot = documents.read(context.executor)
-        segments, fields = segments_with(snapshot.tables("ingest"), DOCUMENTS), fields_of(snapshot)
+        segments, fields = segments_with(kept_tables(snapshot), DOCUMENTS), fields_of(snapshot)
         context = replace(context, cache_key=context.cache_key | {"fields": repr(fields)})
         predict = partial(_predict, context.storage, model, options, fields)
         outputs = context.map_segments(predict, segments)
@@ -52,8 +53,7 @@ def prediction_job(model: LinearModel, documents: JobInput, options: PredictOpti
             "dropped": {option: counts[option] for option in options.filters()},
         }
 
-    identity = {"model": content_fingerprint(model.tables.files), "metadata": model.metadata}
-    config = documents.config | asdict(options) | {"model": fingerprint(identity)}
+    config = documents.config | asdict(options) | {"model": model.fingerprint}
     return Job(name="predict", work=documents.work, config=config, run=run, reads=documents.roots)
 
 

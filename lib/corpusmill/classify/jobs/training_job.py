@@ -10,6 +10,7 @@ from corpusmill.classify.jobs.label_stats import TrainingData
 from corpusmill.classify.jobs.train import train
 from corpusmill.classify.labels import Task
 from corpusmill.classify.settings import MODEL_FOLDER, FeatureSettings, TrainSettings
+from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.embedding.settings import EmbedSettings
@@ -104,7 +105,7 @@ def _ingest(
 ) -> tuple[StageContext, TrainingData]:
     """Read the documents. The steps of the new context are reused only for the same ones."""
     snapshot = documents.read(context.executor)
-    tables = snapshot.tables("ingest")
+    tables = kept_tables(snapshot)
     documents.keep_rejects()
     fields, segments = tuple(request.fields), segments_with(tables, DOCUMENTS)
     read = partial(of_segment, label_fields(snapshot, fields))

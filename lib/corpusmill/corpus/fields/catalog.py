@@ -15,7 +15,7 @@ from corpusmill.corpus.fields.types import (
     deserialize_type,
     serialize_type,
 )
-from corpusmill.corpus.tables import OTHER_FIELDS, OWN_NAMES, column_of
+from corpusmill.corpus.tables import DOCUMENTS, INTERNAL_COLUMNS, OTHER_FIELDS, OWN_NAMES, column_of
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
@@ -71,6 +71,12 @@ def fields_of(snapshot: Snapshot) -> list[Field]:
 
 def read_catalog(entries: list[Json]) -> list[Field]:
     return [Field(**e | {"type": deserialize_type(b64decode(e["type"]))}) for e in entries]
+
+
+def view_columns(fields: Sequence[Field]) -> list[str]:
+    """The columns of the view `documents`."""
+    own = [name for name in DOCUMENTS.schema.names if name not in INTERNAL_COLUMNS]
+    return own + [field.column for field in fields]
 
 
 def text_field(name: str) -> Field:

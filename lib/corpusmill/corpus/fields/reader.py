@@ -14,6 +14,7 @@ from corpusmill.corpus.fields.catalog import Field, read_catalog
 from corpusmill.corpus.fields.json_values import as_text, json_texts
 from corpusmill.corpus.fields.stored import Cells, as_objects, cells_in, field_columns, field_in
 from corpusmill.corpus.fields.types import JSON
+from corpusmill.corpus.lines import without_masked_lines
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, LIVE
 from corpusmill.store.reader import Names, StoredTable, Tables
@@ -153,8 +154,9 @@ def documents_in(tables: Tables, fields: Sequence[Field]) -> Documents:
 
 
 def live_documents(segment: Segment, fields: Sequence[Field], columns: Names = None) -> pa.Table:
+    """Where the segment comes with masked lines, `text` lacks them."""
     rows = documents_in(segment.tables, fields).read(columns)
-    live = segment.live()
+    rows, live = without_masked_lines(rows, segment.masked_lines()), segment.live()
     return rows if live.all() else rows.filter(live)
 
 

@@ -130,7 +130,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     threads = context.executor.cores_of_each(max(done.count(None), 1))
     parts = context.make_parts(partial(embed, threads), slices, cache_keys, done)
 
-    tables = Tables(storage, (*context.inputs[LIVE].files, *files_of(parts)))
+    tables = Tables(storage, (*context.inputs.files, *files_of(parts)))
     cut_at = max_length if source.metadata["passages"] == "first" else None
     counts = context.executor.map(partial(_count, cut_at), segments_with(tables, EMBEDDINGS))
     names = ("documents", "cut_documents", "tokens", "cut_tokens")

@@ -23,8 +23,6 @@ from corpusmill.corpus.tables import (
     LINK_NAMES,
     LINKS,
     LIVE,
-    STATE_NAMES,
-    State,
 )
 from corpusmill.engine.relation import Source, by_key, keyed
 from corpusmill.engine.scatter import ABSENT, Target, addressed, scatter
@@ -112,10 +110,8 @@ def _anchors(segment: Segment, document_of: Array) -> Iterator[tuple[pa.Array, A
     if not segment[LINK_ANCHORS].rows:
         return
     row, source, target = map(to_numpy, segment[LINKS].read().columns)
-    linking = pa.array([STATE_NAMES[State.LIVE], STATE_NAMES[State.ATTACHED]])
-    in_force = pc.is_in(segment[LIVE].read(["state"])[0], linking)
     source, target = document_of[source], document_of[target]
-    kept = to_numpy(in_force)[row] & (target != ABSENT) & (target != source)
+    kept = segment.linking()[row] & (target != ABSENT) & (target != source)
     start = 0
     for rows in segment[LINK_ANCHORS].batches():
         at = np.flatnonzero(kept[start : start + len(rows)])

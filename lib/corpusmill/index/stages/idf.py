@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, offsets_of, run_starts, to_numpy
+from corpusmill.corpus.kept import kept_tables, record_counts
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE
 from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
@@ -59,7 +60,7 @@ class _SegmentChange:
 
 def run(context: StageContext, settings: Settings) -> Output:
     executor = context.executor
-    documents = context.stats["ingest"]["records"]["kept"]
+    documents = record_counts(context.stats)["kept"]
     now = {segment.name: segment for segment in segments_with(context.inputs, LENGTHS)}
     previous = context.previous if context.previous and _can_extend(context.previous, now) else None
     base: dict[str, int] = previous.stats["base"] if previous else {}
@@ -128,8 +129,7 @@ def _needs_counting(change: _SegmentChange) -> bool:
     """Whether its terms are to be listed, or its live rows differ from those counted before."""
     if change.number is not None or change.now is None or change.before is None:
         return True
-    now, before = change.now[LIVE].files, change.before[LIVE].files
-    return content_fingerprint(now) != content_fingerprint(before)
+    return change.now.status_fingerprint() != change.before.status_fingerprint()
 
 
 def _sample(terms: StoredTable) -> Rows:
@@ -207,7 +207,7 @@ def _write(storage: Storage, layer: str, documents: int, arrived: KeyRange[Rows]
 
 
 def _check(snapshot: Snapshot) -> Iterator[Invariant]:
-    tables = snapshot.tables("idf", "index", "ingest")
+    tables = kept_tables(snapshot, "idf", "index", "ingest")
     occurrences = 0
     for segment in segments_with(tables, POSTINGS):
         rows, tf = map(to_numpy, segment[POSTINGS].read(["row", "tf"]).columns)

@@ -118,18 +118,18 @@ class _StoredRecordsMask:
     def needs(self, table: Table) -> Names:
         own = {
             corpus.DOCUMENTS.name: ["row", "canonical"],
-            corpus.CAPTURES.name: ["row"],
             corpus.LINK_NAMES.name: ["name", "fallback"],
             corpus.LINK_ANCHORS.name: ["anchor"],
         }
-        return own.get(table.name) or self._mask.needs(table)
+        of_quotes = ["row"] if table.quotes_documents else None
+        return own.get(table.name) or of_quotes or self._mask.needs(table)
 
     def apply(self, table: Table, part: str, rows: pa.Table, numbers: Array) -> pa.Table:
         """The names and anchors of links are known by their place, so they are blanked."""
         mask = self._mask
         if table.name == corpus.DOCUMENTS.name:
             rows = _replaced(rows, "canonical", mask.blocks(rows["canonical"]), "")
-        if table.name in (corpus.DOCUMENTS.name, corpus.CAPTURES.name):
+        if table.quotes_documents:
             return rows.filter(to_arrow(~mask.hidden_rows(part)[to_numpy(rows["row"])]))
         if table.name == corpus.LINK_NAMES.name:
             holders, *ends = map(to_numpy, mask.segment(part)[corpus.LINKS].read().columns)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from corpusmill.arrays import to_arrow
 from corpusmill.corpus.fields.catalog import Field, fields_of
+from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.output import documents_to_write, with_columns, write_documents
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
@@ -17,9 +18,8 @@ from corpusmill.ingest.job_input import JobInput
 from corpusmill.lm import document_filter
 from corpusmill.lm.document_filter import PARTS, DocumentScores, FilterOptions, Selection
 from corpusmill.lm.jobs.backoff_model import stupid_backoff_model
-from corpusmill.lm.jobs.score_segments import read_scores, score_segments
 from corpusmill.lm.model import NgramModel
-from corpusmill.lm.probing import memory_bytes
+from corpusmill.lm.score_segments import needs_join, read_scores, score_segments
 from corpusmill.lm.stupid_backoff import StoredCounts
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
@@ -45,9 +45,7 @@ def scoring_job(
         segments = _segments(snapshot, text)
         model = source if isinstance(source, NgramModel) else stupid_backoff_model(context, source)
         log.info("scoring %d segments", len(segments))
-        is_too_large = memory_bytes(model) > executor.budget_bytes // 2
-        join = is_too_large or (executor.forced_partitions or 1) > 1
-        scores = score_segments(context, model, segments, join)
+        scores, join = score_segments(context, model, segments), needs_join(model, executor)
         cuts = []
         if options.selection.split:
             count = partial(_histogram, work, options.selection)
@@ -73,7 +71,7 @@ def _segments(snapshot: Snapshot, text: TextSettings) -> list[Segment]:
     is_current = "tokenize" in snapshot.stages and "tokenize" not in snapshot.behind
     if is_current and TextSettings(**snapshot.section("text", "tokenize")) == text:
         stages.append("tokenize")
-    return segments_with(snapshot.tables(*stages), DOCUMENTS)
+    return segments_with(kept_tables(snapshot, *stages), DOCUMENTS)
 
 
 def _summary(

@@ -45,8 +45,8 @@ def _predicted_tokens(segments: list[Segment]) -> int:
     """Count the tokens of live bodies, and the ends of their sentences."""
     total = 0
     for segment in segments:
-        row, field, length = segment.sentences()
-        total += int((length[segment.live()[row] & (field == BODY)] + 1).sum())
+        _, field, length, is_kept = segment.kept_sentences()
+        total += int((length[is_kept & (field == BODY)] + 1).sum())
     return total
 
 

@@ -1,5 +1,6 @@
-"""The job that writes the live documents with all their fields, a shard for each segment."""
+"""The job that writes documents with all their fields, a shard for each segment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,16 +9,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import to_arrow
-from corpusmill.corpus.fields.catalog import Field, fields_of
+from corpusmill.arrays import to_arrow, to_numpy
+from corpusmill.corpus.fields.catalog import Field, as_written, fields_of
 from corpusmill.corpus.fields.reader import documents_in, live_documents
-from corpusmill.corpus.output import documents_to_write, with_columns, write_documents
+from corpusmill.corpus.fields.stored import free_name
+from corpusmill.corpus.kept import kept_tables
+from corpusmill.corpus.output import with_columns, write_documents
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import BLANK_BITS, BLANKS, DOCUMENTS, INTERNAL_COLUMNS, OTHER_FIELDS
+from corpusmill.corpus.tables import (
+    BLANK_BITS,
+    BLANKS,
+    DOCUMENTS,
+    DROPPED,
+    INTERNAL_COLUMNS,
+    OTHER_FIELDS,
+)
 from corpusmill.errors import InputError
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
 from corpusmill.pipeline.job_output import deliver_shards
+from corpusmill.sql.addresses import mask_addresses
 from corpusmill.sql.exemplars import covering, find_exemplars
 from corpusmill.sql.query import connect
 from corpusmill.store.layout import WORK_FOLDER
@@ -34,23 +45,31 @@ _NUMBER = "$row"
 
 
 @dataclass(frozen=True)
-class _Export:
+class ExportOptions:
+    format: str = "parquet"
+    where: str | None = None
+    dropped: bool = False
+    mask_addresses: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Export(ExportOptions):
     fields: list[Field]
-    format: str
-    where: str | None
     text_field: str | None
     """The setting. If another field is called `text`, the text has this name again."""
 
 
 def export_job(
-    snapshot: Snapshot, blocks: str, folder: Storage, format: str, where: str | None
+    snapshot: Snapshot, blocks: str, folder: Storage, options: ExportOptions
 ) -> Job[Json]:
-    tables = snapshot.tables("ingest")
+    tables, format = kept_tables(snapshot), options.format
     text_field = snapshot.section("input", "ingest")["text_field"]
-    export = _Export(fields_of(snapshot), format, where, text_field)
+    export = _Export(**vars(options), fields=fields_of(snapshot), text_field=text_field)
     no_rows = documents_in(tables, export.fields).stored_schema().empty_table()
-    if where:
-        _matching(no_rows, where)  # a slip is refused before Spark starts
+    if options.dropped:
+        no_rows = _with_reasons(no_rows, DROPPED.schema.empty_table())
+    if options.where:
+        _matching(no_rows, options.where)  # a slip is refused before Spark starts
 
     def run(context: StageContext) -> Json:
         segments = segments_with(tables, DOCUMENTS)
@@ -78,16 +97,31 @@ def _write(work: Storage, export: _Export, segment: Segment) -> Output:
 
 def _chosen(export: _Export, segment: Segment) -> tuple[pa.Table, pa.Table]:
     """The rows of a segment as they are to be written, and the same with their types."""
-    typed = live_documents(segment, export.fields)
+    read = _dropped_documents if export.dropped else live_documents
+    typed = read(segment, export.fields)
     numbers = _matching(typed, export.where) if export.where else None
 
     def exported(rows: pa.Table) -> pa.Table:
-        return _as_exported(rows if numbers is None else rows.take(numbers), export)
+        rows = rows if numbers is None else rows.take(numbers)
+        return _as_exported(mask_addresses(rows) if export.mask_addresses else rows, export)
 
     typed = exported(typed)
     if export.format == "parquet":
         return typed, typed
-    return exported(documents_to_write(segment, export.fields, export.format)), typed
+    return exported(read(segment, as_written(export.fields))), typed
+
+
+def _dropped_documents(segment: Segment, fields: Sequence[Field]) -> pa.Table:
+    dropped = segment[DROPPED].read()
+    dropped = dropped.filter(to_arrow(segment.dropped()[to_numpy(dropped["row"])]))
+    return _with_reasons(documents_in(segment.tables, fields).read().take(dropped["row"]), dropped)
+
+
+def _with_reasons(documents: pa.Table, dropped: pa.Table) -> pa.Table:
+    taken = {name.lower() for name in documents.column_names}
+    for name in DROPPED.schema.names[1:]:
+        documents = documents.append_column(free_name(f"dropped_{name}", taken), dropped[name])
+    return documents
 
 
 def _with_exemplars_first(

@@ -32,7 +32,7 @@ def run(context: StageContext, settings: Settings) -> Output:
 def _live_words(number: int, segment: Segment) -> Iterator[Rows]:
     dictionary = segment[DICTIONARY].read()
     counts = to_numpy(dictionary["body_count"]).astype(np.int64)
-    if not segment.live().all():
+    if not segment.live().all() or len(segment.masked_lines()):
         counts = np.bincount(segment.live_bodies()[0], minlength=len(counts))
     codes = np.flatnonzero(counts)
     yield listed(take(dictionary["word"], codes), number, codes, counts[codes])

@@ -57,8 +57,13 @@ def read_scores(storage: Storage, part: Output) -> DocumentScores:
     return replace(scores, repeated=scores.repeated / UNITS, symbol_rate=scores.symbol_rate / UNITS)
 
 
+def needs_join(model: NgramModel, executor: Executor) -> bool:
+    is_too_large = memory_bytes(model) > executor.budget_bytes // 2
+    return is_too_large or (executor.forced_partitions or 1) > 1
+
+
 def score_segments(
-    context: StageContext, model: NgramModel, segments: list[Segment], join: bool
+    context: StageContext, model: NgramModel, segments: list[Segment]
 ) -> list[Output]:
     """Return a part for each segment. Tokens that come with one must be the model's own."""
     executor = context.executor
@@ -70,7 +75,7 @@ def score_segments(
     groups = [waiting[start::tasks] for start in range(min(tasks, len(waiting)))]
     scorer = _Scorer(context.scratch, model, executor.budget_bytes)
     commit = partial(_commit, context.storage, context.stage, keys)
-    if join and waiting:
+    if waiting and needs_join(model, executor):
         parts = _score_by_join(executor, scorer, groups, commit)
     else:
         scored = executor.map(partial(scorer.score, commit), groups)
@@ -165,7 +170,7 @@ class _Scorer:
         most_windows = min(self.budget_bytes // 1024, _WINDOWS_AT_ONCE)
         for number, segment in group:
             batches = [contiguous(rows["text"]) for rows in segment.live_documents(["text"])]
-            has_tokens = segment[TOKENS].rows > 0
+            has_tokens = segment[TOKENS].rows > 0 and not len(segment.masked_lines())
             encoded = _encode_stored(encoder, segment) if has_tokens else encoder.encode(batches)
             runs = encoded.windows(self.model.shape, most_windows)
             yield number, _measures(batches, encoded, unknown), runs

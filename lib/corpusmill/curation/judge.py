@@ -1,0 +1,134 @@
+"""Judging one segment: which documents are dropped, each by its first rule, and lines masked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.arrays import Array, offsets_of, to_arrow, to_numpy
+from corpusmill.corpus.fields.catalog import Field
+from corpusmill.corpus.fields.reader import documents_in
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import DROPPED, MASKED_LINES
+from corpusmill.curation.condition import Condition, describe_values
+from corpusmill.curation.document_filter import kept_by
+from corpusmill.curation.evidence import Evidence
+from corpusmill.curation.rules import rules_of
+from corpusmill.curation.settings import FilterSettings
+from corpusmill.curation.tables import LANGUAGE_COLUMNS, OPTIONAL_SIGNALS, OVERLAPS, SIGNALS
+from corpusmill.kernels.strings import take
+from corpusmill.store.manifest import Output
+from corpusmill.store.table import DataFile
+from corpusmill.store.writer import write_table
+
+_PLUGIN_BATCH_ROWS = 512
+
+
+class _Verdicts:
+    """The rows that are still kept, and why each other live one is not."""
+
+    def __init__(self, live: Array) -> None:
+        self.kept = live.copy()
+        self.counts: dict[str, int] = {}
+        self._dropped = [DROPPED.schema.empty_table()]
+
+    def drop(self, rule: str, rows: Array, value: object = None, detail: object = None) -> None:
+        """Those of these rows that are still kept."""
+        value = pa.nulls(len(rows)) if value is None else value
+        detail = pa.nulls(len(rows)) if detail is None else detail
+        columns = [rows, pa.repeat(rule, len(rows)), value, detail]
+        dropped = pa.table(columns, DROPPED.schema.names).filter(to_arrow(self.kept[rows]))
+        self._dropped.append(dropped.cast(DROPPED.schema))
+        self.counts[rule] = len(dropped)
+        self.kept[rows] = False
+
+    def table(self) -> pa.Table:
+        return pa.concat_tables(self._dropped).sort_by("row").combine_chunks()
+
+
+@dataclass(frozen=True)
+class Judge:
+    settings: FilterSettings
+    condition: Condition | None
+    fields: list[Field]
+    columns: list[str]
+    """Those of the view `documents`."""
+
+    def __call__(self, segment: Segment) -> Output:
+        evidence, verdicts = Evidence(segment, self.settings), _Verdicts(segment.live())
+        for rule in rules_of(self.settings):
+            values = evidence.values(rule)
+            rows = np.flatnonzero(rule.fails(values) & evidence.scopes.of(rule.name))
+            verdicts.drop(rule.name, rows, values[rows])
+        if self.condition:
+            self._apply_condition(self.condition, segment, verdicts)
+        if self.settings.exclude_overlap:
+            found = segment[OVERLAPS].read()
+            verdicts.drop("exclude_overlap", to_numpy(found["row"]), found["runs"], found["item"])
+        for name in self.settings.plugins:
+            self._apply_plugin(name, segment, verdicts)
+
+        dropped = verdicts.table()
+        columns = dict(zip(dropped.column_names, dropped.columns, strict=True))
+        files = write_table(segment.tables.storage, DROPPED, segment.name, **columns)
+        masked_files, masked = _write_masked_lines(segment, evidence, verdicts.kept)
+        stats = {"kept": int(verdicts.kept.sum()), "dropped": verdicts.counts}
+        return Output(files + masked_files, stats | {"masked_lines": masked})
+
+    def _documents(self, segment: Segment, columns: list[str]) -> pa.Table:
+        """With the language of `signals`, which a document of format 1 has too."""
+        rows = documents_in(segment.tables, self.fields).read(columns)
+        for name in set(LANGUAGE_COLUMNS) & set(columns):
+            rows = rows.set_column(columns.index(name), name, segment[SIGNALS].read([name])[0])
+        return rows
+
+    def _apply_condition(self, condition: Condition, segment: Segment, verdicts: _Verdicts) -> None:
+        """Only the columns that it names are read. `id` keeps the table from having none."""
+        kept = np.flatnonzero(verdicts.kept)
+        named = [name for name in self.columns if name.lower() in condition.field_names]
+        documents = take(self._documents(segment, list(dict.fromkeys(["id", *named]))), kept)
+        signals = take(_signals(segment), kept)
+        failing = np.flatnonzero(~condition.holds(documents, signals))
+        seen = {name: documents[name] for name in named}
+        seen |= {n: signals[n] for n in signals.column_names if n in condition.signal_names}
+        details = describe_values(take(pa.table(seen), failing)) if seen else None
+        verdicts.drop("where", kept[failing], detail=details)
+
+    def _apply_plugin(self, name: str, segment: Segment, verdicts: _Verdicts) -> None:
+        documents, kept = self._documents(segment, self.columns), np.flatnonzero(verdicts.kept)
+        batches = np.split(kept, range(_PLUGIN_BATCH_ROWS, len(kept), _PLUGIN_BATCH_ROWS))
+        failing = [rows[~kept_by(name, take(documents, rows))] for rows in batches if len(rows)]
+        verdicts.drop(name, np.concatenate([kept[:0], *failing]))
+
+
+def _signals(segment: Segment) -> pa.Table:
+    signals = segment[SIGNALS].read().drop_columns(["row", *LANGUAGE_COLUMNS])
+    for table in OPTIONAL_SIGNALS:
+        if segment[table].rows:
+            more = segment[table].read().drop_columns("row")
+            for column, values in zip(more.schema, more.columns, strict=True):
+                signals = signals.append_column(column, values)
+    return signals
+
+
+def _write_masked_lines(
+    segment: Segment, evidence: Evidence, kept: Array
+) -> tuple[list[DataFile], dict[str, int]]:
+    """Also returns how many lines of kept documents each rule masks."""
+    masks = evidence.masks()
+    if not masks:
+        return [], {}
+    rows, tokens = evidence.lines["row"], evidence.lines["tokens"]
+    places, rules = np.nonzero(np.column_stack(list(masks.values())) & kept[rows, None])
+    first_lines, token_offsets = rows.searchsorted(rows[places]), offsets_of(tokens)
+    files = write_table(
+        segment.tables.storage,
+        MASKED_LINES,
+        segment.name,
+        row=rows[places],
+        line=places - first_lines + 1,
+        rule=take(pa.array(list(masks)), rules),
+        first_token=token_offsets[places] - token_offsets[first_lines],
+        tokens=tokens[places],
+    )
+    return files, dict(zip(masks, np.bincount(rules, minlength=len(masks)).tolist(), strict=True))
