@@ -40,7 +40,7 @@ def c4_lines(lines: Columns, scopes: Scopes, settings: FilterSettings) -> tuple[
     signals["curly_bracket_lines"] = sum_of_left("curly_bracket")
     if settings.c4_policy:
         mask("c4_policy", lines["policy"])
-    return masks, signals | {"sentences": sum_of_left("sentences")}
+    return masks, signals | {"sentences": sum_of_left("c4_sentences")}
 
 
 def left_by_c4(lines: Columns, masks: Columns) -> Columns:

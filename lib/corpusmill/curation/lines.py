@@ -3,9 +3,10 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import xxhash
 
-from corpusmill.arrays import Array, hashes, to_arrow, to_numpy
-from corpusmill.curation.words import Chunks, Words, is_terminal
+from corpusmill.arrays import Array, to_arrow, to_numpy
+from corpusmill.curation.words import Chunks, Words, ends_in_terminal
 from corpusmill.kernels.strings import Interner, take
 from corpusmill.text.settings import TextSettings
 
@@ -23,50 +24,61 @@ _DIGEST_BITS = (1 << 63) - 1
 
 def measure_lines(lines: pa.Array, settings: TextSettings) -> tuple[Columns, Words]:
     """The columns of `lines` but `row`, and the words of the lines."""
-    chunks, trimmed = Chunks(lines), pc.utf8_trim_whitespace(lines)
+    chunks, trimmed, numbering = Chunks(lines), pc.utf8_trim_whitespace(lines), Interner()
     words = chunks.words()
     counts, longest = chunks.count_and_longest()
-    is_blank = counts == 0
     digests = np.zeros((2, len(lines)), np.int64)
-    digests[:, ~is_blank] = [hashes(trimmed.filter(to_arrow(~is_blank)), seed) for seed in (0, 1)]
+    digests[:, counts > 0] = _digests(trimmed.filter(to_arrow(counts > 0)))
+    as_written = _shape(lines, words, numbering)
+
+    # Few lines read otherwise to C4, and only those are measured again.
+    cleaned = _without_citations(trimmed)
+    changed = np.flatnonzero(to_numpy(pc.not_equal(cleaned, lines)))
+    as_cleaned = {name: values.copy() for name, values in as_written.items()}
+    if len(changed):
+        some = take(cleaned, changed)
+        for name, values in _shape(some, Chunks(some).words(), numbering).items():
+            as_cleaned[name][changed] = values
     columns = {
         "tokens": chunks.tokens(settings),
-        "is_blank": is_blank,
-        "digest": digests[0] & _DIGEST_BITS,
-        "digest_end": digests[1] & _DIGEST_BITS,
+        "is_blank": counts == 0,
+        "digest": digests[0],
+        "digest_end": digests[1],
         "chunks": counts,
         "longest_chunk": longest,
-        "words_and_marks": np.diff(words.offsets),
-        **_shape(lines),
+        "closing_punctuation": _has_closing_punctuation(cleaned),
+        **as_written,
+        **{f"c4_{name}": values for name, values in as_cleaned.items()},
+        **_phrases(cleaned),
     }
-    return columns | _as_c4_reads(trimmed, words), words
+    return columns, words
 
 
-def _shape(lines: pa.Array) -> Columns:
+def _digests(lines: pa.Array) -> Array:
+    """Two rows of 63 bits each."""
+    joined = b"".join(map(xxhash.xxh3_128_digest, lines.cast(pa.binary()).to_pylist()))
+    return np.frombuffer(joined, "<i8").reshape(-1, 2).T & _DIGEST_BITS
+
+
+def _shape(lines: pa.Array, words: Words, numbering: Interner) -> Columns:
     return {
         "characters": to_numpy(pc.utf8_length(lines)),
-        "is_closed": is_terminal(pc.utf8_slice_codeunits(lines, -1)),
-        "code": Interner().add(lines),
+        "words_and_marks": np.diff(words.offsets),
+        "sentences": words.sentences(),
+        "is_closed": ends_in_terminal(lines),
+        "code": numbering.add(lines),
     }
 
 
-def _as_c4_reads(lines: pa.Array, words: Words) -> Columns:
-    """Only the lines that have citation marks are cut into words again."""
-    counts, sentences = np.diff(words.offsets), words.sentences()
-    has_citation = pc.match_substring_regex(lines, _CITATION)
-    if (citing := to_numpy(has_citation)).any():
-        without = pc.replace_substring_regex(lines.filter(has_citation), _CITATION, "")
-        lines, left = pc.replace_with_mask(lines, has_citation, without), Chunks(without).words()
-        counts[citing], sentences[citing] = np.diff(left.offsets), left.sentences()
-    ends = pc.utf8_slice_codeunits(lines, -3)
-    is_closed = to_numpy(pc.match_substring_regex(ends, "[.?!\"']$"))
-    return {
-        **{f"c4_{name}": values for name, values in _shape(lines).items()},
-        "c4_words_and_marks": counts,
-        "sentences": sentences,
-        "closing_punctuation": is_closed & to_numpy(pc.not_equal(ends, "...")),
-        **_phrases(lines),
-    }
+def _without_citations(lines: pa.Array) -> pa.Array:
+    citing = pc.match_substring_regex(lines, _CITATION)
+    without = pc.replace_substring_regex(lines.filter(citing), _CITATION, "")
+    return pc.replace_with_mask(lines, citing, without)
+
+
+def _has_closing_punctuation(lines: pa.Array) -> Array:
+    is_closed = np.any([to_numpy(pc.ends_with(lines, mark)) for mark in ".?!\"'"], axis=0)
+    return is_closed & ~to_numpy(pc.ends_with(lines, "..."))
 
 
 def _phrases(lines: pa.Array) -> Columns:

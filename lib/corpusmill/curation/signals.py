@@ -1,5 +1,7 @@
 """Measuring texts: the numbers in the tables `signals` and `lines`."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,12 +28,12 @@ def measure(bodies: Column, settings: TextSettings) -> tuple[Columns, Columns]:
     lines, words = measure_lines(lists.flatten(), settings)
     rows = lines["row"] = to_numpy(pc.list_parent_indices(lists))
 
-    def total(values: Array) -> Array:
-        return np.bincount(rows, values, len(texts))
-
+    total = partial(np.bincount, rows, minlength=len(texts))
     first_lines = to_numpy(lists.offsets)
     word_offsets = words.offsets[first_lines]
-    ngrams = ratio(repeated_ngram_characters(words, word_offsets).T, characters)
+    ngrams = ratio(
+        repeated_ngram_characters(words.codes, word_offsets, words.lengths).T, characters
+    )
     names = [f"top_{n}gram" for n in TOP_ORDERS] + [f"duplicate_{n}grams" for n in DUPLICATE_ORDERS]
     signals = {
         "characters": characters,
@@ -51,18 +53,24 @@ def measure(bodies: Column, settings: TextSettings) -> tuple[Columns, Columns]:
 
 
 def _duplicates(what: str, rows: Array, codes: Array, lengths: Array, characters: Array) -> Columns:
-    repeats = is_duplicate(rows, codes)
+    repeats, total = (
+        is_duplicate(rows, codes),
+        partial(np.bincount, rows, minlength=len(characters)),
+    )
     return {
-        f"duplicate_{what}s": ratio(np.bincount(rows, repeats), np.bincount(rows)),
-        f"duplicate_{what}_text": ratio(np.bincount(rows, repeats * lengths), characters),
+        f"duplicate_{what}s": ratio(total(repeats), total()),
+        f"duplicate_{what}_text": ratio(total(repeats * lengths), characters),
     }
 
 
 def _duplicate_paragraphs(texts: pa.Array, characters: Array) -> Columns:
-    lists = pc.split_pattern_regex(pc.utf8_trim_whitespace(texts), r"\n{2,}")
-    rows, paragraphs = to_numpy(pc.list_parent_indices(lists)), lists.flatten()
+    """They part at two or more line breaks. Cutting at two and trimming the rest is faster."""
+    lists = pc.split_pattern(pc.utf8_trim_whitespace(texts), "\n\n")
+    paragraphs = pc.ascii_ltrim(lists.flatten(), "\n")
     lengths = to_numpy(pc.utf8_length(paragraphs))
-    return _duplicates("paragraph", rows, Interner().add(paragraphs), lengths, characters)
+    columns = to_numpy(pc.list_parent_indices(lists)), Interner().add(paragraphs), lengths
+    rows, codes, lengths = (values[lengths > 0] for values in columns)
+    return _duplicates("paragraph", rows, codes, lengths, characters)
 
 
 def _duplicate_lines(lines: Columns, first_lines: Array, characters: Array) -> Columns:

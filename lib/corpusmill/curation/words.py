@@ -12,43 +12,40 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from corpusmill.arrays import Array, offsets_of, to_arrow, to_numpy
+from corpusmill.arrays import Array, offsets_of, string_buffers, to_arrow, to_numpy
+from corpusmill.curation.word_scan import word_spans
 from corpusmill.kernels.jit import Bools, Int32s, Int64s, kernel
-from corpusmill.kernels.strings import Interner
-from corpusmill.text.scripts import dictionary_segments, split_at_runs
+from corpusmill.kernels.strings import Interner, padded, take
+from corpusmill.text.scripts import UNSPACED, dictionary_segments, split_at_runs
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.tokenizer import Tokenizer
 
-_CLITIC = r"['’] (?: s | ll | re | ve | m | d ) \b"
-_JOINT = rf"[.@&] | (?! {_CLITIC} ) ['’] | (?<=\d) [,:/] (?=\d)"
-WORD_OR_MARK = rf"""(?x)
-    [a-zA-Z\d]++ (?! [.,:/@&'’\w] )                     # most words, found at once
-  | (?: https?:// | www\. ) \S* [\w/]                    # an address
-  | (?: \p{{L}}\. ){{2,}}+                               # U.S.
-  | (?: \p{{Lu}} | Mrs? | Ms | Dr | Prof | St | Jr | Inc | Ltd | vs ) \. (?!\w)
-  | \p{{L}}{{1,6}}? (?= n['’]t\b ) | n['’]t\b            # do, n't
-  | (?<=\w) {_CLITIC}
-  | \w++ (?: (?: {_JOINT} ) \w++ )*+                     # 3.14, O'Neill, AT&T
-  | \.++ | -++ | =++ | \S
-"""
-_CHUNK_END = "\n"
-_WORDS_OF_CHUNKS = regex.compile(f"{WORD_OR_MARK} | \\n")
 _TERMINAL = regex.compile(r"\p{Sentence_Terminal}")
 
 
-def words_of_chunks(chunks: pa.Array) -> tuple[pa.Array, Array]:
-    """The words and marks of all chunks, one after another, and how many each has."""
-    parts = split_at_runs(_CHUNK_END.join([*chunks.to_pylist(), ""]))
-    parts[1::2] = [" ".join(dictionary_segments(run)) for run in parts[1::2]]
-    found = pa.array(_WORDS_OF_CHUNKS.findall(" ".join(parts)), pa.string())
-    is_end = to_numpy(pc.equal(found, _CHUNK_END))
-    return found.filter(to_arrow(~is_end)), np.diff(np.flatnonzero(is_end), prepend=-1) - 1
+def words_of_chunks(chunks: pa.Array) -> tuple[pa.Array, Array, Array]:
+    """The distinct words and marks, their codes in all chunks in turn, and how many each has."""
+    is_unspaced = pc.match_substring_regex(chunks, f"[{UNSPACED}]")
+    if unspaced := chunks.filter(is_unspaced).to_pylist():
+        parts = split_at_runs("\n".join(unspaced))
+        parts[1::2] = [" ".join(dictionary_segments(run)) for run in parts[1::2]]
+        chunks = pc.replace_with_mask(chunks, is_unspaced, pa.array(" ".join(parts).split("\n")))
+    data, offsets = string_buffers(chunks)
+    starts, ends, counts = word_spans(data, offsets)
+    spellings = Interner()
+    codes = spellings.add_spans(padded(data), starts, ends)
+    return spellings.strings(), codes, counts
 
 
-def is_terminal(marks: pa.Array) -> Array:
-    """Whether each string is one character, and one that ends a sentence."""
-    short = marks.filter(pc.equal(pc.utf8_length(marks), 1)).unique().to_pylist()
-    return to_numpy(pc.is_in(marks, pa.array(filter(_TERMINAL.match, short), pa.string())))
+def ends_in_terminal(strings: pa.Array) -> Array:
+    """Whether the last character of each is one that ends a sentence."""
+    data, offsets = string_buffers(strings)
+    last = np.where(np.diff(offsets) > 0, padded(data)[offsets[1:] - 1], 0)
+    found, beyond_ascii = np.isin(last, list(b".?!")), np.flatnonzero(last > 127)
+    ends = pc.utf8_slice_codeunits(take(strings, beyond_ascii), -1).dictionary_encode()
+    is_terminal = [bool(_TERMINAL.match(character)) for character in ends.dictionary.to_pylist()]
+    found[beyond_ascii] = np.array(is_terminal, bool)[to_numpy(ends.indices)]
+    return found
 
 
 @dataclass(frozen=True)
@@ -70,8 +67,9 @@ class Words:
 
     def sentences(self) -> Array:
         """How many each line has. After a terminal mark, all but punctuation starts one."""
-        starts_one = ~self.matching(r"^\pP+$")
-        return _count_sentences(self.codes, self.offsets, is_terminal(self.spellings), starts_one)
+        starts_one, ends_one = ~self.matching(r"^\pP+$"), self.lengths == 1
+        ends_one[ends_one] = ends_in_terminal(self.spellings.filter(to_arrow(ends_one)))
+        return _count_sentences(self.codes, self.offsets, ends_one, starts_one)
 
 
 @kernel
@@ -96,12 +94,10 @@ class Chunks:
         self._distinct = distinct.strings()
 
     def words(self) -> Words:
-        found, counts = words_of_chunks(self._distinct)
-        spellings = Interner()
-        codes = to_arrow(spellings.add(found))
-        by_chunk = pa.ListArray.from_arrays(to_arrow(offsets_of(counts), pa.int32()), codes)
+        spellings, codes, counts = words_of_chunks(self._distinct)
+        by_chunk = pa.ListArray.from_arrays(offsets_of(counts), to_arrow(codes))
         in_order = to_numpy(by_chunk.take(to_arrow(self._codes)).flatten())
-        return Words(spellings.strings(), in_order, offsets_of(self._sum_by_line(counts)))
+        return Words(spellings, in_order, offsets_of(self._sum_by_line(counts)))
 
     def tokens(self, settings: TextSettings) -> Array:
         """The tokens of each line. No token spans whitespace, so the chunks tell."""

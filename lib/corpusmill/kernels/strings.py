@@ -86,9 +86,16 @@ class Interner:
         if self.size + 1 == len(self._offsets):
             old, self._slots = self._slots, np.zeros((len(self._slots) * 2, 2), np.int64)
             _rehash(old, self._slots)
-            self._offsets = np.resize(self._offsets, len(self._slots) // 2 + 1)
+            self._offsets = _enlarged(self._offsets, len(self._slots) // 2 + 1)
         else:
-            self._arena = np.resize(self._arena, 2 * len(self._arena) + length)
+            self._arena = _enlarged(self._arena, 2 * len(self._arena) + length)
+
+
+def _enlarged(values: Array, size: int) -> Array:
+    """`np.resize` would fill the new part, and so touch memory that may never be used."""
+    larger = np.empty(size, values.dtype)
+    larger[: len(values)] = values
+    return larger
 
 
 def take(strings: Column, places: Array) -> Column:
