@@ -13,6 +13,9 @@ from corpusmill.text.normal_form import normalise
 from corpusmill.text.scripts import dictionary_segments, split_at_runs
 from corpusmill.text.settings import TextSettings
 
+CHUNK = r"[^ \t\n\r\v\f]+"
+"""A run of text between ASCII whitespace, which no word of any tokenizer spans."""
+
 
 @dataclass(frozen=True)
 class WordSplitter:
@@ -37,7 +40,7 @@ def well_formed(text: str) -> str:
 def words(text: str, settings: TextSettings) -> list[str]:
     text = well_formed(text)
     if settings.tokenizer == "whitespace":
-        return re.findall(r"[^ \t\n\r\v\f]+", text)
+        return re.findall(CHUNK, text)
     chunks = normalise(text, settings).split()
     if settings.splits_chunks:
         return [chunk[start:end] for chunk in chunks for start, end in word_spans(chunk, settings)]
