@@ -81,6 +81,7 @@ def folder(tmp_path_factory):
         (0, ["sql", "root", QUERY, "--json"]),
         (2, ["sql", "root", "SELECT title::INTEGER FROM documents"]),
         (0, ["search", "root", "tea", "--explain"]),
+        (0, ["count", "root", "tea", "--places", "3"]),
         (0, ["ranks", "root"]),
         (0, ["rejects", "root"]),
         (0, ["analyze", HOSTILE]),

@@ -39,3 +39,5 @@ def test_reading_ahead_changes_no_answer(rng, storage, monkeypatch, limit_bytes,
     for row in rng.permutation(150).tolist():
         assert kept.texts(stored, ("word",), row) == [words[row]]
         assert kept.lookup(stored, words[row]) == [(row - row % 3 + n,) for n in range(3)]
+        assert kept.numbered_row(stored, words[row]) == (row - row % 3,) * 2
+        assert kept.numbered_row(stored, words[row] + "x") is None

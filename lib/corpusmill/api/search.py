@@ -1,4 +1,4 @@
-"""Ranked and Boolean search, and related documents."""
+"""Ranked and Boolean search, counts of phrases, and related documents."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -56,6 +56,16 @@ class SearchQueries(Queries):
     ) -> int:
         """The number of documents that satisfy a Boolean query."""
         return self._root.searcher.ranking(fields=fields, language=language).matching(query).count()
+
+    def count_phrase(self, phrase: str, *, places: int | None = None) -> dict[str, Any]:
+        """The exact `count` of a word sequence in the bodies, and the `documents` that hold it.
+
+        `places` adds the id, word position and context of so many matches, in the order of ids.
+        """
+        from corpusmill.search.phrase_count import count_phrase  # a search starts faster without
+
+        places = None if places is None else positive(places, "places")
+        return count_phrase(self._root.searcher.index, phrase, places)
 
     def related(self, id: str, k: int = 10, *, by: str = "cosine") -> list[dict[str, Any]]:
         """Id and score of the k documents or nodes that are most like this one."""

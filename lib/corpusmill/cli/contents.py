@@ -33,6 +33,7 @@ CONTENTS = {
     },
     "Search and terms": {
         "search": 'ROOT "ocean tides" -k 5',
+        "count": 'ROOT "goes around the sun" --places 5',
         "related": "ROOT tea --by cosine",
         "batch": "ROOT --topics queries.jsonl --output bm25.run",
         "eval": "ROOT --topics queries.jsonl --qrels qrels.tsv",

@@ -129,4 +129,20 @@ def related(corpus: corpusmill.Corpus, id: str, by: str, k: int) -> Any:
     return corpus.related(id, k, by=by)
 
 
-COMMANDS = (search, related)
+def _count_lines(answer: Json) -> Iterator[str]:
+    yield from printing.one_row({key: answer[key] for key in ("count", "documents")})
+    for place in answer.get("places", ()):
+        yield f"{place['id']}, word {place['position']:,}"
+        yield printing.Styled(f"    {_highlighted(place['context'], place['highlights'])}")
+
+
+@command(_count_lines, "count")
+@opened
+@click.argument("phrase")
+@click.option("--places", type=click.IntRange(1), metavar="N", help="List the first N matches.")
+def count_phrase(corpus: corpusmill.Corpus, phrase: str, places: int | None) -> Any:
+    """Count a word sequence of any length exactly, and show where it stands."""
+    return corpus.count_phrase(phrase, places=places)
+
+
+COMMANDS = (search, count_phrase, related)

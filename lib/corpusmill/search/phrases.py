@@ -74,13 +74,13 @@ def _reading_spans(index: IndexReader, readings: list[Reading]) -> Iterator[tupl
 
 def _pattern_spans(index: IndexReader, pattern: Pattern, slop: int) -> Iterator[tuple[int, Spans]]:
     places = [(at, place) for at, place in enumerate(pattern) if place]
-    infos = {place: _infos_by_segment(index, place) for place in set(pattern) if place}
+    infos = {place: infos_by_segment(index, place) for place in set(pattern) if place}
     for number in set.intersection(*map(set, infos.values())) if infos else ():
         in_order = [(at - places[0][0], infos[place][number]) for at, place in places]
         yield number, _in_order(index, in_order, slop)
 
 
-def _infos_by_segment(index: IndexReader, place: Place) -> dict[int, list[TermInfo]]:
+def infos_by_segment(index: IndexReader, place: Place) -> dict[int, list[TermInfo]]:
     infos: dict[int, list[TermInfo]] = {}
     for term in place:
         for info in index.term_infos(term):

@@ -76,14 +76,22 @@ class RowGroupCache:
     def lookup(self, stored: StoredTable, text: str) -> list[tuple[Any, ...]]:
         """The numbers in each row whose first column, the sorted one, holds this text."""
         rows = list[tuple[Any, ...]]()
-        for (_, _, numbers), start, stop in self._between(stored, text, text):
+        for _, (_, _, numbers), start, stop in self._between(stored, text, text):
             rows += zip(*[column[start:stop].tolist() for column in numbers], strict=True)
         return rows
+
+    def numbered_row(self, stored: StoredTable, text: str) -> tuple[Any, ...] | None:
+        """As `lookup` in a table in one file: the first such row's number, and then its numbers."""
+        for group, (_, _, numbers), start, stop in self._between(stored, text, text):
+            if start < stop:
+                row = group * stored.table.group_rows + start
+                return row, *(column[start].item() for column in numbers)
+        return None
 
     def starting_with(self, stored: StoredTable, prefix: str) -> list[tuple[Any, ...]]:
         """The text and the numbers in each row whose first column, the sorted one, starts so."""
         rows = list[tuple[Any, ...]]()
-        for group, start, stop in self._between(stored, prefix, prefix + LAST_CHARACTER):
+        for _, group, start, stop in self._between(stored, prefix, prefix + LAST_CHARACTER):
             data, offsets, numbers = group
             texts = [_text_at(data, offsets, at).decode() for at in range(start, stop)]
             rows += zip(texts, *[column[start:stop].tolist() for column in numbers], strict=True)
@@ -91,14 +99,14 @@ class RowGroupCache:
 
     def _between(
         self, stored: StoredTable, low: str, high: str
-    ) -> Iterator[tuple[_Keyed, int, int]]:
-        """Each row group that may hold such texts, with the start and the end of those in it."""
+    ) -> Iterator[tuple[int, _Keyed, int, int]]:
+        """Each row group that may hold such texts: its number, its rows, and the span of those."""
         for file, group in stored.groups_between((low,), (high,)):
             decoded = self.keep((file.path, group, None), self._read, _keyed, stored, file, group)
             data, offsets, _ = decoded
             places, key = range(len(offsets) - 1), partial(_text_at, data, offsets)
             start = bisect_left(places, low.encode(), key=key)
-            yield decoded, start, bisect_right(places, high.encode(), start, key=key)
+            yield group, decoded, start, bisect_right(places, high.encode(), start, key=key)
 
     def _read(
         self,

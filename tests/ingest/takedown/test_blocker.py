@@ -52,6 +52,7 @@ def everything_said(corpus, folder):
     said += [corpus.search("tea", prior="pagerank", fields="body,anchor"), corpus.match("NOT x")]
     said += [
         corpus.search('"quokka drinks"'),
+        corpus.count_phrase("green tea", places=9),
         corpus.rejects(),
         corpus.top_terms("information", 99),
     ]
