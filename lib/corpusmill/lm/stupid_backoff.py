@@ -2,6 +2,7 @@
 
 import logging
 import math
+import shlex
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,7 +26,9 @@ class StoredCounts:
     def __init__(self, snapshot: Snapshot) -> None:
         self.tables = snapshot.tables("ngrams")
         self.vocabulary = Vocabulary.seen_by(snapshot, "ngrams")
-        self.order: int = snapshot.section("ngrams", "ngrams")["order"]
+        settings = snapshot.section("ngrams", "ngrams")
+        self.order: int = settings["order"]
+        self._min_count: int = settings["min_count"]
 
     def ngram(self, text: str, start: bool, end: bool) -> Json:
         """Return the count of the words, and the score of the last given those before it."""
@@ -36,13 +39,28 @@ class StoredCounts:
             raise InputError(f"{text!r} holds no word")
         ids = [*before, *map(self.vocabulary.id_of, tokens[-order:]), *after]
         used, count, score = self._longest(ids[-order:])
+        count = count if used == length else 0
+        command = shlex.join(["corpusmill", "count", self.tables.storage.location, text])
+        # That command knows no sentence markers.
+        advice = "" if start or end else f" For an exact count, run: {command}"
         if length > order:
             log.warning(
-                "ngrams.order is %d, so the count is unknown and the score uses the last %d words",
-                *(order, order),
+                "ngrams.order is %d, so the count is unknown and the score uses the last %d "
+                "words.%s",
+                *(order, order, advice),
             )
-        count = count if used == length else 0
+        elif not count and None not in ids:
+            self._explain_zero(len(tokens), advice)
         return {"words": tokens, "count": count if length <= order else None, "score": score}
+
+    def _explain_zero(self, words: int, advice: str) -> None:
+        """Known words may have no stored n-gram, and yet occur in a row."""
+        if self._min_count > 1:
+            log.warning(
+                "ngrams.min_count is %d, so a rarer n-gram has count 0.%s", self._min_count, advice
+            )
+        elif words > 1 and advice:
+            log.info("N-grams stop at the end of a sentence.%s", advice)
 
     def sentence(self, text: str) -> Json:
         """Score each word. An unknown one scores 0, and is left out of the sum."""
