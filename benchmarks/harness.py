@@ -73,6 +73,18 @@ def timed(function, *arguments, **options):
     return time.perf_counter() - started, result
 
 
+def taking_turns(searches, queries):
+    """The seconds of each query, with the systems taking turns a hundred queries at a time."""
+    seconds = {name: [] for name in searches}
+    for first in range(0, len(queries), 100):
+        for name, search in searches.items():
+            for query in queries[first : first + 100]:
+                started = time.perf_counter()
+                search(query)
+                seconds[name].append(time.perf_counter() - started)
+    return seconds
+
+
 def program(*arguments, output=None, **options):
     """A whole program, with its start-up. Also returns what it printed."""
     with Memory() as memory:

@@ -5,7 +5,6 @@ import os
 import random
 import subprocess
 import sys
-import time
 from functools import cache, partial
 from pathlib import Path
 from statistics import mean, median
@@ -15,6 +14,7 @@ import numpy as np
 import tantivy
 
 import corpusmill
+from benchmarks.harness import taking_turns
 from corpusmill.text.words import words
 from tests.support.roots import jsonl, read_jsonl
 
@@ -61,18 +61,6 @@ def with_tantivy(terms, folder):
     return search, sum(f.stat().st_size for f in folder.iterdir() if f.suffix != ".store")
 
 
-def timed(searches, queries):
-    """The seconds of each query, with the systems taking turns a hundred queries at a time."""
-    seconds = {name: [] for name in searches}
-    for first in range(0, len(queries), 100):
-        for name, search in searches.items():
-            for query in queries[first : first + 100]:
-                started = time.perf_counter()
-                search(query)
-                seconds[name].append(time.perf_counter() - started)
-    return seconds
-
-
 def cold(root, queries):
     """Compiled modules are cached, as they are after an installation."""
     env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
@@ -82,7 +70,7 @@ def cold(root, queries):
         "search": lambda query: run([sys.executable, "-m", "corpusmill", "search", root, query]),
         "imports": lambda _: run([sys.executable, "-c", "import numpy, pyarrow.parquet"]),
     }
-    runs = [timed(commands, [query]) for query in queries][1:]
+    runs = [taking_turns(commands, [query]) for query in queries][1:]
     own, bare = (median(each[name][0] for each in runs) for name in commands)
     print(f"cold search {own:.3f} s, imports alone {bare:.3f} s: {own / bare:.2f} times")
 
@@ -126,7 +114,7 @@ def compare(work, passages, count):
     gc.freeze()  # or whichever engine sets off a collection pays for all that was built here
     print(f"{len(passages):,} passages, {len(index.segments)} segments")
     for title, some in (("first", queries[:count]), ("next", queries[count:])):
-        for name, seconds in timed(searches, some).items():
+        for name, seconds in taking_turns(searches, some).items():
             figures = f"median {median(seconds) * 1e3:.2f} ms, {1 / mean(seconds):,.0f} a second"
             print(f"{title} {len(some):,} queries, {name}: {figures}")
     print(f"index {index.size_bytes / 1e6:.1f} MB, tantivy's {their_bytes / 1e6:.1f} MB")
