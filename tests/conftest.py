@@ -11,7 +11,10 @@ import numpy as np
 import pytest
 
 import corpusmill
+from corpusmill import registry
 from corpusmill.engine.inline_executor import InlineExecutor
+from corpusmill.pipeline import dag
+from corpusmill.plugins import Subject
 from corpusmill.setting import size_bytes
 from corpusmill.store.storage import Storage
 from tests.support.example_plugin import install_example
@@ -100,6 +103,23 @@ def no_java(tmp_path_factory):
 def with_plugin(tmp_path_factory):
     """An environment in which the example plug-in is installed."""
     return install_example(tmp_path_factory.mktemp("plugin"))
+
+
+@pytest.fixture
+def install(monkeypatch):
+    """Gives this process a plug-in with these stages, and whatever else is named."""
+
+    def forget():
+        for cached in (registry.provided, dag.stages, dag.writers):
+            cached.cache_clear()
+
+    def install(*stages, **more):
+        subjects = [("pytest", Subject(stages=stages, **more))]  # any installed package will do
+        monkeypatch.setattr(registry, "plugin_subjects", lambda: subjects)
+        forget()
+
+    yield install
+    forget()
 
 
 @pytest.fixture

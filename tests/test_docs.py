@@ -23,7 +23,8 @@ def test_example_settings_are_accepted(name):
 
 def test_every_stage_has_a_script():
     scripts = "".join(path.read_text() for path in REPOSITORY.glob("jobs/*.py"))
-    assert set(stages()) <= set(re.findall(r'run_job\("(\w+)"\)', scripts))
+    unswitched = {name for name, stage in stages().items() if not stage.switch}
+    assert unswitched <= set(re.findall(r'run_job\("(\w+)"\)', scripts))
 
 
 def test_links_lead_to_files_and_headings():

@@ -11,6 +11,7 @@ PRINTS = {
     "classify": "space\nkept",
     "evaluate": "bm25 AP 0.667",
     "language_model": "after 'around the': sun",
+    "plugin_filter": "[{'id': 'loud', 'rule': 'shouting'}]",
     "plugin_format": "['sayings.fortune:2']",
     "plugin_stage": "{'id': 'rice', 'words': 108, 'seconds': 36.0}",
     "plugin_tokenizer": "['tagged']",

@@ -26,6 +26,10 @@ def contiguous(column: Column) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
 
 
+def columns_of(*tables: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return {name: table[name] for table in tables for name in table.column_names}
+
+
 def numpy_type(kind: pa.DataType) -> np.dtype[Any]:
     return np.dtype(f"{'f' if pa.types.is_floating(kind) else 'i'}{kind.byte_width}")
 

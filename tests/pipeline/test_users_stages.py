@@ -7,8 +7,7 @@ import pyarrow as pa
 import pytest
 
 import corpusmill
-from corpusmill import plugins, registry
-from corpusmill.pipeline import dag
+from corpusmill import plugins
 from corpusmill.plugins import DOCUMENTS, LIVE, ROW, Output, Table, View, column, write_table
 
 PAGES = [{"id": name, "text": f"secret {name}", "links": ["a"]} for name in "abc"]
@@ -40,21 +39,6 @@ def stage(table, run, *reads):
     view = View(table.name, "", f"SELECT * FROM {{{table.name}}}")
     fields = {"reads": (DOCUMENTS, *reads), "writes": (table,), "views": (view,)}
     return plugins.Stage(name=table.name, version=1, run=run, **fields)
-
-
-@pytest.fixture
-def install(monkeypatch):
-    def forget():
-        for cached in (registry.provided, dag.stages, dag.writers):
-            cached.cache_clear()
-
-    def install(*stages):
-        subjects = [("pytest", plugins.Subject(stages=stages))]  # any installed package will do
-        monkeypatch.setattr(registry, "plugin_subjects", lambda: subjects)
-        forget()
-
-    yield install
-    forget()
 
 
 def test_segments_are_done_again_when_a_corpus_wide_input_changes(root, install):

@@ -119,15 +119,15 @@ class History:
             options["delete"] = write_files(self.folder, ids) / "ids.txt"
         return options
 
-    def _records(self, count):
-        def prose():
-            words = [*WORDS, ".", f"rare{self.random.randrange(99)}"]
-            return " ".join(self.random.choices(words, k=25))
+    def _prose(self, count=25):
+        words = [*WORDS, ".", f"rare{self.random.randrange(99)}"]
+        return " ".join(self.random.choices(words, k=count))
 
+    def _records(self, count):
         def fields(id):
             links = self.random.sample([*IDS, "outside"], self.random.randrange(4))
             title, author = self.random.sample(WORDS, 2)
-            texts = {"text": prose(), "summary": prose()}
+            texts = {"text": self._prose(), "summary": self._prose()}
             return {"id": id, "title": title, "author": author, "links": links, **texts}
 
         return [Record(fields(id), self.generation) for id in self.random.choices(IDS, k=count)]
@@ -147,3 +147,41 @@ class History:
         places = {"input": self.on_disk, "aside": self.set_aside}
         places[target][name] = places[source].pop(name)
         (self.folder / source / name).rename(self.folder / target / name)
+
+
+class FilteredHistory(History):
+    """Its texts have lines, some of which many share, and each step changes filters too."""
+
+    def __init__(self, seed, folder):
+        super().__init__(seed, folder)
+        self._items = folder / "items.jsonl"
+        self._items.write_bytes(jsonl({"text": self._prose(6)} for _ in range(12)))
+        self._choices = {
+            "filters.rules": ("c4", "gopher,c4,fineweb", "fineweb", None),
+            "filters.repeated_lines": (4, 2, 9, None),
+            "filters.where": ("id NOT LIKE '%7'", "words > 22 OR title = 'tea'", None),
+            "filters.exclude_overlap": (str(self._items), None),
+            "filters.gopher_min_words": (20, 26),
+            "filters.c4_min_sentences": (1, 3),
+        }
+        self.settings |= {key: values[0] for key, values in self._choices.items()}
+        self.settings |= {"filters.overlap_words": 4, "filters.c4_closing_punctuation": False}
+        lenient = ("top_2gram", "top_3gram", "top_4gram")
+        self.settings |= {f"filters.gopher_max_{signal}": 0.5 for signal in lenient}
+        self.settings |= {"filters.gopher_min_stop_words": 1, "filters.gopher_min_word_length": 2}
+
+    @property
+    def filters(self):
+        return {key: value for key, value in self.settings.items() if key.startswith("filters.")}
+
+    def step(self):
+        for key in self.random.sample(sorted(self._choices), self.random.randrange(3)):
+            self.settings[key] = self.random.choice(self._choices[key])
+        return super().step()
+
+    def _prose(self, count=25):
+        shared = [f"footer {number} on the cat" for number in range(8)]
+        lines = [History._prose(self, count // 3) + " ." for _ in range(3)]
+        lines += self.random.sample([*shared, "two words", "", "* * *"], 2)
+        self.random.shuffle(lines)
+        return "\n".join(lines)

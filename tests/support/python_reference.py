@@ -9,6 +9,7 @@ from corpusmill.store.table import Table
 WIDTH = 100
 PUBLIC_MEMBERS = {
     "Document": "position id text title links url date language fields",
+    "DocumentFilter": "name keep",
     "Executor": "budget_bytes slots map shuffle partitions_for",
     "Format": "name read extensions unit",
     "Output": "files stats warnings",

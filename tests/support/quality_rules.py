@@ -10,11 +10,13 @@ from datatrove.data import Document
 from datatrove.pipeline import filters
 from datatrove.utils.text import split_into_words
 
+from corpusmill.text.scripts import dictionary_segments, split_at_runs
+
 _CLITIC = r"(?: n['’]t | ['’] (?: s | ll | re | ve | m | d ) )"
 _LETTER = r"[\p{L}\p{M}\p{N}\p{Cf}]"
 _INSIDE = r"(?! … | \.\. | [-–—/:,<>=] \p{L} | (?<=\d) - \d ) \S"
 _RUN = rf"""(?x)
-    (?P<address> (?= (?: https?:// | www\. ) . ) \S* (?: {_LETTER} | / ) )
+    (?P<address> (?= https?:// | www\. ) \S* (?: {_LETTER} | / ) )
   | (?P<word> {_LETTER} (?: (?: {_INSIDE} )* {_LETTER} )? ) (?P<stop> \.+ )?
   | \.+ | -+ | =+ | /+ | \S
 """
@@ -22,9 +24,9 @@ _ABBREVIATION = r"\p{Lu}|Mrs?|Ms|Dr|Prof|St|Jr|Inc|Ltd|vs|\p{L}(\.\p{L})+"
 
 
 def plain_words(text, language=None):
-    """The words and marks of text whose script has spaces."""
-    words = []
-    for found in (m for chunk in text.split() for m in regex.finditer(_RUN, chunk)):
+    words, parts = [], split_at_runs(text)
+    parts[1::2] = [" ".join(dictionary_segments(run)) for run in parts[1::2]]
+    for found in (m for chunk in " ".join(parts).split() for m in regex.finditer(_RUN, chunk)):
         word, stop = found["word"], found["stop"] or ""
         if not word:
             words.append(found[0])

@@ -123,6 +123,7 @@ class Decoded:
             (s, row): state for s, row, state in self._rows("live", "segment", "row", "state")
         }
         listed = self._rows("documents", "segment", "row", "id")
+        states |= dict.fromkeys(self._rows("dropped", "segment", "row"), "dropped")
         return {(s, row): id for s, row, id in listed if states[s, row] == "live"}
 
     def _of_documents(self, table, *columns):

@@ -64,15 +64,19 @@ class Segment:
 
     def live(self) -> Array:
         """Whether each row is a document that counts. One that a filter drops does not."""
-        return self._without_dropped(self._is_in(State.LIVE))
+        return self._without_dropped(self.unfiltered_live())
 
     def linking(self) -> Array:
         """Whether the links of each row are in force."""
         return self._without_dropped(self._is_in(State.LIVE, State.ATTACHED))
 
-    def dropped(self) -> Array:
-        """Whether each row would be live but for a filter."""
-        return self._is_in(State.LIVE) & ~self.live()
+    def unfiltered_live(self) -> Array:
+        return self._is_in(State.LIVE)
+
+    def dropped_rows(self) -> pa.Table:
+        """Its rows of `dropped`, without those that have been blocked since."""
+        dropped = self[DROPPED].read()
+        return dropped.filter(to_arrow(self.unfiltered_live()[to_numpy(dropped["row"])]))
 
     def deleted(self) -> Array:
         return self._is_in(State.DELETED)

@@ -23,14 +23,20 @@ _CLOSED: Any = {
     "threads": 1,
 }
 _OTHER_ROWS = {"SUBQUERY": "a subquery", "WINDOW": "a window", "STAR": "`*` or COLUMNS"}
-_CHANGING_FUNCTIONS = """
+_FUNCTIONS_THAT_READ_MORE = """
     SELECT DISTINCT lower(function_name) FROM duckdb_functions()
-    WHERE stability <> 'CONSISTENT' AND function_name <> 'error'
-        OR regexp_matches(function_name, '^(current_|pg_|getvariable$|getenv$)')
-        OR regexp_matches(macro_definition, '(?i)\\bselect\\b|\\bcurrent_|\\bnow\\(')
+    WHERE function_type = 'aggregate' OR stability = 'VOLATILE'
+        OR stability <> 'CONSISTENT' AND (len(parameters) = 0 OR function_name = 'age')
+        OR regexp_matches(function_name, '^(current_|pg_|getvariable$|unnest$|unlist$)')
+        OR regexp_matches(macro_definition, '(?i)\\b(select|unnest)\\b|\\bcurrent_|\\bnow\\(')
 """
 _CLOCKS = ("current_date", "current_time", "current_timestamp", "localtime", "localtimestamp")
 """They are written as columns are."""
+_NEEDS_MODEL = {
+    "perplexity": "filters.language_model",
+    "oov_rate": "filters.language_model",
+    "scores": "filters.classifier",
+}
 _LONGEST_DETAIL = 200
 
 
@@ -46,7 +52,7 @@ class Condition:
     def parse(text: str) -> "Condition":
         with duckdb.connect(config=_CLOSED) as connection:
             select = _syntax_tree(connection, text)
-            changing = {name for (name,) in connection.sql(_CHANGING_FUNCTIONS).fetchall()}
+            refused = {name for (name,) in connection.sql(_FUNCTIONS_THAT_READ_MORE).fetchall()}
         fields, signals = set[str](), set[str]()
         for node in _nodes(select):
             names = [name.lower() for name in node.get("column_names", ())]
@@ -55,8 +61,8 @@ class Condition:
                 raise _refusal(
                     f"it has {_OTHER_ROWS[node['class']]}, and may read only one document"
                 )
-            if called in changing or set(names) & set(_CLOCKS):
-                raise _refusal(f"{called or names[0]} does not depend on the document alone")
+            if called in refused or set(names) & set(_CLOCKS):
+                raise _refusal(f"{called or names[0]} does not follow from one document alone")
             if names[:1] != ["signals"]:
                 fields.update(names[:2])
             if names[:1] != ["documents"]:
@@ -73,11 +79,12 @@ class Condition:
                 connection.register("signals", signals)
                 (result,) = connection.sql(query).to_arrow_table().columns
             except duckdb.Error as error:
-                raise _refusal(" ".join(str(error).partition("\nLINE")[0].split())) from None
+                for signal in self.signal_names & _NEEDS_MODEL.keys() - {*signals.column_names}:
+                    if f'"{signal}"' in str(error).lower():
+                        raise _refusal(f"{signal} needs {_NEEDS_MODEL[signal]}") from None
+                raise _refusal(cause_of(error)) from None
         if result.type != pa.bool_():
             raise _refusal(f"it gives a value of the type {result.type}, and not true or false")
-        if len(result) != len(documents):
-            raise _refusal("it must give one answer for each document")
         return to_numpy(result.fill_null(False))
 
 
@@ -90,14 +97,20 @@ def describe_values(rows: pa.Table) -> list[str]:
     return [text[:_LONGEST_DETAIL] for text in described]
 
 
+def cause_of(error: Exception) -> str:
+    """DuckDB's message on one line, without its copy of the statement."""
+    return " ".join(str(error).partition("\nLINE")[0].split())
+
+
 def _syntax_tree(connection: Any, text: str) -> Any:
     """Both with brackets and without, so that the text can close none that it has not opened."""
     try:
         duckdb.SQLExpression(text)
     except duckdb.Error as error:
-        raise _refusal(" ".join(str(error).partition("\nLINE")[0].split())) from None
+        raise _refusal(cause_of(error)) from None
     statement = f"SELECT (\n{text}\n)"
-    tree = json.loads(connection.execute("SELECT json_serialize_sql(?)", [statement]).fetchone()[0])
+    ((serialized,),) = connection.execute("SELECT json_serialize_sql(?)", [statement]).fetchall()
+    tree = json.loads(serialized)
     if tree["error"]:
         raise _refusal(tree["error_message"])
     return tree["statements"]

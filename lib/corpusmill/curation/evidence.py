@@ -1,23 +1,34 @@
-"""What the rules in force make of one segment's stored measures."""
+"""What filters see of one segment: its fields, and its measures as the settings read them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from corpusmill.arrays import Array, to_numpy
+from corpusmill.corpus.fields.catalog import Field, view_columns
+from corpusmill.corpus.fields.reader import documents_in
 from corpusmill.corpus.segments import Segment
+from corpusmill.curation.condition import Condition
 from corpusmill.curation.line_rules import c4_lines, fineweb_signals, left_by_c4
 from corpusmill.curation.lines import Columns
 from corpusmill.curation.rules import Rule, Scopes
 from corpusmill.curation.settings import FilterSettings
-from corpusmill.curation.tables import LINE_COUNTS, LINES, SIGNALS
+from corpusmill.curation.tables import (
+    LANGUAGE_COLUMNS,
+    LINE_COUNTS,
+    LINES,
+    OPTIONAL_SIGNALS,
+    SIGNALS,
+)
 
 
 class Evidence:
     """C4's signals are those of the lines that it leaves, and so are FineWeb's after it."""
 
-    def __init__(self, segment: Segment, settings: FilterSettings) -> None:
-        self._segment, self._settings = segment, settings
+    def __init__(self, segment: Segment, settings: FilterSettings, fields: Sequence[Field]) -> None:
+        self._segment, self._settings, self._fields = segment, settings, fields
         self._stored = segment[SIGNALS].read()
         self.scopes = Scopes(self._stored["language"])
         self._c4_masks, self._of_lines = Columns(), Columns()
@@ -31,9 +42,8 @@ class Evidence:
     @cached_property
     def lines(self) -> Columns:
         names = [name for name in LINES.schema.names if not name.startswith("digest")]
-        return dict(
-            zip(names, map(to_numpy, self._segment[LINES].read(names).columns), strict=True)
-        )
+        stored = self._segment[LINES].read(names)
+        return {name: to_numpy(stored[name]) for name in names}
 
     def values(self, rule: Rule) -> Array:
         """The value that the rule sees in each row."""
@@ -50,3 +60,27 @@ class Evidence:
         repeated[places[documents >= self._settings.repeated_lines]] = True
         later = {rule: masked & ~repeated for rule, masked in self._c4_masks.items()}
         return {"repeated_lines": repeated, **later}
+
+    def documents(self, columns: list[str]) -> pa.Table:
+        """With the language of `signals`, which a document of format 1 has too."""
+        rows = documents_in(self._segment.tables, self._fields).read(columns)
+        for name in set(LANGUAGE_COLUMNS) & set(columns):
+            rows = rows.set_column(columns.index(name), name, self._stored[name])
+        return rows
+
+    def signals(self) -> pa.Table:
+        """All that `documents` lacks."""
+        signals = self._stored.drop_columns(["row", *LANGUAGE_COLUMNS])
+        for table in OPTIONAL_SIGNALS:
+            if self._segment[table].rows:
+                more = self._segment[table].read().drop_columns("row")
+                for column, values in zip(more.schema, more.columns, strict=True):
+                    signals = signals.append_column(column, values)
+        return signals
+
+    def named_in(self, condition: Condition) -> tuple[pa.Table, pa.Table]:
+        """The columns of documents and of signals that it names. No other field is read."""
+        columns = [c for c in view_columns(self._fields) if c.lower() in condition.field_names]
+        signals = self.signals()
+        named = [name for name in signals.column_names if name in condition.signal_names]
+        return self.documents(columns or ["id"]).select(columns), signals.select(named)

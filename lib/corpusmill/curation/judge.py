@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import Array, offsets_of, to_arrow, to_numpy
-from corpusmill.corpus.fields.catalog import Field
-from corpusmill.corpus.fields.reader import documents_in
+from corpusmill.arrays import Array, columns_of, offsets_of, to_arrow, to_numpy
+from corpusmill.corpus.fields.catalog import Field, view_columns
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DROPPED, MASKED_LINES
 from corpusmill.curation.condition import Condition, describe_values
@@ -15,7 +14,7 @@ from corpusmill.curation.document_filter import kept_by
 from corpusmill.curation.evidence import Evidence
 from corpusmill.curation.rules import rules_of
 from corpusmill.curation.settings import FilterSettings
-from corpusmill.curation.tables import LANGUAGE_COLUMNS, OPTIONAL_SIGNALS, OVERLAPS, SIGNALS
+from corpusmill.curation.tables import OVERLAPS
 from corpusmill.kernels.strings import take
 from corpusmill.store.manifest import Output
 from corpusmill.store.table import DataFile
@@ -51,64 +50,45 @@ class Judge:
     settings: FilterSettings
     condition: Condition | None
     fields: list[Field]
-    columns: list[str]
-    """Those of the view `documents`."""
 
     def __call__(self, segment: Segment) -> Output:
-        evidence, verdicts = Evidence(segment, self.settings), _Verdicts(segment.live())
+        evidence, verdicts = (
+            Evidence(segment, self.settings, self.fields),
+            _Verdicts(segment.live()),
+        )
         for rule in rules_of(self.settings):
             values = evidence.values(rule)
             rows = np.flatnonzero(rule.fails(values) & evidence.scopes.of(rule.name))
             verdicts.drop(rule.name, rows, values[rows])
         if self.condition:
-            self._apply_condition(self.condition, segment, verdicts)
+            _apply_condition(self.condition, evidence, verdicts)
         if self.settings.exclude_overlap:
             found = segment[OVERLAPS].read()
             verdicts.drop("exclude_overlap", to_numpy(found["row"]), found["runs"], found["item"])
         for name in self.settings.plugins:
-            self._apply_plugin(name, segment, verdicts)
+            _apply_plugin(name, evidence.documents(view_columns(self.fields)), verdicts)
 
-        dropped = verdicts.table()
-        columns = dict(zip(dropped.column_names, dropped.columns, strict=True))
-        files = write_table(segment.tables.storage, DROPPED, segment.name, **columns)
+        dropped = columns_of(verdicts.table())
+        files = write_table(segment.tables.storage, DROPPED, segment.name, **dropped)
         masked_files, masked = _write_masked_lines(segment, evidence, verdicts.kept)
         stats = {"kept": int(verdicts.kept.sum()), "dropped": verdicts.counts}
         return Output(files + masked_files, stats | {"masked_lines": masked})
 
-    def _documents(self, segment: Segment, columns: list[str]) -> pa.Table:
-        """With the language of `signals`, which a document of format 1 has too."""
-        rows = documents_in(segment.tables, self.fields).read(columns)
-        for name in set(LANGUAGE_COLUMNS) & set(columns):
-            rows = rows.set_column(columns.index(name), name, segment[SIGNALS].read([name])[0])
-        return rows
 
-    def _apply_condition(self, condition: Condition, segment: Segment, verdicts: _Verdicts) -> None:
-        """Only the columns that it names are read. `id` keeps the table from having none."""
-        kept = np.flatnonzero(verdicts.kept)
-        named = [name for name in self.columns if name.lower() in condition.field_names]
-        documents = take(self._documents(segment, list(dict.fromkeys(["id", *named]))), kept)
-        signals = take(_signals(segment), kept)
-        failing = np.flatnonzero(~condition.holds(documents, signals))
-        seen = {name: documents[name] for name in named}
-        seen |= {n: signals[n] for n in signals.column_names if n in condition.signal_names}
-        details = describe_values(take(pa.table(seen), failing)) if seen else None
-        verdicts.drop("where", kept[failing], detail=details)
-
-    def _apply_plugin(self, name: str, segment: Segment, verdicts: _Verdicts) -> None:
-        documents, kept = self._documents(segment, self.columns), np.flatnonzero(verdicts.kept)
-        batches = np.split(kept, range(_PLUGIN_BATCH_ROWS, len(kept), _PLUGIN_BATCH_ROWS))
-        failing = [rows[~kept_by(name, take(documents, rows))] for rows in batches if len(rows)]
-        verdicts.drop(name, np.concatenate([kept[:0], *failing]))
+def _apply_condition(condition: Condition, evidence: Evidence, verdicts: _Verdicts) -> None:
+    kept, named = np.flatnonzero(verdicts.kept), evidence.named_in(condition)
+    documents = pa.table(columns_of(evidence.documents(["id"]), named[0]))
+    failing = kept[~condition.holds(take(documents, kept), take(evidence.signals(), kept))]
+    seen = pa.table(columns_of(*named))
+    details = describe_values(take(seen, failing)) if seen.num_columns else None
+    verdicts.drop("where", failing, detail=details)
 
 
-def _signals(segment: Segment) -> pa.Table:
-    signals = segment[SIGNALS].read().drop_columns(["row", *LANGUAGE_COLUMNS])
-    for table in OPTIONAL_SIGNALS:
-        if segment[table].rows:
-            more = segment[table].read().drop_columns("row")
-            for column, values in zip(more.schema, more.columns, strict=True):
-                signals = signals.append_column(column, values)
-    return signals
+def _apply_plugin(name: str, documents: pa.Table, verdicts: _Verdicts) -> None:
+    kept = np.flatnonzero(verdicts.kept)
+    batches = np.split(kept, range(_PLUGIN_BATCH_ROWS, len(kept), _PLUGIN_BATCH_ROWS))
+    failing = [rows[~kept_by(name, take(documents, rows))] for rows in batches if len(rows)]
+    verdicts.drop(name, np.concatenate([kept[:0], *failing]))
 
 
 def _write_masked_lines(

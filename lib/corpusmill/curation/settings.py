@@ -17,9 +17,9 @@ Languages = Literal["all", "spaced", "english"]
 _APPLIES_TO = {"all": "", "spaced": " Not for scripts without spaces.", "english": " English only."}
 
 
-def _threshold(default: float, description: str, languages: Languages = "all") -> Any:
+def _rule(default: float | None, description: str, languages: Languages = "all") -> Any:
     metadata = {"description": description + _APPLIES_TO[languages], "languages": languages}
-    return field(default=float(default), metadata=metadata)
+    return field(default=None if default is None else float(default), metadata=metadata)
 
 
 @dataclass(frozen=True)
@@ -42,50 +42,50 @@ class FilterSettings(Section, name="filters"):
         None, "A classifier or regression that gives the signal `scores`.", is_path=any_file("")
     )
 
-    gopher_max_duplicate_paragraphs: Threshold = _threshold(0.3, "Their share of paragraphs.")
-    gopher_max_duplicate_paragraph_text: Threshold = _threshold(0.2, "Their share of characters.")
-    gopher_max_duplicate_lines: Threshold = _threshold(0.3, "Their share of lines.")
-    gopher_max_duplicate_line_text: Threshold = _threshold(0.2, "Their share of characters.")
-    gopher_max_top_2gram: Threshold = _threshold(0.2, "The commonest one's share of characters.")
-    gopher_max_top_3gram: Threshold = _threshold(0.18, "Likewise.")
-    gopher_max_top_4gram: Threshold = _threshold(0.16, "Likewise.")
-    gopher_max_duplicate_5grams: Threshold = _threshold(0.15, "Their share of characters.")
-    gopher_max_duplicate_6grams: Threshold = _threshold(0.14, "Likewise.")
-    gopher_max_duplicate_7grams: Threshold = _threshold(0.13, "Likewise.")
-    gopher_max_duplicate_8grams: Threshold = _threshold(0.12, "Likewise.")
-    gopher_max_duplicate_9grams: Threshold = _threshold(0.11, "Likewise.")
-    gopher_max_duplicate_10grams: Threshold = _threshold(0.1, "Likewise.")
-    gopher_min_words: Threshold = _threshold(50, "Words, without punctuation.")
-    gopher_max_words: Threshold = _threshold(100_000, "Likewise.")
-    gopher_min_word_length: Threshold = _threshold(3, "Their mean length.", "english")
-    gopher_max_word_length: Threshold = _threshold(10, "Likewise.", "english")
-    gopher_max_hashes: Threshold = _threshold(0.1, "`#` for each word or mark.")
-    gopher_max_ellipses: Threshold = _threshold(0.1, "Ellipses for each word or mark.")
-    gopher_max_bullet_lines: Threshold = _threshold(0.9, "The share of lines that start so.")
-    gopher_max_ellipsis_lines: Threshold = _threshold(0.3, "The share of lines that end so.")
-    gopher_min_alphabetic: Threshold = _threshold(
+    gopher_max_duplicate_paragraphs: Threshold = _rule(0.3, "Their share of paragraphs.")
+    gopher_max_duplicate_paragraph_text: Threshold = _rule(0.2, "Their share of characters.")
+    gopher_max_duplicate_lines: Threshold = _rule(0.3, "Their share of lines.")
+    gopher_max_duplicate_line_text: Threshold = _rule(0.2, "Their share of characters.")
+    gopher_max_top_2gram: Threshold = _rule(0.2, "The commonest one's share of characters.")
+    gopher_max_top_3gram: Threshold = _rule(0.18, "Likewise.")
+    gopher_max_top_4gram: Threshold = _rule(0.16, "Likewise.")
+    gopher_max_duplicate_5grams: Threshold = _rule(0.15, "Their share of characters.")
+    gopher_max_duplicate_6grams: Threshold = _rule(0.14, "Likewise.")
+    gopher_max_duplicate_7grams: Threshold = _rule(0.13, "Likewise.")
+    gopher_max_duplicate_8grams: Threshold = _rule(0.12, "Likewise.")
+    gopher_max_duplicate_9grams: Threshold = _rule(0.11, "Likewise.")
+    gopher_max_duplicate_10grams: Threshold = _rule(0.1, "Likewise.")
+    gopher_min_words: Threshold = _rule(50, "Words, without punctuation.")
+    gopher_max_words: Threshold = _rule(100_000, "Likewise.")
+    gopher_min_word_length: Threshold = _rule(3, "Their mean length.", "english")
+    gopher_max_word_length: Threshold = _rule(10, "Likewise.", "english")
+    gopher_max_hashes: Threshold = _rule(0.1, "`#` for each word or mark.")
+    gopher_max_ellipses: Threshold = _rule(0.1, "Ellipses for each word or mark.")
+    gopher_max_bullet_lines: Threshold = _rule(0.9, "The share of lines that start so.")
+    gopher_max_ellipsis_lines: Threshold = _rule(0.3, "The share of lines that end so.")
+    gopher_min_alphabetic: Threshold = _rule(
         0.8, "The share of words and marks that hold a letter.", "english"
     )
-    gopher_min_stop_words: Threshold = _threshold(2, "Of Gopher's eight.", "english")
+    gopher_min_stop_words: Threshold = _rule(2, "Of Gopher's eight.", "english")
 
-    c4_longest_word: Threshold = _threshold(1000, "Mask a line with a longer one.", "spaced")
-    c4_closing_punctuation: bool | None = setting(
-        None, "Mask a line without it. By default yes, unless `fineweb` applies too. English only."
+    c4_longest_word: Threshold = _rule(1000, "Mask a line with a longer one.", "spaced")
+    c4_closing_punctuation: bool | None = _rule(
+        None, "Mask a line without it. By default yes, unless `fineweb` applies too.", "english"
     )
-    c4_line_words: Threshold = _threshold(3, "Mask a line with fewer.", "english")
+    c4_line_words: Threshold = _rule(3, "Mask a line with fewer.", "english")
     c4_javascript: bool = setting(True, "Mask a line that mentions it.")
     c4_policy: bool = setting(True, "Mask a notice of cookies, privacy or terms of use.")
-    c4_max_lorem_ipsum_lines: Threshold = _threshold(0, "Lines with `lorem ipsum`.")
-    c4_max_curly_bracket_lines: Threshold = _threshold(0, "Lines with `{`.")
-    c4_min_sentences: Threshold = _threshold(5, "In the lines that are left.", "english")
+    c4_max_lorem_ipsum_lines: Threshold = _rule(0, "Lines with `lorem ipsum`.")
+    c4_max_curly_bracket_lines: Threshold = _rule(0, "Lines with `{`.")
+    c4_min_sentences: Threshold = _rule(5, "In the lines that are left.", "english")
 
-    fineweb_min_closed_lines: Threshold = _threshold(
+    fineweb_min_closed_lines: Threshold = _rule(
         0.12, "The share of lines that end as a sentence does.", "spaced"
     )
-    fineweb_max_short_lines: Threshold = _threshold(0.67, "Their share of lines.", "spaced")
+    fineweb_max_short_lines: Threshold = _rule(0.67, "Their share of lines.", "spaced")
     fineweb_short_line: int = setting(30, "The most characters of a short line.", ge=0)
-    fineweb_max_repeated_text: Threshold = _threshold(0.01, "The share in duplicate lines.")
-    fineweb_max_newlines: Threshold = _threshold(0.3, "Line breaks for each word or mark.")
+    fineweb_max_repeated_text: Threshold = _rule(0.01, "The share in duplicate lines.")
+    fineweb_max_newlines: Threshold = _rule(0.3, "Line breaks for each word or mark.")
 
     @property
     def rule_sets(self) -> set[str]:

@@ -30,7 +30,7 @@ SIGNALS = Table(
     (
         ROW,
         column("language", pa.string(), "As in `documents`, and detected where that has none."),
-        _ratio("language_score", "Likewise."),
+        column("language_score", pa.float64(), "Likewise.", nullable=True),
         column("host", pa.string(), "That of its id, or else of its URL.", nullable=True),
         _count("characters", "Its length."),
         _count("tokens", "Its tokens, as `text.tokenizer` cuts them."),

@@ -26,7 +26,7 @@ def _signals(snapshot: Snapshot) -> str:
         "LEFT JOIN {host_pagerank} h ON h.id = t.host",
         f"LEFT JOIN {{perplexities}} m ON {same_row('m', 't')}",
     ]
-    if snapshot.tables("signals", *snapshot.seen_by("signals"))[PREDICTIONS].rows:
+    if snapshot.tables_with("signals")[PREDICTIONS].rows:
         columns.append("c.scores")
         joins.append(f"LEFT JOIN {{predictions}} c ON {same_row('c', 't')}")
     return f"SELECT {', '.join(columns)} {_from_live('signals')} {' '.join(joins)}"

@@ -110,7 +110,7 @@ def _ascii(points: Array, start: int, end: int) -> int:
 @subroutine
 def _starts_address(points: Array, start: int, limit: int) -> bool:
     for prefix, length in ((_WWW, 4), (_HTTP, 7), (_HTTPS, 8)):
-        if start + length < limit and _ascii(points, start, start + length) == prefix:
+        if start + length <= limit and _ascii(points, start, start + length) == prefix:
             return True
     return False
 

@@ -170,7 +170,7 @@ class _Scorer:
         most_windows = min(self.budget_bytes // 1024, _WINDOWS_AT_ONCE)
         for number, segment in group:
             batches = [contiguous(rows["text"]) for rows in segment.live_documents(["text"])]
-            has_tokens = segment[TOKENS].rows > 0 and not len(segment.masked_lines())
+            has_tokens = segment.tables.if_any(TOKENS).rows > 0 and not len(segment.masked_lines())
             encoded = _encode_stored(encoder, segment) if has_tokens else encoder.encode(batches)
             runs = encoded.windows(self.model.shape, most_windows)
             yield number, _measures(batches, encoded, unknown), runs

@@ -55,10 +55,18 @@ def _label(axes: Any, x: str, y: str) -> None:
 
 
 def histogram(
-    edges: Array, counts: Array, x: str, y: str, alt_text: str, log_x: bool = False
+    edges: Array,
+    counts: Array,
+    x: str,
+    y: str,
+    alt_text: str,
+    log_x: bool = False,
+    line_at: float | None = None,
 ) -> Picture:
     with _axes() as axes:
         axes.stairs(counts, edges, fill=True, color=_FIRST)
+        if line_at is not None:
+            axes.axvline(line_at, color=_SECOND, linestyle="--")
         axes.set_xscale("log" if log_x else "linear")
         axes.yaxis.set(major_locator=MaxNLocator(5, integer=True), major_formatter=_SHORT)
         _label(axes, x, y)

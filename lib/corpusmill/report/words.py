@@ -113,6 +113,7 @@ def _boilerplate(trigrams: list[Json]) -> list[str]:
     length, count, text = max(phrases, default=(0, 0, ""))
     warning = (
         f"The phrase “{text[:300]}” occurs about {count:,} times and dominates the n-grams. "
-        "It is probably boilerplate, which skews language models and word vectors."
+        "It is probably boilerplate, which skews language models and word vectors. "
+        "filters.repeated_lines masks such lines."
     )
     return [warning] if length >= _BOILERPLATE_WORDS else []

@@ -26,7 +26,7 @@ def resolve(snapshot: Snapshot, name: str) -> ResolvedView:
         require_plugins(snapshot, "stages")
         raise InputError(f"there is no view {name!r}. Choose from: {', '.join(known_views())}")
     require_text_for(snapshot, view.stage)
-    tables = snapshot.tables(view.stage, *snapshot.seen_by(view.stage))
+    tables = snapshot.tables_with(view.stage)
     sql = view.sql if isinstance(view.sql, str) else view.sql(snapshot)
     if view.decode:
         return ResolvedView(view.stage, sql, dict.fromkeys(tables_in(sql), view.decode(tables)))

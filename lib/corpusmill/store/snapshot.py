@@ -85,6 +85,10 @@ class Snapshot:
         files = tuple(file for manifest in manifests for file in manifest.output.files)
         return Tables(self.storage, files, self.mask_for(stage) if self.mask_for else None)
 
+    def tables_with(self, stage: str) -> Tables:
+        """The tables of a stage, and of all that go with it."""
+        return self.tables(stage, *self.seen_by(stage))
+
     def section(self, name: str, stage: str, seen_by: str | None = None) -> Json:
         """The settings of one section that a stage was built with."""
         built_with = self.manifest(stage, seen_by).cache_key["settings"]

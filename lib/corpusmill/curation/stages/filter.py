@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from corpusmill.corpus.fields.catalog import read_catalog, view_columns
+from corpusmill.corpus.fields.catalog import read_catalog
 from corpusmill.corpus.kept import FILTER_STAGE
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS, DROPPED, LIVE, MASKED_LINES
@@ -23,9 +23,8 @@ from corpusmill.store.snapshot import Snapshot
 
 def run(context: StageContext, settings: Settings) -> Output:
     filters, catalog = settings[FilterSettings], context.stats["ingest"]["fields"]
-    fields = read_catalog(catalog)
     condition = Condition.parse(filters.where) if filters.where else None
-    judge = Judge(filters, condition, fields, view_columns(fields))
+    judge = Judge(filters, condition, read_catalog(catalog))
     config = context.stage_config
     if condition or filters.plugins:  # another segment can widen the type of a field
         config = config | {"fields": fingerprint(catalog)}

@@ -59,12 +59,12 @@ def _batches(rows: pa.Table) -> Iterator[pa.Table]:
 
 
 def _languages(rows: pa.Table) -> dict[str, object]:
-    """Segments of format 1 have none, and rules for English must not be let loose on them."""
-    if not rows["language_score"].null_count:
+    """Documents of format 1 may have none, and rules for English must not be let loose on them."""
+    if not rows["language"].null_count:
         return {name: rows[name] for name in LANGUAGE_COLUMNS}
     found = [
         (row["language"], row["language_score"])
-        if row["language_score"] is not None
+        if row["language"]
         else detect_language(row["text"], row["title"])
         for row in rows.to_pylist()
     ]

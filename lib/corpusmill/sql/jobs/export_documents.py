@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import to_arrow, to_numpy
+from corpusmill.arrays import to_arrow
 from corpusmill.corpus.fields.catalog import Field, as_written, fields_of
 from corpusmill.corpus.fields.reader import documents_in, live_documents
 from corpusmill.corpus.fields.stored import free_name
@@ -24,6 +24,7 @@ from corpusmill.corpus.tables import (
     INTERNAL_COLUMNS,
     OTHER_FIELDS,
 )
+from corpusmill.curation.condition import cause_of
 from corpusmill.errors import InputError
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
@@ -112,8 +113,7 @@ def _chosen(export: _Export, segment: Segment) -> tuple[pa.Table, pa.Table]:
 
 
 def _dropped_documents(segment: Segment, fields: Sequence[Field]) -> pa.Table:
-    dropped = segment[DROPPED].read()
-    dropped = dropped.filter(to_arrow(segment.dropped()[to_numpy(dropped["row"])]))
+    dropped = segment.dropped_rows()
     return _with_reasons(documents_in(segment.tables, fields).read().take(dropped["row"]), dropped)
 
 
@@ -160,7 +160,7 @@ def _matching(documents: pa.Table, where: str) -> pa.ChunkedArray:
             chosen = connection.from_arrow(numbered).filter(duckdb.SQLExpression(where))
             return chosen.select(f'"{_NUMBER}"').order("1").to_arrow_table()[0]
         except duckdb.Error as error:
-            cause = " ".join(str(error).partition("\nLINE")[0].split())
+            cause = cause_of(error)
             raise InputError(
                 f"where: {cause}. It takes one condition on the columns of the view `documents`."
             ) from None
