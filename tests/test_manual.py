@@ -10,15 +10,18 @@ from click.testing import CliRunner
 
 import corpusmill
 from corpusmill.cli import main
+from tests.curation.pages import FOOTER, dropped
 from tests.support.crawls import page as web_page
-from tests.support.roots import DEMO, demo_records, jsonl, write_files
+from tests.support.roots import DEMO, demo_records, jsonl, read_jsonl, write_files
 from tests.system.processes import REPOSITORY, cli_json
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/walk-throughs.md"])
 def test_its_commands_run(spark, log, demo_root, tmp_path, monkeypatch, page):
     records = demo_records()
-    pages = [web_page(f"http://a.example/{r['id']}", r["text"], "/tea") for r in records]
+    texts = [f"{r['text']} Ask ann@a.org.<p>{FOOTER}." for r in records]
+    urls = [f"http://a.example/{r['id']}" for r in records]
+    pages = [web_page(url, text, "/tea") for url, text in zip(urls, texts, strict=True)]
     files = {
         "crawl/1.warc": b"".join(pages[:40]),
         **dict.fromkeys(("day2/2.warc", "new-crawl/2.warc"), b"".join(pages[40:])),
@@ -29,6 +32,7 @@ def test_its_commands_run(spark, log, demo_root, tmp_path, monkeypatch, page):
         **dict.fromkeys(
             ("qrels.tsv", "collection/qrels/test.tsv"), "query-id\tcorpus-id\tscore\nq\ttea\t1\n"
         ),
+        "tests.jsonl": jsonl([{"question": records[3]["text"][:150].upper(), "answer": "B"}]),
         "links.tsv": "tea\tsun\n",
         "gone.txt": "moon\n",
         "takedowns.txt": f"https://a.example/{records[0]['id']}\n",
@@ -43,6 +47,18 @@ def test_its_commands_run(spark, log, demo_root, tmp_path, monkeypatch, page):
     if "walk-throughs" in page:
         assert len(Path("changes.jsonl").read_text().splitlines()) == len(pages[40:])
         assert corpusmill.open("web").status()["documents"] == 39
+        assert_training_text(leaked=urls[3])
+
+
+def assert_training_text(leaked):
+    corpus = corpusmill.open("text")
+    shards = [row for file in Path("shards").iterdir() for row in read_jsonl(file)]
+    assert 5 < len(shards) == corpus.status()["documents"] < 39
+    assert dropped(corpus)[leaked] in ("exclude_overlap", "gopher_min_words")
+    assert "exclude_overlap" in Path("text.html").read_text("utf-8")
+    assert corpus.count_phrase(FOOTER)["documents"] == len(shards)
+    for row in shards:
+        assert FOOTER not in row["text"] and row["text"].endswith("Ask email@example.com.")
 
 
 def test_the_readme_shows_real_output(log, tmp_path, monkeypatch):

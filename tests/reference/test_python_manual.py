@@ -1,5 +1,6 @@
 """Debian's python3.11-doc as a linked site, with no settings."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,18 @@ def test_search_finds_asyncio_by_body_text(corpus):
 def test_the_pages_that_all_others_link_to_rank_first(corpus):
     best = set(scores(corpus.ranks(k=12)))
     assert {"index.html", "genindex.html", "py-modindex.html", "copyright.html"} <= best
+
+
+def test_masking_repeated_lines_clears_the_commonest_trigrams(corpus, spark, tmp_path):
+    """Here pages keep their menus and footers, as in a crawl that was stored as text."""
+    around = "a bug|show source|software foundation|this page|documentation|navigation|next|howtos"
+
+    def from_around_the_text():
+        commonest = corpusmill.open(tmp_path).top_ngrams(3, 20)
+        return [row for row in commonest if re.search(around, " ".join(row["words"]))]
+
+    settings = {"input.html_text": "all"}
+    corpusmill.build(MANUAL / "howto", tmp_path, stages="ngrams", settings=settings, spark=spark)
+    assert from_around_the_text()
+    corpusmill.refresh(tmp_path, settings={"filters.repeated_lines": 10}, spark=spark)
+    assert not from_around_the_text()

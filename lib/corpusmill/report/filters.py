@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from corpusmill.store.records import Json
 from corpusmill.arrays import Array, columns_of, to_numpy
 from corpusmill.corpus.fields.catalog import Field, fields_of
 from corpusmill.corpus.kept import FILTER_STAGE, counts_of
@@ -48,33 +49,33 @@ def filters_section(snapshot: Snapshot) -> Section:
     examples = _dropped_examples(spread(segments_with(tables, DROPPED), _SEGMENTS_FOR_EXAMPLES))
     for rule, count in counts["dropped"].items():
         note = f"Documents dropped: {count:,}.{sample if rule in pictures else ''}"
-        columns = ("Example", "Found", "Text")
-        section.cards.append(Card(rule, note, pictures.get(rule), columns, examples[rule]))
+        section.cards.append(Card(rule, note, pictures.get(rule), examples=examples[rule]))
     lines = _masked_examples(spread(segments_with(tables, MASKED_LINES), _SAMPLED_SEGMENTS))
     for rule, count in counts["masked_lines"].items():
-        rows = [
-            (shortened(text), number(times)) for text, times in lines[rule].most_common(_EXAMPLES)
-        ]
+        commonest = lines[rule].most_common(_EXAMPLES)
+        shown = [(f"{times:,} ×", shortened(text)) for text, times in commonest]
         note = f"Lines masked: {count:,}.{' The rest is of a sample.' if sample else ''}"
-        section.cards.append(Card(rule, note, pictures.get(rule), ("Commonest", "Times"), rows))
+        section.cards.append(Card(rule, note, pictures.get(rule), examples=shown))
     return section
 
 
-def _dropped_examples(segments: Sequence[Segment]) -> dict[str, list[tuple[str, str, str]]]:
-    examples = defaultdict[str, list[tuple[str, str, str]]](list)
+def _dropped_examples(segments: Sequence[Segment]) -> dict[str, list[tuple[str, str]]]:
+    examples = defaultdict[str, list[tuple[str, str]]](list)
     for segment in segments:
         dropped = segment.dropped_rows()
         for rule in dropped["rule"].unique().to_pylist():
             of_rule = dropped.filter(pc.equal(dropped["rule"], rule))
-            for each in of_rule[: _EXAMPLES - len(examples[rule])].to_pylist():
-                row = each["row"]
-                (document,) = segment[DOCUMENTS].slice(row, row + 1, ["id", "text"]).to_pylist()
-                found = each["detail"] or ("" if each["value"] is None else number(each["value"]))
-                start = " ".join(document["text"][:1000].split())
-                examples[rule].append(
-                    (shortened(document["id"]), shortened(found), shortened(start))
-                )
+            wanted = of_rule[: _EXAMPLES - len(examples[rule])].to_pylist()
+            examples[rule] += [_example(segment, drop) for drop in wanted]
     return examples
+
+
+def _example(segment: Segment, drop: Json) -> tuple[str, str]:
+    (document,) = segment[DOCUMENTS].slice(drop["row"], drop["row"] + 1, ["id", "text"]).to_pylist()
+    heading = shortened(document["id"])
+    if found := drop["detail"] or (drop["value"] is not None and number(drop["value"])):
+        heading += f" ({shortened(found)})"
+    return heading, shortened(" ".join(document["text"][:1000].split()))
 
 
 def _masked_examples(segments: Sequence[Segment]) -> dict[str, Counter[str]]:
@@ -125,7 +126,7 @@ def _histogram(signal: str, values: Array, threshold: float | None) -> Picture:
     """It spans the threshold. The outer bins also take the most extreme hundredth on each side."""
     low, high = np.quantile(values, [0.01, 0.99])
     if threshold is not None:
-        low, high = min(low, threshold), max(high, 1.5 * threshold)
+        low, high = min(low, threshold), max(high, 1.1 * threshold)
     is_wide = low >= 0 and high > 100 * max(low, 1)
     edges = np.histogram_bin_edges([low, high], _BINS)
     if is_wide:

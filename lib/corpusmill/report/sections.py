@@ -24,6 +24,8 @@ class Card:
     rows: Sequence[Sequence[str]] = ()
     bars: Sequence[float] = ()
     """The length of each row's bar, from 0 to 1."""
+    examples: Sequence[tuple[str, str]] = ()
+    """Each has a heading and some text."""
 
 
 @dataclass
