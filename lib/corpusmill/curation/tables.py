@@ -110,8 +110,12 @@ OVERLAPS = Table(
     "The rows, live or not, that share a run of words with a test item.",
     (
         ROW,
-        column("item", pa.string(), "The item that it shares most runs with."),
-        column("runs", pa.int64(), "How many those are."),
+        column(
+            "item",
+            pa.string(),
+            "The first item that it shares most runs with. Common runs only settle ties.",
+        ),
+        column("runs", pa.int64(), "How many distinct ones `overlap_runs` lists for that item."),
     ),
     key=("row",),
     part="segment",

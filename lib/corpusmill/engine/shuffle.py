@@ -65,6 +65,12 @@ def choose_boundaries(
     return sorted({keys[cut][0] for cut in cuts})
 
 
+def hash_boundaries(executor: Executor, size_bytes: int) -> list[Any]:
+    """The same for keys whose first word is a 63-bit hash, which need no sample."""
+    partitions = executor.partitions_for(size_bytes)
+    return [((number << 63) // partitions,) for number in range(1, partitions)]
+
+
 def _weighted_keys(sample: Callable[[Item], Block], count: int, item: Item) -> list[Any]:
     block = sample(item)
     places = spread(range(len(block)), count)

@@ -72,7 +72,7 @@ def _as_json(document: Document) -> str:
 def _sample_settings(settings: Settings) -> Json:
     """The sample has been read already, and most of its links lead out of it."""
     given = settings.flat(every_section())
-    chosen = {k: v for k, v in given.items() if not k.startswith(("input.", "links.", "storage."))}
+    chosen = {k: v for k, v in given.items() if not k.startswith(("input.", "links."))}
     chosen["input.fields"] = settings[InputSettings].fields
     chosen["input.columns"] = settings[InputSettings].columns
     for stage in every_stage():

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 from corpusmill.setting import Section, setting, size_bytes
 from corpusmill.text.languages import UNKNOWN, chosen_language
@@ -15,6 +15,8 @@ _ALL = "*"
 
 @dataclass(frozen=True)
 class InputSettings(Section, name="input"):
+    whole_records: ClassVar[bool] = False
+
     id_field: str | None = setting(
         None,
         "By default the first of `id _id docid doc_id docno url`, or else `FILE:POSITION`. "
@@ -123,6 +125,17 @@ class InputSettings(Section, name="input"):
     @property
     def is_utf8(self) -> bool:
         return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
+
+
+@dataclass(frozen=True)
+class WholeRecordSettings(InputSettings):
+    """For test sets: a record needs no text, and comes as a document with all of it in `fields`."""
+
+    whole_records: ClassVar[bool] = True
+
+    typed: bool = False
+    html_text: Literal["main", "all"] = "all"
+    noindex_pages: bool = True
 
 
 @dataclass(frozen=True)

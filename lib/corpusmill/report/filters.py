@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.store.records import Json
 from corpusmill.arrays import Array, columns_of, to_numpy
 from corpusmill.corpus.fields.catalog import Field, fields_of
 from corpusmill.corpus.kept import FILTER_STAGE, counts_of
@@ -23,6 +22,7 @@ from corpusmill.engine.shuffle import spread
 from corpusmill.pipeline.settings import Settings
 from corpusmill.report import charts
 from corpusmill.report.sections import Card, Picture, Section, number, shortened
+from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
 _SAMPLED_SEGMENTS, _SEGMENTS_FOR_EXAMPLES = 8, 200

@@ -11,7 +11,7 @@ from corpusmill.curation.condition import Condition
 from corpusmill.curation.document_filter import filter_named
 from corpusmill.curation.judge import Judge
 from corpusmill.curation.settings import FilterSettings
-from corpusmill.curation.tables import LINE_COUNTS, LINES, OPTIONAL_SIGNALS, SIGNALS
+from corpusmill.curation.tables import LINE_COUNTS, LINES, OPTIONAL_SIGNALS, OVERLAPS, SIGNALS
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
@@ -59,7 +59,7 @@ STAGE = Stage(
     version=1,
     settings=(FilterSettings,),
     also_depends_on=_also_depends_on,
-    reads=(DOCUMENTS, LIVE, SIGNALS, LINES, LINE_COUNTS, *OPTIONAL_SIGNALS),
+    reads=(DOCUMENTS, LIVE, SIGNALS, LINES, LINE_COUNTS, OVERLAPS, *OPTIONAL_SIGNALS),
     writes=(DROPPED, MASKED_LINES),
     run=run,
     switch=lambda settings: settings[FilterSettings].is_set,

@@ -17,7 +17,7 @@ from corpusmill.curation.settings import FilterSettings
 from corpusmill.curation.tables import LINE_COUNTS, LINES
 from corpusmill.engine.scatter import ABSENT, Target, addressed, scatter
 from corpusmill.engine.scratch import ScratchCounts
-from corpusmill.engine.shuffle import KeyRange, shuffle_blocks
+from corpusmill.engine.shuffle import KeyRange, hash_boundaries, shuffle_blocks
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.rows import group_numbers
 from corpusmill.pipeline.context import StageContext
@@ -33,8 +33,7 @@ _SENT_BYTES = 40
 
 def run(context: StageContext, settings: Settings) -> Output:
     executor, segments = context.executor, segments_with(context.inputs, LINES)
-    ranges = executor.partitions_for(_SENT_BYTES * context.inputs[LINES].rows)
-    boundaries = [((1 << 63) // ranges * number,) for number in range(1, ranges)]
+    boundaries = hash_boundaries(executor, _SENT_BYTES * context.inputs[LINES].rows)
     total = partial(_total, context.scratch)
     saved = shuffle_blocks(executor, Counts, _send, list(enumerate(segments)), boundaries, total)
     targets = [Target(segment.name, segment[LINES].rows) for segment in segments]

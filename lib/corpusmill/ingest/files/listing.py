@@ -129,6 +129,11 @@ def _with_unique_names(files: list[SourceFile]) -> list[SourceFile]:
     ]
 
 
+def every_file(location: str, endpoint: str | None) -> list[SourceFile]:
+    """Those of a file, folder or pattern, in order, before any is judged or given a format."""
+    return sorted(_expand(location, endpoint, required=True).files, key=lambda file: file.location)
+
+
 def one_file(location: str, endpoint: str | None) -> SourceFile:
     files = _expand(location, endpoint, required=True).files
     if [file.location for file in files] != [location]:

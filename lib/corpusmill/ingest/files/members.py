@@ -85,7 +85,8 @@ def _open_member(name: str, chunks: Iterator[bytes], outer: Reading) -> Reading:
 
 def _member_records(inner: Reading, read: Read) -> Iterator[Record]:
     file, name = inner.split.file, inner.split.file.plain_name
-    is_companion = detection.COMPANIONS.search(name) or detection.SITE_NOTICE.search(name)
+    companions = detection.NOTES if inner.settings.whole_records else detection.COMPANIONS
+    is_companion = companions.search(name) or detection.SITE_NOTICE.search(name)
     if not file.format or is_named_as_in_a_root(name) or (is_companion and file.format != "html"):
         yield Skipped(0, _NO_CORPUS)
     elif file.format in DATA_FORMATS and detection.EDGE_NAME.fullmatch(name.rpartition("/")[2]):

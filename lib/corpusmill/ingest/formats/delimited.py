@@ -9,6 +9,7 @@ from itertools import chain, islice
 from corpusmill.corpus.document import Record, Rejected
 from corpusmill.ingest.files.streams import not_utf8, read_lines, too_large
 from corpusmill.ingest.formats.fields import FieldReader, Textless
+from corpusmill.ingest.formats.header_shape import header_by_shape
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.io.delimited import (
     HEADER_WITHIN,
@@ -45,6 +46,8 @@ def _read(reading: Reading, separators: str) -> Iterator[Record]:
         return
     headings, width = list(header.names), len(header.names)
     columns = _columns(headings)
+    if reading.settings.whole_records:  # a column without a heading holds text too
+        columns = _columns([heading or "column" for heading in headings])
     fields = reader.field_map(tuple(columns))
     needed = max((columns[path[0]] + 1 for path in fields.sources["text"][:1]), default=0)
     rows: Rows[Rejected] = Rows(
@@ -108,6 +111,8 @@ def _header(lines: list[str], separators: str, reader: FieldReader) -> Header | 
             mark for line in lines for mark in separators if len(split(line, mark)) == len(given)
         ]
         return Header(-1, max(separators, key=fitting.count), given)
+    if reader.settings.whole_records:
+        return header_by_shape(lines, separators)
 
     def is_header(header: Header) -> bool:
         """Below rows as full as itself, a row that says no more than "text" is one of them."""

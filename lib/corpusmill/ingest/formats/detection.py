@@ -39,9 +39,12 @@ LITTER = re.compile(
 )
 """What editors, archivers, Hadoop and Spark leave beside data. `_index.html` is data."""
 
+NOTES = re.compile(
+    r"(^|/)((readme|licen[cs]e)(\.\w+)?|dataset_(infos?|dict)\.json)$", re.IGNORECASE
+)
 COMPANIONS = re.compile(
-    r"(^|/)(qrels?/|[^/]*qrel[^/]*$|(topics|queries)([._-][^/]*)?$|[^/]*\.qry(\.\w+)?$|"
-    r"(readme|licen[cs]e)(\.\w+)?$|dataset_(infos?|dict)\.json$)",
+    r"(^|/)(qrels?/|[^/]*qrel[^/]*$|(topics|queries)([._-][^/]*)?$|[^/]*\.qry(\.\w+)?$)|"
+    + NOTES.pattern,
     re.IGNORECASE,
 )
 """The queries, judgments and notes that come with a collection."""
@@ -68,13 +71,22 @@ def wacz_metadata(names: Collection[str]) -> set[str]:
     return {found[0] for found in matches if found and found[1] in packages}
 
 
+def _extension(name: str) -> str:
+    return name.rpartition("/")[2].lower().rpartition(".")[2]
+
+
+def is_media_or_code(name: str) -> bool:
+    extension = _extension(name)
+    return extension == "js" or types_map.get(f".{extension}", "").startswith(_NEVER_CORPUS)
+
+
 def detect_format(name: str, head: Callable[[], bytes]) -> str:
     """Name the format by the extension, or else by the first bytes. Empty if neither tells."""
-    extension = name.rpartition("/")[2].lower().rpartition(".")[2]
+    extension = _extension(name)
     for format in formats().values():
         if extension in format.extensions:
             return format.name
-    if extension == "js" or types_map.get(f".{extension}", "").startswith(_NEVER_CORPUS):
+    if is_media_or_code(name):
         return ""
     return format_by_start(head()[:HEAD_BYTES]) or ("json" if extension == "json" else "")
 

@@ -1,6 +1,7 @@
 """From a record with named fields to a document."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -22,6 +23,7 @@ _DEFAULT_NAMES = {
     "date": ("date", "timestamp"),
     "language": (),
 }
+_ITEM_IDS = ("id", "_id", "task_id", "question_id", "qid", *_DEFAULT_NAMES["id"])
 _LINK_TARGET, _LINK_TEXT = ("target", "id", "url", "href"), ("anchor", "text")
 _ABSENT = object()
 
@@ -91,6 +93,9 @@ class FieldReader:
             found = ((spelled.get(way[0]) or spelled.get(way[0].lower()), way) for way in ways)
             return list(dict.fromkeys((name, *way[1:]) for name, way in found if name))
 
+        if self.settings.whole_records:
+            no_parts: dict[str, list[Path]] = {part: [] for part in _DEFAULT_NAMES}
+            return FieldMap(names, no_parts | {"id": paths(_ITEM_IDS)}, {})
         chosen = {part: getattr(self.settings, f"{part}_field") for part in _DEFAULT_NAMES}
         sources = {
             part: paths([name] if name else _DEFAULT_NAMES[part]) for part, name in chosen.items()
@@ -111,6 +116,8 @@ class FieldReader:
         fields = fields or self.field_map(tuple(record))
         if self._partition:
             record = {**self._partition, **record}
+        if self.settings.whole_records:
+            return Document(position, self._any_id(position, record, fields), fields=record)
         try:
             try:
                 document = self._document(position, record, fields)
@@ -122,6 +129,13 @@ class FieldReader:
         if isinstance(document, Document):
             self._keep_fields(document, record, fields)
         return document
+
+    def _any_id(self, position: int, record: Mapping[str, Any], fields: FieldMap) -> str:
+        given = _first(record, fields.sources["id"])
+        if given not in (None, _ABSENT):
+            with suppress(_Unusable):
+                return _id(_without_floats(given))
+        return f"{self._file.name}:{position}"
 
     def _keep_fields(self, document: Document, record: Mapping[str, Any], fields: FieldMap) -> None:
         kept = dict(record) if self._keeps_all else {}

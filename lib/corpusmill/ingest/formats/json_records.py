@@ -87,6 +87,8 @@ def _decode(text: str, start: int, settings: InputSettings) -> tuple[Any, int]:
 def _record(
     at: int, value: Any, text: str, fields: FieldReader, spelled: Callable[[], Any]
 ) -> Record:
+    if not isinstance(value, dict) and fields.settings.whole_records:
+        value = {"text": value}
     if not isinstance(value, dict):
         return Textless(at, f"not a JSON object (found: {text[:40]!r})")
     most = fields.settings.max_nesting

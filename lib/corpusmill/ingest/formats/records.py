@@ -14,15 +14,16 @@ from corpusmill.ingest.settings import InputSettings
 from corpusmill.registry import plugins_of
 
 
-def format_of(file: SourceFile) -> str:
-    def head() -> bytes:
-        try:
-            with open_split(Split(file), InputSettings()) as reading:
-                return reading.stream.peek(HEAD_BYTES)[:HEAD_BYTES]
-        except DAMAGE:
-            return b""
+def head_of(file: SourceFile) -> bytes:
+    try:
+        with open_split(Split(file), InputSettings()) as reading:
+            return reading.stream.peek(HEAD_BYTES)[:HEAD_BYTES]
+    except DAMAGE:
+        return b""
 
-    return detect_format(file.plain_name, head)
+
+def format_of(file: SourceFile) -> str:
+    return detect_format(file.plain_name, lambda: head_of(file))
 
 
 def read_records(split: Split, settings: InputSettings) -> Iterator[Record]:

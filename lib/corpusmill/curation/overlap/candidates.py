@@ -1,0 +1,114 @@
+"""The words of documents that may be runs of the test set, by its Bloom filter."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_numpy
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, TOKENS
+from corpusmill.curation.overlap.letters import Letters, without_punctuation
+from corpusmill.curation.overlap.prepare import TextShare
+from corpusmill.curation.overlap.run_hashes import RunFilter, entries_of_a_run
+from corpusmill.engine.scratch import ScratchArray
+from corpusmill.engine.workspace import Workspace
+from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.strings import take
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.records import Json
+from corpusmill.store.storage import Storage
+from corpusmill.text.settings import TextSettings
+from corpusmill.text.tokenizer import BATCH_BYTES, Tokenizer
+
+ROW_BITS = 32
+"""A document's address is the number of its segment, and then its row in so many bits."""
+
+_TITLE = BODY + 1
+_WORDS_AT_ONCE = 1 << 18
+_FEWEST_BITS, _MOST_BITS = 4, 32
+"""For each entry of a filter. With fewer, a search would get through most gates."""
+_SMALLEST_LIMIT_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class SavedFilter:
+    blocks: ScratchArray
+    probes: int
+    run_words: int
+
+    def load(self) -> RunFilter:
+        return RunFilter(self.blocks.read(), self.probes, self.run_words)
+
+
+def build_filters(
+    workspace: Workspace, texts: StoredTable, stats: Json, run_words: int
+) -> list[SavedFilter]:
+    """One of at most half the budget. Only a test set that would saturate it is cut into more."""
+    entries = stats["runs"] * entries_of_a_run(run_words * stats["letter_bytes"] / stats["words"])
+    most_bits = 8 * max(workspace.executor.budget_bytes // 2, _SMALLEST_LIMIT_BYTES)
+    count = math.ceil(entries * _FEWEST_BITS / most_bits)
+    blocks = math.ceil(min(entries * _MOST_BITS, most_bits) / 64)
+    probes = RunFilter.probes_for(64 * blocks * count / entries)
+    build = partial(_build_filter, workspace.scratch, blocks, probes, run_words)
+    return workspace.executor.map(build, [TextShare(texts, n, count) for n in range(count)])
+
+
+def _build_filter(
+    scratch: Storage, blocks: int, probes: int, run_words: int, share: TextShare
+) -> SavedFilter:
+    run_filter = RunFilter(np.zeros(blocks, np.int64), probes, run_words)
+    for rows in share.batches():
+        run_filter.add(Letters.of(rows["words"]))
+    return SavedFilter(ScratchArray.of(scratch, run_filter.blocks), probes, run_words)
+
+
+def candidates(
+    text: TextSettings, task: tuple[SavedFilter, list[tuple[int, Segment]]]
+) -> Iterator[Counts]:
+    """Blocks whose key is both halves of a hash, and then the address of a document."""
+    saved, segments = task
+    run_filter = saved.load()
+    has_our_tokens = text.is_multilingual and not text.keep_case
+    for number, segment in segments:
+        for letters, rows in (_stored_texts if has_our_tokens else _tokenized_texts)(segment):
+            addresses, words = number << ROW_BITS | rows.astype(np.int64), int(letters.texts[-1])
+            for first in range(0, words, _WORDS_AT_ONCE):
+                runs = run_filter.search(letters, first, min(first + _WORDS_AT_ONCE, words))
+                yield Counts.of([runs[:, 0], runs[:, 1], addresses[runs[:, 2]]])
+
+
+def _stored_texts(segment: Segment) -> Iterator[tuple[Letters, Array]]:
+    """Batches of bodies and titles, and the row of each."""
+    dictionary = without_punctuation(segment[DICTIONARY].read(["word"])["word"], " ")
+    rows, fields, lengths = segment.sentences()
+    firsts = np.flatnonzero(run_starts(rows) | run_starts(fields))
+    rows, fields, offsets = rows[firsts], fields[firsts], offsets_of(lengths)[np.append(firsts, -1)]
+    cuts = np.flatnonzero(run_starts(offsets[:-1] // _WORDS_AT_ONCE)).tolist()
+    for first, stop in pairwise([*cuts, len(rows)]):
+        codes = segment[TOKENS].slice(int(offsets[first]), int(offsets[stop]))["code"]
+        lengths, wanted = np.diff(offsets[first : stop + 1]), fields[first:stop] <= _TITLE
+        words = take(dictionary, to_numpy(codes)[np.repeat(wanted, lengths)])
+        yield Letters.of(words, offsets_of(lengths[wanted])[:-1]), rows[first:stop][wanted]
+
+
+def _tokenized_texts(segment: Segment) -> Iterator[tuple[Letters, Array]]:
+    """The same for a root whose own tokens are other words."""
+    for batch in _small_batches(segment):
+        tokenizer = Tokenizer(TextSettings())
+        tokens = tokenizer.tokenize_all(contiguous(batch[name]) for name in ("text", "title"))
+        dictionary = without_punctuation(tokenizer.dictionary.strings(), " ")
+        texts, offsets = tokens.sentence_texts, offsets_of(tokens.sentence_lengths)
+        firsts = np.flatnonzero(run_starts(texts))
+        rows = to_numpy(batch["row"])[texts[firsts] % len(batch)]
+        yield Letters.of(take(dictionary, tokens.codes), offsets[firsts]), rows
+
+
+def _small_batches(segment: Segment) -> Iterator[pa.Table]:
+    for rows in segment[DOCUMENTS].batches(["row", "text", "title"]):
+        step = max(len(rows) * BATCH_BYTES // rows.nbytes, 1)
+        yield from (rows.slice(start, step) for start in range(0, len(rows), step))
