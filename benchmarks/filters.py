@@ -75,6 +75,5 @@ def changed_threshold(bench):
             runs.append((plain, filtered, time.perf_counter() - started))
     plain, filtered, change = map(median, zip(*runs[1:], strict=True))
     print(f"Through idf a build takes {plain:.1f} s, and with filters {filtered:.1f} s.")
-    print(
-        f"A changed threshold takes {change:.2f} s: {change / plain:.1%} and {change / filtered:.1%}."
-    )
+    shares = f"{change / plain:.1%} and {change / filtered:.1%}"
+    print(f"A changed threshold takes {change:.2f} s, which is {shares} of those.")

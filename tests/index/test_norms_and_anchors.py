@@ -97,6 +97,7 @@ def test_they_run_only_on_request(demo_root):
     assert not {"norms", "anchors"} & corpusmill.build(out=demo_root, dry_run=True)["stages"].keys()
     plan = corpusmill.build(out=demo_root, stages="all", dry_run=True)
     assert stages_that("stale", plan) == [
+        "signals",
         "norms",
         "anchors",
         "citations",

@@ -108,7 +108,14 @@ def _listed(
     id_lists |= {options.delete, options.block, options.unblock}
     if found := [file.location for file in listing.files if file.location in id_lists]:
         sources["id_lists"] = found
-    files = [file for file in listing.files if file.location not in id_lists]
+    # Nor is a folder of test items within them.
+    within = tuple(f"{location}/" for location in inputs)
+    folders = tuple(f"{at}/" for at in settings.never_input() if at and at.startswith(within))
+    files = [
+        file
+        for file in listing.files
+        if file.location not in id_lists and not file.location.startswith(folders)
+    ]
     return sources, replace(listing, files=files)
 
 
