@@ -16,6 +16,7 @@ from corpusmill.arrays import Array, offsets_of, string_buffers, to_arrow, to_nu
 from corpusmill.curation.word_scan import word_spans
 from corpusmill.kernels.jit import Bools, Int32s, Int64s, kernel
 from corpusmill.kernels.strings import Interner, padded, take
+from corpusmill.text.scan import byte_classes, non_ascii_chunks
 from corpusmill.text.scripts import UNSPACED, dictionary_segments, split_at_runs
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.tokenizer import Tokenizer
@@ -85,25 +86,27 @@ def _count_sentences(codes: Int32s, offsets: Int64s, ends_one: Bools, starts_one
 
 
 class Chunks:
-    """The runs of text between ASCII whitespace in some lines. A line has at least an empty one."""
+    """The runs of text between ASCII whitespace in some lines."""
 
     def __init__(self, lines: pa.Array) -> None:
-        lists, distinct = pc.ascii_split_whitespace(lines), Interner()
-        self._codes = distinct.add(lists.flatten())
-        self._firsts = to_numpy(lists.offsets)[:-1]
+        raw, offsets = string_buffers(lines)
+        data, distinct = padded(raw), Interner()
+        starts, ends = non_ascii_chunks(data, offsets, byte_classes(True), True)
+        self._codes = distinct.add_spans(data, starts, ends)
+        self._offsets = starts.searchsorted(offsets)
         self._distinct = distinct.strings()
 
     def words(self) -> Words:
         spellings, codes, counts = words_of_chunks(self._distinct)
         by_chunk = pa.ListArray.from_arrays(offsets_of(counts), to_arrow(codes))
         in_order = to_numpy(by_chunk.take(to_arrow(self._codes)).flatten())
-        return Words(spellings, in_order, offsets_of(self._sum_by_line(counts)))
+        return Words(spellings, in_order, offsets_of(self._by_line(np.add, counts)))
 
     def tokens(self, settings: TextSettings) -> Array:
         """The tokens of each line. No token spans whitespace, so the chunks tell."""
         cut = Tokenizer(settings).tokenize_all([self._distinct])
         counts = np.bincount(cut.sentence_texts, cut.sentence_lengths, len(self._distinct))
-        return self._sum_by_line(counts)
+        return self._by_line(np.add, counts)
 
     def count_and_longest(self) -> tuple[Array, Array]:
         """For each line. Here all of Unicode's whitespace parts them."""
@@ -111,7 +114,10 @@ class Chunks:
         lengths, firsts = to_numpy(pc.utf8_length(lists.flatten())), to_numpy(lists.offsets)[:-1]
         counts = np.add.reduceat(lengths > 0, firsts, dtype=np.int32)
         longest = np.maximum.reduceat(lengths, firsts)
-        return self._sum_by_line(counts), np.maximum.reduceat(longest[self._codes], self._firsts)
+        return self._by_line(np.add, counts), self._by_line(np.maximum, longest)
 
-    def _sum_by_line(self, by_chunk: Array) -> Array:
-        return np.add.reduceat(by_chunk.astype(np.int32)[self._codes], self._firsts, dtype=np.int32)
+    def _by_line(self, combine: np.ufunc, by_chunk: Array) -> Array:
+        filled = np.diff(self._offsets) > 0
+        values, combined = by_chunk.astype(np.int32)[self._codes], np.zeros(len(filled), np.int32)
+        combined[filled] = combine.reduceat(values, self._offsets[:-1][filled], dtype=np.int32)
+        return combined

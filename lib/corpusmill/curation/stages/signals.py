@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from corpusmill.arrays import offsets_of, run_starts, to_numpy
+from corpusmill.arrays import run_starts, string_buffers, to_numpy
 from corpusmill.corpus.fields.reader import documents_in
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
@@ -25,7 +24,7 @@ from corpusmill.text.settings import TextSettings
 from corpusmill.text.words import tokenizer_versions
 
 _COLUMNS = ["row", "id", "url", "title", "text", "language", "language_score"]
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 12 << 20
 """A larger batch has fewer distinct chunks for its size, and takes more memory."""
 _LINE_BYTES = 20
 """What a line counts for in a batch, beside its text."""
@@ -43,7 +42,7 @@ def _measure(settings: TextSettings, segment: Segment) -> Output:
         TableWriter(storage, SIGNALS, segment.name) as signals,
         TableWriter(storage, LINES, segment.name) as lines,
     ):
-        for rows in _batches(documents_in(segment.tables, []).read(_COLUMNS)):
+        for rows in _batches(documents_in(segment.tables, []).read(_COLUMNS).combine_chunks()):
             of_texts, of_lines = measure(rows["text"], settings)
             hosts = document_hosts(rows["id"], rows["url"])
             signals.append(row=rows["row"], host=hosts, **_languages(rows), **of_texts)
@@ -52,9 +51,9 @@ def _measure(settings: TextSettings, segment: Segment) -> Output:
 
 
 def _batches(rows: pa.Table) -> Iterator[pa.Table]:
-    breaks = to_numpy(pc.count_substring(rows["text"], "\n"))
-    sizes = to_numpy(pc.binary_length(rows["text"])) + _LINE_BYTES * (breaks.astype(np.int64) + 1)
-    firsts = np.flatnonzero(run_starts(offsets_of(sizes)[:-1] // _BATCH_BYTES))
+    data, offsets = string_buffers(rows["text"])
+    lines = np.flatnonzero(data == ord("\n")).searchsorted(offsets[:-1]) + np.arange(len(rows))
+    firsts = np.flatnonzero(run_starts((offsets[:-1] + _LINE_BYTES * lines) // _BATCH_BYTES))
     return map(rows.slice, firsts, np.diff(firsts, append=len(rows)))
 
 
