@@ -54,8 +54,8 @@ def assert_training_text(leaked):
     corpus = corpusmill.open("text")
     shards = [row for file in Path("shards").iterdir() for row in read_jsonl(file)]
     assert 5 < len(shards) == corpus.status()["documents"] < 39
-    assert dropped(corpus)[leaked] in ("exclude_overlap", "gopher_min_words")
-    assert "exclude_overlap" in Path("text.html").read_text("utf-8")
+    assert dropped(corpusmill.open("text", snapshot=1)) == {leaked: "exclude_overlap"}
+    assert "tests.jsonl:1" in Path("text.html").read_text("utf-8")
     assert corpus.count_phrase(FOOTER)["documents"] == len(shards)
     for row in shards:
         assert FOOTER not in row["text"] and row["text"].endswith("Ask email@example.com.")

@@ -224,3 +224,23 @@ def test_a_folder_of_test_items_within_the_input_is_no_input(root):
     (row,) = root.open().view("dropped").select(["id", "rule", "detail"]).to_pylist()
     assert row == {"id": "a", "rule": "exclude_overlap", "detail": "q.jsonl:1"}
     assert root.open().status()["records"]["read"] == 2
+
+
+def test_every_filter_runs_on_spark_which_shows_the_same_views(spark, tmp_path, write):
+    labelled = write("labelled.csv", "label,text\nspam,cheap pills\nham,rare tea\n")
+    corpusmill.train_classifier(labelled, "label", tmp_path / "classifier", spark=False)
+    corpusmill.build(labelled, tmp_path / "lm", stages="lm", spark=False)
+    filters = {
+        "repeated_lines": 3,
+        "where": "id <> 'spam' AND pagerank + perplexity + scores.ham > 0",
+        "exclude_overlap": write("items.txt", "WHITE, TEA, IS, RARE"),
+        "overlap_words": 4,
+        "classifier": tmp_path / "classifier",
+        "language_model": tmp_path / "lm",
+    }
+    settings = {"filters": filters, "spark.partitions": 2}
+    corpus = build_records(spark, tmp_path, PAGES, stages="idf", settings=settings)
+    assert dropped(corpus) == {"c": "exclude_overlap", "spam": "where"}
+    for name in ("documents", "dropped", "masked_lines", "signals"):
+        rows = [row.asDict(True) for row in corpus.view(name, spark).sort("id").collect()]
+        assert rows and rows == corpus.view(name).sort_by("id").to_pylist()

@@ -58,6 +58,7 @@ STAGE = Stage(
     name=FILTER_STAGE,
     version=1,
     settings=(FilterSettings,),
+    libraries=("duckdb",),
     also_depends_on=_also_depends_on,
     reads=(DOCUMENTS, LIVE, SIGNALS, LINES, LINE_COUNTS, OVERLAPS, *OPTIONAL_SIGNALS),
     writes=(DROPPED, MASKED_LINES),

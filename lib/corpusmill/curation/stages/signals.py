@@ -1,5 +1,6 @@
 """Measure each segment once, whatever the filters are. Reads documents; writes signals, lines."""
 
+import unicodedata
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,6 +19,7 @@ from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, files_of
+from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.writer import TableWriter
 from corpusmill.text.settings import TextSettings
@@ -70,6 +72,10 @@ def _languages(rows: pa.Table) -> dict[str, object]:
     return {"language": [each[0] for each in found], "language_score": [each[1] for each in found]}
 
 
+def _also_depends_on(settings: Settings) -> Json:
+    return {"unicode": unicodedata.unidata_version} | tokenizer_versions(settings[TextSettings])
+
+
 def _check(snapshot: Snapshot) -> Iterator[Invariant]:
     tables = snapshot.tables("signals", "ingest")
     yield Invariant("rows of signals and documents", tables[SIGNALS].rows, tables[DOCUMENTS].rows)
@@ -83,7 +89,7 @@ STAGE = Stage(
     settings=(TextSettings,),
     ignores=("text.sentences",),
     libraries=("icu4py", "regex", "unicode-segmentation-rs"),
-    also_depends_on=lambda settings: tokenizer_versions(settings[TextSettings]),
+    also_depends_on=_also_depends_on,
     reads=(DOCUMENTS,),
     writes=(SIGNALS, LINES),
     run=run,
