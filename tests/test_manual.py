@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,8 @@ from tests.system.processes import REPOSITORY, cli_json
 @pytest.mark.parametrize("page", ["README.md", "docs/walk-throughs.md"])
 def test_its_commands_run(spark, log, demo_root, tmp_path, monkeypatch, page):
     records = demo_records()
-    texts = [f"{r['text']} Ask ann@a.org.<p>{FOOTER}." for r in records]
+    more = cycle(["", records[-1]["text"]])  # every second page is twice as long
+    texts = [f"{r['text']} {next(more)} Ask ann@a.org.<p>{FOOTER}." for r in records]
     urls = [f"http://a.example/{r['id']}" for r in records]
     pages = [web_page(url, text, "/tea") for url, text in zip(urls, texts, strict=True)]
     files = {
@@ -53,7 +55,7 @@ def test_its_commands_run(spark, log, demo_root, tmp_path, monkeypatch, page):
 def assert_training_text(leaked):
     corpus = corpusmill.open("text")
     shards = [row for file in Path("shards").iterdir() for row in read_jsonl(file)]
-    assert 5 < len(shards) == corpus.status()["documents"] < 39
+    assert len(shards) == corpus.status()["documents"] == 19
     assert dropped(corpusmill.open("text", snapshot=1)) == {leaked: "exclude_overlap"}
     assert "tests.jsonl:1" in Path("text.html").read_text("utf-8")
     assert corpus.count_phrase(FOOTER)["documents"] == len(shards)

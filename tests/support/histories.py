@@ -155,7 +155,7 @@ class FilteredHistory(History):
     def __init__(self, seed, folder):
         super().__init__(seed, folder)
         self._items = folder / "items.jsonl"
-        self._items.write_bytes(jsonl({"text": self._prose(6)} for _ in range(12)))
+        self._items.write_bytes(jsonl({"text": History._prose(self, 9)} for _ in range(60)))
         self._choices = {
             "filters.rules": ("c4", "gopher,c4,fineweb", "fineweb", None),
             "filters.repeated_lines": (4, 2, 9, None),
