@@ -65,7 +65,7 @@ def hidden(corpus):
 
 @pytest.mark.parametrize(
     ("seed", "steps"),
-    [(2, 4), *(pytest.param(seed, 12, marks=pytest.mark.long) for seed in range(2, 10))],
+    [(6, 4), *(pytest.param(seed, 12, marks=pytest.mark.long) for seed in range(2, 10))],
 )
 def test_so_it_does_with_filters_set_and_changed(executor, tmp_path, seed, steps):
     history, root = FilteredHistory(seed, tmp_path), tmp_path / "root"

@@ -19,12 +19,12 @@ _DEFAULTS = Settings()
 @cache
 def stages() -> dict[str, Stage]:
     """Every stage, in the order that default settings give."""
-    return _in_order(_DEFAULTS)
+    return _in_order(provided("stages"), _DEFAULTS)
 
 
-def _in_order(settings: Settings) -> dict[str, Stage]:
+def _in_order(listed: dict[str, Stage], settings: Settings) -> dict[str, Stage]:
     """In the order of their subjects, but that a stage runs just before the first that needs it."""
-    listed, ordered = provided("stages"), dict[str, Stage]()
+    ordered: dict[str, Stage] = {}
 
     def add(name: str, waiting: tuple[str, ...]) -> None:
         if name in waiting:
@@ -110,9 +110,9 @@ def named(names: Iterable[str] | None) -> set[str]:
 
 def select(names: Iterable[str], settings: Settings) -> list[Stage]:
     """These stages, those that settings switch on, and all that they need, in order."""
-    ordered = _in_order(settings)
+    on = {name: stage for name, stage in provided("stages").items() if not stage.is_off(settings)}
+    ordered = _in_order(on, settings)
     chosen = {*names, *(name for name, stage in ordered.items() if stage.switch or not stage.reads)}
-    chosen -= {name for name, stage in ordered.items() if stage.is_off(settings)}
     for name in reversed(ordered):
         if name in chosen:
             chosen.update(prerequisites(name, settings))
