@@ -1,6 +1,6 @@
 """The filters that plug-ins provide."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,18 +28,20 @@ def filter_named(name: str) -> DocumentFilter:
     if name not in provided("filters"):
         installed = ", ".join(provided("filters")) or "none"
         raise InputError(
-            f"filters.plugins has {name!r}, but the installed filters are: {installed}"
+            f"filters.plugins has {name!r}, but the installed filters are: {installed}. "
+            "Install its plug-in, or take it out of that setting."
         )
     return provided("filters")[name]
 
 
 def kept_by(name: str, documents: pa.Table) -> Array:
     answers = filter_named(name).keep(documents)
+    wanted = f"the filter {name} must give a Boolean for each of {len(documents)} documents"
     if not isinstance(answers, pa.ChunkedArray):
-        answers = pa.array(answers if hasattr(answers, "__len__") else [answers])
+        try:
+            answers = pa.array(answers if isinstance(answers, Iterable) else [answers])
+        except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+            raise CorpusmillError(f"{wanted}: {error}") from None
     if answers.type not in (pa.bool_(), pa.null()) or len(answers) != len(documents):
-        raise CorpusmillError(
-            f"the filter {name} must give a Boolean for each of {len(documents)} documents, "
-            f"and gave {len(answers)} of the type {answers.type}"
-        )
+        raise CorpusmillError(f"{wanted}, and gave {len(answers)} of the type {answers.type}")
     return to_numpy(answers.cast(pa.bool_()).fill_null(False))

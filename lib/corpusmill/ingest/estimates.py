@@ -106,7 +106,4 @@ def _extrapolated(
             output += growth.overall(*measured)
     scratch = own.by_segment(small.shuffled_bytes, sizes.shuffled_bytes)
     scratch += own.overall(small.scratch_bytes, sizes.scratch_bytes)
-    estimate: Json = {"bytes": round(output), "scratch_bytes": round(scratch)}
-    if stage.previewed and sizes.shown:
-        estimate["effect"] = sizes.shown | {"sample": True}
-    return estimate
+    return {"bytes": round(output), "scratch_bytes": round(scratch)}

@@ -49,7 +49,7 @@ def _stages_to_ask(snapshot: Snapshot | None) -> list[Stage]:
 
 
 def require_plugins(snapshot: Snapshot, *kinds: str) -> None:
-    """Those that provide its `stages`, `formats`, `tokenizers` or `filters`; by default all."""
+    """Those that provide its `stages`, `formats` or `tokenizers`; by default all."""
     needed = {kind: found for kind, found in snapshot.plugins.items() if kind in kinds or not kinds}
     if missing := missing_plugins(needed):
         raise MissingPlugin(

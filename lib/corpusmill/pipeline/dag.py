@@ -18,8 +18,14 @@ _DEFAULTS = Settings()
 
 @cache
 def stages() -> dict[str, Stage]:
-    """Every stage, in the order that default settings give."""
+    """Every stage, each after those that it reads from by default."""
     return _in_order(provided("stages"), _DEFAULTS)
+
+
+def switched_on(settings: Settings) -> dict[str, Stage]:
+    """The stages that these settings do not switch off, in the order in which they run."""
+    on = {name: stage for name, stage in provided("stages").items() if not stage.is_off(settings)}
+    return _in_order(on, settings)
 
 
 def _in_order(listed: dict[str, Stage], settings: Settings) -> dict[str, Stage]:
@@ -29,8 +35,7 @@ def _in_order(listed: dict[str, Stage], settings: Settings) -> dict[str, Stage]:
     def add(name: str, waiting: tuple[str, ...]) -> None:
         if name in waiting:
             circle = ", ".join(waiting[waiting.index(name) :])
-            kind = CorpusmillError if settings is _DEFAULTS else InputError
-            raise kind(f"with these settings, these stages read from one another: {circle}")
+            raise InputError(f"with these settings, these stages read from one another: {circle}")
         if name not in ordered:
             for earlier in sorted(prerequisites(name, settings), key=list(listed).index):
                 add(earlier, (*waiting, name))
@@ -90,7 +95,7 @@ def needs_of(name: str) -> set[str]:
 
 
 def default_stages() -> list[str]:
-    return [name for name, stage in stages().items() if stage.runs == "by default"]
+    return [name for name, stage in switched_on(_DEFAULTS).items() if stage.runs == "by default"]
 
 
 def named(names: Iterable[str] | None) -> set[str]:
@@ -110,8 +115,7 @@ def named(names: Iterable[str] | None) -> set[str]:
 
 def select(names: Iterable[str], settings: Settings) -> list[Stage]:
     """These stages, those that settings switch on, and all that they need, in order."""
-    on = {name: stage for name, stage in provided("stages").items() if not stage.is_off(settings)}
-    ordered = _in_order(on, settings)
+    ordered = switched_on(settings)
     chosen = {*names, *(name for name, stage in ordered.items() if stage.switch or not stage.reads)}
     for name in reversed(ordered):
         if name in chosen:

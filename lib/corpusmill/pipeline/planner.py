@@ -103,11 +103,11 @@ class Plan:
         """What has been built, and the last build of each stage that was not asked for."""
         build, previous = self._build, self._build.previous
         names = {name: manifest.name for name, manifest in self.built.items()}
-        behind = {}
-        for name, stage in dag.stages().items():
+        stages, behind = dag.switched_on(build.settings), {}
+        for name, stage in stages.items():
             if not previous or name not in previous.stages:
                 continue
-            if name in names or self._reason_to_skip(name) or stage.is_off(build.settings):
+            if name in names or self._reason_to_skip(name):
                 continue
             names[name] = previous.stages[name]
             if self._still_holds(stage, previous.manifest(name)):
@@ -121,7 +121,7 @@ class Plan:
             previous.number + 1 if previous else 1,
             build.input.sources,
             build.remembered,
-            {name: names[name] for name in dag.stages() if name in names},
+            {name: names[name] for name in stages if name in names},
             behind,
             wanted,
             build.restores,
@@ -129,11 +129,10 @@ class Plan:
         )
 
     def _plugins(self, stages: list[str]) -> dict[str, dict[str, str]]:
-        """A stage names the tokenizers and filters that it uses in its cache key."""
+        """A stage names the tokenizers that it uses in its cache key."""
         keys = [manifest.cache_key for manifest in self.built.values()]
         used = {"stages": stages, "formats": self._build.input.formats}
-        for kind in ("tokenizers", "filters"):
-            used[kind] = [name for key in keys for name in key.get(kind, ())]
+        used["tokenizers"] = [name for key in keys for name in key.get("tokenizers", ())]
         return {kind: found for kind in used if (found := plugins_of(kind, used[kind]))}
 
     def _waits_for(self, stage: Stage) -> list[str]:
