@@ -22,6 +22,7 @@ from corpusmill.corpus.tables import (
     DOCUMENTS,
     DROPPED,
     INTERNAL_COLUMNS,
+    MASKED_LINES,
     OTHER_FIELDS,
 )
 from corpusmill.curation.condition import cause_of
@@ -100,7 +101,10 @@ def _chosen(export: _Export, segment: Segment) -> tuple[pa.Table, pa.Table]:
     """The rows of a segment as they are to be written, and the same with their types."""
     read = _dropped_documents if export.dropped else live_documents
     typed = read(segment, export.fields)
-    numbers = _matching(typed, export.where) if export.where else None
+    numbers = None
+    if export.where:
+        has_gaps = segment[MASKED_LINES].rows and not export.dropped
+        numbers = _matching(_with_whole_text(typed, segment) if has_gaps else typed, export.where)
 
     def exported(rows: pa.Table) -> pa.Table:
         rows = rows if numbers is None else rows.take(numbers)
@@ -110,6 +114,12 @@ def _chosen(export: _Export, segment: Segment) -> tuple[pa.Table, pa.Table]:
     if export.format == "parquet":
         return typed, typed
     return exported(read(segment, as_written(export.fields))), typed
+
+
+def _with_whole_text(kept: pa.Table, segment: Segment) -> pa.Table:
+    """As the view `documents` has it."""
+    texts = segment[DOCUMENTS].read(["text"])["text"].filter(to_arrow(segment.live()))
+    return kept.set_column(kept.column_names.index("text"), "text", texts)
 
 
 def _dropped_documents(segment: Segment, fields: Sequence[Field]) -> pa.Table:
