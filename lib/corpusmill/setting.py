@@ -22,6 +22,10 @@ class Section:
         if name:
             cls.section_name = name
 
+    def why_unused(self, name: str) -> str:
+        """Why this setting has no effect beside the others, or else an empty string."""
+        return ""
+
 
 def setting(
     default: Any,
@@ -33,8 +37,8 @@ def setting(
 ) -> Any:
     """One field of a section. `bounds` are any of `ge`, `gt`, `le` and `lt`.
 
-    A value that `is_path` is stored as an absolute path. With `never_input`, that file or folder is
-    not read as documents although it lies among the inputs.
+    A value that `is_path` is stored as an absolute path. With `never_input`, the files there are
+    not read as documents although they lie among the inputs.
     """
     metadata = {"description": description, "is_path": is_path, "never_input": never_input}
     finite = {"allow_inf_nan": False} if isinstance(default, float) else {}

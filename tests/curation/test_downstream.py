@@ -132,6 +132,14 @@ def test_a_masked_line_leaves_no_extra_blank_lines(text, expected):
     assert without_lines(text, numbers) == expected
 
 
+def test_an_exports_condition_sees_the_text_of_the_view(filtered, tmp_path):
+    corpus = filtered(
+        [page("a", f"Tea\n{FOOTER}"), page("b", FOOTER), page("c", "Milk")], repeated_lines=2
+    )
+    rows = exported(corpus, tmp_path / "out", where="text LIKE '%Leeds%'")
+    assert {id: row["text"] for id, row in rows.items()} == {"a": "Tea", "b": ""}
+
+
 def test_repeated_lines_count_documents_and_follow_changes(filtered, root):
     twice = page("twice", f"{FOOTER}\nOwn\n  {FOOTER}")
     assert masked(filtered([twice, page("b", FOOTER)], repeated_lines=3)) == []
@@ -218,12 +226,16 @@ def test_a_block_hides_dropped_documents_and_masked_lines_too(filtered, root, tm
     assert "Cheap tea" not in (tmp_path / "report.html").read_text()
 
 
-def test_a_folder_of_test_items_within_the_input_is_no_input(root):
-    files = {"a.jsonl": [page("a", GOOD), page("b", "Tea")], "tests/q.jsonl": [{"question": GOOD}]}
-    root.build(files, settings={"filters.exclude_overlap": root.input / "tests"})
-    (row,) = root.open().view("dropped").select(["id", "rule", "detail"]).to_pylist()
-    assert row == {"id": "a", "rule": "exclude_overlap", "detail": "q.jsonl:1"}
-    assert root.open().status()["records"]["read"] == 2
+@pytest.mark.parametrize("name", ["tests", "tests/q.jsonl", "t*/*.jsonl"])
+def test_test_items_within_the_input_are_no_input_while_they_are_named(root, caplog, name):
+    items = [page("q", GOOD), page("short", "Why?"), page("shorter", "Oh")]
+    files = {"a.jsonl": [page("a", GOOD), page("b", "Tea")], "tests/q.jsonl": items}
+    root.build(files)
+    root.refresh(settings={"filters.exclude_overlap": root.input / name})
+    assert (dropped(root.open()), list(root.texts())) == ({"a": "exclude_overlap"}, ["b"])
+    assert "gone" not in caplog.text
+    root.refresh(settings={"filters.exclude_overlap": None})
+    assert len(root.texts()) == 5
 
 
 def test_every_filter_runs_on_spark_which_shows_the_same_views(spark, tmp_path, write):

@@ -53,6 +53,26 @@ def test_a_case_on_paper(overlaps):
     }
 
 
+@pytest.mark.parametrize("tokenizer", ["unicode", "whitespace"])
+def test_a_run_closes_over_masked_lines(root, write, tokenizer):
+    def dropped():
+        return root.open().view("dropped")["id"].to_pylist()
+
+    broken = THIRTEEN.replace(" over ", "\nAdvertisement\nover ")
+    filters = {"exclude_overlap": write("tests.txt", THIRTEEN), "repeated_lines": 3}
+    settings = {"filters": filters, "text.tokenizer": tokenizer}
+    root.build({"a.jsonl": texts(f"{OTHER}\nAdvertisement", broken)}, settings=settings)
+    assert dropped() == []
+    root.refresh({"b.jsonl": [{"id": "third", "text": "Advertisement\nTea"}]})
+    assert dropped() == ["1"]
+    root.refresh(settings={"filters.repeated_lines": 0})
+    assert dropped() == []
+    root.refresh(settings={"filters.rules": "c4", "filters.c4_min_sentences": "off"})
+    assert dropped() == [], "C4 masks every line of it"
+    root.refresh(settings={"filters.c4_closing_punctuation": False})
+    assert dropped() == ["1"]
+
+
 @pytest.mark.parametrize(
     "item, document",
     [

@@ -65,6 +65,7 @@ def matched(executor, write, tmp_path):
         ("t.jsonl.gz", gzip.compress(jsonl(RECORDS)), (1, 2)),
         ("queries.jsonl", jsonl([FOX, [1, BOX]]), (1, 2)),
         ("t.jsonl", jsonl([{"text": {"a": FOX}, "id": [1]}, {"scores": {BOX: 1}}]), (1, 2)),
+        ("t.jsonl", jsonl([{"tokens": FOX.split()}, {"tokens": BOX.split()}]), (1, 2)),
         ("t.json", json.dumps(RECORDS, indent=1), (1, 2)),
         ("t.json", json.dumps([FOX, BOX]), (1, 2)),
         ("t.json", json.dumps({"version": "1.1", "data": RECORDS}), (1, 2)),

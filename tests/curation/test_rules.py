@@ -101,6 +101,8 @@ def test_rules_for_english_spare_other_languages_and_not_gibberish(filtered):
         ({"repeated_lines": 1}, "would mask every line"),
         ({"gopher_min_words": "many"}, "must be a valid number, or 'off'"),
         ({"gopher_min_words": "nan"}, "must be a number from 0 up"),
+        ({"gopher_max_top_2gram": False}, "is 'false', but must be a valid number, or 'off'"),
+        ({"gopher_min_alphabetic": 80}, "is a share from 0 to 1"),
         ({"plugins": "nothing"}, "has 'nothing', but the installed filters are: none"),
     ],
 )
@@ -108,3 +110,11 @@ def test_a_slip_is_refused_before_anything_is_built(filtered, root, setting, mes
     with pytest.raises(corpusmill.InputError, match=message):
         filtered([page("a", GOOD)], **setting)
     assert not (root.path / "tables").exists()
+
+
+def test_a_threshold_without_its_rules_is_pointed_out_once(filtered, root, caplog):
+    filtered([page("a", GOOD)], rules="c4", gopher_min_words=500, c4_min_sentences=1)
+    root.refresh()
+    assert [message for message in caplog.messages if "no effect" in message] == [
+        "filters.gopher_min_words has no effect, since filters.rules lacks gopher"
+    ]

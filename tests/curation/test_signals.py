@@ -50,6 +50,7 @@ def signals_of(*texts, settings=None):
         ("(the U.S.A.'s well-known 3.14...)", "( the U.S.A. 's well - known 3.14 ... )"),
         ("AT&T: 1,000 in 1990-95, and/or…", "AT&T : 1,000 in 1990 - 95 , and / or …"),
         ("See https://a.example/b-c?d=e.", "See https://a.example/b-c?d=e ."),
+        ("የሰው፡ልጅ፡ሁሉ።", "የሰው ልጅ ሁሉ ።"),
         ("我们喜欢北京。", "我们 喜欢 北京 。"),
     ],
 )

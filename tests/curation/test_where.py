@@ -26,6 +26,8 @@ PAGES = [
         ("year(date) = 2024 AND language_score > 0.5", "bc"),
         ("text LIKE '%ferry%'", "c"),
         ("signals.lines = 1 AND documents.id < 'c'", "ab"),
+        ("signals.language = 'en' OR signals.id = 'a'", "ac"),
+        ("'y' IN tags", "bc"),
         ("pagerank > 0.3", "b"),
         ("true", "abcd"),
     ],
@@ -40,6 +42,11 @@ def test_a_drop_says_what_the_condition_saw(filtered):
     corpus = filtered(PAGES, where="stars > 0 AND lines = 1")
     details = corpus.sql("SELECT detail FROM dropped ORDER BY id")[0].to_pylist()
     assert details == ["stars=0, lines=1", "stars=NULL, lines=1"]
+
+
+def test_a_long_detail_ends_between_words(filtered):
+    corpus = filtered([page("a", f"{'x' * 180} frederick.longname@a.org")], where="text = ''")
+    assert corpus.view("dropped")["detail"].to_pylist() == [f"text={'x' * 180} …"]
 
 
 @pytest.mark.parametrize(
@@ -126,6 +133,12 @@ def test_perplexity_is_that_of_lm_score_and_follows_the_model(filtered, root, tm
     assert dropped(root.open()).keys() == {"empty"}
 
 
+def test_a_root_cannot_be_its_own_model(filtered, root):
+    filtered(PAGES, stages="lm", repeated_lines=9)
+    with pytest.raises(corpusmill.InputError, match="names this root"):
+        root.refresh(settings={"filters.language_model": root.path})
+
+
 def test_a_classifiers_scores_are_signals(filtered, write, tmp_path):
     labelled = write(
         "l.csv", "label,text\nspam,buy pills now\nspam,cheap pills\nham,green tea\nham,tea time\n"
@@ -141,11 +154,13 @@ def test_a_classifiers_scores_are_signals(filtered, write, tmp_path):
 
 @pytest.mark.parametrize("setting", ["language_model", "classifier"])
 def test_a_model_that_is_not_there_is_named(filtered, tmp_path, setting):
-    with pytest.raises(corpusmill.InputError, match=r"nowhere is no .*model"):
+    with pytest.raises(corpusmill.InputError, match=f"filters.{setting}: .*nowhere is no .*model"):
         filtered(PAGES, **{setting: tmp_path / "nowhere"})
 
 
-@pytest.mark.parametrize("form", [lambda a: a, lambda a: a.to_pylist(), lambda a: a.to_numpy()])
+@pytest.mark.parametrize(
+    "form", [lambda a: a, lambda a: a.to_numpy(), lambda a: (each for each in a.to_pylist())]
+)
 def test_a_plugins_filter_sees_what_the_others_keep(filtered, install, form):
     seen = []
 
@@ -154,21 +169,23 @@ def test_a_plugins_filter_sees_what_the_others_keep(filtered, install, form):
         return form(pc.greater(documents["stars"], 0))
 
     install(filters=(DocumentFilter("unloved", keep),))
-    corpus = filtered(PAGES, where="language = 'de'", plugins="unloved")
+    corpus = filtered(PAGES, where="language = 'de'", plugins="unloved,unloved")
+    assert corpus.status()["dropped"] == {"unloved": 2, "where": 1}
     assert dropped(corpus) == {"b": "unloved", "c": "where", "d": "unloved"}
-    assert seen == ["a", "b", "d"]
+    assert seen == ["a", "b", "d", "a"]
 
 
-def test_a_root_needs_its_filters_plugin_to_refresh(filtered, root, install):
+def test_a_filter_needs_its_plugin_until_it_is_switched_off(filtered, root, install):
     install(filters=(DocumentFilter("first", lambda rows: pc.equal(rows["id"], "a")),))
     filtered(PAGES, plugins="first")
     install()
-    with pytest.raises(corpusmill.InputError, match="pytest, for the filter first"):
+    with pytest.raises(corpusmill.InputError, match="plugins has 'first'"):
         root.refresh()
     assert list(root.texts()) == ["a"]
+    assert root.refresh(settings={"filters.plugins": None})["documents"] == 4
 
 
-@pytest.mark.parametrize("answer", [[True], [1, 1, 1, 0], True])
+@pytest.mark.parametrize("answer", [[True], [1, 1, 1, 0], True, [object()] * 4])
 def test_a_filter_that_gives_something_else_is_named(filtered, install, answer):
     install(filters=(DocumentFilter("odd", lambda _: answer),))
     with pytest.raises(corpusmill.CorpusmillError, match="the filter odd must give a Boolean"):

@@ -14,6 +14,7 @@ from corpusmill.cli import printing
 from corpusmill.cli.command import command
 from corpusmill.cli.options import config_file, input_format, no_spark, stacked
 from corpusmill.cli.printing import escape_control_chars
+from corpusmill.corpus.kept import FILTER_STAGE
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.records import Json
 
@@ -68,25 +69,32 @@ def _dry_run_summary(steps: Json) -> Iterator[str]:
         output = printing.size(sum(each["bytes"] for each in estimates.values()))
         scratch = printing.size(max(each["scratch_bytes"] for each in estimates.values()))
         yield f"Estimated from a sample: {output} of output, and up to {scratch} of scratch space."
-    if "effect" in steps.get("filter", ()):
-        yield from _filter_effect(steps["filter"]["effect"], steps["filter"].get("last_effect"))
+    if "effect" in (step := steps.get(FILTER_STAGE, {})):
+        yield from _filter_effect(step["effect"], step.get("last_effect"))
     if cost := estimates.get("embed"):
         time = timedelta(seconds=max(round(cost["core_seconds"]), 1))
         yield f"Documents to embed: about {cost['documents']:,}. On one such core: {time}."
 
 
 def _filter_effect(effect: Json, last: Json | None) -> Iterator[str]:
-    documents = effect["kept"] + sum(effect["dropped"].values())
-    of_sample = " in a sample" if effect["sample"] else ""
+    """Beside a sample, the published counts are scaled to as many documents."""
+    documents, of_sample = _judged(effect), " in a sample" if effect["sample"] else ""
     yield f"The filters would keep {effect['kept']:,} of {documents:,} documents{of_sample}."
+    published, scale = "published", 1.0
+    if last and effect["sample"]:
+        published, scale = "published, to scale", documents / max(_judged(last), 1)
     rows = []
     for name, what in (("dropped", "documents"), ("masked_lines", "lines")):
         before = last[name] if last else {}
         for rule in sorted(effect[name] | before, key=lambda rule: -effect[name].get(rule, 0)):
             row = {"rule": rule, "hides": what, "would hide": effect[name].get(rule, 0)}
-            rows.append(row | {"published": before.get(rule, 0)} if last else row)
+            rows.append(row | {published: round(before.get(rule, 0) * scale)} if last else row)
     if rows:
         yield from printing.table(rows)
+
+
+def _judged(effect: Json) -> int:
+    return effect["kept"] + sum(effect["dropped"].values())
 
 
 def build_summary(result: Json) -> Iterator[str]:

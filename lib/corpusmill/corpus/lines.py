@@ -6,7 +6,7 @@ from collections.abc import Container
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import Column, contiguous, string_buffers, to_numpy
+from corpusmill.arrays import Array, Column, contiguous, offsets_of, string_buffers, to_numpy
 
 _LINE_WITH_END = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 
@@ -24,6 +24,20 @@ def split_lines(texts: Column) -> pa.ListArray:
     import pyarrow.compute as pc
 
     return pc.split_pattern(with_plain_line_ends(texts), "\n")
+
+
+def cut_at_lines(
+    row: Array, field: Array, length: Array, masked: pa.Table
+) -> tuple[Array, Array, Array, Array]:
+    """A segment's sentences, cut where masked lines start and end, and which pieces are in one."""
+    offsets = offsets_of(length)
+    bodies = offsets[row.searchsorted(to_numpy(masked["row"]))]
+    starts = bodies + to_numpy(masked["first_token"])
+    ends = starts + to_numpy(masked["tokens"])
+    cuts = np.unique(np.concatenate([offsets, starts, ends]))
+    sentence = offsets.searchsorted(cuts[:-1], "right") - 1
+    is_masked = starts.searchsorted(cuts[:-1], "right") > ends.searchsorted(cuts[:-1], "right")
+    return row[sentence], field[sentence], np.diff(cuts).astype(length.dtype), is_masked
 
 
 def without_masked_lines(documents: pa.Table, masked: pa.Table, first_row: int = 0) -> pa.Table:

@@ -18,7 +18,7 @@ from corpusmill.arrays import (
     to_arrow,
     to_numpy,
 )
-from corpusmill.corpus.lines import without_masked_lines
+from corpusmill.corpus.lines import cut_at_lines, without_masked_lines
 from corpusmill.corpus.tables import (
     BODY,
     DOCUMENTS,
@@ -144,14 +144,7 @@ class Segment:
         masked = self.masked_lines()
         if not len(masked):
             return row, field, length, self.live()[row]
-        offsets = offsets_of(length)
-        bodies = offsets[row.searchsorted(to_numpy(masked["row"]))]
-        starts = bodies + to_numpy(masked["first_token"])
-        ends = starts + to_numpy(masked["tokens"])
-        cuts = np.unique(np.concatenate([offsets, starts, ends]))
-        sentence = offsets.searchsorted(cuts[:-1], "right") - 1
-        is_masked = starts.searchsorted(cuts[:-1], "right") > ends.searchsorted(cuts[:-1], "right")
-        row, field, length = row[sentence], field[sentence], np.diff(cuts).astype(length.dtype)
+        row, field, length, is_masked = cut_at_lines(row, field, length, masked)
         return row, field, length, self.live()[row] & ~is_masked
 
     def live_bodies(self, most_tokens: int | None = None) -> tuple[Array, Array]:

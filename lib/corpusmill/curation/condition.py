@@ -22,7 +22,11 @@ _CLOSED: Any = {
     "autoload_known_extensions": False,
     "threads": 1,
 }
-_OTHER_ROWS = {"SUBQUERY": "a subquery", "WINDOW": "a window", "STAR": "`*` or COLUMNS"}
+_OTHER_ROWS = {
+    "SUBQUERY": "a subquery or ANY (for a list, write `x IN list`)",
+    "WINDOW": "a window",
+    "STAR": "`*` or COLUMNS",
+}
 _FUNCTIONS_THAT_READ_MORE = """
     SELECT DISTINCT lower(function_name) FROM duckdb_functions()
     WHERE function_type = 'aggregate' OR stability = 'VOLATILE'
@@ -94,7 +98,14 @@ def describe_values(rows: pa.Table) -> list[str]:
         ", ".join(f"{name}={'NULL' if value is None else value}" for name, value in row.items())
         for row in rows.to_pylist()
     )
-    return [text[:_LONGEST_DETAIL] for text in described]
+    return list(map(_shortened, described))
+
+
+def _shortened(text: str) -> str:
+    """Between words, since half an e-mail address could not be masked in an export."""
+    return (
+        text if len(text) <= _LONGEST_DETAIL else text[:_LONGEST_DETAIL].rpartition(" ")[0] + " …"
+    )
 
 
 def cause_of(error: Exception) -> str:

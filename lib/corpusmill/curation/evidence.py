@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import Array, to_numpy
+from corpusmill.arrays import Array, offsets_of, to_numpy
 from corpusmill.corpus.fields.catalog import Field, view_columns
 from corpusmill.corpus.fields.reader import documents_in
 from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import MASKED_LINES
 from corpusmill.curation.condition import Condition
 from corpusmill.curation.line_rules import c4_lines, fineweb_signals, left_by_c4
 from corpusmill.curation.lines import Columns
@@ -22,6 +23,9 @@ from corpusmill.curation.tables import (
     OPTIONAL_SIGNALS,
     SIGNALS,
 )
+from corpusmill.kernels.strings import take
+
+_SHARED = {"id", *LANGUAGE_COLUMNS}
 
 
 class Evidence:
@@ -51,7 +55,24 @@ class Evidence:
             return self._of_lines[rule.signal]
         return to_numpy(self._stored[rule.signal])
 
-    def masks(self) -> Columns:
+    def masked_lines(self, wanted: Array) -> pa.Table:
+        """The rows of `masked_lines` for the documents that are wanted."""
+        masks = self._masks()
+        if not masks:
+            return MASKED_LINES.schema.empty_table()
+        rows, tokens = self.lines["row"], self.lines["tokens"]
+        places, rules = np.nonzero(np.column_stack(list(masks.values())) & wanted[rows, None])
+        first_lines, token_offsets = rows.searchsorted(rows[places]), offsets_of(tokens)
+        columns = {
+            "row": rows[places],
+            "line": places - first_lines + 1,
+            "rule": take(pa.array(list(masks)), rules),
+            "first_token": token_offsets[places] - token_offsets[first_lines],
+            "tokens": tokens[places],
+        }
+        return pa.table(columns, MASKED_LINES.schema)
+
+    def _masks(self) -> Columns:
         """For each rule that masks lines, those that it does and no earlier one."""
         if not self._settings.repeated_lines:
             return self._c4_masks
@@ -82,5 +103,8 @@ class Evidence:
         """The columns of documents and of signals that it names. No other field is read."""
         columns = [c for c in view_columns(self._fields) if c.lower() in condition.field_names]
         signals = self.signals()
+        # Both views have these. A bare name must find just one of the two.
+        for name in sorted(_SHARED & condition.signal_names - condition.field_names):
+            signals = signals.append_column(name, self.documents([name])[name])
         named = [name for name in signals.column_names if name in condition.signal_names]
         return self.documents(columns or ["id"]).select(columns), signals.select(named)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, columns_of, offsets_of, to_arrow, to_numpy
+from corpusmill.arrays import Array, columns_of, to_arrow, to_numpy
 from corpusmill.corpus.fields.catalog import Field, view_columns
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DROPPED, MASKED_LINES
@@ -17,7 +18,7 @@ from corpusmill.curation.settings import FilterSettings
 from corpusmill.curation.tables import OVERLAPS
 from corpusmill.kernels.strings import take
 from corpusmill.store.manifest import Output
-from corpusmill.store.table import DataFile
+from corpusmill.store.records import Json
 from corpusmill.store.writer import write_table
 
 _PLUGIN_BATCH_ROWS = 512
@@ -28,7 +29,6 @@ class _Verdicts:
 
     def __init__(self, live: Array) -> None:
         self.kept = live.copy()
-        self.counts: dict[str, int] = {}
         self._dropped = [DROPPED.schema.empty_table()]
 
     def drop(self, rule: str, rows: Array, value: object = None, detail: object = None) -> None:
@@ -38,7 +38,6 @@ class _Verdicts:
         columns = [rows, pa.repeat(rule, len(rows)), value, detail]
         dropped = pa.table(columns, DROPPED.schema.names).filter(to_arrow(self.kept[rows]))
         self._dropped.append(dropped.cast(DROPPED.schema))
-        self.counts[rule] = len(dropped)
         self.kept[rows] = False
 
     def table(self) -> pa.Table:
@@ -52,10 +51,8 @@ class Judge:
     fields: list[Field]
 
     def __call__(self, segment: Segment) -> Output:
-        evidence, verdicts = (
-            Evidence(segment, self.settings, self.fields),
-            _Verdicts(segment.live()),
-        )
+        evidence = Evidence(segment, self.settings, self.fields)
+        verdicts = _Verdicts(segment.live())
         for rule in rules_of(self.settings):
             values = evidence.values(rule)
             rows = np.flatnonzero(rule.fails(values) & evidence.scopes.of(rule.name))
@@ -68,17 +65,24 @@ class Judge:
         for name in self.settings.plugins:
             _apply_plugin(name, evidence.documents(view_columns(self.fields)), verdicts)
 
-        dropped = columns_of(verdicts.table())
-        files = write_table(segment.tables.storage, DROPPED, segment.name, **dropped)
-        masked_files, masked = _write_masked_lines(segment, evidence, verdicts.kept)
-        stats = {"kept": int(verdicts.kept.sum()), "dropped": verdicts.counts}
-        return Output(files + masked_files, stats | {"masked_lines": masked})
+        storage, files = segment.tables.storage, []
+        stats: Json = {"kept": int(verdicts.kept.sum())}
+        hidden = (DROPPED, verdicts.table()), (MASKED_LINES, evidence.masked_lines(verdicts.kept))
+        for table, hidden_rows in hidden:
+            files += write_table(storage, table, segment.name, **columns_of(hidden_rows))
+            stats[table.name] = _by_rule(hidden_rows)
+        return Output(files, stats)
+
+
+def _by_rule(rows: pa.Table) -> dict[str, int]:
+    return {each["values"]: each["counts"] for each in pc.value_counts(rows["rule"]).to_pylist()}
 
 
 def _apply_condition(condition: Condition, evidence: Evidence, verdicts: _Verdicts) -> None:
     kept, named = np.flatnonzero(verdicts.kept), evidence.named_in(condition)
     documents = pa.table(columns_of(evidence.documents(["id"]), named[0]))
-    failing = kept[~condition.holds(take(documents, kept), take(evidence.signals(), kept))]
+    signals = pa.table(columns_of(evidence.signals(), named[1]))
+    failing = kept[~condition.holds(take(documents, kept), take(signals, kept))]
     seen = pa.table(columns_of(*named))
     details = describe_values(take(seen, failing)) if seen.num_columns else None
     verdicts.drop("where", failing, detail=details)
@@ -89,26 +93,3 @@ def _apply_plugin(name: str, documents: pa.Table, verdicts: _Verdicts) -> None:
     batches = np.split(kept, range(_PLUGIN_BATCH_ROWS, len(kept), _PLUGIN_BATCH_ROWS))
     failing = [rows[~kept_by(name, take(documents, rows))] for rows in batches if len(rows)]
     verdicts.drop(name, np.concatenate([kept[:0], *failing]))
-
-
-def _write_masked_lines(
-    segment: Segment, evidence: Evidence, kept: Array
-) -> tuple[list[DataFile], dict[str, int]]:
-    """Also returns how many lines of kept documents each rule masks."""
-    masks = evidence.masks()
-    if not masks:
-        return [], {}
-    rows, tokens = evidence.lines["row"], evidence.lines["tokens"]
-    places, rules = np.nonzero(np.column_stack(list(masks.values())) & kept[rows, None])
-    first_lines, token_offsets = rows.searchsorted(rows[places]), offsets_of(tokens)
-    files = write_table(
-        segment.tables.storage,
-        MASKED_LINES,
-        segment.name,
-        row=rows[places],
-        line=places - first_lines + 1,
-        rule=take(pa.array(list(masks)), rules),
-        first_token=token_offsets[places] - token_offsets[first_lines],
-        tokens=tokens[places],
-    )
-    return files, dict(zip(masks, np.bincount(rules, minlength=len(masks)).tolist(), strict=True))

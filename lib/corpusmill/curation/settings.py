@@ -103,11 +103,21 @@ class FilterSettings(Section, name="filters"):
             return "fineweb" not in self.rule_sets
         return self.c4_closing_punctuation
 
+    def why_unused(self, name: str) -> str:
+        rule_set = name.partition("_")[0]
+        if rule_set in RULE_SETS and rule_set not in self.rule_sets:
+            return f"filters.rules lacks {rule_set}"
+        return ""
+
     def __post_init__(self) -> None:
         if unknown := self.rule_sets - set(RULE_SETS):
             raise ValueError(f"rules has {min(unknown)!r}, but takes {', '.join(RULE_SETS)}")
         if self.repeated_lines == 1:
             raise ValueError("repeated_lines is 1, which would mask every line. 0 masks none")
         for name, value in vars(self).items():
-            if isinstance(value, float) and not 0 <= value < float("inf"):
+            if not isinstance(value, float):
+                continue
+            if 0 < getattr(FilterSettings, name) < 1 < value:
+                raise ValueError(f"{name} is {value:g}, but is a share from 0 to 1, or 'off'")
+            if not 0 <= value < float("inf"):
                 raise ValueError(f"{name} is {value:g}, but must be a number from 0 up, or 'off'")

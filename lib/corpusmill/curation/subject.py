@@ -13,6 +13,7 @@ SUBJECT = Subject(
         "corpusmill.curation.stages.line_counts:STAGE",
         "corpusmill.curation.stages.model_scores:STAGES",
         "corpusmill.curation.stages.ranks:STAGES",
+        "corpusmill.curation.stages.gaps:STAGE",
         "corpusmill.curation.stages.overlap:STAGE",
         "corpusmill.curation.stages.filter:STAGE",
     ),

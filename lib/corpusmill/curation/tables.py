@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from corpusmill.corpus.tables import ROW
+from corpusmill.corpus.tables import MASKED_LINES, ROW
 from corpusmill.store.table import Table, column
 
 TOP_ORDERS = (2, 3, 4)
@@ -103,6 +103,13 @@ LINE_COUNTS = Table(
         column("documents", pa.int64(), "How many hold it."),
     ),
     key=("line",),
+    part="segment",
+)
+GAPS = Table(
+    "gaps",
+    "As `masked_lines`, for every row. A run of a test item may close over them.",
+    MASKED_LINES.columns,
+    key=MASKED_LINES.key,
     part="segment",
 )
 OVERLAPS = Table(

@@ -6,7 +6,7 @@ from corpusmill.arrays import to_arrow, to_numpy
 from corpusmill.corpus.lines import split_lines
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, MASKED_LINES
-from corpusmill.corpus.views import same_row, with_dropped
+from corpusmill.corpus.views import only_live, same_row
 from corpusmill.curation.tables import PREDICTIONS, SIGNALS
 from corpusmill.pipeline.views import Decoded, View
 from corpusmill.store.reader import Tables
@@ -33,7 +33,7 @@ def _signals(snapshot: Snapshot) -> str:
 
 
 def _from_live(table: str) -> str:
-    return f"FROM {{{table}}} t {with_dropped('t')} JOIN {{documents}} d ON {same_row('d', 't')}"
+    return f"FROM {{{table}}} t {only_live('t')} JOIN {{documents}} d ON {same_row('d', 't')}"
 
 
 def masked_lines_of(segment: Segment) -> pa.Table:

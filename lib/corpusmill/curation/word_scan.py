@@ -16,6 +16,7 @@ from corpusmill.kernels.jit import Bytes, Int32s, Int64s, kernel, subroutine
 
 _SPACE, _WORD, _LETTER, _CAPITAL, _DIGIT = 1, 2, 4, 8, 16
 _PARTS_WORDS, _APOSTROPHE, _RUNS = 32, 64, 128
+_WORD_SPACES = "\N{ETHIOPIC WORDSPACE}"
 
 
 def _packed(*strings: str) -> tuple[int, ...]:
@@ -32,7 +33,7 @@ _N, _T, _FULL_STOP, _SLASH, _HYPHEN, _ELLIPSIS = map(ord, "nt./-…")
 def _class_of(character: str) -> int:
     category = unicodedata.category(character)
     has = {
-        _SPACE: character.isspace(),
+        _SPACE: character.isspace() or character in _WORD_SPACES,
         _WORD: category[0] in "LMN" or category == "Cf",
         _LETTER: category[0] == "L",
         _CAPITAL: category == "Lu",

@@ -11,7 +11,7 @@ import pyarrow as pa
 from corpusmill.arrays import Array, contiguous, to_arrow, to_numpy
 from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DOCUMENTS, column_of
+from corpusmill.corpus.tables import DOCUMENTS, DROPPED, column_of
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import is_among, language_name, language_numbers
@@ -183,7 +183,8 @@ class IndexReader:
         for documents, ids in zip(self.live_documents(), self.live_ids(), strict=True):
             if (at := ids.index(well_formed(id)).as_py()) >= 0:
                 return int(documents[at])
-        raise InputError(f"{self.tables.storage.location} has no document with the id {id!r}")
+        which = "kept document" if self.tables.if_any(DROPPED).rows else "document"
+        raise InputError(f"{self.tables.storage.location} has no {which} with the id {id!r}")
 
     def terms_of(self, document: int) -> Counter[Term]:
         from corpusmill.corpus.fields.catalog import text_field  # a query starts faster without

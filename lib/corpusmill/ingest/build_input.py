@@ -1,7 +1,7 @@
 """What ingest tells the pipeline about the input of a build."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from corpusmill.corpus.kept import FILTER_STAGE, document_counts
 from corpusmill.errors import InputError
@@ -13,6 +13,7 @@ from corpusmill.ingest.guards import (
     check_repair,
     check_shrinking,
 )
+from corpusmill.ingest.preview_change import change_in
 from corpusmill.ingest.probe import probe
 from corpusmill.ingest.settings import InputSettings, LinkSettings, RefreshSettings
 from corpusmill.ingest.source_manifest import Drift
@@ -20,6 +21,7 @@ from corpusmill.pipeline.planner import Plan
 from corpusmill.pipeline.resolve import OpenedRoot
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json
+from corpusmill.store.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class IngestInput:
     @property
     def formats(self) -> set[str]:
         return self.change.formats
+
+    @property
+    def is_sample(self) -> bool:
+        return self.change.head_bytes is not None
 
     def cache_key(self) -> Json:
         return self.change.cache_key()
@@ -115,6 +121,9 @@ class IngestInput:
         from corpusmill.ingest.estimates import space_needed
 
         return space_needed(self.change, self.root.settings, plan, stale)
+
+    def in_scratch(self, scratch: Storage, most_bytes: int) -> "IngestInput":
+        return replace(self, change=change_in(scratch, self.root.storage, self.change, most_bytes))
 
     def _changes(self, read: Manifest) -> Json | None:
         """The changes since the last snapshot, or None if the build started over."""

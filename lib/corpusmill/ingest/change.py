@@ -33,10 +33,18 @@ class Change:
     blocklist: Blocklist | None = None
     staged: dict[str, list[SourceFile]] = field(default_factory=dict)
     """For each DataFrame, by its location, the files that hold its rows during this run."""
+    head_bytes: int | None = None
+    """For a sample, how much text is read of each file."""
 
     @property
     def to_open(self) -> list[SourceFile]:
         return [part for file in self.to_read for part in self.staged.get(file.location, [file])]
+
+    @property
+    def to_sample(self) -> list[SourceFile]:
+        """Those to open, and those that were read before and are still there."""
+        gone = {*self.missing, *self.staged}
+        return self.to_open + [entry.file for at, entry in self.unchanged.items() if at not in gone]
 
     @property
     def blocks(self) -> str:

@@ -111,6 +111,7 @@ def _pruned(
         location
         for location in gone
         if location.startswith(tables)
+        or location in listing.set_apart
         or (options.replaces_links and sources[location].file.format == EDGE_FORMAT)
     }
 

@@ -63,10 +63,8 @@ def space_needed(
     change: Change, settings: Settings, plan: Plan, stale: list[str]
 ) -> dict[str, Json]:
     """For each stage that a sample can tell of, the bytes of its output and its scratch space."""
-    gone = {*change.missing, *change.staged}
-    old = [entry.file for location, entry in change.unchanged.items() if location not in gone]
-    documents = sample_documents(change.to_open + old, settings[InputSettings])
-    links = sample_links(change.to_open + old, settings[InputSettings], settings[LinkSettings])
+    documents = sample_documents(change.to_sample, settings[InputSettings])
+    links = sample_links(change.to_sample, settings[InputSettings], settings[LinkSettings])
     edges = pa.concat_tables(links.items or [pa.table({})], promote_options="default")
     if not documents.items and not len(edges):
         return {}

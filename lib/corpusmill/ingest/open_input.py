@@ -1,13 +1,14 @@
 """Listing the input of a build: the files that are named now, and those that the root remembers."""
 
-from contextlib import ExitStack
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from corpusmill.corpus.tables import TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.build_input import IngestInput
 from corpusmill.ingest.detect_changes import detect_change, without_reading
-from corpusmill.ingest.files.listing import Listing, list_sources
+from corpusmill.ingest.files.listing import Listing, every_file, list_sources
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.frames import location_in_refresh, stage_frame, staging_folder
 from corpusmill.ingest.settings import InputSettings
@@ -55,6 +56,7 @@ def open_input(
     if options.replace and options.dry_run:
         notes.append("a dry run does not look for damaged files; `corpusmill verify` does")
     may_shrink = options.allow_shrink or options.starts_over or options.replaces_links
+    may_shrink = may_shrink or not listing.set_apart.isdisjoint(change.withdrawn)
     return IngestInput(root, last, change, sources, may_shrink, listing.notes + notes)
 
 
@@ -104,19 +106,25 @@ def _listed(
     endpoint = settings[StorageSettings].endpoint
     listing = list_sources(list(inputs), links, inputs, settings[InputSettings], endpoint, optional)
     # A list of ids that lies among the inputs is no document, on later nights either.
-    id_lists = {*known.get("id_lists", ()), *settings.never_input()}
-    id_lists |= {options.delete, options.block, options.unblock}
+    id_lists = {*known.get("id_lists", ()), options.delete, options.block, options.unblock}
     if found := [file.location for file in listing.files if file.location in id_lists]:
         sources["id_lists"] = found
-    # Nor is a folder of test items within them.
-    within = tuple(f"{location}/" for location in inputs)
-    folders = tuple(f"{at}/" for at in settings.never_input() if at and at.startswith(within))
-    files = [
-        file
-        for file in listing.files
-        if file.location not in id_lists and not file.location.startswith(folders)
-    ]
-    return sources, replace(listing, files=files)
+    set_apart = _never_input(settings, listing, inputs)
+    unwanted = id_lists | set_apart
+    files = [file for file in listing.files if file.location not in unwanted]
+    return sources, replace(listing, files=files, set_apart=set_apart)
+
+
+def _never_input(settings: Settings, listing: Listing, inputs: Collection[str]) -> set[str]:
+    """The listed files that a setting claims, such as test items. An input itself stays one."""
+    claimed = set[str]()
+    for location in settings.never_input():
+        with suppress(InputError):  # the stage that needs it will tell
+            claimed |= {
+                f.location for f in every_file(location, settings[StorageSettings].endpoint)
+            }
+    listed = {file.location for file in listing.files}
+    return set() if listed <= claimed else (listed & claimed) - set(inputs)
 
 
 def _sources(options: BuildOptions, known: Json) -> Json:

@@ -37,6 +37,8 @@ def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
 
 
 def _splits(context: IngestContext, inputs: InputSettings, files: list[SourceFile]) -> list[Split]:
+    if context.change.head_bytes:
+        return [Split(file, head_bytes=context.change.head_bytes) for file in files]
     splits = [split for file in files for split in split_file(file, context.segment_bytes, inputs)]
     uncounted = list(filter(needs_line_count, splits))
     line_counts = context.executor.map(partial(count_lines, inputs), uncounted)

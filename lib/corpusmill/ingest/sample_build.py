@@ -38,8 +38,6 @@ class Sizes:
     table_bytes: Counter[str]
     shuffled_bytes: int = 0
     scratch_bytes: int = 0
-    shown: Json | None = None
-    """The statistics that the stage shows."""
 
 
 def build_sample(
@@ -96,8 +94,7 @@ def _measure(build: ResolvedBuild) -> dict[str, Sizes]:
             tables = Counter[str]()
             for file in output.files:
                 tables[file.table] += file.size_bytes
-            written = tables, executor.shuffled_bytes, output.stats["scratch"]
-            sizes[stage.name] = Sizes(*written, stage.shown(output))
+            sizes[stage.name] = Sizes(tables, executor.shuffled_bytes, output.stats["scratch"])
     return sizes
 
 

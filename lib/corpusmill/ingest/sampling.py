@@ -1,14 +1,14 @@
 """Sampling the first records of some input files, to estimate the size of the whole input."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
 import pyarrow as pa
 
-from corpusmill.corpus.document import Document, Kind
+from corpusmill.corpus.document import Document, Kind, Record
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
 from corpusmill.ingest.files.streams import open_stored, reading_of
 from corpusmill.ingest.formats.edges import Edges, edge_layout, edges_in
@@ -51,6 +51,15 @@ def sample_links(
     """Tables of source, target and perhaps weight."""
     edge_files = [file for file in files if file.format == EDGE_FORMAT]
     return _sample(edge_files, settings, partial(_links, links))
+
+
+def first_records(records: Iterable[Record], size_bytes: int) -> Iterator[Record]:
+    """Until they have so much text."""
+    for record in records:
+        yield record
+        size_bytes -= _RECORD_BYTES + (len(record.text) if isinstance(record, Document) else 0)
+        if size_bytes <= 0:
+            return
 
 
 def _documents(reading: Reading) -> Iterator[tuple[Document | None, int]]:

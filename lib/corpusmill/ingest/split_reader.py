@@ -10,6 +10,7 @@ from corpusmill.ingest.edge_segments import EdgeSegments
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, Split
 from corpusmill.ingest.formats.edges import edge_layout, read_edges
 from corpusmill.ingest.formats.records import read_records
+from corpusmill.ingest.sampling import first_records
 from corpusmill.ingest.screening import screen
 from corpusmill.ingest.settings import InputSettings, LinkSettings
 from corpusmill.ingest.web.urls import NO_PAGE
@@ -84,7 +85,8 @@ class SplitReader:
         self._edges.counts.clear()
 
     def _read_documents(self, split: Split) -> Iterator[Rejected]:
-        for read in read_records(split, self._settings):
+        records = read_records(split, self._settings)
+        for read in first_records(records, split.head_bytes) if split.head_bytes else records:
             record = screen(read, self._settings) if isinstance(read, Document) else read
             if isinstance(record, Rejected):
                 yield record

@@ -1,7 +1,7 @@
 """The views of documents, duplicates and rejects."""
 
 from corpusmill.corpus.fields.catalog import fields_of, view_columns
-from corpusmill.corpus.views import only_live
+from corpusmill.corpus.views import only_kept
 from corpusmill.pipeline.views import View, as_stored
 from corpusmill.store.snapshot import Snapshot
 
@@ -9,7 +9,7 @@ from corpusmill.store.snapshot import Snapshot
 def _documents(snapshot: Snapshot) -> str:
     """The columns are those of this snapshot, since its fields add some."""
     columns = ", ".join(f"d.`{name}`" for name in view_columns(fields_of(snapshot)))
-    return f"SELECT {columns} FROM {{documents}} d {only_live('d')}"
+    return f"SELECT {columns} FROM {{documents}} d {only_kept('d')}"
 
 
 VIEWS = (

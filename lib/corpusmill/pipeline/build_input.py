@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json
+from corpusmill.store.storage import Storage
 
 if TYPE_CHECKING:
     from corpusmill.pipeline.planner import Plan
@@ -37,6 +38,10 @@ class BuildInput(Protocol):
     def notes(self) -> list[str]:
         """What the user should know before the run starts."""
 
+    @property
+    def is_sample(self) -> bool:
+        """Whether only some of it is read."""
+
     def cache_key(self) -> Json:
         """The inputs in the cache key of the first stage."""
 
@@ -62,7 +67,7 @@ class BuildInput(Protocol):
         """What the record of a run says of it, also after a failure."""
 
     def space_needed(self, plan: "Plan", stale: list[str]) -> dict[str, Json]:
-        """For each stage that a sample can tell of, the bytes of its output and its scratch.
+        """For each stage that a sample can tell of, the bytes of its output and its scratch."""
 
-        One that is `previewed` also has its `effect` on the sample.
-        """
+    def in_scratch(self, scratch: Storage, most_bytes: int) -> "BuildInput":
+        """The same for a run in an empty root, or a sample if that would take more bytes."""

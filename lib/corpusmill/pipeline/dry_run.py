@@ -18,8 +18,6 @@ def dry_run(build: ResolvedBuild) -> Json:
     if to_sample := [stage.name for stage in stale if not stage.estimate]:
         estimates |= build.input.space_needed(plan, to_sample)
     for name, estimate in estimates.items():
-        if effect := estimate.pop("effect", None):
-            stages[name]["effect"] = effect
         stages[name]["estimate"] = estimate
     for step in steps:
         if step.stage.previewed and step.state != "skipped":
@@ -33,12 +31,12 @@ def dry_run(build: ResolvedBuild) -> Json:
 
 
 def _effects(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json:
-    """What it did in the last snapshot, and would do now. Unread input has only been sampled."""
+    """What it did in the last snapshot, and would do now."""
     effects = {}
     if build.previous and stage.name in build.previous.stages:
         effects["last_effect"] = stage.shown(build.previous.manifest(stage.name).output)
     if stage.name in plan.built:
         effects["effect"] = stage.shown(plan.built[stage.name].output) | {"sample": False}
-    elif plan.input_read:
-        effects["effect"] = preview(build, plan, stage)
+    elif effect := preview(build, plan, stage):
+        effects["effect"] = effect
     return effects

@@ -1,9 +1,11 @@
 """Trying a stage on a root's own documents in a temporary folder, for a dry run."""
 
+import logging
 import tempfile
 from dataclasses import replace
 
 from corpusmill.engine.shuffle import spread
+from corpusmill.errors import InputError
 from corpusmill.pipeline import dag
 from corpusmill.pipeline.planner import Plan
 from corpusmill.pipeline.resolve import ResolvedBuild
@@ -16,29 +18,52 @@ from corpusmill.store.storage import Storage
 
 _MOST_BYTES = 256 << 20
 
+log = logging.getLogger("corpusmill")
 
-def preview(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json:
-    """Its shown statistics. Of a large root, a sample of segments is taken. The input is read."""
-    assert plan.input_read is not None
-    settings = build.settings
-    lineage = dag.lineage(stage.name, settings)
+
+def preview(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json | None:
+    """Its shown statistics. A large corpus is sampled, and None says that it failed on that."""
+    lineage = dag.lineage(stage.name, build.settings)
     stale = [each for each in build.stages if each.name in lineage - plan.built.keys()]
-    read = {table.name for each in stale for table in dag.inputs(each, settings)}
-    left_out = _segments_left_out(plan.input_read)
     with (
         tempfile.TemporaryDirectory() as folder,
-        Runner(Storage(folder), settings, spark=False) as runner,
+        Runner(Storage(folder), build.settings, spark=False) as runner,
     ):
-        built = {}
-        for name in lineage & plan.built.keys():
-            output = plan.built[name].output
-            files = [f for f in output.files if f.table in read and f.part not in left_out]
-            for file in files:
-                copy_file(build.storage, runner.storage, file)
-            built[name] = replace(plan.built[name], output=replace(output, files=files))
-        for each in stale:
-            built[each.name] = runner.run_anew(each, built)
-    return stage.shown(built[stage.name].output) | {"sample": bool(left_out)}
+        if plan.input_read:
+            left_out = _segments_left_out(plan.input_read)
+            built, is_sample = _copied(build, plan, stale, left_out, runner.storage), bool(left_out)
+        else:
+            first, given = stale.pop(0), build.input.in_scratch(runner.storage, _MOST_BYTES)
+            cache_key, is_sample = plan.cache_key(first), given.is_sample
+            output = runner.run_stage(first, cache_key, {}, given)
+            built = {first.name: Manifest(first.name, cache_key, output, 0)}
+        try:
+            for each in stale:
+                if lacking := build.input.lacks(each.needs, built[build.stages[0].name]):
+                    raise InputError(
+                        f"{stage.name} is set to use {each.name}, but there are {lacking}"
+                    )
+                built[each.name] = runner.run_anew(each, built)
+        except InputError as error:
+            if not is_sample:
+                raise
+            log.warning("on a sample, which may lack what the whole has: %s", error)
+            return None
+    return stage.shown(built[stage.name].output) | {"sample": is_sample}
+
+
+def _copied(
+    build: ResolvedBuild, plan: Plan, stale: list[Stage], left_out: set[str], scratch: Storage
+) -> dict[str, Manifest]:
+    """The current stages, with only those files that the stale ones read."""
+    read = {table.name for each in stale for table in dag.inputs(each, build.settings)}
+    built = {}
+    for name, manifest in plan.built.items():
+        files = [f for f in manifest.output.files if f.table in read and f.part not in left_out]
+        for file in files:
+            copy_file(build.storage, scratch, file)
+        built[name] = replace(manifest, output=replace(manifest.output, files=files))
+    return built
 
 
 def _segments_left_out(read: Manifest) -> set[str]:

@@ -1,5 +1,6 @@
 """What a build or a refresh is asked to do, checked against what the root remembers."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -17,6 +18,8 @@ from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
 from corpusmill.store.storage import Storage
+
+log = logging.getLogger("corpusmill")
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ def resolve(
             previous = repair.without_lost_manifests(previous)
         given = open_input(OpenedRoot(storage, previous, settings, damaged), options)
         set_aside(storage, (name for name in damaged if not SNAPSHOT.fullmatch(name)))
+    for note in settings.notes_on(changes):
+        log.warning("%s", note)
     sections = [section for stage in stages for section in stage.settings]
     return ResolvedBuild(
         storage=storage,

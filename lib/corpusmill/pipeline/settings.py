@@ -52,8 +52,18 @@ class Settings:
     def never_input(self) -> set[str]:
         """The files that settings name, and that are not to be read as documents."""
         declared = _declared(every_section())
-        keys = (key for key in self.values if key in declared)
+        keys = (key for key, value in self.values.items() if value and key in declared)
         return {self.values[key] for key in keys if declared[key].metadata.get("never_input")}
+
+    def notes_on(self, changes: Mapping[str, Any]) -> list[str]:
+        """For each value that a user has just given in vain, why."""
+        notes = []
+        for key in flatten(changes):
+            section, name = key.split(".")
+            reason = self[_sections_up_to(section)[section]].why_unused(name)
+            if reason and self.values[key] != _field_of(key).default:
+                notes.append(f"{key} has no effect, since {reason}")
+        return notes
 
     def reaching(self, root: Storage) -> "Settings":
         """With the one endpoint that every client is to use.
@@ -72,6 +82,8 @@ class Settings:
             default = _field_of(key).default
             if value is None or value == "default":
                 given[key] = default
+            elif isinstance(value, bool) and type(default) in (int, float):
+                given[key] = str(value).lower()  # as a Boolean it would pass for 0 or 1
             elif isinstance(default, tuple) and isinstance(value, str):
                 items = (item.strip(" '\"") for item in value.strip("[]").split(","))
                 given[key] = list(filter(None, items))

@@ -9,12 +9,14 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_numpy
+from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_arrow, to_numpy
+from corpusmill.corpus.lines import cut_at_lines, without_masked_lines
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, TOKENS
 from corpusmill.curation.overlap.letters import Letters, without_punctuation
 from corpusmill.curation.overlap.prepare import TextShare
 from corpusmill.curation.overlap.run_hashes import RunFilter, entries_of_a_run
+from corpusmill.curation.tables import GAPS
 from corpusmill.engine.scratch import ScratchArray
 from corpusmill.engine.workspace import Workspace
 from corpusmill.kernels.counts import Counts
@@ -83,29 +85,57 @@ def candidates(
 
 
 def _stored_texts(segment: Segment) -> Iterator[tuple[Letters, Array]]:
-    """Batches of bodies and titles, and the row of each."""
+    """Batches of bodies and titles, and the row of each. A body with gaps comes closed up too."""
     dictionary = without_punctuation(segment[DICTIONARY].read(["word"])["word"], " ")
     rows, fields, lengths = segment.sentences()
-    firsts = np.flatnonzero(run_starts(rows) | run_starts(fields))
-    rows, fields, offsets = rows[firsts], fields[firsts], offsets_of(lengths)[np.append(firsts, -1)]
-    cuts = np.flatnonzero(run_starts(offsets[:-1] // _WORDS_AT_ONCE)).tolist()
+    yield from _batches(segment, dictionary, rows, fields, lengths, fields <= _TITLE)
+    if len(gaps := segment[GAPS].read()):
+        rows, fields, lengths, is_masked = cut_at_lines(rows, fields, lengths, gaps)
+        wanted = (fields == BODY) & ~is_masked & np.isin(rows, to_numpy(gaps["row"]))
+        yield from _batches(segment, dictionary, rows, fields, lengths, wanted)
+
+
+def _batches(
+    segment: Segment,
+    dictionary: pa.Array,
+    rows: Array,
+    fields: Array,
+    lengths: Array,
+    wanted: Array,
+) -> Iterator[tuple[Letters, Array]]:
+    """The wanted ones of these sentences. Those of one field of one row make a text."""
+    offsets, starts_text = offsets_of(lengths), run_starts(rows) | run_starts(fields)
+    texts, firsts = np.cumsum(starts_text), np.flatnonzero(starts_text)
+    cuts = firsts[run_starts(offsets[firsts] // _WORDS_AT_ONCE)].tolist()
     for first, stop in pairwise([*cuts, len(rows)]):
-        codes = segment[TOKENS].slice(int(offsets[first]), int(offsets[stop]))["code"]
-        lengths, wanted = np.diff(offsets[first : stop + 1]), fields[first:stop] <= _TITLE
-        words = take(dictionary, to_numpy(codes)[np.repeat(wanted, lengths)])
-        yield Letters.of(words, offsets_of(lengths[wanted])[:-1]), rows[first:stop][wanted]
+        chosen = first + np.flatnonzero(wanted[first:stop])
+        if len(chosen):
+            codes = segment[TOKENS].slice(int(offsets[first]), int(offsets[stop]))["code"]
+            codes = to_numpy(codes)[np.repeat(wanted[first:stop], lengths[first:stop])]
+            is_first = run_starts(texts[chosen])
+            starts = offsets_of(lengths[chosen])[:-1][is_first]
+            yield Letters.of(take(dictionary, codes), starts), rows[chosen][is_first]
 
 
 def _tokenized_texts(segment: Segment) -> Iterator[tuple[Letters, Array]]:
     """The same for a root whose own tokens are other words."""
+    gaps = segment[GAPS].read()
     for batch in _small_batches(segment):
-        tokenizer = Tokenizer(TextSettings())
-        tokens = tokenizer.tokenize_all(contiguous(batch[name]) for name in ("text", "title"))
-        dictionary = without_punctuation(tokenizer.dictionary.strings(), " ")
-        texts, offsets = tokens.sentence_texts, offsets_of(tokens.sentence_lengths)
-        firsts = np.flatnonzero(run_starts(texts))
-        rows = to_numpy(batch["row"])[texts[firsts] % len(batch)]
-        yield Letters.of(take(dictionary, tokens.codes), offsets[firsts]), rows
+        rows = to_numpy(batch["row"])
+        yield _tokenized(batch, ("text", "title"))
+        if (has_gaps := np.isin(rows, to_numpy(gaps["row"]))).any():
+            closed = without_masked_lines(batch, gaps, int(rows[0]))
+            yield _tokenized(closed.filter(to_arrow(has_gaps)), ("text",))
+
+
+def _tokenized(batch: pa.Table, columns: tuple[str, ...]) -> tuple[Letters, Array]:
+    tokenizer = Tokenizer(TextSettings())
+    tokens = tokenizer.tokenize_all(contiguous(batch[name]) for name in columns)
+    dictionary = without_punctuation(tokenizer.dictionary.strings(), " ")
+    texts, offsets = tokens.sentence_texts, offsets_of(tokens.sentence_lengths)
+    firsts = np.flatnonzero(run_starts(texts))
+    rows = to_numpy(batch["row"])[texts[firsts] % len(batch)]
+    return Letters.of(take(dictionary, tokens.codes), offsets[firsts]), rows
 
 
 def _small_batches(segment: Segment) -> Iterator[pa.Table]:

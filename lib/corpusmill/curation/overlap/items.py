@@ -103,7 +103,7 @@ def _live_documents(source: RootSegment) -> Iterator[Item]:
 
 
 def _strings(record: Any) -> list[str]:
-    """Those at any depth. A key with a space is one too, as in `{"an answer": 1}`."""
+    """Those at any depth. A key with a space is one too, and so is a list of single words."""
     strings, waiting = [], [record]
     while waiting:
         value = waiting.pop()
@@ -111,7 +111,8 @@ def _strings(record: Any) -> list[str]:
             if value:
                 strings.append(value)
         elif isinstance(value, list | tuple):
-            waiting += value
+            is_tokenized = all(isinstance(each, str) and " " not in each for each in value)
+            waiting += [" ".join(value)] if is_tokenized else value
         elif isinstance(value, Mapping):
             waiting += value.values()
             waiting += [key for key in value if isinstance(key, str) and " " in key]

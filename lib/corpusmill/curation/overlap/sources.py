@@ -41,7 +41,10 @@ def find_sources(location: str, endpoint: str | None) -> Sources:
     try:
         return _root_at(location, endpoint) or _files_at(location, endpoint)
     except InputError as error:
-        raise InputError(f"filters.exclude_overlap: {error}") from None
+        raise InputError(
+            f"filters.exclude_overlap: {str(error).rstrip('.')}. Every run that builds needs the "
+            "test set. Restore it, name another, or set this to `default`."
+        ) from None
 
 
 def _root_at(location: str, endpoint: str | None) -> Sources | None:

@@ -43,13 +43,21 @@ def _language_model(settings: Settings) -> NgramModel:
 
 
 def _classifier(settings: Settings) -> LinearModel:
-    model = LinearModel.load(_folder(settings[FilterSettings].classifier, settings))
+    try:
+        model = LinearModel.load(_folder(settings[FilterSettings].classifier, settings))
+    except InputError as error:
+        raise InputError(f"filters.classifier: {error}") from None
     if model.outputs.task == "tags":
         raise InputError("filters.classifier is a tagger, which gives a document no score")
     return model
 
 
 def _run_perplexities(context: StageContext, settings: Settings) -> Output:
+    if settings[FilterSettings].language_model == context.storage.location:
+        raise InputError(
+            "filters.language_model names this root, whose model would change with what it keeps. "
+            "Build the model in another root."
+        )
     segments = segments_with(context.inputs, DOCUMENTS)
     keys = context.segment_keys(segments, context.stage_config | {"step": "perplexities"})
     done = context.find_parts(keys)

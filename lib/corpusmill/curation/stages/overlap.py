@@ -14,12 +14,12 @@ from corpusmill.curation.overlap.join import write_overlaps
 from corpusmill.curation.overlap.prepare import prepare
 from corpusmill.curation.overlap.sources import Sources, find_sources
 from corpusmill.curation.settings import FilterSettings
-from corpusmill.curation.tables import OVERLAPS
+from corpusmill.curation.tables import GAPS, OVERLAPS
 from corpusmill.errors import InputError
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
-from corpusmill.store.manifest import Output, reuse_part
+from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
 from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
@@ -62,17 +62,21 @@ def _sources(settings: Settings) -> Sources:
 def _from_previous_build(
     context: StageContext, segments: list[Segment]
 ) -> tuple[list[DataFile], list[Segment]]:
-    """The overlaps of the segments that it checked, and the other segments.
+    """The overlaps of the segments that it checked as they are now, and the other segments.
 
     Parts would not serve: that of a segment without overlaps has no file, so `gc` removes it.
     """
     if context.previous is None:
         return [], segments
     before = context.previous.tables
-    checksums = {file.part: file.checksum for file in before[DOCUMENTS].files}
-    checked = {s.name for s in segments if checksums.get(s.name) == s[DOCUMENTS].files[0].checksum}
+    texts = {segment.name: _text_of(segment) for segment in segments_with(before, DOCUMENTS)}
+    checked = {each.name for each in segments if texts.get(each.name) == _text_of(each)}
     files = [file for file in before[OVERLAPS].files if file.part in checked]
     return files, [segment for segment in segments if segment.name not in checked]
+
+
+def _text_of(segment: Segment) -> str:
+    return content_fingerprint(segment[DOCUMENTS].files + segment[GAPS].files)
 
 
 def _require_runs(filters: FilterSettings, stats: Json) -> None:
@@ -123,7 +127,7 @@ STAGE = Stage(
     also_sees=(FilterSettings, TextSettings),
     libraries=("unicode-segmentation-rs",),
     also_depends_on=_also_depends_on,
-    reads=(DOCUMENTS, DICTIONARY, TOKENS, SENTENCES),
+    reads=(DOCUMENTS, DICTIONARY, TOKENS, SENTENCES, GAPS),
     writes=(OVERLAPS, *declared_in(tables)),
     run=run,
     unfiltered=True,

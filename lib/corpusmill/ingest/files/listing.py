@@ -34,6 +34,8 @@ class Listing:
     notes: list[str]
     tables: list[str] = field(default_factory=list)
     """Folders of tables with a log. A file of theirs that is not listed has been removed."""
+    set_apart: set[str] = field(default_factory=set)
+    """Files among the inputs that are no documents while a setting names them."""
 
 
 def list_sources(

@@ -68,6 +68,8 @@ class Split:
     first_line: int = 1
     by_lines: bool = False
     """Whether its file was cut at line ends."""
+    head_bytes: int | None = None
+    """For a sample, after how much text reading stops."""
 
     @property
     def size_bytes(self) -> int:
