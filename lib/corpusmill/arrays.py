@@ -101,6 +101,10 @@ def run_starts(values: Array) -> Array:
     return starts
 
 
+def value_counts(values: Column) -> dict[Any, int]:
+    return {row["values"]: row["counts"] for row in values.value_counts().to_pylist()}
+
+
 def in_lanes(length: int) -> int:
     return -(-length // LANES) * LANES
 

@@ -103,9 +103,9 @@ def describe_values(rows: pa.Table) -> list[str]:
 
 def _shortened(text: str) -> str:
     """Between words, since half an e-mail address could not be masked in an export."""
-    return (
-        text if len(text) <= _LONGEST_DETAIL else text[:_LONGEST_DETAIL].rpartition(" ")[0] + " …"
-    )
+    if len(text) <= _LONGEST_DETAIL:
+        return text
+    return text[:_LONGEST_DETAIL].rpartition(" ")[0] + " …"
 
 
 def cause_of(error: Exception) -> str:

@@ -89,6 +89,7 @@ class Evidence:
             rows = rows.set_column(columns.index(name), name, self._stored[name])
         return rows
 
+    @cached_property
     def signals(self) -> pa.Table:
         """All that `documents` lacks."""
         signals = self._stored.drop_columns(["row", *LANGUAGE_COLUMNS])
@@ -102,7 +103,7 @@ class Evidence:
     def named_in(self, condition: Condition) -> tuple[pa.Table, pa.Table]:
         """The columns of documents and of signals that it names. No other field is read."""
         columns = [c for c in view_columns(self._fields) if c.lower() in condition.field_names]
-        signals = self.signals()
+        signals = self.signals
         # Both views have these. A bare name must find just one of the two.
         for name in sorted(_SHARED & condition.signal_names - condition.field_names):
             signals = signals.append_column(name, self.documents([name])[name])

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, columns_of, to_arrow, to_numpy
+from corpusmill.arrays import Array, columns_of, to_arrow, to_numpy, value_counts
 from corpusmill.corpus.fields.catalog import Field, view_columns
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DROPPED, MASKED_LINES
@@ -70,18 +69,14 @@ class Judge:
         hidden = (DROPPED, verdicts.table()), (MASKED_LINES, evidence.masked_lines(verdicts.kept))
         for table, hidden_rows in hidden:
             files += write_table(storage, table, segment.name, **columns_of(hidden_rows))
-            stats[table.name] = _by_rule(hidden_rows)
+            stats[table.name] = value_counts(hidden_rows["rule"])
         return Output(files, stats)
-
-
-def _by_rule(rows: pa.Table) -> dict[str, int]:
-    return {each["values"]: each["counts"] for each in pc.value_counts(rows["rule"]).to_pylist()}
 
 
 def _apply_condition(condition: Condition, evidence: Evidence, verdicts: _Verdicts) -> None:
     kept, named = np.flatnonzero(verdicts.kept), evidence.named_in(condition)
     documents = pa.table(columns_of(evidence.documents(["id"]), named[0]))
-    signals = pa.table(columns_of(evidence.signals(), named[1]))
+    signals = pa.table(columns_of(evidence.signals, named[1]))
     failing = kept[~condition.holds(take(documents, kept), take(signals, kept))]
     seen = pa.table(columns_of(*named))
     details = describe_values(take(seen, failing)) if seen.num_columns else None

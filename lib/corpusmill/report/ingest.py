@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, Column, to_numpy
+from corpusmill.arrays import Array, to_numpy, value_counts
 from corpusmill.corpus.kept import counts_of, kept_tables
 from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, REJECTS
@@ -39,7 +39,7 @@ def ingest_section(snapshot: Snapshot) -> Section:
     section.rank("Records", ("Outcome", "Records"), outcomes)
     reasons = Counter({f"Skipped: {reason}": count for reason, count in stats["skipped"].items()})
     for rows in tables[DUPLICATES].batches(["reason"]):
-        for reason, count in _counts(rows[0]).items():
+        for reason, count in value_counts(rows[0]).items():
             reasons[f"Duplicate: {_DUPLICATE_REASONS[reason]}"] += count
     every = (text for rows in tables[REJECTS].batches(["reason"]) for text in rows[0].to_pylist())
     rejects = list(islice(every, _MAX_REJECTS))
@@ -66,10 +66,6 @@ def ingest_section(snapshot: Snapshot) -> Section:
     return section
 
 
-def _counts(values: Column) -> dict[str, int]:
-    return {row["values"]: row["counts"] for row in pc.value_counts(values).to_pylist()}
-
-
 def _documents(section: Section, tables: Tables) -> tuple[int, int]:
     """Add cards on a sample of documents. Returns how many have no text, and the sample size."""
     every = segments_with(tables, DOCUMENTS)
@@ -78,8 +74,8 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
     seen = 0
     for segment in sampled:
         rows = pa.concat_tables(segment.live_documents(["id", "url", "language", "text"]))
-        languages.update(_counts(rows["language"].fill_null(UNKNOWN)))
-        hosts.update(_counts(document_hosts(rows["id"], rows["url"]).drop_null()))
+        languages.update(value_counts(rows["language"].fill_null(UNKNOWN)))
+        hosts.update(value_counts(document_hosts(rows["id"], rows["url"]).drop_null()))
         hosts = Counter(dict(hosts.most_common(100_000)))
         characters = to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(rows["text"])))
         lengths.update(np.log2(characters[characters > 0]).astype(int).tolist())
