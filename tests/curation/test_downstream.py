@@ -226,6 +226,14 @@ def test_a_block_hides_dropped_documents_and_masked_lines_too(filtered, root, tm
     assert "Cheap tea" not in (tmp_path / "report.html").read_text()
 
 
+def test_a_folder_of_test_items_within_the_input_is_no_input(root):
+    files = {"a.jsonl": [page("a", GOOD), page("b", "Tea")], "tests/q.jsonl": [{"question": GOOD}]}
+    root.build(files, settings={"filters.exclude_overlap": root.input / "tests"})
+    (row,) = root.open().view("dropped").select(["id", "rule", "detail"]).to_pylist()
+    assert row == {"id": "a", "rule": "exclude_overlap", "detail": "q.jsonl:1"}
+    assert root.open().status()["records"]["read"] == 2
+
+
 @pytest.mark.parametrize("name", ["tests", "tests/q.jsonl", "t*/*.jsonl"])
 def test_test_items_within_the_input_are_no_input_while_they_are_named(root, caplog, name):
     items = [page("q", GOOD), page("short", "Why?"), page("shorter", "Oh")]

@@ -159,7 +159,8 @@ def test_a_model_that_is_not_there_is_named(filtered, tmp_path, setting):
 
 
 @pytest.mark.parametrize(
-    "form", [lambda a: a, lambda a: a.to_numpy(), lambda a: (each for each in a.to_pylist())]
+    "form",
+    [lambda a: a, lambda a: a.to_pylist(), lambda a: a.to_numpy(), lambda a: iter(a.to_pylist())],
 )
 def test_a_plugins_filter_sees_what_the_others_keep(filtered, install, form):
     seen = []
