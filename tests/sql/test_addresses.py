@@ -24,6 +24,7 @@ def masked(text):
         ("[2A02:ff0::1]:80 fe80::1ff:fe23:4567:890a", "[2001:db8::1]:80 2001:db8::1"),
         ("2001:4860:4860:0:0:0:0:8888", "2001:db8::1"),
         ("::ffff:10.1.2.3 host_10.1.2.3_a", "::ffff:192.0.2.1 host_192.0.2.1_a"),
+        ("ann%40home@a.org", "email@example.com"),
         ("192.168.001.010 mailto:ann%40a.org", "192.0.2.1 mailto:email@example.com"),
     ],
 )

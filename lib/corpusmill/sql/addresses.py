@@ -16,11 +16,12 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 _LETTER = rf"[\w--[{_UNSPACED}]]"
 """In those scripts, an address stands in the text without a space around it."""
 _LOCAL = rf"[{_LETTER}.%+\-]"
+_LABEL = rf"[{_LETTER}\-]++ \."
 _IMAGE = r"(?i: png | jpe?g | gif | svg | webp ) \b"
 """As in `logo@2x.png`. None is a top-level domain."""
 _EMAIL = rf"""
-    (?<! {_LOCAL} | {_LETTER}' ) (?: (?!%40) {_LOCAL} | (?<=\w) ' (?=\w) )++
-    (?: @ | %40 ) (?: [{_LETTER}\-]++ \. )+ (?! {_IMAGE} ) (?= \p{{L}}{{2}} ) {_LETTER}++
+    (?<! {_LOCAL} | {_LETTER}' ) (?: (?! %40 {_LABEL} ) {_LOCAL} | (?<=\w) ' (?=\w) )++
+    (?: @ | %40 ) (?: {_LABEL} )+ (?! {_IMAGE} ) (?= \p{{L}}{{2}} ) {_LETTER}++
 """
 _IPV4 = r"(?<! \d\. ) [0-9]{1,3} (?: \. [0-9]{1,3} ){3} (?! \.\d )"
 _IPV6 = r"(?i: [23f][0-9a-f]{3} (?: ::? [0-9a-f]{1,4} ){1,7} )"
