@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import to_arrow
+from corpusmill.corpus.expressions import cause_of
 from corpusmill.corpus.fields.catalog import Field, as_written, fields_of
 from corpusmill.corpus.fields.reader import documents_in, live_documents
 from corpusmill.corpus.fields.stored import free_name
@@ -25,7 +26,6 @@ from corpusmill.corpus.tables import (
     MASKED_LINES,
     OTHER_FIELDS,
 )
-from corpusmill.curation.condition import cause_of
 from corpusmill.errors import InputError
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.job import Job
