@@ -123,6 +123,10 @@ class Hybrid:
     bm25: Ranking
     dense: Dense
 
+    @property
+    def index(self) -> IndexReader:
+        return self.dense.index
+
     def _fused(self, query: str, k: int | None, boolean: bool) -> list[tuple[Hit, list[Json]]]:
         hits, parts = dict[str, Hit](), dict[str, list[Json]]()
         for name, ranking in (("dense", self.dense), ("bm25", self.bm25)):

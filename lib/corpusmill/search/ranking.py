@@ -82,6 +82,10 @@ class Ranking:
     _queries: int = 0
     _step: Step = add_list
 
+    @property
+    def index(self) -> IndexReader:
+        return self.similarity.index
+
     def top(self, query: str, k: int | None, boolean: bool = False) -> list[Hit]:
         """The best k documents, or all that match; equal scores in the order of ids."""
         return self._search(query, k, boolean)[1]
