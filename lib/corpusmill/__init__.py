@@ -14,6 +14,7 @@ from corpusmill.api.classify import (
 )
 from corpusmill.api.corpus import Corpus, open
 from corpusmill.api.evaluation import evaluate, search_topics
+from corpusmill.api.experiments import Experiment, experiment, retrieve
 from corpusmill.api.index import analyze
 from corpusmill.api.lm import LanguageModel, import_arpa, open_lm, score_corpus
 from corpusmill.api.maintenance import gc, migrate, rollback, verify
@@ -26,6 +27,7 @@ __all__ = [
     "ConflictError",
     "Corpus",
     "CorpusmillError",
+    "Experiment",
     "InputError",
     "LanguageModel",
     "Model",
@@ -36,6 +38,7 @@ __all__ = [
     "build",
     "diff",
     "evaluate",
+    "experiment",
     "gc",
     "import_arpa",
     "import_vectors",
@@ -45,6 +48,7 @@ __all__ = [
     "open_model",
     "open_vectors",
     "refresh",
+    "retrieve",
     "rollback",
     "score_corpus",
     "score_predictions",

@@ -1,5 +1,6 @@
 """The commands for test collections."""
 
+import shlex
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
@@ -53,7 +54,9 @@ def _grid(corner: str, rows: Json) -> Iterator[str]:
 def _scores(result: Json) -> Iterator[str]:
     baseline, first = next(iter(result.items()))
     asked = click.get_current_context().params["measures"]
-    names = list(takewhile("topics".__ne__, first)) if asked else _HEADLINE
+    tunings = {name: system["tuning"] for name, system in result.items() if "tuning" in system}
+    optimized = [tuning["measure"] for tuning in tunings.values()]
+    names = list(takewhile("topics".__ne__, first)) if asked else [*_HEADLINE, *optimized]
     for name, system in result.items():
         for details in (_topics(name, system, names), _curves(name, system)):
             if details:
@@ -70,6 +73,32 @@ def _scores(result: Json) -> Iterator[str]:
     if len(result) > 1:
         name = printing.escape_control_chars(baseline)
         yield f"* differs from {name}: paired t-test, p < {_SIGNIFICANT}."
+    for name, tuning in tunings.items():
+        yield from _tuning(name, tuning)
+
+
+def _tuning(name: str, tuning: Json) -> Iterator[str]:
+    measure, points = tuning["measure"], len(tuning["grid"])
+    yield ""
+    yield f"{name} searched each fold with the best of {points:,} points on the other folds:"
+    yield from printing.table(
+        [
+            {"fold": number, "topics": len(fold["topics"])}
+            | {key: _as_typed(value) for key, value in fold["settings"].items()}
+            | {f"{part} {measure}": _figure(fold[part]) for part in ("train", "test")}
+            for number, fold in enumerate(tuning["folds"], 1)
+        ]
+    )
+    best = (f"{key}={_as_typed(value)}" for key, value in tuning["settings"].items())
+    yield "For new queries: " + " ".join(f"--set {shlex.quote(setting)}" for setting in best)
+    yield (
+        f"That is the best point on all topics. Its {measure} there, "
+        f"{_figure(tuning['best_on_all_topics'])}, is not held out: report {name}'s."
+    )
+
+
+def _as_typed(setting: Any) -> str:
+    return ",".join(map(str, setting)) if isinstance(setting, list) else str(setting)
 
 
 def _topics(name: str, system: Json, names: list[str]) -> list[Json]:
@@ -109,14 +138,26 @@ def _written(result: Json) -> Iterator[str]:
 @click.option("--allow-missing-topics", is_flag=True, help="A judged topic with no query scores 0.")
 @click.option("--grades", type=click.Choice(["gains", "smart"]), help="In SMART's, 1 is best.")
 @click.option("--documents", type=click.IntRange(1), help="The collection's size, without ROOT.")
+@click.option(
+    "--grid",
+    multiple=True,
+    metavar="search.KEY=A,B",
+    help="Values to tune a setting over, by cross-validation.",
+)
+@click.option("--folds", type=click.IntRange(2), help="Of the topics, for --grid. By default 5.")
+@click.option(
+    "--optimize", metavar="M", help="What --grid maximizes. By default the first measure."
+)
 @_search_options
-def evaluate(**arguments: Any) -> Any:
+def evaluate(grid: tuple[str, ...], **arguments: Any) -> Any:
     """Score ranking models, or run files, against relevance judgments.
 
-    --model, --run and --measure may be repeated. The first system is the baseline of the
+    --model, --run, --measure and --grid may be repeated. The first system is the baseline of the
     significance test.
     """
-    return corpusmill.evaluate(**arguments)
+    from corpusmill.evaluation.grid import parse_grid
+
+    return corpusmill.evaluate(grid=parse_grid(grid) or None, **arguments)
 
 
 _batch_options = stacked(

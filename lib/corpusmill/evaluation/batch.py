@@ -4,13 +4,15 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation.ids import a_few
-from corpusmill.evaluation.runs import Results
+from corpusmill.evaluation.reranking import Reranker
+from corpusmill.evaluation.runs import Results, single_precision
 from corpusmill.search.searcher import Searcher
 
 DEPTH = 1000
@@ -56,6 +58,12 @@ class BatchSearch:
     depth: int = DEPTH
     boolean: bool = False
     drop_query_id: bool = False
+    reranker: Reranker | None = None
+
+    @property
+    def has_options(self) -> bool:
+        """Whether it asks for anything that cannot apply to a finished run."""
+        return bool(self.prior or self.fields or self.boolean or self.reranker)
 
     def ranking(self, searcher: Searcher) -> Any:
         return searcher.ranker(self.model, self.prior, self.fields)
@@ -65,19 +73,25 @@ class BatchSearch:
     ) -> Iterator[tuple[str, Results]]:
         """Yield every topic with its results, best first. A query that is refused has none."""
         ranking = self.ranking(searcher)
-        depth = self.depth + 1 if self.drop_query_id else self.depth
+        depth = max(self.depth, self.reranker.depth) if self.reranker else self.depth
+        asked = depth + 1 if self.drop_query_id else depth
         for topic, query in topics:
             start = time.perf_counter()
             try:
-                hits = ranking.top(query, depth, boolean=self.boolean)
+                hits = ranking.top(query, asked, boolean=self.boolean)
             except InputError as error:
                 hits = []
                 stats.failed[topic] = str(error)
-            stats.seconds.append(time.perf_counter() - start)
             if self.drop_query_id:
-                hits = [hit for hit in hits if hit.id != topic][: self.depth]
-            stats.results += len(hits)
-            if not hits:
+                hits = [hit for hit in hits if hit.id != topic][:depth]
+            if self.reranker and hits:
+                reranked = self.reranker.rerank(topic, query, hits, ranking.index)
+                stats.seconds.append(time.perf_counter() - start)
+                results = dict(islice(reranked.items(), self.depth))
+            else:
+                stats.seconds.append(time.perf_counter() - start)
+                results = {hit.id: single_precision(hit.score) for hit in hits}
+            stats.results += len(results)
+            if not results:
                 stats.unanswered.append(topic)
-            # Evaluators that read scores in single precision must see the same ties as others.
-            yield topic, {hit.id: float(str(np.float32(hit.score))) for hit in hits}
+            yield topic, results

@@ -11,6 +11,7 @@ from itertools import chain, islice
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation.files import read_lines
+from corpusmill.evaluation.ids import unescape
 from corpusmill.io.delimited import (
     HEADER_WITHIN,
     Header,
@@ -55,6 +56,13 @@ class Columns:
     """The line number, and the cell of each role."""
     separator: str
     headed: bool
+
+
+def located(location: str, row: tuple[int, dict[str, str]]) -> tuple[str, dict[str, str]]:
+    """A row of a file with its place as a message names it, and its ids without their escapes."""
+    line, cells = row
+    ids = {"topic": unescape(cells["topic"]), "document": unescape(cells["document"])}
+    return f"{location} line {line}", cells | ids
 
 
 def named_places(headings: Sequence[str], names: Names) -> dict[str, int]:

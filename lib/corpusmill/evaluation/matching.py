@@ -34,7 +34,7 @@ def judged_queries(topics: Topics, qrels: Qrels, allow_missing: bool) -> dict[st
     if missing and (not allow_missing or len(missing) == len(qrels)):
         hint = " To score them 0, give --allow-missing-topics." if len(missing) < len(qrels) else ""
         raise InputError(
-            f"{len(missing)} of {len(qrels)} judged topics are not in the topics file: the qrels "
+            f"{len(missing)} of {len(qrels)} judged topics are not among the topics: the qrels "
             f"have {a_few(missing)} and the topics {a_few(unjudged or topics)}. If the qrels "
             f"number the topics 1, 2, 3 in order, give --topic-ids position.{hint}"
         )

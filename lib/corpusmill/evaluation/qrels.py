@@ -1,12 +1,13 @@
 """Relevance judgments in TREC, BEIR, TSV and SMART forms."""
 
 import logging
+import os
 from collections.abc import Sequence
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation import columns
 from corpusmill.evaluation.columns import Places, number
-from corpusmill.evaluation.ids import unescape
+from corpusmill.evaluation.in_memory import Rows, Source, document_rows, is_file
 
 Qrels = dict[str, dict[str, int]]
 """The gain of each judged document of each topic. From 1 up it is relevant."""
@@ -41,30 +42,44 @@ _FORM = columns.Form(
 )
 
 
-def read_qrels(location: str, grades: str | None = None, endpoint: str | None = None) -> Qrels:
-    """`grades` is `gains` or `smart`; by default it follows from the file."""
+def read_qrels(source: Source, grades: str | None = None, endpoint: str | None = None) -> Qrels:
+    """`grades` is `gains` or `smart`. By default it follows from a file, and is else `gains`."""
     if grades not in (None, "gains", "smart"):
         raise InputError(f"grades must be gains or smart, not {grades!r}")
+    if is_file(source):
+        qrels, grades = _from_file(os.fspath(source), grades, endpoint)
+    else:
+        qrels = _judgments("qrels", document_rows(source, "qrels", _FORM.names, ("grade",)), grades)
+    if grades == "smart":
+        return {t: {d: _SMART_GAINS[g] for d, g in judged.items()} for t, judged in qrels.items()}
+    return qrels
+
+
+def _from_file(location: str, grades: str | None, endpoint: str | None) -> tuple[Qrels, str | None]:
+    """The grades as they are written, and their scale."""
     table = columns.read_columns(location, _FORM, endpoint)
     rows = list(table.rows)
-    if not rows:
-        raise InputError(f"{location} holds no judgments")
     if all("second" in r and r["document"] == "0" and not number(r["grade"]) for _, r in rows):
         # SMART's other form, `topic document 0 0`, lists the relevant documents only.
         rows = [(at, {"topic": row["topic"], "document": row["second"]}) for at, row in rows]
-    qrels: Qrels = {}
-    for at, row in rows:
-        topic, document = unescape(row["topic"]), unescape(row["document"])
-        grade = _grade(row.get("grade", "1"), f"{location} line {at}", grades)
-        if (earlier := qrels.setdefault(topic, {}).setdefault(document, grade)) != grade:
-            raise InputError(
-                f"{location} line {at}: conflicting grades for topic {topic!r} and document "
-                f"{document!r}: {grade} here and {earlier} earlier"
-            )
+    qrels = _judgments(location, (columns.located(location, row) for row in rows), grades)
     if grades is None and not table.headed and len(rows[0][1]) == 3:
         grades = _scale(location, qrels, table.separator)
-    if grades == "smart":
-        return {t: {d: _SMART_GAINS[g] for d, g in judged.items()} for t, judged in qrels.items()}
+    return qrels, grades
+
+
+def _judgments(name: str, rows: Rows, grades: str | None) -> Qrels:
+    qrels: Qrels = {}
+    for where, row in rows:
+        topic, document = row["topic"], row["document"]
+        grade = _grade(row.get("grade", "1"), where, grades)
+        if (earlier := qrels.setdefault(topic, {}).setdefault(document, grade)) != grade:
+            raise InputError(
+                f"{where}: conflicting grades for topic {topic!r} and document "
+                f"{document!r}: {grade} here and {earlier} earlier"
+            )
+    if not qrels:
+        raise InputError(f"{name} holds no judgments")
     return qrels
 
 

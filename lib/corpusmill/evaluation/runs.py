@@ -1,18 +1,25 @@
 """Run files: TREC's `topic Q0 document rank score tag`, and MS MARCO's `qid pid rank`."""
 
-from collections.abc import Mapping, Sequence
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+
+import numpy as np
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation import columns
 from corpusmill.evaluation.columns import Places, number
-from corpusmill.evaluation.ids import escape, unescape
+from corpusmill.evaluation.ids import escape
+from corpusmill.evaluation.in_memory import Rows, Source, document_rows, is_file
 
 Results = dict[str, float]
 """The score of each document that was retrieved for one topic."""
 
 _TREC = {"topic": 0, "document": 2, "score": 4}
 _THREE_COLUMNS = {"topic": 0, "document": 1, "rank or score": 2}
+_LEAST_STEP = np.float32(1e-30)
+"""The step from 0 to the next number is subnormal, and some libraries flush those to 0."""
 
 
 def _places(cells: Sequence[str]) -> Places | None:
@@ -38,20 +45,27 @@ _FORM = columns.Form(
 )
 
 
-def read_run(location: str, endpoint: str | None = None) -> dict[str, Results]:
+def read_run(source: Source, endpoint: str | None = None, name: str = "run") -> dict[str, Results]:
+    """`name` is what messages call a run that is no file."""
+    if not is_file(source):
+        return _results(name, document_rows(source, name, _FORM.names, ("score", "rank")))
+    location = os.fspath(source)
+    rows = columns.read_columns(location, _FORM, endpoint).rows
+    return _results(location, (columns.located(location, row) for row in rows))
+
+
+def _results(location: str, rows: Rows) -> dict[str, Results]:
     run: dict[str, Results] = {}
-    for at, row in columns.read_columns(location, _FORM, endpoint).rows:
-        topic, document = unescape(row["topic"]), unescape(row["document"])
-        cell = row.get("score") or row.get("rank") or row.get("rank or score")
+    for where, row in rows:
+        topic, document = row["topic"], row["document"]
+        cell = row.get("score", row.get("rank", row.get("rank or score")))
         if cell is None:
             raise InputError(f"{location}: no column is named score or rank")
         if (value := number(cell)) is None:
-            raise InputError(
-                f"{location} line {at}: expected a score such as 1234.5, and found {cell[:40]!r}"
-            )
+            raise InputError(f"{where}: expected a score such as 1234.5, and found {cell[:40]!r}")
         results = run.setdefault(topic, {})
         if document in results:
-            raise InputError(f"{location} line {at}: topic {topic!r} lists {document!r} twice")
+            raise InputError(f"{where}: topic {topic!r} lists {document!r} twice")
         results[document] = value
     if not run:
         raise InputError(f"{location} holds no results")
@@ -76,6 +90,23 @@ def _holds_ranks(location: str, run: dict[str, Results]) -> bool:
         f"{topic!r}, or a score, which puts {most!r} first. "
         "Add a header such as `qid docid rank` or `qid docid score`."
     )
+
+
+def single_precision(score: float) -> float:
+    """Evaluators that read scores in single precision must see the same ties as others."""
+    return float(str(np.float32(score)))
+
+
+def without_ties(ranked: Iterable[tuple[str, float]]) -> Results:
+    """Lower each single-precision score just enough that sorting by score gives this order."""
+    results: Results = {}
+    last = math.inf
+    for document, score in ranked:
+        if score >= last:
+            above = np.float32(last)
+            score = single_precision(float(above - max(np.spacing(abs(above)), _LEAST_STEP)))
+        results[document] = last = score
+    return results
 
 
 def run_lines(topic: str, results: Mapping[str, float], tag: str) -> bytes:

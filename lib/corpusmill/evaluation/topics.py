@@ -1,12 +1,14 @@
-"""The query of each topic, from a file in any of the forms in which topics are published."""
+"""The query of each topic, from memory or from a file in any form in which topics are published."""
 
 import logging
+import os
 import re
 from collections.abc import Iterator
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation.columns import json_object
 from corpusmill.evaluation.files import read_lines
+from corpusmill.evaluation.in_memory import Source, is_file, topic_rows
 from corpusmill.evaluation.topic_records import (
     NAMES,
     Entry,
@@ -30,17 +32,20 @@ class Topics(dict[str, str]):
 
 
 def read_topics(
-    location: str, ids: str = "file", field: str = "title", endpoint: str | None = None
+    source: Source, ids: str = "file", field: str = "title", endpoint: str | None = None
 ) -> Topics:
-    """The query of each topic, in the file's order. `field` may join several, as `title,desc`."""
+    """The query of each topic, in their order. `field` may join several, as `title,desc`."""
     if ids not in ("file", "position"):
         raise InputError(f"topic ids must be file or position, not {ids!r}")
     fields = re.split(r"\s*[,+]\s*", field.strip().lower())
     if not set(fields) <= {"title", "desc", "narr"}:
         raise InputError(f"a topic field must be title, desc or narr, not {field!r}")
-    entries = list(
-        _entries(location, list(read_lines(location, "topics", endpoint, keep_undecoded=True)))
-    )
+    if is_file(source):
+        location = os.fspath(source)
+        lines = list(read_lines(location, "topics", endpoint, keep_undecoded=True))
+        entries = list(_entries(location, lines))
+    else:
+        location, entries = "topics", _entries_in_memory(source, fields, ids == "position")
     if not entries:
         raise InputError(f"{location} holds no topics")
     for name in fields:
@@ -85,6 +90,18 @@ def _queries(location: str, entries: list[Entry], fields: list[str], by_position
 def _whole(text: str) -> str:
     """JSON can spell half of a character, which no file could hold again."""
     return text.encode(errors="replace").decode()
+
+
+def _entries_in_memory(source: Source, fields: list[str], by_position: bool) -> list[Entry]:
+    """A program can mend its table, so no topic is left out as one of a file may be."""
+    roles = fields if by_position else ["id", *fields]
+    entries: dict[str, Entry] = {}
+    for at, (where, parts) in enumerate(topic_rows(source, {r: NAMES[r] for r in roles})):
+        name = str(at) if by_position else parts["id"].strip()
+        if name in entries:
+            raise InputError(f"{where}: topic {name!r} is listed twice")
+        entries[name] = Entry(at, parts)
+    return list(entries.values())
 
 
 def _entries(location: str, lines: list[Line]) -> Iterator[Entry]:
