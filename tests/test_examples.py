@@ -10,6 +10,7 @@ EXAMPLES = REPOSITORY / "examples"
 PRINTS = {
     "classify": "space\nkept",
     "evaluate": "bm25 AP 0.667",
+    "experiment": "bm25+tuned+rerank",
     "language_model": "after 'around the': sun",
     "plugin_filter": "[{'id': 'loud', 'rule': 'shouting'}]",
     "plugin_format": "['sayings.fortune:2']",
