@@ -10,7 +10,7 @@ from benchmarks.harness import Bench
 USUAL = ("text", "graphx", "lm", "demo")
 OTHERS = ("growth", "skew", "executors", "joins", "edges", "search", "refresh", "scoring")
 OTHERS += ("vectors", "classify", "tagging", "embed", "warc", "odd_pages", "checks", "tables")
-OTHERS += ("extraction", "filters", "count")
+OTHERS += ("extraction", "filters", "count", "ranking")
 
 
 def main():

@@ -21,6 +21,10 @@ OUTPUT_FORMATS = ("parquet", "jsonl")
 log = logging.getLogger("corpusmill")
 
 
+def host_limit(per_host: int | None) -> int | None:
+    return None if per_host is None else positive(per_host, "per_host")
+
+
 def listed(given: Location | Iterable[Location]) -> list[str]:
     """One name or path, or several."""
     if _is_frame(given) and hasattr(given, "columns"):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from corpusmill.api.arguments import Location, listed, positive
+from corpusmill.api.arguments import Location, host_limit, listed, positive
 from corpusmill.api.root import OpenRoot
 from corpusmill.errors import InputError
 from corpusmill.io.locations import absolute
@@ -32,6 +32,9 @@ def search_topics(
     model: str = "bm25",
     prior: str | None = None,
     fields: str | Mapping[str, float] | None = None,
+    rm3: bool = False,
+    where: str | None = None,
+    per_host: int | None = None,
     boolean: bool = False,
     depth: int = 1000,
     drop_query_id: bool = False,
@@ -65,7 +68,18 @@ def search_topics(
     endpoint = opened.endpoint
     refuse_unless_run(os.fspath(output), endpoint)
     reranker = reranker_of(rerank, rerank_depth)
-    batch = BatchSearch(model, prior, fields, depth, boolean, drop_query_id, reranker)
+    batch = BatchSearch(
+        model,
+        prior,
+        fields,
+        rm3,
+        where,
+        host_limit(per_host),
+        depth,
+        boolean,
+        drop_query_id,
+        reranker,
+    )
     batch.ranking(opened.searcher)  # a wrong model is refused before Spark starts
     queries = list(read_topics(topics, topic_ids, topic_field, endpoint).items())
     chosen = opened.settings.changed(for_spark)
@@ -101,6 +115,9 @@ def evaluate(
     measures: str | Iterable[Any] = (),
     prior: str | None = None,
     fields: str | Mapping[str, float] | None = None,
+    rm3: bool = False,
+    where: str | None = None,
+    per_host: int | None = None,
     boolean: bool = False,
     depth: int | None = None,
     drop_query_id: bool = False,
@@ -140,7 +157,18 @@ def evaluate(
     from corpusmill.evaluation.tuning import FOLDS, Tuner
 
     reranker = reranker_of(rerank, rerank_depth)
-    search = BatchSearch("bm25", prior, fields, depth or DEPTH, boolean, drop_query_id, reranker)
+    search = BatchSearch(
+        "bm25",
+        prior,
+        fields,
+        rm3,
+        where,
+        host_limit(per_host),
+        depth or DEPTH,
+        boolean,
+        drop_query_id,
+        reranker,
+    )
     models, given = list(dict.fromkeys(listed(models))), systems.given_runs(runs)
     if models or not given or (root is not None and topics is not None):
         if root is None or topics is None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from corpusmill.api.arguments import Location, positive
+from corpusmill.api.arguments import Location, host_limit, positive
 from corpusmill.api.evaluation import Data, Rerank, evaluate, reranker_of
 from corpusmill.api.root import OpenRoot
 
@@ -16,6 +16,7 @@ def retrieve(
     topics: Data,
     *,
     model: str = "bm25",
+    per_host: int | None = None,
     depth: int = 1000,
     rerank: Rerank | None = None,
     rerank_depth: int = 100,
@@ -36,7 +37,13 @@ def retrieve(
     from corpusmill.evaluation.topics import read_topics
 
     reranker = reranker_of(rerank, rerank_depth)
-    batch = BatchSearch(model, depth=positive(depth, "depth"), reranker=reranker, **options)
+    batch = BatchSearch(
+        model,
+        per_host=host_limit(per_host),
+        depth=positive(depth, "depth"),
+        reranker=reranker,
+        **options,
+    )
     opened = OpenRoot(root, snapshot, settings)
     queries = read_topics(topics, topic_ids, topic_field, opened.endpoint)
     stats = SearchStats()

@@ -1,13 +1,15 @@
 """Ranked and Boolean search, counts of phrases, and related documents."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from corpusmill.api.arguments import positive
+from corpusmill.api.arguments import host_limit, positive
 from corpusmill.api.graph import local_hits
 from corpusmill.api.root import Queries
 from corpusmill.errors import InputError
 from corpusmill.graph.settings import CitationSettings
+from corpusmill.search.searcher import RankingOptions
+from corpusmill.search.settings import names_in
 
 RELATIONS = ("cosine", "dense", "hits", "cocitation", "coupling")
 
@@ -21,18 +23,31 @@ class SearchQueries(Queries):
         model: str = "bm25",
         fields: str | Mapping[str, float] | None = None,
         prior: str | None = None,
+        rm3: bool = False,
         language: str | None = None,
+        where: str | None = None,
+        per_host: int | None = None,
         boolean: bool = False,
+        columns: str | Iterable[str] = (),
         snippets: bool = False,
         explain: bool = False,
     ) -> list[dict[str, Any]]:
         """Id, score, title and URL of the best k documents, or of all that match if k is None.
 
         `language` narrows the search to documents in one language, or in several: `"de,fr"`.
+        `where` narrows it by a SQL condition on their fields, and `per_host` to so many of each
+        host. `columns` names stored fields that each hit carries in `fields`.
         """
-        ranking = self._root.searcher.ranker(model, prior, fields, language)
-        k = None if k is None else positive(k)
-        return ranking.results(query, k, boolean, snippets, explain)
+        options = RankingOptions(model, prior, fields, language, rm3, where)
+        return self._root.searcher.ranker(options).results(
+            query,
+            None if k is None else positive(k),
+            boolean=boolean,
+            per_host=host_limit(per_host),
+            columns=names_in(columns) if isinstance(columns, str) else list(columns or ()),
+            snippets=snippets,
+            explain=explain,
+        )
 
     def match(
         self,
@@ -40,12 +55,14 @@ class SearchQueries(Queries):
         *,
         fields: str | Mapping[str, float] | None = None,
         language: str | None = None,
+        where: str | None = None,
     ) -> list[str]:
         """The sorted ids of the documents that satisfy a Boolean query."""
-        searcher = self._root.searcher
-        ranking = searcher.ranking(fields=fields, language=language)
+        ranking = self._root.searcher.ranking(
+            RankingOptions(fields=fields, language=language, where=where)
+        )
         documents = ranking.matching(query).documents().tolist()
-        return sorted(id for (id,) in searcher.index.stored_fields(("id",), documents))
+        return sorted(id for (id,) in ranking.index.stored_fields(("id",), documents))
 
     def count(
         self,
@@ -53,9 +70,11 @@ class SearchQueries(Queries):
         *,
         fields: str | Mapping[str, float] | None = None,
         language: str | None = None,
+        where: str | None = None,
     ) -> int:
         """The number of documents that satisfy a Boolean query."""
-        return self._root.searcher.ranking(fields=fields, language=language).matching(query).count()
+        options = RankingOptions(fields=fields, language=language, where=where)
+        return self._root.searcher.ranking(options).matching(query).count()
 
     def count_phrase(self, phrase: str, *, places: int | None = None) -> dict[str, Any]:
         """The exact `count` of a word sequence in the bodies, and the `documents` that hold it.

@@ -10,7 +10,7 @@ import click
 import corpusmill
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
-from corpusmill.cli.options import stacked, which_snapshot
+from corpusmill.cli.options import ranking_options, stacked, which_snapshot
 from corpusmill.search.searcher import MODELS
 from corpusmill.store.records import Json
 
@@ -20,8 +20,7 @@ _SIGNIFICANT = 0.05
 
 
 _search_options = stacked(
-    click.option("--prior", metavar="pagerank", help="Add link evidence to the scores."),
-    click.option("--fields", metavar="NAME=WEIGHT,...", help="Such as title=3,body=1."),
+    ranking_options,
     click.option("--boolean", is_flag=True, help="The queries are Boolean."),
     click.option("--drop-query-id", is_flag=True, help="Drop a result with its topic's id."),
     click.option(

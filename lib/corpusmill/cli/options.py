@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import corpusmill
+from corpusmill.search.settings import PRIORS
 from corpusmill.store.records import Json
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -31,6 +32,19 @@ which_snapshot = click.option("--snapshot", type=click.IntRange(1), help="By def
 def stacked(*decorators: Decorator) -> Decorator:
     """As if written one above the other."""
     return lambda function: reduce(lambda f, decorate: decorate(f), reversed(decorators), function)
+
+
+ranking_options = stacked(
+    click.option(
+        "--fields", metavar="NAME=WEIGHT,...", help="The fields to search: title=3,body=1."
+    ),
+    click.option("--prior", metavar="NAME", help=f"Of {', '.join(PRIORS)}, or a numeric field."),
+    click.option("--rm3", is_flag=True, help="Expand the query from its best documents."),
+    click.option("--where", metavar="SQL", help="A condition on fields, such as host or date."),
+    click.option(
+        "--per-host", type=click.IntRange(1), metavar="N", help="At most N hits of a host."
+    ),
+)
 
 
 def opened(ask: Callable[..., Any]) -> Callable[..., Any]:

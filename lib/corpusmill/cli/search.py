@@ -1,6 +1,7 @@
 """The commands that find documents."""
 
 import io
+import json
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,11 +12,10 @@ import corpusmill
 from corpusmill.api.search import RELATIONS
 from corpusmill.cli import printing
 from corpusmill.cli.command import command, show_error
-from corpusmill.cli.options import how_many, opened
+from corpusmill.cli.options import how_many, opened, ranking_options
 from corpusmill.cli.printing import escape_control_chars
 from corpusmill.errors import InputError
 from corpusmill.search.searcher import MODELS
-from corpusmill.search.settings import PRIORS
 from corpusmill.store.records import Json
 
 
@@ -25,6 +25,9 @@ def _lines(answer: Any) -> Iterator[str]:
     elif answer == []:
         click.echo("No document matches.", err=True)
     elif answer:
+        if isinstance(answer[0], dict) and "expanded_query" in answer[0]:
+            terms = ("{term} {weight:.4f}".format_map(t) for t in answer[0]["expanded_query"])
+            yield escape_control_chars(f"Expanded query: {', '.join(terms)}")
         for rank, hit in enumerate(answer, 1):
             if isinstance(hit, str):
                 yield escape_control_chars(hit)
@@ -38,11 +41,16 @@ def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
     yield printing.Styled(heading.rstrip())
     if hit["url"] and hit["url"] != hit["id"]:
         yield f"    {escape_control_chars(hit['url'])}"
+    for name, value in hit.get("fields", {}).items():
+        shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        yield escape_control_chars(f"    {name}: {shown}")
     if text := hit.get("snippet"):
         yield printing.Styled(f"    {_highlighted(text, hit['highlights'])}")
     for part in hit.get("explanation", ()):
         tf = " + ".join(f"{count} in {field}" for field, count in part.get("tf", {}).items())
-        detail = tf and ": {query_tf} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(part)
+        detail = tf and ": {query_tf:.4g} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(
+            part
+        )
         note = ", weighed down as an inexact match" if part.get("inexact") else ""
         yield escape_control_chars(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}{note}")
 
@@ -62,12 +70,12 @@ def _highlighted(text: str, spans: list[list[int]]) -> str:
 @how_many
 @click.option("--all", "everything", is_flag=True, help="Every match.")
 @click.option("--model", type=click.Choice(MODELS, False), default="bm25", show_default=True)
-@click.option("--fields", metavar="NAME=WEIGHT,...", help="The fields to search: title=3,body=1.")
-@click.option("--prior", type=click.Choice(PRIORS, False), help="Weighed by search.prior_weight.")
+@ranking_options
 @click.option("--language", metavar="CODE,...", help="Only documents in these languages: de,fr.")
 @click.option("--boolean", is_flag=True, help="Read AND, OR, NOT, NEAR/n, phrases and prefixes.")
 @click.option("--ids", is_flag=True, help="With --boolean: the ids of all matches, unranked.")
 @click.option("--count", is_flag=True, help="With --boolean: the number of matches.")
+@click.option("--columns", default="", metavar="NAME,...", help="Stored fields to show: date,host.")
 @click.option("--explain", is_flag=True, help="Break each score into its parts.")
 @click.option("--snippets/--no-snippets", default=True, help="Show a passage of each document.")
 def search(
@@ -82,8 +90,10 @@ def search(
     """Rank documents for a query. Without one, prompt for queries."""
     if ids + count > options["boolean"]:
         raise InputError("--ids and --count go with --boolean, one at a time")
+    if (ids or count) and (options["per_host"] or options["columns"]):
+        raise InputError("--per-host and --columns apply to ranked hits, not to --ids or --count")
 
-    scope = {name: options[name] for name in ("fields", "language")}
+    scope = {name: options[name] for name in ("fields", "language", "where")}
 
     def ask(text: str) -> Any:
         if count:
@@ -96,8 +106,8 @@ def search(
         return ask(query)
     if click.get_current_context().params["as_json"]:
         raise InputError("--json needs a query. For a file of them, use: corpusmill batch")
-    ranking = {name: options[name] for name in ("model", "fields", "prior", "language")}
-    corpus.search("", **ranking)  # a stage that is missing is reported before the first prompt
+    # A wrong option, or a stage that is missing, is reported before the first prompt.
+    corpus.search("", **{name: value for name, value in options.items() if name != "boolean"})
     return _prompt(ask)
 
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from corpusmill.errors import InputError
 from corpusmill.evaluation.ids import a_few
 from corpusmill.evaluation.reranking import Reranker
 from corpusmill.evaluation.runs import Results, single_precision
-from corpusmill.search.searcher import Searcher
+from corpusmill.search.hits import Ranker
+from corpusmill.search.searcher import RankingOptions, Searcher
 
 DEPTH = 1000
 
@@ -55,6 +55,9 @@ class BatchSearch:
     model: str
     prior: str | None = None
     fields: str | Mapping[str, float] | None = None
+    rm3: bool = False
+    where: str | None = None
+    per_host: int | None = None
     depth: int = DEPTH
     boolean: bool = False
     drop_query_id: bool = False
@@ -63,10 +66,14 @@ class BatchSearch:
     @property
     def has_options(self) -> bool:
         """Whether it asks for anything that cannot apply to a finished run."""
-        return bool(self.prior or self.fields or self.boolean or self.reranker)
+        ranking = self.prior, self.fields, self.rm3, self.where, self.per_host
+        return any((*ranking, self.boolean, self.reranker))
 
-    def ranking(self, searcher: Searcher) -> Any:
-        return searcher.ranker(self.model, self.prior, self.fields)
+    def ranking(self, searcher: Searcher) -> Ranker:
+        options = RankingOptions(
+            self.model, self.prior, self.fields, rm3=self.rm3, where=self.where
+        )
+        return searcher.ranker(options)
 
     def search(
         self, searcher: Searcher, topics: Iterable[tuple[str, str]], stats: SearchStats
@@ -78,7 +85,7 @@ class BatchSearch:
         for topic, query in topics:
             start = time.perf_counter()
             try:
-                hits = ranking.top(query, asked, boolean=self.boolean)
+                hits = ranking.top(query, asked, self.boolean, self.per_host)
             except InputError as error:
                 hits = []
                 stats.failed[topic] = str(error)

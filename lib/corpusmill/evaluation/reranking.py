@@ -11,7 +11,7 @@ from corpusmill.arrays import Array
 from corpusmill.errors import InputError
 from corpusmill.evaluation.runs import Results, single_precision, trec_order, without_ties
 from corpusmill.index.reader import IndexReader
-from corpusmill.search.ranking import Hit
+from corpusmill.search.hits import Hit
 from corpusmill.store.records import Json
 
 _LARGEST_SCORE = 1e30

@@ -16,8 +16,7 @@ from corpusmill.evaluation.runs import Results, read_run, run_lines
 from corpusmill.evaluation.scoring import Evaluator, Scores
 from corpusmill.evaluation.tuning import Tuner, Tuning
 from corpusmill.io.outputs import writing
-from corpusmill.search.ranking_models import SIMILARITIES
-from corpusmill.search.searcher import Searcher
+from corpusmill.search.searcher import SIMILARITIES, Searcher
 from corpusmill.store.records import Json
 
 

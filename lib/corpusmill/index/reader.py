@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import Array, contiguous, to_arrow, to_numpy
+from corpusmill.arrays import Array, contiguous, offsets_of, to_arrow, to_numpy
 from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DOCUMENTS, DROPPED, column_of
+from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, DROPPED, TOKENS
 from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import is_among, language_name, language_numbers
@@ -35,6 +35,7 @@ from corpusmill.index.tables import (
     SEARCH_KEYS,
     TERMS,
 )
+from corpusmill.store.records import Json
 from corpusmill.store.row_group_cache import RowGroupCache
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.words import well_formed
@@ -48,6 +49,14 @@ class TermStats(NamedTuple):
     df: int = 0
     cf: int = 0
     idf: float | None = None
+
+
+class TokenSpans(NamedTuple):
+    """Where the rows of a segment lie in `tokens`. A body comes before the other fields."""
+
+    starts: Array
+    """The end of the last row follows them."""
+    body_ends: Array
 
 
 class IndexReader:
@@ -65,6 +74,7 @@ class IndexReader:
         zones = snapshot.manifest("index", stage).cache_key["zones"]
         self.fields: list[str] = ["body", "title", *zones]
         self.field_totals: list[int] = stats["field_lengths"] or [0] * len(self.fields)
+        self.field_catalog: list[Json] = snapshot.manifest("ingest", stage).output.stats["fields"]
         self.segments: list[Segment] = segments_with(tables, LENGTHS)
         numbers = {segment.name: number for number, segment in enumerate(self.segments)}
         self._numbers = [numbers.get(name) for name in stats["segments"]]
@@ -75,6 +85,7 @@ class IndexReader:
         self.accented_words = lru_cache(_RECENT_LOOKUPS)(self._accented_words)
         self.term_infos = lru_cache(_RECENT_LOOKUPS)(self._term_infos)
         self._postings = [segment[POSTINGS] for segment in self.segments]
+        self._positions = lru_cache(None)(lambda number: self.segments[number][POSITIONS])
         self._documents = [segment[DOCUMENTS] for segment in self.segments]
 
     @property
@@ -110,23 +121,33 @@ class IndexReader:
 
     def postings(self, infos: Iterable[TermInfo]) -> Postings:
         chunks, starts = [], []
-        for number, first, count, _ in infos:
-            live = self._live(number)
-            for chunk in self.cache.numbers(self._postings[number], first, first + count):
+        for info in infos:
+            live = self._live(info.segment)
+            for chunk in self.posting_chunks(info):
                 chunks.append(chunk if live is None else Postings(*chunk).take(live[chunk[0]]))
-                starts.append(number << SEGMENT_SHIFT)
+                starts.append(info.segment << SEGMENT_SHIFT)
         rows, fields, tf = Postings.concat(chunks)
         documents = np.array(starts, np.int64).repeat([len(chunk[0]) for chunk in chunks])
         documents += rows
         return Postings(documents, fields, tf)
 
+    def posting_chunks(self, info: TermInfo) -> list[list[Array]]:
+        """Row, field and tf as they are stored, a row group at a time."""
+        segment, first, count, _ = info
+        return self.cache.numbers(self._postings[segment], first, first + count)
+
+    def position_group(self, segment: int, row: int) -> Array:
+        """The row group of a segment's `positions` that holds this row."""
+        first = row - row % POSITIONS.group_rows
+        return self.cache.numbers(self._positions(segment), first, first + POSITIONS.group_rows)[0][
+            0
+        ]
+
     def occurrences(self, info: TermInfo) -> Array:
         """Row, field and position of each occurrence in a live row, packed so that they ascend."""
-        stored, first = self._postings[info.segment], info.first_posting
-        chunks = self.cache.numbers(stored, first, first + info.postings)
-        rows, fields, tf = Postings.concat(chunks)
+        rows, fields, tf = Postings.concat(self.posting_chunks(info))
         span = info.first_position, info.first_position + int(tf.sum())
-        positions = self.cache.numbers(self.segments[info.segment][POSITIONS], *span)
+        positions = self.cache.numbers(self._positions(info.segment), *span)
         texts = rows.astype(np.int64) << ROW_SHIFT | fields.astype(np.int64) << FIELD_SHIFT
         packed = np.repeat(texts, tf) | np.concatenate([chunk for (chunk,) in positions])
         live = self._live(info.segment)
@@ -187,17 +208,25 @@ class IndexReader:
         raise InputError(f"{self.tables.storage.location} has no {which} with the id {id!r}")
 
     def terms_of(self, document: int) -> Counter[Term]:
-        from corpusmill.corpus.fields.catalog import text_field  # a query starts faster without
-        from corpusmill.corpus.fields.reader import documents_in
+        """From its stored tokens, in all fields."""
+        segment, row = self.segments[document >> SEGMENT_SHIFT], document & ROW_MASK
+        start, end = self.token_spans(segment).starts[row : row + 2].tolist()
+        terms = Counter[Term]()
+        if start < end:
+            codes, counts = np.unique(self.tokens(segment, start, end), return_counts=True)
+            dictionary = self.cache.keep((_words_of, segment.name), _words_of, segment)
+            words = dictionary.take(to_arrow(codes)).to_pylist()
+            analyzer = self.analyzer.in_language(self.analyzed_as(document))
+            for term, count in zip(analyzer.term_list(words), counts.tolist(), strict=True):
+                terms[term] = terms.get(term, 0) + count
+        return terms
 
-        zones, row = self.fields[2:], document & ROW_MASK
-        tables = self.segments[document >> SEGMENT_SHIFT].tables
-        names = ["text", "title", *map(column_of, zones)]
-        stored = documents_in(tables, list(map(text_field, zones)))
-        (values,) = stored.slice(row, row + 1, list(dict.fromkeys(names))).to_pylist()
-        texts = (values[name] or "" for name in names)
-        analyzer = self.analyzer.in_language(self.analyzed_as(document))
-        return Counter(term for text in texts for term in analyzer.analyze(text))
+    def token_spans(self, segment: Segment) -> TokenSpans:
+        return self.cache.keep((_token_spans, segment.name), _token_spans, segment)
+
+    def tokens(self, segment: Segment, start: int, end: int) -> Array:
+        chunks = self.cache.numbers(segment[TOKENS], start, end)
+        return np.concatenate([codes for (codes,) in chunks])
 
     def _live(self, number: int) -> Array | None:
         """Whether each row of a segment is live, or None if all are known to be."""
@@ -212,6 +241,18 @@ class IndexReader:
 
 def live_ids(segment: Segment) -> pa.Array:
     return contiguous(segment[DOCUMENTS].read(["id"])["id"].filter(to_arrow(segment.live())))
+
+
+def _token_spans(segment: Segment) -> TokenSpans:
+    row, field, length = segment.sentences()
+    rows = segment[DOCUMENTS].rows
+    starts = offsets_of(np.bincount(row, length, rows).astype(np.int64))
+    bodies = np.bincount(row, length * (field == BODY), rows).astype(np.int64)
+    return TokenSpans(starts, starts[:-1] + bodies)
+
+
+def _words_of(segment: Segment) -> pa.Array:
+    return contiguous(segment[DICTIONARY].read(["word"])[0])
 
 
 def lengths_of(segment: Segment) -> Array:

@@ -7,6 +7,7 @@ from corpusmill.store.table import Table, column
 
 _TERM = column("term", pa.string(), "The term.")
 _STOP = column("stop", pa.bool_(), "Whether it is a stop word. A stem may have the same spelling.")
+_SEGMENT = column("segment", pa.string(), "The document's segment.")
 _POSTINGS = column("postings", pa.int32(), "Its rows in `postings`.")
 
 TERMS = Table(
@@ -125,7 +126,7 @@ ANCHOR_POSTINGS = Table(
     (
         _TERM,
         _STOP,
-        column("segment", pa.string(), "The document's segment."),
+        _SEGMENT,
         ROW,
         column("tf", pa.int32(), "The term's occurrences in the text of those links."),
     ),
@@ -136,6 +137,34 @@ ANCHOR_LENGTHS = Table(
     "anchor_lengths",
     "The size of each document's anchor text, in segments that have any.",
     (ROW, column("length", pa.int32(), "Its tokens, stop words not counted.")),
+    key=("row",),
+    part="segment",
+    group_rows=1 << 20,
+)
+WEB_POSTINGS = Table(
+    "web_postings",
+    "The terms that [`web`](ranking.md#the-model-web) finds beside a live document's text.",
+    (
+        _TERM,
+        _STOP,
+        _SEGMENT,
+        ROW,
+        column("anchor", pa.float64(), "Its occurrences in anchor text, each as its link's vote."),
+        column("headings", pa.int32(), "Its occurrences in the headings."),
+        column("url", pa.int32(), "Its occurrences among the words of the address."),
+    ),
+    key=("term", "stop"),
+    group_rows=1 << 12,
+)
+WEB_PAGES = Table(
+    "web_pages",
+    "What else `web` knows of each document. Lengths count no stop words, and only in live rows.",
+    (
+        ROW,
+        column("headings", pa.int32(), "The length of its headings."),
+        column("url", pa.int32(), "That of its address."),
+        column("is_entry_page", pa.bool_(), "Whether the address is that of a site or a folder."),
+    ),
     key=("row",),
     part="segment",
     group_rows=1 << 20,

@@ -52,4 +52,10 @@ VIEWS = (
         by_document("anchor_postings", "term", "stop", "tf"),
         "anchors",
     ),
+    View(
+        "web_postings",
+        "`id`, `term`, `stop`, `anchor`, `headings`, `url`",
+        by_document("web_postings", "term", "stop", "anchor", "headings", "url"),
+        "anchors",
+    ),
 )

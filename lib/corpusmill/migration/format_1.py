@@ -54,8 +54,11 @@ def upgraded(storage: Storage, snapshot: Json) -> Json:
     def renamed(manifests: dict[str, str]) -> dict[str, str]:
         return {stage: names.get(name, name) for stage, name in manifests.items()}
 
+    remembered = dict(snapshot["settings"])
+    if remembered.get("search.prior_weight") == 1:  # the default of a formula that is gone
+        del remembered["search.prior_weight"]
     return snapshot | {
-        "settings": _FORMAT_1_ANALYSIS | snapshot["settings"] | _FORMAT_1_SETTINGS,
+        "settings": _FORMAT_1_ANALYSIS | remembered | _FORMAT_1_SETTINGS,
         "stages": renamed(stages),
         "behind": {stage: renamed(seen) for stage, seen in behind.items()},
     }

@@ -9,13 +9,14 @@ import numpy as np
 from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.index.search_keys import is_spelled_out
-from corpusmill.search.anchors import ANCHOR, Anchors
 from corpusmill.search.clauses import Clause, Reading
-from corpusmill.search.matching import anchor_postings, reading_postings
+from corpusmill.search.matching import outer_postings, reading_postings
+from corpusmill.search.outer_fields import ANCHOR, Anchors
 from corpusmill.search.phrases import near_postings
 from corpusmill.search.prefixes import expand_prefix
 from corpusmill.search.query import QueryParser
 from corpusmill.search.syntax import Node, QueryError, parse
+from corpusmill.search.top_k import Accept
 from corpusmill.text.words import well_formed, words
 
 Scope = tuple[int, ...]
@@ -50,8 +51,14 @@ def _intersection(sets: list[_DocSet]) -> _DocSet:
 
 class BooleanQuery:
     def __init__(
-        self, parser: QueryParser, anchors: Callable[[], Anchors], fields: Scope, query: str
+        self,
+        parser: QueryParser,
+        anchors: Callable[[], Anchors],
+        fields: Scope,
+        query: str,
+        where: Accept | None,
     ) -> None:
+        self._where = where
         self._parser, self._index, self._anchors = parser, parser.index, anchors
         self._expansions = 0
         self._positive: list[Clause] = []
@@ -65,12 +72,16 @@ class BooleanQuery:
         """The terms and phrases that are not negated, by which the matches are ranked."""
 
     def count(self) -> int:
-        if self._parser.languages:
+        if self._parser.languages or self._where:
             return len(self.documents())
         listed = len(self._set.documents)
         return self._index.documents - listed if self._set.complement else listed
 
     def documents(self) -> Array:
+        documents = self._listed()
+        return documents[self._where(documents)] if self._where else documents
+
+    def _listed(self) -> Array:
         if not self._set.complement:
             return self._set.documents
         every = np.concatenate([NO_DOCUMENTS, *self._index.live_documents()])
@@ -105,7 +116,7 @@ class BooleanQuery:
         index, anchor = self._index, len(self._index.fields)
         singles = [reading for reading in left if reading.single_terms and right is None]
         if anchor in fields:
-            yield from (anchor_postings(index, self._anchors(), reading) for reading in singles)
+            yield from (outer_postings(index, self._anchors(), reading) for reading in singles)
         if fields == (anchor,):
             if left and not singles:
                 raise QueryError(

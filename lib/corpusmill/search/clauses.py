@@ -47,6 +47,10 @@ class Clause(NamedTuple):
         return cls((Reading((((term,),),), *term, languages=languages),))
 
     @property
+    def has_single_terms(self) -> bool:
+        return any(reading.single_terms for reading in self.readings)
+
+    @property
     def is_stop(self) -> bool:
         return all(reading.stop for reading in self.readings)
 

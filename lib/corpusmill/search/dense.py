@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +13,9 @@ from corpusmill.embedding.tables import EMBEDDINGS, ENCODER_FILES
 from corpusmill.errors import InputError
 from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT
 from corpusmill.index.reader import IndexReader
-from corpusmill.search.clauses import Clause
+from corpusmill.search.hits import Hit, Ranker, Search, best_hits, best_remaining
 from corpusmill.search.query import QueryParser
-from corpusmill.search.ranking import Hit, Ranking, as_results, best_hits
-from corpusmill.search.top_k import keep_best
+from corpusmill.search.top_k import Accept, keep_best
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.table import DataFile
@@ -26,37 +25,39 @@ _RRF_DEPTH, _RRF_K = 1000, 60
 
 
 @dataclass
-class Dense:
-    parser: QueryParser
-    """It has the languages to search, and finds the words for snippets."""
+class Embeddings:
+    index: IndexReader
     metadata: Json
     newer: IndexReader | None
     """The current index if the embeddings are behind it, to tell what has been deleted since."""
 
-    @property
-    def index(self) -> IndexReader:
-        return self.parser.index
-
     @cached_property
-    def _encoder(self) -> Encoder:
+    def encoder(self) -> Encoder:
         return stored_encoder(self.index.tables[ENCODER_FILES], self.metadata, 0)
 
-    def top(self, query: str, k: int | None, boolean: bool = False) -> list[Hit]:
+
+@dataclass
+class Dense(Ranker):
+    embeddings: Embeddings
+    parser: QueryParser
+    """It has the languages to search, and finds the words for snippets."""
+    where: Accept | None = None
+
+    def __post_init__(self) -> None:
+        self.index = self.embeddings.index
+
+    def narrowed(self, parser: QueryParser, where: Accept | None) -> "Dense":
+        return Dense(self.embeddings, parser, where)
+
+    def prepare(self, query: str, boolean: bool) -> Search:
         if boolean:
             raise InputError("a Boolean query is ranked by a term-based model, such as bm25")
-        vector = self._encoder.query(well_formed(query))
-        return [] if vector is None else self._nearest(vector, k)
-
-    def results(
-        self, query: str, k: int | None, boolean: bool, snippets: bool, explain: bool
-    ) -> list[Json]:
-        hits = self.top(query, k, boolean)
-        parts = {hit.document: [{"part": "dense", "score": hit.score}] for hit in hits}
-        words = self.highlighted(query) if snippets else None
-        return as_results(self.index, hits, words, parts if explain else None)
-
-    def highlighted(self, query: str) -> list[Clause]:
-        return [clause for clause in self.parser.parse(query) if not clause.is_stop]
+        vector = self.embeddings.encoder.query(well_formed(query))
+        return Search(
+            lambda k: [] if vector is None else self._nearest(vector, k),
+            lambda: [clause for clause in self.parser.parse(query) if not clause.is_stop],
+            lambda hits: [[{"part": "dense", "score": hit.score}] for hit in hits],
+        )
 
     def more_like_this(self, id: str, k: int) -> list[Json]:
         """Search with a document's vector, or the mean of its passages' vectors."""
@@ -67,21 +68,20 @@ class Dense:
             raise InputError(f"{id!r} has no text, and so no embedding")
         vector = np.vstack([to_matrix(rows["vector"]) for rows in found]).sum(axis=0)
         hits = self._nearest(vector / np.linalg.norm(vector), k + 1)
-        return as_results(self.index, [hit for hit in hits if hit.id != id][:k])
+        return [hit.as_json() for hit in hits if hit.id != id][:k]
 
     def _nearest(self, vector: Array, k: int | None) -> list[Hit]:
-        """Search deeper until k hits remain that have not been deleted since the embeddings."""
-        depth = k
-        while True:
+        """Without the documents that have been deleted since the embeddings."""
+
+        def top(depth: int | None) -> list[Hit]:
             documents, scores = np.empty(0, np.int64), np.empty(0)
             for found, cosines in self._scan(vector):
                 documents, scores = np.append(documents, found), np.append(scores, cosines)
                 documents, scores = keep_best(documents, scores, depth)
-            hits = best_hits(self.index, documents, scores, depth)
-            kept = hits if self.newer is None else _still_in(self.newer, hits)
-            if k is None or depth is None or len(kept) >= k or len(hits) < depth:
-                return kept[:k]
-            depth *= 4
+            return best_hits(self.index, documents, scores, depth)
+
+        newer = self.embeddings.newer
+        return top(k) if newer is None else best_remaining(top, partial(_still_in, newer), k)
 
     def _scan(self, vector: Array) -> Iterator[tuple[Array, Array]]:
         """The live documents of each segment, with the cosine of their best passage."""
@@ -100,6 +100,8 @@ class Dense:
                 live = self.index.is_live(documents[firsts])
                 if languages := self.parser.languages:
                     live = live & self.index.is_in_languages(documents[firsts], languages)
+                if self.where:
+                    live = live & self.where(documents[firsts])
                 yield documents[firsts][live], best[live].astype(np.float64).round(6)
 
 
@@ -117,33 +119,28 @@ def _read(stored: StoredTable, file: DataFile, group: int) -> tuple[Array, Array
 
 
 @dataclass
-class Hybrid:
+class Hybrid(Ranker):
     """Reciprocal rank fusion."""
 
-    bm25: Ranking
+    bm25: Ranker
     dense: Dense
 
-    @property
-    def index(self) -> IndexReader:
-        return self.dense.index
+    def __post_init__(self) -> None:
+        self.index = self.dense.index
 
-    def _fused(self, query: str, k: int | None, boolean: bool) -> list[tuple[Hit, list[Json]]]:
+    def prepare(self, query: str, boolean: bool) -> Search:
+        dense, bm25 = self.dense.prepare(query, boolean), self.bm25.prepare(query, boolean)
         hits, parts = dict[str, Hit](), dict[str, list[Json]]()
-        for name, ranking in (("dense", self.dense), ("bm25", self.bm25)):
-            for rank, hit in enumerate(ranking.top(query, _RRF_DEPTH, boolean), 1):
+        for name, search in (("dense", dense), ("bm25", bm25)):
+            for rank, hit in enumerate(search.top(_RRF_DEPTH), 1):
                 hits.setdefault(hit.id, hit)
                 part = {"part": f"{name} rank {rank}", "score": 1 / (_RRF_K + rank)}
                 parts.setdefault(hit.id, []).append(part)
-        fused = (hit._replace(score=sum(p["score"] for p in parts[id])) for id, hit in hits.items())
-        return [(hit, parts[hit.id]) for hit in sorted(fused, key=lambda h: (-h.score, h.id))[:k]]
-
-    def top(self, query: str, k: int | None, boolean: bool = False) -> list[Hit]:
-        return [hit for hit, _ in self._fused(query, k, boolean)]
-
-    def results(
-        self, query: str, k: int | None, boolean: bool, snippets: bool, explain: bool
-    ) -> list[Json]:
-        fused = self._fused(query, k, boolean)
-        parts = {hit.document: own for hit, own in fused} if explain else None
-        words = self.dense.highlighted(query) if snippets else None
-        return as_results(self.dense.index, [hit for hit, _ in fused], words, parts)
+        fused = [hit._replace(score=sum(p["score"] for p in parts[id])) for id, hit in hits.items()]
+        fused.sort(key=lambda hit: (-hit.score, hit.id))
+        return Search(
+            lambda k: fused[:k],
+            dense.highlighted,
+            lambda best: [parts[hit.id] for hit in best],
+            bm25.expanded_query,
+        )

@@ -10,8 +10,8 @@ from corpusmill.arrays import Array, places_in
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.synonyms import Term
-from corpusmill.search.anchors import Anchors
 from corpusmill.search.clauses import Languages, Reading
+from corpusmill.search.outer_fields import OuterFields
 from corpusmill.search.phrases import phrase_postings
 
 PostingsOf = Callable[[Term], Postings]
@@ -46,8 +46,8 @@ def reading_postings(
     return narrowed(index, found, reading.languages)
 
 
-def anchor_postings(index: IndexReader, anchors: Anchors, reading: Reading) -> Postings:
-    found = Postings.merged(list(map(anchors.postings, reading.single_terms)))
+def outer_postings(index: IndexReader, outer: OuterFields, reading: Reading) -> Postings:
+    found = Postings.merged(list(map(outer.postings, reading.single_terms)))
     return narrowed(index, found, reading.languages)
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.arrays import Array, offsets_of, run_starts
+from corpusmill.arrays import Array, run_starts
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, TOKENS
+from corpusmill.corpus.tables import DICTIONARY
 from corpusmill.errors import InputError
 from corpusmill.index.postings import SEGMENT_SHIFT
 from corpusmill.index.reader import IndexReader
@@ -49,18 +49,17 @@ def count_phrase(index: IndexReader, phrase: str, places: int | None) -> Json:
 
 def _matches_by_segment(index: IndexReader, wanted: list[str]) -> Iterator[tuple[Array, Array]]:
     """The document of each match and its position in the body, sorted by both."""
-    cache = index.cache
     for number, rows in candidate_rows(index, wanted):
         segment = index.segments[number]
-        phrase = _coded(cache, segment, wanted) if len(rows) else None
+        phrase = _coded(index.cache, segment, wanted) if len(rows) else None
         if phrase is None:
             continue
-        starts, ends = cache.keep((_body_spans, segment.name), _body_spans, segment)
+        starts, ends = index.token_spans(segment)
         rows = rows[ends[rows] - starts[rows] >= len(wanted)]
         if not len(rows):
             continue
         starts, ends = starts[rows], ends[rows]
-        found = _scan(cache, segment, phrase, starts, ends)
+        found = _scan(index, segment, phrase, starts, ends)
         candidate = starts.searchsorted(found, "right") - 1
         # A scan also passes over titles, other fields and rows that are not live.
         inside = found + len(wanted) <= ends[candidate]
@@ -83,24 +82,15 @@ def _coded(cache: RowGroupCache, segment: Segment, wanted: list[str]) -> _CodedP
     return _CodedPhrase([code_of[word] for word in wanted], rarest_first)
 
 
-def _body_spans(segment: Segment) -> tuple[Array, Array]:
-    """Where each row's body starts and ends in `tokens`. It comes before the other fields."""
-    row, field, length = segment.sentences()
-    rows = segment[DOCUMENTS].rows
-    starts = offsets_of(np.bincount(row, length, rows).astype(np.int64))[:-1]
-    return starts, starts + np.bincount(row, length * (field == BODY), rows).astype(np.int64)
-
-
 def _scan(
-    cache: RowGroupCache, segment: Segment, phrase: _CodedPhrase, starts: Array, ends: Array
+    index: IndexReader, segment: Segment, phrase: _CodedPhrase, starts: Array, ends: Array
 ) -> Array:
     """Where the phrase starts in `tokens`: in these sorted spans, and perhaps between them."""
     after_gaps = np.flatnonzero(starts[1:] - ends[:-1] > _LONGEST_GAP_TOKENS) + 1
-    tokens, found = segment[TOKENS], []
+    found = []
     for first, after in pairwise([0, *after_gaps.tolist(), len(starts)]):
         start, end = int(starts[first]), int(ends[after - 1])
-        codes = np.concatenate([chunk for (chunk,) in cache.numbers(tokens, start, end)])
-        found.append(_phrase_starts(codes, phrase) + start)
+        found.append(_phrase_starts(index.tokens(segment, start, end), phrase) + start)
     return np.concatenate(found)
 
 

@@ -9,8 +9,8 @@ from corpusmill.index.search_keys import KEY_MARK, word_of
 from corpusmill.index.spelling import typed_plainly, without_accents
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import IDF, SEARCH_KEYS
-from corpusmill.search.anchors import Anchors
 from corpusmill.search.clauses import Clause
+from corpusmill.search.outer_fields import Anchors
 from corpusmill.search.query import QueryParser
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.row_group_cache import LAST_CHARACTER

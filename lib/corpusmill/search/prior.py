@@ -1,42 +1,95 @@
-"""PageRank as evidence that is the same for every query."""
+"""Evidence that is the same for every query: a rank from links, or a number in a field."""
 
-import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS
-from corpusmill.graph.reader import require_links
-from corpusmill.graph.tables import DOCUMENT_NODES, NODES, PAGERANK
+from corpusmill.graph.levels import DOMAIN, HOST, PAGE, Level
+from corpusmill.graph.reader import MEASURES, level_tables, stage_of
+from corpusmill.graph.tables import DOCUMENT_NODES, EDGES, NODES
 from corpusmill.index.reader import IndexReader
+from corpusmill.search.settings import PRIORS
 from corpusmill.store.snapshot import Snapshot
 
+_LINK_PRIORS = [(PAGE, "pagerank"), (PAGE, "in-degree"), (HOST, "pagerank"), (DOMAIN, "pagerank")]
+_ADDRESSES_KEPT = 1 << 16
 
-class PagerankPrior:
-    """Adds weight x ln(1 + n x PageRank). A document that the ranks do not know yet gets 0."""
 
-    def __init__(self, snapshot: Snapshot, index: IndexReader, weight: float) -> None:
-        require_links(snapshot, "there is no PageRank to use as a prior")
-        self._index, self._weight = index, weight
-        self._tables = snapshot.tables("pagerank", "graph")
-        self._ranks = self._tables[PAGERANK]
-        self.max_score = weight * math.log1p(self._ranks.rows)
-        snapshot.warn_if_behind("pagerank")
+@dataclass(frozen=True)
+class Prior:
+    name: str
+    values: Callable[[Array], Array]
+    """For one or more sorted documents, in units of the mean. An unknown document has 0."""
+    pivot: float
 
-    def scores(self, documents: Array) -> Array:
-        ranks = np.zeros(len(documents))
-        if len(documents):
+    def saturated(self, documents: Array) -> Array:
+        """From 0 to 1, and a half at the pivot."""
+        values = self.values(documents)
+        return values / (values + self.pivot)
+
+
+def open_prior(snapshot: Snapshot, index: IndexReader, name: str, pivot: float) -> Prior:
+    for known, (level, measure) in zip(PRIORS, _LINK_PRIORS, strict=True):
+        if _plain(name) == _plain(known):
+            return Prior(known, _NodeValues(snapshot, index, level, measure), pivot)
+    from corpusmill.search.expressions import FieldValues  # DuckDB takes time to import
+
+    return Prior(name, FieldValues(index, name), pivot)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower())
+
+
+class _NodeValues:
+    """A measure of each document's node, or of that of its host or domain."""
+
+    def __init__(self, snapshot: Snapshot, index: IndexReader, level: Level, measure: str) -> None:
+        stage = stage_of(measure, level.name)
+        self._tables = level_tables(snapshot, level, stage, "links give no prior")
+        self._index, self._level, self._column = index, level, MEASURES[measure].column
+        self._stored = self._tables[MEASURES[measure].table(level)]
+        total = self._tables[EDGES].rows if measure == "in-degree" else 1
+        self._scale = self._stored.rows / max(total, 1)
+        self._node_above = lru_cache(_ADDRESSES_KEPT)(self._find_node_above)
+        snapshot.warn_if_behind(stage)
+
+    def __call__(self, documents: Array) -> Array:
+        if self._level is PAGE:
             nodes = self._index.per_document(self._nodes_of, documents)
-            groups, at = np.divmod(nodes, PAGERANK.group_rows)
-            for group in np.unique(groups[nodes >= 0]).tolist():
-                values = self._index.cache.keep((PAGERANK.name, group), self._read_group, group)
-                ranks[groups == group] = values[at[groups == group]]
-        return self._weight * np.log1p(self._ranks.rows * ranks)
+        else:
+            addresses = self._index.stored_fields(("id", "url"), documents.tolist())
+            nodes = np.array([self._node_above(id, url) for id, url in addresses])
+        values = np.zeros(len(documents))
+        groups, at = np.divmod(nodes, self._stored.table.group_rows)
+        for group in np.flatnonzero(np.bincount(groups + 1)[1:]).tolist():
+            key, here = (self._stored.table.name, group), groups == group
+            values[here] = self._index.cache.keep(key, self._read_group, group)[at[here]]
+        return values
 
     def _read_group(self, group: int) -> Array:
-        size = PAGERANK.group_rows
-        return to_numpy(self._ranks.slice(group * size, (group + 1) * size, ["pagerank"])[0])
+        size = self._stored.table.group_rows
+        rows = self._stored.slice(group * size, (group + 1) * size, [self._column])
+        return self._scale * to_numpy(rows[0])
+
+    def _find_node_above(self, id: str, url: str) -> int:
+        from corpusmill.graph.host_names import domain_of, reverse, reversed_host
+
+        name = reversed_host(id) or reversed_host(url)
+        if name is None:
+            return -1
+        if self._level is DOMAIN:
+            name = reverse(domain_of(reverse(name)))
+        found = self._index.cache.lookup(
+            self._tables[self._level.nodes], name, ("reversed", "node")
+        )
+        return found[0][0] if found else -1
 
     def _nodes_of(self, segment: Segment) -> Array:
         stored = self._tables[DOCUMENT_NODES].part(segment.name)

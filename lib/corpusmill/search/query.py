@@ -16,6 +16,7 @@ from corpusmill.text.words import well_formed, words
 Words = tuple[str, ...]
 
 _CLAUSES_KEPT = 1 << 14
+_DOTTED_NAME = re.compile(r"[^\W\d]\w+(\.[^\W\d]\w+)+")
 _SHORT_RUN = 3
 """So many characters without a space are most likely one word, though the dictionary lacks it."""
 
@@ -34,10 +35,12 @@ class QueryParser:
             self.analyzers = index.analyzer.by_language(self.searched)
         self.clause = lru_cache(_CLAUSES_KEPT)(self._clause)
 
-    def parse(self, query: str) -> Counter[Clause]:
-        """Count the clauses of a query."""
+    def parse(self, query: str, splits_names: bool = False) -> Counter[Clause]:
+        """Count the clauses of a query. They come in its order, but for scripts without spaces."""
         parts = self._split(query)
         spans = [span for part in parts[::2] for span in self._spans(words(part, self._text))]
+        if splits_names:
+            spans = [each for span in spans for each in (span, *_parts_of_name(span))]
         for run in parts[1::2]:
             spans += self._spans_of_run(words(run, self._text))
         return self.without_stop_words(list(map(self.clause, spans)))
@@ -121,6 +124,13 @@ class QueryParser:
                 if size <= _SHORT_RUN or sizes[left] == sizes[right] == 1:
                     fragments.update((left, right))
         return [span for at, span in enumerate(spans) if at not in fragments] + pairs
+
+
+def _parts_of_name(span: Words) -> list[Words]:
+    """`os.path` has `os` and `path`. Numbers and abbreviations, as `3.11` and `e.g`, have none."""
+    if len(span) > 1 or not _DOTTED_NAME.fullmatch(span[0]):
+        return []
+    return [(part,) for part in span[0].split(".")]
 
 
 def _with_stop_words_in(clause: Clause, languages: list[str]) -> Clause:

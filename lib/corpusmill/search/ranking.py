@@ -1,148 +1,152 @@
-"""Ranking documents under one model, one set of field weights and one prior."""
+"""Ranking documents by their terms, under one model and one set of options."""
 
-from collections import Counter
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from corpusmill.arrays import Array, places_in
-from corpusmill.index.reader import IndexReader
-from corpusmill.search.anchors import ANCHOR, Anchors
-from corpusmill.search.clauses import Clause, patterns_in
-from corpusmill.search.prior import PagerankPrior
+from corpusmill.search.bonuses import Bonus, StaticBonus, with_bonuses
+from corpusmill.search.clauses import Clause
+from corpusmill.search.explanation import expanded_query, term_parts
+from corpusmill.search.feedback import RM3
+from corpusmill.search.hits import Hit, Ranker, Search, best_hits
+from corpusmill.search.nearness import MOST_TERMS, Nearness
+from corpusmill.search.outer_fields import Anchors
 from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking_models import Similarity
-from corpusmill.search.scorers import clause_matches, score_matches, scorer_of
-from corpusmill.search.snippets import snippet
-from corpusmill.search.top_k import Boosted, Step, add_list, keep_best, score_all, score_best
+from corpusmill.search.scorers import scorer_of
+from corpusmill.search.top_k import Accept, Boosted, Step, add_list, score_all, score_best
 from corpusmill.store.records import Json
 
 if TYPE_CHECKING:
     from corpusmill.search.boolean import BooleanQuery
 
-_HIT_FIELDS = ("id", "title", "url")
-_HITS_AT_ONCE = 1000
 _QUERIES_BEFORE_COMPILING = 500
 """Loading the kernel takes about a second, which so many queries have lost without it."""
+_FULL_STRENGTH = 4.0
+"""A query with a term of this weight gets static evidence at its full default weight."""
 
 
-class Hit(NamedTuple):
-    id: str
-    score: float
-    title: str
-    url: str | None
-    document: int
+class StaticEvidence(NamedTuple):
+    """Something about each document that is the same for every query."""
 
-    def as_json(self) -> Json:
-        return {"id": self.id, "score": self.score, "title": self.title, "url": self.url}
-
-
-def best_hits(index: IndexReader, documents: Array, scores: Array, k: int | None) -> list[Hit]:
-    """Look up the best k documents, or all. Equal scores are in the order of ids."""
-    documents, scores = keep_best(documents, scores, k)
-    hits: list[Hit] = []
-    step = _HITS_AT_ONCE + (k or len(documents))  # any number may tie with the last
-    for first in range(0, len(documents), step):
-        numbers = documents[first : first + step].tolist()
-        stored = index.stored_fields(_HIT_FIELDS, numbers)
-        listed = zip(stored, scores[first : first + step].tolist(), numbers, strict=True)
-        hits += [Hit(id, score, title, url or None, n) for (id, title, url), score, n in listed]
-        hits = sorted(hits, key=lambda hit: (-hit.score, hit.id))[:k]
-    return hits
+    name: str
+    shares: Callable[[Array], Array]
+    """From 0 to 1."""
+    weight: float
+    is_fixed: bool
+    """If not, the weight shrinks for a query whose terms weigh little, so as not to swamp them."""
 
 
-def as_results(
-    index: IndexReader,
-    hits: list[Hit],
-    highlighted: Collection[Clause] | None = None,
-    explanations: dict[int, list[Json]] | None = None,
-) -> list[Json]:
-    """Hits as the API returns them. `explanations` go by the number of the document."""
-    results = [hit.as_json() for hit in hits]
-    if highlighted is not None:
-        texts = index.texts([hit.document for hit in hits])
-        for result, hit, text in zip(results, hits, texts, strict=True):
-            language = index.analyzed_as(hit.document)
-            analyzer = index.analyzer.in_language(language)
-            result |= snippet(analyzer, patterns_in(highlighted, language), text)
-    if explanations is not None:
-        for result, hit in zip(results, hits, strict=True):
-            result["explanation"] = explanations[hit.document]
-    return results
+class _Plan(NamedTuple):
+    weights: Mapping[Clause, float]
+    scorers: dict[Clause, Boosted]
+    bonuses: list[Bonus]
+    within: Array | None
+    """The documents that satisfy a Boolean query."""
 
 
 @dataclass
-class Ranking:
+class Ranking(Ranker):
     similarity: Similarity
     parser: QueryParser
-    prior: PagerankPrior | None
     anchors: Callable[[], Anchors]
+    scope: tuple[int, ...]
+    """The fields in which a Boolean query matches."""
+    evidence: list[StaticEvidence] = field(default_factory=list)
+    nearness_weight: float = 0.0
+    feedback: RM3 | None = None
+    where: Accept | None = None
     _queries: int = 0
     _step: Step = add_list
 
-    @property
-    def index(self) -> IndexReader:
-        return self.similarity.index
+    def __post_init__(self) -> None:
+        self.index = self.similarity.index
 
-    def top(self, query: str, k: int | None, boolean: bool = False) -> list[Hit]:
-        """The best k documents, or all that match; equal scores in the order of ids."""
-        return self._search(query, k, boolean)[1]
-
-    def results(
-        self, query: str, k: int | None, boolean: bool, snippets: bool, explain: bool
-    ) -> list[Json]:
-        clauses, hits = self._search(query, k, boolean)
-        explanations = self._explain(clauses, hits) if explain else None
-        return as_results(self.similarity.index, hits, clauses if snippets else None, explanations)
+    def prepare(self, query: str, boolean: bool) -> Search:
+        within = None
+        if boolean:
+            matching = self.matching(query)
+            clauses, within = matching.clauses, matching.documents()
+        else:
+            clauses = self.parser.parse(query, self.similarity.splits_names)
+        scorers = self._scorers(clauses)
+        static = self._static_bonuses(scorers)
+        plan = _Plan(clauses, scorers, [*static, *self._nearness(clauses, scorers)], within)
+        expanded = None
+        if self.feedback:
+            own, mixed = self.feedback.expand(clauses, self._top(plan, self.feedback.documents))
+            # The weights now sum to 1, so the scores are those of a single word.
+            words = max(clauses.total(), 1)
+            static = [bonus._replace(max_score=bonus.max_score / words) for bonus in static]
+            scorers, expanded = self._scorers(mixed), expanded_query(self.index, mixed)
+            plan = _Plan(mixed, scorers, [*static, *self._nearness(own, scorers)], within)
+        top, explain = partial(self._top, plan), partial(self._explain, plan)
+        return Search(top, plan.weights.keys, explain, expanded)
 
     def more_like_this(self, id: str, k: int) -> list[Json]:
         """Search with a document's own terms as the query."""
-        index = self.similarity.index
-        terms = index.terms_of(index.find(id))
-        clauses = Counter({Clause.of_term(term): tf for term, tf in terms.items() if not term[1]})
-        return as_results(index, [hit for hit in self._rank(clauses, k + 1) if hit.id != id][:k])
+        terms = self.index.terms_of(self.index.find(id))
+        clauses = {Clause.of_term(term): tf for term, tf in terms.items() if not term[1]}
+        hits = self._top(_Plan(clauses, self._scorers(clauses), [], None), k + 1)
+        return [hit.as_json() for hit in hits if hit.id != id][:k]
 
     def matching(self, query: str) -> "BooleanQuery":
         from corpusmill.search.boolean import BooleanQuery  # a ranked query needs no parser
 
-        fields = tuple(np.flatnonzero(self.similarity.weights).tolist())
-        return BooleanQuery(self.parser, self.anchors, fields, query)
+        return BooleanQuery(self.parser, self.anchors, self.scope, query, self.where)
 
-    def _search(
-        self, query: str, k: int | None, boolean: bool
-    ) -> tuple[Counter[Clause], list[Hit]]:
-        if boolean:
-            matching = self.matching(query)
-            return matching.clauses, self._rank(matching.clauses, k, matching.documents())
-        clauses = self.parser.parse(query)
-        return clauses, self._rank(clauses, k)
-
-    def _scorers(self, clauses: Counter[Clause]) -> dict[Clause, Boosted]:
+    def _scorers(self, weights: Mapping[Clause, float]) -> dict[Clause, Boosted]:
         """The rarest come first: an order that suits skipping, and is the same for any segments."""
-        scorers = {clause: scorer_of(self.similarity, clause) for clause in clauses}
+        scorers = {clause: scorer_of(self.similarity, clause) for clause in weights}
         order = sorted((scorer.df, clause) for clause, scorer in scorers.items() if scorer.df)
-        norm = self.similarity.query_norm([clauses[c] * scorers[c].idf for _, c in order])
-        return {clause: (scorers[clause], clauses[clause] / norm) for _, clause in order}
+        norm = self.similarity.query_norm([weights[c] * scorers[c].idf for _, c in order])
+        return {clause: (scorers[clause], weights[clause] / norm) for _, clause in order}
 
-    def _rank(
-        self, clauses: Counter[Clause], k: int | None, within: Array | None = None
-    ) -> list[Hit]:
-        scorers = list(self._scorers(clauses).values())
-        if within is not None:
+    def _static_bonuses(self, scorers: dict[Clause, Boosted]) -> list[StaticBonus]:
+        if not self.evidence:
+            return []
+        heaviest = max((scorer.idf * boost for scorer, boost in scorers.values()), default=1.0)
+        strength = min(heaviest / _FULL_STRENGTH, 1.0)
+        return [
+            StaticBonus(name, weight if is_fixed else strength * weight, shares)
+            for name, shares, weight, is_fixed in self.evidence
+        ]
+
+    def _nearness(
+        self, weights: Mapping[Clause, float], scorers: dict[Clause, Boosted]
+    ) -> list[Nearness]:
+        """Of the first clauses that have positions, if there are several."""
+        if not self.nearness_weight:
+            return []
+        placed = (
+            c for c, weight in weights.items() if weight and c in scorers and c.has_single_terms
+        )
+        terms = {
+            clause: self.nearness_weight * weights[clause] * scorers[clause][0].idf
+            for clause in islice(placed, MOST_TERMS)
+        }
+        return [Nearness(self.index, terms)] if len(terms) > 1 else []
+
+    def _top(self, plan: _Plan, k: int | None) -> list[Hit]:
+        scorers = list(plan.scorers.values())
+        if plan.within is not None:
             matched, gains = score_all(scorers)
-            found, at = places_in(matched, within)
-            documents, scores = within, np.zeros(len(within))
+            found, at = places_in(matched, plan.within)
+            documents, scores = plan.within, np.zeros(len(plan.within))
             scores[found] = gains[at]
-        elif k is None:
-            documents, scores = score_all(scorers)
+        elif k is None or any(isinstance(bonus, Nearness) for bonus in plan.bonuses):
+            # Nearness may add as much as the terms do, which leaves nothing to skip.
+            documents, scores = score_all(scorers, self.where)
         else:
-            bonus = self.prior.max_score if self.prior else 0.0
-            documents, scores = score_best(scorers, min(k, 1 << 62), bonus, self._next_step())
-        if self.prior:
-            scores = scores + self.prior.scores(documents)
-        return best_hits(self.similarity.index, documents, scores, k)
+            bonus = sum(each.max_score for each in plan.bonuses)
+            step = self._next_step()
+            documents, scores = score_best(scorers, min(k, 1 << 62), bonus, step, self.where)
+        return best_hits(self.index, *with_bonuses(documents, scores, plan.bonuses, k), k)
 
     def _next_step(self) -> Step:
         self._queries += 1
@@ -152,29 +156,12 @@ class Ranking:
             self._step = top_k_kernel.add_list
         return self._step
 
-    def _explain(self, clauses: Counter[Clause], hits: list[Hit]) -> dict[int, list[Json]]:
-        """The parts of each document's score, which sum to it."""
+    def _explain(self, plan: _Plan, hits: list[Hit]) -> list[list[Json]]:
+        if not hits:
+            return []
         documents = np.array(sorted(hit.document for hit in hits), np.int64)
-        parts: dict[int, list[Json]] = {document: [] for document in documents.tolist()}
-        names = [*self.similarity.index.fields, ANCHOR]
-        languages = {document: self.similarity.index.analyzed_as(document) for document in parts}
-        for clause, (scorer, boost) in self._scorers(clauses).items():
-            matches = clause_matches(self.similarity, clause)
-            postings = matches.postings
-            held = postings.take(places_in(documents, postings.documents)[0])
-            tf: dict[int, dict[str, int]] = {}
-            for document, field, count in zip(*(column.tolist() for column in held), strict=True):
-                counts = tf.setdefault(document, {})
-                counts[names[field]] = counts.get(names[field], 0) + count
-            common = {"query_tf": clauses[clause], "df": scorer.df, "idf": scorer.idf}
-            of_hits = matches._replace(postings=held)
-            listed, scores = score_matches(self.similarity, of_hits, scorer.idf)
-            for document, score in zip(listed.tolist(), scores.tolist(), strict=True):
-                (label,) = (r.label for r in clause.readings if r.applies_to(languages[document]))
-                found = {"tf": tf[document], "score": boost * score}
-                inexact = {"inexact": True} if document in matches.inexact else {}
-                parts[document].append({"part": label} | common | found | inexact)
-        if self.prior:
-            for document, score in zip(parts, self.prior.scores(documents).tolist(), strict=True):
-                parts[document].append({"part": "prior:pagerank", "score": score})
-        return parts
+        parts = term_parts(self.similarity, plan.weights, plan.scorers, documents)
+        for bonus in plan.bonuses:
+            for own, score in zip(parts.values(), bonus.scores(documents).tolist(), strict=True):
+                own.append({"part": bonus.name, "score": score})
+        return [parts[hit.document] for hit in hits]

@@ -1,4 +1,4 @@
-"""The term-based ranking models. To add one, write a subclass and name it in `SIMILARITIES`."""
+"""The term-based ranking models. To add one, write a subclass and name it in `CLASSIC_MODELS`."""
 
 import math
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ from corpusmill.index.block_max import Blocks
 from corpusmill.index.postings import Postings
 from corpusmill.index.reader import IndexReader, field_lengths_of, lengths_of, max_tf_of
 from corpusmill.index.tables import NORMS
-from corpusmill.search.anchors import Anchors
+from corpusmill.search.outer_fields import OuterFields
 from corpusmill.search.settings import SearchSettings
 
 _TINY = 1e-12
@@ -31,13 +31,21 @@ class Similarity(ABC):
     settings: SearchSettings
     index: IndexReader
     weights: Array
-    """One for each field, anchor text last if it is searched."""
-    anchors: Anchors | None
+    """One for each of `fields`."""
+    outer: OuterFields | None
 
     needs_norms: ClassVar[bool] = False
     scores_stop_words: ClassVar[bool] = True
+    splits_names: ClassVar[bool] = False
+    """Whether a query for `os.path` also seeks `os` and `path`."""
+    prior_weight: ClassVar[float] = 0.6
+    """Unless it is set."""
 
-    def idf(self, df: int) -> float:
+    @cached_property
+    def fields(self) -> list[str]:
+        return [*self.index.fields, *(self.outer.names if self.outer else ())]
+
+    def idf(self, df: int, cf: int) -> float:
         return math.log(self.index.documents / df) if df else 1.0
 
     def query_norm(self, term_weights: list[float]) -> float:
@@ -69,16 +77,17 @@ class Similarity(ABC):
         return documents, self.score(documents, frequency, idf)
 
     def _lengths(self, documents: Array) -> Array:
-        if self._unweighted and self.anchors is None:
+        if self._unweighted and self.outer is None:
             return self.index.per_document(lengths_of, documents)
         return (self._field_lengths(documents) * self.weights).sum(axis=1)
 
     def _field_lengths(self, documents: Array) -> Array:
-        lengths = self.index.per_document(field_lengths_of, documents)
-        if self.anchors is None:
-            return lengths
-        anchor_lengths = self.index.per_document(self.anchors.lengths_of, documents)
-        return np.column_stack([lengths, anchor_lengths])
+        lengths_in = self.outer.all_lengths_of if self.outer else field_lengths_of
+        return self.index.per_document(lengths_in, documents)
+
+    @cached_property
+    def _field_totals(self) -> Array:
+        return np.array([*self.index.field_totals, *(self.outer.totals if self.outer else ())])
 
     @cached_property
     def _unweighted(self) -> bool:
@@ -86,29 +95,32 @@ class Similarity(ABC):
 
 
 class BoundedSimilarity(Similarity):
-    """Scores idf x `tf_weight`. Only these models let a search skip blocks of postings.
+    """Scores by frequency and length alone. Only these models let a search skip blocks of postings.
 
-    `field_frequency` and `tf_weight` must never fall with tf or rise with length, so that the
+    `field_frequency` and `term_score` must never fall with tf or rise with length, so that the
     extremes of a block bound its scores. Blocks record nothing else, such as norms.
     """
 
     def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
         return frequency
 
+    def term_score(self, frequency: Array, lengths: Lengths, idf: float) -> Array:
+        return idf * self.tf_weight(frequency, lengths)
+
     def score(self, documents: Array, frequency: Array, idf: float) -> Array:
-        return idf * self.tf_weight(frequency, lambda: self._lengths(documents))
+        return self.term_score(frequency, lambda: self._lengths(documents), idf)
 
     def max_scores(self, blocks: Blocks, idf: float) -> Array:
         fields = np.arange(len(self.weights))
         by_field = self.field_frequency(fields, blocks.max_tf, lambda: blocks.min_field_lengths)
         frequency = np.maximum(by_field.sum(axis=1), _TINY)
-        return idf * self.tf_weight(frequency, lambda: self.weights.min() * blocks.min_lengths)
+        return self.term_score(frequency, lambda: self.weights.min() * blocks.min_lengths, idf)
 
 
 class BM25(BoundedSimilarity):
     """Where no document has a word that counts, every document is of the mean length."""
 
-    def idf(self, df: int) -> float:
+    def idf(self, df: int, cf: int) -> float:
         return math.log(1 + (self.index.documents - df + 0.5) / (df + 0.5))
 
     def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
@@ -118,8 +130,7 @@ class BM25(BoundedSimilarity):
 
     @cached_property
     def _mean_field_lengths(self) -> Array:
-        totals = [*self.index.field_totals, *([self.anchors.total] if self.anchors else [])]
-        return np.array(totals) / max(self.index.documents, 1)
+        return self._field_totals / max(self.index.documents, 1)
 
     @cached_property
     def _mean_length(self) -> float:
@@ -130,12 +141,35 @@ class BM25F(BM25):
     """Normalises each field by its own length, before the frequency saturates."""
 
     def field_frequency(self, fields: Array, tf: Array, field_lengths: Lengths) -> Array:
-        b, means = self.settings.b, self._mean_field_lengths[fields]
-        norms = np.where(means > 0, field_lengths() * (b / np.maximum(means, _TINY)) + (1 - b), 1)
+        slopes, floors = self._length_norms
+        norms = field_lengths() * slopes[fields] + floors[fields]
         return super().field_frequency(fields, tf, field_lengths) / np.maximum(norms, _TINY)
+
+    @cached_property
+    def _field_b(self) -> Array:
+        return np.full(len(self.weights), self.settings.b)
+
+    @cached_property
+    def _length_norms(self) -> tuple[Array, Array]:
+        """b / mean length and 1 - b, by field. One that is always empty is not normalised."""
+        means = self._mean_field_lengths
+        b = np.where(means > 0, self._field_b, 0)
+        return b / np.maximum(means, _TINY), 1 - b
 
     def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
         return frequency / (frequency + self.settings.k1)
+
+
+class QueryLikelihood(BoundedSimilarity):
+    """With Dirichlet smoothing, as in Lucene. Its idf is -ln P(term) in the whole corpus."""
+
+    def idf(self, df: int, cf: int) -> float:
+        return math.log((self._field_totals.sum() + 1) / (cf + 1))
+
+    def term_score(self, frequency: Array, lengths: Lengths, idf: float) -> Array:
+        mu = self.settings.mu
+        scores = np.log1p(frequency * (math.exp(idf) / mu)) - np.log1p(lengths() / mu)
+        return np.maximum(scores, 0)
 
 
 class TfIdf(BoundedSimilarity):
@@ -143,7 +177,7 @@ class TfIdf(BoundedSimilarity):
 
 
 class Tf(BoundedSimilarity):
-    def idf(self, df: int) -> float:
+    def idf(self, df: int, cf: int) -> float:
         return 1.0
 
 
@@ -181,9 +215,10 @@ def _norms_of(segment: Segment) -> Array:
     return segment[NORMS].array("norm")
 
 
-SIMILARITIES: dict[str, type[Similarity]] = {
+CLASSIC_MODELS: dict[str, type[Similarity]] = {
     "bm25": BM25,
     "bm25f": BM25F,
+    "ql": QueryLikelihood,
     "tf": Tf,
     "tfidf": TfIdf,
     "wfidf": SublinearTfIdf,

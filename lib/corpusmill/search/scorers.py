@@ -12,9 +12,9 @@ from corpusmill.index.synonyms import Term
 from corpusmill.search.clauses import Clause, Languages, Reading
 from corpusmill.search.matching import (
     Matches,
-    anchor_postings,
     is_one_place,
     narrowed,
+    outer_postings,
     reading_matches,
 )
 from corpusmill.search.ranking_models import BoundedSimilarity, Similarity
@@ -53,8 +53,8 @@ class BlockMaxScorer(NamedTuple):
         """Documents and scores of the blocks that may reach `min_score` or hold one of `also`."""
         return self._score((self.block_max_scores >= min_score) | self.blocks.holding(also))
 
-    def scores_of_best_blocks(self, count: int) -> Array:
-        return self._score(np.sort(np.argsort(-self.block_max_scores)[:count]))[1]
+    def best_blocks(self, count: int) -> tuple[Array, Array]:
+        return self._score(np.sort(np.argsort(-self.block_max_scores)[:count]))
 
     def _score(self, chosen: Array) -> tuple[Array, Array]:
         index, others = self.similarity.index, self.others
@@ -77,14 +77,14 @@ def scorer_of(similarity: Similarity, clause: Clause) -> Scorer:
 
 def _new_scorer(similarity: Similarity, clause: Clause) -> Scorer:
     index = similarity.index
-    # Blocks cover neither phrases nor anchor text.
-    if isinstance(similarity, BoundedSimilarity) and similarity.anchors is None:
+    # Blocks cover neither phrases nor outer fields.
+    if isinstance(similarity, BoundedSimilarity) and similarity.outer is None:
         for reading in clause.readings:
             if term := _long_list(index, reading):
                 return _block_max_scorer(similarity, clause, reading, term)
     matches = clause_matches(similarity, clause)
-    df = _count(matches.postings.documents)
-    idf = similarity.idf(df) if similarity.scores_stop_words or not clause.is_stop else 0.0
+    df, cf = _count(matches.postings.documents), int(matches.postings.tf.sum())
+    idf = similarity.idf(df, cf) if similarity.scores_stop_words or not clause.is_stop else 0.0
     return _eager_scorer(similarity, matches, df, idf)
 
 
@@ -127,9 +127,9 @@ def _block_max_scorer(
 
     documents = others.postings.documents
     is_listed = places_in(lists[term].documents, documents)[0]
-    df = index.term_stats(term).df + _count(documents[~is_listed])
-    df = min(df, index.documents)
-    idf = similarity.idf(df)
+    stats = index.term_stats(term)
+    df = min(stats.df + _count(documents[~is_listed]), index.documents)
+    idf = similarity.idf(df, stats.cf + int(others.postings.tf[~is_listed].sum()))
     eager = _eager_scorer(similarity, others, _count(documents), idf)
     max_scores = similarity.max_scores(blocks, idf)
     max_score = max(float(max_scores.max()), eager.max_score)
@@ -143,13 +143,11 @@ def _count(documents: Array) -> int:
 
 
 def clause_matches(similarity: Similarity, clause: Clause) -> Matches:
-    """A clause's matches in the index, and in anchor text if that is searched."""
-    index, anchors = similarity.index, similarity.anchors
+    """A clause's matches in the index, and in the outer fields that are searched."""
+    index, outer = similarity.index, similarity.outer
     found = [reading_matches(index, reading, index.postings_of) for reading in clause.readings]
-    if anchors is not None:
-        found += [
-            Matches(anchor_postings(index, anchors, r), NO_DOCUMENTS) for r in clause.readings
-        ]
+    if outer is not None:
+        found += [Matches(outer_postings(index, outer, r), NO_DOCUMENTS) for r in clause.readings]
     return Matches.merged(found)
 
 

@@ -9,16 +9,20 @@ from corpusmill.errors import InputError
 from corpusmill.setting import Section, setting, size_bytes
 from corpusmill.text.languages import chosen_language
 
-PRIORS = ("pagerank",)
+PRIORS = ("pagerank", "in-degree", "host-rank", "domain-rank")
 
 Fields = str | Mapping[str, float]
+
+
+def names_in(text: str) -> list[str]:
+    """The items of a list that is parted by commas or semicolons."""
+    return [name for name in map(str.strip, re.split("[,;]", text)) if name]
 
 
 def field_weights(fields: Fields) -> dict[str, float]:
     """Read a mapping, or text such as `title=3,body`. Names come back in lower case."""
     if isinstance(fields, str):
-        items = filter(None, map(str.strip, re.split("[,;]", fields)))
-        pairs = [(*re.split("[=^:]", item, maxsplit=1), "1")[:2] for item in items]
+        pairs = [(*re.split("[=^:]", item, maxsplit=1), "1")[:2] for item in names_in(fields)]
     else:
         pairs = [(name, str(weight)) for name, weight in fields.items()]
     weights = {}
@@ -43,7 +47,7 @@ def field_weights(fields: Fields) -> dict[str, float]:
 def language_codes(text: str) -> tuple[str, ...]:
     """Read a list such as `de,pt-BR,unknown` as sorted codes."""
     codes = set()
-    for name in filter(None, map(str.strip, re.split("[,;]", text))):
+    for name in names_in(text):
         code = chosen_language(name)
         if code is None:
             raise InputError(f"{name!r} is no language. Give a code such as de, or unknown")
@@ -55,14 +59,32 @@ def language_codes(text: str) -> tuple[str, ...]:
 class SearchSettings(Section, name="search"):
     k1: float = setting(1.2, "BM25: how slowly the weight of a repeated term levels off.", ge=0)
     b: float = setting(0.75, "BM25: how much a document's length counts against it.", ge=0, le=1)
+    mu: float = setting(
+        1000.0, "Query likelihood: the tokens by which a document is smoothed.", gt=0
+    )
     tf_floor: float = setting(0.4, "The a of maximum-normalised tf.", ge=0, le=1)
     fields: tuple[str, ...] = setting(
-        (), "The fields to search, with weights: `title=3,body=1`. Unless set, all but `anchor`."
+        (), "The fields to search, with weights: `title=3,body=1`. Unless set, the model's own."
     )
     languages: tuple[str, ...] = setting(
         (), "Search only documents in these languages, such as `de` or `unknown`. Unless set, all."
     )
-    prior_weight: float = setting(1.0, "The weight of `--prior`.", ge=0)
+    prior_weight: float | None = setting(
+        None,
+        "The most that a [prior](ranking.md#priors) adds. Unless set, it suits the query.",
+        ge=0,
+        le=1e9,
+    )
+    prior_pivot: float = setting(1.0, "At so many times its mean, a prior adds half that.", gt=0)
+    nearness: float = setting(
+        1.0, "`web`: the weight of the query's words standing close.", ge=0, le=1e9
+    )
+    entry_page: float = setting(
+        1.2, "`web`: what the page of a site or a folder gains.", ge=0, le=1e9
+    )
+    rm3_documents: int = setting(10, "RM3: the best documents that give terms.", ge=1, le=1000)
+    rm3_terms: int = setting(10, "RM3: the terms kept of each of them, and of all.", ge=1, le=1000)
+    rm3_query_weight: float = setting(0.5, "RM3: the share of the original query.", ge=0, le=1)
     links_per_host: int = setting(
         4, "In HITS for a query, the most pages of one host that may point to one page.", ge=1
     )

@@ -13,6 +13,8 @@ from corpusmill.search.scorers import BlockMaxScorer, Scorer
 
 Boosted = tuple[Scorer, float]
 """A scorer, and the positive factor that the query gives it."""
+Accept = Callable[[Array], Array]
+"""Whether each of some sorted documents may be a hit."""
 Step = Callable[..., tuple[Array, Array, float]]
 
 ROUNDING = 1e-9
@@ -32,7 +34,7 @@ def keep_best(documents: Array, scores: Array, k: int | None) -> tuple[Array, Ar
     return documents[kept], scores[kept]
 
 
-def score_all(scorers: Sequence[Boosted]) -> tuple[Array, Array]:
+def score_all(scorers: Sequence[Boosted], accept: Accept | None = None) -> tuple[Array, Array]:
     """Every document that matches a clause, in order, with its score."""
     runs = [(NO_DOCUMENTS, np.empty(0))]
     unmerged = 0
@@ -42,7 +44,14 @@ def score_all(scorers: Sequence[Boosted]) -> tuple[Array, Array]:
         unmerged += len(documents)
         if unmerged > 4 * len(runs[0][0]):
             runs, unmerged = [_merge(runs)], 0
-    return _merge(runs)
+    return _accepted(accept, *_merge(runs))
+
+
+def _accepted(accept: Accept | None, documents: Array, scores: Array) -> tuple[Array, Array]:
+    if accept is None:
+        return documents, scores
+    kept = accept(documents)
+    return documents[kept], scores[kept]
 
 
 def _merge(runs: list[tuple[Array, Array]]) -> tuple[Array, Array]:
@@ -55,7 +64,9 @@ def _merge(runs: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     return documents[new], np.bincount(np.cumsum(new) - 1, scores[order]).astype(float)
 
 
-def score_best(scorers: Sequence[Boosted], k: int, bonus: float, step: Step) -> tuple[Array, Array]:
+def score_best(
+    scorers: Sequence[Boosted], k: int, bonus: float, step: Step, accept: Accept | None
+) -> tuple[Array, Array]:
     """Sorted candidates for the best k, if a prior may add up to `bonus` to any score.
 
     This is MaxScore a term at a time, with block maxima. `threshold` is a score that k documents
@@ -63,15 +74,15 @@ def score_best(scorers: Sequence[Boosted], k: int, bonus: float, step: Step) -> 
     brings it back, its sum is too low, and so still below the threshold.
     """
     if len(scorers) > _MAX_LISTS_TO_SKIP:
-        return score_all(scorers)
+        return score_all(scorers, accept)
     documents, scores, threshold = NO_DOCUMENTS, np.empty(0), 0.0
     max_scores = [scorer.max_score * boost for scorer, boost in scorers]
     for number, (scorer, boost) in enumerate(scorers):
         rest = bonus + sum(max_scores[number + 1 :])
         if not threshold and isinstance(scorer, BlockMaxScorer):
-            threshold = boost * kth_best(scorer.scores_of_best_blocks(k), k)
+            threshold = boost * kth_best(_accepted(accept, *scorer.best_blocks(k))[1], k)
         min_score = (threshold * (1 - ROUNDING) - rest) / boost
-        listed, gains = scorer.competitive(min_score, documents)
+        listed, gains = _accepted(accept, *scorer.competitive(min_score, documents))
         documents, scores, threshold = step(
             documents, scores, listed, gains, boost, max_scores[number], rest, threshold, k
         )

@@ -73,16 +73,27 @@ class RowGroupCache:
         columns = self.keep(key, self._read, _texts, stored, file, group, names)
         return [data[offsets[at] : offsets[at + 1]].decode() for data, offsets in columns]
 
-    def lookup(self, stored: StoredTable, text: str) -> list[tuple[Any, ...]]:
+    def lookup(self, stored: StoredTable, text: str, names: Names = None) -> list[tuple[Any, ...]]:
         """The numbers in each row whose first column, the sorted one, holds this text."""
         rows = list[tuple[Any, ...]]()
-        for _, (_, _, numbers), start, stop in self._between(stored, text, text):
+        for _, (_, _, numbers), start, stop in self._between(stored, text, text, _keyed, names):
             rows += zip(*[column[start:stop].tolist() for column in numbers], strict=True)
         return rows
 
+    def arrays_at(
+        self, stored: StoredTable, text: str, convert: Callable[[pa.Table], tuple[Array, ...]]
+    ) -> list[list[Array]]:
+        """As `lookup`, a row group at a time, in the arrays that `convert` makes of rows."""
+        spans = self._between(stored, text, text, lambda rows: (*_buffers(rows[0]), convert(rows)))
+        return [
+            [array[start:stop] for array in arrays]
+            for _, (_, _, arrays), start, stop in spans
+            if start < stop
+        ]
+
     def numbered_row(self, stored: StoredTable, text: str) -> tuple[Any, ...] | None:
         """As `lookup` in a table in one file: the first such row's number, and then its numbers."""
-        for group, (_, _, numbers), start, stop in self._between(stored, text, text):
+        for group, (_, _, numbers), start, stop in self._between(stored, text, text, _keyed):
             if start < stop:
                 row = group * stored.table.group_rows + start
                 return row, *(column[start].item() for column in numbers)
@@ -91,22 +102,28 @@ class RowGroupCache:
     def starting_with(self, stored: StoredTable, prefix: str) -> list[tuple[Any, ...]]:
         """The text and the numbers in each row whose first column, the sorted one, starts so."""
         rows = list[tuple[Any, ...]]()
-        for _, group, start, stop in self._between(stored, prefix, prefix + LAST_CHARACTER):
+        for _, group, start, stop in self._between(stored, prefix, prefix + LAST_CHARACTER, _keyed):
             data, offsets, numbers = group
             texts = [_text_at(data, offsets, at).decode() for at in range(start, stop)]
             rows += zip(texts, *[column[start:stop].tolist() for column in numbers], strict=True)
         return rows
 
     def _between(
-        self, stored: StoredTable, low: str, high: str
+        self,
+        stored: StoredTable,
+        low: str,
+        high: str,
+        decode: Callable[[pa.Table], _Keyed],
+        names: Names = None,
     ) -> Iterator[tuple[int, _Keyed, int, int]]:
         """Each row group that may hold such texts: its number, its rows, and the span of those."""
         for file, group in stored.groups_between((low,), (high,)):
-            decoded = self.keep((file.path, group, None), self._read, _keyed, stored, file, group)
+            key = (file.path, group, names)
+            decoded = self.keep(key, self._read, decode, stored, file, group, names)
             data, offsets, _ = decoded
-            places, key = range(len(offsets) - 1), partial(_text_at, data, offsets)
-            start = bisect_left(places, low.encode(), key=key)
-            yield group, decoded, start, bisect_right(places, high.encode(), start, key=key)
+            places, text_at = range(len(offsets) - 1), partial(_text_at, data, offsets)
+            start = bisect_left(places, low.encode(), key=text_at)
+            yield group, decoded, start, bisect_right(places, high.encode(), start, key=text_at)
 
     def _read(
         self,

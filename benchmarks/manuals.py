@@ -1,0 +1,104 @@
+"""A crawl of Debian's manuals, and the queries that each seek one of its pages."""
+
+import csv
+import random
+import re
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import corpusmill
+from tests.support import crawls
+
+
+class Site(NamedTuple):
+    package: str
+    folder: str
+    """Below /usr/share/doc."""
+    is_for_tuning: bool
+
+
+SITES = {
+    "python": Site("python3.11-doc", "python3.11/html", True),
+    "apache": Site("apache2-doc", "apache2-doc/manual", True),
+    "git": Site("git-doc", "git-doc", True),
+    "postgresql": Site("postgresql-doc-15", "postgresql-doc-15/html", False),
+    "java": Site("openjdk-17-doc", "openjdk-17-jre-headless/api", True),
+    "sphinx": Site("sphinx-doc", "sphinx-doc/html", False),
+    "handbook": Site("debian-handbook", "debian-handbook/html", False),
+}
+QUERIES = Path(__file__).with_name("known_items.tsv")
+"""They are model-labelled: a language model read the pages and wrote them, and ran no search."""
+
+_LANGUAGE_FOLDER = re.compile(r"(?<=\.example/)[a-z]{2}(-[A-Za-z]{2})?/")
+
+
+class KnownItem(NamedTuple):
+    site: str
+    kind: str
+    language: str
+    page: str
+    query: str
+
+
+def known_items(path=QUERIES):
+    with open(path, encoding="utf-8", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return [KnownItem(**row) for row in rows]
+
+
+def address(site, page):
+    return f"https://{site}.example/{quote(str(page))}"
+
+
+def shuffled(queries):
+    return random.Random(1).sample(queries, len(queries))
+
+
+def build(work, sites):
+    """Fetch the packages of these sites without installing them, and build a root of their pages."""
+    unpacked, crawl, root = work / "packages", work / "crawl", work / "root"
+    unpacked.mkdir()
+    crawl.mkdir()
+    packages = [SITES[name].package for name in sites]
+    subprocess.run(["apt-get", "-qq", "download", *packages], cwd=unpacked, check=True)
+    for package in unpacked.glob("*.deb"):
+        subprocess.run(["dpkg", "-x", package, unpacked], check=True)
+    for name in sites:
+        _write_archive(name, unpacked / "usr/share/doc" / SITES[name].folder, crawl)
+    corpusmill.build(crawl, root, stages="idf,pagerank,anchors")
+    return root
+
+
+def _write_archive(site, top, crawl):
+    """It has every address at which a server would answer, so symbolic links too."""
+    with open(crawl / f"{site}.warc", "wb") as archive:
+        for page in sorted(filter(Path.is_file, top.rglob("*.html"))):
+            archive.write(crawls.response(address(site, page.relative_to(top)), page.read_bytes()))
+
+
+def right_answers(corpus, items):
+    """For each item, the ids that count as its page.
+
+    Those are its own, that of the document which stands for it, and its untranslated copies in the
+    folders of other languages.
+    """
+    language = {row["id"]: row["language"] for row in _rows(corpus, "id, language FROM documents")}
+    duplicates = _rows(corpus, "id, representative FROM duplicates")
+    stands_for = {row["id"]: row["representative"] for row in duplicates}
+    copies = defaultdict(set)
+    for id, code in language.items():
+        copies[_LANGUAGE_FOLDER.sub("", id), code].add(id)
+    answers = []
+    for item in items:
+        id = address(item.site, item.page)
+        id = stands_for.get(id, id)
+        is_original = item.language == language.get(id) == "en"
+        answers.append(copies[_LANGUAGE_FOLDER.sub("", id), "en"] if is_original else {id})
+    return answers
+
+
+def _rows(corpus, selection):
+    return corpus.sql(f"SELECT {selection}").to_pylist()

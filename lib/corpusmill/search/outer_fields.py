@@ -1,0 +1,108 @@
+"""Fields beside those of the index, which the `anchors` stage stores. They have no positions."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.arrays import Array, contiguous, to_numpy
+from corpusmill.corpus.segments import Segment
+from corpusmill.graph.reader import require_links
+from corpusmill.index.postings import NO_POSTINGS, SEGMENT_SHIFT, Postings
+from corpusmill.index.reader import IndexReader, field_lengths_of
+from corpusmill.index.synonyms import Term
+from corpusmill.index.tables import (
+    ANCHOR_LENGTHS,
+    ANCHOR_POSTINGS,
+    LENGTHS,
+    WEB_PAGES,
+    WEB_POSTINGS,
+)
+from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table import Table
+
+ANCHOR = "anchor"
+WEB_FIELDS = (ANCHOR, "headings", "url")
+
+
+class OuterFields(ABC):
+    """They are numbered after the fields of the index."""
+
+    totals: list[int]
+    """The length of each, summed over the documents."""
+
+    def __init__(
+        self, snapshot: Snapshot, index: IndexReader, table: Table, columns: dict[str, str]
+    ) -> None:
+        self._index, self._tables = index, snapshot.tables("anchors")
+        self.stored, self.names, self._columns = self._tables[table], [*columns], columns.values()
+        self._numbers = {segment.name: number for number, segment in enumerate(index.segments)}
+        snapshot.warn_if_behind("anchors")
+
+    def postings(self, term: Term) -> Postings:
+        chunks = self._index.cache.arrays_at(self.stored, term[0], self._as_postings)
+        if not chunks:
+            return NO_POSTINGS
+        stop, documents, counts = map(np.concatenate, zip(*chunks, strict=True))
+        wanted = np.flatnonzero((stop == term[1]) & (documents >= 0))
+        wanted = wanted[documents[wanted].argsort(kind="stable")]
+        wanted = wanted[self._index.is_live(documents[wanted])]
+        counts = counts[wanted]
+        at, column = counts.nonzero()
+        fields = (column + len(self._index.fields)).astype(np.int8)
+        return Postings(documents[wanted[at]], fields, counts[at, column])
+
+    def _as_postings(self, rows: pa.Table) -> tuple[Array, ...]:
+        """If the stage is behind, it may name segments that are gone. Their documents are < 0."""
+        segments = contiguous(rows["segment"]).dictionary_encode()
+        known = [self._numbers.get(name, -1) for name in segments.dictionary.to_pylist()]
+        numbers = np.array(known)[to_numpy(segments.indices)]
+        counts = np.column_stack([to_numpy(rows[name]) for name in self._columns])
+        return to_numpy(rows["stop"]), numbers << SEGMENT_SHIFT | to_numpy(rows["row"]), counts
+
+    def all_lengths_of(self, segment: Segment) -> Array:
+        """A row for each document, and a column for each field of the index and of these."""
+        return np.column_stack([field_lengths_of(segment), *self._lengths_of(segment)])
+
+    @abstractmethod
+    def _lengths_of(self, segment: Segment) -> list[Array]: ...
+
+    def _values(self, segment: Segment, table: Table, name: str) -> Array:
+        """Zeros for a segment of which the stage has stored nothing."""
+        stored = self._tables[table].part(segment.name)
+        return stored.array(name) if stored.rows else np.zeros(segment[LENGTHS].rows, np.int32)
+
+
+class Anchors(OuterFields):
+    """The text of every link, as it stands."""
+
+    def __init__(self, snapshot: Snapshot, index: IndexReader) -> None:
+        require_links(snapshot, "no document has anchor text")
+        super().__init__(snapshot, index, ANCHOR_POSTINGS, {ANCHOR: "tf"})
+        self.totals = [snapshot.manifest("anchors").output.stats["length"]]
+
+    def _lengths_of(self, segment: Segment) -> list[Array]:
+        return [self._values(segment, ANCHOR_LENGTHS, "length")]
+
+
+class WebFields(OuterFields):
+    """Anchor text by votes, which has no length; the headings; and the words of the address."""
+
+    def __init__(self, snapshot: Snapshot, index: IndexReader) -> None:
+        super().__init__(snapshot, index, WEB_POSTINGS, {name: name for name in WEB_FIELDS})
+        stats = snapshot.manifest("anchors").output.stats
+        self.totals = [0, stats["headings"], stats["url"]]
+
+    @staticmethod
+    def are_in(snapshot: Snapshot) -> bool:
+        """The first version of the stage stored only anchor text."""
+        return (
+            "anchors" in snapshot.stages and snapshot.manifest("anchors").cache_key["version"] > 1
+        )
+
+    def _lengths_of(self, segment: Segment) -> list[Array]:
+        headings, url = (self._values(segment, WEB_PAGES, name) for name in WEB_FIELDS[1:])
+        return [np.zeros_like(url), headings, url]
+
+    def entry_pages_of(self, segment: Segment) -> Array:
+        return self._values(segment, WEB_PAGES, "is_entry_page")

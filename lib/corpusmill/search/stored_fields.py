@@ -1,0 +1,84 @@
+"""The columns that a search can test, rank by and show: those of the view `documents`, and more."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+import pyarrow as pa
+
+from corpusmill.arrays import to_arrow
+from corpusmill.corpus.fields.catalog import read_catalog, view_columns
+from corpusmill.corpus.fields.json_values import json_values, parse_json
+from corpusmill.corpus.fields.reader import documents_in
+from corpusmill.corpus.fields.types import JSON
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.errors import InputError
+from corpusmill.graph.host_names import document_hosts, domain_of
+from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT
+from corpusmill.index.reader import IndexReader
+from corpusmill.store.records import Json
+
+_FROM_ADDRESS = ("host", "domain")
+"""A field of the records with such a name comes first."""
+
+
+class StoredFields:
+    def __init__(self, index: IndexReader) -> None:
+        self._index, self._fields = index, read_catalog(index.field_catalog)
+        stored = {name.lower(): name for name in view_columns(self._fields)}
+        self._derived = [name for name in _FROM_ADDRESS if name not in stored]
+        self.columns = stored | {name: name for name in self._derived}
+        """By their names in lower case."""
+
+    def named(self, names: Iterable[str]) -> list[str]:
+        """The columns among some names in lower case."""
+        return [self.columns[name] for name in dict.fromkeys(names) if name in self.columns]
+
+    def empty(self, columns: Collection[str]) -> pa.Table:
+        stored = documents_in(self._index.tables, self._fields).only(())
+        return self._with_derived(stored.read(self._needed(columns)), columns)
+
+    def of_live_rows(self, segment: Segment, columns: Collection[str]) -> pa.Table:
+        """Other rows must neither make an expression fail, nor show in its message."""
+        rows = documents_in(segment.tables, self._fields).read(self._needed(columns))
+        return self._with_derived(rows.filter(to_arrow(segment.live())), columns)
+
+    def of_documents(self, names: list[str], documents: list[int]) -> list[Json]:
+        """Columns that a user has named, with values as JSON has them."""
+        for name in names:
+            if name.lower() not in self.columns:
+                there = ", ".join(self.columns.values())
+                raise InputError(f"there is no column {name!r}. Choose from: {there}")
+        columns = self.named(map(str.lower, names))
+        by_group: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for document in documents:
+            group = (document & ROW_MASK) // DOCUMENTS.group_rows
+            by_group[document >> SEGMENT_SHIFT, group].append(document)
+        found: dict[int, Json] = {}
+        for (number, group), here in by_group.items():
+            stored = documents_in(self._index.segments[number].tables, self._fields)
+            rows = stored.group(stored.files[0], group, self._needed(columns))
+            rows = rows.take([(document & ROW_MASK) % DOCUMENTS.group_rows for document in here])
+            found.update(zip(here, self._as_json(rows, columns), strict=True))
+        return [found[document] for document in documents]
+
+    def _as_json(self, rows: pa.Table, columns: list[str]) -> list[Json]:
+        rows = self._with_derived(rows, columns)
+        as_text = {field.column for field in self._fields if field.type == JSON}
+        values = [(parse_json if c in as_text else json_values)(rows[c]) for c in columns]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+
+    def _needed(self, columns: Collection[str]) -> list[str]:
+        stored = [name for name in columns if name not in self._derived]
+        return list(dict.fromkeys(["id", "url", *stored]))
+
+    def _with_derived(self, rows: pa.Table, columns: Collection[str]) -> pa.Table:
+        wanted = [name for name in self._derived if name in columns]
+        if not wanted:
+            return rows
+        hosts = document_hosts(rows["id"], rows["url"]).dictionary_encode()
+        for name in wanted:
+            names = hosts.dictionary.to_pylist()
+            names = list(map(domain_of, names)) if name == "domain" else names
+            rows = rows.append_column(name, pa.array(names, pa.string()).take(hosts.indices))
+        return rows

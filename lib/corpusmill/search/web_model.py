@@ -1,0 +1,60 @@
+"""The term weights of the model `web`, and the stages that it draws on."""
+
+from functools import cached_property
+
+import numpy as np
+
+from corpusmill.arrays import Array
+from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.index.reader import IndexReader
+from corpusmill.search.outer_fields import ANCHOR, WebFields
+from corpusmill.search.ranking_models import BM25F, Lengths
+from corpusmill.store.snapshot import Snapshot
+
+FIELD_WEIGHTS = {"body": 0.05, "title": 1.5, "headings": 0.15, "url": 2.0, ANCHOR: 1.2}
+"""Any other field weighs as the body does."""
+FIELD_B = {"body": 0.9, "title": 0.5, "headings": 0.6, "url": 0.7, ANCHOR: 0.0}
+MOST_VOTES = 3.0
+"""The tf of anchor text rises towards this, however many sites link."""
+FLOOR = 0.15
+"""What any match is worth, in a page of any length (BM25+)."""
+
+
+class Web(BM25F):
+    prior_weight = 2.4
+    splits_names = True
+
+    def field_frequency(self, fields: Array, tf: Array, field_lengths: Lengths) -> Array:
+        return super().field_frequency(fields, tf / (1 + tf * self._damping[fields]), field_lengths)
+
+    def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
+        return FLOOR + super().tf_weight(frequency, lengths)
+
+    @cached_property
+    def _field_b(self) -> Array:
+        return np.array([FIELD_B.get(name.lower(), FIELD_B["body"]) for name in self.fields])
+
+    @cached_property
+    def _damping(self) -> Array:
+        return np.array([1 / MOST_VOTES if name == ANCHOR else 0.0 for name in self.fields])
+
+
+def default_weights(fields: list[str]) -> dict[str, float]:
+    return {name: FIELD_WEIGHTS.get(name, FIELD_WEIGHTS["body"]) for name in fields}
+
+
+def missing_stages(snapshot: Snapshot, index: IndexReader) -> list[str]:
+    """Those that are not built, although the documents have something for them."""
+    has_links = snapshot.manifest("ingest").output.stats["links"]["kept"]
+    missing = ["pagerank"] if has_links and "pagerank" not in snapshot.stages else []
+    if not WebFields.are_in(snapshot) and (has_links or _starts_with_pages(index)):
+        missing.append("anchors")
+    return missing
+
+
+def _starts_with_pages(index: IndexReader) -> bool:
+    """Whether one of the first documents has an address or headings."""
+    from corpusmill.index.url_words import addresses  # a query starts faster without it
+
+    rows = index.tables[DOCUMENTS].slice(0, DOCUMENTS.group_rows, ["id", "url", "headings"])
+    return any(addresses(rows["id"], rows["url"]).to_pylist() + rows["headings"].to_pylist())
