@@ -27,11 +27,14 @@ def stage_config_of(stage: Stage, settings: Settings) -> Json:
 def input_files(
     stage: Stage, settings: Settings, built: dict[str, Manifest]
 ) -> dict[str, list[DataFile]]:
-    """The files of each table that the stage reads. A filter that hides nothing is no input."""
+    """The files of each table that the stage reads.
+
+    A filter that hides nothing is no input, nor is an optional table that is empty.
+    """
     found = {}
     for table in inputs(stage, settings):
         files = [f for f in built[writers()[table.name]].output.files if f.table == table.name]
-        if files or not table.narrows:
+        if files or not (table.narrows or table.optional):
             found[table.name] = files
     return found
 
@@ -64,4 +67,6 @@ def differences(old: Json, new: Json) -> list[str]:
             reasons.append(f"{', '.join(changed)} changed")
         else:
             reasons.append(f"its {key.replace('_', ' ')} changed")
-    return reasons
+    # A key that is not complete yet lacks its inputs.
+    dropped = [key for key in old if key not in new and key != "inputs"]
+    return reasons + [f"its {key.replace('_', ' ')} changed" for key in dropped]

@@ -47,6 +47,8 @@ class Table:
     """It hides rows of these tables. A stage that reads all of them gets it too, unasked."""
     quotes_documents: bool = False
     """Whether its rows show something of their documents, so that a block must hide them."""
+    optional: bool = False
+    """Whether only a setting fills it. While it is empty, it is no part of any cache key."""
 
     def __post_init__(self) -> None:
         require_plain_name("table", self.name)
