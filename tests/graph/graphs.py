@@ -1,5 +1,6 @@
 """Storing a small graph as the graph stage does, and iterating over it."""
 
+from contextlib import contextmanager
 from dataclasses import replace
 
 import networkx as nx
@@ -51,6 +52,21 @@ def stored_matrix(storage, kind, graph, block_nodes):
         out_degree=[degree for _, degree in graph.out_degree],
     )
     return kind(Tables(storage, tuple(files)), len(graph), block_nodes, weighted)
+
+
+@contextmanager
+def cut_small(nodes):
+    """Two stripes, and batches of so many nodes, without the many segments of a tiny budget."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("graph", "contraction"):
+            patch.setattr(
+                f"corpusmill.graph.stages.{module}.nodes_per_block", lambda n, *_, **__: n // 2 + 1
+            )
+        patch.setattr(
+            "corpusmill.graph.stages.hosts_and_domains.node_batches",
+            lambda _, n: range(0, n, nodes),
+        )
+        yield
 
 
 def solve(algorithm, settings, matrix, checkpoints=None):

@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from contextlib import contextmanager
 
 import networkx as nx
 import numpy as np
@@ -21,6 +20,7 @@ from corpusmill.graph.exports import web_graph
 from corpusmill.graph.reader import top_nodes
 from corpusmill.store.snapshot import latest_snapshot
 from corpusmill.store.storage import Storage
+from tests.graph.graphs import cut_small
 from tests.support.roots import (
     LATER,
     build_records,
@@ -64,21 +64,6 @@ def stored_graph(corpus, prefix=""):
     edges = rows(corpus, f"{prefix}edges", "source", "target")
     graph.add_edges_from((ids[source], ids[target]) for source, target in edges)
     return graph
-
-
-@contextmanager
-def cut_small(nodes):
-    """Two stripes, and batches of so many nodes, without the many segments of a tiny budget."""
-    with pytest.MonkeyPatch.context() as patch:
-        for module in ("graph", "contraction"):
-            patch.setattr(
-                f"corpusmill.graph.stages.{module}.nodes_per_block", lambda n, *_, **__: n // 2 + 1
-            )
-        patch.setattr(
-            "corpusmill.graph.stages.hosts_and_domains.node_batches",
-            lambda _, n: range(0, n, nodes),
-        )
-        yield
 
 
 @pytest.fixture(scope="module")

@@ -79,10 +79,13 @@ def test_renormalize_keeps_the_sum_where_most_rank_dangles(storage):
     assert vectors["pagerank"].sum() == pytest.approx(1, abs=1e-14)
 
 
-def teleport_to(matrix, *batches):
+def look_up(matrix, *batches):
     arrays = [pa.array(ids, pa.string()) for ids in batches]
-    storage = matrix.tables.storage
-    return Teleport([find_nodes(matrix, storage, lambda: arrays, p) for p in matrix.blocks])
+    return [find_nodes(matrix, matrix.tables.storage, lambda: arrays, p) for p in matrix.blocks]
+
+
+def teleport_to(matrix, ids):
+    return Teleport([block.nodes for block in look_up(matrix, ids)])
 
 
 @both_matrices
@@ -109,11 +112,11 @@ def test_renormalize_with_teleport_on_paper(storage):
 
 @pytest.mark.parametrize("at_once", [2, 1000])
 def test_each_listed_id_is_found_or_counted_once(storage, monkeypatch, at_once):
-    monkeypatch.setattr("corpusmill.graph.teleport._IDS_AT_ONCE", at_once)
+    monkeypatch.setattr("corpusmill.graph.teleport.IDS_AT_ONCE", at_once)
     matrix = stored_matrix(storage, LinkMatrix, graph_of(9, []), 3)
-    teleport = teleport_to(matrix, ["z", "n008", "n003"], [], ["a", "n0025", "n003", "n002"])
-    assert [teleport.offsets(block).tolist() for block in matrix.blocks] == [[2], [0], [2]]
-    assert [(block.unknown, block.unknown_example) for block in teleport.blocks] == [
+    found = look_up(matrix, ["z", "n008", "n003"], [], ["a", "n0025", "n003", "n002"])
+    assert [block.nodes.offsets.read().tolist() for block in found] == [[2], [0], [2]]
+    assert [(block.unknown, block.unknown_example) for block in found] == [
         (2, "a"),
         (0, None),
         (1, "z"),

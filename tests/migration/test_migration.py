@@ -107,6 +107,22 @@ def test_a_migrated_root_keeps_its_work_and_how_it_took_ids(in_process, crawl, t
     assert corpusmill.open(crawl).match("quokka OR (second AND two)") == ["twice"]
 
 
+def test_host_ranks_stay_until_weights_are_asked_for(in_process, crawl):
+    def ranks():
+        corpus = corpusmill.open(crawl)
+        return [corpus.table(f"{level}_pagerank") for level in ("host", "domain")]
+
+    corpusmill.migrate(crawl)
+    released = ranks()
+    assert stages_that("built", corpusmill.refresh(crawl, stages="domains")) == []
+    assert ranks() == released
+    result = corpusmill.refresh(crawl, stages="domains", settings={"hosts.weights": True})
+    assert stages_that("built", result) == ["hosts", "domains"]
+    assert corpusmill.open(crawl).table("host_weighted_edges").num_rows > 0
+    corpusmill.refresh(crawl, stages="domains", settings={"hosts.weights": "default"})
+    assert ranks() == released
+
+
 def test_an_id_that_the_release_deleted_stays_deleted_under_other_settings(in_process, tmp_path):
     """The shard is written here, and found in place of the one that the root remembers."""
     root = unpack_crawl(tmp_path)

@@ -41,6 +41,8 @@ def check_level(level: Level, below: Level, snapshot: Snapshot) -> Iterator[Inva
         tables[below.nodes].rows - left_out,
     )
     yield from _degrees(tables, level)
+    if tables[level.weighted_edges].files:
+        yield from _weights(tables, level)
     yield _total_rank(tables, level)
     yield from _lengths(tables, level)
 
@@ -58,6 +60,14 @@ def _degrees(tables: Tables, level: Level) -> Iterator[Invariant]:
     for name in ("in_degree", "out_degree"):
         total = tables[level.degrees].sum(name)
         yield Invariant(f"{name} and edges{_of(level)}", total, tables[level.edges].rows)
+
+
+def _weights(tables: Tables, level: Level) -> Iterator[Invariant]:
+    weighted = tables[level.weighted_edges]
+    yield Invariant(f"weights and edges{_of(level)}", weighted.rows, tables[level.edges].rows)
+    if level.linking_pages:
+        listed = tables[level.linking_pages].rows
+        yield Invariant(f"counted and listed pages{_of(level)}", weighted.sum("pages"), listed)
 
 
 def _total_rank(tables: Tables, level: Level) -> Invariant:

@@ -18,7 +18,7 @@ _LINKS_AHEAD = 32
 
 @dataclass(frozen=True)
 class EdgeKeys:
-    """A key is the stripe, the source, the target's offset in the stripe, and any weight."""
+    """A key is the stripe, the source, the target's offset in it, and any weight or page."""
 
     nodes: int
     block_nodes: int
@@ -38,9 +38,17 @@ class EdgeKeys:
             keys = np.empty(len(source) + 1, np.int64)
             return Counts.of([keys[: _join(names, source, target, self.self_links, keys)]])
         source, target = nodes.take(source), nodes.take(target)
-        kept = ((source | target) >= 0) & ((source != target) | self.self_links)
+        kept = self._are_edges(source, target)
         extra = [] if weights is None else [as_key_word(weights[kept])]
         return Counts.of(self._pack(source[kept], target[kept]) + extra)
+
+    def count_by_page(self, source: Array, target: Array, pages: Array) -> Counts:
+        """Count the keys of links between nodes, keeping those of different pages apart."""
+        kept = self._are_edges(source, target)
+        return Counts.of([*self._pack(source[kept], target[kept]), pages[kept]])
+
+    def _are_edges(self, source: Array, target: Array) -> Array:
+        return ((source | target) >= 0) & ((source != target) | self.self_links)
 
     def _pack(self, source: Array, target: Array) -> list[Array]:
         stripes, offsets = np.divmod(target, self.block_nodes)

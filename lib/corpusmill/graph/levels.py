@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from corpusmill.errors import InputError
-from corpusmill.graph.tables import DEGREES, EDGES, HITS, NODES, PAGERANK
+from corpusmill.graph.tables import DEGREES, EDGES, HITS, NODES, PAGERANK, WEIGHTED_EDGES
 from corpusmill.store.table import Table, column
 
 
@@ -19,10 +19,14 @@ class Level:
     degrees: Table
     pagerank: Table
     hits: Table
+    weighted_edges: Table
+    linking_pages: Table | None = None
+    """The pages behind each edge, where a level above needs them for its own weights."""
 
     @property
     def tables(self) -> tuple[Table, ...]:
-        return self.nodes, self.edges, self.degrees, self.pagerank, self.hits
+        always = self.nodes, self.edges, self.degrees, self.pagerank, self.hits
+        return *always, *filter(None, (self.weighted_edges, self.linking_pages))
 
 
 def _above_pages(name: str, members: str, description: str) -> Level:
@@ -45,11 +49,37 @@ def _above_pages(name: str, members: str, description: str) -> Level:
         columns = tuple({"node": node, "id": id}.get(c.name, c) for c in table.columns)
         return replace(table, name=f"{name}_{table.name}", columns=columns)
 
-    return Level(name, f"{name}s", nodes, *map(at_this_level, (EDGES, DEGREES, PAGERANK, HITS)))
+    weighted_edges = replace(
+        EDGES,
+        name=f"{name}_weighted_edges",
+        description=f"The rows of `{name}_edges` with weights. Empty without `hosts.weights`.",
+        columns=(
+            *EDGES.columns,
+            column(
+                "pages", pa.int64(), "The distinct pages of the source that link to the target."
+            ),
+            column("weight", pa.float64(), "1 + ln `pages`."),
+        ),
+        optional=True,
+    )
+    edges, degrees, pagerank, hits = map(at_this_level, (EDGES, DEGREES, PAGERANK, HITS))
+    return Level(name, f"{name}s", nodes, edges, degrees, pagerank, hits, weighted_edges)
 
 
-PAGE = Level("page", "graph", NODES, EDGES, DEGREES, PAGERANK, HITS)
-HOST = _above_pages("host", "pages", "The hosts of the nodes of the page graph.")
+LINKING_PAGES = replace(
+    EDGES,
+    name="host_linking_pages",
+    description="The pages behind each of `host_weighted_edges`. Domains count them anew.",
+    columns=(*EDGES.columns, column("page", pa.int64(), "The linking page, as a node of `nodes`.")),
+    key=(*EDGES.key, "page"),
+    optional=True,
+)
+
+PAGE = Level("page", "graph", NODES, EDGES, DEGREES, PAGERANK, HITS, WEIGHTED_EDGES)
+HOST = replace(
+    _above_pages("host", "pages", "The hosts of the nodes of the page graph."),
+    linking_pages=LINKING_PAGES,
+)
 DOMAIN = _above_pages("domain", "hosts", "The registered domains of the hosts.")
 LEVELS = {level.name: level for level in (PAGE, HOST, DOMAIN)}
 

@@ -15,9 +15,9 @@ from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import Table
 
 _LEVEL_OF = {table.name: level for level in LEVELS.values() for table in level.tables}
-_LINKS = graph.WEIGHTED_EDGES, graph.IN_LINKS, graph.OUT_LINKS, graph.COCITATION, graph.COUPLING
+_LINKS = graph.IN_LINKS, graph.OUT_LINKS, graph.COCITATION, graph.COUPLING
 _LEVEL_OF |= {table.name: PAGE for table in _LINKS}
-_NODE_COLUMNS = ("node", "other", "source", "target")
+_NODE_COLUMNS = ("node", "other", "source", "target", "page")
 
 
 class GraphMask(BlockMask):
@@ -39,7 +39,8 @@ class GraphMask(BlockMask):
             return super().apply(table, part, rows, numbers)
         hidden = np.zeros(len(rows), bool)
         for name in self.needs(table) or ():
-            hidden |= np.isin(to_numpy(rows[name]), self._hidden_nodes(_LEVEL_OF[table.name]))
+            level = PAGE if name == "page" else _LEVEL_OF[table.name]
+            hidden |= np.isin(to_numpy(rows[name]), self._hidden_nodes(level))
         return rows.filter(to_arrow(~hidden))
 
     def _hidden_nodes(self, level: Level) -> Array:

@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array, Column, to_numpy
 from corpusmill.graph.levels import PAGE, Level
-from corpusmill.graph.tables import WEIGHTED_EDGES
 from corpusmill.kernels.jit import Floats, FloatsOut, Int32s, Int64s, Int64sOut, kernel
 from corpusmill.store.reader import StoredTable, Tables
 from corpusmill.store.records import Json
@@ -73,7 +72,7 @@ class LinkMatrix:
     def of(tables: Tables, stats: Json, level: Level = PAGE) -> "LinkMatrix":
         """Open it by the stats of its stage. It has weights if `tables` has weighted edges."""
         shape = stats["nodes"], stats["block_nodes"]
-        weighted = any(file.table == WEIGHTED_EDGES.name for file in tables.files)
+        weighted = any(file.table == level.weighted_edges.name for file in tables.files)
         return LinkMatrix(tables, *shape, weighted, level, stats.get("spread", False))
 
     @property
@@ -128,10 +127,15 @@ class LinkMatrix:
         return self._edges_into(block, self._stripe(block))
 
     def _stripe(self, block: int) -> StoredTable:
-        return self.tables[WEIGHTED_EDGES if self.weighted else self.level.edges].part(block)
+        table = self.level.weighted_edges if self.weighted else self.level.edges
+        return self.tables[table].part(block)
+
+    @property
+    def _columns(self) -> list[str]:
+        return ["source", "target", "weight"] if self.weighted else ["source", "target"]
 
     def _edges_into(self, block: int, stripe: StoredTable) -> Iterator[_Edges]:
-        for rows in stripe.batches():
+        for rows in stripe.batches(self._columns):
             sources = to_numpy(rows["source"])
             first, last = (sources[[0, -1]] // self.block_nodes).tolist()
             cuts = np.searchsorted(sources, np.arange(first, last + 2) * self.block_nodes)
@@ -141,7 +145,7 @@ class LinkMatrix:
     def _edges_out_of(self, block: int) -> Iterator[_Edges]:
         start, stop = self.span(block)
         for stripe in self.blocks:
-            for rows in self._stripe(stripe).scan((start,), (stop - 1,)):
+            for rows in self._stripe(stripe).scan((start,), (stop - 1,), self._columns):
                 _, sources, targets, weights = self._decode(rows, block, stripe)
                 yield _Edges(stripe, targets, sources, weights)
 

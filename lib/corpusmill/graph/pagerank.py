@@ -38,9 +38,14 @@ class _RandomWalk:
     teleport: Teleport | None
     out_weights: list[VectorBlock] | None
 
-    def start_uniform(self, block: int) -> _RankBlock:
+    def start_cold(self, block: int) -> _RankBlock:
         matrix = self.iteration.matrix
-        return self._save(0, block, np.full(matrix.size(block), 1 / matrix.nodes), 0)
+        ranks = np.zeros(matrix.size(block))
+        if self.teleport and self.teleport.is_start:
+            self.teleport.spread(1, block, ranks)
+        else:
+            ranks += 1 / matrix.nodes
+        return self._save(0, block, ranks, 0)
 
     def start_from(
         self, step: int, ranks: list[VectorBlock], mass: float, block: int
@@ -59,7 +64,7 @@ class _RandomWalk:
             ranks *= damping
             jumping = 1 - followed
         if self.teleport:
-            ranks[self.teleport.offsets(block)] += jumping / self.teleport.nodes
+            self.teleport.spread(jumping, block, ranks)
         else:
             ranks += jumping / self.iteration.matrix.nodes
         change = ranks - load(before[block].ranks)
@@ -111,7 +116,7 @@ def _start(
         warm = map_blocks(partial(_warm_ranks, walk.iteration, previous))
         if total := fsum(mass for _, mass in warm):  # all nodes with any rank may have gone
             return map_blocks(partial(walk.start_from, 0, [ranks for ranks, _ in warm], total)), []
-    return map_blocks(walk.start_uniform), []
+    return map_blocks(walk.start_cold), []
 
 
 def _warm_ranks(

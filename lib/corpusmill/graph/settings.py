@@ -1,4 +1,4 @@
-"""Which links make the graph, when PageRank and HITS stop, and how citations are counted."""
+"""Which links make the graph, how its nodes are ranked, and how citations are counted."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -65,6 +65,22 @@ class PagerankSettings(IterationSettings, name="pagerank"):
 @dataclass(frozen=True)
 class HitsSettings(IterationSettings, name="hits"):
     pass
+
+
+@dataclass(frozen=True)
+class HostSettings(Section, name="hosts"):
+    weights: bool = setting(
+        False,
+        "Whether PageRank weighs an edge between hosts or domains by 1 + ln n, where n distinct "
+        "pages link along it.",
+    )
+    seeds: str | None = setting(
+        None,
+        "A file of trusted hosts, one a line and perhaps with a weight. The PageRank of hosts and "
+        "domains jumps to these only (TrustRank).",
+        is_path=any_file(),
+        never_input=True,
+    )
 
 
 @dataclass(frozen=True)

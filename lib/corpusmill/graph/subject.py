@@ -6,6 +6,7 @@ from corpusmill.graph.settings import (
     CitationSettings,
     GraphSettings,
     HitsSettings,
+    HostSettings,
     PagerankSettings,
 )
 from corpusmill.graph.views import VIEWS
@@ -23,7 +24,7 @@ SUBJECT = Subject(
         "corpusmill.graph.stages.hosts_and_domains:HOSTS",
         "corpusmill.graph.stages.hosts_and_domains:DOMAINS",
     ),
-    settings=(GraphSettings, PagerankSettings, HitsSettings, CitationSettings),
+    settings=(GraphSettings, PagerankSettings, HitsSettings, HostSettings, CitationSettings),
     tables=(*declared_in(tables), *HOST.tables, *DOMAIN.tables),
     views=VIEWS,
 )

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from math import fsum
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +15,7 @@ from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.tables import NODES
 from corpusmill.store.storage import Storage
 
-_IDS_AT_ONCE = 1 << 18
+IDS_AT_ONCE = 1 << 18
 
 ReadIds = Callable[[], Iterable[pa.Array]]
 """Reads a list of ids in batches, in any order and with repeats."""
@@ -22,6 +24,17 @@ ReadIds = Callable[[], Iterable[pa.Array]]
 @dataclass(frozen=True)
 class TeleportBlock:
     offsets: ScratchArray
+    weights: ScratchArray
+    total_weight: float
+
+    @staticmethod
+    def of(scratch: Storage, offsets: Array, weights: Array) -> "TeleportBlock":
+        saved = ScratchArray.of(scratch, offsets.astype(np.int32))
+        return TeleportBlock(saved, ScratchArray.of(scratch, weights), float(weights.sum()))
+
+
+class FoundIds(NamedTuple):
+    nodes: TeleportBlock
     unknown: int
     """How many of the ids that would lie in this block are no node."""
     unknown_example: str | None
@@ -29,34 +42,36 @@ class TeleportBlock:
 
 @dataclass(frozen=True)
 class Teleport:
-    """A jump is equally likely to land on any of its nodes."""
+    """A jump lands on one of its nodes, in proportion to their weights."""
 
     blocks: list[TeleportBlock]
+    is_start: bool = False
+    """Whether the walk starts here too. A node that it cannot reach then never has any rank."""
 
     @property
-    def nodes(self) -> int:
-        return sum(len(block.offsets) for block in self.blocks)
+    def total_weight(self) -> float:
+        return fsum(block.total_weight for block in self.blocks)
 
-    def offsets(self, block: int) -> Array:
-        return self.blocks[block].offsets.read()
+    def spread(self, mass: float, block: int, ranks: Array) -> None:
+        """Add to the ranks of a block its share of the mass that jumps."""
+        own = self.blocks[block]
+        ranks[own.offsets.read()] += mass * own.weights.read() / self.total_weight
 
 
-def find_nodes(
-    matrix: LinkMatrix, scratch: Storage, read_ids: ReadIds, block: int
-) -> TeleportBlock:
+def find_nodes(matrix: LinkMatrix, scratch: Storage, read_ids: ReadIds, block: int) -> FoundIds:
     listed = np.zeros(matrix.size(block), bool)
     unknown, example = 0, None
     for ids in _large_batches(_within(matrix, block, read_ids())):
         known = np.zeros(len(ids), bool)
-        for offset, node_ids in matrix.id_batches(block, _IDS_AT_ONCE):
+        for offset, node_ids in matrix.id_batches(block, IDS_AT_ONCE):
             at = to_numpy(pc.index_in(node_ids, ids).fill_null(-1))
             listed[offset + np.flatnonzero(at >= 0)] = True
             known[at[at >= 0]] = True
         if not known.all():
             unknown += int((~known).sum())
             example = example or ids[int(known.argmin())].as_py()
-    offsets = np.flatnonzero(listed).astype(np.int32)
-    return TeleportBlock(ScratchArray.of(scratch, offsets), unknown, example)
+    offsets = np.flatnonzero(listed)
+    return FoundIds(TeleportBlock.of(scratch, offsets, np.ones(len(offsets))), unknown, example)
 
 
 def _within(matrix: LinkMatrix, block: int, batches: Iterable[pa.Array]) -> Iterator[pa.Array]:
@@ -80,7 +95,7 @@ def _large_batches(batches: Iterable[pa.Array]) -> Iterator[pa.Array]:
     for ids in batches:
         pending.append(ids)
         count += len(ids)
-        if count >= _IDS_AT_ONCE:
+        if count >= IDS_AT_ONCE:
             yield contiguous(pa.chunked_array(pending).unique())
             pending, count = [], 0
     if count:

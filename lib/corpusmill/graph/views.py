@@ -11,7 +11,8 @@ def _pairs(table: str, ends: tuple[str, str], *more: str, nodes: str = "nodes") 
 
 
 def _of_level(level: Level, pagerank_stage: str, hits_stage: str) -> list[View]:
-    nodes, edges, degrees, pagerank, hits = (table.name for table in level.tables)
+    nodes, edges, degrees = level.nodes.name, level.edges.name, level.degrees.name
+    pagerank, hits = level.pagerank.name, level.hits.name
     of = f"of {level.name}s"
     degrees_sql = (
         f"SELECT n.id, t.in_degree, t.out_degree FROM {{{degrees}}} t "
@@ -25,6 +26,14 @@ def _of_level(level: Level, pagerank_stage: str, hits_stage: str) -> list[View]:
     ]
 
 
+def _weighted_edges(level: Level) -> View:
+    table = level.weighted_edges
+    shown = ", ".join(f"`{name}`" for name in table.schema.names)
+    more = (f"t.{name}" for name in table.schema.names if name not in _ENDS)
+    sql = _pairs(table.name, _ENDS, *more, nodes=level.nodes.name)
+    return View(table.name, f"{shown} of {level.name}s", sql, level.stage)
+
+
 def _related(table: str) -> View:
     sql = _pairs(table, ("node", "other"), "t.count")
     return View(table, "`node`, `other`, `count`", sql, "citations")
@@ -34,12 +43,7 @@ VIEWS = (
     *_of_level(PAGE, "pagerank", "hits"),
     *_of_level(HOST, HOST.stage, HOST.stage),
     *_of_level(DOMAIN, DOMAIN.stage, DOMAIN.stage),
-    View(
-        "weighted_edges",
-        "`source`, `target`, `weight`",
-        _pairs("weighted_edges", _ENDS, "t.weight"),
-        "graph",
-    ),
+    *map(_weighted_edges, (PAGE, HOST, DOMAIN)),
     _related("cocitation"),
     _related("coupling"),
     as_stored("impact", "As stored", "impact"),

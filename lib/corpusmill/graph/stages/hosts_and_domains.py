@@ -13,10 +13,11 @@ from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.engine.relation import Source, for_segment, to_segments
 from corpusmill.graph.checks import check_level, rank_tolerances
 from corpusmill.graph.host_names import domain_of, reverse, reversed_hosts
-from corpusmill.graph.levels import DOMAIN, HOST, PAGE
-from corpusmill.graph.settings import GraphSettings, HitsSettings, PagerankSettings
+from corpusmill.graph.levels import DOMAIN, HOST, LINKING_PAGES, PAGE
+from corpusmill.graph.settings import GraphSettings, HitsSettings, HostSettings, PagerankSettings
 from corpusmill.graph.stages.contraction import build_level
 from corpusmill.graph.stages.node_groups import node_batches, save_names
+from corpusmill.graph.stages.seeds import seeds_of
 from corpusmill.graph.tables import DOCUMENT_NODES, EDGES, NODES
 from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext
@@ -24,6 +25,7 @@ from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.manifest import Output
 from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.storage import Storage
 
 _SECTIONS = (GraphSettings, PagerankSettings, HitsSettings)
@@ -98,25 +100,40 @@ def _name_hosts(scratch: Storage, hosts: StoredTable, count: int, first: int) ->
     return save_names(scratch, first, pa.array([reverse(domain_of(host)) for host in names]))
 
 
+def _also_depends_on(settings: Settings) -> Json:
+    """`hosts.*` counts only where it is set, so a build without it stays current."""
+    key: Json = {}
+    if settings[HostSettings].weights:
+        key["weighting"] = "1 + ln pages"
+    if seeds := seeds_of(settings):
+        key["seed_list"] = fingerprint(sorted(seeds.weights.items()))
+    return key
+
+
 HOSTS = Stage(
     name=HOST.stage,
     version=1,
     settings=_SECTIONS,
     ignores=_PAGES_ONLY,
+    also_sees=(HostSettings,),
+    also_depends_on=_also_depends_on,
     libraries=("ada-url",),
     reads=(DOCUMENTS, DOCUMENT_NODES, NODES, EDGES),
     writes=HOST.tables,
     run=_run_hosts,
     checks=partial(check_level, HOST, PAGE),
     l1_tolerances=rank_tolerances,
+    sample_settings={"hosts.seeds": None},
 )
 DOMAINS = Stage(
     name=DOMAIN.stage,
     version=1,
     settings=_SECTIONS,
     ignores=_PAGES_ONLY,
+    also_sees=(HostSettings,),
+    also_depends_on=_also_depends_on,
     libraries=("publicsuffixlist",),  # its version ends in the date of its list
-    reads=(HOST.nodes, HOST.edges),
+    reads=(HOST.nodes, HOST.edges, LINKING_PAGES),
     writes=DOMAIN.tables,
     run=_run_domains,
     checks=partial(check_level, DOMAIN, HOST),

@@ -12,7 +12,7 @@ from corpusmill.graph.pagerank import pagerank
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.graph.stages.iterate import iterate
 from corpusmill.graph.tables import DEGREES, EDGES, NODES, PAGERANK, WEIGHTED_EDGES
-from corpusmill.graph.teleport import ReadIds, Teleport, find_nodes
+from corpusmill.graph.teleport import FoundIds, ReadIds, Teleport, find_nodes
 from corpusmill.ingest.files.id_lists import hash_of_ids, read_ids
 from corpusmill.ingest.files.listing import one_file
 from corpusmill.ingest.files.source_file import SourceFile
@@ -32,22 +32,22 @@ _DOCUMENTS_OF_A_QUERY = 200
 def run(context: StageContext, settings: Settings) -> Output:
     section = settings[PagerankSettings]
     matrix = LinkMatrix.of(context.inputs, context.stats["graph"])
-    teleport, warnings = None, []
+    found, warnings = [], []
     if file := _teleport_file(settings):
-        teleport = _teleport(context, matrix, partial(read_ids, file))
-        warnings = _check_found(teleport, file)
+        found = _find(context, matrix, partial(read_ids, file))
+        warnings = _check_found(found, file)
     elif section.teleport_query:
         ids = pa.array(_search(context, section.teleport_query), pa.string())
-        teleport = _teleport(context, matrix, lambda: [ids])
+        found = _find(context, matrix, lambda: [ids])
+    teleport = Teleport([block.nodes for block in found]) if found else None
     previous = context.previous.tables if context.previous else None
     algorithm = partial(pagerank, previous=previous, teleport=teleport)
     output = iterate(context, matrix, "pagerank", algorithm, section)
     return replace(output, warnings=warnings + output.warnings)
 
 
-def _teleport(context: StageContext, matrix: LinkMatrix, ids: ReadIds) -> Teleport:
-    find = partial(find_nodes, matrix, context.scratch, ids)
-    return Teleport(context.executor.map(find, matrix.blocks))
+def _find(context: StageContext, matrix: LinkMatrix, ids: ReadIds) -> list[FoundIds]:
+    return context.executor.map(partial(find_nodes, matrix, context.scratch, ids), matrix.blocks)
 
 
 def _search(context: StageContext, query: str) -> list[str]:
@@ -78,16 +78,16 @@ def _queries(settings: Settings) -> list[Dependency]:
     return [Dependency("index", "idf", refusal)]
 
 
-def _check_found(teleport: Teleport, file: SourceFile) -> list[str]:
-    example = next((b.unknown_example for b in teleport.blocks if b.unknown_example), None)
+def _check_found(found: list[FoundIds], file: SourceFile) -> list[str]:
+    example = next((b.unknown_example for b in found if b.unknown_example), None)
     such_as = f", such as {example[:100]!r}" if example else ""
-    if not teleport.nodes:
+    if not any(block.nodes.total_weight for block in found):
         aside = f"{such_as}," if example else ""
         raise InputError(
             f"pagerank.teleport: no id in {file.location}{aside} is a node. "
             "Write ids as `corpusmill ranks` prints them."
         )
-    if unknown := sum(block.unknown for block in teleport.blocks):
+    if unknown := sum(block.unknown for block in found):
         return [
             f"pagerank.teleport: ids in {file.location} that are no node, and so left out: "
             f"{unknown:,}{such_as}."

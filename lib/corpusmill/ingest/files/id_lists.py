@@ -10,7 +10,7 @@ from corpusmill.errors import InputError
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.files.streams import open_split, read_lines
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.io.delimited import is_filler, split
+from corpusmill.io.delimited import Line, is_filler, split
 
 
 def read_ids(file: SourceFile) -> Iterator[pa.Array]:
@@ -19,12 +19,18 @@ def read_ids(file: SourceFile) -> Iterator[pa.Array]:
     A comment that could be an id counts as one. That does no harm, whereas the reverse would.
     """
     separators = "\t,;" if file.plain_name.lower().endswith(".csv") else "\t"
+    for lines in read_list_lines(file):
+        ids = (_id(file, separators, *line) for line in lines)
+        yield pa.array([id for id in ids if id], pa.string())
+
+
+def read_list_lines(file: SourceFile) -> Iterator[list[Line]]:
+    """Yield the lines that are not blank, in batches. The file may be compressed, or UTF-16."""
     with open_split(Split(file), InputSettings()) as reading:
         for lines in read_lines(reading):
             if isinstance(lines, Rejected):
                 raise InputError(f"{file.location} line {lines.position}: {lines.reason}")
-            ids = (_id(file, separators, *line) for line in lines.numbered())
-            yield pa.array([id for id in ids if id], pa.string())
+            yield [(number, _decoded(file, number, line)) for number, line in lines.numbered()]
 
 
 def hash_of_ids(file: SourceFile) -> str:
@@ -35,11 +41,15 @@ def hash_of_ids(file: SourceFile) -> str:
     return digest.hexdigest()
 
 
-def _id(file: SourceFile, separators: str, number: int, line: bytes) -> str:
+def _decoded(file: SourceFile, number: int, line: bytes) -> str:
     try:
-        text = line.decode().removeprefix("\ufeff").strip()
+        return line.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         raise InputError(f"{file.location} line {number}: not UTF-8. Save it as UTF-8.") from None
+
+
+def _id(file: SourceFile, separators: str, number: int, line: str) -> str:
+    text = line.strip()
     if text.startswith(("sep=", "```")) and is_filler(text):
         return ""
     text = text.strip(separators).strip()
