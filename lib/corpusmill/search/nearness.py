@@ -16,7 +16,7 @@ from corpusmill.search.clauses import Clause
 
 PASSAGE_POSITIONS = 20
 PAIR_DISTANCE = 3
-TERM_WORTH, PAIR_WORTH = 0.35, 0.25
+TERM_WORTH, PAIR_WORTH = 0.3, 0.25
 LEAD_POSITIONS = 100
 """A passage at the start of a field counts twice, and one this far in one and a half times."""
 

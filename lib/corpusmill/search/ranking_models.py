@@ -38,7 +38,7 @@ class Similarity(ABC):
     scores_stop_words: ClassVar[bool] = True
     splits_names: ClassVar[bool] = False
     """Whether a query for `os.path` also seeks `os` and `path`."""
-    prior_weight: ClassVar[float] = 0.6
+    prior_weight: ClassVar[float] = 0.5
     """Unless it is set."""
 
     @cached_property

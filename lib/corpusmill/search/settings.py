@@ -80,7 +80,7 @@ class SearchSettings(Section, name="search"):
         1.0, "`web`: the weight of the query's words standing close.", ge=0, le=1e9
     )
     entry_page: float = setting(
-        1.2, "`web`: what the page of a site or a folder gains.", ge=0, le=1e9
+        1.5, "`web`: what the page of a site or a folder gains.", ge=0, le=1e9
     )
     rm3_documents: int = setting(10, "RM3: the best documents that give terms.", ge=1, le=1000)
     rm3_terms: int = setting(10, "RM3: the terms kept of each of them, and of all.", ge=1, le=1000)

@@ -11,12 +11,12 @@ from corpusmill.search.outer_fields import ANCHOR, WebFields
 from corpusmill.search.ranking_models import BM25F, Lengths
 from corpusmill.store.snapshot import Snapshot
 
-FIELD_WEIGHTS = {"body": 0.05, "title": 1.5, "headings": 0.15, "url": 2.0, ANCHOR: 1.2}
+FIELD_WEIGHTS = {"body": 0.07, "title": 1.5, "headings": 0.2, "url": 2.5, ANCHOR: 1.5}
 """Any other field weighs as the body does."""
-FIELD_B = {"body": 0.9, "title": 0.5, "headings": 0.6, "url": 0.7, ANCHOR: 0.0}
+FIELD_B = {"body": 0.85, "title": 0.5, "headings": 0.6, "url": 0.7, ANCHOR: 0.0}
 MOST_VOTES = 3.0
 """The tf of anchor text rises towards this, however many sites link."""
-FLOOR = 0.15
+FLOOR = 0.2
 """What any match is worth, in a page of any length (BM25+)."""
 
 
