@@ -86,6 +86,12 @@ def places_in(ascending: Array, wanted: Array) -> tuple[Array, Array]:
     return found, at[found]
 
 
+def sorted_union(lists: list[Array]) -> Array:
+    """The distinct integers of sorted arrays."""
+    merged = np.sort(np.concatenate([np.empty(0, np.int64), *lists]), kind="stable")
+    return merged[run_starts(merged)]
+
+
 def offsets_of(lengths: Array) -> Array:
     """Where each of consecutive runs of these lengths starts, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.arrays import Array, places_in, run_starts
+from corpusmill.arrays import Array, places_in, sorted_union
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.index.search_keys import is_spelled_out
 from corpusmill.search.clauses import Clause, Reading
@@ -35,14 +35,9 @@ class _DocSet(NamedTuple):
         return _DocSet(self.documents, not self.complement)
 
 
-def _union(lists: list[Array]) -> Array:
-    merged = np.sort(np.concatenate([NO_DOCUMENTS, *lists]), kind="stable")
-    return merged[run_starts(merged)]
-
-
 def _intersection(sets: list[_DocSet]) -> _DocSet:
     within = sorted((each.documents for each in sets if not each.complement), key=len)
-    outside = _union([each.documents for each in sets if each.complement])
+    outside = sorted_union([each.documents for each in sets if each.complement])
     if not within:
         return _DocSet(outside, True)
     common = reduce(lambda few, more: few[places_in(more, few)[0]], within)
@@ -107,7 +102,9 @@ class BooleanQuery:
         key = (tuple(map(tuple, either)), fields, node.distance)
         if key not in self._matched:
             found = self._matches(node, fields, *either)
-            self._matched[key] = _union([p.documents[np.isin(p.fields, fields)] for p in found])
+            self._matched[key] = sorted_union(
+                [p.documents[np.isin(p.fields, fields)] for p in found]
+            )
         return _DocSet(self._matched[key])
 
     def _matches(

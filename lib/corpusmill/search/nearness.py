@@ -4,15 +4,19 @@ What a passage holds is a mask. Its low half has a bit for each term, from the h
 high half one for each term that the next of the query follows.
 """
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from corpusmill.arrays import Array, places_in, run_starts
-from corpusmill.index.positions import PlacedPostings, placed_postings, read_positions, spread
-from corpusmill.index.postings import FIELD_BITS
+from corpusmill.index.document_languages import is_among, language_numbers
+from corpusmill.index.positions import PlacedPostings, PostingList, read_positions
+from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS
 from corpusmill.index.reader import FIELD_SHIFT, IndexReader
+from corpusmill.index.synonyms import Term
 from corpusmill.search.clauses import Clause
+from corpusmill.search.top_k import ROUNDING, kth_best
 
 PASSAGE_POSITIONS = 20
 PAIR_DISTANCE = 3
@@ -23,17 +27,19 @@ LEAD_POSITIONS = 100
 _TERM_BITS = 4
 MOST_TERMS = 1 << _TERM_BITS
 _TERM_MASK = MOST_TERMS - 1
+_TRIED_FIRST = 50
+"""So many more documents than k are scored first, to learn what the best k reach."""
 _DOCUMENTS_AT_ONCE = 1 << 12
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 
 
 class Nearness:
-    name = "nearness"
-
-    def __init__(self, index: IndexReader, weights: dict[Clause, float]) -> None:
-        """`weights` has from 2 to `MOST_TERMS` clauses, in the order of the query."""
-        self._index = index
-        self._lists = [index.cache.keep((_placed, c), _placed, index, c) for c in weights]
+    def __init__(
+        self, index: IndexReader, weights: dict[Clause, float], holders: list[Array]
+    ) -> None:
+        """From 2 to `MOST_TERMS` clauses in the order of the query, and the documents of each."""
+        self._index, self._holders = index, holders
+        self._clauses, self._lists = list(weights), dict[Term, PostingList | None]()
         values = list(weights.values())
         by_weight = sorted(range(len(values)), key=lambda term: -values[term])
         self._term_bits = 1 << np.argsort(by_weight)
@@ -46,7 +52,6 @@ class Nearness:
             for at in (0, 8, 16, 24)
             if worth[at : at + 8].any()
         ]
-        self.max_score = 2 * float(worth.sum())
 
     def _worth(self, masks: Array) -> Array:
         """The heaviest term is left out, since one term alone is near nothing."""
@@ -55,34 +60,38 @@ class Nearness:
             (table[masks >> at & 255] for at, table in self._worth_of_byte), np.zeros(len(masks))
         )
 
-    def bounds(self, documents: Array) -> Array:
+    def candidates(self) -> Array:
+        """The sorted documents that have two of the terms or more. No other gets anything."""
+        documents = np.concatenate(self._holders)
+        documents.sort(kind="stable")  # it merges sorted runs
+        return documents[1:][documents[1:] == documents[:-1]]
+
+    def added_to(self, documents: Array, scores: Array, k: int | None) -> tuple[Array, Array]:
+        """New scores for all the sorted documents, or for some among which are the best k."""
+        if k is None or len(documents) <= k + _TRIED_FIRST:
+            return documents, scores + self.scores(documents)
+        ceilings, count = scores + self._bounds(documents), k + _TRIED_FIRST
+        tried = np.sort(np.argpartition(ceilings, -count)[-count:])
+        totals = scores[tried] + self.scores(documents[tried])
+        ceilings[tried] = -1
+        rest = np.flatnonzero(ceilings >= kth_best(totals, k) * (1 - ROUNDING))
+        totals = np.append(totals, scores[rest] + self.scores(documents[rest]))
+        return documents[np.append(tried, rest)], totals
+
+    def _bounds(self, documents: Array) -> Array:
         """As if all the terms that a document has stood in a row at its start."""
-        keys = np.concatenate(
-            [each.documents << _TERM_BITS | n for n, each in enumerate(self._lists)]
-        )
-        keys.sort(kind="stable")  # it merges sorted runs
-        holders = keys >> _TERM_BITS
-        joined = np.flatnonzero((holders[1:] == holders[:-1]) & (keys[1:] != keys[:-1]))
-        bounds = np.zeros(len(documents))
-        if len(joined):
-            holders, left, right = (
-                holders[joined],
-                keys[joined] & _TERM_MASK,
-                keys[joined + 1] & _TERM_MASK,
-            )
-            bits = (
-                self._term_bits[left]
-                | self._term_bits[right]
-                | (right == left + 1) << (left + MOST_TERMS)
-            )
-            firsts = np.flatnonzero(run_starts(holders))
-            found, at = places_in(documents, holders[firsts])
-            bounds[at] = 2 * self._worth(np.bitwise_or.reduceat(bits, firsts)[found])
-        return bounds
+        has = [places_in(holders, documents)[0] for holders in self._holders]
+        masks = sum(own * bit for own, bit in zip(has, self._term_bits, strict=True))
+        for term, (own, following) in enumerate(pairwise(has)):
+            masks |= (own & following) << (term + MOST_TERMS)
+        return 2 * self._worth(masks)
 
     def scores(self, documents: Array) -> Array:
-        starts = range(0, len(documents), _DOCUMENTS_AT_ONCE)
-        return np.concatenate([self._best(documents[s : s + _DOCUMENTS_AT_ONCE]) for s in starts])
+        scores = np.zeros(len(documents))
+        for first in range(0, len(documents), _DOCUMENTS_AT_ONCE):
+            some = slice(first, first + _DOCUMENTS_AT_ONCE)
+            scores[some] = self._best(documents[some])
+        return scores
 
     def _best(self, documents: Array) -> Array:
         best, keys = np.zeros(len(documents)), self._occurrences(documents)
@@ -105,30 +114,33 @@ class Nearness:
 
     def _occurrences(self, documents: Array) -> Array:
         """Sorted keys of a place among these documents, a field, a position and a term."""
-        chosen = []
-        for term, each in enumerate(self._lists):
-            firsts = each.documents.searchsorted(documents)
-            counts = each.documents.searchsorted(documents, "right") - firsts
-            at, owners = spread(firsts, counts), np.arange(len(documents)).repeat(counts)
-            texts = (owners << FIELD_BITS | each.fields[at]) << (FIELD_SHIFT + _TERM_BITS) | term
-            chosen.append((each.starts[at], each.tf[at], texts))
-        starts, tf, texts = map(np.concatenate, zip(*chosen, strict=True))
-        if not len(starts):
-            return starts
-        order = starts.argsort()
-        tf = tf[order]
-        keys = (
-            texts[order].repeat(tf) | read_positions(self._index, starts[order], tf) << _TERM_BITS
-        )
+        numbered = list(self._postings(documents))
+        if not numbered:
+            return NO_DOCUMENTS
+        terms, lists = zip(*numbered, strict=True)
+        holders, fields, tf, starts = map(np.concatenate, zip(*lists, strict=True))
+        texts = documents.searchsorted(holders) << FIELD_BITS | fields
+        keys = texts << (FIELD_SHIFT + _TERM_BITS) | np.repeat(terms, [len(p.tf) for p in lists])
+        keys = keys.repeat(tf) | read_positions(self._index, starts, tf) << _TERM_BITS
         keys.sort()
         return keys
 
+    def _postings(self, documents: Array) -> Iterator[tuple[int, PlacedPostings]]:
+        """With the number of their clause. Each document has the reading of its language."""
+        languages = None
+        for number, clause in enumerate(self._clauses):
+            for reading in clause.readings:
+                own = documents
+                if reading.languages:
+                    if languages is None:
+                        languages = self._index.per_document(language_numbers, documents)
+                    own = documents[is_among(reading.languages)[languages]]
+                for term in reading.single_terms if len(own) else ():
+                    if stored := self._list_of(term):
+                        yield number, stored.of(own)
 
-def _placed(index: IndexReader, clause: Clause) -> PlacedPostings:
-    lists = []
-    for reading in clause.readings:
-        found = PlacedPostings.merged([placed_postings(index, t) for t in reading.single_terms])
-        if reading.languages and len(found.documents):
-            found = found.take(index.is_in_languages(found.documents, reading.languages))
-        lists.append(found)
-    return PlacedPostings.merged(lists)
+    def _list_of(self, term: Term) -> PostingList | None:
+        if term not in self._lists:
+            infos = self._index.term_infos(term)
+            self._lists[term] = PostingList(self._index, infos) if infos else None
+        return self._lists[term]

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from corpusmill.arrays import Array, places_in
-from corpusmill.search.bonuses import Bonus, StaticBonus, with_bonuses
+from corpusmill.arrays import Array, sorted_union
 from corpusmill.search.clauses import Clause
 from corpusmill.search.explanation import expanded_query, term_parts
 from corpusmill.search.feedback import RM3
@@ -19,7 +18,15 @@ from corpusmill.search.outer_fields import Anchors
 from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.scorers import scorer_of
-from corpusmill.search.top_k import Accept, Boosted, Step, add_list, score_all, score_best
+from corpusmill.search.top_k import (
+    Accept,
+    Boosted,
+    Step,
+    add_list,
+    score_all,
+    score_best,
+    scores_at,
+)
 from corpusmill.store.records import Json
 
 if TYPE_CHECKING:
@@ -41,11 +48,16 @@ class StaticEvidence(NamedTuple):
     is_fixed: bool
     """If not, the weight shrinks for a query whose terms weigh little, so as not to swamp them."""
 
+    def scores(self, documents: Array) -> Array:
+        return self.weight * self.shares(documents)
+
 
 class _Plan(NamedTuple):
     weights: Mapping[Clause, float]
     scorers: dict[Clause, Boosted]
-    bonuses: list[Bonus]
+    evidence: list[StaticEvidence]
+    """With the weights that it has for this query."""
+    nearness: Nearness | None
     within: Array | None
     """The documents that satisfy a Boolean query."""
 
@@ -75,16 +87,16 @@ class Ranking(Ranker):
         else:
             clauses = self.parser.parse(query, self.similarity.splits_names)
         scorers = self._scorers(clauses)
-        static = self._static_bonuses(scorers)
-        plan = _Plan(clauses, scorers, [*static, *self._nearness(clauses, scorers)], within)
+        evidence = self._evidence_for(scorers)
+        plan = _Plan(clauses, scorers, evidence, self._nearness(clauses, scorers), within)
         expanded = None
         if self.feedback:
             own, mixed = self.feedback.expand(clauses, self._top(plan, self.feedback.documents))
             # The weights now sum to 1, so the scores are those of a single word.
             words = max(clauses.total(), 1)
-            static = [bonus._replace(max_score=bonus.max_score / words) for bonus in static]
+            evidence = [each._replace(weight=each.weight / words) for each in evidence]
             scorers, expanded = self._scorers(mixed), expanded_query(self.index, mixed)
-            plan = _Plan(mixed, scorers, [*static, *self._nearness(own, scorers)], within)
+            plan = _Plan(mixed, scorers, evidence, self._nearness(own, scorers), within)
         top, explain = partial(self._top, plan), partial(self._explain, plan)
         return Search(top, plan.weights.keys, explain, expanded)
 
@@ -92,7 +104,7 @@ class Ranking(Ranker):
         """Search with a document's own terms as the query."""
         terms = self.index.terms_of(self.index.find(id))
         clauses = {Clause.of_term(term): tf for term, tf in terms.items() if not term[1]}
-        hits = self._top(_Plan(clauses, self._scorers(clauses), [], None), k + 1)
+        hits = self._top(_Plan(clauses, self._scorers(clauses), [], None, None), k + 1)
         return [hit.as_json() for hit in hits if hit.id != id][:k]
 
     def matching(self, query: str) -> "BooleanQuery":
@@ -107,22 +119,22 @@ class Ranking(Ranker):
         norm = self.similarity.query_norm([weights[c] * scorers[c].idf for _, c in order])
         return {clause: (scorers[clause], weights[clause] / norm) for _, clause in order}
 
-    def _static_bonuses(self, scorers: dict[Clause, Boosted]) -> list[StaticBonus]:
+    def _evidence_for(self, scorers: dict[Clause, Boosted]) -> list[StaticEvidence]:
         if not self.evidence:
             return []
         heaviest = max((scorer.idf * boost for scorer, boost in scorers.values()), default=1.0)
         strength = min(heaviest / _FULL_STRENGTH, 1.0)
         return [
-            StaticBonus(name, weight if is_fixed else strength * weight, shares)
-            for name, shares, weight, is_fixed in self.evidence
+            each if each.is_fixed else each._replace(weight=strength * each.weight)
+            for each in self.evidence
         ]
 
     def _nearness(
         self, weights: Mapping[Clause, float], scorers: dict[Clause, Boosted]
-    ) -> list[Nearness]:
+    ) -> Nearness | None:
         """Of the first clauses that have positions, if there are several."""
         if not self.nearness_weight:
-            return []
+            return None
         placed = (
             c for c, weight in weights.items() if weight and c in scorers and c.has_single_terms
         )
@@ -130,23 +142,34 @@ class Ranking(Ranker):
             clause: self.nearness_weight * weights[clause] * scorers[clause][0].idf
             for clause in islice(placed, MOST_TERMS)
         }
-        return [Nearness(self.index, terms)] if len(terms) > 1 else []
+        if len(terms) < 2:
+            return None
+        return Nearness(self.index, terms, [scorers[c][0].competitive(0)[0] for c in terms])
 
     def _top(self, plan: _Plan, k: int | None) -> list[Hit]:
         scorers = list(plan.scorers.values())
         if plan.within is not None:
-            matched, gains = score_all(scorers)
-            found, at = places_in(matched, plan.within)
-            documents, scores = plan.within, np.zeros(len(plan.within))
-            scores[found] = gains[at]
-        elif k is None or any(isinstance(bonus, Nearness) for bonus in plan.bonuses):
-            # Nearness may add as much as the terms do, which leaves nothing to skip.
+            documents, scores = plan.within, scores_at(scorers, plan.within)
+        elif k is None:
             documents, scores = score_all(scorers, self.where)
         else:
-            bonus = sum(each.max_score for each in plan.bonuses)
-            step = self._next_step()
-            documents, scores = score_best(scorers, min(k, 1 << 62), bonus, step, self.where)
-        return best_hits(self.index, *with_bonuses(documents, scores, plan.bonuses, k), k)
+            documents, scores = self._candidates(plan, min(k, 1 << 62))
+        for each in plan.evidence if len(documents) else ():
+            scores = scores + each.scores(documents)
+        if plan.nearness:
+            documents, scores = plan.nearness.added_to(documents, scores, k)
+        return best_hits(self.index, documents, scores, k)
+
+    def _candidates(self, plan: _Plan, k: int) -> tuple[Array, Array]:
+        """Sorted documents among which are the best k, with the scores of their terms."""
+        scorers, bonus = list(plan.scorers.values()), sum(each.weight for each in plan.evidence)
+        documents, scores = score_best(scorers, k, bonus, self._next_step(), self.where)
+        # Nearness may add as much as the terms do, so as a bonus it would leave nothing to skip.
+        if plan.nearness:
+            documents = sorted_union([documents, plan.nearness.candidates()])
+            documents = documents[self.where(documents)] if self.where else documents
+            scores = scores_at(scorers, documents)
+        return documents, scores
 
     def _next_step(self) -> Step:
         self._queries += 1
@@ -161,7 +184,10 @@ class Ranking(Ranker):
             return []
         documents = np.array(sorted(hit.document for hit in hits), np.int64)
         parts = term_parts(self.similarity, plan.weights, plan.scorers, documents)
-        for bonus in plan.bonuses:
-            for own, score in zip(parts.values(), bonus.scores(documents).tolist(), strict=True):
-                own.append({"part": bonus.name, "score": score})
+        others = {each.name: each.scores(documents) for each in plan.evidence}
+        if plan.nearness:
+            others["nearness"] = plan.nearness.scores(documents)
+        for name, scores in others.items():
+            for own, score in zip(parts.values(), scores.tolist(), strict=True):
+                own.append({"part": name, "score": score})
         return [parts[hit.document] for hit in hits]

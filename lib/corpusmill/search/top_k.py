@@ -47,6 +47,20 @@ def score_all(scorers: Sequence[Boosted], accept: Accept | None = None) -> tuple
     return _accepted(accept, *_merge(runs))
 
 
+def scores_at(scorers: Sequence[Boosted], documents: Array) -> Array:
+    """The scores of some sorted documents, whether they match or not."""
+    scores = np.zeros(len(documents))
+    for scorer, boost in scorers:
+        listed, gains = scorer.competitive(np.inf, documents)
+        if len(listed) < len(documents):
+            found, at = places_in(documents, listed)
+            scores[at] += boost * gains[found]
+        else:
+            found, at = places_in(listed, documents)
+            scores[found] += boost * gains[at]
+    return scores
+
+
 def _accepted(accept: Accept | None, documents: Array, scores: Array) -> tuple[Array, Array]:
     if accept is None:
         return documents, scores
