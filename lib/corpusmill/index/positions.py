@@ -6,13 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.arrays import Array, offsets_of, run_starts
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Postings, TermInfo
+from corpusmill.index.postings import (
+    NO_DOCUMENTS,
+    NO_POSTINGS,
+    ROW_MASK,
+    SEGMENT_SHIFT,
+    Postings,
+    TermInfo,
+)
 from corpusmill.index.reader import IndexReader
+from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import POSITIONS
 
+_LONGEST_KEPT = 1 << 13
+"""Longer lists would crowd the row groups that they are made of out of the cache."""
 
-class PlacedPostings(NamedTuple):
-    """Some postings of a term, each with the place of its positions."""
+
+class PostingList(NamedTuple):
+    """A term's postings as they are stored, in all segments."""
 
     documents: Array
     fields: Array
@@ -20,25 +31,31 @@ class PlacedPostings(NamedTuple):
     starts: Array
     """The segment's number, shifted as in a document's, and the first row in its `positions`."""
 
+    def of(self, documents: Array) -> "PostingList":
+        """Those of some sorted documents."""
+        firsts = self.documents.searchsorted(documents)
+        at = _spread(firsts, self.documents.searchsorted(documents, "right") - firsts)
+        return PostingList(*(column[at] for column in self))
 
-class PostingList:
-    """A term's postings as they are stored, in one or more segments."""
 
-    def __init__(self, index: IndexReader, infos: list[TermInfo]) -> None:
-        chunks = [chunk for info in infos for chunk in index.posting_chunks(info)]
-        rows, self._fields, self._tf = Postings.concat(chunks)
-        segments, _, counts, first_positions = np.array(infos).T
-        bases, self._firsts = segments << SEGMENT_SHIFT, offsets_of(counts)[:-1]
-        self._documents = bases.repeat(counts)
-        self._documents += rows
-        self._before = offsets_of(self._tf)
-        self._shifts = bases + first_positions - self._before[self._firsts]
+def posting_list(index: IndexReader, term: Term) -> PostingList:
+    short = index.cache.keep((_if_short, term), _if_short, index, term)
+    return short or _read(index, index.term_infos(term))
 
-    def of(self, documents: Array) -> PlacedPostings:
-        firsts = self._documents.searchsorted(documents)
-        at = _spread(firsts, self._documents.searchsorted(documents, "right") - firsts)
-        starts = self._before[at] + self._shifts[self._firsts.searchsorted(at, "right") - 1]
-        return PlacedPostings(self._documents[at], self._fields[at], self._tf[at], starts)
+
+def _if_short(index: IndexReader, term: Term) -> PostingList | None:
+    infos = index.term_infos(term)
+    return _read(index, infos) if sum(info.postings for info in infos) <= _LONGEST_KEPT else None
+
+
+def _read(index: IndexReader, infos: list[TermInfo]) -> PostingList:
+    if not infos:
+        return PostingList(*NO_POSTINGS, NO_DOCUMENTS)
+    rows, fields, tf = Postings.concat([c for info in infos for c in index.posting_chunks(info)])
+    segments, _, counts, first_positions = np.array(infos).T
+    bases, before = segments << SEGMENT_SHIFT, offsets_of(tf)[:-1]
+    shifts = bases + first_positions - before[offsets_of(counts)[:-1]]
+    return PostingList(bases.repeat(counts) + rows, fields, tf, before + shifts.repeat(counts))
 
 
 def read_positions(index: IndexReader, starts: Array, tf: Array) -> Array:

@@ -5,16 +5,16 @@ high half one for each term that the next of the query follows.
 """
 
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
 
 from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.index.document_languages import is_among, language_numbers
-from corpusmill.index.positions import PlacedPostings, PostingList, read_positions
+from corpusmill.index.positions import PostingList, posting_list, read_positions
 from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS
 from corpusmill.index.reader import FIELD_SHIFT, IndexReader
-from corpusmill.index.synonyms import Term
 from corpusmill.search.clauses import Clause
 from corpusmill.search.top_k import ROUNDING, kth_best
 
@@ -39,7 +39,7 @@ class Nearness:
     ) -> None:
         """From 2 to `MOST_TERMS` clauses in the order of the query, and the documents of each."""
         self._index, self._holders = index, holders
-        self._clauses, self._lists = list(weights), dict[Term, PostingList | None]()
+        self._clauses, self._list_of = list(weights), cache(partial(posting_list, index))
         values = list(weights.values())
         by_weight = sorted(range(len(values)), key=lambda term: -values[term])
         self._term_bits = 1 << np.argsort(by_weight)
@@ -125,7 +125,7 @@ class Nearness:
         keys.sort()
         return keys
 
-    def _postings(self, documents: Array) -> Iterator[tuple[int, PlacedPostings]]:
+    def _postings(self, documents: Array) -> Iterator[tuple[int, PostingList]]:
         """With the number of their clause. Each document has the reading of its language."""
         languages = None
         for number, clause in enumerate(self._clauses):
@@ -136,11 +136,5 @@ class Nearness:
                         languages = self._index.per_document(language_numbers, documents)
                     own = documents[is_among(reading.languages)[languages]]
                 for term in reading.single_terms if len(own) else ():
-                    if stored := self._list_of(term):
+                    if len((stored := self._list_of(term)).tf):
                         yield number, stored.of(own)
-
-    def _list_of(self, term: Term) -> PostingList | None:
-        if term not in self._lists:
-            infos = self._index.term_infos(term)
-            self._lists[term] = PostingList(self._index, infos) if infos else None
-        return self._lists[term]
