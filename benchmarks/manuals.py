@@ -32,7 +32,7 @@ SITES = {
 QUERIES = Path(__file__).with_name("known_items.tsv")
 """They are model-labelled: a language model read the pages and wrote them, and ran no search."""
 
-_LANGUAGE_FOLDER = re.compile(r"(?<=\.example/)[a-z]{2}(-[A-Za-z]{2})?/")
+_LANGUAGE_FOLDER = re.compile(r"(?<=\.example/)[a-z]{2}([-_][A-Za-z]{2})?/")
 
 
 class KnownItem(NamedTuple):

@@ -11,17 +11,18 @@ from benchmarks.harness import taking_turns
 from corpusmill.search.web_model import FIELD_WEIGHTS
 
 DEPTH = 100
+BONUSES = ("nearness", "prior_weight", "entry_page", "same_language")
+_PARTS = (*FIELD_WEIGHTS, *BONUSES)
 KINDS = ("name", "topic", "home", "sentence")
 
 
 def web_with(*parts):
     """The options and settings of `web` with only these fields and bonuses."""
     fields = {name: weight for name, weight in FIELD_WEIGHTS.items() if name in parts}
-    off = {"nearness", "prior_weight", "entry_page"}.difference(parts)
+    off = {*BONUSES}.difference(parts)
     return {"model": "web", "fields": fields}, dict.fromkeys(off, 0)
 
 
-_PARTS = ("body", "title", "headings", "url", "anchor", "nearness", "prior_weight", "entry_page")
 SYSTEMS = {
     "bm25": ({}, {}),
     "bm25, pagerank": ({"prior": "pagerank"}, {}),

@@ -10,7 +10,7 @@ import pytest
 import corpusmill
 from corpusmill.index.reader import IndexReader
 from corpusmill.search import ranking, scorers
-from corpusmill.search.ranking_models import SIMILARITIES
+from corpusmill.search.searcher import SIMILARITIES
 from tests.support.plain import cosine
 from tests.support.plain_search import PlainSearch, analyzed, has_near, has_phrase
 from tests.support.roots import build_records, jsonl, scores, write_files

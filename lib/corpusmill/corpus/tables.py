@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from corpusmill.store.table import Table, column
 
-BODY = 0
+BODY, TITLE = 0, 1
 _FILLED_BY_READERS = ("url", "headings")
 
 

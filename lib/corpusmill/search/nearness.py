@@ -14,13 +14,14 @@ from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.index.document_languages import is_among, language_numbers
 from corpusmill.index.positions import PostingList, posting_list, read_positions
 from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS
-from corpusmill.index.reader import FIELD_SHIFT, IndexReader
+from corpusmill.index.reader import FIELD_SHIFT
 from corpusmill.search.clauses import Clause
+from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.top_k import ROUNDING, kth_best
 
-PASSAGE_POSITIONS = 20
+PASSAGE_POSITIONS = 24
 PAIR_DISTANCE = 3
-TERM_WORTH, PAIR_WORTH = 0.3, 0.25
+TERM_WORTH, PAIR_WORTH = 0.3, 0.17
 LEAD_POSITIONS = 100
 """A passage at the start of a field counts twice, and one this far in one and a half times."""
 
@@ -35,11 +36,12 @@ _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, b
 
 class Nearness:
     def __init__(
-        self, index: IndexReader, weights: dict[Clause, float], holders: list[Array]
+        self, similarity: Similarity, weights: dict[Clause, float], holders: list[Array]
     ) -> None:
         """From 2 to `MOST_TERMS` clauses in the order of the query, and the documents of each."""
-        self._index, self._holders = index, holders
-        self._clauses, self._list_of = list(weights), cache(partial(posting_list, index))
+        self._index, self._holders = similarity.index, holders
+        self._is_searched = similarity.weights > 0
+        self._clauses, self._list_of = list(weights), cache(partial(posting_list, self._index))
         values = list(weights.values())
         by_weight = sorted(range(len(values)), key=lambda term: -values[term])
         self._term_bits = 1 << np.argsort(by_weight)
@@ -64,7 +66,8 @@ class Nearness:
         """The sorted documents that have two of the terms or more. No other gets anything."""
         documents = np.concatenate(self._holders)
         documents.sort(kind="stable")  # it merges sorted runs
-        return documents[1:][documents[1:] == documents[:-1]]
+        repeated = documents[1:][documents[1:] == documents[:-1]]
+        return repeated[run_starts(repeated)]
 
     def added_to(self, documents: Array, scores: Array, k: int | None) -> tuple[Array, Array]:
         """New scores for all the sorted documents, or for some among which are the best k."""
@@ -81,7 +84,7 @@ class Nearness:
     def _bounds(self, documents: Array) -> Array:
         """As if all the terms that a document has stood in a row at its start."""
         has = [places_in(holders, documents)[0] for holders in self._holders]
-        masks = sum(own * bit for own, bit in zip(has, self._term_bits, strict=True))
+        masks = self._term_bits @ np.array(has)
         for term, (own, following) in enumerate(pairwise(has)):
             masks |= (own & following) << (term + MOST_TERMS)
         return 2 * self._worth(masks)
@@ -121,6 +124,7 @@ class Nearness:
         holders, fields, tf, starts = map(np.concatenate, zip(*lists, strict=True))
         texts = documents.searchsorted(holders) << FIELD_BITS | fields
         keys = texts << (FIELD_SHIFT + _TERM_BITS) | np.repeat(terms, [len(p.tf) for p in lists])
+        tf = tf * self._is_searched[fields]
         keys = keys.repeat(tf) | read_positions(self._index, starts, tf) << _TERM_BITS
         keys.sort()
         return keys

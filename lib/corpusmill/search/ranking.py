@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from corpusmill.arrays import Array, sorted_union
+from corpusmill.arrays import Array, places_in
 from corpusmill.search.clauses import Clause
 from corpusmill.search.explanation import expanded_query, term_parts
 from corpusmill.search.feedback import RM3
@@ -16,6 +16,7 @@ from corpusmill.search.hits import Hit, Ranker, Search, best_hits
 from corpusmill.search.nearness import MOST_TERMS, Nearness
 from corpusmill.search.outer_fields import Anchors
 from corpusmill.search.query import QueryParser
+from corpusmill.search.query_language import QueryLanguage
 from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.scorers import scorer_of
 from corpusmill.search.top_k import (
@@ -23,6 +24,7 @@ from corpusmill.search.top_k import (
     Boosted,
     Step,
     add_list,
+    kth_best,
     score_all,
     score_best,
     scores_at,
@@ -34,12 +36,12 @@ if TYPE_CHECKING:
 
 _QUERIES_BEFORE_COMPILING = 500
 """Loading the kernel takes about a second, which so many queries have lost without it."""
-_FULL_STRENGTH = 4.0
-"""A query with a term of this weight gets static evidence at its full default weight."""
+_FULL_STRENGTH = 5.0
+"""A query with a term of this weight gets each bonus at its full default weight."""
 
 
-class StaticEvidence(NamedTuple):
-    """Something about each document that is the same for every query."""
+class Bonus(NamedTuple):
+    """What a document gets beside the scores of its terms, such as a prior."""
 
     name: str
     shares: Callable[[Array], Array]
@@ -55,11 +57,21 @@ class StaticEvidence(NamedTuple):
 class _Plan(NamedTuple):
     weights: Mapping[Clause, float]
     scorers: dict[Clause, Boosted]
-    evidence: list[StaticEvidence]
+    bonuses: list[Bonus]
     """With the weights that it has for this query."""
     nearness: Nearness | None
     within: Array | None
     """The documents that satisfy a Boolean query."""
+
+    def with_bonuses(self, documents: Array, scores: Array) -> tuple[Array, Array]:
+        for bonus in self.bonuses if len(documents) else ():
+            scores = scores + bonus.scores(documents)
+        return documents, scores
+
+    def completed(self, documents: Array, scores: Array, k: int | None) -> tuple[Array, Array]:
+        """From the scores of terms, the full scores of the best k documents at least."""
+        found = self.with_bonuses(documents, scores)
+        return self.nearness.added_to(*found, k) if self.nearness else found
 
 
 @dataclass
@@ -69,8 +81,9 @@ class Ranking(Ranker):
     anchors: Callable[[], Anchors]
     scope: tuple[int, ...]
     """The fields in which a Boolean query matches."""
-    evidence: list[StaticEvidence] = field(default_factory=list)
+    bonuses: list[Bonus] = field(default_factory=list)
     nearness_weight: float = 0.0
+    language: QueryLanguage | None = None
     feedback: RM3 | None = None
     where: Accept | None = None
     _queries: int = 0
@@ -87,16 +100,16 @@ class Ranking(Ranker):
         else:
             clauses = self.parser.parse(query, self.similarity.splits_names)
         scorers = self._scorers(clauses)
-        evidence = self._evidence_for(scorers)
-        plan = _Plan(clauses, scorers, evidence, self._nearness(clauses, scorers), within)
+        bonuses = self._bonuses_for(query, scorers)
+        plan = _Plan(clauses, scorers, bonuses, self._nearness(clauses, scorers), within)
         expanded = None
         if self.feedback:
             own, mixed = self.feedback.expand(clauses, self._top(plan, self.feedback.documents))
             # The weights now sum to 1, so the scores are those of a single word.
             words = max(clauses.total(), 1)
-            evidence = [each._replace(weight=each.weight / words) for each in evidence]
+            bonuses = [each._replace(weight=each.weight / words) for each in bonuses]
             scorers, expanded = self._scorers(mixed), expanded_query(self.index, mixed)
-            plan = _Plan(mixed, scorers, evidence, self._nearness(own, scorers), within)
+            plan = _Plan(mixed, scorers, bonuses, self._nearness(own, scorers), within)
         top, explain = partial(self._top, plan), partial(self._explain, plan)
         return Search(top, plan.weights.keys, explain, expanded)
 
@@ -119,14 +132,20 @@ class Ranking(Ranker):
         norm = self.similarity.query_norm([weights[c] * scorers[c].idf for _, c in order])
         return {clause: (scorers[clause], weights[clause] / norm) for _, clause in order}
 
-    def _evidence_for(self, scorers: dict[Clause, Boosted]) -> list[StaticEvidence]:
-        if not self.evidence:
+    def _bonuses_for(self, query: str, scorers: dict[Clause, Boosted]) -> list[Bonus]:
+        bonuses = list(self.bonuses)
+        if self.language:
+            chances = self.language.chances(query, list(scorers))
+            bonuses.append(
+                Bonus("language", chances, self.similarity.settings.same_language, False)
+            )
+        if not bonuses:
             return []
         heaviest = max((scorer.idf * boost for scorer, boost in scorers.values()), default=1.0)
         strength = min(heaviest / _FULL_STRENGTH, 1.0)
         return [
             each if each.is_fixed else each._replace(weight=strength * each.weight)
-            for each in self.evidence
+            for each in bonuses
         ]
 
     def _nearness(
@@ -144,32 +163,35 @@ class Ranking(Ranker):
         }
         if len(terms) < 2:
             return None
-        return Nearness(self.index, terms, [scorers[c][0].competitive(0)[0] for c in terms])
+        return Nearness(self.similarity, terms, [scorers[c][0].competitive(0)[0] for c in terms])
 
     def _top(self, plan: _Plan, k: int | None) -> list[Hit]:
         scorers = list(plan.scorers.values())
         if plan.within is not None:
-            documents, scores = plan.within, scores_at(scorers, plan.within)
+            found = plan.completed(plan.within, scores_at(scorers, plan.within), k)
         elif k is None:
-            documents, scores = score_all(scorers, self.where)
+            found = plan.completed(*score_all(scorers, self.where), k)
+        elif plan.nearness is None:
+            found = plan.with_bonuses(*self._skipping(plan, k, 0.0))
         else:
-            documents, scores = self._candidates(plan, min(k, 1 << 62))
-        for each in plan.evidence if len(documents) else ():
-            scores = scores + each.scores(documents)
-        if plan.nearness:
-            documents, scores = plan.nearness.added_to(documents, scores, k)
-        return best_hits(self.index, documents, scores, k)
+            found = self._near_ones_first(plan, plan.nearness.candidates(), k)
+        return best_hits(self.index, *found, k)
 
-    def _candidates(self, plan: _Plan, k: int) -> tuple[Array, Array]:
-        """Sorted documents among which are the best k, with the scores of their terms."""
-        scorers, bonus = list(plan.scorers.values()), sum(each.weight for each in plan.evidence)
-        documents, scores = score_best(scorers, k, bonus, self._next_step(), self.where)
-        # Nearness may add as much as the terms do, so as a bonus it would leave nothing to skip.
-        if plan.nearness:
-            documents = sorted_union([documents, plan.nearness.candidates()])
-            documents = documents[self.where(documents)] if self.where else documents
-            scores = scores_at(scorers, documents)
-        return documents, scores
+    def _near_ones_first(self, plan: _Plan, near: Array, k: int) -> tuple[Array, Array]:
+        """Nearness may add as much as the terms do, so as a bound it would leave nothing to skip.
+
+        The documents that can have it set a threshold, which few of the others reach.
+        """
+        near = near[self.where(near)] if self.where else near
+        documents, scores = plan.completed(near, scores_at(list(plan.scorers.values()), near), k)
+        others, gains = self._skipping(plan, k, kth_best(scores, k))
+        apart = ~places_in(near, others)[0]
+        others, gains = plan.with_bonuses(others[apart], gains[apart])
+        return np.append(documents, others), np.append(scores, gains)
+
+    def _skipping(self, plan: _Plan, k: int, threshold: float) -> tuple[Array, Array]:
+        scorers, bonus = list(plan.scorers.values()), sum(each.weight for each in plan.bonuses)
+        return score_best(scorers, min(k, 1 << 62), bonus, self._next_step(), self.where, threshold)
 
     def _next_step(self) -> Step:
         self._queries += 1
@@ -184,7 +206,7 @@ class Ranking(Ranker):
             return []
         documents = np.array(sorted(hit.document for hit in hits), np.int64)
         parts = term_parts(self.similarity, plan.weights, plan.scorers, documents)
-        others = {each.name: each.scores(documents) for each in plan.evidence}
+        others = {each.name: each.scores(documents) for each in plan.bonuses}
         if plan.nearness:
             others["nearness"] = plan.nearness.scores(documents)
         for name, scores in others.items():

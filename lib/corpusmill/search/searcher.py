@@ -15,7 +15,8 @@ from corpusmill.search.hits import Ranker
 from corpusmill.search.outer_fields import ANCHOR, WEB_FIELDS, Anchors, OuterFields, WebFields
 from corpusmill.search.prior import open_prior
 from corpusmill.search.query import QueryParser
-from corpusmill.search.ranking import Ranking, StaticEvidence
+from corpusmill.search.query_language import QueryLanguage
+from corpusmill.search.ranking import Bonus, Ranking
 from corpusmill.search.ranking_models import CLASSIC_MODELS, Similarity
 from corpusmill.search.settings import Fields, SearchSettings, field_weights, language_codes
 from corpusmill.search.top_k import Accept
@@ -134,8 +135,11 @@ class Searcher:
             self._parser(index, languages),
             cache(partial(Anchors, self._snapshot, index)),
             _boolean_scope(index, dict(weights)),
-            self._evidence(similarity, prior),
+            self._bonuses(similarity, prior),
             settings.nearness if model == WEB else 0.0,
+            QueryLanguage.if_several(similarity)
+            if model == WEB and settings.same_language
+            else None,
             RM3(index, settings, languages) if rm3 else None,
             self._where(index, where),
         )
@@ -168,8 +172,8 @@ class Searcher:
             root = self._snapshot.storage.location
             log.warning(message, " and ".join(stages), root, ",".join(stages))
 
-    def _evidence(self, similarity: Similarity, name: str | None) -> list[StaticEvidence]:
-        settings, evidence = self._settings, []
+    def _bonuses(self, similarity: Similarity, name: str | None) -> list[Bonus]:
+        settings, bonuses = self._settings, []
         if (
             not name
             and isinstance(similarity, web_model.Web)
@@ -180,13 +184,11 @@ class Searcher:
             prior = self._prior(similarity.index, name, settings.prior_pivot)
             given = settings.prior_weight
             weight = similarity.prior_weight if given is None else given
-            evidence.append(
-                StaticEvidence(f"prior:{prior.name}", prior.saturated, weight, given is not None)
-            )
+            bonuses.append(Bonus(f"prior:{prior.name}", prior.saturated, weight, given is not None))
         if isinstance(similarity.outer, WebFields) and settings.entry_page:
             are_entries = partial(similarity.index.per_document, similarity.outer.entry_pages_of)
-            evidence.append(StaticEvidence("entry page", are_entries, settings.entry_page, False))
-        return evidence
+            bonuses.append(Bonus("entry page", are_entries, settings.entry_page, False))
+        return bonuses
 
 
 def _new_where(index: IndexReader, sql: str | None) -> Accept | None:

@@ -82,6 +82,9 @@ class SearchSettings(Section, name="search"):
     entry_page: float = setting(
         1.5, "`web`: what the page of a site or a folder gains.", ge=0, le=1e9
     )
+    same_language: float = setting(
+        2.5, "`web`: what a page in the query's language gains.", ge=0, le=1e9
+    )
     rm3_documents: int = setting(10, "RM3: the best documents that give terms.", ge=1, le=1000)
     rm3_terms: int = setting(10, "RM3: the terms kept of each of them, and of all.", ge=1, le=1000)
     rm3_query_weight: float = setting(0.5, "RM3: the share of the original query.", ge=0, le=1)

@@ -79,7 +79,12 @@ def _merge(runs: list[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 
 def score_best(
-    scorers: Sequence[Boosted], k: int, bonus: float, step: Step, accept: Accept | None
+    scorers: Sequence[Boosted],
+    k: int,
+    bonus: float,
+    step: Step,
+    accept: Accept | None,
+    threshold: float,
 ) -> tuple[Array, Array]:
     """Sorted candidates for the best k, if a prior may add up to `bonus` to any score.
 
@@ -89,7 +94,7 @@ def score_best(
     """
     if len(scorers) > _MAX_LISTS_TO_SKIP:
         return score_all(scorers, accept)
-    documents, scores, threshold = NO_DOCUMENTS, np.empty(0), 0.0
+    documents, scores = NO_DOCUMENTS, np.empty(0)
     max_scores = [scorer.max_score * boost for scorer, boost in scorers]
     for number, (scorer, boost) in enumerate(scorers):
         rest = bonus + sum(max_scores[number + 1 :])

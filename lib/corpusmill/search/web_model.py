@@ -5,30 +5,49 @@ from functools import cached_property
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.corpus.tables import DOCUMENTS, TITLE
+from corpusmill.index.block_max import Blocks
+from corpusmill.index.postings import Postings
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.outer_fields import ANCHOR, WebFields
 from corpusmill.search.ranking_models import BM25F, Lengths
 from corpusmill.store.snapshot import Snapshot
 
-FIELD_WEIGHTS = {"body": 0.07, "title": 1.5, "headings": 0.2, "url": 2.5, ANCHOR: 1.5}
+FIELD_WEIGHTS = {"body": 0.07, "title": 0.85, "headings": 0.25, "url": 2.8, ANCHOR: 0.85}
 """Any other field weighs as the body does."""
-FIELD_B = {"body": 0.85, "title": 0.5, "headings": 0.6, "url": 0.7, ANCHOR: 0.0}
+FIELD_B = {"body": 0.75, "title": 0.5, "headings": 0.6, "url": 0.7, ANCHOR: 0.0}
 MOST_VOTES = 3.0
 """The tf of anchor text rises towards this, however many sites link."""
-FLOOR = 0.2
+FLOOR = 0.16
 """What any match is worth, in a page of any length (BM25+)."""
+WHOLE_TITLE = 2.0
+"""A term gains this, times the share of the title's words that it is."""
 
 
 class Web(BM25F):
-    prior_weight = 2.4
+    prior_weight = 3.0
     splits_names = True
+
+    def idf(self, df: int, cf: int) -> float:
+        """A word that every page of a site has still tells that site from others."""
+        return 1 + super().idf(df, cf)
 
     def field_frequency(self, fields: Array, tf: Array, field_lengths: Lengths) -> Array:
         return super().field_frequency(fields, tf / (1 + tf * self._damping[fields]), field_lengths)
 
     def tf_weight(self, frequency: Array, lengths: Lengths) -> Array:
         return FLOOR + super().tf_weight(frequency, lengths)
+
+    def score_postings(self, postings: Postings, idf: float) -> tuple[Array, Array]:
+        documents, scores = super().score_postings(postings, idf)
+        titles = postings.take(np.flatnonzero(postings.fields == TITLE))
+        if len(titles.documents) and self.weights[TITLE]:
+            lengths = np.maximum(self._field_lengths(titles.documents)[:, TITLE], titles.tf)
+            scores[documents.searchsorted(titles.documents)] += WHOLE_TITLE * titles.tf / lengths
+        return documents, scores
+
+    def max_scores(self, blocks: Blocks, idf: float) -> Array:
+        return super().max_scores(blocks, idf) + WHOLE_TITLE * (blocks.max_tf[:, TITLE] > 0)
 
     @cached_property
     def _field_b(self) -> Array:
