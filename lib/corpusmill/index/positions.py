@@ -12,18 +12,14 @@ from corpusmill.index.postings import (
     ROW_MASK,
     SEGMENT_SHIFT,
     Postings,
-    TermInfo,
 )
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import POSITIONS
 
-_LONGEST_KEPT = 1 << 13
-"""Longer lists would crowd the row groups that they are made of out of the cache."""
-
 
 class PostingList(NamedTuple):
-    """A term's postings as they are stored, in all segments."""
+    """Postings in the order of documents, live or not, each with the place of its positions."""
 
     documents: Array
     fields: Array
@@ -31,26 +27,27 @@ class PostingList(NamedTuple):
     starts: Array
     """The segment's number, shifted as in a document's, and the first row in its `positions`."""
 
+    @classmethod
+    def merged(cls, lists: list["PostingList"]) -> "PostingList":
+        lists = [each for each in lists if len(each.tf)]
+        if len(lists) <= 1:
+            return lists[0] if lists else cls(*NO_POSTINGS, NO_DOCUMENTS)
+        every = cls(*map(np.concatenate, zip(*lists, strict=True)))
+        return every.take(every.documents.argsort(kind="stable"))
+
+    def take(self, which: Array) -> "PostingList":
+        return PostingList(*(column[which] for column in self))
+
     def of(self, documents: Array) -> "PostingList":
-        """Those of some sorted documents."""
+        """The postings of some sorted documents."""
         firsts = self.documents.searchsorted(documents)
-        at = _spread(firsts, self.documents.searchsorted(documents, "right") - firsts)
-        return PostingList(*(column[at] for column in self))
+        return self.take(_spread(firsts, self.documents.searchsorted(documents, "right") - firsts))
 
 
 def posting_list(index: IndexReader, term: Term) -> PostingList:
-    short = index.cache.keep((_if_short, term), _if_short, index, term)
-    return short or _read(index, index.term_infos(term))
-
-
-def _if_short(index: IndexReader, term: Term) -> PostingList | None:
     infos = index.term_infos(term)
-    return _read(index, infos) if sum(info.postings for info in infos) <= _LONGEST_KEPT else None
-
-
-def _read(index: IndexReader, infos: list[TermInfo]) -> PostingList:
     if not infos:
-        return PostingList(*NO_POSTINGS, NO_DOCUMENTS)
+        return PostingList.merged([])
     rows, fields, tf = Postings.concat([c for info in infos for c in index.posting_chunks(info)])
     segments, _, counts, first_positions = np.array(infos).T
     bases, before = segments << SEGMENT_SHIFT, offsets_of(tf)[:-1]

@@ -80,7 +80,7 @@ class IndexReader:
         self._numbers = [numbers.get(name) for name in stats["segments"]]
         self._starts = np.arange(len(self.segments) + 1) << SEGMENT_SHIFT
         self._all_live, self._partly_live = set[int](), set[int]()
-        self._directory, self._idf, self._keys = tables[DIRECTORY], tables[IDF], tables[SEARCH_KEYS]
+        self._directory, self.idf, self._keys = tables[DIRECTORY], tables[IDF], tables[SEARCH_KEYS]
         # A query asks these several times in a row.
         self.accented_words = lru_cache(_RECENT_LOOKUPS)(self._accented_words)
         self.term_infos = lru_cache(_RECENT_LOOKUPS)(self._term_infos)
@@ -95,7 +95,7 @@ class IndexReader:
         return sum(file.size_bytes for table in parts for file in self.tables[table].files)
 
     def term_stats(self, term: Term) -> TermStats:
-        for stop, *stats in self.cache.lookup(self._idf, term[0]):
+        for stop, *stats in self.cache.lookup(self.idf, term[0]):
             if stop == term[1]:
                 return TermStats(*stats)
         return TermStats()

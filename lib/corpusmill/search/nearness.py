@@ -4,17 +4,15 @@ What a passage holds is a mask. Its low half has a bit for each term, from the h
 high half one for each term that the next of the query follows.
 """
 
-from collections.abc import Iterator
-from functools import cache, partial
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from corpusmill.arrays import Array, places_in, run_starts
-from corpusmill.index.document_languages import is_among, language_numbers
 from corpusmill.index.positions import PostingList, posting_list, read_positions
-from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS
-from corpusmill.index.reader import FIELD_SHIFT
+from corpusmill.index.postings import FIELD_BITS
+from corpusmill.index.reader import FIELD_SHIFT, IndexReader
 from corpusmill.search.clauses import Clause
 from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.top_k import ROUNDING, kth_best
@@ -31,6 +29,8 @@ _TERM_MASK = MOST_TERMS - 1
 _TRIED_FIRST = 50
 """So many more documents than k are scored first, to learn what the best k reach."""
 _DOCUMENTS_AT_ONCE = 1 << 12
+_LONGEST_KEPT = 1 << 13
+"""Longer lists would crowd the row groups that they are made of out of the cache."""
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 
 
@@ -41,7 +41,7 @@ class Nearness:
         """From 2 to `MOST_TERMS` clauses in the order of the query, and the documents of each."""
         self._index, self._holders = similarity.index, holders
         self._is_searched = similarity.weights > 0
-        self._clauses, self._list_of = list(weights), cache(partial(posting_list, self._index))
+        self._clauses = list(weights)
         values = list(weights.values())
         by_weight = sorted(range(len(values)), key=lambda term: -values[term])
         self._term_bits = 1 << np.argsort(by_weight)
@@ -62,12 +62,27 @@ class Nearness:
             (table[masks >> at & 255] for at, table in self._worth_of_byte), np.zeros(len(masks))
         )
 
+    @cached_property
+    def _held(self) -> tuple[Array, Array]:
+        """The sorted documents with two of the terms or more, and the best mask each could have."""
+        keys = np.concatenate([each << _TERM_BITS | n for n, each in enumerate(self._holders)])
+        keys.sort(kind="stable")  # it merges sorted runs
+        holders = keys >> _TERM_BITS
+        joined = np.flatnonzero(holders[1:] == holders[:-1])
+        holders, left, right = (
+            holders[joined],
+            keys[joined] & _TERM_MASK,
+            keys[joined + 1] & _TERM_MASK,
+        )
+        bits = self._term_bits[left] | self._term_bits[right]
+        bits |= (right == left + 1) << (left + MOST_TERMS)
+        firsts = np.flatnonzero(run_starts(holders))
+        return holders[firsts], np.bitwise_or.reduceat(bits, firsts)
+
+    @property
     def candidates(self) -> Array:
-        """The sorted documents that have two of the terms or more. No other gets anything."""
-        documents = np.concatenate(self._holders)
-        documents.sort(kind="stable")  # it merges sorted runs
-        repeated = documents[1:][documents[1:] == documents[:-1]]
-        return repeated[run_starts(repeated)]
+        """The sorted documents that can have any nearness."""
+        return self._held[0]
 
     def added_to(self, documents: Array, scores: Array, k: int | None) -> tuple[Array, Array]:
         """New scores for all the sorted documents, or for some among which are the best k."""
@@ -83,11 +98,12 @@ class Nearness:
 
     def _bounds(self, documents: Array) -> Array:
         """As if all the terms that a document has stood in a row at its start."""
-        has = [places_in(holders, documents)[0] for holders in self._holders]
-        masks = self._term_bits @ np.array(has)
-        for term, (own, following) in enumerate(pairwise(has)):
-            masks |= (own & following) << (term + MOST_TERMS)
-        return 2 * self._worth(masks)
+        candidates, masks = self._held
+        if documents is candidates:
+            return 2 * self._worth(masks)
+        bounds, (found, at) = np.zeros(len(documents)), places_in(candidates, documents)
+        bounds[found] = 2 * self._worth(masks[at])
+        return bounds
 
     def scores(self, documents: Array) -> Array:
         scores = np.zeros(len(documents))
@@ -117,28 +133,36 @@ class Nearness:
 
     def _occurrences(self, documents: Array) -> Array:
         """Sorted keys of a place among these documents, a field, a position and a term."""
-        numbered = list(self._postings(documents))
-        if not numbered:
-            return NO_DOCUMENTS
-        terms, lists = zip(*numbered, strict=True)
+        lists = [each.of(documents) for each in self._lists]
         holders, fields, tf, starts = map(np.concatenate, zip(*lists, strict=True))
+        terms = np.arange(len(lists)).repeat([len(each.tf) for each in lists])
         texts = documents.searchsorted(holders) << FIELD_BITS | fields
-        keys = texts << (FIELD_SHIFT + _TERM_BITS) | np.repeat(terms, [len(p.tf) for p in lists])
-        tf = tf * self._is_searched[fields]
-        keys = keys.repeat(tf) | read_positions(self._index, starts, tf) << _TERM_BITS
+        order = starts.argsort(kind="stable")
+        keys = (texts << (FIELD_SHIFT + _TERM_BITS) | terms)[order]
+        tf = (tf * self._is_searched[fields])[order]
+        keys = keys.repeat(tf) | read_positions(self._index, starts[order], tf) << _TERM_BITS
         keys.sort()
         return keys
 
-    def _postings(self, documents: Array) -> Iterator[tuple[int, PostingList]]:
-        """With the number of their clause. Each document has the reading of its language."""
-        languages = None
-        for number, clause in enumerate(self._clauses):
-            for reading in clause.readings:
-                own = documents
-                if reading.languages:
-                    if languages is None:
-                        languages = self._index.per_document(language_numbers, documents)
-                    own = documents[is_among(reading.languages)[languages]]
-                for term in reading.single_terms if len(own) else ():
-                    if len((stored := self._list_of(term)).tf):
-                        yield number, stored.of(own)
+    @cached_property
+    def _lists(self) -> list[PostingList]:
+        index, listed = self._index, zip(self._clauses, self._holders, strict=True)
+        return [
+            index.cache.keep((_postings, clause), _postings, index, clause)
+            if len(holders) <= _LONGEST_KEPT
+            else _postings(index, clause)
+            for clause, holders in listed
+        ]
+
+
+def _postings(index: IndexReader, clause: Clause) -> PostingList:
+    """In each document, those of the terms that the clause has in its language."""
+    lists = []
+    for reading in clause.readings:
+        found = PostingList.merged([posting_list(index, term) for term in reading.single_terms])
+        if reading.languages and len(found.tf):
+            found = found.take(
+                np.flatnonzero(index.is_in_languages(found.documents, reading.languages))
+            )
+        lists.append(found)
+    return PostingList.merged(lists)

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.clauses import Clause, Languages, Reading
+from corpusmill.search.other_forms import parts_of_name, with_long_form
 from corpusmill.search.readings import read_by_each
 from corpusmill.text.normal_form import normalise
 from corpusmill.text.scripts import HAN, characters, split_at_runs
@@ -16,7 +17,6 @@ from corpusmill.text.words import well_formed, words
 Words = tuple[str, ...]
 
 _CLAUSES_KEPT = 1 << 14
-_DOTTED_NAME = re.compile(r"[^\W\d]\w+(\.[^\W\d]\w+)+")
 _SHORT_RUN = 3
 """So many characters without a space are most likely one word, though the dictionary lacks it."""
 
@@ -34,16 +34,23 @@ class QueryParser:
             self.searched = [each for each in index.languages if not languages or each in languages]
             self.analyzers = index.analyzer.by_language(self.searched)
         self.clause = lru_cache(_CLAUSES_KEPT)(self._clause)
+        self._forms = lru_cache(_CLAUSES_KEPT)(self._with_other_forms)
 
-    def parse(self, query: str, splits_names: bool = False) -> Counter[Clause]:
+    def parse(self, query: str, with_other_forms: bool = False) -> Counter[Clause]:
         """Count the clauses of a query. They come in its order, but for scripts without spaces."""
         parts = self._split(query)
         spans = [span for part in parts[::2] for span in self._spans(words(part, self._text))]
-        if splits_names:
-            spans = [each for span in spans for each in (span, *_parts_of_name(span))]
         for run in parts[1::2]:
             spans += self._spans_of_run(words(run, self._text))
+        if with_other_forms:
+            return self.without_stop_words([c for span in spans for c in self._forms(span)])
         return self.without_stop_words(list(map(self.clause, spans)))
+
+    def _with_other_forms(self, span: Words) -> list[Clause]:
+        if len(span) > 1:
+            return [self.clause(span)]
+        every = [span[0], *parts_of_name(span[0])]
+        return [with_long_form(self.index, word, self.clause((word,))) for word in every]
 
     def _clause(self, words: Words) -> Clause:
         """The clause of words in a row. Languages that read them alike share a reading."""
@@ -124,13 +131,6 @@ class QueryParser:
                 if size <= _SHORT_RUN or sizes[left] == sizes[right] == 1:
                     fragments.update((left, right))
         return [span for at, span in enumerate(spans) if at not in fragments] + pairs
-
-
-def _parts_of_name(span: Words) -> list[Words]:
-    """`os.path` has `os` and `path`. Numbers and abbreviations, as `3.11` and `e.g`, have none."""
-    if len(span) > 1 or not _DOTTED_NAME.fullmatch(span[0]):
-        return []
-    return [(part,) for part in span[0].split(".")]
 
 
 def _with_stop_words_in(clause: Clause, languages: list[str]) -> Clause:

@@ -98,7 +98,7 @@ class Ranking(Ranker):
             matching = self.matching(query)
             clauses, within = matching.clauses, matching.documents()
         else:
-            clauses = self.parser.parse(query, self.similarity.splits_names)
+            clauses = self.parser.parse(query, self.similarity.seeks_other_forms)
         scorers = self._scorers(clauses)
         bonuses = self._bonuses_for(query, scorers)
         plan = _Plan(clauses, scorers, bonuses, self._nearness(clauses, scorers), within)
@@ -174,7 +174,7 @@ class Ranking(Ranker):
         elif plan.nearness is None:
             found = plan.with_bonuses(*self._skipping(plan, k, 0.0))
         else:
-            found = self._near_ones_first(plan, plan.nearness.candidates(), k)
+            found = self._near_ones_first(plan, plan.nearness.candidates, k)
         return best_hits(self.index, *found, k)
 
     def _near_ones_first(self, plan: _Plan, near: Array, k: int) -> tuple[Array, Array]:

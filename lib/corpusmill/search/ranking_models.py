@@ -36,8 +36,8 @@ class Similarity(ABC):
 
     needs_norms: ClassVar[bool] = False
     scores_stop_words: ClassVar[bool] = True
-    splits_names: ClassVar[bool] = False
-    """Whether a query for `os.path` also seeks `os` and `path`."""
+    seeks_other_forms: ClassVar[bool] = False
+    """Whether a query also seeks the parts of dotted names, and the long forms of clipped words."""
     prior_weight: ClassVar[float] = 0.5
     """Unless it is set."""
 

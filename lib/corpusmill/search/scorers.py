@@ -145,9 +145,19 @@ def _count(documents: Array) -> int:
 def clause_matches(similarity: Similarity, clause: Clause) -> Matches:
     """A clause's matches in the index, and in the outer fields that are searched."""
     index, outer = similarity.index, similarity.outer
-    found = [reading_matches(index, reading, index.postings_of) for reading in clause.readings]
-    if outer is not None:
-        found += [Matches(outer_postings(index, outer, r), NO_DOCUMENTS) for r in clause.readings]
+    if outer is None:
+        return Matches.merged(
+            [reading_matches(index, r, index.postings_of) for r in clause.readings]
+        )
+
+    def in_every_field(term: Term) -> Postings:
+        return Postings.merged([index.postings_of(term), outer.postings(term)])
+
+    found = [reading_matches(index, reading, in_every_field) for reading in clause.readings]
+    # Phrases are matched by their positions, and those are of the index alone.
+    for reading in clause.readings:
+        if not is_one_place(reading):
+            found.append(Matches(outer_postings(index, outer, reading), NO_DOCUMENTS))
     return Matches.merged(found)
 
 

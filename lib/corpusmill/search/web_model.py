@@ -26,7 +26,7 @@ WHOLE_TITLE = 2.0
 
 class Web(BM25F):
     prior_weight = 3.0
-    splits_names = True
+    seeks_other_forms = True
 
     def idf(self, df: int, cf: int) -> float:
         """A word that every page of a site has still tells that site from others."""

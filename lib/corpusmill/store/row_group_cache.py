@@ -1,5 +1,6 @@
 """Decoded row groups, and what is made of them, kept in a bounded memory for the next query."""
 
+import math
 import threading
 from bisect import bisect_left, bisect_right
 from collections import OrderedDict
@@ -99,10 +100,17 @@ class RowGroupCache:
                 return row, *(column[start].item() for column in numbers)
         return None
 
-    def starting_with(self, stored: StoredTable, prefix: str) -> list[tuple[Any, ...]]:
-        """The text and the numbers in each row whose first column, the sorted one, starts so."""
+    def starting_with(
+        self, stored: StoredTable, prefix: str, most: float = math.inf
+    ) -> list[tuple[Any, ...]]:
+        """The text and the numbers in each row whose first column, the sorted one, starts so.
+
+        If there are more than `most`, none is returned.
+        """
         rows = list[tuple[Any, ...]]()
         for _, group, start, stop in self._between(stored, prefix, prefix + LAST_CHARACTER, _keyed):
+            if len(rows) + stop - start > most:
+                return []
             data, offsets, numbers = group
             texts = [_text_at(data, offsets, at).decode() for at in range(start, stop)]
             rows += zip(texts, *[column[start:stop].tolist() for column in numbers], strict=True)
