@@ -67,12 +67,12 @@ def print_latency(root, queries, **settings):
         for name, options in systems.items()
     }
     gc.freeze()
-    half = len(queries) // 2
-    for title, some in (("first", queries[:half]), ("next", queries[half:])):
-        medians = {name: median(each) for name, each in taking_turns(searches, some).items()}
-        for name, seconds in medians.items():
-            figures = f"median {seconds * 1e3:.2f} ms, {seconds / medians['bm25']:.2f} times"
-            print(f"{title} {len(some):,} queries, {name}: {figures}")
+    seconds, half = taking_turns(searches, queries), len(queries) // 2
+    for title, some in (("all", slice(None)), ("first", slice(half)), ("last", slice(half, None))):
+        medians = {name: median(each[some]) for name, each in seconds.items()}
+        for name, middle in medians.items():
+            figures = f"median {middle * 1e3:.2f} ms, {middle / medians['bm25']:.2f} times"
+            print(f"{title} {len(queries[some]):,} queries, {name}: {figures}")
 
 
 def run(bench):

@@ -42,7 +42,7 @@ from corpusmill.text.words import well_formed
 
 FIELD_SHIFT = 32
 ROW_SHIFT = FIELD_SHIFT + FIELD_BITS
-_RECENT_LOOKUPS = 16
+_RECENT_LOOKUPS = 256
 
 
 class TermStats(NamedTuple):
@@ -138,10 +138,7 @@ class IndexReader:
 
     def position_group(self, segment: int, row: int) -> Array:
         """The row group of a segment's `positions` that holds this row."""
-        first = row - row % POSITIONS.group_rows
-        return self.cache.numbers(self._positions(segment), first, first + POSITIONS.group_rows)[0][
-            0
-        ]
+        return self.cache.numeric_group(self._positions(segment), row // POSITIONS.group_rows)[0]
 
     def occurrences(self, info: TermInfo) -> Array:
         """Row, field and position of each occurrence in a live row, packed so that they ascend."""

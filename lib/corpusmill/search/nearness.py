@@ -10,9 +10,10 @@ from itertools import pairwise
 import numpy as np
 
 from corpusmill.arrays import Array, places_in, run_starts
-from corpusmill.index.positions import PostingList, posting_list, read_positions
-from corpusmill.index.postings import FIELD_BITS
-from corpusmill.index.reader import FIELD_SHIFT, IndexReader
+from corpusmill.index.document_languages import is_among, language_numbers
+from corpusmill.index.positions import placed_postings, read_positions
+from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS, SEGMENT_SHIFT
+from corpusmill.index.reader import FIELD_SHIFT
 from corpusmill.search.clauses import Clause
 from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.top_k import ROUNDING, kth_best
@@ -29,8 +30,6 @@ _TERM_MASK = MOST_TERMS - 1
 _TRIED_FIRST = 50
 """So many more documents than k are scored first, to learn what the best k reach."""
 _DOCUMENTS_AT_ONCE = 1 << 12
-_LONGEST_KEPT = 1 << 13
-"""Longer lists would crowd the row groups that they are made of out of the cache."""
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 
 
@@ -41,7 +40,8 @@ class Nearness:
         """From 2 to `MOST_TERMS` clauses in the order of the query, and the documents of each."""
         self._index, self._holders = similarity.index, holders
         self._is_searched = similarity.weights > 0
-        self._clauses = list(weights)
+        self._readings = [reading for clause in weights for reading in clause.readings]
+        self._term_of_reading = np.arange(len(weights)).repeat([len(c.readings) for c in weights])
         values = list(weights.values())
         by_weight = sorted(range(len(values)), key=lambda term: -values[term])
         self._term_bits = 1 << np.argsort(by_weight)
@@ -133,36 +133,36 @@ class Nearness:
 
     def _occurrences(self, documents: Array) -> Array:
         """Sorted keys of a place among these documents, a field, a position and a term."""
-        lists = [each.of(documents) for each in self._lists]
-        holders, fields, tf, starts = map(np.concatenate, zip(*lists, strict=True))
-        terms = np.arange(len(lists)).repeat([len(each.tf) for each in lists])
-        texts = documents.searchsorted(holders) << FIELD_BITS | fields
-        order = starts.argsort(kind="stable")
-        keys = (texts << (FIELD_SHIFT + _TERM_BITS) | terms)[order]
-        tf = (tf * self._is_searched[fields])[order]
-        keys = keys.repeat(tf) | read_positions(self._index, starts[order], tf) << _TERM_BITS
+        index, applies = self._index, self._applies(documents)
+        segments = documents >> SEGMENT_SHIFT
+        firsts = np.flatnonzero(run_starts(segments))
+        column = dict(zip(segments[firsts].tolist(), range(len(firsts)), strict=True))
+        is_needed = np.logical_or.reduceat(applies, firsts, axis=1).tolist()
+        wanted = [
+            (number, info)
+            for number, (reading, needed) in enumerate(zip(self._readings, is_needed, strict=True))
+            if any(needed)
+            for term in reading.single_terms
+            for info in index.term_infos(term)
+            if info.segment in column and needed[column[info.segment]]
+        ]
+        if not wanted:
+            return NO_DOCUMENTS
+        numbers, infos = zip(*wanted, strict=True)
+        found = placed_postings(index, infos, documents)
+        readings = np.array(numbers)[found.lists]
+        tf = found.tf * (self._is_searched[found.fields] & applies[readings, found.owners])
+        texts = found.owners << FIELD_BITS | found.fields
+        keys = texts << (FIELD_SHIFT + _TERM_BITS) | self._term_of_reading[readings]
+        keys = keys.repeat(tf) | read_positions(index, found.starts, tf) << _TERM_BITS
         keys.sort()
         return keys
 
-    @cached_property
-    def _lists(self) -> list[PostingList]:
-        index, listed = self._index, zip(self._clauses, self._holders, strict=True)
-        return [
-            index.cache.keep((_postings, clause), _postings, index, clause)
-            if len(holders) <= _LONGEST_KEPT
-            else _postings(index, clause)
-            for clause, holders in listed
-        ]
-
-
-def _postings(index: IndexReader, clause: Clause) -> PostingList:
-    """In each document, those of the terms that the clause has in its language."""
-    lists = []
-    for reading in clause.readings:
-        found = PostingList.merged([posting_list(index, term) for term in reading.single_terms])
-        if reading.languages and len(found.tf):
-            found = found.take(
-                np.flatnonzero(index.is_in_languages(found.documents, reading.languages))
-            )
-        lists.append(found)
-    return PostingList.merged(lists)
+    def _applies(self, documents: Array) -> Array:
+        """For each reading and document, whether the document is in one of its languages."""
+        applies = np.ones((len(self._readings), len(documents)), bool)
+        if narrowed := [(n, r.languages) for n, r in enumerate(self._readings) if r.languages]:
+            numbers = self._index.per_document(language_numbers, documents)
+            for number, languages in narrowed:
+                applies[number] = is_among(languages)[numbers]
+        return applies

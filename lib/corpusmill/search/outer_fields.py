@@ -40,7 +40,7 @@ class OuterFields(ABC):
         snapshot.warn_if_behind("anchors")
 
     def postings(self, term: Term) -> Postings:
-        chunks = self._index.cache.arrays_at(self.stored, term[0], self._as_postings)
+        chunks = self._index.cache.arrays_at(self.stored, term[0], self._as_arrays)
         if not chunks:
             return NO_POSTINGS
         stop, documents, counts = map(np.concatenate, zip(*chunks, strict=True))
@@ -52,7 +52,7 @@ class OuterFields(ABC):
         fields = (column + len(self._index.fields)).astype(np.int8)
         return Postings(documents[wanted[at]], fields, counts[at, column])
 
-    def _as_postings(self, rows: pa.Table) -> tuple[Array, ...]:
+    def _as_arrays(self, rows: pa.Table) -> tuple[Array, ...]:
         """If the stage is behind, it may name segments that are gone. Their documents are < 0."""
         segments = contiguous(rows["segment"]).dictionary_encode()
         known = [self._numbers.get(name, -1) for name in segments.dictionary.to_pylist()]

@@ -59,13 +59,15 @@ class RowGroupCache:
 
     def numbers(self, stored: StoredTable, start: int, stop: int) -> list[list[Array]]:
         """The columns of some rows of a numeric table in one file, a row group at a time."""
-        file, size = stored.files[0], stored.table.group_rows
-        chunks = []
+        size, chunks = stored.table.group_rows, []
         for group in range(start // size, (stop - 1) // size + 1):
             low, high = max(start - group * size, 0), stop - group * size
-            columns = self.keep((file.path, group, None), self._read, _numbers, stored, file, group)
-            chunks.append([column[low:high] for column in columns])
+            chunks.append([column[low:high] for column in self.numeric_group(stored, group)])
         return chunks
+
+    def numeric_group(self, stored: StoredTable, group: int) -> tuple[Array, ...]:
+        file = stored.files[0]
+        return self.keep((file.path, group, None), self._read, _numbers, stored, file, group)
 
     def texts(self, stored: StoredTable, names: tuple[str, ...], row: int) -> list[str]:
         """Some string columns of a row of a table in one file. A null is empty."""
