@@ -1,7 +1,7 @@
 """Reading the positions of terms in a few documents, and not those of their whole lists."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from corpusmill.arrays import Array, offsets_of, places_in, run_starts
 from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Postings, TermInfo
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.tables import POSITIONS
+
+Select = Callable[[Array, Array, Array, Array], tuple[Array, Array, Array, Array]]
 
 
 class PlacedPostings(NamedTuple):
@@ -24,19 +26,29 @@ class PlacedPostings(NamedTuple):
 
 
 def placed_postings(
-    index: IndexReader, infos: Sequence[TermInfo], documents: Array
+    index: IndexReader, infos: Sequence[TermInfo], documents: Array, select: Select
 ) -> PlacedPostings:
     """Those that some sorted documents have in one or more lists."""
     rows, fields, tf = Postings.concat([c for info in infos for c in index.posting_chunks(info)])
-    segments, _, counts, first_positions = map(np.array, zip(*infos, strict=True))
+    lists = np.fromiter(chain.from_iterable(infos), np.int64).reshape(len(infos), -1)
+    at, numbers, owners, starts = select(rows, tf, lists, documents)
+    return PlacedPostings(numbers, owners, fields[at], tf[at], starts)
+
+
+def select_postings(
+    rows: Array, tf: Array, lists: Array, documents: Array
+) -> tuple[Array, Array, Array, Array]:
+    """The places of the documents' postings, and their `lists`, `owners` and `starts`.
+
+    `lists` has a `TermInfo` in each row, and the postings of those follow one another.
+    """
+    segments, _, counts, first_positions = lists.T
     bases, firsts, before = segments << SEGMENT_SHIFT, offsets_of(counts), offsets_of(tf)
-    holders = bases.repeat(counts)
-    holders += rows
-    found, owners = places_in(documents, holders)
+    found, owners = places_in(documents, bases.repeat(counts) + rows)
     at = np.flatnonzero(found)
-    lists = firsts.searchsorted(at, "right") - 1
-    starts = before[at] + (bases + first_positions - before[firsts[:-1]])[lists]
-    return PlacedPostings(lists, owners, fields[at], tf[at], starts)
+    numbers = firsts.searchsorted(at, "right") - 1
+    starts = before[at] + (bases + first_positions - before[firsts[:-1]])[numbers]
+    return at, numbers, owners, starts
 
 
 def read_positions(index: IndexReader, starts: Array, tf: Array) -> Array:

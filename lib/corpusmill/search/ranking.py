@@ -13,8 +13,10 @@ from corpusmill.search.clauses import Clause
 from corpusmill.search.explanation import expanded_query, term_parts
 from corpusmill.search.feedback import RM3
 from corpusmill.search.hits import Hit, Ranker, Search, best_hits
-from corpusmill.search.nearness import MOST_TERMS, Nearness
+from corpusmill.search.inner_loops import InnerLoops
+from corpusmill.search.nearness import Nearness
 from corpusmill.search.outer_fields import Anchors
+from corpusmill.search.passages import MOST_TERMS
 from corpusmill.search.query import QueryParser
 from corpusmill.search.query_language import QueryLanguage
 from corpusmill.search.ranking_models import Similarity
@@ -22,8 +24,6 @@ from corpusmill.search.scorers import scorer_of
 from corpusmill.search.top_k import (
     Accept,
     Boosted,
-    Step,
-    add_list,
     kth_best,
     score_all,
     score_best,
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from corpusmill.search.boolean import BooleanQuery
 
 _QUERIES_BEFORE_COMPILING = 500
-"""Loading the kernel takes about a second, which so many queries have lost without it."""
+"""Loading the kernels takes about as long as so many queries have lost without them."""
 _FULL_STRENGTH = 5.0
 """A query with a term of this weight gets each bonus at its full default weight."""
 
@@ -87,12 +87,15 @@ class Ranking(Ranker):
     feedback: RM3 | None = None
     where: Accept | None = None
     _queries: int = 0
-    _step: Step = add_list
+    _loops: InnerLoops = field(default_factory=InnerLoops)
 
     def __post_init__(self) -> None:
         self.index = self.similarity.index
 
     def prepare(self, query: str, boolean: bool) -> Search:
+        self._queries += 1
+        if self._queries == _QUERIES_BEFORE_COMPILING:
+            self._loops = InnerLoops.compiled()
         within = None
         if boolean:
             matching = self.matching(query)
@@ -163,7 +166,8 @@ class Ranking(Ranker):
         }
         if len(terms) < 2:
             return None
-        return Nearness(self.similarity, terms, [scorers[c][0].competitive(0)[0] for c in terms])
+        holders = [scorers[clause][0].competitive(0)[0] for clause in terms]
+        return Nearness(self.similarity, terms, holders, self._loops)
 
     def _top(self, plan: _Plan, k: int | None) -> list[Hit]:
         scorers = list(plan.scorers.values())
@@ -191,15 +195,9 @@ class Ranking(Ranker):
 
     def _skipping(self, plan: _Plan, k: int, threshold: float) -> tuple[Array, Array]:
         scorers, bonus = list(plan.scorers.values()), sum(each.weight for each in plan.bonuses)
-        return score_best(scorers, min(k, 1 << 62), bonus, self._next_step(), self.where, threshold)
-
-    def _next_step(self) -> Step:
-        self._queries += 1
-        if self._queries == _QUERIES_BEFORE_COMPILING:
-            from corpusmill.search import top_k_kernel
-
-            self._step = top_k_kernel.add_list
-        return self._step
+        return score_best(
+            scorers, min(k, 1 << 62), bonus, self._loops.add_list, self.where, threshold
+        )
 
     def _explain(self, plan: _Plan, hits: list[Hit]) -> list[list[Json]]:
         if not hits:

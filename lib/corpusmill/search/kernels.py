@@ -1,9 +1,20 @@
-"""The step of top-k search, compiled. Only a searcher that has answered many queries loads it."""
+"""The inner loops of a search, compiled. Only a ranking that has had many queries loads them."""
 
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.kernels.jit import Floats, Int64s, inline, kernel
+from corpusmill.index.postings import SEGMENT_SHIFT
+from corpusmill.kernels.jit import Floats, Int32s, Int64s, Matrix, inline, kernel
+from corpusmill.search.passages import (
+    DOCUMENT_SHIFT,
+    LEAD_POSITIONS,
+    MOST_TERMS,
+    PAIR_DISTANCE,
+    PASSAGE_POSITIONS,
+    POSITION_MASK,
+    TERM_BITS,
+    TERM_MASK,
+)
 from corpusmill.search.top_k import ROUNDING
 
 
@@ -78,3 +89,53 @@ def add_list(
         kept[np.uint64(count)], sums[np.uint64(count)] = kept[at], sums[at]
         count += sums[at] >= min_score
     return kept[:count], sums[:count], heap[0]
+
+
+@kernel
+def select_postings(
+    rows: Int32s, tf: Int32s, lists: Matrix, documents: Int64s
+) -> tuple[Array, Array, Array, Array]:
+    """As `positions.select_postings`."""
+    found, size, first = np.empty((4, len(rows)), np.int64), 0, 0
+    for number in range(len(lists)):
+        base, count = lists[number, 0] << SEGMENT_SHIFT, lists[number, 2]
+        start, owner = base + lists[number, 3], np.searchsorted(documents, base)
+        for at in range(first, first + count):
+            document = base + rows[np.uint64(at)]
+            while owner < len(documents) and documents[np.uint64(owner)] < document:
+                owner += 1
+            if owner < len(documents) and documents[np.uint64(owner)] == document:
+                found[0, size], found[1, size], found[2, size], found[3, size] = (
+                    at,
+                    number,
+                    owner,
+                    start,
+                )
+                size += 1
+            start += tf[np.uint64(at)]
+        first += count
+    return found[0, :size], found[1, :size], found[2, :size], found[3, :size]
+
+
+@kernel
+def best_passages(keys: Int64s, term_bits: Int64s, worth: Floats, documents: int) -> Array:
+    """As `passages.best_passages`."""
+    best = np.zeros(documents)
+    for first in range(len(keys) - 1):
+        start, mask = keys[first] >> TERM_BITS, 0
+        for at in range(first, len(keys)):
+            place, term = keys[at] >> TERM_BITS, keys[at] & TERM_MASK
+            if place - start >= PASSAGE_POSITIONS:
+                break
+            mask |= term_bits[term]
+            following = keys[min(at + 1, len(keys) - 1)]
+            is_close = (following >> TERM_BITS) - place <= PAIR_DISTANCE
+            if is_close and following & TERM_MASK == term + 1:
+                mask |= 1 << (term + MOST_TERMS)
+        mask, total = mask & (mask - 1), 0.0
+        if mask:
+            for byte in range(4):
+                total += worth[256 * byte + (mask >> 8 * byte & 255)]
+            lead = 1 + LEAD_POSITIONS / (LEAD_POSITIONS + (start & POSITION_MASK))
+            best[start >> DOCUMENT_SHIFT] = max(best[start >> DOCUMENT_SHIFT], total * lead)
+    return best
