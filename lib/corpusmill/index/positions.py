@@ -1,13 +1,13 @@
 """Reading the positions of terms in a few documents, and not those of their whole lists."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain, pairwise
+from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusmill.arrays import Array, offsets_of, places_in, run_starts
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Postings, TermInfo
+from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Postings
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.tables import POSITIONS
 
@@ -26,11 +26,11 @@ class PlacedPostings(NamedTuple):
 
 
 def placed_postings(
-    index: IndexReader, infos: Sequence[TermInfo], documents: Array, select: Select
+    index: IndexReader, lists: Array, documents: Array, select: Select
 ) -> PlacedPostings:
-    """Those that some sorted documents have in one or more lists."""
-    rows, fields, tf = Postings.concat([c for info in infos for c in index.posting_chunks(info)])
-    lists = np.fromiter(chain.from_iterable(infos), np.int64).reshape(len(infos), -1)
+    """Those that some sorted documents have in one or more lists, each a row of a `TermInfo`."""
+    chunks = [chunk for info in lists.tolist() for chunk in index.posting_chunks(info)]
+    rows, fields, tf = Postings.concat(chunks)
     at, numbers, owners, starts = select(rows, tf, lists, documents)
     return PlacedPostings(numbers, owners, fields[at], tf[at], starts)
 
@@ -40,7 +40,7 @@ def select_postings(
 ) -> tuple[Array, Array, Array, Array]:
     """The places of the documents' postings, and their `lists`, `owners` and `starts`.
 
-    `lists` has a `TermInfo` in each row, and the postings of those follow one another.
+    `rows` and `tf` have the postings of the lists, one after another.
     """
     segments, _, counts, first_positions = lists.T
     bases, firsts, before = segments << SEGMENT_SHIFT, offsets_of(counts), offsets_of(tf)

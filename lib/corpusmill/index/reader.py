@@ -42,7 +42,7 @@ from corpusmill.text.words import well_formed
 
 FIELD_SHIFT = 32
 ROW_SHIFT = FIELD_SHIFT + FIELD_BITS
-_RECENT_LOOKUPS = 256
+_RECENT_LOOKUPS = 64
 
 
 class TermStats(NamedTuple):

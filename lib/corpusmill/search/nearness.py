@@ -1,7 +1,6 @@
 """Nearness: the worth of the passage in which a document has most of the query close together."""
 
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
@@ -9,8 +8,8 @@ from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.index.document_languages import is_among, language_numbers
 from corpusmill.index.positions import placed_postings, read_positions
 from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS, SEGMENT_SHIFT, TermInfo
-from corpusmill.index.reader import FIELD_SHIFT
-from corpusmill.search.clauses import Clause
+from corpusmill.index.reader import FIELD_SHIFT, IndexReader
+from corpusmill.search.clauses import Clause, Reading
 from corpusmill.search.inner_loops import InnerLoops
 from corpusmill.search.passages import MOST_TERMS, TERM_BITS, TERM_MASK, bits_and_worth, worth_of
 from corpusmill.search.ranking_models import Similarity
@@ -88,12 +87,12 @@ class Nearness:
     def _occurrences(self, documents: Array) -> Array:
         """Their sorted keys, in which a document's number is its place among these."""
         applies = self._readings_that_apply(documents)
-        lists = self._lists_for(documents, applies)
-        if not lists:
+        lists, readings = self._lists
+        needed = _are_needed(lists, readings, documents, applies)
+        if not needed.any():
             return NO_DOCUMENTS
-        numbers, infos = zip(*lists, strict=True)
-        found = placed_postings(self._index, infos, documents, self._loops.select_postings)
-        readings = np.array(numbers)[found.lists]
+        found = placed_postings(self._index, lists[needed], documents, self._loops.select_postings)
+        readings = readings[needed][found.lists]
         tf = found.tf * (self._is_searched[found.fields] & applies[readings, found.owners])
         texts = found.owners << FIELD_BITS | found.fields
         keys = texts << (FIELD_SHIFT + TERM_BITS) | self._term_of_reading[readings]
@@ -110,15 +109,23 @@ class Nearness:
                 applies[number] = is_among(languages)[numbers]
         return applies
 
-    def _lists_for(self, documents: Array, applies: Array) -> list[tuple[int, TermInfo]]:
-        """The lists of each reading, by its number, in the segments where it applies to some."""
-        segments = documents >> SEGMENT_SHIFT
-        firsts = np.flatnonzero(run_starts(segments))
-        numbers = segments[firsts].tolist()
-        lists = []
-        for reading, flags in enumerate(np.logical_or.reduceat(applies, firsts, axis=1).tolist()):
-            if needed := set(compress(numbers, flags)):
-                for term in self._readings[reading].single_terms:
-                    infos = self._index.term_infos(term)
-                    lists += [(reading, info) for info in infos if info.segment in needed]
-        return lists
+    @cached_property
+    def _lists(self) -> tuple[Array, Array]:
+        """The `TermInfo` of each list of the readings, and the number of its reading."""
+        keep, index = self._index.cache.keep, self._index
+        each = [keep((_lists_of, r.patterns), _lists_of, index, r) for r in self._readings]
+        return np.concatenate(each), np.arange(len(each)).repeat(list(map(len, each)))
+
+
+def _lists_of(index: IndexReader, reading: Reading) -> Array:
+    infos = [info for term in reading.single_terms for info in index.term_infos(term)]
+    return np.array(infos, np.int64).reshape(len(infos), len(TermInfo._fields))
+
+
+def _are_needed(lists: Array, readings: Array, documents: Array, applies: Array) -> Array:
+    """Whether each list's segment has one of the documents, to which its reading applies."""
+    segments = documents >> SEGMENT_SHIFT
+    firsts = np.flatnonzero(run_starts(segments))
+    needed, at = places_in(segments[firsts], lists[:, 0])
+    needed[needed] = np.logical_or.reduceat(applies, firsts, axis=1)[readings[needed], at]
+    return needed
