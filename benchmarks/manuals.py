@@ -32,7 +32,8 @@ SITES = {
 QUERIES = Path(__file__).with_name("known_items.tsv")
 """They are model-labelled: a language model read the pages and wrote them, and ran no search."""
 
-_LANGUAGE_FOLDER = re.compile(r"(?<=\.example/)[a-z]{2}([-_][A-Za-z]{2})?/")
+_MANUALS = Path("/usr/share/doc")
+_LANGUAGE_FOLDER = re.compile(r"(?<=\.example/)[a-z]{2}(-[A-Za-z]{2})?/")
 
 
 class KnownItem(NamedTuple):
@@ -57,19 +58,24 @@ def shuffled(queries):
     return random.Random(1).sample(queries, len(queries))
 
 
-def build(work, sites):
-    """Fetch the packages of these sites without installing them, and build a root of their pages."""
-    unpacked, crawl, root = work / "packages", work / "crawl", work / "root"
-    unpacked.mkdir()
+def build(work, sites, spark=None):
+    """A root of the pages of these sites. A package that is not installed is only unpacked."""
+    crawl, root = work / "crawl", work / "root"
     crawl.mkdir()
-    packages = [SITES[name].package for name in sites]
-    subprocess.run(["apt-get", "-qq", "download", *packages], cwd=unpacked, check=True)
-    for package in unpacked.glob("*.deb"):
-        subprocess.run(["dpkg", "-x", package, unpacked], check=True)
     for name in sites:
-        _write_archive(name, unpacked / "usr/share/doc" / SITES[name].folder, crawl)
-    corpusmill.build(crawl, root, stages="idf,pagerank,anchors")
+        top = _MANUALS / SITES[name].folder
+        if not any(top.glob("**/*.html")):
+            top = _unpacked(SITES[name].package, work / name) / top.relative_to("/")
+        _write_archive(name, top, crawl)
+    corpusmill.build(crawl, root, stages="idf,pagerank,anchors", spark=spark)
     return root
+
+
+def _unpacked(package, folder):
+    folder.mkdir()
+    subprocess.run(["apt-get", "-qq", "download", package], cwd=folder, check=True)
+    subprocess.run(["dpkg", "-x", *folder.glob("*.deb"), folder], check=True)
+    return folder
 
 
 def _write_archive(site, top, crawl):

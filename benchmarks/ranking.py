@@ -59,12 +59,11 @@ def print_quality(root, items, systems):
         print(f"{name:26}", *(f"{found.get(column, 0):10.3f}" for column in columns), flush=True)
 
 
-def print_latency(root, queries, **settings):
+def print_latency(root, queries):
     """Each system has an index of its own, so that none reads what another has decoded."""
     systems = {"bm25": {}, "web": {"model": "web"}, "bm25, rm3": {"rm3": True}}
     searches = {
-        name: partial(corpusmill.open(root, settings=settings).search, **options)
-        for name, options in systems.items()
+        name: partial(corpusmill.open(root).search, **options) for name, options in systems.items()
     }
     gc.freeze()
     seconds, half = taking_turns(searches, queries), len(queries) // 2
@@ -77,9 +76,10 @@ def print_latency(root, queries, **settings):
 
 def run(bench):
     work = Path(bench.work)
-    sites = ["sphinx"] if bench.small else list(manuals.SITES)
+    sites = ["python"] if bench.small else list(manuals.SITES)
     root = manuals.build(work, sites)
     items = [item for item in manuals.known_items() if item.site in sites]
+    items = items[::10] if bench.small else items
     for is_for_tuning in (True, False):
         if some := [
             item for item in items if manuals.SITES[item.site].is_for_tuning == is_for_tuning

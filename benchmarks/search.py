@@ -15,6 +15,7 @@ import tantivy
 
 import corpusmill
 from benchmarks.harness import taking_turns
+from benchmarks.ranking import print_latency
 from corpusmill.text.words import words
 from tests.support.roots import jsonl, read_jsonl
 
@@ -118,6 +119,9 @@ def compare(work, passages, count):
             figures = f"median {median(seconds) * 1e3:.2f} ms, {1 / mean(seconds):,.0f} a second"
             print(f"{title} {len(some):,} queries, {name}: {figures}")
     print(f"index {index.size_bytes / 1e6:.1f} MB, tantivy's {their_bytes / 1e6:.1f} MB")
+    for title, root in (("One stemmer", work / "root"), ("By language", work / "default")):
+        print(f"{title}:")
+        print_latency(root, queries)
     cold(work / "default", queries[: count // 50])
 
     shared = []

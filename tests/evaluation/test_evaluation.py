@@ -69,6 +69,16 @@ def test_tasks_write_the_same_bytes_and_no_topic_stops_them(executor, demo_root,
     assert sorted(os.listdir(tmp_path)) == ["here", "there", "topics"]
 
 
+def test_a_run_takes_the_options_of_a_search(executor, demo_root, corpus, files, tmp_path):
+    options = {"model": "ql", "rm3": True, "where": "id <> 'sun'", "per_host": 1}
+    search_topics(demo_root, files["topics"], tmp_path / "run", depth=5, spark=executor, **options)
+    expected = scores(corpus.search("the sun", 5, **options))
+    assert read_run(str(tmp_path / "run"))["sun"] == pytest.approx(expected)
+    assert expected != scores(corpus.search("the sun", 5, model="ql", where="id <> 'sun'"))
+    with pytest.raises(corpusmill.InputError, match="scored as it is"):
+        corpusmill.evaluate(qrels=files["qrels"], runs=tmp_path / "run", rm3=True)
+
+
 @pytest.mark.spark
 def test_the_job_under_spark_submit(demo_root, files, tmp_path):
     submit = Path(pyspark.__file__).parent / "bin/spark-submit"

@@ -1,6 +1,7 @@
 """A question for every asking command. Each release's answers are stored beside its root."""
 
 import json
+import math
 import tarfile
 from functools import partial
 from pathlib import Path
@@ -42,6 +43,14 @@ def questions(root, snapshot, folder):
             "sql", f"SELECT *, count(*) OVER () FROM {view} ORDER BY ALL LIMIT 5"
         ).to_pylist()
 
+    def with_anchors_and_ranks():
+        """The stored answers have ln(1 + n x PageRank) added, as `--prior` did in 0.1.0."""
+        ranks = {row["id"]: row["score"] for row in ask("ranks", k=None)}
+        hits = ask("search", "sun", None, fields="body=1,anchor=2")
+        for hit in hits:
+            hit["score"] += math.log1p(len(ranks) * ranks[hit["id"]])
+        return sorted(hits, key=lambda hit: (-hit["score"], hit["id"]))[:10]
+
     def export(kind, name):
         figures = ask("export", kind, folder / name)
         return {key: value for key, value in figures.items() if key not in ("output", "bytes")}
@@ -52,7 +61,7 @@ def questions(root, snapshot, folder):
         "tables": lambda: {name: table["rows"] for name, table in ask("tables").items()},
         "term": partial(ask, "term", "whales"),
         "match": partial(ask, "match", 'tea OR "the moon"'),
-        "anchors": partial(ask, "search", "sun", fields="body=1,anchor=2", prior="pagerank"),
+        "anchors": with_anchors_and_ranks,
         "impact": partial(ask, "impact"),
         "degrees": partial(ask, "degrees"),
         "top": partial(ask, "top_terms", "information"),

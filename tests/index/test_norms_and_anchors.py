@@ -83,7 +83,7 @@ def test_a_refresh_brings_them_up_to_the_definitions(executor, tmp_path, count, 
     assert corpus.status()["segments"] > 1
     expected = Expected(r for r in [*first, *later] if r["id"] not in ("d0", "d1"))
     assert_same(Decoded(corpus), expected, TABLES)
-    assert stage_stats(root, "anchors") == {"length": expected.anchor_lengths.total()}
+    assert stage_stats(root, "anchors")["length"] == expected.anchor_lengths.total()
     terms = list(rows(corpus, "anchor_postings", "term", "stop"))
     assert terms == sorted(terms)
     for table in ("norms", "document_nodes"):
@@ -132,8 +132,8 @@ def test_roots_without_links_and_without_anchor_text(executor, tmp_path):
     root = tmp_path / "root"
     corpus = build_records(executor, tmp_path, texts("", "the"), stages="norms,anchors")
     assert Decoded(corpus).norms == {"0": 0, "1": 0}
-    plan = corpusmill.refresh(root, dry_run=True)
-    assert plan["stages"]["anchors"] == {"state": "skipped", "reason": "no links"}
+    assert not corpus.status()["stages"]["anchors"].get("warnings")
+    assert len(corpus.view("web_postings")) == 0
 
     links = write_files(tmp_path, {"links.tsv": "0\t1\n"}) / "links.tsv"
     corpusmill.refresh(root, links=links, spark=executor)

@@ -91,6 +91,22 @@ def test_a_refresh_migrates_first(in_process, old_root, tmp_path):
     assert (corpus.term("tea")["df"], corpus.ngram("green tea")["count"]) == (3, 3)
 
 
+def test_a_migrated_root_ranks_with_web_and_names_what_would_help(in_process, crawl, log, caplog):
+    corpusmill.migrate(crawl)
+    corpus = corpusmill.open(crawl)
+    assert corpus.search("sun", prior="pagerank") == corpusmill.open(
+        crawl, settings={"search.prior_weight": "default"}
+    ).search("sun", prior="pagerank")
+
+    def fields():
+        hits = corpusmill.open(crawl).search("sun moon tea", None, model="web", explain=True)
+        return {field for h in hits for part in h["explanation"] for field in part.get("tf", ())}
+
+    assert fields() == {"body", "title"} and "--stages anchors" in caplog.text
+    assert stages_that("built", corpusmill.build(out=crawl, stages="anchors")) == ["anchors"]
+    assert "anchor" in fields()
+
+
 def test_a_migrated_root_keeps_its_work_and_how_it_took_ids(in_process, crawl, tmp_path):
     assert stages_that("built", corpusmill.refresh(crawl, stages="idf,pagerank")) == []
     assert corpusmill.open(crawl).status()["settings"]["input.same_id"] == "later"

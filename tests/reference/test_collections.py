@@ -1,4 +1,4 @@
-"""BM25 on public test collections, against Anserini's published figures."""
+"""Ranking models on public test collections, against Anserini's published figures."""
 
 import pytest
 
@@ -16,18 +16,33 @@ def built(spark, source, root, **settings):
 def test_nfcorpus(spark, data, tmp_path):
     folder = data / "nfcorpus"
     root = built(spark, folder, tmp_path)
-    found = evaluate(root, topics=folder / "queries.jsonl", qrels=folder / "qrels/test.tsv")["bm25"]
+    files = {"topics": folder / "queries.jsonl", "qrels": folder / "qrels/test.tsv"}
+    found = evaluate(root, **files)["bm25"]
     assert found["nDCG@10"] == pytest.approx(0.3218, abs=0.005)
     assert (found["topics"], found["unjudged_topics"]) == (323, 2914)
+
+
+def test_web_holds_its_own_without_links(spark, data, tmp_path):
+    folder = data / "nfcorpus"
+    corpusmill.build(folder, tmp_path, stages="idf,pagerank,anchors", spark=spark)
+    files = {"topics": folder / "queries.jsonl", "qrels": folder / "qrels/test.tsv"}
+    found = evaluate(tmp_path, **files, models=["bm25", "web"], depth=10)
+    assert found["web"]["nDCG@10"] >= found["bm25"]["nDCG@10"] - 0.005
 
 
 def test_cacm(spark, data, tmp_path):
     folder = data / "cacm"
     settings = {"input.strip_extension": True, "input.html_text": "all"}
     root = built(spark, folder / "cacm.tar.gz", tmp_path, **settings)
-    found = evaluate(root, topics=folder / "topics.cacm.txt", qrels=folder / "qrels.cacm.txt")
+    files = {"topics": folder / "topics.cacm.txt", "qrels": folder / "qrels.cacm.txt"}
+    found, expanded = (
+        evaluate(root, **files, models=["bm25", "ql"], rm3=rm3) for rm3 in (False, True)
+    )
     assert found["bm25"]["AP"] == pytest.approx(0.3123, abs=0.005)
     assert found["bm25"]["unmatched_judgments"] == 55
+    assert found["ql"]["AP"] == pytest.approx(0.3265, abs=0.01)
+    assert expanded["bm25"]["AP"] == pytest.approx(0.3648, abs=0.01)
+    assert expanded["ql"]["AP"] == pytest.approx(0.3629, abs=0.01)
 
 
 def test_cranfield_in_both_its_forms(spark, data, tmp_path):

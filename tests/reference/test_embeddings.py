@@ -44,6 +44,22 @@ def test_a_language_narrows_the_search(root, model):
     )
 
 
+@pytest.mark.parametrize("model", ["dense", "hybrid"])
+def test_a_condition_comes_before_the_cut(root, model):
+    corpus = corpusmill.open(root)
+    first, second, third = (hit["id"] for hit in corpus.search("ocean tides", 3, model=model))
+    where = f"id IN ('{second}', '{third}')"
+    hits = corpus.search("ocean tides", 2, model=model, where=where, per_host=1, columns="id")
+    assert {hit["fields"]["id"] for hit in hits} == {second, third} != {first, second}
+
+
+def test_rm3_expands_only_what_has_terms(root):
+    (hit,) = corpusmill.open(root).search("tea", 1, model="hybrid", rm3=True, explain=True)
+    assert len(hit["expanded_query"]) > 1
+    with pytest.raises(corpusmill.InputError, match="do not apply to dense"):
+        corpusmill.open(root).search("tea", model="dense", rm3=True)
+
+
 def test_dense_search_finds_other_words_and_hybrid_fuses_ranks(root, tmp_path):
     corpus, query = corpusmill.open(root), "caffeinated beverage"
     dense = corpus.search(query, None, model="dense")

@@ -1,6 +1,5 @@
 """Random queries against plain evaluation, on a root with several segments and deletions."""
 
-import math
 import random
 import shutil
 from functools import partial
@@ -10,50 +9,16 @@ import pytest
 import corpusmill
 from corpusmill.index.reader import IndexReader
 from corpusmill.search import ranking, scorers
+from corpusmill.search.ranking_models import CLASSIC_MODELS
 from corpusmill.search.searcher import SIMILARITIES
+from tests.search.random_corpus import WEIGHTS, WORDS, text
 from tests.support.plain import cosine
-from tests.support.plain_search import PlainSearch, analyzed, has_near, has_phrase
-from tests.support.roots import build_records, jsonl, scores, write_files
-
-WORDS = ["the", "tea", "of", "running", "runs", "cup", *(f"w{n}" for n in range(60))]
-WEIGHTS = [None, {"title": 3, "body": 0.5, "author": 1}, {"title": 1}, {"body": 1, "anchor": 2}]
-
-
-def text(draw, most, least=0):
-    weights = [1 / rank**1.3 for rank in range(1, len(WORDS) + 1)]
-    return " ".join(draw.choices(WORDS, weights, k=draw.randint(least, most)))
-
-
-def record(draw, number):
-    links = [{"target": f"d{int(draw.paretovariate(0.3))}", "anchor": text(draw, 3)}]
-    fields = {"text": text(draw, 40, 1), "title": text(draw, 4), "author": text(draw, 2)}
-    return {"id": f"d{number}", "links": links, **fields}
-
-
-@pytest.fixture(scope="module")
-def built(executor, tmp_path_factory):
-    draw, folder = random.Random(1), tmp_path_factory.mktemp("search")
-    first = [record(draw, number) for number in range(1100)]
-    first[700]["text"] = "tea " * 500
-    build_records(executor, folder, first, settings={"input.fields": ["author"]}, stages="idf")
-    second = [record(draw, number) for number in [*range(0, 1100, 11), *range(1100, 1400)]]
-    gone = {f"d{number}" for number in range(3, 1100, 13)} - {r["id"] for r in second}
-    write_files(folder, {"2.jsonl": jsonl(second), "ids.txt": "\n".join(gone)})
-    options = {"delete": folder / "ids.txt", "stages": "norms,anchors,pagerank", "spark": executor}
-    corpusmill.refresh(folder / "root", folder / "2.jsonl", **options)
-    assert corpusmill.open(folder / "root").status()["segments"] > 1
-    live = {r["id"]: r for r in first + second if r["id"] not in gone}
-    return folder / "root", PlainSearch(list(live.values()))
-
-
-@pytest.fixture
-def corpus(built, monkeypatch):
-    monkeypatch.setattr(scorers, "_READ_WHOLE", 50)
-    return corpusmill.open(built[0])
+from tests.support.plain_search import analyzed, has_near, has_phrase
+from tests.support.roots import jsonl, scores, write_files
 
 
 @pytest.mark.parametrize("weights", WEIGHTS)
-@pytest.mark.parametrize("model", SIMILARITIES)
+@pytest.mark.parametrize("model", CLASSIC_MODELS)
 def test_each_model_equals_its_formula(built, corpus, model, weights):
     draw = random.Random(2)
     for query in ["the of", "tea unheard", text(draw, 5, 2), " ".join(WORDS[-3:])]:
@@ -62,11 +27,11 @@ def test_each_model_equals_its_formula(built, corpus, model, weights):
         assert hits == sorted(hits, key=lambda hit: (-hit["score"], hit["id"]))
 
 
-@pytest.mark.parametrize("model", ["bm25", "bm25f", "ntfidf"])
+@pytest.mark.parametrize("model", ["bm25", "bm25f", "ntfidf", "ql"])
 def test_parameters_apply_without_a_rebuild(built, model):
-    settings = {"search": {"k1": 2, "b": 0.3, "tf_floor": 0.1, "fields": "Title=2, body"}}
+    settings = {"search": {"k1": 2, "b": 0.3, "tf_floor": 0.1, "mu": 20, "fields": "Title=2, body"}}
     hits = corpusmill.open(built[0], settings=settings).search("tea w9", None, model=model)
-    expected = built[1].scores("tea w9", model, {"title": 2, "body": 1}, 2, 0.3, 0.1)
+    expected = built[1].scores("tea w9", model, {"title": 2, "body": 1}, 2, 0.3, 0.1, 20)
     assert scores(hits) == pytest.approx(expected)
 
 
@@ -77,21 +42,25 @@ def test_skipping_equals_exhaustive_scoring(built, corpus, monkeypatch, model, c
     draw = random.Random(3 + compiled)
     for _ in range(6):
         settings = {"k1": draw.choice([0, 1.2, 9]), "b": draw.choice([0, 0.75, 1])}
-        settings |= {"prior_weight": draw.choice([0.01, 1]), "cache": draw.choice(["20kB", "9MB"])}
+        settings |= {"prior_weight": draw.choice([None, 0.01, 1, 30]), "mu": draw.choice([5, 1000])}
+        settings |= {"cache": draw.choice(["20kB", "9MB"])}
         opened = corpusmill.open(built[0], settings={"search": settings})
         for _ in range(5):
             options = {
                 "fields": draw.choice(WEIGHTS),
-                "prior": draw.choice([None, None, "pagerank"]),
+                "prior": draw.choice([None, None, "pagerank", "in-degree", "host-rank", "stars"]),
+                "where": draw.choice([None, None, "stars > 2", "host = 'h1.site1.example'"]),
+                "rm3": draw.random() < 0.2,
             }
             search = partial(opened.search, text(draw, 7, 1), model=model, **options)
             every = search(None)
             assert [search(k) for k in (1, 3, 20)] == [every[:k] for k in (1, 3, 20)]
 
 
-def test_blocks_that_cannot_matter_are_not_read(built, monkeypatch):
+@pytest.mark.parametrize("options", [{}, {"prior": "pagerank"}, {"where": "id <> 'd1'"}])
+def test_blocks_that_cannot_matter_are_not_read(built, monkeypatch, options):
     monkeypatch.setattr(scorers, "_READ_WHOLE", 50)
-    corpus = corpusmill.open(built[0], settings={"search.b": 0})
+    corpus = corpusmill.open(built[0], settings={"search": {"b": 0, "prior_weight": 0.005}})
     read, postings = [], IndexReader.postings
 
     def counting(index, places):
@@ -99,33 +68,25 @@ def test_blocks_that_cannot_matter_are_not_read(built, monkeypatch):
         return postings(index, places)
 
     monkeypatch.setattr(IndexReader, "postings", counting)
-    assert corpus.search("tea", 1)[0]["id"] == "d700"
+    assert corpus.search("tea", 1, **options)[0]["id"] == "d700"
     assert 0 < sum(read) < corpus.term("tea")["df"] / 2
-
-
-def test_the_prior_adds_pagerank(built, corpus):
-    ranks = scores(corpus.ranks(k=None))
-    opened = corpusmill.open(built[0], settings={"search.prior_weight": 0.5})
-    assert scores(opened.search("cup w3", None, prior="pagerank")) == pytest.approx(
-        {
-            id: score + 0.5 * math.log(1 + len(ranks) * ranks[id])
-            for id, score in built[1].scores("cup w3", "bm25").items()
-        }
-    )
 
 
 def test_stages_that_are_behind_still_answer_and_say_so(executor, built, tmp_path, log, caplog):
     root, before = shutil.copytree(built[0], tmp_path / "root"), corpusmill.open(built[0])
     write_files(tmp_path, {"3.jsonl": jsonl([{"id": id, "text": "quill"} for id in ("d1", "new")])})
     corpusmill.refresh(root, tmp_path / "3.jsonl", stages="idf", spark=executor)
-    corpus, ranks = corpusmill.open(root), scores(before.ranks(k=None))
+    corpus = corpusmill.open(root, settings={"search.prior_weight": 1})
+    ranks = scores(before.ranks(k=None))
     found = scores(corpus.search("quill", prior="pagerank", fields="body,anchor", model="tf"))
-    assert found == pytest.approx({"d1": 1 + math.log(1 + len(ranks) * ranks["d1"]), "new": 1})
+    rank = len(ranks) * ranks["d1"]
+    assert found == pytest.approx({"d1": 1 + rank / (rank + 2), "new": 1})
+    assert list(scores(corpus.search("quill", model="web"))) == ["d1", "new"]
     assert corpus.search("tea", model="cosine") == before.search("tea", model="cosine")
     assert all(f"{stage} is behind" in caplog.text for stage in ("pagerank", "anchors", "norms"))
 
 
-@pytest.mark.parametrize("model", SIMILARITIES)
+@pytest.mark.parametrize("model", CLASSIC_MODELS)
 def test_an_explanation_sums_to_the_score(built, corpus, model):
     options = {"model": model, "prior": "pagerank", "fields": WEIGHTS[3], "explain": True}
     hits = corpus.search("tea w1 w1 w40", **options)
@@ -247,7 +208,7 @@ def test_a_ranked_query_of_10000_terms_is_answered(built, corpus):
         ({"model": "cosine"}, "Run: corpusmill build --out .* --stages norms"),
         ({"fields": "anchor"}, "Run: corpusmill build --out .* --stages anchors"),
         ({"model": "bm26"}, "no model 'bm26'"),
-        ({"prior": "hits"}, "no prior 'hits'"),
+        ({"prior": "hits"}, 'prior: .*"hits".* Choose from pagerank, in-degree'),
         ({"fields": "titel=2"}, "no field 'titel'. Choose from: body, title"),
         ({"fields": "title=-1"}, "must be a number from 0"),
         ({"fields": {"title": 0}}, "at least one weight"),

@@ -37,14 +37,38 @@ class PlainSearch:
     def vector(self, counts):
         return {t: tf * math.log(len(self.terms) / self.df[t]) for t, tf in counts.items()}
 
-    def scores(self, query, model, weights=None, k1=1.2, b=0.75, a=0.4):
+    def query_terms(self, query):
+        return Counter([t for t in analyzed(query) if not t[1]] or analyzed(query))
+
+    def rm3(self, query, first_scores, documents=10, terms=10, query_weight=0.5):
+        """The expanded query, given the scores of the first search."""
+
+        def best(weights, count):
+            return dict(sorted(weights.items(), key=lambda item: (-item[1], item[0]))[:count])
+
+        def scaled(weights, total):
+            return Counter({t: total * w / sum(weights.values()) for t, w in weights.items()})
+
+        relevance = Counter()
+        for id, score in best(first_scores, documents).items():
+            counts = self.counts[id].items()
+            rare = {t: tf for t, tf in counts if self.df[t] <= len(self.terms) / 10}
+            relevance += scaled(
+                best({t: rare[t] for t in rare if 2 <= len(t[0]) <= 20}, terms), score
+            )
+        own = scaled(self.query_terms(query), query_weight if relevance else 1)
+        return dict(own + scaled(best(relevance, terms), 1 - query_weight))
+
+    def scores(self, query, model, weights=None, k1=1.2, b=0.75, a=0.4, mu=1000):
         weights, n = weights or dict.fromkeys(self.own, 1), len(self.terms)
         counted = {*self.own, *weights}
         means = {f: sum(each[f] for each in self.lengths.values()) / n for f in weights}
-        wanted = [t for t in analyzed(query) if not t[1]] or analyzed(query)
+        wanted = query if isinstance(query, dict) else self.query_terms(query)
         scores, query_vector = Counter(), {}
-        for t, repeats in Counter(wanted).items():
+        tokens = sum(each[f] for each in self.lengths.values() for f in counted)
+        for t, repeats in wanted.items():
             df = sum(any(t in fields[f] for f in counted) for fields in self.terms.values())
+            cf = sum(fields[f].count(t) for fields in self.terms.values() for f in counted)
             idf, okapi = math.log(n / (df or n)), math.log(1 + (n - df + 0.5) / (df + 0.5))
             query_vector[t] = 0 if t[1] else repeats * idf
             for id, fields in self.terms.items():
@@ -60,6 +84,10 @@ class PlainSearch:
                 elif model == "bm25f":
                     x = sum(tfs[f] / (1 - b + b * lengths[f] / means[f]) for f in tfs)
                     score = okapi * x / (x + k1)
+                elif model == "ql":
+                    length = sum(w * lengths[f] for f, w in weights.items())
+                    chance = (cf + 1) / (tokens + 1)
+                    score = max(0, math.log(1 + tf / (mu * chance)) + math.log(mu / (length + mu)))
                 elif model == "cosine":
                     norm = math.hypot(*self.vector(self.counts[id]).values())
                     score = 0 if t[1] or not norm else idf * tf * idf / norm

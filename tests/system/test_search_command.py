@@ -29,3 +29,14 @@ def test_without_a_query_it_answers_each_line_and_outlives_a_mistake(demo_root):
     corpus = corpusmill.open(demo_root)
     assert done.stdout.split() == [str(corpus.count(query)) for query in ("tea", "moon")]
     assert "not AND" in done.stderr
+
+
+def test_web_with_feedback_a_condition_and_fields(demo_root, no_java):
+    options = ("--model", "web", "--rm3", "--where", "id <> 'tide'", "--columns", "language")
+    done = cli(
+        "search", demo_root, "ocean tides", *options, "--explain", "--per-host", 1, env=no_java
+    )
+    assert done.stdout.startswith("Expanded query: ") and "    language: en\n" in done.stdout
+    assert "nearness" in done.stdout and "  tide  Tide" not in done.stdout
+    assert "--stages anchors" in done.stderr
+    assert "where: " in cli("search", demo_root, "--where", "colour = 1", typed="", code=2).stderr

@@ -36,8 +36,8 @@ if TYPE_CHECKING:
 
 _QUERIES_BEFORE_COMPILING = 500
 """Loading the kernels takes about as long as so many queries have lost without them."""
-_FULL_STRENGTH = 5.0
-"""A query with a term of this weight gets each bonus at its full default weight."""
+_FULL_STRENGTH = 4.0
+"""A query with a term of this strength gets each bonus at its full default weight."""
 
 
 class Bonus(NamedTuple):
@@ -144,11 +144,10 @@ class Ranking(Ranker):
             )
         if not bonuses:
             return []
-        heaviest = max((scorer.idf * boost for scorer, boost in scorers.values()), default=1.0)
-        strength = min(heaviest / _FULL_STRENGTH, 1.0)
+        strengths = (self.similarity.strength(each.idf) * boost for each, boost in scorers.values())
+        share = min(max(strengths, default=1.0) / _FULL_STRENGTH, 1.0)
         return [
-            each if each.is_fixed else each._replace(weight=strength * each.weight)
-            for each in bonuses
+            each if each.is_fixed else each._replace(weight=share * each.weight) for each in bonuses
         ]
 
     def _nearness(

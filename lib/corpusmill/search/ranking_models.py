@@ -38,7 +38,7 @@ class Similarity(ABC):
     scores_stop_words: ClassVar[bool] = True
     seeks_other_forms: ClassVar[bool] = False
     """Whether a query also seeks the parts of dotted names, and the long forms of clipped words."""
-    prior_weight: ClassVar[float] = 0.5
+    prior_weight: ClassVar[float] = 0.7
     """Unless it is set."""
 
     @cached_property
@@ -47,6 +47,10 @@ class Similarity(ABC):
 
     def idf(self, df: int, cf: int) -> float:
         return math.log(self.index.documents / df) if df else 1.0
+
+    def strength(self, idf: float) -> float:
+        """About what a good match of a term scores. The default weight of a prior follows it."""
+        return idf
 
     def query_norm(self, term_weights: list[float]) -> float:
         """What all scores are divided by, given tf x idf of each term of the query."""
@@ -165,6 +169,9 @@ class QueryLikelihood(BoundedSimilarity):
 
     def idf(self, df: int, cf: int) -> float:
         return math.log((self._field_totals.sum() + 1) / (cf + 1))
+
+    def strength(self, idf: float) -> float:
+        return math.log1p(math.exp(idf) / self.settings.mu)
 
     def term_score(self, frequency: Array, lengths: Lengths, idf: float) -> Array:
         mu = self.settings.mu

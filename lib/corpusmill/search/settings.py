@@ -75,7 +75,7 @@ class SearchSettings(Section, name="search"):
         ge=0,
         le=1e9,
     )
-    prior_pivot: float = setting(1.0, "At so many times its mean, a prior adds half that.", gt=0)
+    prior_pivot: float = setting(2.0, "At so many times its mean, a prior adds half that.", gt=0)
     nearness: float = setting(
         1.0, "`web`: the weight of the query's words standing close.", ge=0, le=1e9
     )
