@@ -8,7 +8,7 @@ from statistics import mean, median
 import corpusmill
 from benchmarks import manuals
 from benchmarks.harness import taking_turns
-from corpusmill.search.web_model import FIELD_WEIGHTS
+from corpusmill.search.web.model import FIELD_WEIGHTS
 
 DEPTH = 100
 BONUSES = ("nearness", "prior_weight", "entry_page", "same_language")

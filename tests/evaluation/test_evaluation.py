@@ -75,8 +75,8 @@ def test_a_run_takes_the_options_of_a_search(executor, demo_root, corpus, files,
     expected = scores(corpus.search("the sun", 5, **options))
     assert read_run(str(tmp_path / "run"))["sun"] == pytest.approx(expected)
     assert expected != scores(corpus.search("the sun", 5, model="ql", where="id <> 'sun'"))
-    with pytest.raises(corpusmill.InputError, match="scored as it is"):
-        corpusmill.evaluate(qrels=files["qrels"], runs=tmp_path / "run", rm3=True)
+    with pytest.raises(InputError, match="scored as it is"):
+        evaluate(qrels=files["qrels"], runs=tmp_path / "run", rm3=True)
 
 
 @pytest.mark.spark

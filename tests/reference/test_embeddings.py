@@ -82,7 +82,7 @@ def test_vectors_do_not_depend_on_batches_or_segments(spark, root, tmp_path):
     other = build_records(spark, tmp_path, demo_records(), stages="embed", settings=settings)
     assert other.status()["segments"] > 3
     one, many = vectors(root, tmp_path), vectors(tmp_path / "root", tmp_path)
-    dense = other._root.searcher.dense._encoder
+    dense = other._root.searcher.dense.embeddings.encoder
     for record in demo_records():
         (alone,) = dense.documents([f"{record['title']} {record['text']}"]).vectors
         assert min(one[record["id"]] @ many[record["id"]], one[record["id"]] @ alone) > 1 - 1e-4

@@ -5,7 +5,8 @@ import random
 import pytest
 
 import corpusmill
-from corpusmill.search import nearness, ranking, scorers
+from corpusmill.search import ranking, scorers
+from corpusmill.search.web import nearness
 from tests.search.random_corpus import text
 from tests.support.crawls import response
 from tests.support.plain_web import Page, PlainWeb

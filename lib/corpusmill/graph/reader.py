@@ -29,8 +29,12 @@ MEASURES = {
 }
 
 
+def has_links(snapshot: Snapshot) -> bool:
+    return snapshot.manifest("ingest").output.stats["links"]["kept"] > 0
+
+
 def require_links(snapshot: Snapshot, consequence: str) -> None:
-    if not snapshot.manifest("ingest").output.stats["links"]["kept"]:
+    if not has_links(snapshot):
         raise InputError(
             f"{snapshot.storage.location} has no links, so {consequence}. "
             "Build it with --links FILE, or from records that have a `links` field."

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from corpusmill.arrays import Array
 from corpusmill.index import positions
-from corpusmill.search import passages, top_k
+from corpusmill.search import top_k
+from corpusmill.search.web import passages
 
 
 class InnerLoops(NamedTuple):

@@ -5,7 +5,8 @@ import numpy as np
 from corpusmill.arrays import Array
 from corpusmill.index.postings import SEGMENT_SHIFT
 from corpusmill.kernels.jit import Floats, Int32s, Int64s, Matrix, inline, kernel
-from corpusmill.search.passages import (
+from corpusmill.search.top_k import ROUNDING
+from corpusmill.search.web.passages import (
     DOCUMENT_SHIFT,
     LEAD_POSITIONS,
     MOST_TERMS,
@@ -15,7 +16,6 @@ from corpusmill.search.passages import (
     TERM_BITS,
     TERM_MASK,
 )
-from corpusmill.search.top_k import ROUNDING
 
 
 @inline

@@ -32,10 +32,10 @@ class OuterFields(ABC):
     """The length of each, summed over the documents."""
 
     def __init__(
-        self, snapshot: Snapshot, index: IndexReader, table: Table, columns: dict[str, str]
+        self, snapshot: Snapshot, index: IndexReader, table: Table, columns: tuple[str, ...]
     ) -> None:
         self._index, self._tables = index, snapshot.tables("anchors")
-        self.stored, self.names, self._columns = self._tables[table], [*columns], columns.values()
+        self.stored, self._columns = self._tables[table], columns
         self._numbers = {segment.name: number for number, segment in enumerate(index.segments)}
         snapshot.warn_if_behind("anchors")
 
@@ -78,7 +78,7 @@ class Anchors(OuterFields):
 
     def __init__(self, snapshot: Snapshot, index: IndexReader) -> None:
         require_links(snapshot, "no document has anchor text")
-        super().__init__(snapshot, index, ANCHOR_POSTINGS, {ANCHOR: "tf"})
+        super().__init__(snapshot, index, ANCHOR_POSTINGS, ("tf",))
         self.totals = [snapshot.manifest("anchors").output.stats["length"]]
 
     def _lengths_of(self, segment: Segment) -> list[Array]:
@@ -89,7 +89,7 @@ class WebFields(OuterFields):
     """Anchor text by votes, which has no length; the headings; and the words of the address."""
 
     def __init__(self, snapshot: Snapshot, index: IndexReader) -> None:
-        super().__init__(snapshot, index, WEB_POSTINGS, {name: name for name in WEB_FIELDS})
+        super().__init__(snapshot, index, WEB_POSTINGS, WEB_FIELDS)
         stats = snapshot.manifest("anchors").output.stats
         self.totals = [0, stats["headings"], stats["url"]]
 

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.clauses import Clause, Languages, Reading
-from corpusmill.search.other_forms import parts_of_name, with_long_form
 from corpusmill.search.readings import read_by_each
+from corpusmill.search.web.other_forms import parts_of_name, with_long_form
 from corpusmill.text.normal_form import normalise
 from corpusmill.text.scripts import HAN, characters, split_at_runs
 from corpusmill.text.words import well_formed, words

@@ -14,11 +14,8 @@ from corpusmill.search.explanation import expanded_query, term_parts
 from corpusmill.search.feedback import RM3
 from corpusmill.search.hits import Hit, Ranker, Search, best_hits
 from corpusmill.search.inner_loops import InnerLoops
-from corpusmill.search.nearness import Nearness
 from corpusmill.search.outer_fields import Anchors
-from corpusmill.search.passages import MOST_TERMS
 from corpusmill.search.query import QueryParser
-from corpusmill.search.query_language import QueryLanguage
 from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.scorers import scorer_of
 from corpusmill.search.top_k import (
@@ -29,6 +26,9 @@ from corpusmill.search.top_k import (
     score_best,
     scores_at,
 )
+from corpusmill.search.web.nearness import Nearness
+from corpusmill.search.web.passages import MOST_TERMS
+from corpusmill.search.web.query_language import QueryLanguage
 from corpusmill.store.records import Json
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Bonus(NamedTuple):
     shares: Callable[[Array], Array]
     """From 0 to 1."""
     weight: float
-    is_fixed: bool
+    is_fixed: bool = False
     """If not, the weight shrinks for a query whose terms weigh little, so as not to swamp them."""
 
     def scores(self, documents: Array) -> Array:
@@ -58,7 +58,7 @@ class _Plan(NamedTuple):
     weights: Mapping[Clause, float]
     scorers: dict[Clause, Boosted]
     bonuses: list[Bonus]
-    """With the weights that it has for this query."""
+    """With the weights that they have for this query."""
     nearness: Nearness | None
     within: Array | None
     """The documents that satisfy a Boolean query."""
@@ -139,9 +139,7 @@ class Ranking(Ranker):
         bonuses = list(self.bonuses)
         if self.language:
             chances = self.language.chances(query, list(scorers))
-            bonuses.append(
-                Bonus("language", chances, self.similarity.settings.same_language, False)
-            )
+            bonuses.append(Bonus("language", chances, self.similarity.settings.same_language))
         if not bonuses:
             return []
         strengths = (self.similarity.strength(each.idf) * boost for each, boost in scorers.values())

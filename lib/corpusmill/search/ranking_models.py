@@ -5,18 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from corpusmill.arrays import Array, run_starts
 from corpusmill.corpus.segments import Segment
+from corpusmill.errors import InputError
 from corpusmill.index.block_max import Blocks
 from corpusmill.index.postings import Postings
 from corpusmill.index.reader import IndexReader, field_lengths_of, lengths_of, max_tf_of
 from corpusmill.index.tables import NORMS
-from corpusmill.search.outer_fields import OuterFields
+from corpusmill.search.outer_fields import ANCHOR, Anchors, OuterFields
 from corpusmill.search.settings import SearchSettings
+from corpusmill.store.snapshot import Snapshot
 
 _TINY = 1e-12
 
@@ -40,10 +42,44 @@ class Similarity(ABC):
     """Whether a query also seeks the parts of dotted names, and the long forms of clipped words."""
     prior_weight: ClassVar[float] = 0.7
     """Unless it is set."""
+    outer_names: ClassVar[tuple[str, ...]] = (ANCHOR,)
+
+    @classmethod
+    def open(
+        cls,
+        settings: SearchSettings,
+        snapshot: Snapshot,
+        index: IndexReader,
+        given: dict[str, float],
+    ) -> Self:
+        """With the weights that are given by name, or else its own."""
+        own = [name.lower() for name in index.fields]
+        # A field of the index takes the place of an outer one with its name.
+        choices = [*own, *(name for name in cls.outer_names if name not in own)]
+        if unknown := given.keys() - set(choices):
+            raise InputError(
+                f"there is no field {min(unknown)!r}. Choose from: {', '.join(choices)}. "
+                "To index another, build with input.fields."
+            )
+        weights = given or cls._default_weights(own)
+        by_field = [weights.get(name, 0.0) for name in own]
+        beside = [0.0 if name in own else weights.get(name, 0.0) for name in cls.outer_names]
+        outer = cls._open_outer(snapshot, index, any(beside))
+        return cls(settings, index, np.array(by_field + beside if outer else by_field), outer)
+
+    @classmethod
+    def _default_weights(cls, own: list[str]) -> dict[str, float]:
+        return dict.fromkeys(own, 1.0)
+
+    @classmethod
+    def _open_outer(
+        cls, snapshot: Snapshot, index: IndexReader, are_searched: bool
+    ) -> OuterFields | None:
+        return Anchors(snapshot, index) if are_searched else None
 
     @cached_property
     def fields(self) -> list[str]:
-        return [*self.index.fields, *(self.outer.names if self.outer else ())]
+        return [*self.index.fields, *(self.outer_names if self.outer else ())]
 
     def idf(self, df: int, cf: int) -> float:
         return math.log(self.index.documents / df) if df else 1.0

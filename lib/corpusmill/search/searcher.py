@@ -1,25 +1,23 @@
 """An open index, and the rankers that can be asked of it."""
 
-import logging
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from corpusmill.errors import InputError
 from corpusmill.index.reader import IndexReader
-from corpusmill.search import web_model
 from corpusmill.search.clauses import Languages
 from corpusmill.search.feedback import RM3
 from corpusmill.search.hits import Ranker
-from corpusmill.search.outer_fields import ANCHOR, WEB_FIELDS, Anchors, OuterFields, WebFields
+from corpusmill.search.outer_fields import ANCHOR, Anchors, WebFields
 from corpusmill.search.prior import open_prior
 from corpusmill.search.query import QueryParser
-from corpusmill.search.query_language import QueryLanguage
 from corpusmill.search.ranking import Bonus, Ranking
 from corpusmill.search.ranking_models import CLASSIC_MODELS, Similarity
 from corpusmill.search.settings import Fields, SearchSettings, field_weights, language_codes
 from corpusmill.search.top_k import Accept
+from corpusmill.search.web.model import Web, own_prior
+from corpusmill.search.web.query_language import QueryLanguage
 from corpusmill.setting import size_bytes
 from corpusmill.store.records import Json
 from corpusmill.store.row_group_cache import RowGroupCache
@@ -28,13 +26,10 @@ from corpusmill.store.snapshot import Snapshot
 if TYPE_CHECKING:
     from corpusmill.search.dense import Dense
 
-WEB = "web"
-SIMILARITIES: dict[str, type[Similarity]] = CLASSIC_MODELS | {WEB: web_model.Web}
+SIMILARITIES: dict[str, type[Similarity]] = CLASSIC_MODELS | {"web": Web}
 MODELS = (*SIMILARITIES, "dense", "hybrid")
 
 Weights = tuple[tuple[str, float], ...]
-
-log = logging.getLogger("corpusmill")
 
 
 class RankingOptions(NamedTuple):
@@ -130,65 +125,37 @@ class Searcher:
             raise InputError(f"there is no model {model!r}. Choose from: {', '.join(MODELS)}")
         settings, similarity = self._settings, self._similarity(model, weights)
         index = similarity.index
-        return Ranking(
+        is_web = isinstance(similarity, Web)
+        prior = prior or (own_prior(self._snapshot) if is_web else None)
+        ranking = Ranking(
             similarity,
             self._parser(index, languages),
             cache(partial(Anchors, self._snapshot, index)),
             _boolean_scope(index, dict(weights)),
-            self._bonuses(similarity, prior),
-            settings.nearness if model == WEB else 0.0,
-            QueryLanguage.if_several(similarity)
-            if model == WEB and settings.same_language
-            else None,
-            RM3(index, settings, languages) if rm3 else None,
-            self._where(index, where),
+            bonuses=[self._prior_bonus(similarity, prior)] if prior else [],
+            feedback=RM3(index, settings, languages) if rm3 else None,
+            where=self._where(index, where),
         )
+        return _with_parts_of_web(ranking, settings) if is_web else ranking
 
-    def _new_similarity(self, model: str, given: Weights) -> Similarity:
+    def _new_similarity(self, model: str, weights: Weights) -> Similarity:
         index = self._normed if SIMILARITIES[model].needs_norms else self.index
-        weights, own = dict(given), [name.lower() for name in index.fields]
-        choices = list(dict.fromkeys([*own, *(WEB_FIELDS if model == WEB else [ANCHOR])]))
-        if unknown := weights.keys() - set(choices):
-            raise InputError(
-                f"there is no field {min(unknown)!r}. Choose from: {', '.join(choices)}. "
-                "To index another, build with input.fields."
-            )
-        outer: OuterFields | None = None
-        if model == WEB:
-            outer = WebFields(self._snapshot, index) if WebFields.are_in(self._snapshot) else None
-            weights = weights or web_model.default_weights(choices)
-            self._name_stages_that_would_help()
-        elif ANCHOR not in own and weights.get(ANCHOR, 0) > 0:
-            outer = Anchors(self._snapshot, index)
-        weights = weights or dict.fromkeys(own, 1.0)
-        by_field = [weights.get(name, 0.0) for name in own]
-        if outer:  # a field of the index takes the place of an outer one with its name
-            by_field += [0.0 if name in own else weights.get(name, 0.0) for name in outer.names]
-        return SIMILARITIES[model](self._settings, index, np.array(by_field), outer)
+        return SIMILARITIES[model].open(self._settings, self._snapshot, index, dict(weights))
 
-    def _name_stages_that_would_help(self) -> None:
-        if stages := web_model.missing_stages(self._snapshot, self.index):
-            message = "web would rank better with %s. Run: corpusmill build --out %s --stages %s"
-            root = self._snapshot.storage.location
-            log.warning(message, " and ".join(stages), root, ",".join(stages))
+    def _prior_bonus(self, similarity: Similarity, name: str) -> Bonus:
+        prior = self._prior(similarity.index, name, self._settings.prior_pivot)
+        given = self._settings.prior_weight
+        weight = similarity.prior_weight if given is None else given
+        return Bonus(f"prior:{prior.name}", prior.saturated, weight, is_fixed=given is not None)
 
-    def _bonuses(self, similarity: Similarity, name: str | None) -> list[Bonus]:
-        settings, bonuses = self._settings, []
-        if (
-            not name
-            and isinstance(similarity, web_model.Web)
-            and "pagerank" in self._snapshot.stages
-        ):
-            name = "pagerank"
-        if name:
-            prior = self._prior(similarity.index, name, settings.prior_pivot)
-            given = settings.prior_weight
-            weight = similarity.prior_weight if given is None else given
-            bonuses.append(Bonus(f"prior:{prior.name}", prior.saturated, weight, given is not None))
-        if isinstance(similarity.outer, WebFields) and settings.entry_page:
-            are_entries = partial(similarity.index.per_document, similarity.outer.entry_pages_of)
-            bonuses.append(Bonus("entry page", are_entries, settings.entry_page, False))
-        return bonuses
+
+def _with_parts_of_web(ranking: Ranking, settings: SearchSettings) -> Ranking:
+    similarity, bonuses = ranking.similarity, list(ranking.bonuses)
+    if isinstance(similarity.outer, WebFields) and settings.entry_page:
+        are_entries = partial(ranking.index.per_document, similarity.outer.entry_pages_of)
+        bonuses.append(Bonus("entry page", are_entries, settings.entry_page))
+    language = QueryLanguage.if_several(similarity) if settings.same_language else None
+    return replace(ranking, bonuses=bonuses, nearness_weight=settings.nearness, language=language)
 
 
 def _new_where(index: IndexReader, sql: str | None) -> Accept | None:

@@ -11,9 +11,15 @@ from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS, SEGMENT_SHIFT, T
 from corpusmill.index.reader import FIELD_SHIFT, IndexReader
 from corpusmill.search.clauses import Clause, Reading
 from corpusmill.search.inner_loops import InnerLoops
-from corpusmill.search.passages import MOST_TERMS, TERM_BITS, TERM_MASK, bits_and_worth, worth_of
 from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.top_k import ROUNDING, kth_best
+from corpusmill.search.web.passages import (
+    MOST_TERMS,
+    TERM_BITS,
+    TERM_MASK,
+    bits_and_worth,
+    worth_of,
+)
 
 _TRIED_FIRST = 50
 """So many more documents than k are scored first, to learn what the best k reach."""

@@ -1,15 +1,17 @@
 """The term weights of the model `web`, and the stages that it draws on."""
 
+import logging
 from functools import cached_property
 
 import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.corpus.tables import DOCUMENTS, TITLE
+from corpusmill.graph.reader import has_links
 from corpusmill.index.block_max import Blocks
 from corpusmill.index.postings import Postings
 from corpusmill.index.reader import IndexReader
-from corpusmill.search.outer_fields import ANCHOR, WebFields
+from corpusmill.search.outer_fields import ANCHOR, WEB_FIELDS, WebFields
 from corpusmill.search.ranking_models import BM25F, Lengths
 from corpusmill.store.snapshot import Snapshot
 
@@ -23,10 +25,27 @@ FLOOR = 0.16
 WHOLE_TITLE = 2.0
 """A term gains this, times the share of the title's words that it is."""
 
+log = logging.getLogger("corpusmill")
+
 
 class Web(BM25F):
     prior_weight = 3.0
     seeks_other_forms = True
+    outer_names = WEB_FIELDS
+
+    @classmethod
+    def _default_weights(cls, own: list[str]) -> dict[str, float]:
+        return dict.fromkeys(own, FIELD_WEIGHTS["body"]) | FIELD_WEIGHTS
+
+    @classmethod
+    def _open_outer(
+        cls, snapshot: Snapshot, index: IndexReader, are_searched: bool
+    ) -> WebFields | None:
+        """It does without the stages that are missing, and names them."""
+        if stages := _missing_stages(snapshot, index):
+            message = "web would rank better with %s. Run: corpusmill build --out %s --stages %s"
+            log.warning(message, " and ".join(stages), snapshot.storage.location, ",".join(stages))
+        return WebFields(snapshot, index) if WebFields.are_in(snapshot) else None
 
     def idf(self, df: int, cf: int) -> float:
         """A word that every page of a site has still tells that site from others."""
@@ -58,15 +77,14 @@ class Web(BM25F):
         return np.array([1 / MOST_VOTES if name == ANCHOR else 0.0 for name in self.fields])
 
 
-def default_weights(fields: list[str]) -> dict[str, float]:
-    return {name: FIELD_WEIGHTS.get(name, FIELD_WEIGHTS["body"]) for name in fields}
+def own_prior(snapshot: Snapshot) -> str | None:
+    return "pagerank" if has_links(snapshot) and "pagerank" in snapshot.stages else None
 
 
-def missing_stages(snapshot: Snapshot, index: IndexReader) -> list[str]:
+def _missing_stages(snapshot: Snapshot, index: IndexReader) -> list[str]:
     """Those that are not built, although the documents have something for them."""
-    has_links = snapshot.manifest("ingest").output.stats["links"]["kept"]
-    missing = ["pagerank"] if has_links and "pagerank" not in snapshot.stages else []
-    if not WebFields.are_in(snapshot) and (has_links or _starts_with_pages(index)):
+    missing = ["pagerank"] if has_links(snapshot) and "pagerank" not in snapshot.stages else []
+    if not WebFields.are_in(snapshot) and (has_links(snapshot) or _starts_with_pages(index)):
         missing.append("anchors")
     return missing
 
