@@ -16,6 +16,8 @@ from corpusmill.index.url_words import addresses, is_entry_page, sites, url_text
         ("https://a.example/caf%C3%A9-%FF", "a.example", "a example café \ufffd", False),
         ("util/XMLHashMap.html", "", "util XMLHashMap XML Hash Map", False),
         ("app/pg_dump.md", "", "app pg_dump pg dump", False),
+        ("a/index.en.html", "", "a index en", True),
+        ("a/index.html.pt-BR", "", "a index html pt BR", True),
         ("index.html", "", "", True),
         ("", "", "", False),
     ],

@@ -46,7 +46,8 @@ def test_a_condition_on_fields(shop, where, expected):
         ("hots = 'a'", r'"hots" not found.*: id, title, .*Price.* host, domain'),
         ("price", "not true or false"),
         ("price >", "syntax error"),
-        ("", "where: "),
+        (" ", "where: it is empty"),
+        (True, "where must be a string"),
         ("true) FROM documents --", "where: "),
         ("id IN (SELECT content FROM read_text('x'))", "a subquery"),
         ("random() < 0.5", "random does not follow from one document"),
@@ -125,5 +126,13 @@ def test_so_many_hits_for_each_host(corpus, model, where, most):
             expected.append(hit)
     for k in (1, 15, 40, None):
         assert corpus.search("tea w4", k, per_host=most, **options) == expected[:k]
-    with pytest.raises(corpusmill.InputError, match="per_host"):
-        corpus.search("tea", per_host=0)
+    for wrong in (0, "2"):
+        with pytest.raises(corpusmill.InputError, match="per_host must be"):
+            corpus.search("tea", per_host=wrong)
+
+
+def test_www_makes_no_other_host(executor, tmp_path):
+    hosts = ["a.example", "b.a.example", "www.a.example"]
+    records = [{"id": f"https://{host}/", "text": "tea"} for host in hosts]
+    hits = build_records(executor, tmp_path, records, stages="idf").search("tea", per_host=1)
+    assert list(scores(hits)) == [record["id"] for record in records[:2]]

@@ -52,3 +52,11 @@ def test_terms_come_only_from_documents_that_meet_the_condition(executor, tmp_pa
     records = texts("tea leaf", "tea secret", *["other"] * 20)
     corpus = build_records(executor, tmp_path, records, stages="idf")
     assert expanded(corpus, "tea", where="id = '0'").keys() == {"tea", "leaf"}
+
+
+def test_the_stop_words_of_another_language_are_no_terms(executor, tmp_path):
+    records = [{"id": f"e{n}", "lang": "en", "text": "the other"} for n in range(20)]
+    records.append({"id": "g", "lang": "de", "text": "Tee the the Blatt"})
+    settings = {"input.language_field": "lang"}
+    corpus = build_records(executor, tmp_path, records, stages="idf", settings=settings)
+    assert expanded(corpus, "Tee").keys() == {"tee", "blatt"}

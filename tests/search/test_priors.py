@@ -58,7 +58,7 @@ def test_a_cell_of_a_spreadsheet_is_a_number_if_it_spells_one(executor, tmp_path
 @pytest.mark.parametrize("query", ["tea", "w50", "w50 w51 cup"])
 def test_the_default_weight_is_a_small_share_of_the_best_score(corpus, model, query):
     most = max(gains(corpus, query, "pagerank", model=model).values())
-    assert 0 < most < min(0.7, corpus.search(query, 1, model=model)[0]["score"])
+    assert 0 < most < min(0.4, corpus.search(query, 1, model=model)[0]["score"])
 
 
 @pytest.mark.parametrize("model", ["bm25", "web"])

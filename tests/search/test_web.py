@@ -187,3 +187,27 @@ def test_a_blocked_page_is_not_found_by_its_address(executor, tmp_path):
     for snapshot in (1, 2):
         hits = corpusmill.open(tmp_path / "root", snapshot=snapshot).search("tea", model="web")
         assert list(scores(hits)) == [records[1]["id"]]
+
+
+def test_an_indexed_url_or_anchor_takes_nothing_away(executor, tmp_path):
+    records = [
+        {"id": "a", "url": "https://a.example/HashMap.html", "text": "x", "anchor": "given"},
+        {"id": "b", "text": "y", "links": [{"target": "a", "anchor": "linked"}]},
+    ]
+    settings = {"input.fields": ["URL", "anchor"]}
+    corpus = build_records(executor, tmp_path, records, stages=STAGES, settings=settings)
+    for query in ("hashmap", "given", "linked"):
+        assert list(scores(corpus.search(query, model="web"))) == ["a"]
+    assert corpus.search("https", model="web") == []
+
+
+def test_a_part_can_be_left_out_and_a_boolean_query_needs_a_field(crawl):
+    def parts(settings, **options):
+        corpus = corpusmill.open(crawl[0], settings={"search": settings})
+        (hit,) = corpus.search("w0 w1", 1, model="web", explain=True, **options)
+        return {part["part"] for part in hit["explanation"]}
+
+    assert parts({"prior_weight": 0, "nearness": 0, "entry_page": 0}) == {"w0", "w1"}
+    assert parts({}, prior="none") == {"w0", "w1", "nearness", "entry page"}
+    with pytest.raises(corpusmill.InputError, match="cannot match in headings or url alone"):
+        parts({}, fields="url", boolean=True)

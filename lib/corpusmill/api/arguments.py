@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 from corpusmill.engine.dataframes import is_spark_frame
@@ -57,6 +58,8 @@ def _is_frame(value: object) -> bool:
 
 
 def positive(value: int, name: str = "k") -> int:
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
     if value < 1:
         raise InputError(f"{name} must be at least 1, not {value}")
     return value

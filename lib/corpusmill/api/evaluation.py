@@ -209,7 +209,7 @@ def evaluate(
         queries = matching.judged_queries(asked, judgments, allow_missing_topics)
         tuner, unjudged = None, len(asked) - len(queries)
         if points is not None:
-            count = FOLDS if folds is None else folds
+            count = FOLDS if folds is None else positive(folds, "folds")
             tuner = Tuner(opened.snapshot(), opened.settings, points, count, objective)
         scorer = systems.ModelScorer(
             evaluator, opened.searcher, tuner, queries, unjudged, folder, keep_runs, endpoint

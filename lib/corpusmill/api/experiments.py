@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from corpusmill.api.arguments import Location, host_limit, positive
 from corpusmill.api.evaluation import Data, Rerank, evaluate, reranker_of
 from corpusmill.api.root import OpenRoot
+from corpusmill.errors import InputError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -54,6 +55,8 @@ def retrieve(
 
 def experiment(root: Location | None = None, **options: Any) -> "Experiment":
     """As `evaluate`, and with its keywords, but the measures and runs come as DataFrames."""
+    if "model" in options:
+        raise InputError("an experiment compares several: give `models`, not `model`")
     options.update(per_topic=True, keep_runs=True)
     return Experiment(evaluate(root, **options))
 

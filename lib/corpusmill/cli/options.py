@@ -38,7 +38,9 @@ ranking_options = stacked(
     click.option(
         "--fields", metavar="NAME=WEIGHT,...", help="The fields to search: title=3,body=1."
     ),
-    click.option("--prior", metavar="NAME", help=f"Of {', '.join(PRIORS)}, or a numeric field."),
+    click.option(
+        "--prior", metavar="NAME", help=f"Of {', '.join(PRIORS)}, a numeric field, or none."
+    ),
     click.option("--rm3", is_flag=True, help="Expand the query from its best documents."),
     click.option("--where", metavar="SQL", help="A condition on fields, such as host or date."),
     click.option(

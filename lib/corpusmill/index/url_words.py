@@ -11,7 +11,8 @@ from corpusmill.ingest.web.urls import ADDRESS_OR_PATH
 
 _ORIGIN = r"^(?:(?i:https?|ftp)://(?:[^/?#@]*@)?(?i:www\.)?(?P<site>[^/?#]*))?"
 _EXTENSION = r"\.(?i:x?html?|shtml|php|aspx?|jsp|md|txt)"
-_INDEX_FILE = rf"(^|/)(?i:index|default){_EXTENSION}"
+_LANGUAGE = r"(\.[a-z]{2}([-_][A-Za-z]{2,4})?)?"
+_INDEX_FILE = r"(^|/)(?i:index|default)"
 _PUNCTUATION = r"[!-/:-@\[-^`{-~]+"
 """That of ASCII, without the underscore."""
 _JOINT = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -32,16 +33,15 @@ def sites(addresses: pa.Array) -> pa.Array:
 
 def is_entry_page(addresses: pa.Array) -> Array:
     """Whether each is the address of a site or a folder, or of its index file."""
-    return to_numpy(
-        pc.match_substring_regex(addresses, rf"^[^/]*//[^/?]*$|^[^?]*/$|{_INDEX_FILE}$")
-    )
+    index_file = f"{_INDEX_FILE}{_LANGUAGE}{_EXTENSION}{_LANGUAGE}$"
+    return to_numpy(pc.match_substring_regex(addresses, f"^[^/]*//[^/?]*$|^[^?]*/$|{index_file}"))
 
 
 def url_texts(addresses: pa.Array) -> pa.Array:
     """The words of each address, followed by the parts of those like `HashMap` and `pg_dump`."""
     texts = pc.utf8_slice_codeunits(addresses, 0, _LONGEST_ADDRESS)
     texts = pc.replace_substring_regex(texts, _ORIGIN, r"\1", max_replacements=1)
-    texts = pc.replace_substring_regex(texts, rf"({_INDEX_FILE}|{_EXTENSION})($|[?#])", " ")
+    texts = pc.replace_substring_regex(texts, rf"({_INDEX_FILE})?{_EXTENSION}($|[?#])", " ")
     texts = pa.array(map(unquote, texts.to_pylist()), pa.string())
     texts = pc.replace_substring_regex(texts, _PUNCTUATION, " ")
     return pa.array(map(_with_parts, texts.to_pylist()), pa.string())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.arrays import Array, places_in, sorted_union
+from corpusmill.errors import InputError
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.index.search_keys import is_spelled_out
 from corpusmill.search.clauses import Clause, Reading
@@ -53,6 +54,8 @@ class BooleanQuery:
         query: str,
         where: Accept | None,
     ) -> None:
+        if not fields:
+            raise InputError("a Boolean query cannot match in headings or url alone. Add a field")
         self._where = where
         self._parser, self._index, self._anchors = parser, parser.index, anchors
         self._expansions = 0

@@ -26,7 +26,7 @@ def term_parts(
         tf: dict[int, dict[str, float]] = {}
         for document, field, count in zip(*(column.tolist() for column in held), strict=True):
             shown = int(count) if count == int(count) else round(count, 3)  # votes are not whole
-            tf.setdefault(document, {}).setdefault(similarity.fields[field], shown)
+            tf.setdefault(document, {})[similarity.fields[field]] = shown
         common = {"query_tf": weights[clause], "df": scorer.df, "idf": scorer.idf}
         listed, scores = score_matches(similarity, matches._replace(postings=held), scorer.idf)
         for document, score in zip(listed.tolist(), scores.tolist(), strict=True):

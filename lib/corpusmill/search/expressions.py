@@ -26,6 +26,8 @@ class _Expression:
         """`refusal` is the message for any mistake, with a place for its cause and the columns."""
         self._index, self._stored, self._refusal = index, StoredFields(index), refusal
         self._sql = well_formed(sql)
+        if not self._sql.strip():
+            self._refuse("it is empty")
         if self._sql.strip().lower() in self._stored.columns:
             self._sql = f'"{self._sql.strip()}"'  # it may have spaces, or be a keyword
         references = self._checked(expressions.column_references, self._sql)
@@ -75,7 +77,7 @@ class FieldValues(_Expression):
             self._least = min(self._least, values.min(initial=np.inf))
             total, count = total + values.sum(), count + len(values)
         if not count:
-            self._refuse(f"no document has a number in {sql!r}")
+            self._refuse(f"no document has a number in {sql!r}. For a time, write epoch(date)")
         self._mean = max(total / count - self._least, 0) or 1.0
 
     def __call__(self, documents: Array) -> Array:

@@ -63,7 +63,11 @@ class RM3:
         spelling, is_stop = term
         if is_stop or len(spelling) not in _TERM_CHARACTERS:
             return False
-        return self._index.term_stats(term).df <= _MOST_DF_SHARE * self._index.documents
+        df = self._index.term_stats(term).df
+        if df > _MOST_DF_SHARE * self._index.documents:
+            return False
+        # In a German page with some English, `the` is a term, and a rare one.
+        return not self._index.languages or 2 * self._index.term_stats((spelling, True)).df < df
 
 
 def _heaviest_first(weights: Counter[Term] | dict[Term, float]) -> list[Term]:

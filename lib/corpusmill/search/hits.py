@@ -121,12 +121,13 @@ def _limited(top: Top, k: int | None, per_host: int | None) -> list[Hit]:
 
 
 def _first_of_each_host(most: int, hits: list[Hit]) -> list[Hit]:
-    """A document without a host is always kept."""
+    """`www.` makes no other host. A document without a host is always kept."""
     from corpusmill.graph.host_names import reversed_host  # a query starts faster without it
 
     seen, kept = Counter[str | None](), []
     for hit in hits:
         host = reversed_host(hit.id) or reversed_host(hit.url or "")
+        host = host and host.removesuffix(".www")
         seen[host] += 1
         if host is None or seen[host] <= most:
             kept.append(hit)

@@ -30,6 +30,8 @@ class OuterFields(ABC):
 
     totals: list[int]
     """The length of each, summed over the documents."""
+    replaces: tuple[str, ...] = ()
+    """Fields that `input.fields` may have put in the index, from the same text as one of these."""
 
     def __init__(
         self, snapshot: Snapshot, index: IndexReader, table: Table, columns: tuple[str, ...]
@@ -87,6 +89,8 @@ class Anchors(OuterFields):
 
 class WebFields(OuterFields):
     """Anchor text by votes, which has no length; the headings; and the words of the address."""
+
+    replaces = WEB_FIELDS[1:]
 
     def __init__(self, snapshot: Snapshot, index: IndexReader) -> None:
         super().__init__(snapshot, index, WEB_POSTINGS, WEB_FIELDS)

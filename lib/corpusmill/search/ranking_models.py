@@ -40,7 +40,7 @@ class Similarity(ABC):
     scores_stop_words: ClassVar[bool] = True
     seeks_other_forms: ClassVar[bool] = False
     """Whether a query also seeks the parts of dotted names, and the long forms of clipped words."""
-    prior_weight: ClassVar[float] = 0.7
+    prior_weight: ClassVar[float] = 0.4
     """Unless it is set."""
     outer_names: ClassVar[tuple[str, ...]] = (ANCHOR,)
 
@@ -54,18 +54,20 @@ class Similarity(ABC):
     ) -> Self:
         """With the weights that are given by name, or else its own."""
         own = [name.lower() for name in index.fields]
-        # A field of the index takes the place of an outer one with its name.
-        choices = [*own, *(name for name in cls.outer_names if name not in own)]
+        choices = list(dict.fromkeys([*own, *cls.outer_names]))
         if unknown := given.keys() - set(choices):
             raise InputError(
                 f"there is no field {min(unknown)!r}. Choose from: {', '.join(choices)}. "
                 "To index another, build with input.fields."
             )
         weights = given or cls._default_weights(own)
-        by_field = [weights.get(name, 0.0) for name in own]
-        beside = [0.0 if name in own else weights.get(name, 0.0) for name in cls.outer_names]
-        outer = cls._open_outer(snapshot, index, any(beside))
-        return cls(settings, index, np.array(by_field + beside if outer else by_field), outer)
+        outer = cls._open_outer(snapshot, index, weights)
+        by_field = [
+            0.0 if outer and name in outer.replaces else weights.get(name, 0.0) for name in own
+        ]
+        if outer:
+            by_field += [weights.get(name, 0.0) for name in cls.outer_names]
+        return cls(settings, index, np.array(by_field), outer)
 
     @classmethod
     def _default_weights(cls, own: list[str]) -> dict[str, float]:
@@ -73,9 +75,11 @@ class Similarity(ABC):
 
     @classmethod
     def _open_outer(
-        cls, snapshot: Snapshot, index: IndexReader, are_searched: bool
+        cls, snapshot: Snapshot, index: IndexReader, weights: dict[str, float]
     ) -> OuterFields | None:
-        return Anchors(snapshot, index) if are_searched else None
+        """A field of the index that is named `anchor` takes the place of the links' text."""
+        is_searched = weights.get(ANCHOR) and ANCHOR not in map(str.lower, index.fields)
+        return Anchors(snapshot, index) if is_searched else None
 
     @cached_property
     def fields(self) -> list[str]:

@@ -1,8 +1,8 @@
 """An open index, and the rankers that can be asked of it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from corpusmill.errors import InputError
 from corpusmill.index.reader import IndexReader
@@ -32,7 +32,8 @@ MODELS = (*SIMILARITIES, "dense", "hybrid")
 Weights = tuple[tuple[str, float], ...]
 
 
-class RankingOptions(NamedTuple):
+@dataclass(frozen=True)
+class RankingOptions:
     """As `Corpus.search` takes them."""
 
     model: str = "bm25"
@@ -41,6 +42,11 @@ class RankingOptions(NamedTuple):
     language: str | None = None
     rm3: bool = False
     where: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in (("prior", self.prior), ("where", self.where)):
+            if value is not None and not isinstance(value, str):
+                raise InputError(f"{name} must be a string, not {value!r}")
 
 
 class Searcher:
@@ -87,7 +93,7 @@ class Searcher:
             from corpusmill.search.dense import Hybrid
 
             self._snapshot.require_current("embed", "hybrid search")
-            bm25 = self.ranking(options._replace(model="bm25"))
+            bm25 = self.ranking(replace(options, model="bm25"))
             return Hybrid(bm25, self._narrowed_dense(options))
         return self.ranking(options)
 
@@ -98,12 +104,16 @@ class Searcher:
 
     def ranking(self, options: RankingOptions | None = None) -> Ranking:
         """Open a term-based model, by default BM25."""
-        model, prior, fields, language, rm3, where = options or RankingOptions()
-        try:
-            weights = tuple(field_weights(fields).items()) if fields else self._default_weights
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        return self._ranking(model, prior, weights, self._languages(language), rm3, where)
+        options = options or RankingOptions()
+        weights, languages = self._default_weights, self._languages(options.language)
+        if options.fields:
+            try:
+                weights = tuple(field_weights(options.fields).items())
+            except ValueError as error:
+                raise InputError(str(error)) from None
+        return self._ranking(
+            options.model, options.prior, weights, languages, bool(options.rm3), options.where
+        )
 
     def _languages(self, language: str | None) -> Languages:
         return language_codes(language) if language else self._default_languages
@@ -127,6 +137,8 @@ class Searcher:
         index = similarity.index
         is_web = isinstance(similarity, Web)
         prior = prior or (own_prior(self._snapshot) if is_web else None)
+        if settings.prior_weight == 0 or (prior and prior.lower() == "none"):
+            prior = None
         ranking = Ranking(
             similarity,
             self._parser(index, languages),

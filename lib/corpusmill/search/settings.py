@@ -58,7 +58,9 @@ def language_codes(text: str) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class SearchSettings(Section, name="search"):
     k1: float = setting(1.2, "BM25: how slowly the weight of a repeated term levels off.", ge=0)
-    b: float = setting(0.75, "BM25: how much a document's length counts against it.", ge=0, le=1)
+    b: float = setting(
+        0.75, "BM25: how much a document's length counts against it. `web` has its own.", ge=0, le=1
+    )
     mu: float = setting(
         1000.0, "Query likelihood: the tokens by which a document is smoothed.", gt=0
     )

@@ -39,7 +39,7 @@ class Web(BM25F):
 
     @classmethod
     def _open_outer(
-        cls, snapshot: Snapshot, index: IndexReader, are_searched: bool
+        cls, snapshot: Snapshot, index: IndexReader, weights: dict[str, float]
     ) -> WebFields | None:
         """It does without the stages that are missing, and names them."""
         if stages := _missing_stages(snapshot, index):
