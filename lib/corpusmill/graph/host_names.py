@@ -28,6 +28,11 @@ def reversed_host(url: str) -> str | None:
     return reverse(host) if host else None
 
 
+def reversed_document_host(id: str, url: str | None) -> str | None:
+    """The host in a document's id, or else in its URL."""
+    return reversed_host(id) or reversed_host(url or "")
+
+
 def reversed_hosts(urls: Column) -> pa.Array:
     """A value that is no web address gives null. Each distinct origin is parsed once."""
     origins = pc.struct_field(pc.extract_regex(contiguous(urls), _ORIGIN), "origin")

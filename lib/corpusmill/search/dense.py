@@ -46,9 +46,6 @@ class Dense(Ranker):
     def __post_init__(self) -> None:
         self.index = self.embeddings.index
 
-    def narrowed(self, parser: QueryParser, where: Accept | None) -> "Dense":
-        return Dense(self.embeddings, parser, where)
-
     def prepare(self, query: str, boolean: bool) -> Search:
         if boolean:
             raise InputError("a Boolean query is ranked by a term-based model, such as bm25")

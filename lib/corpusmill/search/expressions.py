@@ -57,7 +57,7 @@ class Where(_Expression):
         return self._index.per_document(self._holds_in, documents)
 
     def _holds_in(self, segment: Segment) -> Array:
-        held, rows = segment.live(), self._stored.of_live_rows(segment, self._columns)
+        held, rows = self._stored.of_live_rows(segment, self._columns)
         held[held] = self._checked(expressions.holds, self._sql, documents=rows)
         return held
 
@@ -86,7 +86,7 @@ class FieldValues(_Expression):
 
     def _values_in(self, segment: Segment) -> Array:
         """NaN stands for no number. Text counts if it spells one, as a cell of CSV does."""
-        live, rows = segment.live(), self._stored.of_live_rows(segment, self._columns)
+        live, rows = self._stored.of_live_rows(segment, self._columns)
         sql = f"coalesce(TRY_CAST((\n{self._sql}\n) AS DOUBLE), 'NaN')"
         values = np.full(len(live), np.nan)
         values[live] = to_numpy(self._checked(expressions.values_of, sql, documents=rows))

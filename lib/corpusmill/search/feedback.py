@@ -36,7 +36,8 @@ class RM3:
                 relevance[term] = relevance.get(term, 0) + share * hit.score
         kept = [term for term in _heaviest_first(relevance)[: self._terms] if relevance[term] > 0]
         query_weight = self._query_weight if kept else 1.0
-        own = {clause: query_weight * n / sum(query.values()) for clause, n in query.items()}
+        words = sum(query.values())
+        own = {clause: query_weight * n / words for clause, n in query.items()}
         mixed, total = dict(own), sum(relevance[term] for term in kept)
         for term in kept:
             clause = self._clause_of(term, source[term], query)

@@ -39,7 +39,7 @@ class Search(NamedTuple):
     highlighted: Callable[[], Collection[Clause]]
     explain: Callable[[list[Hit]], list[list[Json]]]
     """Gives the parts of each hit's score, which sum to it."""
-    expanded_query: list[Json] | None = None
+    expanded_query: Callable[[], list[Json]] | None = None
 
 
 class Ranker(ABC):
@@ -80,7 +80,7 @@ class Ranker(ABC):
         if explain:
             additions.append([{"explanation": parts} for parts in search.explain(hits)])
         if explain and search.expanded_query is not None:
-            additions.append([{"expanded_query": search.expanded_query} for _ in hits])
+            additions.append([{"expanded_query": search.expanded_query()}] * len(hits))
         for keys in additions:
             for result, own in zip(results, keys, strict=True):
                 result.update(own)
@@ -122,11 +122,11 @@ def _limited(top: Top, k: int | None, per_host: int | None) -> list[Hit]:
 
 def _first_of_each_host(most: int, hits: list[Hit]) -> list[Hit]:
     """`www.` makes no other host. A document without a host is always kept."""
-    from corpusmill.graph.host_names import reversed_host  # a query starts faster without it
+    from corpusmill.graph.host_names import reversed_document_host  # it takes time to import
 
     seen, kept = Counter[str | None](), []
     for hit in hits:
-        host = reversed_host(hit.id) or reversed_host(hit.url or "")
+        host = reversed_document_host(hit.id, hit.url)
         host = host and host.removesuffix(".www")
         seen[host] += 1
         if host is None or seen[host] <= most:

@@ -79,9 +79,9 @@ class _NodeValues:
         return self._scale * to_numpy(rows[0])
 
     def _find_node_above(self, id: str, url: str) -> int:
-        from corpusmill.graph.host_names import domain_of, reverse, reversed_host
+        from corpusmill.graph.host_names import domain_of, reverse, reversed_document_host
 
-        name = reversed_host(id) or reversed_host(url)
+        name = reversed_document_host(id, url)
         if name is None:
             return -1
         if self._level is DOMAIN:

@@ -111,7 +111,7 @@ class Ranking(Ranker):
             # The weights now sum to 1, so the scores are those of a single word.
             words = max(clauses.total(), 1)
             bonuses = [each._replace(weight=each.weight / words) for each in bonuses]
-            scorers, expanded = self._scorers(mixed), expanded_query(self.index, mixed)
+            scorers, expanded = self._scorers(mixed), partial(expanded_query, self.index, mixed)
             plan = _Plan(mixed, scorers, bonuses, self._nearness(own, scorers), within)
         top, explain = partial(self._top, plan), partial(self._explain, plan)
         return Search(top, plan.weights.keys, explain, expanded)

@@ -100,7 +100,7 @@ class Searcher:
     def _narrowed_dense(self, options: RankingOptions) -> "Dense":
         index = self.dense.index
         parser = self._parser(index, self._languages(options.language))
-        return self.dense.narrowed(parser, self._where(index, options.where))
+        return replace(self.dense, parser=parser, where=self._where(index, options.where))
 
     def ranking(self, options: RankingOptions | None = None) -> Ranking:
         """Open a term-based model, by default BM25."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import pyarrow as pa
 
-from corpusmill.arrays import to_arrow
+from corpusmill.arrays import Array, to_arrow
 from corpusmill.corpus.fields.catalog import read_catalog, view_columns
 from corpusmill.corpus.fields.json_values import json_values, parse_json
 from corpusmill.corpus.fields.reader import documents_in
@@ -38,10 +38,14 @@ class StoredFields:
         stored = documents_in(self._index.tables, self._fields).only(())
         return self._with_derived(stored.read(self._needed(columns)), columns)
 
-    def of_live_rows(self, segment: Segment, columns: Collection[str]) -> pa.Table:
-        """Other rows must neither make an expression fail, nor show in its message."""
+    def of_live_rows(self, segment: Segment, columns: Collection[str]) -> tuple[Array, pa.Table]:
+        """Whether each row is live, and those that are.
+
+        Other rows must neither make an expression fail, nor show in its message.
+        """
+        live = segment.live()
         rows = documents_in(segment.tables, self._fields).read(self._needed(columns))
-        return self._with_derived(rows.filter(to_arrow(segment.live())), columns)
+        return live, self._with_derived(rows.filter(to_arrow(live)), columns)
 
     def of_documents(self, names: list[str], documents: list[int]) -> list[Json]:
         """Columns that a user has named, with values as JSON has them."""
