@@ -20,10 +20,11 @@ from corpusmill.pipeline.subject import Subject
 from corpusmill.pipeline.views import View
 from corpusmill.setting import Section, setting
 from corpusmill.store.manifest import Output, files_of
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import Table, column
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.text.words import WordSplitter
 

@@ -10,7 +10,7 @@ import pytest
 from corpusmill.graph.matrix import CachedMatrix, LinkMatrix
 from corpusmill.graph.power_iteration import PowerIteration, load
 from corpusmill.graph.tables import DEGREES, EDGES, NODES, WEIGHTED_EDGES
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 
 both_matrices = pytest.mark.parametrize("kind", [LinkMatrix, CachedMatrix])

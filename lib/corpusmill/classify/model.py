@@ -20,10 +20,10 @@ from corpusmill.errors import InputError
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.settings import IndexSettings
 from corpusmill.store.manifest import content_fingerprint
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table, column
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 from corpusmill.text.settings import TextSettings
 from corpusmill.vectors.keyed_vectors import KeyedVectors

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from corpusmill.store.manifest import Manifest
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table_set import Tables
 
 FILTER_STAGE = "filter"
 

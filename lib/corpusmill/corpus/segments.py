@@ -32,8 +32,9 @@ from corpusmill.corpus.tables import (
     State,
 )
 from corpusmill.store.manifest import content_fingerprint
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.table import Table
+from corpusmill.store.table_set import Tables
 
 LARGEST_SEGMENT_BYTES = 32 << 20
 NO_TEXT = 0

@@ -9,8 +9,8 @@ from corpusmill.corpus.tables import DOCUMENTS, MASKED_LINES
 from corpusmill.corpus.views import only_live, same_row
 from corpusmill.curation.tables import PREDICTIONS, SIGNALS
 from corpusmill.pipeline.views import Decoded, View
-from corpusmill.store.reader import Tables
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table_set import Tables
 
 _MASKED_LINES = pa.schema(
     {"id": pa.string(), "line": pa.int32(), "rule": pa.string(), "text": pa.string()}

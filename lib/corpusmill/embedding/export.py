@@ -11,7 +11,7 @@ from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.embedding.tables import EMBEDDINGS
 from corpusmill.errors import InputError
 from corpusmill.io.exports import ExportFormat
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 
 
 def embeddings_format(tables: Tables) -> tuple[ExportFormat, dict[str, int]]:

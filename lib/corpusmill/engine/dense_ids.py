@@ -15,9 +15,9 @@ from corpusmill.engine.workspace import Workspace
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
-from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table, column
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter, write_table
 
 NO_CODE = -1

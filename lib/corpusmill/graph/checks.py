@@ -9,8 +9,8 @@ from corpusmill.graph.tables import DOCUMENT_NODES, NODES
 from corpusmill.graph.warm_start import may_start_warm
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant
-from corpusmill.store.reader import Tables
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table_set import Tables
 
 
 def check_graph(snapshot: Snapshot) -> Iterator[Invariant]:

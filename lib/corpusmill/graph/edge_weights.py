@@ -14,7 +14,7 @@ from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import LINK_WEIGHTS
 from corpusmill.errors import InputError
 from corpusmill.graph.settings import GraphSettings
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from corpusmill.graph.neighbours import links_of
 from corpusmill.ingest.takedown.blocker import blocker_of
 from corpusmill.ingest.takedown.masks import BlockMask
 from corpusmill.store.blocklist import Blocklist
-from corpusmill.store.reader import Names, Tables
+from corpusmill.store.reader import Names
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import Table
+from corpusmill.store.table_set import Tables
 
 _LEVEL_OF = {table.name: level for level in LEVELS.values() for table in level.tables}
 _LINKS = graph.IN_LINKS, graph.OUT_LINKS, graph.COCITATION, graph.COUPLING

@@ -14,8 +14,9 @@ import pyarrow as pa
 from corpusmill.arrays import Array, Column, to_numpy
 from corpusmill.graph.levels import PAGE, Level
 from corpusmill.kernels.jit import Floats, FloatsOut, Int32s, Int64s, Int64sOut, kernel
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
+from corpusmill.store.table_set import Tables
 
 _NODE_BYTES = 64
 """The vectors that an iteration holds at once, per node of a block."""

@@ -13,7 +13,7 @@ from corpusmill.graph.power_iteration import MapBlocks, PowerIteration, Scores, 
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.graph.teleport import Teleport
 from corpusmill.graph.warm_start import may_start_warm, previous_ranks
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 
 _NEVER_DROPPED = -1
 """The step under which a vector is saved that every step needs."""

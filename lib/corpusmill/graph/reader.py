@@ -8,10 +8,11 @@ import numpy as np
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import InputError
 from corpusmill.graph.levels import PAGE, Level, level_named
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import Table
+from corpusmill.store.table_set import Tables
 
 
 class Measure(NamedTuple):

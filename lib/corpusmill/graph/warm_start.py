@@ -7,7 +7,7 @@ from corpusmill.arrays import Array, contiguous, to_numpy
 from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.graph.tables import NODES, PAGERANK
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 
 _NODES_AT_ONCE = 1 << 18
 

@@ -20,9 +20,9 @@ from corpusmill.ingest.rewrite_segment import columns_of, write_links
 from corpusmill.ingest.settings import InputSettings, RefreshSettings
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part
-from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 
 _MOST_DELETED = 0.3

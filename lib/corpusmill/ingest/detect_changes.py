@@ -24,9 +24,9 @@ from corpusmill.pipeline.resolve import OpenedRoot
 from corpusmill.pipeline.settings import Settings
 from corpusmill.registry import plugin_versions
 from corpusmill.store.manifest import Manifest, missing_files
-from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 
 _LEAVING_TEXT_ALONE = (
     *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date", "language")),

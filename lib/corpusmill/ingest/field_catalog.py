@@ -19,9 +19,10 @@ from corpusmill.corpus.tables import DOCUMENTS, FIELD_TYPES, LIVE, OWN_NAMES, co
 from corpusmill.engine.executor import Item
 from corpusmill.ingest.change import IngestContext
 from corpusmill.store.manifest import content_fingerprint
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 
 _MOST_SENT = 10 * types.MOST_COLUMNS

@@ -27,10 +27,10 @@ from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.pipeline.options import FRAME
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import create_record, fingerprint
 from corpusmill.store.runs import new_run_id
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 
 _GROUP_BYTES = 4 << 20
 

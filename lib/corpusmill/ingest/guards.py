@@ -8,8 +8,8 @@ from corpusmill.errors import RejectsError
 from corpusmill.ingest.settings import InputSettings, RefreshSettings
 from corpusmill.ingest.statistics import UNRESOLVED
 from corpusmill.store.manifest import Manifest
-from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 
 _COLLISIONS = (
     "Records that share their id with other content: {:,}. With input.same_id=reject they are "

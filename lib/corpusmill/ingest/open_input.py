@@ -19,10 +19,10 @@ from corpusmill.pipeline.resolve import OpenedRoot
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.blocklist import Blocklist
 from corpusmill.store.manifest import Manifest
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table_set import Tables
 
 
 def open_input(

@@ -9,12 +9,12 @@ from corpusmill.pipeline.catalog import warn_of_missing_plugins
 from corpusmill.pipeline.dag import needs_of
 from corpusmill.store.checksums import stored_paths
 from corpusmill.store.manifest import Manifest
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.runs import last_run
 from corpusmill.store.snapshot import Snapshot, snapshot_numbers
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 
 
 def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:

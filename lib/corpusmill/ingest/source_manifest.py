@@ -7,9 +7,9 @@ from enum import IntEnum
 
 from corpusmill.corpus.tables import SOURCES
 from corpusmill.ingest.files.source_file import SourceFile
-from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 
 _MAY_HOLD_PAGES = ("html", "warc", "trec", "tar", "zip")

@@ -35,10 +35,10 @@ from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, files_of
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 
 
 def run(stage_context: StageContext, settings: Settings) -> Output:

@@ -12,10 +12,11 @@ from corpusmill.lm.symbols import UNKNOWN_ID, Shape
 from corpusmill.lm.tables import LM, LM_VOCABULARY
 from corpusmill.store.manifest import content_fingerprint
 from corpusmill.store.model_folder import ModelFolder, StoredModel
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.vocabulary import Vocabulary
 

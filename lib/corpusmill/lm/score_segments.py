@@ -31,10 +31,10 @@ from corpusmill.lm.repeats import repeated_lines, repeated_runs, repeated_senten
 from corpusmill.lm.symbols import PAD, UNKNOWN
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output, reuse_part
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import Key, Table, column
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 
 _SEGMENTS_PER_TASK = 16

@@ -15,10 +15,10 @@ from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
 from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json, read_record
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter
 
 _FORMAT_1_SETTINGS = {

@@ -8,10 +8,11 @@ from corpusmill.errors import InputError, MissingPlugin
 from corpusmill.pipeline.stage import Stage
 from corpusmill.pipeline.views import View
 from corpusmill.registry import built_in_subjects, by_name, every_stage, missing_plugins
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import Table
+from corpusmill.store.table_set import Tables
 
 log = logging.getLogger("corpusmill")
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from corpusmill.engine.executor import Executor, Item
 from corpusmill.store.manifest import Output, content_fingerprint, find_part, reuse_part
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 
 if TYPE_CHECKING:
     from corpusmill.pipeline.build_input import BuildInput

@@ -18,9 +18,9 @@ from corpusmill.pipeline.settings import Settings
 from corpusmill.store.delivery import undo_delivery
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import hold
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 from corpusmill.version import __version__
 
 

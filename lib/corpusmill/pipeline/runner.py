@@ -20,11 +20,11 @@ from corpusmill.pipeline.stage import Stage
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, Output
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json, create_record
 from corpusmill.store.runs import new_run_id
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 
 
 class Runner:

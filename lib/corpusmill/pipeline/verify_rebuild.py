@@ -9,9 +9,9 @@ from corpusmill.pipeline.runner import Runner
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.checksums import copy_file
 from corpusmill.store.leases import writing
-from corpusmill.store.reader import Tables
 from corpusmill.store.runs import new_run_id
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table_set import Tables
 
 
 def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any) -> list[str]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from corpusmill.store.reader import Tables
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import require_plain_name
+from corpusmill.store.table_set import Tables
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, REJECTS
 from corpusmill.graph.host_names import document_hosts
 from corpusmill.report import charts
 from corpusmill.report.sections import TOP_ROWS, Card, Section, number
-from corpusmill.store.reader import Tables
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table_set import Tables
 from corpusmill.text.languages import UNKNOWN
 
 _SAMPLED_SEGMENTS, _MAX_REJECTS = 32, 100_000

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, field
 
 from corpusmill.errors import DamagedRecord
 from corpusmill.store.layout import BLOCKLIST
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import create_record, record_numbers, require_record
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 
 NO_BLOCKS = ""
 

@@ -7,9 +7,9 @@ from corpusmill.io.outputs import failures_of_writing
 from corpusmill.store.checksums import stored_paths
 from corpusmill.store.delivery import deliver_files
 from corpusmill.store.manifest import Output
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json, create_record, read_entry_record
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 
 
 @dataclass(frozen=True)

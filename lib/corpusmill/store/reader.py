@@ -293,31 +293,3 @@ def _span(rows: pa.Table, names: Sequence[str], low: Key, high: Key) -> tuple[in
 
     places = range(len(rows))
     return bisect_left(places, low, key=key), bisect_right(places, high, key=key)
-
-
-@dataclass(frozen=True)
-class Tables:
-    """Files of several tables that belong together. `tables[TABLE]` gives a `StoredTable`."""
-
-    storage: Storage
-    files: tuple[DataFile, ...]
-    mask: Mask | None = None
-    declared: frozenset[str] | None = None
-    """For the inputs of a stage, the tables that it may ask for."""
-
-    def __getitem__(self, table: Table) -> StoredTable:
-        if self.declared is not None and table.name not in self.declared:
-            raise CorpusmillError(f"a stage reads {table.name}, which it must list in `reads`")
-        return self.if_any(table)
-
-    def if_any(self, table: Table) -> StoredTable:
-        """A table that need not have been declared. It is then empty."""
-        files = tuple(file for file in self.files if file.table == table.name)
-        is_masked = self.mask is not None and self.mask.needs(table) is not None
-        return StoredTable(self.storage, table, files, self.mask if is_masked else None)
-
-    def by_part(self) -> dict[str, "Tables"]:
-        parts: dict[str, list[DataFile]] = defaultdict(list)
-        for file in self.files:
-            parts[file.part].append(file)
-        return {label: replace(self, files=tuple(files)) for label, files in parts.items()}

@@ -10,9 +10,10 @@ from corpusmill.io.outputs import failures_of_writing
 from corpusmill.store.layout import SNAPSHOT
 from corpusmill.store.leases import writing
 from corpusmill.store.manifest import Manifest, is_intact
-from corpusmill.store.reader import Mask, Tables
+from corpusmill.store.reader import Mask
 from corpusmill.store.records import Json, create_record, read_entry_record, record_numbers
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 
 
 @dataclass(frozen=True)

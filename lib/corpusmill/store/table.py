@@ -77,6 +77,8 @@ class DataFile:
     checksum: str
     first: Key
     last: Key
+    footer_bytes: int = 0
+    """The size of its Parquet footer, if that is known, so that one read opens it."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "DataFile":

@@ -6,7 +6,7 @@ from corpusmill.arrays import contiguous, offsets_of
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
 from corpusmill.pipeline.views import Decoded, View, as_stored
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 
 _SENTENCES = pa.schema({"id": pa.string(), "field": pa.int8(), "words": pa.list_(pa.string())})
 

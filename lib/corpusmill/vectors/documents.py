@@ -12,7 +12,7 @@ from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
 from corpusmill.io.exports import ExportFormat
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 from corpusmill.text.tokenizer import Tokenizer
 from corpusmill.vectors.keyed_vectors import KeyedVectors
 

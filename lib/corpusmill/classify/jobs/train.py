@@ -19,10 +19,10 @@ from corpusmill.classify.solvers.objective import Shard
 from corpusmill.errors import InputError
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter
 from corpusmill.vectors.keyed_vectors import KeyedVectors
 from corpusmill.vectors.tables import IMPORTED, SUBWORD_VECTORS

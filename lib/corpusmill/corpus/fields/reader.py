@@ -17,9 +17,10 @@ from corpusmill.corpus.fields.types import JSON
 from corpusmill.corpus.lines import without_masked_lines
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, LIVE
-from corpusmill.store.reader import Names, StoredTable, Tables
+from corpusmill.store.reader import Names, StoredTable
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 
 
 @dataclass(frozen=True)

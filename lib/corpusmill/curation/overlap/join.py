@@ -25,9 +25,10 @@ from corpusmill.engine.workspace import Workspace
 from corpusmill.kernels.block import slices
 from corpusmill.kernels.counts import Counts
 from corpusmill.store.manifest import Output, files_of
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 from corpusmill.text.settings import TextSettings
 

@@ -25,9 +25,10 @@ from corpusmill.engine.shuffle import KeyRange, hash_boundaries, shuffle_blocks
 from corpusmill.engine.workspace import Workspace
 from corpusmill.kernels.counts import Counts
 from corpusmill.store.manifest import Output, files_of, total_of
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter
 from corpusmill.text.tokenizer import BATCH_BYTES
 

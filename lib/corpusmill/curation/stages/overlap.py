@@ -20,10 +20,10 @@ from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.table import DataFile, declared_in
+from corpusmill.store.table_set import Tables
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.words import tokenizer_versions
 

@@ -28,8 +28,9 @@ from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part, total_of
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 
 _MIN_SLICE_ROWS, _MAX_SLICES = 256, 16

@@ -17,8 +17,9 @@ from corpusmill.graph.reader import best_nodes, scores_of
 from corpusmill.io.escapes import NOT_IN_XML, escaped
 from corpusmill.io.exports import ExportFormat, write_export
 from corpusmill.io.lines import strings, write_lines
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
+from corpusmill.store.table_set import Tables
 
 _MOST_NODES = 100_000
 _MARK = b'<?xml version="1.0" encoding="UTF-8"?>\n<!-- A subgraph from corpusmill -->\n'

@@ -16,8 +16,8 @@ from corpusmill.graph.levels import DOMAIN, PAGE, Level
 from corpusmill.io.escapes import NOT_IN_A_LINE, escaped
 from corpusmill.io.exports import ExportFormat, write_export
 from corpusmill.io.lines import strings, write_lines
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import Json
+from corpusmill.store.table_set import Tables
 
 _EDGES_AT_ONCE = 1 << 21
 _GZIP_HEADER_BYTES = 10

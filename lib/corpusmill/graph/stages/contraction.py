@@ -23,9 +23,10 @@ from corpusmill.kernels.counts import Counts
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.manifest import Output, files_of
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 
 _EDGES_OF_A_TASK = 1 << 23
 _WORKING_BYTES = 256

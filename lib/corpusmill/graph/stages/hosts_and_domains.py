@@ -24,9 +24,10 @@ from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.manifest import Output
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 
 _SECTIONS = (GraphSettings, PagerankSettings, HitsSettings)
 _PAGES_ONLY = (

@@ -16,9 +16,10 @@ from corpusmill.graph.levels import Level
 from corpusmill.kernels.rows import Rows
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output, files_of, total_of
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile, Table, column
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.text.tables import WORD_IDS
 

@@ -25,7 +25,8 @@ from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter
 
 _MOST_ROUNDS = 10

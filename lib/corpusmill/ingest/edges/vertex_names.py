@@ -31,7 +31,7 @@ from corpusmill.ingest.web.urls import NO_PAGE
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.store.manifest import Output, files_of
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 
 log = logging.getLogger("corpusmill")
 

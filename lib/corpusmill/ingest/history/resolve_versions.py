@@ -28,7 +28,7 @@ from corpusmill.ingest.history.version_status import Resolution, resolve_range
 from corpusmill.ingest.source_manifest import Drift
 from corpusmill.ingest.web.url_variants import variant_keys
 from corpusmill.kernels.rows import Rows
-from corpusmill.store.reader import Tables
+from corpusmill.store.table_set import Tables
 
 _AS_STORED = ("row", "kind", "position", "digest", "version")
 _NUMBERS = (*_AS_STORED, "segment", "date", "generation", "file", "body_digest", "drift")

@@ -28,11 +28,11 @@ from corpusmill.ingest.takedown.blocker import NO_RULE, Blocker, blocker_of, oth
 from corpusmill.ingest.takedown.tables import BLOCK_RULES, DERIVED_KEYS, KeyKind
 from corpusmill.kernels.rows import Rows
 from corpusmill.store.blocklist import Blocklist, change_blocklist
-from corpusmill.store.reader import Tables
 from corpusmill.store.records import fingerprint
 from corpusmill.store.snapshot import load_snapshot, snapshot_numbers
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter
 
 log = logging.getLogger("corpusmill")

@@ -13,7 +13,8 @@ from corpusmill.lm.symbols import FIRST_WORD, Shape
 from corpusmill.lm.tables import NGRAMS
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.table_set import Tables
 
 _ROWS_PER_TASK = 1 << 20
 

@@ -26,9 +26,9 @@ from corpusmill.pipeline.job import Job
 from corpusmill.pipeline.job_output import work_file
 from corpusmill.store.layout import WORK_FOLDER
 from corpusmill.store.manifest import Output
-from corpusmill.store.reader import Tables
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.vocabulary import Vocabulary

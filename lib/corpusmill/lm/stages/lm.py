@@ -28,11 +28,12 @@ from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.manifest import Output, files_of
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import Table, column
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.text.commonest import commonest_words
 from corpusmill.text.settings import TextSettings

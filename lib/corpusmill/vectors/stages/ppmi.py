@@ -11,9 +11,10 @@ from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
 from corpusmill.store.manifest import Output, files_of
-from corpusmill.store.reader import StoredTable, Tables
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter, write_table
 from corpusmill.vectors.settings import PpmiSettings
 from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS, PPMI, PPMI_BY_CONTEXT, PPMI_NORMS
