@@ -38,5 +38,5 @@ def document_counts(manifests: Mapping[str, Manifest]) -> Json:
 
 
 def counts_of(snapshot: Snapshot) -> Json:
-    stages = snapshot.stages.keys() & {"ingest", FILTER_STAGE}
-    return document_counts({name: snapshot.manifest(name) for name in stages})
+    manifests = snapshot.manifests(snapshot.stages.keys() & {"ingest", FILTER_STAGE})
+    return document_counts({manifest.stage: manifest for manifest in manifests})

@@ -1,7 +1,7 @@
 """Segments: immutable groups of documents of bounded size, the unit of work of the text stages."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -61,7 +61,7 @@ class Segment:
         return self.tables[table]
 
     def unmasked(self) -> "Segment":
-        return Segment(self.name, replace(self.tables, mask=None))
+        return Segment(self.name, self.tables.with_mask(None))
 
     def live(self) -> Array:
         """Whether each row is a document that counts. One that a filter drops does not."""

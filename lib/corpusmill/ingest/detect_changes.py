@@ -23,7 +23,7 @@ from corpusmill.pipeline.repair import last_resorts
 from corpusmill.pipeline.resolve import OpenedRoot
 from corpusmill.pipeline.settings import Settings
 from corpusmill.registry import plugin_versions
-from corpusmill.store.manifest import Manifest, missing_files
+from corpusmill.store.manifest import Manifest
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 from corpusmill.store.table_set import Tables
@@ -54,7 +54,7 @@ def detect_change(
     storage, settings, files = root.storage, root.settings, listing.files
     if base is None:
         return Change(files), []
-    unusable = {*root.damaged, *(file.path for file in missing_files(storage, base.output))}
+    unusable = {*root.damaged, *(file.path for file in root.inventory.missing(base.output.files))}
     lost = [file for file in base.output.files if file.path in unusable]
     if lost and Change(files).cache_key() == base.cache_key["inputs"] and not options.delete:
         return Change(files), []  # the root has no history, and its inputs are as they were
@@ -189,7 +189,8 @@ def _beyond_repair(storage: Storage, file: DataFile, why: str) -> CorpusmillErro
 def _without(base: Manifest, lost: list[DataFile]) -> Manifest:
     """A segment that has lost one file goes as a whole."""
     segments = {file.part for file in lost if file.table in SEGMENT_TABLES}
-    files = [file for file in base.output.files if file not in lost and file.part not in segments]
+    gone = set(lost)
+    files = [file for file in base.output.files if file not in gone and file.part not in segments]
     return replace(base, output=replace(base.output, files=files))
 
 

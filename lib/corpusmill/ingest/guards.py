@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from corpusmill.corpus.kept import document_counts
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.errors import RejectsError
+from corpusmill.ingest.root_status import new_rejects
 from corpusmill.ingest.settings import InputSettings, RefreshSettings
 from corpusmill.ingest.statistics import UNRESOLVED
 from corpusmill.store.manifest import Manifest
@@ -37,8 +38,7 @@ def check_rejects(storage: Storage, settings: InputSettings, ingest: Manifest) -
                 f"({settings.max_rejected:g})"
             )
     if problems:
-        new = tuple(file for file in ingest.output.files if file.path in stats["new_rejects"])
-        (first,) = Tables(storage, new)[REJECTS].slice(0, 1).to_pylist()
+        (first,) = Tables(storage, new_rejects(ingest))[REJECTS].slice(0, 1).to_pylist()
         advice = _COLLISIONS.format(stats["new_collisions"]) if stats["new_collisions"] else ""
         raise RejectsError(
             f"{'; '.join(problems)}. Nothing was published.\n{advice}"

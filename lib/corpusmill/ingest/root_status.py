@@ -1,6 +1,7 @@
 """What `status` and `rejects` tell of a root: its records, its stages and its last run."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from corpusmill.corpus.kept import document_counts
 from corpusmill.corpus.tables import DOCUMENTS, REJECTS
@@ -26,14 +27,15 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
         records = dict.fromkeys(("read", "kept", "duplicate", "skipped", "rejected"), 0)
         return {"snapshot": None, "documents": 0, "records": records, "stages": {}, "last_run": run}
     warn_of_missing_plugins(snapshot)
-    manifests = {name: snapshot.manifest(name) for name in snapshot.stages}
+    manifests = dict(zip(snapshot.stages, snapshot.manifests(snapshot.stages), strict=True))
     stats = manifests["ingest"].output.stats
+    documents = manifests["ingest"].output.listing.totals().get(DOCUMENTS.name)
     return {
         "snapshot": snapshot.number,
         "created": snapshot.created[:19] + "Z",
         "restores": snapshot.restores,
         "snapshots": snapshot_numbers(storage),
-        "segments": len(snapshot.tables("ingest")[DOCUMENTS].files),
+        "segments": documents.files if documents else 0,
         **document_counts(manifests),
         "empty_records": stats["empty"],
         "skipped": stats["skipped"],
@@ -41,7 +43,7 @@ def describe_root(storage: Storage, snapshot: Snapshot | None) -> Json:
         "stages": {
             name: {
                 "seconds": manifest.seconds,
-                "bytes": sum(file.size_bytes for file in manifest.output.files),
+                "bytes": manifest.output.listing.total().size_bytes,
                 "behind": name in snapshot.behind,
                 "warnings": manifest.output.warnings,
             }
@@ -58,12 +60,12 @@ def list_rejects(
     """Yield the root's rejects. Without a snapshot, they are those of the last run in any case."""
     mask = snapshot.tables("ingest").mask if snapshot else None
     if snapshot and not of_last_run:
-        files = snapshot.manifest("ingest").output.files
+        files = snapshot.manifest("ingest").output.listing.of_table(REJECTS.name)
     elif name := (last_run(storage) or {}).get("ingest"):
-        files = _new_rejects(storage, name)
+        files = new_rejects(Manifest.load(storage, name))
     else:
-        files = []
-    for rows in Tables(storage, tuple(files), mask)[REJECTS].batches():
+        files = ()
+    for rows in Tables(storage, files, mask)[REJECTS].batches():
         yield from rows.to_pylist()
 
 
@@ -72,12 +74,18 @@ def files_of_rejects(storage: Storage, run: Json) -> set[str]:
     name = run.get("ingest")
     if not name or storage.sizes([name]) == [None]:
         return set()
-    return {name, *(path for file in _new_rejects(storage, name) for path in stored_paths(file))}
+    ingest = Manifest.load(storage, name)
+    pages = [page.name for page in ingest.output.listing.pages(REJECTS.name)]
+    if None in storage.sizes(pages):
+        return set()
+    return {name, *pages, *(path for file in new_rejects(ingest) for path in stored_paths(file))}
 
 
-def _new_rejects(storage: Storage, manifest_name: str) -> list[DataFile]:
-    output = Manifest.load(storage, manifest_name).output
-    return [file for file in output.files if file.path in output.stats["new_rejects"]]
+def new_rejects(ingest: Manifest) -> tuple[DataFile, ...]:
+    """The files of the rejects that this run found. They come last, and the first is named."""
+    named = ingest.output.stats["new_rejects"]
+    files = ingest.output.listing.of_table(REJECTS.name)
+    return tuple(dropwhile(lambda file: file.path not in named, files))
 
 
 def require_text_for(snapshot: Snapshot, stage: str) -> None:

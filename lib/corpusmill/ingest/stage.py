@@ -34,6 +34,7 @@ from corpusmill.ingest.write_status import write_statuses
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
+from corpusmill.store.damage import in_threads
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
@@ -45,7 +46,7 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
     assert isinstance(stage_context.build_input, IngestInput)
     change = stage_context.build_input.change
     context = IngestContext(**vars(stage_context), change=change)
-    base = change.base.output if change.base else Output([], {"edge_files": {}, "deletes": []})
+    base = change.base.output if change.base else Output([], {"deletes": []})
     before = Tables(context.storage, tuple(base.files))
 
     parts = read_sources(context, settings)
@@ -56,12 +57,9 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
         statistics.summed(read_now.values()),
     )
     withdrawn = set(change.withdrawn)
-    dropped = {segment for segment, file in base.stats["edge_files"].items() if file in withdrawn}
-    edge_files = base.stats["edge_files"].copy()
-    for part in parts:
-        edge_files |= part.stats["edge_files"]
-    stored = [file for file in base.files + files_of(parts) if file.table in tables.SEGMENT_TABLES]
-    stored = [file for file in stored if file.part not in dropped]
+    stored = [file for file in base.files if file.origin not in withdrawn]
+    stored += [file for part in parts for file in _with_origins(part)]
+    stored = [file for file in stored if file.table in tables.SEGMENT_TABLES]
 
     has_revisits = counts["rows"]["revisits"] > 0
     tables_now, resolution = _resolve(context, settings, stored, before, has_revisits)
@@ -117,14 +115,19 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
         "compact": change.compact,
         "blocks": blocklist.version,
         "read_now": statistics.reading_stats(counts_now),
-        "new_rejects": [file.path for file in new_rejects],
+        "new_rejects": [file.path for file in new_rejects[:1]],
         "new_collisions": counts_now["rows"]["collisions"],
         "edges": counts["rows"]["edges"],
-        "edge_files": {name: file for name, file in edge_files.items() if name not in dropped},
     }
     return Output(
         files, stats, statistics.warnings_of(counts_now, settings[InputSettings], resolution)
     )
+
+
+def _with_origins(part: Output) -> list[DataFile]:
+    """Its files. Those that hold an edge file's links say so, and go when it is withdrawn."""
+    origins = part.stats["edge_files"]
+    return [replace(f, origin=origins[f.part]) if f.part in origins else f for f in part.files]
 
 
 def _entries(change: Change, parts: list[Output]) -> SourceManifest:
@@ -172,7 +175,8 @@ def _possible(settings: DuplicateSettings, rows: Counter[str]) -> DuplicateSetti
 
 def _check(snapshot: Snapshot) -> Iterator[Invariant]:
     stored = snapshot.tables("ingest")
-    live = sum(int(segment.live().sum()) for segment in segments_with(stored, DOCUMENTS))
+    segments = segments_with(stored, DOCUMENTS)
+    live = sum(in_threads(lambda segment: int(segment.live().sum()), segments))
     kept = snapshot.manifest("ingest").output.stats["records"]["kept"]
     yield Invariant("live rows and documents kept", live, kept)
     yield Invariant("rows of live and documents", stored[LIVE].rows, stored[DOCUMENTS].rows)

@@ -78,7 +78,9 @@ def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
     libraries = ingest.cache_key["libraries"] | {"pycld2": version("pycld2")}
     stats = ingest.output.stats | {"new_collisions": 0, "blocks": NO_BLOCKS}
     stats["fields"] = _string_fields(settings)
-    files = ingest.output.files
+    origins = ingest.output.stats["edge_files"]
+    del stats["edge_files"]
+    files = [replace(file, origin=origins.get(file.part, "")) for file in ingest.output.files]
     with suppress(CorpusmillError):  # the survey has listed a file that is damaged
         files = _with_deleted_addresses_respelled(Tables(storage, tuple(files)))
     output = replace(ingest.output, files=files, stats=stats)

@@ -14,7 +14,7 @@ from corpusmill.pipeline.stage import Stage
 from corpusmill.registry import plugins_of
 from corpusmill.store.damage import set_aside
 from corpusmill.store.layout import MARKER
-from corpusmill.store.manifest import Manifest
+from corpusmill.store.manifest import Manifest, Output
 from corpusmill.store.records import Json, create_record
 from corpusmill.store.runs import last_run, record_run
 from corpusmill.store.snapshot import Snapshot
@@ -70,11 +70,11 @@ class _Build:
             log.info("%s %s: %s", place, name, step.reason)
             manifest = self._plan.built[name] = self._run_stage(stage)
             output, seconds = manifest.output, manifest.seconds
-            size_bytes = sum(file.size_bytes for file in output.files)
+            _, rows, size_bytes = output.listing.total()
             self._steps[name] |= {
                 "state": "built",
                 "seconds": seconds,
-                "rows": sum(file.rows for file in output.files),
+                "rows": rows,
                 "bytes": size_bytes,
                 **stage.shown(output),
             }
@@ -91,9 +91,10 @@ class _Build:
     def _run_stage(self, stage: Stage) -> Manifest:
         plan, started = self._plan, time.monotonic()
         cache_key, previous = plan.cache_key(stage), plan.previous_build(stage.name)
-        output = self._runner.run_stage(stage, cache_key, plan.built, self._build.input, previous)
+        given, parts = self._build.input, dict[str, Output]()
+        output = self._runner.run_stage(stage, cache_key, plan.built, given, previous, parts)
         manifest = Manifest(stage.name, cache_key, output, _seconds_since(started))
-        manifest = manifest.commit(self._storage)
+        manifest = manifest.commit(self._storage, parts)
         with suppress(OSError):  # what is left is gc's to remove
             self._storage.delete_folder(f"checkpoints/{stage.name}")
         return manifest
@@ -103,7 +104,8 @@ class _Build:
         if previous and snapshot == previous:
             return previous
         self._runner.take_lease()
-        snapshot.publish()
+        # `gc` may have removed files of a restored snapshot before the lease was taken.
+        snapshot.publish(None if self._build.restores else self._build.inventory)
         with suppress(OSError):  # the next repair finds them
             set_aside(self._storage, self._build.damaged_snapshots)
         if snapshot.behind and self._build.input.removes_records:

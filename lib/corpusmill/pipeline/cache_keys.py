@@ -8,7 +8,8 @@ from importlib.metadata import version
 from corpusmill.pipeline.dag import inputs, lineage, writers
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
-from corpusmill.store.manifest import Manifest, content_fingerprint
+from corpusmill.store.file_list import FileList
+from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.table import DataFile
 
@@ -26,23 +27,28 @@ def stage_config_of(stage: Stage, settings: Settings) -> Json:
 
 def input_files(
     stage: Stage, settings: Settings, built: dict[str, Manifest]
-) -> dict[str, list[DataFile]]:
-    """The files of each table that the stage reads.
+) -> dict[str, tuple[DataFile, ...]]:
+    """The files of each table that the stage reads."""
+    listings = _input_listings(stage, settings, built)
+    return {name: listing.of_table(name) for name, listing in listings.items()}
 
-    A filter that hides nothing is no input, nor is an optional table that is empty.
-    """
+
+def _input_listings(
+    stage: Stage, settings: Settings, built: dict[str, Manifest]
+) -> dict[str, FileList]:
+    """A filter that hides nothing is no input, nor is an optional table that is empty."""
     found = {}
     for table in inputs(stage, settings):
-        files = [f for f in built[writers()[table.name]].output.files if f.table == table.name]
-        if files or not (table.narrows or table.optional):
-            found[table.name] = files
+        listing = built[writers()[table.name]].output.listing
+        if not (table.narrows or table.optional) or table.name in listing.totals():
+            found[table.name] = listing
     return found
 
 
 def input_fingerprints(stage: Stage, settings: Settings, built: dict[str, Manifest]) -> Json:
     """Tables count by content: a stage that reran to the same bytes makes nothing else stale."""
-    tables = input_files(stage, settings, built)
-    fingerprints = {name: content_fingerprint(files) for name, files in tables.items()}
+    listings = _input_listings(stage, settings, built)
+    fingerprints = {name: listing.fingerprint(name) for name, listing in listings.items()}
     for queried in stage.dependencies(settings):
         keys = {name: built[name].cache_key for name in lineage(queried.stage, settings)}
         fingerprints[queried.name] = fingerprint(keys)

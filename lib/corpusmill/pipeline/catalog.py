@@ -8,6 +8,8 @@ from corpusmill.errors import InputError, MissingPlugin
 from corpusmill.pipeline.stage import Stage
 from corpusmill.pipeline.views import View
 from corpusmill.registry import built_in_subjects, by_name, every_stage, missing_plugins
+from corpusmill.store.file_list import FileList
+from corpusmill.store.pages import read_pages
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
@@ -45,7 +47,7 @@ def _stages_to_ask(snapshot: Snapshot | None) -> list[Stage]:
     """Importing them takes a second, which only a table that no subject lists is worth."""
     if snapshot is None or snapshot.plugins.get("stages"):
         return every_stage()
-    stored = {file.table for file in all_tables(snapshot).files}
+    stored = all_tables(snapshot).listing.totals().keys()
     return [] if stored <= built_in_tables().keys() else every_stage()
 
 
@@ -65,8 +67,8 @@ def warn_of_missing_plugins(snapshot: Snapshot) -> None:
 
 
 def all_tables(snapshot: Snapshot) -> Tables:
-    files = (file for stage in snapshot.stages for file in snapshot.manifest(stage).output.files)
-    return Tables(snapshot.storage, tuple(files))
+    listings = [manifest.output.listing for manifest in snapshot.manifests(snapshot.stages)]
+    return Tables.listed(snapshot.storage, FileList.joined(listings))
 
 
 def stored_table(snapshot: Snapshot, name: str) -> StoredTable:
@@ -80,7 +82,7 @@ def stored_table(snapshot: Snapshot, name: str) -> StoredTable:
     for stage in snapshot.stages:
         tables = snapshot.tables(stage)
         if tables[known[name]].files:
-            return replace(tables, mask=tables.mask and tables.mask.as_stored())[known[name]]
+            return tables.with_mask(tables.mask and tables.mask.as_stored())[known[name]]
     return StoredTable(snapshot.storage, known[name], ())
 
 
@@ -88,6 +90,7 @@ def describe_tables(snapshot: Snapshot) -> Json:
     """Rows, bytes and files of each table that has rows."""
     warn_of_missing_plugins(snapshot)
     tables, behind = all_tables(snapshot), _tables_behind(snapshot)
+    read_pages(tables.listing.pages())
     return {
         name: {
             "rows": stored.rows,
@@ -101,5 +104,5 @@ def describe_tables(snapshot: Snapshot) -> Json:
 
 
 def _tables_behind(snapshot: Snapshot) -> set[str]:
-    manifests = map(snapshot.manifest, snapshot.behind)
-    return {file.table for manifest in manifests for file in manifest.output.files}
+    manifests = snapshot.manifests(snapshot.behind)
+    return {table for manifest in manifests for table in manifest.output.listing.totals()}

@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from corpusmill.engine.executor import Executor, Item
-from corpusmill.store.manifest import Output, content_fingerprint, find_part, reuse_part
-from corpusmill.store.records import Json
+from corpusmill.store.manifest import Manifest, Output, content_fingerprint, find_part, reuse_part
+from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 from corpusmill.store.table_set import Tables
@@ -29,8 +29,12 @@ AnySegment = TypeVar("AnySegment", bound=HasTables)
 @dataclass(frozen=True)
 class PreviousBuild:
     tables: Tables
-    """What it wrote, and what it read."""
-    stats: Json
+    """What it wrote, and what it read. All those files are there."""
+    manifest: Manifest
+
+    @property
+    def stats(self) -> Json:
+        return self.manifest.output.stats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +63,8 @@ class StageContext:
     """The stages that it `queries`, not yet published."""
     build_input: "BuildInput | None" = None
     """For the first stage, what there is to read."""
+    parts: dict[str, Output] = field(default_factory=dict)
+    """Those that `make_parts` has given, by the fingerprint of their cache keys."""
 
     @property
     def stage_config(self) -> Json:
@@ -90,11 +96,16 @@ class StageContext:
         return reuse_part(self.storage, self.stage, self.cache_key | {"step": name}, make)
 
     def find_parts(self, cache_keys: list[Json]) -> list[Output | None]:
-        """Most parts of a refresh are done, and looking that up is not worth a task each."""
+        """The previous build lists most parts of a refresh. Tasks look for the others."""
+        known: list[Output | None] = [None] * len(cache_keys)
+        if self.previous:
+            known = self.previous.manifest.known_parts(list(map(fingerprint, cache_keys)))
+        sought = [key for key, part in zip(cache_keys, known, strict=True) if part is None]
         look_up = partial(_look_up, self.storage, self.stage)
-        starts = range(0, len(cache_keys), _LOOK_UPS_IN_A_TASK)
-        batches = [cache_keys[start : start + _LOOK_UPS_IN_A_TASK] for start in starts]
-        return [part for parts in self.executor.map(look_up, batches) for part in parts]
+        starts = range(0, len(sought), _LOOK_UPS_IN_A_TASK)
+        batches = [sought[start : start + _LOOK_UPS_IN_A_TASK] for start in starts]
+        found = (part for parts in self.executor.map(look_up, batches) for part in parts)
+        return [part or next(found) for part in known]
 
     def make_parts(
         self,
@@ -108,7 +119,9 @@ class StageContext:
         listed = zip(cache_keys, items, done, strict=True)
         wanted = [(key, item) for key, item, part in listed if part is None]
         made = iter(self.executor.map(partial(_make, self.storage, self.stage, work), wanted))
-        return [part or next(made) for part in done]
+        parts = [part or next(made) for part in done]
+        self.parts.update(zip(map(fingerprint, cache_keys), parts, strict=True))
+        return parts
 
 
 def _look_up(storage: Storage, stage: str, cache_keys: list[Json]) -> list[Output | None]:

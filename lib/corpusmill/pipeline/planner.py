@@ -12,7 +12,7 @@ from corpusmill.pipeline.resolve import ResolvedBuild
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.registry import plugins_of
-from corpusmill.store.manifest import Manifest, Output, find_manifest, is_intact
+from corpusmill.store.manifest import Manifest, find_manifest
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
@@ -65,10 +65,11 @@ class Plan:
         if not previous or not self.extends_last(name):
             return None
         writers = {dag.writers()[table.name] for table in dag.possible_inputs(dag.stages()[name])}
-        tables = previous.tables(name, *filter(writers.__contains__, previous.seen_by(name)))
-        if not is_intact(self._build.storage, Output(list(tables.files))):
+        upstream = list(filter(writers.__contains__, previous.seen_by(name)))
+        manifests = previous.manifests([name, *upstream], seen_by=name)
+        if not all(manifest.is_intact(self._build.inventory) for manifest in manifests):
             return None
-        return PreviousBuild(tables, previous.manifest(name).output.stats)
+        return PreviousBuild(previous.tables(name, *upstream), manifests[0])
 
     def judge(self, stage: Stage) -> Step:
         """A stage that is found current joins `built`."""
@@ -79,10 +80,11 @@ class Plan:
             if reason := self._reason_to_skip(name):
                 raise InputError(f"{stage.name} is set to use {name}, but there are {reason}")
         cache_key = self._configs[stage.name] if waiting else self.cache_key(stage)
-        storage, previous = self._build.storage, self._build.previous
+        build = self._build
+        storage, previous, inventory = build.storage, build.previous, build.inventory
         last = previous.manifest(stage.name) if previous and stage.name in previous.stages else None
         if not waiting:
-            last_serves = last and last.cache_key == cache_key and is_intact(storage, last.output)
+            last_serves = last and last.cache_key == cache_key and last.is_intact(inventory)
             manifest = last if last_serves else find_manifest(storage, stage.name, cache_key)
             if manifest:
                 self.built[stage.name] = manifest
@@ -126,7 +128,7 @@ class Plan:
             wanted,
             build.restores,
             plugins=self._plugins([*wanted, *self._configs]),
-        )
+        ).knowing(self.built.values())
 
     def _plugins(self, stages: list[str]) -> dict[str, dict[str, str]]:
         """A stage names the tokenizers that it uses in its cache key."""

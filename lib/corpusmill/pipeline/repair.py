@@ -9,9 +9,10 @@ from corpusmill.errors import CorpusmillError, DamagedRecord, InputError
 from corpusmill.pipeline.dag import lineage
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store import damage
+from corpusmill.store.inventory import Inventory
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
-from corpusmill.store.manifest import Manifest, is_intact
+from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import create_record
 from corpusmill.store.snapshot import (
     Snapshot,
@@ -66,10 +67,14 @@ def in_place_of_latest(storage: Storage, starts_over: bool) -> Snapshot:
 
 def without_lost_manifests(snapshot: Snapshot) -> Snapshot:
     """The snapshot with those of its stages that can still be opened."""
+    inventory = Inventory(snapshot.storage)
 
     def opens(stage: str) -> bool:
         names = [snapshot.stages[stage], *snapshot.behind.get(stage, {}).values()]
-        return None not in snapshot.storage.sizes(names)
+        if not inventory.has_records(names):
+            return False
+        manifests = (Manifest.load(snapshot.storage, name) for name in names)
+        return inventory.has_records(p.name for m in manifests for p in m.output.listing.pages())
 
     opening = with_only(snapshot, set(filter(opens, snapshot.stages)))
     return replace(opening, wanted=snapshot.wanted)
@@ -94,15 +99,15 @@ def latest_if_readable(storage: Storage) -> Snapshot | None:
 
 def stages_to_mend(snapshot: Snapshot, damaged: list[str]) -> list[str]:
     """Those that have a damaged or missing file, or were built from one."""
+    inventory, unsound = Inventory(snapshot.storage), set(damaged)
 
     @cache
     def is_sound(name: str | None) -> bool:
-        if name is None or snapshot.storage.sizes([name]) == [None]:
+        if name is None or not inventory.has_records([name]):
             return False
-        output = Manifest.load(snapshot.storage, name).output
-        return is_intact(snapshot.storage, output) and all(
-            file.path not in damaged for file in output.files
-        )
+        manifest = Manifest.load(snapshot.storage, name)
+        is_intact = manifest.is_intact(inventory)
+        return is_intact and unsound.isdisjoint(file.path for file in manifest.output.files)
 
     def manifests(stage: str) -> list[str | None]:
         if stage in snapshot.behind:

@@ -13,6 +13,7 @@ from corpusmill.pipeline.options import BuildOptions
 from corpusmill.pipeline.settings import Settings, endpoint_in, require_known
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.damage import set_aside
+from corpusmill.store.inventory import Inventory
 from corpusmill.store.layout import MARKER, SNAPSHOT
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
@@ -29,6 +30,7 @@ class OpenedRoot:
     storage: Storage
     previous: Snapshot | None
     settings: Settings
+    inventory: Inventory
     damaged: list[str] = field(default_factory=list)
     """Stored files that must not be used."""
 
@@ -42,6 +44,8 @@ class ResolvedBuild:
     """The settings that the root will have."""
     input: BuildInput
     stages: list[Stage]
+    inventory: Inventory
+    """The files of `previous` that have been found, so that a run looks for each only once."""
     damaged_snapshots: list[str] = field(default_factory=list)
     """To be set aside once a later one is published."""
     restores: int | None = None
@@ -66,7 +70,8 @@ def resolve(
         stages = _stages_to_run(options, previous, settings, damaged)
         if previous and options.replace:
             previous = repair.without_lost_manifests(previous)
-        given = open_input(OpenedRoot(storage, previous, settings, damaged), options)
+        inventory = Inventory(storage)
+        given = open_input(OpenedRoot(storage, previous, settings, inventory, damaged), options)
         set_aside(storage, (name for name in damaged if not SNAPSHOT.fullmatch(name)))
     for note in settings.notes_on(changes):
         log.warning("%s", note)
@@ -78,6 +83,7 @@ def resolve(
         remembered=remembered.flat() | remembered.flat(sections),
         input=given,
         stages=stages,
+        inventory=Inventory(storage) if damaged else inventory,
         damaged_snapshots=list(filter(SNAPSHOT.fullmatch, damaged)),
     )
 
@@ -90,13 +96,15 @@ def resolve_rollback(
     storage, remembered = restored.storage, Settings(restored.settings)
     settings = remembered.changed(changes).reaching(storage)
     previous = replace(restored, number=restored.number - 1)
+    inventory = Inventory(storage)
     return ResolvedBuild(
         storage=storage,
         previous=previous,
         settings=settings,
         remembered=remembered.flat(),
-        input=open_input(OpenedRoot(storage, previous, settings)),
+        input=open_input(OpenedRoot(storage, previous, settings, inventory)),
         stages=dag.select(restored.wanted, settings),
+        inventory=inventory,
         restores=restored.restores,
     )
 

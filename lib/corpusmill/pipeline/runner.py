@@ -97,8 +97,9 @@ class Runner:
         built: dict[str, Manifest],
         build_input: BuildInput | None = None,
         previous: PreviousBuild | None = None,
+        parts: dict[str, Output] | None = None,
     ) -> Output:
-        """`built` has the stages that it reads from."""
+        """`built` has the stages that it reads from. `parts` is filled with those that it used."""
         tables = input_files(stage, self._settings, built)
         files = tuple(file for files in tables.values() for file in files)
         parents = dag.parents(stage.name, self._settings)
@@ -111,6 +112,7 @@ class Runner:
                 stats={name: built[name].output.stats for name in parents},
                 corpus_wide=frozenset(t.name for t in stage.reads if t.part != "segment"),
                 previous=previous,
+                parts={} if parts is None else parts,
                 snapshot=self._queried_by(stage, built),
                 build_input=None if stage.reads else build_input,
             )
@@ -134,7 +136,8 @@ class Runner:
         settings = self._settings
         queried = (dag.lineage(each.stage, settings) for each in stage.dependencies(settings))
         manifests = {name: built[name].name for names in queried for name in names}
-        return Snapshot(self.storage, 0, {}, {}, manifests, {}, []) if manifests else None
+        snapshot = Snapshot(self.storage, 0, {}, {}, manifests, {}, [])
+        return snapshot.knowing(built[name] for name in manifests) if manifests else None
 
     def _clear_scratch(self) -> None:
         with suppress(OSError):  # what is left is gc's to remove, and no reason to fail

@@ -1,7 +1,7 @@
 """Checking a snapshot: every file against its checksum, and the tables against one another."""
 
 import math
-from collections.abc import Iterator
+from functools import partial
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.pipeline import dag
@@ -9,6 +9,8 @@ from corpusmill.pipeline.catalog import require_plugins
 from corpusmill.pipeline.stage import Invariant
 from corpusmill.store.blocklist import load_blocklist
 from corpusmill.store.checksums import DamagedFile, block_list_path, check_whole, read_block_list
+from corpusmill.store.damage import in_threads
+from corpusmill.store.pages import read_pages
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
@@ -20,11 +22,13 @@ def verify_snapshot(snapshot: Snapshot) -> Json:
     require_plugins(snapshot, "stages")
     storage = snapshot.storage
     try:
-        files = {f.path: f for manifest in snapshot.every_manifest() for f in manifest.output.files}
+        manifests = snapshot.every_manifest()
+        read_pages(page for manifest in manifests for page in manifest.pages())
+        files = {file.path: file for manifest in manifests for file in manifest.output.files}
         files |= {file.path: file for file in load_blocklist(storage).files}
     except CorpusmillError as error:
         return _result(snapshot, 0, 0, [{"file": None, "problem": str(error)}])
-    problems = [found for file in files.values() for found in _problems_with(storage, file)]
+    problems = list(filter(None, in_threads(partial(_problem_with, storage), [*files.values()])))
     if problems:
         return _result(snapshot, len(files), 0, problems)
     invariants = [each for name in snapshot.stages for each in dag.stages()[name].checks(snapshot)]
@@ -46,7 +50,7 @@ def _result(snapshot: Snapshot, files: int, invariants: int, problems: list[Json
     return {"ok": not problems, **counts, "problems": problems}
 
 
-def _problems_with(storage: Storage, file: DataFile) -> Iterator[Json]:
+def _problem_with(storage: Storage, file: DataFile) -> Json | None:
     path, problem = file.path, None
     try:
         if check_whole(storage, file) != read_block_list(storage, file):
@@ -57,5 +61,4 @@ def _problems_with(storage: Storage, file: DataFile) -> Iterator[Json]:
         problem = str(error)
     except OSError as error:
         problem = f"it cannot be read: {error}"
-    if problem:
-        yield {"file": f"{storage.location}/{path}", "problem": problem}
+    return {"file": f"{storage.location}/{path}", "problem": problem} if problem else None

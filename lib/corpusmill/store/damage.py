@@ -1,43 +1,68 @@
 """Finding the damaged files of a root, and setting them aside so that a build makes them again."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import TypeVar
 
 from corpusmill.errors import DamagedRecord
 from corpusmill.store import layout
 from corpusmill.store.checksums import DamagedFile, check_whole, read_block_list, write_block_list
 from corpusmill.store.manifest import Output
+from corpusmill.store.paged_table import decode_files
 from corpusmill.store.records import read_record
 from corpusmill.store.runs import new_run_id
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AT_ONCE = 1024
+
 log = logging.getLogger("corpusmill")
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """The result for each of a root's files, in order. Only a few wait at any time."""
+    with ThreadPoolExecutor() as threads:
+        for start in range(0, len(items), _AT_ONCE):
+            yield from threads.map(work, items[start : start + _AT_ONCE])
 
 
 def survey(storage: Storage) -> tuple[list[str], list[DataFile]]:
     """The records of a root that are damaged, and the table files that the others list."""
-    kinds = (layout.SNAPSHOT, layout.RUN_RECORD, layout.OUTPUT_RECORD)
+    kinds = (layout.SNAPSHOT, layout.RUN_RECORD, layout.OUTPUT_RECORD, layout.PAGE)
+    names = [
+        file.name
+        for file in storage.files("")
+        if file.name == layout.MARKER or any(kind.fullmatch(file.name) for kind in kinds)
+    ]
     damaged, listed = [], dict[str, DataFile]()
-    for name in (file.name for file in storage.files("")):
-        if name == layout.MARKER or any(kind.fullmatch(name) for kind in kinds):
-            try:
-                record = read_record(storage, name) or {}
-            except DamagedRecord:
-                damaged.append(name)
-                continue
-            if "output" in record:
-                listed |= {file.path: file for file in Output.from_json(record["output"]).files}
+    for name, files in zip(names, in_threads(partial(_listed_in, storage), names), strict=True):
+        if files is None:
+            damaged.append(name)
+        else:
+            listed |= {file.path: file for file in files}
     return damaged, list(listed.values())
+
+
+def _listed_in(storage: Storage, name: str) -> list[DataFile] | None:
+    """None if the record is damaged."""
+    try:
+        record = read_record(storage, name) or {}
+    except DamagedRecord:
+        return None
+    if "columns" in record:
+        return decode_files(record).files
+    return Output.from_json(record["output"]).files if "output" in record else []
 
 
 def check_files(storage: Storage, files: list[DataFile]) -> list[str]:
     """Return the paths of the damaged files. A sound one that lacks its block list gets it."""
-    with ThreadPoolExecutor() as threads:
-        is_damaged = threads.map(partial(_is_damaged, storage), files)
-        return [file.path for file, damaged in zip(files, is_damaged, strict=True) if damaged]
+    is_damaged = in_threads(partial(_is_damaged, storage), files)
+    return [file.path for file, damaged in zip(files, is_damaged, strict=True) if damaged]
 
 
 def _is_damaged(storage: Storage, file: DataFile) -> bool:

@@ -2,22 +2,28 @@
 
 import errno
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+from itertools import groupby
 
 from corpusmill.errors import CorpusmillError
 from corpusmill.store import layout
 from corpusmill.store.blocklist import load_blocklist
 from corpusmill.store.checksums import stored_paths
+from corpusmill.store.concurrency import read_each
 from corpusmill.store.leases import Lease, hold
-from corpusmill.store.manifest import Output
+from corpusmill.store.manifest import Manifest, Output
+from corpusmill.store.pages import read_pages
 from corpusmill.store.records import Json, require_record
 from corpusmill.store.snapshot import load_snapshot, snapshot_name, snapshot_numbers
 from corpusmill.store.storage import Storage, StoredFile
+from corpusmill.store.table import DataFile
 
 _RUN_RECORDS_KEPT = 1000
+_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -90,23 +96,25 @@ def _garbage(storage: Storage, keep: Retention) -> list[StoredFile]:
     # A migration or a copy renews the time of a file, and not that in the record.
     young = [n for n in written_lately if _created_ns(storage, n) > recent_ns]
     blocklist = load_blocklist(storage)
-    needed = {blocklist.name, *_paths(Output(list(blocklist.files)))}
+    needed = {blocklist.name, *_paths(blocklist.files)}
     for number in {*numbers[-keep.snapshots :], *young}:
         needed.add(snapshot_name(number))
         for manifest in load_snapshot(storage, number).every_manifest():
-            needed |= {manifest.name, *_paths(manifest.output)}
+            _keep(needed, manifest)
 
     # What a failed run has finished since the last snapshot is where the next run goes on.
     published_ns = files[snapshot_name(numbers[-1])].modified_ns if numbers else 0
-    records = {
-        name: _paths(Output.from_json(require_record(storage, name)["output"]))
-        for name in filter(layout.OUTPUT_RECORD.fullmatch, files)
-    }
-    for name, paths in records.items():
-        if files[name].modified_ns > published_ns:
+    records = list(filter(layout.OUTPUT_RECORD.fullmatch, files))
+    is_new = {name for name in records if files[name].modified_ns > published_ns}
+    for name in sorted(is_new):
+        if name.startswith("stages/"):
+            manifest = Manifest.load(storage, name)
+            if all(page.name in files for page in manifest.pages()):
+                _keep(needed, manifest)
+    parts = [name for name in records if name.startswith("parts/")]
+    for name, paths in _paths_of_parts(storage, sorted(parts, key=lambda n: n not in is_new)):
+        if name in is_new or (paths and paths <= needed):
             needed |= {name, *paths}
-    parts = {name: paths for name, paths in records.items() if name.startswith("parts/")}
-    needed |= {name for name, paths in parts.items() if paths and paths <= needed}
     for saved in filter(None, map(layout.CHECKPOINT.fullmatch, files)):
         state = files.get(f"{saved[1]}/state.json")
         if state and state.modified_ns > published_ns:
@@ -124,19 +132,46 @@ def _created_ns(storage: Storage, number: int) -> float:
     return datetime.fromisoformat(load_snapshot(storage, number).created).timestamp() * 1e9
 
 
-def _paths(output: Output) -> set[str]:
-    return {path for file in output.files for path in stored_paths(file)}
+def _keep(needed: set[str], manifest: Manifest) -> None:
+    """Snapshots share most of their pages, and each is read once."""
+    listing = manifest.output.listing
+    pages = [page for page in listing.pages() if page.name not in needed]
+    read_pages(pages)
+    needed |= _paths(file for page in pages for file in page.content().files)
+    needed |= {manifest.name, *_paths(listing.held), *(page.name for page in manifest.pages())}
+
+
+def _paths_of_parts(storage: Storage, names: list[str]) -> Iterator[tuple[str, set[str]]]:
+    def read(name: str) -> tuple[str, set[str]]:
+        return name, _paths(Output.from_json(require_record(storage, name)["output"]).files)
+
+    for start in range(0, len(names), _AT_ONCE):
+        yield from read_each(storage, read, names[start : start + _AT_ONCE])
+
+
+def _paths(files: Iterable[DataFile]) -> set[str]:
+    return {path for file in files for path in stored_paths(file)}
+
+
+def _delete(storage: Storage, file: StoredFile) -> None:
+    with suppress(FileNotFoundError):  # as is the lease of a run that has just ended
+        storage.delete(file.name)
+
+
+def _delete_if_empty(storage: Storage, folder: str) -> None:
+    if not storage.files(folder):
+        storage.delete_folder(folder)
 
 
 def _remove(storage: Storage, garbage: list[StoredFile]) -> list[StoredFile]:
-    for file in garbage:
-        with suppress(FileNotFoundError):  # as is the lease of a run that has just ended
-            storage.delete(file.name)
+    """Files of one top folder go at the same time, and the folders one after another."""
+    for start in range(0, len(garbage), _AT_ONCE):
+        some = garbage[start : start + _AT_ONCE]
+        for _, alike in groupby(some, lambda file: file.name.partition("/")[0]):
+            read_each(storage, partial(_delete, storage), alike)
     folders = {file.name.rpartition("/")[0] for file in garbage if "=" in file.name}
     folders |= {m[1] for file in garbage if (m := layout.LEFTOVER.fullmatch(file.name)) and m[1]}
     saved = filter(None, (layout.CHECKPOINT.fullmatch(file.name) for file in garbage))
     folders |= {folder for match in saved for folder in (match[1], match[2])}
-    for folder in folders:
-        if not storage.files(folder):
-            storage.delete_folder(folder)
+    read_each(storage, partial(_delete_if_empty, storage), folders)
     return garbage

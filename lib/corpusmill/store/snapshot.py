@@ -1,15 +1,19 @@
 """Numbered snapshots: each names one consistent set of stage builds."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from corpusmill.errors import ConflictError, CorpusmillError, InputError
 from corpusmill.io.outputs import failures_of_writing
+from corpusmill.store.concurrency import read_each
+from corpusmill.store.file_list import FileList
+from corpusmill.store.inventory import Inventory
 from corpusmill.store.layout import SNAPSHOT
 from corpusmill.store.leases import writing
-from corpusmill.store.manifest import Manifest, is_intact
+from corpusmill.store.manifest import Manifest
 from corpusmill.store.reader import Mask
 from corpusmill.store.records import Json, create_record, read_entry_record, record_numbers
 from corpusmill.store.storage import Storage
@@ -42,6 +46,13 @@ class Snapshot:
 
     def manifest(self, stage: str, seen_by: str | None = None) -> Manifest:
         """The build of a stage; with `seen_by`, the build that this later stage read."""
+        return self.manifests([stage], seen_by)[0]
+
+    def manifests(self, stages: Iterable[str], seen_by: str | None = None) -> list[Manifest]:
+        """As `manifest`, with the heads read in one round."""
+        return self._load([self._manifest_name(stage, seen_by) for stage in stages])
+
+    def _manifest_name(self, stage: str, seen_by: str | None) -> str:
         name = self.behind.get(seen_by or stage, {}).get(stage) or self.stages.get(stage)
         if name is None:
             root = self.storage.location
@@ -49,7 +60,7 @@ class Snapshot:
                 f"the {stage} stage is not built in {root}. "
                 f"Run: corpusmill build --out {root} --stages {stage}"
             )
-        return self._load(name)
+        return name
 
     def seen_by(self, stage: str) -> list[str]:
         """The other stages whose tables go with those of this one."""
@@ -73,18 +84,23 @@ class Snapshot:
     def every_manifest(self) -> list[Manifest]:
         older = [name for seen in self.behind.values() for name in seen.values()]
         names = [*self.stages.values(), *older]
-        return list(map(self._load, dict.fromkeys(names)))
+        return self._load(list(dict.fromkeys(names)))
 
-    def _load(self, name: str) -> Manifest:
-        if name not in self._loaded:
-            self._loaded[name] = Manifest.load(self.storage, name)
-        return self._loaded[name]
+    def knowing(self, manifests: Iterable[Manifest]) -> "Snapshot":
+        """The same snapshot, which does not read these again."""
+        return replace(self, _loaded=self._loaded | {each.name: each for each in manifests})
+
+    def _load(self, names: list[str]) -> list[Manifest]:
+        if unread := [name for name in names if name not in self._loaded]:
+            for manifest in read_each(self.storage, partial(Manifest.load, self.storage), unread):
+                self._loaded.setdefault(manifest.name, manifest)  # another thread may be first
+        return [self._loaded[name] for name in names]
 
     def tables(self, stage: str, *upstream: str) -> Tables:
         """The tables of a stage, with those of earlier stages as it saw them."""
-        manifests = [self.manifest(name, seen_by=stage) for name in (stage, *upstream)]
-        files = tuple(file for manifest in manifests for file in manifest.output.files)
-        return Tables(self.storage, files, self.mask_for(stage) if self.mask_for else None)
+        manifests = self.manifests([stage, *upstream], seen_by=stage)
+        listing = FileList.joined([manifest.output.listing for manifest in manifests])
+        return Tables.listed(self.storage, listing, self.mask_for(stage) if self.mask_for else None)
 
     def tables_with(self, stage: str) -> Tables:
         """The tables of a stage, and of all that go with it."""
@@ -96,10 +112,14 @@ class Snapshot:
         prefix = f"{name}."
         return {k.removeprefix(prefix): v for k, v in built_with.items() if k.startswith(prefix)}
 
-    def publish(self) -> None:
-        """The caller holds a writer's lease, so files that are here now will stay."""
+    def publish(self, inventory: Inventory | None = None) -> None:
+        """The caller holds a writer's lease, so files that are here now will stay.
+
+        `inventory` may know files of the latest snapshot, which no `gc` removes.
+        """
+        inventory = inventory or Inventory(self.storage)
         for manifest in self.every_manifest():
-            if not is_intact(self.storage, manifest.output):
+            if not manifest.is_intact(inventory):
                 raise CorpusmillError(
                     f"files of the {manifest.stage} stage are missing, so nothing was published. "
                     + self.storage.how_to_mend()

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from operator import attrgetter
+from sys import intern
 from types import ModuleType
 from typing import Any, Literal
 
@@ -63,7 +65,7 @@ def declared_in(*modules: ModuleType) -> tuple[Table, ...]:
     return tuple(each for m in modules for each in vars(m).values() if isinstance(each, Table))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class DataFile:
     """One immutable Parquet file, as a manifest lists it."""
 
@@ -79,7 +81,22 @@ class DataFile:
     last: Key
     footer_bytes: int = 0
     """The size of its Parquet footer, if that is known, so that one read opens it."""
+    origin: str = ""
+    """For the links of an edge file, the location of that file."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "DataFile":
-        return cls(**{**fields, "first": tuple(fields["first"]), "last": tuple(fields["last"])})
+        names = {"table": intern(fields["table"]), "part": intern(fields["part"])}
+        keys = {"first": tuple(fields["first"]), "last": tuple(fields["last"])}
+        return cls(**{**fields, **names, **keys})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, _values_of(self)
+
+
+_values_of = attrgetter(*DataFile.__match_args__)
+
+
+def _unpickled(table: str, part: str, *rest: Any) -> DataFile:
+    """The driver holds every file of a root, so they share their names."""
+    return DataFile(intern(table), intern(part), *rest)

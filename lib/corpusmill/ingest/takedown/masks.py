@@ -51,8 +51,7 @@ class BlockMask:
         self._snapshot, self._stage, self._blocklist = snapshot, stage, blocklist
         applied = snapshot.manifest("ingest", seen_by=stage).output.stats["blocks"]
         self._is_older = applied != blocklist.version
-        stages = [stage] if stage == "ingest" else [stage, "ingest"]
-        self._segments = snapshot.tables(*stages).by_part()
+        self._stages = [stage] if stage == "ingest" else [stage, "ingest"]
         self._rows: dict[str, Array] = {}
 
     @classmethod
@@ -98,7 +97,7 @@ class BlockMask:
         return blocker_of(self._blocklist).blocks(names)
 
     def segment(self, name: str) -> Segment:
-        return Segment(name, self._segments[name])
+        return Segment(name, self._snapshot.tables(*self._stages).part(name))
 
     def hidden_rows(self, segment: str) -> Array:
         if segment not in self._rows:
