@@ -104,8 +104,7 @@ class _Build:
         if previous and snapshot == previous:
             return previous
         self._runner.take_lease()
-        # `gc` may have removed files of a restored snapshot before the lease was taken.
-        snapshot.publish(None if self._build.restores else self._build.inventory)
+        snapshot.publish()
         with suppress(OSError):  # the next repair finds them
             set_aside(self._storage, self._build.damaged_snapshots)
         if snapshot.behind and self._build.input.removes_records:

@@ -128,6 +128,8 @@ class Plan:
             wanted,
             build.restores,
             plugins=self._plugins([*wanted, *self._configs]),
+            # What a rollback restores is not the latest snapshot.
+            inventory=None if build.restores else build.inventory,
         ).knowing(self.built.values())
 
     def _plugins(self, stages: list[str]) -> dict[str, dict[str, str]]:

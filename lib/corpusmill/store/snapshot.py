@@ -42,6 +42,8 @@ class Snapshot:
     """For each kind of thing that plug-ins provide, the package of each one that it uses."""
     mask_for: Callable[[str], Mask] | None = field(default=None, compare=False)
     """What hides rows of the tables that a stage sees, in a snapshot that is opened for answers."""
+    inventory: Inventory | None = field(default=None, compare=False, repr=False)
+    """Files of the latest snapshot that `publish` need not seek, since no `gc` removes them."""
     _loaded: dict[str, Manifest] = field(default_factory=dict, compare=False, repr=False)
 
     def manifest(self, stage: str, seen_by: str | None = None) -> Manifest:
@@ -112,12 +114,9 @@ class Snapshot:
         prefix = f"{name}."
         return {k.removeprefix(prefix): v for k, v in built_with.items() if k.startswith(prefix)}
 
-    def publish(self, inventory: Inventory | None = None) -> None:
-        """The caller holds a writer's lease, so files that are here now will stay.
-
-        `inventory` may know files of the latest snapshot, which no `gc` removes.
-        """
-        inventory = inventory or Inventory(self.storage)
+    def publish(self) -> None:
+        """The caller holds a writer's lease, so files that are here now will stay."""
+        inventory = self.inventory or Inventory(self.storage)
         for manifest in self.every_manifest():
             if not manifest.is_intact(inventory):
                 raise CorpusmillError(
