@@ -24,10 +24,14 @@ def _whole_only(self, data):
     self.size_bytes += len(data)
 
 
+def _open_unchecked(storage, file, _):
+    return storage.open(file.path)
+
+
 @contextmanager
 def unchecked():
     with ExitStack() as stack:
-        stack.enter_context(patch.object(reader, "_checked", lambda storage, file, source: source))
+        stack.enter_context(patch.object(reader, "open_checked", _open_unchecked))
         stack.enter_context(patch.object(checksums.Checksums, "update", _whole_only))
         stack.enter_context(patch("corpusmill.store.writer.write_block_list"))
         yield
@@ -77,7 +81,7 @@ def run(bench):
     def afresh(ask):
         def work(_, item):
             reader._footer.cache_clear()
-            checksums._block_digests.cache_clear()
+            checksums.block_digests.cache_clear()
             ask(corpusmill.open(root), item)
 
         return work

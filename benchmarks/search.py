@@ -113,7 +113,7 @@ def compare(work, passages, count):
         "tantivy, counting hits": lambda query: skipping(wanted(query), True),
     }
     gc.freeze()  # or whichever engine sets off a collection pays for all that was built here
-    print(f"{len(passages):,} passages, {len(index.segments)} segments")
+    print(f"{len(passages):,} passages, {len(index.units.first_documents)} segments")
     for title, some in (("first", queries[:count]), ("next", queries[count:])):
         for name, seconds in taking_turns(searches, some).items():
             figures = f"median {median(seconds) * 1e3:.2f} ms, {1 / mean(seconds):,.0f} a second"

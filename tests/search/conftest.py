@@ -32,5 +32,5 @@ def built(executor, tmp_path_factory):
 
 @pytest.fixture
 def corpus(built, monkeypatch):
-    monkeypatch.setattr(scorers, "_READ_WHOLE", 50)
+    monkeypatch.setattr(scorers, "READ_WHOLE", 50)
     return corpusmill.open(built[0])

@@ -284,7 +284,7 @@ def test_a_refresh_answers_as_a_rebuild(refreshed_and_rebuilt):
 def test_skipping_blocks_keeps_every_match_and_the_best(refreshed_and_rebuilt, monkeypatch):
     whole = corpusmill.open(refreshed_and_rebuilt[0])
     expected = {query: whole.search(query, None) for query in [*queries(30), *WORDS.split()]}
-    monkeypatch.setattr(scorers, "_READ_WHOLE", 50)
+    monkeypatch.setattr(scorers, "READ_WHOLE", 50)
     skipping = corpusmill.open(refreshed_and_rebuilt[0])
     for query, hits in expected.items():
         every = skipping.search(query, None)

@@ -132,7 +132,7 @@ def test_matches_cross_row_groups_in_several_segments(root, monkeypatch, longest
 
 def test_the_index_narrows_to_documents_with_the_rare_words(runners):
     index = corpusmill.open(runners)._root.searcher.index
-    ((_, rows),) = candidate_rows(index, ["the", "fast", "cheered"])
+    ((_, _, rows),) = candidate_rows(index, ["the", "fast", "cheered"])
     assert index.stored_fields(("id",), rows.tolist()) == [["b"]]
 
 

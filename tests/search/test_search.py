@@ -59,7 +59,7 @@ def test_skipping_equals_exhaustive_scoring(built, corpus, monkeypatch, model, c
 
 @pytest.mark.parametrize("options", [{}, {"prior": "pagerank"}, {"where": "id <> 'd1'"}])
 def test_blocks_that_cannot_matter_are_not_read(built, monkeypatch, options):
-    monkeypatch.setattr(scorers, "_READ_WHOLE", 50)
+    monkeypatch.setattr(scorers, "READ_WHOLE", 50)
     corpus = corpusmill.open(built[0], settings={"search": {"b": 0, "prior_weight": 0.005}})
     read, postings = [], IndexReader.postings
 

@@ -97,7 +97,7 @@ def test_it_skips_blocks_where_the_index_has_all_its_fields(executor, tmp_path, 
     whole = build_records(executor, tmp_path, records, stages="idf")
     queries = ["tea", "cup", *(text(draw, 5, 1) for _ in range(15))]
     expected = [whole.search(query, None, model="web")[:3] for query in queries]
-    monkeypatch.setattr(scorers, "_READ_WHOLE", 50)
+    monkeypatch.setattr(scorers, "READ_WHOLE", 50)
     by_block = corpusmill.open(tmp_path / "root")
     assert [by_block.search(query, 3, model="web") for query in queries] == expected
 

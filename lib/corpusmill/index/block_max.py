@@ -1,13 +1,14 @@
 """The skip data of a posting list: what bounds the scores of each block, without reading it."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusmill.arrays import Array, run_starts, to_numpy
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, TermInfo
+from corpusmill.index.postings import ROW_MASK, UNIT_SHIFT, TermInfo
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.tables import POSTING_BLOCKS
+from corpusmill.store.concurrency import read_each
 
 _ANY_TF = 1 << 31
 
@@ -16,7 +17,7 @@ class Blocks(NamedTuple):
     last_documents: Array
     starts: Array
     stops: Array
-    """The rows of `postings` in the block's segment."""
+    """The addresses of postings."""
     max_tf: Array
     min_field_lengths: Array
     """These two have a column for each field."""
@@ -30,23 +31,24 @@ class Blocks(NamedTuple):
 
     def ranges(self, chosen: Array) -> list[TermInfo]:
         """The postings of the chosen blocks, with adjacent blocks as one range."""
-        segments = self.last_documents[chosen] >> SEGMENT_SHIFT
+        units = self.last_documents[chosen] >> UNIT_SHIFT
         starts, stops = self.starts[chosen], self.stops[chosen]
-        new = run_starts(segments)
+        new = run_starts(units)
         new[1:] |= starts[1:] != stops[:-1]
         counts = stops[np.roll(new, -1)] - starts[new]
-        return list(map(TermInfo, segments[new].tolist(), starts[new].tolist(), counts.tolist()))
+        return list(map(TermInfo, units[new].tolist(), starts[new].tolist(), counts.tolist()))
 
 
 def read_blocks(index: IndexReader, infos: list[TermInfo]) -> Blocks:
-    chunks = (_of_segment(index, info) for info in infos)
+    chunks = read_each(index.storage, partial(_of_unit, index), infos)
     return Blocks(*map(np.concatenate, zip(*chunks, strict=True)))
 
 
-def _of_segment(index: IndexReader, info: TermInfo) -> Blocks:
-    first, stop = info.first_posting, info.first_posting + info.postings
+def _of_unit(index: IndexReader, info: TermInfo) -> Blocks:
+    number, first = divmod(info.first_posting, 1 << UNIT_SHIFT)
+    stop, base = first + info.postings, number << UNIT_SHIFT
     fields = len(index.fields)
-    chunks = index.segments[info.segment][POSTING_BLOCKS].scan((first,), (stop - 1,))
+    chunks = index.units.ranges[number].blocks.scan((first,), (stop - 1,))
     stored = [np.stack(list(map(to_numpy, rows.columns)), dtype=np.int64) for rows in chunks]
     if not stored:  # a list of one block has no stored bounds, and may hold anything
         stored = [np.array([[first, field, ROW_MASK, _ANY_TF, 0, 0] for field in range(fields)]).T]
@@ -55,7 +57,9 @@ def _of_segment(index: IndexReader, info: TermInfo) -> Blocks:
     max_tf, field_lengths = np.zeros((2, int(new.sum()), fields), np.int64)
     cell = np.cumsum(new) - 1, field
     max_tf[cell], field_lengths[cell] = tf, field_length
-    last_documents = last_row[new] | info.segment << SEGMENT_SHIFT
+    last_documents = last_row[new] | info.unit << UNIT_SHIFT
     stops = np.append(start[new][1:], stop)
     min_lengths = np.minimum.reduceat(length, np.flatnonzero(new))
-    return Blocks(last_documents, start[new], stops, max_tf, field_lengths, min_lengths)
+    return Blocks(
+        last_documents, base | start[new], base | stops, max_tf, field_lengths, min_lengths
+    )

@@ -7,7 +7,6 @@ import numpy as np
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS
-from corpusmill.index.tables import LENGTHS
 from corpusmill.text.languages import UNKNOWN
 
 LANGUAGE_NUMBERS = 36**3
@@ -26,12 +25,6 @@ def numbers_from_documents(segment: Segment) -> Array:
     stored = segment[DOCUMENTS].read(["language"])[0].combine_chunks().dictionary_encode()
     numbers = [language_number(language) for language in stored.dictionary.to_pylist()]
     return np.array([*numbers, 0], np.int32)[to_numpy(stored.indices.fill_null(-1))]
-
-
-def language_numbers(segment: Segment) -> Array:
-    """An index that is analyzed by language has them beside its lengths, in one small read."""
-    stored = segment[LENGTHS].read(["language"])[0]
-    return numbers_from_documents(segment) if stored.null_count else to_numpy(stored)
 
 
 @lru_cache(maxsize=256)

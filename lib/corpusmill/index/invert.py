@@ -1,4 +1,4 @@
-"""Kernels that turn a segment's tokens into postings, by counting sort."""
+"""Kernels that turn a segment's tokens into postings, by counting sort, and that merge those."""
 
 import numpy as np
 
@@ -143,9 +143,12 @@ def block_bounds(
     text_lengths: Int32s,
     lengths: Int32s,
 ) -> Array:
-    """The rows of `posting_blocks`, in the order of its columns."""
+    """The rows of `unit_blocks`, in the order of its columns.
+
+    The first and the last list may be parts of longer ones, whose `df` is given.
+    """
     fields = len(text_lengths) // len(lengths)
-    bounds = np.empty(((2 * len(rows) // BLOCK_DOCUMENTS + 1) * fields, 6), np.int32)
+    bounds = np.empty(((2 * len(rows) // BLOCK_DOCUMENTS + 3) * fields, 6), np.int32)
     size = end = 0
     for term in range(len(postings)):
         at, end = end, end + postings[term]
@@ -166,3 +169,14 @@ def block_bounds(
                 bounds[slot, 0], bounds[slot, 1], bounds[slot, 2] = first, field, row
             size += fields
     return bounds[:size]
+
+
+@kernel
+def gather_runs(values: Int32s, starts: Int64s, sizes: Int32s) -> Array:
+    """The runs of values that start there and have these sizes, one after another."""
+    gathered, at = np.empty(sizes.sum(), np.int32), 0
+    for run in range(len(starts)):
+        for offset in range(sizes[run]):
+            gathered[np.uint64(at + offset)] = values[np.uint64(starts[run] + offset)]
+        at += sizes[run]
+    return gathered

@@ -12,8 +12,10 @@ from corpusmill.arrays import Array, Column, contiguous, offsets_of, run_starts,
 from corpusmill.corpus.kept import kept_tables
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE
-from corpusmill.index.postings import TermCounts, live_counts, term_counts
-from corpusmill.index.tables import DIRECTORY, IDF, LENGTHS, POSTINGS, TERMS
+from corpusmill.index.postings import UNIT_SHIFT, TermCounts, live_counts, term_counts
+from corpusmill.index.tables import IDF, LENGTHS, TERMS
+from corpusmill.index.units.reader import UnitReader
+from corpusmill.store.row_group_cache import RowGroupCache
 from corpusmill.store.snapshot import Snapshot
 
 BATCH_POSTINGS = 1 << 19
@@ -86,36 +88,36 @@ class LiveIndex:
 
     def _postings_of(self, terms: pa.Array) -> TermCounts:
         low, high = (terms[0].as_py(),), (terms[-1].as_py(),)
-        lists = pa.concat_tables(self._tables[DIRECTORY].scan(low, high))
-        wanted = np.where(to_numpy(lists["stop"]), -1, _index_in(lists["term"], terms))
-        listed, firsts, sizes = (
-            to_numpy(lists[name]) for name in ("segment_number", "first_posting", "postings")
+        chunks = []
+        for each in self._units.ranges:
+            if found := list(each.terms.scan(low, high)):
+                lists = pa.concat_tables(found)
+                wanted = np.where(to_numpy(lists["stop"]), -1, _index_in(lists["term"], terms))
+                start, sizes = lists["first_posting"][0].as_py(), to_numpy(lists["postings"])
+                postings = each.postings.slice(start, start + int(sizes.sum()), ["row", "tf"])
+                counts = term_counts(postings, wanted, sizes)
+                counts = counts._replace(rows=self._numbers[each.unit][counts.rows])
+                chunks.append(counts.take((counts.terms >= 0) & (counts.rows >= 0)))
+        counts = TermCounts(*map(np.concatenate, zip(*chunks, strict=True)))
+        return counts.take(
+            np.argsort(counts.terms.astype(np.int64) << 40 | counts.rows, kind="stable")
         )
-        order = np.argsort(listed, kind="stable")
-        chunks = {}
-        for at in np.split(order, np.flatnonzero(run_starts(listed[order]))[1:]):
-            # The base layer may list segments that compaction has since replaced.
-            if found := self._numbered.get(self._stats["segments"][listed[at[0]]]):
-                number, documents = found
-                start = int(firsts[at[0]])
-                stored = self.segments[number][POSTINGS]
-                postings = stored.slice(start, start + int(sizes[at].sum()), ["row", "tf"])
-                counts = term_counts(postings, wanted[at], sizes[at])
-                counts = counts._replace(rows=documents[counts.rows])
-                chunks[number] = counts.take((counts.terms >= 0) & (counts.rows >= 0))
-        in_order = (chunks[number] for number in sorted(chunks))
-        counts = TermCounts(*map(np.concatenate, zip(*in_order, strict=True)))
-        return counts.take(np.argsort(counts.terms, kind="stable"))
 
     @cached_property
-    def _numbered(self) -> dict[str, tuple[int, Array]]:
-        """By segment name, its number and the document of each row; -1 if that is not live."""
-        numbered, first = {}, 0
-        for number, segment in enumerate(self.segments):
-            live = segment.live()
-            numbered[segment.name] = number, np.where(live, first + np.cumsum(live) - 1, -1)
-            first += int(live.sum())
-        return numbered
+    def _units(self) -> UnitReader:
+        return UnitReader(self._tables, RowGroupCache(0))
+
+    @cached_property
+    def _numbers(self) -> list[Array]:
+        """For each unit, the document of each row; -1 if that is not live."""
+        numbers = [np.full(rows, -1) for rows in self._units.rows]
+        starts, first = self._units.first_documents, 0
+        for segment in self.segments:
+            unit, start = divmod(starts[segment.name], 1 << UNIT_SHIFT)
+            rows = np.flatnonzero(segment.live())
+            numbers[unit][start + rows] = first + np.arange(len(rows))
+            first += len(rows)
+        return numbers
 
 
 def _subtract(terms: pa.Table, hidden: pa.Table) -> pa.Table:

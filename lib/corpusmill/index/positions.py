@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.arrays import Array, offsets_of, places_in, run_starts
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT, Postings
+from corpusmill.index.postings import UNIT_SHIFT, Postings
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.tables import POSITIONS
+from corpusmill.index.tables import UNIT_POSITIONS
+from corpusmill.store.concurrency import read_each
 
 Select = Callable[[Array, Array, Array, Array], tuple[Array, Array, Array, Array]]
 
@@ -22,14 +23,14 @@ class PlacedPostings(NamedTuple):
     fields: Array
     tf: Array
     starts: Array
-    """The segment's number, shifted as in a document's, and the first row in its `positions`."""
+    """The address of its first position."""
 
 
 def placed_postings(
     index: IndexReader, lists: Array, documents: Array, select: Select
 ) -> PlacedPostings:
     """Those that some sorted documents have in one or more lists, each a row of a `TermInfo`."""
-    chunks = [chunk for info in lists.tolist() for chunk in index.posting_chunks(info)]
+    chunks = [chunk for info in lists.tolist() for chunk in index.units.posting_chunks(info)]
     rows, fields, tf = Postings.concat(chunks)
     at, numbers, owners, starts = select(rows, tf, lists, documents)
     return PlacedPostings(numbers, owners, fields[at], tf[at], starts)
@@ -42,12 +43,12 @@ def select_postings(
 
     `rows` and `tf` have the postings of the lists, one after another.
     """
-    segments, _, counts, first_positions = lists.T
-    bases, firsts, before = segments << SEGMENT_SHIFT, offsets_of(counts), offsets_of(tf)
+    units, _, counts, first_positions = lists.T
+    bases, firsts, before = units << UNIT_SHIFT, offsets_of(counts), offsets_of(tf)
     found, owners = places_in(documents, bases.repeat(counts) + rows)
     at = np.flatnonzero(found)
     numbers = firsts.searchsorted(at, "right") - 1
-    starts = before[at] + (bases + first_positions - before[firsts[:-1]])[numbers]
+    starts = before[at] + (first_positions - before[firsts[:-1]])[numbers]
     return at, numbers, owners, starts
 
 
@@ -55,12 +56,12 @@ def read_positions(index: IndexReader, starts: Array, tf: Array) -> Array:
     """The positions of some postings, one after another."""
     offsets = offsets_of(tf)
     places = (starts - offsets[:-1]).repeat(tf) + np.arange(offsets[-1])
-    groups = places // POSITIONS.group_rows
-    within = places - groups * POSITIONS.group_rows
+    groups = places // UNIT_POSITIONS.group_rows
+    within = places - groups * UNIT_POSITIONS.group_rows
     positions = np.empty(len(places), np.int64)
     cuts = np.flatnonzero(run_starts(groups))
     spans = pairwise([*cuts.tolist(), len(places)])
-    for place, (first, end) in zip(places[cuts].tolist(), spans, strict=True):
-        group = index.position_group(place >> SEGMENT_SHIFT, place & ROW_MASK)
+    read = read_each(index.storage, index.units.position_group, places[cuts].tolist())
+    for group, (first, end) in zip(read, spans, strict=True):
         positions[first:end] = group.take(within[first:end])
     return positions

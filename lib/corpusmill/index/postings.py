@@ -10,17 +10,20 @@ from corpusmill.arrays import Array, run_starts, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.index.tables import POSTINGS, TERMS
 
-SEGMENT_SHIFT = 32
-"""A document's number is its segment's number, shifted by this, and its row."""
-ROW_MASK = (1 << SEGMENT_SHIFT) - 1
+UNIT_SHIFT = 32
+"""A document's number is its unit's number, shifted by this, and its row there.
+
+An address is made likewise, of a term range's number and a row of its postings or positions.
+"""
+ROW_MASK = (1 << UNIT_SHIFT) - 1
 FIELD_BITS = 7
 NO_DOCUMENTS = np.empty(0, np.int64)
 
 
 class TermInfo(NamedTuple):
-    """Where a term's postings, or a run of them, lie in one segment."""
+    """Where a term's postings, or a run of them, lie in one unit. Both firsts are addresses."""
 
-    segment: int
+    unit: int
     first_posting: int
     postings: int
     first_position: int = 0

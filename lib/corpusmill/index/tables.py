@@ -1,5 +1,7 @@
 """The tables of the index. Postings hold raw frequencies, so ranking needs no rebuild."""
 
+from functools import partial
+
 import pyarrow as pa
 
 from corpusmill.corpus.tables import FIELD, ROW
@@ -19,10 +21,11 @@ TERMS = Table(
         _STOP,
         _POSTINGS,
         column("df", pa.int32(), "The rows that hold it, live or not."),
-        column("cf", pa.int32(), "Its occurrences in them: its rows in `positions`."),
+        column("cf", pa.int32(), "Its occurrences in them, and so its positions."),
     ),
     key=("term", "stop"),
     part="segment",
+    group_rows=1 << 14,
 )
 POSTINGS = Table(
     "postings",
@@ -38,21 +41,6 @@ POSITIONS = Table(
     (column("position", pa.int32(), "The token's place in its field, from 0."),),
     part="segment",
     group_rows=1 << 15,
-)
-POSTING_BLOCKS = Table(
-    "posting_blocks",
-    "Bounds for each block of 128 documents of a list that has several, for skipping.",
-    (
-        column("first_posting", pa.int32(), "The block's first row in `postings`."),
-        FIELD,
-        column("last_row", pa.int32(), "The block's last document."),
-        column("max_tf", pa.int32(), "The largest tf in this field."),
-        column("min_field_length", pa.int32(), "The shortest such field that holds the term."),
-        column("min_length", pa.int32(), "The shortest document that holds it in this field."),
-    ),
-    key=("first_posting", "field"),
-    part="segment",
-    group_rows=1 << 13,
 )
 LENGTHS = Table(
     "lengths",
@@ -73,24 +61,80 @@ LENGTHS = Table(
     part="segment",
     group_rows=1 << 20,
 )
-BASE_LAYER, RECENT_LAYER = "base", "recent"
-DIRECTORY = Table(
-    "directory",
-    "Where each term's postings lie, so that a query opens only the segments that hold it.",
+_of_units = partial(Table, rebuild_gives="other rows", grows_by_segment=True)
+_UNIT_ROW = column("row", pa.int32(), "The document's number in its unit.")
+UNIT_SEGMENTS = _of_units(
+    "unit_segments",
+    "The segments of a [search unit](architecture.md#how-does-a-query-find-postings). Its "
+    "documents are their rows, numbered through in this order.",
+    (
+        column("segment", pa.string(), "Its name; null once it is gone.", nullable=True),
+        column("rows", pa.int32(), "Its rows."),
+        column("fingerprint", pa.int64(), "A hash of the files that were merged."),
+    ),
+    part="unit",
+)
+UNIT_LENGTHS = _of_units(
+    "unit_lengths",
+    "As `lengths`, for the documents of a unit.",
+    LENGTHS.columns[1:],
+    part="unit",
+    group_rows=1 << 20,
+)
+UNIT_HIDDEN = _of_units(
+    "unit_hidden",
+    "The documents of a unit that are not live, or that filters drop.",
+    (_UNIT_ROW,),
+    part="unit",
+    group_rows=1 << 20,
+)
+UNIT_TERMS = _of_units(
+    "unit_terms",
+    "As `terms`, for a range of the terms of a unit. A range is named `UNIT_NUMBER`.",
     (
         _TERM,
         _STOP,
-        column("segment_number", pa.int32(), "Its place among `segments` in idf's manifest."),
-        column("first_posting", pa.int32(), "The term's first row in `postings`."),
-        _POSTINGS,
-        column("first_position", pa.int32(), "Its first row in `positions`."),
+        column("first_posting", pa.int32(), "Its first row in the range's `unit_postings`."),
+        column("postings", pa.int32(), "Its rows there."),
+        column("first_position", pa.int32(), "Its first row in the range's `unit_positions`."),
+        *TERMS.columns[3:],
     ),
     key=("term", "stop"),
-    part="layer",
+    part="term_range",
     group_rows=1 << 12,
-    rebuild_gives="other rows",
-    grows_by_segment=True,
 )
+UNIT_POSTINGS = _of_units(
+    "unit_postings",
+    "As `postings`, for a range of terms.",
+    (_UNIT_ROW, *POSTINGS.columns[1:]),
+    part="term_range",
+    group_rows=POSTINGS.group_rows,
+    skewed=POSTINGS.skewed,
+)
+UNIT_POSITIONS = _of_units(
+    "unit_positions",
+    "As `positions`, for a range of terms.",
+    POSITIONS.columns,
+    part="term_range",
+    group_rows=POSITIONS.group_rows,
+)
+UNIT_BLOCKS = _of_units(
+    "unit_blocks",
+    "Bounds for each block of up to 128 documents of a list that has several, for skipping.",
+    (
+        column("first_posting", pa.int32(), "The block's first row in `unit_postings`."),
+        FIELD,
+        column("last_row", pa.int32(), "The block's last document."),
+        column("max_tf", pa.int32(), "The largest tf in this field."),
+        column("min_field_length", pa.int32(), "The shortest such field that holds the term."),
+        column("min_length", pa.int32(), "The shortest document that holds it in this field."),
+    ),
+    key=("first_posting", "field"),
+    part="term_range",
+    group_rows=1 << 13,
+)
+RANGE_TABLES = (UNIT_TERMS, UNIT_POSTINGS, UNIT_POSITIONS, UNIT_BLOCKS)
+UNIT_TABLES = (UNIT_SEGMENTS, UNIT_LENGTHS, UNIT_HIDDEN, *RANGE_TABLES)
 IDF = Table(
     "idf",
     "Each term of the live documents.",
@@ -169,3 +213,12 @@ WEB_PAGES = Table(
     part="segment",
     group_rows=1 << 20,
 )
+
+
+def range_label(unit: str, number: int) -> str:
+    return f"{unit}_{number}"
+
+
+def unit_of(label: str) -> str:
+    """From the label of a unit or of one of its term ranges."""
+    return label.partition("_")[0]

@@ -115,6 +115,7 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
         "deleted_on_request": totals["requested"],
         "deletes": [digest for digest in deletes if digest],
         "compact": change.compact,
+        "compactions": base.stats.get("compactions", 0) + change.compact,
         "blocks": blocklist.version,
         "read_now": statistics.reading_stats(counts_now),
         "new_rejects": [file.path for file in new_rejects],

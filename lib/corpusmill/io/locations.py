@@ -98,9 +98,8 @@ def put_if_absent(location: str, endpoint: str | None, content: bytes) -> bool:
     """Create an object unless it exists, and say whether it did. `pyarrow.fs` cannot do that."""
     from obstore.exceptions import BaseError
 
-    scheme, bucket, key = re.split("://|/", location, maxsplit=2)
     filesystem, path = locate(location, endpoint)
-    store = _object_store(scheme, bucket, endpoint or _endpoint_from_environment(scheme))
+    store, key = _store_and_key(location, endpoint)
     try:
         store.put(key, content, mode="create")
     except (BaseError, OSError) as error:
@@ -110,6 +109,34 @@ def put_if_absent(location: str, endpoint: str | None, content: bytes) -> bool:
         with filesystem.open_input_file(path) as file:
             return file.read() == content
     return True
+
+
+def is_read_directly(location: str) -> bool:
+    """Whether `get` can reach it. Only PyArrow reads an AWS profile without boto3."""
+    return location.startswith("s3://") and (_has_aws_keys() or find_spec("boto3") is not None)
+
+
+def get(location: str, endpoint: str | None, span: tuple[int, int] | None = None) -> pa.Buffer:
+    """An object, or its bytes from one offset up to another, in one request. PyArrow takes two."""
+    from obstore.exceptions import BaseError
+
+    store, key = _store_and_key(location, endpoint)
+    try:
+        content = (
+            store.get_range(key, start=span[0], end=span[1]) if span else store.get(key).bytes()
+        )
+    except BaseError as error:
+        raise OSError(str(error).partition("\n")[0]) from None
+    return pa.py_buffer(content)
+
+
+def _has_aws_keys() -> bool:
+    return "AWS_ACCESS_KEY_ID" in os.environ
+
+
+def _store_and_key(location: str, endpoint: str | None) -> tuple[Any, str]:
+    scheme, bucket, key = re.split("://|/", location, maxsplit=2)
+    return _object_store(scheme, bucket, endpoint or _endpoint_from_environment(scheme)), key
 
 
 @lru_cache(maxsize=32)
@@ -124,9 +151,10 @@ def _object_store(scheme: str, bucket: str, endpoint: str | None) -> Any:
         options["base_url" if scheme == "gs" else "aws_endpoint_url_s3"] = endpoint
     if scheme == "gs":
         return GCSStore(bucket, **options)
-    if "AWS_ACCESS_KEY_ID" not in os.environ and find_spec("boto3"):
+    if not _has_aws_keys() and find_spec("boto3"):
         from obstore.auth.boto3 import Boto3CredentialProvider  # obstore reads no profiles
 
-        options["credential_provider"] = Boto3CredentialProvider()
+        # boto3 renews a token that has less than this left.
+        options["credential_provider"] = Boto3CredentialProvider(ttl=timedelta(minutes=10))
     region = _remote(scheme, bucket, endpoint)[0].region
     return S3Store(bucket, region=region, **options)

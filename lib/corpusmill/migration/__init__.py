@@ -15,6 +15,7 @@ from corpusmill.classify.settings import MODEL_FOLDER as LINEAR_MODELS
 from corpusmill.errors import CorpusmillError, DamagedRecord, InputError
 from corpusmill.lm.model import MODEL_FOLDER as LANGUAGE_MODELS
 from corpusmill.migration import format_1
+from corpusmill.migration.search_units import IndexUpgrade
 from corpusmill.store import damage
 from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import alone
@@ -88,11 +89,12 @@ def _migrate_root(storage: Storage) -> list[str]:
     with alone(storage):
         records, files = damage.survey(storage)
         damaged = records + damage.check_files(storage, files)
-        snapshots = {}
+        snapshots, upgrade = {}, IndexUpgrade(storage)
         for name in map(snapshot_name, snapshot_numbers(storage)):
             with suppress(DamagedRecord):  # the survey has listed it
                 if format_of(storage, name) == 1:
-                    snapshots[name] = format_1.upgraded(storage, require_record(storage, name))
+                    record = require_record(storage, name)
+                    snapshots[name] = format_1.upgraded(storage, record, upgrade)
         replace_record(storage, MARKER, {})
         for name, snapshot in snapshots.items():
             replace_record(storage, name, snapshot)

@@ -13,6 +13,7 @@ from corpusmill.errors import CorpusmillError, DamagedRecord
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
+from corpusmill.migration.search_units import IndexUpgrade
 from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json, read_record
@@ -37,19 +38,23 @@ _FORMAT_1_ANALYSIS = {
 """The defaults that have changed. A root has its own values only if it has built their stage."""
 
 
-def upgraded(storage: Storage, snapshot: Json) -> Json:
+def upgraded(storage: Storage, snapshot: Json, upgrade: IndexUpgrade) -> Json:
     """The snapshot's record. The manifests that change are committed under new names."""
     stages, behind = snapshot["stages"], snapshot["behind"]
-    views = [stages, *({**seen, stage: stages[stage]} for stage, seen in behind.items())]
+    current = {stage: name for stage, name in stages.items() if stage not in behind}
+    views = [current, *({**seen, stage: stages[stage]} for stage, seen in behind.items())]
     names = {}
     for view in views:
-        if ingest := _manifest(storage, view, "ingest"):
+        ingest, tokenize, index, idf = (
+            _manifest(storage, view, stage) for stage in ("ingest", "tokenize", "index", "idf")
+        )
+        if ingest:
             names[ingest.name] = _upgraded_ingest(storage, ingest).commit(storage).name
-        idf = _manifest(storage, view, "idf")
-        index = _manifest(storage, behind.get("idf", view), "index")
-        if idf and index and _has_no_dead_entries(idf, index):
-            current = replace(idf, cache_key=idf.cache_key | {"version": 2})
-            names[idf.name] = current.commit(storage).name
+        if ingest and tokenize and index:
+            names[index.name] = upgrade.index(index, tokenize, ingest).name
+        if ingest and index and idf:
+            with suppress(CorpusmillError):  # the survey has listed a file that is damaged
+                names[idf.name] = upgrade.idf(idf, index, ingest).name
 
     def renamed(manifests: dict[str, str]) -> dict[str, str]:
         return {stage: names.get(name, name) for stage, name in manifests.items()}
@@ -108,8 +113,3 @@ def _with_deleted_addresses_respelled(tables: Tables) -> list[DataFile]:
             rows = rows.set_column(0, "id", ids).filter(pc.not_equal(ids, rows["id"]))
             respelled.append_table(rows)
     return [*tables.files, *respelled.files]
-
-
-def _has_no_dead_entries(idf: Manifest, index: Manifest) -> bool:
-    """A directory that lists a compacted segment has deleted words, and is left stale."""
-    return idf.output.stats["base"].keys() <= {file.part for file in index.output.files}

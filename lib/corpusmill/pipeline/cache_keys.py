@@ -43,6 +43,9 @@ def input_fingerprints(stage: Stage, settings: Settings, built: dict[str, Manife
     """Tables count by content: a stage that reran to the same bytes makes nothing else stale."""
     tables = input_files(stage, settings, built)
     fingerprints = {name: content_fingerprint(files) for name, files in tables.items()}
+    for earlier, name in stage.reads_stats:
+        if value := built[earlier].output.stats.get(name):
+            fingerprints[name] = value
     for queried in stage.dependencies(settings):
         keys = {name: built[name].cache_key for name in lineage(queried.stage, settings)}
         fingerprints[queried.name] = fingerprint(keys)

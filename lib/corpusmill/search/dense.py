@@ -11,7 +11,6 @@ from corpusmill.arrays import Array, run_starts, to_matrix, to_numpy
 from corpusmill.embedding.encoder import Encoder, stored_encoder
 from corpusmill.embedding.tables import EMBEDDINGS, ENCODER_FILES
 from corpusmill.errors import InputError
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.hits import Hit, Ranker, Search, best_hits, best_remaining
 from corpusmill.search.query import QueryParser
@@ -58,9 +57,8 @@ class Dense(Ranker):
 
     def more_like_this(self, id: str, k: int) -> list[Json]:
         """Search with a document's vector, or the mean of its passages' vectors."""
-        document = self.index.find(id)
-        row = (document & ROW_MASK,)
-        found = list(self.index.segments[document >> SEGMENT_SHIFT][EMBEDDINGS].scan(row, row))
+        ((segment, row),) = self.index.segments.locate([self.index.find(id)])
+        found = list(segment[EMBEDDINGS].scan((row,), (row,)))
         if not found:
             raise InputError(f"{id!r} has no text, and so no embedding")
         vector = np.vstack([to_matrix(rows["vector"]) for rows in found]).sum(axis=0)
@@ -82,7 +80,7 @@ class Dense(Ranker):
 
     def _scan(self, vector: Array) -> Iterator[tuple[Array, Array]]:
         """The live documents of each segment, with the cosine of their best passage."""
-        for number, segment in enumerate(self.index.segments):
+        for first, segment in self.index.segments:
             stored, rows, cosines = segment[EMBEDDINGS], [], []
             for file in stored.files:
                 for group in range(-(-file.rows // EMBEDDINGS.group_rows)):
@@ -91,7 +89,7 @@ class Dense(Ranker):
                     rows.append(group_rows)
                     cosines.append(matrix @ vector)
             if rows:
-                documents = np.concatenate(rows) + np.int64(number << SEGMENT_SHIFT)
+                documents = np.concatenate(rows) + np.int64(first)
                 firsts = np.flatnonzero(run_starts(documents))
                 best = np.maximum.reduceat(np.concatenate(cosines), firsts)
                 live = self.index.is_live(documents[firsts])

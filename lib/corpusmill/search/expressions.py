@@ -54,7 +54,7 @@ class Where(_Expression):
         """For each of some sorted documents."""
         if not len(documents):
             return np.zeros(0, bool)
-        return self._index.per_document(self._holds_in, documents)
+        return self._index.segments.values(self._holds_in, documents)
 
     def _holds_in(self, segment: Segment) -> Array:
         held, rows = self._stored.of_live_rows(segment, self._columns)
@@ -71,7 +71,7 @@ class FieldValues(_Expression):
         )
         super().__init__(index, sql, refusal)
         self._least, total, count = np.inf, 0.0, 0
-        for segment in index.segments:
+        for _, segment in index.segments:
             values = index.cache.keep((self._values_in, segment.name), self._values_in, segment)
             values = values[~np.isnan(values)]
             self._least = min(self._least, values.min(initial=np.inf))
@@ -81,7 +81,7 @@ class FieldValues(_Expression):
         self._mean = max(total / count - self._least, 0) or 1.0
 
     def __call__(self, documents: Array) -> Array:
-        values = self._index.per_document(self._values_in, documents)
+        values = self._index.segments.values(self._values_in, documents)
         return np.nan_to_num((values - self._least) / self._mean)
 
     def _values_in(self, segment: Segment) -> Array:

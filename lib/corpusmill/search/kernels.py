@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.index.postings import SEGMENT_SHIFT
+from corpusmill.index.postings import UNIT_SHIFT
 from corpusmill.kernels.jit import Floats, Int32s, Int64s, Matrix, inline, kernel
 from corpusmill.search.top_k import ROUNDING
 from corpusmill.search.web.passages import (
@@ -98,8 +98,8 @@ def select_postings(
     """As `positions.select_postings`."""
     found, size, first = np.empty((4, len(rows)), np.int64), 0, 0
     for number in range(len(lists)):
-        base, count = lists[number, 0] << SEGMENT_SHIFT, lists[number, 2]
-        start, owner = base + lists[number, 3], np.searchsorted(documents, base)
+        base, count = lists[number, 0] << UNIT_SHIFT, lists[number, 2]
+        start, owner = lists[number, 3], np.searchsorted(documents, base)
         for at in range(first, first + count):
             document = base + rows[np.uint64(at)]
             while owner < len(documents) and documents[np.uint64(owner)] < document:

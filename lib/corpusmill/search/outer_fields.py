@@ -8,8 +8,8 @@ import pyarrow as pa
 from corpusmill.arrays import Array, contiguous, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.graph.reader import require_links
-from corpusmill.index.postings import NO_POSTINGS, SEGMENT_SHIFT, Postings
-from corpusmill.index.reader import IndexReader, field_lengths_of
+from corpusmill.index.postings import NO_POSTINGS, UNIT_SHIFT, Postings
+from corpusmill.index.reader import IndexReader
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import (
     ANCHOR_LENGTHS,
@@ -38,7 +38,6 @@ class OuterFields(ABC):
     ) -> None:
         self._index, self._tables = index, snapshot.tables("anchors")
         self.stored, self._columns = self._tables[table], columns
-        self._numbers = {segment.name: number for number, segment in enumerate(index.segments)}
         snapshot.warn_if_behind("anchors")
 
     def postings(self, term: Term) -> Postings:
@@ -57,21 +56,24 @@ class OuterFields(ABC):
     def _as_arrays(self, rows: pa.Table) -> tuple[Array, ...]:
         """If the stage is behind, it may name segments that are gone. Their documents are < 0."""
         segments = contiguous(rows["segment"]).dictionary_encode()
-        known = [self._numbers.get(name, -1) for name in segments.dictionary.to_pylist()]
-        numbers = np.array(known)[to_numpy(segments.indices)]
+        firsts, gone = self._index.units.first_documents, -1 << UNIT_SHIFT
+        known = [firsts.get(name, gone) for name in segments.dictionary.to_pylist()]
+        documents = np.array(known)[to_numpy(segments.indices)] + to_numpy(rows["row"])
         counts = np.column_stack([to_numpy(rows[name]) for name in self._columns])
-        return to_numpy(rows["stop"]), numbers << SEGMENT_SHIFT | to_numpy(rows["row"]), counts
+        return to_numpy(rows["stop"]), documents, counts
 
     def all_lengths_of(self, segment: Segment) -> Array:
         """A row for each document, and a column for each field of the index and of these."""
-        return np.column_stack([field_lengths_of(segment), *self._lengths_of(segment)])
+        first = self._index.units.first_documents[segment.name]
+        own = self._index.units.column("field_lengths", first + np.arange(segment[LENGTHS].rows))
+        return np.column_stack([own, *self._lengths_of(segment)])
 
     @abstractmethod
     def _lengths_of(self, segment: Segment) -> list[Array]: ...
 
     def _values(self, segment: Segment, table: Table, name: str) -> Array:
         """Zeros for a segment of which the stage has stored nothing."""
-        stored = self._tables[table].part(segment.name)
+        stored = self._tables.part(segment.name)[table]
         return stored.array(name) if stored.rows else np.zeros(segment[LENGTHS].rows, np.int32)
 
 

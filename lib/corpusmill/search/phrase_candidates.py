@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corpusmill.arrays import Array, places_in
-from corpusmill.index.postings import ROW_MASK, TermInfo
+from corpusmill.arrays import Array
+from corpusmill.corpus.segments import Segment
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.synonyms import Term
-from corpusmill.search.phrases import infos_by_segment
+from corpusmill.search.phrases import holding_all, infos_by_unit
 
 _MOST_WORDS_LOOKED_UP = 8
 """The longest ones, which tend to be rare. So a long phrase costs no more than a short one."""
@@ -16,15 +16,17 @@ _MOST_LISTS_READ = 3
 """After the rarest few words, another list seldom removes a document."""
 
 
-def candidate_rows(index: IndexReader, words: list[str]) -> Iterator[tuple[int, Array]]:
-    """The number of each segment, and its sorted live rows that may hold all the words."""
+def candidate_rows(index: IndexReader, words: list[str]) -> Iterator[tuple[int, Segment, Array]]:
+    """The sorted live rows that may hold all the words, after their segment's first and itself."""
     longest = sorted(dict.fromkeys(words), key=len, reverse=True)[:_MOST_WORDS_LOOKED_UP]
-    by_word = [infos_by_segment(index, terms) for terms in _listed_terms(index, longest)]
-    for number, segment in enumerate(index.segments):
-        if not by_word:
-            yield number, np.flatnonzero(segment.live())
-        elif all(number in infos for infos in by_word):
-            yield number, _rows_with_rarest(index, [infos[number] for infos in by_word])
+    by_word = [infos_by_unit(index, terms) for terms in _listed_terms(index, longest)]
+    if not by_word:
+        for first, segment in index.segments:
+            yield first, segment, np.flatnonzero(segment.live())
+        return
+    for unit in sorted(set.intersection(*map(set, by_word))):
+        documents = holding_all(index, [infos[unit] for infos in by_word], _MOST_LISTS_READ)
+        yield from index.segments.split(documents)
 
 
 def _listed_terms(index: IndexReader, words: list[str]) -> list[tuple[Term, ...]]:
@@ -35,14 +37,3 @@ def _listed_terms(index: IndexReader, words: list[str]) -> list[tuple[Term, ...]
     if index.analyzer.index.stop_postings:
         return by_word
     return [terms for terms in by_word if not any(stop for _, stop in terms)]
-
-
-def _rows_with_rarest(index: IndexReader, by_word: list[list[TermInfo]]) -> Array:
-    rarest, *others = sorted(by_word, key=lambda infos: sum(info.postings for info in infos))
-    documents = np.unique(index.postings(rarest).documents)
-    for infos in others[: _MOST_LISTS_READ - 1]:
-        if not len(documents):
-            break
-        holds_word, _ = places_in(np.sort(index.postings(infos).documents), documents)
-        documents = documents[holds_word]
-    return documents & ROW_MASK

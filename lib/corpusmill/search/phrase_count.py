@@ -10,7 +10,6 @@ from corpusmill.arrays import Array, run_starts
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DICTIONARY
 from corpusmill.errors import InputError
-from corpusmill.index.postings import SEGMENT_SHIFT
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.phrase_candidates import candidate_rows
 from corpusmill.search.phrase_places import Match, first_matches, with_context
@@ -49,8 +48,7 @@ def count_phrase(index: IndexReader, phrase: str, places: int | None) -> Json:
 
 def _matches_by_segment(index: IndexReader, wanted: list[str]) -> Iterator[tuple[Array, Array]]:
     """The document of each match and its position in the body, sorted by both."""
-    for number, rows in candidate_rows(index, wanted):
-        segment = index.segments[number]
+    for first, segment, rows in candidate_rows(index, wanted):
         phrase = _coded(index.cache, segment, wanted) if len(rows) else None
         if phrase is None:
             continue
@@ -64,7 +62,7 @@ def _matches_by_segment(index: IndexReader, wanted: list[str]) -> Iterator[tuple
         # A scan also passes over titles, other fields and rows that are not live.
         inside = found + len(wanted) <= ends[candidate]
         candidate, found = candidate[inside], found[inside]
-        yield rows[candidate] | number << SEGMENT_SHIFT, found - starts[candidate]
+        yield rows[candidate] + first, found - starts[candidate]
 
 
 def _coded(cache: RowGroupCache, segment: Segment, wanted: list[str]) -> _CodedPhrase | None:

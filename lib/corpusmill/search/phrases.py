@@ -1,20 +1,35 @@
 """Matching by position: phrases, and words near one another. No match spans two fields."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.arrays import Array, run_starts
-from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS, SEGMENT_SHIFT, Postings, TermInfo
+from corpusmill.arrays import Array, offsets_of, places_in, run_starts, sorted_union
+from corpusmill.index.positions import (
+    PlacedPostings,
+    placed_postings,
+    read_positions,
+    select_postings,
+)
+from corpusmill.index.postings import (
+    FIELD_BITS,
+    NO_DOCUMENTS,
+    ROW_MASK,
+    UNIT_SHIFT,
+    Postings,
+    TermInfo,
+)
 from corpusmill.index.reader import FIELD_SHIFT, ROW_SHIFT, IndexReader
 from corpusmill.search.clauses import Pattern, Place, Reading
 
 _FIELD_MASK = (1 << FIELD_BITS) - 1
+_OCCURRENCES_AT_ONCE = 1 << 22
 
 
 class Spans(NamedTuple):
-    """The first and last occurrence of each match in a segment, packed as the index packs them."""
+    """The first and last occurrence of each match in a unit, as packed row, field and position."""
 
     firsts: Array
     lasts: Array
@@ -22,7 +37,7 @@ class Spans(NamedTuple):
 
 def phrase_postings(index: IndexReader, patterns: Iterable[Pattern], slop: int = 0) -> Postings:
     """Where any pattern occurs, with up to `slop` other positions in all between its own."""
-    spans = _by_segment(each for p in patterns for each in _pattern_spans(index, p, slop))
+    spans = _by_unit(each for p in patterns for each in _pattern_spans(index, p, slop))
     return Postings.concat([_as_postings(number, spans[number].firsts) for number in sorted(spans)])
 
 
@@ -30,13 +45,13 @@ def near_postings(
     index: IndexReader, left: list[Reading], right: list[Reading], distance: int
 ) -> Postings:
     """Where the two sides occur within `distance`, in either order. Neighbours are 1 apart."""
-    lefts, rights = (_by_segment(_reading_spans(index, side)) for side in (left, right))
-    by_segment = []
+    lefts, rights = (_by_unit(_reading_spans(index, side)) for side in (left, right))
+    by_unit = []
     for number in sorted(lefts.keys() & rights.keys()):
         a, b = lefts[number], rights[number]
         firsts = [_followed(a, b, distance), _followed(b, a, distance)]
-        by_segment.append(_as_postings(number, np.concatenate(firsts)))
-    return Postings.concat(by_segment)
+        by_unit.append(_as_postings(number, np.concatenate(firsts)))
+    return Postings.concat(by_unit)
 
 
 def _followed(spans: Spans, by: Spans, distance: int) -> Array:
@@ -45,16 +60,16 @@ def _followed(spans: Spans, by: Spans, distance: int) -> Array:
     return spans.firsts[firsts.searchsorted(spans.lasts, "right") < reach]
 
 
-def _as_postings(segment: int, firsts: Array) -> Postings:
+def _as_postings(unit: int, firsts: Array) -> Postings:
     firsts = np.sort(firsts, kind="stable")  # they come in sorted runs
     texts = firsts[run_starts(firsts)] >> FIELD_SHIFT
     starts = np.flatnonzero(run_starts(texts))
     texts, tf = texts[starts], np.diff(starts, append=len(texts))
-    documents = texts >> FIELD_BITS | segment << SEGMENT_SHIFT
+    documents = texts >> FIELD_BITS | unit << UNIT_SHIFT
     return Postings(documents, (texts & _FIELD_MASK).astype(np.int8), tf)
 
 
-def _by_segment(spans: Iterable[tuple[int, Spans]]) -> dict[int, Spans]:
+def _by_unit(spans: Iterable[tuple[int, Spans]]) -> dict[int, Spans]:
     found: dict[int, list[Spans]] = {}
     for number, each in spans:
         found.setdefault(number, []).append(each)
@@ -66,42 +81,76 @@ def _reading_spans(index: IndexReader, readings: list[Reading]) -> Iterator[tupl
         for pattern in reading.patterns:
             for number, (firsts, lasts) in _pattern_spans(index, pattern, 0):
                 if reading.languages:
-                    documents = firsts >> ROW_SHIFT | number << SEGMENT_SHIFT
+                    documents = firsts >> ROW_SHIFT | number << UNIT_SHIFT
                     kept = index.is_in_languages(documents, reading.languages)
                     firsts, lasts = firsts[kept], lasts[kept]
                 yield number, Spans(firsts, lasts)
 
 
 def _pattern_spans(index: IndexReader, pattern: Pattern, slop: int) -> Iterator[tuple[int, Spans]]:
+    """Positions are read only in the documents that have all places, and for some at a time."""
     places = [(at, place) for at, place in enumerate(pattern) if place]
-    infos = {place: infos_by_segment(index, place) for place in set(pattern) if place}
-    for number in set.intersection(*map(set, infos.values())) if infos else ():
-        in_order = [(at - places[0][0], infos[place][number]) for at, place in places]
-        yield number, _in_order(index, in_order, slop)
+    infos = {place: infos_by_unit(index, place) for place in set(pattern) if place}
+    for unit in set.intersection(*map(set, infos.values())) if infos else ():
+        documents = holding_all(index, [own[unit] for own in infos.values()])
+        if not len(documents):
+            continue
+        placed = {
+            place: placed_postings(index, np.array(own[unit]), documents, select_postings)
+            for place, own in infos.items()
+        }
+        sizes = np.sum([np.bincount(each.owners, each.tf) for each in placed.values()], axis=0)
+        batches = offsets_of(sizes.astype(np.int64))[:-1] // _OCCURRENCES_AT_ONCE
+        for batch in np.unique(batches).tolist():
+            occurrences = partial(_occurrences, index, documents, batches == batch)
+            yield (
+                unit,
+                _in_order(
+                    [
+                        (at - places[0][0], partial(occurrences, placed[place]))
+                        for at, place in places
+                    ],
+                    slop,
+                ),
+            )
 
 
-def infos_by_segment(index: IndexReader, place: Place) -> dict[int, list[TermInfo]]:
+def infos_by_unit(index: IndexReader, place: Place) -> dict[int, list[TermInfo]]:
     infos: dict[int, list[TermInfo]] = {}
     for term in place:
         for info in index.term_infos(term):
-            infos.setdefault(info.segment, []).append(info)
+            infos.setdefault(info.unit, []).append(info)
     return infos
 
 
-def _occurrences(index: IndexReader, infos: list[TermInfo]) -> Array:
-    if len(infos) == 1:
-        return index.occurrences(infos[0])
-    return np.sort(np.concatenate(list(map(index.occurrences, infos))), kind="stable")
+def holding_all(index: IndexReader, places: list[list[TermInfo]], most: int | None = None) -> Array:
+    """The live documents that are in a list of each place, or of the `most` rarest places."""
+    documents = None
+    for infos in sorted(places, key=lambda infos: sum(info.postings for info in infos))[:most]:
+        holding = sorted_union([index.postings([info]).documents for info in infos])
+        documents = holding if documents is None else documents[places_in(holding, documents)[0]]
+        if not len(documents):
+            break
+    return NO_DOCUMENTS if documents is None else documents
 
 
-def _in_order(index: IndexReader, places: list[tuple[int, list[TermInfo]]], slop: int) -> Spans:
+def _occurrences(
+    index: IndexReader, documents: Array, wanted: Array, placed: PlacedPostings
+) -> Array:
+    """Row, field and position of each in the wanted documents, packed so that they ascend."""
+    _, owners, fields, tf, starts = (column[wanted[placed.owners]] for column in placed)
+    texts = (documents[owners] & ROW_MASK) << ROW_SHIFT | fields.astype(np.int64) << FIELD_SHIFT
+    return np.sort(texts.repeat(tf) | read_positions(index, starts, tf), kind="stable")
+
+
+def _in_order(places: list[tuple[int, Callable[[], Array]]], slop: int) -> Spans:
     """Match a pattern greedily: each place takes its first position after the one before."""
-    firsts = lasts = _occurrences(index, places[0][1])
+    firsts = lasts = places[0][1]()
     before = 0
-    for offset, infos in places[1:]:
-        here = _occurrences(index, infos) if len(firsts) else NO_DOCUMENTS
-        if not len(here):
-            return Spans(here, here)
+    for offset, occurrences in places[1:]:
+        if not len(firsts):
+            break
+        here = occurrences()
         at = here.searchsorted(lasts + offset - before)
         lasts = here.take(at, mode="clip")
         kept = (at < len(here)) & (lasts - firsts <= offset + slop)

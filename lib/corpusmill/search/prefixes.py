@@ -54,7 +54,7 @@ def _terms(
 def _words(parser: QueryParser, prefix: str, with_itself: bool) -> Iterator[list[str]]:
     if with_itself:  # of anchor text, only the terms are kept
         yield [prefix]
-    for segment in parser.index.segments:
+    for _, segment in parser.index.segments:
         for rows in _starting_with(segment[DICTIONARY], prefix):
             yield rows["word"].to_pylist()
     for rows in _starting_with(parser.index.tables[SEARCH_KEYS], KEY_MARK + prefix):

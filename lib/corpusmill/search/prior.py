@@ -62,7 +62,7 @@ class _NodeValues:
 
     def __call__(self, documents: Array) -> Array:
         if self._level is PAGE:
-            nodes = self._index.per_document(self._nodes_of, documents)
+            nodes = self._index.segments.values(self._nodes_of, documents)
         else:
             addresses = self._index.stored_fields(("id", "url"), documents.tolist())
             nodes = np.array([self._node_above(id, url) for id, url in addresses])
@@ -92,7 +92,7 @@ class _NodeValues:
         return found[0][0] if found else -1
 
     def _nodes_of(self, segment: Segment) -> Array:
-        stored = self._tables[DOCUMENT_NODES].part(segment.name)
+        stored = self._tables.part(segment.name)[DOCUMENT_NODES]
         if stored.rows:
             return stored.array("node")
         # The ranks are behind, and older than this segment: its ids must be looked for.

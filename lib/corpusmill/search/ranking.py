@@ -17,7 +17,8 @@ from corpusmill.search.inner_loops import InnerLoops
 from corpusmill.search.outer_fields import Anchors
 from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking_models import Similarity
-from corpusmill.search.scorers import scorer_of
+from corpusmill.search.read_ahead import fetch_postings, look_up_words
+from corpusmill.search.scorers import READ_WHOLE, scorer_of
 from corpusmill.search.top_k import (
     Accept,
     Boosted,
@@ -96,6 +97,7 @@ class Ranking(Ranker):
         self._queries += 1
         if self._queries == _QUERIES_BEFORE_COMPILING:
             self._loops = InnerLoops.compiled()
+        look_up_words(self.parser, query)
         within = None
         if boolean:
             matching = self.matching(query)
@@ -130,6 +132,7 @@ class Ranking(Ranker):
 
     def _scorers(self, weights: Mapping[Clause, float]) -> dict[Clause, Boosted]:
         """The rarest come first: an order that suits skipping, and is the same for any segments."""
+        fetch_postings(self.index, weights, READ_WHOLE)
         scorers = {clause: scorer_of(self.similarity, clause) for clause in weights}
         order = sorted((scorer.df, clause) for clause, scorer in scorers.items() if scorer.df)
         norm = self.similarity.query_norm([weights[c] * scorers[c].idf for _, c in order])

@@ -14,7 +14,7 @@ from corpusmill.corpus.segments import Segment
 from corpusmill.errors import InputError
 from corpusmill.index.block_max import Blocks
 from corpusmill.index.postings import Postings
-from corpusmill.index.reader import IndexReader, field_lengths_of, lengths_of, max_tf_of
+from corpusmill.index.reader import IndexReader
 from corpusmill.index.tables import NORMS
 from corpusmill.search.outer_fields import ANCHOR, Anchors, OuterFields
 from corpusmill.search.settings import SearchSettings
@@ -122,12 +122,13 @@ class Similarity(ABC):
 
     def _lengths(self, documents: Array) -> Array:
         if self._unweighted and self.outer is None:
-            return self.index.per_document(lengths_of, documents)
+            return self.index.units.column("length", documents)
         return (self._field_lengths(documents) * self.weights).sum(axis=1)
 
     def _field_lengths(self, documents: Array) -> Array:
-        lengths_in = self.outer.all_lengths_of if self.outer else field_lengths_of
-        return self.index.per_document(lengths_in, documents)
+        if self.outer is None:
+            return self.index.units.column("field_lengths", documents)
+        return self.index.segments.values(self.outer.all_lengths_of, documents)
 
     @cached_property
     def _field_totals(self) -> Array:
@@ -242,7 +243,7 @@ class SublinearTfIdf(BoundedSimilarity):
 class MaxNormalisedTfIdf(Similarity):
     def score(self, documents: Array, frequency: Array, idf: float) -> Array:
         floor = self.settings.tf_floor
-        max_tf = self.index.per_document(max_tf_of, documents)
+        max_tf = self.index.units.column("max_tf", documents)
         return idf * (floor + (1 - floor) * frequency / np.maximum(max_tf, 1))
 
 
@@ -254,7 +255,7 @@ class Cosine(Similarity):
         return math.hypot(*term_weights) or 1.0
 
     def score(self, documents: Array, frequency: Array, idf: float) -> Array:
-        norms = self.index.per_document(_norms_of, documents)
+        norms = self.index.segments.values(_norms_of, documents)
         return idf * idf * frequency / np.where(norms > 0, norms, np.inf)
 
 

@@ -22,7 +22,7 @@ from corpusmill.search.ranking_models import BoundedSimilarity, Similarity
 INEXACT_WEIGHT = 0.5
 """The share of its score that a document gets for a word in another spelling."""
 
-_READ_WHOLE = 1 << 17
+READ_WHOLE = 1 << 17
 """A list of up to so many documents has too few row groups for skipping to save any."""
 
 
@@ -103,12 +103,12 @@ def _long_list(index: IndexReader, reading: Reading) -> Term | None:
     (term,) = reading.exact or reading.single_terms[:1]
     if term not in reading.single_terms or (len(reading.single_terms) > 1 and not reading.exact):
         return None
-    if sum(info.postings for info in index.term_infos(term)) <= _READ_WHOLE:
+    if sum(info.postings for info in index.term_infos(term)) <= READ_WHOLE:
         return None
     searched = sum(index.languages.get(language, 0) for language in reading.languages)
     if reading.languages and 2 * searched <= index.documents:
         return None
-    return term if index.term_stats(term).df > _READ_WHOLE else None
+    return term if index.term_stats(term).df > READ_WHOLE else None
 
 
 def _block_max_scorer(

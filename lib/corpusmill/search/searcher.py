@@ -164,7 +164,7 @@ class Searcher:
 def _with_parts_of_web(ranking: Ranking, settings: SearchSettings) -> Ranking:
     similarity, bonuses = ranking.similarity, list(ranking.bonuses)
     if isinstance(similarity.outer, WebFields) and settings.entry_page:
-        are_entries = partial(ranking.index.per_document, similarity.outer.entry_pages_of)
+        are_entries = partial(ranking.index.segments.values, similarity.outer.entry_pages_of)
         bonuses.append(Bonus("entry page", are_entries, settings.entry_page))
     language = QueryLanguage.if_several(similarity) if settings.same_language else None
     return replace(ranking, bonuses=bonuses, nearness_weight=settings.nearness, language=language)

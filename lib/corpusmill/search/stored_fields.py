@@ -14,8 +14,8 @@ from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.errors import InputError
 from corpusmill.graph.host_names import document_hosts, domain_of
-from corpusmill.index.postings import ROW_MASK, SEGMENT_SHIFT
 from corpusmill.index.reader import IndexReader
+from corpusmill.store.concurrency import read_each
 from corpusmill.store.records import Json
 
 _FROM_ADDRESS = ("host", "domain")
@@ -54,16 +54,24 @@ class StoredFields:
                 there = ", ".join(self.columns.values())
                 raise InputError(f"there is no column {name!r}. Choose from: {there}")
         columns = self.named(map(str.lower, names))
-        by_group: dict[tuple[int, int], list[int]] = defaultdict(list)
-        for document in documents:
-            group = (document & ROW_MASK) // DOCUMENTS.group_rows
-            by_group[document >> SEGMENT_SHIFT, group].append(document)
+        by_group: dict[tuple[str, int], dict[int, int]] = defaultdict(dict)
+        tables = {}
+        for document, (segment, row) in zip(
+            documents, self._index.segments.locate(documents), strict=True
+        ):
+            group, at = divmod(row, DOCUMENTS.group_rows)
+            by_group[segment.name, group][document], tables[segment.name] = at, segment.tables
+
+        def read(place: tuple[str, int]) -> list[Json]:
+            stored = documents_in(tables[place[0]], self._fields)
+            rows = stored.group(stored.files[0], place[1], self._needed(columns))
+            return self._as_json(rows.take(list(by_group[place].values())), columns)
+
         found: dict[int, Json] = {}
-        for (number, group), here in by_group.items():
-            stored = documents_in(self._index.segments[number].tables, self._fields)
-            rows = stored.group(stored.files[0], group, self._needed(columns))
-            rows = rows.take([(document & ROW_MASK) % DOCUMENTS.group_rows for document in here])
-            found.update(zip(here, self._as_json(rows, columns), strict=True))
+        for here, values in zip(
+            by_group.values(), read_each(self._index.storage, read, by_group), strict=True
+        ):
+            found.update(zip(here, values, strict=True))
         return [found[document] for document in documents]
 
     def _as_json(self, rows: pa.Table, columns: list[str]) -> list[Json]:

@@ -1,4 +1,4 @@
-"""Checksums of table files, and reads that hand out only bytes that match them.
+"""Checksums of table files.
 
 A manifest holds the checksum of each whole file. A query reads little of a large file, so such a
 file also has a list with the checksum of each block. Parquet's own page checksums would leave out
@@ -16,6 +16,8 @@ from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 
 BLOCK_BYTES = 1 << 14
+SMALL_FILE_BYTES = 1 << 20
+"""Up to this size, reading a file whole costs no more than reading a list first."""
 
 _DIGEST_BYTES = 16
 _READ_BYTES = 8 << 20
@@ -59,8 +61,8 @@ class Checksums:
 
 
 def block_list_path(file: DataFile) -> str | None:
-    """A file of one block needs no list. Lists lie apart, so that a table's folder is Parquet."""
-    if file.size_bytes <= BLOCK_BYTES:
+    """A small file needs no list. Lists lie apart, so that a table's folder is Parquet."""
+    if file.size_bytes <= SMALL_FILE_BYTES:
         return None
     return f"checksums/{os.path.basename(file.path).removesuffix('.parquet')}.xxh"
 
@@ -78,10 +80,10 @@ def write_block_list(storage: Storage, file: DataFile, blocks: bytes) -> None:
 
 
 def read_block_list(storage: Storage, file: DataFile) -> bytes | None:
-    """The digests of the file's blocks, or None if their list is missing or damaged."""
+    """The digests of the file's blocks. None if it has no list, or a damaged one."""
     path = block_list_path(file)
     if path is None:
-        return bytes.fromhex(file.checksum)
+        return None
     content = storage.read(path) or b""
     blocks = content[:-_DIGEST_BYTES]
     return blocks if content[-_DIGEST_BYTES:] == _seal(file, blocks) else None
@@ -96,8 +98,7 @@ def check_whole(storage: Storage, file: DataFile) -> bytes:
     """Read all of a file against its checksum, and return the digests of its blocks."""
     checksums = Checksums()
     with storage.open(file.path) as source:
-        if source.size() != file.size_bytes:
-            raise DamagedFile(f"it has {source.size():,} bytes, not {file.size_bytes:,}")
+        _require_size(file, source.size())
         while chunk := source.read_buffer(min(_READ_BYTES, file.size_bytes)):
             checksums.update(chunk)
     if checksums.whole != file.checksum:
@@ -105,57 +106,40 @@ def check_whole(storage: Storage, file: DataFile) -> bytes:
     return checksums.blocks
 
 
+def checked_content(storage: Storage, file: DataFile) -> pa.Buffer:
+    """All of a small file."""
+    with storage.reading(file.path) as read:
+        content = read(None)
+    _require_size(file, len(content))
+    if xxhash.xxh3_128_hexdigest(content) != file.checksum:
+        raise DamagedFile(_WRONG_CHECKSUM)
+    return content
+
+
+def _require_size(file: DataFile, size_bytes: int) -> None:
+    if size_bytes != file.size_bytes:
+        raise DamagedFile(f"it has {size_bytes:,} bytes, not {file.size_bytes:,}")
+
+
+def check_blocks(digests: bytes, offset: int, data: memoryview, size_bytes: int) -> None:
+    """`data` should be so many bytes from the start of a block to the end of one."""
+    blocks = [data[at : at + BLOCK_BYTES] for at in range(0, size_bytes, BLOCK_BYTES)]
+    found = b"".join(map(xxhash.xxh3_128_digest, blocks))
+    if not digests.startswith(found, offset // BLOCK_BYTES * _DIGEST_BYTES):
+        raise DamagedFile(_WRONG_CHECKSUM)
+
+
 @lru_cache(maxsize=256)
-def _block_digests(storage: Storage, file: DataFile) -> bytes:
+def block_digests(storage: Storage, file: DataFile) -> bytes:
     if blocks := read_block_list(storage, file):
         return blocks
     blocks = check_whole(storage, file)
-    log.warning(
-        "%s/%s is missing or damaged, so %s had to be checked whole. %s",
-        *(storage.location, block_list_path(file), file.path, storage.how_to_mend()),
-    )
+    if path := block_list_path(file):
+        log.warning(
+            "%s/%s is missing or damaged, so %s had to be checked whole. %s",
+            *(storage.location, path, file.path, storage.how_to_mend()),
+        )
     return blocks
-
-
-class CheckedFile:
-    """A table file as Arrow reads it. Every block that a read touches is checked first."""
-
-    closed = False
-
-    def __init__(self, storage: Storage, file: DataFile, source: pa.NativeFile) -> None:
-        self._source, self._size_bytes = source, file.size_bytes
-        self._digests = _block_digests(storage, file)
-        self._position = 0
-        self._held_from, self._held = 0, memoryview(b"")
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> None:
-        self._position = offset + (0, self._position, self._size_bytes)[whence]
-
-    def tell(self) -> int:
-        return self._position
-
-    def read(self, size_bytes: int) -> memoryview:
-        start = self._position
-        stop = self._position = min(start + size_bytes, self._size_bytes)
-        # Small column chunks follow one another within the blocks of the last read.
-        if not self._held_from <= start <= stop <= self._held_from + len(self._held):
-            self._hold(start, stop)
-        return self._held[start - self._held_from : stop - self._held_from]
-
-    def close(self) -> None:
-        """The source belongs to the caller, who closes it."""
-
-    def _hold(self, start: int, stop: int) -> None:
-        first, end = start // BLOCK_BYTES, -(-stop // BLOCK_BYTES)
-        offset = first * BLOCK_BYTES
-        size_bytes = min(end * BLOCK_BYTES, self._size_bytes) - offset
-        self._source.seek(offset)
-        data = memoryview(self._source.read_buffer(size_bytes))
-        blocks = [data[at : at + BLOCK_BYTES] for at in range(0, len(data), BLOCK_BYTES)]
-        found = b"".join(map(xxhash.xxh3_128_digest, blocks))
-        if found != self._digests[first * _DIGEST_BYTES : end * _DIGEST_BYTES]:
-            raise DamagedFile(_WRONG_CHECKSUM)
-        self._held_from, self._held = offset, data
 
 
 def copy_file(source: Storage, target: Storage, file: DataFile) -> None:

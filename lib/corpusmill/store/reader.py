@@ -7,10 +7,10 @@ table can gain one without its files being written again.
 import json
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, Protocol
@@ -21,8 +21,9 @@ import pyarrow.parquet as pq
 
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import CorpusmillError
-from corpusmill.store.checksums import CheckedFile, DamagedFile
-from corpusmill.store.storage import Storage
+from corpusmill.store.checked_file import footer_span, open_checked
+from corpusmill.store.checksums import DamagedFile
+from corpusmill.store.storage import Span, Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
 
 Names = Sequence[str] | None
@@ -49,15 +50,13 @@ class _Footer:
     names: frozenset[str]
 
 
-def _checked(storage: Storage, file: DataFile, source: pa.NativeFile) -> pa.NativeFile:
-    return pa.PythonFile(CheckedFile(storage, file, source), "r")
-
-
 @contextmanager
-def _opened(storage: Storage, file: DataFile) -> Iterator[pa.NativeFile]:
+def _opened(
+    storage: Storage, file: DataFile, needed: Callable[[], Iterable[Span]]
+) -> Iterator[pa.NativeFile]:
     try:
-        with storage.open(file.path) as source:
-            yield _checked(storage, file, source)
+        with open_checked(storage, file, needed) as source:
+            yield source
     except (OSError, pa.ArrowInvalid) as error:
         cause = str(error).strip()
         if isinstance(error, FileNotFoundError):
@@ -70,8 +69,8 @@ def _opened(storage: Storage, file: DataFile) -> Iterator[pa.NativeFile]:
 @lru_cache(maxsize=256)
 def _footer(storage: Storage, file: DataFile) -> _Footer:
     """Files never change, so a footer can be kept."""
-    with _opened(storage, file) as source:
-        metadata = pq.ParquetFile(source).metadata
+    with _opened(storage, file, partial(footer_span, file)) as source:
+        metadata = pq.ParquetFile(source, pre_buffer=False).metadata
     keys = [tuple(key) for key in json.loads(metadata.metadata[FIRST_KEYS.encode()])]
     names = frozenset(metadata.schema.to_arrow_schema().names)
     return _Footer(metadata, keys, metadata.row_group(0).num_rows, names)
@@ -109,11 +108,10 @@ class StoredTable:
         """Every row, so many row groups at a time."""
         for file in self.files:
             groups = range(len(self._footer(file).first_keys))
-            with self._parquet(file) as parquet:
-                for first in groups[::groups_at_once]:
-                    some = list(groups[first : first + groups_at_once])
-                    if len(rows := self._masked(parquet, file, some, columns)):
-                        yield rows
+            for first in groups[::groups_at_once]:
+                some = list(groups[first : first + groups_at_once])
+                if len(rows := self.groups(file, some, columns)):
+                    yield rows
 
     def read(self, columns: Names = None) -> pa.Table:
         return self._concat(self.batches(columns, groups_at_once=1 << 10), columns)
@@ -154,9 +152,9 @@ class StoredTable:
             low, high = max(start, 0), min(stop, file.rows)
             if low < high:
                 size = self._footer(file).group_rows
-                numbers = range(low // size, (high - 1) // size + 1)
-                groups = self.unmasked()._groups(file, numbers, columns)
-                chunks.append(pa.concat_tables(groups).slice(low % size, high - low))
+                numbers = list(range(low // size, (high - 1) // size + 1))
+                rows = self._rows(file, numbers, columns)
+                chunks.append(rows.slice(low % size, high - low))
             start, stop = start - file.rows, stop - file.rows
         return self._concat(chunks, columns)
 
@@ -190,11 +188,14 @@ class StoredTable:
     def groups_between(self, low: Key, high: Key) -> Iterator[tuple[DataFile, int]]:
         """The row groups that may hold such rows."""
         start = itemgetter(slice(len(low)))
-        for file in self.files:
-            if start(file.last) >= low and start(file.first) <= high:
-                firsts = self._footer(file).first_keys
-                begin = max(bisect_left(firsts, low, key=start) - 1, 0)
-                yield from ((file, n) for n in range(begin, bisect_right(firsts, high, key=start)))
+        for file in self.files_between(low, high):
+            firsts = self._footer(file).first_keys
+            begin = max(bisect_left(firsts, low, key=start) - 1, 0)
+            yield from ((file, n) for n in range(begin, bisect_right(firsts, high, key=start)))
+
+    def files_between(self, low: Key, high: Key) -> list[DataFile]:
+        width = len(low)
+        return [f for f in self.files if f.last[:width] >= low and f.first[:width] <= high]
 
     def first_keys(self, file: DataFile) -> list[Key]:
         """The key with which each row group starts."""
@@ -209,11 +210,17 @@ class StoredTable:
         return self._footer(file).metadata
 
     def group(self, file: DataFile, number: int, columns: Names = None) -> pa.Table:
-        return self.unmasked().groups(file, [number], columns)
+        return self._rows(file, [number], columns)
 
     def groups(self, file: DataFile, numbers: list[int], columns: Names = None) -> pa.Table:
-        with self._parquet(file) as parquet:
-            return self._masked(parquet, file, numbers, columns)
+        if self.mask is None:
+            return self._rows(file, numbers, columns)
+        needed = self.mask.needs(self.table) or ()
+        wanted = None if columns is None else list(dict.fromkeys([*columns, *needed]))
+        rows = self._rows(file, numbers, wanted)
+        places = self.row_numbers(file, numbers, len(rows))
+        rows = self.mask.apply(self.table, file.part, rows, places)
+        return rows if columns is None else rows.select(columns)
 
     def groups_near(self, keys: Array) -> Iterator[tuple[DataFile, int]]:
         """The row groups that may hold one of these sorted values of the first key column."""
@@ -238,28 +245,21 @@ class StoredTable:
         return _footer(self.storage, file)
 
     def _groups(self, file: DataFile, groups: Iterable[int], columns: Names) -> Iterator[pa.Table]:
-        with self._parquet(file) as parquet:
-            for group in groups:
-                if len(rows := self._masked(parquet, file, [group], columns)):
-                    yield rows
-
-    def _masked(
-        self, parquet: pq.ParquetFile, file: DataFile, groups: list[int], columns: Names
-    ) -> pa.Table:
-        if self.mask is None:
-            return self._decode(parquet, file, groups, columns)
-        needed = self.mask.needs(self.table) or ()
-        wanted = None if columns is None else list(dict.fromkeys([*columns, *needed]))
-        rows = self._decode(parquet, file, groups, wanted)
-        numbers = self.row_numbers(file, groups, len(rows))
-        rows = self.mask.apply(self.table, file.part, rows, numbers)
-        return rows if columns is None else rows.select(columns)
+        for group in groups:
+            if len(rows := self.groups(file, [group], columns)):
+                yield rows
 
     def _lacking(self, file: DataFile) -> list[tuple[int, pa.Field]]:
         """The declared columns that a file does not have, each with its place."""
         names = self._footer(file).names
         declared = enumerate(self.table.columns)
         return [(at, field) for at, field in declared if field.nullable and field.name not in names]
+
+    def _rows(self, file: DataFile, groups: list[int], columns: Names) -> pa.Table:
+        metadata = self._footer(file).metadata
+        with _opened(self.storage, file, partial(_chunks, metadata, groups, columns)) as source:
+            parquet = pq.ParquetFile(source, metadata=metadata, pre_buffer=False)
+            return self._decode(parquet, file, groups, columns)
 
     def _decode(
         self, parquet: pq.ParquetFile, file: DataFile, groups: list[int], columns: Names
@@ -271,18 +271,21 @@ class StoredTable:
             rows = rows.add_column(at, field, pa.nulls(len(rows), field.type))
         return rows.select(columns) if lacking and columns else rows
 
-    @contextmanager
-    def _parquet(self, file: DataFile) -> Iterator[pq.ParquetFile]:
-        """From object storage, neighbouring columns and row groups come in one request."""
-        with _opened(self.storage, file) as source:
-            metadata, remote = self._footer(file).metadata, not self.storage.is_local
-            yield pq.ParquetFile(source, metadata=metadata, pre_buffer=remote)
-
     def _concat(self, chunks: Iterable[pa.Table], columns: Names) -> pa.Table:
         if found := list(chunks):
             return pa.concat_tables(found)
         empty = pa.Table.from_batches([], self.only(()).stored_schema())
         return empty if columns is None else empty.select(columns)
+
+
+def _chunks(metadata: pq.FileMetaData, groups: list[int], columns: Names) -> Iterator[Span]:
+    """Where these columns of these row groups lie."""
+    for group in map(metadata.row_group, groups):
+        for chunk in map(group.column, range(group.num_columns)):
+            path = chunk.path_in_schema
+            if columns is None or any(f"{path}.".startswith(f"{name}.") for name in columns):
+                start = chunk.dictionary_page_offset or chunk.data_page_offset
+                yield start, start + chunk.total_compressed_size
 
 
 def _span(rows: pa.Table, names: Sequence[str], low: Key, high: Key) -> tuple[int, int]:

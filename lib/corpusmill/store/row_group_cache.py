@@ -38,6 +38,7 @@ class RowGroupCache:
         # A query asks a hundred times, and cachetools takes several times as long to answer.
         self._kept = OrderedDict[Hashable, tuple[Any, int]]()
         self._limit_bytes, self._size_bytes = limit_bytes, 0
+        self._making: dict[Hashable, threading.Lock] = {}
         self._reads = 0
         self._lock = threading.Lock()
 
@@ -47,7 +48,15 @@ class RowGroupCache:
             if kept := self._kept.get(key):
                 self._kept.move_to_end(key)
                 return kept[0]
-        value = make(*arguments)
+            making = self._making.setdefault(key, threading.Lock())
+        with making:  # a thread that wants the same waits for it, and sends no request of its own
+            try:
+                kept = self._kept.get(key)
+                return kept[0] if kept else self._add(key, make(*arguments))
+            finally:
+                self._making.pop(key, None)
+
+    def _add(self, key: Hashable, value: T) -> T:
         size = _size_bytes(value)
         with self._lock:
             if size <= self._limit_bytes and key not in self._kept:
@@ -60,10 +69,28 @@ class RowGroupCache:
     def numbers(self, stored: StoredTable, start: int, stop: int) -> list[list[Array]]:
         """The columns of some rows of a numeric table in one file, a row group at a time."""
         size, chunks = stored.table.group_rows, []
-        for group in range(start // size, (stop - 1) // size + 1):
+        groups = range(start // size, (stop - 1) // size + 1)
+        read = self._read_together(stored, groups) if len(groups) > 1 else {}
+        for group in groups:
             low, high = max(start - group * size, 0), stop - group * size
-            chunks.append([column[low:high] for column in self.numeric_group(stored, group)])
+            columns = read.get(group) or self.numeric_group(stored, group)
+            chunks.append([column[low:high] for column in columns])
         return chunks
+
+    def _read_together(self, stored: StoredTable, groups: range) -> dict[int, tuple[Array, ...]]:
+        """Those that are not cached, in one read."""
+        file, size = stored.files[0], stored.table.group_rows
+        missing = [group for group in groups if (file.path, group, None) not in self._kept]
+        if len(missing) < 2:
+            return {}
+        rows = stored.unmasked().groups(file, missing)
+        # Each is copied, or it would keep the memory of all.
+        return {
+            group: self._add(
+                (file.path, group, None), tuple(map(np.copy, _numbers(rows.slice(at * size, size))))
+            )
+            for at, group in enumerate(missing)
+        }
 
     def numeric_group(self, stored: StoredTable, group: int) -> tuple[Array, ...]:
         file = stored.files[0]
@@ -154,7 +181,7 @@ class RowGroupCache:
             rows = stored.only([file]).slice(first * size, (first + _GROUPS_AT_ONCE) * size, names)
             for number, start in enumerate(range(0, len(rows), size), first):
                 if number != group and 2 * self._size_bytes < self._limit_bytes:
-                    self.keep((file.path, number, names), decode, rows.slice(start, size))
+                    self._add((file.path, number, names), decode(rows.slice(start, size)))
             return decode(rows.slice((group - first) * size, size))
         return decode(stored.group(file, group, names))
 

@@ -2,17 +2,28 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import fs
 
 from corpusmill.errors import InputError
-from corpusmill.io.locations import OBJECT_STORES, failures_of_reading, locate, put_if_absent
+from corpusmill.io.locations import (
+    OBJECT_STORES,
+    failures_of_reading,
+    get,
+    is_read_directly,
+    locate,
+    put_if_absent,
+)
 from corpusmill.store.layout import MARKER
+
+Span = tuple[int, int]
+"""From one offset in a file up to another."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +80,19 @@ class Storage:
 
     def read(self, name: str) -> bytes | None:
         try:
-            with self.open(name) as file:
-                return file.read()
+            with self.reading(name) as read:
+                return read(None).to_pybytes()
         except (FileNotFoundError, NotADirectoryError):
             return None
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[Callable[[Span | None], pa.Buffer]]:
+        """A function that reads a span of the file, or all of it. Threads may share it."""
+        if is_read_directly(self.location):
+            yield partial(get, f"{self.location}/{name}", self.endpoint)
+        else:
+            with self.open(name) as file:
+                yield partial(_read_span, file)
 
     @contextmanager
     def write(self, name: str, durable: bool = True) -> Iterator[pa.NativeFile]:
@@ -122,9 +142,9 @@ class Storage:
         """The sorted names directly inside a folder; none if it does not exist."""
         filesystem, path = self._at(folder)
         with failures_of_reading(self.location):
-            if filesystem.get_file_info(path).type != fs.FileType.Directory:
+            if self.is_local and not os.path.isdir(path):
                 return []
-            inside = filesystem.get_file_info(fs.FileSelector(path))
+            inside = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
         return sorted(info.base_name for info in inside)
 
     def files(self, folder: str) -> list[StoredFile]:
@@ -149,3 +169,8 @@ class Storage:
         filesystem, path = self._at(name)
         with suppress(FileNotFoundError):
             filesystem.delete_dir(path)
+
+
+def _read_span(file: pa.NativeFile, span: Span | None) -> pa.Buffer:
+    start, stop = span or (0, file.size())
+    return pa.py_buffer(file.read_at(stop - start, start))

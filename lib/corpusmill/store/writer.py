@@ -26,10 +26,17 @@ class _Checksummed:
     def __init__(self, stream: pa.NativeFile) -> None:
         self._stream = stream
         self.checksums = Checksums()
+        self._last_bytes = b""
 
     def write(self, data: bytes) -> None:
         self.checksums.update(data)
         self._stream.write(data)
+        self._last_bytes = (self._last_bytes + bytes(memoryview(data)[-8:]))[-8:]
+
+    @property
+    def footer_bytes(self) -> int:
+        """A Parquet file ends with the length of its footer, and a mark, in 4 bytes each."""
+        return int.from_bytes(self._last_bytes[:4], "little") + 8
 
     def close(self) -> None:
         """The stream belongs to the storage, which closes it."""
@@ -97,6 +104,7 @@ class TableWriter:
             checksums.whole,
             self._first_keys[0],
             self._last,
+            self._sink.footer_bytes,
         )
         write_block_list(self._storage, file, checksums.blocks)
         self.files.append(file)

@@ -45,7 +45,7 @@ def everything_said(corpus, folder):
     said += [
         corpus.table(n).to_pylist()
         for n in known_tables()
-        if n not in ("idf", "terms", "directory", "dictionary", "vocabulary")
+        if n not in ("idf", "terms", "unit_terms", "dictionary", "vocabulary")
     ]
     for model in ("bm25", "tfidf", "cosine"):
         said.append(corpus.search("quokka tea", model=model, snippets=True))

@@ -11,9 +11,9 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import numbers_from_documents
-from corpusmill.index.invert import block_bounds, document_sizes, invert, term_frequencies
+from corpusmill.index.invert import document_sizes, invert, term_frequencies
 from corpusmill.index.settings import IndexSettings
-from corpusmill.index.tables import LENGTHS, POSITIONS, POSTING_BLOCKS, POSTINGS, TERMS
+from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS
 from corpusmill.index.term_codes import TermCodes, codes_by_language, term_codes
 from corpusmill.index.word_lists import configured_word_lists
 from corpusmill.ingest.settings import InputSettings
@@ -52,7 +52,6 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
     df, _ = term_frequencies(postings, rows, tf, np.ones(count, np.int32))
     text_lengths, max_tf = document_sizes(postings, stop, texts, rows, tf, count, fields)
     lengths = text_lengths.reshape(count, fields).sum(axis=1, dtype=np.int32)
-    bounds = block_bounds(postings, df, texts, rows, tf, text_lengths, lengths)
     offsets = to_arrow(np.arange(count + 1, dtype=np.int32) * fields)
     by_field = pa.ListArray.from_arrays(offsets, to_arrow(text_lengths))
     analyzed_as = languages if analyzer.index.by_language else pa.nulls(count, pa.int32())
@@ -61,7 +60,6 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
         TERMS: [terms, stop, postings, df, cf],
         POSTINGS: [rows, texts - rows * fields, tf],
         POSITIONS: [positions],
-        POSTING_BLOCKS: list(bounds[bounds[:, 3] > 0].T),
         LENGTHS: [np.arange(count), lengths, max_tf, by_field, analyzed_as],
     }
     files = []
@@ -95,12 +93,12 @@ def _check(snapshot: Snapshot) -> Iterator[Invariant]:
 
 STAGE = Stage(
     name="index",
-    version=1,
+    version=2,
     settings=(IndexSettings,),
     libraries=("PyStemmer",),
     also_depends_on=_also_depends_on,
     reads=(DOCUMENTS, DICTIONARY, TOKENS, SENTENCES),
-    writes=(TERMS, POSTINGS, POSITIONS, POSTING_BLOCKS, LENGTHS),
+    writes=(TERMS, POSTINGS, POSITIONS, LENGTHS),
     run=run,
     runs="by default",
     also_sees=(TextSettings, InputSettings),

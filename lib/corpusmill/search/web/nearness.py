@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from corpusmill.arrays import Array, places_in, run_starts
-from corpusmill.index.document_languages import is_among, language_numbers
+from corpusmill.index.document_languages import is_among
 from corpusmill.index.positions import placed_postings, read_positions
-from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS, SEGMENT_SHIFT, TermInfo
+from corpusmill.index.postings import FIELD_BITS, NO_DOCUMENTS, UNIT_SHIFT, TermInfo
 from corpusmill.index.reader import FIELD_SHIFT, IndexReader
 from corpusmill.search.clauses import Clause, Reading
 from corpusmill.search.inner_loops import InnerLoops
@@ -110,7 +110,7 @@ class Nearness:
         """For each reading and document, whether the document is in one of its languages."""
         applies = np.ones((len(self._readings), len(documents)), bool)
         if narrowed := [(n, r.languages) for n, r in enumerate(self._readings) if r.languages]:
-            numbers = self._index.per_document(language_numbers, documents)
+            numbers = self._index.language_numbers(documents)
             for number, languages in narrowed:
                 applies[number] = is_among(languages)[numbers]
         return applies
@@ -129,9 +129,9 @@ def _lists_of(index: IndexReader, reading: Reading) -> Array:
 
 
 def _are_needed(lists: Array, readings: Array, documents: Array, applies: Array) -> Array:
-    """Whether each list's segment has one of the documents, to which its reading applies."""
-    segments = documents >> SEGMENT_SHIFT
-    firsts = np.flatnonzero(run_starts(segments))
-    needed, at = places_in(segments[firsts], lists[:, 0])
+    """Whether each list's unit has one of the documents, to which its reading applies."""
+    units = documents >> UNIT_SHIFT
+    firsts = np.flatnonzero(run_starts(units))
+    needed, at = places_in(units[firsts], lists[:, 0])
     needed[needed] = np.logical_or.reduceat(applies, firsts, axis=1)[readings[needed], at]
     return needed

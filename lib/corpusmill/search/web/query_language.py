@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.index.document_languages import LANGUAGE_NUMBERS, language_number, language_numbers
+from corpusmill.index.document_languages import LANGUAGE_NUMBERS, language_number
 from corpusmill.index.language_rules import rules_of
 from corpusmill.search.clauses import Clause
 from corpusmill.search.ranking_models import Similarity
@@ -49,7 +49,7 @@ class QueryLanguage:
         return lambda documents: chances[self._places_of(documents)]
 
     def _places_of(self, documents: Array) -> Array:
-        return self._place[self._index.per_document(language_numbers, documents)]
+        return self._place[self._index.language_numbers(documents)]
 
     def _log_likelihoods(self, clause: Clause) -> Array:
         documents, _ = scorer_of(self._similarity, clause).competitive(0)

@@ -1,0 +1,161 @@
+"""Merging the posting lists of several segments into one list for each term, as a stream."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_numpy
+from corpusmill.corpus.segments import Segment
+from corpusmill.engine.shuffle import spread
+from corpusmill.index.invert import gather_runs
+from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS
+from corpusmill.kernels.radix import sort_order
+from corpusmill.kernels.strings import byte_order, take
+
+WINDOW_POSITIONS = 1 << 22
+"""About so many are in memory at once. One segment's list of one term is never cut."""
+_POSITIONS_OF_A_TERM = 8
+"""A term takes as long to merge as so many positions."""
+_SAMPLED_SEGMENTS = 8
+
+
+class Offsets(NamedTuple):
+    """Rows of a segment's `terms`, `postings` and `positions`."""
+
+    term: int
+    posting: int
+    position: int
+
+
+class Source(NamedTuple):
+    """A range of a segment's terms."""
+
+    segment: Segment
+    start: Offsets
+    end: Offsets
+
+
+class Window(NamedTuple):
+    """Some merged lists. The first and the last may go on in another window."""
+
+    postings: Array
+    """How many each list has here."""
+    df: Array
+    """That of each whole list."""
+    rows: Array
+    fields: Array
+    tf: Array
+    positions: Array
+
+
+def term_boundaries(segments: list[Segment], ranges: int) -> list[str]:
+    """The terms at which the second and later ranges start, so that all take about as long."""
+    sampled = (
+        segment[TERMS].read(["term", "cf"]) for segment in spread(segments, _SAMPLED_SEGMENTS)
+    )
+    terms, cf = pa.concat_tables(sampled).columns
+    if not len(terms):
+        return []
+    order, _ = byte_order(terms)
+    reached = np.cumsum(to_numpy(cf)[order] + np.int64(_POSITIONS_OF_A_TERM))
+    cuts = reached.searchsorted(reached[-1] * np.arange(1, ranges) // ranges)
+    return sorted(set(take(terms, order[cuts]).to_pylist()))
+
+
+def whole_segment(segment: Segment) -> list[Offsets]:
+    """Where its one range starts and ends."""
+    end = Offsets(segment[TERMS].rows, segment[POSTINGS].rows, segment[POSITIONS].rows)
+    return [Offsets(0, 0, 0), end]
+
+
+def offsets_at(boundaries: list[str], segment: Segment) -> list[Offsets]:
+    """Where each range starts in a segment, and where the last ends."""
+    terms, postings, cf = segment[TERMS].read(["term", "postings", "cf"]).columns
+    inner = [pc.sum(pc.less(terms, boundary), min_count=0).as_py() for boundary in boundaries]
+    cuts = [0, *inner, len(terms)]
+    firsts = (offsets_of(to_numpy(sizes))[cuts].tolist() for sizes in (postings, cf))
+    return list(map(Offsets, cuts, *firsts))
+
+
+class Merge:
+    """The rows of each source are numbered on from those of the one before.
+
+    An entry is one term of one source. Only the entries are held whole.
+    """
+
+    def __init__(self, sources: list[Source]) -> None:
+        self._sources = sources
+        self._first_rows = offsets_of(np.array([each.segment[LENGTHS].rows for each in sources]))
+        listed = [each.segment[TERMS].slice(each.start.term, each.end.term) for each in sources]
+        entries = pa.concat_tables(listed)
+        spellings = contiguous(entries["term"])
+        stop, postings, df, cf = map(to_numpy, entries.columns[1:])
+
+        order, differs = byte_order(spellings)
+        terms = 2 * np.cumsum(differs) + stop[order]
+        within = sort_order(terms)
+        self._order, new = order[within], run_starts(terms[within])
+        self._term_numbers = np.cumsum(new) - 1
+        self._first_entries = offsets_of(np.array(list(map(len, listed))))
+        self._postings, self._cf = postings, cf
+        self._first_postings, self._first_positions = offsets_of(postings), offsets_of(cf)
+
+        firsts = np.flatnonzero(new)
+        self.terms: dict[str, Any] = {
+            "term": take(spellings, self._order[firsts]),
+            "stop": stop[self._order[firsts]],
+        }
+        """The columns of the merged `terms`."""
+        for name, counts in (("postings", postings), ("df", df), ("cf", cf)):
+            self.terms[name] = np.diff(offsets_of(counts[self._order])[np.append(firsts, len(new))])
+
+    def windows(self) -> Iterator[Window]:
+        numbers = offsets_of(self._cf[self._order])[:-1] // WINDOW_POSITIONS
+        cuts = [*np.flatnonzero(run_starts(numbers)).tolist(), len(numbers)]
+        for first, end in pairwise(cuts):
+            yield self._window(self._order[first:end], self._term_numbers[first:end])
+
+    def _window(self, entries: Array, terms: Array) -> Window:
+        """Of each source it has consecutive entries, whose lists come in one read."""
+        is_wanted = np.zeros(len(self._cf), bool)
+        is_wanted[entries] = True
+        as_stored = np.flatnonzero(is_wanted)
+        cuts = as_stored.searchsorted(self._first_entries).tolist()
+        chunks = [
+            self._read(number, int(as_stored[first]), int(as_stored[end - 1]) + 1)
+            for number, (first, end) in enumerate(pairwise(cuts))
+            if first < end
+        ]
+        rows, fields, tf, positions = (
+            np.concatenate(each, dtype=np.int32) for each in zip(*chunks, strict=True)
+        )
+        del chunks
+
+        sizes, cf = self._postings[entries], self._cf[entries]
+        starts = offsets_of(self._postings * is_wanted)[entries]
+        firsts = np.flatnonzero(run_starts(terms))
+        return Window(
+            np.add.reduceat(sizes, firsts, dtype=np.int32),
+            self.terms["df"][terms[firsts]].astype(np.int32),
+            gather_runs(rows, starts, sizes),
+            gather_runs(fields, starts, sizes),
+            gather_runs(tf, starts, sizes),
+            gather_runs(positions, offsets_of(self._cf * is_wanted)[entries], cf),
+        )
+
+    def _read(self, number: int, first_entry: int, end_entry: int) -> tuple[Array, ...]:
+        segment, start, _ = self._sources[number]
+        own = self._first_entries[number]
+
+        def span(offsets: Array, first_row: int) -> tuple[int, int]:
+            shift = first_row - offsets[own]
+            return int(offsets[first_entry] + shift), int(offsets[end_entry] + shift)
+
+        postings = segment[POSTINGS].slice(*span(self._first_postings, start.posting))
+        positions = segment[POSITIONS].slice(*span(self._first_positions, start.position))
+        rows, fields, tf = map(to_numpy, postings.columns)
+        return rows + int(self._first_rows[number]), fields, tf, to_numpy(positions[0])

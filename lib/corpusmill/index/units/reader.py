@@ -1,0 +1,169 @@
+"""Reading the units of a snapshot: by term, and by the numbers of documents."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_numpy
+from corpusmill.index.postings import ROW_MASK, UNIT_SHIFT, TermInfo
+from corpusmill.index.synonyms import Term
+from corpusmill.index.tables import (
+    RANGE_TABLES,
+    UNIT_HIDDEN,
+    UNIT_LENGTHS,
+    UNIT_POSITIONS,
+    UNIT_SEGMENTS,
+    unit_of,
+)
+from corpusmill.store.concurrency import read_each
+from corpusmill.store.reader import StoredTable
+from corpusmill.store.row_group_cache import RowGroupCache
+from corpusmill.store.table import DataFile, Table
+from corpusmill.store.table_set import Tables
+
+_TERM_INFO = ("term", "stop", "first_posting", "postings", "first_position")
+
+
+class TermRange(NamedTuple):
+    unit: int
+    terms: StoredTable
+    postings: StoredTable
+    positions: StoredTable
+    blocks: StoredTable
+
+
+class SegmentStarts(NamedTuple):
+    names: list[str | None]
+    """None for a segment that is gone."""
+    documents: Array
+    """The number of each one's first row."""
+
+
+class UnitReader:
+    def __init__(self, tables: Tables, cache: RowGroupCache) -> None:
+        self._storage, self._cache = tables.storage, cache
+        segments, lengths = _by_part(tables, UNIT_SEGMENTS), _by_part(tables, UNIT_LENGTHS)
+        numbers = {name: number for number, name in enumerate(segments)}
+        self._segments, self._lengths = list(segments.values()), [lengths[name] for name in numbers]
+        self.rows = [stored.rows for stored in self._lengths]
+        """Those of each unit."""
+        self._hidden = {numbers[name]: each for name, each in _by_part(tables, UNIT_HIDDEN).items()}
+        self.hides_any = bool(self._hidden)
+        parts = [_by_part(tables, table) for table in RANGE_TABLES]
+        self.ranges = [
+            TermRange(numbers[unit_of(label)], *(each[label] for each in parts))
+            for label in parts[0]
+        ]
+        by_unit = defaultdict(list)
+        for number, each in enumerate(self.ranges):
+            by_unit[each.unit].append((each.terms.files[0].first[0], number))
+        self._first_terms = [tuple(zip(*by_unit[unit], strict=True)) for unit in sorted(by_unit)]
+
+    def ranges_of(self, term: Term) -> list[int]:
+        """In each unit, the one range that may have it."""
+        return [
+            numbers[at - 1]
+            for first_terms, numbers in self._first_terms
+            if (at := bisect_right(first_terms, term[0]))
+        ]
+
+    def term_infos(self, term: Term) -> list[TermInfo]:
+        """Where the term's postings lie in each unit that has any."""
+        found = read_each(self._storage, partial(self._term_info, term), self.ranges_of(term))
+        return list(filter(None, found))
+
+    def _term_info(self, term: Term, number: int) -> TermInfo | None:
+        own, base = self.ranges[number], number << UNIT_SHIFT
+        for stop, first_posting, postings, first_position in self._cache.lookup(
+            own.terms, term[0], _TERM_INFO
+        ):
+            if stop == term[1]:
+                return TermInfo(own.unit, base | first_posting, postings, base | first_position)
+        return None
+
+    def posting_chunks(self, info: TermInfo) -> list[list[Array]]:
+        """Row, field and tf as they are stored, a row group at a time."""
+        _, address, count, _ = info
+        first = address & ROW_MASK
+        return self._cache.numbers(
+            self.ranges[address >> UNIT_SHIFT].postings, first, first + count
+        )
+
+    def position_group(self, address: int) -> Array:
+        """The row group of positions that holds this one."""
+        stored, row = self.ranges[address >> UNIT_SHIFT].positions, address & ROW_MASK
+        return self._cache.numeric_group(stored, row // UNIT_POSITIONS.group_rows)[0]
+
+    def files_for(self, terms: Iterable[Term]) -> Iterator[tuple[StoredTable, DataFile]]:
+        """Those that ranking by these terms opens."""
+        tables = [*self._segments, *self._lengths, *self._hidden.values()]
+        for number in {number for term in terms for number in self.ranges_of(term)}:
+            tables += [self.ranges[number].terms, self.ranges[number].postings]
+        return ((stored, stored.files[0]) for stored in tables)
+
+    def _read_shown(self, unit: int) -> Array:
+        shown = np.ones(self.rows[unit], bool)
+        shown[self._hidden[unit].array("row")] = False
+        return shown
+
+    def are_shown(self, documents: Array) -> Array:
+        """Whether each of some sorted documents is not in `unit_hidden`."""
+        are_shown = np.ones(len(documents), bool)
+        for unit in self._hidden:
+            first, end = documents.searchsorted([unit << UNIT_SHIFT, unit + 1 << UNIT_SHIFT])
+            if first < end:
+                shown = self._cache.keep((UNIT_HIDDEN.name, unit), self._read_shown, unit)
+                are_shown[first:end] = shown[documents[first:end] & ROW_MASK]
+        return are_shown
+
+    def column(self, name: str, documents: Array) -> Array:
+        """A column of `unit_lengths` at one or more sorted documents."""
+        size = UNIT_LENGTHS.group_rows
+        first = int(documents[0]) // size
+        if first == int(documents[-1]) // size:
+            values = self._column_group(name, first)
+            return values.take(documents - first * size if first else documents, 0)
+        groups = documents // size
+        cuts = np.flatnonzero(run_starts(groups))
+        read = read_each(self._storage, partial(self._column_group, name), groups[cuts].tolist())
+        rows, spans = documents - groups * size, pairwise([*cuts.tolist(), len(documents)])
+        listed = zip(read, spans, strict=True)
+        return np.concatenate([own.take(rows[first:end], 0) for own, (first, end) in listed])
+
+    def _column_group(self, name: str, group: int) -> Array:
+        return self._cache.keep((UNIT_LENGTHS.name, name, group), self._read_column, name, group)
+
+    def _read_column(self, name: str, group: int) -> Array:
+        unit, row = divmod(group * UNIT_LENGTHS.group_rows, 1 << UNIT_SHIFT)
+        stored = self._lengths[unit]
+        values = contiguous(stored.slice(row, row + UNIT_LENGTHS.group_rows, [name])[0])
+        if name == "field_lengths":
+            return to_numpy(values.values).reshape(len(values), -1)
+        return to_numpy(values)
+
+    @cached_property
+    def segment_starts(self) -> SegmentStarts:
+        names, documents = [], [np.empty(0, np.int64)]
+        listed = read_each(self._storage, lambda s: s.read(["segment", "rows"]), self._segments)
+        for unit, rows in enumerate(listed):
+            names += rows["segment"].to_pylist()
+            documents.append(offsets_of(to_numpy(rows["rows"]))[:-1] | unit << UNIT_SHIFT)
+        return SegmentStarts(names, np.concatenate(documents))
+
+    @cached_property
+    def first_documents(self) -> dict[str, int]:
+        """By name, for the segments that are not gone."""
+        names, documents = self.segment_starts
+        return {name: first for name, first in zip(names, documents.tolist(), strict=True) if name}
+
+
+def _by_part(tables: Tables, table: Table) -> dict[str, StoredTable]:
+    """Each part has one file. Any other is empty."""
+    stored = tables[table]
+    parts = {file.part: stored.only([file]) for file in stored.files}
+    return defaultdict(partial(stored.only, ()), parts)
