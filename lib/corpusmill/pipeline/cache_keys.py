@@ -49,6 +49,9 @@ def input_fingerprints(stage: Stage, settings: Settings, built: dict[str, Manife
     """Tables count by content: a stage that reran to the same bytes makes nothing else stale."""
     listings = _input_listings(stage, settings, built)
     fingerprints = {name: listing.fingerprint(name) for name, listing in listings.items()}
+    for earlier, name in stage.reads_stats:
+        if value := built[earlier].output.stats.get(name):
+            fingerprints[name] = value
     for queried in stage.dependencies(settings):
         keys = {name: built[name].cache_key for name in lineage(queried.stage, settings)}
         fingerprints[queried.name] = fingerprint(keys)
