@@ -8,6 +8,7 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from functools import cached_property
+from sys import intern
 from typing import Any, NamedTuple
 
 from corpusmill.store.pages import Page, PagedEntries, read_pages, write_pages
@@ -134,7 +135,8 @@ def decode_files(record: Json) -> FilePage:
     if "stems" in record:
         columns["path"] = _paths(record["start"], columns["part"], record["stems"])
     entries = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    return FilePage(list(map(DataFile.from_json, entries)), record["after"])
+    after = [key and intern(key) for key in record["after"]]
+    return FilePage(list(map(DataFile.from_json, entries)), after)
 
 
 def _paths(start: str, parts: list[str], stems: list[str]) -> list[str]:

@@ -1,7 +1,8 @@
 """What a table is, and what is recorded of each of its files."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import lru_cache
 from operator import attrgetter
 from sys import intern
 from types import ModuleType
@@ -85,18 +86,24 @@ class DataFile:
     """For the links of an edge file, the location of that file."""
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "DataFile":
-        names = {"table": intern(fields["table"]), "part": intern(fields["part"])}
-        keys = {"first": tuple(fields["first"]), "last": tuple(fields["last"])}
-        return cls(**{**fields, **names, **keys})
+    def from_json(cls, record: dict[str, Any]) -> "DataFile":
+        return _compact(*(record.get(each.name, each.default) for each in _FIELDS))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, _values_of(self)
+        return _compact, _values_of(self)
 
 
-_values_of = attrgetter(*DataFile.__match_args__)
+_FIELDS = fields(DataFile)
+_values_of = attrgetter(*(each.name for each in _FIELDS))
 
 
-def _unpickled(table: str, part: str, *rest: Any) -> DataFile:
-    """The driver holds every file of a root, so they share their names."""
-    return DataFile(intern(table), intern(part), *rest)
+def _compact(table: str, part: str, *values: Any) -> DataFile:
+    """The driver holds every file of a root, so files share their names and common keys."""
+    path, rows, size_bytes, plain_bytes, checksum, first, last, *rest = values
+    sizes, keys = (rows, size_bytes, plain_bytes), (_key(*first), _key(*last))
+    return DataFile(intern(table), intern(part), path, *sizes, checksum, *keys, *rest)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _key(*values: Any) -> Key:
+    return values
