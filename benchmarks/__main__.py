@@ -10,7 +10,7 @@ from benchmarks.harness import Bench
 USUAL = ("text", "graphx", "lm", "demo")
 OTHERS = ("growth", "skew", "executors", "joins", "edges", "search", "refresh", "scoring")
 OTHERS += ("vectors", "classify", "tagging", "embed", "warc", "odd_pages", "checks", "tables")
-OTHERS += ("extraction", "filters", "count", "ranking")
+OTHERS += ("extraction", "filters", "count", "ranking", "segments", "metadata", "tiny_files")
 
 
 def main():

@@ -82,10 +82,10 @@ def compare(title, work, root, stages, new):
 
 def queries_after_refreshes(work, records, refreshes):
     draw, aged, fresh = random.Random(2), work / "aged", work / "fresh"
-    corpusmill.build(write(work / "days/00.jsonl", records).parent, aged, stages="idf")
+    corpusmill.build(write(work / "days/000.jsonl", records).parent, aged, stages="idf")
     for day in range(1, refreshes + 1):
         changed = (draw.choice(records) | {"id": old["id"]} for old in draw.sample(records, 20))
-        write(work / f"days/{day:02}.jsonl", changed)
+        write(work / f"days/{day:03}.jsonl", changed)
         corpusmill.refresh(aged)
     latest = {r["id"]: r for day in sorted((work / "days").iterdir()) for r in read_jsonl(day)}
     corpusmill.build(write(work / "latest/all.jsonl", latest.values()), fresh, stages="idf")
@@ -106,5 +106,5 @@ def run(bench):
     records = [r for file in files for r in read_jsonl(file)][: 200 if bench.small else None]
     with open_executor(SparkSettings()):
         # This goes first, and so leaves the workers warm for the other.
-        queries_after_refreshes(Path(bench.work), records, 2 if bench.small else 30)
+        queries_after_refreshes(Path(bench.work), records, 2 if bench.small else 365)
         refresh_against_rebuild(Path(bench.work), records, 2 if bench.small else 10)

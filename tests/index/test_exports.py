@@ -20,6 +20,7 @@ from corpusmill.index.exports import matrix
 from tests.support.ciff import read_ciff
 from tests.support.plain import Plain, words
 from tests.support.roots import build_records, demo_records, jsonl, stage_stats, texts, write_files
+from tests.support.small_units import small_units, units_of
 from tests.system.object_store import KEY, SECRET, ObjectStore
 
 ODD = [
@@ -44,6 +45,7 @@ NAMES = {"m.npz": "matrix", "m.parquet": "matrix", "i.ciff": "ciff", "i.ciff.gz"
 
 
 @pytest.fixture(scope="module")
+@small_units()
 def root(executor, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     settings = {"spark.task_memory": "64KB", "spark.partitions": 2, "search.tf_floor": 0.3}
@@ -59,7 +61,7 @@ def root(executor, tmp_path_factory):
 def corpus(root):
     corpus = corpusmill.open(root)
     assert corpus.status()["segments"] > 2
-    assert set(corpus.table("directory")["layer"].to_pylist()) == {"base", "recent"}
+    assert len(units_of(corpus)) > 1
     return corpus
 
 

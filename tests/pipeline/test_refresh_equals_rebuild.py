@@ -12,6 +12,7 @@ from tests.support.roots import (
     assert_same,
     build_records,
 )
+from tests.support.small_units import small_units
 
 SETTINGS = {"cooccurrence.min_count": 2, "hits.iterations": 5}
 WARM_START_BOUND = 2 * 0.85 / (1 - 0.85) * 1e-9
@@ -27,6 +28,7 @@ WARM_START_BOUND = 2 * 0.85 / (1 - 0.85) * 1e-9
         ),
     ],
 )
+@small_units()
 def test_every_refresh_equals_a_fresh_build(spark, tmp_path, seed, steps, task_memory):
     history, root = History(seed, tmp_path), tmp_path / "root"
     history.start(spark, settings=SETTINGS | {"spark.task_memory": task_memory})
@@ -67,6 +69,7 @@ def hidden(corpus):
     ("seed", "steps"),
     [(6, 4), *(pytest.param(seed, 12, marks=pytest.mark.long) for seed in range(2, 10))],
 )
+@small_units()
 def test_so_it_does_with_filters_set_and_changed(executor, tmp_path, seed, steps):
     history, root = FilteredHistory(seed, tmp_path), tmp_path / "root"
     history.start(executor, settings=SETTINGS | {"spark.task_memory": "64KB"})

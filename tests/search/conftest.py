@@ -7,9 +7,11 @@ from corpusmill.search import scorers
 from tests.search.random_corpus import record
 from tests.support.plain_search import PlainSearch
 from tests.support.roots import build_records, jsonl, write_files
+from tests.support.small_units import small_units, units_of
 
 
 @pytest.fixture(scope="session")
+@small_units()
 def built(executor, tmp_path_factory):
     """A root with several segments and deletions, and its live records for plain evaluation."""
     draw, folder = random.Random(1), tmp_path_factory.mktemp("search")
@@ -25,7 +27,7 @@ def built(executor, tmp_path_factory):
         "spark": executor,
     }
     corpusmill.refresh(folder / "root", folder / "2.jsonl", **options)
-    assert corpusmill.open(folder / "root").status()["segments"] > 1
+    assert len(units_of(corpusmill.open(folder / "root"))) > 1
     live = {r["id"]: r for r in first + second if r["id"] not in gone}
     return folder / "root", PlainSearch(list(live.values()))
 

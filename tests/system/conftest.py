@@ -6,7 +6,7 @@ from pathlib import Path
 import pyspark
 import pytest
 
-from tests.system.object_store import KEY, SECRET, ObjectStore
+from tests.system.object_store import ENVIRONMENT, ObjectStore
 from tests.system.processes import REPOSITORY, cli, run
 
 
@@ -44,11 +44,8 @@ def server():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("AWS_")]:
             patch.delenv(name)
-        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
-        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
-        patch.setenv("AWS_REGION", "us-east-1")
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        patch.setenv("NO_PROXY", "127.0.0.1")
+        for name, value in ENVIRONMENT.items():
+            patch.setenv(name, value)
         with ObjectStore().running() as store:
             patch.setenv("AWS_ENDPOINT_URL", store.endpoint)
             yield store

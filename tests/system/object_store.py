@@ -2,6 +2,7 @@
 
 import io
 import threading
+import time
 from contextlib import contextmanager
 
 import boto3
@@ -10,6 +11,13 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Request, Response
 
 KEY, SECRET = "dummy-key-4711", "dummy-secret-0815"
+ENVIRONMENT = {
+    "AWS_ACCESS_KEY_ID": KEY,
+    "AWS_SECRET_ACCESS_KEY": SECRET,
+    "AWS_REGION": "us-east-1",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_PROXY": "127.0.0.1",
+}
 
 _FAILURE = "<Error><Code>InternalError</Code><Message>Out of order</Message></Error>"
 _REFUSAL = "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
@@ -20,10 +28,29 @@ class _Quiet(WSGIRequestHandler):
         pass
 
 
+class _Rounds:
+    """Holds requests until no more come. Any that comes later has waited for an answer."""
+
+    QUIET_SECONDS = 0.5
+
+    def __init__(self):
+        self.requests, self._release, self._lock = [], 0, threading.Lock()
+
+    def wait(self, request):
+        with self._lock:
+            if time.monotonic() >= self._release:
+                self.requests.append([])
+            own, self._release = self.requests[-1], time.monotonic() + self.QUIET_SECONDS
+            own.append(f"{request.method} {request.path}")
+        while own is self.requests[-1] and time.monotonic() < self._release:
+            time.sleep(0.01)
+
+
 class ObjectStore:
     def __init__(self):
         self.fails = self.loses_answer = self.refuses = lambda request: False
         self.ignores_conditions = False
+        self._rounds = None
         self._moto, self._lock = DomainDispatcherApplication(create_backend_app), threading.Lock()
         self._server = make_server("127.0.0.1", 0, self._answer, True, request_handler=_Quiet)
         self.endpoint = f"http://127.0.0.1:{self._server.port}"
@@ -43,8 +70,19 @@ class ObjectStore:
         finally:
             self._server.shutdown()
 
+    @contextmanager
+    def counting_rounds(self):
+        """Gives the requests of each round that a client has sent by the end of the block."""
+        self._rounds = _Rounds()
+        try:
+            yield self._rounds.requests
+        finally:
+            self._rounds = None
+
     def _answer(self, environ, start_response):
         request, answer = Request(environ), Response(_FAILURE, 500)
+        if self._rounds:
+            self._rounds.wait(request)
         environ["wsgi.input"] = io.BytesIO(request.get_data())
         if self.ignores_conditions:
             environ.pop("HTTP_IF_NONE_MATCH", None)
@@ -61,6 +99,10 @@ class ObjectStore:
         self.client.create_bucket(Bucket=bucket)
         for key, content in files.items():
             self.client.put_object(Bucket=bucket, Key=key, Body=content)
+
+    def put_folder(self, bucket, folder):
+        paths = (path for path in folder.rglob("*") if path.is_file())
+        self.put(bucket, {str(path.relative_to(folder)): path.read_bytes() for path in paths})
 
     def contents(self, bucket):
         pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=bucket)

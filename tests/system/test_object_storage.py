@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,7 +16,9 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 import corpusmill
+from corpusmill.store.checked_file import _CheckedFile
 from corpusmill.store.storage import Storage
+from tests.pipeline.test_damage import flip
 from tests.support.roots import (
     ALL_TABLES,
     DEMO,
@@ -23,6 +26,7 @@ from tests.support.roots import (
     Decoded,
     assert_same,
     build_records,
+    demo_records,
     jsonl,
 )
 from tests.system.object_store import KEY, SECRET
@@ -85,6 +89,49 @@ def test_refresh_search_and_gc(server, bucket, expected, no_java):
     assert before.keys() - server.contents(bucket) == {f"r/{name}" for name in removed["files"]}
     assert corpusmill.verify(root)["problems"] == []
     assert_same(Decoded(corpusmill.open(root)), expected, INDEX_TABLES)
+
+
+def test_a_cold_search_takes_few_requests_in_few_rounds(server, in_process, tmp_path):
+    settings = {"spark.task_memory": "24KB"}
+    local = build_records(None, tmp_path, demo_records(), stages="idf", settings=settings)
+    assert local.status()["segments"] > 9
+    server.put_folder("cold", tmp_path / "root")
+    query = "the sun and moon ocean"
+    with server.counting_rounds() as rounds:
+        hits = corpusmill.open("s3://cold").search(query, snippets=True)
+    assert hits == local.search(query, snippets=True) and len(hits) == 10
+    assert len(rounds) <= 8 and sum(map(len, rounds)) <= 40, rounds
+
+
+def test_large_files_are_read_in_parts_and_checked(server, in_process, tmp_path, monkeypatch):
+    monkeypatch.setattr("corpusmill.store.checksums.SMALL_FILE_BYTES", 0)
+    monkeypatch.setattr("corpusmill.store.checked_file._TAIL_BYTES", 0)
+    local = build_records(None, tmp_path, demo_records(), stages="idf")
+    server.put_folder("parts", tmp_path / "root")
+    remote = corpusmill.open("s3://parts")
+    assert remote.search('"the sun" tea', boolean=True, snippets=True) == local.search(
+        '"the sun" tea', boolean=True, snippets=True
+    )
+    assert remote.table("unit_lengths") == local.table("unit_lengths")
+
+    flip(next(tmp_path.glob("root/tables/unit_postings/*/*")))
+    server.put_folder("flipped", tmp_path / "root")
+    with pytest.raises(corpusmill.CorpusmillError, match=r"unit_postings.*is damaged"):
+        corpusmill.open("s3://flipped").table("unit_postings")
+
+
+def test_arrow_reads_no_table_file_in_a_thread_of_its_own(server, bucket, monkeypatch):
+    """Such a thread holds Python's objects, and aborts the process if it drops one at exit."""
+    monkeypatch.setattr("corpusmill.store.checksums.SMALL_FILE_BYTES", 0)
+    threads, read = set(), _CheckedFile.read
+
+    def noted(file, size_bytes):
+        threads.add(threading.get_ident())
+        return read(file, size_bytes)
+
+    monkeypatch.setattr(_CheckedFile, "read", noted)
+    assert corpusmill.open(f"s3://{bucket}/r").table("documents").num_rows == 2
+    assert threads == {threading.get_ident()}
 
 
 def test_of_racing_puts_exactly_one_succeeds(bucket):

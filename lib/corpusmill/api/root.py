@@ -3,10 +3,12 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from corpusmill.api.arguments import Location
-from corpusmill.errors import InputError
+from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.root_status import require_text_for
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.catalog import require_plugins
@@ -16,6 +18,7 @@ from corpusmill.registry import missing_plugins
 from corpusmill.search.searcher import Searcher
 from corpusmill.search.settings import SearchSettings
 from corpusmill.store.blocklist import Blocklist, load_blocklist
+from corpusmill.store.concurrency import at_once
 from corpusmill.store.layout import MARKER
 from corpusmill.store.records import read_record
 from corpusmill.store.settings import StorageSettings
@@ -42,7 +45,9 @@ class OpenRoot:
         self, root: Location, number: int | None = None, settings: Mapping[str, Any] | None = None
     ) -> None:
         storage = self.storage = storage_of(root, settings)
-        self.stored = latest_snapshot(storage) if number is None else load_snapshot(storage, number)
+        load = latest_snapshot if number is None else partial(load_snapshot, number=number)
+        stored, blocks = at_once(storage, [partial(load, storage), partial(_blocks_ahead, storage)])
+        self.stored: Snapshot | None = stored
         """The snapshot as it is stored. None if no run has published yet."""
         if self.stored is None and read_record(storage, MARKER) is None:
             raise InputError(
@@ -56,6 +61,8 @@ class OpenRoot:
             self._warn_of_build_settings()
         self._masked, self.blocklist, self._valid_until = self.stored, Blocklist(storage), 0.0
         self._readers: dict[Callable[..., Any], Any] = {}
+        if stored and blocks:
+            self._follow(blocks)
 
     def published(self) -> Snapshot:
         """The snapshot as it is stored, with whatever has been blocked since."""
@@ -68,7 +75,7 @@ class OpenRoot:
         """The snapshot without what is blocked. `answering` is the stage that will be asked."""
         published = self.published()
         if time.monotonic() >= self._valid_until:
-            self._follow_blocks(published)
+            self._follow(load_blocklist(self.storage))
         if answering:
             require_text_for(published, answering)
             missing = missing_plugins({"tokenizers": published.plugins.get("tokenizers", {})})
@@ -89,11 +96,11 @@ class OpenRoot:
     def searcher(self) -> Searcher:
         return self.reader(_new_searcher)
 
-    def _follow_blocks(self, published: Snapshot) -> None:
-        if (blocklist := load_blocklist(self.storage)) != self.blocklist:
+    def _follow(self, blocklist: Blocklist) -> None:
+        if blocklist != self.blocklist:
             from corpusmill.graph.masks import GraphMask  # a query starts faster without it
 
-            self._masked, self._readers = GraphMask.over(published, blocklist), {}
+            self._masked, self._readers = GraphMask.over(self.published(), blocklist), {}
             self.blocklist = blocklist
         seconds = _LOCAL_SECONDS if self.storage.is_local else _REMOTE_SECONDS
         self._valid_until = time.monotonic() + seconds
@@ -103,6 +110,13 @@ class OpenRoot:
         for key, value in self.settings.flat().items():
             if value != before.get(key) and not key.startswith(_QUERY_SETTINGS):
                 log.warning("%s takes effect only in a build, and is ignored here", key)
+
+
+def _blocks_ahead(storage: Storage) -> Blocklist | None:
+    """On object storage they come with the snapshot. A failure is left to the first answer."""
+    with suppress(CorpusmillError):
+        return None if storage.is_local else load_blocklist(storage)
+    return None
 
 
 def _new_searcher(root: OpenRoot) -> Searcher:

@@ -80,10 +80,10 @@ def write_block_list(storage: Storage, file: DataFile, blocks: bytes) -> None:
 
 
 def read_block_list(storage: Storage, file: DataFile) -> bytes | None:
-    """The digests of the file's blocks. None if it has no list, or a damaged one."""
+    """The digests in the file's list: none for a small file, and None if the list is unsound."""
     path = block_list_path(file)
     if path is None:
-        return None
+        return b""
     content = storage.read(path) or b""
     blocks = content[:-_DIGEST_BYTES]
     return blocks if content[-_DIGEST_BYTES:] == _seal(file, blocks) else None
@@ -95,7 +95,12 @@ def _seal(file: DataFile, blocks: bytes) -> bytes:
 
 
 def check_whole(storage: Storage, file: DataFile) -> bytes:
-    """Read all of a file against its checksum, and return the digests of its blocks."""
+    """Read all of a file against its checksum, and return the digests that its list should have."""
+    digests = _digests_of_whole(storage, file)
+    return digests if block_list_path(file) else b""
+
+
+def _digests_of_whole(storage: Storage, file: DataFile) -> bytes:
     checksums = Checksums()
     with storage.open(file.path) as source:
         _require_size(file, source.size())
@@ -133,7 +138,7 @@ def check_blocks(digests: bytes, offset: int, data: memoryview, size_bytes: int)
 def block_digests(storage: Storage, file: DataFile) -> bytes:
     if blocks := read_block_list(storage, file):
         return blocks
-    blocks = check_whole(storage, file)
+    blocks = _digests_of_whole(storage, file)
     if path := block_list_path(file):
         log.warning(
             "%s/%s is missing or damaged, so %s had to be checked whole. %s",

@@ -100,7 +100,7 @@ def plan_units(segments: list[Segment], previous: Tables | None, erase: bool) ->
 
     size_bytes, staying = loose.size_bytes, []
     for unit in sorted(units, key=lambda unit: unit.size_bytes):
-        is_full = unit.size_bytes >= LARGEST_UNIT_BYTES // 2
+        is_full = unit.size_bytes >= LARGEST_UNIT_BYTES // _TIER_RATIO
         if is_full or unit.size_bytes > max(SMALLEST_UNIT_BYTES, _TIER_RATIO * size_bytes):
             staying.append(unit)
         else:
