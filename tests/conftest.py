@@ -43,6 +43,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.data)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shuffles_within_any_budget():
+    """A tiny budget makes the shuffles of tiny data spill, as a real one does with real data."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("corpusmill.engine.executor._SMALLEST_SHUFFLE_BYTES", 0)
+        yield
+
+
 @pytest.fixture(scope="session")
 def executor(request):
     """What a test gives as `spark=` when any kind of executor must do."""

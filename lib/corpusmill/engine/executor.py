@@ -8,6 +8,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SMALLEST_RANGE_BYTES = 4 << 20
+_SMALLEST_SHUFFLE_BYTES = 64 << 20
+"""A worker's libraries take several times as much, so smaller buffers would only cost time."""
+_TASKS_PER_SLOT = 4
+_BUDGETS_IN_A_TASK_BYTES = 256 << 20
+_FULL_ITEMS_IN_A_TASK = 8
 
 
 @runtime_checkable
@@ -34,7 +39,10 @@ class Executor(Protocol):
         """Name the work of a block, for whoever watches it."""
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """One task for each item. Results come back to the driver, so they must be small."""
+        """A result for each item, in their order. A task takes one of their `batches`.
+
+        Results come back to the driver, so they must be small.
+        """
 
     def shuffle(
         self,
@@ -43,17 +51,44 @@ class Executor(Protocol):
         consume: Callable[[int, Iterator[Any]], Result],
         partitions: int,
     ) -> list[Result]:
-        """Send each (partition, message) that `produce` yields to that partition's `consume`."""
+        """Send each (partition, message) that `produce` yields to that partition's `consume`.
+
+        Each item is a task. So give `batches`, and combine what one of them sends.
+        """
+
+    @property
+    def shuffle_bytes(self) -> int:
+        """The memory for the key range, messages and merge windows of one task."""
+        return max(self.budget_bytes, _SMALLEST_SHUFFLE_BYTES)
+
+    def batches(self, items: Sequence[Item]) -> list[list[Item]]:
+        """The items dealt in turn to tasks, since a task costs far more than a small item.
+
+        Items share a task only once every slot has several tasks. They are cut to fit the budget,
+        so the smaller that is, the more of them a task may take.
+        """
+        slots = self.slots
+        most = max(_BUDGETS_IN_A_TASK_BYTES // self.budget_bytes, _FULL_ITEMS_IN_A_TASK)
+        return _dealt(items, max(-(-len(items) // (most * slots)), _TASKS_PER_SLOT) * slots)
 
     def deal(self, items: Sequence[Item]) -> list[list[Item]]:
         """The items in a batch for each slot, with no batch empty."""
-        count = min(self.slots, len(items))
-        return [list(items[first::count]) for first in range(count)]
+        return _dealt(items, self.slots)
 
     def partitions_for(self, size_bytes: int) -> int:
         """Enough key ranges to keep every slot busy and each range within the budget."""
         if self.forced_partitions:
             return self.forced_partitions
-        needed = -(-size_bytes // max(self.budget_bytes // 4, _SMALLEST_RANGE_BYTES))
+        needed = -(-size_bytes // max(self.shuffle_bytes // 4, _SMALLEST_RANGE_BYTES))
         slots = self.slots
         return max(min(-(-needed // slots) * slots, size_bytes // _SMALLEST_RANGE_BYTES), 1)
+
+
+def _dealt(items: Sequence[Item], count: int) -> list[list[Item]]:
+    return [list(items[first::count]) for first in range(min(count, len(items)))]
+
+
+def in_item_order(batches: Sequence[Sequence[Result]]) -> list[Result]:
+    """The results of items that were dealt into batches, in the order of the items."""
+    count = len(batches)
+    return [batches[at % count][at // count] for at in range(sum(map(len, batches)))]

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, Generic
 
 import numpy as np
@@ -14,7 +15,9 @@ from corpusmill.kernels.merge import MergedRuns
 
 _SAMPLED_ITEMS = 1000
 _KEYS_PER_RANGE = 50
+_SAMPLED_ITEMS_PER_RANGE = 32
 _FEW_PRODUCERS = 32
+_LEAST_COMBINED_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ def choose_boundaries(
     partitions = executor.partitions_for(size_bytes)
     if partitions == 1 or not items:
         return []
-    items = spread(items, min(partitions, _SAMPLED_ITEMS) if same_distribution else _SAMPLED_ITEMS)
+    per_range = 1 if same_distribution else _SAMPLED_ITEMS_PER_RANGE
+    items = spread(items, min(per_range * partitions, _SAMPLED_ITEMS))
     count = max(_KEYS_PER_RANGE * partitions // len(items), _KEYS_PER_RANGE)
     samples = executor.map(partial(_weighted_keys, sample, count), items)
     keys = sorted(pair for pairs in samples for pair in pairs)
@@ -85,15 +89,39 @@ def shuffle_blocks(
     boundaries: list[Any],
     consume: Callable[[KeyRange[B]], Result],
 ) -> list[Result]:
-    """Run `produce` on each item and `consume` on each key range; results are in key order."""
-    partitions, budget = len(boundaries) + 1, executor.budget_bytes
+    """Run `produce` on each item and `consume` on each key range; results are in key order.
+
+    A task merges its small blocks before it sends them, so a block must not change once yielded.
+    """
+    partitions, budget = len(boundaries) + 1, executor.shuffle_bytes
+    batches = executor.batches(items)
     # PySpark holds up to ten messages for each partition before it hands them to the JVM.
     fitting = max(budget // 2 // min(10 * partitions, 1000), 4 << 10)
     # A consumer decodes one or two from each producer at a time.
-    message_bytes = min(fitting, 1 << 20 if len(items) <= _FEW_PRODUCERS else 1 << 18)
-    send = partial(_send, produce, boundaries, message_bytes)
+    message_bytes = min(fitting, 1 << 20 if len(batches) <= _FEW_PRODUCERS else 1 << 18)
+    combine = partial(_combined, kind, produce, max(budget // 16, _LEAST_COMBINED_BYTES))
+    send = partial(_send, combine, boundaries, message_bytes)
     receive = partial(_receive, kind, budget, message_bytes, consume)
-    return executor.shuffle(send, items, receive, partitions)
+    return executor.shuffle(send, batches, receive, partitions)
+
+
+def _combined(
+    kind: type[B], produce: Callable[[Item], Iterable[B | Note]], size_bytes: int, batch: list[Item]
+) -> Iterator[B | Note]:
+    """What the items produce, with small blocks merged into blocks of about this size."""
+    held: list[B] = []
+    held_bytes = 0
+    for block in chain.from_iterable(map(produce, batch)):
+        if isinstance(block, Note) or block.size_bytes >= size_bytes // 4:
+            yield block
+        elif len(block):
+            held.append(block)
+            held_bytes += block.size_bytes
+            if held_bytes >= size_bytes:
+                merged, held, held_bytes = kind.merge(held), [], 0
+                yield merged
+    if held:
+        yield kind.merge(held)
 
 
 def _send(

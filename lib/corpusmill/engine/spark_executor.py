@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 
-from corpusmill.engine.executor import Executor, Item, Result
+from corpusmill.engine.executor import Executor, Item, Result, in_item_order
 from corpusmill.engine.interrupts import interrupts_kept
 from corpusmill.errors import CorpusmillError, InputError
 
@@ -87,7 +87,8 @@ class SparkExecutor(Executor):
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if not items:
             return []
-        return self._collect(self._spread(items).map(partial(_call, work)))
+        tasks = self._spread(self.batches(items))
+        return in_item_order(self._collect(tasks.map(partial(_call, partial(_each, work)))))
 
     @interrupts_kept()
     def shuffle(
@@ -171,6 +172,10 @@ def relay_for(sender: int, destination: int, stride: int, partitions: int) -> in
 
 def _relay(stride: int, partitions: int, sender: int, messages: Iterable[Any]) -> Iterator[Any]:
     return ((relay_for(sender, sent[0], stride, partitions), sent) for sent in messages)
+
+
+def _each(work: Callable[[Item], Result], batch: list[Item]) -> list[Result]:
+    return [work(item) for item in batch]
 
 
 def _call(work: Callable[[Item], Result], item: Item) -> Result:
