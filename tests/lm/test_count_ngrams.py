@@ -1,4 +1,4 @@
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +8,7 @@ from corpusmill.kernels.block import slices
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
 from corpusmill.lm.count_ngrams import count_ngrams
-from corpusmill.lm.lower_orders import OrderCascade, OutsideCounts, outside_counts
+from corpusmill.lm.lower_orders import OrderCascade, OutsideCounts, outside_tally
 from corpusmill.lm.symbols import END_ID, FIRST_WORD, PAD, START_ID
 from tests.support.samples import codes_and_lengths, items_of, random_sentences
 
@@ -55,16 +55,16 @@ def model(sentences, ids, order, boundaries=(), chunk_bytes=1 << 20, min_count=1
     """Counts in two runs, and scores each key range on its own, as the stage does."""
     layout = layout_for(ids, order)
     runs = [counted(some, ids, layout) for some in (sentences[::2], sentences[1::2])]
-    outside = defaultdict(OutsideCounts)
     for run in runs:
         run.counts[:] *= repeats
-        for index, counts in outside_counts(run, layout, list(boundaries)):
-            outside[index].add(counts)
+    keys = np.array(boundaries, np.int64).reshape(-1, layout.width)
+    tally = sum(outside_tally(layout, keys, run) for run in runs)
     merged, total = Counts.merge(runs), sum(len(sentence) + 1 for sentence in sentences) * repeats
     cuts = [sum(key < boundary for key, _ in items_of(merged)) for boundary in boundaries]
     found = []
     for index, span in enumerate(pairwise([0, *cuts, len(merged)])):
-        cascade = OrderCascade(layout, outside[index], total, min_count)
+        outside = OutsideCounts.of(tally[index], layout, keys, index)
+        cascade = OrderCascade(layout, outside, total, min_count)
         for scored in cascade.run(slices(merged.slice(*span), chunk_bytes)):
             grams = map(tuple, np.stack(scored.words, axis=1).tolist())
             found += zip(grams, scored.counts.tolist(), scored.scores.tolist(), strict=True)

@@ -16,14 +16,14 @@ class PicklingExecutor(InlineExecutor):
     def map(self, work, items):
         return [_copy(_copy(work)(_copy(item))) for item in items]
 
-    def shuffle(self, produce, items, consume, partitions):
+    def shuffle(self, produce, items, consume, partitions, regrouping=None):
         def produce_apart(item):
             return _copy(produce)(_copy(item))
 
         def consume_apart(partition, messages):
             return _copy(_copy(consume)(partition, messages))
 
-        return super().shuffle(produce_apart, items, consume_apart, partitions)
+        return super().shuffle(produce_apart, items, consume_apart, partitions, _copy(regrouping))
 
 
 def _copy(value):

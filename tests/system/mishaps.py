@@ -67,7 +67,7 @@ def kill_executor(note):
     """The first task to finish a shuffle kills the executor that runs it, before it reports."""
     shuffle, submitter = SparkExecutor.shuffle, os.getppid()
 
-    def shuffle_with_a_loss(spark, produce, items, consume, partitions):
+    def shuffle_with_a_loss(spark, produce, items, consume, *more):
         def consume_and_kill(index, messages):
             result, ancestors = consume(index, messages), psutil.Process().parents()
             executor = next(process for process in ancestors if process.name() == "java")
@@ -79,7 +79,7 @@ def kill_executor(note):
                 executor.kill()
             return result
 
-        return shuffle(spark, produce, items, consume_and_kill, partitions)
+        return shuffle(spark, produce, items, consume_and_kill, *more)
 
     SparkExecutor.shuffle = shuffle_with_a_loss
 

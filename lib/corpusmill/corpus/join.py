@@ -45,8 +45,8 @@ def look_up(
 
     The sources hold what is `known`, and the rows that ask, `listed` by segment and row number.
     """
-    targets = [Target(segment.name, segment[asking].rows) for segment in segments]
-    deliver = partial(_deliver, {segment.name: segment for segment in segments}, receive)
+    targets = [Target(segment, segment[asking].rows) for segment in segments]
+    deliver = partial(_deliver, receive)
     answers = group(workspace, sources, _answer)
     return scatter(workspace.executor, _addressed, answers, targets, deliver, width=1)[0]
 
@@ -64,9 +64,6 @@ def _addressed(answers: ScratchRows) -> Iterator[Counts]:
 
 
 def _deliver(
-    segments: dict[str, Segment],
-    receive: Callable[[Segment, Array], Result],
-    name: str,
-    values: Array,
+    receive: Callable[[Segment, Array], Result], segment: Segment, values: Array
 ) -> Result:
-    return receive(segments[name], values[:, 0])
+    return receive(segment, values[:, 0])

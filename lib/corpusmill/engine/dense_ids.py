@@ -66,7 +66,7 @@ def assign_ids(
     workspace: Workspace,
     numbering: Numbering,
     sources: Sequence[Source],
-    targets: list[Target],
+    targets: list[Target[str]],
     also_write: Callable[[str, Array], list[DataFile]] | None = None,
 ) -> tuple[list[DataFile], list[DataFile]]:
     """Returns the files of the names, and those of the ids.

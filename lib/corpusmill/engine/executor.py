@@ -2,17 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+FAN_OUT = 64
+"""The most partitions that one task writes to. A wider shuffle runs in rounds."""
 
 _SMALLEST_RANGE_BYTES = 4 << 20
 _SMALLEST_SHUFFLE_BYTES = 64 << 20
 """A worker's libraries take several times as much, so smaller buffers would only cost time."""
 _TASKS_PER_SLOT = 4
 _BUDGETS_IN_A_TASK_BYTES = 256 << 20
-_FULL_ITEMS_IN_A_TASK = 8
+_FULL_ITEMS_IN_A_TASK, _TINY_ITEMS_IN_A_TASK = 8, 256
+
+
+class Regrouping(NamedTuple):
+    """A step on the way of a wide shuffle, which spares producers a message for each partition.
+
+    They address a group of partitions by its first. `recut` gets some of the messages of one
+    group, and yields (partition, message) within it.
+    """
+
+    group_size: int
+    """A power of FAN_OUT, below the number of partitions."""
+    recut: Callable[[Iterator[Any]], Iterable[tuple[int, Any]]]
 
 
 @runtime_checkable
@@ -50,6 +65,7 @@ class Executor(Protocol):
         items: Sequence[Item],
         consume: Callable[[int, Iterator[Any]], Result],
         partitions: int,
+        regrouping: Regrouping | None = None,
     ) -> list[Result]:
         """Send each (partition, message) that `produce` yields to that partition's `consume`.
 
@@ -68,7 +84,8 @@ class Executor(Protocol):
         so the smaller that is, the more of them a task may take.
         """
         slots = self.slots
-        most = max(_BUDGETS_IN_A_TASK_BYTES // self.budget_bytes, _FULL_ITEMS_IN_A_TASK)
+        fitting = _BUDGETS_IN_A_TASK_BYTES // self.budget_bytes
+        most = min(max(fitting, _FULL_ITEMS_IN_A_TASK), _TINY_ITEMS_IN_A_TASK)
         return _dealt(items, max(-(-len(items) // (most * slots)), _TASKS_PER_SLOT) * slots)
 
     def deal(self, items: Sequence[Item]) -> list[list[Item]]:

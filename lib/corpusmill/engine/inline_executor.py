@@ -3,14 +3,15 @@
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
+from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from corpusmill.engine.executor import Executor, Item, Result
+from corpusmill.engine.executor import Executor, Item, Regrouping, Result
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -53,14 +54,25 @@ class InlineExecutor(Executor):
         items: Sequence[Item],
         consume: Callable[[int, Iterator[Any]], Result],
         partitions: int,
+        regrouping: Regrouping | None = None,
     ) -> list[Result]:
+        with ExitStack() as stack:
+            messages_for = stack.enter_context(self._spooled(map(produce, items)))
+            if regrouping:
+                groups = map(messages_for, range(0, partitions, regrouping.group_size))
+                messages_for = stack.enter_context(self._spooled(map(regrouping.recut, groups)))
+            return [consume(partition, messages_for(partition)) for partition in range(partitions)]
+
+    @contextmanager
+    def _spooled(
+        self, senders: Iterable[Iterable[tuple[int, Any]]]
+    ) -> Iterator[Callable[[int], Iterator[Any]]]:
         """Messages wait in memory, and in a temporary file once they outgrow the budget."""
         with SpooledTemporaryFile(self.budget_bytes) as spool:
             offsets = defaultdict(list)
-            for item in items:
-                for partition, message in produce(item):
-                    offsets[partition].append(spool.tell())
-                    pickle.dump(message, spool)
+            for partition, message in chain.from_iterable(senders):
+                offsets[partition].append(spool.tell())
+                pickle.dump(message, spool)
             self.shuffled_bytes += spool.tell()
 
             def messages_for(partition: int) -> Iterator[Any]:
@@ -68,4 +80,4 @@ class InlineExecutor(Executor):
                     spool.seek(offset)
                     yield pickle.load(spool)
 
-            return [consume(partition, messages_for(partition)) for partition in range(partitions)]
+            yield messages_for

@@ -7,13 +7,13 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.engine.executor import Result
+from corpusmill.engine.executor import Item, Result
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.engine.workspace import Workspace
@@ -99,17 +99,20 @@ def _save(
 def to_segments(
     workspace: Workspace,
     sources: Sequence[Source],
-    count: int,
-    receive: Callable[[int, pa.Table | None], Result],
+    segments: Sequence[Item],
+    receive: Callable[[Item, pa.Table | None], Result],
 ) -> list[Result]:
-    """Call `receive` for each of `count` segments, with the rows that `for_segment` keyed to it."""
-    slots = workspace.executor.slots
-    ranges = max(min(count, 4 * slots), count // 8, 1)
-    cuts = [count * index // ranges for index in range(ranges + 1)]
+    """Call `receive` for each segment, with the rows that `for_segment` keyed to its number.
+
+    A task gets only its own segments.
+    """
+    executor = workspace.executor
+    ranges = max(len(executor.batches(segments)), 1)
+    cuts = [len(segments) * index // ranges for index in range(ranges + 1)]
     boundaries = [f"{cut:0{_NUMBER_DIGITS}d}" for cut in cuts[1:-1]]
-    deliver = partial(_deliver, cuts, receive)
-    batches = _batched(sources, slots)
-    results = shuffle_blocks(workspace.executor, Rows, _blocks, batches, boundaries, deliver)
+    own = [dict(enumerate(segments[start:stop], start)) for start, stop in pairwise(cuts)]
+    batches, deliver = _batched(sources, executor.slots), partial(_deliver, receive)
+    results = shuffle_blocks(executor, Rows, _blocks, batches, boundaries, deliver, own=own)
     return list(chain.from_iterable(results))
 
 
@@ -119,13 +122,13 @@ def for_segment(table: pa.Table) -> Rows:
 
 
 def _deliver(
-    cuts: list[int], receive: Callable[[int, pa.Table | None], Result], arrived: KeyRange[Rows]
+    receive: Callable[[Item, pa.Table | None], Result], arrived: KeyRange[Rows]
 ) -> list[Result]:
+    segments: dict[int, Item] = arrived.own
     results = {}
     for rows in arrived.chunks:
         starts = np.flatnonzero(rows.key_starts()).tolist()
         for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
             number = int(rows.key(start))
-            results[number] = receive(number, rows.slice(start, stop).table)
-    numbers = range(cuts[arrived.index], cuts[arrived.index + 1])
-    return [results[number] if number in results else receive(number, None) for number in numbers]
+            results[number] = receive(segments[number], rows.slice(start, stop).table)
+    return [results[n] if n in results else receive(each, None) for n, each in segments.items()]

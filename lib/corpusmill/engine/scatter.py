@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -16,14 +16,18 @@ from corpusmill.kernels.radix import sort_order
 
 _ROW_BITS = 32
 _ROWS_WORTH_A_FILE = 20_000
+_ROWS_WORTH_LINING_UP = 2_000
 ABSENT = -1
+
+Receiver = TypeVar("Receiver")
 
 
 @dataclass(frozen=True)
-class Target:
+class Target(Generic[Receiver]):
     """A segment that waits for a value for each of its rows."""
 
-    name: str
+    segment: Receiver
+    """Its name, or whatever else `receive` needs. Only one task gets it."""
     rows: int
 
 
@@ -41,6 +45,9 @@ class _Addressed(Counts):
     @classmethod
     def merge(cls, blocks: Sequence[Counts]) -> Counts:
         """Senders mostly hold separate ranges of a segment's rows, which need only be lined up."""
+        runs = sum((b.key(-1)[0] >> _ROW_BITS) - (b.key(0)[0] >> _ROW_BITS) + 1 for b in blocks)
+        if sum(map(len, blocks)) < runs * _ROWS_WORTH_LINING_UP:
+            return Counts.merge(blocks)
         return Counts.merge(sorted(map(Counts, _by_segment(blocks)), key=lambda run: run.key(0)))
 
 
@@ -48,24 +55,25 @@ def scatter(
     executor: Executor,
     produce: Callable[[Item], Iterable[Counts | Note]],
     items: Sequence[Item],
-    targets: Sequence[Target],
-    receive: Callable[[str, Array], Result],
+    targets: Sequence[Target[Receiver]],
+    receive: Callable[[Receiver, Array], Result],
     width: int,
 ) -> tuple[list[Result], list[Any]]:
-    """Call `receive` with each target's name and `width` values a row, ABSENT where none came.
+    """Call `receive` with each target's segment and `width` values a row, ABSENT where none came.
 
     Returns its results in the order of the targets, and the values of all notes.
     """
     cuts = _even_cuts(targets, executor.partitions_for(16 * sum(target.rows for target in targets)))
     boundaries = [(cut << _ROW_BITS,) for cut in cuts[1:-1]]
-    consume = partial(_deliver, width, targets, list(pairwise(cuts)), receive)
+    own = [dict(enumerate(targets[start:stop], start)) for start, stop in pairwise(cuts)]
+    consume = partial(_deliver, width, receive)
     kind: type[Counts] = _Addressed
-    outcomes = shuffle_blocks(executor, kind, produce, items, boundaries, consume)
+    outcomes = shuffle_blocks(executor, kind, produce, items, boundaries, consume, own=own)
     results = [result for results, _ in outcomes for result in results]
     return results, [note for _, notes in outcomes for note in notes]
 
 
-def _even_cuts(targets: Sequence[Target], partitions: int) -> list[int]:
+def _even_cuts(targets: Sequence[Target[Any]], partitions: int) -> list[int]:
     """The first target of each range, and the end. A target goes where its middle falls."""
     work = np.array([target.rows + _ROWS_WORTH_A_FILE for target in targets])
     ranges = (np.cumsum(work) - work // 2) * partitions // max(work.sum(), 1)
@@ -73,21 +81,17 @@ def _even_cuts(targets: Sequence[Target], partitions: int) -> list[int]:
 
 
 def _deliver(
-    width: int,
-    targets: Sequence[Target],
-    spans: list[tuple[int, int]],
-    receive: Callable[[str, Array], Result],
-    arrived: KeyRange[Counts],
+    width: int, receive: Callable[[Receiver, Array], Result], arrived: KeyRange[Counts]
 ) -> tuple[list[Result], list[Any]]:
     results = []
     runs = _by_segment(arrived.chunks)
     run = next(runs, None)
-    for number in range(*spans[arrived.index]):
-        values = np.full((targets[number].rows, width), ABSENT, np.int64)
+    for number, target in arrived.own.items():
+        values = np.full((target.rows, width), ABSENT, np.int64)
         while run is not None and run[0, 0] >> _ROW_BITS == number:
             values[run[:, 0] - (number << _ROW_BITS)] = run[:, 1:]
             run = next(runs, None)
-        results.append(receive(targets[number].name, values))
+        results.append(receive(target.segment, values))
     return results, arrived.notes
 
 

@@ -20,16 +20,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 
-from corpusmill.engine.executor import Executor, Item, Result, in_item_order
+from corpusmill.engine.executor import FAN_OUT, Executor, Item, Regrouping, Result, in_item_order
 from corpusmill.engine.interrupts import interrupts_kept
 from corpusmill.errors import CorpusmillError, InputError
 
 if TYPE_CHECKING:
     from pyspark import RDD, SparkContext
-
-
-FAN_OUT = 64
-"""The most partitions that one task writes to. A wider shuffle runs in rounds."""
 
 _LABEL = "spark.job.description"
 _PROGRESS_SECONDS = 15
@@ -97,6 +93,7 @@ class SparkExecutor(Executor):
         items: Sequence[Item],
         consume: Callable[[int, Iterator[Any]], Result],
         partitions: int,
+        regrouping: Regrouping | None = None,
     ) -> list[Result]:
         if not items:
             return self.map(lambda index: consume(index, iter(())), range(partitions))
@@ -107,6 +104,8 @@ class SparkExecutor(Executor):
                 .partitionBy(partitions, int)
                 .values()
             )
+            if regrouping and regrouping.group_size == stride:
+                messages = messages.mapPartitions(partial(_regroup, regrouping))
         arrived = messages.partitionBy(partitions, int).values()
         consumed = arrived.mapPartitionsWithIndex(partial(_consume, consume))
         results = self._collect(consumed)
@@ -172,6 +171,10 @@ def relay_for(sender: int, destination: int, stride: int, partitions: int) -> in
 
 def _relay(stride: int, partitions: int, sender: int, messages: Iterable[Any]) -> Iterator[Any]:
     return ((relay_for(sender, sent[0], stride, partitions), sent) for sent in messages)
+
+
+def _regroup(regrouping: Regrouping, relayed: Iterable[Any]) -> Iterable[Any]:
+    return _call(regrouping.recut, (message for _, message in relayed))
 
 
 def _each(work: Callable[[Item], Result], batch: list[Item]) -> list[Result]:

@@ -1,7 +1,7 @@
 """Merging small or mostly deleted segments. Only deleted rows are left behind."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,15 @@ from corpusmill.corpus.fields.stored import (
     with_fields,
 )
 from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LINK_ANCHORS, LINK_NAMES, LINKS, LIVE
+from corpusmill.corpus.tables import (
+    CAPTURES,
+    DOCUMENTS,
+    DUPLICATES,
+    LINK_ANCHORS,
+    LINK_NAMES,
+    LINKS,
+    LIVE,
+)
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.rewrite_segment import columns_of, write_links
 from corpusmill.ingest.settings import InputSettings, RefreshSettings
@@ -35,11 +43,11 @@ class _Usage:
     is_new: bool
     """Its deleted rows were read only now, and must not undo an erasure by staying."""
 
-    @property
+    @cached_property
     def deleted_fraction(self) -> float:
         return self.deleted_rows / self.segment[DOCUMENTS].rows
 
-    @property
+    @cached_property
     def size_bytes(self) -> float:
         """The memory that the rows to be kept would take."""
         plain_bytes = sum(file.plain_bytes for file in self.segment.tables.files)
@@ -53,7 +61,8 @@ def compacted(
     change = context.change
     if change.base is None:
         return files
-    segments = segments_with(Tables(context.storage, tuple(files)), DOCUMENTS)
+    own = tuple(file for file in files if file.table != DUPLICATES.name)
+    segments = segments_with(Tables(context.storage, own), DOCUMENTS)
     stored = {file.part for file in change.base.output.files}
     usages = [_Usage(s, deleted_rows[s.name], s.name not in stored) for s in segments]
     in_use = [usage for usage in usages if usage.deleted_fraction < 1]
@@ -64,7 +73,11 @@ def compacted(
     merged = files_of(
         context.executor.map(partial(_merge, settings[InputSettings].named_fields), groups)
     )
-    return [file for file in files if file.part not in gone] + merged
+    # Duplicates name no row, so their files outlast their segments.
+    duplicates = [
+        replace(f, part="") for f in files if f.part in gone and f.table == DUPLICATES.name
+    ]
+    return [file for file in files if file.part not in gone] + duplicates + merged
 
 
 def _plan_merges(
@@ -79,10 +92,13 @@ def _plan_merges(
     if everything or len(small) > most_small:
         chosen |= {u.segment.name: u for u in small}
     groups: list[list[_Usage]] = []
+    held_bytes = 0.0
     for usage in sorted(chosen.values(), key=lambda usage: usage.size_bytes):
-        if not groups or sum(u.size_bytes for u in [*groups[-1], usage]) > limit_bytes:
+        if not groups or held_bytes + usage.size_bytes > limit_bytes:
             groups.append([])
+            held_bytes = 0
         groups[-1].append(usage)
+        held_bytes += usage.size_bytes
     return [
         [u.segment for u in group] for group in groups if len(group) > 1 or group[0].deleted_rows
     ]

@@ -120,7 +120,7 @@ def segment_statuses(
     if not statuses:
         return [SegmentStatus(number, segment, None) for number, segment in enumerate(segments)]
     keep = partial(_keep, context.scratch)
-    saved = to_segments(context, keyed(statuses, for_segment), len(segments), keep)
+    saved = to_segments(context, keyed(statuses, for_segment), range(len(segments)), keep)
     return [
         SegmentStatus(number, segment, saved[number]) for number, segment in enumerate(segments)
     ]

@@ -1,4 +1,7 @@
-"""Writing each segment's `live` and `duplicates` tables, from its row statuses and the blocks."""
+"""Writing each segment's `live` and `duplicates` tables, from its row statuses and the blocks.
+
+A segment whose rows of a table have not changed keeps its file.
+"""
 
 from collections import Counter
 from functools import partial
@@ -8,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, to_arrow, to_numpy
+from corpusmill.arrays import Array, columns_of, to_arrow, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, LINKS, LIVE, STATE_NAMES, State
 from corpusmill.engine.relation import Source, to_segments
@@ -20,9 +23,11 @@ from corpusmill.ingest.takedown.blocker import blocker_of
 from corpusmill.kernels.strings import take
 from corpusmill.store.blocklist import Blocklist
 from corpusmill.store.manifest import Output, content_fingerprint, reuse_part
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import fingerprint
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
+from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
 
 
@@ -37,19 +42,22 @@ class WrittenSegment(NamedTuple):
 def write_statuses(
     context: IngestContext, segments: list[Segment], statuses: list[Source], blocklist: Blocklist
 ) -> list[WrittenSegment]:
-    write = partial(_write, context.scratch, context.change.generation, blocklist, segments)
-    return to_segments(context, statuses, len(segments), write)
+    base = context.change.base
+    earlier = Tables(context.storage, tuple(base.output.files if base else ()))[DUPLICATES]
+    of_segment = {file.part: (file,) for file in earlier.files}
+    stored = [(each, earlier.only(of_segment.get(each.name, ()))) for each in segments]
+    write = partial(_write, context.scratch, context.change.generation, blocklist)
+    return to_segments(context, statuses, stored, write)
 
 
 def _write(
     scratch: Storage,
     generation: int,
     blocklist: Blocklist,
-    segments: list[Segment],
-    number: int,
+    stored: tuple[Segment, StoredTable],
     arrived: pa.Table | None,
 ) -> WrittenSegment:
-    segment, storage = segments[number], segments[number].tables.storage
+    segment, earlier_duplicates = stored
     statuses = ROW_STATUS.empty_table() if arrived is None else arrived.sort_by("row")
     states = states_of(segment, statuses)
     duplicates = statuses.filter(pc.not_equal(statuses["reason"], ""))
@@ -61,15 +69,17 @@ def _write(
     duplicates = duplicates.filter(to_arrow(~blocked[to_numpy(duplicates["row"])]))
 
     was_live, generations = np.zeros(len(states), bool), np.full(len(states), generation)
-    if segment[LIVE].rows:
-        was_live, generations = segment.live(), segment[LIVE].array("generation").copy()
+    before = segment[LIVE].read()
+    if len(before):
+        was_live = to_numpy(pc.equal(before["state"], STATE_NAMES[State.LIVE]))
+        generations = to_numpy(before["generation"]).copy()
     aged = statuses.filter(statuses["generation"].is_valid())
     generations[to_numpy(aged["row"])] = to_numpy(aged["generation"])
-    columns = {"row": np.arange(len(states)), "state": take(pa.array(STATE_NAMES), states)}
+    columns = [np.arange(len(states)), take(pa.array(STATE_NAMES), states), generations]
     files = [
         *_documents(segment, statuses.filter(statuses["title"].is_valid())),
-        *write_table(storage, LIVE, segment.name, **columns, generation=generations),
-        *_write_duplicates(segment, duplicates, generations),
+        *_kept_or_written(segment.name, segment[LIVE], before, pa.table(columns, LIVE.schema)),
+        *_write_duplicates(segment, earlier_duplicates, duplicates, generations),
     ]
     flipped = None
     if generation and (live != was_live).any():
@@ -93,21 +103,29 @@ def _rows_in(statuses: pa.Table, rows: int) -> Array:
     return np.bincount(to_numpy(statuses["row"]), minlength=rows) > 0
 
 
-def _write_duplicates(segment: Segment, duplicates: pa.Table, generations: Array) -> list[DataFile]:
+def _kept_or_written(
+    segment: str, stored: StoredTable, before: pa.Table, rows: pa.Table
+) -> list[DataFile]:
+    if before.columns == rows.columns:
+        return list(stored.files)
+    return write_table(stored.storage, stored.table, segment, **columns_of(rows))
+
+
+def _write_duplicates(
+    segment: Segment, earlier: StoredTable, duplicates: pa.Table, generations: Array
+) -> list[DataFile]:
     if not len(duplicates):
         return []
     places = segment[DOCUMENTS].read(["file", "position", "version"]).take(duplicates["row"])
-    return write_table(
-        segment.tables.storage,
-        DUPLICATES,
-        id=duplicates["id"],
-        representative=duplicates["target"],
-        reason=duplicates["reason"],
-        file=places["file"],
-        position=places["position"],
-        version=places["version"],
-        generation=generations[to_numpy(duplicates["row"])],
-    )
+    columns = {
+        "id": duplicates["id"],
+        "representative": duplicates["target"],
+        "reason": duplicates["reason"],
+        **columns_of(places),
+        "generation": generations[to_numpy(duplicates["row"])],
+    }
+    rows = pa.table(columns, DUPLICATES.schema)
+    return _kept_or_written(segment.name, earlier, earlier.read(), rows)
 
 
 def _documents(segment: Segment, titles: pa.Table) -> list[DataFile]:

@@ -19,6 +19,8 @@ from corpusmill.lm.symbols import FIRST_WORD, PAD, START
 Prefix = tuple[int, ...]
 """An order, then the words of a key in which all later fields are padding."""
 
+_BEFORE, _AFTER = 0, 1
+
 
 @dataclass
 class OutsideCounts:
@@ -27,9 +29,15 @@ class OutsideCounts:
     before: Counter[Prefix] = field(default_factory=Counter)
     after: Counter[Prefix] = field(default_factory=Counter)
 
-    def add(self, other: "OutsideCounts") -> None:
-        self.before.update(other.before)
-        self.after.update(other.after)
+    @classmethod
+    def of(cls, tally: Array, layout: KeyLayout, boundaries: Array, index: int) -> "OutsideCounts":
+        """For one range, from the sum of its rows in the `outside_tally` of all runs."""
+        outside = cls()
+        for side, at in np.argwhere(tally).tolist():
+            boundary, order = boundaries[index - 1 + side], at + 1
+            counts = outside.after if side == _AFTER else outside.before
+            counts[(order, *(boundary & layout.masks(order)).tolist())] = int(tally[side, at])
+        return outside
 
 
 @dataclass(frozen=True)
@@ -40,22 +48,20 @@ class ScoredNgrams:
     scores: Array
 
 
-def outside_counts(
-    run: Counts, layout: KeyLayout, boundaries: list[tuple[int, ...]]
-) -> Iterator[tuple[int, OutsideCounts]]:
-    """Tell the key range on each side of a boundary what this run holds on the other side."""
-    offsets = offsets_of(run.counts)
-    keys = np.array(boundaries, np.int64).reshape(-1, layout.width)
-    for order in range(1, len(layout.bits)):
-        lows = keys & layout.masks(order)
-        highs = lows | layout.masks(len(layout.bits)) & ~layout.masks(order)
-        start, cut, stop = offsets[[run.places(lows), run.places(keys), run.places(highs, True)]]
-        for index in np.flatnonzero(start < stop).tolist():
-            prefix = (order, *lows[index].tolist())
-            if before := int(cut[index] - start[index]):
-                yield index + 1, OutsideCounts(before=Counter({prefix: before}))
-            if after := int(stop[index] - cut[index]):
-                yield index, OutsideCounts(after=Counter({prefix: after}))
+def outside_tally(layout: KeyLayout, boundaries: Array, run: Counts) -> Array:
+    """Count what a run holds of the prefixes of each range's boundaries, beyond that boundary.
+
+    `boundaries` has a key in each row. The result is indexed by range, side and order less 1.
+    """
+    offsets, highest = offsets_of(run.counts), len(layout.bits)
+    tally = np.zeros((len(boundaries) + 1, 2, highest - 1), np.int64)
+    cut = offsets[run.places(boundaries)]
+    for order in range(1, highest):
+        lows = boundaries & layout.masks(order)
+        highs = lows | layout.masks(highest) & ~layout.masks(order)
+        tally[1:, _BEFORE, order - 1] = cut - offsets[run.places(lows)]
+        tally[:-1, _AFTER, order - 1] = offsets[run.places(highs, True)] - cut
+    return tally
 
 
 class OrderCascade:

@@ -7,8 +7,8 @@ windows of the text go to their range, and sums come back.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -48,7 +48,16 @@ _SCORES = Table(
     tuple(column(field.name, pa.int64(), "") for field in fields(DocumentScores)),
 )
 
-Numbered = list[tuple[int, Segment]]
+_Measured = tuple[Json, ScratchArray]
+"""The cache key of a segment, and its measures."""
+
+
+class _Waiting(NamedTuple):
+    """A segment that has no scores yet."""
+
+    number: int
+    segment: Segment
+    cache_key: Json
 
 
 def read_scores(storage: Storage, part: Output) -> DocumentScores:
@@ -69,12 +78,12 @@ def score_segments(
     executor = context.executor
     keys = context.segment_keys(segments)
     done = context.find_parts(keys)
-    waiting = [(number, segment) for number, segment in enumerate(segments) if not done[number]]
+    waiting = [_Waiting(n, segment, keys[n]) for n, segment in enumerate(segments) if not done[n]]
     slots = executor.slots
     tasks = -(-len(waiting) // _SEGMENTS_PER_TASK // slots) * slots
     groups = [waiting[start::tasks] for start in range(min(tasks, len(waiting)))]
     scorer = _Scorer(context.scratch, model, executor.budget_bytes)
-    commit = partial(_commit, context.storage, context.stage, keys)
+    commit = partial(_commit, context.storage, context.stage)
     if waiting and needs_join(model, executor):
         parts = _score_by_join(executor, scorer, groups, commit)
     else:
@@ -84,32 +93,35 @@ def score_segments(
 
 
 def _score_by_join(
-    executor: Executor, scorer: "_Scorer", groups: list[Numbered], commit: Callable[..., Output]
+    executor: Executor,
+    scorer: "_Scorer",
+    groups: list[list[_Waiting]],
+    commit: Callable[..., Output],
 ) -> dict[int, Output]:
     boundaries = range_boundaries(scorer.model, executor.partitions_for(memory_bytes(scorer.model)))
     key_ranges = list(pairwise([None, *boundaries, None]))
     look_up = partial(scorer.look_up, key_ranges)
     ranges = executor.shuffle(partial(scorer.send, boundaries), groups, look_up, len(key_ranges))
     measures = dict(note for notes, _ in ranges for note in notes)
-    numbers = range(max(measures) + 1)
-    targets = [Target(str(n), 2 * len(measures[n]) if n in measures else 0) for n in numbers]
+    targets: list[Target[_Measured | None]] = [Target(None, 0)] * (max(measures) + 1)
+    for number, _, cache_key in chain(*groups):
+        targets[number] = Target((cache_key, measures[number]), 2 * len(measures[number]))
 
-    def receive(name: str, sums: Array) -> Output | None:
-        if int(name) not in measures:
+    def receive(measured: _Measured | None, sums: Array) -> Output | None:
+        if measured is None:
             return None
-        return commit(int(name), measures[int(name)].read(), np.where(sums == ABSENT, 0, sums))
+        cache_key, saved = measured
+        return commit(cache_key, saved.read(), np.where(sums == ABSENT, 0, sums))
 
     files = [file for _, files in ranges for file in files]
     parts, _ = scatter(executor, lambda file: [file.read()], files, targets, receive, width=1)
     return {number: part for number, part in enumerate(parts) if part}
 
 
-def _commit(
-    storage: Storage, job: str, keys: list[Json], number: int, measures: Array, sums: Array
-) -> Output:
+def _commit(storage: Storage, job: str, cache_key: Json, measures: Array, sums: Array) -> Output:
     columns = dict(zip(_SCORES.schema.names, [*measures.T, *sums.reshape(-1, 2).T], strict=True))
     return reuse_part(
-        storage, job, keys[number], lambda: Output(write_table(storage, _SCORES, **columns))
+        storage, job, cache_key, lambda: Output(write_table(storage, _SCORES, **columns))
     )
 
 
@@ -119,20 +131,20 @@ class _Scorer:
     model: NgramModel
     budget_bytes: int
 
-    def score(self, commit: Callable[..., Output], group: Numbered) -> dict[int, Output]:
+    def score(self, commit: Callable[..., Output], group: list[_Waiting]) -> dict[int, Output]:
         probing = ProbingModel(self.model)
         parts = {}
-        for number, measures, runs in self._measured(group):
+        for waiting, measures, runs in self._measured(group):
             sums = np.zeros(2 * len(measures), np.int64)
             for windows, owners in runs:
                 places, values = _sums(probing, windows, *_runs_of(owners))
                 sums[places] += values
-            parts[number] = commit(number, measures, sums)
+            parts[waiting.number] = commit(waiting.cache_key, measures, sums)
         return parts
 
-    def send(self, boundaries: list[Key], group: Numbered) -> Iterator[tuple[int, Any]]:
+    def send(self, boundaries: list[Key], group: list[_Waiting]) -> Iterator[tuple[int, Any]]:
         """Send windows to their key ranges. The measures of each segment go to the first."""
-        for number, measures, runs in self._measured(group):
+        for (number, _, _), measures, runs in self._measured(group):
             yield 0, Note(0, (number, ScratchArray.of(self.scratch, measures)))
             for windows, owners in runs:
                 members = split_by_range(self.model.shape, boundaries, windows)
@@ -161,19 +173,20 @@ class _Scorer:
         return notes, files
 
     def _measured(
-        self, group: Numbered
-    ) -> Iterator[tuple[int, Array, Iterator[tuple[Array, Array]]]]:
-        """Yield each segment's number, the columns that need no probability, and its windows."""
+        self, group: list[_Waiting]
+    ) -> Iterator[tuple[_Waiting, Array, Iterator[tuple[Array, Array]]]]:
+        """Yield each segment, the columns that need no probability, and its windows."""
         # As padding, an unknown word misses what a model has learnt of rare words.
         unknown = UNKNOWN if self.model.metadata["smoothing"] == STUPID_BACKOFF else PAD
         encoder = Encoder(self.model.vocabulary, unknown)
         most_windows = min(self.budget_bytes // 1024, _WINDOWS_AT_ONCE)
-        for number, segment in group:
+        for waiting in group:
+            segment = waiting.segment
             batches = [contiguous(rows["text"]) for rows in segment.live_documents(["text"])]
             has_tokens = segment.tables.if_any(TOKENS).rows > 0 and not len(segment.masked_lines())
             encoded = _encode_stored(encoder, segment) if has_tokens else encoder.encode(batches)
             runs = encoded.windows(self.model.shape, most_windows)
-            yield number, _measures(batches, encoded, unknown), runs
+            yield waiting, _measures(batches, encoded, unknown), runs
 
 
 def _measures(batches: list[pa.Array], encoded: EncodedTexts, unknown: int) -> Array:

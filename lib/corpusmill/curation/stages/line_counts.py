@@ -36,9 +36,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     boundaries = hash_boundaries(executor, _SENT_BYTES * context.inputs[LINES].rows)
     total = partial(_total, context.scratch)
     saved = shuffle_blocks(executor, Counts, _send, list(enumerate(segments)), boundaries, total)
-    targets = [Target(segment.name, segment[LINES].rows) for segment in segments]
-    write = partial(_write, {segment.name: segment for segment in segments})
-    written, _ = scatter(executor, partial(map, ScratchCounts.read), saved, targets, write, 1)
+    targets = [Target(segment, segment[LINES].rows) for segment in segments]
+    written, _ = scatter(executor, partial(map, ScratchCounts.read), saved, targets, _write, 1)
     return Output([file for files in written for file in files])
 
 
@@ -80,13 +79,13 @@ def _whole_lines(chunks: Iterable[Counts]) -> Iterator[Array]:
     yield held
 
 
-def _write(segments: dict[str, Segment], name: str, by_code: Array) -> list[DataFile]:
-    places, codes, _ = _live_lines(segments[name])
+def _write(segment: Segment, by_code: Array) -> list[DataFile]:
+    places, codes, _ = _live_lines(segment)
     documents = by_code[codes, 0]
     repeated = documents != ABSENT
-    storage = segments[name].tables.storage
+    storage = segment.tables.storage
     return write_table(
-        storage, LINE_COUNTS, name, line=places[repeated], documents=documents[repeated]
+        storage, LINE_COUNTS, segment.name, line=places[repeated], documents=documents[repeated]
     )
 
 

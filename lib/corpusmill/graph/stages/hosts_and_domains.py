@@ -47,7 +47,7 @@ def _run_hosts(context: StageContext, settings: Settings) -> Output:
         for segment in segments_with(context.inputs, DOCUMENTS)
     ]
     name = partial(_name_pages, context.scratch, pages, firsts)
-    batches = to_segments(context, addresses, len(firsts), name) if firsts else []
+    batches = to_segments(context, addresses, range(len(firsts)), name) if firsts else []
     output = build_level(context, settings, PAGE, HOST, batches)
     if not output.stats["nodes"]:
         output.warnings.append(

@@ -62,7 +62,7 @@ class _DocBases:
 def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, DOCUMENTS)
     targets = [Target(segment.name, segment[DOCUMENTS].rows) for segment in segments]
-    numbers = _DocBases([t.name for t in targets], offsets_of(np.array([t.rows for t in targets])))
+    numbers = _DocBases([s.name for s in segments], offsets_of(np.array([t.rows for t in targets])))
     text, index = settings[TextSettings], settings[IndexSettings]
     analyzer = Analyzer.with_lists(text, index, context.stage_config)
     inverter = Inverter(analyzer, int(numbers.firsts[-1]))

@@ -83,8 +83,9 @@ def with_vertex_names(
         ]
         where = vertices[0].location + (" and its other parts" if vertices[1:] else "")
         answers = keyed(group(context, sources, partial(_answer, where)), for_segment)
-        rewrite = partial(_rewrite, segments, origins, where, context.segment_bytes)
-        renamed = to_segments(context, answers, len(segments), rewrite)
+        rewrite = partial(_rewrite, where, context.segment_bytes)
+        located = [(segment, origins[segment.name]) for segment in segments]
+        renamed = to_segments(context, answers, located, rewrite)
         parts = [_without(part, origins) for part in parts] + renamed
     return parts
 
@@ -123,17 +124,11 @@ def _answer(where: str, rows: Rows) -> pa.Table:
 
 
 def _rewrite(
-    segments: list[Segment],
-    origins: dict[str, str],
-    where: str,
-    limit_bytes: int,
-    number: int,
-    answers: pa.Table | None,
+    where: str, limit_bytes: int, located: tuple[Segment, str], answers: pa.Table | None
 ) -> Output:
     """The statistics are those of `SplitReader.run`, as a correction to what it counted."""
     assert answers is not None
-    segment = segments[number]
-    location = origins[segment.name]
+    segment, location = located
     names = answers.sort_by("code")["name"]
     if (code := pc.index(names, "").as_py()) >= 0:
         missing = segment[LINK_NAMES].read(["name"])["name"][code]

@@ -52,13 +52,13 @@ def copy_originals(
     captured = [each for each in segments if each.segment[CAPTURES].rows]
     sources = keyed_segments(captured, partial(_names, withdrawn), CAPTURES, len(OWN_NAMES))
     answers = keyed(group(context, sources, _answers), for_segment)
-    choose = partial(_choose, context.scratch, segments)
-    chosen = [rows for rows in to_segments(context, answers, len(segments), choose) if rows]
+    choose = partial(_choose, context.scratch)
+    chosen = [rows for rows in to_segments(context, answers, segments, choose) if rows]
     if not chosen:
         return []
     stored = [each.segment for each in segments]
-    copy = partial(_copy, stored, reading_config(context), settings, context.segment_bytes)
-    return files_of(to_segments(context, keyed(chosen, for_segment), len(segments), copy))
+    copy = partial(_copy, reading_config(context), settings, context.segment_bytes)
+    return files_of(to_segments(context, keyed(chosen, for_segment), stored, copy))
 
 
 def _open_revisits(status: SegmentStatus) -> pa.Table:
@@ -112,10 +112,10 @@ def _answers(rows: Rows) -> pa.Table:
 
 
 def _choose(
-    scratch: Storage, segments: list[SegmentStatus], number: int, answers: pa.Table | None
+    scratch: Storage, status: SegmentStatus, answers: pa.Table | None
 ) -> ScratchRows | None:
     """What a copy takes from each open revisit, with the `segment` and `row` of its original."""
-    segment, revisits = segments[number].segment, _open_revisits(segments[number])
+    segment, revisits = status.segment, _open_revisits(status)
     if not len(revisits):
         return None
     originals = np.full(segment[DOCUMENTS].rows, NOWHERE)
@@ -134,16 +134,15 @@ def _choose(
 
 
 def _copy(
-    segments: list[Segment],
     config: Json,
     settings: InputSettings,
     limit_bytes: int,
-    number: int,
+    segment: Segment,
     revisits: pa.Table | None,
 ) -> Output:
     if revisits is None:
         return Output([])
-    segment, storage = segments[number], segments[number].tables.storage
+    storage = segment.tables.storage
     revisits = revisits.sort_by([("file", "ascending"), ("position", "ascending")])
     by_row = defaultdict[int, list[Json]](list)
     for revisit in revisits.drop_columns(["key", "segment"]).to_pylist():

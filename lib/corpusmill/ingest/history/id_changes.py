@@ -14,11 +14,12 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, to_arrow, to_numpy
 from corpusmill.engine.relation import Source, group, keyed
+from corpusmill.engine.scratch import ScratchRows
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.files.id_lists import read_ids
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.history.id_tags import with_tags
-from corpusmill.ingest.history.input_files import InputFiles
+from corpusmill.ingest.history.input_files import load_input_files
 from corpusmill.ingest.history.match_records import UNKNOWN, Role, paired
 from corpusmill.ingest.rewrite_segment import columns_of
 from corpusmill.ingest.source_manifest import Drift
@@ -26,9 +27,11 @@ from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 
 
-def under_new_ids(context: IngestContext, sources: list[Source], files: InputFiles) -> list[Source]:
+def under_new_ids(
+    context: IngestContext, sources: list[Source], input_files: ScratchRows
+) -> list[Source]:
     """Key all tombstones by their current id, and add a row for each record whose id changed."""
-    follower = _Follower(files, context.change.delete)
+    follower = _Follower(input_files, context.change.delete)
     by_place = [Source(partial(follower.by_place, source), source.rows) for source in sources]
     return keyed(group(context, by_place, follower.follow), _by_id)
 
@@ -39,21 +42,23 @@ def _by_id(rows: pa.Table) -> Rows:
 
 @dataclass(frozen=True)
 class _Follower:
-    files: InputFiles
+    input_files: ScratchRows
     delete: SourceFile | None
 
     def by_place(self, source: Source) -> Iterator[Rows]:
+        files = load_input_files(self.input_files)
         for rows in source.blocks():
-            wanted = self.files.read[rows["file"]] | (rows["role"] == Role.TOMBSTONE)
+            wanted = files.read[rows["file"]] | (rows["role"] == Role.TOMBSTONE)
             rows = rows.take(np.flatnonzero(wanted))
             file, body = rows["file"], rows["body_digest"]
             by_text = np.where(body == UNKNOWN, rows["version"], body)
-            place = np.where(self.files.same_positions[file], rows["position"], by_text)
+            place = np.where(files.same_positions[file], rows["position"], by_text)
             parts = (to_arrow(values).cast(pa.string()) for values in (file, place))
             columns = columns_of(rows.table.drop_columns("key"))
             yield Rows.of(pc.binary_join_element_wise(*parts, " "), id=rows.keys, **columns)
 
     def follow(self, rows: Rows) -> pa.Table:
+        files = load_input_files(self.input_files)
         role, ids = rows["role"], rows.table["id"]
         read = role == Role.READ
         earlier = ~read & (rows["position"] != UNKNOWN)
@@ -67,7 +72,7 @@ class _Follower:
         deleted = (role[found] == Role.TOMBSTONE) | self._is_requested(rows.take(found))
         changes = {
             "role": to_arrow(np.where(deleted, Role.TOMBSTONE, Role.REMEMBERED).astype(np.int8)),
-            "detail": take(self.files.locations, rows["file"][successors]),
+            "detail": take(files.locations, rows["file"][successors]),
             "generation": to_arrow(rows["generation"][found]),
             "drift": to_arrow(np.full(len(successors), Drift.NONE, np.int64)),
         }

@@ -1,16 +1,20 @@
 """The input files by number, with what a run does to each, so that rows need carry no names."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, Column, to_numpy
+from corpusmill.arrays import Array, Column, contiguous, to_arrow, to_numpy
+from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.ingest.change import Change
 from corpusmill.ingest.formats.detection import ARCHIVES
 from corpusmill.ingest.source_manifest import Drift
+from corpusmill.store.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -54,4 +58,32 @@ class InputFiles:
         )
 
     def numbers(self, locations: Column) -> Array:
-        return to_numpy(pc.index_in(locations, self.locations).fill_null(len(self.locations)))
+        return to_numpy(places_among(self.locations, locations).fill_null(len(self.locations)))
+
+    def save(self, scratch: Storage) -> ScratchRows:
+        """For `load_input_files`, so that the list does not travel with each task."""
+        columns = {
+            name: to_arrow(values)
+            if isinstance(values, np.ndarray)
+            else pa.concat_arrays([values, pa.nulls(1, values.type)])
+            for name, values in vars(self).items()
+        }
+        saved = save(scratch, [pa.table(columns)])
+        assert saved is not None
+        return saved
+
+
+@lru_cache(maxsize=1)
+def load_input_files(saved: ScratchRows) -> InputFiles:
+    locations, names, *numbers = pa.concat_tables(saved.batches()).columns
+    return InputFiles(contiguous(locations)[:-1], contiguous(names)[:-1], *map(to_numpy, numbers))
+
+
+def places_among(ascending: Column, locations: Column) -> Column:
+    """The place of each location, or null. Only the stretch that they span is searched."""
+    least, greatest = pc.min_max(locations).as_py().values()
+    start = stop = 0
+    if least is not None:
+        start = bisect_left(ascending, least, key=pa.StringScalar.as_py)
+        stop = bisect_right(ascending, greatest, start, key=pa.StringScalar.as_py)
+    return pc.add(pc.index_in(locations, contiguous(ascending[start:stop])), start)

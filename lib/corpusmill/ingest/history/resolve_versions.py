@@ -12,8 +12,9 @@ from corpusmill.arrays import Array, Column, hashes, to_arrow, to_numpy
 from corpusmill.corpus.document import Kind
 from corpusmill.corpus.join import keyed_files
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, LIVE, TOMBSTONES
+from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, DUPLICATES, LIVE, TOMBSTONES
 from corpusmill.engine.relation import Source, by_key, keyed
+from corpusmill.engine.scratch import ScratchRows
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.duplicates.match_urls import match_delete_list
 from corpusmill.ingest.files.id_lists import read_ids
@@ -21,7 +22,7 @@ from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.history.captures import ALL_NAMES, capture_names, captures_by_row
 from corpusmill.ingest.history.id_changes import under_new_ids
 from corpusmill.ingest.history.id_tags import UNTAGGED, split_tags
-from corpusmill.ingest.history.input_files import InputFiles
+from corpusmill.ingest.history.input_files import InputFiles, load_input_files
 from corpusmill.ingest.history.latest_version import EPOCH_MICROSECONDS, UNDATED
 from corpusmill.ingest.history.match_records import NO_FILE, UNKNOWN, Role
 from corpusmill.ingest.history.version_status import Resolution, resolve_range
@@ -46,7 +47,8 @@ def resolve_versions(
     """Shuffle records, tombstones and the delete list by id, and resolve each range of ids."""
     change = context.change
     files = InputFiles.of(change)
-    sender = _Sender(files, change.generation, change.drift, same_id == "keep", has_revisits)
+    saved = files.save(context.scratch)
+    sender = _Sender(saved, change.generation, change.drift, same_id == "keep", has_revisits)
     records = [
         Source(partial(sender.records, number, segment), segment[DOCUMENTS].rows)
         for number, segment in enumerate(segments)
@@ -56,7 +58,7 @@ def resolve_versions(
         rereads = (files.read & files.withdrawn).any()
         pairs = zip(records, segments, strict=True)
         concerned = [source for source, segment in pairs if rereads or not segment[LIVE].rows]
-        earlier = under_new_ids(context, [*concerned, *earlier], files)
+        earlier = under_new_ids(context, [*concerned, *earlier], saved)
     if change.lost:
         earlier += keyed_files(before[DUPLICATES], sender.superseded)
     sources = records + earlier
@@ -77,11 +79,15 @@ class _Sender:
     `detail` is the title of WAT metadata, the target of a redirect, or the file of a tombstone.
     """
 
-    files: InputFiles
+    saved_files: ScratchRows
     generation: int
     drift: Drift
     has_tags: bool
     has_revisits: bool
+
+    @property
+    def files(self) -> InputFiles:
+        return load_input_files(self.saved_files)
 
     def records(self, number: int, segment: Segment) -> Iterator[Rows]:
         names = {"id", "date", "title", "canonical", "file", "body_digest", *_AS_STORED}
@@ -111,6 +117,8 @@ class _Sender:
         )
 
     def _capture_columns(self, segment: Segment) -> dict[str, Array]:
+        if not segment[CAPTURES].rows and not self.has_revisits:
+            return {}
         flags = captures_by_row(segment, _CAPTURE_FLAGS)
         columns = {name: to_numpy(flags[name].fill_null(False)) for name in _CAPTURE_FLAGS}
         if self.has_revisits:

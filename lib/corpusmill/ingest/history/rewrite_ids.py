@@ -1,7 +1,5 @@
 """Writing the ids that colliding records were given into their segments, links included."""
 
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,18 +21,16 @@ def rewrite_ids(
     context: StageContext, segments: list[Segment], statuses: list[ScratchRows]
 ) -> list[DataFile]:
     """Returns the new files. Each replaces that of the same table and segment."""
-    rewrite = partial(_rewrite, segments)
-    return files_of(to_segments(context, keyed(statuses, _new_ids), len(segments), rewrite))
+    return files_of(to_segments(context, keyed(statuses, _new_ids), segments, _rewrite))
 
 
 def _new_ids(statuses: pa.Table) -> Rows:
     return for_segment(statuses.filter(statuses["renamed"]).select(["segment", "row", "id"]))
 
 
-def _rewrite(segments: list[Segment], number: int, new_ids: pa.Table | None) -> Output:
+def _rewrite(segment: Segment, new_ids: pa.Table | None) -> Output:
     if new_ids is None:
         return Output([])
-    segment = segments[number]
     new_ids = new_ids.sort_by("row").select(["row", "id"])
     cache_key = {
         "segment": content_fingerprint(segment.tables.files),

@@ -23,6 +23,7 @@ from corpusmill.errors import CorpusmillError
 from corpusmill.ingest.change import Change, IngestContext
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.formats.detection import ARCHIVES
+from corpusmill.ingest.history.input_files import places_among
 from corpusmill.ingest.row_status import SegmentStatus, keyed_segments, segment_statuses
 from corpusmill.ingest.takedown.blocker import NO_RULE, Blocker, blocker_of, other_addresses
 from corpusmill.ingest.takedown.tables import BLOCK_RULES, DERIVED_KEYS, KeyKind
@@ -64,8 +65,8 @@ def derive_keys(
     used_rules = [np.empty(0, np.int64)]
     while blocklist.files:
         mates = keyed(_cluster_mates(context, blocklist, leaders, duplicates), for_segment)
-        derive = partial(_derive, context.scratch, blocklist, files, segments)
-        results = to_segments(context, mates, len(segments), derive)
+        derive = partial(_derive, context.scratch, blocklist, files)
+        results = to_segments(context, mates, segments, derive)
         results += context.executor.map(partial(_derive_texts, context.scratch, blocklist), earlier)
         earlier = []
         used_rules += [each.used_rules for each in results]
@@ -125,6 +126,7 @@ class _Files:
     @classmethod
     def of(cls, change: Change) -> "_Files":
         def named(files: list[SourceFile]) -> pa.Table:
+            files = sorted(files, key=lambda file: file.location)
             return pa.table(
                 {
                     "location": pa.array([file.location for file in files], pa.string()),
@@ -141,7 +143,7 @@ class _Files:
         """In an archive, settings may give a position to another record, so there the id counts."""
         files = self.stored if segment[LIVE].rows else self.read
         location, position, ids = segment[DOCUMENTS].read(["file", "position", "id"]).columns
-        own = files.take(pc.index_in(location, files["location"].combine_chunks()))
+        own = files.take(places_among(files["location"], location))
         within = pc.if_else(own["is_archive"], ids, "")
         return pc.binary_join_element_wise(own["name"], position.cast(pa.string()), within, " ")
 
@@ -155,11 +157,10 @@ def _derive(
     scratch: Storage,
     blocklist: Blocklist,
     files: _Files,
-    segments: list[Segment],
-    number: int,
+    segment: Segment,
     mates: pa.Table | None,
 ) -> _Derived:
-    segment, blocker = segments[number], blocker_of(blocklist)
+    blocker = blocker_of(blocklist)
     ids, urls = segment[DOCUMENTS].read(["id", "url"]).columns
     texts, place_names = segment.body_digests(), files.places(segment)
     places, copy_places = (

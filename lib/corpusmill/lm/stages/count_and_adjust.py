@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import chain
 
 import numpy as np
@@ -68,11 +68,13 @@ def adjusted_counts(
     row_bytes = 8 * (shape.layout.width + 2)
     size_bytes = row_bytes * context.inputs[TOKENS].rows
 
+    known_ids = _KnownIds(known)
+
     def sample(segment: Segment) -> Counts:
-        return count_windows(shape, *_sentences(known, segment, _SAMPLE_TOKENS))
+        return count_windows(shape, *_sentences(known_ids, segment, _SAMPLE_TOKENS))
 
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
-    runs = partial(_runs, shape, known, executor.budget_bytes)
+    runs = partial(_runs, shape, known_ids, executor.budget_bytes)
     adjust = partial(_adjust, context.scratch, adjuster, executor.budget_bytes // 10 // row_bytes)
     key_ranges = list(chain(*shuffle_blocks(executor, Counts, runs, segments, boundaries, adjust)))
 
@@ -103,13 +105,24 @@ def _by_last_word(key_ranges: list[_TaskResult], shape: Shape, most: int) -> lis
     ]
 
 
-def _sentences(known: StoredTable, segment: Segment, most: int | None) -> tuple[Array, Array]:
-    ids = places_among(known.array("id"), segment[WORD_IDS].array("id"), UNKNOWN_ID)
+@dataclass(frozen=True)
+class _KnownIds:
+    """A task reads them once for all its segments."""
+
+    stored: StoredTable
+
+    @cached_property
+    def ids(self) -> Array:
+        return self.stored.array("id")
+
+
+def _sentences(known: _KnownIds, segment: Segment, most: int | None) -> tuple[Array, Array]:
+    ids = places_among(known.ids, segment[WORD_IDS].array("id"), UNKNOWN_ID)
     codes, lengths = segment.live_bodies(most)
     return (ids + FIRST_WORD).take(codes), lengths
 
 
-def _runs(shape: Shape, known: StoredTable, budget: int, segment: Segment) -> Iterator[Counts]:
+def _runs(shape: Shape, known: _KnownIds, budget: int, segment: Segment) -> Iterator[Counts]:
     for run in sentence_runs(*_sentences(known, segment, None), budget // window_bytes(shape)):
         yield count_windows(shape, *run)
 

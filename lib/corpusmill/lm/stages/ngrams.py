@@ -1,17 +1,19 @@
 """Count n-grams of every order. Reads tokens; writes ngrams, sorted by word ids, with scores."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 
+import numpy as np
+
+from corpusmill.arrays import Array
 from corpusmill.corpus.segments import Segment, segments_with, sentence_runs
 from corpusmill.corpus.tables import BODY, LIVE, SENTENCES, TOKENS
-from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks
+from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
 from corpusmill.lm.count_ngrams import count_ngrams
-from corpusmill.lm.lower_orders import OrderCascade, OutsideCounts, outside_counts
+from corpusmill.lm.lower_orders import OrderCascade, OutsideCounts, outside_tally
 from corpusmill.lm.settings import NgramSettings
 from corpusmill.lm.symbols import Shape
 from corpusmill.lm.tables import NGRAMS
@@ -34,10 +36,12 @@ def run(context: StageContext, settings: Settings) -> Output:
     size_bytes = 8 * layout.width * context.inputs[TOKENS].rows
     sample = partial(_sample, layout)
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
-    count = partial(_count, layout, boundaries, executor.budget_bytes)
+    keys = np.array(boundaries, np.int64).reshape(-1, layout.width)
+    count = partial(_count, layout, executor.budget_bytes)
+    tally = partial(outside_tally, layout, keys)
     total = sum(executor.map(_predicted_tokens, executor.deal(segments)))
-    write = partial(_write, context.storage, layout, ngrams.min_count, total)
-    parts = shuffle_blocks(executor, Counts, count, segments, boundaries, write)
+    write = partial(_write, context.storage, layout, keys, ngrams.min_count, total)
+    parts = shuffle_blocks(executor, Counts, count, segments, boundaries, write, tally=tally)
     return Output(files_of(parts), {"total": total})
 
 
@@ -55,26 +59,24 @@ def _sample(layout: KeyLayout, segment: Segment) -> Counts:
     return count_ngrams(*segment.live_bodies(_SAMPLE_TOKENS), ids, layout)
 
 
-def _count(
-    layout: KeyLayout, boundaries: list[tuple[int, ...]], budget_bytes: int, segment: Segment
-) -> Iterator[Counts | Note]:
+def _count(layout: KeyLayout, budget_bytes: int, segment: Segment) -> Iterator[Counts]:
     ids = segment[WORD_IDS].array("id")
     codes, lengths = segment.live_bodies()
-    outside: dict[int, OutsideCounts] = defaultdict(OutsideCounts)
     for sentences in sentence_runs(codes, lengths, budget_bytes // (48 + 16 * layout.width)):
-        run = count_ngrams(*sentences, ids, layout)
-        for partition, counts in outside_counts(run, layout, boundaries):
-            outside[partition].add(counts)
-        yield run
-    yield from (Note(*each) for each in outside.items())
+        yield count_ngrams(*sentences, ids, layout)
 
 
 def _write(
-    storage: Storage, layout: KeyLayout, min_count: int, total: int, arrived: KeyRange[Counts]
+    storage: Storage,
+    layout: KeyLayout,
+    boundaries: Array,
+    min_count: int,
+    total: int,
+    arrived: KeyRange[Counts],
 ) -> Output:
     outside = OutsideCounts()
-    for counts in arrived.notes:
-        outside.add(counts)
+    if arrived.tally is not None:
+        outside = OutsideCounts.of(arrived.tally, layout, boundaries, arrived.index)
     with ExitStack() as stack:
         writers = {n: stack.enter_context(TableWriter(storage, t)) for n, t in NGRAMS.items()}
         for scored in OrderCascade(layout, outside, total, min_count).run(arrived.chunks):

@@ -1,6 +1,5 @@
 """Tokenize each segment once, unstemmed. Reads documents; writes dictionary, tokens, sentences."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from functools import partial
@@ -27,6 +26,8 @@ from corpusmill.text.scan import recode
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.tokenizer import BATCH_BYTES, Tokenizer
 from corpusmill.text.words import tokenizer_versions
+
+_SENTENCE_ENDS = tuple(mark + closer for mark in ".!?。" for closer in ("", *"\"')”"))
 
 
 def run(context: StageContext, settings: Settings) -> Output:
@@ -85,9 +86,9 @@ def _texts(documents: StoredTable, columns: list[str]) -> Iterator[pa.Array]:
 def _looks_like_lines(texts: pa.Array) -> bool:
     """Several lines to a document, and hardly any that `auto` would end a sentence at."""
     bodies = [text[:20_000].strip() for text in texts[:20].to_pylist()]
-    breaks = sum(body.count("\n") for body in bodies)
-    closed = sum(len(re.findall(r"(?:[.!?。][\"')”]?|\n)[ \t\r]*(?=\n)", body)) for body in bodies)
-    return breaks >= 2 * len(bodies) and closed <= breaks // 20
+    broken = [line.rstrip(" \t\r") for body in bodies for line in body.split("\n")[:-1]]
+    closed = sum(not line or line.endswith(_SENTENCE_ENDS) for line in broken)
+    return len(broken) >= 2 * len(bodies) and closed <= len(broken) // 20
 
 
 def _also_depends_on(settings: Settings) -> Json:
