@@ -88,9 +88,7 @@ def run(bench):
     texts = corpusmill.open(roots["few"]).view("documents")["text"].to_pylist()
     text_bytes = sum(len(text.encode()) for text in texts)
     root_bytes = size_bytes(roots["few"])
-    print(
-        f"root {root_bytes / 1e6:.0f} MB, text {text_bytes / 1e6:.0f} MB: {root_bytes / text_bytes:.2f} times"
-    )
+    print(f"root {root_bytes / 1e6:.0f} MB, {root_bytes / text_bytes:.2f} times its text")
     draw = random.Random(1)
     drawn = draw.sample([text for text in texts if len(text) > 500], 1 if bench.small else 20)
     print_cold_searches(roots["many"], [" ".join(draw.sample(text.split(), 5)) for text in drawn])

@@ -145,6 +145,12 @@ def in_process(monkeypatch, caplog):
 
 
 @pytest.fixture
+def small_files(monkeypatch):
+    """Even a table of a few documents has a list of checksums, and is read by the block."""
+    monkeypatch.setattr("corpusmill.store.checksums.SMALL_FILE_BYTES", 1 << 14)
+
+
+@pytest.fixture
 def write(tmp_path):
     def write(name, content):
         path = tmp_path / name

@@ -25,7 +25,7 @@ from tests.support.small_units import small_units, units_of
 MANY_SEGMENTS = {
     "spark.task_memory": "64KB",
     "input.same_id": "later",
-    "refresh.small_segments": 12,
+    "refresh.small_segments": 999,
 }
 QUERIES = ("tea", "the cup w3", "runs w40 w59", "quokka")
 
@@ -138,12 +138,12 @@ def test_full_units_are_cut_by_size_and_never_merged_again(root, tmp_path):
 
 def test_a_refresh_leaves_the_large_unit_alone_and_deletes_at_once(root):
     kept = files_of(root.open(), "unit_terms", "unit_postings", "unit_positions", "unit_lengths")
-    (root.folder / "gone.txt").write_text("d599")
+    (root.folder / "gone.txt").write_text("d3")
     add(root, [{"id": "d7", "text": "A wombat."}], delete=root.folder / "gone.txt")
     corpus = root.open()
     assert kept < files_of(corpus, *(table.name for table in UNIT_TABLES))
-    assert (corpus.match("quokka"), corpus.match("wombat")) == ([], ["d7"])
-    assert "d7" not in corpus.match("the") and corpus.table("unit_hidden").num_rows == 2
+    assert corpus.match("wombat") == ["d7"] and not {"d3", "d7"} & {*corpus.match("the OR tea")}
+    assert corpus.table("unit_hidden")["row"].to_pylist() == [3, 7]
 
 
 def test_units_stay_few_and_answer_as_a_fresh_build(root, first_build, tmp_path):
@@ -154,7 +154,7 @@ def test_units_stay_few_and_answer_as_a_fresh_build(root, first_build, tmp_path)
     draw, counts = random.Random(3), []
     for day in range(14):
         new = records(draw.randrange(700), draw.choice([1, 5, 40]), day)
-        add(root, new, f"day-{day:02}.jsonl")
+        add(root, new, f"day-{day:02}.jsonl", settings={"refresh.small_segments": 6})
         live |= {record["id"]: record for record in new}
         counts.append(len(units_of(root.open())))
     assert 2 < max(counts) <= 4

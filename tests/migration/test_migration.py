@@ -14,9 +14,11 @@ from corpusmill.store.leases import writing
 from corpusmill.store.records import FORMAT
 from corpusmill.store.storage import Storage
 from tests.formats.answers import FORMATS, answers, rounded, unpack_crawl
+from tests.pipeline.test_damage import flip
 from tests.support.crawls import DAY_1, page, revisit
 from tests.support.random_records import read_export
 from tests.support.roots import jsonl, scores, stages_that, write_files
+from tests.support.small_units import small_units
 
 
 @pytest.fixture
@@ -89,6 +91,24 @@ def test_a_refresh_migrates_first(in_process, old_root, tmp_path):
     assert result["changes"] == {"added": 1, "replaced": 0, "deleted": 0, "unchanged": 3}
     corpus = corpusmill.open(old_root)
     assert (corpus.term("tea")["df"], corpus.ngram("green tea")["count"]) == (3, 3)
+
+
+def test_old_segments_are_not_inverted_or_merged_again(in_process, crawl, tmp_path):
+    with small_units():
+        corpusmill.migrate(crawl)
+        before = corpusmill.open(crawl).tables()
+        corpusmill.refresh(crawl, write_files(tmp_path / "day", {"e.txt": "tea"}), stages="idf")
+    after = corpusmill.open(crawl).tables()
+    for table in ("postings", "unit_postings"):
+        assert {*before[table]["files"]} & {*after[table]["files"]}
+
+
+def test_a_damaged_index_gets_no_units_and_says_so(crawl):
+    for file in crawl.glob("tables/positions/*/*"):
+        flip(file)
+    assert corpusmill.migrate(crawl)["damaged"]
+    with pytest.raises(corpusmill.CorpusmillError, match=r"no search units.*--replace"):
+        corpusmill.open(crawl).search("whales")
 
 
 def test_a_migrated_root_ranks_with_web_and_names_what_would_help(in_process, crawl, log, caplog):
@@ -280,6 +300,7 @@ def test_a_migration_waits_for_writers(old_root, monkeypatch):
     assert corpusmill.migrate(old_root)["migrated"]
 
 
+@pytest.mark.usefixtures("small_files")
 def test_the_work_of_a_first_run_that_failed_is_migrated_too(in_process, crawl, tmp_path):
     shutil.rmtree(crawl / "snapshots")
     day = write_files(tmp_path / "day", {"a.txt": "tea"})

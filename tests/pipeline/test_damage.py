@@ -13,6 +13,8 @@ from corpusmill.store.storage import Storage
 from tests.formats.answers import questions, unpack_crawl
 from tests.support.roots import demo_records
 
+pytestmark = pytest.mark.usefixtures("small_files")
+
 PARTS = ("start", "anywhere", "anywhere", "footer", "end")
 
 

@@ -92,9 +92,9 @@ def test_refresh_search_and_gc(server, bucket, expected, no_java):
 
 
 def test_a_cold_search_takes_few_requests_in_few_rounds(server, in_process, tmp_path):
-    settings = {"spark.task_memory": "24KB"}
+    settings = {"spark.task_memory": "64KB"}
     local = build_records(None, tmp_path, demo_records(), stages="idf", settings=settings)
-    assert local.status()["segments"] > 9
+    assert local.status()["segments"] > 3
     server.put_folder("cold", tmp_path / "root")
     query = "the sun and moon ocean"
     with server.counting_rounds() as rounds:

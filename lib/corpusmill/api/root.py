@@ -8,7 +8,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from corpusmill.api.arguments import Location
+from corpusmill.corpus.kept import FILTER_STAGE
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.index.reader import INDEX_STAGES
 from corpusmill.ingest.root_status import require_text_for
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.catalog import require_plugins
@@ -120,6 +122,9 @@ def _blocks_ahead(storage: Storage) -> Blocklist | None:
 
 
 def _new_searcher(root: OpenRoot) -> Searcher:
+    published = root.published()
+    # One round for all that the checks and the reader then ask for in turn.
+    published.manifests(published.stages.keys() & {*INDEX_STAGES, FILTER_STAGE})
     return Searcher(root.snapshot("idf"), root.settings[SearchSettings])
 
 

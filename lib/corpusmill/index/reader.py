@@ -34,6 +34,7 @@ from corpusmill.store.row_group_cache import RowGroupCache
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.words import well_formed
 
+INDEX_STAGES = ("idf", "index", "tokenize", "ingest")
 FIELD_SHIFT = 32
 ROW_SHIFT = FIELD_SHIFT + FIELD_BITS
 _RECENT_LOOKUPS = 256
@@ -57,7 +58,7 @@ class IndexReader:
     """The index that `stage` was built from: the idf stage, or a later one that may be behind."""
 
     def __init__(self, snapshot: Snapshot, cache: RowGroupCache, stage: str) -> None:
-        earlier = [name for name in ("idf", "index", "tokenize", "ingest") if name != stage]
+        earlier = [name for name in INDEX_STAGES if name != stage]
         tables = kept_tables(snapshot, stage, *earlier)
         stats = snapshot.manifest("idf", stage).output.stats
         self.cache, self.tables, self.storage = cache, tables, tables.storage

@@ -18,9 +18,11 @@ from corpusmill.index.tables import (
     UNIT_LENGTHS,
     UNIT_POSITIONS,
     UNIT_SEGMENTS,
+    UNIT_TABLES,
     unit_of,
 )
 from corpusmill.store.concurrency import read_each
+from corpusmill.store.pages import read_pages
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.row_group_cache import RowGroupCache
 from corpusmill.store.table import DataFile, Table
@@ -47,6 +49,7 @@ class SegmentStarts(NamedTuple):
 class UnitReader:
     def __init__(self, tables: Tables, cache: RowGroupCache) -> None:
         self._storage, self._cache = tables.storage, cache
+        read_pages(page for table in UNIT_TABLES for page in tables.listing.pages(table.name))
         segments, lengths = _by_part(tables, UNIT_SEGMENTS), _by_part(tables, UNIT_LENGTHS)
         numbers = {name: number for number, name in enumerate(segments)}
         self._segments, self._lengths = list(segments.values()), [lengths[name] for name in numbers]
