@@ -13,6 +13,7 @@ from corpusmill.errors import CorpusmillError, DamagedRecord
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
+from corpusmill.migration.ppmi import reweighed
 from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json, read_record
@@ -50,6 +51,8 @@ def upgraded(storage: Storage, snapshot: Json) -> Json:
         if idf and index and _has_no_dead_entries(idf, index):
             current = replace(idf, cache_key=idf.cache_key | {"version": 2})
             names[idf.name] = current.commit(storage).name
+        pair_stages = (_manifest(storage, view, name) for name in ("cooccurrence", "ppmi", "svd"))
+        names |= reweighed(storage, *pair_stages)
 
     def renamed(manifests: dict[str, str]) -> dict[str, str]:
         return {stage: names.get(name, name) for stage, name in manifests.items()}

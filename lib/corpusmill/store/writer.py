@@ -125,7 +125,8 @@ class TableWriter:
             if pa.types.is_integer(field.type) and name not in self._table.skewed:
                 encodings[name] = "DELTA_BINARY_PACKED"
             else:
-                codec = "lz4" if pa.types.is_floating(field.type) else "zstd"
+                is_noisy = pa.types.is_floating(field.type) and name not in self._table.rounded
+                codec = "lz4" if is_noisy else "zstd"
                 codecs |= dict.fromkeys(_leaf_paths(name, field.type), codec)
             if pa.types.is_string(field.type) and name in self._table.key[:1]:
                 encodings[name] = "DELTA_BYTE_ARRAY"

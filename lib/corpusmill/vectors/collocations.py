@@ -1,8 +1,12 @@
 """The pairs of words with the highest pointwise mutual information."""
 
-import numpy as np
+from collections.abc import Iterator
 
-from corpusmill.arrays import to_numpy
+import numpy as np
+import pyarrow as pa
+
+from corpusmill.arrays import to_arrow, to_numpy
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.vocabulary import Vocabulary
@@ -20,10 +24,8 @@ def collocations(snapshot: Snapshot, k: int, min_count: float) -> list[Json]:
     batches = tables[MARGINALS].batches(["total"])
     grand_total = sum(float(to_numpy(rows[0]).sum()) for rows in batches)
     best = np.empty((0, 4))
-    for rows in tables[COOCCURRENCE].batches():
+    for rows in totals.batched(_common_pairs(tables[COOCCURRENCE], min_count * scale)):
         word, other, counts = map(to_numpy, rows.columns)
-        kept = (counts >= min_count * scale) & (word < other)
-        word, other, counts = word[kept], other[kept], counts[kept]
         bits = np.log2(counts * grand_total / (totals[word] * totals[other]))
         best = np.vstack([best, np.column_stack([bits, counts / scale, word, other])])
         best = best[np.argsort(-best[:, 0], kind="stable")[:k]]
@@ -33,3 +35,10 @@ def collocations(snapshot: Snapshot, k: int, min_count: float) -> list[Json]:
         {"words": words, "count": int(count) if scale == 1 else count, "pmi": bits}
         for (bits, count), *words in zip(best[:, :2].tolist(), first, second, strict=True)
     ]
+
+
+def _common_pairs(pairs: StoredTable, least: float) -> Iterator[pa.Table]:
+    for rows in pairs.batches():
+        word, other, counts = map(to_numpy, rows.columns)
+        kept = np.flatnonzero((counts >= least) & (word < other))
+        yield pa.table([to_arrow(each[kept]) for each in (word, other, counts)], rows.column_names)

@@ -18,6 +18,7 @@ COOCCURRENCE = Table(
     ),
     key=("word", "context"),
     group_rows=_PAIR_GROUP_ROWS,
+    skewed=("count",),
 )
 MARGINALS = Table(
     "marginals",
@@ -29,16 +30,10 @@ MARGINALS = Table(
 PPMI = Table(
     "ppmi",
     "The pairs whose PMI is positive.",
-    (_WORD, _CONTEXT, column("ppmi", pa.float64(), "In bits; or the tf-idf weight.")),
+    (_WORD, _CONTEXT, column("ppmi", pa.float64(), "In bits, or the tf-idf weight; to six digits.")),
     key=("word", "context"),
     group_rows=_PAIR_GROUP_ROWS,
-)
-PPMI_BY_CONTEXT = Table(
-    "ppmi_by_context",
-    "The same pairs by context, for finding the words that share one.",
-    (_CONTEXT, _WORD, column("ppmi", pa.float32(), "In bits, in single precision.")),
-    key=("context", "word"),
-    group_rows=_PAIR_GROUP_ROWS,
+    rounded=("ppmi",),
 )
 PPMI_NORMS = Table(
     "ppmi_norms",
@@ -46,6 +41,14 @@ PPMI_NORMS = Table(
     (_WORD, column("norm", pa.float64(), "The L2 length of its row in `ppmi`.")),
     key=("word",),
     group_rows=1 << 14,
+)
+CONTEXT_SIZES = Table(
+    "context_sizes",
+    "With `ppmi.weighting=tfidf`, the df of each context.",
+    (_CONTEXT, column("words", pa.int64(), "The words that it is paired with.")),
+    key=("context",),
+    group_rows=1 << 14,
+    optional=True,
 )
 
 _VECTOR = column("vector", pa.list_(pa.float32()), "Not scaled to unit length.")

@@ -1,4 +1,4 @@
-"""Word vectors by randomised truncated SVD. Reads ppmi by word and by context; writes vectors.
+"""Word vectors by randomised truncated SVD. Reads ppmi; writes vectors.
 
 It is subspace iteration on A A', shift by half the least eigenvalue found, which about halves the
 steps needed. The dense basis lies in scratch files, a block of rows each. The driver sees only Gram
@@ -15,6 +15,7 @@ import numpy as np
 from corpusmill.arrays import Array, aligned_zeros, in_lanes, offsets_of, to_numpy
 from corpusmill.engine.executor import Executor
 from corpusmill.engine.scratch import ScratchArray
+from corpusmill.kernels.radix import sort_order
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
@@ -25,7 +26,7 @@ from corpusmill.text.tables import VOCABULARY
 from corpusmill.vectors.lexicon import NO_WORDS, Lexicon
 from corpusmill.vectors.settings import SvdSettings
 from corpusmill.vectors.svd import add_product, gram, orthonormaliser, random_rows, singular
-from corpusmill.vectors.tables import MARGINALS, PPMI, PPMI_BY_CONTEXT, VECTORS
+from corpusmill.vectors.tables import MARGINALS, PPMI, VECTORS
 
 _Csr = tuple[ScratchArray, ScratchArray, ScratchArray]
 """Compressed sparse rows: offsets, columns and values."""
@@ -53,9 +54,9 @@ def run(context: StageContext, settings: Settings) -> Output:
     blocks = executor.partitions_for(4 * width * len(lexicon) + 4 * inputs[PPMI].rows)
     cuts = np.unique(np.linspace(0, len(lexicon), blocks + 1, dtype=int)).tolist()
     spans = list(pairwise(cuts))
-    items = [(inputs[table], at) for table in (PPMI, PPMI_BY_CONTEXT) for at in range(len(spans))]
-    stripes = executor.map(partial(_cut, scratch, lexicon, cuts), items)
-    by_word, by_context = stripes[: len(spans)], stripes[len(spans) :]
+    tiles = executor.map(partial(_cut, scratch, lexicon, cuts, inputs[PPMI]), range(len(spans)))
+    by_word = [_Stripe(at, [tile for tile, _ in row]) for at, row in enumerate(tiles)]
+    by_context = [_Stripe(at, [row[at][1] for row in tiles]) for at in range(len(spans))]
 
     step = partial(_dense_step, executor, scratch)
     basis, gram_matrix = step(partial(random_rows, svd.seed, width), spans)
@@ -84,9 +85,9 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 
 def _cut(
-    scratch: Storage, lexicon: Lexicon, cuts: list[int], item: tuple[StoredTable, int]
-) -> _Stripe:
-    stored, block = item
+    scratch: Storage, lexicon: Lexicon, cuts: list[int], stored: StoredTable, block: int
+) -> list[tuple[_Csr, _Csr]]:
+    """The tiles of one block of rows, each with its transpose."""
     ids = lexicon.ids.read()
     start, stop = cuts[block : block + 2]
     row_of_id = np.zeros(ids[-1] + 1, np.int32)
@@ -98,13 +99,18 @@ def _cut(
     rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
     del parts
 
-    def tile(low: int, high: int) -> _Csr:
-        inside = (columns >= low) & (columns < high)
-        offsets = offsets_of(np.bincount(rows[inside], minlength=stop - start))
+    def saved(height: int, rows: Array, columns: Array, values: Array) -> _Csr:
         save = partial(ScratchArray.of, scratch)
-        return save(offsets), save(columns[inside] - low), save(values[inside])
+        return save(offsets_of(np.bincount(rows, minlength=height))), save(columns), save(values)
 
-    return _Stripe(block, [tile(*span) for span in pairwise(cuts)])
+    def tile(low: int, high: int) -> tuple[_Csr, _Csr]:
+        inside = (columns >= low) & (columns < high)
+        row, column, value = rows[inside], columns[inside] - low, values[inside]
+        order = sort_order(column)
+        transposed = saved(high - low, column[order], row[order], value[order])
+        return saved(stop - start, row, column, value), transposed
+
+    return [tile(*span) for span in pairwise(cuts)]
 
 
 def _dense_step(
@@ -160,7 +166,7 @@ STAGE = Stage(
     name="svd",
     version=1,
     settings=(SvdSettings,),
-    reads=(VOCABULARY, MARGINALS, PPMI, PPMI_BY_CONTEXT),
+    reads=(VOCABULARY, MARGINALS, PPMI),
     writes=(VECTORS["svd"],),
     run=run,
     exact=False,
