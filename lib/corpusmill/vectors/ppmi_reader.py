@@ -24,7 +24,6 @@ from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS, PPMI_NORMS
 from corpusmill.vectors.word_values import id_limit, values_at, values_between
 
 _WORDS_AT_ONCE = 1 << 21
-_GROUPS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -63,18 +62,19 @@ class _Matrix:
             weights, values = self.weigh(word, contexts, counts)
             contexts, values, weights = (each[weights > 0] for each in (contexts, values, weights))
             for rows in self._columns(contexts, start, stop):
-                places, others, counts = _pairs_of(rows, contexts, start, stop)
-                theirs = self.weights.formula(counts, totals[others], values[places])
-                np.add.at(products, others, weights[places] * theirs)
+                near, lengths, others, counts = _pairs_of(rows, contexts, start, stop)
+                terms = self.weights.formula(counts, totals[others], values[near].repeat(lengths))
+                terms *= weights[near].repeat(lengths)
+                np.add.at(products, others, terms)
         return products
 
     def _columns(self, contexts: Array, start: int, stop: int) -> Iterator[pa.Table]:
         """The row groups that may pair these contexts with a word of the range."""
         for file, near in groupby(self.pairs.groups_near(contexts), itemgetter(0)):
             keys = [*self.pairs.first_keys(file), file.last]
-            wanted = [n for _, n in near if _may_hold(keys[n], keys[n + 1], start, stop)]
-            for at in range(0, len(wanted), _GROUPS_AT_ONCE):
-                yield self.pairs.groups(file, wanted[at : at + _GROUPS_AT_ONCE])
+            for _, number in near:
+                if _may_hold(keys[number], keys[number + 1], start, stop):
+                    yield self.pairs.group(file, number)
 
 
 def _may_hold(first: Key, last: Key, start: int, stop: int) -> bool:
@@ -82,18 +82,24 @@ def _may_hold(first: Key, last: Key, start: int, stop: int) -> bool:
     return first[0] != last[0] or (first[1] < stop and last[1] >= start)
 
 
-def _pairs_of(rows: pa.Table, contexts: Array, start: int, stop: int) -> tuple[Array, Array, Array]:
-    """Of each pair of a context and a word of the range: the place of each, and their count."""
+def _pairs_of(
+    rows: pa.Table, contexts: Array, start: int, stop: int
+) -> tuple[slice, Array, Array, Array]:
+    """Find the pairs of these contexts with the words of a range.
+
+    Returns a span of the contexts, how many pairs each has, and the offset and count of each pair.
+    """
     first, second, counts = map(to_numpy, rows.columns)
-    low, high = np.searchsorted(contexts, [first[0], first[-1] + 1])
-    starts, stops = (np.searchsorted(first, contexts[low:high] + step) for step in (0, 1))
+    if second.min() < start or second.max() >= stop:
+        inside = np.flatnonzero((second >= start) & (second < stop))
+        first, second, counts = first[inside], second[inside], counts[inside]
+    near = slice(*np.searchsorted(contexts, [rows[0][0].as_py(), rows[0][-1].as_py() + 1]))
+    starts, stops = (np.searchsorted(first, contexts[near] + step) for step in (0, 1))
     lengths = stops - starts
-    at = np.repeat(stops - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
-    places, others = np.repeat(np.arange(low, high), lengths), second[at]
-    inside = (others >= start) & (others < stop)
-    if not inside.all():
-        at, places, others = at[inside], places[inside], others[inside]
-    return places, others - start, counts[at]
+    if lengths.sum() < len(first):
+        at = np.repeat(stops - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+        second, counts = second[at], counts[at]
+    return near, lengths, second - start, counts
 
 
 def describe_pair(snapshot: Snapshot, word: str, context: str) -> Json:

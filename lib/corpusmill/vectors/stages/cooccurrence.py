@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from corpusmill.arrays import to_numpy
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
@@ -33,8 +34,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     words = context.inputs[VOCABULARY].rows
     section = settings[CooccurrenceSettings]
     layout = KeyLayout.of(words, words + 1)
-    count = partial(_count, section, layout, min(executor.budget_bytes // 8, _BLOCK_BYTES))
-    groups = _groups(segments, executor.budget_bytes // _BUDGET_PER_TOKEN, executor.slots)
+    count = partial(_count, section, layout, min(executor.shuffle_bytes // 8, _BLOCK_BYTES))
+    groups = _groups(segments, executor.shuffle_bytes // _BUDGET_PER_TOKEN, executor.slots)
     size_bytes = 3 * min(section.reach, 20) * context.inputs[TOKENS].rows
     sample = partial(_sample, section, layout)
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
@@ -45,9 +46,14 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 def _groups(segments: list[Segment], max_tokens: int, slots: int) -> list[list[Segment]]:
     """Segments that are counted together leave fewer pairs to shuffle and merge."""
-    together = max(max_tokens // max((each[TOKENS].rows for each in segments), default=1), 1)
-    count = min(-(-len(segments) // (together * slots)) * slots, len(segments))
-    return [segments[first::count] for first in range(count)]
+    largest_first = sorted(segments, key=lambda segment: -segment[TOKENS].rows)
+    groups, start = [], 0
+    while start < len(segments):
+        together = max(max_tokens // max(largest_first[start][TOKENS].rows, 1), 1)
+        dealt = largest_first[start : start + together * slots]
+        groups += [dealt[first::slots] for first in range(min(slots, len(dealt)))]
+        start += len(dealt)
+    return groups
 
 
 def _count(
@@ -58,7 +64,7 @@ def _count(
     max_tokens: int | None = None,
 ) -> Iterator[Counts]:
     def text(segment: Segment) -> Text:
-        ids, counts = segment[WORD_IDS].array("id"), segment[WORD_IDS].array("count")
+        ids, counts = map(to_numpy, segment[WORD_IDS].read(["id", "count"]).columns)
         return *segment.live_bodies(max_tokens), np.where(counts >= settings.min_count, ids, -1)
 
     return count_pairs(map(text, group), settings.weights, layout, block_bytes)
