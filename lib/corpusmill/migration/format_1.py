@@ -14,6 +14,7 @@ from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
 from corpusmill.migration.ppmi import reweighed
+from corpusmill.migration.search_units import IndexUpgrade
 from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json, read_record
@@ -38,20 +39,24 @@ _FORMAT_1_ANALYSIS = {
 """The defaults that have changed. A root has its own values only if it has built their stage."""
 
 
-def upgraded(storage: Storage, snapshot: Json) -> Json:
+def upgraded(storage: Storage, snapshot: Json, upgrade: IndexUpgrade) -> Json:
     """The snapshot's record. The manifests that change are committed under new names."""
     stages, behind = snapshot["stages"], snapshot["behind"]
-    views = [stages, *({**seen, stage: stages[stage]} for stage, seen in behind.items())]
+    current = {stage: name for stage, name in stages.items() if stage not in behind}
+    views = [current, *({**seen, stage: stages[stage]} for stage, seen in behind.items())]
     names = {}
     for view in views:
-        if ingest := _manifest(storage, view, "ingest"):
+        ingest, tokenize, index, idf = (
+            _manifest(storage, view, stage) for stage in ("ingest", "tokenize", "index", "idf")
+        )
+        if ingest:
             names[ingest.name] = _upgraded_ingest(storage, ingest).commit(storage).name
-        idf = _manifest(storage, view, "idf")
-        index = _manifest(storage, behind.get("idf", view), "index")
-        if idf and index and _has_no_dead_entries(idf, index):
-            current = replace(idf, cache_key=idf.cache_key | {"version": 2})
-            names[idf.name] = current.commit(storage).name
-        pair_stages = (_manifest(storage, view, name) for name in ("cooccurrence", "ppmi", "svd"))
+        if ingest and tokenize and index:
+            names[index.name] = upgrade.index(index, tokenize, ingest).name
+        if ingest and index and idf:
+            with suppress(CorpusmillError):  # the survey has listed a file that is damaged
+                names[idf.name] = upgrade.idf(idf, index, ingest).name
+        pair_stages = (_manifest(storage, view, stage) for stage in ("cooccurrence", "ppmi", "svd"))
         names |= reweighed(storage, *pair_stages)
 
     def renamed(manifests: dict[str, str]) -> dict[str, str]:
@@ -81,7 +86,9 @@ def _upgraded_ingest(storage: Storage, ingest: Manifest) -> Manifest:
     libraries = ingest.cache_key["libraries"] | {"pycld2": version("pycld2")}
     stats = ingest.output.stats | {"new_collisions": 0, "blocks": NO_BLOCKS}
     stats["fields"] = _string_fields(settings)
-    files = ingest.output.files
+    origins = ingest.output.stats["edge_files"]
+    del stats["edge_files"]
+    files = [replace(file, origin=origins.get(file.part, "")) for file in ingest.output.files]
     with suppress(CorpusmillError):  # the survey has listed a file that is damaged
         files = _with_deleted_addresses_respelled(Tables(storage, tuple(files)))
     output = replace(ingest.output, files=files, stats=stats)
@@ -111,8 +118,3 @@ def _with_deleted_addresses_respelled(tables: Tables) -> list[DataFile]:
             rows = rows.set_column(0, "id", ids).filter(pc.not_equal(ids, rows["id"]))
             respelled.append_table(rows)
     return [*tables.files, *respelled.files]
-
-
-def _has_no_dead_entries(idf: Manifest, index: Manifest) -> bool:
-    """A directory that lists a compacted segment has deleted words, and is left stale."""
-    return idf.output.stats["base"].keys() <= {file.part for file in index.output.files}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from corpusmill.engine.inline_executor import InlineExecutor
 from corpusmill.errors import CorpusmillError
-from corpusmill.store.manifest import Manifest, content_fingerprint, find_manifest
+from corpusmill.store.manifest import Manifest, find_manifest
 from corpusmill.store.records import Json
 from corpusmill.store.storage import Storage
 from corpusmill.store.table_set import Tables
@@ -29,7 +29,8 @@ def reweighed(
             current = _current_ppmi(storage, counts, ppmi)
             names[ppmi.name] = current.name
             if svd and _was_built_from(svd, ppmi, PPMI.name):
-                inputs = svd.cache_key["inputs"] | {PPMI.name: _fingerprint(current, PPMI.name)}
+                inputs = dict(svd.cache_key["inputs"])
+                inputs[PPMI.name] = current.output.listing.fingerprint(PPMI.name)
                 del inputs["ppmi_by_context"]
                 rekeyed = replace(svd, cache_key=svd.cache_key | {"inputs": inputs})
                 names[svd.name] = rekeyed.commit(storage).name
@@ -48,8 +49,4 @@ def _current_ppmi(storage: Storage, counts: Manifest, ppmi: Manifest) -> Manifes
 
 
 def _was_built_from(later: Manifest, earlier: Manifest, table: str) -> bool:
-    return later.cache_key["inputs"][table] == _fingerprint(earlier, table)
-
-
-def _fingerprint(manifest: Manifest, table: str) -> str:
-    return content_fingerprint(file for file in manifest.output.files if file.table == table)
+    return later.cache_key["inputs"][table] == earlier.output.listing.fingerprint(table)
