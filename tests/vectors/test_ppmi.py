@@ -48,9 +48,9 @@ def test_independent_words_score_exactly_zero(rng):
 
 
 def test_rounding_keeps_six_digits_at_any_size(rng):
-    wsevens = np.append(np.exp(rng.uniform(-27, 27, 10_000)), [1, 0.75, 2 - 1e-9])
-    rounded = to_six_digits(wsevens)
-    assert np.abs(rounded / wsevens - 1).max() < 5e-7
+    weights = np.append(np.exp(rng.uniform(-27, 27, 10_000)), [1, 0.75, 2 - 1e-9])
+    rounded = to_six_digits(weights)
+    assert np.abs(rounded / weights - 1).max() < 5e-7
     assert rounded[-3:].tolist() == [1, 0.75, 2]
 
 
@@ -71,17 +71,17 @@ def bodies(rng):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"smoothing": 1, "shift": 1.5}, {"wsevening": "tfidf"}], ids=str
+    "options", [{}, {"smoothing": 1, "shift": 1.5}, {"weighting": "tfidf"}], ids=str
 )
 def test_answers_from_counts_equal_those_of_the_table(build, bodies, monkeypatch, options):
     """A common word fills many row groups, and the words are taken in several ranges."""
     small_groups = replace(COOCCURRENCE, group_rows=40)
     monkeypatch.setattr("corpusmill.vectors.stages.cooccurrence.COOCCURRENCE", small_groups)
-    settings = {"cooccurrence": {"wsevening": "harmonic"}, "spark": {"partitions": 3}}
+    settings = {"cooccurrence": {"weighting": "harmonic"}, "spark": {"partitions": 3}}
     corpus = corpusmill.open(build("ppmi", bodies, ppmi=options, **settings))
     rows = defaultdict(dict)
-    for (word, context), wseven in Decoded(corpus).ppmi.items():
-        rows[word][context] = wseven
+    for (word, context), weight in Decoded(corpus).ppmi.items():
+        rows[word][context] = weight
     for word in ("w1", "w40"):
         for context in ("w1", "w2", *list(rows[word])[:3]):
             assert corpus.ppmi(word, context)["ppmi"] == pytest.approx(rows[word].get(context, 0))
@@ -105,7 +105,7 @@ def test_totals_that_outgrow_the_budget_change_nothing(build, bodies, monkeypatc
     assert streamed.collocations(20, min_count=2) == collocations
 
 
-def test_a_pair_takes_under_seven_bytes_with_its_count_and_wseven(build, rng):
+def test_a_pair_takes_under_seven_bytes_with_its_count_and_weight(build, rng):
     bodies = [" ".join(f"w{n}" for n in rng.zipf(1.2, 500) % 3000) for _ in range(100)]
     tables = corpusmill.open(build("ppmi", bodies)).tables()
     size_bytes = sum(table["bytes"] for name, table in tables.items() if name.startswith("ppmi"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,8 @@ from corpusmill.store.writer import TableWriter, write_table
 
 NO_CODE = -1
 """For a string whose id no segment waits for."""
+
+_Write = Callable[[Array], list[DataFile]]
 
 _DISTINCT = Table(
     "distinct",
@@ -67,11 +70,11 @@ def assign_ids(
     numbering: Numbering,
     sources: Sequence[Source],
     targets: list[Target[str]],
-    also_write: Callable[[str, Array], list[DataFile]] | None = None,
+    also_write: Sequence[_Write] = (),
 ) -> tuple[list[DataFile], list[DataFile]]:
     """Returns the files of the names, and those of the ids.
 
-    `also_write` gets each segment's name and ids, and its files are returned among the latter.
+    `also_write` has a function for each target. It gets the ids, and its files join the latter.
     """
     executor = workspace.executor
     ranges = by_key(
@@ -85,8 +88,8 @@ def assign_ids(
         executor,
         partial(_publish, workspace.storage, numbering.names, executor.budget_bytes),
         list(zip(ranges, first_ids, strict=False)),
-        targets,
-        partial(_write_ids, numbering.ids_storage, numbering.ids, also_write),
+        [Target((t.segment, also), t.rows) for t, also in zip_longest(targets, also_write)],
+        partial(_write_ids, numbering.ids_storage, numbering.ids),
         width=2,
     )
     return sorted(names, key=lambda file: file.first), [file for files in ids for file in files]
@@ -127,12 +130,9 @@ def _publish(
 
 
 def _write_ids(
-    storage: Storage,
-    table: Table,
-    also_write: Callable[[str, Array], list[DataFile]] | None,
-    segment: str,
-    values: Array,
+    storage: Storage, table: Table, target: tuple[str, _Write | None], values: Array
 ) -> list[DataFile]:
+    segment, also_write = target
     ids, counts = values.T
     files = write_table(storage, table, segment, code=np.arange(len(ids)), id=ids, count=counts)
-    return files + (also_write(segment, ids) if also_write else [])
+    return files + (also_write(ids) if also_write else [])

@@ -75,14 +75,14 @@ def _number_nodes(
     """A segment's rows have the codes after its link names, so one shuffle numbers both."""
     numbering = Numbering(NODES, _NODE_IDS, context.scratch, not settings.outside_targets)
     segments = segments_with(context.inputs, DOCUMENTS, LINKS)
-    names = {segment.name: segment[LINK_NAMES].rows for segment in segments}
-    targets = [Target(s.name, names[s.name] + s[DOCUMENTS].rows) for s in segments]
+    targets = [Target(s.name, s[LINK_NAMES].rows + s[DOCUMENTS].rows) for s in segments]
     documents = [
         Source(partial(_documents, number, segment), rows)
         for number, segment in enumerate(segments)
         if (rows := segment[DOCUMENTS].rows)
     ]
-    write = partial(_write_document_nodes, context.storage, names)
+    write_nodes = partial(_write_document_nodes, context.storage)
+    write = [partial(write_nodes, s.name, s[LINK_NAMES].rows) for s in segments]
     return assign_ids(context, numbering, documents + link_ends(context, segments), targets, write)
 
 
@@ -91,10 +91,8 @@ def _documents(number: int, segment: Segment) -> Iterator[Rows]:
     yield listed(live_ids(segment), number, codes, 1).sorted()
 
 
-def _write_document_nodes(
-    storage: Storage, names: dict[str, int], segment: str, ids: Array
-) -> list[DataFile]:
-    nodes = ids[names[segment] :]
+def _write_document_nodes(storage: Storage, segment: str, names: int, ids: Array) -> list[DataFile]:
+    nodes = ids[names:]
     return write_table(storage, DOCUMENT_NODES, segment, row=np.arange(len(nodes)), node=nodes)
 
 
