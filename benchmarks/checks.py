@@ -80,7 +80,7 @@ def run(bench):
 
     def afresh(ask):
         def work(_, item):
-            reader._footer.cache_clear()
+            reader._footers.clear()
             checksums.block_digests.cache_clear()
             ask(corpusmill.open(root), item)
 

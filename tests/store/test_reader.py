@@ -1,11 +1,14 @@
 from dataclasses import replace
 from itertools import combinations_with_replacement, pairwise
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from corpusmill.errors import CorpusmillError
+from corpusmill.store import reader
+from corpusmill.store.bounded_cache import BoundedCache
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.writer import write_table
 from corpusmill.vectors.tables import MARGINALS
@@ -73,3 +76,18 @@ def test_a_lost_or_damaged_file_is_named(stored, damage):
     damage(Path(stored.storage.location, stored.files[-1].path))
     with pytest.raises(CorpusmillError, match=f"cannot read .*{stored.files[-1].path}"):
         stored.read()
+
+
+def test_footers_are_kept_up_to_a_size_and_not_a_number(storage, monkeypatch):
+    """Many tiny documents make many row groups, whose footer takes megabytes."""
+    monkeypatch.setattr(reader, "_footers", BoundedCache(300_000))
+    monkeypatch.setattr(reader, "_read_footer", read := Mock(wraps=reader._read_footer))
+
+    def reads_of_two_passes(group_rows):
+        table, words = replace(MARGINALS, group_rows=group_rows), np.arange(100)
+        files = [write_table(storage, table, word=words, total=words)[0] for _ in range(5)]
+        read.reset_mock()
+        assert len(StoredTable(storage, table, tuple(files * 2)).read()) == 1000
+        return read.call_count
+
+    assert (reads_of_two_passes(100), reads_of_two_passes(1)) == (5, 10)

@@ -67,7 +67,7 @@ def test_the_smoothed_sum_is_the_same_however_it_is_cut(rng, storage):
 
 @pytest.fixture
 def bodies(rng):
-    return [" ".join(f"w{n % 150}" for n in rng.zipf(1.3, 12)) for _ in range(500)]
+    return [" ".join(f"w{n % 90}" for n in rng.zipf(1.3, 12)) for _ in range(500)]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def bodies(rng):
 )
 def test_answers_from_counts_equal_those_of_the_table(build, bodies, monkeypatch, options):
     """A common word fills many row groups, and the words are taken in several ranges."""
-    small_groups = replace(COOCCURRENCE, group_rows=40)
+    small_groups = replace(COOCCURRENCE, group_rows=60)
     monkeypatch.setattr("corpusmill.vectors.stages.cooccurrence.COOCCURRENCE", small_groups)
     settings = {"cooccurrence": {"weighting": "harmonic"}, "spark": {"partitions": 3}}
     corpus = corpusmill.open(build("ppmi", bodies, ppmi=options, **settings))
@@ -90,7 +90,7 @@ def test_answers_from_counts_equal_those_of_the_table(build, bodies, monkeypatch
         at_once = corpus.similar(word, 1000)
         assert scores(at_once, "word") == pytest.approx(expected, abs=1e-6)
         with monkeypatch.context() as patch:
-            patch.setattr(ppmi_reader, "_WORDS_AT_ONCE", 45)
+            patch.setattr(ppmi_reader, "_WORDS_AT_ONCE", 35)
             assert corpus.similar(word, 1000) == at_once
             assert corpus.similar(word, 5) == at_once[:5]
 

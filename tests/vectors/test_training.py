@@ -132,7 +132,10 @@ def test_shift_tfidf_and_collocations_follow_from_the_counts(build):
         )
         for options in ({"smoothing": 1}, {"smoothing": 1, "shift": 2}, {"weighting": "tfidf"})
     )
-    counts, bits = Decoded(plain).cooccurrence, Decoded(plain).ppmi
+    counts, totals = Decoded(plain).cooccurrence, Decoded(plain).marginals
+    total = sum(totals.values())
+    bits = {(w, c): math.log2(n * total / (totals[w] * totals[c])) for (w, c), n in counts.items()}
+    assert Decoded(plain).ppmi == pytest.approx({p: b for p, b in bits.items() if b > 0})
     assert Decoded(shifted).ppmi == pytest.approx({p: b - 1 for p, b in bits.items() if b > 1})
     df = Counter(context for _, context in counts)
     weights = {

@@ -52,7 +52,7 @@ class IndexUpgrade:
             output = Output([*units.files, *counts.output.files], stats)
             upgraded = replace(counts, output=output).commit(self._storage)
         tables = Tables(self._storage, (*upgraded.output.files, *context.inputs.files))
-        self._previous = PreviousBuild(tables, upgraded.output.stats)
+        self._previous = PreviousBuild(tables, upgraded)
         return upgraded
 
     def _context(self, stage: Stage, own: Manifest, *earlier: Manifest) -> StageContext:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, Protocol
@@ -21,12 +21,18 @@ import pyarrow.parquet as pq
 
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import CorpusmillError
+from corpusmill.store.bounded_cache import BoundedCache
 from corpusmill.store.checked_file import footer_span, open_checked
 from corpusmill.store.checksums import DamagedFile
 from corpusmill.store.storage import Span, Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
 
 Names = Sequence[str] | None
+
+_FOOTERS_BYTES = 96 << 20
+_CHUNK_BYTES, _SCHEMA_GROUPS = 650, 8
+"""What Arrow holds for a column of a row group, and as many row groups as the schema weighs."""
+_footers = BoundedCache(_FOOTERS_BYTES)
 
 
 class Mask(Protocol):
@@ -49,6 +55,12 @@ class _Footer:
     group_rows: int
     names: frozenset[str]
 
+    @property
+    def nbytes(self) -> int:
+        """In memory. The largest count as less, or they would be read again for each row group."""
+        chunks = (self.metadata.num_row_groups + _SCHEMA_GROUPS) * self.metadata.num_columns
+        return min(_CHUNK_BYTES * chunks, _FOOTERS_BYTES // 4)
+
 
 @contextmanager
 def _opened(
@@ -66,9 +78,7 @@ def _opened(
         raise CorpusmillError(f"cannot read {storage.location}/{file.path}: {cause}") from None
 
 
-@lru_cache(maxsize=256)
-def _footer(storage: Storage, file: DataFile) -> _Footer:
-    """Files never change, so a footer can be kept."""
+def _read_footer(storage: Storage, file: DataFile) -> _Footer:
     with _opened(storage, file, partial(footer_span, file)) as source:
         metadata = pq.ParquetFile(source, pre_buffer=False).metadata
     keys = [tuple(key) for key in json.loads(metadata.metadata[FIRST_KEYS.encode()])]
@@ -242,7 +252,7 @@ class StoredTable:
         return [row for rows in self.scan(key, key, columns) for row in rows.to_pylist()]
 
     def _footer(self, file: DataFile) -> _Footer:
-        return _footer(self.storage, file)
+        return _footers.keep((self.storage, file), _read_footer, self.storage, file)
 
     def _groups(self, file: DataFile, groups: Iterable[int], columns: Names) -> Iterator[pa.Table]:
         for group in groups:

@@ -1,10 +1,8 @@
 """Decoded row groups, and what is made of them, kept in a bounded memory for the next query."""
 
 import math
-import threading
 from bisect import bisect_left, bisect_right
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, Column, string_buffers, to_numpy
+from corpusmill.store.bounded_cache import BoundedCache
 from corpusmill.store.reader import Names, StoredTable
 from corpusmill.store.table import DataFile
 
@@ -19,52 +18,15 @@ T = TypeVar("T")
 _Keyed = tuple[bytes, memoryview, tuple[Array, ...]]
 
 LAST_CHARACTER = chr(0x10FFFF)
-_ENTRY_BYTES = 500
 _READS_BEFORE_READING_AHEAD = 256
 """More than a usual query needs, so that a single search reads only its own row groups."""
 _GROUPS_AT_ONCE = 16
 
 
-def _size_bytes(value: Any) -> int:
-    if isinstance(value, tuple):
-        return sum(map(_size_bytes, value))
-    return _ENTRY_BYTES + (len(value) if isinstance(value, bytes) else getattr(value, "nbytes", 0))
-
-
-class RowGroupCache:
-    """Threads may share it. Files never change, so nothing here goes stale."""
-
+class RowGroupCache(BoundedCache):
     def __init__(self, limit_bytes: int) -> None:
-        # A query asks a hundred times, and cachetools takes several times as long to answer.
-        self._kept = OrderedDict[Hashable, tuple[Any, int]]()
-        self._limit_bytes, self._size_bytes = limit_bytes, 0
-        self._making: dict[Hashable, threading.Lock] = {}
+        super().__init__(limit_bytes)
         self._reads = 0
-        self._lock = threading.Lock()
-
-    def keep(self, key: Hashable, make: Callable[..., T], *arguments: Any) -> T:
-        """Return the cached value, or else cache what `make` gives: arrays, or tuples of them."""
-        with self._lock:
-            if kept := self._kept.get(key):
-                self._kept.move_to_end(key)
-                return kept[0]
-            making = self._making.setdefault(key, threading.Lock())
-        with making:  # a thread that wants the same waits for it, and sends no request of its own
-            try:
-                kept = self._kept.get(key)
-                return kept[0] if kept else self._add(key, make(*arguments))
-            finally:
-                self._making.pop(key, None)
-
-    def _add(self, key: Hashable, value: T) -> T:
-        size = _size_bytes(value)
-        with self._lock:
-            if size <= self._limit_bytes and key not in self._kept:
-                self._kept[key] = value, size
-                self._size_bytes += size
-                while self._size_bytes > self._limit_bytes:
-                    self._size_bytes -= self._kept.popitem(last=False)[1][1]
-        return value
 
     def numbers(self, stored: StoredTable, start: int, stop: int) -> list[list[Array]]:
         """The columns of some rows of a numeric table in one file, a row group at a time."""

@@ -1,4 +1,4 @@
-"""Weighing every pair. Counts and marginals go in; `ppmi` and its norms come out, sorted by word."""
+"""Weighing every pair. Counts and marginals go in; `ppmi` and its norms come out, by word."""
 
 from functools import partial
 

@@ -30,7 +30,11 @@ MARGINALS = Table(
 PPMI = Table(
     "ppmi",
     "The pairs whose PMI is positive.",
-    (_WORD, _CONTEXT, column("ppmi", pa.float64(), "In bits, or the tf-idf weight; to six digits.")),
+    (
+        _WORD,
+        _CONTEXT,
+        column("ppmi", pa.float64(), "To six digits: bits, or the tf-idf weight."),
+    ),
     key=("word", "context"),
     group_rows=_PAIR_GROUP_ROWS,
     rounded=("ppmi",),
