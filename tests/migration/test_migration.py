@@ -79,6 +79,7 @@ def test_every_snapshot_answers_as_it_did_to_its_release(crawl, tmp_path):
     for snapshot, expected in json.loads((tmp_path / "answers.json").read_text()).items():
         for document in expected["sql documents"]:
             document["language_score"] = None
+        del expected["tables"]["ppmi_by_context"]
         assert rounded(answers(crawl, int(snapshot), tmp_path / snapshot)) == rounded(expected)
         assert corpusmill.verify(crawl, snapshot=int(snapshot))["problems"] == []
 

@@ -13,6 +13,7 @@ from corpusmill.errors import CorpusmillError, DamagedRecord
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.source_manifest import read_source_manifest
 from corpusmill.ingest.web.urls import WEB_ADDRESS, normal_url
+from corpusmill.migration.ppmi import reweighed
 from corpusmill.migration.search_units import IndexUpgrade
 from corpusmill.store.blocklist import NO_BLOCKS
 from corpusmill.store.manifest import Manifest
@@ -55,6 +56,8 @@ def upgraded(storage: Storage, snapshot: Json, upgrade: IndexUpgrade) -> Json:
         if ingest and index and idf:
             with suppress(CorpusmillError):  # the survey has listed a file that is damaged
                 names[idf.name] = upgrade.idf(idf, index, ingest).name
+        pair_stages = (_manifest(storage, view, stage) for stage in ("cooccurrence", "ppmi", "svd"))
+        names |= reweighed(storage, *pair_stages)
 
     def renamed(manifests: dict[str, str]) -> dict[str, str]:
         return {stage: names.get(name, name) for stage, name in manifests.items()}
