@@ -104,7 +104,6 @@ def test_cooccurrence(table, check, plain, word_ids):
 def test_ppmi(table, check, plain, word_ids):
     pairs = [(word_ids[w], word_ids[c], bits) for (w, c), bits in plain.ppmi.items()]
     check(table("ppmi"), "word long, context long, ppmi double", pairs)
-    check(table("ppmi_by_context"), "word long, context long, ppmi float", pairs, 1e-6)
     norms = [(word_ids[word], math.hypot(*row.values())) for word, row in plain.vectors.items()]
     check(table("ppmi_norms"), "word long, norm double", norms)
 

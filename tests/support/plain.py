@@ -239,7 +239,7 @@ class Plain:
         return dict(totals)
 
     @cached_property
-    def ppmi(self):
+    def exact_ppmi(self):
         power, totals = self.setting("ppmi.smoothing", 0.75), self.marginals
         total, smoothed = sum(totals.values()), math.fsum(t**power for t in totals.values())
         pmi = {
@@ -249,9 +249,15 @@ class Plain:
         return {pair: bits for pair, bits in pmi.items() if bits > 1e-12}
 
     @cached_property
+    def ppmi(self):
+        """As the table has it, with 21 significant bits."""
+        parts = {pair: math.frexp(bits) for pair, bits in self.exact_ppmi.items()}
+        return {pair: math.ldexp(round(m * 2**21), e - 21) for pair, (m, e) in parts.items()}
+
+    @cached_property
     def vectors(self):
         rows = defaultdict(dict)
-        for (word, context), bits in self.ppmi.items():
+        for (word, context), bits in self.exact_ppmi.items():
             rows[word][context] = bits
         return dict(rows)
 

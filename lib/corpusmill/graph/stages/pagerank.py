@@ -25,6 +25,7 @@ from corpusmill.store.manifest import Output
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table_set import Tables
 
 _DOCUMENTS_OF_A_QUERY = 200
 
@@ -40,7 +41,10 @@ def run(context: StageContext, settings: Settings) -> Output:
         ids = pa.array(_search(context, section.teleport_query), pa.string())
         found = _find(context, matrix, lambda: [ids])
     teleport = Teleport([block.nodes for block in found]) if found else None
-    previous = context.previous.tables if context.previous else None
+    previous = None
+    if context.previous:  # every task gets these, so the files of segments stay behind
+        before = context.previous.tables
+        previous = Tables(before.storage, before[NODES].files + before[PAGERANK].files)
     algorithm = partial(pagerank, previous=previous, teleport=teleport)
     output = iterate(context, matrix, "pagerank", algorithm, section)
     return replace(output, warnings=warnings + output.warnings)
