@@ -4,8 +4,8 @@ import corpusmill
 from corpusmill.corpus.document import Rejected
 from corpusmill.ingest.files.listing import list_sources
 from corpusmill.ingest.files.splits import needs_line_count, numbered, split_file
-from corpusmill.ingest.files.streams import count_lines
-from corpusmill.ingest.formats.edges import edge_layout, read_edges
+from corpusmill.ingest.files.streams import count_lines, open_split
+from corpusmill.ingest.formats.edges import edge_layout, edges_in
 from corpusmill.ingest.settings import InputSettings, LinkSettings
 
 
@@ -16,12 +16,17 @@ def splits_of(path, segment_bytes, settings):
     return list(numbered(splits, counts))
 
 
+def _edges(split, layout, settings):
+    with open_split(split, settings) as reading:
+        yield from edges_in(reading, layout)
+
+
 def links_in(path, segment_bytes=1 << 30, encoding="utf-8", **links):
     """Each link as source, target and perhaps weight, then each reject as `LINE: REASON`."""
     settings, found, rejects = InputSettings(encoding=encoding), [], []
     for split in splits_of(path, segment_bytes, settings):
         layout = edge_layout(split.file, settings, LinkSettings(**links))
-        for item in read_edges(split, layout, settings):
+        for item in _edges(split, layout, settings):
             if isinstance(item, Rejected):
                 rejects.append(f"{item.position}: {item.reason}")
                 continue

@@ -1,6 +1,7 @@
 """What one run of ingest has to read, withdraw and delete."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from corpusmill.corpus.segments import segment_bytes
 from corpusmill.ingest.files.source_file import SourceFile
@@ -58,7 +59,7 @@ class Change:
     def generation(self) -> int:
         return self.base.output.stats["generation"] + 1 if self.base else 0
 
-    @property
+    @cached_property
     def unchanged(self) -> SourceManifest:
         """The entries of the files that are not withdrawn."""
         withdrawn = set(self.withdrawn)
@@ -66,7 +67,7 @@ class Change:
             name: entry for name, entry in self.source_manifest.items() if name not in withdrawn
         }
 
-    @property
+    @cached_property
     def formats(self) -> set[str]:
         """The formats of the files that the root will hold."""
         files = [*self.to_read, *(entry.file for entry in self.unchanged.values())]
@@ -96,9 +97,12 @@ class Change:
         stats = self.base.output.stats
         return self.delete_hash in (None, *stats["deletes"]) and stats["compact"] >= self.compact
 
+    @cached_property
+    def _files_fingerprint(self) -> str:
+        return fingerprint([[file.identity for file in self.to_read], self.withdrawn])
+
     def cache_key(self) -> Json:
-        files = fingerprint([[file.identity for file in self.to_read], self.withdrawn])
-        cache_key: Json = {"the input files": files}
+        cache_key: Json = {"the input files": self._files_fingerprint}
         if self.base:
             cache_key.update(base=self.base.name, deletes=self.delete_hash, compact=self.compact)
         if self.format_versions:

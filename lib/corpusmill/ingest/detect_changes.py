@@ -158,7 +158,7 @@ def _drifted(
             return Drift.TEXT  # even a page that is as it was will come out with another text
         return max(entry.drift, drift)
 
-    return {location: replace(entry, drift=drift_of(entry)) for location, entry in sources.items()}
+    return {location: entry.with_drift(drift_of(entry)) for location, entry in sources.items()}
 
 
 def _require_keepable(
@@ -197,10 +197,12 @@ def _named_as_before(files: list[SourceFile], sources: SourceManifest) -> list[S
     """Records without an id are named after their file, so a name never passes to another."""
     taken = {entry.file.name for entry in sources.values()}
 
-    def name(file: SourceFile) -> str:
+    def named(file: SourceFile) -> SourceFile:
         if file.location in sources:
-            return sources[file.location].file.name
-        names_document = file.format in formats() and formats()[file.format].one_document
-        return file.location if file.name in taken and not names_document else file.name
+            name = sources[file.location].file.name
+        else:
+            names_document = file.format in formats() and formats()[file.format].one_document
+            name = file.location if file.name in taken and not names_document else file.name
+        return file if name == file.name else replace(file, name=name)
 
-    return [replace(file, name=name(file)) for file in files]
+    return list(map(named, files))

@@ -3,15 +3,17 @@
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cache, partial
 
 from corpusmill.corpus.tables import TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.build_input import IngestInput
 from corpusmill.ingest.detect_changes import detect_change, without_reading
-from corpusmill.ingest.files.listing import Listing, every_file, list_sources
+from corpusmill.ingest.files.listing import KnownFormats, Listing, every_file, list_sources
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.frames import location_in_refresh, stage_frame, staging_folder
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.source_manifest import read_formats
 from corpusmill.ingest.takedown.update import blocks_for
 from corpusmill.pipeline.options import FRAME, BuildOptions
 from corpusmill.pipeline.repair import last_resorts
@@ -104,7 +106,12 @@ def _listed(
     links = [at for at in sources["links"] if not at.startswith(FRAME)]
     optional = set() if is_first else {*inputs, *links} - {*options.inputs, *options.links}
     endpoint = settings[StorageSettings].endpoint
-    listing = list_sources(list(inputs), links, inputs, settings[InputSettings], endpoint, optional)
+    is_named_as_before = len({*known["inputs"].values(), *inputs.values()}) == 1
+    trusted = previous if is_named_as_before and not is_first and not options.reread else None
+    known_formats = cache(partial(_known_formats, trusted))
+    listing = list_sources(
+        list(inputs), links, inputs, settings[InputSettings], endpoint, optional, known_formats
+    )
     # A list of ids that lies among the inputs is no document, on later nights either.
     id_lists = {*known.get("id_lists", ()), options.delete, options.block, options.unblock}
     if found := [file.location for file in listing.files if file.location in id_lists]:
@@ -113,6 +120,13 @@ def _listed(
     unwanted = id_lists | set_apart
     files = [file for file in listing.files if file.location not in unwanted]
     return sources, replace(listing, files=files, set_apart=set_apart)
+
+
+def _known_formats(previous: Snapshot | None) -> KnownFormats:
+    with suppress(CorpusmillError):  # `detect_change` tells of damage
+        if previous:
+            return read_formats(previous.tables("ingest"))
+    return {}
 
 
 def _never_input(settings: Settings, listing: Listing, inputs: Collection[str]) -> set[str]:

@@ -1,5 +1,7 @@
 """Tasks open the input files themselves, and cut what they read into segments."""
 
+from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
@@ -24,7 +26,7 @@ from corpusmill.store.writer import TableWriter
 
 
 def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
-    """Read the files of the change. Each output is what `SplitReader.run` gave for one task."""
+    """Read the files of the change. Each output is that of a task, with counts for its `files`."""
     executor, change, inputs = context.executor, context.change, settings[InputSettings]
     limit_bytes = context.segment_bytes
     cut = partial(_splits, context, inputs)
@@ -32,8 +34,18 @@ def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
     if change.format_versions:
         config["formats"] = change.format_versions
     read = partial(_read, context.storage, config, settings, limit_bytes)
-    parts = executor.map(read, group_splits(cut(change.to_open), limit_bytes))
+    groups = group_splits(cut(change.to_open), limit_bytes)
+    parts = list(map(_with_counts_by_file, executor.map(read, groups), groups))
     return with_vertex_names(context, inputs, cut, parts)
+
+
+def _with_counts_by_file(part: Output, splits: list[Split]) -> Output:
+    by_split = (counts for length, counts in part.stats["counts"] for _ in range(length))
+    by_file: dict[str, dict[str, int]] = {}
+    for split, counts in zip(splits, by_split, strict=True):
+        before = by_file.get(location := split.file.location)
+        by_file[location] = Counter(before) + Counter(counts) if before else counts
+    return replace(part, stats={"files": by_file, "edge_files": part.stats["edge_files"]})
 
 
 def _splits(context: IngestContext, inputs: InputSettings, files: list[SourceFile]) -> list[Split]:

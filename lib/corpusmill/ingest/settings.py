@@ -90,7 +90,7 @@ class InputSettings(Section, name="input"):
         except LookupError:
             raise ValueError(f"encoding {self.encoding!r} is not known to Python") from None
 
-    @property
+    @cached_property
     def max_record_bytes(self) -> int:
         return size_bytes(self.max_record_size, "max_record_size")
 

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 
 from corpusmill.corpus.document import Document, Kind, Rejected, Skipped
 from corpusmill.corpus.tables import REJECTS
 from corpusmill.ingest.document_segments import DocumentSegments
 from corpusmill.ingest.edge_segments import EdgeSegments
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, Split
-from corpusmill.ingest.formats.edges import edge_layout, read_edges
-from corpusmill.ingest.formats.records import read_records
+from corpusmill.ingest.files.streams import open_each
+from corpusmill.ingest.formats.edges import edge_layout, edges_in
+from corpusmill.ingest.formats.reading import Reading
+from corpusmill.ingest.formats.records import records_in
 from corpusmill.ingest.sampling import first_records
 from corpusmill.ingest.screening import screen
 from corpusmill.ingest.settings import InputSettings, LinkSettings
@@ -46,18 +49,21 @@ class SplitReader:
         """The counts of the file that is being read, by `group/name`."""
 
     def run(self, splits: list[Split]) -> Output:
-        """The statistics say what each file gave, and from which edge file each segment comes."""
+        """The statistics say what the splits gave, and from which edge file each segment comes.
+
+        `counts` has a length and the counts for each run of splits that gave the same.
+        """
         held: list[tuple[str, int, str]] = []
-        by_file: dict[str, Counter[str]] = {}
+        by_split: list[dict[str, int]] = []
         edge_files: dict[str, str] = {}
         with TableWriter(self._storage, REJECTS) as rejects:
-            for split in splits:
-                location = split.file.location
-                self._counts = by_file.setdefault(location, Counter())
+            for reading in open_each(splits, self._settings):
+                location = reading.split.file.location
+                self._counts.clear()
                 written = len(self._edges.files)
-                what = "links" if split.file.format == EDGE_FORMAT else "records"
+                what = "links" if reading.split.file.format == EDGE_FORMAT else "records"
                 read = self._read_edges if what == "links" else self._read_documents
-                for reject in read(split):
+                for reject in read(reading):
                     self._counts[f"rejected/{what}"] += 1
                     self._counts[f"damaged/{what}"] += reject.damaged_file
                     reason = reject.reason.encode(errors="replace").decode()
@@ -65,15 +71,16 @@ class SplitReader:
                     if len(held) == _REJECTS_HELD:
                         _write_rejects(rejects, held)
                 edge_files |= {file.part: location for file in self._edges.files[written:]}
+                by_split.append({name: count for name, count in self._counts.items() if count})
             _write_rejects(rejects, held)
         self._documents.flush()
-        files = {location: dict(+counts) for location, counts in by_file.items()}
-        stats = {"files": files, "edge_files": edge_files}
+        runs = [(len(list(same)), counts) for counts, same in groupby(by_split)]
+        stats = {"counts": runs, "edge_files": edge_files}
         return Output([*self._documents.files, *self._edges.files, *rejects.files], stats)
 
-    def _read_edges(self, split: Split) -> Iterator[Rejected]:
-        layout = edge_layout(split.file, self._settings, self._links)
-        for item in read_edges(split, layout, self._settings):
+    def _read_edges(self, reading: Reading) -> Iterator[Rejected]:
+        layout = edge_layout(reading.split.file, self._settings, self._links)
+        for item in edges_in(reading, layout):
             if isinstance(item, Rejected):
                 yield item
             else:
@@ -84,8 +91,8 @@ class SplitReader:
         self._counts.update({f"rows/{name}": count for name, count in self._edges.counts.items()})
         self._edges.counts.clear()
 
-    def _read_documents(self, split: Split) -> Iterator[Rejected]:
-        records = read_records(split, self._settings)
+    def _read_documents(self, reading: Reading) -> Iterator[Rejected]:
+        split, records = reading.split, records_in(reading)
         for read in first_records(records, split.head_bytes) if split.head_bytes else records:
             record = screen(read, self._settings) if isinstance(read, Document) else read
             if isinstance(record, Rejected):

@@ -35,11 +35,11 @@ def test_a_refresh_follows_a_delta_table(root, monkeypatch):
 
     write_deltalake(root.input, rows(*range(40)), partition_by=["day"])
     root.build(stages="idf")
-    read, read_records = [], split_reader.read_records
+    read, records_in = [], split_reader.records_in
     monkeypatch.setattr(
         split_reader,
-        "read_records",
-        lambda s, *a: read.append(s.file.location) or read_records(s, *a),
+        "records_in",
+        lambda reading: read.append(reading.split.file.location) or records_in(reading),
     )
     steps = [
         lambda: write_deltalake(root.input, rows(40, 70, n=1), mode="append", schema_mode="merge"),

@@ -130,7 +130,7 @@ def _rewrite(
     number: int,
     answers: pa.Table | None,
 ) -> Output:
-    """The statistics are those of `SplitReader.run`, as a correction to what it counted."""
+    """The statistics are those of `read_sources`, as a correction to what it counted."""
     assert answers is not None
     segment = segments[number]
     location = origins[segment.name]

@@ -3,15 +3,16 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from functools import cache
 from itertools import islice
 
 from pyarrow import fs
 
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.edge_files import edge_files
+from corpusmill.ingest.files.patterns import find_files, path_below
 from corpusmill.ingest.files.roots import Roots
 from corpusmill.ingest.files.saved_datasets import dataset_metadata
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
@@ -22,9 +23,13 @@ from corpusmill.ingest.formats.format import formats
 from corpusmill.ingest.formats.records import format_of, read_records
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.locations import locate, unreadable
+from corpusmill.io.read_ahead import read_ahead, threads_for
 
 _WILDCARD = re.compile(r"[*?[]")
 _SHOWN = 5
+
+KnownFormats = Mapping[tuple[str, int, int], str]
+"""The formats of files that were read before, by location, size and time of change."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,12 @@ def list_sources(
     settings: InputSettings | None = None,
     endpoint: str | None = None,
     optional: Container[str] = (),
+    known_formats: Callable[[], KnownFormats] = dict,
 ) -> Listing:
-    """`named_formats` is one for all inputs, or one for each. An optional input may be absent."""
+    """`named_formats` is one for all inputs, or one for each. An optional input may be absent.
 
+    `known_formats` is called only if the name of some file does not tell its format.
+    """
     settings, tables = settings or InputSettings(), list[str]()
 
     def expand(location: str) -> list[SourceFile]:
@@ -67,9 +75,10 @@ def list_sources(
         found = [file for file in expand(location) if file.location not in chosen]
         names = [file.name for file in found]
         metadata = detection.wacz_metadata(names) | dataset_metadata(found)
-        usable = [_classified(f, location, format) for f in found if f.name not in metadata]
+        usable = [file for file in found if file.name not in metadata]
+        usable = list(_classified(usable, location, format, known_formats))
         if not format:
-            usable = _without_site_data(usable, settings)
+            usable = _without_site_data(usable, settings, threads_for(location))
         usable = [file for file in _without_companions(usable) if file.format]
         left_out = sorted({file.name for file in found} - {file.name for file in usable})
         if left_out and not usable and location not in optional:
@@ -92,24 +101,50 @@ def _first_names(names: list[str]) -> str:
     return ", ".join(names[:_SHOWN]) + more
 
 
-def _classified(file: SourceFile, given: str, format: str | None) -> SourceFile:
-    if file.location != given and EDGE_NAME.fullmatch(file.plain_name):
-        return replace(file, format=EDGE_FORMAT)
-    found = format_of(file)
-    if found in ARCHIVES and format not in ARCHIVES:
-        return replace(file, format=found, member_format=format or "")
-    return replace(file, format=format or found)
+def _classified(
+    files: list[SourceFile],
+    given: str,
+    format: str | None,
+    known_formats: Callable[[], KnownFormats],
+) -> Iterator[SourceFile]:
+    detected = _detected(files, known_formats, threads_for(given))
+    for file, found in zip(files, detected, strict=True):
+        if file.location != given and EDGE_NAME.fullmatch(file.plain_name):
+            yield file.with_format(EDGE_FORMAT)
+        elif found in ARCHIVES and format not in ARCHIVES:
+            yield file.with_format(found, format or "")
+        else:
+            yield file.with_format(format or found)
 
 
-def _without_site_data(files: list[SourceFile], settings: InputSettings) -> list[SourceFile]:
+def _detected(
+    files: list[SourceFile], known_formats: Callable[[], KnownFormats], threads: int
+) -> list[str]:
+    """The format of each file. Only those are opened that are new and whose names do not tell."""
+    by_extension = cache(detection.format_by_extension)
+    found = [by_extension(detection.extension_of(file.plain_name)) for file in files]
+    known = known_formats() if None in found else {}
+    for at, file in enumerate(files):
+        if found[at] is None:
+            found[at] = known.get((file.location, file.size_bytes, file.modified_ns))
+    unknown = [file for file, format in zip(files, found, strict=True) if format is None]
+    by_start = iter(list(read_ahead(format_of, unknown, threads)))
+    return [next(by_start) if format is None else format for format in found]
+
+
+def _without_site_data(
+    files: list[SourceFile], settings: InputSettings, threads: int
+) -> list[SourceFile]:
     def is_site_data(file: SourceFile) -> bool:
         if file.format not in detection.DATA_FORMATS:
             return bool(detection.SITE_NOTICE.search(file.plain_name))
         records = read_records(Split(file), settings)
         return detection.holds_no_text(islice(records, detection.SAMPLE_RECORDS))
 
-    is_site = any(file.format == "html" for file in files)
-    return [file for file in files if not (is_site and is_site_data(file))]
+    if not any(file.format == "html" for file in files):
+        return files
+    verdicts = read_ahead(is_site_data, files, threads)
+    return [file for file, is_data in zip(files, verdicts, strict=True) if not is_data]
 
 
 def _is_collection(file: SourceFile) -> bool:
@@ -147,7 +182,6 @@ def _expand(location: str, endpoint: str | None, required: bool) -> Listing:
     """A name that exists is taken as it stands, even if it looks like a pattern."""
     filesystem, path = locate(location, endpoint)
     scheme = location.removesuffix(path)
-    roots = Roots(filesystem)
 
     def source_file(at: str, name: str, info: fs.FileInfo) -> SourceFile:
         return SourceFile(at, name, info.size, info.mtime_ns or 0, endpoint=endpoint)
@@ -158,7 +192,7 @@ def _expand(location: str, endpoint: str | None, required: bool) -> Listing:
     try:
         info = filesystem.get_file_info(path)
         if info.is_file:
-            if root := roots.owner_of(path, path):
+            if root := Roots(filesystem, path).owner_of(path):
                 raise _is_in_a_root(location, scheme + root)
             return Listing([source_file(location, info.base_name, info)], [])
         base, parts = path, list[str]()
@@ -169,10 +203,14 @@ def _expand(location: str, endpoint: str | None, required: bool) -> Listing:
             if not required:
                 return Listing([], [])
             raise InputError(f"{location}: no such file or folder")
-        found = {match.path: match for match in _matching(filesystem, base, parts)}
-        owners = {at: roots.owner_of(at, base) for at in found}
-        names = {at: posixpath.relpath(at, base) for at in found if owners[at] is None}
-        files = [source_file(scheme + at, name, found[at]) for at, name in names.items()]
+        found, seen = find_files(filesystem, base, parts, threads_for(location))
+        roots = Roots(filesystem, base, seen)
+        owners = {at: roots.owner_of(at) for at in found}
+        files = [
+            source_file(scheme + at, path_below(base, at), found[at])
+            for at, owner in owners.items()
+            if owner is None
+        ]
         files, tables = current_files(scheme + base, files, not parts, endpoint)
         files = [file for file in files if not LITTER.search(file.name)]
         if files or tables or not required:
@@ -194,19 +232,3 @@ def _is_in_a_root(location: str, root: str) -> InputError:
         f"{location} has only files of the root {root}, and those are never input. To take its "
         f"documents, write them out with: corpusmill export {root} documents --output FOLDER"
     )
-
-
-def _matching(filesystem: fs.FileSystem, folder: str, parts: list[str]) -> Iterator[fs.FileInfo]:
-    if not parts or parts == ["**"]:
-        everything = filesystem.get_file_info(fs.FileSelector(folder, recursive=True))
-        yield from (info for info in everything if info.is_file)
-        return
-    if parts[0] == "**":
-        yield from _matching(filesystem, folder, parts[1:])
-    for info in filesystem.get_file_info(fs.FileSelector(folder)):
-        if not fnmatchcase(info.base_name, parts[0]):
-            continue
-        if info.type == fs.FileType.Directory:
-            yield from _matching(filesystem, info.path, parts if parts[0] == "**" else parts[1:])
-        elif info.is_file and len(parts) == 1:
-            yield info

@@ -14,12 +14,12 @@ _HUB_CACHE = re.compile(r"/datasets--[^/]+/(blobs|refs)/[^/]+$")
 
 def dataset_metadata(files: list[SourceFile]) -> set[str]:
     """Their names. Of the Arrow files of `save_to_disk`, all but those that its state lists."""
-    by_location = {file.location: file for file in files}
+    infos = {file.location for file in files if file.location.endswith("/dataset_info.json")}
     names = {file.name for file in files if _HUB_CACHE.search(file.location)}
     listed: dict[str, set[str]] = {}
-    for file in files:
+    for file in files if infos else ():
         folder, name = posixpath.split(file.location)
-        if name == "state.json" and f"{folder}/dataset_info.json" in by_location:
+        if name == "state.json" and f"{folder}/dataset_info.json" in infos:
             listed[folder] = _data_files(file)
             names.add(file.name)
     for file in files if listed else ():

@@ -40,8 +40,11 @@ class SourceFile:
             *filter(None, [self.details]),
         )
 
+    def with_format(self, format: str, member_format: str = "") -> "SourceFile":
+        return SourceFile(**vars(self) | {"format": format, "member_format": member_format})
+
     def detail(self, name: str) -> Any:
-        return json.loads(self.details or "{}").get(name)
+        return json.loads(self.details).get(name) if self.details else None
 
     def with_details(self, **details: Any) -> "SourceFile":
         """Those that are empty are left out."""

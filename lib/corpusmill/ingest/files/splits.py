@@ -17,7 +17,7 @@ from corpusmill.io.encoding import encoding_of
 
 _EXPANSION = 3
 """Roughly how much text a compressed byte holds."""
-_OPENING_BYTES = 4 << 10
+_OPENING_BYTES = 512
 """Opening a file costs about as much as reading this."""
 
 
@@ -65,8 +65,9 @@ def numbered(splits: list[Split], line_counts: dict[Split, int]) -> Iterator[Spl
     first_line = 1
     for split in splits:
         first_line = first_line if split.start else 1
-        yield replace(split, first_line=first_line)
-        first_line += line_counts.get(split, 0)
+        yield replace(split, first_line=first_line) if split.start else split
+        if needs_line_count(split):
+            first_line += line_counts[split]
 
 
 def group_splits(splits: list[Split], segment_bytes: int) -> list[list[Split]]:

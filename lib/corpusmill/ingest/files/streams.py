@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import fs
 
 from corpusmill.corpus.document import Rejected
 from corpusmill.ingest.files.compression import DAMAGE, Expansion
@@ -17,9 +18,13 @@ from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.encoding import Stream, encoding_of
-from corpusmill.io.locations import failures_of_reading, locate
+from corpusmill.io.locations import failures_of_reading, get, is_read_directly, locate
+from corpusmill.io.read_ahead import read_ahead, threads_for
 
 CHUNK_BYTES = 1 << 20
+_SMALL_BYTES = 256 << 10
+"""A file of up to this size is read whole, with one request."""
+_NUMPY_FROM_BYTES = 8 << 10
 
 
 class _Stored(io.RawIOBase):
@@ -51,7 +56,39 @@ class _Stored(io.RawIOBase):
 
 
 def open_stored(file: SourceFile) -> Stream:
-    return io.BufferedReader(_Stored(file), min(max(file.size_bytes, 64), CHUNK_BYTES))
+    return _stream(file, _content_if_small(file))
+
+
+def open_each(splits: list[Split], settings: InputSettings) -> Iterator[Reading]:
+    """Each stays open until the next is asked for. Small remote files are fetched ahead."""
+    files = [split.file for split in splits]
+    threads = max((threads_for(file.stored_at or file.location) for file in files), default=0)
+    for split, content in zip(splits, read_ahead(_content_if_small, files, threads), strict=True):
+        with _stream(split.file, content) as stored:
+            yield reading_of(stored, split, settings)
+
+
+def _stream(file: SourceFile, content: bytes | None) -> Stream:
+    stored: Any = _Stored(file) if content is None else io.BytesIO(content)
+    return io.BufferedReader(stored, min(max(file.size_bytes, 64), CHUNK_BYTES))
+
+
+def _content_if_small(file: SourceFile) -> bytes | None:
+    """None too if it has grown since it was listed."""
+    if not 0 < file.size_bytes <= _SMALL_BYTES:
+        return None
+    with failures_of_reading(file.location):
+        content = _start_of(file.stored_at or file.location, file.endpoint, file.size_bytes + 1)
+    return content if len(content) <= file.size_bytes else None
+
+
+def _start_of(location: str, endpoint: str | None, most_bytes: int) -> bytes:
+    if is_read_directly(location):
+        return get(location, endpoint, (0, most_bytes)).to_pybytes()
+    filesystem, path = locate(location, endpoint)
+    is_local = isinstance(filesystem, fs.LocalFileSystem)  # Python opens a file sooner than Arrow
+    with open(path, "rb") if is_local else filesystem.open_input_file(path) as source:
+        return source.read(most_bytes)
 
 
 @contextmanager
@@ -163,7 +200,9 @@ def count_lines(settings: InputSettings, split: Split) -> int:
 
 
 def _lines_in(chunk: bytes) -> int:
-    """NumPy is several times as fast as `bytes.count`."""
+    """NumPy is several times as fast as `bytes.count`, once that repays the call."""
+    if len(chunk) < _NUMPY_FROM_BYTES:
+        return chunk.count(b"\n")
     return int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
 
 

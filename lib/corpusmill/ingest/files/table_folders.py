@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 
 from pyarrow import fs
@@ -14,12 +15,15 @@ from corpusmill.ingest.files.delta import AS_DATAFRAME, delta_files
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.locations import locate
+from corpusmill.io.read_ahead import read_ahead, threads_for
 
 _MARKS = {
     "Delta": re.compile(r"(.*)/_delta_log/\d+[^/]*"),
     "Iceberg": re.compile(r"(.*)/metadata/[^/]+\.metadata\.json(\.gz)?"),
     "Hudi": re.compile(r"(.*)/\.hoodie/.*"),
 }
+_METADATA_FOLDERS = ("_delta_log", "metadata", ".hoodie")
+_IN_METADATA_FOLDER = re.compile(f"/(?:{'|'.join(map(re.escape, _METADATA_FOLDERS))})/")
 _FOLDER_OF_DATA = re.compile(r"(.*?)(?:/data)?(?:/[^/=]+=[^/]*)*/[^/]+\.parquet")
 _PARTITION_FOLDERS = re.compile(r"(?:/[^/=]+=[^/]*)+(?=/[^/]+$)")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -66,6 +70,7 @@ def refuse_packed_table(archive: str, member: str) -> None:
 def _tables_among(locations: Collection[str]) -> dict[str, str]:
     """A table that has a Delta log beside the metadata of another format is read by that log."""
     formats: dict[str, str] = {}
+    locations = list(filter(_IN_METADATA_FOLDER.search, locations))
     for format, mark in _MARKS.items():
         for table in sorted({found[1] for found in map(mark.fullmatch, locations) if found}):
             formats.setdefault(table, format)
@@ -76,16 +81,24 @@ def _marks_not_listed(
     folder: str, locations: Collection[str], is_whole: bool, endpoint: str | None
 ) -> Iterator[str]:
     """A pattern, or the folder of one partition, leaves out the metadata of the table."""
-    homes = {found[1] for found in map(_FOLDER_OF_DATA.fullmatch, locations) if found}
+    data = (location for location in locations if location.endswith(".parquet"))
+    homes = {found[1] for found in map(_FOLDER_OF_DATA.fullmatch, data) if found}
     above_prefixes = {home[:-3] for home in homes if home[-3:-2] == "/"}  # Delta's random folders
-    for home in homes | above_prefixes | {f"{home}/data" for home in homes}:
-        if is_whole and f"{home}/".startswith(f"{folder}/"):
-            continue
-        filesystem, path = locate(home, endpoint)
-        for name in ("_delta_log", "metadata", ".hoodie"):
-            if filesystem.get_file_info(f"{path}/{name}").type == fs.FileType.Directory:
-                inside = filesystem.get_file_info(fs.FileSelector(f"{path}/{name}"))
-                yield from (posixpath.join(home, name, info.base_name) for info in inside)
+    unlisted = [
+        posixpath.join(home, name)
+        for home in homes | above_prefixes | {f"{home}/data" for home in homes}
+        if not (is_whole and f"{home}/".startswith(f"{folder}/"))
+        for name in _METADATA_FOLDERS
+    ]
+    for inside in read_ahead(partial(_locations_in, endpoint), unlisted, threads_for(folder)):
+        yield from inside
+
+
+def _locations_in(endpoint: str | None, folder: str) -> list[str]:
+    filesystem, path = locate(folder, endpoint)
+    if filesystem.get_file_info(path).type != fs.FileType.Directory:
+        return []
+    return [f"{folder}/{i.base_name}" for i in filesystem.get_file_info(fs.FileSelector(path))]
 
 
 def with_hive_partitions(files: list[SourceFile], settings: InputSettings) -> list[SourceFile]:

@@ -71,23 +71,28 @@ def wacz_metadata(names: Collection[str]) -> set[str]:
     return {found[0] for found in matches if found and found[1] in packages}
 
 
-def _extension(name: str) -> str:
+def extension_of(name: str) -> str:
     return name.rpartition("/")[2].lower().rpartition(".")[2]
 
 
 def is_media_or_code(name: str) -> bool:
-    extension = _extension(name)
+    extension = extension_of(name)
     return extension == "js" or types_map.get(f".{extension}", "").startswith(_NEVER_CORPUS)
+
+
+def format_by_extension(extension: str) -> str | None:
+    """Empty if such a file is no corpus, and None if its first bytes must tell."""
+    for format in formats().values():
+        if extension in format.extensions:
+            return format.name
+    return "" if is_media_or_code(f".{extension}") else None
 
 
 def detect_format(name: str, head: Callable[[], bytes]) -> str:
     """Name the format by the extension, or else by the first bytes. Empty if neither tells."""
-    extension = _extension(name)
-    for format in formats().values():
-        if extension in format.extensions:
-            return format.name
-    if is_media_or_code(name):
-        return ""
+    extension = extension_of(name)
+    if (format := format_by_extension(extension)) is not None:
+        return format
     return format_by_start(head()[:HEAD_BYTES]) or ("json" if extension == "json" else "")
 
 

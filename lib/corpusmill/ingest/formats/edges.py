@@ -21,7 +21,7 @@ from corpusmill.ingest.formats.detection import HEAD_BYTES
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings, LinkSettings
 
-__all__ = ["Edges", "edge_layout", "edges_in", "read_edges"]
+__all__ = ["Edges", "edge_layout", "edges_in"]
 
 _SAMPLE_LINES = 2000
 
@@ -42,13 +42,6 @@ def edge_layout(file: SourceFile, settings: InputSettings, links: LinkSettings) 
         return matrix_layout(file.location, first[0][1], sample, links.reversed)
     refuse_text_format(file, "".join(f"{text}\n" for _, text in sample)[:HEAD_BYTES])
     return text_layout(file.location, sample, links)
-
-
-def read_edges(
-    split: Split, layout: EdgeLayout, settings: InputSettings
-) -> Iterator[Edges | Rejected]:
-    with open_split(split, settings) as reading:
-        yield from edges_in(reading, layout)
 
 
 def edges_in(reading: Reading, layout: EdgeLayout) -> Iterator[Edges | Rejected]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from corpusmill.corpus.document import Document, Record, Rejected
@@ -74,36 +74,49 @@ class FieldMap:
         }
 
 
+@lru_cache(maxsize=16)
+def _field_maps(
+    settings: InputSettings, partition: tuple[str, ...]
+) -> Callable[[tuple[str, ...]], FieldMap]:
+    """All files share them, since making one takes longer than reading a record."""
+    return lru_cache(maxsize=256)(partial(_field_map, settings, partition))
+
+
+def _field_map(
+    settings: InputSettings, partition: tuple[str, ...], names: tuple[str, ...]
+) -> FieldMap:
+    """Names match as they stand, or else regardless of case and surrounding spaces."""
+    every = (*names, *partition)
+    spelled = {name.strip().lower(): name for name in reversed(every)}
+    spelled |= {name: name for name in every}
+
+    def paths(wanted: Iterable[str]) -> list[Path]:
+        ways = [way for name in wanted for way in ([name], name.split("."))]
+        found = ((spelled.get(way[0]) or spelled.get(way[0].lower()), way) for way in ways)
+        return list(dict.fromkeys((name, *way[1:]) for name, way in found if name))
+
+    if settings.whole_records:
+        no_parts: dict[str, list[Path]] = {part: [] for part in _DEFAULT_NAMES}
+        return FieldMap(names, no_parts | {"id": paths(_ITEM_IDS)}, {})
+    chosen = {part: getattr(settings, f"{part}_field") for part in _DEFAULT_NAMES}
+    sources = {
+        part: paths([name] if name else _DEFAULT_NAMES[part]) for part, name in chosen.items()
+    }
+    for part in ("text", "links"):  # a folder such as content=news gives neither
+        sources[part] = [path for path in sources[part] if path[0] in names]
+    named = {name: paths([name]) for name in settings.named_fields}
+    return FieldMap(names, sources, named)
+
+
 class FieldReader:
     def __init__(self, file: SourceFile, settings: InputSettings, only_named: bool = False) -> None:
         """With `only_named`, other fields are left to the caller, or are just markup."""
         self._file, self.settings = file, settings
         self._keeps_all = settings.keeps_every_field and not only_named
-        self._partition: dict[str, Any] = next(iter(partition_of(file).to_pylist()), {})
-        self.field_map = lru_cache(maxsize=256)(self._field_map)
-
-    def _field_map(self, names: tuple[str, ...]) -> FieldMap:
-        """Names match as they stand, or else regardless of case and surrounding spaces."""
-        every = (*names, *self._partition)
-        spelled = {name.strip().lower(): name for name in reversed(every)}
-        spelled |= {name: name for name in every}
-
-        def paths(wanted: Iterable[str]) -> list[Path]:
-            ways = [way for name in wanted for way in ([name], name.split("."))]
-            found = ((spelled.get(way[0]) or spelled.get(way[0].lower()), way) for way in ways)
-            return list(dict.fromkeys((name, *way[1:]) for name, way in found if name))
-
-        if self.settings.whole_records:
-            no_parts: dict[str, list[Path]] = {part: [] for part in _DEFAULT_NAMES}
-            return FieldMap(names, no_parts | {"id": paths(_ITEM_IDS)}, {})
-        chosen = {part: getattr(self.settings, f"{part}_field") for part in _DEFAULT_NAMES}
-        sources = {
-            part: paths([name] if name else _DEFAULT_NAMES[part]) for part, name in chosen.items()
-        }
-        for part in ("text", "links"):  # a folder such as content=news gives neither
-            sources[part] = [path for path in sources[part] if path[0] in names]
-        named = {name: paths([name]) for name in self.settings.named_fields}
-        return FieldMap(names, sources, named)
+        self._partition: dict[str, Any] = {}
+        if file.detail("partition"):
+            (self._partition,) = partition_of(file).to_pylist()
+        self.field_map = _field_maps(settings, tuple(self._partition))
 
     def document(
         self,

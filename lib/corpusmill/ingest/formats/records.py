@@ -1,6 +1,7 @@
 """Reading the records of a file, or of a split, in its format."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from corpusmill.corpus.document import Record
 from corpusmill.errors import CorpusmillError
@@ -13,10 +14,12 @@ from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.registry import plugins_of
 
+_default_settings = cache(InputSettings)
+
 
 def head_of(file: SourceFile) -> bytes:
     try:
-        with open_split(Split(file), InputSettings()) as reading:
+        with open_split(Split(file), _default_settings()) as reading:
             return reading.stream.peek(HEAD_BYTES)[:HEAD_BYTES]
     except DAMAGE:
         return b""

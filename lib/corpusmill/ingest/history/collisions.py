@@ -5,11 +5,12 @@ They were first read in the same run, differ in content, and have no dates to or
 """
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 import xxhash
 
-from corpusmill.arrays import Array, Column, to_arrow
+from corpusmill.arrays import Array, Column
 from corpusmill.ingest.history.id_tags import UNTAGGED
 from corpusmill.ingest.history.latest_version import UNDATED, latest
 from corpusmill.ingest.history.match_records import Role
@@ -35,7 +36,7 @@ def tag_collisions(
     new: Array,
     generation: Array,
     order: Array,
-    file_names: Column,
+    file_names: Callable[[Array], Column],
 ) -> Array:
     """`tags`, with one for each of the `documents` that collides. A tag is never changed.
 
@@ -61,13 +62,15 @@ def tag_collisions(
     return tags[leader]
 
 
-def _free_tags(rows: Rows, at: Array, file_names: Column, tags: Array, in_use: Array) -> list[int]:
+def _free_tags(
+    rows: Rows, at: Array, file_names: Callable[[Array], Column], tags: Array, in_use: Array
+) -> list[int]:
     """A tag comes from the file's name and the record's number among those with its id there."""
     ids = rows.groups()
     tried = Counter[tuple[int, str]]()
     found = []
     taken = set(zip(ids[in_use].tolist(), tags[in_use].tolist(), strict=True))
-    names = file_names.take(to_arrow(rows["file"][at])).to_pylist()
+    names = file_names(rows["file"][at]).to_pylist()
     for id, name in zip(ids[at].tolist(), names, strict=True):
         while (id, tag := _tag(name, tried[id, name])) in taken:
             tried[id, name] += 1

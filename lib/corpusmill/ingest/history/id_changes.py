@@ -23,7 +23,6 @@ from corpusmill.ingest.history.match_records import UNKNOWN, Role, paired
 from corpusmill.ingest.rewrite_segment import columns_of
 from corpusmill.ingest.source_manifest import Drift
 from corpusmill.kernels.rows import Rows
-from corpusmill.kernels.strings import take
 
 
 def under_new_ids(context: IngestContext, sources: list[Source], files: InputFiles) -> list[Source]:
@@ -67,7 +66,7 @@ class _Follower:
         deleted = (role[found] == Role.TOMBSTONE) | self._is_requested(rows.take(found))
         changes = {
             "role": to_arrow(np.where(deleted, Role.TOMBSTONE, Role.REMEMBERED).astype(np.int8)),
-            "detail": take(self.files.locations, rows["file"][successors]),
+            "detail": self.files.locations(rows["file"][successors]),
             "generation": to_arrow(rows["generation"][found]),
             "drift": to_arrow(np.full(len(successors), Drift.NONE, np.int64)),
         }

@@ -5,53 +5,83 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, Column, to_numpy
+from corpusmill.arrays import Array, Column, run_starts
 from corpusmill.ingest.change import Change
+from corpusmill.ingest.files.file_list import FileList
 from corpusmill.ingest.formats.detection import ARCHIVES
 from corpusmill.ingest.source_manifest import Drift
+from corpusmill.store.storage import Storage
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """An array as runs of equal values. Most files have the values of their neighbours."""
+
+    starts: Array
+    values: Array
+    length: int
+
+    @classmethod
+    def of(cls, values: list[int] | list[bool]) -> "_Runs":
+        array = np.array(values)
+        starts = np.flatnonzero(run_starts(array))
+        return cls(starts, array[starts], len(array))
+
+    def __getitem__(self, places: Array) -> Array:
+        return self.values[np.searchsorted(self.starts, places % self.length, "right") - 1]
+
+    def any(self) -> bool:
+        return bool(self.values.any())
 
 
 @dataclass(frozen=True)
 class InputFiles:
     """In the order of their locations. Each array has a last value for any other file."""
 
-    locations: pa.Array
-    names: pa.Array
-    read: Array
-    withdrawn: Array
-    untouched: Array
+    listed: FileList
+    read: _Runs
+    withdrawn: _Runs
+    untouched: _Runs
     """Whether it is read again although its bytes are the same."""
-    same_positions: Array
+    same_positions: _Runs
     """Whether it is untouched, and neither an archive nor a DataFrame, whose numbering may vary."""
-    drift: Array
-    generation: Array
+    drift: _Runs
+    generation: _Runs
     """The generation of a record that is read from it, and matches none that the root has had."""
+    has_rereads: bool
 
     @classmethod
-    def of(cls, change: Change) -> "InputFiles":
+    def of(cls, change: Change, scratch: Storage) -> "InputFiles":
         read, withdrawn = {file.location: file for file in change.to_read}, set(change.withdrawn)
         files = {location: entry.file for location, entry in change.source_manifest.items()} | read
         locations = sorted(files)
+        names = [files[location].name for location in locations]
         drifts = {location: entry.drift for location, entry in change.source_manifest.items()}
         untouched = {location for location, file in read.items() if change.is_untouched(file)}
         plain = {location for location in untouched if files[location].format not in ARCHIVES}
         plain -= change.staged.keys()
 
-        def among(some: Container[str]) -> Array:
-            return np.array([*(location in some for location in locations), False])
+        def among(some: Container[str]) -> _Runs:
+            return _Runs.of([*(location in some for location in locations), False])
 
+        schema = pa.schema({"location": pa.string(), "name": pa.string()})
         return cls(
-            pa.array(locations, pa.string()),
-            pa.array([files[location].name for location in locations], pa.string()),
+            FileList.of(scratch, pa.table([locations, names], schema=schema)),
             among(read),
             among(withdrawn),
             among(untouched),
             among(plain),
-            np.array([*(drifts.get(location, Drift.NONE) for location in locations), Drift.NONE]),
-            np.array([*(change.generation_of(files[location]) for location in locations), 0]),
+            _Runs.of([*(drifts.get(location, Drift.NONE) for location in locations), Drift.NONE]),
+            _Runs.of([*(change.generation_of(files[location]) for location in locations), 0]),
+            not withdrawn.isdisjoint(read),
         )
 
     def numbers(self, locations: Column) -> Array:
-        return to_numpy(pc.index_in(locations, self.locations).fill_null(len(self.locations)))
+        return self.listed.numbers(locations)
+
+    def locations(self, numbers: Array) -> Column:
+        return self.listed.take(numbers)["location"]
+
+    def names(self, numbers: Array) -> Column:
+        return self.listed.take(numbers)["name"]

@@ -45,7 +45,7 @@ def resolve_versions(
 ) -> Resolution:
     """Shuffle records, tombstones and the delete list by id, and resolve each range of ids."""
     change = context.change
-    files = InputFiles.of(change)
+    files = InputFiles.of(change, context.scratch)
     sender = _Sender(files, change.generation, change.drift, same_id == "keep", has_revisits)
     records = [
         Source(partial(sender.records, number, segment), segment[DOCUMENTS].rows)
@@ -53,7 +53,7 @@ def resolve_versions(
     ]
     earlier = keyed_files(before[TOMBSTONES], sender.tombstones)
     if change.to_read and (earlier or files.drift.any()):
-        rereads = (files.read & files.withdrawn).any()
+        rereads = files.has_rereads
         pairs = zip(records, segments, strict=True)
         concerned = [source for source, segment in pairs if rereads or not segment[LIVE].rows]
         earlier = under_new_ids(context, [*concerned, *earlier], files)

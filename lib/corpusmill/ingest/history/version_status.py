@@ -17,7 +17,7 @@ from corpusmill.ingest.history.collisions import find_collisions, tag_collisions
 from corpusmill.ingest.history.id_tags import UNTAGGED, with_tags
 from corpusmill.ingest.history.input_files import InputFiles
 from corpusmill.ingest.history.latest_version import choose_versions
-from corpusmill.ingest.history.match_records import UNKNOWN, Role, match_records
+from corpusmill.ingest.history.match_records import NO_FILE, UNKNOWN, Role, match_records
 from corpusmill.ingest.history.revisits import find_originals
 from corpusmill.ingest.row_status import NOWHERE, place_of, status_table
 from corpusmill.ingest.source_manifest import Drift
@@ -179,7 +179,7 @@ class _Versions:
         drift = np.where(role == Role.READ, Drift.NONE, rows["drift"][at])
         has_left_its_file = (role != Role.READ) & files.read[file] & (drift == Drift.NONE)
         is_record = role != Role.TOMBSTONE
-        own_file = files.locations.take(pa.array(file, mask=~is_record))
+        own_file = files.locations(np.where(is_record, file, NO_FILE))
         body = rows["body_digest"][at]
         return {
             "id": self._ids(at),
@@ -197,13 +197,13 @@ class _Versions:
             'its id "',
             pc.utf8_slice_codeunits(self._ids(at), 0, _SHOWN_CHARACTERS),
             '" is also that of other content, in ',
-            take(self._files.locations, rows["file"][later]),
+            self._files.locations(rows["file"][later]),
             " at ",
             to_arrow(rows["position"][later]).cast(pa.string()),
             ". See input.same_id.",
             "",
         )
-        file = take(self._files.locations, rows["file"][at])
+        file = self._files.locations(rows["file"][at])
         return {"file": file, "position": rows["position"][at], "reason": reasons}
 
     def statuses(self) -> pa.Table:

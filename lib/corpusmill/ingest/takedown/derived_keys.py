@@ -21,6 +21,7 @@ from corpusmill.engine.relation import for_segment, group, keyed, to_segments
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.errors import CorpusmillError
 from corpusmill.ingest.change import Change, IngestContext
+from corpusmill.ingest.files.file_list import FileList
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.formats.detection import ARCHIVES
 from corpusmill.ingest.row_status import SegmentStatus, keyed_segments, segment_statuses
@@ -58,7 +59,7 @@ def derive_keys(
     blocklist = context.change.blocklist or Blocklist(context.storage)
     if not blocklist.files:
         return blocklist
-    files = _Files.of(context.change)
+    files = _Files.of(context.change, context.scratch)
     leaders = segment_statuses(context, segments, versions) if duplicates else []
     earlier = _earlier_records(context, segments) if context.change.has_new_blocks else []
     used_rules = [np.empty(0, np.int64)]
@@ -119,19 +120,20 @@ def _new_keys(blocker: Blocker, kind: KeyKind, keys: Array, rules: Array) -> pa.
 class _Files:
     """A name for the bytes of each input file."""
 
-    stored: pa.Table
-    read: pa.Table
+    stored: FileList
+    read: FileList
 
     @classmethod
-    def of(cls, change: Change) -> "_Files":
-        def named(files: list[SourceFile]) -> pa.Table:
-            return pa.table(
+    def of(cls, change: Change, scratch: Storage) -> "_Files":
+        def named(files: list[SourceFile]) -> FileList:
+            rows = pa.table(
                 {
                     "location": pa.array([file.location for file in files], pa.string()),
                     "name": pa.array([fingerprint(file.identity) for file in files], pa.string()),
                     "is_archive": pa.array([file.format in ARCHIVES for file in files], pa.bool_()),
                 }
             )
+            return FileList.of(scratch, rows)
 
         return cls(
             named([entry.file for entry in change.source_manifest.values()]), named(change.to_read)
@@ -141,7 +143,7 @@ class _Files:
         """In an archive, settings may give a position to another record, so there the id counts."""
         files = self.stored if segment[LIVE].rows else self.read
         location, position, ids = segment[DOCUMENTS].read(["file", "position", "id"]).columns
-        own = files.take(pc.index_in(location, files["location"].combine_chunks()))
+        own = files.take(files.numbers(location))
         within = pc.if_else(own["is_archive"], ids, "")
         return pc.binary_join_element_wise(own["name"], position.cast(pa.string()), within, " ")
 
