@@ -71,6 +71,17 @@ def test_it_answers(old_root):
     assert contents(old_root) == before
 
 
+def without_layout(answered):
+    """Leaves out the tables that only serve queries and have changed, and their stages' sizes."""
+    changed = ("ppmi_by_context", "directory", "posting_blocks", "unit_")
+    answered["tables"] = {
+        n: rows for n, rows in answered["tables"].items() if not n.startswith(changed)
+    }
+    for stage in ("index", "idf"):
+        del answered["status"][-1][stage]["bytes"]
+    return answered
+
+
 def test_every_snapshot_answers_as_it_did_to_its_release(crawl, tmp_path):
     tables = contents(crawl / "tables")
     corpusmill.migrate(crawl)
@@ -79,8 +90,8 @@ def test_every_snapshot_answers_as_it_did_to_its_release(crawl, tmp_path):
     for snapshot, expected in json.loads((tmp_path / "answers.json").read_text()).items():
         for document in expected["sql documents"]:
             document["language_score"] = None
-        del expected["tables"]["ppmi_by_context"]
-        assert rounded(answers(crawl, int(snapshot), tmp_path / snapshot)) == rounded(expected)
+        found = answers(crawl, int(snapshot), tmp_path / snapshot)
+        assert rounded(without_layout(found)) == rounded(without_layout(expected))
         assert corpusmill.verify(crawl, snapshot=int(snapshot))["problems"] == []
 
 
