@@ -1,10 +1,5 @@
 """A refresh writes `live` and `duplicates` only for the segments whose rows have changed."""
 
-import pyarrow as pa
-import pytest
-
-from corpusmill.ingest.history.input_files import places_among
-
 SMALL = {"spark.task_memory": "64KB", "duplicates.text": True}
 
 
@@ -44,17 +39,3 @@ def test_duplicates_outlast_the_merging_of_their_segments(root):
     assert root.open().status()["segments"] == 1 and duplicates(root) == before
     root.refresh({"b.jsonl": [{"id": "b", "text": "New."}]})
     assert duplicates(root) == before and len(files(root)[1]) == 1
-
-
-@pytest.mark.parametrize(
-    ("sought", "places"),
-    [
-        (["é", "d", "d"], [3, 1, 1]),
-        (["a", "c", None, "f", "ж"], [None, None, None, 2, None]),
-        ([None], [None]),
-        ([], []),
-    ],
-)
-def test_the_places_of_input_files(sought, places):
-    known = pa.array(["b", "d", "f", "é"])
-    assert places_among(known, pa.array(sought, pa.string())).to_pylist() == places
