@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 import corpusmill
+from corpusmill.store.records import create_record
 from corpusmill.store.snapshot import latest_snapshot
 from corpusmill.store.storage import Storage
-from tests.pipeline.test_damage import flip
+from tests.pipeline.test_damage import flip, refusals
 from tests.support.roots import stages_that
 
 DOCUMENTS = [{"id": f"d{n}", "text": f"Word{n} is here. " * 30} for n in range(6)]
@@ -129,3 +130,34 @@ def test_the_head_of_ingest_names_no_segment_and_one_file_of_rejects(paged):
     assert not [file for file in ingest.output.files if len(file.part) > 16 and file.part in head]
     assert head.count("tables/rejects") == 1
     assert len(paged.open().rejects(last_run=True)) == 3
+
+
+def test_a_run_that_stops_between_pages_and_head_leaves_only_garbage(paged, monkeypatch):
+    def stopping(storage, name, record):
+        if name.startswith("stages/index/"):
+            raise KeyboardInterrupt
+        return create_record(storage, name, record)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("corpusmill.store.manifest.create_record", stopping)
+        with pytest.raises(KeyboardInterrupt):
+            paged.refresh(NEW)
+    assert not paged.open().search("another")
+    assert any(name.startswith("stages/pages/") for name in corpusmill.gc(paged.path)["files"])
+    assert stages_that("built", paged.refresh()) == ["index", "idf"]
+    assert corpusmill.verify(paged.path)["ok"] and paged.open().search("another")
+
+
+def test_a_flipped_bit_in_any_page_gives_the_right_answer_or_an_error(paged):
+    questions = {
+        "search": lambda: paged.open().search("here"),
+        "tables": lambda: paged.open().tables(),
+    }
+    expected = {name: ask() for name, ask in questions.items()}
+    noticed, pages = 0, sorted(paged.path.glob("stages/pages/*"))
+    for page in pages:
+        content = page.read_bytes()
+        flip(page)
+        noticed += refusals(questions, questions, expected, page)
+        page.write_bytes(content)
+    assert noticed > len(pages) / 2

@@ -150,3 +150,17 @@ def test_only_parts_that_the_files_bear_out_are_listed(storage):
     manifest = Manifest.load(storage, commit(storage, files, parts=parts).name)
     known = manifest.known_parts([*parts, "unknown"])
     assert known == [parts["whole"], parts["empty"], None, None, None]
+
+
+def test_racing_writers_all_get_the_files_of_the_one_that_won(storage, monkeypatch):
+    monkeypatch.setattr(Inventory, "missing", lambda *_: [])
+
+    def write(attempt):
+        files = [*segments(300), file_of(DOCUMENTS, "own", attempt)]
+        return Manifest("ingest", {}, Output(files), 0).commit(storage)
+
+    with ThreadPoolExecutor(4) as threads:
+        manifests = list(threads.map(write, range(4)))
+    (name,) = {each.name for each in manifests}
+    won = Manifest.load(storage, name).output.files
+    assert len(won) == 601 and all(each.output.files == won for each in manifests)
