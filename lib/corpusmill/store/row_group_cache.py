@@ -20,7 +20,7 @@ _Keyed = tuple[bytes, memoryview, tuple[Array, ...]]
 LAST_CHARACTER = chr(0x10FFFF)
 _READS_BEFORE_READING_AHEAD = 256
 """More than a usual query needs, so that a single search reads only its own row groups."""
-_GROUPS_AT_ONCE = 16
+_BYTES_AT_ONCE, _LEAST_GROUPS_AT_ONCE = 32 << 20, 16
 
 
 class RowGroupCache(BoundedCache):
@@ -116,13 +116,16 @@ class RowGroupCache(BoundedCache):
         names: Names = None,
     ) -> Iterator[tuple[int, _Keyed, int, int]]:
         """Each row group that may hold such texts: its number, its rows, and the span of those."""
+        last = high.encode()
         for file, group in stored.groups_between((low,), (high,)):
             key = (file.path, group, names)
             decoded = self.keep(key, self._read, decode, stored, file, group, names)
             data, offsets, _ = decoded
             places, text_at = range(len(offsets) - 1), partial(_text_at, data, offsets)
             start = bisect_left(places, low.encode(), key=text_at)
-            yield group, decoded, start, bisect_right(places, high.encode(), start, key=text_at)
+            # Most spans have two rows at most.
+            end = start + 2 if start + 2 < len(places) and text_at(start + 2) > last else None
+            yield group, decoded, start, bisect_right(places, last, start, end, key=text_at)
 
     def _read(
         self,
@@ -139,8 +142,11 @@ class RowGroupCache(BoundedCache):
         self._reads += 1
         busy = self._reads > _READS_BEFORE_READING_AHEAD
         if busy and stored.storage.is_local and 2 * self._size_bytes < self._limit_bytes:
-            size, first = stored.table.group_rows, group - group % _GROUPS_AT_ONCE
-            rows = stored.only([file]).slice(first * size, (first + _GROUPS_AT_ONCE) * size, names)
+            size = stored.table.group_rows
+            fitting = min(_BYTES_AT_ONCE, self._limit_bytes // 16) * file.rows // file.plain_bytes
+            count = max(fitting // size, _LEAST_GROUPS_AT_ONCE)
+            first = group - group % count
+            rows = stored.only([file]).slice(first * size, (first + count) * size, names)
             for number, start in enumerate(range(0, len(rows), size), first):
                 if number != group and 2 * self._size_bytes < self._limit_bytes:
                     self._add((file.path, number, names), decode(rows.slice(start, size)))
