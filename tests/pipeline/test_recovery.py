@@ -8,13 +8,14 @@ import corpusmill
 from tests.support.roots import build_files, build_records, jsonl, stages_that, texts, write_files
 
 
-def test_a_build_remakes_a_missing_file(executor, tmp_path):
+@pytest.mark.parametrize(("table", "stage"), [("postings", "index"), ("unit_postings", "idf")])
+def test_a_build_remakes_a_missing_file(executor, tmp_path, table, stage):
     corpus = build_records(executor, tmp_path, texts("cat", "dog"), stages="idf")
-    Path(corpus.tables()["postings"]["files"][0]).unlink()
+    Path(corpus.tables()[table]["files"][0]).unlink()
     with pytest.raises(corpusmill.CorpusmillError, match="it is missing"):
-        corpus.search("cat")
+        corpus.search("cat") if stage == "idf" else corpus.table(table)
     result = corpusmill.build(out=tmp_path / "root", stages="idf", spark=executor)
-    assert stages_that("built", result) == ["index"]
+    assert stages_that("built", result) == [stage]
     assert [hit["id"] for hit in corpusmill.open(tmp_path / "root").search("cat")] == ["0"]
 
 
