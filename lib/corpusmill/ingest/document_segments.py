@@ -93,6 +93,8 @@ class DocumentSegments(SegmentWriter):
 
     def _write_captures(self) -> None:
         rows = [row for row, document in enumerate(self._documents) if document.capture]
+        if not rows:
+            return
         captures = [self._documents[row].capture for row in rows]
         hrefs = [self._documents[row].hrefs or Hrefs(None, None, ()) for row in rows]
         values: dict[str, Sequence[object]] = {

@@ -5,7 +5,7 @@ Shuffles by id, address or text produce them, and they are then sent to the segm
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -47,6 +47,12 @@ def place_of(segment: Array | int, row: Array) -> Array:
     return np.asarray(segment, np.int64) << ROW_BITS | row
 
 
+@cache
+def no_statuses() -> pa.Table:
+    """Most segments have none, and making an empty table takes as long as reading a small one."""
+    return ROW_STATUS.empty_table()
+
+
 def status_table(size: int, **columns: object) -> pa.Table:
     """Build row statuses. A column may be given as one value, and those left out are null."""
 
@@ -70,7 +76,7 @@ class SegmentStatus:
 
     def row_statuses(self) -> pa.Table:
         batches = self.saved.batches() if self.saved else ()
-        return pa.concat_tables([ROW_STATUS.empty_table(), *batches])
+        return pa.concat_tables([no_statuses(), *batches])
 
     def is_in(self, *states: State) -> Array:
         return np.isin(states_of(self.segment, self.row_statuses()), states)

@@ -18,7 +18,7 @@ from corpusmill.engine.relation import Source, to_segments
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.rewrite_segment import amend_documents
-from corpusmill.ingest.row_status import ROW_STATUS, states_of
+from corpusmill.ingest.row_status import no_statuses, states_of
 from corpusmill.ingest.takedown.blocker import blocker_of
 from corpusmill.kernels.strings import take
 from corpusmill.store.blocklist import Blocklist
@@ -58,7 +58,7 @@ def _write(
     arrived: pa.Table | None,
 ) -> WrittenSegment:
     segment, earlier_duplicates = stored
-    statuses = ROW_STATUS.empty_table() if arrived is None else arrived.sort_by("row")
+    statuses = no_statuses() if arrived is None else arrived.sort_by("row")
     states = states_of(segment, statuses)
     duplicates = statuses.filter(pc.not_equal(statuses["reason"], ""))
     is_document = (states == State.LIVE) | _rows_in(duplicates, len(states))
