@@ -32,7 +32,9 @@ def test_an_interrupt_while_jobs_are_labelled_ends_the_stage():
 
 
 def test_an_interrupted_job_is_no_failed_task():
-    executor = SparkExecutor(SimpleNamespace(parallelize=interrupted_call), 1, None)
+    executor = SparkExecutor(
+        SimpleNamespace(parallelize=interrupted_call, defaultParallelism=2), 1, None
+    )
     with pytest.raises(KeyboardInterrupt):
         executor.map(str, [1])
 

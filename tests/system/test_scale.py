@@ -48,7 +48,9 @@ def test_tiny_documents(tmp_path, documents):
 
 
 @pytest.mark.parametrize("partitions", sizes(100, 2000))
-def test_blocks_and_files_grow_in_proportion_to_partitions(spark, tmp_path, partitions):
+def test_blocks_and_files_grow_in_proportion_to_partitions(
+    spark, tmp_path, monkeypatch, partitions
+):
     """Every sender has keys for every range, so a direct shuffle would make their product."""
     (text, _), root = (
         generate(tmp_path, Shape(11 * min(partitions, 400), links_each=0)),
@@ -58,6 +60,7 @@ def test_blocks_and_files_grow_in_proportion_to_partitions(spark, tmp_path, part
     corpusmill.build(text, root, stages="tokenize", settings=settings, spark=spark)
     settings = {"spark.task_memory": "256MB"}
     corpusmill.build(out=root, stages="vocabulary", settings=settings, spark=spark)
+    monkeypatch.setattr("corpusmill.engine.executor._FULL_ITEMS_IN_A_TASK", 1)  # one sender each
     started, settings = time.time(), {"spark.partitions": partitions}
     corpusmill.build(out=root, stages="ngrams", settings=settings, spark=spark)
 
