@@ -93,6 +93,20 @@ def test_many_runs_do_not_widen_a_chunk(rng):
         assert max(chunk.size_bytes for chunk in runs) <= 1.5 * budget_bytes / 16
 
 
+def test_a_run_that_was_cut_within_its_keys_stays_one_run(spill_files):
+    keys = [f"{number // 3:03}" for number in range(900)]
+    with MergedRuns(Rows, 1 << 30) as runs:
+        add_all(runs, [Rows.of(pa.array(keys))], 400)
+        assert [key for chunk in runs for key in chunk.keys.to_pylist()] == keys
+    assert not spill_files
+
+
+def test_counts_that_meet_at_a_key_are_summed():
+    with MergedRuns(Counts, 1 << 20) as runs:
+        add_all(runs, [counts_of({(n,): 1, (n + 1,): 1}) for n in range(3)])
+        assert items_of(*runs) == [((0,), 1), ((1,), 2), ((2,), 2), ((3,), 1)]
+
+
 def test_nothing_added_yields_nothing():
     with MergedRuns(Counts, 1 << 20) as runs:
         assert list(runs) == []

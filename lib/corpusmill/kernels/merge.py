@@ -42,7 +42,8 @@ class MergedRuns(Generic[B]):
 
     def add(self, message: bytes, first: Any, last: Any) -> None:
         """Take one encoded block, with its first and last key."""
-        if self._held and first > self._last_key:
+        # A run of rows goes on also where its sender cut it within a key.
+        if self._held and first >= self._last_key and last > self._last_key:
             self._held[-1].append(message)
         else:
             self._held.append([message])

@@ -73,8 +73,12 @@ class Rows:
         # Sorting takes some 48 bytes a row beside the rows themselves.
         return self.table.nbytes + 48 * len(self)
 
+    @cached_property
+    def _key_chunks(self) -> pa.ChunkedArray:
+        return self.table["key"]
+
     def key(self, at: int) -> str:
-        return self.table["key"][at].as_py()
+        return self._key_chunks[at].as_py()
 
     def slice(self, start: int, stop: int) -> "Rows":
         return Rows(self.table.slice(start, stop - start))
