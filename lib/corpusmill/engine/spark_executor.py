@@ -23,6 +23,7 @@ import pyarrow as pa
 from corpusmill.engine.executor import FAN_OUT, Executor, Item, Regrouping, Result, in_item_order
 from corpusmill.engine.interrupts import interrupts_kept
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.store.syncing import finish_syncs
 
 if TYPE_CHECKING:
     from pyspark import RDD, SparkContext
@@ -118,7 +119,7 @@ class SparkExecutor(Executor):
 
     def _collect(self, results: "RDD[Result]") -> list[Result]:
         with self.explaining(), self._progress():
-            return results.collect()
+            return results.mapPartitions(_once_synced).collect()
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -191,6 +192,12 @@ def _consume(consume: Callable[..., Result], index: int, messages: Iterable[Any]
     _lighten_worker()
     _release_freed_memory()
     return [consume(index, iter(messages))]
+
+
+def _once_synced(results: Iterable[Result]) -> list[Result]:
+    results = list(results)
+    finish_syncs()
+    return results
 
 
 def _lighten_worker() -> None:

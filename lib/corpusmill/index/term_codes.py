@@ -1,18 +1,21 @@
 """Numbering the terms of a dictionary of words, each as the language of its document has it."""
 
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import Array, offsets_of
+from corpusmill.arrays import Array, contiguous, offsets_of, to_arrow, to_numpy
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import language_name
 from corpusmill.index.invert import regroup_codes
 from corpusmill.index.search_keys import keys_of
-from corpusmill.kernels.strings import byte_order, take
+from corpusmill.kernels.strings import Interner, byte_order, take
 
 _WORDS_AT_ONCE = 1 << 14
+_WORDS_KEPT = 1 << 17
+_ANALYZED = pa.schema({"term": pa.string(), "stop": pa.bool_(), "keys": pa.list_(pa.string())})
 
 
 @dataclass(frozen=True)
@@ -48,36 +51,53 @@ def codes_by_language(
     return dict(zip(analyzers, words, strict=True)), new_codes
 
 
-def term_codes(words: dict[Analyzer, pa.Array], with_keys: bool) -> TermCodes:
-    """Words are analyzed in batches, since Python's strings take many times the room of Arrow's."""
-    batches = [
-        _analyzed(analyzer, own[start : start + _WORDS_AT_ONCE].to_pylist(), with_keys)
-        for analyzer, own in words.items()
-        for start in range(0, max(len(own), 1), _WORDS_AT_ONCE)
-    ]
-    spellings, stop, key_counts, keys = zip(*batches, strict=True)
-    listed = pa.concat_arrays([*spellings, *keys])
-    count = sum(map(len, spellings))
-    is_stop = np.concatenate([*stop, np.ones(len(listed) - count, bool)])
-    wanted = np.ones(len(listed), bool)
-    if not next(iter(words)).index.stop_postings:
-        wanted[:count] = ~is_stop[:count]
-    terms, stop_terms, numbers = _numbered(listed, is_stop, wanted)
-    key_offsets = offsets_of(np.concatenate(key_counts)).astype(np.int32)
-    return TermCodes(terms, stop_terms, numbers[:count], key_offsets, numbers[count:])
+class TermCoder:
+    """It remembers the words that it has analyzed, since small segments have many in common."""
+
+    def __init__(self, with_keys: bool) -> None:
+        self._with_keys = with_keys
+        self._known: dict[Analyzer, tuple[Interner, pa.Table]] = {}
+
+    def codes(self, words: dict[Analyzer, pa.Array]) -> TermCodes:
+        spellings, stop, keys = pa.concat_tables(starmap(self._recalled, words.items())).columns
+        keys, count = contiguous(keys), len(spellings)
+        listed = pa.concat_arrays([*spellings.chunks, keys.flatten()])
+        is_stop = np.append(to_numpy(stop), np.ones(len(listed) - count, bool))
+        wanted = np.ones(len(listed), bool)
+        if not next(iter(words)).index.stop_postings:
+            wanted[:count] = ~is_stop[:count]
+        terms, stop_terms, numbers = _numbered(listed, is_stop, wanted)
+        key_offsets = offsets_of(to_numpy(keys.value_lengths())).astype(np.int32)
+        return TermCodes(terms, stop_terms, numbers[:count], key_offsets, numbers[count:])
+
+    def _recalled(self, analyzer: Analyzer, words: pa.Array) -> pa.Table:
+        if len(words) > _WORDS_KEPT // 4:
+            return _analyzed(analyzer, words, self._with_keys)
+        if sum(len(known) for _, known in self._known.values()) > _WORDS_KEPT:
+            self._known.clear()
+        seen, known = self._known.pop(analyzer, None) or (Interner(), _ANALYZED.empty_table())
+        numbers = seen.add(words)
+        new = _analyzed(analyzer, seen.strings(len(known)), self._with_keys)
+        known = pa.concat_tables([known, new]).combine_chunks()
+        self._known[analyzer] = seen, known
+        return known.take(to_arrow(numbers))
 
 
-def _analyzed(
-    analyzer: Analyzer, words: list[str], with_keys: bool
-) -> tuple[pa.Array, Array, Array, pa.Array]:
-    """Each word's term, its stop flag and its number of keys; and those keys in order."""
-    steps = analyzer.steps(words)
-    spellings, stop = analyzer.terms_after(steps)
-    keys = keys_of(analyzer, words, steps.normalised) if with_keys else {}
-    key_counts = np.zeros(len(words), np.int32)
-    key_counts[list(keys)] = list(map(len, keys.values()))
-    listed = pa.array([key for at in sorted(keys) for key, _ in keys[at]], pa.string())
-    return pa.array(spellings, pa.string()), np.array(stop, bool), key_counts, listed
+def _analyzed(analyzer: Analyzer, words: pa.Array, with_keys: bool) -> pa.Table:
+    """Words go in batches, since Python's strings take many times the room of Arrow's."""
+    batches = []
+    for start in range(0, len(words), _WORDS_AT_ONCE):
+        some = words[start : start + _WORDS_AT_ONCE].to_pylist()
+        steps = analyzer.steps(some)
+        spellings, stop = analyzer.terms_after(steps)
+        keys = keys_of(analyzer, some, steps.normalised) if with_keys else {}
+        key_counts = np.zeros(len(some), np.int32)
+        key_counts[list(keys)] = list(map(len, keys.values()))
+        listed = pa.array([key for at in sorted(keys) for key, _ in keys[at]], pa.string())
+        lists = pa.ListArray.from_arrays(to_arrow(offsets_of(key_counts), pa.int32()), listed)
+        columns = [pa.array(spellings, pa.string()), to_arrow(np.array(stop, bool)), lists]
+        batches.append(pa.RecordBatch.from_arrays(columns, schema=_ANALYZED))
+    return pa.Table.from_batches(batches, _ANALYZED)
 
 
 def _numbered(spellings: pa.Array, stop: Array, wanted: Array) -> tuple[pa.Array, Array, Array]:

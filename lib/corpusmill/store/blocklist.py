@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from corpusmill.errors import DamagedRecord
 from corpusmill.store.layout import BLOCKLIST
@@ -63,6 +63,6 @@ def change_blocklist(storage: Storage, edit: Callable[[Blocklist], list[DataFile
             return current
         version = uuid.uuid4().hex if files else NO_BLOCKS
         changed = Blocklist(storage, version, files, current.number + 1)
-        record = {"version": version, "files": list(map(asdict, files))}
+        record = {"version": version, "files": list(map(DataFile.as_json, files))}
         if create_record(storage, changed.name, record):
             return changed

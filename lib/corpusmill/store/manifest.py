@@ -5,7 +5,7 @@ each long table, and names the pages that list its files.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -32,6 +32,10 @@ class Output:
     files: list[DataFile]
     stats: Json = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+    def as_json(self) -> Json:
+        files = [file.as_json() for file in self.files]
+        return {"files": files, "stats": self.stats, "warnings": self.warnings}
 
     @classmethod
     def from_json(cls, record: Json) -> "Output":
@@ -138,7 +142,7 @@ def _write_lists(
 ) -> tuple[Json, dict[str, FilePage]]:
     """Write the pages. Returns what the head says of the files, and the pages of those by name."""
     if len(output.files) <= HEAD_FILES:
-        return {"output": asdict(output)}, {}
+        return {"output": output.as_json()}, {}
     paged, written = {}, dict[str, FilePage]()
     for table, files in grouped(output.files, "table").items():
         if len(files) > HEAD_FILES // 8 and (key := key_of(files)):
@@ -148,7 +152,7 @@ def _write_lists(
     held = replace(output, files=[file for file in output.files if file.table not in paged])
     given = {key: (part.files, part.stats, part.warnings) for key, part in parts.items()}
     index = write_part_index(storage, output.files, given)
-    return {"output": asdict(held), "paged": paged, "parts": index}, written
+    return {"output": held.as_json(), "paged": paged, "parts": index}, written
 
 
 def _look_up(
@@ -197,6 +201,6 @@ def reuse_part(storage: Storage, stage: str, cache_key: Json, make: Callable[[],
     """The part with this cache key: one that an earlier run or attempt committed, or a new one."""
     name, output = _look_up_part(storage, stage, cache_key)
     if output is None:
-        create_record(storage, name, {"output": asdict(make())})
+        create_record(storage, name, {"output": make().as_json()})
         output = Output.from_json(require_record(storage, name)["output"])
     return output

@@ -1,6 +1,6 @@
 """A model that stands outside a root: a folder of tables, and one record that lists them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from corpusmill.errors import ConflictError
 from corpusmill.io.outputs import failures_of_writing
@@ -40,7 +40,7 @@ class ModelFolder:
         self, work: Storage, folder: Storage, output: Output, text: Json | None = None
     ) -> None:
         """Move the tables out of `work`. The record comes last, and makes the folder a model."""
-        record = asdict(output) if text is None else asdict(output) | {"text": text}
+        record = output.as_json() if text is None else output.as_json() | {"text": text}
         with failures_of_writing(folder.location):
             paths = [path for file in output.files for path in stored_paths(file)]
             deliver_files(work, folder, {path: path for path in paths})

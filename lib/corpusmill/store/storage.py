@@ -21,6 +21,7 @@ from corpusmill.io.locations import (
     put_if_absent,
 )
 from corpusmill.store.layout import MARKER
+from corpusmill.store.syncing import finish_syncs, start_sync
 
 Span = tuple[int, int]
 """From one offset in a file up to another."""
@@ -103,9 +104,7 @@ class Storage:
         with filesystem.open_output_stream(path, compression=None) as stream:
             yield stream
         if durable and self.is_local:
-            # A manifest must not outlive, in a power cut, the data that it lists.
-            with open(path, "rb") as written:
-                os.fsync(written.fileno())
+            start_sync(path)
 
     def create(self, name: str, content: bytes) -> bool:
         """Make `name` appear whole, unless it exists. Of racing callers exactly one gets True."""
@@ -133,6 +132,7 @@ class Storage:
         try:
             with self.write(draft) as stream:
                 stream.write(content)
+            finish_syncs()
             yield Path(self.location, draft)
         finally:
             with suppress(OSError):

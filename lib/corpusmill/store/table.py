@@ -87,6 +87,9 @@ class DataFile:
     origin: str = ""
     """For the links of an edge file, the location of that file."""
 
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "DataFile":
         return _compact(*(record.get(each.name, each.default) for each in _FIELDS))

@@ -14,7 +14,7 @@ from corpusmill.index.document_languages import numbers_from_documents
 from corpusmill.index.invert import document_sizes, invert, term_frequencies
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS
-from corpusmill.index.term_codes import TermCodes, codes_by_language, term_codes
+from corpusmill.index.term_codes import TermCoder, TermCodes, codes_by_language
 from corpusmill.index.word_lists import configured_word_lists
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.pipeline.context import StageContext
@@ -31,17 +31,19 @@ from corpusmill.text.settings import TextSettings
 def run(context: StageContext, settings: Settings) -> Output:
     text, index = settings[TextSettings], settings[IndexSettings]
     analyzer = Analyzer.with_lists(text, index, context.stage_config)
-    work = partial(_index, analyzer, 2 + len(settings[InputSettings].zones))
+    work = partial(
+        _index, analyzer, TermCoder(with_keys=True), 2 + len(settings[InputSettings].zones)
+    )
     return Output(files_of(context.map_segments(work, segments_with(context.inputs, DOCUMENTS))))
 
 
-def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
+def _index(analyzer: Analyzer, coder: TermCoder, fields: int, segment: Segment) -> Output:
     count = segment[DOCUMENTS].rows
     row, field, length = segment.sentences()
     tokens_per_text = np.bincount(row * fields + field, length, count * fields).astype(np.int64)
     languages = numbers_from_documents(segment)
     tokens_per_row = tokens_per_text.reshape(count, fields).sum(axis=1)
-    codes, numbered = _coded(analyzer, segment, languages, tokens_per_row)
+    codes, numbered = _coded(analyzer, coder, segment, languages, tokens_per_row)
     terms, stop, keys = numbered.terms, numbered.stop, (numbered.key_offsets, numbered.keys)
 
     postings, cf, texts, tf, positions = invert(
@@ -70,14 +72,14 @@ def _index(analyzer: Analyzer, fields: int, segment: Segment) -> Output:
 
 
 def _coded(
-    analyzer: Analyzer, segment: Segment, languages: Array, tokens_per_row: Array
+    analyzer: Analyzer, coder: TermCoder, segment: Segment, languages: Array, tokens_per_row: Array
 ) -> tuple[Array, TermCodes]:
     """The segment's tokens as codes, and the term and the keys of each code."""
     dictionary = contiguous(segment[DICTIONARY].read(["word"])[0])
     words, codes = codes_by_language(
         analyzer, dictionary, segment[TOKENS].array("code"), languages, tokens_per_row
     )
-    return codes, term_codes(words, with_keys=True)
+    return codes, coder.codes(words)
 
 
 def _also_depends_on(settings: Settings) -> Json:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from corpusmill.arrays import Array, Column, contiguous, to_arrow
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import LANGUAGE_NUMBERS
-from corpusmill.index.term_codes import codes_by_language, term_codes
+from corpusmill.index.term_codes import TermCoder, codes_by_language
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
 from corpusmill.text.tokenizer import Tokenizer
@@ -39,7 +39,7 @@ class Inverter:
         words, codes = codes_by_language(
             self.analyzer, dictionary, tokens.codes, languages[tokens.sentence_texts], lengths
         )
-        numbered = term_codes(words, with_keys=False)
+        numbered = TermCoder(with_keys=False).codes(words)
         term = numbered.term_of_code[codes].astype(np.int64)
         text = np.repeat(tokens.sentence_texts, lengths)[term >= 0]
         pairs = term[term >= 0] * self.documents + documents[text]
