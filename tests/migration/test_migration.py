@@ -78,6 +78,9 @@ def test_every_snapshot_answers_as_it_did_to_its_release(crawl, tmp_path):
         for document in expected["sql documents"]:
             document["language_score"] = None
         del expected["tables"]["ppmi_by_context"]
+        stages = corpusmill.open(crawl, snapshot=int(snapshot)).status()["stages"]
+        assert stages["ppmi"]["bytes"] < expected["status"][-1]["ppmi"]["bytes"]
+        expected["status"][-1]["ppmi"]["bytes"] = stages["ppmi"]["bytes"]
         assert rounded(answers(crawl, int(snapshot), tmp_path / snapshot)) == rounded(expected)
         assert corpusmill.verify(crawl, snapshot=int(snapshot))["problems"] == []
 

@@ -82,10 +82,10 @@ def test_answers_from_counts_equal_those_of_the_table(build, bodies, monkeypatch
     rows = defaultdict(dict)
     for (word, context), weight in Decoded(corpus).ppmi.items():
         rows[word][context] = weight
-    for word in ("w1", "w40"):
+    for word in (max(rows, key=lambda word: len(rows[word])), "w40"):
         for context in ("w1", "w2", *list(rows[word])[:3]):
             assert corpus.ppmi(word, context)["ppmi"] == pytest.approx(rows[word].get(context, 0))
-        cosines = {other: cosine(rows[word], row) for other, row in list(rows.items())}
+        cosines = {other: cosine(rows[word], row) for other, row in rows.items()}
         expected = {other: score for other, score in cosines.items() if score and other != word}
         at_once = corpus.similar(word, 1000)
         assert scores(at_once, "word") == pytest.approx(expected, abs=1e-6)

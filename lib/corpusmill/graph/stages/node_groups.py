@@ -69,7 +69,7 @@ def number_groups(
         Numbering(_NUMBERED, _IDS, scratch),
         [Source(partial(_listed, n, batches[n]), size) for n, size in enumerate(sizes) if size],
         [Target(str(number), size) for number, size in enumerate(sizes)],
-        partial(_write_groups, batches),
+        [partial(_write_groups, batch) for batch in batches],
     )
     numbered = [Tables(scratch, (file,))[_NUMBERED] for file in names]
     nodes = context.executor.map(partial(_write_nodes, context.storage, level), numbered)
@@ -82,8 +82,7 @@ def _listed(number: int, batch: Tables) -> Iterator[Rows]:
     yield listed(rows["name"], number, np.arange(len(rows)), to_numpy(rows["count"])).sorted()
 
 
-def _write_groups(batches: list[Tables], number: str, ids: Array) -> list[DataFile]:
-    batch = batches[int(number)]
+def _write_groups(batch: Tables, ids: Array) -> list[DataFile]:
     rows = batch[_CODES].read()
     groups = np.append(ids, ABSENT)[to_numpy(rows["code"])]
     return write_table(batch.storage, _GROUPS, node=rows["node"], group=groups)
