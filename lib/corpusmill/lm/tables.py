@@ -20,6 +20,8 @@ def _ngrams(order: int) -> Table:
         ),
         key=names,
         group_rows=1 << 16,
+        skewed=("count",),
+        compressible=("score",),
     )
 
 

@@ -39,8 +39,8 @@ class Table:
     group_rows: int = 1 << 17
     skewed: tuple[str, ...] = ()
     """Integer columns with few values, one far the commonest, which a dictionary stores best."""
-    rounded: tuple[str, ...] = ()
-    """Float columns whose low bits are zero, which repay a stronger codec."""
+    compressible: tuple[str, ...] = ()
+    """Float columns that are rounded or repeat their values, and so repay a stronger codec."""
     rebuild_gives: Literal["same rows", "other order", "other rows"] = "same rows"
     """How a fresh build compares with a refresh. `verify --rebuild` checks that."""
     grows_by_segment: bool = False

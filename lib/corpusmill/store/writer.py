@@ -133,7 +133,7 @@ class TableWriter:
             if pa.types.is_integer(field.type) and name not in self._table.skewed:
                 encodings[name] = "DELTA_BINARY_PACKED"
             else:
-                is_noisy = pa.types.is_floating(field.type) and name not in self._table.rounded
+                is_noisy = pa.types.is_floating(field.type) and name not in self._table.compressible
                 codec = "lz4" if is_noisy else "zstd"
                 codecs |= dict.fromkeys(_leaf_paths(name, field.type), codec)
             if pa.types.is_string(field.type) and name in self._table.key[:1]:

@@ -5,8 +5,10 @@ Weights are worked out from the counts, which give a column as readily as a row.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from functools import partial
+from itertools import groupby, islice
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +18,7 @@ from corpusmill.errors import InputError
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
-from corpusmill.store.table import Key
+from corpusmill.store.table import DataFile
 from corpusmill.text.vocabulary import Vocabulary, near_spellings, one_word
 from corpusmill.vectors.ppmi import PairWeights
 from corpusmill.vectors.settings import PpmiSettings
@@ -24,6 +26,16 @@ from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS, PPMI_NORMS
 from corpusmill.vectors.word_values import id_limit, values_at, values_between
 
 _WORDS_AT_ONCE = 1 << 21
+_MOST_THREADS, _GROUPS_AT_ONCE = 8, 32
+
+
+class _Row(NamedTuple):
+    """Some positive pairs of one word."""
+
+    contexts: Array
+    values: Array
+    """Those of the contexts."""
+    weights: Array
 
 
 @dataclass(frozen=True)
@@ -55,51 +67,53 @@ class _Matrix:
         return self.weights.formula(counts, total, values), values
 
     def products(self, word: int, start: int, stop: int) -> Array:
-        """Multiply a word's row with those of a range of words, reading only the columns it has."""
+        """Multiply a word's row with those of a range of words, reading only the columns it has.
+
+        Threads decode and weigh. The sums are made in order, so threads change no result.
+        """
+        from concurrent.futures import ThreadPoolExecutor  # other queries start faster without it
+
         totals, products = values_between(self.totals, start, stop), np.zeros(stop - start)
-        for row in self.pairs.scan((word,), (word,)):
-            _, contexts, counts = map(to_numpy, row.columns)
-            weights, values = self.weigh(word, contexts, counts)
-            contexts, values, weights = (each[weights > 0] for each in (contexts, values, weights))
-            for rows in self._columns(contexts, start, stop):
-                near, lengths, others, counts = _pairs_of(rows, contexts, start, stop)
-                terms = self.weights.formula(counts, totals[others], values[near].repeat(lengths))
-                terms *= weights[near].repeat(lengths)
-                np.add.at(products, others, terms)
+        with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+            for row in self._row(word):
+                groups = self._groups(row.contexts, start, stop)
+                terms_of = partial(self._terms, row, start, totals)
+                while some := list(islice(groups, _GROUPS_AT_ONCE)):
+                    for others, terms in threads.map(terms_of, some):
+                        np.add.at(products, others, terms)
         return products
 
-    def _columns(self, contexts: Array, start: int, stop: int) -> Iterator[pa.Table]:
+    def _row(self, word: int) -> Iterator[_Row]:
+        for rows in self.pairs.scan((word,), (word,)):
+            _, contexts, counts = map(to_numpy, rows.columns)
+            weights, values = self.weigh(word, contexts, counts)
+            yield _Row(*(each[weights > 0] for each in (contexts, values, weights)))
+
+    def _groups(self, contexts: Array, start: int, stop: int) -> Iterator[tuple[DataFile, int]]:
         """The row groups that may pair these contexts with a word of the range."""
         for file, near in groupby(self.pairs.groups_near(contexts), itemgetter(0)):
             keys = [*self.pairs.first_keys(file), file.last]
             for _, number in near:
-                if _may_hold(keys[number], keys[number + 1], start, stop):
-                    yield self.pairs.group(file, number)
+                first, last = keys[number : number + 2]
+                # A common word fills many row groups, of which few reach into one range.
+                if first[0] != last[0] or (first[1] < stop and last[1] >= start):
+                    yield file, number
 
-
-def _may_hold(first: Key, last: Key, start: int, stop: int) -> bool:
-    """A common word fills many row groups, of which few have contexts in one range."""
-    return first[0] != last[0] or (first[1] < stop and last[1] >= start)
-
-
-def _pairs_of(
-    rows: pa.Table, contexts: Array, start: int, stop: int
-) -> tuple[slice, Array, Array, Array]:
-    """Find the pairs of these contexts with the words of a range.
-
-    Returns a span of the contexts, how many pairs each has, and the offset and count of each pair.
-    """
-    first, second, counts = map(to_numpy, rows.columns)
-    if second.min() < start or second.max() >= stop:
-        inside = np.flatnonzero((second >= start) & (second < stop))
-        first, second, counts = first[inside], second[inside], counts[inside]
-    near = slice(*np.searchsorted(contexts, [rows[0][0].as_py(), rows[0][-1].as_py() + 1]))
-    starts, stops = (np.searchsorted(first, contexts[near] + step) for step in (0, 1))
-    lengths = stops - starts
-    if lengths.sum() < len(first):
-        at = np.repeat(stops - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
-        second, counts = second[at], counts[at]
-    return near, lengths, second - start, counts
+    def _terms(
+        self, row: _Row, start: int, totals: Array, group: tuple[DataFile, int]
+    ) -> tuple[Array, Array]:
+        """What a row group adds to the products: offsets in the range of words, and values."""
+        context, word, counts = map(to_numpy, self.pairs.group(*group).columns)
+        near = slice(*np.searchsorted(row.contexts, [context[0], context[-1] + 1]))
+        if len(totals) < id_limit(self.totals):
+            inside = np.flatnonzero((word >= start) & (word < start + len(totals)))
+            context, word, counts = context[inside], word[inside] - start, counts[inside]
+        starts, stops = (np.searchsorted(context, row.contexts[near] + step) for step in (0, 1))
+        spans, lengths = list(map(slice, starts.tolist(), stops.tolist())), stops - starts
+        word, counts = (np.concatenate([a[:0], *(a[s] for s in spans)]) for a in (word, counts))
+        terms = self.weights.formula(counts, totals.take(word), row.values[near].repeat(lengths))
+        terms *= row.weights[near].repeat(lengths)
+        return word, terms
 
 
 def describe_pair(snapshot: Snapshot, word: str, context: str) -> Json:
@@ -142,7 +156,7 @@ def similar_words(snapshot: Snapshot, text: str, k: int) -> list[Json]:
 
 def _cosines(matrix: _Matrix, word: int, norm: float) -> Iterator[tuple[Array, Array]]:
     """The other words that share a context with this one, and their cosines, a range at a time."""
-    limit = id_limit(matrix.norms)
+    limit = id_limit(matrix.totals)
     for start in range(0, limit, _WORDS_AT_ONCE):
         products = matrix.products(word, start, min(start + _WORDS_AT_ONCE, limit))
         others = np.flatnonzero(products) + start

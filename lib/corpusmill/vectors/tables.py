@@ -37,7 +37,7 @@ PPMI = Table(
     ),
     key=("word", "context"),
     group_rows=_PAIR_GROUP_ROWS,
-    rounded=("ppmi",),
+    compressible=("ppmi",),
 )
 PPMI_NORMS = Table(
     "ppmi_norms",
