@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 from itertools import combinations_with_replacement, pairwise
 from pathlib import Path
@@ -91,3 +92,14 @@ def test_footers_are_kept_up_to_a_size_and_not_a_number(storage, monkeypatch):
         return read.call_count
 
     assert (reads_of_two_passes(100), reads_of_two_passes(1)) == (5, 10)
+
+
+def test_a_footer_is_freed_as_it_leaves_the_cache(storage):
+    """A worker seldom collects garbage, and never what it has frozen."""
+    stored = StoredTable(
+        storage, MARGINALS, tuple(write_table(storage, MARGINALS, word=[1], total=[1]))
+    )
+    assert stored.read().schema.names == stored.stored_schema().names
+    footer = stored.footer(stored.files[0])
+    reader._footers.clear()
+    assert sys.getrefcount(footer) == 2

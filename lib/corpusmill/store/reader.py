@@ -53,6 +53,7 @@ class _Footer:
     metadata: pq.FileMetaData
     first_keys: list[Key]
     group_rows: int
+    schema: pa.Schema
     names: frozenset[str]
 
     @property
@@ -80,10 +81,11 @@ def _opened(
 
 def _read_footer(storage: Storage, file: DataFile) -> _Footer:
     with _opened(storage, file, partial(footer_span, file)) as source:
-        metadata = pq.ParquetFile(source, pre_buffer=False).metadata
+        parquet = pq.ParquetFile(source, pre_buffer=False)
+        # `metadata.schema` would make a cycle, and the footer would outlive its place in the cache.
+        metadata, schema = parquet.metadata, parquet.schema_arrow
     keys = [tuple(key) for key in json.loads(metadata.metadata[FIRST_KEYS.encode()])]
-    names = frozenset(metadata.schema.to_arrow_schema().names)
-    return _Footer(metadata, keys, metadata.row_group(0).num_rows, names)
+    return _Footer(metadata, keys, metadata.row_group(0).num_rows, schema, frozenset(schema.names))
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ class StoredTable:
         if not self.files:
             return self.table.schema
         file = self.files[0]
-        schema = self._footer(file).metadata.schema.to_arrow_schema()
+        schema = self._footer(file).schema
         for place, field in self._lacking(file):
             schema = schema.insert(place, field)
         return schema

@@ -26,7 +26,7 @@ from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS, PPMI_NORMS
 from corpusmill.vectors.word_values import id_limit, values_at, values_between
 
 _WORDS_AT_ONCE = 1 << 21
-_MOST_THREADS, _GROUPS_AT_ONCE = 8, 32
+_MOST_THREADS, _GROUPS_AT_ONCE = 4, 8
 
 
 class _Row(NamedTuple):
