@@ -126,7 +126,7 @@ def _answer(where: str, rows: Rows) -> pa.Table:
 def _rewrite(
     where: str, limit_bytes: int, located: tuple[Segment, str], answers: pa.Table | None
 ) -> Output:
-    """The statistics are those of `SplitReader.run`, as a correction to what it counted."""
+    """The statistics are those of `read_sources`, as a correction to what it counted."""
     assert answers is not None
     segment, location = located
     names = answers.sort_by("code")["name"]

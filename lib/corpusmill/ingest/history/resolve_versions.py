@@ -14,7 +14,6 @@ from corpusmill.corpus.join import keyed_files
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, DUPLICATES, LIVE, TOMBSTONES
 from corpusmill.engine.relation import Source, by_key, keyed
-from corpusmill.engine.scratch import ScratchRows
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.duplicates.match_urls import match_delete_list
 from corpusmill.ingest.files.id_lists import read_ids
@@ -22,7 +21,7 @@ from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.history.captures import ALL_NAMES, capture_names, captures_by_row
 from corpusmill.ingest.history.id_changes import under_new_ids
 from corpusmill.ingest.history.id_tags import UNTAGGED, split_tags
-from corpusmill.ingest.history.input_files import InputFiles, load_input_files
+from corpusmill.ingest.history.input_files import InputFiles
 from corpusmill.ingest.history.latest_version import EPOCH_MICROSECONDS, UNDATED
 from corpusmill.ingest.history.match_records import NO_FILE, UNKNOWN, Role
 from corpusmill.ingest.history.version_status import Resolution, resolve_range
@@ -46,19 +45,18 @@ def resolve_versions(
 ) -> Resolution:
     """Shuffle records, tombstones and the delete list by id, and resolve each range of ids."""
     change = context.change
-    files = InputFiles.of(change)
-    saved = files.save(context.scratch)
-    sender = _Sender(saved, change.generation, change.drift, same_id == "keep", has_revisits)
+    files = InputFiles.of(change, context.scratch)
+    sender = _Sender(files, change.generation, change.drift, same_id == "keep", has_revisits)
     records = [
         Source(partial(sender.records, number, segment), segment[DOCUMENTS].rows)
         for number, segment in enumerate(segments)
     ]
     earlier = keyed_files(before[TOMBSTONES], sender.tombstones)
     if change.to_read and (earlier or files.drift.any()):
-        rereads = (files.read & files.withdrawn).any()
+        rereads = files.has_rereads
         pairs = zip(records, segments, strict=True)
         concerned = [source for source, segment in pairs if rereads or not segment[LIVE].rows]
-        earlier = under_new_ids(context, [*concerned, *earlier], saved)
+        earlier = under_new_ids(context, [*concerned, *earlier], files)
     if change.lost:
         earlier += keyed_files(before[DUPLICATES], sender.superseded)
     sources = records + earlier
@@ -79,15 +77,11 @@ class _Sender:
     `detail` is the title of WAT metadata, the target of a redirect, or the file of a tombstone.
     """
 
-    saved_files: ScratchRows
+    files: InputFiles
     generation: int
     drift: Drift
     has_tags: bool
     has_revisits: bool
-
-    @property
-    def files(self) -> InputFiles:
-        return load_input_files(self.saved_files)
 
     def records(self, number: int, segment: Segment) -> Iterator[Rows]:
         names = {"id", "date", "title", "canonical", "file", "body_digest", *_AS_STORED}
