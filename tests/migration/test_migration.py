@@ -77,7 +77,7 @@ def without_layout(answered):
     answered["tables"] = {
         n: rows for n, rows in answered["tables"].items() if not n.startswith(changed)
     }
-    for stage in ("index", "idf"):
+    for stage in ("index", "idf", "ppmi"):
         del answered["status"][-1][stage]["bytes"]
     return answered
 

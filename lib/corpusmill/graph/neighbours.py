@@ -66,9 +66,7 @@ def neighbours_of(links: StoredTable, nodes: Array) -> Array:
 def sample_neighbours(links: StoredTable, node: int, limit: int, seed: str) -> Array:
     """Of a long list, this reads only the row groups at its ends and those of the sample."""
     if links.mask:
-        others = neighbours_of(links, np.array([node])).tolist()
-        sample = random.Random(seed).sample(others, min(limit, len(others)))
-        return np.array(sorted(sample), np.int64)
+        return _sample_visible(links, np.array([node]), limit, seed)
     groups = list(links.groups_between((node,), (node,)))
     if not groups:
         return np.empty(0, np.int64)
@@ -78,3 +76,14 @@ def sample_neighbours(links: StoredTable, node: int, limit: int, seed: str) -> A
     stop = last * size + int(to_numpy(links.group(file, last)[0]).searchsorted(node, "right"))
     rows = random.Random(seed).sample(range(start, stop), min(limit, stop - start))
     return np.array(links.only([file]).values("other", np.array(sorted(rows))), np.int64)
+
+
+def _sample_visible(links: StoredTable, node: Array, limit: int, seed: str) -> Array:
+    """Under a mask, one pass counts the links and another picks them."""
+    count = sum(len(others) for _, others in links_of(links, node))
+    places = np.array(sorted(random.Random(seed).sample(range(count), min(limit, count))), np.int64)
+    sample = [node[:0]]
+    for _, others in links_of(links, node):
+        sample.append(others[places[(places >= 0) & (places < len(others))]])
+        places -= len(others)
+    return np.concatenate(sample)

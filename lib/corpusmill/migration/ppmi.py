@@ -39,10 +39,10 @@ def reweighed(
 
 def _current_ppmi(storage: Storage, counts: Manifest, ppmi: Manifest) -> Manifest:
     """Snapshots that share a build of the stage share the work."""
-    cache_key = ppmi.cache_key | {"version": 2}
+    cache_key: Json = ppmi.cache_key | {"version": 2}
     if found := find_manifest(storage, ppmi.stage, cache_key):
         return found
-    section: Json = {k.removeprefix("ppmi."): v for k, v in cache_key["settings"].items()}
+    section = {k.removeprefix("ppmi."): v for k, v in cache_key["settings"].items()}
     tables, scale = Tables(storage, tuple(counts.output.files)), counts.output.stats["scale"]
     output = write_ppmi(InlineExecutor(_BUDGET_BYTES), tables, PpmiSettings(**section), scale)
     return replace(ppmi, cache_key=cache_key, output=output).commit(storage)
