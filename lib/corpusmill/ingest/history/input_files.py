@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array, Column, run_starts
 from corpusmill.ingest.change import Change
-from corpusmill.ingest.files.file_list import FileList
+from corpusmill.ingest.files.numbered_files import NumberedFiles
 from corpusmill.ingest.formats.detection import ARCHIVES
 from corpusmill.ingest.source_manifest import Drift
 from corpusmill.store.storage import Storage
@@ -39,7 +39,7 @@ class _Runs:
 class InputFiles:
     """In the order of their locations. Each array has a last value for any other file."""
 
-    listed: FileList
+    listed: NumberedFiles
     read: _Runs
     withdrawn: _Runs
     untouched: _Runs
@@ -67,7 +67,7 @@ class InputFiles:
 
         schema = pa.schema({"location": pa.string(), "name": pa.string()})
         return cls(
-            FileList.of(scratch, pa.table([locations, names], schema=schema)),
+            NumberedFiles.of(scratch, pa.table([locations, names], schema=schema)),
             among(read),
             among(withdrawn),
             among(untouched),

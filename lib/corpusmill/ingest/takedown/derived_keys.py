@@ -21,7 +21,7 @@ from corpusmill.engine.relation import for_segment, group, keyed, to_segments
 from corpusmill.engine.scratch import ScratchRows, save
 from corpusmill.errors import CorpusmillError
 from corpusmill.ingest.change import Change, IngestContext
-from corpusmill.ingest.files.file_list import FileList
+from corpusmill.ingest.files.numbered_files import NumberedFiles
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.formats.detection import ARCHIVES
 from corpusmill.ingest.row_status import SegmentStatus, keyed_segments, segment_statuses
@@ -120,12 +120,12 @@ def _new_keys(blocker: Blocker, kind: KeyKind, keys: Array, rules: Array) -> pa.
 class _Files:
     """A name for the bytes of each input file."""
 
-    stored: FileList
-    read: FileList
+    stored: NumberedFiles
+    read: NumberedFiles
 
     @classmethod
     def of(cls, change: Change, scratch: Storage) -> "_Files":
-        def named(files: list[SourceFile]) -> FileList:
+        def named(files: list[SourceFile]) -> NumberedFiles:
             rows = pa.table(
                 {
                     "location": pa.array([file.location for file in files], pa.string()),
@@ -133,7 +133,7 @@ class _Files:
                     "is_archive": pa.array([file.format in ARCHIVES for file in files], pa.bool_()),
                 }
             )
-            return FileList.of(scratch, rows)
+            return NumberedFiles.of(scratch, rows)
 
         return cls(
             named([entry.file for entry in change.source_manifest.values()]), named(change.to_read)

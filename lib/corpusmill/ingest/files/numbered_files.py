@@ -16,7 +16,7 @@ _PAGE_ROWS = 1 << 14
 
 
 @dataclass(frozen=True)
-class FileList:
+class NumberedFiles:
     """Files are numbered in the order of their locations. The number after the last is no file."""
 
     schema: pa.Schema
@@ -24,7 +24,7 @@ class FileList:
     first_locations: list[str]
 
     @classmethod
-    def of(cls, scratch: Storage, rows: pa.Table) -> "FileList":
+    def of(cls, scratch: Storage, rows: pa.Table) -> "NumberedFiles":
         """The rows have a column `location`, and may come in any order."""
         rows, starts = rows.sort_by("location"), range(0, len(rows), _PAGE_ROWS)
         pages = [save(scratch, [rows.slice(start, _PAGE_ROWS)]) for start in starts]

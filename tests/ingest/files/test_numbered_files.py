@@ -2,16 +2,16 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from corpusmill.ingest.files import file_list
-from corpusmill.ingest.files.file_list import FileList
+from corpusmill.ingest.files import numbered_files
+from corpusmill.ingest.files.numbered_files import NumberedFiles
 
 LOCATIONS = ["b", "d", "f", "h", "j", "é", "\U0001f600"]
 
 
 @pytest.fixture
 def files(storage, monkeypatch):
-    monkeypatch.setattr(file_list, "_PAGE_ROWS", 3)
-    return FileList.of(storage, pa.table({"location": LOCATIONS[::-1], "size": range(7)}))
+    monkeypatch.setattr(numbered_files, "_PAGE_ROWS", 3)
+    return NumberedFiles.of(storage, pa.table({"location": LOCATIONS[::-1], "size": range(7)}))
 
 
 def test_files_are_numbered_by_location_and_any_other_comes_last(files):
@@ -28,6 +28,6 @@ def test_only_the_pages_that_are_needed_are_read(files, storage):
 
 
 def test_a_list_of_no_files(storage):
-    files = FileList.of(storage, pa.table({"location": pa.array([], pa.string())}))
+    files = NumberedFiles.of(storage, pa.table({"location": pa.array([], pa.string())}))
     assert files.numbers(pa.array(["a"])).tolist() == [0]
     assert files.take(np.array([0]))["location"].to_pylist() == [None]
