@@ -43,6 +43,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.data)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shuffles_within_any_budget():
+    """A tiny budget makes the shuffles of tiny data spill, as a real one does with real data."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("corpusmill.engine.executor._SMALLEST_SHUFFLE_BYTES", 0)
+        yield
+
+
 @pytest.fixture(scope="session")
 def executor(request):
     """What a test gives as `spark=` when any kind of executor must do."""
@@ -134,6 +142,12 @@ def in_process(monkeypatch, caplog):
 
     monkeypatch.setattr("corpusmill.pipeline.runner.open_executor", open_executor)
     monkeypatch.setattr(logging.getLogger("corpusmill"), "propagate", True)
+
+
+@pytest.fixture
+def small_files(monkeypatch):
+    """Even a table of a few documents has a list of checksums, and is read by the block."""
+    monkeypatch.setattr("corpusmill.store.checksums.SMALL_FILE_BYTES", 1 << 14)
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ def test_ngram_backs_off(corpus, plain, gram):
 def test_ppmi_of_a_pair(corpus, plain, pair):
     answer = corpus.ppmi(*pair)
     assert answer["count"] == plain.cooccurrence.get(pair, 0)
-    assert answer["ppmi"] == pytest.approx(plain.ppmi.get(pair, 0))
+    assert answer["ppmi"] == pytest.approx(plain.exact_ppmi.get(pair, 0), abs=1e-12)
 
 
 @pytest.mark.parametrize("word", ["tea", "sun", "the"])

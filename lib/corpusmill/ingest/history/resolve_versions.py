@@ -12,7 +12,7 @@ from corpusmill.arrays import Array, Column, hashes, to_arrow, to_numpy
 from corpusmill.corpus.document import Kind
 from corpusmill.corpus.join import keyed_files
 from corpusmill.corpus.segments import Segment
-from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, LIVE, TOMBSTONES
+from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, DUPLICATES, LIVE, TOMBSTONES
 from corpusmill.engine.relation import Source, by_key, keyed
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.duplicates.match_urls import match_delete_list
@@ -111,6 +111,8 @@ class _Sender:
         )
 
     def _capture_columns(self, segment: Segment) -> dict[str, Array]:
+        if not segment[CAPTURES].rows and not self.has_revisits:
+            return {}
         flags = captures_by_row(segment, _CAPTURE_FLAGS)
         columns = {name: to_numpy(flags[name].fill_null(False)) for name in _CAPTURE_FLAGS}
         if self.has_revisits:

@@ -65,8 +65,8 @@ def derive_keys(
     used_rules = [np.empty(0, np.int64)]
     while blocklist.files:
         mates = keyed(_cluster_mates(context, blocklist, leaders, duplicates), for_segment)
-        derive = partial(_derive, context.scratch, blocklist, files, segments)
-        results = to_segments(context, mates, len(segments), derive)
+        derive = partial(_derive, context.scratch, blocklist, files)
+        results = to_segments(context, mates, segments, derive)
         results += context.executor.map(partial(_derive_texts, context.scratch, blocklist), earlier)
         earlier = []
         used_rules += [each.used_rules for each in results]
@@ -157,11 +157,10 @@ def _derive(
     scratch: Storage,
     blocklist: Blocklist,
     files: _Files,
-    segments: list[Segment],
-    number: int,
+    segment: Segment,
     mates: pa.Table | None,
 ) -> _Derived:
-    segment, blocker = segments[number], blocker_of(blocklist)
+    blocker = blocker_of(blocklist)
     ids, urls = segment[DOCUMENTS].read(["id", "url"]).columns
     texts, place_names = segment.body_digests(), files.places(segment)
     places, copy_places = (
