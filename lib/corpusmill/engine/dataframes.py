@@ -13,6 +13,8 @@ from corpusmill.store.reader import StoredTable
 
 Result = TypeVar("Result")
 
+_MOST_TASKS = 1024
+"""Each task of a scan gets the list of all pieces, so tasks must not grow with those."""
 _SIGNED = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20)}
 
 
@@ -44,7 +46,7 @@ def scan_table(session: Any, stored: StoredTable) -> Any:
 def scan_pieces(
     session: Any, schema: pa.Schema, count: int, read: Callable[[int], Iterable[pa.RecordBatch]]
 ) -> Any:
-    """One task for each partition, which it reads itself, so no Hadoop connector is needed."""
+    """Tasks read the pieces themselves, so no Hadoop connector is needed."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
     in_spark = pa.schema(column.with_type(map_leaves(column.type, _in_spark)) for column in schema)
@@ -55,7 +57,9 @@ def scan_pieces(
                 yield from (rows.cast(in_spark, safe=False) for rows in read(number))
 
     spark_schema = from_arrow_schema(in_spark, prefer_timestamp_ntz=True)
-    return session.range(0, count, 1, max(count, 1)).mapInArrow(read_all, spark_schema)
+    return session.range(0, count, 1, min(max(count, 1), _MOST_TASKS)).mapInArrow(
+        read_all, spark_schema
+    )
 
 
 def _in_spark(kind: pa.DataType) -> pa.DataType:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from corpusmill.arrays import Array, columns_of, to_numpy
 from corpusmill.corpus.fields.catalog import Field, fields_of
 from corpusmill.corpus.kept import FILTER_STAGE, counts_of
-from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, DROPPED, MASKED_LINES
 from corpusmill.curation.condition import Condition
 from corpusmill.curation.evidence import Evidence
@@ -18,9 +18,9 @@ from corpusmill.curation.rules import rules_of
 from corpusmill.curation.settings import FilterSettings
 from corpusmill.curation.tables import LINE_COUNTS, OVERLAPS
 from corpusmill.curation.views import masked_lines_of
-from corpusmill.engine.shuffle import spread
 from corpusmill.pipeline.settings import Settings
 from corpusmill.report import charts
+from corpusmill.report.samples import sample_segments
 from corpusmill.report.sections import Card, Picture, Section, number, shortened
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
@@ -42,15 +42,15 @@ def filters_section(snapshot: Snapshot) -> Section:
     if dropped > kept > 0:
         section.warnings.append(f"The filters drop {dropped:,} of {kept + dropped:,} documents.")
 
-    every = segments_with(tables, DOCUMENTS)
+    sampled, is_sample = sample_segments(tables, DOCUMENTS, _SAMPLED_SEGMENTS)
     rules = [*counts["dropped"], *counts["masked_lines"]]
-    pictures = _histograms(snapshot, spread(every, _SAMPLED_SEGMENTS), rules)
-    sample = " The histogram is of a sample." if len(every) > _SAMPLED_SEGMENTS else ""
-    examples = _dropped_examples(spread(segments_with(tables, DROPPED), _SEGMENTS_FOR_EXAMPLES))
+    pictures = _histograms(snapshot, sampled, rules)
+    sample = " The histogram is of a sample." if is_sample else ""
+    examples = _dropped_examples(sample_segments(tables, DROPPED, _SEGMENTS_FOR_EXAMPLES)[0])
     for rule, count in counts["dropped"].items():
         note = f"Documents dropped: {count:,}.{sample if rule in pictures else ''}"
         section.cards.append(Card(rule, note, pictures.get(rule), examples=examples[rule]))
-    lines = _masked_examples(spread(segments_with(tables, MASKED_LINES), _SAMPLED_SEGMENTS))
+    lines = _masked_examples(sample_segments(tables, MASKED_LINES, _SAMPLED_SEGMENTS)[0])
     for rule, count in counts["masked_lines"].items():
         commonest = lines[rule].most_common(_EXAMPLES)
         shown = [(f"{times:,} ×", shortened(text)) for text, times in commonest]

@@ -10,11 +10,13 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, to_numpy, value_counts
 from corpusmill.corpus.kept import counts_of, kept_tables
-from corpusmill.corpus.segments import segments_with
 from corpusmill.corpus.tables import DOCUMENTS, DUPLICATES, REJECTS
 from corpusmill.graph.host_names import document_hosts
+from corpusmill.io.read_ahead import read_ahead, threads_for
 from corpusmill.report import charts
+from corpusmill.report.samples import sample_segments
 from corpusmill.report.sections import TOP_ROWS, Card, Section, number
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table_set import Tables
 from corpusmill.text.languages import UNKNOWN
@@ -38,8 +40,10 @@ def ingest_section(snapshot: Snapshot) -> Section:
     outcomes = [(name, n) for name, n in records.items() if name != "read" and records["read"]]
     section.rank("Records", ("Outcome", "Records"), outcomes)
     reasons = Counter({f"Skipped: {reason}": count for reason, count in stats["skipped"].items()})
-    for rows in tables[DUPLICATES].batches(["reason"]):
-        for reason, count in value_counts(rows[0]).items():
+    stored = tables[DUPLICATES]
+    each_file = (stored.only([file]) for file in stored.files)
+    for counts in read_ahead(_reasons, each_file, threads_for(tables.storage.location)):
+        for reason, count in counts.items():
             reasons[f"Duplicate: {_DUPLICATE_REASONS[reason]}"] += count
     every = (text for rows in tables[REJECTS].batches(["reason"]) for text in rows[0].to_pylist())
     rejects = list(islice(every, _MAX_REJECTS))
@@ -66,10 +70,14 @@ def ingest_section(snapshot: Snapshot) -> Section:
     return section
 
 
+def _reasons(duplicates: StoredTable) -> Counter[str]:
+    counts = (Counter(value_counts(rows[0])) for rows in duplicates.batches(["reason"]))
+    return sum(counts, Counter())
+
+
 def _documents(section: Section, tables: Tables) -> tuple[int, int]:
     """Add cards on a sample of documents. Returns how many have no text, and the sample size."""
-    every = segments_with(tables, DOCUMENTS)
-    sampled = every[:: -(-len(every) // _SAMPLED_SEGMENTS)]
+    sampled, is_sample = sample_segments(tables, DOCUMENTS, _SAMPLED_SEGMENTS)
     languages, hosts, lengths = Counter[str](), Counter[str](), Counter[int]()
     seen = 0
     for segment in sampled:
@@ -80,7 +88,7 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
         characters = to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(rows["text"])))
         lengths.update(np.log2(characters[characters > 0]).astype(int).tolist())
         seen += len(rows)
-    note = f"In a sample of {seen:,} documents." if len(sampled) < len(every) else ""
+    note = f"In a sample of {seen:,} documents." if is_sample else ""
     section.cards.append(_languages_card(languages, note))
     section.rank("Hosts", ("Host", "Documents"), hosts.most_common(TOP_ROWS), note)
     if lengths:

@@ -5,8 +5,9 @@ import heapq
 import pyarrow.compute as pc
 
 from corpusmill.arrays import to_arrow, to_numpy
-from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.report.samples import sample_segments
 from corpusmill.report.sections import TOP_ROWS, Card, Section, shortened
 from corpusmill.store.snapshot import Snapshot
 
@@ -18,8 +19,7 @@ _WARNING_SHARE, _WARNING_PAGES = 0.2, 10
 def main_text_section(snapshot: Snapshot) -> Section:
     """Empty unless there are pages whose whole length was stored when they were read."""
     section = Section("Text of web pages")
-    every = segments_with(snapshot.tables("ingest"), DOCUMENTS)
-    sampled = every[:: len(every) // _MOST_SEGMENTS + 1]
+    sampled, is_sample = sample_segments(snapshot.tables("ingest"), DOCUMENTS, _MOST_SEGMENTS)
     pages, count, examples = 0, 0, list[tuple[str, int, int]]()
     for segment in sampled:
         own_pages, found = _pages_with_little_text(segment)
@@ -28,7 +28,7 @@ def main_text_section(snapshot: Snapshot) -> Section:
     if not pages:
         return section
 
-    of_pages = f"{count:,} of {pages:,} {'sampled ' if len(sampled) < len(every) else ''}pages"
+    of_pages = f"{count:,} of {pages:,} {'sampled ' if is_sample else ''}pages"
     note = (
         f"{of_pages} gave fewer than {_FEW_CHARACTERS} characters, "
         f"or less than {_SMALL_SHARE:.0%} of their text."

@@ -10,8 +10,10 @@ from corpusmill.store.snapshot import Snapshot, load_snapshot, snapshot_numbers
 
 def run_section(snapshot: Snapshot) -> Section:
     section = Section("The run")
-    manifests = {name: snapshot.manifest(name) for name in snapshot.stages}
-    writers = {file.table: name for name, own in manifests.items() for file in own.output.files}
+    manifests = dict(zip(snapshot.stages, snapshot.manifests(snapshot.stages), strict=True))
+    writers = {
+        table: name for name, own in manifests.items() for table in own.output.listing.totals()
+    }
     parents = {}
     for name, own in manifests.items():
         stages = dict.fromkeys(map(writers.get, own.cache_key["inputs"]))
@@ -24,7 +26,7 @@ def run_section(snapshot: Snapshot) -> Section:
     note = "Each hangs from the last stage that it waits for."
     section.cards.append(Card("Stages", note, picture))
     rows = [
-        (n, f"{sum(f.rows for f in own.output.files):,}", size(_bytes(own)))
+        (n, f"{own.output.listing.total().rows:,}", size(_bytes(own)))
         for n, own in manifests.items()
     ]
     most = max(map(_bytes, manifests.values())) or 1
@@ -46,7 +48,7 @@ def run_section(snapshot: Snapshot) -> Section:
 
 
 def _bytes(manifest: Manifest) -> int:
-    return sum(file.size_bytes for file in manifest.output.files)
+    return manifest.output.listing.total().size_bytes
 
 
 def _changes(before: Snapshot, now: Snapshot) -> Card:

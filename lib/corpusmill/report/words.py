@@ -27,7 +27,7 @@ def words_section(snapshot: Snapshot) -> Section:
     def is_readable(stage: str, title: str, command: str) -> bool:
         if stage not in snapshot.stages:
             return False
-        rows = sum(file.rows for file in snapshot.manifest(stage).output.files)
+        rows = snapshot.manifest(stage).output.listing.total().rows
         if rows > _MAX_ROWS:
             section.cards.append(Card(title, f"Too large to scan here. Run: corpusmill {command}"))
         return 0 < rows <= _MAX_ROWS

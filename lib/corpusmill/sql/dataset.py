@@ -4,15 +4,16 @@ DuckDB tells a dataset which columns and rows it wants. Arrow's own datasets wou
 files without checking them.
 """
 
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.dataset as ds
+from pyarrow import fs
 
+from corpusmill.io.read_ahead import read_ahead, threads_for
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.table import DataFile
 
@@ -48,36 +49,61 @@ class _Scanner:
         return pa.RecordBatchReader.from_batches(schema, self._batches())
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
-        """Each core decodes ahead of the query, by one run of row groups."""
-        runs, cores = self._runs(), pa.cpu_count()
-        with ThreadPoolExecutor(cores) as threads:
-            ahead = deque(threads.submit(self._read, *run) for run in islice(runs, cores))
-            while ahead:
-                rows = ahead.popleft().result()
-                ahead.extend(threads.submit(self._read, *run) for run in islice(runs, 1))
-                yield from rows.to_batches()
+        """Threads read footers and runs of row groups ahead of the query."""
+        requests = threads_for(self.stored.storage.location)
+        runs = chain.from_iterable(read_ahead(self._runs, self._files(), requests))
+        for rows in read_ahead(self._read, runs, max(requests, pa.cpu_count())):
+            yield from rows.to_batches()
 
-    def _runs(self) -> Iterator[tuple[DataFile, list[int]]]:
-        for file in self.stored.files:
-            groups = self._groups(file)
-            group_bytes = file.plain_bytes // self.stored.footer(file).num_row_groups
-            step = max(_BYTES_AT_ONCE // max(group_bytes, 1), 1)
-            for first in range(0, len(groups), step):
-                yield file, groups[first : first + step]
+    def _files(self) -> Sequence[DataFile]:
+        """Those that their part and their range of keys do not rule out. None is opened."""
+        files, table = self.stored.files, self.stored.table
+        if self._tested.isdisjoint([table.part, *table.key[:1]]):
+            return files
+        every = ds.FileSystemDataset.from_paths(
+            list(map(str, range(len(files)))),
+            self.schema,
+            ds.ParquetFileFormat(),
+            fs.LocalFileSystem(),
+            list(map(self._guarantee, files)),
+        )
+        return [files[int(fragment.path)] for fragment in every.get_fragments(self.condition)]
+
+    def _guarantee(self, file: DataFile) -> ds.Expression:
+        """What the manifest says of all rows of a file."""
+        table, holds = self.stored.table, ds.scalar(True)
+        if table.part in self._tested:
+            holds &= ds.field(table.part) == file.part
+        if (
+            table.key
+            and table.key[0] in self._tested
+            and not self.schema.field(table.key[0]).nullable
+        ):
+            key, kind = ds.field(table.key[0]), self.schema.field(table.key[0]).type
+            holds &= (key >= pa.scalar(file.first[0], kind)) & (
+                key <= pa.scalar(file.last[0], kind)
+            )
+        return holds
+
+    def _runs(self, file: DataFile) -> list[tuple[DataFile, list[int]]]:
+        groups = self._groups(file)
+        group_bytes = file.plain_bytes // self.stored.footer(file).num_row_groups
+        step = max(_BYTES_AT_ONCE // max(group_bytes, 1), 1)
+        return [(file, groups[first : first + step]) for first in range(0, len(groups), step)]
 
     def _groups(self, file: DataFile) -> list[int]:
         """The row groups that the statistics in the footer do not rule out."""
         footer, table = self.stored.footer(file), self.stored.table
-        if not any(map(self._is_tested, table.key[:1])):
+        if self._tested.isdisjoint(table.key[:1]):
             return list(range(footer.num_row_groups))
         sink = pa.BufferOutputStream()
         footer.write_metadata_file(sink)
         fragment = ds.ParquetFileFormat().make_fragment(sink.getvalue())
         return [group.id for group in fragment.subset(self.condition, self.schema).row_groups]
 
-    def _read(self, file: DataFile, groups: list[int]) -> pa.Table:
-        part = self.stored.table.part
-        needed = [n for n in self.schema.names if n in self.columns or self._is_tested(n)]
+    def _read(self, run: tuple[DataFile, list[int]]) -> pa.Table:
+        (file, groups), part = run, self.stored.table.part
+        needed = [n for n in self.schema.names if n in self.columns or n in self._tested]
         rows = self.stored.groups(file, groups, [name for name in needed if name != part])
         if part in needed:
             rows = rows.append_column(self.schema.field(part), pa.repeat(file.part, len(rows)))
@@ -85,6 +111,8 @@ class _Scanner:
             rows = rows.filter(self.condition)
         return rows.select(self.columns)
 
-    def _is_tested(self, name: str) -> bool:
+    @cached_property
+    def _tested(self) -> set[str]:
         """Arrow does not list the columns of a condition. One too many does no harm."""
-        return self.condition is not None and name in str(self.condition)
+        spelled = "" if self.condition is None else str(self.condition)
+        return {name for name in self.schema.names if name in spelled}

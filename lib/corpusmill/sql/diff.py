@@ -3,25 +3,28 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from corpusmill.arrays import to_arrow
 from corpusmill.corpus.kept import kept_tables
-from corpusmill.corpus.segments import Segment, segments_with
-from corpusmill.corpus.tables import DOCUMENTS
+from corpusmill.corpus.segments import Segment
+from corpusmill.corpus.tables import DOCUMENTS, DROPPED, LIVE
 from corpusmill.io.exports import ExportFormat
 from corpusmill.pipeline.views import Decoded
 from corpusmill.sql.query import batches_of, connect
-from corpusmill.store.manifest import content_fingerprint
+from corpusmill.store.concurrency import read_each
 from corpusmill.store.snapshot import Snapshot
+from corpusmill.store.table_set import Tables
 
 KINDS = ("added", "changed", "removed")
 
 Changes = Iterator[tuple[str, str]]
 """Kinds with ids, in the order of KINDS and then of ids."""
 
+_SEGMENTS_AT_ONCE = 16
 _SCHEMA = pa.schema(
     {"id": pa.string(), "digest": pa.int64(), "title": pa.string(), "is_shown": pa.bool_()}
 )
@@ -37,20 +40,31 @@ _QUERY = """
 
 def changes(earlier: Snapshot | None, later: Snapshot) -> Changes:
     """A blocked document is never added or changed, but removed, so that followers drop it too."""
-    sides = {"earlier": _segments(earlier), "later": _segments(later)}
-    unchanged = sides["earlier"].keys() & sides["later"].keys()
+    before = kept_tables(earlier) if earlier else Tables(later.storage, ())
+    sides = {"earlier": before, "later": kept_tables(later)}
+    differing = {part for _, part, _ in _contents(before) ^ _contents(sides["later"])}
     with connect() as connection:
-        for name, segments in sides.items():
-            own = [segment for content, segment in segments.items() if content not in unchanged]
-            connection.register(name, Decoded(_SCHEMA, own, _live_rows))
+        for name, tables in sides.items():
+            own = [file.part for file in tables[DOCUMENTS].files if file.part in differing]
+            starts = range(0, len(own), _SEGMENTS_AT_ONCE)
+            batches = [own[start : start + _SEGMENTS_AT_ONCE] for start in starts]
+            connection.register(name, Decoded(_SCHEMA, batches, partial(_read, tables)))
         for rows in batches_of(connection, connection.sql(_QUERY)):
             for kind, id in zip(*rows.to_pydict().values(), strict=True):
                 yield KINDS[kind], id
 
 
-def _segments(snapshot: Snapshot | None) -> dict[str, Segment]:
-    segments = segments_with(kept_tables(snapshot), DOCUMENTS) if snapshot else []
-    return {content_fingerprint(s[DOCUMENTS].files) + s.status_fingerprint(): s for s in segments}
+def _contents(tables: Tables) -> set[tuple[str, str, str]]:
+    """Two snapshots that agree on these for a segment have the same documents in it."""
+    files = (file for table in (DOCUMENTS, LIVE, DROPPED) for file in tables[table].files)
+    return {(file.table, file.part, file.checksum) for file in files}
+
+
+def _read(tables: Tables, names: list[str]) -> pa.Table:
+    segments = [Segment(name, tables.part(name)) for name in names]
+    return pa.concat_tables(
+        rows.cast(_SCHEMA) for rows in read_each(tables.storage, _live_rows, segments)
+    )
 
 
 def _live_rows(segment: Segment) -> pa.Table:

@@ -149,7 +149,7 @@ def _live(live: StoredTable) -> Array:
 def documents_in(tables: Tables, fields: Sequence[Field]) -> Documents:
     """`tables` has `documents`, and `live` too unless the fields are read as text."""
     stored = tables[DOCUMENTS]
-    live_files = {file.part: file for file in tables.files if file.table == LIVE.name}
+    live_files = {file.part: file for file in tables.if_any(LIVE).files}
     added = tuple({f.column: f for f in fields if f.column not in DOCUMENTS.schema.names}.values())
     return Documents(stored.storage, DOCUMENTS, stored.files, stored.mask, added, live_files)
 
@@ -166,5 +166,5 @@ def with_catalog(stored: StoredTable, snapshot: Snapshot, seen_by: str = "ingest
     if stored.table.name != DOCUMENTS.name or not stored.files:
         return stored
     ingest = snapshot.manifest("ingest", seen_by).output
-    tables = Tables(stored.storage, tuple(ingest.files))
+    tables = Tables.listed(stored.storage, ingest.listing)
     return replace(documents_in(tables, read_catalog(ingest.stats["fields"])), mask=stored.mask)
