@@ -41,7 +41,9 @@ class SourceFile:
         )
 
     def with_format(self, format: str, member_format: str = "") -> "SourceFile":
-        return SourceFile(**vars(self) | {"format": format, "member_format": member_format})
+        """Quicker than `replace`, which counts for every file of a listing."""
+        fields: dict[str, Any] = vars(self) | {"format": format, "member_format": member_format}
+        return SourceFile(**fields)
 
     def detail(self, name: str) -> Any:
         return json.loads(self.details).get(name) if self.details else None

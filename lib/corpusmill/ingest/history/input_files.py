@@ -1,6 +1,6 @@
 """The input files by number, with what a run does to each, so that rows need carry no names."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +23,7 @@ class _Runs:
     length: int
 
     @classmethod
-    def of(cls, values: list[int] | list[bool]) -> "_Runs":
+    def of(cls, values: Sequence[int]) -> "_Runs":
         array = np.array(values)
         starts = np.flatnonzero(run_starts(array))
         return cls(starts, array[starts], len(array))
