@@ -1,6 +1,6 @@
 """The input files by number, with what a run does to each, so that rows need carry no names."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array, Column, run_starts
 from corpusmill.ingest.change import Change
-from corpusmill.ingest.files.file_list import FileList
+from corpusmill.ingest.files.numbered_files import NumberedFiles
 from corpusmill.ingest.formats.detection import ARCHIVES
 from corpusmill.ingest.source_manifest import Drift
 from corpusmill.store.storage import Storage
@@ -23,7 +23,7 @@ class _Runs:
     length: int
 
     @classmethod
-    def of(cls, values: list[int] | list[bool]) -> "_Runs":
+    def of(cls, values: Sequence[int]) -> "_Runs":
         array = np.array(values)
         starts = np.flatnonzero(run_starts(array))
         return cls(starts, array[starts], len(array))
@@ -39,7 +39,7 @@ class _Runs:
 class InputFiles:
     """In the order of their locations. Each array has a last value for any other file."""
 
-    listed: FileList
+    listed: NumberedFiles
     read: _Runs
     withdrawn: _Runs
     untouched: _Runs
@@ -67,7 +67,7 @@ class InputFiles:
 
         schema = pa.schema({"location": pa.string(), "name": pa.string()})
         return cls(
-            FileList.of(scratch, pa.table([locations, names], schema=schema)),
+            NumberedFiles.of(scratch, pa.table([locations, names], schema=schema)),
             among(read),
             among(withdrawn),
             among(untouched),
