@@ -75,7 +75,7 @@ class TermCoder:
             return _analyzed(analyzer, words, self._with_keys)
         if sum(len(known) for _, known in self._known.values()) > _WORDS_KEPT:
             self._known.clear()
-        seen, known = self._known.pop(analyzer, None) or (Interner(), _ANALYZED.empty_table())
+        seen, known = self._known.get(analyzer) or (Interner(), _ANALYZED.empty_table())
         numbers = seen.add(words)
         new = _analyzed(analyzer, seen.strings(len(known)), self._with_keys)
         known = pa.concat_tables([known, new]).combine_chunks()
