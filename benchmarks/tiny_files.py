@@ -35,12 +35,12 @@ def write_inputs(work, count):
     return {_FEW: few, _JSONL: lines, _TEXT: plain}
 
 
-def time_refreshes(bench, work, folder, root):
-    bench.add(work, "nothing changed", command("refresh", root))
+def time_refreshes(bench, work, folder, root, engine):
+    bench.add(work, "nothing changed", command("refresh", root, *engine))
     for path in sorted(folder.glob("*/*.txt"))[:_CHANGED_FILES]:
         path.write_text(path.read_text() + " More.")
     before = size_bytes(root / "tables/sources", *root.rglob("*.json"))
-    bench.add(work, f"{_CHANGED_FILES} files changed", command("refresh", root))
+    bench.add(work, f"{_CHANGED_FILES} files changed", command("refresh", root, *engine))
     written = size_bytes(root / "tables/sources", *root.rglob("*.json")) - before
     print(f"{work}: {written / 1e3:,.0f} kB of records and `sources` written")
 
@@ -59,4 +59,4 @@ def run(bench, count=200_000):
         expected, *others = (corpusmill.open(root).sql(_DOCUMENTS) for root in roots.values())
         assert len(expected) == count
         assert all(documents.equals(expected) for documents in others)
-    time_refreshes(bench, "refresh of .txt through idf", folders[_TEXT], roots[_TEXT])
+    time_refreshes(bench, "refresh of .txt through idf", folders[_TEXT], roots[_TEXT], engine)
