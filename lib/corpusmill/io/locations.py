@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -112,8 +112,17 @@ def put_if_absent(location: str, endpoint: str | None, content: bytes) -> bool:
 
 
 def is_read_directly(location: str) -> bool:
-    """Whether `get` can reach it. Only PyArrow reads an AWS profile without boto3."""
-    return location.startswith("s3://") and (_has_aws_keys() or find_spec("boto3") is not None)
+    """Whether `get` can reach it. Public buckets, and profiles without boto3, need PyArrow."""
+    return location.startswith("s3://") and (_has_aws_keys() or _boto3_has_credentials())
+
+
+@cache
+def _boto3_has_credentials() -> bool:
+    if not find_spec("boto3"):
+        return False
+    import boto3
+
+    return boto3.Session().get_credentials() is not None
 
 
 def get(location: str, endpoint: str | None, span: tuple[int, int] | None = None) -> pa.Buffer:
