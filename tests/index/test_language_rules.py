@@ -89,11 +89,16 @@ def test_a_users_stop_words_are_spelt_as_the_text_is(tmp_path):
     assert [stop for _, stop in found] == [True, True, False]
 
 
-def test_terms_and_keys_do_not_depend_on_the_batches(monkeypatch):
+@pytest.mark.parametrize("words_kept", [0, 8, 1000])
+def test_terms_and_keys_do_not_depend_on_batches_or_earlier_words(monkeypatch, words_kept):
     base = Analyzer(TextSettings(), IndexSettings(), frozenset())
     listed = pa.array(["cafés", "the", "北京", "die", "häuser", "cars", "京"])
     words = {base.in_language("en"): listed, base.in_language("de"): listed[2:]}
-    whole = vars(term_codes.term_codes(words, with_keys=True))
+    whole = vars(term_codes.TermCoder(with_keys=True).codes(words))
     monkeypatch.setattr(term_codes, "_WORDS_AT_ONCE", 2)
-    for name, column in vars(term_codes.term_codes(words, with_keys=True)).items():
+    monkeypatch.setattr(term_codes, "_WORDS_KEPT", words_kept)
+    coder = term_codes.TermCoder(with_keys=True)
+    for start in (4, 0, 2):
+        coder.codes({analyzer: own[start:] for analyzer, own in words.items()})
+    for name, column in vars(coder.codes(words)).items():
         assert list(column) == list(whole[name]) != []
