@@ -6,6 +6,7 @@ what has changed in each segment.
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -50,53 +51,63 @@ _TERM_BYTES = 90
 _COMPACTIONS = "compactions"
 """How often `--compact` was given. After each time, no unit keeps a segment that is gone."""
 
-Counts = Callable[[], Iterator[Rows]]
-"""Gives terms, each with what it adds to df and cf."""
+
+class _Summand(NamedTuple):
+    terms: StoredTable
+    """Its terms, by which key ranges are cut. None are given for a few rows of a segment."""
+    counts: Callable[[], Iterator[Rows]]
+    """Gives terms, each with what it adds to df and cf."""
 
 
 def run(context: StageContext, settings: Settings) -> Output:
     executor, previous = context.executor, context.previous
     compactions = context.stats["ingest"].get(_COMPACTIONS, 0)
     units = update_units(context, previous is None or previous.stats[_COMPACTIONS] != compactions)
-    counted, changes = _since_last_build(context) or _from_units(context, units)
-    files = [stored.only([file]) for stored in counted for file in stored.files]
-    size_bytes = _TERM_BYTES * sum(stored.rows for stored in counted)
-    boundaries = choose_boundaries(executor, _sample, files, size_bytes)
+    if previous:
+        summands = _since(previous.tables, context.inputs)
+    else:
+        summands = _from_units(units, context.inputs)
+    sampled = [each.terms for each in summands if each.terms.rows]
+    size_bytes = _TERM_BYTES * sum(terms.rows for terms in sampled)
+    boundaries = choose_boundaries(executor, _sample, sampled, size_bytes)
     documents = record_counts(context.stats)["kept"]
     write = partial(_write, context.storage, documents)
-    items: list[Counts] = [*(partial(_stored_counts, file) for file in files), *changes]
-    parts = shuffle_blocks(executor, Rows, _produce, items, boundaries, write)
+    parts = shuffle_blocks(executor, Rows, _produce, summands, boundaries, write)
     stats = {"documents": documents, **units.stats, _COMPACTIONS: compactions}
     return Output(units.files + files_of(parts), stats)
 
 
-def _from_units(
-    context: StageContext, units: UpdatedUnits
-) -> tuple[list[StoredTable], list[Counts]]:
+def _from_units(units: UpdatedUnits, inputs: Tables) -> list[_Summand]:
     """Without a last build every unit is new, and none has a segment that is gone."""
-    segments = segments_with(context.inputs, LENGTHS)
-    changes = [partial(_less_hidden, each) for each in segments if each.name in units.partly_hidden]
-    return [Tables(context.storage, tuple(units.files))[UNIT_TERMS]], list(changes)
+    summands = _as_stored(Tables(inputs.storage, tuple(units.files))[UNIT_TERMS])
+    for segment in segments_with(inputs, LENGTHS):
+        if segment.name in units.partly_hidden:
+            summands.append(_Summand(segment[TERMS].only(()), partial(_less_hidden, segment)))
+    return summands
 
 
-def _since_last_build(context: StageContext) -> tuple[list[StoredTable], list[Counts]] | None:
-    if context.previous is None:
-        return None
-    last = context.previous.tables
+def _since(last: Tables, inputs: Tables) -> list[_Summand]:
     before, now = (
         {(each.name, index_fingerprint(each)): each for each in segments_with(tables, LENGTHS)}
-        for tables in (last, context.inputs)
+        for tables in (last, inputs)
     )
-    changes: list[Counts] = []
-    for key in now | before:
+    summands = _as_stored(last[IDF]) + _as_stored(last[SEARCH_KEYS])
+    for key, segment in (before | now).items():
         old, new = before.get(key), now.get(key)
-        if not old or not new or old.status_fingerprint() != new.status_fingerprint():
-            changes.append(partial(_change, old, new))
-    return [last[IDF], last[SEARCH_KEYS]], changes
+        if not old or not new:
+            summands.append(_Summand(segment[TERMS], partial(_change, old, new)))
+        elif old.status_fingerprint() != new.status_fingerprint():
+            summands.append(_Summand(segment[TERMS].only(()), partial(_change, old, new)))
+    return summands
 
 
-def _produce(counts: Counts) -> Iterator[Rows]:
-    return counts()
+def _as_stored(stored: StoredTable) -> list[_Summand]:
+    files = (stored.only([file]) for file in stored.files)
+    return [_Summand(file, partial(_stored_counts, file)) for file in files]
+
+
+def _produce(summand: _Summand) -> Iterator[Rows]:
+    return summand.counts()
 
 
 def _sample(terms: StoredTable) -> Rows:
