@@ -180,6 +180,14 @@ def test_the_words_of_a_segment_that_is_gone_stay_hidden_until_compaction_erases
     assert not root.refresh()["published"]
 
 
+def test_compaction_erases_although_the_index_was_behind_a_new_start(root, first_build):
+    root.refresh(compact=True)
+    corpusmill.build(first_build.input, root.path, stages="ingest", replace=True)
+    root.refresh(delete=["d599"], compact=True, stages="ingest")
+    root.refresh(delete=["d598"])
+    assert "quokka" not in root.open().table("unit_terms")["term"].to_pylist()
+
+
 def test_a_block_holds_in_the_units_of_every_snapshot(root):
     add(root, [{"id": "new", "text": "One more quokka, and tea."}])
     root.refresh(block=["d599", "new"])

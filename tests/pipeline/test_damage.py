@@ -11,7 +11,7 @@ import corpusmill
 from corpusmill.pipeline.catalog import known_tables
 from corpusmill.store.storage import Storage
 from tests.formats.answers import questions, unpack_crawl
-from tests.support.roots import demo_records
+from tests.support.roots import demo_records, texts
 
 pytestmark = pytest.mark.usefixtures("small_files")
 
@@ -160,6 +160,19 @@ def test_history_that_is_damaged_is_given_up_only_by_starting_over(lived_in, pat
         corpusmill.build(out=lived_in.path, stages="idf", replace=True)
     lived_in.build(stages="idf", replace=True, settings={"input.same_id": "later"})
     assert corpusmill.verify(lived_in.path)["problems"] == []
+
+
+def test_a_replaced_version_stays_replaced_when_its_segment_is_lost(root):
+    first = [{"id": "x", "text": "old"}, *texts(*"abcdefghi")]
+    root.build({"a.jsonl": first})
+    root.refresh({"b.jsonl": [{"id": "x", "text": "new"}]})
+    root.refresh({"a.jsonl": [*first, {"id": "z", "text": "appended"}]})
+    (segment,) = [
+        r["segment"] for r in root.open().table("documents").to_pylist() if r["id"] == "z"
+    ]
+    shutil.rmtree(root.path / f"tables/documents/segment={segment}")
+    corpusmill.build(out=root.path, stages="ingest", replace=True)
+    assert root.texts()["x"] == "new"
 
 
 def test_a_start_that_fails_does_not_bring_the_snapshot_before_back(lived_in):

@@ -163,6 +163,10 @@ DUPLICATES = Table(
         column("generation", pa.int32(), "As in `live`, in case that is lost.", nullable=True),
     ),
 )
+"""It is not cut by segment, but a file's `part` names the segment that gave it, while that lasts.
+
+So a refresh can keep the files that have not changed.
+"""
 SIGNATURES = Table(
     "signatures",
     "The MinHash signature of each body that has words, where texts have to be compared.",

@@ -99,6 +99,7 @@ class SparkExecutor(Executor):
         if not items:
             return self.map(lambda index: consume(index, iter(())), range(partitions))
         messages: RDD[Any] = self._spread(items).flatMap(partial(_call, produce))
+        messages = messages.mapPartitions(_until_synced)
         for stride in relay_strides(partitions):
             messages = (
                 messages.mapPartitionsWithIndex(partial(_relay, stride, partitions))
@@ -119,7 +120,7 @@ class SparkExecutor(Executor):
 
     def _collect(self, results: "RDD[Result]") -> list[Result]:
         with self.explaining(), self._progress():
-            return results.mapPartitions(_once_synced).collect()
+            return results.mapPartitions(_until_synced).collect()
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -194,10 +195,9 @@ def _consume(consume: Callable[..., Result], index: int, messages: Iterable[Any]
     return [consume(index, iter(messages))]
 
 
-def _once_synced(results: Iterable[Result]) -> list[Result]:
-    results = list(results)
+def _until_synced(results: Iterable[Result]) -> Iterator[Result]:
+    yield from results
     finish_syncs()
-    return results
 
 
 def _lighten_worker() -> None:

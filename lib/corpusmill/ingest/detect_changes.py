@@ -3,7 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from corpusmill.corpus.tables import DUPLICATES, REJECTS, SEGMENT_TABLES, SOURCES, TOMBSTONES
+from corpusmill.corpus.tables import (
+    DUPLICATES,
+    REJECTS,
+    SEGMENT_TABLES,
+    SOURCES,
+    TOMBSTONES,
+)
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.change import Change
 from corpusmill.ingest.files.id_lists import hash_of_ids
@@ -187,10 +193,11 @@ def _beyond_repair(storage: Storage, file: DataFile, why: str) -> CorpusmillErro
 
 
 def _without(base: Manifest, lost: list[DataFile]) -> Manifest:
-    """A segment that has lost one file goes as a whole."""
+    """A segment that has lost one file goes as a whole. Its `duplicates` stay, as history."""
     segments = {file.part for file in lost if file.table in SEGMENT_TABLES}
-    gone = set(lost)
-    files = [file for file in base.output.files if file not in gone and file.part not in segments]
+    of_segments = (file for file in base.output.files if file.part in segments)
+    gone = {*lost, *(file for file in of_segments if file.table != DUPLICATES.name)}
+    files = [file for file in base.output.files if file not in gone]
     return replace(base, output=replace(base.output, files=files))
 
 

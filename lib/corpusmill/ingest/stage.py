@@ -1,5 +1,6 @@
 """Read the inputs into segments, and work out which rows are live and where links lead."""
 
+import uuid
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -34,7 +35,7 @@ from corpusmill.ingest.write_status import write_statuses
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Invariant, Stage
-from corpusmill.store.damage import in_threads
+from corpusmill.store.concurrency import in_threads
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
@@ -113,7 +114,9 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
         "deleted_on_request": totals["requested"],
         "deletes": [digest for digest in deletes if digest],
         "compact": change.compact,
-        "compactions": base.stats.get("compactions", 0) + change.compact,
+        "last_compaction": uuid.uuid4().hex
+        if change.compact
+        else base.stats.get("last_compaction"),
         "blocks": blocklist.version,
         "read_now": statistics.reading_stats(counts_now),
         "new_rejects": [file.path for file in new_rejects[:1]],

@@ -2,14 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_REQUESTS_AT_ONCE = 32
+_REQUESTS_AT_ONCE = 64
 
 
 def threads_for(location: str) -> int:
@@ -24,6 +23,8 @@ def read_ahead(
     if not threads:
         yield from map(read, items)
         return
+    from concurrent.futures import ThreadPoolExecutor  # a local query starts faster without it
+
     left = iter(items)
     with ThreadPoolExecutor(threads) as pool:
         ahead = deque(pool.submit(read, item) for item in islice(left, threads))

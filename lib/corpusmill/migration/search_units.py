@@ -48,7 +48,7 @@ class IndexUpgrade:
         if upgraded is None:
             units = update_units(context, erase=True)
             context.scratch.delete_folder("")
-            stats = {"documents": idf.output.stats["documents"], **units.stats, "compactions": 0}
+            stats = {"documents": idf.output.stats["documents"], **units.stats}
             output = Output([*units.files, *counts.output.files], stats)
             upgraded = replace(counts, output=output).commit(self._storage)
         tables = Tables(self._storage, (*upgraded.output.files, *context.inputs.files))

@@ -9,7 +9,7 @@ from corpusmill.pipeline.catalog import require_plugins
 from corpusmill.pipeline.stage import Invariant
 from corpusmill.store.blocklist import load_blocklist
 from corpusmill.store.checksums import DamagedFile, block_list_path, check_whole, read_block_list
-from corpusmill.store.damage import in_threads
+from corpusmill.store.concurrency import in_threads
 from corpusmill.store.pages import read_pages
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot

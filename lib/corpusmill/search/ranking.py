@@ -15,9 +15,9 @@ from corpusmill.search.feedback import RM3
 from corpusmill.search.hits import Hit, Ranker, Search, best_hits
 from corpusmill.search.inner_loops import InnerLoops
 from corpusmill.search.outer_fields import Anchors
+from corpusmill.search.prefetch import fetch_postings, look_up_words
 from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking_models import Similarity
-from corpusmill.search.read_ahead import fetch_postings, look_up_words
 from corpusmill.search.scorers import READ_WHOLE, scorer_of
 from corpusmill.search.top_k import (
     Accept,

@@ -1,14 +1,13 @@
 """Finding the damaged files of a root, and setting them aside so that a build makes them again."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from functools import partial
-from typing import TypeVar
 
 from corpusmill.errors import DamagedRecord
 from corpusmill.store import layout
 from corpusmill.store.checksums import DamagedFile, check_whole, read_block_list, write_block_list
+from corpusmill.store.concurrency import in_threads
 from corpusmill.store.manifest import Output
 from corpusmill.store.paged_table import decode_files
 from corpusmill.store.records import read_record
@@ -16,19 +15,7 @@ from corpusmill.store.runs import new_run_id
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-_AT_ONCE = 1024
-
 log = logging.getLogger("corpusmill")
-
-
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """The result for each of a root's files, in order. Only a few wait at any time."""
-    with ThreadPoolExecutor() as threads:
-        for start in range(0, len(items), _AT_ONCE):
-            yield from threads.map(work, items[start : start + _AT_ONCE])
 
 
 def survey(storage: Storage) -> tuple[list[str], list[DataFile]]:

@@ -49,6 +49,8 @@ class Output:
 
 
 class _Deferred(Output):
+    """Its field `files` is unset until it is first used, as also by `==`. That reads every page."""
+
     @cached_property
     def files(self) -> list[DataFile]:
         return list(self.listing)

@@ -79,6 +79,8 @@ class Tables:
 
 
 class _Deferred(Tables):
+    """Its field `files` is unset until it is first used, as also by `==`. That reads every page."""
+
     @cached_property
     def files(self) -> tuple[DataFile, ...]:
         return tuple(self.listing)

@@ -48,8 +48,8 @@ from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter
 
 _TERM_BYTES = 90
-_COMPACTIONS = "compactions"
-"""How often `--compact` was given. After each time, no unit keeps a segment that is gone."""
+_LAST_COMPACTION = "last_compaction"
+"""Ingest names each run with `--compact`. After one, no unit keeps a segment that is gone."""
 
 
 class _Summand(NamedTuple):
@@ -61,8 +61,9 @@ class _Summand(NamedTuple):
 
 def run(context: StageContext, settings: Settings) -> Output:
     executor, previous = context.executor, context.previous
-    compactions = context.stats["ingest"].get(_COMPACTIONS, 0)
-    units = update_units(context, previous is None or previous.stats[_COMPACTIONS] != compactions)
+    compaction = context.stats["ingest"].get(_LAST_COMPACTION)
+    was_compacted = previous is not None and previous.stats.get(_LAST_COMPACTION) != compaction
+    units = update_units(context, erase=was_compacted or context.stats["ingest"]["compact"])
     if previous:
         summands = _since(previous.tables, context.inputs)
     else:
@@ -73,7 +74,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     documents = record_counts(context.stats)["kept"]
     write = partial(_write, context.storage, documents)
     parts = shuffle_blocks(executor, Rows, _produce, summands, boundaries, write)
-    stats = {"documents": documents, **units.stats, _COMPACTIONS: compactions}
+    stats = {"documents": documents, **units.stats, _LAST_COMPACTION: compaction}
     return Output(units.files + files_of(parts), stats)
 
 
@@ -187,7 +188,7 @@ STAGE = Stage(
     name="idf",
     version=3,
     reads=(LIVE, TERMS, POSTINGS, POSITIONS, LENGTHS),
-    reads_stats=(("ingest", _COMPACTIONS),),
+    reads_stats=(("ingest", _LAST_COMPACTION),),
     writes=(IDF, SEARCH_KEYS, *UNIT_TABLES),
     run=run,
     runs="by default",

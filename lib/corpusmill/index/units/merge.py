@@ -31,7 +31,7 @@ class Offsets(NamedTuple):
     position: int
 
 
-class Source(NamedTuple):
+class SegmentRange(NamedTuple):
     """A range of a segment's terms."""
 
     segment: Segment
@@ -87,7 +87,7 @@ class Merge:
     An entry is one term of one source. Only the entries are held whole.
     """
 
-    def __init__(self, sources: list[Source]) -> None:
+    def __init__(self, sources: list[SegmentRange]) -> None:
         self._sources = sources
         self._first_rows = offsets_of(np.array([each.segment[LENGTHS].rows for each in sources]))
         listed = [each.segment[TERMS].slice(each.start.term, each.end.term) for each in sources]

@@ -13,6 +13,7 @@ import numpy as np
 from corpusmill.arrays import offsets_of, run_starts
 from corpusmill.corpus.segments import Segment
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS, UNIT_SEGMENTS
+from corpusmill.store.concurrency import read_each
 from corpusmill.store.manifest import content_fingerprint
 from corpusmill.store.records import fingerprint
 from corpusmill.store.table_set import Tables
@@ -26,8 +27,8 @@ SEGMENT_BYTES = 32 << 10
 _TIER_RATIO = 4
 _MOST_GONE = 0.25
 """A unit is merged again once this share of its rows is in segments that are gone."""
-_LEAST_BYTES_OF_A_ROW, _LEAST_BYTES_OF_A_POSITION = 512, 1.25
-"""However well they compress, a unit has about 2^22 documents at most, and under 2^31 positions."""
+_WEIGHT_OF_LENGTHS, _LEAST_BYTES_OF_A_POSITION = 20, 1.25
+"""However well lists compress, a unit has 100 MB of lengths at most, and under 2^31 positions."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,9 @@ def list_bytes(segment: Segment) -> int:
 
 
 def _size_bytes(segment: Segment) -> int:
-    rows = _LEAST_BYTES_OF_A_ROW * segment[LENGTHS].rows
+    lengths = _WEIGHT_OF_LENGTHS * sum(file.plain_bytes for file in segment[LENGTHS].files)
     positions = int(_LEAST_BYTES_OF_A_POSITION * segment[POSITIONS].rows)
-    return SEGMENT_BYTES + max(list_bytes(segment), rows, positions)
+    return SEGMENT_BYTES + max(list_bytes(segment), lengths, positions)
 
 
 def plan_units(segments: list[Segment], previous: Tables | None, erase: bool) -> list[Unit]:
@@ -122,9 +123,10 @@ def even_spans(sizes: Sequence[int], most: int) -> list[slice]:
 
 def _stored_units(previous: Tables, now: Mapping[str, Member]) -> Iterable[Unit]:
     listed = previous[UNIT_SEGMENTS]
-    for file in listed.files:
+    contents = read_each(listed.storage, lambda file: listed.only([file]).read(), listed.files)
+    for file, rows in zip(listed.files, contents, strict=True):
         members = []
-        for row in listed.only([file]).read().to_pylist():
+        for row in rows.to_pylist():
             member = now.get(row["segment"])
             is_there = member and member.fingerprint == row["fingerprint"]
             members.append(member if member and is_there else Member(None, row["rows"], 0))

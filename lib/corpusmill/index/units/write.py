@@ -29,7 +29,7 @@ from corpusmill.index.units import tiers
 from corpusmill.index.units.merge import (
     Merge,
     Offsets,
-    Source,
+    SegmentRange,
     offsets_at,
     term_boundaries,
     whole_segment,
@@ -51,7 +51,7 @@ RANGE_BYTES = 64 << 20
 
 class _TermRange(NamedTuple):
     label: str
-    sources: list[Source]
+    sources: list[SegmentRange]
     lengths: StoredTable
     """Those of its unit."""
 
@@ -73,7 +73,7 @@ def write_units(context: StageContext, units: list[Unit]) -> list[DataFile]:
         starts = [next(offsets) if cuts else whole_segment(run) for run in own]
         for number in range(len(cuts) + 1):
             listed = zip(own, starts, strict=True)
-            sources = [Source(run, at[number], at[number + 1]) for run, at in listed]
+            sources = [SegmentRange(run, at[number], at[number + 1]) for run, at in listed]
             label = range_label(unit.name, number)
             ranges.append(_TermRange(label, sources, lengths))
             cache_keys.append(context.stage_config | {"range": label, "cuts": cuts})
@@ -98,7 +98,7 @@ def _groups(segments: list[Segment]) -> list[list[Segment]]:
 
 def _write_run(scratch: Storage, segments: list[Segment]) -> Segment:
     name = segments[0].name
-    merge = Merge([Source(each, *whole_segment(each)) for each in segments])
+    merge = Merge([SegmentRange(each, *whole_segment(each)) for each in segments])
     with (
         TableWriter(scratch, POSTINGS, name) as postings,
         TableWriter(scratch, POSITIONS, name) as positions,
