@@ -188,6 +188,25 @@ def test_compaction_erases_although_the_index_was_behind_a_new_start(root, first
     assert "quokka" not in root.open().table("unit_terms")["term"].to_pylist()
 
 
+@pytest.mark.parametrize("way", ["compaction after a rollback", "starting over"])
+def test_no_earlier_build_with_the_words_of_a_gone_segment_comes_back(in_process, tmp_path, way):
+    root, secret = Root(tmp_path), [{"id": "s", "text": "quokka " * 2000}]
+    root.build({"a.jsonl": records(0, 200), "s.jsonl": secret}, "idf", settings=MANY_SEGMENTS)
+    if way == "starting over":
+        (root.input / "s.jsonl").unlink()
+        root.refresh(prune=True)
+    else:
+        root.refresh(compact=True)
+        root.refresh(delete="s")
+    assert "quokka" in root.open().table("unit_terms")["term"].to_pylist()
+    if way == "starting over":
+        root.build(stages="idf", replace=True)
+    else:
+        corpusmill.rollback(root.path, to=1)
+        root.refresh(delete="s", compact=True)
+    assert "quokka" not in root.open().table("unit_terms")["term"].to_pylist()
+
+
 def test_a_block_holds_in_the_units_of_every_snapshot(root):
     add(root, [{"id": "new", "text": "One more quokka, and tea."}])
     root.refresh(block=["d599", "new"])

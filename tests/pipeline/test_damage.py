@@ -9,6 +9,7 @@ import pytest
 
 import corpusmill
 from corpusmill.pipeline.catalog import known_tables
+from corpusmill.store.snapshot import load_snapshot
 from corpusmill.store.storage import Storage
 from tests.formats.answers import questions, unpack_crawl
 from tests.support.roots import demo_records, texts
@@ -160,6 +161,13 @@ def test_history_that_is_damaged_is_given_up_only_by_starting_over(lived_in, pat
         corpusmill.build(out=lived_in.path, stages="idf", replace=True)
     lived_in.build(stages="idf", replace=True, settings={"input.same_id": "later"})
     assert corpusmill.verify(lived_in.path)["problems"] == []
+
+
+def test_gc_names_the_way_past_an_older_snapshot_that_is_damaged(lived_in):
+    (lived_in.path / load_snapshot(Storage(str(lived_in.path)), 2).stages["idf"]).unlink()
+    with pytest.raises(corpusmill.CorpusmillError, match=r"give up snapshot 2.* --keep 1 "):
+        corpusmill.gc(lived_in.path, keep=2)
+    assert corpusmill.gc(lived_in.path, keep=1, keep_days=0)["snapshots"] == [1, 2]
 
 
 def test_a_replaced_version_stays_replaced_when_its_segment_is_lost(root):

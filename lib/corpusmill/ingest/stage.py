@@ -114,9 +114,7 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
         "deleted_on_request": totals["requested"],
         "deletes": [digest for digest in deletes if digest],
         "compact": change.compact,
-        "last_compaction": uuid.uuid4().hex
-        if change.compact
-        else base.stats.get("last_compaction"),
+        **_removals(base, files, change.compact),
         "blocks": blocklist.version,
         "read_now": statistics.reading_stats(counts_now),
         "new_rejects": [file.path for file in new_rejects[:1]],
@@ -132,6 +130,17 @@ def _with_origins(part: Output) -> list[DataFile]:
     """Its files. Those that hold an edge file's links say so, and go when it is withdrawn."""
     origins = part.stats["edge_files"]
     return [replace(f, origin=origins[f.part]) if f.part in origins else f for f in part.files]
+
+
+def _removals(base: Output, files: list[DataFile], compact: bool) -> Json:
+    """What tells a later stage whether it may still hold the words of segments that are gone."""
+    before, now = (
+        {f.part for f in each if f.table == DOCUMENTS.name} for each in (base.files, files)
+    )
+    return {
+        "has_removed_segments": base.stats.get("has_removed_segments") or not before <= now,
+        "last_compaction": uuid.uuid4().hex if compact else base.stats.get("last_compaction"),
+    }
 
 
 def _entries(change: Change, parts: list[Output]) -> SourceManifest:

@@ -71,7 +71,7 @@ class Stage:
     also_depends_on: Callable[[Settings], Json] = lambda _: {}
     """Anything else that shapes it, such as the content of a file that a setting names."""
     reads_stats: tuple[tuple[str, str], ...] = ()
-    """Statistics of earlier stages that shape it, as stage and name. None is no part of its key."""
+    """Statistics of earlier stages that shape it, as stage and name. They count if true."""
     queries: Callable[[Settings], Iterable[Dependency]] = lambda _: ()
     """The stages that it asks, where that depends on its settings."""
 

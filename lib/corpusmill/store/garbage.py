@@ -99,8 +99,17 @@ def _garbage(storage: Storage, keep: Retention) -> list[StoredFile]:
     needed = {blocklist.name, *_paths(blocklist.files)}
     for number in {*numbers[-keep.snapshots :], *young}:
         needed.add(snapshot_name(number))
-        for manifest in load_snapshot(storage, number).every_manifest():
-            _keep(needed, manifest)
+        try:
+            for manifest in load_snapshot(storage, number).every_manifest():
+                _keep(needed, manifest)
+        except CorpusmillError as error:
+            if number == numbers[-1]:
+                raise
+            later = sum(each > number for each in numbers)
+            raise CorpusmillError(
+                f"{error}. If that does not help, give up snapshot {number}, which needs the file: "
+                f"corpusmill gc {storage.location} --keep {later} --keep-days 0"
+            ) from None
 
     # What a failed run has finished since the last snapshot is where the next run goes on.
     published_ns = files[snapshot_name(numbers[-1])].modified_ns if numbers else 0

@@ -48,8 +48,7 @@ from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter
 
 _TERM_BYTES = 90
-_LAST_COMPACTION = "last_compaction"
-"""Ingest names each run with `--compact`. After one, no unit keeps a segment that is gone."""
+_HAS_REMOVED, _LAST_COMPACTION = "has_removed_segments", "last_compaction"
 
 
 class _Summand(NamedTuple):
@@ -61,9 +60,7 @@ class _Summand(NamedTuple):
 
 def run(context: StageContext, settings: Settings) -> Output:
     executor, previous = context.executor, context.previous
-    compaction = context.stats["ingest"].get(_LAST_COMPACTION)
-    was_compacted = previous is not None and previous.stats.get(_LAST_COMPACTION) != compaction
-    units = update_units(context, erase=was_compacted or context.stats["ingest"]["compact"])
+    units = update_units(context, _must_erase(context))
     if previous:
         summands = _since(previous.tables, context.inputs)
     else:
@@ -74,8 +71,19 @@ def run(context: StageContext, settings: Settings) -> Output:
     documents = record_counts(context.stats)["kept"]
     write = partial(_write, context.storage, documents)
     parts = shuffle_blocks(executor, Rows, _produce, summands, boundaries, write)
+    compaction = context.stats["ingest"].get(_LAST_COMPACTION)
     stats = {"documents": documents, **units.stats, _LAST_COMPACTION: compaction}
     return Output(units.files + files_of(parts), stats)
+
+
+def _must_erase(context: StageContext) -> bool:
+    """No unit keeps a segment that is gone after `--compact`, or in a root that has started over.
+
+    Both facts are in the cache key, so no earlier build that keeps one is taken for current.
+    """
+    ingest, last = context.stats["ingest"], context.previous.stats if context.previous else {}
+    was_compacted = ingest["compact"] or ingest.get(_LAST_COMPACTION) != last.get(_LAST_COMPACTION)
+    return was_compacted or not ingest.get(_HAS_REMOVED)
 
 
 def _from_units(units: UpdatedUnits, inputs: Tables) -> list[_Summand]:
@@ -188,7 +196,7 @@ STAGE = Stage(
     name="idf",
     version=3,
     reads=(LIVE, TERMS, POSTINGS, POSITIONS, LENGTHS),
-    reads_stats=(("ingest", _LAST_COMPACTION),),
+    reads_stats=(("ingest", _HAS_REMOVED), ("ingest", _LAST_COMPACTION)),
     writes=(IDF, SEARCH_KEYS, *UNIT_TABLES),
     run=run,
     runs="by default",
