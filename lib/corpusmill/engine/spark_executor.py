@@ -23,7 +23,7 @@ import pyarrow as pa
 from corpusmill.engine.executor import FAN_OUT, Executor, Item, Regrouping, Result, in_item_order
 from corpusmill.engine.interrupts import interrupts_kept
 from corpusmill.errors import CorpusmillError, InputError
-from corpusmill.store.syncing import finish_syncs
+from corpusmill.store.syncing import sync_written
 
 if TYPE_CHECKING:
     from pyspark import RDD, SparkContext
@@ -197,7 +197,7 @@ def _consume(consume: Callable[..., Result], index: int, messages: Iterable[Any]
 
 def _until_synced(results: Iterable[Result]) -> Iterator[Result]:
     yield from results
-    finish_syncs()
+    sync_written()
 
 
 def _lighten_worker() -> None:

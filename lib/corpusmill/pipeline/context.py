@@ -3,10 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from corpusmill.engine.executor import Executor, Item
-from corpusmill.store.manifest import Manifest, Output, content_fingerprint, find_part, reuse_part
+from corpusmill.store.manifest import (
+    Manifest,
+    Output,
+    content_fingerprint,
+    find_part,
+    reuse_part,
+    reuse_parts,
+)
 from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
@@ -16,6 +24,7 @@ if TYPE_CHECKING:
     from corpusmill.pipeline.build_input import BuildInput
 
 _LOOK_UPS_IN_A_TASK = 200
+_GROUP_BYTES, _LEAST_GROUPS_OF_A_SLOT = 8 << 20, 16
 
 
 class HasTables(Protocol):
@@ -81,7 +90,10 @@ class StageContext:
 
         That is the segment's own files, the settings, and all tables that are not cut by segment.
         """
-        return self.make_parts(work, segments, self.segment_keys(segments, stage_config))
+        sizes = [sum(file.plain_bytes for file in each.tables.files) for each in segments]
+        return self.make_parts(
+            work, segments, self.segment_keys(segments, stage_config), None, sizes
+        )
 
     def segment_keys(
         self, segments: Sequence[AnySegment], stage_config: Json | None = None
@@ -113,12 +125,26 @@ class StageContext:
         items: Sequence[Item],
         cache_keys: list[Json],
         done: list[Output | None] | None = None,
+        sizes_bytes: list[int] | None = None,
     ) -> list[Output]:
-        """The part of each item. A task makes each that is not `done`, and commits it at once."""
+        """The part of each item. A task makes each that is not `done`, and commits it.
+
+        It does so at once, or if there are many small ones by `sizes_bytes`, for several together.
+        """
         done = self.find_parts(cache_keys) if done is None else done
-        listed = zip(cache_keys, items, done, strict=True)
-        wanted = [(key, item) for key, item, part in listed if part is None]
-        made = iter(self.executor.map(partial(_make, self.storage, self.stage, work), wanted))
+        wanted = [at for at, part in enumerate(done) if part is None]
+        most = len(wanted) // (_LEAST_GROUPS_OF_A_SLOT * self.executor.slots) if sizes_bytes else 1
+        groups: list[list[tuple[Json, Item]]] = []
+        size_bytes = 0
+        for at in wanted:
+            own_bytes = sizes_bytes[at] if sizes_bytes else 0
+            if not groups or len(groups[-1]) >= most or size_bytes + own_bytes > _GROUP_BYTES:
+                groups.append([])
+                size_bytes = 0
+            groups[-1].append((cache_keys[at], items[at]))
+            size_bytes += own_bytes
+        make = partial(_make, self.storage, self.stage, work)
+        made = chain.from_iterable(self.executor.map(make, groups))
         parts = [part or next(made) for part in done]
         self.parts.update(zip(map(fingerprint, cache_keys), parts, strict=True))
         return parts
@@ -129,7 +155,6 @@ def _look_up(storage: Storage, stage: str, cache_keys: list[Json]) -> list[Outpu
 
 
 def _make(
-    storage: Storage, stage: str, work: Callable[[Item], Output], wanted: tuple[Json, Item]
-) -> Output:
-    cache_key, item = wanted
-    return reuse_part(storage, stage, cache_key, partial(work, item))
+    storage: Storage, stage: str, work: Callable[[Item], Output], group: list[tuple[Json, Item]]
+) -> list[Output]:
+    return reuse_parts(storage, stage, [(key, partial(work, item)) for key, item in group])

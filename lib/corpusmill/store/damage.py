@@ -13,6 +13,7 @@ from corpusmill.store.paged_table import decode_files
 from corpusmill.store.records import read_record
 from corpusmill.store.runs import new_run_id
 from corpusmill.store.storage import Storage
+from corpusmill.store.syncing import sync_written
 from corpusmill.store.table import DataFile
 
 log = logging.getLogger("corpusmill")
@@ -61,6 +62,7 @@ def _is_damaged(storage: Storage, file: DataFile) -> bool:
         return True
     if read_block_list(storage, file) != blocks:
         write_block_list(storage, file, blocks)
+        sync_written()
     return False
 
 

@@ -15,7 +15,14 @@ from corpusmill.store.paged_table import FilePage, PagedTable, grouped, key_of, 
 from corpusmill.store.paged_table import content_fingerprint as content_fingerprint
 from corpusmill.store.pages import Page, page_name, read_pages
 from corpusmill.store.part_index import IndexedPart, PartIndex, open_part_index, write_part_index
-from corpusmill.store.records import Json, create_record, fingerprint, read_record, require_record
+from corpusmill.store.records import (
+    Json,
+    create_record,
+    create_records,
+    fingerprint,
+    read_record,
+    require_record,
+)
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 
@@ -201,8 +208,19 @@ def find_part(storage: Storage, stage: str, cache_key: Json) -> Output | None:
 
 def reuse_part(storage: Storage, stage: str, cache_key: Json, make: Callable[[], Output]) -> Output:
     """The part with this cache key: one that an earlier run or attempt committed, or a new one."""
-    name, output = _look_up_part(storage, stage, cache_key)
-    if output is None:
-        create_record(storage, name, {"output": make().as_json()})
-        output = Output.from_json(require_record(storage, name)["output"])
-    return output
+    return reuse_parts(storage, stage, [(cache_key, make)])[0]
+
+
+def reuse_parts(
+    storage: Storage, stage: str, wanted: list[tuple[Json, Callable[[], Output]]]
+) -> list[Output]:
+    """As `reuse_part`. The new ones are committed together, even if a later one fails."""
+    found = [_look_up_part(storage, stage, cache_key) for cache_key, _ in wanted]
+    records: dict[str, Json] = {}
+    try:
+        for (name, output), (_, make) in zip(found, wanted, strict=True):
+            if output is None and name not in records:
+                records[name] = {"output": make().as_json()}
+    finally:
+        committed = dict(zip(records, create_records(storage, records), strict=True))
+    return [output or Output.from_json(committed[name]["output"]) for name, output in found]

@@ -26,6 +26,15 @@ def create_record(storage: Storage, name: str, record: Json) -> bool:
     return storage.create(name, _encoded(record))
 
 
+def create_records(storage: Storage, records: dict[str, Json]) -> list[Json]:
+    """What each name then holds: this record, or that of a writer who came first."""
+    contents = {name: _encoded(record) for name, record in records.items()}
+    created = zip(contents, storage.create_each(contents), strict=True)
+    return [
+        json.loads(contents[n]) if is_own else require_record(storage, n) for n, is_own in created
+    ]
+
+
 def replace_record(storage: Storage, name: str, record: Json) -> None:
     storage.overwrite(name, _encoded(record))
 

@@ -2,8 +2,8 @@
 
 import os
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from corpusmill.io.locations import (
     put_if_absent,
 )
 from corpusmill.store.layout import MARKER
-from corpusmill.store.syncing import finish_syncs, start_sync
+from corpusmill.store.syncing import sync_later, sync_written
 
 Span = tuple[int, int]
 """From one offset in a file up to another."""
@@ -104,23 +104,27 @@ class Storage:
         with filesystem.open_output_stream(path, compression=None) as stream:
             yield stream
         if durable and self.is_local:
-            start_sync(path)
+            sync_later(path)
 
     def create(self, name: str, content: bytes) -> bool:
         """Make `name` appear whole, unless it exists. Of racing callers exactly one gets True."""
+        return self.create_each({name: content})[0]
+
+    def create_each(self, contents: Mapping[str, bytes]) -> list[bool]:
+        """As `create` for each name, with one flush for all."""
         if not self.is_local:
-            return put_if_absent(f"{self.location}/{name}", self.endpoint, content)
-        try:
-            with self._draft(name, content) as draft:
-                os.link(draft, Path(self.location, name))
-        except FileExistsError:
-            return False
-        return True
+            listed = contents.items()
+            return [put_if_absent(f"{self.location}/{n}", self.endpoint, c) for n, c in listed]
+        with ExitStack() as stack:
+            drafts = {n: stack.enter_context(self._draft(n, c)) for n, c in contents.items()}
+            sync_written()
+            return [_linked(draft, Path(self.location, name)) for name, draft in drafts.items()]
 
     def overwrite(self, name: str, content: bytes) -> None:
         """A reader gets the old content or the new, and never a part of either."""
         if self.is_local:
             with self._draft(name, content) as draft:
+                sync_written()
                 draft.replace(Path(self.location, name))
         else:
             with self.write(name) as stream:
@@ -132,7 +136,6 @@ class Storage:
         try:
             with self.write(draft) as stream:
                 stream.write(content)
-            finish_syncs()
             yield Path(self.location, draft)
         finally:
             with suppress(OSError):
@@ -169,6 +172,14 @@ class Storage:
         filesystem, path = self._at(name)
         with suppress(FileNotFoundError):
             filesystem.delete_dir(path)
+
+
+def _linked(draft: Path, target: Path) -> bool:
+    try:
+        os.link(draft, target)
+    except FileExistsError:
+        return False
+    return True
 
 
 def _read_span(file: pa.NativeFile, span: Span | None) -> pa.Buffer:
