@@ -80,7 +80,7 @@ def run(bench):
 
     def afresh(ask):
         def work(_, item):
-            reader._footers.clear()
+            reader.forget_footers()
             checksums.block_digests.cache_clear()
             ask(corpusmill.open(root), item)
 

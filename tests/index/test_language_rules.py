@@ -75,10 +75,13 @@ def test_a_named_stemmer_holds_for_every_language():
     assert found == [("les", False), ("l'école", False), ("книги", False), ("run", False)]
 
 
-@pytest.mark.parametrize("settings", [{}, {"fold_accents": True}, {"stemmer": "porter"}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"fold_accents": True}, {"stemmer": "porter"}, {"stemmer": "porter", "stopwords": "none"}],
+)
 def test_the_quick_term_of_a_token_is_its_term(settings):
     tokens = ["the", "die", "s", "running", "l'eau", "été", "x1", "u.s.a", "kitaplar", "Cars"]
-    base = Analyzer(TextSettings(), IndexSettings(**settings), frozenset())
+    base = Analyzer(TextSettings(), IndexSettings(**settings), frozenset(["die"]))
     for analyzer in map(base.in_language, [*STOP_WORDS, "unknown", "sw", "zh"]):
         assert list(map(analyzer.term_of, tokens)) == analyzer.term_list(tokens)
 

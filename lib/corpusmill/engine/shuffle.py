@@ -18,7 +18,7 @@ _SAMPLED_ITEMS = 1000
 _KEYS_PER_RANGE = 50
 _SAMPLED_ITEMS_PER_RANGE = 32
 _FEW_PRODUCERS = 32
-_LEAST_COMBINED_BYTES = 16 << 20
+_COMBINED_BYTES = 16 << 20
 _MOST_CUTS = 1024
 """With more ranges, a block is cut by groups of them, and each group is merged and cut again."""
 
@@ -195,16 +195,15 @@ class _Exchange(Generic[B]):
 
     def _combined(self, blocks: Iterable[B | Note]) -> Iterator[B | Note]:
         """The same, with small blocks merged into large ones."""
-        size_bytes = max(self.budget_bytes // 16, _LEAST_COMBINED_BYTES)
         held: list[B] = []
         held_bytes = 0
         for block in blocks:
-            if isinstance(block, Note) or block.size_bytes >= size_bytes // 4:
+            if isinstance(block, Note) or block.size_bytes >= _COMBINED_BYTES // 4:
                 yield block
             elif len(block):
                 held.append(block)
                 held_bytes += block.size_bytes
-                if held_bytes >= size_bytes:
+                if held_bytes >= _COMBINED_BYTES:
                     merged, held, held_bytes = self.kind.merge(held), [], 0
                     yield merged
         if held:

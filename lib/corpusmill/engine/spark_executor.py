@@ -23,6 +23,7 @@ import pyarrow as pa
 from corpusmill.engine.executor import FAN_OUT, Executor, Item, Regrouping, Result, in_item_order
 from corpusmill.engine.interrupts import interrupts_kept
 from corpusmill.errors import CorpusmillError, InputError
+from corpusmill.store.reader import forget_footers
 from corpusmill.store.syncing import sync_written
 
 if TYPE_CHECKING:
@@ -216,6 +217,7 @@ def _lighten_worker() -> None:
 
 def _release_freed_memory() -> None:
     """Allocators keep what a worker's earlier tasks freed, which would add to this task's peak."""
+    forget_footers()
     pa.default_memory_pool().release_unused()
     if _malloc_trim:
         _malloc_trim(0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from corpusmill.index import spelling
 from corpusmill.index.language_rules import Rules, foreign_words, rules_for_word, rules_of
 from corpusmill.index.settings import AUTO, IndexSettings
-from corpusmill.index.stemmers import keeping_capitals, lemmatizer, snowball
+from corpusmill.index.stemmers import Stem, keeping_capitals, lemmatizer, snowball
 from corpusmill.index.synonyms import Synonyms, Term
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
@@ -124,19 +124,23 @@ class Analyzer:
 
     def term_of(self, token: str) -> Term:
         """As `terms`, but quick for a plain token, since a query asks it of every language."""
-        if self._stems_plainly and token.isascii() and token.isalpha() and token.islower():
-            rules = rules_for_word(self.rules, token)
-            if token in rules.stop_words:
+        if self._plain_steps and token.isascii() and token.isalpha() and token.islower():
+            stop_words, stem = self._plain_steps
+            if token in stop_words:
                 return token, True
-            return rules.stem([token])[0] or token, False
+            return stem([token])[0] or token, False
         return self.term_list([token])[0]
 
     @cached_property
-    def _stems_plainly(self) -> bool:
+    def _plain_steps(self) -> tuple[frozenset[str], Stem] | None:
+        """The stop words and the stemmer for a word of small ASCII letters, if those are all."""
         index = self.index
-        return index.stemmer == index.stopwords == AUTO and not (
-            index.lemmas or self.synonym_groups
-        )
+        if index.lemmas or self.synonym_groups:
+            return None
+        if index.stemmer == index.stopwords == AUTO:
+            rules = rules_for_word(self.rules, "a")
+            return rules.stop_words, rules.stem
+        return None if index.by_language else (self.stop_words, snowball(index.stemmer))
 
     def term_list(self, tokens: list[str]) -> list[Term]:
         return list(zip(*self.terms(tokens), strict=True))

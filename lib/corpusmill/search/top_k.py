@@ -120,16 +120,21 @@ def add_list(
     k: int,
 ) -> tuple[Array, Array, float]:
     """The candidates and the threshold after one more list, when later lists can add `rest`."""
-    min_score = threshold * (1 - ROUNDING) - rest
-    found, at = places_in(listed, documents)
-    scores[found] += boost * gains[at]
-    if max_score >= min_score:
-        gains = boost * gains
-        new = gains >= min_score
-        new[at] = False
-        documents = np.concatenate((documents, listed[new]))
-        scores = np.concatenate((scores, gains[new]))
-    threshold = max(threshold, kth_best(scores[scores >= threshold], k))
-    kept = np.flatnonzero(scores >= threshold * (1 - ROUNDING) - rest)
-    kept = kept[documents[kept].argsort(kind="stable")]
-    return documents[kept], scores[kept], threshold
+    min_score, are_sorted = threshold * (1 - ROUNDING) - rest, True
+    if not len(documents):
+        documents, scores = listed, boost * gains
+    else:
+        found, at = places_in(listed, documents)
+        scores[found] += boost * gains[at]
+        if max_score >= min_score:
+            gains = boost * gains
+            is_new = gains >= min_score
+            is_new[at] = False
+            new, are_sorted = is_new.nonzero()[0], False
+            documents = np.concatenate((documents, listed.take(new)))
+            scores = np.concatenate((scores, gains.take(new)))
+    threshold = max(threshold, kth_best(scores[scores >= threshold] if threshold else scores, k))
+    kept = (scores >= threshold * (1 - ROUNDING) - rest).nonzero()[0]
+    if not are_sorted:
+        kept = kept.take(documents.take(kept).argsort(kind="stable"))
+    return documents.take(kept), scores.take(kept), threshold

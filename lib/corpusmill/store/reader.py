@@ -79,6 +79,10 @@ def _opened(
         raise CorpusmillError(f"cannot read {storage.location}/{file.path}: {cause}") from None
 
 
+def forget_footers() -> None:
+    _footers.clear()
+
+
 def _read_footer(storage: Storage, file: DataFile) -> _Footer:
     with _opened(storage, file, partial(footer_span, file)) as source:
         parquet = pq.ParquetFile(source, pre_buffer=False)

@@ -16,7 +16,7 @@ from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS
 from corpusmill.kernels.radix import sort_order
 from corpusmill.kernels.strings import byte_order, take
 
-WINDOW_POSITIONS = 1 << 22
+WINDOW_POSITIONS = 1 << 21
 """About so many are in memory at once. One segment's list of one term is never cut."""
 _POSITIONS_OF_A_TERM = 8
 """A term takes as long to merge as so many positions."""
