@@ -19,7 +19,7 @@ from corpusmill.index import live_index
 from corpusmill.index.exports import matrix
 from tests.support.ciff import read_ciff
 from tests.support.plain import Plain, words
-from tests.support.roots import build_records, demo_records, jsonl, stage_stats, texts, write_files
+from tests.support.roots import build_records, demo_records, jsonl, texts, write_files
 from tests.support.small_units import small_units, units_of
 from tests.system.object_store import KEY, SECRET, ObjectStore
 
@@ -234,11 +234,11 @@ def test_after_compaction_and_down_to_nothing(executor, tmp_path):
 
     plain = Plain([*demo_records(), *ODD[:2], records[0]])
     counts = {term: tf for (term, stop), tf in plain.frequencies.items() if not stop}
-    before = stage_stats(tmp_path / "root", "idf")["segments"]
+    (before,) = units_of(corpusmill.open(tmp_path / "root")).values()
     corpus, found = without(["gone"])
     assert found == as_ciff(counts, plain)
-    listed = stage_stats(tmp_path / "root", "idf")["segments"]
-    assert len(set(before) - set(listed)) == 1, "the compacted segment has left the directory"
+    listed = [name for names in units_of(corpus).values() for name in names if name]
+    assert len(set(before) - set(listed)) == 1, "the compacted segment has left its unit"
     assert len(listed) == corpus.status()["segments"]
 
     corpus, found = without(["small", *(record["id"] for record in demo_records())])
