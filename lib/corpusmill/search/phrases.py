@@ -1,6 +1,6 @@
 """Matching by position: phrases, and words near one another. No match spans two fields."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -101,18 +101,11 @@ def _pattern_spans(index: IndexReader, pattern: Pattern, slop: int) -> Iterator[
         }
         sizes = np.sum([np.bincount(each.owners, each.tf) for each in placed.values()], axis=0)
         batches = offsets_of(sizes.astype(np.int64))[:-1] // _OCCURRENCES_AT_ONCE
+        first = places[0][0]
         for batch in np.unique(batches).tolist():
             occurrences = partial(_occurrences, index, documents, batches == batch)
-            yield (
-                unit,
-                _in_order(
-                    [
-                        (at - places[0][0], partial(occurrences, placed[place]))
-                        for at, place in places
-                    ],
-                    slop,
-                ),
-            )
+            in_order = [(at - first, partial(occurrences, placed[place])) for at, place in places]
+            yield unit, _in_order(in_order, slop)
 
 
 def infos_by_unit(index: IndexReader, place: Place) -> dict[int, list[TermInfo]]:
@@ -143,7 +136,7 @@ def _occurrences(
     return np.sort(texts.repeat(tf) | read_positions(index, starts, tf), kind="stable")
 
 
-def _in_order(places: list[tuple[int, Callable[[], Array]]], slop: int) -> Spans:
+def _in_order(places: Sequence[tuple[int, Callable[[], Array]]], slop: int) -> Spans:
     """Match a pattern greedily: each place takes its first position after the one before."""
     firsts = lasts = places[0][1]()
     before = 0
