@@ -53,6 +53,7 @@ lint: setup
 
 bench: export CORPUSMILL_DATA ?= ../shared/data
 bench: peers
+	$(BIN)/python -m corpusmill.kernels.precompile
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Every dependency at the version installed here, except Spark, which the cluster brings.

@@ -14,6 +14,7 @@ from numba import types
 from numba.extending import intrinsic, register_jitable
 
 from corpusmill.arrays import Array
+from corpusmill.kernels import installed
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -41,20 +42,26 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile on the first call, or load from the cache."""
+    """The first call loads what was installed. Failing that it compiles, or reads numba's cache."""
 
     @cache
-    def compiled() -> Callable[P, R]:
-        hints = get_type_hints(function, include_extras=True)
-        del hints["return"]
-        signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints.values())
-        return numba.njit(signature, cache=True, nogil=True, error_model="numpy")(function)
+    def machine_code() -> Callable[P, R]:
+        if installed.path_of(function).exists():
+            return installed.load(function)
+        return compiled(function, cache=True)
 
     @wraps(function)
     def call(*arguments: P.args, **named: P.kwargs) -> R:
-        return compiled()(*arguments, **named)
+        return machine_code()(*arguments, **named)
 
     return call
+
+
+def compiled(function: Callable[P, R], cache: bool) -> Callable[P, R]:
+    hints = get_type_hints(function, include_extras=True)
+    del hints["return"]
+    signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints.values())
+    return numba.njit(signature, cache=cache, nogil=True, error_model="numpy")(function)
 
 
 def inline(function: Callable[..., R]) -> Callable[..., R]:
