@@ -20,7 +20,7 @@ from benchmarks.graphs import write_rmat
 from benchmarks.harness import OURS, Figure, alone, command, program, size_bytes, watched
 from benchmarks.ordinary import DAMPING, ITERATIONS
 from benchmarks.product import build_in_turn
-from corpusmill.engine.spark_session import find_java
+from corpusmill.engine.java import find_java
 
 STAGES = ("ingest", "graph", "pagerank")
 SPARK_HOME = Path(pyspark.__file__).parent

@@ -143,6 +143,7 @@ def in_process(monkeypatch, caplog):
         return nullcontext(InlineExecutor(budget_bytes, settings.partitions, slots=2))
 
     monkeypatch.setattr("corpusmill.pipeline.runner.open_executor", open_executor)
+    monkeypatch.setattr("corpusmill.engine.start.needs_java", lambda: False)
     monkeypatch.setattr(logging.getLogger("corpusmill"), "propagate", True)
 
 

@@ -67,6 +67,11 @@ def every_stage() -> list["Stage"]:
     return list(provided("stages").values())
 
 
+def load_built_in_stages() -> None:
+    """Import them, and no plug-in's, whose libraries may not survive a fork."""
+    _loaded(stage for subject in built_in_subjects() for stage in subject.stages)
+
+
 def plugins_of(kind: str, names: Iterable[str]) -> dict[str, str]:
     """The package that provides each of these, for those that are not corpusmill's own."""
     wanted = set(names)

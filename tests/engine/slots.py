@@ -29,4 +29,5 @@ def slot_counts(counts):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("corpusmill.pipeline.runner.open_executor", open_executor)
+        patch.setattr("corpusmill.engine.start.needs_java", lambda: False)
         yield

@@ -7,11 +7,15 @@ from typing import Any
 
 from corpusmill.api.arguments import Input, Location, locations_and_frames
 from corpusmill.api.root import storage_of
+from corpusmill.engine.settings import SparkSettings
+from corpusmill.engine.start import started_early
 from corpusmill.errors import InputError, MissingPlugin
 from corpusmill.io.locations import absolute
+from corpusmill.io.outputs import failures_of_writing
 from corpusmill.pipeline.options import BuildOptions
 from corpusmill.pipeline.run_record import Run, recorded
-from corpusmill.pipeline.settings import read_config
+from corpusmill.pipeline.settings import Settings, read_config
+from corpusmill.store.runs import visible_names
 
 
 def build(
@@ -153,18 +157,34 @@ def _optional(location: Location | None) -> str | None:
 
 
 def _run(options: BuildOptions, spark: Any, run: Run) -> dict[str, Any]:
-    # A query must not pay for these imports.
-    from corpusmill.ingest.open_input import open_input
-    from corpusmill.ingest.takedown.update import blocks_for
-    from corpusmill.migration import migrate_if_root
-    from corpusmill.pipeline.build import run_stages
-    from corpusmill.pipeline.dry_run import dry_run
-    from corpusmill.pipeline.resolve import resolve
-
     with ExitStack() as cleanup:
+        if spark in (None, True) and _makes_new_root(options):
+            spark = cleanup.enter_context(started_early(_spark_settings(options), spark))
+        # Java starts meanwhile.
+        from corpusmill.ingest.open_input import open_input
+        from corpusmill.ingest.takedown.update import blocks_for
+        from corpusmill.migration import migrate_if_root
+        from corpusmill.pipeline.build import run_stages
+        from corpusmill.pipeline.dry_run import dry_run
+        from corpusmill.pipeline.resolve import resolve
+
         try:
             resolved = resolve(options, partial(open_input, cleanup=cleanup), migrate_if_root)
         except MissingPlugin:
             blocks_for(options, storage_of(options.root, options.changes))  # a takedown cannot wait
             raise
         return dry_run(resolved) if options.dry_run else run_stages(resolved, spark, run)
+
+
+def _makes_new_root(options: BuildOptions) -> bool:
+    """Then there is work, unless the input is refused. Any other run must be planned to tell."""
+    if options.dry_run or options.refresh or not (options.inputs or options.links):
+        return False
+    with failures_of_writing(options.root):
+        storage = storage_of(options.root, options.changes)
+        return not storage.is_file() and not visible_names(storage)
+
+
+def _spark_settings(options: BuildOptions) -> SparkSettings:
+    given = {key: value for key, value in options.changes.items() if key.startswith("spark.")}
+    return Settings().changed(given)[SparkSettings]

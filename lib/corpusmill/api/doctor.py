@@ -14,10 +14,11 @@ from corpusmill.engine.cluster_executor import ClusterExecutor
 from corpusmill.engine.connect_executor import ConnectExecutor
 from corpusmill.engine.connect_session import connect_target
 from corpusmill.engine.interrupts import time_limit
+from corpusmill.engine.java import java_version
 from corpusmill.engine.preflight import check_executors, unseen
 from corpusmill.engine.resources import LIBRARIES_BYTES
 from corpusmill.engine.settings import SparkSettings
-from corpusmill.engine.spark_session import java_version, require_pyspark
+from corpusmill.engine.spark_session import require_pyspark
 from corpusmill.engine.start import open_executor
 from corpusmill.engine.submit import submit
 from corpusmill.errors import CorpusmillError

@@ -1,6 +1,7 @@
-"""A bar on the terminal for the stage that runs."""
+"""A bar on the terminal for each stage that runs."""
 
 import logging
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -8,28 +9,37 @@ if TYPE_CHECKING:
 
 
 class ProgressBar(logging.Handler):
-    """Draws the records of `corpusmill.progress`. The bar shows the step that runs, and goes when
+    """Draws the records of `corpusmill.progress`. A bar shows the step that runs, and goes when
     its stage ends. Meanwhile whatever is printed appears above it.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self._shown: tuple[Progress, TaskID] | None = None
+        self._shown: dict[str, TaskID] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
-        if hasattr(record, "stage"):
-            self._remove()
-            if record.stage:
-                self._start(record.stage)
-        elif self._shown:
-            (bars, bar), tasks, pace = self._shown, vars(record)["tasks"], vars(record)["pace"]
-            bars.update(bar, completed=tasks.done, total=tasks.total, pace=pace)
+        given = vars(record)
+        stage = given["stage"]
+        if "tasks" in given:
+            if stage in self._shown:
+                done, total = given["tasks"].done, given["tasks"].total
+                self._bars.update(
+                    self._shown[stage], completed=done, total=total, pace=given["pace"]
+                )
+        elif given["runs"]:
+            self._shown[stage] = self._bars.add_task(stage, total=None, pace="")
+            self._bars.start()
+        else:
+            if len(self._shown) == 1:
+                self._bars.stop()
+            self._bars.remove_task(self._shown.pop(stage))
 
-    def _start(self, stage: str) -> None:
+    @cached_property
+    def _bars(self) -> "Progress":
         from rich import progress  # a query must not pay for it
         from rich.console import Console
 
-        bars = progress.Progress(
+        return progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
@@ -38,10 +48,3 @@ class ProgressBar(logging.Handler):
             transient=True,
             redirect_stdout=False,
         )
-        self._shown = bars, bars.add_task(stage, total=None, pace="")
-        bars.start()
-
-    def _remove(self) -> None:
-        if self._shown:
-            self._shown[0].stop()
-            self._shown = None

@@ -1,7 +1,8 @@
 """Segments: immutable groups of documents of bounded size, the unit of work of the text stages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -31,8 +32,11 @@ from corpusmill.corpus.tables import (
     TOKENS,
     State,
 )
-from corpusmill.store.manifest import content_fingerprint
+from corpusmill.pipeline.fusion import SegmentWork
+from corpusmill.pipeline.settings import Settings
+from corpusmill.store.manifest import Output, content_fingerprint
 from corpusmill.store.reader import StoredTable
+from corpusmill.store.records import Json
 from corpusmill.store.table import Table
 from corpusmill.store.table_set import Tables
 
@@ -167,6 +171,17 @@ def segments_with(tables: Tables, *wanted: Table) -> list[Segment]:
     parts = tables.by_part()
     names = dict.fromkeys(file.part for table in wanted for file in tables[table].files)
     return [Segment(name, parts[name]) for name in names]
+
+
+def on_tables(
+    work_for: Callable[[Settings, Json], Callable[[Segment], Output]],
+) -> Callable[[Settings, Json], SegmentWork]:
+    """For `Stage.segment_work`, since the pipeline knows a segment only as its tables."""
+    return lambda settings, config: partial(_on_segment, work_for(settings, config))
+
+
+def _on_segment(work: Callable[[Segment], Output], tables: Tables) -> Output:
+    return work(Segment(tables.files[0].part, tables))
 
 
 def full_texts(rows: pa.Table) -> pa.Array:

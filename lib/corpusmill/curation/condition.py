@@ -6,7 +6,6 @@ from functools import cache
 import pyarrow as pa
 
 from corpusmill.arrays import Array
-from corpusmill.corpus import expressions
 from corpusmill.errors import InputError
 
 _NEEDS_MODEL = {
@@ -27,6 +26,8 @@ class Condition:
     @staticmethod
     @cache
     def parse(text: str) -> "Condition":
+        from corpusmill.corpus import expressions  # a build without DuckDB starts faster
+
         try:
             references = expressions.column_references(text)
         except expressions.ExpressionError as error:
@@ -37,6 +38,8 @@ class Condition:
 
     def holds(self, documents: pa.Table, signals: pa.Table) -> Array:
         """For each row of the two tables, which stand side by side. Null does not hold."""
+        from corpusmill.corpus import expressions
+
         try:
             return expressions.holds(self.sql, documents=documents, signals=signals)
         except expressions.ExpressionError as error:

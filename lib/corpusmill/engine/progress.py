@@ -8,6 +8,7 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from corpusmill.engine.executor import Item
 _SECONDS_BETWEEN_LINES = 15
 
 log = logging.getLogger("corpusmill.progress")
+_stage = ContextVar("stage", default="")
 
 
 class TaskCount(NamedTuple):
@@ -28,11 +30,13 @@ class TaskCount(NamedTuple):
 
 @contextmanager
 def working_on(stage: str) -> Iterator[None]:
-    log.debug("%s starts", stage, extra={"stage": stage})
+    token = _stage.set(stage)
+    log.debug("%s starts", stage, extra={"stage": stage, "runs": True})
     try:
         yield
     finally:
-        log.debug("%s ends", stage, extra={"stage": None})
+        log.debug("%s ends", stage, extra={"stage": stage, "runs": False})
+        _stage.reset(token)
 
 
 def is_watched() -> bool:
@@ -43,7 +47,7 @@ class TaskProgress:
     """Reports on the steps of one map or shuffle."""
 
     def __init__(self) -> None:
-        self._last_line = time.monotonic()
+        self._stage, self._last_line = _stage.get(), time.monotonic()
         self._first_seen: dict[int, tuple[float, int]] = {}
 
     def report(self, count: TaskCount) -> None:
@@ -56,8 +60,9 @@ class TaskProgress:
             per_second = (count.done - before) / (now - since)
             left = timedelta(seconds=round((count.total - count.done) / per_second))
             rate, guess = f", {per_second:,.2f}/s", f", about {left} left"
-        extra = {"tasks": count, "pace": rate + guess}
-        log.log(level, "    %d of %d tasks%s", count.done, count.total, guess, extra=extra)
+        extra = {"stage": self._stage, "tasks": count, "pace": rate + guess}
+        of_stage = f" of {self._stage}" if self._stage else ""
+        log.log(level, "    %d of %d tasks%s%s", *count[1:], of_stage, guess, extra=extra)
 
 
 def counted(items: Sequence[Item]) -> Iterator[Item]:

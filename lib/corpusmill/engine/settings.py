@@ -21,6 +21,12 @@ class SparkSettings(Section, name="spark"):
         ge=1,
     )
     cores: int | None = setting(None, "Cores to use in local mode. By default all.", ge=1)
+    concurrent_stages: int = setting(
+        2,
+        "How many independent stages may run at once, so that one takes the slots that another "
+        "leaves idle. Through Spark Connect and without Spark they run in turn.",
+        ge=1,
+    )
 
     def __post_init__(self) -> None:
         if self.task_memory and size_bytes(self.task_memory, "task_memory") < size_bytes(

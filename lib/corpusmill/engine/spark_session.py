@@ -2,17 +2,15 @@
 
 import logging
 import os
-import re
-import shutil
-import subprocess
 import sys
-import tempfile
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from corpusmill.engine.interrupts import interrupts_kept, interrupts_put_off
+from corpusmill.engine.java import Java, cause_in_log, environment_with, find_java
 from corpusmill.engine.settings import SparkSettings
 from corpusmill.errors import CorpusmillError, InputError
 
@@ -51,31 +49,60 @@ def spark_context(
 ) -> Iterator["SparkContext"]:
     """Start Spark unless it runs already. What was running is neither changed nor stopped.
 
-    `properties` are for a Spark that must be started for them.
+    `session` may be a `Java` that is starting. `properties` are for a Spark that must be started
+    for them.
     """
     from pyspark import SparkContext
 
-    running = SparkContext._active_spark_context if session is None else _context_of(session)
+    java = session if isinstance(session, Java) else None
+    is_lent = session is not None and java is None
+    running = _context_of(session) if is_lent else SparkContext._active_spark_context
     if running is not None:
         if properties:
             raise InputError("Spark runs in this process already. Give its session as `spark`.")
         yield running
         return
-    submitted = is_submitted()
-    launches_java = SparkContext._gateway is None and not submitted
     with ExitStack() as cleanup:
-        if launches_java:
-            log.info("starting Spark")
-            cleanup.callback(_end_java)
-        # A JVM that is left while it starts never ends. PySpark's own handler is dropped too: it
-        # calls into Java from the middle of another call.
+        # PySpark's own handler is dropped: it calls into Java from the middle of another call.
         with interrupts_put_off():
-            if submitted:
+            if is_submitted():
                 context = _start_submitted(properties or {})
             else:
-                context = _start_own(settings, java_computes, properties or {})
+                if java is None and needs_java():
+                    java = cleanup.enter_context(launched_java(settings, java_computes))
+                if java:
+                    cleanup.callback(_forget_java)
+                context = _start_own(java, settings, properties or {})
             cleanup.callback(_stop, context)
         yield context
+
+
+def needs_java() -> bool:
+    """Whether this process has no JVM yet."""
+    from pyspark import SparkContext
+
+    return SparkContext._gateway is None and not is_submitted()
+
+
+@contextmanager
+def launched_java(settings: SparkSettings, java_computes: bool = False) -> Iterator[Java]:
+    """It goes on starting while the block runs."""
+    properties = _own_properties(settings)
+    if java_computes:
+        properties["spark.driver.extraJavaOptions"] = "-XX:+UseParallelGC"
+    with closing(Java(properties)) as java:
+        log.info("starting Spark")
+        yield java
+
+
+def _own_properties(settings: SparkSettings) -> dict[str, str]:
+    return {
+        **PROPERTIES,
+        **LOCAL_PROPERTIES,
+        "spark.app.name": "corpusmill",
+        "spark.master": local_master(settings.cores or "*"),
+        "spark.driver.memory": f"{1024 + 128 * (settings.cores or os.cpu_count() or 1)}m",
+    }
 
 
 def local_master(cores: int | str) -> str:
@@ -107,20 +134,24 @@ def submitted_remote() -> str | None:
 def _stop(context: "SparkContext") -> None:
     from py4j.protocol import Py4JError
 
+    # PySpark waits up to 1.5 s for its server of accumulators to stop. We use none.
+    accumulators: Any = vars(context).pop("_accumulatorServer")
+    accumulators.handle_error = lambda *_: None  # it fails when Java hangs up
+    threading.Thread(target=_shut_down, args=[accumulators], daemon=True).start()
     with suppress(Py4JError, OSError), warnings.catch_warnings(action="ignore"):  # Java may be gone
         context.stop()
 
 
-def _end_java() -> None:
+def _shut_down(server: Any) -> None:
+    with suppress(FileNotFoundError):  # its socket goes with Java's folder
+        server.shutdown()
+
+
+def _forget_java() -> None:
     """A later SparkSession of this process must not inherit our heap, properties and log."""
     from pyspark import SparkContext
 
-    gateway: Any = SparkContext._gateway
     SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
-    if gateway is not None:
-        gateway.close()
-        gateway.proc.stdin.close()  # it exits when its input ends
-        gateway.proc.wait()
 
 
 def _context_of(session: Any) -> "SparkContext":
@@ -150,74 +181,21 @@ def _start_submitted(properties: Mapping[str, str]) -> "SparkContext":
 
 
 def _start_own(
-    settings: SparkSettings, java_computes: bool, properties: Mapping[str, str]
+    java: Java | None, settings: SparkSettings, properties: Mapping[str, str]
 ) -> "SparkContext":
+    """Without `java`, in the JVM that an earlier Spark of this process has left."""
     from pyspark import SparkConf, SparkContext
 
-    java = find_java()
-    conf = SparkConf().setAppName("corpusmill").setMaster(local_master(settings.cores or "*"))
-    conf.setAll([*PROPERTIES.items(), *LOCAL_PROPERTIES.items()])
-    if java_computes:
-        conf.set("spark.driver.extraJavaOptions", "-XX:+UseParallelGC")
-    conf.set("spark.driver.memory", f"{1024 + 128 * (settings.cores or os.cpu_count() or 1)}m")
-    with tempfile.TemporaryFile() as log, _launch_environment(log.fileno()):
-        try:
-            # Java gets these on its command line, which all users can read, and the rest later.
-            SparkContext._ensure_initialized(conf=conf)
-            return SparkContext(conf=conf.setAll(list(properties.items())))
-        except Exception as error:
-            log.seek(0)
-            cause = cause_in_log(log.read().decode(errors="replace") or str(error))
-            raise CorpusmillError(
-                f"Spark did not start with {java}: {cause}. Spark 4 needs Java 17 or later."
-            ) from None
-
-
-def cause_in_log(text: str) -> str:
-    """The last line that names an error, or else the last of all."""
-    filler = r"\s*(at |\.\.\.|$)|Error: (Could not create the Java|A fatal exception)"
-    lines = [line for line in text.splitlines() if not re.match(filler, line)]
-    causes = [line for line in lines if re.search("Error|Exception|^error: ", line)]
-    return (causes or lines or ["it gave no reason"])[-1].strip().removeprefix(": ")
-
-
-@contextmanager
-def _launch_environment(log: int) -> Iterator[None]:
-    """The JVM inherits this interpreter for its workers, and a log in place of standard error."""
-    wanted = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    before = {name: os.environ.pop(name, None) for name in (*wanted, "SPARK_REMOTE")}
-    os.environ.update(wanted)
-    sys.stderr.flush()
-    terminal = os.dup(2)
-    os.dup2(log, 2)
     try:
-        yield
-    finally:
-        os.dup2(terminal, 2)
-        os.close(terminal)
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
-
-
-def find_java() -> str:
-    """The Java that Spark's launcher will run."""
-    home = os.environ.get("JAVA_HOME")
-    java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
-    if java is None:
-        where = f"JAVA_HOME ({home}) has no bin/java" if home else "there is no java on PATH"
+        SparkContext._ensure_initialized(gateway=java.gateway() if java else None)
+        conf = SparkConf().setAll(list((_own_properties(settings) | dict(properties)).items()))
+        with environment_with(PYSPARK_PYTHON=sys.executable, SPARK_REMOTE=None):
+            return SparkContext(conf=conf)
+    except Exception as error:
+        cause = cause_in_log((java and java.log()) or str(error))
         raise CorpusmillError(
-            f"building needs Java 17 or later, and {where}. Install Java, or set JAVA_HOME. "
-            "For a small corpus, --no-spark needs none."
-        )
-    return java
-
-
-def java_version() -> str:
-    answer = subprocess.run([find_java(), "-version"], capture_output=True, text=True, check=False)
-    return next((line for line in answer.stderr.splitlines() if "version" in line), "unknown")
+            f"Spark did not start with {find_java()}: {cause}. Spark 4 needs Java 17 or later."
+        ) from None
 
 
 def require_pyspark() -> str:

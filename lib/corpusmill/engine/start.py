@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from corpusmill.engine.cluster_executor import ClusterExecutor
@@ -14,7 +14,13 @@ from corpusmill.engine.inline_executor import InlineExecutor
 from corpusmill.engine.resources import SMALLEST_BUDGET_BYTES, Machine
 from corpusmill.engine.settings import SparkSettings
 from corpusmill.engine.spark_executor import SparkExecutor
-from corpusmill.engine.spark_session import require_pyspark, spark_context
+from corpusmill.engine.spark_session import (
+    launched_java,
+    needs_java,
+    require_pyspark,
+    spark_context,
+)
+from corpusmill.errors import CorpusmillError
 from corpusmill.setting import size_bytes
 
 CONNECT_BUDGET_BYTES = 384 << 20
@@ -50,6 +56,21 @@ def open_executor(
             with spark_context(settings, spark, java_computes) as context:
                 on_rdds = SparkExecutor(context, SMALLEST_BUDGET_BYTES, settings.partitions)
                 yield _budgeted(on_rdds, given_bytes)
+
+
+@contextmanager
+def started_early(settings: SparkSettings, spark: Any) -> Iterator[Any]:
+    """For a run that is sure to have work. Gives what to pass to `open_executor` as `spark`.
+
+    If Java is missing, that is left for `open_executor` to say.
+    """
+    with ExitStack() as cleanup:
+        if spark is None or spark is True:
+            with suppress(CorpusmillError):
+                require_pyspark()
+                if needs_java() and connect_target(spark) is None:
+                    spark = cleanup.enter_context(launched_java(settings))
+        yield spark
 
 
 def _budgeted(

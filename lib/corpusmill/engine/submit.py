@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from corpusmill.engine.spark_session import cause_in_log
+from corpusmill.engine.java import cause_in_log, spark_submit
 from corpusmill.errors import CorpusmillError
 
 _SCRIPT = "from corpusmill.cli import main\n\nmain()\n"
@@ -17,16 +17,13 @@ _SCRIPT = "from corpusmill.cli import main\n\nmain()\n"
 
 def submit(options: Sequence[str], command: Sequence[str]) -> Any:
     """The value of the command's `--json`. The driver runs here, in this Python's environment."""
-    from pyspark.find_spark_home import _find_spark_home
-
-    program = Path(_find_spark_home(), "bin", "spark-submit")
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
     environment = {name: value for name, value in os.environ.items() if name != "SPARK_REMOTE"}
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "corpusmill_command.py")
         script.write_text(_SCRIPT)
         with subprocess.Popen(
-            [program, *options, "--deploy-mode", "client", script, *command],
+            [spark_submit(), *options, "--deploy-mode", "client", script, *command],
             env=environment | {"PATH": path},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -7,7 +7,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.corpus.tables import REJECTS
+from corpusmill.corpus.tables import DOCUMENTS, REJECTS
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.edges.vertex_names import with_vertex_names
 from corpusmill.ingest.files.source_file import SourceFile, Split
@@ -16,6 +16,7 @@ from corpusmill.ingest.files.streams import count_lines
 from corpusmill.ingest.history.version_status import COLLISIONS
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.split_reader import SplitReader
+from corpusmill.pipeline.fusion import Fusion
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.manifest import Output, files_of, reuse_part
 from corpusmill.store.reader import StoredTable
@@ -23,6 +24,8 @@ from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 from corpusmill.store.writer import TableWriter
+
+_MOST_SEGMENTS_FOLLOWED = 2
 
 
 def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
@@ -35,8 +38,17 @@ def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
         config["formats"] = change.format_versions
     read = partial(_read, context.storage, config, settings, limit_bytes)
     groups = group_splits(cut(change.to_open), limit_bytes)
-    parts = list(map(_with_counts_by_file, executor.map(read, groups), groups))
+    # Segments that are about to be merged, or to get other ids, would be worked on in vain.
+    fusion = Fusion() if change.compact or inputs.same_id == "keep" else context.fusion
+    outputs = fusion.map(executor, context.storage, read, groups, _files_to_follow)
+    parts = list(map(_with_counts_by_file, outputs, groups))
     return with_vertex_names(context, inputs, cut, parts)
+
+
+def _files_to_follow(_: list[Split], output: Output) -> list[DataFile]:
+    """A file that cannot be split gives one task many segments, which other tasks should share."""
+    segments = sum(file.table == DOCUMENTS.name for file in output.files)
+    return output.files if segments <= _MOST_SEGMENTS_FOLLOWED else []
 
 
 def _with_counts_by_file(part: Output, splits: list[Split]) -> Output:

@@ -3,13 +3,21 @@
 import logging
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from corpusmill.engine.clock import own_time
+from corpusmill.engine.job_threads import JobThreads
+from corpusmill.engine.settings import SparkSettings
+from corpusmill.engine.spark_executor import SparkExecutor
 from corpusmill.io.outputs import failures_of_writing
+from corpusmill.pipeline import dag
+from corpusmill.pipeline.fusion import Follower, Fusion
 from corpusmill.pipeline.planner import Plan, checked_plan
 from corpusmill.pipeline.resolve import ResolvedBuild
 from corpusmill.pipeline.run_record import Run, recorded
 from corpusmill.pipeline.runner import Runner
+from corpusmill.pipeline.schedule import followers_of, next_stage
 from corpusmill.pipeline.stage import Stage
 from corpusmill.registry import plugins_of
 from corpusmill.store.damage import set_aside
@@ -46,66 +54,112 @@ class _Build:
         libraries += plugins_of("formats", build.input.formats).values()
         self._runner = Runner(build.storage, build.settings, spark, libraries)
         self._steps: dict[str, Json] = {}
+        self._waiting = list(build.stages)
+        self._fusions: list[Fusion] = []
         self._started = time.monotonic()
 
     def run(self) -> Json:
         with failures_of_writing(self._storage.location), self._runner:
-            for number, stage in enumerate(self._build.stages, 1):
-                self._bring_up_to_date(stage, f"[{number}/{len(self._build.stages)}]")
+            with JobThreads() as threads:
+                while self._waiting or threads.running:
+                    self._advance(threads)
             snapshot = self._publish()
         return {
             "root": self._storage.location,
             "snapshot": snapshot.number,
             "published": snapshot is not self._build.previous,
             **self._build.input.summary(self._plan.built),
-            "stages": self._steps,
-            "seconds": _seconds_since(self._started),
+            "stages": self._steps_in_order(),
+            "seconds": round(time.monotonic() - self._started, 3),
         }
 
     def figures(self) -> Json:
         """What the record of the run says of its stages and its input."""
-        steps = dict(self._steps)
+        steps = self._steps_in_order()
         for name in steps.keys() & self._plan.built.keys():
             _, rows, size_bytes = self._plan.built[name].output.listing.total()
             steps[name] = steps[name] | {"rows": rows, "bytes": size_bytes}
         return {"stages": steps, **self._build.input.run_record(self._plan.input_read)}
 
-    def _bring_up_to_date(self, stage: Stage, place: str) -> None:
-        name, step = stage.name, self._plan.judge(stage)
-        self._steps[name] = {"state": step.state, "reason": step.reason}
-        if step.state == "stale":
-            _ = self._runner.executor  # starting Spark is no part of the stage's time
-            log.info("%s %s: %s", place, name, step.reason)
-            manifest = self._plan.built[name] = self._run_stage(stage)
-            output, seconds = manifest.output, manifest.seconds
-            _, rows, size_bytes = output.listing.total()
-            self._steps[name] |= {
-                "state": "built",
-                "seconds": seconds,
-                "rows": rows,
-                "bytes": size_bytes,
-                **stage.shown(output),
-            }
-            log.info("%s %s done in %.1f s, %.1f MB", place, name, seconds, size_bytes / 1e6)
-            for warning in output.warnings:
-                log.warning("%s", warning)
-        else:
-            log.info("%s %s is %s", place, name, ": ".join(filter(None, (step.state, step.reason))))
-        if not stage.reads:
-            self._build.input.check(self._plan.built[name])
-        elif name in self._plan.built and any(table.narrows for table in stage.writes):
-            self._build.input.check_filtered(self._plan.built)
+    def _steps_in_order(self) -> dict[str, Json]:
+        names = (stage.name for stage in self._build.stages)
+        return {name: self._steps[name] for name in names if name in self._steps}
 
-    def _run_stage(self, stage: Stage) -> Manifest:
-        plan, started = self._plan, time.monotonic()
-        cache_key, previous = plan.cache_key(stage), plan.previous_build(stage.name)
-        given, parts = self._build.input, dict[str, Output]()
-        output = self._runner.run_stage(stage, cache_key, plan.built, given, previous, parts)
-        manifest = Manifest(stage.name, cache_key, output, _seconds_since(started))
-        manifest = manifest.commit(self._storage, parts)
+    def _advance(self, threads: JobThreads) -> None:
+        """Take the next stage, or else wait for one that runs."""
+        settings = self._build.settings
+        most = settings[SparkSettings].concurrent_stages
+        stage = next_stage(self._waiting, threads.running, settings)
+        if stage is None or len(threads.running) == most:
+            threads.wait_for_one()
+            return
+        self._waiting.remove(stage)
+        step = self._plan.judge(stage)
+        self._steps[stage.name] = {"state": step.state, "reason": step.reason}
+        if step.state != "stale":
+            log.info(
+                "%s is %s", self._label(stage), ": ".join(filter(None, (step.state, step.reason)))
+            )
+            self._check(stage)
+            return
+        executor = self._runner.executor  # starting Spark is no part of the stage's time
+        log.info("%s: %s", self._label(stage), step.reason)
+        run = partial(self._run_stage, stage, self._fusion(stage))
+        if stage.shares_slots and most > 1 and isinstance(executor, SparkExecutor):
+            threads.start(stage.name, executor, run)
+        else:
+            run()
+
+    def _label(self, stage: Stage) -> str:
+        stages = self._build.stages
+        return f"[{stages.index(stage) + 1}/{len(stages)}] {stage.name}"
+
+    def _fusion(self, leader: Stage) -> Fusion:
+        settings, followers = self._build.settings, []
+        for stage in followers_of(leader, self._waiting, settings):
+            config, reads = self._plan.configs[stage.name], dag.inputs(stage, settings)
+            assert stage.segment_work is not None
+            work = stage.segment_work(stage.own(settings), config)
+            followers.append(Follower(stage.name, config, tuple(t.name for t in reads), work))
+        self._fusions.append(Fusion(tuple(followers)))
+        return self._fusions[-1]
+
+    def _run_stage(self, stage: Stage, fusion: Fusion) -> None:
+        plan, name, parts = self._plan, stage.name, dict[str, Output]()
+        started, given = own_time(), self._build.input
+        cache_key, previous = plan.cache_key(stage), plan.previous_build(name)
+        output = self._runner.run_stage(
+            stage, cache_key, plan.built, given, previous, parts, fusion
+        )
+        ahead = sum(earlier.seconds.get(name, 0) for earlier in self._fusions)
+        seconds = own_time() - started + ahead - sum(fusion.seconds.values())
+        manifest = Manifest(name, cache_key, output, round(seconds, 3))
+        plan.built[name] = manifest.commit(self._storage, parts)
         with suppress(OSError):  # what is left is gc's to remove
-            self._storage.delete_folder(f"checkpoints/{stage.name}")
-        return manifest
+            self._storage.delete_folder(f"checkpoints/{name}")
+        self._report(stage, plan.built[name])
+        self._check(stage)
+
+    def _report(self, stage: Stage, manifest: Manifest) -> None:
+        output, seconds = manifest.output, manifest.seconds
+        _, rows, size_bytes = output.listing.total()
+        self._steps[stage.name] |= {
+            "state": "built",
+            "seconds": seconds,
+            "rows": rows,
+            "bytes": size_bytes,
+            **stage.shown(output),
+        }
+        log.info("%s done in %.1f s, %.1f MB", self._label(stage), seconds, size_bytes / 1e6)
+        for warning in output.warnings:
+            log.warning("%s", warning)
+
+    def _check(self, stage: Stage) -> None:
+        built = self._plan.built
+        if not stage.reads:
+            self._build.input.check(built[stage.name])
+        elif stage.name in built and any(table.narrows for table in stage.writes):
+            self._build.input.check_filtered(built)
 
     def _publish(self) -> Snapshot:
         snapshot, previous = self._plan.snapshot(), self._build.previous
@@ -122,7 +176,3 @@ class _Build:
                 ", ".join(snapshot.behind),
             )
         return snapshot
-
-
-def _seconds_since(started: float) -> float:
-    return round(time.monotonic() - started, 3)

@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from corpusmill.engine.executor import Executor, Item
 from corpusmill.errors import InputError
+from corpusmill.pipeline.fusion import Fusion, segment_key
 from corpusmill.store.manifest import (
     Manifest,
     Output,
     content_fingerprint,
+    files_of,
     find_part,
     reuse_part,
     reuse_parts,
@@ -19,6 +21,7 @@ from corpusmill.store.manifest import (
 from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
+from corpusmill.store.table import DataFile
 from corpusmill.store.table_set import Tables
 
 if TYPE_CHECKING:
@@ -75,6 +78,8 @@ class StageContext:
     """For the first stage, what there is to read."""
     parts: dict[str, Output] = field(default_factory=dict)
     """Those that `make_parts` has given, by the fingerprint of their cache keys."""
+    fusion: Fusion = field(default_factory=Fusion)
+    """The later stages that its tasks may run on the segments that they write."""
 
     @property
     def stage_config(self) -> Json:
@@ -92,9 +97,9 @@ class StageContext:
         That is the segment's own files, the settings, and all tables that are not cut by segment.
         """
         sizes = [sum(file.plain_bytes for file in each.tables.files) for each in segments]
-        return self.make_parts(
-            work, segments, self.segment_keys(segments, stage_config), None, sizes
-        )
+        keys = self.segment_keys(segments, stage_config)
+        # With a config of its own the work is only a step, and not what later stages read.
+        return self.make_parts(work, segments, keys, None, sizes, fused=stage_config is None)
 
     def segment_keys(
         self, segments: Sequence[AnySegment], stage_config: Json | None = None
@@ -102,7 +107,7 @@ class StageContext:
         shared = stage_config or self.stage_config
         if files := [file for file in self.inputs.files if file.table in self.corpus_wide]:
             shared = shared | {"corpus_wide": content_fingerprint(files)}
-        return [shared | {"segment": content_fingerprint(s.tables.files)} for s in segments]
+        return [segment_key(shared, segment.tables) for segment in segments]
 
     def step(self, name: str, make: Callable[[], Output], cache_key: Json | None = None) -> Output:
         """One of several steps in a row. After a failure, a rerun skips those that finished.
@@ -136,7 +141,7 @@ class StageContext:
             )
 
     def find_parts(self, cache_keys: list[Json]) -> list[Output | None]:
-        """The previous build lists most parts of a refresh. Tasks look for the others."""
+        """The previous build lists most parts of a refresh. Tasks look for others, if many."""
         known: list[Output | None] = [None] * len(cache_keys)
         if self.previous:
             known = self.previous.manifest.known_parts(list(map(fingerprint, cache_keys)))
@@ -144,7 +149,8 @@ class StageContext:
         look_up = partial(_look_up, self.storage, self.stage)
         starts = range(0, len(sought), _LOOK_UPS_IN_A_TASK)
         batches = [sought[start : start + _LOOK_UPS_IN_A_TASK] for start in starts]
-        found = (part for parts in self.executor.map(look_up, batches) for part in parts)
+        looked_up = self.executor.map(look_up, batches) if len(batches) > 1 else [look_up(sought)]
+        found = chain.from_iterable(looked_up)
         return [part or next(found) for part in known]
 
     def make_parts(
@@ -154,10 +160,12 @@ class StageContext:
         cache_keys: list[Json],
         done: list[Output | None] | None = None,
         sizes_bytes: list[int] | None = None,
+        fused: bool = False,
     ) -> list[Output]:
         """The part of each item. A task makes each that is not `done`, and commits it.
 
         It does so at once, or if there are many small ones by `sizes_bytes`, for several together.
+        With `fused`, the items are segments, on which the task then runs the stage's followers.
         """
         done = self.find_parts(cache_keys) if done is None else done
         wanted = [at for at, part in enumerate(done) if part is None]
@@ -172,7 +180,8 @@ class StageContext:
             groups[-1].append((cache_keys[at], items[at]))
             size_bytes += own_bytes
         make = partial(_make, self.storage, self.stage, work)
-        made = chain.from_iterable(self.executor.map(make, groups))
+        fusion = self.fusion if fused else Fusion()
+        made = chain.from_iterable(fusion.map(self.executor, self.storage, make, groups, _files))
         parts = [part or next(made) for part in done]
         self.parts.update(zip(map(fingerprint, cache_keys), parts, strict=True))
         return parts
@@ -186,3 +195,8 @@ def _make(
     storage: Storage, stage: str, work: Callable[[Item], Output], group: list[tuple[Json, Item]]
 ) -> list[Output]:
     return reuse_parts(storage, stage, [(key, partial(work, item)) for key, item in group])
+
+
+def _files(group: list[tuple[Json, Any]], parts: list[Output]) -> list[DataFile]:
+    """What has been read and written of some segments."""
+    return [file for _, segment in group for file in segment.tables.files] + files_of(parts)

@@ -31,7 +31,7 @@ class Plan:
 
     def __init__(self, build: ResolvedBuild) -> None:
         self._build = build
-        self._configs = {each.name: stage_config_of(each, build.settings) for each in build.stages}
+        self.configs = {each.name: stage_config_of(each, build.settings) for each in build.stages}
         self.built: dict[str, Manifest] = {}
         for stage in build.stages:
             for queried in stage.dependencies(build.settings):
@@ -45,7 +45,7 @@ class Plan:
 
     def cache_key(self, stage: Stage) -> Json:
         settings, given = self._build.settings, self._build.input
-        config = self._configs.get(stage.name) or stage_config_of(stage, settings)
+        config = self.configs.get(stage.name) or stage_config_of(stage, settings)
         if stage.reads:
             return config | {"inputs": input_fingerprints(stage, settings, self.built)}
         if given.base and given.is_unchanged and config.items() <= given.base.cache_key.items():
@@ -57,7 +57,7 @@ class Plan:
         previous = self._build.previous
         if not previous or not self._build.input.base or name not in previous.stages:
             return False
-        return self._configs[name].items() <= previous.manifest(name).cache_key.items()
+        return self.configs[name].items() <= previous.manifest(name).cache_key.items()
 
     def previous_build(self, name: str) -> PreviousBuild | None:
         """What the stage may build on."""
@@ -79,7 +79,7 @@ class Plan:
         for name in waiting:
             if reason := self._reason_to_skip(name):
                 raise InputError(f"{stage.name} is set to use {name}, but there are {reason}")
-        cache_key = self._configs[stage.name] if waiting else self.cache_key(stage)
+        cache_key = self.configs[stage.name] if waiting else self.cache_key(stage)
         build = self._build
         storage, previous, inventory = build.storage, build.previous, build.inventory
         last = previous.manifest(stage.name) if previous and stage.name in previous.stages else None
@@ -92,7 +92,7 @@ class Plan:
         if last is None:
             return Step(stage, "stale", "not built yet")
         if not stage.reads and self._build.input.base:
-            reasons = differences(last.cache_key, self._configs[stage.name])
+            reasons = differences(last.cache_key, self.configs[stage.name])
             reasons.append(self._build.input.describe())
         else:
             reasons = differences(last.cache_key, cache_key)
@@ -127,7 +127,7 @@ class Plan:
             behind,
             wanted,
             build.restores,
-            plugins=self._plugins([*wanted, *self._configs]),
+            plugins=self._plugins([*wanted, *self.configs]),
             # What a rollback restores is not the latest snapshot.
             inventory=None if build.restores else build.inventory,
         ).knowing(self.built.values())

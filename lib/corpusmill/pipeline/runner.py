@@ -17,6 +17,7 @@ from corpusmill.pipeline import dag
 from corpusmill.pipeline.build_input import BuildInput
 from corpusmill.pipeline.cache_keys import input_files, input_fingerprints, stage_config_of
 from corpusmill.pipeline.context import PreviousBuild, StageContext
+from corpusmill.pipeline.fusion import Fusion
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.layout import MARKER
@@ -90,7 +91,7 @@ class Runner:
                 inputs=inputs,
                 cache_key=cache_key,
             )
-        self._clear_scratch()
+        self._clear_scratch(name)
 
     def run_stage(
         self,
@@ -100,6 +101,7 @@ class Runner:
         build_input: BuildInput | None = None,
         previous: PreviousBuild | None = None,
         parts: dict[str, Output] | None = None,
+        fusion: Fusion | None = None,
     ) -> Output:
         """`built` has the stages that it reads from. `parts` is filled with those that it used."""
         tables = input_files(stage, self._settings, built)
@@ -115,6 +117,7 @@ class Runner:
                 corpus_wide=frozenset(t.name for t in stage.reads if t.part != "segment"),
                 previous=previous,
                 parts={} if parts is None else parts,
+                fusion=fusion or Fusion(),
                 snapshot=self._queried_by(stage, built),
                 build_input=None if stage.reads else build_input,
             )
@@ -141,9 +144,9 @@ class Runner:
         snapshot = Snapshot(self.storage, 0, {}, {}, manifests, {}, [])
         return snapshot.knowing(built[name] for name in manifests) if manifests else None
 
-    def _clear_scratch(self) -> None:
+    def _clear_scratch(self, purpose: str = "") -> None:
         with suppress(OSError):  # what is left is gc's to remove, and no reason to fail
-            self.storage.delete_folder(f"scratch/{self.run_id}")
+            self.storage.delete_folder(f"scratch/{self.run_id}/{purpose}".removesuffix("/"))
 
 
 def _check_output(stage: Stage, output: Output) -> None:

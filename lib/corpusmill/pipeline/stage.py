@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from corpusmill.pipeline.context import StageContext
+from corpusmill.pipeline.fusion import SegmentWork
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.views import View
 from corpusmill.setting import Section
@@ -84,6 +85,12 @@ class Stage:
     """Whether two runs give the same tables, so that `verify --rebuild` can compare them."""
     l1_tolerances: Callable[[Settings], Mapping[str, float]] = lambda _: {}
     """For columns that a rebuild gives only nearly, the most that they may differ in all."""
+
+    segment_work: Callable[[Settings, Json], SegmentWork] | None = None
+    """If `run` only maps segments, gives that work for the settings and the `stage_config`. The
+    task that writes a segment then goes on with it, and decodes nothing."""
+    shares_slots: bool = False
+    """Whether it may run beside other stages, in a thread. Its tasks must keep to their budget."""
 
     incremental: bool = False
     """Whether a refresh writes only the tables of new segments. A dry run counts on that."""

@@ -212,7 +212,7 @@ def reuse_part(storage: Storage, stage: str, cache_key: Json, make: Callable[[],
 
 
 def reuse_parts(
-    storage: Storage, stage: str, wanted: list[tuple[Json, Callable[[], Output]]]
+    storage: Storage, stage: str, wanted: Sequence[tuple[Json, Callable[[], Output]]]
 ) -> list[Output]:
     """As `reuse_part`. The new ones are committed together, even if a later one fails."""
     found = [_look_up_part(storage, stage, cache_key) for cache_key, _ in wanted]

@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 
 from corpusmill.arrays import Array, to_numpy
 from corpusmill.errors import CorpusmillError, LostFile
+from corpusmill.store import fresh_rows
 from corpusmill.store.bounded_cache import BoundedCache
 from corpusmill.store.checked_file import footer_span, open_checked
 from corpusmill.store.checksums import DamagedFile
@@ -272,6 +273,10 @@ class StoredTable:
         return [(at, field) for at, field in declared if field.nullable and field.name not in names]
 
     def _rows(self, file: DataFile, groups: list[int], columns: Names) -> pa.Table:
+        if (fresh := fresh_rows.of_file(file.path)) is not None:
+            size = self._footer(file).group_rows
+            rows = pa.concat_tables(fresh.slice(group * size, size) for group in groups)
+            return rows if columns is None else rows.select(columns)
         metadata = self._footer(file).metadata
         with _opened(self.storage, file, partial(_chunks, metadata, groups, columns)) as source:
             parquet = pq.ParquetFile(source, metadata=metadata, pre_buffer=False)

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from corpusmill.arrays import to_arrow
 from corpusmill.errors import CorpusmillError
+from corpusmill.store import fresh_rows
 from corpusmill.store.checksums import Checksums, write_block_list
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import FIRST_KEYS, DataFile, Key, Table
@@ -77,6 +78,7 @@ class TableWriter:
         rows = pa.Table.from_arrays(arrays, schema=self._schema)
         if not len(rows):
             return
+        fresh_rows.keep(self._table.name, self._path, rows)
         self.rows += len(rows)
         self._plain_bytes += rows.nbytes
         self._last = self._key(rows, len(rows) - 1)

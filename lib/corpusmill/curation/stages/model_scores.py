@@ -2,11 +2,11 @@
 
 from dataclasses import asdict, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.classify.model import LinearModel
 from corpusmill.corpus.segments import Segment, full_texts, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, LIVE
 from corpusmill.curation.settings import FilterSettings
@@ -26,6 +26,9 @@ from corpusmill.store.storage import Storage
 from corpusmill.store.table import column
 from corpusmill.store.writer import write_table
 
+if TYPE_CHECKING:
+    from corpusmill.classify.model import LinearModel
+
 
 def _folder(location: str | None, settings: Settings) -> Storage:
     assert location
@@ -43,7 +46,9 @@ def _language_model(settings: Settings) -> NgramModel:
     return NgramModel.load(folder, open_root)
 
 
-def _classifier(settings: Settings) -> LinearModel:
+def _classifier(settings: Settings) -> "LinearModel":
+    from corpusmill.classify.model import LinearModel  # a build without SciPy starts faster
+
     try:
         model = LinearModel.load(_folder(settings[FilterSettings].classifier, settings))
     except InputError as error:
@@ -87,7 +92,7 @@ def _run_predictions(context: StageContext, settings: Settings) -> Output:
     return Output(files_of(context.map_segments(work, segments_with(context.inputs, DOCUMENTS))))
 
 
-def _predict(model: LinearModel, segment: Segment) -> Output:
+def _predict(model: "LinearModel", segment: Segment) -> Output:
     found = model.predictions(full_texts(segment[DOCUMENTS].read(["title", "text"])))
     scores = pa.StructArray.from_arrays(list(found.T), model.outputs.names)
     table = replace(PREDICTIONS, columns=(*PREDICTIONS.columns, column("scores", scores.type, "")))

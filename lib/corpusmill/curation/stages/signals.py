@@ -1,7 +1,7 @@
 """Measure each segment once, whatever the filters are. Reads documents; writes signals, lines."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from corpusmill.arrays import run_starts, string_buffers, to_numpy
 from corpusmill.corpus.fields.reader import documents_in
-from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.segments import Segment, on_tables, segments_with
 from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.curation.signals import measure
 from corpusmill.curation.tables import LANGUAGE_COLUMNS, LINES, SIGNALS
@@ -34,8 +34,11 @@ _LINE_BYTES = 20
 
 def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, DOCUMENTS)
-    work = partial(_measure, settings[TextSettings])
-    return Output(files_of(context.map_segments(work, segments)))
+    return Output(files_of(context.map_segments(_work(settings, context.stage_config), segments)))
+
+
+def _work(settings: Settings, _: Json) -> Callable[[Segment], Output]:
+    return partial(_measure, settings[TextSettings])
 
 
 def _measure(settings: TextSettings, segment: Segment) -> Output:
@@ -93,6 +96,7 @@ STAGE = Stage(
     reads=(DOCUMENTS,),
     writes=(SIGNALS, LINES),
     run=run,
+    segment_work=on_tables(_work),
     needs=("documents",),
     checks=_check,
     incremental=True,

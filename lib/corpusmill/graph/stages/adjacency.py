@@ -107,4 +107,5 @@ STAGE = Stage(
     run=run,
     unfiltered=True,
     runs="by default",
+    shares_slots=True,
 )

@@ -118,6 +118,7 @@ STAGE = Stage(
     run=run,
     unfiltered=True,
     runs="by default",
+    shares_slots=True,
     needs=("links",),
     checks=check_graph,
     sample_settings={"graph.outside_targets": True, "graph.blocks": None},

@@ -25,6 +25,7 @@ STAGE = Stage(
     writes=(HITS,),
     run=run,
     runs="by default",
+    shares_slots=True,
     shown_stats=("residuals",),
     checks=check_hits,
     sample_settings={"hits.iterations": 5},

@@ -121,6 +121,7 @@ STAGE = Stage(
     writes=(PAGERANK,),
     run=run,
     runs="by default",
+    shares_slots=True,
     queries=_queries,
     shown_stats=("residuals",),
     checks=check_pagerank,

@@ -200,5 +200,6 @@ STAGE = Stage(
     writes=(IDF, SEARCH_KEYS, *UNIT_TABLES),
     run=run,
     runs="by default",
+    shares_slots=True,
     checks=_check,
 )

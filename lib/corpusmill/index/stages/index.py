@@ -1,13 +1,13 @@
 """Invert each segment on its own, so that the postings of a common word never meet in one task."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, contiguous, to_arrow
-from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.segments import Segment, on_tables, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import numbers_from_documents
@@ -29,12 +29,14 @@ from corpusmill.text.settings import TextSettings
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    text, index = settings[TextSettings], settings[IndexSettings]
-    analyzer = Analyzer.with_lists(text, index, context.stage_config)
-    work = partial(
-        _index, analyzer, TermCoder(with_keys=True), 2 + len(settings[InputSettings].zones)
-    )
-    return Output(files_of(context.map_segments(work, segments_with(context.inputs, DOCUMENTS))))
+    segments = segments_with(context.inputs, DOCUMENTS)
+    return Output(files_of(context.map_segments(_work(settings, context.stage_config), segments)))
+
+
+def _work(settings: Settings, config: Json) -> Callable[[Segment], Output]:
+    analyzer = Analyzer.with_lists(settings[TextSettings], settings[IndexSettings], config)
+    fields = 2 + len(settings[InputSettings].zones)
+    return partial(_index, analyzer, TermCoder(with_keys=True), fields)
 
 
 def _index(analyzer: Analyzer, coder: TermCoder, fields: int, segment: Segment) -> Output:
@@ -102,7 +104,9 @@ STAGE = Stage(
     reads=(DOCUMENTS, DICTIONARY, TOKENS, SENTENCES),
     writes=(TERMS, POSTINGS, POSITIONS, LENGTHS),
     run=run,
+    segment_work=on_tables(_work),
     runs="by default",
+    shares_slots=True,
     also_sees=(TextSettings, InputSettings),
     checks=_check,
     incremental=True,

@@ -103,5 +103,6 @@ STAGE = Stage(
     writes=tuple(NGRAMS.values()),
     run=run,
     runs="by default",
+    shares_slots=True,
     checks=_check,
 )

@@ -1,7 +1,7 @@
 """Tokenize each segment once, unstemmed. Reads documents; writes dictionary, tokens, sentences."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 from corpusmill.arrays import contiguous
 from corpusmill.corpus.fields.catalog import text_field
 from corpusmill.corpus.fields.reader import documents_in
-from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.segments import Segment, on_tables, segments_with
 from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, SENTENCES, TOKENS, column_of
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.kernels.strings import take
@@ -32,8 +32,7 @@ _SENTENCE_ENDS = tuple(mark + closer for mark in ".!?。" for closer in ("", *"\
 
 def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, DOCUMENTS)
-    zones = settings[InputSettings].zones
-    parts = context.map_segments(partial(_tokenize, settings[TextSettings], zones), segments)
+    parts = context.map_segments(_work(settings, context.stage_config), segments)
     stats = {"tokens": total_of(parts, "tokens"), "sentences": total_of(parts, "sentences")}
     warnings = []
     looks_like_lines = 2 * total_of(parts, "looks_like_lines") > len(parts)
@@ -43,6 +42,10 @@ def run(context: StageContext, settings: Settings) -> Output:
             "ends no sentence. If it should, set text.sentences=lines."
         )
     return Output(files_of(parts), stats, warnings)
+
+
+def _work(settings: Settings, _: Json) -> Callable[[Segment], Output]:
+    return partial(_tokenize, settings[TextSettings], settings[InputSettings].zones)
 
 
 def _tokenize(settings: TextSettings, zones: list[str], segment: Segment) -> Output:
@@ -111,7 +114,9 @@ STAGE = Stage(
     reads=(DOCUMENTS,),
     writes=(DICTIONARY, TOKENS, SENTENCES),
     run=run,
+    segment_work=on_tables(_work),
     runs="by default",
+    shares_slots=True,
     needs=("documents",),
     also_sees=(InputSettings,),
     checks=_check,

@@ -45,4 +45,5 @@ STAGE = Stage(
     writes=(VOCABULARY, WORD_IDS),
     run=run,
     runs="by default",
+    shares_slots=True,
 )

@@ -99,5 +99,6 @@ STAGE = Stage(
     writes=(COOCCURRENCE, MARGINALS),
     run=run,
     runs="by default",
+    shares_slots=True,
     checks=_check,
 )

@@ -43,5 +43,6 @@ STAGE = Stage(
     writes=(PPMI, PPMI_NORMS, CONTEXT_SIZES),
     run=run,
     runs="by default",
+    shares_slots=True,
     checks=_check,
 )

@@ -1,0 +1,128 @@
+"""The JVM of a local Spark of our own. It starts beside whatever this process does meanwhile."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from corpusmill.engine import daemon
+from corpusmill.errors import CorpusmillError
+
+_POLL_SECONDS = 0.01
+
+
+class Java:
+    """Its address and its log lie in a folder that only this user can open."""
+
+    def __init__(self, properties: Mapping[str, str]) -> None:
+        """`properties` go on its command line, which all users can read."""
+        find_java()
+        self._folder = Path(tempfile.mkdtemp(dir="/tmp"))  # the path of a socket must be short
+        self._address, self._log = self._folder / "address", self._folder / "log"
+        self._gateway: Any = None
+        properties = {**properties, "spark.python.daemon.module": daemon.__name__}
+        options = [word for each in properties.items() for word in ("--conf", "=".join(each))]
+        options += shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", "pyspark-shell"))
+        environment = {name: value for name, value in os.environ.items() if name != "SPARK_REMOTE"}
+        environment |= {
+            "_PYSPARK_DRIVER_CONN_INFO_PATH": str(self._address),
+            "SPARK_CONNECT_MODE": "0",
+            "SPARK_LOCAL_IP": "127.0.0.1",
+            "PYSPARK_PYTHON": sys.executable,
+            daemon.SOCKET_VARIABLE: str(self._folder / "daemon"),
+        }
+        # In a process group of its own, Ctrl-C does not reach it. It exits when its input ends.
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [spark_submit(), *options],
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                process_group=0,
+            )
+            self._daemon = daemon.start_warm(environment, log)
+
+    def gateway(self) -> Any:
+        """Wait until it listens, and connect."""
+        from pyspark.java_gateway import launch_gateway
+        from pyspark.serializers import UTF8Deserializer, read_int
+
+        while not self._address.exists():
+            if self._process.poll() is not None:
+                raise CorpusmillError(f"it exited with code {self._process.returncode}")
+            time.sleep(_POLL_SECONDS)
+        with self._address.open("rb") as address:
+            port, secret = read_int(address), UTF8Deserializer().loads(address)
+        with environment_with(PYSPARK_GATEWAY_PORT=str(port), PYSPARK_GATEWAY_SECRET=secret):
+            self._gateway = launch_gateway()
+        return self._gateway
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    def close(self) -> None:
+        """It takes a moment to exit, for which nothing has to wait."""
+        if self._gateway:
+            self._gateway.close()
+        elif self._process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGTERM)
+        for process in (self._process, self._daemon):
+            threading.Thread(target=process.communicate, daemon=True).start()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+@contextmanager
+def environment_with(**values: str | None) -> Iterator[None]:
+    """None unsets a variable."""
+    before = {name: os.environ.pop(name) for name in values if name in os.environ}
+    os.environ.update({name: value for name, value in values.items() if value is not None})
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+def spark_submit() -> Path:
+    from pyspark.find_spark_home import _find_spark_home
+
+    return Path(_find_spark_home(), "bin", "spark-submit")
+
+
+def cause_in_log(text: str) -> str:
+    """The last line that names an error, or else the last of all."""
+    filler = r"\s*(at |\.\.\.|$)|Error: (Could not create the Java|A fatal exception)"
+    lines = [line for line in text.splitlines() if not re.match(filler, line)]
+    causes = [line for line in lines if re.search("Error|Exception|^error: ", line)]
+    return (causes or lines or ["it gave no reason"])[-1].strip().removeprefix(": ")
+
+
+def find_java() -> str:
+    """The Java that Spark's launcher will run."""
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
+    if java is None:
+        where = f"JAVA_HOME ({home}) has no bin/java" if home else "there is no java on PATH"
+        raise CorpusmillError(
+            f"building needs Java 17 or later, and {where}. Install Java, or set JAVA_HOME. "
+            "For a small corpus, --no-spark needs none."
+        )
+    return java
+
+
+def java_version() -> str:
+    answer = subprocess.run([find_java(), "-version"], capture_output=True, text=True, check=False)
+    return next((line for line in answer.stderr.splitlines() if "version" in line), "unknown")
