@@ -7,8 +7,9 @@ from importlib import import_module
 
 from benchmarks.harness import Bench
 
-USUAL = ("text", "graphx", "lm", "demo")
-OTHERS = ("growth", "skew", "executors", "joins", "edges", "search", "refresh", "scoring")
+USUAL = ("whole", "text", "graphx", "lm", "demo")
+OTHERS = ("whole_2gb", "crawl", "shards", "floor")
+OTHERS += ("growth", "skew", "executors", "joins", "edges", "search", "refresh", "scoring")
 OTHERS += ("vectors", "classify", "tagging", "embed", "warc", "odd_pages", "checks", "tables")
 OTHERS += ("extraction", "filters", "count", "ranking", "segments", "metadata", "tiny_files")
 OTHERS += ("connect", "nnlm")

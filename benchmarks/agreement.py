@@ -24,9 +24,15 @@ def check(ours, theirs, tantivy_folder):
     pairs = text.table("cooccurrence"), pq.read_table(f"{theirs}/cooccurrence/pairs")
     np.testing.assert_equal(*map(_pair_digest, pairs))
 
-    # tantivy cuts words at every mark, and stems by another algorithm.
+    check_index(ours, tantivy_folder)
+
+
+def check_index(ours, tantivy_folder):
+    """tantivy cuts words at every mark, and stems by another algorithm."""
+    text = corpusmill.open(ours)
     index, terms = tantivy.Index.open(tantivy_folder), text.top_terms("df", 200)["terms"]
-    found = (index.searcher().search(index.parse_query(f'"{row["term"]}"')).count for row in terms)
+    queries = (index.parse_query(f'"{row["term"]}"', ["title", "text"]) for row in terms)
+    found = (index.searcher().search(query).count for query in queries)
     assert index.searcher().num_docs == text.status()["documents"]
     ratios = [count / row["df"] for count, row in zip(found, terms, strict=True)]
     np.testing.assert_allclose(np.median(ratios), 1, 0.02)

@@ -25,7 +25,10 @@ class Built:
 
 
 def build_in_turn(*builds, with_tasks=False):
-    """Each is the arguments of `corpusmill.build`. Small ones come first, to load the kernels."""
+    """Each is the arguments of `corpusmill.build`. Small ones come first, to load the kernels.
+
+    So that a stage's time is all its own, stages run in turn, and none is fused with ingest.
+    """
     results, memory = watched(_build, builds, with_tasks)
     return [Built(*result, memory) for result in results]
 
@@ -35,6 +38,10 @@ def _build(builds, with_tasks):
     with open_executor(SparkSettings()) as cluster:
         for arguments in builds:
             shutil.rmtree(arguments["out"], ignore_errors=True)
-            started, stages = time.time(), corpusmill.build(**arguments)["stages"]
+            settings = arguments.get("settings", {}) | {"spark.concurrent_stages": 1}
+            arguments = arguments | {"settings": settings}
+            started, stages = time.time(), {}
+            for wanted in ("ingest", arguments.pop("stages", None)):
+                stages = corpusmill.build(**arguments, stages=wanted)["stages"] | stages
             results.append((stages, steps_by_label(cluster.context, started, with_tasks)))
     return results

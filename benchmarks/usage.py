@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import psutil
 
+from corpusmill.engine import daemon
+
 _SAMPLE_SECONDS = 0.2
 
 
@@ -47,7 +49,11 @@ class Memory:
 def _role(process):
     if process.name() == "java":
         return "java"
-    return "task" if "pyspark.daemon" in process.cmdline() else "driver"
+    return "task" if is_worker(process) else "driver"
+
+
+def is_worker(process):
+    return any(word in ("pyspark.daemon", daemon.__name__) for word in process.cmdline())
 
 
 @dataclass(frozen=True)

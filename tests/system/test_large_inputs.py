@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import corpusmill
+from benchmarks.usage import is_worker
 from corpusmill.engine.spark_executor import SparkExecutor
 from corpusmill.errors import RejectsError
 from tests.support import crawls
@@ -30,7 +31,7 @@ def worker_peaks():
         while not done.is_set():
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
-                    if "pyspark.daemon" in process.cmdline():
+                    if is_worker(process):
                         resident = process.memory_info().rss
                         peaks[process.pid] = max(peaks.get(process.pid, 0), resident)
             done.wait(0.01)

@@ -24,16 +24,19 @@ _WARM = "--warm"
 _STREAMS = (0, 1, 2)
 _AS_SPARK_SETS = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "YES"}
 """Python and BLAS read these before Spark could hand them over."""
+_MALLOC = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 256 << 20}
+"""A task frees and takes large arrays all the time. Kept, and in huge pages, few pages fault."""
 
 
 def start_warm(environment: Mapping[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
     """Unless Spark has taken it by then, it exits when its input ends."""
+    tunables = ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items())
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(environment[SOCKET_VARIABLE])
         listener.listen()
         return subprocess.Popen(
             [sys.executable, "-m", __name__, _WARM, str(listener.fileno())],
-            env={**_AS_SPARK_SETS, **environment},
+            env={**_AS_SPARK_SETS, "GLIBC_TUNABLES": tunables, **environment},
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -5,7 +5,6 @@ has its turn it finds them, and makes any that are missing. So no result depends
 """
 
 import logging
-import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -91,16 +90,16 @@ def _fused(
     """The result, and the seconds of the leader and of each follower."""
     seconds = [0.0] * (1 + len(followers))
     with keeping_rows({table for follower in followers for table in follower.reads}):
-        started = time.perf_counter()
+        started = own_time()
         result = work(item)
-        seconds[0] = time.perf_counter() - started
+        seconds[0] = own_time() - started
         files = segment_files(item, result)
         for place, follower in enumerate(followers, 1):
-            started = time.perf_counter()
+            started = own_time()
             try:
                 files = files + follower.run(storage, files)
             except Exception as error:  # it is that stage's to report, when it meets it again
                 log.debug("%s failed ahead of its turn: %r", follower.stage, error)
                 break
-            seconds[place] = time.perf_counter() - started
+            seconds[place] = own_time() - started
     return result, seconds
