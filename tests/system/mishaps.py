@@ -14,8 +14,9 @@ from pyspark import TaskContext
 
 from corpusmill.cli import main
 from corpusmill.engine.cluster_executor import ClusterExecutor
+from corpusmill.engine.progress import running_stage
 from corpusmill.engine.spark_executor import SparkExecutor
-from corpusmill.pipeline.runner import Runner
+from corpusmill.store.manifest import Manifest
 from corpusmill.store.snapshot import Snapshot
 
 
@@ -42,18 +43,18 @@ def die(*_):
 
 
 def kill_driver(moment):
-    """Around publishing, or in a stage as soon as one of its jobs has written to a table."""
+    """Around publishing, or in a stage as soon as one of its jobs has written to a table.
 
-    def watch(runner, stage, *_):
-        if stage.name == moment:
-            tables, collect = Path(runner.storage.location, "tables"), SparkExecutor.run_steps
-            known = set(tables.rglob("*.parquet"))
+    A stage whose work was fused with an earlier one's has no job, and dies before its manifest.
+    """
+    collect = SparkExecutor.run_steps
 
-            def collect_or_die(*arguments):
-                results = collect(*arguments)
-                return results if set(tables.rglob("*.parquet")) <= known else die()
-
-            SparkExecutor.run_steps = collect_or_die
+    def collect_or_die(*arguments):
+        root = Path(sys.argv[sys.argv.index("refresh") + 1])
+        known = set(root.glob("tables/**/*.parquet"))
+        results = collect(*arguments)
+        has_written = not set(root.glob("tables/**/*.parquet")) <= known
+        return die() if has_written and running_stage.get() == moment else results
 
     publish = Snapshot.publish
     if moment == "before-publishing":
@@ -61,7 +62,8 @@ def kill_driver(moment):
     elif moment == "after-publishing":
         Snapshot.publish = lambda snapshot: die(publish(snapshot))
     else:
-        before(Runner, "run_stage", watch)
+        SparkExecutor.run_steps = collect_or_die
+        before(Manifest, "commit", lambda manifest, *_: manifest.stage == moment and die())
 
 
 def kill_executor(note):
@@ -93,6 +95,9 @@ def hold_a_task(folder):
     shuffle, held, done = ClusterExecutor.shuffle, Path(folder, "held"), Path(folder, "done")
 
     def shuffle_with_a_wait(cluster, produce, items, consume, *more):
+        if running_stage.get() != "ngrams":
+            return shuffle(cluster, produce, items, consume, *more)
+
         def wait_or_consume(index, messages):
             if index == 1 and not held.is_symlink():
                 executor = next(p for p in psutil.Process().parents() if p.name() == "java")
@@ -107,11 +112,7 @@ def hold_a_task(folder):
         ClusterExecutor.shuffle = shuffle
         return shuffle(cluster, produce, items, wait_or_consume, *more)
 
-    def choose(_, stage, *__):
-        if stage.name == "ngrams":
-            ClusterExecutor.shuffle = shuffle_with_a_wait
-
-    before(Runner, "run_stage", choose)
+    ClusterExecutor.shuffle = shuffle_with_a_wait
 
 
 def fail_tasks(stages):
@@ -125,13 +126,10 @@ def fail_tasks(stages):
                 raise OSError("a passing fault")
             return finished
 
-        return run_steps(spark, items, [*steps[:-1], fail_once], partitions)
+        last = fail_once if running_stage.get() in stages.split(",") else steps[-1]
+        return run_steps(spark, items, [*steps[:-1], last], partitions)
 
-    def choose(_, stage, *__):
-        chosen = stage.name in stages.split(",")
-        SparkExecutor.run_steps = run_with_a_failure if chosen else run_steps
-
-    before(Runner, "run_stage", choose)
+    SparkExecutor.run_steps = run_with_a_failure
 
 
 def race(folder):

@@ -12,7 +12,7 @@ import pyspark
 import pytest
 
 import corpusmill
-from corpusmill.pipeline.dag import default_stages
+from corpusmill.pipeline.dag import default_stages, lineage
 from tests.support.roots import ALL_TABLES, Decoded, assert_same, jsonl, stages_that, write_files
 from tests.system.processes import cli, run
 
@@ -79,10 +79,12 @@ def test_the_driver_is_killed(days, tmp_path, moment):
 
     assert not corpusmill.gc(root)["busy"], "the lease of a dead writer holds nothing"
     assert not [*root.glob("leases/*"), *root.glob("scratch/*/*/*")]
-    unfinished = (
-        default_stages()[default_stages().index(moment) :] if moment in default_stages() else []
-    )
-    assert stages_that("built", days.refresh(root)) == unfinished
+    built = set(stages_that("built", days.refresh(root)))
+    if moment in default_stages():
+        assert built >= {name for name in default_stages() if moment in lineage(name)}
+        assert built & lineage(moment) == {moment}
+    else:
+        assert not built
     days.assert_as("after", root)
 
 

@@ -15,6 +15,7 @@ from corpusmill.cli.command import command
 from corpusmill.cli.options import config_file, input_format, spark_options, stacked
 from corpusmill.cli.printing import escape_control_chars
 from corpusmill.corpus.kept import FILTER_STAGE
+from corpusmill.engine.settings import SparkSettings
 from corpusmill.store.records import Json
 
 _DEMO_QUESTIONS = [
@@ -65,7 +66,8 @@ def _dry_run_summary(steps: Json) -> Iterator[str]:
     yield from printing.table(rows)
     if estimates:
         output = printing.size(sum(each["bytes"] for each in estimates.values()))
-        scratch = printing.size(max(each["scratch_bytes"] for each in estimates.values()))
+        largest = sorted(each["scratch_bytes"] for each in estimates.values())
+        scratch = printing.size(sum(largest[-SparkSettings.concurrent_stages :]))
         yield f"Estimated from a sample: {output} of output, and up to {scratch} of scratch space."
     if "effect" in (step := steps.get(FILTER_STAGE, {})):
         yield from _filter_effect(step["effect"], step.get("last_effect"))

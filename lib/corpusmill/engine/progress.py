@@ -17,7 +17,7 @@ from corpusmill.engine.executor import Item
 _SECONDS_BETWEEN_LINES = 15
 
 log = logging.getLogger("corpusmill.progress")
-_stage = ContextVar("stage", default="")
+running_stage = ContextVar("stage", default="")
 
 
 class TaskCount(NamedTuple):
@@ -30,13 +30,13 @@ class TaskCount(NamedTuple):
 
 @contextmanager
 def working_on(stage: str) -> Iterator[None]:
-    token = _stage.set(stage)
+    token = running_stage.set(stage)
     log.debug("%s starts", stage, extra={"stage": stage, "runs": True})
     try:
         yield
     finally:
         log.debug("%s ends", stage, extra={"stage": stage, "runs": False})
-        _stage.reset(token)
+        running_stage.reset(token)
 
 
 def is_watched() -> bool:
@@ -47,7 +47,7 @@ class TaskProgress:
     """Reports on the steps of one map or shuffle."""
 
     def __init__(self) -> None:
-        self._stage, self._last_line = _stage.get(), time.monotonic()
+        self._stage, self._last_line = running_stage.get(), time.monotonic()
         self._first_seen: dict[int, tuple[float, int]] = {}
 
     def report(self, count: TaskCount) -> None:
