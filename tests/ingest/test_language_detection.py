@@ -11,7 +11,13 @@ import pyarrow as pa
 import pycld2
 import pytest
 
-from corpusmill.ingest.language_detection import _CODES, detect_language
+from corpusmill.ingest.language_detection import (
+    _CODES,
+    _detect,
+    _detect_guess_first,
+    detect_language,
+)
+from corpusmill.ingest.prose_sample import _ROOMY_CHARACTERS, _places_apart
 from corpusmill.text.languages import language_code
 from tests.support.prose import LONG_PROSE, PROSE
 
@@ -62,6 +68,23 @@ def test_a_script_tells_the_language_of_one_word(text, code):
 @pytest.mark.parametrize("kind", NO_PROSE)
 def test_what_is_no_prose_is_unknown(kind):
     assert detect_language(NO_PROSE[kind]) == ("unknown", 0)
+
+
+def test_asking_for_the_guess_first_changes_no_answer():
+    draw = random.Random(0)
+    syllables = re.findall("..", "bacedifoguhajokilamenipoqurasotuvawexizo")
+    told = 0
+    for _ in range(300):
+        parts = draw.choices([text for text in PROSE.values() if text.isascii()], k=3)
+        parts += ("".join(draw.sample(syllables, 3)) for _ in range(draw.randrange(120)))
+        sample = " ".join(parts).encode()
+        assert _detect_guess_first(sample) == _detect(sample)
+        told += _detect(sample).score > 0
+    assert 30 < told < 270
+
+
+def test_a_long_text_has_room_for_every_window():
+    assert {len(_places_apart(_ROOMY_CHARACTERS + more)) for more in range(100)} == {13}
 
 
 def test_russian_in_which_cld2_sees_nothing():

@@ -52,6 +52,8 @@ _TWO_LETTERS = re.compile(r"[^\W!-~][^\s!-~]")
 """Outside ASCII. The second may be a vowel sign, which is no letter to `re`."""
 
 _LEAST_SHARE, _LEAST_SCRIPT_SHARE = 0.4, 0.7
+_ROUNDING = 0.015
+"""CLD2 gives shares in whole percents, and may move one to the first language."""
 _LEAST_EVIDENCE, _LEAST_BYTES = 30, 24
 """About a short sentence. With less, CLD2 often names a wrong language."""
 _LEAST_DOUBTED_BYTES = 50
@@ -72,7 +74,8 @@ def detect_language(text: str, title: str = "") -> Detection:
     if detection.score < _CLEAR_SCORE and len(text) > WHOLE_CHARACTERS:
         # In a small sample, one quotation can outweigh the text around it.
         sample = prose_sample(text, every_window=True)
-        detection = _detect(sample)
+        has_poor_odds = detection is _NOT_TOLD and sample.isascii()
+        detection = _detect_guess_first(sample) if has_poor_odds else _detect(sample)
     if detection is _NOT_TOLD and title:
         return _detect(prose_sample(title) + b" " + sample)
     return detection
@@ -88,13 +91,25 @@ def _english_at_a_glance(text: str) -> Detection | None:
     return None
 
 
-def _detect(sample: bytes) -> Detection:
+def _detect_guess_first(sample: bytes) -> Detection:
+    """As `_detect`, for ASCII. Text in no language mostly takes one call of CLD2, and not two.
+
+    Leaving out the languages that CLD2 doubts gives none of the others a larger share.
+    """
+    guess = _candidate(sample, best_effort=True)
+    if guess.language != UNKNOWN and guess.share < _LEAST_SHARE - _ROUNDING:
+        return _NOT_TOLD
+    return _detect(sample, guess)
+
+
+def _detect(sample: bytes, guess: _Candidate | None = None) -> Detection:
+    """`guess` is CLD2's best effort, if that is at hand."""
     candidate = _candidate(sample, best_effort=False)
     is_doubted = candidate.language == UNKNOWN
     if is_doubted and len(sample) < _LEAST_DOUBTED_BYTES and sample.isascii():
         return _NOT_TOLD
     if is_doubted:
-        candidate = _candidate(sample, best_effort=True)
+        candidate = guess or _candidate(sample, best_effort=True)
     if candidate.language == UNKNOWN or candidate.share < _LEAST_SHARE:
         candidate, is_doubted = _as_russian(sample), True
     if candidate.share < _LEAST_SHARE:
@@ -111,7 +126,8 @@ def _as_russian(sample: bytes) -> _Candidate:
     answer, it counts only if the second opinion agrees.
     """
     text = sample.decode()
-    russian = 0 if _OTHER_CYRILLIC.search(text) else len(_RUSSIAN_LETTER.findall(text))
+    may_be_russian = not text.isascii() and not _OTHER_CYRILLIC.search(text)
+    russian = len(_RUSSIAN_LETTER.findall(text)) if may_be_russian else 0
     share = russian / sum(map(str.isalpha, text)) if russian else 0.0
     return _Candidate("ru", share, russian, _LEAST_DOUBTED_DENSITY)
 

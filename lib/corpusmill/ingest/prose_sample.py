@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 
 _GLANCE_CHARACTERS = 56
 _PASSAGE_CHARACTERS = range(160, 1000)
@@ -13,6 +14,8 @@ WHOLE_CHARACTERS = _WINDOWS * _WINDOW_CHARACTERS
 _PLACES = tuple(n / 12 for n in (6, 2, 10, 0, 12, 4, 8, 1, 11, 5, 7, 3, 9))
 """Where the windows lie, from 0 to 1. The first three stand for the thirds of a text and avoid its
 ends, which hold most of the boilerplate. The others make up for windows that are no prose."""
+_ROOMY_CHARACTERS = 1000
+"""From this length on, a text has room for a window at every place."""
 
 _MARKS = {b"$": b"#$&*+/<=>@[\\]^_`{|}~", b"0": b"0123456789"}
 _AS_MARKS = bytes.maketrans(
@@ -95,13 +98,22 @@ def is_list(sample: bytes) -> bool:
 
 
 def _windows(text: str) -> Iterator[bytes]:
-    """They overlap by half at most. Their ends are trimmed, or a cut URL would pass for words."""
-    starts: list[int] = []
-    for place in _PLACES:
+    """Their ends are trimmed, or a cut URL would pass for words."""
+    for place in _places_apart(min(len(text), _ROOMY_CHARACTERS)):
         start = int(place * (len(text) - _WINDOW_CHARACTERS))
-        if len(starts) < _WINDOWS or all(abs(start - s) >= _WINDOW_CHARACTERS / 2 for s in starts):
-            starts.append(start)
-            yield _encoded(text[start : start + _WINDOW_CHARACTERS]).strip(_VISIBLE_ASCII)
+        yield _encoded(text[start : start + _WINDOW_CHARACTERS]).strip(_VISIBLE_ASCII)
+
+
+@cache
+def _places_apart(characters: int) -> list[float]:
+    """The places of the windows that overlap by half at most, in a text of this length."""
+    starts: dict[float, int] = {}
+    for place in _PLACES:
+        start = int(place * (characters - _WINDOW_CHARACTERS))
+        is_apart = all(abs(start - other) >= _WINDOW_CHARACTERS / 2 for other in starts.values())
+        if is_apart or len(starts) < _WINDOWS:
+            starts[place] = start
+    return list(starts)
 
 
 def _encoded(text: str) -> bytes:
