@@ -158,9 +158,9 @@ class Lines:
     """Whole lines, each ending in a line feed alone."""
 
     def numbered(self) -> Iterator[tuple[int, bytes]]:
-        """The lines that are not blank."""
-        numbered = enumerate(self.data.split(b"\n"), self.first)
-        return ((number, line) for number, line in numbered if line and not line.isspace())
+        """The lines that are not blank. A stream finds their ends faster than `split` does."""
+        numbered = enumerate(io.BytesIO(self.data), self.first)
+        return ((number, line[:-1]) for number, line in numbered if not line.isspace())
 
 
 def read_lines(reading: Reading) -> Iterator[Lines | Rejected]:

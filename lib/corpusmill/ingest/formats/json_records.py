@@ -47,13 +47,14 @@ def read_jsonl(reading: Reading) -> Iterator[Record]:
 
 
 def _line(number: int, line: bytes, fields: FieldReader) -> Record:
+    line = line.removeprefix(codecs.BOM_UTF8)  # files joined with `cat` keep their marks
     try:
-        text = line.decode().removeprefix("\ufeff")  # files joined with `cat` keep their marks
-        value = _decode_line(text, fields.settings)
-        return _record(number, value, text, fields, partial(_SPELLED.decode, text))
+        value = _decode_line(line, fields.settings)
+        return _record(number, value, line.decode, fields, lambda: _SPELLED.decode(line.decode()))
     except UnicodeDecodeError:
         return not_utf8(number)
     except json.JSONDecodeError as error:
+        text = line.decode()
         reason = f"not JSON: {error.msg}, column {error.colno} (found: {text[:40]!r})"
         if text.strip() in ("[", "{"):
             reason += ". For JSON over several lines use --format json."
@@ -62,13 +63,14 @@ def _line(number: int, line: bytes, fields: FieldReader) -> Record:
         return too_deep(number, fields.settings)
 
 
-def _decode_line(text: str, settings: InputSettings) -> Any:
+def _decode_line(line: bytes, settings: InputSettings) -> Any:
     """pydantic's parser is the quicker, and shares keys among records, but takes no NaN."""
     if settings.typed:
         try:
-            return from_json(text, allow_inf_nan=False, cache_strings="keys")
+            return from_json(line, allow_inf_nan=False, cache_strings="keys")
         except ValueError:
             pass
+    text = line.decode()
     value, end = _decode(text, len(text) - len(text.lstrip(_SPACE)), settings)
     if text[end:].strip(_SPACE):
         raise json.JSONDecodeError("Extra data", text, end)
@@ -85,22 +87,24 @@ def _decode(text: str, start: int, settings: InputSettings) -> tuple[Any, int]:
 
 
 def _record(
-    at: int, value: Any, text: str, fields: FieldReader, spelled: Callable[[], Any]
+    at: int, value: Any, text: Callable[[], str], fields: FieldReader, spelled: Callable[[], Any]
 ) -> Record:
+    """`text` gives the JSON of the value. Few records need it, and decoding it takes time."""
     if not isinstance(value, dict) and fields.settings.whole_records:
         value = {"text": value}
     if not isinstance(value, dict):
-        return Textless(at, f"not a JSON object (found: {text[:40]!r})")
-    most = fields.settings.max_nesting
-    if len(text) > most and _NESTED & {*map(type, value.values())} and _brackets(text) > most:
-        steps = (1 if mark in "[{" else -1 for mark in _STRING_OR_BRACKET.findall(text) if mark)
-        if max(accumulate(steps)) > fields.settings.max_nesting:
-            return too_deep(at, fields.settings)
+        return Textless(at, f"not a JSON object (found: {text()[:40]!r})")
+    is_flat = _NESTED.isdisjoint(map(type, value.values()))
+    if not is_flat and _is_deeper(text(), fields.settings.max_nesting):
+        return too_deep(at, fields.settings)
     return fields.document(at, value, spelled=spelled)
 
 
-def _brackets(text: str) -> int:
-    return text.count("[") + text.count("{")
+def _is_deeper(text: str, most: int) -> bool:
+    if len(text) <= most or text.count("[") + text.count("{") <= most:
+        return False
+    steps = (1 if mark in "[{" else -1 for mark in _STRING_OR_BRACKET.findall(text) if mark)
+    return max(accumulate(steps)) > most
 
 
 def read_json(reading: Reading) -> Iterator[Record]:
@@ -119,11 +123,11 @@ def read_json(reading: Reading) -> Iterator[Record]:
             key = _key_of_records(value, fields)
             if key is None:
                 position += 1
-                yield _record(position, value, text, fields, spelled)
+                yield _record(position, value, partial(str, text), fields, spelled)
                 continue
             for at, member in enumerate(value[key]):
                 position += 1
-                yield _record(position, member, "", fields, partial(_item, spelled, key, at))
+                yield _record(position, member, str, fields, partial(_item, spelled, key, at))
     except RecursionError:
         raise OSError(too_deep(0, settings).reason) from None
     except json.JSONDecodeError as error:
