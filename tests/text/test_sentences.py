@@ -103,3 +103,15 @@ def test_lines_end_only_at_line_ends(texts, tokenizer):
 def test_no_sentence_runs_into_the_next_text():
     found = sentences_of(["a", "", "!!!", "é", "é b"], TextSettings())
     assert found == [[["a"]], [], [], [["é"]], [["é", "b"]]]
+
+
+@pytest.mark.parametrize(
+    "piece", ["a. b", "a.b c", "a\r\nb", "a\n\nb", f"a\n{' ' * 70}\rb", "a., b"]
+)
+def test_sentences_across_the_windows_of_the_scan(piece):
+    found = sentences_of([" " * at + piece for at in range(130)], TextSettings())
+    assert found == [slow_sentences(piece)] * 130
+
+
+def test_underscores_alone_bear_on_no_sentence():
+    assert cut("e.g __. a. _ b") == "e.g a | b"

@@ -106,6 +106,12 @@ def test_fast_path_on_awkward_text(rng, settings, alphabet):
     check_fast_path(["".join(alphabet[at] for at in places) for places in drawn], settings)
 
 
+@each_variety
+@pytest.mark.parametrize("piece", ["a.b", "1,2", "a.1", "__", "_a", "x" * 150, "_" * 150 + "a"])
+def test_fast_path_across_the_windows_of_the_scan(settings, piece):
+    check_fast_path([" " * at + piece + end for at in range(130) for end in ("", " z")], settings)
+
+
 def test_fast_path_on_every_short_mix_of_ascii_classes():
     check_fast_path(["".join(text) for text in product("a1_.,:'- ", repeat=5)], UNICODE)
 

@@ -7,6 +7,7 @@ A chunk is a run of text between whitespace. Those that are not ASCII are cut in
 import numpy as np
 
 from corpusmill.arrays import Array
+from corpusmill.kernels.byte_masks import MASK_BYTES, bit_count, bytes_between, first_bit
 from corpusmill.kernels.jit import (
     Bools,
     Bytes,
@@ -14,37 +15,48 @@ from corpusmill.kernels.jit import (
     Int32s,
     Int32sOut,
     Int64s,
-    inline,
     kernel,
     load_word,
+    subroutine,
 )
 
 FULL_STOP = -1
 TERMINATOR = -2
 CONTINUATION = -3
 """A comma or the like, which shows that the punctuation before it ended no sentence."""
-BREAK = -4
-TEXT_END = -5
+UNDERSCORES = -4
+"""A run of nothing else, which is no word and bears on nothing."""
+BREAK = -5
+TEXT_END = -6
 
 ABBREVIATION = 1
 """A flag of a word: a full stop after it ends no sentence."""
 ENDS_SENTENCE = 2
 """A flag of a word that carries its own sentence punctuation."""
 
-# The classes of UAX #29 that ASCII has, as bits.
-_LETTER, _DIGIT, _UNDERSCORE, _MID_LETTER, _MID_NUMBER, _SPACE = 1, 2, 4, 8, 16, 32
-_WORD = _LETTER | _DIGIT | _UNDERSCORE
+_TAB, _LINE_FEED, _RETURN, _BLANK = b"\t\n\r "
+_UNDERSCORE, _QUOTE, _COMMA, _SEMICOLON, _COLON, _STOP, _EXCLAMATION, _QUESTION = b"_',;:.!?"
+_CAPITALS, _SMALL_LETTERS, _DIGITS = tuple(b"AZ"), tuple(b"az"), tuple(b"09")
+_MARKER, _ALPHANUMERIC, _SPACE = 7, 8, 16
+"""The bits of a byte's class. The lowest three hold the marker that it may be, negated."""
 _HIGH_BITS = -0x7F7F7F7F7F7F7F80  # the top bit of each of 8 bytes
+_WINDOW_STEP = MASK_BYTES - 4
+"""Whether a word starts or ends at a byte depends on two on either side, so windows overlap."""
+_FIRST_WINDOW = (1 << (MASK_BYTES - 2)) - 1
+_LATER_WINDOW = _FIRST_WINDOW & ~3
+"""Masks of the bytes that a window judges."""
+_PLACES_AT_ONCE = 16
 
 
 def byte_classes(split_on_whitespace: bool) -> Array:
-    classes = np.full(256, _LETTER if split_on_whitespace else 0, np.uint8)
+    classes = np.full(256, _ALPHANUMERIC if split_on_whitespace else 0, np.uint8)
     if not split_on_whitespace:
-        letters = bytes(range(65, 91)) + bytes(range(97, 123))
-        kinds = {_LETTER: letters, _DIGIT: b"0123456789", _UNDERSCORE: b"_"}
-        for bit, members in (kinds | {_MID_LETTER: b":.'", _MID_NUMBER: b",;.'"}).items():
-            classes[list(members)] |= bit
-    classes[list(b" \t\n\r\v\f")] = _SPACE
+        classes[[byte for byte in range(128) if chr(byte).isalnum()]] = _ALPHANUMERIC
+        markers = {b".": FULL_STOP, b"!?": TERMINATOR, b",:;": CONTINUATION, b"_": UNDERSCORES}
+        for members, marker in markers.items():
+            classes[list(members)] = -marker
+    classes[list(b" \t\v\f")] = _SPACE
+    classes[list(b"\n\r")] = _SPACE | -BREAK
     return classes
 
 
@@ -67,22 +79,76 @@ def non_ascii_chunks(
         while at < end:
             if not every and load_word(data, at) & _HIGH_BITS == 0:
                 at += 8
-            elif classes[data[at]] == _SPACE if every else data[at] < 128:
+            elif classes[data[at]] & _SPACE != 0 if every else data[at] < 128:
                 at += 1
             else:
                 start = at
-                while start > offsets[text] and classes[data[start - 1]] != _SPACE:
+                while start > offsets[text] and not classes[data[start - 1]] & _SPACE:
                     start -= 1
-                while at < end and classes[data[at]] != _SPACE:
+                while at < end and not classes[data[at]] & _SPACE:
                     at += 1
                 starts[size], ends[size] = start, at
                 size += 1
     return starts[:size], ends[:size]
 
 
-@inline
-def _class_at(data: Array, classes: Array, at: int) -> int:
-    return classes[data[np.uint64(at)]]
+@subroutine
+def _equal(data: Array, at: int, byte: int) -> int:
+    return bytes_between(data, at, byte, byte)
+
+
+@subroutine
+def _words_and_marks(data: Array, at: int, inside: int) -> tuple[int, int, int]:
+    """Masks of the bytes of words by UAX #29, of underscores, and of punctuation that is a unit."""
+    letters = bytes_between(data, at, *_CAPITALS) & inside
+    letters |= bytes_between(data, at, *_SMALL_LETTERS) & inside
+    digits = bytes_between(data, at, *_DIGITS) & inside
+    underscores = _equal(data, at, _UNDERSCORE) & inside
+    stops, quotes = _equal(data, at, _STOP), _equal(data, at, _QUOTE)
+    colons = _equal(data, at, _COLON)
+    commas = _equal(data, at, _COMMA) | _equal(data, at, _SEMICOLON)
+    words = letters | digits | underscores
+    words |= (stops | quotes | colons) & (letters << 1) & (letters >> 1)
+    words |= (stops | quotes | commas) & (digits << 1) & (digits >> 1)
+    # Punctuation that runs on into a letter or digit ends no sentence.
+    ending = stops | _equal(data, at, _EXCLAMATION) | _equal(data, at, _QUESTION)
+    ending &= ~((letters | digits) >> 1)
+    return words, underscores, (ending | commas | colons) & ~words & inside
+
+
+@subroutine
+def _breaks(line_ends: int, visible: int, line_breaks: int) -> tuple[int, int]:
+    """The line ends that are the second since anything visible, and how many there then are."""
+    breaks = 0
+    while line_ends:
+        line_end = line_ends & -line_ends
+        line_breaks = 1 if visible & (line_end - 1) else line_breaks + 1
+        breaks |= line_end if line_breaks == 2 else 0
+        line_ends, visible = line_ends ^ line_end, visible & -line_end
+    return breaks, 0 if visible else line_breaks
+
+
+@subroutine
+def _list_places(mask: int, at: int, places: Array, size: int) -> int:
+    """Append where the bits lie. It writes past the last, since a loop's end is mispredicted."""
+    end = size + bit_count(mask)
+    while size < end:
+        for step in range(_PLACES_AT_ONCE):
+            places[np.uint64(size + step)] = at + first_bit(mask)
+            mask &= mask - 1
+        size += _PLACES_AT_ONCE
+    return end
+
+
+@subroutine
+def _marker(data: Array, classes: Array, at: int, end: int) -> int:
+    """For a unit that starts with no letter or digit. If it is a word after all, its start."""
+    after = at
+    while data[np.uint64(after)] == _UNDERSCORE and after + 1 < end:
+        after += 1
+        if classes[data[after]] == _ALPHANUMERIC:
+            return at
+    return -int(classes[data[np.uint64(at)]] & _MARKER)
 
 
 @kernel
@@ -90,6 +156,7 @@ def scan_units(
     data: Bytes,
     offsets: Int64s,
     classes: Bytes,
+    on_whitespace: bool,
     line_ends_sentence: bool,
     chunk_starts: Int64s,
     chunk_ends: Int64s,
@@ -99,8 +166,11 @@ def scan_units(
     ready_starts: Int64s,
     ready_ends: Int64s,
 ) -> tuple[Array, Array]:
-    """The units of each text. Those of the given chunks are ready-made, and only copied."""
-    capacity = offsets[-1] + len(offsets)
+    """The units of each text. Those of the given chunks are ready-made, and only copied.
+
+    `data` has room for a whole window after the last text.
+    """
+    capacity = offsets[-1] + len(offsets) + _PLACES_AT_ONCE
     for code in chunk_codes:
         capacity += ready_offsets[code + 1] - ready_offsets[code]
     starts, ends = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
@@ -110,49 +180,30 @@ def scan_units(
         line_breaks = 0
         while at < text_end:
             end = min(chunk_starts[chunk], text_end) if chunk < len(chunk_starts) else text_end
-            while at < end:
-                kind = _class_at(data, classes, at)
-                if kind & _WORD:
-                    start, seen = at, kind
-                    at += 1
-                    while at < end:
-                        after = _class_at(data, classes, at)
-                        if not after & _WORD:
-                            # Punctuation joins two letters, or two digits, as its class allows.
-                            if not (after >> 3) & kind & 3 or at + 1 == end:
-                                break
-                            if _class_at(data, classes, at + 1) != kind:
-                                break
-                        else:
-                            kind = after
-                            seen |= after
-                        at += 1
-                    line_breaks = 0
-                    if seen != _UNDERSCORE:
-                        starts[size], ends[size] = start, at
-                        size += 1
-                    if at < end and data[at] == 32:
-                        at += 1
-                    continue
-                byte = data[at]
-                at += 1
-                marker = 0
-                if kind == _SPACE:
-                    if byte == 10 or (byte == 13 and (at == end or data[at] != 10)):
-                        line_breaks += 1
-                        marker = BREAK if line_ends_sentence or line_breaks == 2 else 0
-                else:
-                    line_breaks = 0
-                    if byte == 44 or byte == 58 or byte == 59:
-                        marker = CONTINUATION
-                    elif at == end or not _class_at(data, classes, at) & (_LETTER | _DIGIT):
-                        if byte == 46:
-                            marker = FULL_STOP
-                        elif byte == 33 or byte == 63:
-                            marker = TERMINATOR
-                if marker:
-                    starts[size] = marker
-                    size += 1
+            judged, ended = _FIRST_WINDOW, size
+            for window in range(at, end, _WINDOW_STEP):
+                inside = (1 << (end - window)) - 1 if end - window < MASK_BYTES else -1
+                spaces = bytes_between(data, window, _TAB, _RETURN) | _equal(data, window, _BLANK)
+                visible = ~spaces & inside
+                words, underscores, marks = visible, 0, 0
+                if not on_whitespace:
+                    words, underscores, marks = _words_and_marks(data, window, inside)
+                feeds = _equal(data, window, _LINE_FEED) & inside
+                breaks = (feeds | _equal(data, window, _RETURN) & ~(feeds >> 1)) & inside & judged
+                if not line_ends_sentence:
+                    breaks, line_breaks = _breaks(breaks, visible & judged, line_breaks)
+
+                firsts = (words & ~(words << 1) | marks | breaks) & judged
+                lasts = (words & ~(words >> 1) | marks | breaks) & judged
+                listed = _list_places(firsts, window, starts, size)
+                ended = _list_places(lasts, window + 1, ends, ended)
+                odd = firsts & (marks | breaks | underscores)
+                while odd:
+                    unit = size + bit_count(firsts & (odd - 1) & ~odd)
+                    starts[np.uint64(unit)] = _marker(data, classes, window + first_bit(odd), end)
+                    odd &= odd - 1
+                judged, size = _LATER_WINDOW, listed
+            at = end
             if at < text_end:
                 code = chunk_codes[chunk]
                 for unit in range(ready_offsets[code], ready_offsets[code + 1]):
@@ -188,7 +239,7 @@ def cut_sentences(units: Int32s, flags: Bytes, by_punctuation: bool) -> tuple[Ar
             ended = False
         elif unit == TEXT_END:
             text += 1
-        flag = 0
+        flag = flag if unit == UNDERSCORES else 0
     return tokens[:size].copy(), texts[:sentences].copy(), lengths[:sentences].copy()
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, string_buffers, to_numpy
+from corpusmill.kernels.byte_masks import MASK_BYTES
 from corpusmill.kernels.strings import Interner, padded, take
 from corpusmill.text import scan
 from corpusmill.text.chunks import TERMINATORS, chunk_units
@@ -50,7 +51,7 @@ class Tokenizer:
 
     def tokenize(self, texts: pa.Array) -> Tokenized:
         raw, offsets = string_buffers(texts)
-        data = padded(raw)
+        data = padded(raw, np.zeros(MASK_BYTES, np.uint8))
         starts = ends = np.empty(0, np.int64)
         if not self._on_whitespace:
             every = self._settings.splits_chunks
@@ -61,7 +62,7 @@ class Tokenizer:
         if not self._on_whitespace and not self._settings.keep_case:
             scan.lower_ascii(data)  # only now, since a chunk's `I` may stand for `ı`
         spans = scan.scan_units(
-            *(data, offsets, self._classes, self._by_lines),
+            *(data, offsets, self._classes, self._on_whitespace, self._by_lines),
             *(starts, ends, chunk_codes),
             *(ready.blank, ready.offsets, ready.starts, ready.ends),
         )
