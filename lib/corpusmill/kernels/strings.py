@@ -25,6 +25,7 @@ from corpusmill.kernels.jit import (
     low_bytes,
     prefetch,
     store_word,
+    subroutine,
 )
 from corpusmill.kernels.radix import radix_sort
 
@@ -32,7 +33,7 @@ _MIX = 0x2545F4914F6CDD1D
 _CODE_MASK = (1 << 32) - 1
 _SHORT_BYTES, _LONG = 11, 15
 """The most that a slot holds of a string, and the tail of any longer one."""
-_BATCH = 128
+_BATCH = 256
 _MOVES_PER_KEY = 16
 
 
@@ -112,32 +113,54 @@ def _word(data: Array, at: int, end: int) -> int:
     return low_bytes(load_word(data, at), min(end - at, 8))
 
 
-@inline
+@subroutine
 def _look_ahead(
     data: Array, starts: Array, ends: Array, keys: Array, slots: Array, arena: Array, offsets: Array
 ) -> None:
-    """Fill in the tags and tails of some spans, and fetch what finding them will read.
+    """Fill in the tag, tail and home slot of some spans, and fetch what finding them will read.
 
     A long string takes three reads that wait for one another. Those of many strings can overlap.
+    A marker passes for an empty string, since a branch for it would be mispredicted.
     """
-    mask, long, count = len(slots) - 1, keys[2], 0
+    mask, count = len(slots) // 2 - 1, 0
     for span in range(len(starts)):
-        start, end = starts[span], ends[span]
-        if start >= 0:
-            tag = _word(data, start, end)
-            tail = _word(data, min(start + 8, end), end) << 4 | (end - start + 1)
-            if end - start > _SHORT_BYTES:
-                tail = _LONG
-                for at in range(start + 8, end, 8):
-                    tag = (tag ^ (tag >> 29)) * _MIX + _word(data, at, end)
-                long[count], count = _home(tag, tail, mask), count + 1
-            keys[0, span], keys[1, span] = tag, tail
-            prefetch(slots, 2 * _home(tag, tail, mask))
+        start = max(starts[span], 0)
+        length = (ends[span] - start) & ~(starts[span] >> 63)
+        tag = _word(data, start, start + length)
+        tail = _word(data, start + min(length, 8), start + length) << 4 | (length + 1)
+        keys[0, span], keys[1, span], keys[2, span] = tag, tail, _home(tag, tail, mask)
+        keys[3, np.uint64(count)] = span
+        count += length > _SHORT_BYTES
+        prefetch(slots, 2 * keys[2, span])
+    long = keys[3, :count]
+    for span in long:
+        tag = keys[0, span]
+        for at in range(starts[span] + 8, ends[span], 8):
+            tag = (tag ^ (tag >> 29)) * _MIX + _word(data, at, ends[span])
+        keys[0, span], keys[1, span], keys[2, span] = tag, _LONG, _home(tag, _LONG, mask)
+        prefetch(slots, 2 * keys[2, span])
     for at in range(count):
-        long[at] = slots[long[at], 1] & _CODE_MASK
+        long[at] = slots[2 * keys[2, long[at]] + 1] & _CODE_MASK
         prefetch(offsets, long[at])
-    for at in range(count):
-        prefetch(arena, offsets[long[at]])
+    for code in long:
+        prefetch(arena, offsets[code])
+
+
+@subroutine
+def _find_at_home(starts: Array, keys: Array, slots: Array, codes: Array) -> int:
+    """Code the markers, and the short strings that lie in their home slots, without a branch.
+
+    Lists the other spans in the last row of `keys`, and returns how many they are.
+    """
+    count = 0
+    for span in range(len(starts)):
+        tail, slot = keys[1, span], np.uint64(2 * keys[2, span])
+        entry, is_marker = slots[slot + np.uint64(1)], starts[span] >> 63
+        difference = (slots[slot] ^ keys[0, span]) | (entry >> 32 ^ tail) | (tail == _LONG)
+        codes[span] = starts[span] & is_marker | entry & ~is_marker
+        keys[3, np.uint64(count)] = span
+        count += difference & ~is_marker != 0
+    return count
 
 
 @inline
@@ -167,19 +190,15 @@ def _intern(
     A slot holds a tag, then a tail and the code. Tag and tail of a short string are its bytes and
     length. The tag of a long one is a hash, and a match is confirmed against the stored bytes.
     """
-    mask, keys = len(slots) - 1, np.empty((3, _BATCH), np.int64)
+    mask, keys = len(slots) - 1, np.empty((4, _BATCH), np.int64)
     flat = slots.reshape(-1)
     for first in range(done, len(starts), _BATCH):
         batch = slice(first, first + _BATCH)
-        _look_ahead(data, starts[batch], ends[batch], keys, slots, arena, offsets)
-        for place in range(min(_BATCH, len(starts) - first)):
+        _look_ahead(data, starts[batch], ends[batch], keys, flat, arena, offsets)
+        for place in keys[3, : _find_at_home(starts[batch], keys, flat, codes[batch])]:
             span = np.uint64(first + place)
             start, end = starts[span], ends[span]
-            if start < 0:
-                codes[span] = start
-                continue
-            tag, tail = keys[0, place], keys[1, place]
-            slot = _home(tag, tail, mask)
+            tag, tail, slot = keys[0, place], keys[1, place], keys[2, place]
             while True:
                 entry = flat[np.uint64(2 * slot + 1)]
                 found = flat[np.uint64(2 * slot)] == tag and entry >> 32 == tail
