@@ -86,6 +86,19 @@ def test_the_quick_term_of_a_token_is_its_term(settings):
         assert list(map(analyzer.term_of, tokens)) == analyzer.term_list(tokens)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"fold_accents": True}, {"stemmer": "porter"}, {"stemmer": "porter", "stopwords": "none"}],
+)
+def test_a_segment_gives_plain_words_the_terms_that_a_query_does(settings):
+    tokens = ["the", "été", "die", "s", "eau", "running", "x1", "1990s", "kitaplar", "Cars", "a_b"]
+    base = Analyzer(TextSettings(), IndexSettings(**settings), frozenset(["die", "l'eau"]))
+    for analyzer in map(base.in_language, [*STOP_WORDS, "unknown", "sw", "zh"]):
+        coded = term_codes.TermCoder(with_keys=True).codes({analyzer: pa.array(tokens)})
+        found = [(coded.terms[at].as_py(), coded.stop[at]) for at in coded.term_of_code]
+        assert found == analyzer.term_list(tokens) == list(map(analyzer.term_of, tokens))
+
+
 def test_a_users_stop_words_are_spelt_as_the_text_is(tmp_path):
     (tmp_path / "stop.txt").write_text("إلى\n", "utf-8")
     found = terms("ar", "إلى الى في", stopwords=str(tmp_path / "stop.txt"))

@@ -124,23 +124,25 @@ class Analyzer:
 
     def term_of(self, token: str) -> Term:
         """As `terms`, but quick for a plain token, since a query asks it of every language."""
-        if self._plain_steps and token.isascii() and token.isalpha() and token.islower():
-            stop_words, stem = self._plain_steps
+        if self.plain_steps and token.isascii() and token.isalpha() and token.islower():
+            stop_words, stem = self.plain_steps
             if token in stop_words:
                 return token, True
             return stem([token])[0] or token, False
         return self.term_list([token])[0]
 
     @cached_property
-    def _plain_steps(self) -> tuple[frozenset[str], Stem] | None:
-        """The stop words and the stemmer for a word of small ASCII letters, if those are all."""
+    def plain_steps(self) -> tuple[frozenset[str], Stem] | None:
+        """Stop words and stemmer for a word of small ASCII letters and digits, if those are all."""
         index = self.index
         if index.lemmas or self.synonym_groups:
             return None
         if index.stemmer == index.stopwords == AUTO:
             rules = rules_for_word(self.rules, "a")
-            return rules.stop_words, rules.stem
-        return None if index.by_language else (self.stop_words, snowball(index.stemmer))
+            return self._stop_words(rules), rules.stem
+        if index.by_language:
+            return None
+        return self._stop_words(self.rules), snowball(index.stemmer)
 
     def term_list(self, tokens: list[str]) -> list[Term]:
         return list(zip(*self.terms(tokens), strict=True))

@@ -5,12 +5,14 @@ from itertools import starmap
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, contiguous, offsets_of, to_arrow, to_numpy
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import language_name
 from corpusmill.index.invert import regroup_codes
 from corpusmill.index.search_keys import keys_of
+from corpusmill.index.stemmers import Stem
 from corpusmill.kernels.strings import Interner, byte_order, take
 
 _WORDS_AT_ONCE = 1 << 14
@@ -84,6 +86,28 @@ class TermCoder:
 
 
 def _analyzed(analyzer: Analyzer, words: pa.Array, with_keys: bool) -> pa.Table:
+    """Most words are plain: small ASCII letters and digits, which no filter respells."""
+    if not analyzer.plain_steps:
+        return _fully_analyzed(analyzer, words, with_keys)
+    is_plain = to_numpy(pc.and_(pc.ascii_is_alnum(words), pc.equal(pc.ascii_lower(words), words)))
+    plain = _stemmed(words.filter(to_arrow(is_plain)), *analyzer.plain_steps)
+    others = _fully_analyzed(analyzer, words.filter(to_arrow(~is_plain)), with_keys)
+    places = np.where(is_plain, np.cumsum(is_plain), len(plain) + np.cumsum(~is_plain)) - 1
+    return pa.concat_tables([plain, others]).take(to_arrow(places))
+
+
+def _stemmed(words: pa.Array, stop_words: frozenset[str], stem: Stem) -> pa.Table:
+    batches = (words[at : at + _WORDS_AT_ONCE] for at in range(0, len(words), _WORDS_AT_ONCE))
+    stems = [pa.array(stem(batch.to_pylist()), pa.string()) for batch in batches]
+    terms = contiguous(pa.chunked_array(stems, pa.string()))
+    stop = pc.is_in(words, pa.array(stop_words, pa.string()))
+    terms = pc.if_else(pc.or_(stop, pc.equal(terms, "")), words, terms)
+    offsets = to_arrow(np.zeros(len(words) + 1, np.int32))
+    no_keys = pa.ListArray.from_arrays(offsets, pa.nulls(0, pa.string()))
+    return pa.Table.from_arrays([terms, stop, no_keys], schema=_ANALYZED)
+
+
+def _fully_analyzed(analyzer: Analyzer, words: pa.Array, with_keys: bool) -> pa.Table:
     """Words go in batches, since Python's strings take many times the room of Arrow's."""
     batches = []
     for start in range(0, len(words), _WORDS_AT_ONCE):
