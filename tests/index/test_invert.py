@@ -9,6 +9,7 @@ from corpusmill.index.invert import (
     block_bounds,
     document_sizes,
     invert,
+    lay_out_runs,
     regroup_codes,
     term_frequencies,
 )
@@ -83,6 +84,19 @@ def test_positions_far_into_a_text():
     *_, tf, positions = inverted([[0] * 70_000 + [1, 2]], [0, 1, 2], 3)
     assert tf.tolist() == [70_000, 1, 1]
     assert positions[-2:].tolist() == [70_000, 70_001]
+
+
+def test_many_short_and_empty_texts(rng):
+    texts = [[0] * length for length in rng.choice([0, 0, 1, 2, 31, 32, 33], 500)]
+    _, _, numbers, tf, positions = inverted(texts, [0], 1)
+    assert numbers.tolist() == [number for number, text in enumerate(texts) if text]
+    assert tf.tolist() == [len(text) for text in texts if text]
+    assert positions.tolist() == [position for text in texts for position in range(len(text))]
+
+
+def test_runs_are_laid_out_by_group():
+    totals, starts = lay_out_runs(int32s([2, 0, 2, 0]), int32s([5, 1, 3, 2]), 4)
+    assert (totals.tolist(), starts.tolist()) == ([3, 0, 8, 0], [3, 0, 8, 1])
 
 
 def test_postings(index):

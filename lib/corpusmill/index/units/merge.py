@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_numpy
+from corpusmill.arrays import Array, contiguous, numpy_type, offsets_of, run_starts, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.engine.shuffle import spread
-from corpusmill.index.invert import gather_runs
+from corpusmill.index.invert import gather_runs, lay_out_runs
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS
 from corpusmill.kernels.radix import sort_order
 from corpusmill.kernels.strings import byte_order, take
+from corpusmill.store.reader import StoredTable
 
 WINDOW_POSITIONS = 1 << 21
 """About so many are in memory at once. One segment's list of one term is never cut."""
@@ -81,6 +82,29 @@ def offsets_at(boundaries: list[str], segment: Segment) -> list[Offsets]:
     return list(map(Offsets, cuts, *firsts))
 
 
+class _Cursor:
+    """Reads a table of integers onward from a row, and decodes each row group only once."""
+
+    def __init__(self, stored: StoredTable, start: int, end: int) -> None:
+        self._stored, self._next, self._end = stored, start, end
+        self._ahead = [np.empty(0, numpy_type(column.type)) for column in stored.table.columns]
+
+    def read(self, count: int) -> list[Array]:
+        """The columns of the next rows."""
+        columns = self._ahead
+        if count > len(columns[0]):
+            wanted = self._next + count - len(columns[0])
+            stop = min(wanted + -wanted % self._stored.table.group_rows, self._end)
+            more = self._stored.slice(self._next, stop).columns
+            columns = [
+                np.concatenate([ahead, *map(to_numpy, column.chunks)])
+                for ahead, column in zip(columns, more, strict=True)
+            ]
+            self._next = stop
+        self._ahead = [column[count:].copy() for column in columns]
+        return [column[:count] for column in columns]
+
+
 class Merge:
     """The rows of each source are numbered on from those of the one before.
 
@@ -89,7 +113,8 @@ class Merge:
 
     def __init__(self, sources: list[SegmentRange]) -> None:
         self._sources = sources
-        self._first_rows = offsets_of(np.array([each.segment[LENGTHS].rows for each in sources]))
+        rows = np.array([each.segment[LENGTHS].rows for each in sources])
+        self._first_rows = offsets_of(rows)[:-1].astype(np.int32)
         listed = [each.segment[TERMS].slice(each.start.term, each.end.term) for each in sources]
         entries = pa.concat_tables(listed)
         spellings = contiguous(entries["term"])
@@ -100,9 +125,8 @@ class Merge:
         within = sort_order(terms)
         self._order, new = order[within], run_starts(terms[within])
         self._term_numbers = np.cumsum(new) - 1
-        self._first_entries = offsets_of(np.array(list(map(len, listed))))
+        self._source_of = np.arange(len(sources), dtype=np.int32).repeat(list(map(len, listed)))
         self._postings, self._cf = postings, cf
-        self._first_postings, self._first_positions = offsets_of(postings), offsets_of(cf)
 
         firsts = np.flatnonzero(new)
         self.terms: dict[str, Any] = {
@@ -116,46 +140,39 @@ class Merge:
     def windows(self) -> Iterator[Window]:
         numbers = offsets_of(self._cf[self._order])[:-1] // WINDOW_POSITIONS
         cuts = [*np.flatnonzero(run_starts(numbers)).tolist(), len(numbers)]
+        cursors = [
+            (
+                _Cursor(segment[POSTINGS], start.posting, end.posting),
+                _Cursor(segment[POSITIONS], start.position, end.position),
+            )
+            for segment, start, end in self._sources
+        ]
         for first, end in pairwise(cuts):
-            yield self._window(self._order[first:end], self._term_numbers[first:end])
+            yield self._window(self._order[first:end], self._term_numbers[first:end], cursors)
 
-    def _window(self, entries: Array, terms: Array) -> Window:
-        """Of each source it has consecutive entries, whose lists come in one read."""
-        is_wanted = np.zeros(len(self._cf), bool)
-        is_wanted[entries] = True
-        as_stored = np.flatnonzero(is_wanted)
-        cuts = as_stored.searchsorted(self._first_entries).tolist()
+    def _window(
+        self, entries: Array, terms: Array, cursors: list[tuple[_Cursor, _Cursor]]
+    ) -> Window:
+        """Of each source it has the entries that follow those of the window before."""
+        sources, sizes, cf = self._source_of[entries], self._postings[entries], self._cf[entries]
+        posting_counts, posting_starts = lay_out_runs(sources, sizes, len(cursors))
+        position_counts, position_starts = lay_out_runs(sources, cf, len(cursors))
         chunks = [
-            self._read(number, int(as_stored[first]), int(as_stored[end - 1]) + 1)
-            for number, (first, end) in enumerate(pairwise(cuts))
-            if first < end
+            (*postings.read(posting_counts[number]), *positions.read(position_counts[number]))
+            for number, (postings, positions) in enumerate(cursors)
         ]
         rows, fields, tf, positions = (
             np.concatenate(each, dtype=np.int32) for each in zip(*chunks, strict=True)
         )
         del chunks
+        rows += self._first_rows.repeat(posting_counts)
 
-        sizes, cf = self._postings[entries], self._cf[entries]
-        starts = offsets_of(self._postings * is_wanted)[entries]
         firsts = np.flatnonzero(run_starts(terms))
         return Window(
             np.add.reduceat(sizes, firsts, dtype=np.int32),
             self.terms["df"][terms[firsts]].astype(np.int32),
-            gather_runs(rows, starts, sizes),
-            gather_runs(fields, starts, sizes),
-            gather_runs(tf, starts, sizes),
-            gather_runs(positions, offsets_of(self._cf * is_wanted)[entries], cf),
+            gather_runs(rows, posting_starts, sizes),
+            gather_runs(fields, posting_starts, sizes),
+            gather_runs(tf, posting_starts, sizes),
+            gather_runs(positions, position_starts, cf),
         )
-
-    def _read(self, number: int, first_entry: int, end_entry: int) -> tuple[Array, ...]:
-        segment, start, _ = self._sources[number]
-        own = self._first_entries[number]
-
-        def span(offsets: Array, first_row: int) -> tuple[int, int]:
-            shift = first_row - offsets[own]
-            return int(offsets[first_entry] + shift), int(offsets[end_entry] + shift)
-
-        postings = segment[POSTINGS].slice(*span(self._first_postings, start.posting))
-        positions = segment[POSITIONS].slice(*span(self._first_positions, start.position))
-        rows, fields, tf = map(to_numpy, postings.columns)
-        return rows + int(self._first_rows[number]), fields, tf, to_numpy(positions[0])
