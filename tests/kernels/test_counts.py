@@ -40,8 +40,15 @@ def test_an_empty_block_keeps_its_width():
     assert Counts.decode(Counts(np.empty((0, 3), np.int64)).encode()).rows.shape == (0, 3)
 
 
-def test_near_keys_counted_once_take_two_bytes():
-    block = Counts.of([2**60 + np.arange(1000)])
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_rows_in_no_order_survive_encoding(rng, width):
+    rows = rng.choice([*WORDS, 2**48 + 1, 2**56 + 1], (500, width + 1))
+    assert np.array_equal(Counts.decode(Counts(rows).encode()).rows, rows)
+
+
+@pytest.mark.parametrize("prefix", [[], [7]])
+def test_near_keys_counted_once_take_two_bytes(prefix):
+    block = Counts.of([*(np.full(1000, word) for word in prefix), 2**60 + np.arange(1000)])
     assert len(block.encode()) < 2 * len(block) + 40
 
 

@@ -7,7 +7,7 @@ import pytest
 from corpusmill.kernels.block import slices
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
-from corpusmill.lm.count_ngrams import count_ngrams
+from corpusmill.lm.count_ngrams import count_ngrams, most_words
 from corpusmill.lm.lower_orders import OrderCascade, OutsideCounts, outside_tally
 from corpusmill.lm.symbols import END_ID, FIRST_WORD, PAD, START_ID
 from tests.support.samples import codes_and_lengths, items_of, random_sentences
@@ -21,8 +21,9 @@ def layout_for(ids, order):
     return KeyLayout.of(*[int(ids[-1]) + 1 + FIRST_WORD] * order)
 
 
-def counted(sentences, ids, layout):
-    return count_ngrams(*codes_and_lengths(sentences), np.array(ids), layout)
+def counted(sentences, ids, layout, budget_bytes=1 << 20):
+    blocks = list(count_ngrams(*codes_and_lengths(sentences), np.array(ids), layout, budget_bytes))
+    return Counts.merge(blocks) if blocks else Counts(np.empty((0, layout.width + 1), np.int64))
 
 
 @every_order
@@ -59,12 +60,12 @@ def model(sentences, ids, order, boundaries=(), chunk_bytes=1 << 20, min_count=1
         run.counts[:] *= repeats
     keys = np.array(boundaries, np.int64).reshape(-1, layout.width)
     tally = sum(outside_tally(layout, keys, run) for run in runs)
-    merged, total = Counts.merge(runs), sum(len(sentence) + 1 for sentence in sentences) * repeats
+    merged = Counts.merge(runs)
     cuts = [sum(key < boundary for key, _ in items_of(merged)) for boundary in boundaries]
     found = []
     for index, span in enumerate(pairwise([0, *cuts, len(merged)])):
         outside = OutsideCounts.of(tally[index], layout, keys, index)
-        cascade = OrderCascade(layout, outside, total, min_count)
+        cascade = OrderCascade(layout, outside, min_count)
         for scored in cascade.run(slices(merged.slice(*span), chunk_bytes)):
             grams = map(tuple, np.stack(scored.words, axis=1).tolist())
             found += zip(grams, scored.counts.tolist(), scored.scores.tolist(), strict=True)
@@ -104,10 +105,24 @@ def test_one_padded_ngram_starts_at_every_symbol(rng, order, ids):
     assert list(zip(grams, run.counts.tolist(), strict=True)) == sorted(expected.items())
 
 
+@both_widths
+def test_runs_and_blocks_change_nothing(rng, monkeypatch, ids):
+    sentences, layout = random_sentences(rng, len(ids), 60), layout_for(ids, 3)
+    expected = items_of(counted(sentences, ids, layout))
+    monkeypatch.setattr("corpusmill.lm.count_ngrams._BLOCK_KEYS", 7)
+    assert items_of(counted(sentences, ids, layout, budget_bytes=1000)) == expected
+
+
+@pytest.mark.parametrize("order", range(2, 7))
+def test_the_most_words_are_those_that_fit_one_word(order):
+    widths = [layout_for([most_words(order) - 1 + more], order).width for more in (0, 1)]
+    assert widths == [1, 2]
+
+
 def test_no_sentences():
     layout = layout_for(NARROW, 3)
     assert len(counted([], NARROW, layout)) == 0
-    assert list(OrderCascade(layout, OutsideCounts(), 0, 1).run([])) == []
+    assert list(OrderCascade(layout, OutsideCounts(), 1).run([])) == []
 
 
 @every_order

@@ -1,6 +1,6 @@
 """Segments: immutable groups of documents of bounded size, the unit of work of the text stages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ from corpusmill.arrays import (
     hashes,
     offsets_of,
     run_starts,
+    sorted_union,
     string_buffers,
     to_arrow,
     to_numpy,
@@ -167,6 +168,36 @@ def segments_with(tables: Tables, *wanted: Table) -> list[Segment]:
     parts = tables.by_part()
     names = dict.fromkeys(file.part for table in wanted for file in tables[table].files)
     return [Segment(name, parts[name]) for name in names]
+
+
+def in_groups(
+    segments: list[Segment], share: Callable[[Segment], float], slots: int
+) -> list[list[Segment]]:
+    """As many segments together as fit a task, of which each takes its `share`.
+
+    Segments that are counted together leave fewer keys to shuffle and merge. Every slot still
+    gets a group.
+    """
+    largest_first = sorted(segments, key=share, reverse=True)
+    groups, start = [], 0
+    while start < len(segments):
+        largest = share(largest_first[start])
+        together = max(int(1 / largest), 1) if largest else len(segments)
+        dealt = largest_first[start : start + together * slots]
+        groups += [dealt[first::slots] for first in range(min(slots, len(dealt)))]
+        start += len(dealt)
+    return groups
+
+
+def shared_codes(ids_of_each: list[Array]) -> tuple[Array, list[Array]]:
+    """One dictionary for several segments, from the word id of each of their codes, or -1.
+
+    Returns the distinct ids in order, and for each segment the place of each code among them. A
+    code without an id gets the place after the last.
+    """
+    distinct = sorted_union([ids[ids >= 0] for ids in ids_of_each])
+    places = [np.where(ids >= 0, distinct.searchsorted(ids), len(distinct)) for ids in ids_of_each]
+    return distinct, [each.astype(np.int32) for each in places]
 
 
 def full_texts(rows: pa.Table) -> pa.Array:

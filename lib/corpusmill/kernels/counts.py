@@ -7,6 +7,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
 from corpusmill.arrays import Array, offsets_of
+from corpusmill.kernels.branchless import mask_if
 from corpusmill.kernels.jit import (
     Bytes,
     Int64s,
@@ -20,8 +21,11 @@ from corpusmill.kernels.jit import (
 )
 from corpusmill.kernels.radix import sort_order
 
-_ONE, _TWO = np.uint64(1), np.uint64(2)
+_ONE = np.uint64(1)
 """Unsigned places spare a kernel the check for negative ones."""
+_NEW_PREFIX = 128
+_WHOLE = 7
+"""The length of a count has three bits, so this one stands for all 8 bytes."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,7 @@ class Counts:
     @classmethod
     def of(cls, words: Sequence[Array]) -> "Counts":
         """Count keys that come in any order, given as one array for each word."""
-        if len(words) == 1:  # without a payload, NumPy's vectorised sort beats the radix sort
-            keys = np.sort(words[0]).reshape(-1, 1)
-        else:
-            keys = np.stack(words, axis=1).take(sort_order(*words), axis=0)
-        return cls.of_sorted(keys)
+        return cls.of_sorted(sorted_keys([words[0].copy()] if len(words) == 1 else words))
 
     @classmethod
     def of_sorted(cls, keys: Array) -> "Counts":
@@ -88,6 +88,14 @@ class Counts:
         return cls(rows[: bounds[-1]])
 
 
+def sorted_keys(words: Sequence[Array]) -> Array:
+    """Keys in order, a row each, from an array for each word. A single array is sorted in place."""
+    if len(words) == 1:  # without a payload, NumPy's vectorised sort beats the radix sort
+        words[0].sort()
+        return words[0].reshape(-1, 1)
+    return np.stack(words, axis=1).take(sort_order(*words), axis=0)
+
+
 @kernel
 def _count_runs(keys: Matrix, rows: MatrixOut) -> int:
     """Returns the rows used."""
@@ -131,99 +139,114 @@ def _compare(rows: Array, left: int, right: int, width: int) -> int:
     return difference
 
 
+@inline
+def _merge_two(
+    cells: Array, left: int, middle: int, end: int, merged: Array, to: int, width: int
+) -> int:
+    """Merge the runs before and after `middle`. All places count cells. Returns the next free."""
+    right, count = middle, np.uint64(width)
+    while left < middle and right < end:
+        a, b, target = np.uint64(left), np.uint64(right), np.uint64(to)
+        order = cells[a] - cells[b]
+        for word in range(_ONE, count):
+            order |= (cells[a + word] - cells[b + word]) & mask_if(order == 0)
+        from_left, from_right = mask_if(order <= 0), mask_if(order >= 0)
+        for word in range(count):
+            merged[target + word] = cells[a + word] & from_left | cells[b + word] & from_right
+        merged[target + count] = (cells[a + count] & from_left) + (cells[b + count] & from_right)
+        left += (width + 1) & from_left
+        right += (width + 1) & from_right
+        to += width + 1
+    rest, stop = (left, middle) if left < middle else (right, end)
+    for cell in range(stop - rest):
+        merged[np.uint64(to + cell)] = cells[np.uint64(rest + cell)]
+    return to + stop - rest
+
+
 @kernel
 def _merge_pairs(rows: Matrix, bounds: Int64s, merged: MatrixOut) -> Array:
     """Merge runs two by two, and return the bounds of the merged runs."""
-    width = rows.shape[1] - 1
-    runs = len(bounds) - 1
+    stride, runs = rows.shape[1], len(bounds) - 1
     new_bounds = np.zeros((runs + 1) // 2 + 1, np.int64)
-    flat, flat_merged = rows.reshape(-1), merged.reshape(-1)
-    size = 0
+    cells, into, to = rows.reshape(-1), merged.reshape(-1), 0
     for run in range(0, runs, 2):
-        left, middle, end = bounds[run], bounds[run + 1], bounds[min(run + 2, runs)]
-        right = middle
-        # Which side comes next cannot be predicted, so these loops compute and do not branch.
-        if width == 1:
-            while left < middle and right < end:
-                a, b = flat[np.uint64(2 * left)], flat[np.uint64(2 * right)]
-                from_left, from_right = np.int64(a <= b), np.int64(b <= a)
-                flat_merged[np.uint64(2 * size)] = min(a, b)
-                flat_merged[np.uint64(2 * size + 1)] = (
-                    flat[np.uint64(2 * left + 1)] & -from_left
-                ) + (flat[np.uint64(2 * right + 1)] & -from_right)
-                left, right, size = left + from_left, right + from_right, size + 1
-        elif width == 2:
-            while left < middle and right < end:
-                at, other, to = np.uint64(3 * left), np.uint64(3 * right), np.uint64(3 * size)
-                a, b, next_a, next_b = flat[at], flat[other], flat[at + _ONE], flat[other + _ONE]
-                from_left = np.int64((a < b) | (a == b) & (next_a <= next_b))
-                from_right = np.int64((b < a) | (a == b) & (next_b <= next_a))
-                flat_merged[to] = min(a, b)
-                flat_merged[to + _ONE] = next_a & -from_left | next_b & -from_right
-                flat_merged[to + _TWO] = (flat[at + _TWO] & -from_left) + (
-                    flat[other + _TWO] & -from_right
-                )
-                left, right, size = left + from_left, right + from_right, size + 1
-        while left < middle and right < end:
-            order = _compare(rows, left, right, width)
-            from_left, from_right = np.int64(order <= 0), np.int64(order >= 0)
-            source = left if from_left else right
-            for word in range(width):
-                merged[size, word] = rows[source, word]
-            merged[size, width] = rows[left, width] * from_left + rows[right, width] * from_right
-            left, right, size = left + from_left, right + from_right, size + 1
-        rest, stop = (left, middle) if left < middle else (right, end)
-        for cell in range((stop - rest) * (width + 1)):
-            flat_merged[size * (width + 1) + cell] = flat[rest * (width + 1) + cell]
-        size += stop - rest
-        new_bounds[run // 2 + 1] = size
+        left, middle = stride * bounds[run], stride * bounds[run + 1]
+        end = stride * bounds[min(run + 2, runs)]
+        # The usual widths are constants, so that the loops over words unroll.
+        if stride == 2:
+            to = _merge_two(cells, left, middle, end, into, to, 1)
+        elif stride == 3:
+            to = _merge_two(cells, left, middle, end, into, to, 2)
+        else:
+            to = _merge_two(cells, left, middle, end, into, to, stride - 1)
+        new_bounds[run // 2 + 1] = to // stride
     return new_bounds
+
+
+@inline
+def _significant_bytes(value: int) -> int:
+    return (71 - leading_zeros(value)) >> 3
 
 
 @kernel
 def _encode(rows: Matrix) -> Array:
-    """The shape, then for each row a length byte per key word and the significant bytes.
+    """The shape, a tag for each row, and then the significant bytes of the rows.
 
-    The first word is stored as the step from the row before. The count shares the last length byte.
+    A tag holds the lengths of the key's last word and of the count, and whether the key has a
+    `_NEW_PREFIX`. If so, its earlier words come first, each as a length and the step from the
+    row before. If not, only the last word's step is stored.
     """
-    count, width = len(rows), rows.shape[1] - 1
-    message = np.empty(24 + count * (9 * width + 8), np.uint8)
+    count, last = len(rows), rows.shape[1] - 2
+    message = np.empty(24 + count * 9 * rows.shape[1], np.uint8)
     store_word(message, 0, count)
-    store_word(message, 8, width)
-    at = 16 + count * width
-    previous = 0
+    store_word(message, 8, rows.shape[1])
+    prefix, previous = np.zeros(last, np.int64), 0
+    at = 16 + count
     for row in range(count):
-        for word in range(width):
-            value = rows[row, word] - (previous if word == 0 else 0)
-            length = (71 - leading_zeros(value)) >> 3
-            store_word(message, at, value)
-            message[16 + row * width + word] = length
-            at += length
-        previous = rows[row, 0]
-        extra = rows[row, width] - 1  # most counts are 1, which then takes no byte
-        length = (71 - leading_zeros(extra)) >> 3
-        store_word(message, at, extra)
-        message[15 + (row + 1) * width] |= length << 4
-        at += length
+        tag = changed = 0
+        for word in range(last):
+            changed |= rows[row, word] ^ prefix[word]
+        if changed:
+            tag, previous = _NEW_PREFIX, 0
+            for word in range(last):
+                step, prefix[word] = rows[row, word] - prefix[word], rows[row, word]
+                message[np.uint64(at)] = length = _significant_bytes(step)
+                store_word(message, at + 1, step)
+                at += 1 + length
+        value = rows[row, np.uint64(last)]
+        step, previous = value - previous, value
+        extra = rows[row, np.uint64(last + 1)] - 1  # most counts are 1, which then takes no byte
+        length, extra_length = _significant_bytes(step), min(_significant_bytes(extra), _WHOLE)
+        store_word(message, at, step)
+        store_word(message, at + length, extra)
+        message[np.uint64(16 + row)] = tag | extra_length << 4 | length
+        at += length + extra_length + (extra_length == _WHOLE)
     store_word(message, at, 0)
     return message[: at + 8]
 
 
 @kernel
 def _decode(message: Bytes) -> Array:
-    count, width = load_word(message, 0), load_word(message, 8)
-    rows = np.empty((count, width + 1), np.int64)
-    at = 16 + count * width
-    previous = 0
+    count, last = load_word(message, 0), load_word(message, 8) - 2
+    rows = np.empty((count, last + 2), np.int64)
+    prefix, value = np.zeros(last, np.int64), 0
+    at = 16 + count
     for row in range(count):
-        for word in range(width):
-            length = np.int64(message[16 + row * width + word] & 15)
-            value = low_bytes(load_word(message, at), length)
-            if word == 0:
-                value = previous = previous + value
-            rows[row, word] = value
-            at += length
-        length = np.int64(message[15 + (row + 1) * width] >> 4)
-        rows[row, width] = low_bytes(load_word(message, at), length) + 1
-        at += length
+        tag = np.int64(message[np.uint64(16 + row)])
+        if tag & _NEW_PREFIX:
+            value = 0
+            for word in range(last):
+                length = np.int64(message[np.uint64(at)])
+                prefix[word] += low_bytes(load_word(message, at + 1), length)
+                at += 1 + length
+        for word in range(last):
+            rows[row, word] = prefix[word]
+        length, extra_length = tag & 15, tag >> 4 & 7
+        extra_length += extra_length == _WHOLE
+        value += low_bytes(load_word(message, at), length)
+        rows[row, np.uint64(last)] = value
+        rows[row, np.uint64(last + 1)] = (
+            low_bytes(load_word(message, at + length), extra_length) + 1
+        )
+        at += length + extra_length
     return rows

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from corpusmill.arrays import Array, offsets_of, run_starts
+from corpusmill.arrays import Array, offsets_of
+from corpusmill.corpus.segments import shared_codes
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.jit import (
     Int32s,
@@ -54,13 +55,11 @@ def _as_symbols(texts: list[Text]) -> tuple[Array, Array]:
 
     The symbol after the last of them stands for every word that forms no pairs.
     """
-    paired_ids = np.sort(np.concatenate([ids[ids >= 0] for *_, ids in texts]))
-    paired_ids = paired_ids[run_starts(paired_ids)]
+    paired_ids, symbols_of_each = shared_codes([ids for *_, ids in texts])
     ends = offsets_of(np.array([len(codes) + len(lengths) for codes, lengths, _ in texts]))
     stream = np.full(ends[-1] + 1, -1, np.int32)
-    for (codes, lengths, ids), start in zip(texts, ends, strict=False):
-        symbols = np.where(ids >= 0, paired_ids.searchsorted(ids), len(paired_ids))
-        _write_symbols(codes, lengths, symbols.astype(np.int32), stream[start:])
+    for (codes, lengths, _), symbols, start in zip(texts, symbols_of_each, ends, strict=False):
+        _write_symbols(codes, lengths, symbols, stream[start:])
     return paired_ids, stream
 
 

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.corpus.segments import Segment, segments_with, sentence_runs
-from corpusmill.corpus.tables import BODY, LIVE, SENTENCES, TOKENS
+from corpusmill.corpus.segments import Segment, in_groups, segments_with, shared_codes
+from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.keys import KeyLayout
-from corpusmill.lm.count_ngrams import count_ngrams
+from corpusmill.lm.count_ngrams import count_ngrams, most_words
 from corpusmill.lm.lower_orders import OrderCascade, OutsideCounts, outside_tally
 from corpusmill.lm.settings import NgramSettings
 from corpusmill.lm.symbols import Shape
@@ -27,6 +27,7 @@ from corpusmill.store.writer import TableWriter
 from corpusmill.text.tables import VOCABULARY, WORD_IDS
 
 _SAMPLE_TOKENS = 100_000
+_BUDGET_PER_TOKEN = 24
 
 
 def run(context: StageContext, settings: Settings) -> Output:
@@ -34,36 +35,45 @@ def run(context: StageContext, settings: Settings) -> Output:
     segments = segments_with(context.inputs, WORD_IDS)
     layout = Shape(ngrams.order, context.inputs[VOCABULARY].rows).layout
     size_bytes = 8 * layout.width * context.inputs[TOKENS].rows
-    sample = partial(_sample, layout)
+    sample = partial(_sample, layout, executor.shuffle_bytes)
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
     keys = np.array(boundaries, np.int64).reshape(-1, layout.width)
+    share = partial(_share, ngrams.order, executor.budget_bytes)
+    groups = in_groups(segments, share, executor.slots)
     count = partial(_count, layout, executor.budget_bytes)
     tally = partial(outside_tally, layout, keys)
-    total = sum(executor.map(_predicted_tokens, executor.deal(segments)))
-    write = partial(_write, context.storage, layout, keys, ngrams.min_count, total)
-    parts = shuffle_blocks(executor, Counts, count, segments, boundaries, write, tally=tally)
-    return Output(files_of(parts), {"total": total})
+    write = partial(_write, context.storage, layout, keys, ngrams.min_count)
+    parts = shuffle_blocks(executor, Counts, count, groups, boundaries, write, tally=tally)
+    return Output(files_of(parts), parts[0].stats)
 
 
-def _predicted_tokens(segments: list[Segment]) -> int:
-    """Count the tokens of live bodies, and the ends of their sentences."""
-    total = 0
-    for segment in segments:
-        _, field, length, is_kept = segment.kept_sentences()
-        total += int((length[is_kept & (field == BODY)] + 1).sum())
-    return total
+def _share(order: int, budget_bytes: int, segment: Segment) -> float:
+    """How much of a task a segment takes, by its tokens or by its words."""
+    of_memory = _BUDGET_PER_TOKEN * segment[TOKENS].rows / budget_bytes
+    return max(of_memory, segment[WORD_IDS].rows / most_words(order))
 
 
-def _sample(layout: KeyLayout, segment: Segment) -> Counts:
+def _sample(layout: KeyLayout, budget_bytes: int, segment: Segment) -> Counts:
     ids = segment[WORD_IDS].array("id")
-    return count_ngrams(*segment.live_bodies(_SAMPLE_TOKENS), ids, layout)
+    blocks = list(count_ngrams(*segment.live_bodies(_SAMPLE_TOKENS), ids, layout, budget_bytes))
+    return Counts.merge(blocks) if blocks else Counts(np.empty((0, layout.width + 1), np.int64))
 
 
-def _count(layout: KeyLayout, budget_bytes: int, segment: Segment) -> Iterator[Counts]:
-    ids = segment[WORD_IDS].array("id")
-    codes, lengths = segment.live_bodies()
-    for sentences in sentence_runs(codes, lengths, budget_bytes // (48 + 16 * layout.width)):
-        yield count_ngrams(*sentences, ids, layout)
+def _count(layout: KeyLayout, budget_bytes: int, group: list[Segment]) -> Iterator[Counts]:
+    return count_ngrams(*_joined_bodies(group), layout, budget_bytes)
+
+
+def _joined_bodies(group: list[Segment]) -> tuple[Array, Array, Array]:
+    """Codes into one dictionary, the lengths of their sentences, and the id of each code."""
+    ids, shared = shared_codes([segment[WORD_IDS].array("id") for segment in group])
+    joined = np.empty(sum(segment[TOKENS].rows for segment in group), np.int32)
+    size, lengths = 0, []
+    for segment, shared_code in zip(group, shared, strict=True):
+        codes, own_lengths = segment.live_bodies()
+        joined[size : size + len(codes)] = shared_code.take(codes)
+        size += len(codes)
+        lengths.append(own_lengths)
+    return joined[:size], np.concatenate(lengths), ids
 
 
 def _write(
@@ -71,7 +81,6 @@ def _write(
     layout: KeyLayout,
     boundaries: Array,
     min_count: int,
-    total: int,
     arrived: KeyRange[Counts],
 ) -> Output:
     outside = OutsideCounts()
@@ -79,10 +88,11 @@ def _write(
         outside = OutsideCounts.of(arrived.tally, layout, boundaries, arrived.index)
     with ExitStack() as stack:
         writers = {n: stack.enter_context(TableWriter(storage, t)) for n, t in NGRAMS.items()}
-        for scored in OrderCascade(layout, outside, total, min_count).run(arrived.chunks):
+        for scored in OrderCascade(layout, outside, min_count).run(arrived.chunks):
             words = {f"w{place}": ids for place, ids in enumerate(scored.words, 1)}
             writers[len(words)].append(**words, count=scored.counts, score=scored.scores)
-    return Output([file for writer in writers.values() for file in writer.files])
+    files = [file for writer in writers.values() for file in writer.files]
+    return Output(files, {"total": outside.total})
 
 
 def _check(snapshot: Snapshot) -> Iterator[Invariant]:

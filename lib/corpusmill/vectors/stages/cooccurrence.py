@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from corpusmill.arrays import to_numpy
-from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.segments import Segment, in_groups, segments_with
 from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.kernels.counts import Counts
@@ -35,25 +35,14 @@ def run(context: StageContext, settings: Settings) -> Output:
     section = settings[CooccurrenceSettings]
     layout = KeyLayout.of(words, words + 1)
     count = partial(_count, section, layout, min(executor.shuffle_bytes // 8, _BLOCK_BYTES))
-    groups = _groups(segments, executor.shuffle_bytes // _BUDGET_PER_TOKEN, executor.slots)
+    most_tokens = executor.shuffle_bytes // _BUDGET_PER_TOKEN
+    groups = in_groups(segments, lambda segment: segment[TOKENS].rows / most_tokens, executor.slots)
     size_bytes = 3 * min(section.reach, 20) * context.inputs[TOKENS].rows
     sample = partial(_sample, section, layout)
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
     write = partial(_write, context.storage, layout)
     parts = shuffle_blocks(executor, Counts, count, groups, boundaries, write)
     return Output(files_of(parts), {"scale": section.weights[0]})
-
-
-def _groups(segments: list[Segment], max_tokens: int, slots: int) -> list[list[Segment]]:
-    """Segments that are counted together leave fewer pairs to shuffle and merge."""
-    largest_first = sorted(segments, key=lambda segment: -segment[TOKENS].rows)
-    groups, start = [], 0
-    while start < len(segments):
-        together = max(max_tokens // max(largest_first[start][TOKENS].rows, 1), 1)
-        dealt = largest_first[start : start + together * slots]
-        groups += [dealt[first::slots] for first in range(min(slots, len(dealt)))]
-        start += len(dealt)
-    return groups
 
 
 def _count(
