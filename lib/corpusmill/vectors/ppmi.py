@@ -20,6 +20,8 @@ from corpusmill.vectors.tables import CONTEXT_SIZES, MARGINALS
 
 _ROUNDING_BITS = 1e-12
 """A PMI that is zero on paper must not come out positive."""
+_UNITS_IN_ONE = 2**52
+"""Every double from 1 up is a whole number of such units."""
 _DROPPED_BITS = 32
 """Of a double's 53. The 21 that stay hold six decimal digits, and take under half the space."""
 
@@ -57,12 +59,12 @@ def tfidf_weights(words: int, scale: int, counts: Array, _: Array, context_sizes
 
 def smoothed_sum(smoothing: float, marginals: StoredTable) -> Fraction:
     """It is exact, so that no partitioning makes `to_six_digits` round a weight the other way."""
-    total = Fraction()
+    units = 0
     for rows in marginals.batches(["total"], groups_at_once=16):
         totals, words = np.unique(to_numpy(rows[0]), return_counts=True)
         for each, count in zip(totals.tolist(), words.tolist(), strict=True):
-            total += Fraction(each**smoothing) * count
-    return total
+            units += int(each**smoothing * _UNITS_IN_ONE) * count
+    return Fraction(units, _UNITS_IN_ONE)
 
 
 def to_six_digits(weights: Array) -> Array:

@@ -47,7 +47,7 @@ class WordValues:
 
     def __getitem__(self, ids: Array) -> Array:
         if self._fits:
-            return self._held[ids]
+            return self._held.take(ids)
         distinct, places = np.unique(ids, return_inverse=True)
         return values_at(self._stored, distinct)[places]
 
