@@ -11,6 +11,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corpusmill.arrays import Array, offsets_of
 from corpusmill.corpus.segments import shared_codes
+from corpusmill.kernels.branchless import mask_if
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.jit import (
     Int32s,
@@ -21,6 +22,7 @@ from corpusmill.kernels.jit import (
     inline,
     kernel,
     prefetch,
+    subroutine,
 )
 from corpusmill.kernels.keys import KeyLayout
 
@@ -29,7 +31,10 @@ TOTAL = 0
 Text = tuple[Array, Array, Array]
 """Codes, the lengths of their sentences, and each code's word id, or -1 if it forms no pairs."""
 
-_POSITIONS_AHEAD, _FETCHED_REACH = 12, 8
+_POSITIONS_AHEAD = 28
+_NEAR = 8
+"""So many neighbours are fetched ahead, and are read even beyond the end of a sentence."""
+_BITS_AT_ONCE = 4
 
 
 def count_pairs(
@@ -57,9 +62,9 @@ def _as_symbols(texts: list[Text]) -> tuple[Array, Array]:
     """
     paired_ids, symbols_of_each = shared_codes([ids for *_, ids in texts])
     ends = offsets_of(np.array([len(codes) + len(lengths) for codes, lengths, _ in texts]))
-    stream = np.full(ends[-1] + 1, -1, np.int32)
+    stream = np.full(_NEAR + ends[-1] + _NEAR, -1, np.int32)
     for (codes, lengths, _), symbols, start in zip(texts, symbols_of_each, ends, strict=False):
-        _write_symbols(codes, lengths, symbols, stream[start:])
+        _write_symbols(codes, lengths, symbols, stream[_NEAR + start :])
     return paired_ids, stream
 
 
@@ -70,7 +75,7 @@ def _write_symbols(
     read = 0
     for sentence in range(len(lengths)):
         for at in range(read, read + lengths[sentence]):
-            stream[np.uint64(at + sentence + 1)] = symbol_of_code[np.uint32(codes[np.uint64(at)])]
+            stream[np.uint64(at + sentence)] = symbol_of_code[np.uint32(codes[np.uint64(at)])]
         read += lengths[sentence]
 
 
@@ -100,21 +105,28 @@ def _add_neighbours(
     touched: Array,
     touched_words: Array,
     levels: int,
+    unpaired: int,
 ) -> None:
-    """Sum the neighbours of a span of the positions, updating `levels` levels of the bitmap."""
-    reach = min(len(weights), _FETCHED_REACH)
+    """Sum the neighbours of a span of the positions, updating `levels` levels of the bitmap.
+
+    What lies outside the sentence counts as `unpaired`, which spares a mispredicted branch.
+    """
+    reach = min(len(weights), _NEAR)
     for at in range(span[0], span[1]):
         ahead = positions[np.uint64(min(at + _POSITIONS_AHEAD, len(positions) - 1))]
         prefetch(stream, ahead - reach)
         prefetch(stream, ahead + reach)
         for step in (-1, 1):
             position = np.int64(positions[np.uint64(at)])
-            for weight in weights:
+            outside = 0
+            for distance in range(len(weights)):
+                if distance >= _NEAR and outside:
+                    break
                 position += step
                 other = np.int64(stream[np.uint64(position)])
-                if other < 0:
-                    break
-                sums[np.uint64(other)] += weight
+                outside |= mask_if(other < 0)
+                other = other & ~outside | unpaired & outside
+                sums[np.uint64(other)] += weights[distance]
                 if levels > 0:
                     touched[np.uint64(other >> 6)] |= 1 << (other & 63)
                 if levels > 1:
@@ -128,6 +140,25 @@ def _mark(cells: Array, bitmap: Array) -> None:
         for bit in range(64):
             bits |= np.int64(cells[np.uint64(64 * word + bit)] != 0) << bit
         bitmap[word] = bits
+
+
+@subroutine
+def _take_bits(bitmap: Array, words: Array, count: int, places: Array) -> int:
+    """Clear the first `count` of these words of a bitmap, and list the places of their set bits.
+
+    Returns their number. A few are written whether set or not, since a branch for each would be
+    mispredicted.
+    """
+    found = 0
+    for at in range(count):
+        word = words[at]
+        bits, bitmap[word] = bitmap[word], 0
+        while bits:
+            for _ in range(_BITS_AT_ONCE):
+                places[np.uint64(found)] = 64 * word + trailing_zeros(bits)
+                found += bits != 0
+                bits &= bits - 1
+    return found
 
 
 @kernel
@@ -146,6 +177,9 @@ def _count_rows(
     touched_words = np.zeros(len(ids) // 64**2 + 1, np.int64)
     touched = np.zeros(64 * len(touched_words), np.int64)
     sums = np.zeros(64 * len(touched), np.int64)
+    every_top = np.arange(len(touched_words), dtype=np.uint32)
+    words, others = np.empty(len(touched) + 1, np.uint32), np.empty(len(sums) + 1, np.uint32)
+    context_word, count_word = np.uint64(width - 1), np.uint64(width)
     size = 0
     for symbol in range(first_symbol, len(ids)):
         if size + len(ids) + 1 > len(rows):
@@ -153,53 +187,58 @@ def _count_rows(
         # Where a word touches much of a level of the bitmap, that level is quicker made afterwards.
         span = firsts[symbol], firsts[symbol + 1]
         if span[1] - span[0] > len(touched) // 2:
-            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 0)
+            _add_neighbours(
+                stream, positions, span, weights, sums, touched, touched_words, 0, len(ids)
+            )
             _mark(sums, touched)
             _mark(touched, touched_words)
         elif span[1] - span[0] > len(touched_words) * 2:
-            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 1)
+            _add_neighbours(
+                stream, positions, span, weights, sums, touched, touched_words, 1, len(ids)
+            )
             _mark(touched, touched_words)
         else:
-            _add_neighbours(stream, positions, span, weights, sums, touched, touched_words, 2)
+            _add_neighbours(
+                stream, positions, span, weights, sums, touched, touched_words, 2, len(ids)
+            )
 
-        head = ids[symbol] << layout[0, 1]
-        shared = head if width == 1 else 0
-        first, total = size, 0
-        size += 1
-        for top in range(len(touched_words)):
-            words, touched_words[top] = touched_words[top], 0
-            while words:
-                word = top * 64 + trailing_zeros(words)
-                words &= words - 1
-                bits, touched[word] = touched[word], 0
-                while bits:
-                    other = word * 64 + trailing_zeros(bits)
-                    bits &= bits - 1
-                    if other < len(ids):
-                        rows[size, 0] = head
-                        rows[size, width - 1] = shared | (ids[other] + 1)
-                        rows[size, width] = sums[other]
-                        total += sums[other]
-                        size += 1
-                    sums[other] = 0
-        rows[first, 0] = head
-        rows[first, width - 1], rows[first, width] = shared | TOTAL, total
-        if total == 0:
-            size = first
+        found = _take_bits(touched_words, every_top, len(every_top), words)
+        found = _take_bits(touched, words, found, others)
+        found -= sums[len(ids)] != 0  # the words that form no pairs come last
+        sums[len(ids)] = 0
+        if found:
+            head, total = ids[symbol] << layout[0, 1], 0
+            shared = head if width == 1 else 0
+            for at in range(found):
+                other, row = others[at], np.uint64(size + 1 + at)
+                count, sums[other] = sums[other], 0
+                rows[row, 0] = head
+                rows[row, context_word], rows[row, count_word] = shared | (ids[other] + 1), count
+                total += count
+            rows[size, 0] = head
+            rows[size, context_word], rows[size, count_word] = shared | TOTAL, total
+            size += 1 + found
     return len(ids), size
 
 
-@kernel
-def pairs_and_totals(rows: Matrix, layout: Matrix) -> tuple[Array, Array]:
+def pairs_and_totals(rows: Array, layout: KeyLayout) -> tuple[Array, Array]:
     """Unpack keys into the columns (word, context, count) and the columns (word, total)."""
-    width = rows.shape[1] - 1
-    pairs, totals = np.empty((3, len(rows)), np.int64), np.empty((2, len(rows)), np.int64)
+    pairs, totals = np.empty((3, len(rows)), np.int64), np.empty((len(rows), 2), np.int64)
+    size = _unpack(rows, layout.fields, pairs, totals)
+    return pairs[:, :size], totals[: len(rows) - size].T.copy()
+
+
+@kernel
+def _unpack(rows: Matrix, layout: Matrix, pairs: MatrixOut, totals: MatrixOut) -> int:
+    """Returns the number of pairs."""
+    context_word, count_word = np.uint64(rows.shape[1] - 2), np.uint64(rows.shape[1] - 1)
+    word_shift, context_mask = layout[0, 1], layout[1, 2]
     size = 0
     for at in range(len(rows)):
-        word, context = rows[at, 0] >> layout[0, 1], rows[at, width - 1] & layout[1, 2]
+        word, context = rows[at, 0] >> word_shift, rows[at, context_word] & context_mask
         if context == TOTAL:
-            totals[0, at - size], totals[1, at - size] = word, rows[at, width]
+            totals[at - size, 0], totals[at - size, 1] = word, rows[at, count_word]
         else:
-            pairs[0, size], pairs[1, size], pairs[2, size] = word, context - 1, rows[at, width]
-            size += 1
-    return pairs[:, :size], totals[:, : len(rows) - size].copy()
+            to, size = np.uint64(size), size + 1
+            pairs[0, to], pairs[1, to], pairs[2, to] = word, context - 1, rows[at, count_word]
+    return size

@@ -25,7 +25,9 @@ from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
 
 _SAMPLE_TOKENS = 50_000
 _BLOCK_BYTES = 8 << 20
-_BUDGET_PER_TOKEN = 48
+_BUDGET_PER_TOKEN, _BUDGET_PER_WORD = 24, 64
+_MOST_GROUP_BYTES = 16 << 30
+"""The positions in a larger group might not fit 32 bits."""
 
 
 def run(context: StageContext, settings: Settings) -> Output:
@@ -35,14 +37,19 @@ def run(context: StageContext, settings: Settings) -> Output:
     section = settings[CooccurrenceSettings]
     layout = KeyLayout.of(words, words + 1)
     count = partial(_count, section, layout, min(executor.shuffle_bytes // 8, _BLOCK_BYTES))
-    most_tokens = executor.shuffle_bytes // _BUDGET_PER_TOKEN
-    groups = in_groups(segments, lambda segment: segment[TOKENS].rows / most_tokens, executor.slots)
+    groups = in_groups(segments, partial(_share, executor.shuffle_bytes), executor.slots)
     size_bytes = 3 * min(section.reach, 20) * context.inputs[TOKENS].rows
     sample = partial(_sample, section, layout)
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
     write = partial(_write, context.storage, layout)
     parts = shuffle_blocks(executor, Counts, count, groups, boundaries, write)
     return Output(files_of(parts), {"scale": section.weights[0]})
+
+
+def _share(budget_bytes: int, segment: Segment) -> float:
+    tokens, words = segment[TOKENS].rows, segment[WORD_IDS].rows
+    size_bytes = _BUDGET_PER_TOKEN * tokens + _BUDGET_PER_WORD * words
+    return size_bytes / min(budget_bytes, _MOST_GROUP_BYTES)
 
 
 def _count(
@@ -68,7 +75,7 @@ def _sample(settings: CooccurrenceSettings, layout: KeyLayout, segment: Segment)
 def _write(storage: Storage, layout: KeyLayout, arrived: KeyRange[Counts]) -> Output:
     with TableWriter(storage, COOCCURRENCE) as pairs, TableWriter(storage, MARGINALS) as marginals:
         for chunk in arrived.chunks:
-            (word, context, count), totals = pairs_and_totals(chunk.rows, layout.fields)
+            (word, context, count), totals = pairs_and_totals(chunk.rows, layout)
             pairs.append(word=word, context=context, count=count)
             marginals.append(word=totals[0], total=totals[1])
     return Output([*pairs.files, *marginals.files])
