@@ -8,10 +8,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from corpusmill.arrays import Array
+from corpusmill.arrays import Array, offsets_of
 from corpusmill.engine.executor import Executor, Item, Result
 from corpusmill.engine.shuffle import KeyRange, Note, shuffle_blocks
 from corpusmill.kernels.counts import Counts
+from corpusmill.kernels.jit import Int64s, Int64sOut, MatrixOut, kernel
 from corpusmill.kernels.radix import sort_order
 
 _ROW_BITS = 32
@@ -35,10 +36,24 @@ def addressed(segments: Array, rows: Array, *values: Array) -> Counts:
     """Non-negative values for distinct rows, segments given by their number among the targets."""
     keys = segments.astype(np.int64) << _ROW_BITS | rows
     # No address comes twice, so values can ride along as later words of the key and as the count.
-    order = sort_order(segments)
-    if (np.diff(keys[order]) < 0).any():  # rows that are codes in byte order ascend already
-        order = sort_order(keys)
-    return Counts(np.stack([keys, *values], axis=1).take(order, axis=0))
+    firsts = offsets_of(np.bincount(segments))
+    block = np.empty((len(keys), 1 + len(values)), np.int64)
+    for column, cells in enumerate([keys, *values]):
+        _distribute(keys, np.ascontiguousarray(cells, np.int64), firsts.copy(), block, column)
+    if (block[1:, 0] < block[:-1, 0]).any():  # rows that are codes in byte order ascend already
+        block = block.take(sort_order(block[:, 0]), axis=0)
+    return Counts(block)
+
+
+@kernel
+def _distribute(
+    keys: Int64s, cells: Int64s, free: Int64sOut, block: MatrixOut, column: int
+) -> None:
+    """Fill one column of the block, each cell in the next `free` row of its key's segment."""
+    for at in range(len(keys)):
+        segment = np.uint64(keys[at] >> _ROW_BITS)
+        block[np.uint64(free[segment]), np.uint64(column)] = cells[at]
+        free[segment] += 1
 
 
 class _Addressed(Counts):
