@@ -160,6 +160,8 @@ class Segment:
             count = int(np.searchsorted(np.cumsum(length), most_tokens)) + 1
         length, wanted = length[:count], (is_kept & (field == BODY))[:count]
         codes = to_numpy(self[TOKENS].slice(0, int(length.sum()))["code"])
+        if wanted.all():
+            return codes, length
         return codes[np.repeat(wanted, length)], length[wanted]
 
 
