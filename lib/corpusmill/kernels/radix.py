@@ -3,20 +3,26 @@
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.kernels.jit import Int32s, Int64s, kernel
+from corpusmill.kernels.jit import Int32sOut, Int64sOut, kernel
 
 _DIGIT_BITS = 11
 _DIGITS = 1 << _DIGIT_BITS
 
 
+def radix_sort(keys: Array, payload: Array) -> tuple[Array, Array]:
+    """Non-negative int64 keys in stable order, and the int32 payload moved with them."""
+    # NumPy asks for huge pages, and a kernel does not.
+    return _sort(keys.copy(), payload.copy(), np.empty_like(keys), np.empty_like(payload))
+
+
 @kernel
-def radix_sort(keys: Int64s, payload: Int32s) -> tuple[Array, Array]:
-    """Non-negative keys in stable order, and the payload moved with them."""
-    keys_in, keys_out = keys.copy(), np.empty(len(keys), np.int64)
-    load_in, load_out = payload.copy(), np.empty(len(payload), np.int32)
+def _sort(
+    keys_in: Int64sOut, load_in: Int32sOut, keys_out: Int64sOut, load_out: Int32sOut
+) -> tuple[Array, Array]:
+    """Each pass swaps the pairs of arrays. Returns the pair that ends up sorted."""
     varying = 0
-    for key in keys:
-        varying |= key ^ keys[0]
+    for key in keys_in:
+        varying |= key ^ keys_in[0]
     for shift in range(0, 63, _DIGIT_BITS):
         if (varying >> shift) & (_DIGITS - 1) == 0:
             continue
@@ -38,5 +44,5 @@ def sort_order(*columns: Array) -> Array:
     """The stable order of rows by columns of non-negative integers, the first deciding most."""
     order = np.arange(len(columns[0]), dtype=np.int32)
     for values in reversed(columns):
-        _, order = radix_sort(values[order].astype(np.int64, copy=False), order)
+        _, order = radix_sort(values.take(order).astype(np.int64, copy=False), order)
     return order
