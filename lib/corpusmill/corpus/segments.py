@@ -15,6 +15,7 @@ from corpusmill.arrays import (
     hashes,
     offsets_of,
     run_starts,
+    sorted_union,
     string_buffers,
     to_arrow,
     to_numpy,
@@ -163,6 +164,8 @@ class Segment:
             count = int(np.searchsorted(np.cumsum(length), most_tokens)) + 1
         length, wanted = length[:count], (is_kept & (field == BODY))[:count]
         codes = to_numpy(self[TOKENS].slice(0, int(length.sum()))["code"])
+        if wanted.all():
+            return codes, length
         return codes[np.repeat(wanted, length)], length[wanted]
 
 
@@ -182,6 +185,36 @@ def on_tables(
 
 def _on_segment(work: Callable[[Segment], Output], tables: Tables) -> Output:
     return work(Segment(tables.files[0].part, tables))
+
+
+def in_groups(
+    segments: list[Segment], share: Callable[[Segment], float], slots: int
+) -> list[list[Segment]]:
+    """As many segments together as fit a task, of which each takes its `share`.
+
+    Segments that are counted together leave fewer keys to shuffle and merge. Every slot still
+    gets a group.
+    """
+    largest_first = sorted(segments, key=share, reverse=True)
+    groups, start = [], 0
+    while start < len(segments):
+        largest = share(largest_first[start])
+        together = max(int(1 / largest), 1) if largest else len(segments)
+        dealt = largest_first[start : start + together * slots]
+        groups += [dealt[first::slots] for first in range(min(slots, len(dealt)))]
+        start += len(dealt)
+    return groups
+
+
+def shared_codes(ids_of_each: list[Array]) -> tuple[Array, list[Array]]:
+    """One dictionary for several segments, from the word id of each of their codes, or -1.
+
+    Returns the distinct ids in order, and for each segment the place of each code among them. A
+    code without an id gets the place after the last.
+    """
+    distinct = sorted_union([ids[ids >= 0] for ids in ids_of_each])
+    places = [np.where(ids >= 0, distinct.searchsorted(ids), len(distinct)) for ids in ids_of_each]
+    return distinct, [each.astype(np.int32) for each in places]
 
 
 def full_texts(rows: pa.Table) -> pa.Array:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from corpusmill.arrays import to_numpy
-from corpusmill.corpus.segments import Segment, segments_with
+from corpusmill.corpus.segments import Segment, in_groups, segments_with
 from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.kernels.counts import Counts
@@ -25,7 +25,9 @@ from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
 
 _SAMPLE_TOKENS = 50_000
 _BLOCK_BYTES = 8 << 20
-_BUDGET_PER_TOKEN = 48
+_BUDGET_PER_TOKEN, _BUDGET_PER_WORD = 24, 64
+_MOST_GROUP_BYTES = 16 << 30
+"""The positions in a larger group might not fit 32 bits."""
 
 
 def run(context: StageContext, settings: Settings) -> Output:
@@ -35,7 +37,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     section = settings[CooccurrenceSettings]
     layout = KeyLayout.of(words, words + 1)
     count = partial(_count, section, layout, min(executor.shuffle_bytes // 8, _BLOCK_BYTES))
-    groups = _groups(segments, executor.shuffle_bytes // _BUDGET_PER_TOKEN, executor.slots)
+    groups = in_groups(segments, partial(_share, executor.shuffle_bytes), executor.slots)
     size_bytes = 3 * min(section.reach, 20) * context.inputs[TOKENS].rows
     sample = partial(_sample, section, layout)
     boundaries = choose_boundaries(executor, sample, segments, size_bytes, same_distribution=True)
@@ -44,16 +46,10 @@ def run(context: StageContext, settings: Settings) -> Output:
     return Output(files_of(parts), {"scale": section.weights[0]})
 
 
-def _groups(segments: list[Segment], max_tokens: int, slots: int) -> list[list[Segment]]:
-    """Segments that are counted together leave fewer pairs to shuffle and merge."""
-    largest_first = sorted(segments, key=lambda segment: -segment[TOKENS].rows)
-    groups, start = [], 0
-    while start < len(segments):
-        together = max(max_tokens // max(largest_first[start][TOKENS].rows, 1), 1)
-        dealt = largest_first[start : start + together * slots]
-        groups += [dealt[first::slots] for first in range(min(slots, len(dealt)))]
-        start += len(dealt)
-    return groups
+def _share(budget_bytes: int, segment: Segment) -> float:
+    tokens, words = segment[TOKENS].rows, segment[WORD_IDS].rows
+    size_bytes = _BUDGET_PER_TOKEN * tokens + _BUDGET_PER_WORD * words
+    return size_bytes / min(budget_bytes, _MOST_GROUP_BYTES)
 
 
 def _count(
@@ -79,7 +75,7 @@ def _sample(settings: CooccurrenceSettings, layout: KeyLayout, segment: Segment)
 def _write(storage: Storage, layout: KeyLayout, arrived: KeyRange[Counts]) -> Output:
     with TableWriter(storage, COOCCURRENCE) as pairs, TableWriter(storage, MARGINALS) as marginals:
         for chunk in arrived.chunks:
-            (word, context, count), totals = pairs_and_totals(chunk.rows, layout.fields)
+            (word, context, count), totals = pairs_and_totals(chunk.rows, layout)
             pairs.append(word=word, context=context, count=count)
             marginals.append(word=totals[0], total=totals[1])
     return Output([*pairs.files, *marginals.files])
