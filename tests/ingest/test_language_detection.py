@@ -11,13 +11,12 @@ import pyarrow as pa
 import pycld2
 import pytest
 
+from corpusmill.ingest import language_detection
 from corpusmill.ingest.language_detection import (
     _CODES,
-    _detect,
-    _detect_guess_first,
     detect_language,
 )
-from corpusmill.ingest.prose_sample import _ROOMY_CHARACTERS, _places_apart
+from corpusmill.ingest.prose_sample import _ROOMY_CHARACTERS, _places_apart, prose_sample
 from corpusmill.text.languages import language_code
 from tests.support.prose import LONG_PROSE, PROSE
 
@@ -70,17 +69,31 @@ def test_what_is_no_prose_is_unknown(kind):
     assert detect_language(NO_PROSE[kind]) == ("unknown", 0)
 
 
-def test_asking_for_the_guess_first_changes_no_answer():
-    draw = random.Random(0)
-    syllables = re.findall("..", "bacedifoguhajokilamenipoqurasotuvawexizo")
-    told = 0
-    for _ in range(300):
-        parts = draw.choices([text for text in PROSE.values() if text.isascii()], k=3)
-        parts += ("".join(draw.sample(syllables, 3)) for _ in range(draw.randrange(120)))
-        sample = " ".join(parts).encode()
-        assert _detect_guess_first(sample) == _detect(sample)
-        told += _detect(sample).score > 0
-    assert 30 < told < 270
+def made_up(words, seed=0):
+    draw, syllables = (
+        random.Random(seed),
+        re.findall("..", "bacedifoguhajokilamenipoqurasotuvawexizo"),
+    )
+    return " ".join("".join(draw.sample(syllables, draw.randint(1, 3))) for _ in range(words))
+
+
+def test_text_that_resembles_no_language_is_unknown_from_its_first_sample(monkeypatch):
+    samples = []
+
+    def noting(text, every_window=False):
+        samples.append(every_window)
+        return prose_sample(text, every_window)
+
+    monkeypatch.setattr(language_detection, "prose_sample", noting)
+    assert {detect_language(made_up(600, seed)) for seed in range(50)} == {("unknown", 0)}
+    assert sum(samples) < 15
+
+
+@pytest.mark.parametrize("place", range(7))
+def test_a_passage_in_no_language_does_not_hide_the_prose_around_it(place):
+    parts = [PROSE["en"] * 3] * 6
+    parts.insert(place, made_up(len(parts[0]) // 5))
+    assert detect_language(" ".join(parts)).language == "en"
 
 
 def test_a_long_text_has_room_for_every_window():

@@ -37,6 +37,8 @@ class _Candidate(NamedTuple):
 
 
 _NOT_TOLD = Detection(UNKNOWN, 0.0)
+_NONE_KNOWN = Detection(UNKNOWN, 0.0)
+"""The same answer, from a sample that is clear about it."""
 _CODES = {"un": UNKNOWN, "zzp": UNKNOWN, "iw": "he", "jw": "jv", "bh": "bho", "zh-Hant": "zh"}
 """Where CLD2's codes are not ours. `zzp` is Pig Latin."""
 _OWN_SCRIPT = frozenset(
@@ -52,11 +54,9 @@ _TWO_LETTERS = re.compile(r"[^\W!-~][^\s!-~]")
 """Outside ASCII. The second may be a vowel sign, which is no letter to `re`."""
 
 _LEAST_SHARE, _LEAST_SCRIPT_SHARE = 0.4, 0.7
-_ROUNDING = 0.015
-"""CLD2 gives shares in whole percents, and may move one to the first language."""
 _LEAST_EVIDENCE, _LEAST_BYTES = 30, 24
 """About a short sentence. With less, CLD2 often names a wrong language."""
-_LEAST_DOUBTED_BYTES = 50
+_LEAST_DOUBTED_BYTES, _FULL_SAMPLE_BYTES = 50, 300
 _LEAST_DENSITY, _LEAST_DOUBTED_DENSITY, _LEAST_LIST_DENSITY = 0.25, 0.6, 0.8
 _HALF_SURE_EVIDENCE = 15
 _CLEAR_SCORE = 0.75
@@ -71,12 +71,12 @@ def detect_language(text: str, title: str = "") -> Detection:
         return english
     sample = prose_sample(text)
     detection = _detect(sample)
-    if detection.score < _CLEAR_SCORE and len(text) > WHOLE_CHARACTERS:
+    is_clear = detection.score >= _CLEAR_SCORE or detection is _NONE_KNOWN
+    if not is_clear and len(text) > WHOLE_CHARACTERS:
         # In a small sample, one quotation can outweigh the text around it.
         sample = prose_sample(text, every_window=True)
-        has_poor_odds = detection is _NOT_TOLD and sample.isascii()
-        detection = _detect_guess_first(sample) if has_poor_odds else _detect(sample)
-    if detection is _NOT_TOLD and title:
+        detection = _detect(sample)
+    if detection.language == UNKNOWN and title:
         return _detect(prose_sample(title) + b" " + sample)
     return detection
 
@@ -91,25 +91,15 @@ def _english_at_a_glance(text: str) -> Detection | None:
     return None
 
 
-def _detect_guess_first(sample: bytes) -> Detection:
-    """As `_detect`, for ASCII. Text in no language mostly takes one call of CLD2, and not two.
-
-    Leaving out the languages that CLD2 doubts gives none of the others a larger share.
-    """
-    guess = _candidate(sample, best_effort=True)
-    if guess.language != UNKNOWN and guess.share < _LEAST_SHARE - _ROUNDING:
-        return _NOT_TOLD
-    return _detect(sample, guess)
-
-
-def _detect(sample: bytes, guess: _Candidate | None = None) -> Detection:
-    """`guess` is CLD2's best effort, if that is at hand."""
+def _detect(sample: bytes) -> Detection:
     candidate = _candidate(sample, best_effort=False)
     is_doubted = candidate.language == UNKNOWN
     if is_doubted and len(sample) < _LEAST_DOUBTED_BYTES and sample.isascii():
         return _NOT_TOLD
     if is_doubted:
-        candidate = guess or _candidate(sample, best_effort=True)
+        candidate = _candidate(sample, best_effort=True)
+        if _is_foreign_to_all(candidate, sample):
+            return _NONE_KNOWN
     if candidate.language == UNKNOWN or candidate.share < _LEAST_SHARE:
         candidate, is_doubted = _as_russian(sample), True
     if candidate.share < _LEAST_SHARE:
@@ -117,6 +107,12 @@ def _detect(sample: bytes, guess: _Candidate | None = None) -> Detection:
     if _is_told_by_words(candidate, sample, is_doubted) or _is_told_by_script(candidate, sample):
         return candidate.detection()
     return _NOT_TOLD
+
+
+def _is_foreign_to_all(guess: _Candidate, sample: bytes) -> bool:
+    """Whether a full sample scores too little for prose, even in the language that fits best."""
+    is_full = len(sample) >= _FULL_SAMPLE_BYTES and sample.isascii()
+    return is_full and guess.language != UNKNOWN and guess.density < _LEAST_DENSITY
 
 
 def _as_russian(sample: bytes) -> _Candidate:
