@@ -50,10 +50,6 @@ class Blocks(NamedTuple):
     hidden_bytes: int
     """How much text was left out."""
 
-    def texts(self, rows: Array) -> list[bytes]:
-        text = self.text.tobytes()
-        return [text[start:end] for start, end in self.table[rows, START : END + 1].tolist()]
-
 
 def cut_blocks(nodes: Nodes, subject: str = "", left_out: int = known.UNSEEN) -> Blocks:
     """The blocks without the text that has one of the roles `left_out`."""

@@ -51,8 +51,9 @@ def _chosen(nodes: Nodes, blocks: Blocks, head: Head, model: Model | None) -> tu
         return "", 0, ""
     outline = make_outline(nodes.table, blocks.table)
     lines = line_numbers(outline)
-    rows = np.arange(len(lines))
+    is_kept = np.ones(len(lines), bool)
     if model and lines[-1] > 0 and len(lines) <= MOST_BLOCKS:
         belief = model.beliefs(PageFeatures(blocks.table, outline, kinds_of(head)))
-        rows = rows[main_blocks(blocks.table, outline, lines, belief, is_discussion(head))]
-    return as_text(blocks, rows, lines), length_of_all(blocks, lines), headings_of(blocks, outline)
+        is_kept = main_blocks(blocks.table, outline, lines, belief, is_discussion(head))
+    text = as_text(blocks, is_kept, lines)
+    return text, length_of_all(blocks, lines), headings_of(blocks, outline)

@@ -2,7 +2,7 @@
 
 A small neural network makes a first pass. In the second, another one and boosted trees also see
 what the first made of the blocks around. Features are ranked into 16 levels and all weights are
-integers, so that the result does not depend on the machine.
+integers, so that the result does not depend on the machine. Features and levels have a row a block.
 
 `training/main_text` makes `model.npz` from the development set of WCXB (Murrough Foley 2026,
 CC BY 4.0) and Scrapinghub's article extraction benchmark (2020, MIT).
@@ -16,14 +16,14 @@ import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text.features import CERTAIN, PageFeatures
-from corpusmill.kernels.jit import Bytes, BytesOut, Float32s, Int32s, Int64sOut, kernel
+from corpusmill.kernels.jit import Bytes, BytesOut, Float32s, Int32s, Int64s, Int64sOut, kernel
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
 THRESHOLDS, HIDDEN_UNITS, DEPTH = 15, 32, 6
 WEIGHT_UNIT = 4096
 LOG_ODDS_UNIT = WEIGHT_UNIT * WEIGHT_UNIT
 _LEAVES = 1 << DEPTH
-_BATCH = 256
+_BATCH = 64
 
 
 class Scale(NamedTuple):
@@ -32,8 +32,8 @@ class Scale(NamedTuple):
 
     def levels(self, features: Array) -> Array:
         """For each value of `features`, how many thresholds lie below it."""
-        levels = np.zeros(features.shape, np.uint8)
-        _count_below(features.ravel(), self.thresholds.ravel(), levels.ravel())
+        levels = np.empty(features.shape, np.uint8)
+        _count_below(features.ravel(), self.thresholds.T.ravel(), levels.ravel())
         return levels
 
 
@@ -46,9 +46,9 @@ class Network(NamedTuple):
     """A weight for each unit, and then the bias."""
 
     def log_odds(self, levels: Array) -> Array:
-        sums = np.full(levels.shape[1], int(self.output[-1]) * WEIGHT_UNIT, np.int64)
-        _add_units(levels.ravel(), self.hidden.ravel(), self.output, sums)
-        return sums
+        """The sums are integers far below 2 ** 24, so that floats hold them exactly, in any order."""
+        inputs = levels.astype(np.float32) @ self.hidden[:-1].astype(np.float32)
+        return _activated(inputs.ravel(), self.hidden[-1], self.output)
 
 
 class Forest(NamedTuple):
@@ -60,7 +60,7 @@ class Forest(NamedTuple):
     leaves: Array
 
     def log_odds(self, levels: Array) -> Array:
-        sums = np.zeros(levels.shape[1], np.int64)
+        sums = np.zeros(len(levels), np.int64)
         features, thresholds, leaves = (array.ravel() for array in self)
         _add_leaves(levels.ravel(), features, thresholds, leaves, sums)
         return sums * WEIGHT_UNIT
@@ -77,18 +77,22 @@ class Model(NamedTuple):
         """For each block, its probability in thousandths."""
         levels = self.markup_scale.levels(page.of_markup())
         added = page.of_beliefs(as_beliefs(self.first.log_odds(levels)))
-        levels = np.concatenate([levels, self.belief_scale.levels(added)])
+        levels = np.concatenate([levels, self.belief_scale.levels(added)], axis=1)
         return (
             as_beliefs(self.second.log_odds(levels)) + as_beliefs(self.forest.log_odds(levels))
         ) // 2
 
 
-def as_beliefs(log_odds: Array) -> Array:
+@kernel
+def as_beliefs(log_odds: Int64s) -> Array:
     """Within 0.01 of the logistic function. Unlike `exp`, square roots are the same everywhere."""
-    odds = log_odds / LOG_ODDS_UNIT
-    stretched = odds * (0.5 + odds * odds / 42)
-    sigmoid = 0.5 + 0.5 * stretched / np.sqrt(1 + stretched * stretched)
-    return np.rint(CERTAIN * sigmoid).astype(np.int64)
+    beliefs = np.empty(len(log_odds), np.int64)
+    for place in range(len(log_odds)):
+        odds = log_odds[place] / LOG_ODDS_UNIT
+        stretched = odds * (0.5 + odds * odds / 42)
+        sigmoid = 0.5 + 0.5 * stretched / np.sqrt(1 + stretched * stretched)
+        beliefs[place] = np.rint(CERTAIN * sigmoid)
+    return beliefs
 
 
 @cache
@@ -102,34 +106,30 @@ def shipped_model() -> Model:
 
 @kernel
 def _count_below(values: Float32s, thresholds: Float32s, levels: BytesOut) -> None:
-    """An unsigned index, here and below, spares numba's check for a negative one."""
+    """`thresholds` has the first of every feature, then the second, and so on.
+
+    An unsigned index, here and below, spares numba's check for a negative one.
+    """
     features = len(thresholds) // THRESHOLDS
-    count = len(values) // features
-    for feature in range(features):
-        own = thresholds[feature * THRESHOLDS :]
-        for index in range(count):
-            at, level = np.uint64(feature * count + index), np.int32(0)
+    for start in range(0, len(values), features):
+        for feature in range(features):
+            at, level = np.uint64(start + feature), np.int32(0)
             for step in range(THRESHOLDS):
-                level = np.int32(level + (values[at] > own[step]))
+                threshold = thresholds[np.uint64(step * features + feature)]
+                level = np.int32(level + (values[at] > threshold))
             levels[at] = level
 
 
 @kernel
-def _add_units(levels: Bytes, hidden: Int32s, output: Int32s, sums: Int64sOut) -> None:
-    count, inputs = len(sums), np.empty(_BATCH, np.int32)
-    features = len(levels) // count
-    for first in range(0, count, _BATCH):
-        size = min(_BATCH, count - first)
+def _activated(inputs: Float32s, biases: Int32s, output: Int32s) -> Array:
+    sums = np.empty(len(inputs) // HIDDEN_UNITS, np.int64)
+    for row in range(len(sums)):
+        total = output[HIDDEN_UNITS] * WEIGHT_UNIT
         for unit in range(HIDDEN_UNITS):
-            for index in range(size):
-                inputs[index] = hidden[features * HIDDEN_UNITS + unit]
-            for feature in range(features):
-                weight = hidden[feature * HIDDEN_UNITS + unit]
-                row = levels[feature * count + first :]
-                for index in range(size):
-                    inputs[index] += weight * row[index]
-            for index in range(size):
-                sums[first + index] += max(inputs[index], 0) * output[unit]
+            own = np.int32(inputs[np.uint64(row * HIDDEN_UNITS + unit)]) + biases[unit]
+            total += max(own, 0) * output[unit]
+        sums[row] = total
+    return sums
 
 
 @kernel
@@ -138,6 +138,7 @@ def _add_leaves(
 ) -> None:
     """A batch of blocks goes down a tree step by step, so that no step waits for the last."""
     count, splits = len(sums), np.empty(_BATCH, np.int64)
+    width = len(levels) // count
     for first in range(0, count, _BATCH):
         size = min(_BATCH, count - first)
         for tree in range(0, len(leaves), _LEAVES):
@@ -146,7 +147,7 @@ def _add_leaves(
             for _ in range(DEPTH):
                 for index in range(size):
                     split = np.uint64(tree + splits[index])
-                    level = levels[np.uint64(features[split] * count + first + index)]
+                    level = levels[np.uint64((first + index) * width + features[split])]
                     splits[index] = 2 * splits[index] + (level > thresholds[split])
             for index in range(size):
                 sums[np.uint64(first + index)] += leaves[np.uint64(tree + splits[index] - _LEAVES)]

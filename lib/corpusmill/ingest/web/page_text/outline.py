@@ -28,17 +28,9 @@ class Outline(NamedTuple):
     def leaves(self) -> Array:
         return self.table[self.groups :]
 
-    def sums(self, values: Array) -> Array:
-        """From integers along the last axis for each block, their sums for each row."""
-        running = np.zeros((*values.shape[:-1], values.shape[-1] + 1), np.int64)
-        np.cumsum(values, axis=-1, out=running[..., 1:])
-        return running.take(self.table[:, END], -1) - running.take(self.table[:, FIRST], -1)
-
     def nearest(self, *marks: int) -> Array:
         """For each mark and block, the innermost row with that mark that holds it, or else -1."""
-        rows = np.empty((len(marks), len(self.table)), np.int64)
-        _nearest(self.table, np.array(marks, np.int64), rows)
-        return rows[:, self.groups :]
+        return _nearest(self.table, self.groups, np.array(marks, np.int64))
 
 
 def make_outline(nodes: Array, blocks: Array) -> Outline:
@@ -88,9 +80,13 @@ def _group(
 
 
 @kernel
-def _nearest(outline: Matrix, marks: Int64s, rows: MatrixOut) -> None:
+def _nearest(outline: Matrix, groups: int, marks: Int64s) -> Array:
+    of_blocks = np.empty((len(marks), len(outline) - groups), np.int64)
+    found = np.empty(len(outline), np.int64)
     for index in range(len(marks)):
-        mark, found = marks[index], rows[index]
         found[0] = -1
         for row in range(len(outline)):
-            found[row] = row if outline[row, MARKS] & mark else found[outline[row, PARENT]]
+            found[row] = row if outline[row, MARKS] & marks[index] else found[outline[row, PARENT]]
+        for place in range(len(outline) - groups):
+            of_blocks[index, place] = found[groups + place]
+    return of_blocks

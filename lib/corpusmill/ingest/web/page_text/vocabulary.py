@@ -124,6 +124,13 @@ MARKS = {
 """A mark says what an element is for. The model is trained on these, in this order."""
 MARK = {name: 1 << bit for bit, name in enumerate(MARKS)}
 
+
+def any_of(names: str) -> int:
+    return sum(MARK[name] for name in names.split())
+
+
+HEADING, TOP_HEADING, SECTION = MARK["heading"], MARK["top_heading"], MARK["section_tag"]
+
 KEY, ROLES, TAG_MARKS, WORD_MARKS = range(4)
 """The columns of the table of names."""
 _SLOTS = 4096
