@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import median
 
 import trafilatura
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import OURS
 from corpusmill.corpus.document import Document
@@ -25,8 +26,9 @@ def peer(page):
     return trafilatura.extract(page.html, include_comments=False) or ""
 
 
+@threadpool_limits.wrap(1)
 def pages_a_second(extractor, pages):
-    """Also returns what it extracted."""
+    """With one thread for BLAS, as in a task. Also returns what it extracted."""
     extractor(pages[0])
     started = time.process_time()
     results = list(map(extractor, pages))

@@ -38,8 +38,7 @@ def examples_of(page: Page) -> list[Example]:
     blocks = block.cut_blocks(nodes, subject_of(head))
     if blocks.hidden_bytes > _MOSTLY_HIDDEN * len(blocks.text):
         blocks = block.cut_blocks(nodes, subject_of(head), left_out=0)
-    texts = [text.decode() for text in blocks.texts(np.arange(len(blocks.table)))]
-    labels = matched_shares(texts, page.main_text) > 0.5
+    labels = matched_shares(blocks.texts(), page.main_text) > 0.5
     length = blocks.table[:, block.LENGTH]
     if 2 * length[labels].sum() <= len("".join(page.main_text.split())):
         return []  # most of its main text is not in its HTML

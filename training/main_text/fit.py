@@ -47,19 +47,19 @@ def fit_model(examples: list[Example]) -> Model:
     weights /= weights.mean()
     labels = np.concatenate([example.labels for example in examples])[sample]
 
-    features = np.concatenate([example.features for example in examples], axis=1)
-    markup_scale = fit_scale(features[:, sample])
+    features = np.concatenate([example.features for example in examples])
+    markup_scale = fit_scale(features[sample])
     levels = markup_scale.levels(features)
-    of_markup, beliefs = levels[:, sample], np.zeros(len(folds), np.int64)
+    of_markup, beliefs = levels[sample], np.zeros(len(folds), np.int64)
     for fold in range(_INNER_FOLDS):
         seen = folds[sample] != fold
-        network = fit_network(of_markup[:, seen], labels[seen], weights[seen])
-        beliefs[folds == fold] = as_beliefs(network.log_odds(levels[:, folds == fold]))
+        network = fit_network(of_markup[seen], labels[seen], weights[seen])
+        beliefs[folds == fold] = as_beliefs(network.log_odds(levels[folds == fold]))
 
     of_pages = zip(examples, np.split(beliefs, np.cumsum(sizes)[:-1]), strict=True)
-    added = np.concatenate([example.page.of_beliefs(own) for example, own in of_pages], axis=1)
-    belief_scale = fit_scale(added[:, sample])
-    both = np.concatenate([of_markup, belief_scale.levels(added[:, sample])])
+    added = np.concatenate([example.page.of_beliefs(own) for example, own in of_pages])
+    belief_scale = fit_scale(added[sample])
+    both = np.concatenate([of_markup, belief_scale.levels(added[sample])], axis=1)
     first = fit_network(of_markup, labels, weights)
     second, forest = fit_network(both, labels, weights), fit_forest(both, labels, weights)
     return Model(markup_scale, first, belief_scale, second, forest)
@@ -68,9 +68,9 @@ def fit_model(examples: list[Example]) -> Model:
 def fit_scale(features: Array) -> Scale:
     """Quantiles, in which no one value has over a third, so that rare values are told apart."""
     thresholds, steps = [], np.arange(1, THRESHOLDS + 1) / (THRESHOLDS + 1)
-    for row in features:
-        values, counts = np.unique(row, return_counts=True)
-        counts = np.minimum(counts, max((len(row) - counts.max()) // 2, 1))
+    for column in features.T:
+        values, counts = np.unique(column, return_counts=True)
+        counts = np.minimum(counts, max((len(column) - counts.max()) // 2, 1))
         places = np.searchsorted(np.cumsum(counts), steps * counts.sum())
         thresholds.append(values[np.clip(places, 0, max(len(values) - 2, 0))])
     return Scale(np.array(thresholds, np.float32))
@@ -78,8 +78,8 @@ def fit_scale(features: Array) -> Scale:
 
 def fit_network(levels: Array, labels: Array, weights: Array) -> Network:
     """The weights are the mean of the last epochs, which evens out the noise of the descent."""
-    means = levels.mean(axis=1)
-    inputs = np.ascontiguousarray((levels.T - means) * _INPUT_SCALE, np.float32)
+    means = levels.mean(axis=0)
+    inputs = np.ascontiguousarray((levels - means) * _INPUT_SCALE, np.float32)
     network = MLPClassifier((HIDDEN_UNITS,), random_state=np.random.RandomState(0), **_NETWORK)
     history = []
     for _ in range(_EPOCHS):
@@ -94,7 +94,7 @@ def fit_network(levels: Array, labels: Array, weights: Array) -> Network:
 
 def fit_forest(levels: Array, labels: Array, weights: Array) -> Forest:
     booster = HistGradientBoostingClassifier(max_depth=DEPTH, random_state=0, **_BOOSTING)
-    return as_forest(booster.fit(levels.T, labels, weights))
+    return as_forest(booster.fit(levels, labels, weights))
 
 
 def as_forest(booster: HistGradientBoostingClassifier) -> Forest:

@@ -6,7 +6,7 @@ import pytest
 
 import corpusmill
 from corpusmill.errors import RejectsError
-from corpusmill.ingest.web.html import NOFOLLOW
+from corpusmill.ingest.web.links import NOFOLLOW
 from corpusmill.ingest.web.urls import NO_PAGE
 from tests.support import crawls
 from tests.support.crawls import DAY_1, DAY_2, DAY_3, gzipped, page, redirect, response, wat, wet

@@ -1,6 +1,7 @@
 import pytest
 
-from corpusmill.ingest.web.html import NOFOLLOW, UNDECODED
+from corpusmill.ingest.web.html import UNDECODED
+from corpusmill.ingest.web.links import NOFOLLOW
 from corpusmill.ingest.web.urls import NO_PAGE
 from tests.ingest.archives import response, tar
 

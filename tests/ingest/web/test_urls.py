@@ -2,7 +2,9 @@ import random
 import string
 from itertools import product
 
-from corpusmill.ingest.web.urls import normal_url, plain_url
+import pytest
+
+from corpusmill.ingest.web.urls import normal_url, normal_urls, plain_url
 
 STARTS = ["", "/", "/", "http://a.org", "https://b-c.d.com/", "http://", "http://xn--a.org/", "//"]
 PARTS = [*"///ab-_.?=&%:,(~A1 é#\\", "..", "%2e", ".org", ".0x", ":80", "xn--"]
@@ -16,6 +18,19 @@ def test_the_short_cut_equals_the_library():
             taken += 1
             assert quick == normal_url(reference, "https://me@example.org:8443/a/b?c"), reference
     assert taken > 3000
+
+
+@pytest.mark.parametrize(
+    "base",
+    ["https://me@example.org:8443/a/b/c?d/e", "http://a.example/", "ftp://a.example/%/%7B//"],
+)
+def test_many_references_resolve_as_each_does(base):
+    draw, starts = random.Random(1), ["", "../", "./../", "../../../", "a", "../a.html", *STARTS]
+    references = [
+        draw.choice(starts) + "".join(draw.choices(PARTS, k=draw.randrange(5)))
+        for _ in range(20_000)
+    ]
+    assert list(normal_urls(references, base)) == [normal_url(each, base) for each in references]
 
 
 def test_every_escape_has_one_spelling():

@@ -1,31 +1,30 @@
 """Web pages: title, text, headings, date and links."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from w3lib import encoding as w3
 
-from corpusmill.corpus.document import Document, Hrefs, Kind, Link, Record, Rejected
+from corpusmill.corpus.document import Document, Hrefs, Kind, Record, Rejected
 from corpusmill.ingest.files.streams import read_whole, too_large
 from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.html_head import Head
 from corpusmill.ingest.web.html_limits import parse_within_limits
+from corpusmill.ingest.web.links import add_links
 from corpusmill.ingest.web.page_language import declared_language
 from corpusmill.ingest.web.page_text.extract import extract
 from corpusmill.ingest.web.page_text.model import shipped_model
 from corpusmill.ingest.web.robots import read_robots
-from corpusmill.ingest.web.urls import NO_PAGE, folder_url, name_of, normal_url, plain_url
+from corpusmill.ingest.web.urls import folder_url, name_of, normal_url
 
-NOFOLLOW = "links dropped as nofollow"
 UNDECODED = "pages with bytes that their encoding lacks"
 
 _HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?")
 _DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
-_ANCHOR_CHARACTERS = 1000
 
 
 def read_html(reading: Reading) -> Iterator[Record]:
@@ -119,31 +118,3 @@ def _canonical(href: str | None, base: str, address: str, settings: InputSetting
     if not url or (_HOME_PAGE.fullmatch(url) and not _HOME_PAGE.fullmatch(address)):
         return None
     return name_of(url, settings.strip_extension)
-
-
-def add_links(
-    page: Document,
-    anchors: Iterable[tuple[str, str, str]],
-    base: str,
-    nofollow: bool,
-    settings: InputSettings,
-) -> list[str | None]:
-    """Take links given as href, rel and text. Returns the href of each, if it is relative."""
-    links, remarks, written = [], [], []
-    targets: dict[str, str | None] = {}
-    origin = "/".join(base.split("/", 3)[:3])
-    for href, rel, text in anchors:
-        if (nofollow or (rel and "nofollow" in rel.lower())) and not settings.nofollow_links:
-            remarks.append(NOFOLLOW)
-            continue
-        href = href.partition("#")[0]
-        if href not in targets:
-            url = plain_url(href, origin) or normal_url(href, base)
-            targets[href] = url and name_of(url, settings.strip_extension)
-        if target := targets[href]:
-            links.append(Link(target, "", " ".join(text[:_ANCHOR_CHARACTERS].split())))
-            written.append(None if href == target else href)
-        else:
-            remarks.append(NO_PAGE)
-    page.links, page.remarks = links, remarks
-    return written

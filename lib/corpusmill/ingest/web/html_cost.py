@@ -170,10 +170,16 @@ def _base_ns(tags: Array) -> float:
 def _estimate(tags: Matrix) -> tuple[float, float, float, int]:
     """The fields of `Cost`. The sums are floats, which cannot overflow."""
     stack, identical = np.zeros((len(tags) + 1, 7), np.int64), np.zeros(html.BUCKETS, np.uint8)
+    return _add_up(tags, stack, identical)
+
+
+@subroutine
+def _add_up(tags: Array, stack: Array, identical: Array) -> tuple[float, float, float, int]:
     searching_ns, copying_ns, extraction_ns = _merging_ns(tags), _appending_ns(tags), _base_ns(tags)
     top = block_depth = in_select = open_selects = 0
     in_svg = False
-    for tag in tags:
+    for row in range(len(tags)):
+        tag = tags[row]
         categories, before = tag[CATEGORIES], top
         searching_ns += _searching_ns(tag, stack[top])
         is_empty_shape = in_svg and (categories & _EMPTY_SHAPE) == _EMPTY_SHAPE

@@ -5,11 +5,13 @@ from functools import cache
 import numpy as np
 
 from corpusmill.arrays import Array
+from corpusmill.ingest.web.byte_search import count_byte, find_byte
 from corpusmill.kernels.jit import Bytes, Int64s, kernel, subroutine
 
 NAME, CATEGORIES, SPELLING, ATTRIBUTES, SIZE_BYTES, TEXT_BYTES, NAMES_SO_FAR = range(7)
-"""The columns of a table of tags. The name and the whole spelling are hashed. The text is what
-follows the tag. The last counts the distinct names of tags and attributes up to here."""
+"""The columns of a table of tags. The name is hashed, as is the whole spelling of a formatting tag
+other than `a`. The text is what follows the tag. The last counts the distinct names of tags and
+attributes up to here."""
 
 _TAGS_OF: list[str] = []
 """For each category, in the order of their bits, the names of its tags."""
@@ -77,8 +79,7 @@ _PADDING = b">" * 16
 def find_tags(markup: str) -> Array:
     """A row for each tag or comment, after one for the text before the first."""
     data = np.frombuffer(markup.encode(errors="replace") + _PADDING, np.uint8)
-    starts = np.flatnonzero(data == _LESS)
-    return _scan(data, len(data) - len(_PADDING), starts, *_known_names())
+    return _scan(data, len(data) - len(_PADDING), *_known_names())
 
 
 @cache
@@ -130,13 +131,6 @@ def read_name(data: Array, at: int, also_ends_at: int) -> tuple[int, int]:
         byte = data[at]
         has_ended = is_space(byte) or byte in (_SLASH, _GREATER) or byte == also_ends_at
     return key, at
-
-
-@subroutine
-def find_byte(data: Array, at: int, size: int, byte: int) -> int:
-    while at < size and data[np.uint64(at)] != byte:  # unsigned, it needs no test for a negative
-        at += 1
-    return at
 
 
 @subroutine
@@ -197,7 +191,7 @@ def raw_text_end(data: Array, at: int, size: int, name: int, is_script: bool) ->
                 in_comment = True
         elif in_comment and data[at] == _GREATER and _are_dashes(data, at - 2):
             in_comment = is_hidden = False
-        at += 1
+        at = at + 1 if in_comment else find_byte(data, at + 1, size, _LESS)
     return at
 
 
@@ -211,16 +205,30 @@ def _add_text(tag: Array, data: Array, at: int, stop: int) -> None:
 
 
 @kernel
-def _scan(data: Bytes, size: int, starts: Int64s, known: Int64s, known_categories: Int64s) -> Array:
-    """Where only the parser can tell raw text from markup, all tags count but none closes."""
-    tags = np.zeros((len(starts) + 1, 7), np.int64)
-    tags[0, CATEGORIES] = VOID | INLINE
+def _scan(data: Bytes, size: int, known: Int64s, known_categories: Int64s) -> Array:
+    tags = np.zeros((count_byte(data, _LESS) + 1, 7), np.int64)
     is_seen, unclosed = np.zeros(BUCKETS, np.uint8), np.zeros(len(known), np.int64)
+    return tags[: _fill(data, size, known, known_categories, is_seen, unclosed, tags)]
+
+
+@subroutine
+def _fill(
+    data: Array,
+    size: int,
+    known: Array,
+    known_categories: Array,
+    is_seen: Array,
+    unclosed: Array,
+    tags: Array,
+) -> int:
+    """Where only the parser can tell raw text from markup, all tags count but none closes."""
+    tags[0, CATEGORIES] = VOID | INLINE
     count, at, text_start, doubt_end, names, own_rules = 1, 0, 0, 0, 0, 0
     in_form = False
-    for start in starts:
-        if start < at:
-            continue
+    while at < size:
+        start = find_byte(data, at, size, _LESS)
+        if start == size:
+            break
         at, second = start + 1, data[start + 1]
         is_end, is_doubtful = second == _SLASH, start < doubt_end
         is_tag, stop = is_letter(data[at + is_end]), doubt_end if is_doubtful else size
@@ -254,7 +262,7 @@ def _scan(data: Bytes, size: int, starts: Int64s, known: Int64s, known_categorie
 
         if is_end and is_doubtful:
             name = categories = 0
-        if categories & FORMATTING:
+        if categories & FORMATTING and not categories & ANCHOR:
             for index in range(start, at):
                 spelling = hashed(spelling, data[index])
         if own_rules and not categories & _ALWAYS_HTML and name:
@@ -280,4 +288,4 @@ def _scan(data: Bytes, size: int, starts: Int64s, known: Int64s, known_categorie
             else:
                 at = end
     _add_text(tags[count - 1], data, text_start, size)
-    return tags[:count]
+    return count

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
@@ -20,10 +21,10 @@ ADDRESS_OR_PATH = rf"{WEB_ADDRESS}|^(\.{{0,2}}/|[#?])|\.(?i:x?html?|php|aspx?|md
 _WEB_ADDRESS = re.compile(WEB_ADDRESS)
 _ADDRESS_OR_PATH = re.compile(ADDRESS_OR_PATH)
 _NOT_A_PAGE = re.compile(_OTHER_SCHEME)
-_PLAIN = re.compile(
-    r"(https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++)?(?=/)(?:/[\w~-][\w.~:,()-]*+)*+/?(?:\?[\w=&.-]++)?",
-    re.ASCII,
-)
+_PLAIN_END = r"(?:/[\w~-][\w.~:,()-]*+)*+/?(?:\?[\w=&.-]++)?"
+_PLAIN = re.compile(rf"(https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++)?(?=/){_PLAIN_END}", re.ASCII)
+_PLAIN_RELATIVE = re.compile(rf"((?:\.\.?/)*+)([\w~-][\w.~,()-]*+{_PLAIN_END})", re.ASCII)
+"""The steps to a folder, and a path from there."""
 _ESCAPE = re.compile(
     "%(?:[a-f][0-9a-fA-F]|[0-9A-F][a-f]|2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E)"
 )
@@ -60,6 +61,20 @@ def plain_url(reference: str, origin: str) -> str | None:
     """What `normal_url` gives, for the most common links, which are in normal form already."""
     match = _PLAIN.fullmatch(reference)
     return match and (reference if match[1] else origin + reference)
+
+
+def normal_urls(references: Iterable[str], base: str) -> Iterator[str | None]:
+    """`normal_url` of each. Most need no parser, or only for the folder that they start from."""
+    origin, folders = "/".join(base.split("/", 3)[:3]), dict[str, str | None]()
+    for reference in references:
+        if match := _PLAIN_RELATIVE.fullmatch(reference):
+            steps, path = match.groups()
+            if steps not in folders:
+                folders[steps] = normal_url(steps or "./", base)
+            folder = folders[steps]
+            yield folder and folder + path
+        else:
+            yield plain_url(reference, origin) or normal_url(reference, base)
 
 
 def folder_url(path: str) -> str:

@@ -6,7 +6,8 @@ from html import unescape
 from corpusmill.corpus.document import Document, Kind, Record, Rejected, Skipped
 from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.ingest.web.html import add_links
+from corpusmill.ingest.web.links import add_links
+from corpusmill.ingest.web.page_text.anchors import Anchors
 from corpusmill.ingest.web.robots import read_robots
 from corpusmill.ingest.web.urls import normal_url
 
@@ -31,10 +32,15 @@ def fill_from_wat(page: Document, content: bytes, settings: InputSettings) -> Re
         if robots.noindex and not settings.noindex_pages:
             page.kind, page.title = Kind.NOINDEX, ""
             return page
-        anchors = (
-            (a.get("url", a.get("href", "")), a.get("rel", ""), unescape(a.get("text", "")))
-            for a in response["HTML-Metadata"].get("Links", ())
-            if a.get("path", "A@/href").upper() in ("A@/HREF", "AREA@/HREF")
+        links = [
+            link
+            for link in response["HTML-Metadata"].get("Links", ())
+            if link.get("path", "A@/href").upper() in ("A@/HREF", "AREA@/HREF")
+        ]
+        anchors = Anchors(
+            [link.get("url", link.get("href", "")) for link in links],
+            [link.get("rel", "") for link in links],
+            [unescape(link.get("text", "")) for link in links],
         )
         base = normal_url(head.get("Base", ""), page.id) or page.id
         add_links(page, anchors, base, robots.nofollow, settings)

@@ -50,7 +50,7 @@ def test_hidden_text_is_no_main_text():
 
 @pytest.mark.parametrize("unseen", ["<noscript>b</noscript>", "<span hidden>b</span>"])
 def test_what_a_link_does_not_show_is_no_anchor_text(unseen):
-    assert extracted(f"<a href=x>a{unseen}</a>").anchors == [("x", "", "a")]
+    assert extracted(f"<a href=x>a{unseen}</a>").anchors == (["x"], [""], ["a"])
 
 
 def test_a_page_that_is_nearly_all_hidden_is_shown():
@@ -64,7 +64,11 @@ def test_headings_and_anchors():
         "<p hidden><a href=m>menu</a></p><template><a href=t>t</a></template><area href=''>"
     )
     assert found.headings == "山道 two\n\nb"
-    assert found.anchors == [('?a&b="', "x", "山道"), ("m", "", "menu"), ("", "", "")]
+    assert list(zip(*found.anchors, strict=True)) == [
+        ('?a&b="', "x", "山道"),
+        ("m", "", "menu"),
+        ("", "", ""),
+    ]
 
 
 BLOCKS = ["div", "p", "li", "ul", "h1", "table", "tr", "td", "br", "hr", "body", "tbody"]
@@ -96,10 +100,10 @@ def test_the_kernels_equal_a_walk_of_the_tree():
         tree = HTMLTree.parse("".join(tokens))
         nodes = read_nodes(tree)
         expected = [re.sub(r"\s+", " ", part).strip() for part in walked(tree.body).split("|")]
-        found = [text.decode() for text in cut_blocks(nodes).texts(slice(None))]
+        found = cut_blocks(nodes).texts()
         assert found == list(filter(None, expected)), tokens
         hrefs = [link["href"] for link in tree.body.query_selector_all("a[href]")]
-        assert [href for href, _, _ in read_anchors(nodes)] == hrefs, tokens
+        assert read_anchors(nodes).hrefs == hrefs, tokens
 
 
 def test_markup_in_an_svg_style_cannot_overrun_the_tables():

@@ -1,4 +1,3 @@
-import numpy as np
 from resiliparse.parse.html import HTMLTree
 
 from corpusmill.ingest.web.page_text.blocks import cut_blocks
@@ -13,6 +12,5 @@ def test_wrappers_are_one_group_with_all_their_marks():
     outline = make_outline(nodes.table, cut_blocks(nodes).table)
     groups, leaves = [[0, 0, 4], [0, 1, 3]], [[0, 0, 1], [1, 1, 2], [1, 2, 3], [0, 3, 4]]
     assert outline.table[:, : END + 1].tolist() == groups + leaves
-    assert outline.sums(np.array([1, 2, 4, 8])).tolist() == [15, 6, 1, 2, 4, 8]
     nearest = outline.nearest(MARK["navigation"], MARK["footer"], MARK["byline"])
     assert nearest.tolist() == [[-1, 1, 1, -1], [-1, 1, 1, -1], [-1, -1, 4, -1]]

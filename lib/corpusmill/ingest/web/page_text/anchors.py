@@ -1,26 +1,36 @@
 """The links of a page, with their text. Those in hidden parts count, as a menu's do."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text import nodes as node
 from corpusmill.ingest.web.page_text import vocabulary as known
 from corpusmill.ingest.web.page_text.nodes import Nodes
-from corpusmill.kernels.jit import Bytes, BytesOut, Matrix, kernel, subroutine
+from corpusmill.kernels.jit import Bytes, Matrix, kernel, subroutine
 
 _ESCAPES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&nbsp;": "\xa0", "&amp;": "&"}
 """The ampersand comes last, or it would make new escapes."""
 _SPACE = ord(" ")
 
 
-def read_anchors(nodes: Nodes) -> list[tuple[str, str, str]]:
-    """The `href`, `rel` and text of each link. A link inside another ends the other's text."""
-    out = np.empty(len(nodes.data), np.uint8)
-    joined = out[: _gather(nodes.data, nodes.table, out)].tobytes().decode(errors="replace")
-    for escape, character in _ESCAPES.items():
-        joined = joined.replace(escape, character)
+class Anchors(NamedTuple):
+    """Each list has an item for each link."""
+
+    hrefs: list[str]
+    rels: list[str]
+    texts: list[str]
+
+
+def read_anchors(nodes: Nodes) -> Anchors:
+    """A link inside another ends the other's text."""
+    joined = str(_gather(*nodes), errors="replace")
+    if "&" in joined:
+        for escape, character in _ESCAPES.items():
+            joined = joined.replace(escape, character)
     parts = joined.split("\0")
-    return list(zip(parts[1::3], parts[2::3], parts[3::3], strict=True))
+    return Anchors(parts[1::3], parts[2::3], parts[3::3])
 
 
 @subroutine
@@ -32,8 +42,14 @@ def _copy(data: Array, start: int, end: int, out: Array, at: int) -> int:
 
 
 @kernel
-def _gather(data: Bytes, nodes: Matrix, out: BytesOut) -> int:
-    """Write the three parts of each link, each after a zero byte. Returns their size."""
+def _gather(data: Bytes, nodes: Matrix) -> Array:
+    """The three parts of each link, each after a zero byte."""
+    out = np.empty(len(data), np.uint8)
+    return out[: _fill(data, nodes, out)]
+
+
+@subroutine
+def _fill(data: Array, nodes: Array, out: Array) -> int:
     at = anchor = container = 0
     for row in range(1, len(nodes)):
         own = nodes[row]

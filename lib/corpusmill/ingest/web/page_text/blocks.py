@@ -10,7 +10,7 @@ from corpusmill.ingest.web.html_tags import hashed, is_space
 from corpusmill.ingest.web.page_text import nodes as node
 from corpusmill.ingest.web.page_text import vocabulary as known
 from corpusmill.ingest.web.page_text.nodes import Nodes
-from corpusmill.kernels.jit import Bytes, BytesOut, Matrix, MatrixOut, kernel, subroutine
+from corpusmill.kernels.jit import Bytes, Int32s, Matrix, kernel, subroutine
 
 START, END, ELEMENT, DIGEST, LAST_KIND = range(5)
 """The first columns of a table of blocks: where its text is, the innermost element that holds all
@@ -50,26 +50,14 @@ class Blocks(NamedTuple):
     hidden_bytes: int
     """How much text was left out."""
 
+    def texts(self) -> list[str]:
+        return [str(self.text[start:end], "utf-8") for start, end in self.table[:, START : END + 1]]
+
 
 def cut_blocks(nodes: Nodes, subject: str = "", left_out: int = known.UNSEEN) -> Blocks:
     """The blocks without the text that has one of the roles `left_out`."""
-    is_text = nodes.table[:, node.ROLES] & known.TEXT
-    table = np.zeros((np.count_nonzero(is_text) + 1, CONTROLS + 1), np.int64)
-    text, runs = np.empty(len(nodes.data), np.uint8), _runs_of(subject)
-    count, hidden_bytes = _cut(nodes.data, nodes.table, _kinds(), runs, left_out, text, table)
-    return Blocks(text[: table[count - 1, END] if count else 0], table[:count], hidden_bytes)
-
-
-def _runs_of(subject: str) -> Array:
-    """For each hash of a run of characters without the blanks, whether the subject has one."""
     spelled = "".join(subject.split()).encode("utf-32-le", "replace")
-    codes = np.frombuffer(spelled, "<i4") | _LOWER_CASE
-    hashes = np.zeros(max(len(codes) - _RUN + 1, 0), np.int32)
-    for offset in range(_RUN):
-        hashes = (hashes << _RUN_SHIFT ^ codes[offset : offset + len(hashes)]) & _RUN_MASK
-    runs = np.zeros(_RUN_MASK + 1, np.uint8)
-    runs[hashes] = 1
-    return runs
+    return Blocks(*_cut(*nodes, _kinds(), np.frombuffer(spelled, "<i4"), left_out))
 
 
 @cache
@@ -86,7 +74,7 @@ def _kinds() -> Array:
 @subroutine
 def _character(data: Array, at: int, is_raw: bool) -> tuple[int, int]:
     """The code point at `at`, up to 0xFFFF, and how many bytes spell it."""
-    byte = data[at] + 0
+    byte = data[np.uint64(at)] + 0
     if byte == _AMPERSAND and not is_raw:
         letter = data[at + 1]
         if letter == _A:
@@ -104,10 +92,21 @@ def _character(data: Array, at: int, is_raw: bool) -> tuple[int, int]:
 
 
 @subroutine
-def _break_line(text: Array, out: int, block: Array) -> int:
+def _extended(run: int, code: int) -> int:
+    """The hash of the last four characters."""
+    return (run << _RUN_SHIFT ^ (code | _LOWER_CASE)) & _RUN_MASK
+
+
+@subroutine
+def _clear(block: Array) -> None:
+    for column in range(CONTROLS + 1):
+        block[column] = 0
+
+
+@subroutine
+def _break_line(text: Array, out: int, start: int, end: int) -> int:
     """In `pre`. Blanks at the end of a line go, as do blank lines at the start or after another."""
-    end = block[END]
-    if end == block[START]:
+    if end == start:
         return end
     is_blank_line = out > end and text[end] == _NEWLINE
     text[end] = _NEWLINE
@@ -121,41 +120,43 @@ def _append(
     data: Array, source: Array, kinds: Array, runs: Array, text: Array, out: int, block: Array
 ) -> int:
     """Write a text node at `out` and count it. The block's END stays behind trailing blanks."""
-    roles, at, length = source[node.ROLES], source[node.START], 0
+    roles, at, stop = source[node.ROLES], source[node.START], source[node.END]
     is_raw, keeps_blanks = (roles & known.RAW) != 0, (roles & known.PREFORMATTED) != 0
-    run = 0
-    while at < source[node.END]:
+    end, digest, last_kind = block[END], block[DIGEST], block[LAST_KIND]
+    length = on_subject = run = 0
+    while at < stop:
         code, size = _character(data, at, is_raw)
-        kind = kinds[code]
+        kind = kinds[np.uint64(code)]
         at += size
         if kind == _BLANK and keeps_blanks:
             if code == _NEWLINE:
-                out = _break_line(text, out, block)
+                out = _break_line(text, out, block[START], end)
             elif code != _RETURN:
                 text[out] = code if code < 0x80 else _SPACE
                 out += 1
         elif kind == _BLANK:
-            if out == block[END] and out > block[START]:
-                text[out] = _SPACE
+            if out == end and out > block[START]:
+                text[np.uint64(out)] = _SPACE
                 out += 1
         else:
             if code < 0x80:
-                text[out] = code
+                text[np.uint64(out)] = code
                 out += 1
             else:
                 for index in range(at - size, at):
                     text[out] = data[index]
                     out += 1
-            block[END] = out
+            end = out
             if kind != _INVISIBLE:
-                length += _WIDE_LENGTH if kind == _WIDE else 1
-                block[DIGEST] = hashed(block[DIGEST], code)
-                run = (run << _RUN_SHIFT ^ (code | _LOWER_CASE)) & _RUN_MASK
-                block[ON_SUBJECT] += runs[run] * (_WIDE_LENGTH if kind == _WIDE else 1)
-                if kind != _CLOSING:
-                    block[LAST_KIND] = kind
+                width = _WIDE_LENGTH if kind == _WIDE else 1
+                length, digest = length + width, hashed(digest, code)
+                run = _extended(run, code)
+                on_subject += runs[run] * width
+                last_kind = last_kind if kind == _CLOSING else kind
                 if kind >= STOPS:
                     block[kind] += 1
+    block[END], block[DIGEST], block[LAST_KIND] = end, digest, last_kind
+    block[ON_SUBJECT] += on_subject
     block[LENGTH] += length
     block[LINKED] += length * (source[node.ANCHOR] != 0)
     block[CLICKABLE] += length * ((roles & known.CLICKABLE) != 0)
@@ -166,15 +167,26 @@ def _append(
 
 @kernel
 def _cut(
-    data: Bytes,
-    nodes: Matrix,
-    kinds: Bytes,
-    runs: Bytes,
-    left_out: int,
-    text: BytesOut,
-    blocks: MatrixOut,
+    data: Bytes, nodes: Matrix, kinds: Bytes, subject: Int32s, left_out: int
+) -> tuple[Array, Array, int]:
+    """The fields of `Blocks`. `runs` flags the hash of each run of characters in the subject."""
+    runs, run, text_nodes = np.zeros(_RUN_MASK + 1, np.uint8), 0, 0
+    for at in range(len(subject)):
+        run = _extended(run, subject[at])
+        runs[run] |= at + 1 >= _RUN
+    for row in range(len(nodes)):
+        text_nodes += nodes[row, node.ROLES] & known.TEXT != 0
+    text, blocks = np.empty(len(data), np.uint8), np.empty((text_nodes + 1, CONTROLS + 1), np.int64)
+    count, hidden_bytes = _fill(data, nodes, kinds, runs, left_out, text, blocks)
+    return text[: blocks[count - 1, END] if count else 0], blocks[:count], hidden_bytes
+
+
+@subroutine
+def _fill(
+    data: Array, nodes: Array, kinds: Array, runs: Array, left_out: int, text: Array, blocks: Array
 ) -> tuple[int, int]:
-    """Fill `text` and `blocks`, which is zeros. Returns the count of blocks, and hidden bytes."""
+    """Fill `text` and `blocks`. Returns the count of blocks, and hidden bytes."""
+    _clear(blocks[0])
     count = out = container = common = hidden_bytes = 0
     for row in range(1, len(nodes)):
         source, block = nodes[row], blocks[count]
@@ -191,12 +203,14 @@ def _cut(
 
         is_code_line = roles & known.PREFORMATTED and roles & known.VOID and roles & known.BLOCK
         if is_code_line:
-            out = _break_line(text, out, block)
+            out = _break_line(text, out, block[START], block[END])
         elif source[node.CONTAINER] != container:
             container = source[node.CONTAINER]
             out = block[END] if block[LENGTH] else block[START]
-            count += block[LENGTH] > 0
-            block = blocks[count]
+            if block[LENGTH]:
+                count += 1
+                block = blocks[count]
+                _clear(block)
             block[START] = block[END] = out
 
         if roles & known.TEXT:

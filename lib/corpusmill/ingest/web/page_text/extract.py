@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corpusmill.ingest.web.html_head import Head
-from corpusmill.ingest.web.page_text.anchors import read_anchors
+from corpusmill.ingest.web.page_text.anchors import Anchors, read_anchors
 from corpusmill.ingest.web.page_text.blocks import Blocks, cut_blocks
 from corpusmill.ingest.web.page_text.declared import is_discussion, kinds_of, subject_of
 from corpusmill.ingest.web.page_text.features import PageFeatures
@@ -27,7 +27,7 @@ class PageText(NamedTuple):
     all_characters: int
     """How long `text` would be with every block."""
     headings: str
-    anchors: list[tuple[str, str, str]]
+    anchors: Anchors
 
 
 def extract(tree: Any, head: Head, model: Model | None) -> PageText:

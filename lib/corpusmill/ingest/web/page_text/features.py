@@ -49,7 +49,10 @@ class PageFeatures:
     def __init__(self, blocks: Array, outline: Outline, kinds: Sequence[bool]) -> None:
         self._blocks, self._outline, self._kinds = blocks, outline, np.array([kinds], np.float32)
         self._running = running_sums(blocks)
-        self._styles, self._sections = _numbered(outline.leaves[:, STYLE]), _sections(outline.leaves)
+        self._styles, self._sections = (
+            _numbered(outline.leaves[:, STYLE]),
+            _sections(outline.leaves),
+        )
 
     def of_markup(self) -> Array:
         """The features of the first pass."""

@@ -16,14 +16,13 @@ import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text.features import CERTAIN, PageFeatures
-from corpusmill.kernels.jit import Bytes, BytesOut, Float32s, Int32s, Int64s, Int64sOut, kernel
+from corpusmill.kernels.jit import Bytes, BytesOut, Float32s, Int32s, Int64s, kernel
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
 THRESHOLDS, HIDDEN_UNITS, DEPTH = 15, 32, 6
 WEIGHT_UNIT = 4096
 LOG_ODDS_UNIT = WEIGHT_UNIT * WEIGHT_UNIT
 _LEAVES = 1 << DEPTH
-_BATCH = 64
 
 
 class Scale(NamedTuple):
@@ -46,7 +45,7 @@ class Network(NamedTuple):
     """A weight for each unit, and then the bias."""
 
     def log_odds(self, levels: Array) -> Array:
-        """The sums are integers far below 2 ** 24, so that floats hold them exactly, in any order."""
+        """The sums are integers far below 2 ** 24, which floats hold exactly, in any order."""
         inputs = levels.astype(np.float32) @ self.hidden[:-1].astype(np.float32)
         return _activated(inputs.ravel(), self.hidden[-1], self.output)
 
@@ -60,10 +59,8 @@ class Forest(NamedTuple):
     leaves: Array
 
     def log_odds(self, levels: Array) -> Array:
-        sums = np.zeros(len(levels), np.int64)
         features, thresholds, leaves = (array.ravel() for array in self)
-        _add_leaves(levels.ravel(), features, thresholds, leaves, sums)
-        return sums * WEIGHT_UNIT
+        return _sum_leaves(levels.ravel(), levels.shape[1], features, thresholds, leaves)
 
 
 class Model(NamedTuple):
@@ -133,21 +130,18 @@ def _activated(inputs: Float32s, biases: Int32s, output: Int32s) -> Array:
 
 
 @kernel
-def _add_leaves(
-    levels: Bytes, features: Int32s, thresholds: Int32s, leaves: Int32s, sums: Int64sOut
-) -> None:
-    """A batch of blocks goes down a tree step by step, so that no step waits for the last."""
-    count, splits = len(sums), np.empty(_BATCH, np.int64)
-    width = len(levels) // count
-    for first in range(0, count, _BATCH):
-        size = min(_BATCH, count - first)
+def _sum_leaves(
+    levels: Bytes, width: int, features: Int32s, thresholds: Int32s, leaves: Int32s
+) -> Array:
+    """The way down has no branch, so the processor takes several trees at once."""
+    sums = np.empty(len(levels) // width, np.int64)
+    for row in range(len(sums)):
+        own, total = levels[row * width :], 0
         for tree in range(0, len(leaves), _LEAVES):
-            for index in range(size):
-                splits[index] = 1
+            split = 1
             for _ in range(DEPTH):
-                for index in range(size):
-                    split = np.uint64(tree + splits[index])
-                    level = levels[np.uint64((first + index) * width + features[split])]
-                    splits[index] = 2 * splits[index] + (level > thresholds[split])
-            for index in range(size):
-                sums[np.uint64(first + index)] += leaves[np.uint64(tree + splits[index] - _LEAVES)]
+                at = np.uint64(tree + split)
+                split = 2 * split + (own[np.uint32(features[at])] > thresholds[at])
+            total += leaves[np.uint64(tree + split - _LEAVES)]
+        sums[row] = total * WEIGHT_UNIT
+    return sums

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corpusmill.arrays import Array
+from corpusmill.ingest.web.byte_search import count_byte, find_byte
 from corpusmill.ingest.web.html_tags import (
     comment_end,
-    find_byte,
     hashed,
     is_letter,
     raw_text_end,
@@ -19,7 +19,7 @@ from corpusmill.ingest.web.html_tags import (
 )
 from corpusmill.ingest.web.page_text import vocabulary as known
 from corpusmill.ingest.web.page_text.vocabulary import key_of, slot_of
-from corpusmill.kernels.jit import Bytes, Matrix, MatrixOut, kernel, subroutine
+from corpusmill.kernels.jit import Bytes, Matrix, kernel, subroutine
 
 PARENT, NAME, ROLES, MARKS, STYLE, CONTAINER, ANCHOR, START, END, REL_START, REL_END = range(11)
 """The columns of a table of nodes. The style is a hash of the tags from the root down, and of the
@@ -51,9 +51,7 @@ class Nodes(NamedTuple):
 def read_nodes(tree: Any) -> Nodes:
     markup = "" if tree.body is None else tree.body.html
     data = np.frombuffer(markup.encode(errors="replace") + _PADDING, np.uint8)
-    # A tag starts at most one element, and is followed by at most one text node.
-    table = np.empty((2 * np.count_nonzero(data == _LESS) + 2, REL_END + 1), np.int64)
-    return Nodes(data, table[: _scan(data, len(data) - len(_PADDING), known.name_table(), table)])
+    return Nodes(data, _scan(data, len(data) - len(_PADDING), known.name_table()))
 
 
 @subroutine
@@ -143,7 +141,14 @@ def _add_node(table: Array, row: int, parent: int, roles: int, start: int, end: 
 
 
 @kernel
-def _scan(data: Bytes, size: int, names: Matrix, table: MatrixOut) -> int:
+def _scan(data: Bytes, size: int, names: Matrix) -> Array:
+    # A tag starts at most one element, and is followed by at most one text node.
+    table = np.empty((2 * count_byte(data, _LESS) + 2, REL_END + 1), np.int64)
+    return table[: _fill(data, size, names, table)]
+
+
+@subroutine
+def _fill(data: Array, size: int, names: Array, table: Array) -> int:
     """Fill the table, and return the number of its rows.
 
     An end tag that does not name the open element is ignored. It belongs to an SVG element with

@@ -100,7 +100,9 @@ def _furniture(
 
 
 @kernel
-def _comments_on_article(outline: Matrix, around: Matrix, prose: Int64s, is_allowed: Bools) -> Array:
+def _comments_on_article(
+    outline: Matrix, around: Matrix, prose: Int64s, is_allowed: Bools
+) -> Array:
     """Comments after an `article` that has the page's top heading and some text of its own."""
     is_comment, title = np.zeros(len(prose), np.bool_), 0
     while title < len(prose) and around[_TITLE, title] < 0:

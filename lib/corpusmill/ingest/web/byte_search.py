@@ -1,0 +1,44 @@
+"""Finding a byte in markup, for kernels."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic
+
+from corpusmill.arrays import Array
+from corpusmill.kernels.jit import subroutine
+
+
+@intrinsic
+def _memchr(_typing: Any, address: Any, byte: Any, size: Any) -> Any:
+    """C's function, which looks at 32 bytes in a step. Returns an address, or 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(64)
+        kind = ir.FunctionType(pointer, [pointer, ir.IntType(32), word])
+        function = get_or_insert_function(builder.module, kind, "memchr")
+        start = builder.inttoptr(arguments[0], pointer)
+        return builder.ptrtoint(builder.call(function, [start, *arguments[1:]]), word)
+
+    return types.int64(types.int64, types.int32, types.int64), generate
+
+
+@subroutine
+def find_byte(data: Array, at: int, size: int, byte: int) -> int:
+    """The first place from `at` on that has the byte, or that is not below `size`."""
+    if at >= size:
+        return at
+    address = np.int64(data.ctypes.data)
+    found = _memchr(address + at, byte, size - at)
+    return found - address if found else size
+
+
+@subroutine
+def count_byte(data: Array, byte: int) -> int:
+    count = np.int32(0)
+    for at in range(len(data)):
+        count = np.int32(count + (data[at] == np.uint8(byte)))
+    return count

@@ -1,0 +1,1 @@
+"""Twins of the kernels of `page_text`, in NumPy."""
