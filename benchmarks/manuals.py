@@ -58,15 +58,26 @@ def shuffled(queries):
     return random.Random(1).sample(queries, len(queries))
 
 
+def pages_of(site, work):
+    """The file for every address at which a server would answer, so symbolic links too.
+
+    A package that is not installed is only unpacked.
+    """
+    top = _MANUALS / SITES[site].folder
+    if not any(top.glob("**/*.html")):
+        top = _unpacked(SITES[site].package, work / site) / top.relative_to("/")
+    files = sorted(filter(Path.is_file, top.rglob("*.html")))
+    return {address(site, file.relative_to(top)): file for file in files}
+
+
 def build(work, sites, spark=None):
-    """A root of the pages of these sites. A package that is not installed is only unpacked."""
+    """A root of the pages of these sites."""
     crawl, root = work / "crawl", work / "root"
     crawl.mkdir()
-    for name in sites:
-        top = _MANUALS / SITES[name].folder
-        if not any(top.glob("**/*.html")):
-            top = _unpacked(SITES[name].package, work / name) / top.relative_to("/")
-        _write_archive(name, top, crawl)
+    for site in sites:
+        with open(crawl / f"{site}.warc", "wb") as archive:
+            for url, file in pages_of(site, work).items():
+                archive.write(crawls.response(url, file.read_bytes()))
     corpusmill.build(crawl, root, stages="idf,pagerank,anchors", spark=spark)
     return root
 
@@ -76,13 +87,6 @@ def _unpacked(package, folder):
     subprocess.run(["apt-get", "-qq", "download", package], cwd=folder, check=True)
     subprocess.run(["dpkg", "-x", *folder.glob("*.deb"), folder], check=True)
     return folder
-
-
-def _write_archive(site, top, crawl):
-    """It has every address at which a server would answer, so symbolic links too."""
-    with open(crawl / f"{site}.warc", "wb") as archive:
-        for page in sorted(filter(Path.is_file, top.rglob("*.html"))):
-            archive.write(crawls.response(address(site, page.relative_to(top)), page.read_bytes()))
 
 
 def right_answers(corpus, items):

@@ -38,7 +38,8 @@ def find_byte(data: Array, at: int, size: int, byte: int) -> int:
 
 @subroutine
 def count_byte(data: Array, byte: int) -> int:
+    """A narrow count lets a vector hold more of them."""
     count = np.int32(0)
     for at in range(len(data)):
         count = np.int32(count + (data[at] == np.uint8(byte)))
-    return count
+    return int(count)

@@ -25,7 +25,7 @@ class Anchors(NamedTuple):
 
 def read_anchors(nodes: Nodes) -> Anchors:
     """A link inside another ends the other's text."""
-    joined = str(_gather(*nodes), errors="replace")
+    joined = _gather(*nodes).tobytes().decode(errors="replace")
     if "&" in joined:
         for escape, character in _ESCAPES.items():
             joined = joined.replace(escape, character)

@@ -51,7 +51,8 @@ class Blocks(NamedTuple):
     """How much text was left out."""
 
     def texts(self) -> list[str]:
-        return [str(self.text[start:end], "utf-8") for start, end in self.table[:, START : END + 1]]
+        text = self.text.tobytes()
+        return [text[start:end].decode() for start, end in self.table[:, START : END + 1]]
 
 
 def cut_blocks(nodes: Nodes, subject: str = "", left_out: int = known.UNSEEN) -> Blocks:

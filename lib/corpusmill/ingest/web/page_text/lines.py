@@ -19,7 +19,7 @@ def line_numbers(outline: Outline) -> Array:
 
 def as_text(blocks: Blocks, is_kept: Array, lines: Array) -> str:
     """These blocks, with a blank line between two lines and a tab between two cells."""
-    return str(_join(blocks.text, blocks.table, is_kept, lines, _TAB), errors="replace")
+    return _joined(blocks, is_kept, lines, _TAB)
 
 
 def length_of_all(blocks: Blocks, lines: Array) -> int:
@@ -30,7 +30,12 @@ def length_of_all(blocks: Blocks, lines: Array) -> int:
 
 def headings_of(blocks: Blocks, outline: Outline) -> str:
     (heading,) = outline.nearest(HEADING)
-    return str(_join(blocks.text, blocks.table, heading >= 0, heading, _SPACE), errors="replace")
+    return _joined(blocks, heading >= 0, heading, _SPACE)
+
+
+def _joined(blocks: Blocks, is_kept: Array, lines: Array, within_line: int) -> str:
+    joined = _join(blocks.text, blocks.table, is_kept, lines, within_line)
+    return joined.tobytes().decode(errors="replace")
 
 
 @kernel
