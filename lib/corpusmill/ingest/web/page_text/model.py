@@ -23,6 +23,7 @@ THRESHOLDS, HIDDEN_UNITS, DEPTH = 15, 32, 6
 WEIGHT_UNIT = 4096
 LOG_ODDS_UNIT = WEIGHT_UNIT * WEIGHT_UNIT
 _LEAVES = 1 << DEPTH
+_BATCH = 64
 
 
 class Scale(NamedTuple):
@@ -60,7 +61,8 @@ class Forest(NamedTuple):
 
     def log_odds(self, levels: Array) -> Array:
         features, thresholds, leaves = (array.ravel() for array in self)
-        return _sum_leaves(levels.ravel(), levels.shape[1], features, thresholds, leaves)
+        sums = _sum_leaves(levels.ravel(), levels.shape[1], features, thresholds, leaves)
+        return sums * WEIGHT_UNIT
 
 
 class Model(NamedTuple):
@@ -133,15 +135,18 @@ def _activated(inputs: Float32s, biases: Int32s, output: Int32s) -> Array:
 def _sum_leaves(
     levels: Bytes, width: int, features: Int32s, thresholds: Int32s, leaves: Int32s
 ) -> Array:
-    """The way down has no branch, so the processor takes several trees at once."""
-    sums = np.empty(len(levels) // width, np.int64)
-    for row in range(len(sums)):
-        own, total = levels[row * width :], 0
+    """A batch of blocks goes down a tree step by step, so that no step waits for the last."""
+    sums, splits = np.zeros(len(levels) // width, np.int64), np.empty(_BATCH, np.int64)
+    for first in range(0, len(sums), _BATCH):
+        size = min(_BATCH, len(sums) - first)
         for tree in range(0, len(leaves), _LEAVES):
-            split = 1
+            for index in range(size):
+                splits[index] = 1
             for _ in range(DEPTH):
-                at = np.uint64(tree + split)
-                split = 2 * split + (own[np.uint32(features[at])] > thresholds[at])
-            total += leaves[np.uint64(tree + split - _LEAVES)]
-        sums[row] = total * WEIGHT_UNIT
+                for index in range(size):
+                    split = np.uint64(tree + splits[index])
+                    level = levels[np.uint64((first + index) * width + features[split])]
+                    splits[index] = 2 * splits[index] + (level > thresholds[split])
+            for index in range(size):
+                sums[np.uint64(first + index)] += leaves[np.uint64(tree + splits[index] - _LEAVES)]
     return sums
