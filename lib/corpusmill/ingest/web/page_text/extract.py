@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corpusmill.ingest.web.html_head import Head
-from corpusmill.ingest.web.page_text.anchors import read_anchors
+from corpusmill.ingest.web.page_text.anchors import Anchors, read_anchors
 from corpusmill.ingest.web.page_text.blocks import Blocks, cut_blocks
 from corpusmill.ingest.web.page_text.declared import is_discussion, kinds_of, subject_of
 from corpusmill.ingest.web.page_text.features import PageFeatures
@@ -27,7 +27,7 @@ class PageText(NamedTuple):
     all_characters: int
     """How long `text` would be with every block."""
     headings: str
-    anchors: list[tuple[str, str, str]]
+    anchors: Anchors
 
 
 def extract(tree: Any, head: Head, model: Model | None) -> PageText:
@@ -51,8 +51,9 @@ def _chosen(nodes: Nodes, blocks: Blocks, head: Head, model: Model | None) -> tu
         return "", 0, ""
     outline = make_outline(nodes.table, blocks.table)
     lines = line_numbers(outline)
-    rows = np.arange(len(lines))
+    is_kept = np.ones(len(lines), bool)
     if model and lines[-1] > 0 and len(lines) <= MOST_BLOCKS:
         belief = model.beliefs(PageFeatures(blocks.table, outline, kinds_of(head)))
-        rows = rows[main_blocks(blocks.table, outline, lines, belief, is_discussion(head))]
-    return as_text(blocks, rows, lines), length_of_all(blocks, lines), headings_of(blocks, outline)
+        is_kept = main_blocks(blocks.table, outline, lines, belief, is_discussion(head))
+    text = as_text(blocks, is_kept, lines)
+    return text, length_of_all(blocks, lines), headings_of(blocks, outline)
