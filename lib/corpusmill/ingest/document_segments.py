@@ -1,6 +1,7 @@
 """Writing documents, with their captures and links, as segments."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from operator import attrgetter
 
@@ -29,6 +30,8 @@ class DocumentSegments(SegmentWriter):
         self._named = settings.named_fields
         self._field_of = {tables.column_of(field): field for field in self._named}
         self._documents: list[Document] = []
+        self._bodies: list[bytes] = []
+        """Their texts in UTF-8, encoded once for the size, the digests and the column."""
         self._fields = HeldFields(settings)
         self._field_bytes = 0
         """They have a limit of their own, or each split would leave a second, small segment."""
@@ -46,19 +49,18 @@ class DocumentSegments(SegmentWriter):
         if document.capture:
             hrefs = document.hrefs.links if document.hrefs else ()
             size_bytes += _CAPTURE_BYTES + sum(map(len, filter(None, hrefs)))
-        text = document.text
-        size_bytes += len(text) if text.isascii() else len(text.encode(errors="replace"))
-        self._grew(size_bytes)
+        self._bodies.append(document.text.encode(errors="replace"))
+        self._grew(size_bytes + len(self._bodies[-1]))
         if self._field_bytes >= self._limit_bytes:
             self.flush()
 
     def _write_held(self) -> None:
         documents = self._documents
         rows = np.arange(len(documents), dtype=np.int32)
-        digests = [_digest(document, self._named) for document in documents]
+        digests = list(map(partial(_digest, self._named), documents, self._bodies))
         cells, fields_digests = self._fields.take()
         versions = map(_version, documents, self._sources, digests)
-        bodies = (xxhash.xxh3_64_intdigest(d.text.encode(errors="replace")) for d in documents)
+        bodies = map(xxhash.xxh3_64_intdigest, self._bodies)
         columns: dict[str, object] = {
             "row": rows,
             "file": self._sources,
@@ -74,7 +76,7 @@ class DocumentSegments(SegmentWriter):
         self._write(table, **columns)
         self._write_captures()
         self._write_document_links(rows)
-        self._documents, self._sources, self._field_bytes = [], [], 0
+        self._documents, self._bodies, self._sources, self._field_bytes = [], [], [], 0
 
     def _write_document_links(self, rows: Array) -> None:
         documents = self._documents
@@ -107,24 +109,26 @@ class DocumentSegments(SegmentWriter):
         columns = {c.name: _array(values[c.name], c.type) for c in tables.CAPTURES.columns}
         self._write(tables.CAPTURES, **columns)
 
-    def _values(self, column: str) -> list[object]:
-        own, named = attrgetter(column), self._field_of.get(column)
+    def _values(self, column: str) -> Sequence[object]:
+        documents, named = self._documents, self._field_of.get(column)
+        own = self._bodies if column == "text" else list(map(attrgetter(column), documents))
         if named is None:
-            return list(map(own, self._documents))
-        return [as_text(each.fields.get(named)) or own(each) for each in self._documents]
+            return own
+        pairs = zip(documents, own, strict=True)
+        return [as_text(document.fields.get(named)) or value for document, value in pairs]
 
 
-def _digest(document: Document, named: list[str]) -> int:
+def _digest(named: list[str], document: Document, body: bytes) -> int:
     """Hash a record's content. Its place, its fetch and its unnamed fields are no part of that.
 
     So records that differ only in such fields do not collide, and a deleted one stays deleted.
     """
     date = None if document.capture else document.date
     beside = (document.title, document.url, date, document.canonical, document.kind.value)
-    parts = [document.text, *map(str, beside)]
+    parts = list(map(str, beside))
     parts += [str(as_text(document.fields[name])) for name in named if name in document.fields]
     parts += chain.from_iterable(document.links)
-    return xxhash.xxh3_64_intdigest("\0".join(parts).encode(errors="replace"))
+    return xxhash.xxh3_64_intdigest(body + "\0".join(["", *parts]).encode(errors="replace"))
 
 
 def _version(document: Document, file: str, digest: int) -> int:
