@@ -1,4 +1,4 @@
-"""Storing a small graph as the graph stage does, and iterating over it."""
+"""Storing or building a small graph, and iterating over it."""
 
 from contextlib import contextmanager
 from dataclasses import replace
@@ -7,11 +7,14 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from corpusmill.graph.matrix import CachedMatrix, LinkMatrix
+import corpusmill
+from corpusmill.graph.cached_matrix import CachedMatrix
+from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.power_iteration import PowerIteration, load
 from corpusmill.graph.tables import DEGREES, EDGES, NODES, WEIGHTED_EDGES
 from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import write_table
+from tests.support.roots import write_files
 
 both_matrices = pytest.mark.parametrize("kind", [LinkMatrix, CachedMatrix])
 
@@ -52,6 +55,12 @@ def stored_matrix(storage, kind, graph, block_nodes):
         out_degree=[degree for _, degree in graph.out_degree],
     )
     return kind(Tables(storage, tuple(files)), len(graph), block_nodes, weighted)
+
+
+def build_links(executor, folder, content, **options):
+    links = write_files(folder, {"edges.tsv": content}) / "edges.tsv"
+    corpusmill.build(out=folder / "root", links=links, spark=executor, **options)
+    return corpusmill.open(folder / "root")
 
 
 @contextmanager

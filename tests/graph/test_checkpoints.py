@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from corpusmill.graph.cached_matrix import CachedMatrix
 from corpusmill.graph.hits import hits
-from corpusmill.graph.matrix import CachedMatrix, LinkMatrix
+from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.pagerank import pagerank
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.pipeline import checkpoints

@@ -1,18 +1,12 @@
 """Neighbourhoods, host rules, citation measures and impact factors, worked out on paper."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import corpusmill
 from corpusmill.graph.local_hits import allowed_by_hosts
-from corpusmill.graph.neighbours import sample_neighbours
-from corpusmill.graph.tables import IN_LINKS
-from corpusmill.store.reader import StoredTable
-from corpusmill.store.storage import Storage
-from corpusmill.store.writer import write_table
 from tests.support.roots import build_records, rows, scores
 
 PAPERS = {
@@ -91,25 +85,6 @@ def test_host_rules_apply_where_the_corpus_has_several(executor, tmp_path, other
     assert corpus.ranks("authority", 1, query="jazz") == [{"id": "x", "score": pytest.approx(1)}]
     assert corpus.ranks("authority", query="unheard") == []
     assert corpus.related("http://a.example/0", by="hits") == []
-
-
-def test_a_sample_of_a_long_list_is_seeded_and_its_own(tmp_path):
-    table, storage = replace(IN_LINKS, group_rows=16), Storage(str(tmp_path))
-    files = write_table(
-        storage, table, node=np.repeat([1, 3, 4], [20, 300, 5]), other=np.arange(325)
-    )
-    stored = StoredTable(storage, table, tuple(files))
-    assert sample_neighbours(stored, 3, 1000, "s").tolist() == list(range(20, 320))
-    assert [len(sample_neighbours(stored, node, 50, "s")) for node in range(6)] == [
-        0,
-        20,
-        0,
-        50,
-        5,
-        0,
-    ]
-    first, again, other = (set(sample_neighbours(stored, 3, 50, seed)) for seed in "sst")
-    assert first == again != other and len(first) == 50
 
 
 def test_neighbourhoods_take_the_settings_of_the_build(demo_root, corpus):

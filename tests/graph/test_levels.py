@@ -17,10 +17,7 @@ import corpusmill
 from corpusmill import InputError
 from corpusmill.cli import main
 from corpusmill.graph.exports import web_graph
-from corpusmill.graph.reader import top_nodes
-from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
-from tests.graph.graphs import cut_small
+from tests.graph.graphs import build_links, cut_small
 from tests.support.roots import (
     LATER,
     build_records,
@@ -46,7 +43,7 @@ PAGES = [
 
 
 def ranks(root, by, level, k=None):
-    return top_nodes(latest_snapshot(Storage(str(root))), by, k, level)
+    return corpusmill.open(root).ranks(by, k, level=level)
 
 
 def lines(folder, name):
@@ -89,22 +86,14 @@ def crawl(executor, tmp_path_factory):
 
     links = [(page(), page()) for _ in range(900)]
     text = "".join(f"{source[0]}\t{target[0]}\n" for source, target in links)
-    folder = write_files(tmp_path_factory.mktemp("crawl"), {"links.tsv": text})
-    settings = {"spark.partitions": 2}
-    root = folder / "root"
+    folder = tmp_path_factory.mktemp("crawl")
     with cut_small(200):
-        corpusmill.build(
-            out=root,
-            links=folder / "links.tsv",
-            stages="domains",
-            settings=settings,
-            spark=executor,
-        )
+        build_links(executor, folder, text, stages="domains", settings={"spark.partitions": 2})
     graphs = {}
     for at, level in enumerate(("page", "host", "domain")):
         graphs[level] = nx.DiGraph((source[at], target[at]) for source, target in links)
         graphs[level].remove_edges_from(list(nx.selfloop_edges(graphs[level])))
-    return root, graphs
+    return folder / "root", graphs
 
 
 def test_hosts_and_domains_worked_out_on_paper(small, tmp_path):
@@ -173,7 +162,9 @@ def test_a_teleport_set_of_pages_does_not_make_the_levels_stale(small):
     assert stages_that("stale", plan) == ["pagerank"]
 
 
-def assert_equals_networkx(root, level, graph):
+@pytest.mark.parametrize("level", ["host", "domain"])
+def test_levels_equal_networkx(crawl, level):
+    root, graph = crawl[0], crawl[1][level]
     assert nx.utils.graphs_equal(stored_graph(corpusmill.open(root), f"{level}_"), graph)
     expected = {"pagerank": nx.pagerank(graph, tol=1e-14, max_iter=1000)}
     for by, values in zip(("hub", "authority"), nx.hits(graph, 1000, 1e-14), strict=True):
@@ -182,12 +173,6 @@ def assert_equals_networkx(root, level, graph):
     expected |= {"in-degree": dict(graph.in_degree), "out-degree": dict(graph.out_degree)}
     for by, values in expected.items():
         assert scores(ranks(root, by, level)) == pytest.approx(values, abs=1e-7)
-
-
-@pytest.mark.parametrize("level", ["host", "domain"])
-def test_levels_equal_networkx(crawl, level):
-    root, graphs = crawl
-    assert_equals_networkx(root, level, graphs[level])
 
 
 @pytest.mark.parametrize("level", ["page", "host", "domain"])

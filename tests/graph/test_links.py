@@ -5,6 +5,7 @@ import math
 import pytest
 
 import corpusmill
+from tests.graph.graphs import build_links
 from tests.support.roots import (
     Decoded,
     build_records,
@@ -14,12 +15,6 @@ from tests.support.roots import (
     texts,
     write_files,
 )
-
-
-def build_links(executor, folder, content, **options):
-    links = write_files(folder, {"edges.tsv": content}) / "edges.tsv"
-    corpusmill.build(out=folder / "root", links=links, spark=executor, **options)
-    return corpusmill.open(folder / "root")
 
 
 def test_links_alone_run_only_the_graph_stages(executor, tmp_path):

@@ -13,7 +13,7 @@ from tests.graph.graphs import both_matrices, random_graph, stored_matrix
 def test_products_equal_the_dense_matrix(
     rng, storage, monkeypatch, kind, block_nodes, backward, band_nodes
 ):
-    monkeypatch.setattr("corpusmill.graph.matrix._BAND_NODES", band_nodes)
+    monkeypatch.setattr("corpusmill.graph.cached_matrix._BAND_NODES", band_nodes)
     graph, vector = random_graph(rng), rng.random(30)
     matrix, dense = stored_matrix(storage, kind, graph, block_nodes), nx.to_numpy_array(graph)
     blocks = [vector[slice(*matrix.span(block))] for block in matrix.blocks]

@@ -9,6 +9,17 @@ from corpusmill.store.reader import StoredTable
 from corpusmill.store.writer import write_table
 
 
+def test_a_sample_of_a_long_list_is_seeded_and_its_own(storage):
+    table, nodes = replace(IN_LINKS, group_rows=16), np.repeat([1, 3, 4], [20, 300, 5])
+    files = write_table(storage, table, node=nodes, other=np.arange(325))
+    stored = StoredTable(storage, table, tuple(files))
+    assert sample_neighbours(stored, 3, 1000, "s").tolist() == list(range(20, 320))
+    sizes = [len(sample_neighbours(stored, node, 50, "s")) for node in range(6)]
+    assert sizes == [0, 20, 0, 50, 5, 0]
+    first, again, other = (set(sample_neighbours(stored, 3, 50, seed)) for seed in "sst")
+    assert first == again != other and len(first) == 50
+
+
 class HidesOddNodes:
     def needs(self, table):
         return ["other"]

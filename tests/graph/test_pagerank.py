@@ -4,7 +4,8 @@ import networkx as nx
 import pyarrow as pa
 import pytest
 
-from corpusmill.graph.matrix import CachedMatrix, LinkMatrix
+from corpusmill.graph.cached_matrix import CachedMatrix
+from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.pagerank import pagerank
 from corpusmill.graph.settings import PagerankSettings
 from corpusmill.graph.teleport import Teleport, find_nodes

@@ -11,7 +11,7 @@ import pytest
 import corpusmill
 from corpusmill.graph.power_iteration import PowerIteration
 from corpusmill.pipeline import checkpoints
-from tests.graph.test_links import build_links
+from tests.graph.graphs import build_links
 from tests.support.roots import (
     Decoded,
     build_records,

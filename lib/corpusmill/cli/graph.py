@@ -14,6 +14,8 @@ from corpusmill.graph.levels import LEVELS
 from corpusmill.graph.reader import MEASURES
 from corpusmill.store.records import Json
 
+_level = click.option("--level", type=click.Choice(list(LEVELS)), default="page", show_default=True)
+
 
 def _impact(rows: Sequence[Json]) -> Iterator[str]:
     return printing.table([row | {"year": str(row["year"])} for row in rows])
@@ -31,7 +33,7 @@ def _degrees(result: Json) -> Iterator[str]:
             nodes[side, row["degree"].bit_length()] += row["nodes"]
     rows = []
     for bits in sorted({bits for _, bits in nodes}):
-        span = f"{1 << bits - 1:,}-{(1 << bits) - 1:,}" if bits > 1 else str(bits)
+        span = f"{2 ** (bits - 1):,}-{2**bits - 1:,}" if bits > 1 else str(bits)
         rows.append(
             {"degree": span, "nodes (in)": nodes["in", bits], "nodes (out)": nodes["out", bits]}
         )
@@ -43,7 +45,7 @@ def _degrees(result: Json) -> Iterator[str]:
 @click.option("--by", type=click.Choice(list(MEASURES)), default="pagerank", show_default=True)
 @how_many
 @click.option("--all", "everything", is_flag=True, help="Every node.")
-@click.option("--level", type=click.Choice(list(LEVELS)), default="page", show_default=True)
+@_level
 @click.option("--query", help="Rank the authorities or hubs around this query's results.")
 def ranks(corpus: corpusmill.Corpus, by: str, k: int, everything: bool, **options: Any) -> Any:
     """List the best nodes of the link graph."""
@@ -52,7 +54,7 @@ def ranks(corpus: corpusmill.Corpus, by: str, k: int, everything: bool, **option
 
 @command(_degrees)
 @opened
-@click.option("--level", type=click.Choice(list(LEVELS)), default="page", show_default=True)
+@_level
 def degrees(corpus: corpusmill.Corpus, level: str) -> Any:
     """Show how many nodes have each in-degree and out-degree."""
     return corpus.degrees(level=level)

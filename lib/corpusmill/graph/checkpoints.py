@@ -17,7 +17,7 @@ log = logging.getLogger("corpusmill")
 
 
 class SavedScores:
-    """It lives where the loop over steps runs: on the driver, or in the single task."""
+    """Saves and restores scores where the loop runs: on the driver, or in the single task."""
 
     def __init__(self, iteration: PowerIteration, map_blocks: MapBlocks) -> None:
         self._iteration = iteration

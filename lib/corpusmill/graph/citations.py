@@ -72,9 +72,10 @@ def top_k_per_node(chunks: Iterable[tuple[Array, ...]], k: int) -> Iterator[Arra
 
 
 def related(graph: Neighbours, id: str, measure: str, k: int, max_degree: int) -> list[Json]:
-    near, far = graph.into, graph.out_of
-    if measure != "cocitation":
-        near, far = far, near
+    """List the k nodes that have the highest co-citation or coupling with this one."""
+    near, far = (
+        (graph.into, graph.out_of) if measure == "cocitation" else (graph.out_of, graph.into)
+    )
     node = graph.node(id)
     lists = CappedLists(links_of(far, neighbours_of(near, np.array([node]))), max_degree)
     members = np.concatenate([members for _, members in lists])

@@ -29,7 +29,7 @@ def describe_degrees(snapshot: Snapshot, level: Level) -> Json:
 
 
 def _distribution(degrees: StoredTable, name: str) -> Json:
-    """Of two middle degrees, the median is the lower."""
+    """Count the nodes of each degree. Of two middle degrees, the median is the lower."""
     nodes: Counter[int] = Counter()
     for rows in degrees.unmasked().batches([name]):
         found, counts = np.unique(to_numpy(rows[name]), return_counts=True)

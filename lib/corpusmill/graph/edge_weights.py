@@ -18,16 +18,16 @@ from corpusmill.store.table_set import Tables
 
 
 @dataclass(frozen=True)
-class Weighting:
+class EdgeWeighting:
     use_given: bool
     sum_repeats: bool
 
     @staticmethod
-    def of(settings: GraphSettings, inputs: Tables) -> "Weighting | None":
+    def of(settings: GraphSettings, inputs: Tables) -> "EdgeWeighting | None":
         """Return None if every edge would weigh the same."""
         use_given = settings.weights and inputs[LINK_WEIGHTS].rows > 0
         if use_given or settings.repeated_links:
-            return Weighting(use_given, settings.repeated_links)
+            return EdgeWeighting(use_given, settings.repeated_links)
         return None
 
     def link_weights(self, segment: Segment, links: int) -> Array:
@@ -38,6 +38,7 @@ class Weighting:
 
 
 def as_key_word(weights: Array) -> Array:
+    """Return the bits of the weights as integers. `weights_of` reads them back."""
     bad = weights[~(np.isfinite(weights) & (weights >= 0))]
     if len(bad):
         raise InputError(

@@ -17,6 +17,11 @@ class _Unscaled(NamedTuple):
     sum_of_squares: float
 
 
+class _Scaled(NamedTuple):
+    values: VectorBlock
+    residual: float
+
+
 def hits(settings: IterationSettings, iteration: PowerIteration, map_blocks: MapBlocks) -> Scores:
     checkpoints = SavedScores(iteration, map_blocks)
     scores = checkpoints.resume()
@@ -25,13 +30,15 @@ def hits(settings: IterationSettings, iteration: PowerIteration, map_blocks: Map
         scores = Scores({"authority": ones, "hub": ones}, [])
     for step in steps(settings, scores.residuals):
         # The product is linear, so both vectors can be scaled after it, in one pass.
-        authority = map_blocks(partial(_product, iteration, step, scores.vectors["hub"], False))
-        hub = map_blocks(partial(_product, iteration, step, [b.values for b in authority], True))
+        product = partial(_product, iteration, step)
+        authority = map_blocks(partial(product, scores.vectors["hub"]))
+        hub = map_blocks(partial(product, [block.values for block in authority], backward=True))
         unscaled = {"authority": authority, "hub": hub}
         scaled = map_blocks(partial(_scale, iteration, step, unscaled, scores))
         for name in unscaled:
-            scores.vectors[name] = [block[name][0] for block in scaled]
-        scores.residuals.append(max(fsum(block[name][1] for block in scaled) for name in unscaled))
+            scores.vectors[name] = [block[name].values for block in scaled]
+        residuals = (fsum(block[name].residual for block in scaled) for name in unscaled)
+        scores.residuals.append(max(residuals))
         iteration.drop(step - 1)
         checkpoints.save_if_due(scores)
     return scores
@@ -42,7 +49,11 @@ def _ones(iteration: PowerIteration, block: int) -> VectorBlock:
 
 
 def _product(
-    iteration: PowerIteration, step: int, vector: list[VectorBlock], backward: bool, block: int
+    iteration: PowerIteration,
+    step: int,
+    vector: list[VectorBlock],
+    block: int,
+    backward: bool = False,
 ) -> _Unscaled:
     values = iteration.product(block, vector, backward)
     return _Unscaled(iteration.save(step, values), float(np.square(values).sum()))
@@ -50,12 +61,12 @@ def _product(
 
 def _scale(
     iteration: PowerIteration, step: int, new: dict[str, list[_Unscaled]], old: Scores, block: int
-) -> dict[str, tuple[VectorBlock, float]]:
+) -> dict[str, _Scaled]:
     """Scale a block of each vector so that the vector has length 1, and say how far it moved."""
     scaled = {}
     for name, vector in new.items():
         length = sqrt(fsum(other.sum_of_squares for other in vector)) or 1
         values = load(vector[block].values) / length
         residual = float(np.abs(values - load(old.vectors[name][block])).sum())
-        scaled[name] = iteration.save(step, values), residual
+        scaled[name] = _Scaled(iteration.save(step, values), residual)
     return scaled

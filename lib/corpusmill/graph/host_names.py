@@ -34,7 +34,7 @@ def reversed_document_host(id: str, url: str | None) -> str | None:
 
 
 def reversed_hosts(urls: Column) -> pa.Array:
-    """A value that is no web address gives null. Each distinct origin is parsed once."""
+    """The reversed host of each URL, or null. Each distinct origin is parsed once."""
     origins = pc.struct_field(pc.extract_regex(contiguous(urls), _ORIGIN), "origin")
     distinct = origins.dictionary_encode()
     names = pa.array(list(map(reversed_host, distinct.dictionary.to_pylist())), pa.string())
@@ -49,7 +49,7 @@ def document_hosts(ids: Column, urls: Column) -> pa.Array:
 
 
 def domain_of(host: str) -> str:
-    """An IP address, or a name that nobody can register such as `co.uk`, stands for itself."""
+    """The registered domain. An IP address, or a public suffix such as `co.uk`, is its own."""
     if _IP_ADDRESS.fullmatch(host):
         return host
     return _suffixes().privatesuffix(host) or host

@@ -25,8 +25,8 @@ class Level:
 
     @property
     def tables(self) -> tuple[Table, ...]:
-        always = self.nodes, self.edges, self.degrees, self.pagerank, self.hits
-        return *always, *filter(None, (self.weighted_edges, self.linking_pages))
+        tables = self.nodes, self.edges, self.degrees, self.pagerank, self.hits, self.weighted_edges
+        return (*tables, self.linking_pages) if self.linking_pages else tables
 
 
 def _above_pages(name: str, members: str, description: str) -> Level:

@@ -44,6 +44,7 @@ class LocalHits:
         return [{"id": ids[at], "score": float(scores[at])} for at in order]
 
     def similar(self, id: str) -> list[Json]:
+        """Rank the other authorities around the pages that link to this one."""
         citing = sample_neighbours(self.graph.into, self.graph.node(id), self.ROOT_SET, id)
         ranked = self.around(self.graph.ids(citing), "authority")
         return [row for row in ranked if row["id"] != id and row["score"] > _VANISHING]
@@ -78,11 +79,15 @@ def allowed_by_hosts(hosts: list[str | None], sources: Array, targets: Array, li
 
     A page without a host is a host of its own.
     """
-    numbers: dict[str | int, int] = {}
-    host = np.array([numbers.setdefault(h or at, len(numbers)) for at, h in enumerate(hosts)], int)
-    at = np.flatnonzero((host[sources] != host[targets]) | ~np.array(hosts, bool)[sources])
-    at = at[np.lexsort((sources[at], host[sources[at]], targets[at]))]
-    return np.sort(at[ranks_in_runs(targets[at] * len(numbers) + host[sources[at]]) < limit])
+    codes: dict[str | int, int] = {}
+    host = np.array(
+        [codes.setdefault(name or at, len(codes)) for at, name in enumerate(hosts)], int
+    )
+    has_host = np.array(hosts, bool)
+    links = np.flatnonzero((host[sources] != host[targets]) | ~has_host[sources])
+    links = links[np.lexsort((sources[links], host[sources[links]], targets[links]))]
+    target_and_host = targets[links] * len(codes) + host[sources[links]]
+    return np.sort(links[ranks_in_runs(target_and_host) < limit])
 
 
 def ranks_in_runs(values: Array) -> Array:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import partial
-from itertools import chain, groupby, pairwise
+from dataclasses import dataclass
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -22,15 +21,17 @@ _NODE_BYTES = 64
 """The vectors that an iteration holds at once, per node of a block."""
 _EDGE_BYTES = _WEIGHT_BYTES = 8
 _EDGES_WORTH_A_TASK = 4_000_000
-_BAND_NODES, _MOST_BANDS = 1 << 17, 16
 _NO_WEIGHTS = np.empty(0)
 
 
-class _Edges(NamedTuple):
-    """Edges from one block of nodes to another. Ends are offsets within their blocks."""
+class Edges(NamedTuple):
+    """Edges between two blocks, along which a product adds `vector[reads]` to `sums[adds]`.
+
+    Both are offsets within their blocks.
+    """
 
     read_block: int
-    """The block of the vector that a product reads along them."""
+    """The block of the vector that `reads` refers to."""
     reads: Array
     adds: Array
     weights: Array
@@ -119,10 +120,10 @@ class LinkMatrix:
         If `backward`, sum over the nodes that it links to. `vector` returns one block at a time.
         """
         sums = np.zeros(self.size(block))
-        _add_products(vector, sums, self._edges(block, backward))
+        add_products(vector, sums, self._edges(block, backward))
         return sums
 
-    def _edges(self, block: int, backward: bool) -> Iterable[_Edges]:
+    def _edges(self, block: int, backward: bool) -> Iterable[Edges]:
         if backward:
             return self._edges_out_of(block)
         return self._edges_into(block, self._stripe(block))
@@ -135,7 +136,7 @@ class LinkMatrix:
     def _columns(self) -> list[str]:
         return ["source", "target", "weight"] if self.weighted else ["source", "target"]
 
-    def _edges_into(self, block: int, stripe: StoredTable) -> Iterator[_Edges]:
+    def _edges_into(self, block: int, stripe: StoredTable) -> Iterator[Edges]:
         for rows in stripe.batches(self._columns):
             sources = to_numpy(rows["source"])
             first, last = (sources[[0, -1]] // self.block_nodes).tolist()
@@ -143,15 +144,15 @@ class LinkMatrix:
             for at in np.flatnonzero(np.diff(cuts)).tolist():
                 yield self._decode(rows.slice(cuts[at], cuts[at + 1] - cuts[at]), first + at, block)
 
-    def _edges_out_of(self, block: int) -> Iterator[_Edges]:
+    def _edges_out_of(self, block: int) -> Iterator[Edges]:
         start, stop = self.span(block)
         for stripe in self.blocks:
             for rows in self._stripe(stripe).scan((start,), (stop - 1,), self._columns):
                 _, sources, targets, weights = self._decode(rows, block, stripe)
-                yield _Edges(stripe, targets, sources, weights)
+                yield Edges(stripe, targets, sources, weights)
 
-    def _decode(self, rows: pa.Table, source_block: int, target_block: int) -> _Edges:
-        return _Edges(
+    def _decode(self, rows: pa.Table, source_block: int, target_block: int) -> Edges:
+        return Edges(
             source_block,
             _offsets(to_numpy(rows["source"]), source_block * self.block_nodes),
             _offsets(to_numpy(rows["target"]), target_block * self.block_nodes),
@@ -159,62 +160,7 @@ class LinkMatrix:
         )
 
 
-@dataclass(frozen=True)
-class CachedMatrix(LinkMatrix):
-    """Reads each edge once and keeps it, for a task that runs all iterations."""
-
-    threads: int = 1
-    _stripes: dict[int, list[list[_Edges]]] = field(default_factory=dict)
-    _degrees: dict[int, Array] = field(default_factory=dict)
-
-    def out_degrees(self, block: int) -> Array:
-        if block not in self._degrees:
-            self._degrees[block] = super().out_degrees(block)
-        return self._degrees[block]
-
-    def product(self, block: int, vector: Callable[[int], Array], backward: bool = False) -> Array:
-        """No two bands add to the same sum, so threads change no result."""
-        if backward or len(self._bands(block)) == 1:
-            return super().product(block, vector, backward)
-        sums = np.zeros(self.size(block))
-        with ThreadPoolExecutor(self.threads) as threads:
-            list(threads.map(partial(_add_products, vector, sums), self._bands(block)))
-        return sums
-
-    def _edges(self, block: int, backward: bool) -> Iterable[_Edges]:
-        if not backward:
-            return chain.from_iterable(self._bands(block))
-        return [
-            _Edges(stripe, edges.adds, edges.reads, edges.weights)
-            for stripe in self.blocks
-            for edges in self._edges(stripe, False)
-            if edges.read_block == block
-        ]
-
-    def _bands(self, block: int) -> list[list[_Edges]]:
-        """The edges of a stripe by range of targets, so that sums stay in the CPU's cache."""
-        if block not in self._stripes:
-            count = -(-self.size(block) // _BAND_NODES)
-            if count > 1:
-                count = min(count + -count % self.threads, _MOST_BANDS)
-            stripe = self._stripe(block)
-            files = [stripe.only([file]) for file in stripe.files]
-            with ThreadPoolExecutor(self.threads) as threads:
-                read = list(threads.map(partial(self._read_bands, block, count), files))
-            self._stripes[block] = [[e for bands in read for e in bands[n]] for n in range(count)]
-        return self._stripes[block]
-
-    def _read_bands(self, block: int, count: int, file: StoredTable) -> list[list[_Edges]]:
-        width = -(-self.size(block) // count)
-        bands: list[list[_Edges]] = [[] for _ in range(count)]
-        for edges in self._edges_into(block, file):
-            cuts, *columns = _by_band(edges.reads, edges.adds, edges.weights, width, count)
-            for band, (start, stop) in zip(bands, pairwise(cuts), strict=True):
-                band.append(_Edges(edges.read_block, *(column[start:stop] for column in columns)))
-        return bands
-
-
-def _add_products(vector: Callable[[int], Array], sums: Array, batches: Iterable[_Edges]) -> None:
+def add_products(vector: Callable[[int], Array], sums: Array, batches: Iterable[Edges]) -> None:
     for block, run in groupby(batches, attrgetter("read_block")):
         values = vector(block)
         for edges in run:
@@ -233,25 +179,6 @@ def _offsets(nodes: Int64s, first: int) -> Array:
     for at in range(len(nodes)):
         offsets[at] = nodes[at] - first
     return offsets
-
-
-@kernel
-def _by_band(
-    sources: Int32s, targets: Int32s, weights: Floats, width: int, count: int
-) -> tuple[Array, Array, Array, Array]:
-    """Return the bounds of the bands, and the edges stably sorted by band."""
-    bands = np.empty(len(targets), np.uint8)
-    cuts = np.zeros(count + 1, np.int64)
-    for edge in range(len(targets)):
-        bands[edge] = np.uint32(targets[edge]) // np.uint32(width)
-        cuts[bands[edge] + 1] += 1
-    cuts = np.cumsum(cuts)
-    free = cuts.copy()
-    order = np.empty(len(targets), np.uint32)
-    for edge in range(len(targets)):
-        order[np.uint64(free[bands[edge]])] = edge
-        free[bands[edge]] += 1
-    return cuts, sources[order], targets[order], weights[order[: len(weights)]]
 
 
 @kernel

@@ -45,12 +45,12 @@ class _RandomWalk:
             self.teleport.spread(1, block, ranks)
         else:
             ranks += 1 / matrix.nodes
-        return self._save(0, block, ranks, 0)
+        return self._save(0, block, ranks)
 
     def start_from(
         self, step: int, ranks: list[VectorBlock], mass: float, block: int
     ) -> _RankBlock:
-        return self._save(step, block, load(ranks[block]) / mass, 0)
+        return self._save(step, block, load(ranks[block]) / mass)
 
     def advance(self, step: int, before: list[_RankBlock], block: int) -> _RankBlock:
         damping = self.settings.damping
@@ -70,7 +70,7 @@ class _RandomWalk:
         change = ranks - load(before[block].ranks)
         return self._save(step, block, ranks, float(np.abs(change, out=change).sum()))
 
-    def _save(self, step: int, block: int, ranks: Array, residual: float) -> _RankBlock:
+    def _save(self, step: int, block: int, ranks: Array, residual: float = 0) -> _RankBlock:
         matrix, save = self.iteration.matrix, self.iteration.save
         out = load(self.out_weights[block]) if self.out_weights else matrix.out_degrees(block)
         linking = out > 0
@@ -102,7 +102,7 @@ def pagerank(
 
 def _out_weights(iteration: PowerIteration, block: int) -> VectorBlock:
     matrix = iteration.matrix
-    sums = matrix.product(block, lambda other: np.ones(matrix.size(other)), True)
+    sums = matrix.product(block, lambda other: np.ones(matrix.size(other)), backward=True)
     return iteration.save(_NEVER_DROPPED, sums)
 
 

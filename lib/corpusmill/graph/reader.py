@@ -56,7 +56,7 @@ def level_tables(snapshot: Snapshot, level: Level, stage: str, consequence: str)
             f"the {stage} stage is not built in {root}. "
             f"Run: corpusmill build --out {root} --stages {stage}"
         )
-    tables = snapshot.tables(stage, *{level.stage} - {stage})
+    tables = snapshot.tables(stage) if stage == level.stage else snapshot.tables(stage, level.stage)
     if level != PAGE and not tables[level.nodes].rows:
         raise InputError(
             f"{root} has no hosts, so {consequence} at the {level.name} level. "

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,14 @@ class SeedList:
     """Where a header names no weight, the columns that may have been meant as one."""
 
 
+class _Row(NamedTuple):
+    """A seed as it is written."""
+
+    line: int
+    name: str
+    weight: str = ""
+
+
 def read_seed_list(file: SourceFile) -> SeedList:
     lines = list(_content_lines(file))
     header = find_header([_uncommented(text) for _, text in lines], _names_a_host_column)
@@ -48,7 +57,7 @@ def read_seed_list(file: SourceFile) -> SeedList:
         raise InputError(f"{file.location} lists no host. Write one on each line.")
 
     weights: dict[str, float] = {}
-    parsed = parse_weights(strings([cell for _, _, cell in rows]))
+    parsed = parse_weights(strings([row.weight for row in rows]))
     for (number, name, cell), weight in zip(rows, parsed.tolist(), strict=True):
         host = _host_in(name)
         if not host:
@@ -86,10 +95,8 @@ def _starts_with_a_host(text: str) -> bool:
     return "." in (_host_in(first.strip('"')) or "")
 
 
-def _rows_under(
-    file: SourceFile, header: Header, lines: list[Line]
-) -> Iterator[tuple[int, str, str]]:
-    """Yield each line's number, host and weight as written. Joined files repeat the header."""
+def _rows_under(file: SourceFile, header: Header, lines: list[Line]) -> Iterator[_Row]:
+    """Read the lines by the header's columns. Files that were joined repeat the header."""
     names = header.names
     candidates = [at for at, name in enumerate(names) if _HOST_COLUMN.fullmatch(name)]
     host = min(candidates, key=lambda at: names[at].lower() == "id")
@@ -109,10 +116,10 @@ def _rows_under(
                 "Put a cell in quotes if it holds the separator."
             )
         cells += [""] * len(names)
-        yield number, cells[host], cells[weight] if weight >= 0 else ""
+        yield _Row(number, cells[host], cells[weight] if weight >= 0 else "")
 
 
-def _bare_row(file: SourceFile, number: int, text: str) -> tuple[int, str, str]:
+def _bare_row(file: SourceFile, number: int, text: str) -> _Row:
     """Without a header, a line is a host and perhaps a weight. A URL may hold punctuation."""
     where = f"{file.location} line {number}: {text[:60]!r}"
     text = _uncommented(text).strip(" \t,;|")
@@ -132,12 +139,15 @@ def _bare_row(file: SourceFile, number: int, text: str) -> tuple[int, str, str]:
                     f"{where} is more than a host and a weight. Name the columns in a header, "
                     "such as host,weight,note, or start the line with # if it is a comment."
                 )
-            return number, cells[0], cells[1]
-    return number, split(text, "\t")[0], ""
+            return _Row(number, cells[0], cells[1])
+    return _Row(number, split(text, "\t")[0])
 
 
 def _host_in(name: str) -> str | None:
-    """The URL standard would take the number 7 for the address 0.0.0.7, and allows `*` or `,`."""
+    """Return the host that a cell names, or None.
+
+    The URL standard alone would take the number 7 for the address 0.0.0.7, and allow `*` or `,`.
+    """
     address = _ADDRESS.fullmatch(name)
     if not address or (is_number(name) and name.count(".") != 3):
         return None

@@ -75,16 +75,16 @@ def find_nodes(matrix: LinkMatrix, scratch: Storage, read_ids: ReadIds, block: i
 
 
 def _within(matrix: LinkMatrix, block: int, batches: Iterable[pa.Array]) -> Iterator[pa.Array]:
-    """Nodes are in the order of their ids, so any id belongs to exactly one block."""
+    """Keep the ids in the block's range. Nodes are sorted by id, so any id has one block."""
     first, end = matrix.span(block)
-    bounds = [
-        (compare, matrix.tables[NODES].slice(node, node + 1, ["id"])[0][0])
-        for compare, node in ((pc.greater_equal, first), (pc.less, end))
-        if 0 < node < matrix.nodes
-    ]
+    nodes = matrix.tables[NODES]
+    low = nodes.slice(first, first + 1, ["id"])["id"][0] if first > 0 else None
+    high = nodes.slice(end, end + 1, ["id"])["id"][0] if end < matrix.nodes else None
     for ids in batches:
-        for compare, bound in bounds:
-            ids = ids.filter(compare(ids, bound))
+        if low is not None:
+            ids = ids.filter(pc.greater_equal(ids, low))
+        if high is not None:
+            ids = ids.filter(pc.less(ids, high))
         yield ids
 
 

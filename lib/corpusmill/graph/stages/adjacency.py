@@ -61,6 +61,7 @@ def _write_links(storage: Storage, table: Table, chunks: PairCounts) -> Output:
 
 
 def _two_hosts_of(columns: Iterable[Column]) -> set[str]:
+    """Return enough of the hosts to tell whether there are several."""
     hosts: set[str] = set()
     for column in columns:
         hosts.update(column.drop_null().unique()[:2].to_pylist())
@@ -83,6 +84,7 @@ def _hosts(segment: Segment) -> tuple[Column, pa.Table]:
 
 
 def _survey(segment: Segment) -> tuple[set[str], int]:
+    """Return some of the segment's hosts, and how many documents have one only in their URL."""
     in_ids, others = _hosts(segment)
     return _two_hosts_of([in_ids, others["host"]]), len(others)
 

@@ -30,7 +30,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     for table, links in ((COCITATION, inputs[OUT_LINKS]), (COUPLING, inputs[IN_LINKS])):
         files = [links.only([file]) for file in links.files]
         sizes = executor.map(partial(_sizes, max_degree, executor.budget_bytes), files)
-        pairs, too_long = (sum(size[at] for size in sizes) for at in (0, 1))
+        pairs, too_long = sum(count for count, _ in sizes), sum(count for _, count in sizes)
         produce = partial(_pairs, max_degree, executor.budget_bytes)
         write = partial(_write, context.storage, table, settings[CitationSettings].top)
         parts += count_pairs(executor, layout, links, "other", produce, pairs, write)

@@ -29,8 +29,8 @@ from corpusmill.store.table import DataFile
 from corpusmill.store.table_set import Tables
 
 _EDGES_OF_A_TASK = 1 << 23
-_WORKING_BYTES = 256
-"""For each edge that a task has in hand."""
+_EDGE_BYTES = 256
+"""The memory that an edge takes while it is contracted."""
 _SAMPLES, _SAMPLE_EDGES = 16, 1000
 
 _EdgeBatch = tuple[DataFile, range]
@@ -59,7 +59,9 @@ def build_level(
 
     def matrix_of(files: list[DataFile]) -> LinkMatrix:
         tables = Tables(storage, tuple(files))
-        return LinkMatrix(tables, nodes, block_nodes, False, level, graph.always_distributed)
+        return LinkMatrix(
+            tables, nodes, block_nodes, level=level, always_distributed=graph.always_distributed
+        )
 
     teleport, warnings = None, list[str]()
     if seeds := seeds_of(settings):  # a list that names no node fails before the long shuffle
@@ -111,23 +113,25 @@ class _Contraction:
     @property
     def links(self) -> StoredTable:
         level = self.below.level
-        with_pages = self.by_page and level.linking_pages
-        return self.below.tables[with_pages or level.edges]
+        if self.by_page and level.linking_pages:
+            return self.below.tables[level.linking_pages]
+        return self.below.tables[level.edges]
 
     def batches(self) -> list[_EdgeBatch]:
         return [
-            (file, range(file.rows)[start : start + _EDGES_OF_A_TASK])
+            (file, range(start, min(start + _EDGES_OF_A_TASK, file.rows)))
             for file in self.links.files
             for start in range(0, file.rows, _EDGES_OF_A_TASK)
         ]
 
     def edges(self, batch: _EdgeBatch) -> Iterator[Counts]:
-        step = max(self.budget_bytes // _WORKING_BYTES, self.links.table.group_rows)
+        step = max(self.budget_bytes // _EDGE_BYTES, self.links.table.group_rows)
         return self._edges(batch, step, step, self.by_page)
 
     def sample(self, batch: _EdgeBatch) -> Counts:
         """Sampled without pages, a boundary never parts the pages of one edge."""
-        step = max(len(batch[1]) // _SAMPLES, _SAMPLE_EDGES)
+        _, rows = batch
+        step = max(len(rows) // _SAMPLES, _SAMPLE_EDGES)
         samples = list(self._edges(batch, step, _SAMPLE_EDGES, by_page=False))
         filled = [sample for sample in samples if len(sample)]
         return Counts.merge(filled or samples[:1])

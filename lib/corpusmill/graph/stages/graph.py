@@ -15,7 +15,7 @@ from corpusmill.engine.scatter import Target
 from corpusmill.engine.shuffle import choose_boundaries, shuffle_blocks
 from corpusmill.graph.checks import check_graph
 from corpusmill.graph.edge_keys import EdgeKeys
-from corpusmill.graph.edge_weights import Weighting
+from corpusmill.graph.edge_weights import EdgeWeighting
 from corpusmill.graph.matrix import LinkMatrix, nodes_per_block
 from corpusmill.graph.settings import GraphSettings
 from corpusmill.graph.stages.stripes import write_degrees, write_stripes
@@ -47,7 +47,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     node_files, id_files = _number_nodes(context, graph)
     nodes, links = sum(file.rows for file in node_files), inputs[LINKS].rows
 
-    weighting = Weighting.of(graph, inputs)
+    weighting = EdgeWeighting.of(graph, inputs)
     block_nodes = nodes_per_block(
         nodes, links, executor.budget_bytes, executor.slots, weighting is not None, graph.blocks
     )
@@ -72,7 +72,10 @@ def run(context: StageContext, settings: Settings) -> Output:
 def _number_nodes(
     context: StageContext, settings: GraphSettings
 ) -> tuple[list[DataFile], list[DataFile]]:
-    """A segment's rows have the codes after its link names, so one shuffle numbers both."""
+    """Return the files of `nodes`, and those that give each segment its nodes.
+
+    A segment's rows have the codes after its link names, so one shuffle numbers both.
+    """
     numbering = Numbering(NODES, _NODE_IDS, context.scratch, not settings.outside_targets)
     segments = segments_with(context.inputs, DOCUMENTS, LINKS)
     targets = [Target(s.name, s[LINK_NAMES].rows + s[DOCUMENTS].rows) for s in segments]
@@ -97,7 +100,10 @@ def _write_document_nodes(storage: Storage, segment: str, names: int, ids: Array
 
 
 def _edges(
-    keys: EdgeKeys, weighting: Weighting | None, item: _NumberedSegment, limit: int | None = None
+    keys: EdgeKeys,
+    weighting: EdgeWeighting | None,
+    item: _NumberedSegment,
+    limit: int | None = None,
 ) -> Counts:
     segment, node_ids = item
     nodes = node_ids.array("id")

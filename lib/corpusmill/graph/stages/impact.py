@@ -41,17 +41,23 @@ _PAPERS = Table(
     key=("node",),
 )
 _YEARS = 10_000
+_AGES = (1, 2)
+"""A paper counts for the impact factors of so many years after its own."""
 
 
 def run(context: StageContext, settings: Settings) -> Output:
     executor = context.executor
     segments = segments_with(context.inputs, DOCUMENTS)
-    names = settings[CitationSettings].venue_field, settings[CitationSettings].year_field
+    section = settings[CitationSettings]
     fields = read_catalog(context.stats["ingest"]["fields"])
-    venue, year = (find_text_field(fields, name) for name in names)
+    venue = find_text_field(fields, section.venue_field)
+    year = find_text_field(fields, section.year_field)
     if not segments or venue is None:
-        advice = "Set citations.venue_field, or add the field to input.columns."
-        return Output([], {}, [f"there are no impact factors: no column {names[0]!r}. {advice}"])
+        warning = (
+            f"there are no impact factors: no column {section.venue_field!r}. "
+            "Set citations.venue_field, or add the field to input.columns."
+        )
+        return Output([], {}, [warning])
     documents = [Source(partial(_papers, venue, year, s), s[DOCUMENTS].rows) for s in segments]
     written = by_key(context, documents, partial(_write_papers, context.scratch))
     papers = StoredTable(context.scratch, _PAPERS, tuple(files_of(written)))
@@ -69,8 +75,8 @@ def run(context: StageContext, settings: Settings) -> Output:
     warnings = []
     if undated:
         warnings.append(
-            f"documents with neither a date nor a year in a column {names[1]!r} count for no "
-            f"impact factor: {undated:,}. See input.columns and citations.year_field."
+            f"documents with neither a date nor a year in a column {section.year_field!r} count "
+            f"for no impact factor: {undated:,}. See input.columns and citations.year_field."
         )
     return Output(files, {"undated": undated}, warnings)
 
@@ -119,7 +125,7 @@ def _count_citations(papers: StoredTable, chunks: PairCounts) -> ScratchRows | N
     def counted() -> Iterator[pa.Table]:
         for targets, years, counts in chunks:
             for at, rows in _find_papers(papers, targets):
-                recent = np.flatnonzero(np.isin(years[at] - to_numpy(rows["year"]), (1, 2)))
+                recent = np.flatnonzero(np.isin(years[at] - to_numpy(rows["year"]), _AGES))
                 yield _sums(take(rows["venue"], recent), years[at][recent], counts[at][recent], 0)
 
     return save(papers.storage, counted())
@@ -127,11 +133,14 @@ def _count_citations(papers: StoredTable, chunks: PairCounts) -> ScratchRows | N
 
 def _count_papers(papers: StoredTable) -> Iterator[Rows]:
     for rows in papers.batches():
-        for age in (1, 2):
-            yield _by_venue(_sums(rows["venue"], to_numpy(rows["year"]) + age, 0, 1))
+        for age in _AGES:
+            yield _by_venue(
+                _sums(rows["venue"], to_numpy(rows["year"]) + age, citations=0, papers=1)
+            )
 
 
 def _sums(venues: pa.Array, years: Array, citations: Array | int, papers: Array | int) -> pa.Table:
+    """Sum citations and papers by venue and year, leaving out the rows without a venue."""
     zeros = np.zeros(len(years), np.int64)
     rows = pa.table([venues, years, zeros + citations, zeros + papers], IMPACT.schema.names[:4])
     sums = rows.filter(pc.not_equal(venues, "")).group_by(["venue", "year"], use_threads=False)

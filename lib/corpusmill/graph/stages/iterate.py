@@ -9,8 +9,9 @@ from typing import TypeVar
 import numpy as np
 
 from corpusmill.engine.executor import Executor
+from corpusmill.graph.cached_matrix import CachedMatrix
 from corpusmill.graph.convergence import failed_to_converge
-from corpusmill.graph.matrix import CachedMatrix, LinkMatrix, fits_one_task
+from corpusmill.graph.matrix import LinkMatrix, fits_one_task
 from corpusmill.graph.power_iteration import MapBlocks, PowerIteration, Scores, load
 from corpusmill.graph.settings import IterationSettings
 from corpusmill.pipeline.checkpoints import Checkpoints
@@ -54,7 +55,7 @@ def iterate(
 
     if single_task:
         cached = CachedMatrix(**vars(matrix), threads=executor.cores_of_each(1))
-        in_memory = PowerIteration(cached, None, checkpoints)
+        in_memory = PowerIteration(cached, checkpoints=checkpoints)
         run_here = partial(run, partial(_map_here, matrix.blocks))
         ((files, residuals),) = executor.map(run_here, [in_memory])
     else:

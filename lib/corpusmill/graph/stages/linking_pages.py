@@ -5,7 +5,6 @@ therefore merge into one row, and all rows of an edge arrive together.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from corpusmill.arrays import Array
 from corpusmill.engine.shuffle import KeyRange
 from corpusmill.graph.edge_keys import EdgeKeys
 from corpusmill.graph.edge_weights import as_key_word, combine_repeats, weights_of
-from corpusmill.graph.levels import Level
+from corpusmill.graph.levels import LINKING_PAGES, Level
 from corpusmill.kernels.counts import Counts
 from corpusmill.store.manifest import Output
 from corpusmill.store.storage import Storage
@@ -26,23 +25,25 @@ def write_weighted_stripes(
 ) -> Output:
     files: list[DataFile] = []
     for stripe, runs in keys.by_stripe(chunk.rows for chunk in arrived.chunks):
-        tables = filter(None, (level.edges, level.weighted_edges, level.linking_pages))
-        with ExitStack() as stack:
-            writers = [stack.enter_context(TableWriter(storage, t, str(stripe))) for t in tables]
-            plain, weighted = writers[:2]
+        with (
+            TableWriter(storage, level.edges, str(stripe)) as plain,
+            TableWriter(storage, level.weighted_edges, str(stripe)) as weighted,
+            TableWriter(storage, LINKING_PAGES, str(stripe)) as linking,
+        ):
             if level.linking_pages:
-                runs = _recorded(writers[2], keys, stripe, runs)
+                runs = _recorded(linking, keys, stripe, runs)
             for rows in combine_repeats(map(_as_unit_links, runs), summed=True):
                 ends, pages = keys.ends(stripe, rows), weights_of(rows)
                 plain.append(**ends)
                 weighted.append(**ends, pages=pages.astype(np.int64), weight=1 + np.log(pages))
-        files += [file for writer in writers for file in writer.files]
+        files += plain.files + weighted.files + linking.files
     return Output(files)
 
 
 def _recorded(
     writer: TableWriter, keys: EdgeKeys, stripe: int, runs: Iterator[Array]
 ) -> Iterator[Array]:
+    """Pass the rows on, and write down the edge and the page of each."""
     for rows in runs:
         writer.append(**keys.ends(stripe, rows), page=rows[:, -2].copy())
         yield rows

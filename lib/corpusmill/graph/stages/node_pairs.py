@@ -53,7 +53,8 @@ def _sample(layout: KeyLayout, name: str, links: StoredTable) -> Counts:
     samples = [links.slice(at, at + _SAMPLED_ROWS, [name])[0] for at in starts]
     firsts = np.concatenate([to_numpy(sample) for sample in samples])
     firsts.sort()  # repeats stay, so that ranges are even in pairs and not in nodes
-    return Counts(np.column_stack([*layout.pack([firsts, 0 * firsts]), np.ones_like(firsts)]))
+    keys = layout.pack([firsts, np.zeros_like(firsts)])
+    return Counts(np.column_stack([*keys, np.ones_like(firsts)]))
 
 
 def read_links(

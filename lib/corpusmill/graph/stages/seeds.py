@@ -36,7 +36,7 @@ def seeds_of(settings: Settings) -> SeedList | None:
 def teleport_to_seeds(
     context: StageContext, matrix: LinkMatrix, seeds: SeedList
 ) -> tuple[Teleport, list[str]]:
-    """Also return warnings. The driver holds the list, and only tasks read the nodes."""
+    """Return the teleport and warnings. The driver holds the list; only tasks read the nodes."""
     level = matrix.level
     weights = _weights_by_node(seeds, level)
     ids = pa.array(list(weights), pa.string())
@@ -47,7 +47,7 @@ def teleport_to_seeds(
     unknown = [
         host
         for host in seeds.weights
-        if found.isdisjoint(_node_of(name, level) for name in (host, _twin(host)))
+        if found.isdisjoint(_node_of(name, level) for name in (host, _www_variant(host)))
     ]
     examples = ", ".join(unknown[:_SHOWN])
     if not found:
@@ -76,8 +76,8 @@ def teleport_to_seeds(
 
 
 def _weights_by_node(seeds: SeedList, level: Level) -> dict[str, float]:
-    """A seed also names its twin, unless that has a line of its own."""
-    hosts = {_twin(host): weight for host, weight in seeds.weights.items()} | seeds.weights
+    """A seed also names its `www.` variant, unless that has a line of its own."""
+    hosts = {_www_variant(host): weight for host, weight in seeds.weights.items()} | seeds.weights
     weights: dict[str, float] = {}
     for host, weight in hosts.items():
         node = _node_of(host, level)
@@ -85,7 +85,7 @@ def _weights_by_node(seeds: SeedList, level: Level) -> dict[str, float]:
     return weights
 
 
-def _twin(host: str) -> str:
+def _www_variant(host: str) -> str:
     """The name with `www.` if it has none, and else without. People mean a site by either."""
     return host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
 

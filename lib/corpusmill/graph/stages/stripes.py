@@ -9,7 +9,7 @@ from corpusmill.arrays import Array
 from corpusmill.engine.executor import Executor
 from corpusmill.engine.shuffle import KeyRange
 from corpusmill.graph.edge_keys import EdgeKeys
-from corpusmill.graph.edge_weights import Weighting, combine_repeats, weights_of
+from corpusmill.graph.edge_weights import EdgeWeighting, combine_repeats, weights_of
 from corpusmill.graph.matrix import LinkMatrix
 from corpusmill.graph.tables import WEIGHTED_EDGES
 from corpusmill.kernels.counts import Counts
@@ -23,7 +23,7 @@ def write_stripes(
     storage: Storage,
     table: Table,
     keys: EdgeKeys,
-    weighting: Weighting | None,
+    weighting: EdgeWeighting | None,
     arrived: KeyRange[Counts],
 ) -> Output:
     chunks: Iterator[Array] = (chunk.rows for chunk in arrived.chunks)
