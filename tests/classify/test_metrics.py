@@ -23,11 +23,8 @@ def assert_scores(found, gold, guess):
             gold, guess, average=average, zero_division=0
         )
         for key, values in zip(("precision", "recall", "f1"), expected, strict=True):
-            own = (
-                found[f"{average}_{key}"]
-                if average
-                else [c[key] for c in found["classes"].values()]
-            )
+            each = [scores[key] for scores in found["classes"].values()]
+            own = found[f"{average}_{key}"] if average else each
             assert own == pytest.approx(values)
     assert [c["support"] for c in found["classes"].values()] == support.tolist()
 
@@ -49,18 +46,14 @@ def test_all_equal_scikit_learns(tmp_path, seed):
         for kinds in ("abcd", "bcde")
     )
     files = jsonl(gold), jsonl(draw.sample(guess, size))
-    found, labels = (
-        scored(tmp_path, "classify", *files),
-        [[r["label"] for r in s] for s in (gold, guess)],
-    )
+    found = scored(tmp_path, "classify", *files)
+    labels = [[r["label"] for r in side] for side in (gold, guess)]
     assert_scores(found, *labels)
     assert found["confusion"]["rows"] == metrics.confusion_matrix(*labels).tolist()
     marks = MultiLabelBinarizer().fit_transform([r["tags"] for r in gold + guess])
     assert_scores(scored(tmp_path, "classify", *files, fields="tags"), *np.split(marks, 2))
-    found, values = (
-        scored(tmp_path, "regress", *files, fields=["y", "z"]),
-        [[(r["y"], r["z"]) for r in s] for s in (gold, guess)],
-    )
+    found = scored(tmp_path, "regress", *files, fields=["y", "z"])
+    values = [[(r["y"], r["z"]) for r in side] for side in (gold, guess)]
     assert found["rmse"] == pytest.approx(metrics.root_mean_squared_error(*values))
     assert found["r2"] == pytest.approx(metrics.r2_score(*values))
 

@@ -34,10 +34,8 @@ def test_features_worked_out_on_paper(learn, tf, of_tf):
 
 
 def test_ngram_counts_equal_scikit_learns_on_the_training_part(learn):
-    records, raw = (
-        labelled(),
-        {"tf": "raw", "idf": "none", "normalise": False, "ngrams": 3, "min_df": 2},
-    )
+    records = labelled()
+    raw = {"tf": "raw", "idf": "none", "normalise": False, "ngrams": 3, "min_df": 2}
     theirs = CountVectorizer(ngram_range=(1, 3), min_df=2).fit([r["text"] for r in records])
     model = learn(
         records,
@@ -53,18 +51,15 @@ def test_ngram_counts_equal_scikit_learns_on_the_training_part(learn):
 def test_selection_keeps_the_features_of_most_information(learn, field):
     records = labelled()
     learn(records, field, features={"select": "information", "max": 4})
-    labels = (
-        [[r["label"] for r in records]]
-        if field == "label"
-        else [[t in r["tags"] for r in records] for t in ("w1", "w2")]
-    )
+    labels = [[r["label"] for r in records]]
+    if field == "tags":
+        labels = [[tag in r["tags"] for r in records] for tag in ("w1", "w2")]
 
     def information(word):
         return sum(mutual_info_score([word in r["text"] for r in records], some) for some in labels)
 
-    assert coefficients(learn.out)[0] == sorted(
-        sorted((f"w{n}" for n in range(10)), key=information)[-4:]
-    )
+    best = sorted((f"w{n}" for n in range(10)), key=information)[-4:]
+    assert coefficients(learn.out)[0] == sorted(best)
 
 
 @pytest.mark.parametrize("weights", [None, "balanced", {"b": 4}])
@@ -97,13 +92,10 @@ def test_held_out_examples_give_no_features_and_follow_the_seed(learn):
     records = [r | {"text": f"{r['text']} only{r['id']}"} for r in labelled()]
     found = []
     for seed in (1, 1, 2):
-        described = learn(
-            records, **PLAIN, **{"train.heldout": 0.25, "train.seed": seed}
-        ).describe()
+        described = learn(records, **PLAIN | {"train.heldout": 0.25, "train.seed": seed}).describe()
         found.append(coefficients(learn.out)[0])
-        assert (
-            len(found[-1]) - 10 == described["examples"] == 120 - described["heldout"]["examples"]
-        )
+        assert described["examples"] == len(found[-1]) - 10
+        assert described["examples"] + described["heldout"]["examples"] == 120
         assert 15 < described["heldout"]["examples"] < 45
     assert found[0] == found[1] != found[2]
 
@@ -116,11 +108,8 @@ def test_missing_labels_are_counted_and_listed_and_case_is_folded(learn, caplog)
     assert model.describe()["unlabelled"] == {"count": 2, "places": places}
     assert places[0] in caplog.text and model.describe()["outputs"] == ["a", "b", "c"]
     evaluated = model.evaluate(learn.file)
-    assert (evaluated["examples"], evaluated["unlabelled"], list(evaluated["classes"])) == (
-        118,
-        2,
-        ["a", "b", "c"],
-    )
+    assert (evaluated["examples"], evaluated["unlabelled"]) == (118, 2)
+    assert list(evaluated["classes"]) == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ def read(folder, content, column=None):
 @pytest.mark.parametrize(
     "content",
     [
+        COLUMNS,
         CONLLU,
         "\ufeff" + COLUMNS.replace("\n\n", "\n\t\n\n").replace("\n", "\r\n"),
         "Names\n\n" + COLUMNS,
@@ -45,11 +46,7 @@ def read(folder, content, column=None):
 )
 def test_each_form_reads_as_the_clean_file(tmp_path, content):
     first = [("Zoë", "B-per"), ("Li", "I-per"), ("#", "O")]
-    assert (
-        read(tmp_path, content)
-        == read(tmp_path, COLUMNS)
-        == [first, [("in", "O"), ("Oslo", "B-loc")]]
-    )
+    assert read(tmp_path, content) == [first, [("in", "O"), ("Oslo", "B-loc")]]
 
 
 @pytest.mark.parametrize(
@@ -118,32 +115,19 @@ def test_raw_text_is_cut_as_treebanks_are():
     tokens = tokenize_texts(["", text])
     expected = "Zoë did n't pay $ 3.50 , U.S. style !? See https://a.example/b . It 's @al".split()  # noqa: SIM905
     assert tokens.sentences.words.to_pylist() == expected
-    assert [
-        text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True)
-    ] == expected
+    assert [text[a:b] for a, b in zip(tokens.starts, tokens.ends, strict=True)] == expected
     assert tokens.sentences.lengths.tolist() == [10, 3, 3]
 
 
 @pytest.mark.parametrize("with_vectors", [False, True])
 def test_spans_are_found_in_a_text_and_in_a_corpus(in_process, tmp_path, with_vectors):
     text = "Zoë  Li lives in Oslo."
-    write_files(
-        tmp_path,
-        {
-            "a": (COLUMNS + "lives\tO\n.\tO\n\n") * 9,
-            "v": "oslo 1 0\nli 0 1",
-            "in.jsonl": jsonl(texts(text, "")),
-        },
-    )
-    settings = {
-        "train.solver": "gradient-descent",
-        "train.learning_rate": 0.2,
-        "train.heldout": 0.3,
-    }
+    write_files(tmp_path, {"a": (COLUMNS + "lives\tO\n.\tO\n\n") * 9, "v": "oslo 1 0\nli 0 1"})
+    write_files(tmp_path, {"in.jsonl": jsonl(texts(text, ""))})
+    settings = {"train": {"solver": "gradient-descent", "learning_rate": 0.2, "heldout": 0.3}}
     if with_vectors:
-        settings["features.vectors"] = corpusmill.import_vectors(tmp_path / "v", tmp_path / "vs")[
-            "output"
-        ]
+        corpusmill.import_vectors(tmp_path / "v", tmp_path / "vectors")
+        settings["features.vectors"] = str(tmp_path / "vectors")
     trained = corpusmill.train_tagger(tmp_path / "a", tmp_path / "m", settings=settings)
     assert trained["heldout"]["entities"]["micro_f1"] == 1
     model = corpusmill.open_model(tmp_path / "m")

@@ -1,7 +1,7 @@
 """Training and using a classifier, a regressor or a tagger, and scoring others' predictions."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -25,6 +25,9 @@ from corpusmill.store.settings import StorageSettings
 from corpusmill.store.storage import Storage
 from corpusmill.text.words import well_formed
 
+if TYPE_CHECKING:
+    from corpusmill.classify.labels import Task
+
 KINDS = {"classes": "classify", "labels": "classify", "values": "regress", "tags": "tag"}
 _TRAINING = (*READING, "text.", "index.", "embed.", "features.", "train.")
 
@@ -47,7 +50,7 @@ def train_classifier(
     With `multi_label`, or where labels are JSON lists, each label has a model of its own.
     Returns what `Model.describe` does.
     """
-    task = "labels" if multi_label else "classes"
+    task: Task = "labels" if multi_label else "classes"
     return _train(task, inputs, [label], out, format, config, settings, spark)
 
 
@@ -80,7 +83,7 @@ def train_tagger(
 
 
 def _train(
-    task: Any,
+    task: "Task",
     inputs: Inputs,
     fields: list[Any],
     out: Location,
@@ -213,7 +216,7 @@ def score_predictions(
     `kind` is classify, regress or tag. `fields` are those of both files that hold the label or the
     targets, by default `label` or `target`; or the tag column. Plain text has a value a line.
     """
-    from corpusmill.classify.evaluate import compare_labels, compare_tags
+    from corpusmill.classify.prediction_files import compare_labels, compare_tags
     from corpusmill.ingest.files.listing import one_file
     from corpusmill.ingest.texts import text_file
 
@@ -224,10 +227,10 @@ def score_predictions(
     if kind not in KINDS.values():
         raise InputError(f"cannot score {kind!r}. Choose from: classify, regress, tag")
     if kind == "tag":
-        files = [one_file(place, endpoint) for place in places]
-        return compare_tags(files, names[0] if names else None, reading)
-    files = [text_file(place, format, True, endpoint) for place in places]
+        gold_file, predicted_file = (one_file(place, endpoint) for place in places)
+        return compare_tags(gold_file, predicted_file, names[0] if names else None, reading)
+    gold_file, predicted_file = (text_file(place, format, True, endpoint) for place in places)
     if kind == "regress":
-        return compare_labels("values", files, names or ["target"], reading)
-    task: Any = "labels" if multi_label else "classes"
-    return compare_labels(task, files, names or ["label"], reading)
+        return compare_labels("values", gold_file, predicted_file, names or ["target"], reading)
+    task: Task = "labels" if multi_label else "classes"
+    return compare_labels(task, gold_file, predicted_file, names or ["label"], reading)

@@ -32,12 +32,13 @@ class Batch:
     cells: list[tuple[str | None, ...]]
     """For each example, its label fields."""
     places: list[str]
-    """Where it stands in its file, for messages."""
+    """For each example, where it stands in its file, for messages."""
     keys: list[str]
     """What decides whether it is held out: its id, or its sentence's place."""
 
     @property
     def lengths(self) -> Array | None:
+        """For tokens, the lengths of the runs that an entity cannot cross."""
         return self.inputs.runs() if isinstance(self.inputs, Sentences) else None
 
     def golds(self, task: Task) -> list[Gold]:
@@ -66,7 +67,7 @@ def label_fields(snapshot: Snapshot, names: Sequence[str]) -> list[Field]:
     return found
 
 
-def of_segment(fields: Sequence[Field], segment: Segment) -> Iterator[Batch]:
+def segment_batches(fields: Sequence[Field], segment: Segment) -> Iterator[Batch]:
     columns = [field.column for field in fields]
     names = dict.fromkeys(["id", "title", "text", "file", "position", *columns])
     rows = live_documents(segment, fields, list(names))
@@ -76,7 +77,9 @@ def of_segment(fields: Sequence[Field], segment: Segment) -> Iterator[Batch]:
     yield Batch(full_texts(rows), cells, places, rows["id"].to_pylist())
 
 
-def of_file(fields: Sequence[str], settings: InputSettings, file: SourceFile) -> Iterator[Batch]:
+def file_batches(
+    fields: Sequence[str], settings: InputSettings, file: SourceFile
+) -> Iterator[Batch]:
     documents = read_documents(file, settings)
     while chunk := list(islice(documents, _BATCH_SIZE)):
         texts = [f"{d.title}\n\n{d.text}".encode(errors="replace") for d in chunk]
@@ -85,7 +88,7 @@ def of_file(fields: Sequence[str], settings: InputSettings, file: SourceFile) ->
         yield Batch(pa.array(texts, pa.string()), cells, places, [d.id for d in chunk])
 
 
-def of_conll(column: str | None, settings: InputSettings, file: SourceFile) -> Iterator[Batch]:
+def conll_batches(column: str | None, settings: InputSettings, file: SourceFile) -> Iterator[Batch]:
     sentences = read_conll(file, column, settings)
     while chunk := list(islice(sentences, _BATCH_SIZE)):
         yield batch_of(file, chunk)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -36,6 +36,11 @@ _TF_FLOOR = 0.4
 Inputs: TypeAlias = pa.Array | Sentences
 
 
+class StoredEncoder(NamedTuple):
+    table: StoredTable
+    metadata: Json
+
+
 @dataclass(frozen=True)
 class Featurizer:
     """Gives the features of examples. It needs no training, and so selects and weighs none."""
@@ -43,10 +48,10 @@ class Featurizer:
     settings: FeatureSettings
     analyzer: Analyzer
     word_vectors: KeyedVectors | None
-    encoder: tuple[StoredTable, Json] | None = None
-    """Its files and metadata."""
+    encoder: StoredEncoder | None = None
 
     def named(self, inputs: Inputs) -> NamedCounts:
+        """Count the sparse features: a token's window, or terms unless vectors replace them."""
         if isinstance(inputs, Sentences):
             return window_features(inputs, self.settings.window)
         if self.word_vectors or self.encoder:
@@ -54,14 +59,15 @@ class Featurizer:
         return count_terms(self.analyzer, self.settings.ngrams, inputs)
 
     def dense(self, inputs: Inputs) -> list[Array]:
+        """Return the matrices of dense features, each with a row for every example."""
         if self.encoder:
-            return [_embedded(stored_encoder(*self.encoder, 1), inputs)]
+            return [_embedded(stored_encoder(*self.encoder, threads=1), inputs)]
         if self.word_vectors is None:
             return []
         if isinstance(inputs, Sentences):
             window = self.settings.window
             vectors = unit(self.word_vectors.vectors(inputs.distinct)[0])
-            vectors[0] = 0
+            vectors[0] = 0  # it stands for the word beyond a sentence
             return [vectors[inputs.near(step)] for step in range(-window, window + 1)]
         vectors = pooled(self.word_vectors, inputs, self.settings.pooling)[0]
         return [unit(vectors) if self.settings.normalise else vectors]
@@ -88,7 +94,7 @@ class Features:
         return self.stored.read(["name"])["name"], self.stored.array("df")
 
     def matrix(self, inputs: Inputs) -> csr_array:
-        """A row is the same to the last bit, whatever examples it is made with."""
+        """Return a row for each example. It is the same to the last bit in any batch."""
         names, df = self._known
         known = Interner()
         known.add(names)

@@ -51,7 +51,7 @@ def _number(cell: str, place: str) -> float:
 
 
 def spellings(counts: Counter[str]) -> dict[str, str]:
-    """Labels that differ only in case are one, spelt as most often."""
+    """Map each case-folded label to its commonest spelling."""
     ranked = sorted(counts, key=lambda label: (counts[label], label))
     return {label.casefold(): label for label in ranked}
 
@@ -64,6 +64,7 @@ class Outputs:
 
     @property
     def exclusive(self) -> bool:
+        """Whether an example has exactly one of the names."""
         return self.task in ("classes", "tags")
 
     @cached_property

@@ -1,8 +1,8 @@
 """Accuracy, precision, recall, F1, RMSE and R², from counts that can be added over batches."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,67 +11,93 @@ from corpusmill.classify.labels import Gold, Task
 from corpusmill.classify.spans import marks_entities, spans
 from corpusmill.store.records import Json
 
-MetricCounts = Counter[Any]
-_BOTH, _GOLD, _PREDICTED = "both", "gold", "predicted"
+
+@dataclass
+class _Matches:
+    """How often each label is gold, predicted, or both at once."""
+
+    gold: Counter[str] = field(default_factory=Counter)
+    predicted: Counter[str] = field(default_factory=Counter)
+    both: Counter[str] = field(default_factory=Counter)
+
+    def add(self, gold: Iterable[str], predicted: Iterable[str], both: Iterable[str]) -> None:
+        self.gold.update(gold)
+        self.predicted.update(predicted)
+        self.both.update(both)
+
+
+@dataclass
+class MetricCounts:
+    examples: int = 0
+    exact: int = 0
+    confusion: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By gold and predicted class."""
+    labels: _Matches = field(default_factory=_Matches)
+    entities: _Matches = field(default_factory=_Matches)
+    sums: Array = field(default_factory=lambda: np.zeros((3, 1)))
+    """A column for each target: the sum of its values, of their squares, and of squared errors."""
+
+    def add(self, other: "MetricCounts") -> None:
+        self.examples += other.examples
+        self.exact += other.exact
+        self.confusion += other.confusion
+        for own, more in ((self.labels, other.labels), (self.entities, other.entities)):
+            own.add(more.gold, more.predicted, more.both)
+        self.sums = self.sums + other.sums
 
 
 def count_outcomes(
     task: Task, golds: Sequence[Gold], guesses: Sequence[Gold], lengths: Array | None = None
 ) -> MetricCounts:
-    """`lengths` are those of the sentences, for tags."""
-    counts = MetricCounts({"examples": len(golds)})
+    """Compare predictions with gold labels. For tags, `lengths` are those of the sentences."""
+    counts = MetricCounts(examples=len(golds))
     if not len(golds):
         return counts
     if task == "values":
-        gold, guess = (np.array(side, np.longdouble) for side in (golds, guesses))
-        sums = {"sum": gold, "squares": gold**2, "errors": (gold - guess) ** 2}
-        return MetricCounts(
-            {**counts, **{name: values.sum(axis=0) for name, values in sums.items()}}
-        )
-    counts["exact"] = sum(gold == guess for gold, guess in zip(golds, guesses, strict=True))
-    if task == "labels":
-        for gold, guess in zip(golds, guesses, strict=True):
-            for role, labels in ((_GOLD, gold), (_PREDICTED, guess), (_BOTH, gold & guess)):
-                counts.update(("label", role, label) for label in labels)
+        gold, guess = np.array(golds, np.longdouble), np.array(guesses, np.longdouble)
+        counts.sums = np.array([each.sum(axis=0) for each in (gold, gold**2, (gold - guess) ** 2)])
         return counts
-    for (gold, guess), count in Counter(zip(golds, guesses, strict=True)).items():
-        counts["pair", gold, guess] = count
-        counts["label", _GOLD, gold] += count
-        counts["label", _PREDICTED, guess] += count
-        counts["label", _BOTH, gold] += count if gold == guess else 0
+    pairs = list(zip(golds, guesses, strict=True))
+    right = [gold for gold, guess in pairs if gold == guess]
+    counts.exact = len(right)
+    if task == "labels":
+        for gold, guess in pairs:
+            counts.labels.add(gold, guess, gold & guess)
+        return counts
+    counts.confusion.update(pairs)
+    counts.labels.add(golds, guesses, right)
     if lengths is not None:
-        real, found = (_entities(tags, lengths) for tags in (golds, guesses))
-        for role, some in ((_GOLD, real), (_PREDICTED, found), (_BOTH, real & found)):
-            counts.update(("entity", role, kind) for *_, kind in some)
+        real, found = _entities(golds, lengths), _entities(guesses, lengths)
+        counts.entities.add(*([kind for *_, kind in some] for some in (real, found, real & found)))
     return counts
 
 
 def _entities(tags: Sequence[str], lengths: Array) -> set[tuple[int, int, str]]:
     names, codes = np.unique(np.array(tags, object), return_inverse=True)
-    return set(zip(*spans(names.tolist(), codes, lengths, True), strict=True))
+    return set(zip(*spans(names.tolist(), codes, lengths, entities=True), strict=True))
 
 
 def compute_metrics(task: Task, counts: MetricCounts, targets: Sequence[str] = ()) -> Json:
-    examples = counts["examples"]
+    examples = counts.examples
     if task == "values":
         return {"examples": examples, **_regression(counts, targets)}
-    result: Json = {"examples": examples, "accuracy": counts["exact"] / examples}
-    result |= _averaged(counts, "label")
+    result: Json = {"examples": examples, "accuracy": counts.exact / examples}
+    result |= _averaged(counts.labels)
     if task != "labels":
         names = list(result["classes"])
-        rows = [[counts["pair", gold, guess] for guess in names] for gold in names]
+        rows = [[counts.confusion[gold, guess] for guess in names] for gold in names]
         result["confusion"] = {"labels": names, "rows": rows}
     if task == "tags":
-        result["entities"] = _averaged(counts, "entity") if marks_entities(names) else None
+        result["entities"] = _averaged(counts.entities) if marks_entities(names) else None
     return result
 
 
-def _averaged(counts: MetricCounts, what: str) -> Json:
+def _averaged(matches: _Matches) -> Json:
     """Score and average the labels that are gold or predicted. 0 / 0 counts as 0."""
-    names = sorted({key[2] for key in counts if isinstance(key, tuple) and key[0] == what})
-    cells = [[counts[what, role, name] for role in (_BOTH, _GOLD, _PREDICTED)] for name in names]
-    classes = {n: _scores(*row) | {"support": row[1]} for n, row in zip(names, cells, strict=True)}
-    micro = _scores(*(sum(row[at] for row in cells) for at in range(3)))
+    both, gold, predicted = matches.both, matches.gold, matches.predicted
+    names = sorted(gold | predicted)
+    classes = {n: _scores(both[n], gold[n], predicted[n]) | {"support": gold[n]} for n in names}
+    micro = _scores(both.total(), gold.total(), predicted.total())
     result: Json = {f"micro_{key}": value for key, value in micro.items()}
     for key in micro:
         result[f"macro_{key}"] = sum(each[key] for each in classes.values()) / max(len(names), 1)
@@ -87,13 +113,12 @@ def _scores(both: int, gold: int, predicted: int) -> dict[str, float]:
 
 
 def _regression(counts: MetricCounts, targets: Sequence[str]) -> Json:
-    """A target that never varies has no R²."""
-    examples, each = counts["examples"], {}
-    sums: Any = [counts[name] for name in ("sum", "squares", "errors")]
-    for name, total, squares, errors in zip(targets, *sums, strict=True):
-        spread = squares - total**2 / examples
+    """Score and average the targets. One that never varies has no R²."""
+    each: dict[str, Json] = {}
+    for name, total, squares, errors in zip(targets, *counts.sums, strict=True):
+        spread = squares - total**2 / counts.examples
         r2 = float(1 - errors / spread) if spread > 1e-17 * squares else None
-        each[name] = {"rmse": float(np.sqrt(errors / examples)), "r2": r2}
-    columns: Any = {key: [scores[key] for scores in each.values()] for key in ("rmse", "r2")}
+        each[name] = {"rmse": float(np.sqrt(errors / counts.examples)), "r2": r2}
+    columns = {key: [scores[key] for scores in each.values()] for key in ("rmse", "r2")}
     means = {key: None if None in some else sum(some) / len(some) for key, some in columns.items()}
     return means | {"targets": each}

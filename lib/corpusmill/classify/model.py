@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 
 from corpusmill.arrays import Array, offsets_of, to_arrow, to_matrix
 from corpusmill.classify.examples import Batch
-from corpusmill.classify.features import FEATURES, Features, Featurizer, Inputs
+from corpusmill.classify.features import FEATURES, Features, Featurizer, Inputs, StoredEncoder
 from corpusmill.classify.labels import Outputs
 from corpusmill.classify.metrics import MetricCounts, count_outcomes
 from corpusmill.classify.settings import MODEL_FOLDER, FeatureSettings
@@ -66,11 +66,12 @@ class LinearModel:
     def features(self) -> Features:
         metadata, tables = self.metadata, self.tables
         text, index = TextSettings(**metadata["text"]), IndexSettings(**metadata["index"])
-        vectors = None
+        vectors = encoder = None
         if metadata["vectors_text"]:
             vectors_text = TextSettings(**metadata["vectors_text"])
             vectors = KeyedVectors(tables[IMPORTED], tables[SUBWORD_VECTORS], vectors_text)
-        encoder = (tables[ENCODER_FILES], metadata["encoder"]) if metadata["encoder"] else None
+        if metadata["encoder"]:
+            encoder = StoredEncoder(tables[ENCODER_FILES], metadata["encoder"])
         analyzer = Analyzer.with_lists(text, index, metadata["word_lists"])
         featurizer = Featurizer(FeatureSettings(**metadata["features"]), analyzer, vectors, encoder)
         return Features(featurizer, tables[FEATURES], metadata["examples"])
@@ -149,7 +150,7 @@ def model_metadata(outputs: Outputs, features: Features, word_lists: Json) -> Js
         "text": asdict(featurizer.analyzer.text),
         "index": asdict(featurizer.analyzer.index),
         "word_lists": word_lists,
-        "encoder": featurizer.encoder and featurizer.encoder[1],
+        "encoder": featurizer.encoder and featurizer.encoder.metadata,
         "vectors_text": featurizer.word_vectors and asdict(featurizer.word_vectors.text),
     }
 

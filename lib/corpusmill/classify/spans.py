@@ -20,7 +20,7 @@ def spans(
     names: Sequence[str], tags: Array, lengths: Array, entities: bool
 ) -> tuple[Array, Array, Array]:
     """Return each span's first token, last token and type. `tags` index `names`."""
-    types = np.array([_PREFIX.sub("", n) or "entity" if entities else n for n in names], object)
+    types = np.array([_PREFIX.sub("", n) or "entity" for n in names] if entities else names, object)
     roles = np.array([name[0] if _PREFIX.match(name) else "I" for name in names])
     kinds = np.unique(types, return_inverse=True)[1][tags]
     begins = np.isin(roles, [*"BSU"])[tags] | (not entities)

@@ -22,7 +22,7 @@ class NamedCounts(NamedTuple):
 
 
 def count_terms(analyzer: Analyzer, longest: int, texts: pa.Array) -> NamedCounts:
-    """Stop words are left out, and no run crosses the end of a sentence."""
+    """Count n-grams of up to `longest` terms. They skip stop words, and stay within a sentence."""
     tokenizer, terms = Tokenizer(analyzer.text), Interner()
     tokens = tokenizer.tokenize_all([texts])
     spellings, stops = analyzer.terms(tokenizer.dictionary.strings().to_pylist())
@@ -35,6 +35,7 @@ def count_terms(analyzer: Analyzer, longest: int, texts: pa.Array) -> NamedCount
         sizes = np.maximum(lengths - size + 1, 0)
         firsts = np.repeat(offsets_of(lengths)[:-1] - offsets_of(sizes)[:-1], sizes)
         firsts += np.arange(len(firsts))
+        # An n-gram is interned as the bytes of its codes, 4 each.
         found = runs.add_spans(padded(codes.view(np.uint8)), 4 * firsts, 4 * (firsts + size))
         example = np.empty(runs.size, np.int64)
         example[found] = firsts

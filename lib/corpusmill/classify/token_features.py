@@ -59,6 +59,7 @@ class Sentences:
 
     @property
     def distinct(self) -> list[str]:
+        """The distinct words. Number 0 is `_BEYOND`."""
         return self._interned[1]
 
     def near(self, step: int) -> Array:
@@ -66,16 +67,18 @@ class Sentences:
         codes, sentence = self._interned[0], self._sentence
         places = self.places + step
         within = np.clip(places, 0, len(codes) - 1)
-        return codes[within] * ((places == within) & (sentence[within] == sentence[self.places]))
+        in_sentence = (places == within) & (sentence[within] == sentence[self.places])
+        return np.where(in_sentence, codes[within], 0)
 
 
 @dataclass(frozen=True)
 class TokenizedTexts:
+    """Each array has a value for each token: the number of its text, and its characters there."""
+
     sentences: Sentences
     owners: Array
     starts: Array
     ends: Array
-    """For each token, its text and its characters there."""
 
 
 def tokenize_texts(texts: list[str]) -> TokenizedTexts:
@@ -109,7 +112,7 @@ def _features_of(word: str, is_centre: bool) -> Iterator[str]:
 def window_features(sentences: Sentences, window: int) -> NamedCounts:
     """Features are made once for each distinct word, and gathered for its tokens."""
     of_words = {}
-    for is_centre in {True, not window}:
+    for is_centre in (True, False) if window else (True,):
         distinct = Interner()
         listed = [name for word in sentences.distinct for name in _features_of(word, is_centre)]
         codes = distinct.add(pa.array(listed, pa.string())).reshape(len(sentences.distinct), -1)

@@ -135,14 +135,17 @@ def predict(
     model: str,
     inputs: tuple[str, ...],
     output: str | None,
+    min_probability: float | None,
     settings: Json,
     spark: Any,
     **options: Any,
 ) -> Any:
     """Answer for one text; or with --output for a corpus."""
-    given: Json = {key: value for key, value in options.items() if value or type(value) is float}
-    if "min_probability" in given and not given.keys() & {"keep", "drop"}:
-        raise InputError("--min-probability needs --keep or --drop")
+    given: Json = {key: value for key, value in options.items() if value}
+    if min_probability is not None:
+        if not given.keys() & {"keep", "drop"}:
+            raise InputError("--min-probability needs --keep or --drop")
+        given["min_probability"] = min_probability
     if output:
         opened = corpusmill.open_model(model, settings=settings)
         return opened.predict_corpus(inputs, output, spark=spark, **given)

@@ -11,6 +11,7 @@ from scipy.special import xlogy
 from corpusmill.arrays import Array
 from corpusmill.classify.features import FEATURES, Featurizer
 from corpusmill.classify.jobs.label_stats import LabelStats, TrainingData
+from corpusmill.classify.settings import FeatureSettings
 from corpusmill.engine.shuffle import KeyRange, Note, choose_boundaries, shuffle_blocks, spread
 from corpusmill.kernels.rows import Rows
 from corpusmill.kernels.strings import take
@@ -24,14 +25,14 @@ _BYTES_PER_ITEM = 16 << 20
 def select_features(
     context: StageContext, data: TrainingData, stats: LabelStats, featurizer: Featurizer
 ) -> Output:
-    """For mutual information, a target counts as the label of being above its mean."""
+    """Write the best features. For mutual information, a target is above its mean or not."""
     executor = context.executor
     count = partial(_count, data, stats, featurizer)
     size_bytes = _BYTES_PER_ITEM * (len(data.items) - 1)
     sampled = spread(data.items, executor.slots)
     boundaries = choose_boundaries(executor, lambda item: next(count(0, item)), sampled, size_bytes)
     produce = partial(count, len(boundaries) + 1)
-    best = partial(_best, stats.examples, data.outputs.exclusive, featurizer)
+    best = partial(_best, stats.examples, data.outputs.exclusive, featurizer.settings)
     ranges = shuffle_blocks(executor, Rows, produce, data.items, boundaries, best)
     chosen = _top(ranges, featurizer.settings.max)
     return Output(write_table(context.storage, FEATURES, name=chosen.keys, df=chosen["df"]))
@@ -54,9 +55,10 @@ def _count(
         yield from (Note(partition, marks.sum(axis=0)) for partition in range(ranges))
 
 
-def _best(examples: int, exclusive: bool, featurizer: Featurizer, arrived: KeyRange[Rows]) -> Rows:
+def _best(
+    examples: int, exclusive: bool, settings: FeatureSettings, arrived: KeyRange[Rows]
+) -> Rows:
     sizes = np.sum(arrived.notes, axis=0)
-    settings = featurizer.settings
     best = Rows.presorted(pa.array([], pa.string()), df=np.empty(0), score=np.empty(0))
     for rows in arrived.chunks:
         firsts = np.flatnonzero(rows.key_starts())

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.classify.examples import Batch
 from corpusmill.classify.labels import MOST_CLASSES, Gold, Outputs, Task, is_list, spellings
 from corpusmill.classify.settings import TrainSettings
@@ -56,23 +57,27 @@ class TrainingData:
 class LabelStats:
     examples: int = 0
     labels: Counter[str] = field(default_factory=Counter)
-    sums: Any = 0.0
+    sums: Array | float = 0.0
+    """The sum of each target."""
     extremes: set[tuple[int, float]] = field(default_factory=set)
     """The least and greatest value of each target in each batch."""
     unlabelled: int = 0
     places: list[str] = field(default_factory=list)
+    """Where the first unlabelled examples stand."""
     has_lists: bool = False
 
     def add(self, other: "LabelStats") -> None:
-        for name in ("examples", "labels", "sums", "unlabelled", "places"):
-            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.examples += other.examples
+        self.labels += other.labels
+        self.sums = self.sums + other.sums
         self.extremes |= other.extremes
+        self.unlabelled += other.unlabelled
+        self.places = (self.places + other.places)[:_LISTED]
         self.has_lists |= other.has_lists
-        del self.places[_LISTED:]
 
 
 def gather_label_stats(executor: Executor, data: TrainingData) -> tuple[TrainingData, LabelStats]:
-    """Also return the data with its outputs. Classes that turn out to be lists become labels."""
+    """Return the data with its outputs, and the stats. Classes that are lists become labels."""
     stats = LabelStats()
     for part in executor.map(lambda item: _count(data, item), data.items):
         stats.add(part)

@@ -27,7 +27,7 @@ from corpusmill.store.writer import TableWriter
 from corpusmill.vectors.keyed_vectors import KeyedVectors
 from corpusmill.vectors.tables import IMPORTED, SUBWORD_VECTORS
 
-MOST_COEFFICIENTS = 4_000_000
+_MOST_COEFFICIENTS = 4_000_000
 """L-BFGS keeps some thirty copies of them on the driver."""
 
 log = logging.getLogger("corpusmill")
@@ -47,7 +47,7 @@ def train(context: StageContext, data: TrainingData, featurizer: Featurizer, lis
 
     files = [*chosen.files, *fitted.files]
     if featurizer.encoder:
-        files += featurizer.encoder[0].files
+        files += featurizer.encoder.table.files
     if featurizer.word_vectors:
         files += executor.map(partial(_copy_vectors, work), [featurizer.word_vectors])[0]
     metadata = model_metadata(data.outputs, features, lists) | {"losses": losses, "heldout": None}
@@ -56,8 +56,8 @@ def train(context: StageContext, data: TrainingData, featurizer: Featurizer, lis
         model = LinearModel(Tables(work, tuple(files)), metadata)
         counts = MetricCounts()
         for part in executor.map(partial(_evaluate_heldout, data, model), data.items):
-            counts.update(part)
-        if counts["examples"]:
+            counts.add(part)
+        if counts.examples:
             metadata["heldout"] = compute_metrics(data.task, counts, data.output_names)
     return Output(files, metadata)
 
@@ -69,7 +69,9 @@ def _fit(context: StageContext, data: TrainingData, features: Features, weights:
     _check_size(shards[0].features, outputs)
     log.info("training on %d examples with %d features", features.examples, shards[0].features)
     if settings.solver == "mllib":
-        shards += mllib.ballast(executor, context.scratch, shards, settings.regularisation)
+        shards += mllib.preconditioning_examples(
+            executor, context.scratch, shards, settings.regularisation
+        )
         coefficients, losses = mllib.fit(executor, outputs, settings, shards)
     else:
         coefficients, losses = gradient.fit(executor, outputs, settings, shards)
@@ -81,10 +83,10 @@ def _check_size(features: int, outputs: Outputs) -> None:
         raise InputError(
             "the examples have no features. Is their text empty, or features.min_df high?"
         )
-    if outputs.exclusive and (features + 1) * len(outputs.names) > MOST_COEFFICIENTS:
+    if outputs.exclusive and (features + 1) * len(outputs.names) > _MOST_COEFFICIENTS:
         raise InputError(
             f"{features:,} features for each of {len(outputs.names):,} classes are more than "
-            f"{MOST_COEFFICIENTS:,} coefficients. Lower features.max."
+            f"{_MOST_COEFFICIENTS:,} coefficients. Lower features.max."
         )
 
 
@@ -119,7 +121,7 @@ def _shards(
 
 
 def _copy_vectors(storage: Storage, vectors: KeyedVectors) -> list[DataFile]:
-    """A model must not depend on a root that moves on."""
+    """Copy the word vectors into the model, since their root may change."""
     files = []
     for source, table in ((vectors.stored, IMPORTED), (vectors.subwords, SUBWORD_VECTORS)):
         with TableWriter(storage, table) as writer:
@@ -132,5 +134,5 @@ def _copy_vectors(storage: Storage, vectors: KeyedVectors) -> list[DataFile]:
 def _evaluate_heldout(data: TrainingData, model: LinearModel, item: Any) -> MetricCounts:
     counts = MetricCounts()
     for split in data.splits(item):
-        counts.update(model.evaluate(split.held_out))
+        counts.add(model.evaluate(split.held_out))
     return counts

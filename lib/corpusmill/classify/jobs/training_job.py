@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from corpusmill.classify.examples import label_fields, of_conll, of_segment
-from corpusmill.classify.features import Featurizer
+from corpusmill.classify.examples import conll_batches, label_fields, segment_batches
+from corpusmill.classify.features import Featurizer, StoredEncoder
 from corpusmill.classify.jobs.label_stats import TrainingData
 from corpusmill.classify.jobs.train import train
 from corpusmill.classify.labels import Task
@@ -49,7 +49,7 @@ class TrainingRequest:
 
 
 def training_job(request: TrainingRequest, folder: Storage) -> Job[None]:
-    """What can be refused before Spark starts is refused here."""
+    """Make the job, and refuse whatever can be refused before Spark starts."""
     settings = Settings().changed(request.given)
     features = settings[FeatureSettings]
     text, index = settings[TextSettings], settings[IndexSettings]
@@ -84,7 +84,7 @@ def training_job(request: TrainingRequest, folder: Storage) -> Job[None]:
         if encoder:
             files = context.step("encoder", lambda: Output(encoder.write(context.storage))).files
             stored = StoredTable(context.storage, ENCODER_FILES, tuple(files))
-            featurizer = replace(featurizer, encoder=(stored, encoder.metadata))
+            featurizer = replace(featurizer, encoder=StoredEncoder(stored, encoder.metadata))
         output = train(context, data, featurizer, lists)
         reading = {key: value for key, value in request.given.items() if key.startswith("input.")}
         output.stats.update(fields=request.fields, format=request.format, reading=reading)
@@ -108,7 +108,7 @@ def _ingest(
     tables = kept_tables(snapshot)
     documents.keep_rejects()
     fields, segments = tuple(request.fields), segments_with(tables, DOCUMENTS)
-    read = partial(of_segment, label_fields(snapshot, fields))
+    read = partial(segment_batches, label_fields(snapshot, fields))
     data = TrainingData(request.task, fields, read, segments, settings)
     cache_key = context.cache_key | {"inputs": content_fingerprint(tables.files)}
     return replace(context, cache_key=cache_key), data
@@ -116,7 +116,7 @@ def _ingest(
 
 def _conll_data(request: TrainingRequest, settings: Settings) -> TrainingData:
     files = [one_file(location, settings[StorageSettings].endpoint) for location in request.inputs]
-    read = partial(of_conll, request.fields[0], settings[InputSettings])
+    read = partial(conll_batches, request.fields[0], settings[InputSettings])
     first_batches = [next(read(file), None) for file in files]
     if not any(tag for batch in first_batches if batch for (tag,) in batch.cells):
         raise InputError(f"{files[0].location} starts without a tagged token. Is --column right?")

@@ -29,7 +29,7 @@ _LBFGS_BYTES_EACH = 256
 
 
 def fit(executor: Executor, outputs: Outputs, settings: TrainSettings, shards: list[Shard]) -> Fit:
-    """All steps run in one task if they fit it. Otherwise each step is a round of tasks."""
+    """Minimise the loss: in one task if the examples fit it, else in tasks for each step."""
     shape = shards[0].features + 1, len(outputs.names)
     totals = np.sum([shard.totals for shard in shards], axis=0)
     solve = partial(_lbfgs if settings.solver == "lbfgs" else _descend, settings, shape, totals)

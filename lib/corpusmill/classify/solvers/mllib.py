@@ -22,9 +22,9 @@ _HEAP_BYTES_EACH = 560
 """L-BFGS holds some forty copies of a coefficient, in the two thirds of the heap for old data."""
 _CERTAIN = 30.0
 """Stands for the infinite intercept of a label that every example has."""
-_BALLAST_WEIGHT = 0.01
+_PRECONDITIONING_WEIGHT = 0.01
 _FEWEST_WEAK_FEATURES = 1000
-"""Among fewer, the direction that the ballast costs would be missed."""
+"""Among fewer, the direction that preconditioning costs would be missed."""
 
 log = logging.getLogger("corpusmill")
 
@@ -62,7 +62,7 @@ def fit(executor: Executor, outputs: Outputs, settings: TrainSettings, shards: l
 
 
 def check_heap(heap_bytes: int, features: int, classes: int) -> None:
-    """Java would take minutes to run out of memory."""
+    """Refuse a model that is too large. Java would take minutes to run out of memory."""
     if features > (most := heap_bytes // _HEAP_BYTES_EACH // classes):
         raise InputError(
             f"{features * classes:,} coefficients are too many for MLlib in a driver of "
@@ -102,7 +102,7 @@ def _regression(frame: Any, penalty: float, options: Any) -> tuple[Array, Array]
     return found, np.array(model.summary.objectiveHistory) * deviation**2
 
 
-def ballast(
+def preconditioning_examples(
     executor: Executor, scratch: Storage, shards: list[Shard], regularisation: float
 ) -> list[Shard]:
     """Make two nearly weightless examples, without which MLlib does not converge on long texts.
@@ -116,7 +116,7 @@ def ballast(
     if weak.sum() < _FEWEST_WEAK_FEATURES:
         return []
     row = weak * np.random.default_rng(1).choice([-1, 1], len(weak))
-    rows = csr_array(np.array([row, -row]) * np.sqrt(regularisation / _BALLAST_WEIGHT))
+    rows = csr_array(np.array([row, -row]) * np.sqrt(regularisation / _PRECONDITIONING_WEIGHT))
     return executor.map(partial(_labelled_like, scratch, rows), shards[:1])
 
 
@@ -129,5 +129,5 @@ def _squares(shards: list[Shard]) -> Array:
 
 def _labelled_like(scratch: Storage, rows: csr_array, shard: Shard) -> Shard:
     _, targets, weights = shard.read()
-    light = np.full((2, weights.shape[1]), _BALLAST_WEIGHT / 2)
+    light = np.full((2, weights.shape[1]), _PRECONDITIONING_WEIGHT / 2)
     return Shard.of(scratch, rows, targets[[0, 0]], light)
