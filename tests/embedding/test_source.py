@@ -26,7 +26,7 @@ huggingface_hub = pytest.importorskip("huggingface_hub")
 constants = pytest.importorskip("huggingface_hub.constants")
 
 NAME = "tests/tiny"
-FACTS = {
+METADATA = {
     "checksums": {
         "model": hashlib.sha256(model_files()["onnx/model.onnx"]).hexdigest(),
         "tokenizer": hashlib.sha256(model_files()["tokenizer.json"]).hexdigest(),
@@ -114,16 +114,16 @@ def test_a_broken_download_is_refused_offline_and_completed_from_its_revision(
         go_offline(patch)
         with pytest.raises(CorpusmillError, match="unfinished download"):
             fetched()
-    assert fetched() == FACTS
+    assert fetched() == METADATA
     go_offline(monkeypatch)
-    assert fetched() == FACTS
+    assert fetched() == METADATA
 
 
 def test_a_cache_needs_its_list_of_modules_only_if_there_are_further_layers(hub, monkeypatch):
     hub.publish(model_files())
     download_but(hub, "modules.json", listed=True)
     hub.requests.clear()
-    assert fetched() == FACTS and hub.requests == []
+    assert fetched() == METADATA and hub.requests == []
     hub.publish(model_files(DENSE))
     download_but(hub, "modules.json", listed=True)
     with pytest.raises(InputError, match="Dense layer"):
@@ -138,7 +138,7 @@ def test_a_folder_that_the_client_filled_by_half_is_refused(hub, tmp_path, left_
     folder = huggingface_hub.snapshot_download(NAME, ignore_patterns=[left_out], **where)
     with pytest.raises(InputError, match=f"unfinished download: it lacks {left_out}"):
         fetched(folder)
-    assert fetched(huggingface_hub.snapshot_download(NAME, **where)) == FACTS
+    assert fetched(huggingface_hub.snapshot_download(NAME, **where)) == METADATA
 
 
 def test_pooling_is_read_where_the_modules_say(hub, in_folder):
@@ -148,7 +148,7 @@ def test_pooling_is_read_where_the_modules_say(hub, in_folder):
         POOLING: {"pooling_mode": "mean"},
     }
     hub.publish(model_files(moved))
-    assert in_folder(moved).metadata == fetched() == FACTS
+    assert in_folder(moved).metadata == fetched() == METADATA
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_a_model_that_would_be_used_in_part_is_refused(in_folder, changes, messa
 
 def test_a_dense_layer_is_accepted_in_a_graph_that_ends_after_it(in_folder):
     whole = DENSE | {"onnx/model.onnx": graph("sentence_embedding", pooled=True)}
-    assert in_folder(whole).metadata.keys() == FACTS.keys()
+    assert in_folder(whole).metadata.keys() == METADATA.keys()
     with pytest.raises(InputError, match="Dense layer"):
         in_folder(whole | {"2_Dense/config.json": {"out_features": 2}})
 
@@ -192,12 +192,12 @@ def test_defaults_for_a_folder_that_states_nothing_are_noted(in_folder, caplog):
     assert "mean pooling is used" in caplog.text and "no prefixes" in caplog.text
 
 
-def test_options_that_change_nothing_leave_the_facts_alone(in_folder):
+def test_options_that_change_nothing_leave_the_metadata_alone(in_folder):
     no_prompt = {POOLING: {"pooling_mode": "cls", "include_prompt": False}, PROMPTS: {}}
-    assert in_folder(no_prompt).metadata == FACTS | {"query_prefix": "", "document_prefix": ""}
+    assert in_folder(no_prompt).metadata == METADATA | {"query_prefix": "", "document_prefix": ""}
     lowering = tokenizer({"type": "Sequence", "normalizers": [{"type": "Lowercase"}]})
     source = in_folder({"tokenizer.json": lowering, TRANSFORMER: {"do_lower_case": True}})
-    assert source.metadata.keys() == FACTS.keys()
+    assert source.metadata.keys() == METADATA.keys()
 
 
 def test_the_default_prompt_serves_a_role_without_its_own(in_folder):

@@ -27,7 +27,7 @@ def planned(in_process, monkeypatch, tmp_path):
             raise Stopped
 
         monkeypatch.setattr(nnlm, "find_spec", lambda name: name)
-        monkeypatch.setattr(nnlm, "_require_room", lambda *_: None)
+        monkeypatch.setattr(nnlm, "require_room", lambda *_: None)
         monkeypatch.setattr(nnlm, "_fit", fit)
         with pytest.raises(Stopped):
             build(tmp_path, **sections)

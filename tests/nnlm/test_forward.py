@@ -83,10 +83,8 @@ def test_it_equals_the_adaptive_softmax_of_pytorch(torch, rng):
     weights = {name: torch.from_numpy(values) for name, values in forward.weights.items()}
     starts = [band.start for band in later]
     softmax = torch.nn.AdaptiveLogSoftmaxWithLoss(64, 70_000, starts, 2, head_bias=True)
-    softmax.head.weight.data, softmax.head.bias.data = (
-        weights[first.embeddings],
-        weights[first.bias],
-    )
+    softmax.head.weight.data = weights[first.embeddings]
+    softmax.head.bias.data = weights[first.bias]
     embeddings = [weights[first.embeddings][: first.words]]
     for band, (projection, scores) in zip(later, softmax.tail, strict=True):
         weights[band.bias].zero_()
@@ -105,7 +103,7 @@ def test_dropout_leaves_out_its_share_and_keeps_the_mean(torch, rng):
 
     forward = random_network(rng, 3)
     network = Network(forward.architecture, forward.weights, dropout=0.25)
-    dropped = network._dropped(torch.ones(999, 101), torch.Generator().manual_seed(1))
+    dropped = network._dropout(torch.ones(999, 101), torch.Generator().manual_seed(1))
     assert float((dropped == 0).float().mean()) == pytest.approx(0.25, abs=0.01)
     assert float(dropped.mean()) == pytest.approx(1, abs=0.01)
 

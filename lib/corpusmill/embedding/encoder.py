@@ -19,6 +19,7 @@ from corpusmill.store.records import Json
 _BATCH_TOKENS = 2048
 """Larger batches leave the CPU's cache, and are no faster."""
 _MAX_PADDING = 0.05
+_MOST_TOKEN_CHARACTERS = 100
 
 
 def require_extra() -> None:
@@ -78,12 +79,13 @@ class Encoder:
                 "embed.model gives class or word scores, not vectors. Choose an embedding model, "
                 "or convert it with `optimum-cli export onnx --task feature-extraction`."
             )
+        # The special tokens around any text, such as [CLS] and [SEP].
         marked = self._tokenizer.encode("a").ids
         at = marked.index(self._ids(["a"])[0][0])
         self._opening, self._closing = marked[:at], marked[at + 1 :]
 
     def _ids(self, texts: Sequence[str]) -> list[list[int]]:
-        """A text that spells a special token stays text."""
+        """Tokenize the texts without special tokens. A text that spells one stays text."""
         if self._metadata.get("lower_case"):
             texts = [text.lower() for text in texts]
         options: Json = {"add_special_tokens": False, "encode_special_tokens": True}
@@ -97,21 +99,23 @@ class Encoder:
         return max_length
 
     def _head(self, role: str) -> list[int]:
+        """The tokens that start each window: the special ones, and the role's prefix."""
         return self._opening + self._ids([self._metadata[f"{role}_prefix"].rstrip()])[0]
 
     def _bodies(self, texts: Sequence[str], role: str) -> list[list[int]]:
-        """Many tokenizers make tokens of spaces, and join a space to the word after it."""
+        """Tokenize each text with the space that ends the prefix, which may join its first word."""
         prefix = self._metadata[f"{role}_prefix"]
         gap = prefix[len(prefix.rstrip()) :]
-        return self._ids([text and gap + text for text in map(str.strip, texts)])
+        return self._ids([gap + text if text else "" for text in map(str.strip, texts)])
 
     def query(self, text: str) -> Array | None:
         """The vector of a query, or None if it has no token."""
-        vectors = self._encode([text[: 100 * self.max_length("query")]], "query", False).vectors
+        start = text[: _MOST_TOKEN_CHARACTERS * self.max_length("query")]
+        vectors = self._encode([start], "query", all_windows=False).vectors
         return vectors[0] if len(vectors) else None
 
     def documents(self, texts: Sequence[str]) -> Passages:
-        return self._encode(texts, "document", self._metadata["passages"] == "all")
+        return self._encode(texts, "document", all_windows=self._metadata["passages"] == "all")
 
     def _encode(self, texts: Sequence[str], role: str, all_windows: bool) -> Passages:
         head, max_length = self._head(role), self.max_length(role)
@@ -119,8 +123,10 @@ class Encoder:
         overlap = max_length // 4
         owners, windows = [], []
         for number, ids in enumerate(bodies):
+            if not ids:
+                continue
             stop = max(len(ids) - overlap, 1) if all_windows else 1
-            for start in range(0, stop if ids else 0, max_length - overlap):
+            for start in range(0, stop, max_length - overlap):
                 owners.append(number)
                 windows.append(head + ids[start : start + max_length] + self._closing)
         found: dict[int, Array] = {}
@@ -137,7 +143,7 @@ class Encoder:
         given = {
             "input_ids": ids,
             "attention_mask": mask.astype(np.int64),
-            "token_type_ids": 0 * ids,
+            "token_type_ids": np.zeros_like(ids),
         }
         try:
             outputs = self._session.run(None, {name: given[name] for name in self._inputs})
@@ -148,7 +154,8 @@ class Encoder:
             ) from None
         states = outputs[0].astype(np.float32, copy=False)  # squares overflow half precision
         if states.ndim == 3:  # otherwise the model has pooled them itself
-            mask[:, 1:] &= self._metadata["pooling"] == "mean"
+            if self._metadata["pooling"] == "cls":
+                mask[:, 1:] = False
             states = np.einsum("bt,btd->bd", mask.astype(states.dtype), states)
         return states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-30)
 

@@ -8,7 +8,8 @@ from corpusmill.embedding.encoder import open_session
 from corpusmill.embedding.model_files import CONFIG, MODULES, POOLING, ModelFiles, read_json
 from corpusmill.errors import InputError
 
-_APPLIED = ["Transformer", "Pooling", "Normalize"]
+_APPLIED = {0: "Transformer", 1: "Pooling", 2: "Normalize"}
+"""The layers that the encoder applies, by their position."""
 _ONLY_IN_TRAINING = "Dropout"
 _LAYER_FOLDER = re.compile(r"\d+_(\w+)")
 _PLAIN_FOLDERS = {"1_Pooling", "2_Normalize", "onnx", "openvino"}
@@ -56,7 +57,7 @@ def _layer(path: Path, entry: object) -> Layer:
 def require_all_applied(files: ModelFiles, layers: list[Layer], model: Path) -> None:
     """The encoder runs the graph, pools, and normalises. Any other layer must be in the graph."""
     active = [layer for layer in layers if layer.kind != _ONLY_IN_TRAINING]
-    further = [layer for at, layer in enumerate(active) if [layer.kind] != _APPLIED[at : at + 1]]
+    further = [layer for at, layer in enumerate(active) if layer.kind != _APPLIED.get(at)]
     if further and not _ends_after(files, active, model):
         layer = further[0]
         raise InputError(

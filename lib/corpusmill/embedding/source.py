@@ -39,8 +39,9 @@ log = logging.getLogger("corpusmill")
 
 
 @dataclass(frozen=True)
-class Source:
+class EncoderSource:
     paths: dict[str, Path]
+    """The files `model` and `tokenizer`, on this machine."""
     metadata: Json
     """All that decides a text's vectors."""
 
@@ -56,7 +57,7 @@ class Source:
         return writer.files
 
 
-def find_source(settings: EmbedSettings) -> Source:
+def find_source(settings: EmbedSettings) -> EncoderSource:
     """Find a model's files and read its configuration. Missing files are fetched, or an error."""
     require_extra()
     candidates = (settings.file,) if settings.file else _USUAL_FILES
@@ -90,7 +91,7 @@ def find_source(settings: EmbedSettings) -> Source:
     # Metadata is part of stored cache keys, so this key is there only where it changes the vectors.
     if transformer.get("do_lower_case") and not _lowers_case(tokenizer):
         metadata["lower_case"] = True
-    return Source(paths, metadata)
+    return EncoderSource(paths, metadata)
 
 
 def _onnx_file(files: ModelFiles, candidates: tuple[str, ...]) -> Path:
@@ -179,7 +180,7 @@ def _lowers_case(tokenizer: Path) -> bool:
 
 
 def _pooling(config: Json) -> str:
-    """sentence-transformers writes either a flag for each mode, or the name of one."""
+    """Return `mean` or `cls`. The config has either a flag for each mode, or the name of one."""
     flags = [key for key, on in config.items() if key.startswith("pooling_mode_") and on]
     flagged = "+".join(flag.removeprefix("pooling_mode_") for flag in flags)
     mode = config.get("pooling_mode") or flagged or "mean"

@@ -52,7 +52,7 @@ class Architecture:
 
     @cached_property
     def bands(self) -> list[Band]:
-        """Each reaches five times as far as the one before, and halves the dimensions."""
+        """Each band reaches five times as far as the one before, and halves the dimensions."""
         bands: list[Band] = []
         start, limit, dimensions = 0, _FIRST_BAND_WORDS, self.dimensions
         while start < self.ranks:
@@ -65,7 +65,7 @@ class Architecture:
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """Of every parameter, by its name."""
+        """The shape of every parameter, by its name."""
         shapes = {
             "hidden_weight": (self.hidden, (self.order - 1) * self.dimensions),
             "hidden_bias": (self.hidden,),
@@ -84,5 +84,5 @@ class Architecture:
         return sum(map(prod, self.shapes.values()))
 
     def choice_of(self, band: Band) -> int:
-        """Where the first softmax has a later band."""
+        """The output of the first softmax that stands for a later band."""
         return self.bands[0].words + band.number - 1

@@ -14,7 +14,7 @@ _EXAMPLES_AT_ONCE = 1 << 12
 
 @dataclass(frozen=True)
 class Forward:
-    """Contexts have the nearest rank first. Logarithms are natural."""
+    """The forward pass. Contexts have the nearest rank first, and logarithms are natural."""
 
     architecture: Architecture
     weights: Weights
@@ -41,7 +41,7 @@ class Forward:
         return np.concatenate([of_first[: first.words], *of_later])
 
     def log_probs(self, examples: Array) -> Array:
-        """Of the last rank of each row, after the others."""
+        """For each row, the log probability of its last rank after the others."""
         batches = np.array_split(examples, len(examples) // _EXAMPLES_AT_ONCE + 1)
         return np.concatenate([self._log_probs(batch) for batch in batches])
 

@@ -33,7 +33,7 @@ def stored_mixture(snapshot: Snapshot) -> Mixture:
 
 @dataclass(frozen=True)
 class FeedForwardModel:
-    """It reads its weights when it is first asked, so it is light to send to a task."""
+    """A trained network. It reads its weights on first use, so it is light to send to a task."""
 
     tables: Tables
     shape: Shape

@@ -9,8 +9,9 @@ from corpusmill.lm.symbols import END, FIRST_WORD, PAD, START, UNKNOWN, Shape
 
 
 class Ranks:
-    """The end of a sentence also stands for its start, and for all that lies before that.
+    """Maps symbols to ranks.
 
+    The rank of a sentence's end also stands for its start, and for all that lies before that.
     Any other padding is the unknown word.
     """
 
@@ -22,7 +23,7 @@ class Ranks:
         self._of_symbols[[PAD, START]] = self._of_symbols[[UNKNOWN, END]]
 
     def of_windows(self, windows: Array) -> Array:
-        """A row for each: its context from the nearest word back, and then its word."""
+        """A row for each window: its context from the nearest word back, and then its word."""
         layout, order = self._shape.layout, self._shape.order
         ranks = np.empty((len(windows), order), np.int32)
         has_started = np.zeros(len(windows), bool)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -35,7 +36,17 @@ from corpusmill.store.writer import write_table
 
 _MIN_SLICE_ROWS, _MAX_SLICES = 256, 16
 
-Slice = tuple[Segment, int, int]
+
+class _Slice(NamedTuple):
+    segment: Segment
+    start: int
+    stop: int
+
+
+class _Embedding(NamedTuple):
+    tokens: int
+    vectors: Array
+    """A row for each passage. A text without tokens has none."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,7 @@ class _Embedder:
     metadata: Json
     previous: StoredTable
 
-    def __call__(self, threads: int, item: Slice) -> Output:
+    def __call__(self, threads: int, item: _Slice) -> Output:
         segment, start, stop = item
         rows = segment[DOCUMENTS].slice(start, stop, ["title", "text", "kind"])
         places = np.flatnonzero(to_numpy(rows["kind"]) <= Kind.EXTRACT)
@@ -55,10 +66,11 @@ class _Embedder:
         if new:
             made = stored_encoder(self.files, self.metadata, threads).documents(list(new.values()))
             each = np.split(made.vectors, np.searchsorted(made.text_numbers, range(1, len(new))))
-            known |= dict(zip(new, zip(made.tokens, each, strict=True), strict=True))
-        tokens = np.array([known[hash][0] for hash in hashes], int)
-        sizes = np.array([len(known[hash][1]) for hash in hashes], int)
-        stats = {"embedded": sum(len(known[hash][1]) > 0 for hash in new)}
+            known |= zip(new, map(_Embedding, made.tokens, each), strict=True)
+        embeddings = [known[hash] for hash in hashes]
+        tokens = np.array([own.tokens for own in embeddings], int)
+        sizes = np.array([len(own.vectors) for own in embeddings], int)
+        stats = {"embedded": sum(len(known[hash].vectors) > 0 for hash in new)}
         if not sizes.any():
             return Output([], stats)
         columns = {
@@ -66,12 +78,12 @@ class _Embedder:
             "passage": np.concatenate(list(map(np.arange, sizes))),
             "text_hash": pa.array(hashes, pa.binary(16)).take(np.repeat(range(len(sizes)), sizes)),
             "tokens": np.repeat(tokens, sizes),
-            "vector": to_lists(np.vstack([known[h][1] for h in hashes if len(known[h][1])])),
+            "vector": to_lists(np.vstack([own.vectors for own in embeddings if len(own.vectors)])),
         }
         return Output(write_table(self.files.storage, EMBEDDINGS, segment.name, **columns), stats)
 
-    def _known(self, hashes: list[bytes]) -> dict[bytes, tuple[int, Array]]:
-        """The token count and vectors of those texts that the previous build embedded."""
+    def _known(self, hashes: list[bytes]) -> dict[bytes, _Embedding]:
+        """Look up the texts that the previous build embedded, by their hashes."""
         wanted = pa.array(hashes, pa.binary(16))
         found: dict[bytes, dict[int, Array]] = defaultdict(dict)
         lengths = {}
@@ -83,7 +95,7 @@ class _Embedder:
                 for key, vector in zip(keys, to_matrix(rows["vector"]), strict=True):
                     found[key["text_hash"]][key["passage"]] = vector
                     lengths[key["text_hash"]] = key["tokens"]
-        return {h: (lengths[h], np.array(list(own.values()))) for h, own in found.items()}
+        return {h: _Embedding(lengths[h], np.array(list(own.values()))) for h, own in found.items()}
 
 
 def _max_length(files: StoredTable, metadata: Json) -> int:
@@ -120,12 +132,9 @@ def run(context: StageContext, settings: Settings) -> Output:
     stage_config = context.stage_config | {"encoder": source.metadata | {"query_prefix": ""}}
     slices, cache_keys = [], []
     for segment in segments_with(context.inputs, DOCUMENTS):
-        documents = segment[DOCUMENTS]
-        # A power of two, so that the last tasks of a single segment leave no core idle.
-        count = min(1 << (documents.rows // _MIN_SLICE_ROWS).bit_length(), _MAX_SLICES)
-        fingerprint = content_fingerprint(documents.files)
-        for span in pairwise(documents.rows * at // count for at in range(count + 1)):
-            slices.append((segment, *span))
+        fingerprint = content_fingerprint(segment[DOCUMENTS].files)
+        for span in _spans(segment[DOCUMENTS].rows):
+            slices.append(_Slice(segment, *span))
             cache_keys.append(stage_config | {"segment": fingerprint, "rows": span})
     done = context.find_parts(cache_keys)
     threads = context.executor.cores_of_each(max(done.count(None), 1))
@@ -149,6 +158,12 @@ def run(context: StageContext, settings: Settings) -> Output:
     return Output(encoder.files + files_of(parts), {"embedding": metrics}, warnings)
 
 
+def _spans(rows: int) -> list[tuple[int, int]]:
+    """Cut a segment into a power of two of slices, so that its last tasks leave no core idle."""
+    count = min(1 << (rows // _MIN_SLICE_ROWS).bit_length(), _MAX_SLICES)
+    return list(pairwise(rows * at // count for at in range(count + 1)))
+
+
 def _reusable(context: StageContext) -> StoredTable:
     """The earlier embeddings of the segments that are gone, or whose live rows have changed."""
     if context.previous is None:
@@ -160,7 +175,10 @@ def _reusable(context: StageContext) -> StoredTable:
 
 
 def _also_depends_on(settings: Settings) -> Json:
-    """This runs before Spark starts, so a model that cannot be had is refused at once."""
+    """Find the model. A missing extra is refused here, and not in `validate`.
+
+    A build that leaves `embed` out calls only this, and passes over an error of ours.
+    """
     return {"encoder": find_source(settings[EmbedSettings]).metadata}
 
 

@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array, offsets_of, to_numpy
 from corpusmill.corpus.segments import Segment, sentence_runs
-from corpusmill.corpus.tables import BODY
 from corpusmill.lm.encoding import live_symbols
 from corpusmill.lm.symbols import Shape
 from corpusmill.lm.windows import windows_of
@@ -27,7 +26,8 @@ from corpusmill.store.writer import TableWriter
 
 _GROUP_ROWS, _SHUFFLED_ROWS = 1 << 14, 1 << 19
 _WINDOWS_AT_ONCE = 1 << 18
-_HELD_OUT_ONE_IN, _HELD_OUT_TOKENS, _LONGEST_RUN, _FEWEST_RUNS = 32, 1 << 16, 1000, 10
+_HELD_OUT_ONE_IN, _HELD_OUT_TOKENS = 32, 1 << 16
+_LONGEST_RUN, _FEWEST_RUNS = 1000, 10
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Examples:
                 held, rows = [], 0
 
     def heldout_batches(self, size: int) -> list[Array]:
-        """They are shuffled too, or a passage of rare words would make one very large."""
+        """Shuffle the held-out examples too. A batch of only rare words would take much memory."""
         return _shuffled_batches(_matrix(self.heldout.read()), size, np.random.default_rng(0))
 
     @cached_property
@@ -71,10 +71,9 @@ def _shuffled_batches(examples: Array, size: int, random: np.random.Generator) -
 
 
 def count_tokens(segment: Segment) -> tuple[int, int]:
-    """The words and the sentences that a language model sees of it."""
-    _, field, length, is_kept = segment.kept_sentences()
-    lengths = length[is_kept & (field == BODY)]
-    return int(lengths.sum()), len(lengths)
+    """Count the words and the sentences that a language model sees of the segment."""
+    codes, lengths = segment.live_bodies()
+    return len(codes), len(lengths)
 
 
 def write_examples(
@@ -85,7 +84,7 @@ def write_examples(
     sizes: Array,
     seed: int,
 ) -> Examples:
-    """`sizes` has the number of examples in each segment."""
+    """Write all examples to scratch files. `sizes` has their number in each segment."""
     table = Table(
         "examples",
         "The ranks of a context, from the nearest word back, and then that of its word.",
@@ -114,7 +113,7 @@ def is_held_out(places: Array, total: int) -> Array:
 
 @dataclass(frozen=True)
 class _Writer:
-    """A task reads the words once for all its segments."""
+    """Writes the examples of segments. A task reads the words once for all its segments."""
 
     scratch: Storage
     table: Table
@@ -124,7 +123,10 @@ class _Writer:
     seed: int
 
     def write(self, placed: tuple[Segment, int]) -> tuple[list[DataFile], list[DataFile]]:
-        """Those to train on, shuffled, and those held out. So many examples come before them."""
+        """Write a segment's training examples, shuffled, and its held-out ones.
+
+        The segment comes with the number of examples before it.
+        """
         segment, start = placed
         symbols, lengths = live_symbols(segment, self._known)
         examples = np.empty((len(symbols) + len(lengths), self.shape.order), np.int32)

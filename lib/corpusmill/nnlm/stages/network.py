@@ -23,8 +23,8 @@ class Network(nn.Module):  # type: ignore[misc]
         for band in later:
             inside = _places_in(band, ranks)
             choices[inside] = self.architecture.choice_of(band)
-            filled = _filled_up(inside)
-            losses = self._losses(band, states.index_select(0, filled), ranks[filled] - band.start)
+            padded = _padded(inside)
+            losses = self._losses(band, states.index_select(0, padded), ranks[padded] - band.start)
             within.index_copy_(0, inside, losses[: len(inside)])
         return self._losses(first, states, choices) + within
 
@@ -35,7 +35,7 @@ class Network(nn.Module):  # type: ignore[misc]
         vectors = torch.empty(len(ranks), self.architecture.dimensions, device=ranks.device)
         for band in self.architecture.bands:
             inside = _places_in(band, ranks)
-            places = ranks[_filled_up(inside)] - band.start
+            places = ranks[_padded(inside)] - band.start
             rows = functional.embedding(places, self.weights[band.embeddings])
             if band.projection in self.weights:
                 rows = (rows @ self.weights[band.projection]).float()
@@ -45,9 +45,9 @@ class Network(nn.Module):  # type: ignore[misc]
     def _states(self, contexts: Tensor, random: torch.Generator | None) -> Tensor:
         weights = self.weights
         inputs = self._embed(contexts.flatten()).view(-1, weights["hidden_weight"].shape[1])
-        inputs = self._dropped(inputs, random)
+        inputs = self._dropout(inputs, random)
         hidden = functional.linear(inputs, weights["hidden_weight"], weights["hidden_bias"]).relu()
-        hidden = self._dropped(hidden, random)
+        hidden = self._dropout(hidden, random)
         return functional.linear(hidden, weights["output_weight"], weights["output_bias"])
 
     def _losses(self, band: Band, states: Tensor, choices: Tensor) -> Tensor:
@@ -56,8 +56,8 @@ class Network(nn.Module):  # type: ignore[misc]
         logits = functional.linear(states, self.weights[band.embeddings], self.weights[band.bias])
         return functional.cross_entropy(logits, choices, reduction="none")
 
-    def _dropped(self, values: Tensor, random: torch.Generator | None) -> Tensor:
-        """A random byte decides on each value. A random number for each takes a CPU far longer."""
+    def _dropout(self, values: Tensor, random: torch.Generator | None) -> Tensor:
+        """Apply dropout by a random byte for each value. A random float takes a CPU far longer."""
         threshold = round(256 * self.dropout)
         if random is None or not threshold:
             return values
@@ -71,7 +71,7 @@ def _places_in(band: Band, ranks: Tensor) -> Tensor:
     return ((ranks >= band.start) & (ranks < band.stop)).nonzero()[:, 0]
 
 
-def _filled_up(places: Tensor) -> Tensor:
+def _padded(places: Tensor) -> Tensor:
     """Repeat the first place, up to one of a few lengths.
 
     PyTorch keeps a kernel for each shape of a product. Hundreds of those break up the heap, until

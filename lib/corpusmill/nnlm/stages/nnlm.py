@@ -24,9 +24,11 @@ from corpusmill.nnlm.forward import Forward
 from corpusmill.nnlm.model import FeedForwardModel
 from corpusmill.nnlm.settings import NnlmSettings
 from corpusmill.nnlm.stages.examples import count_tokens, write_examples
-from corpusmill.nnlm.stages.ranked_words import RankedWords, most_words, rank_words, training_bytes
+from corpusmill.nnlm.stages.memory import require_room
+from corpusmill.nnlm.stages.progress import progress_logged
+from corpusmill.nnlm.stages.ranked_words import RankedWords, rank_words
 from corpusmill.nnlm.stages.schedule import Schedule, batch_size_for
-from corpusmill.nnlm.stages.training_state import History, progress_logged
+from corpusmill.nnlm.stages.training_state import History
 from corpusmill.nnlm.tables import NNLM_VECTORS, NNLM_WEIGHTS, NNLM_WORDS
 from corpusmill.nnlm.weights import make_last_rank_typical, write_weights
 from corpusmill.pipeline.context import StageContext
@@ -52,7 +54,7 @@ _NOTHING_LEARNT = (
 
 
 def run(context: StageContext, settings: Settings) -> Output:
-    """Other smoothing, or other text for the weight of the mixture, does not train again."""
+    """Train, then weigh the mixture. Other smoothing or held-out text repeats only the latter."""
     key = context.key_without(*_ONLY_FOR_THE_MIXTURE)
     trained = context.step("train", partial(_train, context, settings), key)
     weight = _EVEN_WEIGHT
@@ -79,7 +81,7 @@ def _train(context: StageContext, settings: Settings) -> Output:
     rank = partial(rank_words, context.scratch, architecture, int(sentences.sum()), known_words)
     (ranked,) = executor.map(rank, [vocabulary])
     batch_size = batch_size_for(section, int(words.sum() + sentences.sum()))
-    _require_room(context, architecture, ranked, batch_size, section.workers)
+    require_room(context, architecture, ranked.band_shares, batch_size, section.workers)
 
     examples = write_examples(context, shape, ranked, segments, words + sentences, section.seed)
     schedule = Schedule(examples, section, batch_size)
@@ -100,20 +102,6 @@ def _train(context: StageContext, settings: Settings) -> Output:
     }
     has_learnt = min(history.perplexities) < history.untrained_perplexity
     return Output(files, {"network": network}, [] if has_learnt else [_NOTHING_LEARNT])
-
-
-def _require_room(
-    context: StageContext,
-    architecture: Architecture,
-    ranked: RankedWords,
-    batch_size: int,
-    workers: int,
-) -> None:
-    load = architecture, ranked.band_shares, -(-batch_size // workers)
-    remedy = "lower lm.max_vocabulary, nnlm.dimensions or nnlm.hidden"
-    if words := most_words(*load, context.executor.memory_of_each(workers)):
-        remedy = f"set lm.max_vocabulary={words}, which also holds for the n-grams"
-    context.require_room(training_bytes(*load), remedy, workers)
 
 
 def _fit(
@@ -149,7 +137,7 @@ def _write_vectors(forward: Forward, ids: Array, known_words: StoredTable) -> li
 
 
 def _fit_weight(settings: Settings, ngram: NgramModel, neural: FeedForwardModel) -> float:
-    """It is an interpolation with the n-grams as its lower order, and no uniform part."""
+    """Fit the network's weight by EM, as an interpolation whose lower order is the n-grams."""
     parts = Mixture(ngram).scored(heldout_windows(settings, ngram))
     logs = np.hstack([[counted, neural.log10_probs(windows)] for windows, counted in parts])
     (_, weight), _ = fit_weights(10**logs, uniform=0)

@@ -40,7 +40,7 @@ class Schedule:
         return 1 / (self.settings.learning_rate * steps)
 
     def batches(self, round_number: int) -> Iterator[Array]:
-        """They depend on nothing but the seed and the round, so a resumed run gets the same."""
+        """The batches depend only on the seed and the round, so a resumed run gets the same."""
         epoch, part = divmod(round_number, self.rounds_in_an_epoch)
         seed = self.settings.seed
         groups = np.random.default_rng([seed, epoch]).permutation(self.examples.groups)

@@ -67,7 +67,7 @@ def _untrained(architecture: Architecture, counts: Array, seed: int) -> Training
 
 
 def best_device() -> tuple[torch.device, bool]:
-    """Also whether it multiplies in bfloat16, which is then about twice as fast."""
+    """Return a GPU or the CPU, and whether it has bfloat16, which is about twice as fast."""
     if torch.cuda.is_available():
         device = torch.device("cuda", torch.cuda.current_device())
         return device, torch.cuda.is_bf16_supported(including_emulation=False)
@@ -75,7 +75,7 @@ def best_device() -> tuple[torch.device, bool]:
 
 
 def adamw(network: Network, learning_rate: float, weight_decay: float) -> torch.optim.AdamW:
-    """Biases do not decay."""
+    """Make an optimizer that decays the matrices, but not the biases."""
     matrices, biases = ([p for p in network.parameters() if p.ndim == n] for n in (2, 1))
     groups = [{"params": matrices}, {"params": biases, "weight_decay": 0}]
     return torch.optim.AdamW(
@@ -89,8 +89,9 @@ def _move_towards(average: Network, current: Network, fraction: float) -> None:
 
 
 class Trainer:
-    """The learning rate stays as it is. Averaging the weights of a round does what a decay would,
-    and needs no end to be known in advance.
+    """Trains a network round by round, at a constant learning rate.
+
+    Averaging the weights of a round does what a decay would, and needs no end known in advance.
     """
 
     def __init__(
@@ -166,7 +167,7 @@ class Trainer:
         return averaged, tokens
 
     def _perplexity(self, network: Network) -> float:
-        """Of the held-out text, in full precision as a query would have it."""
+        """Score the held-out text in full precision, as a query would."""
         with torch.no_grad():
             total = sum(network(self._own_part(batch)).double().sum() for batch in self._heldout)
         if self._settings.workers > 1:
