@@ -15,6 +15,7 @@ from corpusmill.report.sections import Picture, shortened
 
 _COLOURS = {"#010101": "var(--ink)", "#020202": "var(--first)", "#030303": "var(--second)"}
 _COLOURS["#040404"] = "var(--line)"
+"""Matplotlib takes no CSS variables, so it draws with these placeholders."""
 _INK, _FIRST, _SECOND, _LINE = _COLOURS
 _STYLE = dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), _INK)
 _STYLE |= {"axes.edgecolor": _LINE, "grid.color": _LINE, "font.size": "9.5", "svg.hashsalt": "0"}

@@ -37,8 +37,8 @@ def filters_section(snapshot: Snapshot) -> Section:
     kept, dropped = counts["documents"], counts["records"]["dropped"]
     note = "A document counts under the first rule that it fails."
     outcomes = [("kept", kept), *counts["dropped"].items()]
-    section.rank("Documents by rule", ("Rule", "Documents"), outcomes, note)
-    section.rank("Masked lines by rule", ("Rule", "Lines"), counts["masked_lines"].items())
+    section.add_ranking("Documents by rule", ("Rule", "Documents"), outcomes, note)
+    section.add_ranking("Masked lines by rule", ("Rule", "Lines"), counts["masked_lines"].items())
     if dropped > kept > 0:
         section.warnings.append(f"The filters drop {dropped:,} of {kept + dropped:,} documents.")
 
@@ -73,8 +73,10 @@ def _dropped_examples(segments: Sequence[Segment]) -> dict[str, list[tuple[str, 
 def _example(segment: Segment, drop: Json) -> tuple[str, str]:
     (document,) = segment[DOCUMENTS].slice(drop["row"], drop["row"] + 1, ["id", "text"]).to_pylist()
     heading = shortened(document["id"])
-    if found := drop["detail"] or (drop["value"] is not None and number(drop["value"])):
-        heading += f" ({shortened(found)})"
+    if drop["detail"]:
+        heading += f" ({shortened(drop['detail'])})"
+    elif drop["value"] is not None:
+        heading += f" ({shortened(number(drop['value']))})"
     return heading, shortened(" ".join(document["text"][:1000].split()))
 
 
@@ -123,7 +125,7 @@ def _signals(
 
 
 def _histogram(signal: str, values: Array, threshold: float | None) -> Picture:
-    """It spans the threshold. The outer bins also take the most extreme hundredth on each side."""
+    """Draw a range that spans the threshold. Each outer bin also takes the hundredth beyond it."""
     low, high = np.quantile(values, [0.01, 0.99])
     if threshold is not None:
         low, high = min(low, threshold), max(high, 1.1 * threshold)

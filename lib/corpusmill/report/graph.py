@@ -14,7 +14,7 @@ from corpusmill.store.snapshot import Snapshot
 _TITLES = {"pagerank": "PageRank", "authority": "Authority", "hub": "Hub"}
 
 
-def links(snapshot: Snapshot) -> Section:
+def graph_section(snapshot: Snapshot) -> Section:
     section = Section("The links")
     if "graph" not in snapshot.stages or not snapshot.manifest("graph").output.stats["edges"]:
         return section
@@ -22,7 +22,7 @@ def links(snapshot: Snapshot) -> Section:
     for by, title in _TITLES.items():
         if MEASURES[by].page_stage in snapshot.stages:
             best = [(row["id"], row["score"]) for row in top_nodes(snapshot, by, TOP_ROWS)]
-            section.rank(f"Top pages: {title}", ("Page", "Score"), best)
+            section.add_ranking(f"Top pages: {title}", ("Page", "Score"), best)
     residuals = {}
     for stage, title in (("pagerank", "PageRank"), ("hits", "HITS")):
         if stage in snapshot.stages and (
@@ -41,9 +41,9 @@ def _degrees_card(degrees: Json) -> Card:
         f"{degrees['in']['max']:,} in-links, and {dangling:,} link to nothing."
     )
     series = {f"{s.title()}-degree": _at_least(degrees[s]["distribution"]) for s in ("in", "out")}
-    caption = f"The distributions of degree. {note}"
+    alt_text = f"The distributions of degree. {note}"
     return Card(
-        "Degrees", note, charts.curves(series, "Degree", "Nodes with at least that", caption)
+        "Degrees", note, charts.curves(series, "Degree", "Nodes with at least that", alt_text)
     )
 
 
@@ -53,12 +53,13 @@ def _convergence_card(residuals: dict[str, list[float]]) -> Card:
         for name, values in residuals.items()
     )
     series = {n: (np.arange(len(v)) + 1, np.maximum(v, 1e-16)) for n, v in residuals.items()}
-    caption = f"The change in each iteration. {note}"
-    picture = charts.curves(series, "Iteration", "Change (L1)", caption, False)
+    alt_text = f"The change in each iteration. {note}"
+    picture = charts.curves(series, "Iteration", "Change (L1)", alt_text, log_x=False)
     return Card("Convergence", note, picture)
 
 
 def _at_least(distribution: list[Json]) -> tuple[Array, Array]:
+    """Return up to 100 degrees, even on a log scale, and how many nodes have at least each."""
     degrees, nodes = np.array([(r["degree"], r["nodes"]) for r in distribution if r["degree"]]).T
     shown = np.unique(np.searchsorted(degrees, np.geomspace(1, degrees[-1], 100).round()))
     return degrees[shown], np.cumsum(nodes[::-1])[::-1][shown]

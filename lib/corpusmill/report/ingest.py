@@ -37,23 +37,12 @@ def ingest_section(snapshot: Snapshot) -> Section:
     tables = kept_tables(snapshot)
     stats = snapshot.manifest("ingest").output.stats
     records = counts_of(snapshot)["records"]
-    outcomes = [(name, n) for name, n in records.items() if name != "read" and records["read"]]
-    section.rank("Records", ("Outcome", "Records"), outcomes)
-    reasons = Counter({f"Skipped: {reason}": count for reason, count in stats["skipped"].items()})
-    stored = tables[DUPLICATES]
-    each_file = (stored.only([file]) for file in stored.files)
-    for counts in read_ahead(_reasons, each_file, threads_for(tables.storage.location)):
-        for reason, count in counts.items():
-            reasons[f"Duplicate: {_DUPLICATE_REASONS[reason]}"] += count
-    every = (text for rows in tables[REJECTS].batches(["reason"]) for text in rows[0].to_pylist())
-    rejects = list(islice(every, _MAX_REJECTS))
-    for text in rejects:
-        reasons["Rejected: " + re.sub(r"(?<![-\w])\d[\d,]*", "N", text[:100])] += 1
-    note = f"Of the rejects, the first {len(rejects):,}." if len(rejects) == _MAX_REJECTS else ""
-    commonest = reasons.most_common(TOP_ROWS)
-    section.rank("Why records were left out", ("Reason", "Records"), commonest, note)
+    if records["read"]:
+        outcomes = [(name, count) for name, count in records.items() if name != "read"]
+        section.add_ranking("Records", ("Outcome", "Records"), outcomes)
+    _add_reasons(section, tables, stats["skipped"])
     # Ingest's own count of empty records includes those deleted or replaced since.
-    empty, seen = _documents(section, tables) if records["kept"] else (0, 0)
+    empty, seen = _add_documents(section, tables) if records["kept"] else (0, 0)
 
     def warn_above(fraction: float, count: int, total: int, problem: str) -> None:
         if count > fraction * total:
@@ -70,12 +59,29 @@ def ingest_section(snapshot: Snapshot) -> Section:
     return section
 
 
-def _reasons(duplicates: StoredTable) -> Counter[str]:
+def _add_reasons(section: Section, tables: Tables, skipped: dict[str, int]) -> None:
+    """Add the card on why records were left out. Rejects that differ in numbers count as one."""
+    reasons = Counter({f"Skipped: {reason}": count for reason, count in skipped.items()})
+    stored = tables[DUPLICATES]
+    each_file = (stored.only([file]) for file in stored.files)
+    for counts in read_ahead(_count_reasons, each_file, threads_for(tables.storage.location)):
+        for reason, count in counts.items():
+            reasons[f"Duplicate: {_DUPLICATE_REASONS[reason]}"] += count
+    every = (text for rows in tables[REJECTS].batches(["reason"]) for text in rows[0].to_pylist())
+    rejects = list(islice(every, _MAX_REJECTS))
+    for text in rejects:
+        reasons["Rejected: " + re.sub(r"(?<![-\w])\d[\d,]*", "N", text[:100])] += 1
+    note = f"Of the rejects, the first {len(rejects):,}." if len(rejects) == _MAX_REJECTS else ""
+    commonest = reasons.most_common(TOP_ROWS)
+    section.add_ranking("Why records were left out", ("Reason", "Records"), commonest, note)
+
+
+def _count_reasons(duplicates: StoredTable) -> Counter[str]:
     counts = (Counter(value_counts(rows[0])) for rows in duplicates.batches(["reason"]))
     return sum(counts, Counter())
 
 
-def _documents(section: Section, tables: Tables) -> tuple[int, int]:
+def _add_documents(section: Section, tables: Tables) -> tuple[int, int]:
     """Add cards on a sample of documents. Returns how many have no text, and the sample size."""
     sampled, is_sample = sample_segments(tables, DOCUMENTS, _SAMPLED_SEGMENTS)
     languages, hosts, lengths = Counter[str](), Counter[str](), Counter[int]()
@@ -90,14 +96,16 @@ def _documents(section: Section, tables: Tables) -> tuple[int, int]:
         seen += len(rows)
     note = f"In a sample of {seen:,} documents." if is_sample else ""
     section.cards.append(_languages_card(languages, note))
-    section.rank("Hosts", ("Host", "Documents"), hosts.most_common(TOP_ROWS), note)
+    section.add_ranking("Hosts", ("Host", "Documents"), hosts.most_common(TOP_ROWS), note)
     if lengths:
         powers = np.arange(max(min(lengths) - 2, 0), max(lengths) + 4)
         counts: Array = np.array([lengths[power] for power in powers[:-1]])
         usual = 2 ** int(powers[counts.argmax()])
         text = f"The commonest length is from {usual:,} to {2 * usual - 1:,} characters."
         alt_text = f"A histogram of document lengths. {text}"
-        picture = charts.histogram(2.0**powers, counts, "Characters", "Documents", alt_text, True)
+        picture = charts.histogram(
+            2.0**powers, counts, "Characters", "Documents", alt_text, log_x=True
+        )
         section.cards.append(Card("Document lengths", f"{text} {note}", picture))
     return seen - lengths.total(), seen
 
@@ -112,4 +120,6 @@ def _languages_card(languages: Counter[str], note: str) -> Card:
     total = languages.total() or 1
     cells = [(label, number(count), f"{count / total:.1%}") for label, count in rows]
     bars = [count / total for _, count in rows]
-    return Card("Languages", note, None, ("Language", "Documents", "Share"), cells, bars)
+    return Card(
+        "Languages", note, columns=("Language", "Documents", "Share"), rows=cells, bars=bars
+    )

@@ -1,6 +1,7 @@
 """The section on web pages from which little text was taken."""
 
 import heapq
+from typing import NamedTuple
 
 import pyarrow.compute as pc
 
@@ -16,11 +17,17 @@ _FEW_CHARACTERS, _SMALL_SHARE = 100, 0.1
 _WARNING_SHARE, _WARNING_PAGES = 0.2, 10
 
 
+class _Page(NamedTuple):
+    id: str
+    kept_characters: int
+    all_characters: int
+
+
 def main_text_section(snapshot: Snapshot) -> Section:
     """Empty unless there are pages whose whole length was stored when they were read."""
     section = Section("Text of web pages")
     sampled, is_sample = sample_segments(snapshot.tables("ingest"), DOCUMENTS, _MOST_SEGMENTS)
-    pages, count, examples = 0, 0, list[tuple[str, int, int]]()
+    pages, count, examples = 0, 0, list[_Page]()
     for segment in sampled:
         own_pages, found = _pages_with_little_text(segment)
         pages, count = pages + own_pages, count + len(found)
@@ -35,7 +42,7 @@ def main_text_section(snapshot: Snapshot) -> Section:
     )
     columns = ("Page", "Characters kept", "Characters in all") if examples else ()
     rows = [(shortened(name), f"{kept:,}", f"{whole:,}") for name, kept, whole in examples]
-    section.cards.append(Card("Pages with little text", note, None, columns, rows))
+    section.cards.append(Card("Pages with little text", note, columns=columns, rows=rows))
     if count >= _WARNING_PAGES and count > _WARNING_SHARE * pages:
         section.warnings.append(
             f"{of_pages} gave little text. They may need JavaScript, or input.html_text=all."
@@ -43,22 +50,21 @@ def main_text_section(snapshot: Snapshot) -> Section:
     return section
 
 
-def _most_lost_first(example: tuple[str, int, int]) -> tuple[int, str]:
-    name, kept, whole = example
-    return kept - whole, name
+def _most_lost_first(page: _Page) -> tuple[int, str]:
+    return page.kept_characters - page.all_characters, page.id
 
 
-def _pages_with_little_text(segment: Segment) -> tuple[int, list[tuple[str, int, int]]]:
-    """The number of live pages. For each with little text: id, characters kept, and in all."""
+def _pages_with_little_text(segment: Segment) -> tuple[int, list[_Page]]:
+    """Return the number of live pages, and those with little text."""
     stored = segment[DOCUMENTS]
     if stored.read(["page_characters"])[0].null_count == stored.rows:
         return 0, []
-    pages, found = 0, list[tuple[str, int, int]]()
+    pages, found = 0, list[_Page]()
     for rows in segment.live_documents(["id", "text", "page_characters"]):
         rows = rows.filter(rows["page_characters"].is_valid())
         kept, whole = to_numpy(pc.utf8_length(rows["text"])), to_numpy(rows["page_characters"])
         is_little = (kept < _FEW_CHARACTERS) | (kept < _SMALL_SHARE * whole)
         ids = rows["id"].filter(to_arrow(is_little)).to_pylist()
-        found += zip(ids, kept[is_little].tolist(), whole[is_little].tolist(), strict=True)
+        found += map(_Page, ids, kept[is_little].tolist(), whole[is_little].tolist())
         pages += len(rows)
     return pages, found

@@ -9,7 +9,7 @@ import jinja2
 from corpusmill.corpus.kept import record_counts
 from corpusmill.io.exports import ExportFormat
 from corpusmill.report.filters import filters_section
-from corpusmill.report.graph import links
+from corpusmill.report.graph import graph_section
 from corpusmill.report.ingest import ingest_section
 from corpusmill.report.main_text import main_text_section
 from corpusmill.report.run import run_section
@@ -22,7 +22,8 @@ _MARK = b'<meta name="generator" content="corpusmill'
 
 def report_format(snapshot: Snapshot) -> tuple[ExportFormat, list[str]]:
     """Render the page. Returns the export that writes it, and the warnings on it."""
-    makers = (ingest_section, main_text_section, filters_section, words_section, links, run_section)
+    makers = [ingest_section, main_text_section, filters_section]
+    makers += [words_section, graph_section, run_section]
     sections = [make(snapshot) for make in makers]
     warnings = [warning for section in sections for warning in section.warnings]
     stats = {name: snapshot.manifest(name).output.stats for name in snapshot.stages}

@@ -11,29 +11,9 @@ from corpusmill.store.snapshot import Snapshot, load_snapshot, snapshot_numbers
 def run_section(snapshot: Snapshot) -> Section:
     section = Section("The run")
     manifests = dict(zip(snapshot.stages, snapshot.manifests(snapshot.stages), strict=True))
-    writers = {
-        table: name for name, own in manifests.items() for table in own.output.listing.totals()
-    }
-    parents = {}
-    for name, own in manifests.items():
-        stages = dict.fromkeys(map(writers.get, own.cache_key["inputs"]))
-        parents[name] = [stage for stage in stages if stage and stage != name]
-        if not parents[name] and name != "ingest":
-            parents[name] = ["ingest"]
-    notes = {name: f"{own.seconds:,.1f} s" for name, own in manifests.items()}
-    reads = " ".join(f"{name} reads from {', '.join(own)}." for name, own in parents.items() if own)
-    picture = charts.stage_tree(parents, notes, f"The stages as a tree, with their times. {reads}")
-    note = "Each hangs from the last stage that it waits for."
-    section.cards.append(Card("Stages", note, picture))
-    rows = [
-        (n, f"{own.output.listing.total().rows:,}", size(_bytes(own)))
-        for n, own in manifests.items()
-    ]
-    most = max(map(_bytes, manifests.values())) or 1
-    bars = [_bytes(own) / most for own in manifests.values()]
-    section.cards.append(Card("Output", "", None, ("Stage", "Rows", "Size"), rows, bars))
+    section.cards += [_stages_card(manifests), _output_card(manifests)]
     if earlier := [n for n in snapshot_numbers(snapshot.storage) if n < snapshot.number]:
-        section.cards.append(_changes(load_snapshot(snapshot.storage, earlier[-1]), snapshot))
+        section.cards.append(_changes_card(load_snapshot(snapshot.storage, earlier[-1]), snapshot))
 
     last = last_run(snapshot.storage)
     if last and last["exit_code"]:
@@ -47,11 +27,31 @@ def run_section(snapshot: Snapshot) -> Section:
     return section
 
 
-def _bytes(manifest: Manifest) -> int:
-    return manifest.output.listing.total().size_bytes
+def _stages_card(manifests: dict[str, Manifest]) -> Card:
+    writers = {
+        table: name for name, own in manifests.items() for table in own.output.listing.totals()
+    }
+    parents = {}
+    for name, own in manifests.items():
+        stages = dict.fromkeys(map(writers.get, own.cache_key["inputs"]))
+        parents[name] = [stage for stage in stages if stage and stage != name]
+        if not parents[name] and name != "ingest":
+            parents[name] = ["ingest"]
+    notes = {name: f"{own.seconds:,.1f} s" for name, own in manifests.items()}
+    reads = " ".join(f"{name} reads from {', '.join(own)}." for name, own in parents.items() if own)
+    picture = charts.stage_tree(parents, notes, f"The stages as a tree, with their times. {reads}")
+    return Card("Stages", "Each hangs from the last stage that it waits for.", picture)
 
 
-def _changes(before: Snapshot, now: Snapshot) -> Card:
+def _output_card(manifests: dict[str, Manifest]) -> Card:
+    totals = {name: own.output.listing.total() for name, own in manifests.items()}
+    rows = [(name, f"{total.rows:,}", size(total.size_bytes)) for name, total in totals.items()]
+    most = max(total.size_bytes for total in totals.values()) or 1
+    bars = [total.size_bytes / most for total in totals.values()]
+    return Card("Output", columns=("Stage", "Rows", "Size"), rows=rows, bars=bars)
+
+
+def _changes_card(before: Snapshot, now: Snapshot) -> Card:
     old, new = (snapshot.manifest("ingest").output.stats for snapshot in (before, now))
     rows = [
         ("Documents", f"{counts_of(before)['documents']:,} → {counts_of(now)['documents']:,}"),
@@ -68,4 +68,4 @@ def _changes(before: Snapshot, now: Snapshot) -> Card:
     note = f"Stages built anew: {', '.join(built) or 'none'}."
     if now.restores:
         note = f"This is a rollback to snapshot {now.restores}."
-    return Card(f"Since snapshot {before.number}", note, None, ("What", "Change"), rows)
+    return Card(f"Since snapshot {before.number}", note, columns=("What", "Change"), rows=rows)

@@ -7,6 +7,6 @@ from corpusmill.store.table_set import Tables
 
 
 def sample_segments(tables: Tables, table: Table, most: int) -> tuple[list[Segment], bool]:
-    """Some of those with rows in the table, evenly spaced, and whether others are left out."""
+    """Return evenly spaced segments with rows in the table, and whether others are left out."""
     names = list(dict.fromkeys(file.part for file in tables[table].files))
     return [Segment(name, tables.part(name)) for name in spread(names, most)], len(names) > most

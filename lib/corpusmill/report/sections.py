@@ -34,7 +34,7 @@ class Section:
     cards: list[Card] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def rank(
+    def add_ranking(
         self, title: str, columns: Sequence[str], rows: Iterable[tuple[str, float]], note: str = ""
     ) -> None:
         """Add a table with a bar for each value, unless it would be empty."""
@@ -42,7 +42,7 @@ class Section:
             most = max(value for _, value in listed) or 1
             cells = [(shortened(label), number(value)) for label, value in listed]
             bars = [value / most for _, value in listed]
-            self.cards.append(Card(title, note, None, columns, cells, bars))
+            self.cards.append(Card(title, note, columns=columns, rows=cells, bars=bars))
 
 
 def shortened(text: str) -> str:

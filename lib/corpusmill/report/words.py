@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from corpusmill.arrays import Array, to_numpy
+from corpusmill.arrays import Array, to_numpy, value_counts
 from corpusmill.index.live_index import LiveIndex
 from corpusmill.index.tables import IDF
 from corpusmill.index.term_stats import top_terms
@@ -34,43 +34,42 @@ def words_section(snapshot: Snapshot) -> Section:
 
     if "idf" in snapshot.stages and (stored := snapshot.tables("idf")[IDF]).rows:
         index = LiveIndex(snapshot)
-        section.cards += [_zipf(stored), _idf(stored, index.documents)]
+        section.cards += [_zipf_card(stored), _idf_card(stored, index.documents)]
         if is_readable("index", "Informative terms", "top ROOT --by information"):
             terms = top_terms(index, "information", TOP_ROWS)["terms"]
             percents = [(row["term"], 100 * row["share"]) for row in terms if row["share"]]
             note = "Terms as indexed, with their share of the information about documents."
-            section.rank("Informative terms", ("Term", "%"), percents, note)
+            section.add_ranking("Informative terms", ("Term", "%"), percents, note)
     if is_readable("ngrams", "N-grams", "lm top ROOT"):
         counts = StoredCounts(snapshot)
         for order in range(min(2, counts.order), min(3, counts.order) + 1):
             ngrams = counts.top(order, _CANDIDATES)
             top = [row for row in ngrams if not {"<s>", "</s>"} & {*row["words"]}]
             listed = [(" ".join(row["words"]), row["count"]) for row in top[:TOP_ROWS]]
-            section.rank(f"Commonest {order}-grams", ("Words", "Count"), listed)
+            section.add_ranking(f"Commonest {order}-grams", ("Words", "Count"), listed)
             if order == 3:
-                section.warnings += _boilerplate(top)
+                section.warnings += _boilerplate_warnings(top)
     if is_readable("cooccurrence", "Collocations", "top ROOT --by pmi"):
         min_count = max(5, round(snapshot.manifest("tokenize").output.stats["tokens"] ** 0.5 / 50))
         found = collocations(snapshot, TOP_ROWS, min_count)
         pairs = [(" · ".join(row["words"]), row["pmi"]) for row in found if row["pmi"] > 0]
         note = f"Of pairs seen at least {min_count:,} times."
-        section.rank("Collocations", ("Pair", "PMI, bits"), pairs, note)
+        section.add_ranking("Collocations", ("Pair", "PMI, bits"), pairs, note)
     return section
 
 
-def _value_counts(stored: StoredTable, name: str) -> tuple[Array, Array]:
+def _terms_by_value(stored: StoredTable, name: str) -> tuple[Array, Array]:
     """The distinct values from the largest down, and how many terms have each."""
     terms = Counter[int]()
     for rows in stored.batches([name], groups_at_once=64):
-        values, counts = np.unique(to_numpy(rows[0]), return_counts=True)
-        terms.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+        terms.update(value_counts(rows[0]))
     values = np.array(sorted(terms, reverse=True))
     return values, np.array([terms[value] for value in values])
 
 
-def _zipf(stored: StoredTable) -> Card:
-    """The fit takes ranks evenly on the log scale, or the rare terms would decide it alone."""
-    counts, terms = _value_counts(stored, "cf")
+def _zipf_card(stored: StoredTable) -> Card:
+    """Plot count against rank. Ranks are even on a log scale, or rare terms would rule the fit."""
+    counts, terms = _terms_by_value(stored, "cf")
     ranks = np.unique(np.geomspace(1, stored.rows, 80).round().astype(int))
     found = counts[np.searchsorted(np.cumsum(terms), ranks)]
     series, note = {"Terms": (ranks, found)}, f"{stored.rows:,} terms, stop words included."
@@ -89,8 +88,8 @@ def _zipf(stored: StoredTable) -> Card:
     return Card("Zipf's law", note, picture)
 
 
-def _idf(stored: StoredTable, documents: int) -> Card:
-    df, terms = _value_counts(stored, "df")
+def _idf_card(stored: StoredTable, documents: int) -> Card:
+    df, terms = _terms_by_value(stored, "df")
     idf = np.log(documents / df)
     counts, edges = np.histogram(idf, 20, (0, np.log(documents) or 1), weights=terms)
     note = f"{terms[df == 1].sum() / terms.sum():.0%} of the terms are in one document only."
@@ -99,8 +98,8 @@ def _idf(stored: StoredTable, documents: int) -> Card:
     return Card("Inverse document frequency", note, picture)
 
 
-def _boilerplate(trigrams: list[Json]) -> list[str]:
-    """In natural text the commonest trigrams do not chain into one phrase of nearly one count."""
+def _boilerplate_warnings(trigrams: list[Json]) -> list[str]:
+    """Warn if the commonest trigrams chain into a phrase of nearly one count, as no prose does."""
     following = {tuple(row["words"][:2]): row for row in reversed(trigrams) if row["count"] >= 10}
     phrases = []
     for row in following.values():
