@@ -5,13 +5,14 @@ import pty
 import shlex
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
 import pytest
 
 from corpusmill.cli import main
-from corpusmill.cli.contents import CONTENTS, EXAMPLES
+from corpusmill.cli.contents import CONTENTS, EXAMPLES, MODULES, commands_in
 from tests.support.reference_pages import commands
 from tests.support.roots import DEMO
 from tests.system.processes import SCRIPTS, cli
@@ -21,6 +22,22 @@ def test_help_lists_every_command_in_a_group():
     text = cli("--help").stdout
     assert all(f"\n{title}:\n" in text for title in CONTENTS)
     assert all(f"\n  {name} " in text for name in main.commands)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_the_commands_of_each_module_are_listed(module):
+    assert tuple(commands_in(module)) == MODULES[module]
+
+
+@pytest.mark.parametrize(
+    ("name", "unneeded"), [("build", "corpusmill.api.corpus"), ("search", "corpusmill.api.lm")]
+)
+def test_a_command_imports_only_what_it_needs(name, unneeded):
+    code = (
+        f"import sys, corpusmill.cli; corpusmill.cli.main.commands[{name!r}]; print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {unneeded, "corpusmill.cli.classify", "pyarrow.compute"} & set(loaded)
 
 
 @pytest.mark.parametrize(("path", "command"), list(commands()), ids=lambda v: getattr(v, "name", v))

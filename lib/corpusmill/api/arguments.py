@@ -74,9 +74,10 @@ def job_settings(
     config: Location | None, settings: Mapping[str, Any] | None, used: tuple[str, ...]
 ) -> Json:
     """The checked values whose keys start with one of `used`. A file may well hold others too."""
-    given = read_config(config, settings) | flatten(settings or {})
-    Settings().changed(given)
-    for key in flatten(settings or {}):
+    assigned = flatten(settings or {})
+    given = read_config(config, settings) | assigned
+    Settings().changed(given)  # refuses a bad key or value
+    for key in assigned:
         if not key.startswith(used):
             log.warning("%s is ignored here, where only %s apply", key, "*, ".join(used) + "*")
     return {key: value for key, value in given.items() if key.startswith(used)}

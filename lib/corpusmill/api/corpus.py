@@ -9,7 +9,7 @@ from corpusmill.api.arguments import Location
 from corpusmill.api.exports import Exports
 from corpusmill.api.graph import GraphQueries
 from corpusmill.api.index import IndexQueries
-from corpusmill.api.lm import NgramQueries
+from corpusmill.api.ngrams import NgramQueries
 from corpusmill.api.root import OpenRoot
 from corpusmill.api.search import SearchQueries
 from corpusmill.api.sql import SqlQueries
@@ -58,11 +58,8 @@ class Corpus(
 
     def rejects(self, *, last_run: bool = False) -> list[dict[str, Any]]:
         """File, position and reason of each reject of the snapshot, or of the last run."""
-        return list(
-            list_rejects(
-                self._root.storage, self._root.snapshot() if self._root.stored else None, last_run
-            )
-        )
+        snapshot = self._root.snapshot() if self._root.stored else None
+        return list(list_rejects(self._root.storage, snapshot, last_run))
 
     def tables(self) -> dict[str, Any]:
         """Rows, bytes and Parquet files of each table that has rows."""
@@ -90,5 +87,6 @@ class Corpus(
         from corpusmill.report.page import report_format
 
         format, warnings = report_format(self._root.snapshot())
-        size_bytes = write_export(format, absolute(output), self._root.endpoint)
-        return {"output": absolute(output), "bytes": size_bytes, "warnings": warnings}
+        location = absolute(output)
+        size_bytes = write_export(format, location, self._root.endpoint)
+        return {"output": location, "bytes": size_bytes, "warnings": warnings}

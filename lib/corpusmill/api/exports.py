@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from corpusmill.api import embedding, graph, index, lm, sql
+from corpusmill.api import embedding, graph, index, sql
 from corpusmill.api import vectors as word_vectors
 from corpusmill.api.root import Queries
 from corpusmill.errors import InputError
@@ -25,19 +25,21 @@ def _of_vectors(kinds: Iterable[str]) -> dict[str, Export]:
     return {kind: Export(partial(word_vectors.export_words, kind=kind)) for kind in kinds}
 
 
-EXPORTS = {
-    "documents": Export(
-        sql.export_documents, ("format", "where", "dropped", "mask_addresses", "spark")
-    ),
-    "matrix": Export(index.export_matrix, ("tf", "idf")),
-    "ciff": Export(index.export_ciff),
-    "graph": Export(graph.export_graph, ("level",)),
-    "graphml": Export(graph.export_graphml, ("level", "k", "ids")),
-    "arpa": Export(lm.export_arpa),
-    **_of_vectors(by_kind(built_in_tables().values())),
-    "embeddings": Export(embedding.export_embeddings),
-    "document-vectors": Export(word_vectors.export_documents, ("vectors", "pooling")),
-}
+def built_in_exports() -> dict[str, Export]:
+    from corpusmill.api import lm  # a search starts faster without it
+
+    of_documents = ("format", "where", "dropped", "mask_addresses", "spark")
+    return {
+        "documents": Export(sql.export_documents, of_documents),
+        "matrix": Export(index.export_matrix, ("tf", "idf")),
+        "ciff": Export(index.export_ciff),
+        "graph": Export(graph.export_graph, ("level",)),
+        "graphml": Export(graph.export_graphml, ("level", "k", "ids")),
+        "arpa": Export(lm.export_arpa),
+        **_of_vectors(by_kind(built_in_tables().values())),
+        "embeddings": Export(embedding.export_embeddings),
+        "document-vectors": Export(word_vectors.export_documents, ("vectors", "pooling")),
+    }
 
 
 class Exports(Queries):
@@ -75,9 +77,9 @@ class Exports(Queries):
         `embeddings` go to Parquet too.
         Only an export of the same kind is overwritten.
         """
-        exports = EXPORTS
+        exports = built_in_exports()
         if kind not in exports:
-            exports = exports | _of_vectors(word_vectors.vector_kinds(self._root))
+            exports |= _of_vectors(word_vectors.vector_kinds(self._root))
         if kind not in exports:
             raise InputError(f"cannot export {kind!r}. Choose from: {', '.join(exports)}")
         if kind != "matrix" and (tf or idf):

@@ -1,4 +1,4 @@
-"""N-gram counts and language models."""
+"""Language models: asking one, scoring a corpus with it, and ARPA files."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,8 @@ from corpusmill.api.arguments import (
     locations,
     positive,
 )
-from corpusmill.api.root import OpenRoot, Queries
+from corpusmill.api.ngrams import stored_counts
+from corpusmill.api.root import OpenRoot
 from corpusmill.errors import InputError
 from corpusmill.ingest.job_input import READING, JobInput
 from corpusmill.ingest.settings import InputSettings
@@ -23,7 +24,6 @@ from corpusmill.lm import predict
 from corpusmill.lm.document_filter import FilterOptions, Selection
 from corpusmill.lm.mixture import Mixture
 from corpusmill.lm.model import MODEL_FOLDER, NgramModel
-from corpusmill.lm.stupid_backoff import StoredCounts
 from corpusmill.nnlm.model import stored_mixture
 from corpusmill.pipeline.job_output import empty_folder
 from corpusmill.pipeline.settings import Settings, endpoint_in
@@ -52,23 +52,6 @@ def open_lm(
     return LanguageModel(model, kind=kind, snapshot=snapshot, settings=settings)
 
 
-class NgramQueries(Queries):
-    def ngram(self, words: str, *, start: bool = False, end: bool = False) -> dict[str, Any]:
-        """The count of the words, and the stupid-backoff score of the last.
-
-        `start` and `end` put the sentence markers before and after them.
-        """
-        return StoredCounts(self._root.snapshot("ngrams")).ngram(words, start, end)
-
-    def stupid_backoff(self, sentence: str) -> dict[str, Any]:
-        """The stupid-backoff score of a sentence, word by word. It is no probability."""
-        return StoredCounts(self._root.snapshot("ngrams")).sentence(sentence)
-
-    def top_ngrams(self, order: int, k: int = 10) -> list[dict[str, Any]]:
-        """Words and count of the k commonest n-grams of an order."""
-        return StoredCounts(self._root.snapshot("ngrams")).top(order, positive(k))
-
-
 class LanguageModel:
     """Takes raw text, and tokenizes it as the training text was. Nothing here starts Java."""
 
@@ -81,7 +64,7 @@ class LanguageModel:
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self._settings = Settings().changed(job_settings(None, settings, ("input.", "storage.")))
-        self._model = load_model(model, kind, snapshot, self._settings[StorageSettings].endpoint)
+        self._model = _load_model(model, kind, snapshot, self._settings[StorageSettings].endpoint)
 
     def describe(self) -> dict[str, Any]:
         """Order, smoothing, tokenizer, the number of n-grams, and the discounts or weights.
@@ -168,7 +151,7 @@ def score_corpus(
     others into head, middle and tail. With `stupid_backoff`, the n-gram counts of the root `model`
     give a score in place of a perplexity. `kind` and `snapshot` are as for `open_lm`.
     """
-    from corpusmill.lm.jobs.score_corpus import scoring_job
+    from corpusmill.lm.jobs.score_corpus import Scorer, scoring_job
     from corpusmill.pipeline.job import run_job
 
     given = job_settings(config, settings, READING)
@@ -178,16 +161,15 @@ def score_corpus(
     if stupid_backoff and (split or max_perplexity is not None):
         raise InputError("stupid backoff gives a score and no perplexity to keep or split by")
     endpoint = chosen[StorageSettings].endpoint
-    source: StoredCounts | Mixture
     if stupid_backoff:
         refuse_neural_backoff(kind)
         root = OpenRoot(model, snapshot, {"storage.endpoint": endpoint})
-        source = StoredCounts(root.snapshot("ngrams"))
+        scorer = Scorer.of_counts(stored_counts(root))
     else:
-        source = load_model(model, kind, snapshot, endpoint)
+        scorer = Scorer.of_model(_load_model(model, kind, snapshot, endpoint))
     documents = JobInput(locations(inputs), empty_folder(output, chosen), format, given)
     options = FilterOptions(selection, output_format, scores_only)
-    return run_job(scoring_job(source, documents, options), chosen, spark)
+    return run_job(scoring_job(scorer, documents, options), chosen, spark)
 
 
 def import_arpa(
@@ -230,7 +212,7 @@ def refuse_neural_backoff(kind: str) -> None:
         raise InputError(f"stupid backoff scores by n-gram counts, and not by a {kind} model")
 
 
-def load_model(
+def _load_model(
     location: Location, kind: str, snapshot: int | None, endpoint: str | None
 ) -> Mixture:
     if kind not in MODEL_KINDS:

@@ -85,8 +85,9 @@ def rollback(
 
 
 def _as_stored(root: Location, number: int | None, settings: Mapping[str, Any] | None) -> Snapshot:
-    reaching = {"storage.endpoint": endpoint} if (endpoint := endpoint_in(settings or {})) else {}
-    return OpenRoot(root, number, reaching).published()
+    """Open a snapshot without masks. Of the settings, only the endpoint is used."""
+    endpoint = endpoint_in(settings or {})
+    return OpenRoot(root, number, {"storage.endpoint": endpoint} if endpoint else {}).published()
 
 
 def migrate(root: Location, *, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:

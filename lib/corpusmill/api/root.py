@@ -41,7 +41,7 @@ def storage_of(location: Location, settings: Mapping[str, Any] | None) -> Storag
 
 
 class OpenRoot:
-    """It stays with its snapshot, whatever is published later. Only blocks take effect in it."""
+    """A root at one snapshot, whatever is published later. Only blocks take effect in it."""
 
     def __init__(
         self, root: Location, number: int | None = None, settings: Mapping[str, Any] | None = None
@@ -61,13 +61,15 @@ class OpenRoot:
         self.endpoint = self.settings[StorageSettings].endpoint
         if settings:
             self._warn_of_build_settings()
-        self._masked, self.blocklist, self._valid_until = self.stored, Blocklist(storage), 0.0
+        self.blocklist = Blocklist(storage)
+        self._masked = self.stored
+        self._valid_until = 0.0
         self._readers: dict[Callable[..., Any], Any] = {}
         if stored and blocks:
             self._follow(blocks)
 
     def published(self) -> Snapshot:
-        """The snapshot as it is stored, with whatever has been blocked since."""
+        """The snapshot as it is stored, which still shows what has been blocked since."""
         if self.stored is None:
             root = self.storage.location
             raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
@@ -115,9 +117,10 @@ class OpenRoot:
 
 
 def _blocks_ahead(storage: Storage) -> Blocklist | None:
-    """On object storage they come with the snapshot. A failure is left to the first answer."""
-    with suppress(CorpusmillError):
-        return None if storage.is_local else load_blocklist(storage)
+    """On object storage, blocks are read with the snapshot. The first answer reports a failure."""
+    if not storage.is_local:
+        with suppress(CorpusmillError):
+            return load_blocklist(storage)
     return None
 
 

@@ -23,9 +23,7 @@ from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.table import Table
 from corpusmill.text.settings import TextSettings
-from corpusmill.vectors.collocations import collocations
 from corpusmill.vectors.keyed_vectors import KeyedVectors, cosine
-from corpusmill.vectors.ppmi_reader import describe_pair, similar_words
 from corpusmill.vectors.tables import by_kind
 
 
@@ -87,6 +85,8 @@ def vectors_of(root: OpenRoot, vectors: str | None) -> KeyedVectors:
 class VectorQueries(Queries):
     def ppmi(self, word: str, context: str) -> dict[str, Any]:
         """The weighted count of a pair, and its PPMI in bits."""
+        from corpusmill.vectors.ppmi_reader import describe_pair
+
         return describe_pair(self._root.snapshot("ppmi"), word, context)
 
     def similar(self, word: str, k: int = 10, *, vectors: str = "ppmi") -> list[dict[str, Any]]:
@@ -95,11 +95,15 @@ class VectorQueries(Queries):
         `vectors` is ppmi, svd, word2vec, glove, nnlm, or a folder that `import_vectors` wrote.
         """
         if vectors == "ppmi":
+            from corpusmill.vectors.ppmi_reader import similar_words
+
             return similar_words(self._root.snapshot("ppmi"), word, positive(k))
         return WordVectors(vectors_of(self._root, vectors)).similar(word, k)
 
     def collocations(self, k: int = 10, *, min_count: float = 10) -> list[dict[str, Any]]:
         """Words, count and PMI of the k pairs with the highest PMI, of those seen so often."""
+        from corpusmill.vectors.collocations import collocations
+
         return collocations(self._root.snapshot("cooccurrence"), positive(k), min_count)
 
 
@@ -112,7 +116,7 @@ class WordVectors:
 
     def vector(self, word: str) -> Array:
         """The word's vector as stored, not scaled to unit length."""
-        self._keyed.unit_vectors([word])
+        self._keyed.unit_vectors([word])  # refuses an unknown word
         return self._keyed.vectors([word])[0][0]
 
     def similar(self, word: str, k: int = 10) -> list[dict[str, Any]]:

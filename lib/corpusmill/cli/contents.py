@@ -1,8 +1,38 @@
-"""How `--help` lists the commands, and the example that each one shows."""
+"""The commands: the module of each, their sections in `--help`, and their examples."""
 
 import copy
+import gc
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
 
 import click
+
+MODULES = {
+    "build": ("demo", "build", "refresh"),
+    "doctor": ("doctor",),
+    "corpus": ("status", "rejects", "tables", "report"),
+    "sql": ("sql", "diff"),
+    "exports": ("export",),
+    "search": ("search", "count", "related"),
+    "evaluation": ("eval", "batch"),
+    "index": ("term", "top", "keywords", "analyze"),
+    "graph": ("ranks", "degrees", "impact"),
+    "lm": ("ngram", "lm"),
+    "vectors": (
+        "ppmi",
+        "similar",
+        "similarity",
+        "analogy",
+        "eval-vectors",
+        "plot-words",
+        "import-vectors",
+    ),
+    "classify": ("classify", "regress", "tag"),
+    "maintenance": ("check-run", "verify", "rollback", "gc", "migrate"),
+}
+"""The names of the `COMMANDS` in each module of this package."""
+_MODULE_OF = {name: module for module, names in MODULES.items() for name in names}
 
 
 def _model_examples(group: str, training: str, test_file: str) -> dict[str, str]:
@@ -84,6 +114,26 @@ EXAMPLES = {
 }
 
 
+class LazyCommands(Mapping[str, click.Command]):
+    """The commands by name. A module is imported only when one of its commands is asked for."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        return commands_in(_MODULE_OF[name])[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MODULE_OF)
+
+    def __len__(self) -> int:
+        return len(_MODULE_OF)
+
+
+@cache
+def commands_in(module: str) -> dict[str, click.Command]:
+    commands = import_module(f"corpusmill.cli.{module}").COMMANDS
+    gc.freeze()  # collecting what the imports made would take a tenth of a search's time, at exit
+    return {command.name: _with_example(command) for command in commands}
+
+
 class Sections(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, paths in CONTENTS.items():
@@ -92,11 +142,11 @@ class Sections(click.Group):
                 formatter.write_dl([(n, self.commands[n].get_short_help_str(200)) for n in names])
 
 
-def with_example(command: click.Command, parent: str = "") -> click.Command:
-    """The command with its example. It is a copy, since groups share some commands."""
+def _with_example(command: click.Command, parent: str = "") -> click.Command:
+    """Return a copy of the command with its example, since groups share some commands."""
     path = f"{parent} {command.name}".strip()
     shown = copy.copy(command)
     shown.epilog = f"\b\nExample:\n  {EXAMPLES[path]}"
     if isinstance(shown, click.Group):
-        shown.commands = {name: with_example(own, path) for name, own in shown.commands.items()}
+        shown.commands = {name: _with_example(own, path) for name, own in shown.commands.items()}
     return shown

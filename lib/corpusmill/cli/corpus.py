@@ -9,7 +9,6 @@ import corpusmill
 from corpusmill.cli import printing
 from corpusmill.cli.command import command
 from corpusmill.cli.options import opened
-from corpusmill.cli.printing import escape_control_chars
 from corpusmill.store.records import Json
 
 _BLOCKS_SHOWN = 20
@@ -33,50 +32,47 @@ def _status(state: Json) -> Iterator[str]:
     if state["snapshot"] is None:
         yield "Nothing is published yet."
     else:
-        yield "Snapshot {snapshot} of {created}: {documents:,} documents".format_map(state)
-        if state["restores"]:
-            yield f"It is a rollback to snapshot {state['restores']}."
-        yield f"Records: {printing.counts(state['records'])}"
-        if state["skipped"]:
-            yield "Skipped: " + escape_control_chars(
-                ", ".join(f"{k} ({n:,})" for k, n in state["skipped"].items())
-            )
-        yield from printing.filtered(state)
-        yield f"Links: {printing.counts(state['links'])}"
-        yield from printing.table(
-            [
-                {
-                    "stage": name,
-                    "seconds": round(stage["seconds"], 1),
-                    "size": printing.size(stage["bytes"]),
-                    "state": "behind" if stage["behind"] else "current",
-                }
-                for name, stage in state["stages"].items()
-            ]
-        )
-        for stage in state["stages"].values():
-            yield from (f"Note: {escape_control_chars(warning)}" for warning in stage["warnings"])
+        yield from _snapshot(state)
     if blocks := state["blocks"]:
-        shown = (
-            ""
-            if len(blocks) <= _BLOCKS_SHOWN
-            else f"; the first {_BLOCKS_SHOWN}, or all with --json"
-        )
-        yield f"Blocks ({len(blocks):,}{shown}):"
+        is_cut = len(blocks) > _BLOCKS_SHOWN
+        note = f"; the first {_BLOCKS_SHOWN}, or all with --json" if is_cut else ""
+        yield f"Blocks ({len(blocks):,}{note}):"
         yield from (f"  {line}" for line in blocks[:_BLOCKS_SHOWN])
     run = state["last_run"]
     if run and run["exit_code"]:
         yield f"The last run failed with exit code {run['exit_code']}:"
-        yield from (f"  {escape_control_chars(line)}" for line in run["error"].split("\n"))
+        yield from (f"  {line}" for line in run["error"].split("\n"))
     elif run and run.get("published") is False:
         yield f"The last run, at {run['ended'][:19]}Z, had nothing to do."
 
 
-def _reported(result: Json) -> Iterator[str]:
-    yield printing.escape_control_chars(f"Wrote {result['output']}.")
-    yield from (
-        f"Warning: {printing.escape_control_chars(warning)}" for warning in result["warnings"]
+def _snapshot(state: Json) -> Iterator[str]:
+    yield "Snapshot {snapshot} of {created}: {documents:,} documents".format_map(state)
+    if state["restores"]:
+        yield f"It is a rollback to snapshot {state['restores']}."
+    yield f"Records: {printing.counts(state['records'])}"
+    if state["skipped"]:
+        yield "Skipped: " + ", ".join(f"{kind} ({n:,})" for kind, n in state["skipped"].items())
+    yield from printing.filtered(state)
+    yield f"Links: {printing.counts(state['links'])}"
+    yield from printing.table(
+        [
+            {
+                "stage": name,
+                "seconds": round(stage["seconds"], 1),
+                "size": printing.size(stage["bytes"]),
+                "state": "behind" if stage["behind"] else "current",
+            }
+            for name, stage in state["stages"].items()
+        ]
     )
+    for stage in state["stages"].values():
+        yield from (f"Note: {warning}" for warning in stage["warnings"])
+
+
+def _reported(result: Json) -> Iterator[str]:
+    yield f"Wrote {result['output']}."
+    yield from (f"Warning: {warning}" for warning in result["warnings"])
 
 
 @command(_status)

@@ -15,7 +15,7 @@ from corpusmill.search.searcher import MODELS
 from corpusmill.store.records import Json
 
 _HEADLINE = ["AP", "nDCG@10", "RR", "P@10", "R@100"]
-_MOST_ACROSS = 8
+_MOST_COLUMNS = 10
 _SIGNIFICANT = 0.05
 
 
@@ -44,7 +44,7 @@ def _figure(value: float | None, p_value: float | None = None) -> str:
 def _grid(corner: str, rows: Json) -> Iterator[str]:
     """A row for each system, unless there are too many measures to fit."""
     columns = list(next(iter(rows.values())))
-    if len(columns) > _MOST_ACROSS + 2:
+    if len(columns) > _MOST_COLUMNS:
         # No file's name is empty, so none can take the place of the first column.
         return printing.table([{"": c} | {r: rows[r][c] for r in rows} for c in columns])
     return printing.table([{corner: name} | row for name, row in rows.items()])
@@ -55,7 +55,8 @@ def _scores(result: Json) -> Iterator[str]:
     asked = click.get_current_context().params["measures"]
     tunings = {name: system["tuning"] for name, system in result.items() if "tuning" in system}
     optimized = [tuning["measure"] for tuning in tunings.values()]
-    names = list(takewhile("topics".__ne__, first)) if asked else [*_HEADLINE, *optimized]
+    measured = list(takewhile(lambda key: key != "topics", first))  # the measures come first
+    names = measured if asked else [*_HEADLINE, *optimized]
     for name, system in result.items():
         for details in (_topics(name, system, names), _curves(name, system)):
             if details:
@@ -70,8 +71,7 @@ def _scores(result: Json) -> Iterator[str]:
     yield from _grid("system", rows)
     yield f"Judged topics: {first['topics']:,}."
     if len(result) > 1:
-        name = printing.escape_control_chars(baseline)
-        yield f"* differs from {name}: paired t-test, p < {_SIGNIFICANT}."
+        yield f"* differs from {baseline}: paired t-test, p < {_SIGNIFICANT}."
     for name, tuning in tunings.items():
         yield from _tuning(name, tuning)
 
@@ -117,9 +117,7 @@ def _curves(name: str, system: Json) -> list[Json]:
 
 
 def _written(result: Json) -> Iterator[str]:
-    yield printing.escape_control_chars(
-        "Wrote {results:,} results for {topics:,} topics to {output}".format_map(result)
-    )
+    yield "Wrote {results:,} results for {topics:,} topics to {output}".format_map(result)
 
 
 @command(_scores, "eval")

@@ -7,9 +7,8 @@ import click
 
 import corpusmill
 from corpusmill.api.arguments import OUTPUT_FORMATS
-from corpusmill.api.exports import EXPORTS
+from corpusmill.api.exports import built_in_exports
 from corpusmill.api.graph import SUBGRAPH_NODES
-from corpusmill.cli import printing
 from corpusmill.cli.command import command
 from corpusmill.cli.options import opened, spark_options
 from corpusmill.graph.levels import LEVELS
@@ -18,14 +17,14 @@ from corpusmill.store.records import Json
 
 def _written(result: Json) -> Iterator[str]:
     counts = (f"{n:,} {what}" for what, n in result.items() if what not in ("output", "left_out"))
-    yield printing.escape_control_chars(f"Wrote {result['output']}: {', '.join(counts)}.")
+    yield f"Wrote {result['output']}: {', '.join(counts)}."
     if result.get("left_out"):
         yield f"Left out {result['left_out']:,} nodes of lower PageRank. Raise -k for more."
 
 
 @command(_written)
 @opened
-@click.argument("kind", metavar="{" + "|".join(EXPORTS) + "}")
+@click.argument("kind", metavar="{" + "|".join(built_in_exports()) + "}")
 @click.option(
     "--output",
     required=True,

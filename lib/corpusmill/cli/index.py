@@ -13,7 +13,7 @@ from corpusmill.store.records import Json
 
 
 def _analysis(result: Json) -> Iterator[str]:
-    yield f"Normalised: {printing.escape_control_chars(result['normalised'])}"
+    yield f"Normalised: {result['normalised']}"
     yield f"Language: {result['language']}"
     tokens = [token | {"stop": "yes" if token["stop"] else ""} for token in result["tokens"]]
     yield from printing.table(tokens)

@@ -19,7 +19,6 @@ from corpusmill.cli.options import (
     spark_options,
     which_snapshot,
 )
-from corpusmill.cli.printing import accounting
 from corpusmill.store.records import Json
 
 _NOT_IN_TOTALS = ("words", "zero_probability")
@@ -78,11 +77,11 @@ def _word_by_word(result: Json) -> Iterator[str]:
 
 def _sentences(sentences: list[Json]) -> Iterator[str]:
     for each in sentences:
-        yield printing.escape_control_chars(each["text"]) + ("" if each["ended"] else " ...")
+        yield each["text"] + ("" if each["ended"] else " ...")
 
 
 def _scored(result: Json) -> Iterator[str]:
-    yield from accounting(result)
+    yield from printing.accounting(result)
     totals = "Tokens: {tokens:,}, of which {oov:,} unknown. Empty documents: {empty:,}."
     yield totals.format_map(result)
     if result.get("zero_probability"):
@@ -97,15 +96,7 @@ def _scored(result: Json) -> Iterator[str]:
 
 def _imported(result: Json) -> Iterator[str]:
     size = f"order {result['order']}, {sum(result['ngrams']):,} n-grams"
-    yield printing.escape_control_chars(f"Wrote {result['output']}: {size}.")
-
-
-@click.group()
-def lm() -> None:
-    """Ask a language model, or score a corpus with it.
-
-    MODEL is a root that was built with `--stages lm` or `nnlm`, or a folder from `lm import`.
-    """
+    yield f"Wrote {result['output']}: {size}."
 
 
 @command(printing.one_row)
@@ -216,7 +207,14 @@ def import_arpa(**arguments: Any) -> Any:
     return corpusmill.import_arpa(**arguments)
 
 
-for each in (describe, sentence, perplexity, next_words, generate, top, score, import_arpa):
-    lm.add_command(each)
+@click.group(
+    commands=[describe, sentence, perplexity, next_words, generate, top, score, import_arpa]
+)
+def lm() -> None:
+    """Ask a language model, or score a corpus with it.
+
+    MODEL is a root that was built with `--stages lm` or `nnlm`, or a folder from `lm import`.
+    """
+
 
 COMMANDS = (ngram, lm)

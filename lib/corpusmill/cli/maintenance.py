@@ -9,25 +9,17 @@ import corpusmill
 from corpusmill.cli import printing
 from corpusmill.cli.build import metrics_file
 from corpusmill.cli.command import command
-from corpusmill.cli.options import (
-    spark_options,
-    which_snapshot,
-)
-from corpusmill.cli.printing import escape_control_chars
+from corpusmill.cli.options import spark_options, which_snapshot
 from corpusmill.store.records import Json
 
 
 def _verification(result: Json) -> Iterator[str]:
     for found in result["problems"]:
-        yield escape_control_chars(": ".join(filter(None, (found["file"], found["problem"]))))
+        yield ": ".join(filter(None, (found["file"], found["problem"])))
     if result["ok"]:
-        rebuilt = ", and it equals a rebuild" if result["rebuilt"] else ""
-        yield (
-            "Snapshot {snapshot} is sound: {files:,} files, {invariants} invariants".format_map(
-                result
-            )
-            + rebuilt
-            + "."
+        sound = "Snapshot {snapshot} is sound: {files:,} files, {invariants} invariants"
+        yield sound.format_map(result) + (
+            ", and it equals a rebuild." if result["rebuilt"] else "."
         )
     if result.get("not_rebuilt"):
         yield f"Not rebuilt, since they are behind or trained: {', '.join(result['not_rebuilt'])}."
@@ -46,11 +38,9 @@ def _restoration(result: Json) -> Iterator[str]:
 
 def _migration(result: Json) -> Iterator[str]:
     if result["migrated"]:
-        yield escape_control_chars(
-            "Migrated {root} from format {from_format} to {format}.".format_map(result)
-        )
+        yield "Migrated {root} from format {from_format} to {format}.".format_map(result)
     else:
-        yield escape_control_chars("Nothing to do: {root} has format {format}.".format_map(result))
+        yield "Nothing to do: {root} has format {format}.".format_map(result)
 
 
 def _garbage(result: Json) -> Iterator[str]:
@@ -103,9 +93,9 @@ def gc(**arguments: Any) -> Any:
 
 @command(_migration)
 @click.argument("root")
-def migrate(root: str, settings: Json) -> Any:
+def migrate(**arguments: Any) -> Any:
     """Bring a root or a model folder of an earlier release up to date."""
-    return corpusmill.migrate(root, settings=settings)
+    return corpusmill.migrate(**arguments)
 
 
 COMMANDS = (check_run, verify, rollback, gc, migrate)

@@ -1,7 +1,7 @@
 """The options that several commands have."""
 
 from collections.abc import Callable
-from functools import reduce, wraps
+from functools import wraps
 from typing import Any
 
 import click
@@ -23,8 +23,14 @@ which_snapshot = click.option("--snapshot", type=click.IntRange(1), help="By def
 
 
 def stacked(*decorators: Decorator) -> Decorator:
-    """As if written one above the other."""
-    return lambda function: reduce(lambda f, decorate: decorate(f), reversed(decorators), function)
+    """Join decorators into one, which acts as if they were written one above the other."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
 
 
 ranking_options = stacked(
@@ -43,7 +49,7 @@ ranking_options = stacked(
 
 
 def remote(work: Callable[..., Any]) -> Callable[..., Any]:
-    """For a function that takes `spark`, which then gets the URL."""
+    """Add `--remote` to a command. Its function gets the URL as `spark`."""
 
     @click.option("--remote", metavar="URL", help="A Spark Connect server, as sc://HOST:15002.")
     @wraps(work)
@@ -68,7 +74,7 @@ spark_options = stacked(
 
 
 def opened(ask: Callable[..., Any]) -> Callable[..., Any]:
-    """For a command whose first argument is a root. The function gets it as a `Corpus`."""
+    """Add ROOT and `--snapshot` to a command. Its function gets them as an open `Corpus`."""
 
     @click.argument("root")
     @which_snapshot

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import click
@@ -22,7 +22,7 @@ class Styled(str):
 
 
 def echo_line(line: str) -> None:
-    """Every line of an answer passes here, so text that a command forgot to escape stays text."""
+    """Print a line of an answer. All pass here, so a command need not escape its plain lines."""
     shown = line if isinstance(line, Styled) else escape_control_chars(line)
     click.echo(shown, color=False if os.environ.get("NO_COLOR") else None)
 
@@ -33,17 +33,15 @@ def escape_lines(text: str) -> str:
 
 
 def _cell(value: Any) -> str:
+    """A cell is escaped before it is measured, so that columns stay aligned."""
+    if value is None:
+        return "-"
+    if type(value) is int:
+        return f"{value:,}"
     if isinstance(value, float):
         return f"{value:.6g}"
-    if isinstance(value, list):
-        return escape_control_chars(" ".join(map(str, value)))
-    return (
-        "-"
-        if value is None
-        else f"{value:,}"
-        if type(value) is int
-        else escape_control_chars(str(value))
-    )
+    text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return escape_control_chars(text)
 
 
 def table(rows: Sequence[Json]) -> Iterator[str]:
@@ -60,7 +58,7 @@ def table(rows: Sequence[Json]) -> Iterator[str]:
         yield "  ".join(f"{cell:{align}{width}}" for cell, align, width in cells).rstrip()
 
 
-def counts(by_name: Json) -> str:
+def counts(by_name: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in by_name.items())
 
 
@@ -78,14 +76,12 @@ def size(size_bytes: int) -> str:
 def accounting(result: Json) -> Iterator[str]:
     """Each record that was read is in one count, and each kept one is written or dropped."""
     yield f"Records: {counts(result['records'])}."
-    yield escape_control_chars(
-        "Wrote {kept:,} of {documents:,} documents to {output}.".format_map(result)
-    )
+    yield "Wrote {kept:,} of {documents:,} documents to {output}.".format_map(result)
     for option, count in result["dropped"].items():
         yield f"Dropped by --{option.replace('_', '-')}: {count:,}."
 
 
-def filtered(result: dict[str, Any]) -> Iterator[str]:
+def filtered(result: Json) -> Iterator[str]:
     """What each rule has dropped or masked, in a build's result or a status."""
     for name, title in (("dropped", "Dropped"), ("masked_lines", "Masked lines")):
         if by_rule := result.get(name):

@@ -19,20 +19,22 @@ from corpusmill.search.searcher import MODELS
 from corpusmill.store.records import Json
 
 
-def _lines(answer: Any) -> Iterator[str]:
+def _lines(answer: Json | list[Any] | None) -> Iterator[str]:
+    """The answer is a count, a list of ids or of hits, or None after the prompt."""
+    if answer is None:
+        return
     if isinstance(answer, dict):
         yield str(answer["count"])
-    elif answer == []:
+    elif not answer:
         click.echo("No document matches.", err=True)
-    elif answer:
-        if isinstance(answer[0], dict) and "expanded_query" in answer[0]:
+    elif isinstance(answer[0], str):
+        yield from answer
+    else:
+        if "expanded_query" in answer[0]:
             terms = ("{term} {weight:.4f}".format_map(t) for t in answer[0]["expanded_query"])
-            yield escape_control_chars(f"Expanded query: {', '.join(terms)}")
+            yield f"Expanded query: {', '.join(terms)}"
         for rank, hit in enumerate(answer, 1):
-            if isinstance(hit, str):
-                yield escape_control_chars(hit)
-            else:
-                yield from _hit_lines(rank, hit)
+            yield from _hit_lines(rank, hit)
 
 
 def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
@@ -40,19 +42,23 @@ def _hit_lines(rank: int, hit: Json) -> Iterator[str]:
     heading = f"{rank:>2}. {hit['score']:.4f}  {id}  {click.style(title, bold=True)}"
     yield printing.Styled(heading.rstrip())
     if hit["url"] and hit["url"] != hit["id"]:
-        yield f"    {escape_control_chars(hit['url'])}"
+        yield f"    {hit['url']}"
     for name, value in hit.get("fields", {}).items():
         shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        yield escape_control_chars(f"    {name}: {shown}")
+        yield f"    {name}: {shown}"
     if text := hit.get("snippet"):
         yield printing.Styled(f"    {_highlighted(text, hit['highlights'])}")
-    for part in hit.get("explanation", ()):
-        tf = " + ".join(f"{count} in {field}" for field, count in part.get("tf", {}).items())
-        detail = tf and ": {query_tf:.4g} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(
-            part
-        )
-        note = ", weighed down as an inexact match" if part.get("inexact") else ""
-        yield escape_control_chars(f"    {part['score']:8.4f}  {part['part']}{detail}{tf}{note}")
+    yield from map(_score_part, hit.get("explanation", ()))
+
+
+def _score_part(part: Json) -> str:
+    line = "    {score:8.4f}  {part}".format_map(part)
+    if part.get("tf"):
+        line += ": {query_tf:.4g} in the query, df {df:,}, idf {idf:.4f}, tf ".format_map(part)
+        line += " + ".join(f"{count} in {field}" for field, count in part["tf"].items())
+    if part.get("inexact"):
+        line += ", weighed down as an inexact match"
+    return line
 
 
 def _highlighted(text: str, spans: list[list[int]]) -> str:
@@ -88,7 +94,7 @@ def search(
     **options: Any,
 ) -> Any:
     """Rank documents for a query. Without one, prompt for queries."""
-    if ids + count > options["boolean"]:
+    if (ids and count) or ((ids or count) and not options["boolean"]):
         raise InputError("--ids and --count go with --boolean, one at a time")
     if (ids or count) and (options["per_host"] or options["columns"]):
         raise InputError("--per-host and --columns apply to ranked hits, not to --ids or --count")

@@ -16,7 +16,8 @@ from corpusmill.errors import InputError
 from corpusmill.io.outputs import existing_bytes, writing
 from corpusmill.store.records import Json
 
-_FORMATS = ("table", "csv", "json", "parquet")
+_FILE_FORMATS = ("csv", "json", "parquet")
+_FORMATS = ("table", *_FILE_FORMATS)
 _TABLE_ROWS = 1000
 
 
@@ -27,16 +28,13 @@ class _Ungrouped(int):
 def _answer(result: Any) -> Iterator[str]:
     if isinstance(result, dict):
         rows = "1 row" if result["rows"] == 1 else f"{result['rows']:,} rows"
-        yield printing.escape_control_chars(f"Wrote {rows} to {result['output']}.")
+        yield f"Wrote {rows} to {result['output']}."
     elif result is not None:
         yield from printing.table(list(map(_shown, result)))
 
 
 def _shown(row: Json) -> Json:
-    return {
-        printing.escape_control_chars(k): _Ungrouped(v) if type(v) is int else v
-        for k, v in row.items()
-    }
+    return {name: _Ungrouped(v) if type(v) is int else v for name, v in row.items()}
 
 
 def _changes(result: Json) -> Iterator[str]:
@@ -64,7 +62,7 @@ def sql(
 
     as_json = click.get_current_context().params["as_json"]
     format = format or (os.path.splitext(output)[1][1:].lower() if output else "table")
-    if output and format not in _FORMATS[1:]:
+    if output and format not in _FILE_FORMATS:
         raise InputError(
             "a file is written as csv, json or parquet: end its name so, or give --format"
         )

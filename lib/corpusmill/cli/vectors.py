@@ -40,8 +40,7 @@ def _evaluation(results: Json) -> Iterator[str]:
 
 
 def _imported(result: Json) -> Iterator[str]:
-    message = "Wrote {output}: {words:,} words, {dimensions} dimensions.".format_map(result)
-    yield printing.escape_control_chars(message)
+    yield "Wrote {output}: {words:,} words, {dimensions} dimensions.".format_map(result)
 
 
 @command(printing.one_row)

@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,7 @@ from corpusmill.lm import document_filter
 from corpusmill.lm.document_filter import PARTS, DocumentScores, FilterOptions, Selection
 from corpusmill.lm.jobs.backoff_model import stupid_backoff_model
 from corpusmill.lm.mixture import Mixture
+from corpusmill.lm.model import NgramModel
 from corpusmill.lm.score_segments import needs_join, read_scores, score_segments
 from corpusmill.lm.stupid_backoff import StoredCounts
 from corpusmill.pipeline.context import StageContext
@@ -32,22 +34,38 @@ from corpusmill.text.settings import TextSettings
 log = logging.getLogger("corpusmill")
 
 
-def scoring_job(
-    source: Mixture | StoredCounts, documents: JobInput, options: FilterOptions
-) -> Job[Json]:
-    """Counts give a stupid-backoff score in place of a probability."""
-    counts = source.ngram if isinstance(source, Mixture) else source
-    text = counts.vocabulary.text
-    is_stupid_backoff = isinstance(source, StoredCounts)
+@dataclass(frozen=True)
+class Scorer:
+    """A model, or a root's counts, which give a stupid-backoff score in place of a probability."""
+
+    ngrams: NgramModel | StoredCounts
+    make_model: Callable[[StageContext], Mixture]
+    config: Json
+    """What the scores depend on besides the n-grams."""
+    is_stupid_backoff: bool
+
+    @classmethod
+    def of_model(cls, model: Mixture) -> "Scorer":
+        config = {"neural": [model.neural.fingerprint, model.neural_weight]} if model.neural else {}
+        return cls(model.ngram, lambda _: model, config, is_stupid_backoff=False)
+
+    @classmethod
+    def of_counts(cls, counts: StoredCounts) -> "Scorer":
+        def make_model(context: StageContext) -> Mixture:
+            return Mixture(stupid_backoff_model(context, counts))
+
+        return cls(counts, make_model, {}, is_stupid_backoff=True)
+
+
+def scoring_job(scorer: Scorer, documents: JobInput, options: FilterOptions) -> Job[Json]:
+    ngrams, is_stupid_backoff = scorer.ngrams, scorer.is_stupid_backoff
+    text = ngrams.vocabulary.text
 
     def run(context: StageContext) -> Json:
         executor, work = context.executor, context.storage
         snapshot = documents.read(executor)
         segments = _segments(snapshot, text)
-        if isinstance(source, Mixture):
-            model = source
-        else:
-            model = Mixture(stupid_backoff_model(context, source))
+        model = scorer.make_model(context)
         log.info("scoring %d segments", len(segments))
         scores, join = score_segments(context, model, segments), needs_join(model, executor)
         cuts = []
@@ -64,11 +82,9 @@ def scoring_job(
         delivered = documents.deliver(context, outputs, options.output_format)
         return delivered | summary | {"joined": join}
 
-    fingerprint = content_fingerprint([*counts.tables.files, *counts.vocabulary.stored.files])
-    config = documents.config | {"model": fingerprint, "text": asdict(text)}
-    if isinstance(source, Mixture) and source.neural:
-        config["neural"] = [source.neural.fingerprint, source.neural_weight]
-    reads = [counts.tables.storage, *documents.roots]
+    fingerprint = content_fingerprint([*ngrams.tables.files, *ngrams.vocabulary.stored.files])
+    config = documents.config | {"model": fingerprint, "text": asdict(text)} | scorer.config
+    reads = [ngrams.tables.storage, *documents.roots]
     return Job(name="score", work=documents.work, config=config, run=run, reads=reads)
 
 
