@@ -6,7 +6,7 @@ import pytest
 
 import corpusmill
 from corpusmill.store.leases import writing
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import LocalStorage, Storage
 from tests.support.roots import texts
 
 
@@ -17,14 +17,14 @@ def full(root, monkeypatch):
     root.refresh({"a.jsonl": texts("horse")})
 
     def fill():
-        write, files = Storage.write, len(list(root.path.rglob("*")))
+        write, files = LocalStorage.write, len(list(root.path.rglob("*")))
 
         def write_if_room(storage, name, durable=True):
             if len(list(root.path.rglob("*"))) >= files:
                 raise OSError(errno.ENOSPC, "No space left on device")
             return write(storage, name, durable)
 
-        monkeypatch.setattr(Storage, "write", write_if_room)
+        monkeypatch.setattr(LocalStorage, "write", write_if_room)
 
     return fill
 

@@ -8,7 +8,7 @@ import pytest
 import corpusmill
 from corpusmill.engine.inline_executor import InlineExecutor
 from corpusmill.store.leases import hold
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import LocalStorage, Storage
 from tests.support.labelled import labelled
 from tests.support.roots import demo_records, jsonl, write_files
 
@@ -123,9 +123,9 @@ def test_a_job_holds_a_lease_on_the_root_that_it_reads(folder, tmp_path, job):
 
 @pytest.mark.parametrize("job", ["score", "import", "train", "predict"])
 def test_a_job_goes_on_after_failing_while_it_delivers(folder, tmp_path, monkeypatch, job):
-    moves, move = itertools.count(), Storage.move
+    moves, move = itertools.count(), LocalStorage.move
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Storage, "move", lambda *given: 1 / (1 - next(moves)) and move(*given))
+        patch.setattr(LocalStorage, "move", lambda *given: 1 / (1 - next(moves)) and move(*given))
         run(job, folder, tmp_path / "out")
     assert any(not path.name.startswith(".") for path in (tmp_path / "out").iterdir())
     run(job, folder, tmp_path / "out")

@@ -9,7 +9,7 @@ import pytest
 import corpusmill
 from corpusmill.store.records import create_record
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import LocalStorage, Storage
 from tests.pipeline.test_damage import flip, refusals
 from tests.support.roots import stages_that
 
@@ -31,9 +31,11 @@ def paged(root, monkeypatch):
 def watch(monkeypatch):
     """How often each file is read, and how often it is looked for."""
     read, sought = Counter(), Counter()
-    opened, sizes = Storage.open, Storage.sizes
+    opened, sizes = Storage.open, LocalStorage.sizes
     monkeypatch.setattr(Storage, "open", lambda s, name: read.update([name]) or opened(s, name))
-    monkeypatch.setattr(Storage, "sizes", lambda s, names: sought.update(names) or sizes(s, names))
+    monkeypatch.setattr(
+        LocalStorage, "sizes", lambda s, names: sought.update(names) or sizes(s, names)
+    )
     return read, sought
 
 

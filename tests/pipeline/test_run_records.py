@@ -13,7 +13,7 @@ import corpusmill
 from corpusmill import ConflictError, CorpusmillError, InputError, RejectsError
 from corpusmill.cli import main
 from corpusmill.store.records import FORMAT
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import LocalStorage
 from tests.support.roots import jsonl, texts, write_files
 
 NAME = "scheduled__2026-01-01T03:00:00+00:00/../1"
@@ -208,7 +208,7 @@ def test_a_read_only_root_with_nothing_to_do_succeeds(built, log, caplog, monkey
     def refuse(*_):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr(Storage, "write", refuse)
+    monkeypatch.setattr(LocalStorage, "write", refuse)
     assert built.refresh()["published"] is False
     assert "leaves no record" in caplog.text
 

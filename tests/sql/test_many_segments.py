@@ -9,7 +9,7 @@ import pytest
 import corpusmill
 from corpusmill.sql.dataset import CheckedDataset
 from corpusmill.store.reader import StoredTable
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import LocalStorage
 from corpusmill.store.table import Table, column
 from corpusmill.store.writer import write_table
 from tests.support.small_roots import Root
@@ -40,8 +40,10 @@ def many(tmp_path_factory):
 
 @pytest.fixture
 def opened(monkeypatch):
-    names, reading = set(), Storage.reading
-    monkeypatch.setattr(Storage, "reading", lambda s, name: names.add(name) or reading(s, name))
+    names, reading = set(), LocalStorage.reading
+    monkeypatch.setattr(
+        LocalStorage, "reading", lambda s, name: names.add(name) or reading(s, name)
+    )
     return lambda: Counter(name.split("/")[1] for name in names if name.startswith("tables/"))
 
 

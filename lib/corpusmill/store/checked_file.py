@@ -10,7 +10,7 @@ import pyarrow as pa
 from corpusmill.store import checksums
 from corpusmill.store.checksums import BLOCK_BYTES, block_digests, check_blocks, checked_content
 from corpusmill.store.concurrency import at_once
-from corpusmill.store.storage import Span, Storage
+from corpusmill.store.storage import ReadSpan, Span, Storage
 from corpusmill.store.table import DataFile
 
 _LONGEST_GAP_BYTES = 1 << 16
@@ -50,13 +50,14 @@ def footer_span(file: DataFile) -> list[Span]:
 class _CheckedFile:
     closed = False
 
-    def __init__(self, storage: Storage, file: DataFile, read: Callable[[Span], pa.Buffer]) -> None:
+    def __init__(self, storage: Storage, file: DataFile, read: ReadSpan) -> None:
         self._storage, self._file, self._read = storage, file, read
         self._position = 0
         self._held: list[tuple[int, memoryview]] = []
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> None:
-        self._position = offset + (0, self._position, self._file.size_bytes)[whence]
+        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._file.size_bytes}
+        self._position = origins[whence] + offset
 
     def tell(self) -> int:
         return self._position
@@ -76,6 +77,7 @@ class _CheckedFile:
         """The source belongs to `open_checked`, which closes it."""
 
     def hold(self, needed: Iterable[Span]) -> None:
+        """Read and check the blocks of these spans, and keep them in place of the last."""
         spans = self._in_whole_blocks(needed)
         reads = [partial(self._read, span) for span in spans]
         listing = partial(block_digests, self._storage, self._file)

@@ -37,7 +37,7 @@ def survey(storage: Storage) -> tuple[list[str], list[DataFile]]:
 
 
 def _listed_in(storage: Storage, name: str) -> list[DataFile] | None:
-    """None if the record is damaged."""
+    """The table files that a record lists, or None if it is damaged."""
     try:
         record = read_record(storage, name) or {}
     except DamagedRecord:

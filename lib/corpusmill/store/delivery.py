@@ -10,7 +10,7 @@ from typing import Any
 
 from corpusmill.store.concurrency import read_each
 from corpusmill.store.records import read_record, replace_record
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import ObjectStorage, Storage
 
 RunTasks = Callable[[Callable[[Any], None], Sequence[Any]], object]
 """An executor's `map`."""
@@ -23,14 +23,14 @@ def deliver_files(
 ) -> None:
     """`names` has, for each file in `work`, its name in the folder that holds `work`."""
     replace_record(work, _RECORD, {"names": names})
-    if work.is_local:
+    if isinstance(work, ObjectStorage):
+        run_tasks(partial(_upload, work, folder), list(names.items()))
+    else:
         for name, final_name in names.items():
             work.move(name, folder, final_name)
-    else:
-        run_tasks(partial(_upload, work, folder), list(names.items()))
 
 
-def _upload(work: Storage, folder: Storage, names: tuple[str, str]) -> None:
+def _upload(work: ObjectStorage, folder: Storage, names: tuple[str, str]) -> None:
     name, final_name = names
     work.upload_again(name, folder, final_name)
 
@@ -53,9 +53,8 @@ def undo_delivery(work: Storage, folder: Storage) -> None:
 
 
 def _move_back(work: Storage, folder: Storage, names: dict[str, str]) -> None:
-    for (name, final_name), size in zip(
-        names.items(), folder.sizes([*names.values()]), strict=True
-    ):
+    sizes = folder.sizes(list(names.values()))
+    for (name, final_name), size in zip(names.items(), sizes, strict=True):
         if size is not None:
             folder.move(final_name, work, name)
     for entry in partly_delivered(work) & set(folder.names("")):

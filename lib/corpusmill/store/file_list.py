@@ -46,19 +46,24 @@ class FileList:
         return FileList(self._held_by_part.get(label, ()), paged, label)
 
     def pages(self, table: str | None = None) -> list[Page[FilePage]]:
-        """Those that it takes to list one table, or all."""
+        """The pages that list one table, or all tables."""
         wanted = (each for each in self.paged if table in (None, each.name))
         return [page for each in wanted for page in each.pages_of(self.label)]
 
     def totals(self) -> dict[str, Totals]:
-        """Of each table that has files. It takes no page, unless the list is of one part."""
+        """The totals of each table that has files. Only the list of one part reads a page."""
         whole = self.paged if self.label is None else ()
         tables = grouped(self.held if whole else self, "table")
         totals = {name: Totals.of(files) for name, files in tables.items()}
         return totals | {table.name: table.totals for table in whole}
 
     def total(self) -> Totals:
-        return _summed(self.totals().values())
+        tables = self.totals().values()
+        return Totals(
+            sum(each.files for each in tables),
+            sum(each.rows for each in tables),
+            sum(each.size_bytes for each in tables),
+        )
 
     def fingerprint(self, name: str) -> str:
         """The content fingerprint of a table."""
@@ -79,7 +84,3 @@ class FileList:
     @cached_property
     def _held_by_part(self) -> dict[str, list[DataFile]]:
         return grouped(self.held, "part")
-
-
-def _summed(totals: Iterable[Totals]) -> Totals:
-    return Totals(*map(sum, zip(Totals(0, 0, 0), *totals, strict=True)))

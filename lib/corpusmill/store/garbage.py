@@ -38,19 +38,14 @@ class Retention:
 
 
 def collect_garbage(storage: Storage, keep: Retention, dry_run: bool) -> Json:
-    """Only files whose names corpusmill gives are ever removed."""
-    garbage: list[StoredFile] = []
+    """Remove the garbage, unless another run is at work. Only files that we named ever go."""
     try:
-        busy = bool(Lease(storage, "gc").others())
-        if dry_run and not busy:
-            garbage = _garbage(storage, keep)
-        elif not busy:
-            garbage = _make_room_for_a_lease(storage, keep)
-            with hold(storage, "gc") as lease:
-                busy = bool(lease.others())
-                more = [] if busy else _garbage(storage, keep)
-                held = {lease.name, *lease.others()}
-                garbage += _remove(storage, [file for file in more if file.name not in held])
+        if Lease(storage, "gc").others():
+            garbage, busy = list[StoredFile](), True
+        elif dry_run:
+            garbage, busy = _garbage(storage, keep), False
+        else:
+            garbage, busy = _collect(storage, keep)
     except OSError as error:
         raise CorpusmillError(f"cannot collect garbage in {storage.location}: {error}") from None
     snapshots = filter(None, (layout.SNAPSHOT.fullmatch(file.name) for file in garbage))
@@ -61,6 +56,17 @@ def collect_garbage(storage: Storage, keep: Retention, dry_run: bool) -> Json:
         "files": [file.name for file in garbage],
         "bytes": sum(file.size_bytes for file in garbage),
     }
+
+
+def _collect(storage: Storage, keep: Retention) -> tuple[list[StoredFile], bool]:
+    """Returns the files that were removed, and whether another run has begun meanwhile."""
+    removed = _make_room_for_a_lease(storage, keep)
+    with hold(storage, "gc") as lease:
+        if lease.others():
+            return removed, True
+        garbage = _garbage(storage, keep)
+        held = {lease.name, *lease.others()}
+        return removed + _remove(storage, [f for f in garbage if f.name not in held]), False
 
 
 def _make_room_for_a_lease(storage: Storage, keep: Retention) -> list[StoredFile]:
@@ -92,13 +98,32 @@ def _garbage(storage: Storage, keep: Retention) -> list[StoredFile]:
     """List the unneeded files, each after the records that name it, so removal can stop safely."""
     files = {file.name: file for file in storage.files("")}
     numbers = snapshot_numbers(storage)
+    kept = _kept_numbers(storage, files, numbers, keep)
+    blocklist = load_blocklist(storage)
+    needed = {blocklist.name, *_paths(blocklist.files)}
+    _keep_snapshots(needed, storage, numbers, kept)
+    published_ns = files[snapshot_name(numbers[-1])].modified_ns if numbers else 0
+    _keep_finished_work(needed, storage, files, published_ns)
+    needed.update(sorted(filter(layout.RUN_RECORD.fullmatch, files))[-_RUN_RECORDS_KEPT:])
+    if run := last_accepted_run(storage):
+        needed |= keep.of_run(storage, run)
+    unneeded = sorted(files.keys() - needed)
+    in_order = (name for kind in layout.KINDS for name in filter(kind.fullmatch, unneeded))
+    return [files[name] for name in dict.fromkeys(in_order)]
+
+
+def _kept_numbers(
+    storage: Storage, files: dict[str, StoredFile], numbers: list[int], keep: Retention
+) -> set[int]:
     recent_ns = time.time_ns() - keep.days * 86_400e9
     written_lately = [n for n in numbers if files[snapshot_name(n)].modified_ns > recent_ns]
     # A migration or a copy renews the time of a file, and not that in the record.
     young = [n for n in written_lately if _created_ns(storage, n) > recent_ns]
-    blocklist = load_blocklist(storage)
-    needed = {blocklist.name, *_paths(blocklist.files)}
-    for number in {*numbers[-keep.snapshots :], *young}:
+    return {*numbers[-keep.snapshots :], *young}
+
+
+def _keep_snapshots(needed: set[str], storage: Storage, numbers: list[int], kept: set[int]) -> None:
+    for number in kept:
         needed.add(snapshot_name(number))
         try:
             for manifest in load_snapshot(storage, number).every_manifest():
@@ -112,8 +137,11 @@ def _garbage(storage: Storage, keep: Retention) -> list[StoredFile]:
                 f"corpusmill gc {storage.location} --keep {later} --keep-days 0"
             ) from None
 
-    # What a failed run has finished since the last snapshot is where the next run goes on.
-    published_ns = files[snapshot_name(numbers[-1])].modified_ns if numbers else 0
+
+def _keep_finished_work(
+    needed: set[str], storage: Storage, files: dict[str, StoredFile], published_ns: int
+) -> None:
+    """Keep what the next run reuses: work since the last snapshot, and parts of needed files."""
     records = list(filter(layout.OUTPUT_RECORD.fullmatch, files))
     is_new = {name for name in records if files[name].modified_ns > published_ns}
     for name in sorted(is_new):
@@ -129,13 +157,6 @@ def _garbage(storage: Storage, keep: Retention) -> list[StoredFile]:
         state = files.get(f"{saved[1]}/state.json")
         if state and state.modified_ns > published_ns:
             needed.add(saved[0])
-    runs = sorted(filter(layout.RUN_RECORD.fullmatch, files))[-_RUN_RECORDS_KEPT:]
-    needed |= set(runs)
-    if run := last_accepted_run(storage):
-        needed |= keep.of_run(storage, run)
-    unneeded = sorted(files.keys() - needed)
-    in_order = (name for kind in layout.KINDS for name in filter(kind.fullmatch, unneeded))
-    return [files[name] for name in dict.fromkeys(in_order)]
 
 
 def _created_ns(storage: Storage, number: int) -> float:
@@ -143,7 +164,7 @@ def _created_ns(storage: Storage, number: int) -> float:
 
 
 def _keep(needed: set[str], manifest: Manifest) -> None:
-    """Snapshots share most of their pages, and each is read once."""
+    """Keep a manifest with its files. Snapshots share most pages, and each is read once."""
     listing = manifest.output.listing
     pages = [page for page in listing.pages() if page.name not in needed]
     read_pages(pages)
@@ -177,13 +198,16 @@ def _remove(storage: Storage, garbage: list[StoredFile]) -> list[StoredFile]:
     """Files of one top folder go at the same time, and the folders one after another."""
     for start in range(0, len(garbage), _AT_ONCE):
         some = garbage[start : start + _AT_ONCE]
-        for _, alike in groupby(some, lambda file: file.name.partition("/")[0]):
-            read_each(storage, partial(_delete, storage), alike)
-    if not storage.is_local:  # an object store has no folders to be left empty
-        return garbage
+        for _, of_folder in groupby(some, lambda file: file.name.partition("/")[0]):
+            read_each(storage, partial(_delete, storage), of_folder)
+    if storage.is_local:  # an object store has no folders to be left empty
+        read_each(storage, partial(_delete_if_empty, storage), _own_folders(garbage))
+    return garbage
+
+
+def _own_folders(garbage: list[StoredFile]) -> set[str]:
+    """The folders that were made for these files: of a part, of a run, or of a checkpoint."""
     folders = {file.name.rpartition("/")[0] for file in garbage if "=" in file.name}
     folders |= {m[1] for file in garbage if (m := layout.LEFTOVER.fullmatch(file.name)) and m[1]}
     saved = filter(None, (layout.CHECKPOINT.fullmatch(file.name) for file in garbage))
-    folders |= {folder for match in saved for folder in (match[1], match[2])}
-    read_each(storage, partial(_delete_if_empty, storage), folders)
-    return garbage
+    return folders | {folder for match in saved for folder in (match[1], match[2])}

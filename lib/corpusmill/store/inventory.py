@@ -11,7 +11,7 @@ _MOST_BATCHES, _LEAST_NAMES = 256, 16
 
 
 class Inventory:
-    """A file that it has found is not looked for again, so one serves no longer than a run."""
+    """Remembers the files that it has found, so it must not be kept beyond one run."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage

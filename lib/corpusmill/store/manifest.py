@@ -29,7 +29,7 @@ from corpusmill.store.table import DataFile
 Found = TypeVar("Found")
 
 HEAD_FILES = 400
-"""A manifest with no more files has no pages. In any other, a table with an eighth has none."""
+"""A manifest with more files than this lists in pages each table that has over an eighth of it."""
 
 
 @dataclass(frozen=True)

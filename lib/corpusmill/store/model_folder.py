@@ -27,14 +27,13 @@ class ModelFolder:
     record_name: str
 
     def read(self, folder: Storage) -> StoredModel | None:
-        """None if there is no such model in the folder."""
+        """The model in the folder, or None if it has none of this kind."""
         record = None if folder.is_file() else read_entry_record(folder, self.record_name)
         if record is None:
             return None
         output = Output.from_json(record)
-        return StoredModel(
-            Tables(folder, tuple(output.files)), output.stats, record.get("text", {})
-        )
+        tables = Tables(folder, tuple(output.files))
+        return StoredModel(tables, output.stats, record.get("text", {}))
 
     def publish(
         self,

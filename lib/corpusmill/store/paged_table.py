@@ -57,13 +57,13 @@ class PagedTable:
         return PagedTable, (self._storage, self.name, self._head)
 
     def pages_of(self, label: str | None) -> list[Page[FilePage]]:
-        """Those that may hold files of a part; without a label, all."""
+        """The pages that may list files of a part; without a label, all."""
         if label is None or self._key != "part":
             return self.pages
         return [self._entries.page_of(label)]
 
     def files(self, label: str | None = None) -> Sequence[DataFile]:
-        """Those of a part; without a label, all."""
+        """The files of a part; without a label, all."""
         if label is None:
             if self._files is None:
                 self._files = self._in_order()
@@ -97,8 +97,10 @@ def grouped(files: Iterable[DataFile], by: str) -> dict[str, list[DataFile]]:
 
 def key_of(files: Sequence[DataFile]) -> str | None:
     """The attribute that tells these files apart, if one does."""
-    distinct = (by for by in ("part", "path") if len({getattr(f, by) for f in files}) == len(files))
-    return next(distinct, None)
+    for attribute in ("part", "path"):
+        if len({getattr(file, attribute) for file in files}) == len(files):
+            return attribute
+    return None
 
 
 def write_table_pages(
@@ -116,7 +118,7 @@ def write_table_pages(
 
 
 def _encode(page: FilePage) -> Json:
-    """Column by column. What all entries share is said once, as is the start of their paths."""
+    """Store a page by columns. What all entries share is said once, as is the start of paths."""
     columns = {each.name: [getattr(f, each.name) for f in page.files] for each in fields(DataFile)}
     start = posixpath.dirname(page.files[0].path).removesuffix(page.files[0].part)
     stems = [posixpath.basename(file.path).removesuffix(_SUFFIX) for file in page.files]

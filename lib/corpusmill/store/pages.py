@@ -27,7 +27,7 @@ PageList = list[tuple[int, str]]
 
 
 class Page(Generic[Content]):
-    """It is read at most once, whichever threads ask."""
+    """One page, which is read at most once, whichever threads ask."""
 
     def __init__(self, storage: Storage, name: str, decode: Callable[[Json], Content]) -> None:
         self.storage, self.name, self._decode = storage, name, decode
@@ -63,7 +63,7 @@ def page_name(digest: str) -> str:
 
 
 def read_pages(pages: Iterable[Page[Any]]) -> None:
-    """Read those that are not yet known, all in one round."""
+    """Read the pages that are not yet known, all in one round."""
     if unread := [page for page in dict.fromkeys(pages) if page.known is None]:
         read_each(unread[0].storage, Page.content, unread)
 

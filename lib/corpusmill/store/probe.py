@@ -17,7 +17,7 @@ _CONTENT = b"corpusmill doctor"
 
 
 class ExpiringCredentials(CorpusmillError):
-    """They work for now, so other checks can go on."""
+    """The credentials will expire. They work for now, so other checks can go on."""
 
 
 def probes(storage: Storage) -> dict[str, Callable[[], str]]:

@@ -27,12 +27,10 @@ def create_record(storage: Storage, name: str, record: Json) -> bool:
 
 
 def create_records(storage: Storage, records: dict[str, Json]) -> list[Json]:
-    """What each name then holds: this record, or that of a writer who came first."""
+    """Create records. Returns what each name holds: ours, or that of a writer who came first."""
     contents = {name: _encoded(record) for name, record in records.items()}
     created = zip(contents, storage.create_each(contents), strict=True)
-    return [
-        json.loads(contents[n]) if is_own else require_record(storage, n) for n, is_own in created
-    ]
+    return [json.loads(contents[n]) if won else require_record(storage, n) for n, won in created]
 
 
 def replace_record(storage: Storage, name: str, record: Json) -> None:
@@ -86,7 +84,7 @@ def format_of(storage: Storage, name: str) -> int:
 
 
 def read_record(storage: Storage, name: str) -> Json | None:
-    """A record that a migration has had no need to change keeps its format."""
+    """Read a record, if it exists. Older formats pass, since a migration changes only some."""
     return _read(storage, name)[1]
 
 

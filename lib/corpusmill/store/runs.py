@@ -52,7 +52,7 @@ def last_run(storage: Storage) -> Json | None:
 
 
 def last_accepted_run(storage: Storage) -> Json | None:
-    """The last that got as far as its first stage. A slip in the arguments reads no input."""
+    """The last run that reached its first stage. One with bad arguments has read no input."""
     records = (require_record(storage, f"runs/{run}.json") for run in reversed(_runs(storage)))
     return next((record for record in records if record["stages"]), None)
 
@@ -73,7 +73,7 @@ def _runs(storage: Storage) -> list[str]:
 
 
 def _suffix(run_id: str) -> str:
-    """A name may hold any character. Its hash is fit for a file, and finds it in a listing."""
+    """A run's id may hold any character. Its hash fits a file name, and finds it in a listing."""
     return fingerprint(run_id)[:8]
 
 

@@ -19,6 +19,8 @@ from corpusmill.store.records import Json, create_record, read_entry_record, rec
 from corpusmill.store.storage import Storage
 from corpusmill.store.table_set import Tables
 
+log = logging.getLogger("corpusmill")
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -59,8 +61,7 @@ class Snapshot:
         if name is None:
             root = self.storage.location
             raise InputError(
-                f"the {stage} stage is not built in {root}. "
-                f"Run: corpusmill build --out {root} --stages {stage}"
+                f"the {stage} stage is not built in {root}. {self._how_to_build(stage)}"
             )
         return name
 
@@ -71,17 +72,18 @@ class Snapshot:
 
     def warn_if_behind(self, stage: str) -> None:
         if stage in self.behind:
-            logging.getLogger("corpusmill").warning(
-                "%s is behind the rest of the snapshot. Run: corpusmill build --out %s --stages %s",
-                *(stage, self.storage.location, stage),
-            )
+            advice = self._how_to_build(stage)
+            log.warning("%s is behind the rest of the snapshot. %s", stage, advice)
 
     def require_current(self, stage: str, purpose: str) -> None:
         if stage in self.behind:
+            advice = self._how_to_build(stage)
             raise InputError(
-                f"{stage} is behind, and {purpose} needs the current documents. "
-                f"Run: corpusmill build --out {self.storage.location} --stages {stage}"
+                f"{stage} is behind, and {purpose} needs the current documents. {advice}"
             )
+
+    def _how_to_build(self, stage: str) -> str:
+        return f"Run: corpusmill build --out {self.storage.location} --stages {stage}"
 
     def every_manifest(self) -> list[Manifest]:
         older = [name for seen in self.behind.values() for name in seen.values()]

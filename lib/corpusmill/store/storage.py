@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
@@ -24,6 +24,8 @@ if TYPE_CHECKING:  # a local query starts faster without `objects`
 
 Span = tuple[int, int]
 """From one offset in a file up to another."""
+ReadSpan = Callable[[Span | None], pa.Buffer]
+"""Reads a span of one file, or with None all of it. Threads may share it."""
 
 
 @dataclass(frozen=True)
@@ -40,16 +42,22 @@ class Storage:
     location: str
     endpoint: str | None = None
 
-    def __post_init__(self) -> None:
-        if not self.is_local and not self.location.startswith(OBJECT_STORES):
-            raise InputError(
-                f"{self.location}: a root must be a folder, or on s3:// or gs://. "
-                "Other file systems, such as HDFS, serve as input only."
-            )
+    def __new__(cls, location: str = "", endpoint: str | None = None) -> "Storage":
+        """As with `pathlib.Path`, calling the class gives the subclass that fits the location."""
+        if cls is not Storage:
+            return super().__new__(cls)
+        if "://" not in location:
+            return super().__new__(LocalStorage)
+        if location.startswith(OBJECT_STORES):
+            return super().__new__(ObjectStorage)
+        raise InputError(
+            f"{location}: a root must be a folder, or on s3:// or gs://. "
+            "Other file systems, such as HDFS, serve as input only."
+        )
 
     @property
     def is_local(self) -> bool:
-        return "://" not in self.location
+        return isinstance(self, LocalStorage)
 
     def within(self, folder: str) -> "Storage":
         return Storage(f"{self.location}/{folder}", self.endpoint)
@@ -60,24 +68,8 @@ class Storage:
             return "Restore the folder from a copy, or make it again."
         return f"To mend it, run: corpusmill build --out {self.location} --replace"
 
-    def _at(self, name: str) -> tuple[fs.FileSystem, str]:
-        return locate(f"{self.location}/{name}".rstrip("/"), self.endpoint)
-
-    def _object(self, name: str) -> tuple["Bucket", str]:
-        return bucket_and_key(f"{self.location}/{name}".rstrip("/"), self.endpoint)
-
     def is_file(self) -> bool:
         return self.sizes([""]) != [None]
-
-    def sizes(self, names: list[str]) -> list[int | None]:
-        """None for a file that is not there."""
-        with failures_of_reading(self.location):
-            if not self.is_local:
-                found = (bucket.head(key) for bucket, key in map(self._object, names))
-                return [each.size_bytes if each else None for each in found]
-            filesystem, base = self._at("")
-            paths = [f"{base}/{name}" if name else base for name in names]
-            return [info.size for info in filesystem.get_file_info(paths)]
 
     def open(self, name: str) -> pa.NativeFile:
         filesystem, path = self._at(name)
@@ -90,34 +82,6 @@ class Storage:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    @contextmanager
-    def reading(self, name: str) -> Iterator[Callable[[Span | None], pa.Buffer]]:
-        """A function that reads a span of the file, or all of it. Threads may share it."""
-        if not self.is_local:
-            bucket, key = self._object(name)
-            yield partial(bucket.get, key)
-        else:
-            with self.open(name) as file:
-                yield partial(_read_span, file)
-
-    @contextmanager
-    def write(self, name: str, durable: bool = True) -> Iterator[pa.NativeFile]:
-        """Write a file whose name no other attempt uses. An object appears when the block ends."""
-        if not self.is_local:
-            from corpusmill.io.spool import Spool
-
-            bucket, key = self._object(name)
-            with Spool() as spool:
-                yield pa.PythonFile(spool, "w")
-                bucket.upload(key, spool)
-            return
-        filesystem, path = self._at(name)
-        filesystem.create_dir(os.path.dirname(path))
-        with filesystem.open_output_stream(path, compression=None) as stream:
-            yield stream
-        if durable:
-            sync_later(path)
-
     def create(self, name: str, content: bytes) -> bool:
         """Make `name` appear whole, unless it exists. Of racing callers exactly one gets True.
 
@@ -125,25 +89,108 @@ class Storage:
         """
         return self.create_each({name: content})[0]
 
+    def files(self, folder: str) -> list[StoredFile]:
+        """Every file below a folder, named from the root."""
+        filesystem, base = self._at("")
+        selector = fs.FileSelector(self._at(folder)[1], allow_not_found=True, recursive=True)
+        found = filesystem.get_file_info(selector)
+        return [StoredFile(f.path[len(base) + 1 :], f.size, f.mtime_ns) for f in found if f.is_file]
+
+    def _at(self, name: str) -> tuple[fs.FileSystem, str]:
+        return locate(f"{self.location}/{name}".rstrip("/"), self.endpoint)
+
+    # Each subclass has its own way for the rest.
+
+    def sizes(self, names: list[str]) -> list[int | None]:
+        """The size of each file, or None for one that is not there."""
+        raise NotImplementedError
+
+    def names(self, folder: str) -> list[str]:
+        """The sorted names directly inside a folder; none if it does not exist."""
+        raise NotImplementedError
+
+    def reading(self, name: str) -> AbstractContextManager[ReadSpan]:
+        raise NotImplementedError
+
+    def write(self, name: str, durable: bool = True) -> AbstractContextManager[pa.NativeFile]:
+        """Write a file whose name no other attempt uses. An object appears when the block ends."""
+        raise NotImplementedError
+
     def create_each(self, contents: Mapping[str, bytes]) -> list[bool]:
         """As `create` for each name, with one flush for all."""
-        if not self.is_local:
-            objects = zip(map(self._object, contents), contents.values(), strict=True)
-            return [bucket.put_if_absent(key, content) for (bucket, key), content in objects]
+        raise NotImplementedError
+
+    def overwrite(self, name: str, content: bytes) -> None:
+        """Replace a file. A reader gets the old content or the new, and never a part of either."""
+        raise NotImplementedError
+
+    def move(self, name: str, target: "Storage", new_name: str) -> None:
+        """Move a file to a target on the same file system."""
+        raise NotImplementedError
+
+    def delete(self, name: str) -> None:
+        raise NotImplementedError
+
+    def delete_folder(self, name: str) -> None:
+        """Delete a folder with all in it. It need not exist."""
+        raise NotImplementedError
+
+
+class LocalStorage(Storage):
+    """A folder. A record is written as a draft, and takes its name by a hard link or a rename."""
+
+    def sizes(self, names: list[str]) -> list[int | None]:
+        filesystem, base = self._at("")
+        paths = [f"{base}/{name}" if name else base for name in names]
+        with failures_of_reading(self.location):
+            return [info.size for info in filesystem.get_file_info(paths)]
+
+    def names(self, folder: str) -> list[str]:
+        filesystem, path = self._at(folder)
+        if not os.path.isdir(path):
+            return []
+        with failures_of_reading(self.location):
+            inside = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
+        return sorted(info.base_name for info in inside)
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[ReadSpan]:
+        with self.open(name) as file:
+            yield partial(_read_span, file)
+
+    @contextmanager
+    def write(self, name: str, durable: bool = True) -> Iterator[pa.NativeFile]:
+        filesystem, path = self._at(name)
+        filesystem.create_dir(os.path.dirname(path))
+        with filesystem.open_output_stream(path, compression=None) as stream:
+            yield stream
+        if durable:
+            sync_later(path)
+
+    def create_each(self, contents: Mapping[str, bytes]) -> list[bool]:
         with ExitStack() as stack:
             drafts = {n: stack.enter_context(self._draft(n, c)) for n, c in contents.items()}
             sync_written()
             return [_linked(draft, Path(self.location, name)) for name, draft in drafts.items()]
 
     def overwrite(self, name: str, content: bytes) -> None:
-        """A reader gets the old content or the new, and never a part of either."""
-        if self.is_local:
-            with self._draft(name, content) as draft:
-                sync_written()
-                draft.replace(Path(self.location, name))
-        else:
-            with self.write(name) as stream:
-                stream.write(content)
+        with self._draft(name, content) as draft:
+            sync_written()
+            draft.replace(Path(self.location, name))
+
+    def move(self, name: str, target: Storage, new_name: str) -> None:
+        (filesystem, path), (_, new_path) = self._at(name), target._at(new_name)
+        filesystem.create_dir(os.path.dirname(new_path))
+        filesystem.move(path, new_path)
+
+    def delete(self, name: str) -> None:
+        filesystem, path = self._at(name)
+        filesystem.delete_file(path)
+
+    def delete_folder(self, name: str) -> None:
+        filesystem, path = self._at(name)
+        with suppress(FileNotFoundError):
+            filesystem.delete_dir(path)
 
     @contextmanager
     def _draft(self, name: str, content: bytes) -> Iterator[Path]:
@@ -155,72 +202,6 @@ class Storage:
         finally:
             with suppress(OSError):
                 self.delete(draft)
-
-    def names(self, folder: str) -> list[str]:
-        """The sorted names directly inside a folder; none if it does not exist."""
-        with failures_of_reading(self.location):
-            if not self.is_local:
-                return _names_below(*self._object(folder))
-            filesystem, path = self._at(folder)
-            if not os.path.isdir(path):
-                return []
-            inside = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
-        return sorted(info.base_name for info in inside)
-
-    def files(self, folder: str) -> list[StoredFile]:
-        """Every file below a folder, named from the root."""
-        filesystem, base = self._at("")
-        selector = fs.FileSelector(self._at(folder)[1], allow_not_found=True, recursive=True)
-        found = filesystem.get_file_info(selector)
-        return [StoredFile(f.path[len(base) + 1 :], f.size, f.mtime_ns) for f in found if f.is_file]
-
-    def move(self, name: str, target: "Storage", new_name: str) -> None:
-        """The target must be on the same file system."""
-        if not self.is_local:
-            self.upload_again(name, target, new_name)
-            self.delete(name)
-            return
-        (filesystem, path), (_, new_path) = self._at(name), target._at(new_name)
-        filesystem.create_dir(os.path.dirname(new_path))
-        filesystem.move(path, new_path)
-
-    def upload_again(self, name: str, target: "Storage", new_name: str) -> None:
-        """Stream an object to a second key. A store cannot rename, and its copy ends at 5 GB."""
-        from corpusmill.io.objects.reader import ObjectReader
-
-        bucket, key = target._object(new_name)
-        with ObjectReader(*self._object(name)) as source:
-            source.expect_all()
-            bucket.upload(key, source)
-
-    def delete(self, name: str) -> None:
-        if self.is_local:
-            filesystem, path = self._at(name)
-            filesystem.delete_file(path)
-        else:
-            bucket, key = self._object(name)
-            bucket.delete(key)
-
-    def delete_folder(self, name: str) -> None:
-        """With all in it. It need not exist."""
-        with suppress(FileNotFoundError):
-            if self.is_local:
-                filesystem, path = self._at(name)
-                filesystem.delete_dir(path)
-            else:
-                names = (file.name for file in self.files(name))
-                list(read_ahead(self.delete, names, threads_for(self.location)))
-
-
-def _names_below(bucket: "Bucket", prefix: str) -> list[str]:
-    """A store that has folders inside, like SeaweedFS, goes on listing those that are emptied."""
-    try:
-        objects, folders = bucket.children(prefix)
-    except FileNotFoundError:  # the bucket
-        return []
-    is_filled = read_ahead(bucket.has_keys_below, folders, threads_for(bucket.location))
-    keys = [*(each.key for each in objects), *compress(folders, is_filled)]
-    return sorted(key.rpartition("/")[2] for key in keys)
 
 
 def _linked(draft: Path, target: Path) -> bool:
@@ -234,3 +215,72 @@ def _linked(draft: Path, target: Path) -> bool:
 def _read_span(file: pa.NativeFile, span: Span | None) -> pa.Buffer:
     start, stop = span or (0, file.size())
     return pa.py_buffer(file.read_at(stop - start, start))
+
+
+class ObjectStorage(Storage):
+    """A prefix in a bucket. An object always appears whole, and a record by a conditional put."""
+
+    def sizes(self, names: list[str]) -> list[int | None]:
+        with failures_of_reading(self.location):
+            found = (bucket.head(key) for bucket, key in (_object(self, name) for name in names))
+            return [each.size_bytes if each else None for each in found]
+
+    def names(self, folder: str) -> list[str]:
+        bucket, prefix = _object(self, folder)
+        with failures_of_reading(self.location):
+            try:
+                objects, folders = bucket.children(prefix)
+            except FileNotFoundError:  # the bucket
+                return []
+            # A store that has folders inside, like SeaweedFS, goes on listing emptied ones.
+            is_filled = read_ahead(bucket.has_keys_below, folders, threads_for(self.location))
+            keys = [*(each.key for each in objects), *compress(folders, is_filled)]
+        return sorted(key.rpartition("/")[2] for key in keys)
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[ReadSpan]:
+        bucket, key = _object(self, name)
+        yield partial(bucket.get, key)
+
+    @contextmanager
+    def write(self, name: str, durable: bool = True) -> Iterator[pa.NativeFile]:
+        from corpusmill.io.spool import Spool
+
+        bucket, key = _object(self, name)
+        with Spool() as spool:
+            yield pa.PythonFile(spool, "w")
+            bucket.upload(key, spool)
+
+    def create_each(self, contents: Mapping[str, bytes]) -> list[bool]:
+        objects = ((_object(self, name), content) for name, content in contents.items())
+        return [bucket.put_if_absent(key, content) for (bucket, key), content in objects]
+
+    def overwrite(self, name: str, content: bytes) -> None:
+        with self.write(name) as stream:
+            stream.write(content)
+
+    def move(self, name: str, target: Storage, new_name: str) -> None:
+        self.upload_again(name, target, new_name)
+        self.delete(name)
+
+    def upload_again(self, name: str, target: Storage, new_name: str) -> None:
+        """Stream an object to a second key. A store cannot rename, and its copy ends at 5 GB."""
+        from corpusmill.io.objects.reader import ObjectReader
+
+        bucket, key = _object(target, new_name)
+        with ObjectReader(*_object(self, name)) as source:
+            source.expect_all()
+            bucket.upload(key, source)
+
+    def delete(self, name: str) -> None:
+        bucket, key = _object(self, name)
+        bucket.delete(key)
+
+    def delete_folder(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            names = (file.name for file in self.files(name))
+            list(read_ahead(self.delete, names, threads_for(self.location)))
+
+
+def _object(storage: Storage, name: str) -> tuple["Bucket", str]:
+    return bucket_and_key(f"{storage.location}/{name}".rstrip("/"), storage.endpoint)
