@@ -147,7 +147,7 @@ class Rows(Generic[Gap]):
         return self._ahead.popleft() if self._ahead else next(self._rest, None)
 
     def _is_plain_tsv(self, line: str) -> bool:
-        return self._separator == "\t" and line.count("\t") == self._width - 1 > 0
+        return self._separator == "\t" and self._width > 1 and line.count("\t") == self._width - 1
 
     def _quoted_row(self, first: Line) -> list[str] | None:
         cells = _parse(self._lines_from(first), self._separator)
@@ -166,7 +166,7 @@ class Rows(Generic[Gap]):
             cells = _parse_line(first[1], self._separator)
         plain = first[1].split(self._separator)
         if cells is not None:
-            return plain if len(plain) == self._width != len(cells) else cells
+            return plain if len(plain) == self._width and len(cells) != self._width else cells
         return plain if self._separator == "\t" and len(plain) == self._width else None
 
     def _fits(self, cells: list[str]) -> bool:

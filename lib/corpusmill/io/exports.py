@@ -21,7 +21,7 @@ class ExportFormat:
 
 
 def write_export(format: ExportFormat, location: str, endpoint: str | None) -> int:
-    """Returns the size in bytes."""
+    """Write an export, and return its size in bytes."""
     _require_replaceable(format, location, endpoint)
     with drafting(location, endpoint) as draft:
         format.write(draft)

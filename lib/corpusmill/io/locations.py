@@ -54,7 +54,7 @@ def locate(location: str, endpoint: str | None) -> tuple[fs.FileSystem, str]:
 
 
 def bucket_and_key(location: str, endpoint: str | None) -> tuple["Bucket", str]:
-    """Of a location in one of the `OBJECT_STORES`."""
+    """Split a location in one of the `OBJECT_STORES`."""
     from corpusmill.io.objects.bucket import open_bucket
 
     scheme, rest = location.split("://", 1)

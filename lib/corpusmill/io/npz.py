@@ -51,9 +51,9 @@ class NpzWriter:
         dtype, spool = self._vectors[name]
         spool.write(np.ascontiguousarray(chunk, dtype).data)
 
-    def __exit__(self, *failure: Any) -> None:
+    def __exit__(self, error_type: type[BaseException] | None, *_: Any) -> None:
         with self._resources:
-            if failure[0] is not None:
+            if error_type is not None:
                 return
             for name, (dtype, spool) in self._vectors.items():
                 shape = (spool.tell() // dtype.itemsize,)

@@ -27,9 +27,10 @@ def failures_of_writing(location: str) -> Iterator[None]:
 
 def existing_bytes(location: str, endpoint: str | None) -> int:
     """The size of what an output would replace. Anything but a file is refused."""
-    if "://" in absolute(location) and not absolute(location).startswith(OBJECT_STORES):
+    target = absolute(location)
+    if "://" in target and not target.startswith(OBJECT_STORES):
         raise InputError(f"{location}: an output goes to a file, or to s3:// or gs://")
-    filesystem, path = locate(absolute(location), endpoint)
+    filesystem, path = locate(target, endpoint)
     with failures_of_writing(location):
         found = filesystem.get_file_info(path)
     if found.type != fs.FileType.NotFound and not found.is_file:
@@ -67,7 +68,7 @@ def drafting(location: str, endpoint: str | None) -> Iterator[Path]:
 
 @contextmanager
 def writing(location: str, endpoint: str | None) -> Iterator[pa.NativeFile]:
-    """As `drafting`, as a stream. A name that ends in .gz, .bz2 or .zst is compressed."""
+    """As `drafting`, as a stream. A name that ends in .gz, .bz2, .zst or .lz4 is compressed."""
     codec = _CODECS.get(os.path.splitext(location)[1])
     with drafting(location, endpoint) as draft, pa.output_stream(draft, codec) as stream:
         yield stream

@@ -6,12 +6,12 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, Column, contiguous, offsets_of, to_numpy
 
-_VARINT, _FIXED_64, _DELIMITED = range(3)
+_VARINT, _FIXED_64, _DELIMITED = 0, 1, 2
 _BYTES = pa.large_binary()
 
 
 def integers(field: int, values: Array) -> pa.Array:
-    """Values must not be negative."""
+    """Encode a field of integers, which must not be negative."""
     return _tagged(field, _VARINT, _varints(values))
 
 
@@ -21,7 +21,7 @@ def doubles(field: int, values: Array) -> pa.Array:
 
 
 def embedded(field: int, values: Column) -> pa.Array:
-    """Strings, or messages."""
+    """Encode a field of strings or of messages."""
     return _tagged(field, _DELIMITED, delimited(contiguous(values).cast(_BYTES)))
 
 

@@ -12,7 +12,7 @@ _REQUESTS_AT_ONCE = 64
 
 
 def threads_for(location: str) -> int:
-    """For small reads there. A local disk answers sooner than a thread does."""
+    """How many threads to use for small reads. A local disk answers sooner than a thread does."""
     return _REQUESTS_AT_ONCE if "://" in location else 0
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from corpusmill.io.objects import credentials
 from corpusmill.io.objects.credentials import Credentials
-from corpusmill.io.objects.retries import PassingError
+from corpusmill.io.objects.retries import TransientError
 from tests.system.identity_service import SUBJECT, inherited_environment, only_these_credentials
 from tests.system.object_store import KEY, SECRET
 
@@ -161,7 +161,7 @@ def test_the_old_ones_serve_while_they_last_and_the_service_is_down(monkeypatch)
 
     def fetch():
         if not answers:
-            raise PassingError("down")
+            raise TransientError("down")
         return answers.pop()
 
     monkeypatch.setattr(credentials, "time", SimpleNamespace(time=lambda: now[0]))
@@ -169,7 +169,7 @@ def test_the_old_ones_serve_while_they_last_and_the_service_is_down(monkeypatch)
     for now[0], seconds in ((0, 60), (50, 10), (100, 30), (190, 3.75)):
         assert held.current() == ({"token": "a"}, seconds)
     now[0] = 200
-    with pytest.raises(PassingError):
+    with pytest.raises(TransientError):
         held.current()
 
 

@@ -12,7 +12,7 @@ from werkzeug.serving import make_ssl_devcert
 
 import corpusmill
 from corpusmill.io.objects import bucket, retries
-from corpusmill.io.objects.retries import PassingError, retrying
+from corpusmill.io.objects.retries import TransientError, retrying
 from corpusmill.store.leases import hold
 from corpusmill.store.storage import Storage
 from tests.system.faulty_proxy import LoopbackService
@@ -32,11 +32,13 @@ def waits(monkeypatch):
 
 def test_waits_double_for_about_a_minute(waits, log, caplog):
     def attempt():
-        raise PassingError("busy")
+        raise TransientError("busy")
 
     with pytest.raises(OSError, match=r"busy \(tried for 6\d s\)") as raised:
         retrying(attempt, "s3://a/b")
-    assert not isinstance(raised.value, PassingError)  # or a caller would go on for another minute
+    assert not isinstance(
+        raised.value, TransientError
+    )  # or a caller would go on for another minute
     for number, wait in enumerate(waits):
         assert 0.5 <= wait / min(0.1 * 2**number, 8) <= 1
     assert caplog.messages == ["s3://a/b: busy. Trying again."]
@@ -94,7 +96,7 @@ def test_each_request_of_an_upload_in_parts_may_fail(gs, fault):
 
 
 def test_a_silent_store_is_asked_again(cloud, monkeypatch):
-    monkeypatch.setattr(bucket, "_SINGLE", bucket._Manner(0, 0.3))
+    monkeypatch.setattr(bucket, "_SINGLE", bucket._Policy(0, 0.3))
     for operation in (lambda: cloud.storage.create("a", b"a"), lambda: cloud.storage.read("a")):
         cloud.fail(["silence"])
         assert operation()

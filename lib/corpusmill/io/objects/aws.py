@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from corpusmill.io.objects.retries import PassingError, is_passing_status
+from corpusmill.io.objects.retries import TransientError, is_transient_status
 
 if TYPE_CHECKING:
     from corpusmill.io.objects.credentials import Secrets, Source
@@ -43,7 +43,7 @@ class _Keys:
 
 
 class _Renewed:
-    """botocore knows their expiry, and renews those that it is asked for in their last minutes."""
+    """Credentials that botocore renews when it is asked for them in their last minutes."""
 
     expires = is_renewed = True
 
@@ -79,7 +79,7 @@ def find_source() -> "Source | None":
         # To assume a role it needs a region, and it does not heed AWS_REGION.
         region = os.environ.get("AWS_REGION") or session.get_config_variable("region")
         session.set_config_variable("region", region or configured_region())
-        _heed_a_busy_instance(session)
+        _retry_throttled_metadata(session)
         found = session.get_credentials()
     if found is None:
         return None
@@ -89,7 +89,7 @@ def find_source() -> "Source | None":
     return _Keys(name, found.access_key, found.secret_key, found.token)
 
 
-def _heed_a_busy_instance(session: Any) -> None:
+def _retry_throttled_metadata(session: Any) -> None:
     """An instance throttles when many workers start. botocore takes it for one without a role."""
     provider = session.get_component("credential_provider").get_provider("iam-role")
     http = provider._role_fetcher._session
@@ -97,8 +97,8 @@ def _heed_a_busy_instance(session: Any) -> None:
 
     def send_or_raise(request: Any) -> Any:
         response = send(request)
-        if is_passing_status(response.status_code):
-            raise PassingError(f"the instance's metadata service answered {response.status_code}")
+        if is_transient_status(response.status_code):
+            raise TransientError(f"the instance's metadata service answered {response.status_code}")
         return response
 
     http.send = send_or_raise
@@ -126,15 +126,15 @@ def _failures_of_botocore() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # it lets out whatever a file, a process or an answer causes
-        passing = PassingError, exceptions.ConnectionError, exceptions.HTTPClientError
-        is_passing = isinstance(error, passing)
+        transient = TransientError, exceptions.ConnectionError, exceptions.HTTPClientError
+        is_transient = isinstance(error, transient)
         if isinstance(error, exceptions.ClientError):
             status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
             code = error.response.get("Error", {}).get("Code")
-            is_passing = is_passing_status(status) or code in _THROTTLING_CODES
+            is_transient = is_transient_status(status) or code in _THROTTLING_CODES
         elif isinstance(error, exceptions.CredentialRetrievalError):
-            is_passing = bool(_SERVED_LOCALLY.search(str(error)))
-        kind = PassingError if is_passing else PermissionError
+            is_transient = bool(_SERVED_LOCALLY.search(str(error)))
+        kind = TransientError if is_transient else PermissionError
         cause = str(error).partition("\n")[0]
         raise kind(f"cannot get AWS credentials: {cause}") from None
 
@@ -162,11 +162,11 @@ def region_of(bucket: str) -> str:
         answer = refusal
     except (OSError, HTTPException) as error:
         is_lasting = isinstance(getattr(error, "reason", None), SSLCertVerificationError)
-        kind = OSError if is_lasting else PassingError
+        kind = OSError if is_lasting else TransientError
         raise kind(f"cannot ask {url} for the bucket's region: {error}") from None
     with answer:
         if region := answer.headers.get("x-amz-bucket-region"):
             return region
-        if is_passing_status(answer.status):
-            raise PassingError(f"{url} answered {answer.status}")
+        if is_transient_status(answer.status):
+            raise TransientError(f"{url} answered {answer.status}")
     return configured_region()  # there is no such bucket, as the first request for a key will say

@@ -17,7 +17,7 @@ import pyarrow as pa
 from corpusmill.errors import CorpusmillError
 from corpusmill.io.objects import aws, retries
 from corpusmill.io.objects.credentials import Credentials, credentials_for, forget_credentials
-from corpusmill.io.objects.retries import Failure, PassingError, retrying
+from corpusmill.io.objects.retries import Failure, TransientError, retrying
 from corpusmill.io.read_ahead import read_ahead, threads_for
 
 Result = TypeVar("Result")
@@ -33,7 +33,7 @@ _ON_KEYS = "A key must have no control character, and no part that is empty, `.`
 
 
 @dataclass(frozen=True)
-class _Manner:
+class _Policy:
     """How the client itself treats each of the requests that one call of it makes."""
 
     retries: int
@@ -41,11 +41,11 @@ class _Manner:
     """The longest wait for the next byte of an answer, the sending of the request included."""
 
 
-_SINGLE = _Manner(0, 20)
-_LARGE_PUT = _Manner(0, 300)
+_SINGLE = _Policy(0, 20)
+_LARGE_PUT = _Policy(0, 300)
 # To start over at each failure, many pages or parts would never get through a throttled store.
-_PAGES = _Manner(6, 20)
-_PARTS = _Manner(1000, 300)
+_PAGES = _Policy(6, 20)
+_PARTS = _Policy(1000, 300)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ _ERRORS: dict[int | None, type[OSError]] = {
 
 @lru_cache(maxsize=32)
 def open_bucket(scheme: str, name: str, endpoint: str | None) -> "Bucket":
-    """Without an endpoint, it is at Amazon or Google. No request is made yet."""
+    """A bucket without an endpoint is at Amazon or Google. No request is made yet."""
     return Bucket(scheme, name, endpoint)
 
 
@@ -80,7 +80,7 @@ class Bucket:
         self._region: str | None = None
 
     def address(self) -> tuple[str, str | None]:
-        """The endpoint, and on S3 the region. It may raise PassingError."""
+        """The endpoint, and on S3 the region. It may raise TransientError."""
         if self.scheme == "gs":
             return self._endpoint or _GOOGLE, None
         if self._endpoint:
@@ -138,11 +138,11 @@ class Bucket:
         return True
 
     def _put(self, key: str, content: bytes, mode: str) -> None:
-        manners = repeat(_SINGLE if len(content) <= _QUICK_PUT_BYTES else _LARGE_PUT)
-        self._send(key, lambda c: c.put(key, content, mode=mode, use_multipart=False), manners)
+        policies = repeat(_SINGLE if len(content) <= _QUICK_PUT_BYTES else _LARGE_PUT)
+        self._send(key, lambda c: c.put(key, content, mode=mode, use_multipart=False), policies)
 
     def delete(self, key: str) -> None:
-        """It need not exist: a retry may come after an attempt whose answer was lost."""
+        """The object need not exist: a retry may come after an attempt whose answer was lost."""
         with suppress(FileNotFoundError):
             self._send(key, lambda client: client.delete(key))
 
@@ -170,9 +170,13 @@ class Bucket:
 
         plain, unclear = list[StoredObject](), list[StoredObject]()
         for each in listed:
-            signs = (each.key in folders) + (not each.size_bytes)
-            if each.key != prefix and signs < 2:
-                (unclear if signs else plain).append(each)
+            is_empty, has_keys_below = not each.size_bytes, each.key in folders
+            if each.key == prefix or (is_empty and has_keys_below):
+                continue
+            if is_empty or has_keys_below:
+                unclear.append(each)
+            else:
+                plain.append(each)
         answers = read_ahead(is_object, unclear, threads_for(self.location))
         return sorted([*plain, *compress(unclear, answers)], key=lambda each: each.key)
 
@@ -181,15 +185,15 @@ class Bucket:
         return self._send(prefix, request, chain([_SINGLE], repeat(_PAGES)))
 
     def _send(
-        self, key: str, request: Callable[[Any], Result], manners: Iterator[_Manner] | None = None
+        self, key: str, request: Callable[[Any], Result], policies: Iterator[_Policy] | None = None
     ) -> Result:
         def attempt() -> Result:
             with self.failures():
-                return request(self._client(next(manners) if manners else _SINGLE))
+                return request(self._client(next(policies) if policies else _SINGLE))
 
         return retrying(attempt, f"{self.location}/{key}")
 
-    def _client(self, manner: _Manner) -> Any:
+    def _client(self, policy: _Policy) -> Any:
         if _process_of_first_request() != os.getpid():
             raise CorpusmillError(
                 "object storage cannot be reached from a process that was forked after its parent "
@@ -197,7 +201,7 @@ class Bucket:
             )
         credentials = credentials_for(self.scheme)
         credentials.current()  # so that a failure is raised as it is, and not through the client
-        return _new_client(self.scheme, self.name, *self.address(), credentials, manner)
+        return _new_client(self.scheme, self.name, *self.address(), credentials, policy)
 
     @contextmanager
     def failures(self) -> Iterator[None]:
@@ -215,8 +219,8 @@ class Bucket:
             raise self._error_for(Failure.of(error)) from None
 
     def _error_for(self, failure: Failure) -> OSError:
-        if failure.is_passing:
-            return PassingError(failure.summary)
+        if failure.is_transient:
+            return TransientError(failure.summary)
         if failure.is_refusal:
             explanation = credentials_for(self.scheme).explanation()
             forget_credentials(self.scheme)
@@ -247,7 +251,7 @@ def _stored(listed: Any) -> StoredObject:
 
 
 class _Provider:
-    """The client calls it whenever the last secrets are due, even in the middle of an upload."""
+    """Gives the client new secrets whenever the last are due, even in the middle of an upload."""
 
     refresh_threshold = timedelta(0)
 
@@ -266,7 +270,7 @@ def _new_client(
     endpoint: str,
     region: str | None,
     credentials: Credentials,
-    manner: _Manner,
+    policy: _Policy,
 ) -> Any:
     from obstore.store import GCSStore, S3Store
 
@@ -277,10 +281,10 @@ def _new_client(
         "client_options": {
             "allow_http": endpoint.startswith("http://"),
             "timeout": timedelta(days=1),  # a download lasts as long as its reader takes
-            "read_timeout": timedelta(seconds=manner.silence_seconds),
+            "read_timeout": timedelta(seconds=policy.silence_seconds),
         },
         "retry_config": {
-            "max_retries": manner.retries,
+            "max_retries": policy.retries,
             "retry_timeout": timedelta(seconds=retries.PATIENCE_SECONDS),
             "backoff": {
                 "init_backoff": timedelta(seconds=retries.FIRST_WAIT_SECONDS),

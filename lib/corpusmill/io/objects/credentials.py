@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from corpusmill.io.objects.retries import PassingError
+from corpusmill.io.objects.retries import TransientError
 
 Secrets = dict[str, str | None]
 """By the names that obstore gives them."""
@@ -21,15 +21,15 @@ class Source(Protocol):
     is_renewed: bool
 
     def fetch(self) -> Secrets:
-        """The present ones, renewed first if their end is near. A failure raises OSError."""
+        """The current secrets, renewed first if their end is near. A failure raises OSError."""
 
     def lasts(self, seconds: float) -> bool:
-        """Whether those last fetched will still hold so long from now."""
+        """Whether the secrets last fetched will still hold so long from now."""
 
 
 @dataclass(eq=False)
 class Credentials:
-    """Those of one cloud, which all threads share. Without a source, requests go unsigned."""
+    """One cloud's credentials, which all threads share. Without a source, requests go unsigned."""
 
     source: Source | None
     places: str
@@ -46,7 +46,7 @@ class Credentials:
             if time.time() >= self._due:
                 try:
                     self._secrets = self.source.fetch()
-                except PassingError:
+                except TransientError:
                     if not self._secrets or not self.source.lasts(_SHORTEST_USE_SECONDS):
                         raise
                 seconds = _LONGEST_USE_SECONDS
@@ -56,7 +56,7 @@ class Credentials:
             return self._secrets, self._due - time.time()
 
     def explanation(self) -> str:
-        """For a request that the store has refused."""
+        """Say where the credentials came from, for a request that the store has refused."""
         if self.source is None:
             return f"No credentials were found, so the request was unsigned. {self.places}"
         return f"The credentials came from {self.source.name}."

@@ -12,7 +12,7 @@ from google.auth import compute_engine, exceptions
 from google.auth.credentials import with_scopes_if_required
 from google.auth.transport.requests import Request
 
-from corpusmill.io.objects.retries import PassingError, is_passing_status
+from corpusmill.io.objects.retries import TransientError, is_transient_status
 
 if TYPE_CHECKING:
     from corpusmill.io.objects.credentials import Secrets, Source
@@ -48,9 +48,9 @@ def _request_token(*arguments: Any, **options: Any) -> Any:
     try:
         answer = Request()(*arguments, **options | {"timeout": _ANSWER_SECONDS})
     except exceptions.TransportError as error:
-        raise PassingError(f"cannot get Google credentials: {error}") from None
-    if is_passing_status(answer.status):
-        raise PassingError(f"cannot get Google credentials: the service answered {answer.status}")
+        raise TransientError(f"cannot get Google credentials: {error}") from None
+    if is_transient_status(answer.status):
+        raise TransientError(f"cannot get Google credentials: the service answered {answer.status}")
     return answer
 
 
@@ -88,7 +88,7 @@ def places() -> str:
 def _failures_of_google_auth() -> Iterator[None]:
     try:
         yield
-    except PassingError:
+    except TransientError:
         raise
     except Exception as error:  # it lets out whatever a file, a process or an answer causes
         cause = str(error.args[0] if error.args else error).partition("\n")[0]

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from corpusmill.io.objects.bucket import Bucket, PastTheEnd
-from corpusmill.io.objects.retries import PassingError, retrying
+from corpusmill.io.objects.retries import TransientError, retrying
 from corpusmill.io.spool import Spool
 
 _CHUNK_BYTES = 256 << 10
@@ -35,7 +35,7 @@ class _Download:
 
 
 class ObjectReader(io.RawIOBase):
-    """`expected` is a span that will be read through, and so can come in one request."""
+    """A seekable object. `expected` is a span that will be read through, so it is one request."""
 
     def __init__(
         self,
@@ -160,18 +160,20 @@ class ObjectReader(io.RawIOBase):
             try:
                 answer = self._bucket.start_download(self._key, (download.position, download.stop))
             except PastTheEnd:
-                self._note(None, min(download.position, self._size()) if download.position else 0)
+                self._check_version(
+                    None, min(download.position, self._size()) if download.position else 0
+                )
                 return memoryview(b"")
-            self._note(answer.meta["e_tag"], answer.meta["size"])
+            self._check_version(answer.meta["e_tag"], answer.meta["size"])
             chunks = iter(answer.stream(_CHUNK_BYTES))
         with self._bucket.failures():
             chunk = next(chunks, None)
         if not chunk:
-            raise PassingError("the answer was cut off")
+            raise TransientError("the answer was cut off")
         download.chunks = chunks
         return memoryview(chunk)
 
-    def _note(self, version: str | None, size_bytes: int) -> None:
+    def _check_version(self, version: str | None, size_bytes: int) -> None:
         """Bytes of two versions must never pass for one file."""
         if self._version not in (None, version):
             raise OSError("it was replaced while it was being read")

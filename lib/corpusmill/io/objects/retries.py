@@ -1,4 +1,4 @@
-"""Which failures of a store may pass, and trying again until they have."""
+"""Which failures of a store are transient, and trying again until they have passed."""
 
 import logging
 import random
@@ -15,18 +15,18 @@ FIRST_WAIT_SECONDS = 0.1
 LONGEST_WAIT_SECONDS = 8.0
 _SILENT_SECONDS = 5.0
 
-_PASSING_CODES = ("InternalError", "NoSuchUpload", "RequestTimeout", "SlowDown")
-"""They come with other statuses too. An upload is gone if the answer to its completion was lost."""
+_TRANSIENT_CODES = ("InternalError", "NoSuchUpload", "RequestTimeout", "SlowDown")
+"""These are transient with any status. An upload is gone if the answer to its end was lost."""
 _REFUSAL_CODES = ("ExpiredToken", "InvalidToken", "TokenRefreshRequired")
 
 log = logging.getLogger("corpusmill")
 
 
-class PassingError(OSError):
+class TransientError(OSError):
     """The same request may succeed a little later."""
 
 
-def is_passing_status(status: int) -> bool:
+def is_transient_status(status: int) -> bool:
     """A 409 says that another request for the key was under way, and nothing of how that ended."""
     return status in (408, 409, 429) or (status >= 500 and status != 501)
 
@@ -38,8 +38,8 @@ class Failure:
     status: int | None
     code: str
     summary: str
-    """Without the rest of the store's answer, which may repeat a key or a token."""
-    is_passing: bool
+    """It leaves out the rest of the store's answer, which may repeat a key or a token."""
+    is_transient: bool
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
@@ -48,18 +48,17 @@ class Failure:
         if answer := re.search(r"non-2xx status code: (\d{3})([ \w]*)", text):
             status = int(answer[1])
             said = ": ".join(filter(None, [f"{status}{answer[2].rstrip()}", code, message]))
-            is_passing = is_passing_status(status) or code in _PASSING_CODES
-            return cls(status, code, f"the store answered {said}", is_passing)
+            is_transient = is_transient_status(status) or code in _TRANSIENT_CODES
+            return cls(status, code, f"the store answered {said}", is_transient)
         summary = text.partition("\n")[0]
         if "HTTP error" not in text and "HttpError" not in text:
-            return cls(None, code, summary, code in _PASSING_CODES)
+            return cls(None, code, summary, code in _TRANSIENT_CODES)
         if certificate := re.search(r"InvalidCertificate\(\s*(\w+)", text):
             advice = "For an authority of your own, set SSL_CERT_FILE"
-            return cls(
-                None, "", f"the store's certificate fails ({certificate[1]}). {advice}", False
-            )
+            summary = f"the store's certificate fails ({certificate[1]}). {advice}"
+            return cls(None, "", summary, is_transient=False)
         cause = re.search(r"dns error|Connection \w+( by peer)?|TimedOut", text)
-        return cls(None, "", f"{summary} ({cause[0]})" if cause else summary, True)
+        return cls(None, "", f"{summary} ({cause[0]})" if cause else summary, is_transient=True)
 
     @property
     def is_refusal(self) -> bool:
@@ -72,7 +71,7 @@ def _element(name: str, xml: str) -> str:
 
 
 def retrying(attempt: Callable[[], Result], what: str) -> Result:
-    """Repeat an attempt that raises PassingError, with waits that double and are spread at random.
+    """Repeat an attempt that raises TransientError, with waits that double and have jitter.
 
     The waits are Python's, so a signal ends them.
     """
@@ -81,7 +80,7 @@ def retrying(attempt: Callable[[], Result], what: str) -> Result:
     while True:
         try:
             return attempt()
-        except PassingError as error:
+        except TransientError as error:
             now = time.monotonic()
             first_failure = first_failure or now
             if now - first_failure >= PATIENCE_SECONDS:
