@@ -38,7 +38,7 @@ _LEFT_AS_THEY_ARE = ("id", "file")
 
 
 def mask_addresses(rows: pa.Table) -> pa.Table:
-    """In every string of every column, but for those that identify a document."""
+    """Mask the strings of every column, but for those that identify a document."""
     for at, column in enumerate(rows.schema):
         if column.name in _LEFT_AS_THEY_ARE:
             continue

@@ -56,7 +56,7 @@ class _Scanner:
             yield from rows.to_batches()
 
     def _files(self) -> Sequence[DataFile]:
-        """Those that their part and their range of keys do not rule out. None is opened."""
+        """The files that their part and their range of keys do not rule out. None is opened."""
         files, table = self.stored.files, self.stored.table
         if self._tested.isdisjoint([table.part, *table.key[:1]]):
             return files
@@ -74,15 +74,11 @@ class _Scanner:
         table, holds = self.stored.table, ds.scalar(True)
         if table.part in self._tested:
             holds &= ds.field(table.part) == file.part
-        if (
-            table.key
-            and table.key[0] in self._tested
-            and not self.schema.field(table.key[0]).nullable
-        ):
-            key, kind = ds.field(table.key[0]), self.schema.field(table.key[0]).type
-            holds &= (key >= pa.scalar(file.first[0], kind)) & (
-                key <= pa.scalar(file.last[0], kind)
-            )
+        if table.key and table.key[0] in self._tested:
+            column = self.schema.field(table.key[0])
+            if not column.nullable:
+                first, last = (pa.scalar(key[0], column.type) for key in (file.first, file.last))
+                holds &= (ds.field(column.name) >= first) & (ds.field(column.name) <= last)
         return holds
 
     def _runs(self, file: DataFile) -> list[tuple[DataFile, list[int]]]:
@@ -113,6 +109,6 @@ class _Scanner:
 
     @cached_property
     def _tested(self) -> set[str]:
-        """Arrow does not list the columns of a condition. One too many does no harm."""
+        """The columns of the condition, which Arrow does not list. One too many does no harm."""
         spelled = "" if self.condition is None else str(self.condition)
         return {name for name in self.schema.names if name in spelled}

@@ -39,7 +39,7 @@ _QUERY = """
 
 
 def changes(earlier: Snapshot | None, later: Snapshot) -> Changes:
-    """A blocked document is never added or changed, but removed, so that followers drop it too."""
+    """List what differs. A blocked document can only be removed, so that followers drop it."""
     before = kept_tables(earlier) if earlier else Tables(later.storage, ())
     sides = {"earlier": before, "later": kept_tables(later)}
     differing = {part for _, part, _ in _contents(before) ^ _contents(sides["later"])}
@@ -69,9 +69,8 @@ def _read(tables: Tables, names: list[str]) -> pa.Table:
 
 def _live_rows(segment: Segment) -> pa.Table:
     """A title counts apart from the digest, since a WAT record may have given it."""
-    rows = (
-        segment[DOCUMENTS].read(["id", "title"]).add_column(1, "digest", segment.content_digests())
-    )
+    rows = segment[DOCUMENTS].read(["id", "title"])
+    rows = rows.add_column(1, "digest", segment.content_digests())
     rows = rows.append_column("is_shown", to_arrow(segment.live()))
     return rows.filter(to_arrow(segment.unmasked().live()))
 

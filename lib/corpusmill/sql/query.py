@@ -46,13 +46,14 @@ def run_query(snapshot: Snapshot, query: str) -> Iterator[QueryResult]:
         try:
             if len(connection.extract_statements(query)) != 1:
                 raise InputError("give one SQL statement, such as: SHOW TABLES")
-            for name in filter(words.__contains__, built):
-                _create_view(connection, snapshot, name)
+            for name in built:
+                if name in words:
+                    _create_view(connection, snapshot, name)
             if (result := _interruptibly(connection, connection.sql, query)) is None:
                 raise InputError("the statement gives no rows. A root is changed only by builds.")
             yield QueryResult(connection, result)
         except duckdb.CatalogException as error:
-            for name in sorted(words & known_views().keys() - set(built)):
+            for name in sorted(words & (known_views().keys() - set(built))):
                 if f"name {name} " in str(error).lower():
                     resolve(snapshot, name)  # says how to build it
             require_plugins(snapshot, "stages")

@@ -19,7 +19,8 @@ from corpusmill.store.records import Json
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def distinct_names(given: list[str]) -> list[str]:
+def _distinct_names(given: list[str]) -> list[str]:
+    """A query may give two columns one name. The later gets a number."""
     names: list[str] = []
     for name in given:
         candidates = chain([name], (f"{name}_{n}" for n in range(1, len(given))))
@@ -28,7 +29,7 @@ def distinct_names(given: list[str]) -> list[str]:
 
 
 def plain_rows(result: QueryResult) -> Iterator[Json]:
-    names, kinds = distinct_names(result.relation.columns), result.relation.types
+    names, kinds = _distinct_names(result.relation.columns), result.relation.types
     for batch in result.batches(NOT_IN_PYTHON):
         columns = map(_true_values, batch.columns, kinds)
         yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
@@ -40,7 +41,7 @@ def _true_values(column: pa.Array, kind: Any) -> list[Any]:
 
 
 def _write_parquet(reader: pa.RecordBatchReader, stream: Any) -> int:
-    names = distinct_names(reader.schema.names)
+    names = _distinct_names(reader.schema.names)
     schema = pa.schema(map(pa.Field.with_name, reader.schema, names))
     try:
         writer = pq.ParquetWriter(stream, schema)
@@ -68,7 +69,14 @@ def write_result(
     """
     if format == "parquet":
         return _write_parquet(result.batches(), stream)
+    if format == "csv":
+        return _write_csv(result, raw, stream, escape, line_end)
+    return _write_json(result, stream)
 
+
+def _write_csv(
+    result: QueryResult, raw: bool, stream: Any, escape: Callable[[str], str] | None, line_end: str
+) -> int:
     def cell(value: Any) -> Any:
         if isinstance(value, list | dict):
             return json.dumps(value, ensure_ascii=False)
@@ -82,13 +90,16 @@ def write_result(
         csv.writer(text).writerow(values)  # it quotes only the line breaks of its own line end
         return text.getvalue().removesuffix("\r\n") + line_end
 
+    stream.write(line(_distinct_names(result.relation.columns)).encode())
     count = 0
-    if format == "csv":
-        stream.write(line(distinct_names(result.relation.columns)).encode())
-        for row in plain_rows(result):
-            stream.write(line(row.values()).encode())
-            count += 1
-        return count
+    for row in plain_rows(result):
+        stream.write(line(row.values()).encode())
+        count += 1
+    return count
+
+
+def _write_json(result: QueryResult, stream: Any) -> int:
+    count = 0
     stream.write(b"[")
     for count, row in enumerate(plain_rows(result), 1):
         stream.write(((",\n" if count > 1 else "") + json.dumps(row)).encode())

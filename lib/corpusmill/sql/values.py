@@ -1,4 +1,4 @@
-"""Each value of a query as it truly is.
+"""The values of a query, unchanged on their way to JSON, CSV or Arrow.
 
 On the way through Arrow and Python some would change or fail, such as the largest UHUGEINT, the
 zone of a TIMETZ, or a date past the year 9999. DuckDB spells those as text instead.
@@ -19,7 +19,7 @@ NOT_IN_PYTHON = re.compile(rf"{NOT_IN_ARROW.pattern}|\b(DATE\b|TIME)")
 
 
 class Digits(str):
-    """A number with more digits than a float has."""
+    """A number with more digits than a float has. CSV does not take its sign for a formula."""
 
 
 def with_texts(relation: Any, spelled: re.Pattern[str]) -> Any:
@@ -47,7 +47,7 @@ def _with_texts(kind: Any, spelled: re.Pattern[str]) -> Any:
 
 
 def true_value(value: Any, kind: Any) -> Any:
-    """As JSON can hold it, for a value of this type that has come through `with_texts`."""
+    """As `plain`, for a value of this DuckDB type that has come through `with_texts`."""
     if value is None:
         return None
     if kind.id in ("list", "array"):

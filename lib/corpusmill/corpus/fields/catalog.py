@@ -9,12 +9,7 @@ import pyarrow as pa
 
 from corpusmill.arrays import map_leaves
 from corpusmill.corpus.fields.stored import free_name, json_column, others_column
-from corpusmill.corpus.fields.types import (
-    JSON,
-    column_type,
-    deserialize_type,
-    serialize_type,
-)
+from corpusmill.corpus.fields.types import JSON, column_type, deserialize_type, serialize_type
 from corpusmill.corpus.tables import DOCUMENTS, INTERNAL_COLUMNS, OTHER_FIELDS, OWN_NAMES, column_of
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
@@ -28,7 +23,7 @@ class Field:
     """As the input has it. None for the column of those that have none of their own."""
     column: str
     type: pa.DataType | None
-    """None to read it as text."""
+    """None if the field is to be read as text."""
     is_in_every_document: bool = False
 
     @property
@@ -47,11 +42,13 @@ def make_catalog(
     has_others: bool = False,
 ) -> list[Json]:
     """The catalog as ingest's statistics hold it. A field that is always null is a string."""
-    taken, entries = set(OWN_NAMES), []
+    taken = set(OWN_NAMES)
     columns = {name: column_of(name) if name in named else _column_for(name) for name in types}
+    # A contested column goes to a field that a setting names, then to one that is spelled like it.
     for name in sorted(types, key=lambda name: (name not in named, name != columns[name].lower())):
         columns[name] = free_name(columns[name], taken)
         taken.add(columns[name].lower())
+    entries = []
     for name, kind in types.items():
         kind = map_leaves(column_type(kind), lambda k: pa.string() if pa.types.is_null(k) else k)
         entries.append(Field(name, columns[name], kind, name in in_every_document))
@@ -85,7 +82,7 @@ def text_field(name: str) -> Field:
 
 
 def find_text_field(fields: list[Field], wanted: str) -> Field | None:
-    """The same for any field of a snapshot, in whatever letter case it is spelled."""
+    """As `text_field`, for any field of a snapshot, in whatever letter case it is spelled."""
     if column_of(wanted) in OWN_NAMES:
         return text_field(wanted)
     matching = [f for f in fields if f.name is not None and column_of(f.name) == column_of(wanted)]
@@ -94,7 +91,7 @@ def find_text_field(fields: list[Field], wanted: str) -> Field | None:
 
 
 def as_written(fields: Sequence[Field]) -> list[Field]:
-    """For JSON output. A type would turn 1 beside 0.5 into 1.0, and a missing member into null."""
+    """The fields for JSON output. A type would make 1.0 of 1 beside 0.5, or add null members."""
 
     def is_exact(kind: pa.DataType) -> bool:
         may_be_widened = (pa.types.is_nested, pa.types.is_floating, pa.types.is_decimal)

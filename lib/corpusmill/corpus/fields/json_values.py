@@ -70,9 +70,8 @@ def _as_object(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
 def _iso_times(array: pa.Array) -> list[str]:
     """NumPy spells them, since Python's dates end with the year 9999."""
     if pa.types.is_date(array.type):
-        return np.datetime_as_string(
-            to_numpy(array.cast(pa.date32())).astype("datetime64[D]")
-        ).tolist()
+        days = to_numpy(array.cast(pa.date32())).astype("datetime64[D]")
+        return np.datetime_as_string(days).tolist()
     times = to_numpy(array).view(f"datetime64[{array.type.unit}]")
     seconds = times.astype("datetime64[s]")
     texts = np.where(times == seconds, np.datetime_as_string(seconds), np.datetime_as_string(times))

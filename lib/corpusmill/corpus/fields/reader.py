@@ -93,7 +93,8 @@ class Documents(StoredTable):
         if wanted.type is not None and not is_json:
             live = _live(StoredTable(self.storage, LIVE, (self.live_files[file.part],)))
             kept = live[self.row_numbers(file, groups, rows)]
-        present = [some for cells in every if len((some := cells.among(kept)).rows)]
+        of_kept_rows = (cells.among(kept) for cells in every)
+        present = [cells for cells in of_kept_rows if len(cells.rows)]
         if not present:
             return pa.nulls(rows, kind)
         values = pa.concat_arrays([_converted(cells, wanted) for cells in present])
@@ -150,14 +151,16 @@ def documents_in(tables: Tables, fields: Sequence[Field]) -> Documents:
     """`tables` has `documents`, and `live` too unless the fields are read as text."""
     stored = tables[DOCUMENTS]
     live_files = {file.part: file for file in tables.if_any(LIVE).files}
-    added = tuple({f.column: f for f in fields if f.column not in DOCUMENTS.schema.names}.values())
+    by_column = {each.column: each for each in fields if each.column not in DOCUMENTS.schema.names}
+    added = tuple(by_column.values())
     return Documents(stored.storage, DOCUMENTS, stored.files, stored.mask, added, live_files)
 
 
 def live_documents(segment: Segment, fields: Sequence[Field], columns: Names = None) -> pa.Table:
-    """Where the segment comes with masked lines, `text` lacks them."""
+    """The live rows of a segment. If it comes with masked lines, `text` lacks them."""
     rows = documents_in(segment.tables, fields).read(columns)
-    rows, live = without_masked_lines(rows, segment.masked_lines()), segment.live()
+    rows = without_masked_lines(rows, segment.masked_lines())
+    live = segment.live()
     return rows if live.all() else rows.filter(live)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,12 +11,7 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array, contiguous, map_leaves, to_arrow, to_numpy
 from corpusmill.corpus.fields.json_values import json_texts, json_values, parse_json
-from corpusmill.corpus.fields.types import (
-    JSON,
-    MOST_COLUMNS,
-    column_type,
-    type_of_values,
-)
+from corpusmill.corpus.fields.types import JSON, MOST_COLUMNS, column_type, type_of_values
 from corpusmill.corpus.tables import DOCUMENTS, OTHER_FIELDS, column_of
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.table import Table
@@ -23,7 +19,9 @@ from corpusmill.store.table import Table
 _NAME, _IS_JSON = b"corpusmill.field", b"corpusmill.json"
 """The keys in a column's metadata."""
 _MOST_TYPES = 8
+"""A field with more types in one segment is stored as JSON."""
 _LEAST_SHARE = 0.01
+"""Of too many fields, only those that this share of the rows has get columns."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,9 @@ class Cells:
     @classmethod
     def of_values(cls, name: str, rows: Array, values: Sequence[Any]) -> "Cells":
         kind = column_type(type_of_values(values, exact=True))
-        try:
-            if kind != JSON:
+        if kind != JSON:
+            with suppress(UnicodeEncodeError):  # half a surrogate pair
                 return cls(name, rows, pa.array(values, kind))
-        except UnicodeEncodeError:  # half a surrogate pair
-            pass
         return cls(name, rows, json_texts(values), is_json=True)
 
     def as_python(self) -> list[Any]:
@@ -87,7 +83,7 @@ def holds_others(column: pa.Field) -> bool:
 
 
 def field_columns(schema: pa.Schema) -> list[pa.Field]:
-    """A segment that is older than a column of ours may store a field under its name."""
+    """The columns that store fields. In an older segment, one may be named like one of ours."""
     own = {column.name: column.type for column in DOCUMENTS.columns}
     return [c for c in schema if c.type != own.get(c.name) or _NAME in (c.metadata or {})]
 
@@ -157,7 +153,7 @@ def documents_table(columns: Sequence[pa.Field]) -> Table:
 
 
 def free_name(name: str, taken: Collection[str]) -> str:
-    """SQL does not tell letter cases apart, so `taken` is in lower case."""
+    """Number a name until it is free. `taken` is in lower case, since SQL ignores case."""
     free, number = name, 1
     while free.lower() in taken:
         number += 1

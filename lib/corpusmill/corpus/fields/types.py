@@ -20,14 +20,21 @@ MOST_COLUMNS = 200
 """Of fields, and of the members within one field."""
 
 _MOST_DEPTH = 16
-_SCALARS = {bool: pa.bool_(), float: pa.float64(), str: pa.string()}
-_SCALARS |= {bytes: pa.binary(), date: pa.date32()}
-_EXACT_IN_FLOAT, _FITS_NANOSECONDS = 1 << 53, (1 << 63) // 1000
-_ANY_INTEGER, _MOST_DIGITS = pa.decimal128(20), 38
+_SCALARS = {
+    bool: pa.bool_(),
+    float: pa.float64(),
+    str: pa.string(),
+    bytes: pa.binary(),
+    date: pa.date32(),
+}
+_EXACT_IN_FLOAT = 1 << 53
+_FITS_NANOSECONDS = (1 << 63) // 1000
+_ANY_INTEGER = pa.decimal128(20)
+_MOST_DIGITS = 38
 
 
 def type_of_values(values: Sequence[Any], exact: bool = False, depth: int = 0) -> pa.DataType:
-    """For plain Python values. If `exact`, 1 must not become 1.0, nor a missing member null."""
+    """The type of Python values. If `exact`, 1 must not become 1.0, nor a missing member null."""
     kinds = set(map(type, values)) - {NoneType}
     if not kinds:
         return pa.null()

@@ -37,7 +37,7 @@ def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
 
 
 def named_weight(names: Sequence[str]) -> int:
-    """Its place, or -1."""
+    """The place of the weight, or -1 if no column has a usual name for it."""
     lower = [name.lower() for name in names]
     return next((lower.index(name) for name in _WEIGHTS if name in lower), -1)
 

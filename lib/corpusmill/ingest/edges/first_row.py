@@ -56,7 +56,7 @@ def is_surely_header(first: list[str], rows: list[list[str]]) -> bool:
 
 
 def counts_from(cells: list[str]) -> int | None:
-    """0 or 1, if the cells count up from there."""
+    """The first number, if the cells count up from 0 or from 1."""
     for start in (0, 1):
         if cells == [str(number) for number in range(start, start + len(cells))]:
             return start
@@ -122,5 +122,5 @@ def _stand_out(names: list[str], rows: list[list[str]], ids: Counter[str]) -> bo
 
 
 def _share_a_stem(row: list[str]) -> bool:
-    """As `team1` and `team2` do."""
+    """Whether the first two cells differ only in their last character, as `team1` and `team2`."""
     return len(row[0]) > 3 and row[0][:-1] == row[1][:-1]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -25,7 +26,7 @@ _KIND = re.compile(
 
 
 def matrix_layout(location: str, banner: str, lines: list[Line], is_reversed: bool) -> MatrixLayout:
-    """`lines` are those that follow the banner."""
+    """Read the banner, and the size line among the `lines` that follow it."""
     words = BANNER.sub("", banner).lower().split()
     if words[:1] == ["array"]:
         raise InputError(
@@ -58,9 +59,9 @@ def matrix_layout(location: str, banner: str, lines: list[Line], is_reversed: bo
     if field == "pattern":
         entries = TextLayout(" ", number + 1, source, target, 2)
     else:
-        entries = TextLayout(
-            " ", number + 1, source, target, 3, 2, "complex" if field == "complex" else "number"
-        )
+        entries = TextLayout(" ", number + 1, source, target, 3, weight_column=2)
+    if field == "complex":
+        entries = replace(entries, weight_form="complex")
     return MatrixLayout(entries, count, symmetry)
 
 

@@ -102,7 +102,7 @@ def _is_usable(kind: pa.DataType) -> bool:
 def _edges(batch: Batch, names: list[str]) -> Iterator[Edges | Rejected]:
     columns = [_plain(batch.rows.field(name), contiguous(batch.rows[name])) for name in names]
     sources, targets = map(_ids, columns[:2])
-    weights = _weights(columns[2]) if columns[2:] else None
+    weights = _weights(columns[2]) if len(columns) > 2 else None
     faults = [to_numpy(pc.binary_length(ids)) == 0 for ids in (sources, targets)]
     if weights is not None:
         faults.append(~np.isfinite(weights))
@@ -123,7 +123,7 @@ def _plain(column: pa.Field, values: pa.Array) -> pa.Array:
 
 
 def _ids(column: pa.Array) -> pa.Array:
-    """Empty where there is none. pandas holds integers as floats once one is missing."""
+    """Spell ids as strings, empty for none. pandas holds integers as floats if one is missing."""
     if pa.types.is_floating(column.type):
         exact = 2.0 ** _EXACT_INTEGER_BITS[column.type.bit_width]
         values = to_numpy(column.cast(pa.float64()).fill_null(np.nan))

@@ -25,17 +25,17 @@ _BETWEEN_SPACES = re.compile(r'"(?:[^"\\]|\\.|"")*+"(?!\S)|\S+')
 class Sample:
     separator: str
     header: Row | None
-    """One that names a source and a target."""
+    """A row that names a source and a target."""
     rows: list[Row]
-    """Those below it, but for the next."""
+    """The rows below it that do not start with `#`."""
     hash_rows: list[Row]
-    """Those that start with `#`."""
+    """The rows below it that do."""
     has_attributes: bool
     """Whether the lines end in networkx's dictionaries, which the rows leave out."""
 
 
 def first_lines(reading: Reading) -> Iterator[Line]:
-    """Those that are not blank. What is wrong with the file is left for its reader to report."""
+    """Yield the lines that are not blank. What is wrong is left for the file's reader to report."""
     for lines in read_lines(reading):
         if isinstance(lines, Lines):
             for number, line in enumerate(io.BytesIO(lines.data), lines.first):
@@ -48,7 +48,7 @@ def without_comments(lines: Iterable[Line]) -> Iterator[Line]:
 
 
 def sample_of(lines: list[Line], may_have_header: bool) -> Sample:
-    """`lines` are neither blank nor plainly comments."""
+    """Cut lines, which are neither blank nor plainly comments, into a header and rows."""
     with_attributes = sum(bool(_ATTRIBUTES.search(text)) for _, text in lines)
     has_attributes = with_attributes > len(lines) // 2
     if has_attributes:
@@ -76,6 +76,7 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 
 def width(cells: list[str]) -> int:
+    """The number of cells, without the empty ones at the end."""
     return max((at for at, cell in enumerate(cells, 1) if cell), default=0)
 
 
@@ -89,12 +90,11 @@ def _starts_with_hash(line: Line) -> bool:
 
 
 def _separator(lines: list[str]) -> str:
-    """The first that parts most lines. A comma may belong to an id or a weight."""
+    """The first separator that parts most lines. A comma may belong to an id or a weight."""
     lines = [_DECIMAL_COMMA.sub(r"\1.", line.strip()) for line in lines]
-    counts = delimited.count_layouts(lines, lambda cells: len(filled(cells)) > 1 or None)
 
     def parted_by(mark: str) -> int:
-        return counts[mark, True]
+        return sum(len(filled(delimited.split(line, mark))) > 1 for line in lines)
 
     marks = ("\t", max(",;|", key=parted_by), " ")
     usual = [mark for mark in marks if 2 * parted_by(mark) >= len(lines)]

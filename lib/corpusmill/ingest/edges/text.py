@@ -39,10 +39,10 @@ def text_edges(reading: Reading, layout: TextLayout) -> Iterator[Edges | Rejecte
 
 def parse_lines(lines: Lines, layout: TextLayout) -> Iterator[Edges | Rejected]:
     content = lines.data
-    if not content.isascii() and content.decode(errors="ignore").encode() != content:
+    if not _is_utf8(content):
         each = content.split(b"\n")
         for at, line in enumerate(each):
-            if line.decode(errors="ignore").encode() != line:
+            if not _is_utf8(line):
                 each[at] = b""
                 is_comment = edge_scan.COMMENT.match(line.decode(errors="ignore"))
                 if not is_comment and lines.first + at >= layout.first_line:
@@ -75,6 +75,10 @@ def parse_lines(lines: Lines, layout: TextLayout) -> Iterator[Edges | Rejected]:
     yield edges
     for at, width in zip(bad_lines.tolist(), bad_widths.tolist(), strict=True):
         yield Rejected(lines.first + at, _reason(width, layout))
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.isascii() or content.decode(errors="ignore").encode() == content
 
 
 def _weights(cells: pa.Array, layout: TextLayout) -> Array | None:

@@ -22,18 +22,10 @@ _ENOUGH_FOR_AN_INDEX = 10
 
 
 def text_layout(location: str, lines: list[Line], links: LinkSettings) -> TextLayout:
-    """`lines` are the first that are neither blank nor plainly comments."""
+    """Find the layout from the first lines that are neither blank nor plainly comments."""
     sample = sample_of(lines[:EXAMINED], links.header is not False)
     _refuse_cells_of_several_lines(location, lines[:EXAMINED], sample)
-    header, rows = sample.header, sample.rows
-    below_title = list(dropwhile(lambda row: width(row[1]) < 2, rows))
-    if header is None and links.header:
-        header = _hashed_header(sample)
-    if header is None and below_title:
-        further = (cells_of(text, sample.separator) for _, text in lines[EXAMINED:])
-        if _starts_with_header(location, below_title, further, links):
-            header, *rows = below_title
-
+    header, rows = _header_and_rows(location, sample, lines[EXAMINED:], links)
     if header:
         hash_rows, first_line = HashRows.EDGES, header[0] + 1
         rows = sorted(rows + [r for r in sample.hash_rows if r[0] > header[0] and width(r[1]) > 1])
@@ -66,16 +58,29 @@ def text_layout(location: str, lines: list[Line], links: LinkSettings) -> TextLa
     return replace(layout, backslash_escapes=escapes)
 
 
+def _header_and_rows(
+    location: str, sample: Sample, further: list[Line], links: LinkSettings
+) -> tuple[Row | None, list[Row]]:
+    """Find a header with the usual names, or else one of any names, and the rows below it."""
+    if sample.header:
+        return sample.header, sample.rows
+    if links.header and (header := _hashed_header(sample)):
+        return header, sample.rows
+    below_title = list(dropwhile(lambda row: width(row[1]) < 2, sample.rows))
+    further_cells = (cells_of(text, sample.separator) for _, text in further)
+    if below_title and _starts_with_header(location, below_title, further_cells, links):
+        return below_title[0], below_title[1:]
+    return None, sample.rows
+
+
 def _refuse_adjacency_matrix(location: str, rows: list[Row]) -> None:
-    """Its rows are labelled as its columns are, and hold numbers."""
+    """The rows of such a matrix are labelled as its columns are, and hold numbers."""
     first, *below = [cells for _, cells in rows] or [[]]
     labels = first[1:] if first[:1] == [""] else first
     if len(labels) < 3 or len(below) != min(len(labels), max(len(below), EXAMINED // 2)):
         return
     if all(
-        cells[0] == label
-        and len(cells) == len(labels) + 1
-        and all(map(first_row.is_number, cells[1:]))
+        cells[0] == label and len(cells) == len(labels) + 1 and all(map(is_number, cells[1:]))
         for label, cells in zip(labels, below, strict=False)
     ):
         raise InputError(
@@ -151,10 +156,11 @@ def _hash_rows(location: str, sample: Sample, links: LinkSettings) -> HashRows:
     return HashRows.DOUBTFUL
 
 
-def _unnamed_index(names: list[str], rows: list[Row]) -> int:
-    """1 if each row has a number before the columns that the header names, else 0."""
+def _with_unnamed_index(names: list[str], rows: list[Row]) -> list[str]:
+    """Put an empty name first, if each row has a rising number before the named columns."""
     labels = [cells[0] for _, cells in rows if len(cells) == width(cells) == len(names) + 1]
-    return int(bool(names and labels) and len(labels) == len(rows) and _rise(labels))
+    has_index = names and rows and len(labels) == len(rows) and _rise(labels)
+    return ["", *names] if has_index else names
 
 
 def _rise(cells: list[str]) -> bool:
@@ -163,7 +169,7 @@ def _rise(cells: list[str]) -> bool:
 
 
 def _by_names(layout: TextLayout, names: list[str], rows: list[Row]) -> TextLayout:
-    names = [""] * _unnamed_index(names, rows) + names
+    names = _with_unnamed_index(names, rows)
     source, target = named_ends(names) or (0, 1)
     return replace(
         layout,
@@ -178,11 +184,10 @@ def _by_position(
     location: str, layout: TextLayout, names: list[str], rows: list[Row]
 ) -> TextLayout:
     """The ends are the first two columns after any index."""
-    names = names[: width(names)]
-    names = [""] * _unnamed_index(names, rows) + names
+    names = _with_unnamed_index(names[: width(names)], rows)
     index, weight = first_row.index_columns(names), named_weight(names)
-    if not index and weight != 2:
-        index = _index_by_content(location, layout.separator, rows)
+    if not index and weight != 2 and _starts_with_index(location, layout.separator, rows):
+        index = 1
     layout = replace(layout, source_column=index, target_column=index + 1)
     if weight == index + 2:
         return replace(layout, columns=len(names), weight_column=weight)
@@ -192,15 +197,15 @@ def _by_position(
     return replace(layout, columns=index + columns, weight_column=weight)
 
 
-def _index_by_content(location: str, separator: str, rows: list[Row]) -> int:
-    """1 if the first column can only be an index, and 0 if it is none."""
+def _starts_with_index(location: str, separator: str, rows: list[Row]) -> bool:
+    """Whether the first column is an index. If it may be a source too, the file is refused."""
     rows = [(number, cells) for number, cells in rows if len(cells) > 2]
     labels, seconds, thirds = ([cells[at] for _, cells in rows] for at in range(3))
     if len(rows) < 2 or not _rise(labels):
-        return 0
+        return False
     is_counter = counts_from(labels) == 0 or len(rows) >= _ENOUGH_FOR_AN_INDEX
     if not any(map(is_number, seconds + thirds)):
-        return int(is_counter or not set(seconds).isdisjoint(thirds))
+        return is_counter or not set(seconds).isdisjoint(thirds)
     if is_counter and all(cell.isdecimal() for cell in filter(None, thirds)) and any(thirds):
         number, (label, second, third, *rest) = rows[0]
         indexed, weighted = (
@@ -213,11 +218,11 @@ def _index_by_content(location: str, separator: str, rows: list[Row]) -> int:
             f"{second} of weight {third}. Add the header {indexed!r} or {weighted!r}. For an "
             "adjacency list set links.layout=adjacency."
         )
-    return 0
+    return False
 
 
 def _columns(location: str, separator: str, rows: list[Row]) -> int:
-    """Without a header, only a number may follow the two ids. Anything else could be a target."""
+    """Count the columns. Only a number may follow two ids, since anything else may be a target."""
     rows = [(number, cells) for number, cells in rows if any(cells)]
     widths, usual = [width(cells) for _, cells in rows], usual_width(rows)
     thirds = [cells[2] for _, cells in rows if width(cells) > 2]

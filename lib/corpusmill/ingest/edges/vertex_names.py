@@ -74,11 +74,11 @@ def with_vertex_names(
         if not segments:
             continue
         sources = [
-            Source(partial(_known, split, layout, settings), _rows_in(split))
+            Source(partial(_vertex_rows, split, layout, settings), _rows_in(split))
             for split in cut(list(vertices))
         ]
         sources += [
-            Source(partial(_asked, number, segment), segment[LINK_NAMES].rows)
+            Source(partial(_id_rows, number, segment), segment[LINK_NAMES].rows)
             for number, segment in enumerate(segments)
         ]
         where = vertices[0].location + (" and its other parts" if vertices[1:] else "")
@@ -94,21 +94,21 @@ def _rows_in(split: Split) -> int:
     return work_bytes(split.file, split.size_bytes) // _VERTEX_BYTES
 
 
-def _known(split: Split, layout: TextLayout, settings: InputSettings) -> Iterator[Rows]:
+def _vertex_rows(split: Split, layout: TextLayout, settings: InputSettings) -> Iterator[Rows]:
     for pairs in read_vertices(split, layout, settings):
         ids = pairs.sources()
         nowhere = np.full(len(ids), NO_CODE, np.int32)
         yield Rows.of(ids, segment=nowhere, code=nowhere, name=pairs.targets())
 
 
-def _asked(number: int, segment: Segment) -> Iterator[Rows]:
+def _id_rows(number: int, segment: Segment) -> Iterator[Rows]:
     ids = segment[LINK_NAMES].read(["name"])["name"]
     places, codes = np.full(len(ids), number, np.int32), np.arange(len(ids), dtype=np.int32)
     yield Rows.presorted(ids, segment=places, code=codes, name=pa.repeat("", len(ids)))
 
 
 def _answer(where: str, rows: Rows) -> pa.Table:
-    """An id that has no vertex gets an empty name."""
+    """Give each id of a segment its name. One that has no vertex gets an empty name."""
     is_known = rows["code"] == NO_CODE
     best = rows.best(is_known)
     names = take(rows.table["name"], np.where(best >= 0, best, np.arange(len(rows))))
@@ -126,7 +126,7 @@ def _answer(where: str, rows: Rows) -> pa.Table:
 def _rewrite(
     where: str, limit_bytes: int, located: tuple[Segment, str], answers: pa.Table | None
 ) -> Output:
-    """The statistics are those of `read_sources`, as a correction to what it counted."""
+    """Write a segment again with names. The statistics correct what `read_sources` counted."""
     assert answers is not None
     segment, location = located
     names = answers.sort_by("code")["name"]

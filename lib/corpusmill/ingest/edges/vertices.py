@@ -22,7 +22,7 @@ from corpusmill.ingest.settings import InputSettings
 
 
 def vertices_layout(file: SourceFile, settings: InputSettings) -> TextLayout | None:
-    """None unless the rows start with a number and a name of its own, and have no header."""
+    """The layout, if the rows start with a number and a name of its own, and have no header."""
     with open_split(Split(file), settings) as reading:
         lines = without_comments(first_lines(reading))
         sample = sample_of(list(islice(lines, EXAMINED)), may_have_header=False)

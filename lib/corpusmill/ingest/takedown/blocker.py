@@ -29,11 +29,12 @@ class Blocker:
         except CorpusmillError as error:
             advice = blocklist.storage.how_to_mend(), blocklist.how_to_mend()
             raise CorpusmillError(str(error).replace(*advice)) from None
-        own = to_numpy(rules["key"])
-        keys = np.concatenate([own, to_numpy(derived["key"])])
-        causes = np.concatenate([own, to_numpy(derived["rule"])])
+        rule_keys = to_numpy(rules["key"])
+        keys = np.concatenate([rule_keys, to_numpy(derived["key"])])
+        causes = np.concatenate([rule_keys, to_numpy(derived["rule"])])
+        is_in_force = np.isin(causes, rule_keys)  # the keys of a lifted rule stay in the table
         order = np.argsort(keys, kind="stable")
-        order = order[np.isin(causes, own)[order]]
+        order = order[is_in_force[order]]
         self._keys, self._rules = keys[order], causes[order]
         self._kinds = {
             *pc.unique(rules["sign"]).to_pylist(),
@@ -102,11 +103,12 @@ class Blocker:
 
 
 def other_addresses(ids: Column, urls: Column) -> Column:
+    """Each URL, or null where it is the id, which is matched anyway."""
     return pc.if_else(pc.equal(ids, urls), None, urls)
 
 
 def _shortest(prefixes: list[str]) -> list[str]:
-    """In order, and without those that start with another, so that one search finds a match."""
+    """Sort prefixes, and drop those that start with another, so that one search finds a match."""
     kept: list[str] = []
     for prefix in sorted(prefixes):
         if not kept or not prefix.startswith(kept[-1]):

@@ -55,7 +55,7 @@ def derive_keys(
     versions: list[ScratchRows],
     duplicates: list[ScratchRows],
 ) -> Blocklist:
-    """Add the keys of all that it blocks in these segments to the root's list, and return that."""
+    """Add to the root's list the keys of all that it blocks in these segments, and return it."""
     blocklist = context.change.blocklist or Blocklist(context.storage)
     if not blocklist.files:
         return blocklist
@@ -135,12 +135,11 @@ class _Files:
             )
             return NumberedFiles.of(scratch, rows)
 
-        return cls(
-            named([entry.file for entry in change.source_manifest.values()]), named(change.to_read)
-        )
+        stored = [entry.file for entry in change.source_manifest.values()]
+        return cls(named(stored), named(change.to_read))
 
     def places(self, segment: Segment) -> Column:
-        """In an archive, settings may give a position to another record, so there the id counts."""
+        """Name each row's place. In an archive the id counts too, as settings shift positions."""
         files = self.stored if segment[LIVE].rows else self.read
         location, position, ids = segment[DOCUMENTS].read(["file", "position", "id"]).columns
         own = files.take(files.numbers(location))

@@ -31,7 +31,7 @@ _ID_IN_REASON = r'(?s)^its id "(?P<id>.*)" is also that of other content'
 
 
 class _Masks:
-    """A stage that is behind sees other rows and nodes than the rest, and so has its own mask."""
+    """The mask of each stage. One that is behind sees other rows and nodes, and so has its own."""
 
     def __init__(self, snapshot: Snapshot, blocklist: Blocklist, kind: type["BlockMask"]) -> None:
         self._snapshot, self._blocklist, self._kind = snapshot, blocklist, kind

@@ -113,7 +113,7 @@ def amended(rules: pa.Table, added: pa.Table, lifted: pa.Table) -> pa.Table:
 
 
 def _identities(rules: pa.Table) -> pa.Table:
-    """Without the extra row of a prefix, which is not the rule of a line with that address."""
+    """Drop the extra row of each prefix, which is not the rule of a line with that address."""
     is_extra = pc.and_(_matches(rules["line"], _PREFIX), rules["prefix"].is_null())
     return rules.filter(pc.invert(is_extra))
 
