@@ -20,6 +20,8 @@ from tests.support.random_records import read_export
 from tests.support.roots import jsonl, scores, stages_that, write_files
 from tests.support.small_units import small_units
 
+pytestmark = pytest.mark.usefixtures("libraries_of_format_1")
+
 
 @pytest.fixture
 def old_root(tmp_path):

@@ -9,6 +9,8 @@ import corpusmill
 from tests.formats.answers import FORMATS
 from tests.support.roots import stages_that
 
+pytestmark = pytest.mark.usefixtures("libraries_of_format_1")
+
 
 @pytest.fixture
 def root(tmp_path):

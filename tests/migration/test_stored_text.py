@@ -13,6 +13,8 @@ from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
 import corpusmill
 from tests.formats.answers import find_inputs_by, unpack_crawl
 
+pytestmark = pytest.mark.usefixtures("libraries_of_format_1")
+
 ARCHIVED = ["https://a.example/archived", "https://a.example/~ann"]
 PAGES = ["gone.html", *ARCHIVED, "kept.html"]
 
