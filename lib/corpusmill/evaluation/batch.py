@@ -11,11 +11,12 @@ import numpy as np
 from corpusmill.errors import InputError
 from corpusmill.evaluation.ids import a_few
 from corpusmill.evaluation.reranking import Reranker
-from corpusmill.evaluation.runs import Results, single_precision
-from corpusmill.search.hits import Ranker
+from corpusmill.evaluation.runs import Results, single_precision, single_precisions
+from corpusmill.search.hits import Ranked, Ranker
 from corpusmill.search.searcher import RankingOptions, Searcher
 
 DEPTH = 1000
+_HITS_AT_ONCE = 1 << 16
 
 log = logging.getLogger("corpusmill")
 
@@ -79,7 +80,42 @@ class BatchSearch:
         self, searcher: Searcher, topics: Iterable[tuple[str, str]], stats: SearchStats
     ) -> Iterator[tuple[str, Results]]:
         """Yield every topic with its results, best first. A query that is refused has none."""
-        ranking = self.ranking(searcher)
+        ranking, topics = self.ranking(searcher), list(topics)
+        ranked = None
+        if not (self.boolean or self.per_host or self.reranker):
+            asked = self.depth + 1 if self.drop_query_id else self.depth
+            ranked = ranking.top_of_each([query for _, query in topics], asked)
+        if ranked is None:
+            run = self._one_by_one(ranking, topics, stats)
+        else:
+            run = self._together(ranked, [topic for topic, _ in topics], stats)
+        for topic, results in run:
+            stats.results += len(results)
+            if not results:
+                stats.unanswered.append(topic)
+            yield topic, results
+
+    def _together(
+        self, ranked: Iterator[Ranked], topics: list[str], stats: SearchStats
+    ) -> Iterator[tuple[str, Results]]:
+        """The queries share their work, so each counts for the mean time."""
+        seconds, size = 0.0, max(_HITS_AT_ONCE // self.depth, 1)
+        for first in range(0, len(topics), size):
+            start = time.perf_counter()
+            some = list(islice(ranked, size))
+            seconds += time.perf_counter() - start
+            scores = iter(single_precisions(np.concatenate([hits.scores for hits in some])))
+            for topic, hits in zip(topics[first : first + size], some, strict=True):
+                results = dict(zip(hits.ids, scores, strict=False))
+                if self.drop_query_id:
+                    results.pop(topic, None)
+                    results = dict(islice(results.items(), self.depth))
+                yield topic, results
+        stats.seconds += [seconds / len(topics)] * len(topics)
+
+    def _one_by_one(
+        self, ranking: Ranker, topics: list[tuple[str, str]], stats: SearchStats
+    ) -> Iterator[tuple[str, Results]]:
         depth = max(self.depth, self.reranker.depth) if self.reranker else self.depth
         asked = depth + 1 if self.drop_query_id else depth
         for topic, query in topics:
@@ -94,11 +130,7 @@ class BatchSearch:
             if self.reranker and hits:
                 reranked = self.reranker.rerank(topic, query, hits, ranking.index)
                 stats.seconds.append(time.perf_counter() - start)
-                results = dict(islice(reranked.items(), self.depth))
+                yield topic, dict(islice(reranked.items(), self.depth))
             else:
                 stats.seconds.append(time.perf_counter() - start)
-                results = {hit.id: single_precision(hit.score) for hit in hits}
-            stats.results += len(results)
-            if not results:
-                stats.unanswered.append(topic)
-            yield topic, results
+                yield topic, {hit.id: single_precision(hit.score) for hit in hits}

@@ -1,13 +1,15 @@
 """Runs and measures as pandas DataFrames, in the shapes that PyTerrier and ir-measures have."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
+from operator import gt
 
+import numpy as np
 import pandas as pd
 
+from corpusmill.arrays import offsets_of
 from corpusmill.evaluation.runs import Results, trec_order, without_ties
 from corpusmill.store.records import Json
-
-_RUN_TYPES = {"qid": object, "query": object, "docno": object, "rank": "int64", "score": "float64"}
 
 
 def run_frame(run: Iterable[tuple[str, Results]], queries: Mapping[str, str]) -> pd.DataFrame:
@@ -19,17 +21,27 @@ def run_frame(run: Iterable[tuple[str, Results]], queries: Mapping[str, str]) ->
     its columns to those, and the first of two is then read: so its own come first.
     """
     by_topic = dict(run)
-    rows = [
-        (topic, query, document, rank, score)
-        for topic, query in queries.items()
-        for rank, (document, score) in enumerate(_ranked(by_topic[topic]).items())
-    ]
-    frame = pd.DataFrame(rows, columns=list(_RUN_TYPES)).astype(_RUN_TYPES)
-    return frame.assign(query_id=frame["qid"], doc_id=frame["docno"])
+    ranked = [_ranked(by_topic[topic]) for topic in queries]
+    counts = np.array(list(map(len, ranked)), np.int64)
+    topics = np.array(list(queries), object).repeat(counts)
+    documents = np.array(list(chain.from_iterable(ranked)), object)
+    columns = {
+        "qid": topics,
+        "query": np.array(list(queries.values()), object).repeat(counts),
+        "docno": documents,
+        "rank": np.arange(len(topics)) - offsets_of(counts)[:-1].repeat(counts),
+        "score": np.fromiter(chain.from_iterable(each.values() for each in ranked), np.float64),
+        "query_id": topics,
+        "doc_id": documents,
+    }
+    return pd.DataFrame({name: pd.Series(own, dtype=own.dtype) for name, own in columns.items()})
 
 
 def _ranked(results: Results) -> Results:
-    return without_ties((document, results[document]) for document in trec_order(results))
+    scores = list(results.values())
+    if all(map(gt, scores, scores[1:])):
+        return results
+    return without_ties([(document, results[document]) for document in trec_order(results)])
 
 
 def measures_frame(report: Json) -> pd.DataFrame:

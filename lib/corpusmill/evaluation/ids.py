@@ -12,6 +12,8 @@ _ESCAPE = re.compile(r"\\u((?!d[89a-f])[0-9a-f]{4})")
 
 def escape(name: str) -> str:
     r"""`a b` becomes `a\u0020b`. Percent signs would change the many ids that are URLs."""
+    if name.isprintable() and " " not in name and "\\" not in name and name != "#":
+        return name  # several times as fast as the pattern
     return escaped(name, _UNSAFE)
 
 

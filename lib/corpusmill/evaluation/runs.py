@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
+from corpusmill.arrays import Array, to_arrow, to_numpy
 from corpusmill.errors import InputError
 from corpusmill.evaluation import columns
 from corpusmill.evaluation.columns import Places, number
@@ -97,6 +99,12 @@ def single_precision(score: float) -> float:
     return float(str(np.float32(score)))
 
 
+def single_precisions(scores: Array) -> list[float]:
+    """As `single_precision`, for many."""
+    digits = to_arrow(scores.astype(np.float32)).cast(pa.string())
+    return to_numpy(digits.cast(pa.float64())).tolist()
+
+
 def without_ties(ranked: Iterable[tuple[str, float]]) -> Results:
     """Lower each single-precision score just enough that sorting by score gives this order."""
     results: Results = {}
@@ -119,4 +127,5 @@ def run_lines(topic: str, results: Mapping[str, float], tag: str) -> bytes:
 
 def trec_order(results: Mapping[str, float]) -> list[str]:
     """trec_eval sorts by score, and equal scores by id as written, both descending."""
-    return sorted(results, key=lambda name: (results[name], escape(name)), reverse=True)
+    keyed = zip(results.values(), map(escape, results), results, strict=True)
+    return [name for _, _, name in sorted(keyed, reverse=True)]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ from corpusmill.index.tables import IDF, SEARCH_KEYS, UNIT_TABLES
 from corpusmill.index.units.reader import UnitReader
 from corpusmill.index.units.segment_map import SegmentMap
 from corpusmill.store.concurrency import at_once, read_each
+from corpusmill.store.memo import Memo
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.row_group_cache import RowGroupCache
@@ -37,7 +38,7 @@ from corpusmill.text.words import well_formed
 INDEX_STAGES = ("idf", "index", "tokenize", "ingest")
 FIELD_SHIFT = 32
 ROW_SHIFT = FIELD_SHIFT + FIELD_BITS
-_RECENT_LOOKUPS = 256
+_LOOKUPS_KEPT = 1 << 15
 
 
 class TermStats(NamedTuple):
@@ -77,9 +78,10 @@ class IndexReader:
         self.segments = SegmentMap(self.units, tables, cache)
         self.idf, self.keys = tables[IDF], tables[SEARCH_KEYS]
         self._has_later_blocks = tables.mask is not None and tables.mask.needs(LIVE) is not None
-        # A query asks these several times in a row.
-        self.accented_words = lru_cache(_RECENT_LOOKUPS)(self._accented_words)
-        self.term_infos = lru_cache(_RECENT_LOOKUPS)(self.units.term_infos)
+        self.term_infos = Memo(self.units.term_infos, _LOOKUPS_KEPT)
+        """Where a term's postings lie in each unit that has any."""
+        self.accented_words = Memo(self._accented_words, _LOOKUPS_KEPT)
+        """The words that have a term when typed without their accents, each with its df."""
 
     @property
     def size_bytes(self) -> int:
@@ -93,13 +95,16 @@ class IndexReader:
                 return TermStats(*stats)
         return TermStats()
 
-    def _accented_words(self, plain_term: str) -> dict[str, int]:
-        """The words that have this term when typed without their accents, each with its df."""
-        keys = self.cache.starting_with(self.keys, accent_key(plain_term)[0])
-        return {word_of(key): df for key, _, df, *_ in keys}
+    def _accented_words(self, plain_terms: list[str]) -> list[dict[str, int]]:
+        prefixes = [accent_key(term)[0] for term in plain_terms]
+        keys = self.cache.starting_with(self.keys, sorted(prefixes))
+        return [
+            {word_of(key): df for key, _, df, *_ in keys[prefix]} if prefix in keys else {}
+            for prefix in prefixes
+        ]
 
     def postings_of(self, term: Term) -> Postings:
-        infos = self.term_infos(term)
+        infos = self.term_infos[term]
         return self.postings(infos) if infos else NO_POSTINGS
 
     def postings(self, infos: Sequence[TermInfo]) -> Postings:
@@ -162,6 +167,20 @@ class IndexReader:
                 self.storage, [partial(texts, each, names, row) for each, row in groups.values()]
             )
         return [texts(stored, names, row) for stored, row in places]
+
+    def ids(self, documents: Array) -> pa.Array:
+        """Of many sorted documents. Each row group that has any is read once, and not cached."""
+
+        def read(item: tuple[int, Segment, Array]) -> pa.Array:
+            _, segment, rows = item
+            stored = segment[DOCUMENTS].unmasked()
+            groups, places = np.unique(rows // DOCUMENTS.group_rows, return_inverse=True)
+            ids = stored.groups(stored.files[0], groups.tolist(), ["id"])[0]
+            places = places * DOCUMENTS.group_rows + rows % DOCUMENTS.group_rows
+            return contiguous(ids.take(to_arrow(places)))
+
+        chunks = read_each(self.storage, read, self.segments.split(documents))
+        return contiguous(pa.chunked_array(chunks, pa.string()))
 
     def texts(self, documents: list[int], name: str = "text") -> list[str]:
         """One column of each document, read directly since it is too large to cache."""

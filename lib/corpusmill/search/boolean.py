@@ -148,7 +148,7 @@ class BooleanQuery:
         # A word of a script without spaces matches the start of a longer one as it is.
         if leaf.kind == "prefix" and not is_spelled_out(analyzer, found[-1]):
             return self._expand_prefix(leaf, found, fields)
-        clause = self._parser.clause(tuple(found))
+        clause = self._parser.clauses[tuple(found)]
         for reading in clause.readings:
             if not any(map(any, reading.patterns)):
                 where = f" in {', '.join(reading.languages)}" if reading.languages else ""

@@ -4,6 +4,9 @@ A query's language is never guessed. A clause has a reading for the documents of
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from corpusmill.index.synonyms import Term
@@ -34,13 +37,25 @@ class Reading(NamedTuple):
         """Those that match by themselves, whatever their position."""
         return [term for pattern in self.patterns if len(pattern) == 1 for term in pattern[0]]
 
+    def only_in(self, languages: Languages) -> "Reading":
+        return Reading(self.patterns, self.label, self.stop, self.exact, self.rivals, languages)
+
     def applies_to(self, language: str) -> bool:
         return not self.languages or not language or language in self.languages
 
 
-class Clause(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Clause:
     readings: tuple[Reading, ...]
     """No two are for the same language."""
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """A clause may name hundreds of languages, and is a key at every step of a search."""
+        return hash(self.readings)
 
     @classmethod
     def of_term(cls, term: Term, languages: Languages = ()) -> "Clause":
@@ -53,6 +68,21 @@ class Clause(NamedTuple):
     @property
     def is_stop(self) -> bool:
         return all(reading.stop for reading in self.readings)
+
+    @cached_property
+    def content(self) -> "Clause":
+        """Without the readings in which it is a stop word."""
+        kept = tuple([reading for reading in self.readings if not reading.stop])
+        return self if len(kept) == len(self.readings) else Clause(kept)
+
+
+def terms_of(clauses: Iterable[Clause]) -> set[Term]:
+    """All whose postings they need."""
+    terms: set[Term] = set()
+    for clause in clauses:
+        for reading in clause.readings:
+            terms.update(reading.exact, reading.rivals, *chain(*reading.patterns))
+    return terms
 
 
 def patterns_in(clauses: Iterable[Clause], language: str) -> set[Pattern]:

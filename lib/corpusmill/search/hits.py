@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -32,6 +32,13 @@ Top = Callable[[int | None], list[Hit]]
 """Gives the best k hits, or all that match; equal scores in the order of ids."""
 
 
+class Ranked(NamedTuple):
+    """The hits of one query of a batch, best first."""
+
+    ids: list[str]
+    scores: Array
+
+
 class Search(NamedTuple):
     """A query that a ranker has read."""
 
@@ -53,6 +60,10 @@ class Ranker(ABC):
         self, query: str, k: int | None, boolean: bool = False, per_host: int | None = None
     ) -> list[Hit]:
         return _limited(self.prepare(query, boolean).top, k, per_host)
+
+    def top_of_each(self, queries: list[str], k: int) -> Iterator[Ranked] | None:
+        """As `top` for each query, or None if it gains nothing by taking many at once."""
+        return None
 
     def results(
         self,

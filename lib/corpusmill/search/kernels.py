@@ -4,7 +4,7 @@ import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.index.postings import UNIT_SHIFT
-from corpusmill.kernels.jit import Floats, Int32s, Int64s, Matrix, inline, kernel
+from corpusmill.kernels.jit import Floats, Int32s, Int64s, Matrix, kernel, subroutine
 from corpusmill.search.top_k import ROUNDING
 from corpusmill.search.web.passages import (
     DOCUMENT_SHIFT,
@@ -18,8 +18,8 @@ from corpusmill.search.web.passages import (
 )
 
 
-@inline
-def _gallop(documents: Array, at: int, target: int) -> int:
+@subroutine
+def gallop(documents: Array, at: int, target: int) -> int:
     """The first place from `at` on that holds `target` or more."""
     if at == len(documents) or documents[np.uint64(at)] >= target:
         return at
@@ -32,8 +32,8 @@ def _gallop(documents: Array, at: int, target: int) -> int:
     return min(at, last) + 1
 
 
-@inline
-def _push(heap: Array, score: float) -> None:
+@subroutine
+def push(heap: Array, score: float) -> None:
     """Replace the smallest score of a min-heap."""
     at = 0
     for _ in range(len(heap)):
@@ -71,18 +71,18 @@ def add_list(
             kept[np.uint64(size)], sums[np.uint64(size)] = listed[np.uint64(at)], score
             size, at = size + (score >= min_score), at + 1
             if score > heap[0]:
-                _push(heap, score)
+                push(heap, score)
                 min_score = heap[0] * (1 - ROUNDING) - rest
         if candidate == len(documents):
             break
         score = scores[candidate]
-        at = _gallop(listed, at, document)
+        at = gallop(listed, at, document)
         if at < len(listed) and listed[np.uint64(at)] == document:
             score, at = score + boost * gains[np.uint64(at)], at + 1
         kept[np.uint64(size)], sums[np.uint64(size)] = document, score
         size += score >= min_score
         if score > heap[0]:
-            _push(heap, score)
+            push(heap, score)
             min_score = heap[0] * (1 - ROUNDING) - rest
     count = 0
     for at in range(size):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusmill.arrays import Array, places_in
-from corpusmill.index.postings import NO_DOCUMENTS, Postings
+from corpusmill.index.postings import NO_DOCUMENTS, NO_POSTINGS, Postings
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.synonyms import Term
 from corpusmill.search.clauses import Languages, Reading
@@ -25,8 +25,8 @@ class Matches(NamedTuple):
     @classmethod
     def merged(cls, each: list["Matches"]) -> "Matches":
         each = [matches for matches in each if len(matches.postings.documents)]
-        if len(each) == 1:
-            return each[0]
+        if len(each) <= 1:
+            return each[0] if each else cls(NO_POSTINGS, NO_DOCUMENTS)
         inexact = np.sort(np.concatenate([NO_DOCUMENTS, *(matches.inexact for matches in each)]))
         return cls(Postings.merged([matches.postings for matches in each]), inexact)
 

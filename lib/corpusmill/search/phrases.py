@@ -111,7 +111,7 @@ def _pattern_spans(index: IndexReader, pattern: Pattern, slop: int) -> Iterator[
 def infos_by_unit(index: IndexReader, place: Place) -> dict[int, list[TermInfo]]:
     infos: dict[int, list[TermInfo]] = {}
     for term in place:
-        for info in index.term_infos(term):
+        for info in index.term_infos[term]:
             infos.setdefault(info.unit, []).append(info)
     return infos
 

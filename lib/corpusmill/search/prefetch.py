@@ -8,8 +8,7 @@ from functools import partial
 
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.search_keys import accent_key
-from corpusmill.index.synonyms import Term
-from corpusmill.search.clauses import Clause
+from corpusmill.search.clauses import Clause, terms_of
 from corpusmill.search.query import QueryParser
 from corpusmill.store.concurrency import at_once, read_each
 from corpusmill.store.row_group_cache import LAST_CHARACTER
@@ -35,27 +34,19 @@ def look_up_words(parser: QueryParser, query: str) -> None:
         }
         files += [(stored, file) for file in holding]
     at_once(storage, [partial(stored.footer, file) for stored, file in files])
-    lookups = [partial(index.term_infos, term) for term in terms]
+    lookups = [partial(index.term_infos.__getitem__, term) for term in terms]
     at_once(storage, [*lookups, *(partial(_look_up_forms, parser, word) for word in typed)])
 
 
 def _look_up_forms(parser: QueryParser, word: str) -> None:
     index = parser.index
-    read_each(index.storage, index.term_infos, _terms_of([parser.clause((word,))]))
+    read_each(index.storage, index.term_infos.__getitem__, terms_of([parser.clauses[word,]]))
 
 
 def fetch_postings(index: IndexReader, clauses: Iterable[Clause], most: int) -> None:
     """Those of lists of at most so many. Of a longer list, only some blocks may be needed."""
     if index.storage.is_local:
         return
-    lists = read_each(index.storage, index.term_infos, _terms_of(clauses))
+    lists = read_each(index.storage, index.term_infos.__getitem__, terms_of(clauses))
     short = [info for infos in lists if sum(i.postings for i in infos) <= most for info in infos]
     read_each(index.storage, index.units.posting_chunks, short)
-
-
-def _terms_of(clauses: Iterable[Clause]) -> set[Term]:
-    terms: set[Term] = set()
-    for reading in (reading for clause in clauses for reading in clause.readings):
-        terms.update(reading.exact, reading.rivals)
-        terms.update(term for pattern in reading.patterns for place in pattern for term in place)
-    return terms

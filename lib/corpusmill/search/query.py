@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
+from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.clauses import Clause, Languages, Reading
-from corpusmill.search.readings import read_by_each
+from corpusmill.search.readings import Readings, Words, read_by_each
 from corpusmill.search.web.other_forms import parts_of_name, with_long_form
+from corpusmill.store.memo import Memo
 from corpusmill.text.normal_form import normalise
 from corpusmill.text.scripts import HAN, characters, split_at_runs
 from corpusmill.text.words import well_formed, words
 
-Words = tuple[str, ...]
-
-_CLAUSES_KEPT = 1 << 14
+_CLAUSES_KEPT = 1 << 15
+_READ_AT_ONCE = 1000
 _SHORT_RUN = 3
 """So many characters without a space are most likely one word, though the dictionary lacks it."""
 
@@ -33,36 +34,56 @@ class QueryParser:
         if index.languages:
             self.searched = [each for each in index.languages if not languages or each in languages]
             self.analyzers = index.analyzer.by_language(self.searched)
-        self.clause = lru_cache(_CLAUSES_KEPT)(self._clause)
+        self.clauses = Memo(self._clauses, _CLAUSES_KEPT)
+        """The clause of words in a row."""
         self._forms = lru_cache(_CLAUSES_KEPT)(self._with_other_forms)
+        self._languages_of = lru_cache(_CLAUSES_KEPT)(self._named_by)
+        self._with_phrases = [each for each in self.analyzers if each.synonyms.phrases]
 
     def parse(self, query: str, with_other_forms: bool = False) -> Counter[Clause]:
         """Count the clauses of a query. They come in its order, but for scripts without spaces."""
+        return self.parse_each([query], with_other_forms)[0]
+
+    def parse_each(self, queries: list[str], with_other_forms: bool) -> list[Counter[Clause]]:
+        """As `parse`. Each language analyzes the new words of all the queries at once."""
+        every = list(map(self._spans_of_query, queries))
+        self.clauses.learn(span for spans in every for span in spans)
+        if with_other_forms:
+            found = ([clause for span in spans for clause in self._forms(span)] for spans in every)
+        else:
+            found = ([self.clauses[span] for span in spans] for spans in every)
+        return list(map(self.without_stop_words, found))
+
+    def _spans_of_query(self, query: str) -> list[Words]:
         parts = self._split(query)
         spans = [span for part in parts[::2] for span in self._spans(words(part, self._text))]
         for run in parts[1::2]:
             spans += self._spans_of_run(words(run, self._text))
-        if with_other_forms:
-            return self.without_stop_words([c for span in spans for c in self._forms(span)])
-        return self.without_stop_words(list(map(self.clause, spans)))
+        return spans
 
     def _with_other_forms(self, span: Words) -> list[Clause]:
         if len(span) > 1:
-            return [self.clause(span)]
+            return [self.clauses[span]]
         every = [span[0], *parts_of_name(span[0])]
-        return [with_long_form(self.index, word, self.clause((word,))) for word in every]
+        return [with_long_form(self.index, word, self.clauses[word,]) for word in every]
 
-    def _clause(self, words: Words) -> Clause:
-        """The clause of words in a row. Languages that read them alike share a reading."""
-        found = list(read_by_each(self.index, self.analyzers, words))
+    def _clauses(self, spans: list[Words]) -> Iterator[Clause]:
+        for first in range(0, len(spans), _READ_AT_ONCE):
+            some = spans[first : first + _READ_AT_ONCE]
+            yield from map(self._clause, read_by_each(self.index, self.analyzers, some))
+
+    def _clause(self, found: Readings) -> Clause:
+        """Languages that read the words alike share a reading."""
         if self._is_mostly_a_stop_word([reading for reading, _ in found]):
             found = [(reading._replace(stop=True), analyzers) for reading, analyzers in found]
-        languages: dict[Reading, list[str]] = {}
+        shared: dict[Reading, list[Analyzer]] = {}
         for reading, analyzers in found:
-            own = (language for analyzer in analyzers for language in self.analyzers[analyzer])
-            languages.setdefault(reading, []).extend(own)
-        readings = (each._replace(languages=self.named(own)) for each, own in languages.items())
+            shared.setdefault(reading, []).extend(analyzers)
+        readings = [each.only_in(self._languages_of(*own)) for each, own in shared.items()]
         return Clause(tuple(sorted(readings)))
+
+    def _named_by(self, *analyzers: Analyzer) -> Languages:
+        return self.named([language for each in analyzers for language in self.analyzers[each]])
 
     def _is_mostly_a_stop_word(self, readings: list[Reading]) -> bool:
         """Then it is one in every language, or `the` would weigh much in the rare German page."""
@@ -80,16 +101,16 @@ class QueryParser:
 
     def without_stop_words(self, clauses: list[Clause]) -> Counter[Clause]:
         """Count the clauses. In each language, stop words count only if there is nothing else."""
-        readings = [reading for clause in clauses for reading in clause.readings]
-        if not any(reading.stop for reading in readings):
+        if all(clause.content is clause for clause in clauses):
             return Counter(clauses)
-        with_content = [reading.languages for reading in readings if not reading.stop]
-        if not with_content:
+        content = [clause.content for clause in clauses if clause.content.readings]
+        if not content:
             return Counter(clauses)
-        contentless = (
-            [] if () in with_content else sorted(set(self.searched).difference(*with_content))
-        )
-        shortened = (_with_stop_words_in(clause, contentless) for clause in clauses)
+        with_content = [reading.languages for clause in content for reading in clause.readings]
+        contentless = () if () in with_content else set(self.searched).difference(*with_content)
+        if not contentless:
+            return Counter(content)
+        shortened = (_with_stop_words_in(clause, sorted(contentless)) for clause in clauses)
         return Counter(clause for clause in shortened if clause.readings)
 
     def _split(self, query: str) -> list[str]:
@@ -103,8 +124,10 @@ class QueryParser:
 
     def _spans(self, found: list[str]) -> Iterator[Words]:
         """Group words, taking at each position the longest phrase that has synonyms."""
-        having = [analyzer for analyzer in self.analyzers if analyzer.synonyms.phrases]
-        known = [(analyzer.synonyms.phrases, analyzer.term_list(found)) for analyzer in having]
+        if not self._with_phrases:
+            yield from zip(found)
+            return
+        known = [(each.synonyms.phrases, each.term_list(found)) for each in self._with_phrases]
         longest = max((len(phrase) for phrases, _ in known for phrase in phrases), default=1)
         at = 0
         while at < len(found):
@@ -123,7 +146,7 @@ class QueryParser:
             return [tuple(found)] if found else []
         spans = list(self._spans(found))
         sizes = [len(characters("".join(span))) for span in spans]
-        stop = [self.clause(span).is_stop for span in spans]
+        stop = [self.clauses[span].is_stop for span in spans]
         pairs, fragments, size = [], set[int](), sum(sizes)
         for left, right in pairwise(range(len(spans))):
             if size == 2 or not (stop[left] or stop[right]):
@@ -139,5 +162,5 @@ def _with_stop_words_in(clause: Clause, languages: list[str]) -> Clause:
         if not reading.stop:
             kept.append(reading)
         elif still := tuple(filter(reading.applies_to, languages)):
-            kept.append(reading._replace(languages=still))
+            kept.append(reading.only_in(still))
     return Clause(tuple(kept))

@@ -1,27 +1,28 @@
 """Ranking documents by their terms, under one model and one set of options."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from corpusmill.arrays import Array, places_in
+from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.search.clauses import Clause
 from corpusmill.search.explanation import expanded_query, term_parts
 from corpusmill.search.feedback import RM3
-from corpusmill.search.hits import Hit, Ranker, Search, best_hits
+from corpusmill.search.hits import Hit, Ranked, Ranker, Search, best_hits
 from corpusmill.search.inner_loops import InnerLoops
 from corpusmill.search.outer_fields import Anchors
 from corpusmill.search.prefetch import fetch_postings, look_up_words
 from corpusmill.search.query import QueryParser
-from corpusmill.search.ranking_models import Similarity
+from corpusmill.search.ranking_models import BM25, Similarity
 from corpusmill.search.scorers import READ_WHOLE, scorer_of
 from corpusmill.search.top_k import (
     Accept,
     Boosted,
+    keep_best,
     kth_best,
     score_all,
     score_best,
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
 
 _QUERIES_BEFORE_COMPILING = 500
 """Loading the kernels takes about as long as so many queries have lost without them."""
+_CHARACTERS_AT_ONCE = 1 << 21
+"""A batch holds the clauses of the queries that have so many."""
 _FULL_STRENGTH = 4.0
 """A query with a term of this strength gets each bonus at its full default weight."""
 
@@ -117,6 +120,33 @@ class Ranking(Ranker):
             plan = _Plan(mixed, scorers, bonuses, self._nearness(own, scorers), within)
         top, explain = partial(self._top, plan), partial(self._explain, plan)
         return Search(top, plan.weights.keys, explain, expanded)
+
+    def top_of_each(self, queries: list[str], k: int) -> Iterator[Ranked] | None:
+        """Only if terms alone decide, and there are enough queries to repay loading the kernels."""
+        needs_more = self.bonuses, self.nearness_weight, self.language, self.feedback, self.where
+        if any(needs_more) or len(queries) < _QUERIES_BEFORE_COMPILING:
+            return None
+        from corpusmill.search.batch.hits import best_of_each  # a single query starts faster
+
+        self._loops = InnerLoops.compiled()
+        return best_of_each(self.index, self._candidates_of_each(queries, k), k)
+
+    def _candidates_of_each(self, queries: list[str], k: int) -> Iterator[tuple[Array, Array]]:
+        from corpusmill.search.batch.bm25 import BatchBM25
+
+        similarity, characters = self.similarity, np.cumsum(list(map(len, queries)))
+        cuts = np.flatnonzero(run_starts(characters // _CHARACTERS_AT_ONCE)).tolist()
+        for first, end in pairwise([*cuts, len(queries)]):
+            parsed = self.parser.parse_each(queries[first:end], similarity.seeks_other_forms)
+            shared: Iterable[tuple[Array, Array] | None] = [None] * len(parsed)
+            if type(similarity) is BM25 and similarity.weighs_fields_alike:
+                shared = BatchBM25(similarity, parsed, k).best_of_each()
+            for clauses, found in zip(parsed, shared, strict=True):
+                yield found or self._candidates(clauses, k)
+
+    def _candidates(self, clauses: Mapping[Clause, float], k: int) -> tuple[Array, Array]:
+        plan = _Plan(clauses, self._scorers(clauses), [], None, None)
+        return keep_best(*self._skipping(plan, k, 0.0), k)
 
     def more_like_this(self, id: str, k: int) -> list[Json]:
         """Search with a document's own terms as the query."""

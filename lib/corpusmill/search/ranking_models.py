@@ -85,6 +85,11 @@ class Similarity(ABC):
     def fields(self) -> list[str]:
         return [*self.index.fields, *(self.outer_names if self.outer else ())]
 
+    @cached_property
+    def weighs_fields_alike(self) -> bool:
+        """Whether it searches all the fields of the index and no others, each with weight 1."""
+        return self._unweighted and self.outer is None
+
     def idf(self, df: int, cf: int) -> float:
         return math.log(self.index.documents / df) if df else 1.0
 
@@ -121,7 +126,7 @@ class Similarity(ABC):
         return documents, self.score(documents, frequency, idf)
 
     def _lengths(self, documents: Array) -> Array:
-        if self._unweighted and self.outer is None:
+        if self.weighs_fields_alike:
             return self.index.units.column("length", documents)
         return (self._field_lengths(documents) * self.weights).sum(axis=1)
 

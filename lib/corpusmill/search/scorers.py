@@ -9,7 +9,7 @@ from corpusmill.index.block_max import Blocks, read_blocks
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.synonyms import Term
-from corpusmill.search.clauses import Clause, Languages, Reading
+from corpusmill.search.clauses import Clause, Languages, Reading, terms_of
 from corpusmill.search.matching import (
     Matches,
     is_one_place,
@@ -24,6 +24,10 @@ INEXACT_WEIGHT = 0.5
 
 READ_WHOLE = 1 << 17
 """A list of up to so many documents has too few row groups for skipping to save any."""
+_MOST_OF_A_LIST = 0.25
+"""For this share of a long list's blocks, all are scored, and kept for later queries."""
+_CACHE_BYTES_A_SCORE = 16 * 16
+"""No such list may take over a sixteenth of the cache."""
 
 
 class EagerScorer(NamedTuple):
@@ -48,10 +52,15 @@ class BlockMaxScorer(NamedTuple):
     block_max_scores: Array
     languages: Languages
     others: EagerScorer
+    clause: Clause
 
     def competitive(self, min_score: float, also: Array = NO_DOCUMENTS) -> tuple[Array, Array]:
-        """Documents and scores of the blocks that may reach `min_score` or hold one of `also`."""
-        return self._score((self.block_max_scores >= min_score) | self.blocks.holding(also))
+        """The scores in at least the blocks that may reach `min_score` or hold one of `also`."""
+        chosen = (self.block_max_scores >= min_score) | self.blocks.holding(also)
+        cache = self.similarity.index.cache
+        if chosen.mean() < _MOST_OF_A_LIST or self.df * _CACHE_BYTES_A_SCORE > cache.limit_bytes:
+            return self._score(chosen)
+        return cache.keep((self.similarity, self.clause, None), self._score, np.ones_like(chosen))
 
     def best_blocks(self, count: int) -> tuple[Array, Array]:
         return self._score(np.sort(np.argsort(-self.block_max_scores)[:count]))
@@ -77,6 +86,7 @@ def scorer_of(similarity: Similarity, clause: Clause) -> Scorer:
 
 def _new_scorer(similarity: Similarity, clause: Clause) -> Scorer:
     index = similarity.index
+    index.term_infos.learn(terms_of([clause]))
     # Blocks cover neither phrases nor outer fields.
     if isinstance(similarity, BoundedSimilarity) and similarity.outer is None:
         for reading in clause.readings:
@@ -93,6 +103,11 @@ def _eager_scorer(similarity: Similarity, matches: Matches, df: int, idf: float)
     return EagerScorer(df, idf, float(scores.max(initial=0)), documents, scores)
 
 
+def skips_blocks(index: IndexReader, clause: Clause) -> bool:
+    """Whether it is scored by the block, under a model that allows that."""
+    return any(_long_list(index, reading) for reading in clause.readings)
+
+
 def _long_list(index: IndexReader, reading: Reading) -> Term | None:
     """The reading's own term, if most documents are searched for it and its list is long.
 
@@ -103,7 +118,7 @@ def _long_list(index: IndexReader, reading: Reading) -> Term | None:
     (term,) = reading.exact or reading.single_terms[:1]
     if term not in reading.single_terms or (len(reading.single_terms) > 1 and not reading.exact):
         return None
-    if sum(info.postings for info in index.term_infos(term)) <= READ_WHOLE:
+    if sum(info.postings for info in index.term_infos[term]) <= READ_WHOLE:
         return None
     searched = sum(index.languages.get(language, 0) for language in reading.languages)
     if reading.languages and 2 * searched <= index.documents:
@@ -115,7 +130,7 @@ def _block_max_scorer(
     similarity: BoundedSimilarity, clause: Clause, reading: Reading, term: Term
 ) -> BlockMaxScorer:
     index = similarity.index
-    blocks = read_blocks(index, index.term_infos(term))
+    blocks = read_blocks(index, index.term_infos[term])
     # Of the long list, only the documents that have another spelling too are read now.
     lists = {t: index.postings_of(t) for t in [*reading.single_terms, *reading.rivals] if t != term}
     respelled = Postings.merged(list(lists.values())).documents
@@ -134,7 +149,7 @@ def _block_max_scorer(
     max_scores = similarity.max_scores(blocks, idf)
     max_score = max(float(max_scores.max()), eager.max_score)
     return BlockMaxScorer(
-        df, idf, max_score, similarity, blocks, max_scores, reading.languages, eager
+        df, idf, max_score, similarity, blocks, max_scores, reading.languages, eager, clause
     )
 
 
@@ -146,9 +161,8 @@ def clause_matches(similarity: Similarity, clause: Clause) -> Matches:
     """A clause's matches in the index, and in the outer fields that are searched."""
     index, outer = similarity.index, similarity.outer
     if outer is None:
-        return Matches.merged(
-            [reading_matches(index, r, index.postings_of) for r in clause.readings]
-        )
+        possible = (reading for reading in clause.readings if _may_match(index, reading))
+        return Matches.merged([reading_matches(index, r, index.postings_of) for r in possible])
 
     def in_every_field(term: Term) -> Postings:
         return Postings.merged([index.postings_of(term), outer.postings(term)])
@@ -159,6 +173,11 @@ def clause_matches(similarity: Similarity, clause: Clause) -> Matches:
         if not is_one_place(reading):
             found.append(Matches(outer_postings(index, outer, reading), NO_DOCUMENTS))
     return Matches.merged(found)
+
+
+def _may_match(index: IndexReader, reading: Reading) -> bool:
+    """Most of a word's stems in other languages are in no document."""
+    return not is_one_place(reading) or any(index.term_infos[t] for t in reading.patterns[0][0])
 
 
 def score_matches(similarity: Similarity, matches: Matches, idf: float) -> tuple[Array, Array]:

@@ -2,17 +2,22 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 _ENTRY_BYTES = 500
+_ITEM_BYTES = 56
+"""What Python adds to each of a list of bytes."""
 
 
 def _size_bytes(value: Any) -> int:
     if isinstance(value, tuple):
         return sum(map(_size_bytes, value))
+    if isinstance(value, list):
+        return _ENTRY_BYTES + _ITEM_BYTES * len(value) + sum(map(len, value))
     return _ENTRY_BYTES + (len(value) if isinstance(value, bytes) else getattr(value, "nbytes", 0))
 
 
@@ -22,7 +27,7 @@ class BoundedCache:
     def __init__(self, limit_bytes: int) -> None:
         # A query asks a hundred times, and cachetools takes several times as long to answer.
         self._kept = OrderedDict[Hashable, tuple[Any, int]]()
-        self._limit_bytes, self._size_bytes = limit_bytes, 0
+        self.limit_bytes, self._size_bytes = limit_bytes, 0
         self._making: dict[Hashable, threading.Lock] = {}
         self._lock = threading.Lock()
 
@@ -40,6 +45,18 @@ class BoundedCache:
             finally:
                 self._making.pop(key, None)
 
+    @contextmanager
+    def lending(self, size_bytes: int) -> Iterator[None]:
+        """Keep so much less for a while, for the caller's own arrays."""
+        with self._lock:
+            self.limit_bytes -= size_bytes
+            self._shrink()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self.limit_bytes += size_bytes
+
     def clear(self) -> None:
         with self._lock:
             self._kept.clear()
@@ -48,9 +65,12 @@ class BoundedCache:
     def _add(self, key: Hashable, value: T) -> T:
         size = _size_bytes(value)
         with self._lock:
-            if size <= self._limit_bytes and key not in self._kept:
+            if size <= self.limit_bytes and key not in self._kept:
                 self._kept[key] = value, size
                 self._size_bytes += size
-                while self._size_bytes > self._limit_bytes:
-                    self._size_bytes -= self._kept.popitem(last=False)[1][1]
+                self._shrink()
         return value
+
+    def _shrink(self) -> None:
+        while self._kept and self._size_bytes > self.limit_bytes:
+            self._size_bytes -= self._kept.popitem(last=False)[1][1]

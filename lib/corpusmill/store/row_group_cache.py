@@ -2,8 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +14,8 @@ from corpusmill.store.reader import Names, StoredTable
 from corpusmill.store.table import DataFile
 
 T = TypeVar("T")
-_Keyed = tuple[bytes, memoryview, tuple[Array, ...]]
+_Keyed = tuple[list[bytes], tuple[Array, ...]]
+Row = tuple[Any, ...]
 
 LAST_CHARACTER = chr(0x10FFFF)
 _READS_BEFORE_READING_AHEAD = 256
@@ -65,67 +65,87 @@ class RowGroupCache(BoundedCache):
         columns = self.keep(key, self._read, _texts, stored, file, group, names)
         return [data[offsets[at] : offsets[at + 1]].decode() for data, offsets in columns]
 
-    def lookup(self, stored: StoredTable, text: str, names: Names = None) -> list[tuple[Any, ...]]:
+    def lookup(self, stored: StoredTable, text: str, names: Names = None) -> list[Row]:
         """The numbers in each row whose first column, the sorted one, holds this text."""
-        rows = list[tuple[Any, ...]]()
-        for _, (_, _, numbers), start, stop in self._between(stored, text, text, _keyed, names):
-            rows += zip(*[column[start:stop].tolist() for column in numbers], strict=True)
-        return rows
+        return [row for _, row in self.lookup_each(stored, [text], names)]
+
+    def lookup_each(
+        self, stored: StoredTable, texts: Iterable[str], names: Names = None
+    ) -> Iterator[tuple[str, Row]]:
+        """As `lookup`, each row after its text. Texts that come sorted are found sooner."""
+        for text, _, (_, numbers), rows in self._spans(stored, texts, "", _keyed, names):
+            for row in rows:
+                yield text, tuple([column.item(row) for column in numbers])
 
     def arrays_at(
         self, stored: StoredTable, text: str, convert: Callable[[pa.Table], tuple[Array, ...]]
     ) -> list[list[Array]]:
         """As `lookup`, a row group at a time, in the arrays that `convert` makes of rows."""
-        spans = self._between(stored, text, text, lambda rows: (*_buffers(rows[0]), convert(rows)))
+        spans = self._spans(stored, [text], "", lambda rows: (_listed(rows[0]), convert(rows)))
         return [
-            [array[start:stop] for array in arrays]
-            for _, (_, _, arrays), start, stop in spans
-            if start < stop
+            [array[rows.start : rows.stop] for array in arrays] for _, _, (_, arrays), rows in spans
         ]
 
-    def numbered_row(self, stored: StoredTable, text: str) -> tuple[Any, ...] | None:
+    def numbered_row(self, stored: StoredTable, text: str) -> Row | None:
         """As `lookup` in a table in one file: the first such row's number, and then its numbers."""
-        for group, (_, _, numbers), start, stop in self._between(stored, text, text, _keyed):
-            if start < stop:
-                row = group * stored.table.group_rows + start
-                return row, *(column[start].item() for column in numbers)
+        for _, group, (_, numbers), rows in self._spans(stored, [text], "", _keyed):
+            row = group * stored.table.group_rows + rows.start
+            return row, *(column.item(rows.start) for column in numbers)
         return None
 
     def starting_with(
-        self, stored: StoredTable, prefix: str, most: float = math.inf
-    ) -> list[tuple[Any, ...]]:
-        """The text and the numbers in each row whose first column, the sorted one, starts so.
+        self, stored: StoredTable, prefixes: Iterable[str], most: float = math.inf
+    ) -> dict[str, list[Row]]:
+        """By prefix, the text and the numbers in each row whose first column starts so.
 
-        If there are more than `most`, none is returned.
+        If there are more than `most` in all, none is returned.
         """
-        rows = list[tuple[Any, ...]]()
-        for _, group, start, stop in self._between(stored, prefix, prefix + LAST_CHARACTER, _keyed):
-            if len(rows) + stop - start > most:
-                return []
-            data, offsets, numbers = group
-            texts = [_text_at(data, offsets, at).decode() for at in range(start, stop)]
-            rows += zip(texts, *[column[start:stop].tolist() for column in numbers], strict=True)
-        return rows
+        found: dict[str, list[Row]] = {}
+        for prefix, _, group, rows in self._spans(stored, prefixes, LAST_CHARACTER, _keyed):
+            most -= len(rows)
+            if most < 0:
+                return {}
+            (texts, numbers), span = group, slice(rows.start, rows.stop)
+            columns = map(bytes.decode, texts[span]), *[each[span].tolist() for each in numbers]
+            found.setdefault(prefix, []).extend(zip(*columns, strict=True))
+        return found
 
-    def _between(
+    def _spans(
+        self,
+        stored: StoredTable,
+        texts: Iterable[str],
+        ending: str,
+        decode: Callable[[pa.Table], _Keyed],
+        names: Names = None,
+    ) -> Iterator[tuple[str, int, _Keyed, range]]:
+        """The rows from each text to that with the `ending`, a row group at a time.
+
+        They come after the text, the group's number and the decoded group.
+        """
+        last: tuple[int, _Keyed] | None = None
+        for text in texts:
+            low, high = text.encode(), (text + ending).encode()
+            if last and last[1][0][0] < low and high < last[1][0][-1]:
+                groups: Iterable[tuple[int, _Keyed]] = (last,)
+            else:
+                groups = self._groups_between(stored, text, text + ending, decode, names)
+            for last in groups:
+                keys = last[1][0]
+                start = bisect_left(keys, low)
+                if start < len(keys) and keys[start] <= high:
+                    yield text, *last, range(start, bisect_right(keys, high, start))
+
+    def _groups_between(
         self,
         stored: StoredTable,
         low: str,
         high: str,
         decode: Callable[[pa.Table], _Keyed],
-        names: Names = None,
-    ) -> Iterator[tuple[int, _Keyed, int, int]]:
-        """Each row group that may hold such texts: its number, its rows, and the span of those."""
-        last = high.encode()
+        names: Names,
+    ) -> Iterator[tuple[int, _Keyed]]:
         for file, group in stored.groups_between((low,), (high,)):
             key = (file.path, group, names)
-            decoded = self.keep(key, self._read, decode, stored, file, group, names)
-            data, offsets, _ = decoded
-            places, text_at = range(len(offsets) - 1), partial(_text_at, data, offsets)
-            start = bisect_left(places, low.encode(), key=text_at)
-            # Most spans have two rows at most.
-            end = start + 2 if start + 2 < len(places) and text_at(start + 2) > last else None
-            yield group, decoded, start, bisect_right(places, last, start, end, key=text_at)
+            yield group, self.keep(key, self._read, decode, stored, file, group, names)
 
     def _read(
         self,
@@ -141,14 +161,14 @@ class RowGroupCache(BoundedCache):
         """
         self._reads += 1
         busy = self._reads > _READS_BEFORE_READING_AHEAD
-        if busy and stored.storage.is_local and 2 * self._size_bytes < self._limit_bytes:
+        if busy and stored.storage.is_local and 2 * self._size_bytes < self.limit_bytes:
             size = stored.table.group_rows
-            fitting = min(_BYTES_AT_ONCE, self._limit_bytes // 16) * file.rows // file.plain_bytes
+            fitting = min(_BYTES_AT_ONCE, self.limit_bytes // 16) * file.rows // file.plain_bytes
             count = max(fitting // size, _LEAST_GROUPS_AT_ONCE)
             first = group - group % count
             rows = stored.only([file]).slice(first * size, (first + count) * size, names)
             for number, start in enumerate(range(0, len(rows), size), first):
-                if number != group and 2 * self._size_bytes < self._limit_bytes:
+                if number != group and 2 * self._size_bytes < self.limit_bytes:
                     self._add((file.path, number, names), decode(rows.slice(start, size)))
             return decode(rows.slice((group - first) * size, size))
         return decode(stored.group(file, group, names))
@@ -170,8 +190,10 @@ def _texts(rows: pa.Table) -> tuple[tuple[bytes, memoryview], ...]:
 
 def _keyed(rows: pa.Table) -> _Keyed:
     texts, *numbers = rows.columns
-    return *_buffers(texts), tuple(map(to_numpy, numbers))
+    return _listed(texts), tuple(map(to_numpy, numbers))
 
 
-def _text_at(data: bytes, offsets: memoryview, at: int) -> bytes:
-    return data[offsets[at] : offsets[at + 1]]
+def _listed(texts: Column) -> list[bytes]:
+    """Splitting at a byte that UTF-8 never has is several times as fast as asking Arrow."""
+    data, offsets = string_buffers(texts)
+    return np.insert(data, offsets[1:-1], 0xFF).tobytes().split(b"\xff")

@@ -4,19 +4,20 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_numpy
-from corpusmill.index.postings import ROW_MASK, UNIT_SHIFT, TermInfo
+from corpusmill.index.postings import NO_DOCUMENTS, ROW_MASK, UNIT_SHIFT, TermInfo
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import (
     RANGE_TABLES,
     UNIT_HIDDEN,
     UNIT_LENGTHS,
     UNIT_POSITIONS,
+    UNIT_POSTINGS,
     UNIT_SEGMENTS,
     UNIT_TABLES,
     unit_of,
@@ -29,6 +30,8 @@ from corpusmill.store.table import DataFile, Table
 from corpusmill.store.table_set import Tables
 
 _TERM_INFO = ("term", "stop", "first_posting", "postings", "first_position")
+_ROW_TF = ("row", "tf")
+_GROUPS_AT_ONCE = 32
 
 
 class TermRange(NamedTuple):
@@ -75,19 +78,29 @@ class UnitReader:
             if (at := bisect_right(first_terms, term[0]))
         ]
 
-    def term_infos(self, term: Term) -> list[TermInfo]:
-        """Where the term's postings lie in each unit that has any."""
-        found = read_each(self._storage, partial(self._term_info, term), self.ranges_of(term))
-        return list(filter(None, found))
+    def term_infos(self, terms: list[Term]) -> list[list[TermInfo]]:
+        """For each term, where its postings lie in each unit that has any."""
+        spellings = sorted({spelling for spelling, _ in terms})
+        sought = [
+            (numbers[at - 1], list(own))
+            for first_terms, numbers in self._first_terms
+            for at, own in groupby(spellings, partial(bisect_right, first_terms))
+            if at
+        ]
+        infos: dict[Term, list[TermInfo]] = defaultdict(list)
+        for found in read_each(self._storage, self._infos_in_range, sought):
+            for term, info in found:
+                infos[term].append(info)
+        return [infos[term] for term in terms]
 
-    def _term_info(self, term: Term, number: int) -> TermInfo | None:
+    def _infos_in_range(self, sought: tuple[int, list[str]]) -> list[tuple[Term, TermInfo]]:
+        number, spellings = sought
         own, base = self.ranges[number], number << UNIT_SHIFT
-        for stop, first_posting, postings, first_position in self._cache.lookup(
-            own.terms, term[0], _TERM_INFO
-        ):
-            if stop == term[1]:
-                return TermInfo(own.unit, base | first_posting, postings, base | first_position)
-        return None
+        rows = self._cache.lookup_each(own.terms, spellings, _TERM_INFO)
+        return [
+            ((spelling, stop), TermInfo(own.unit, base | posting, postings, base | position))
+            for spelling, (stop, posting, postings, position) in rows
+        ]
 
     def posting_chunks(self, info: TermInfo) -> list[list[Array]]:
         """Row, field and tf as they are stored, a row group at a time."""
@@ -96,6 +109,40 @@ class UnitReader:
         return self._cache.numbers(
             self.ranges[address >> UNIT_SHIFT].postings, first, first + count
         )
+
+    def posting_runs(
+        self, lists: list[tuple[TermInfo, int]]
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """Read many labelled lists past the cache: a few row groups at a time, unit after unit.
+
+        Yields the postings' places in `all_documents`, their tf, and for each list among them a
+        row of its start, its stop and its label.
+        """
+        size, firsts = UNIT_POSTINGS.group_rows, offsets_of(np.array(self.rows)).tolist()
+        listed = np.array([(*info[:3], label) for info, label in lists])
+        _, addresses, counts, labels = listed[np.lexsort((listed[:, 1], listed[:, 0]))].T
+        cuts = np.flatnonzero(run_starts(addresses // (size * _GROUPS_AT_ONCE))).tolist()
+        for near in map(slice, cuts, [*cuts[1:], len(lists)]):
+            own = self.ranges[addresses[near.start] >> UNIT_SHIFT]
+            starts = addresses[near] & ROW_MASK
+            stops = starts + counts[near]
+            groups = np.arange(starts[0] // size, (stops[-1] - 1) // size + 1)
+            groups = groups[
+                stops.searchsorted(groups * size, "right")
+                < starts.searchsorted((groups + 1) * size)
+            ]
+            stored = own.postings.unmasked()
+            rows, tf = map(
+                to_numpy, stored.groups(stored.files[0], groups.tolist(), _ROW_TF).columns
+            )
+            starts = groups.searchsorted(starts // size) * size + starts % size
+            runs = np.column_stack((starts, starts + counts[near], labels[near]))
+            yield rows + firsts[own.unit] if own.unit else rows, tf, runs
+
+    def all_documents(self) -> Array:
+        """The numbers of all rows, in order."""
+        each = (np.arange(rows) | unit << UNIT_SHIFT for unit, rows in enumerate(self.rows))
+        return np.concatenate([NO_DOCUMENTS, *each])
 
     def position_group(self, address: int) -> Array:
         """The row group of positions that holds this one."""

@@ -124,7 +124,7 @@ class Nearness:
 
 
 def _lists_of(index: IndexReader, reading: Reading) -> Array:
-    infos = [info for term in reading.single_terms for info in index.term_infos(term)]
+    infos = [info for term in reading.single_terms for info in index.term_infos[term]]
     return np.array(infos, np.int64).reshape(len(infos), len(TermInfo._fields))
 
 

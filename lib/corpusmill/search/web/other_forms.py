@@ -24,7 +24,7 @@ def with_long_form(index: IndexReader, word: str, clause: Clause) -> Clause:
     if not _MAY_BE_CLIPPED.fullmatch(word) or clause.is_stop:
         return clause
     own = {term for reading in clause.readings for term in reading.single_terms}
-    rows = index.cache.starting_with(index.idf, word, _MOST_COMPLETIONS)
+    rows = index.cache.starting_with(index.idf, [word], _MOST_COMPLETIONS).get(word, [])
     longer = [(df, term) for term, stop, df, *_ in rows if not stop and (term, stop) not in own]
     df, spelling = max((each for each in longer if each[1].isalpha()), default=(0, ""))
     if not df or any(df <= _TIMES_AS_COMMON * index.term_stats(term).df for term in own):
