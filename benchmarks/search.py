@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from statistics import mean, median
 
@@ -14,7 +15,7 @@ import numpy as np
 import tantivy
 
 import corpusmill
-from benchmarks.harness import taking_turns
+from benchmarks.harness import taking_turns, timed
 from benchmarks.ranking import print_latency
 from corpusmill.text.words import words
 from tests.support.roots import jsonl, read_jsonl
@@ -76,12 +77,65 @@ def cold(root, queries):
     print(f"cold search {own:.3f} s, imports alone {bare:.3f} s: {own / bare:.2f} times")
 
 
+def draw_queries(passages, wanted, count):
+    """Four words of a passage, no two queries from the same one."""
+    draw = random.Random(1)
+    drawn = (
+        " ".join(draw.sample(text.split(), 4)) for text in draw.sample(passages, len(passages))
+    )
+    return list(islice((query for query in drawn if query.isascii() and wanted(query)), count))
+
+
+def batches(work, retrieve, wanted, queries, sizes):
+    """One call for each batch of new queries, from their text to the ids and scores of the hits.
+
+    Ours opens the root and reads its lists within that call. bm25s has its scores in memory.
+    """
+    roots = {"one stemmer": work / "root", "by language": work / "default"}
+    left = iter(queries)
+    compiling = dict(enumerate(islice(left, sizes[0])))
+    for root in roots.values():
+        corpusmill.retrieve(root, compiling, depth=10)
+    for size in sizes:
+        topics = {str(number): query for number, query in enumerate(islice(left, size))}
+        their_seconds, theirs = timed(lambda own: retrieve(list(map(wanted, own))), topics.values())
+        print(f"batch of {len(topics):,}, bm25s: {len(topics) / their_seconds:,.0f} a second")
+        for name, root in roots.items():
+            seconds, run = timed(corpusmill.retrieve, root, topics, depth=10)
+            check_with_single_searches(run, root, topics)
+            if name == "one stemmer":
+                check_with_bm25s(run, theirs)
+            rate, times = len(topics) / seconds, their_seconds / seconds
+            print(f"batch of {len(topics):,}, {name}: {rate:,.0f} a second, {times:.2f} times")
+
+
+def check_with_single_searches(run, root, topics):
+    """A run has its scores in single precision, and lowers those that tie."""
+    search, some = corpusmill.open(root).search, dict(islice(topics.items(), 200))
+    for topic, rows in run[run["qid"].isin(some)].groupby("qid"):
+        hits = {hit["id"]: hit["score"] for hit in search(some[topic])}
+        assert hits.keys() == set(rows["docno"])
+        np.testing.assert_allclose(rows["score"], [hits[id] for id in rows["docno"]], rtol=1e-5)
+
+
+def check_with_bm25s(run, theirs):
+    """Every score, and every hit that does not tie with the last of its query."""
+    topics, ranks = run["qid"].astype(int).to_numpy(), run["rank"].to_numpy()
+    assert len(run) == np.count_nonzero(theirs.scores)
+    np.testing.assert_allclose(run["score"], theirs.scores[topics, ranks], rtol=1e-4)
+    is_theirs = (theirs.documents[topics] == run[["docno"]].astype(int).to_numpy()).any(axis=1)
+    assert is_theirs[run["score"] > theirs.scores[topics, -1] * (1 + 1e-4)].all()
+
+
 def run(bench):
     passages = passages_of(sorted(Path(bench.data, "enwiki").iterdir()))
-    compare(Path(bench.work), *((passages[:5000], 100) if bench.small else (passages, 1000)))
+    if bench.small:
+        compare(Path(bench.work), passages[:5000], 100, [1000])
+    else:
+        compare(Path(bench.work), passages, 1000, [1000, 10_000, 100_000])
 
 
-def compare(work, passages, count):
+def compare(work, passages, count, batch_sizes):
     records = ({"id": str(number), "text": text} for number, text in enumerate(passages))
     (work / "passages.jsonl").write_bytes(jsonl(records))
     corpusmill.build(work / "passages.jsonl", work / "root", stages="idf", settings=ONE_LANGUAGE)
@@ -101,9 +155,8 @@ def compare(work, passages, count):
     plain, compiled = with_bm25s(terms, "numpy"), with_bm25s(terms, "numba")
     skipping, their_bytes = with_tantivy(terms, work / "tantivy")
     del terms
-    draw = random.Random(1)
-    drawn = (" ".join(draw.sample(text.split(), 4)) for text in draw.sample(passages, 3 * count))
-    queries = [query for query in drawn if query.isascii() and wanted(query)][: 2 * count]
+    drawn = draw_queries(passages, wanted, 2 * count + batch_sizes[0] + sum(batch_sizes))
+    queries = drawn[: 2 * count]
     searches = {
         "corpusmill": corpus.search,
         "corpusmill, by language": corpusmill.open(work / "default").search,
@@ -118,6 +171,7 @@ def compare(work, passages, count):
         for name, seconds in taking_turns(searches, some).items():
             figures = f"median {median(seconds) * 1e3:.2f} ms, {1 / mean(seconds):,.0f} a second"
             print(f"{title} {len(some):,} queries, {name}: {figures}")
+    batches(work, compiled, wanted, drawn[2 * count :], batch_sizes)
     print(f"index {index.size_bytes / 1e6:.1f} MB, tantivy's {their_bytes / 1e6:.1f} MB")
     for title, root in (("One stemmer", work / "root"), ("By language", work / "default")):
         print(f"{title}:")

@@ -2,14 +2,27 @@ import gzip
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from corpusmill import InputError
 from corpusmill.evaluation.ids import escape, unescape
-from corpusmill.evaluation.runs import read_run, run_lines, trec_order
+from corpusmill.evaluation.runs import (
+    read_run,
+    run_lines,
+    single_precision,
+    single_precisions,
+    trec_order,
+)
 from corpusmill.io.outputs import writing
+
+
+def test_many_scores_are_rounded_as_one_is(rng):
+    halfway = np.arange(1, 1 << 13) / 2.0 ** rng.integers(0, 20, (1 << 13) - 1)
+    scores = np.concatenate([[0], halfway, np.exp(rng.uniform(-40, 40, 5000))])
+    assert single_precisions(scores) == list(map(single_precision, scores.tolist()))
 
 
 @given(st.lists(st.sampled_from(["\\", "u0020", "u005c", " ", "#"]) | st.text(), min_size=1))

@@ -5,5 +5,6 @@ each with its `readings` in the languages of the index. `matching` finds their p
 `ranking_models` scores them (`scorers`), and `top_k` sums the scores. A `prior` and the parts of
 `web` add to them, `feedback` expands the query, and `ranking` leads through these steps to `hits`.
 `dense` ranks by embeddings instead, and `phrase_count` counts a word sequence exactly.
+`batch` gives the same hits for many queries at once.
 All of it runs in one process, without Spark.
 """

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from corpusmill.index.analyzer import Analyzer
@@ -18,6 +18,7 @@ from corpusmill.text.words import well_formed, words
 
 _CLAUSES_KEPT = 1 << 15
 _READ_AT_ONCE = 1000
+"""So many words repay a call of each stemmer."""
 _SHORT_RUN = 3
 """So many characters without a space are most likely one word, though the dictionary lacks it."""
 
@@ -38,7 +39,10 @@ class QueryParser:
         """The clause of words in a row."""
         self._forms = lru_cache(_CLAUSES_KEPT)(self._with_other_forms)
         self._languages_of = lru_cache(_CLAUSES_KEPT)(self._named_by)
-        self._with_phrases = [each for each in self.analyzers if each.synonyms.phrases]
+
+    @cached_property
+    def _with_phrases(self) -> list[Analyzer]:
+        return [analyzer for analyzer in self.analyzers if analyzer.synonyms.phrases]
 
     def parse(self, query: str, with_other_forms: bool = False) -> Counter[Clause]:
         """Count the clauses of a query. They come in its order, but for scripts without spaces."""

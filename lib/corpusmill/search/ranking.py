@@ -128,7 +128,7 @@ class Ranking(Ranker):
             return None
         from corpusmill.search.batch.hits import best_of_each  # a single query starts faster
 
-        self._loops = InnerLoops.compiled()
+        self._loops, k = InnerLoops.compiled(), min(k, self.index.documents + 1)
         return best_of_each(self.index, self._candidates_of_each(queries, k), k)
 
     def _candidates_of_each(self, queries: list[str], k: int) -> Iterator[tuple[Array, Array]]:

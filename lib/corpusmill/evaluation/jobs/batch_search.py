@@ -17,8 +17,8 @@ from corpusmill.store.manifest import Output
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.storage import Storage
 
-_TOPICS_PER_TASK = 2000
-"""Enough to repay opening the index, and few enough that a lost task is cheap."""
+_TOPICS_PER_TASK = 20_000
+"""Enough to repay reading the lists, and few enough that a lost task is cheap."""
 
 
 def search_job(

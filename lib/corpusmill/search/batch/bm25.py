@@ -34,6 +34,7 @@ _FEWEST_QUERIES = 8
 """The lists of a query must leave room for so many, or it is better off skipping blocks."""
 _FOUND_AT_ONCE = 1 << 18
 _BYTES_PER_DOCUMENT = 48
+"""For its number, length and language, and for its score if a query ties on all documents."""
 
 
 class _Match(NamedTuple):
@@ -62,7 +63,7 @@ class BatchBM25:
 
     def __init__(self, similarity: BM25, queries: list[Query], k: int) -> None:
         self._similarity, self._index, self._queries = similarity, similarity.index, queries
-        self._k = min(k, self._index.documents + 1)
+        self._k = k
         clauses = dict.fromkeys(clause for query in queries for clause in query)
         terms = list(terms_of(clauses))
         self._infos = dict(zip(terms, self._index.units.term_infos(terms), strict=True))
@@ -97,7 +98,7 @@ class BatchBM25:
         """All queries, with None for the unsuitable, in groups with the size of their lists."""
         needs = {clause: match.postings for clause, match in self._matches.items()}
         group: list[Query | None] = []
-        names, postings = set[ListName](), 0
+        seen, postings = set[Clause | ListName](), 0
         for query in self._queries:
             needed = sum([needs.get(clause, room) for clause in query])
             if not needed or needed * _FEWEST_QUERIES > room or len(query) > _MOST_CLAUSES:
@@ -105,14 +106,14 @@ class BatchBM25:
                 continue
             if postings + 2 * needed > room:
                 yield group, postings
-                group, names, postings = [], set(), 0
+                group, seen, postings = [], set(), 0
             group.append(query)
             for clause in query:
-                for name in self._matches[clause].lists:
-                    if name not in names:
-                        names.add(name)
-                        # The terms of a respelled list are read before they are merged.
-                        postings += self._sizes[name] * (2 if isinstance(name, Respelled) else 1)
+                if clause not in seen:
+                    new = set(self._matches[clause].lists) - seen
+                    seen.update(new, [clause])
+                    # The terms of a respelled list are read before they are merged.
+                    postings += sum(self._sizes[n] * (1 + isinstance(n, Respelled)) for n in new)
         yield group, postings
 
     def _best_of(self, queries: list[Query]) -> Iterator[Found]:
@@ -163,7 +164,7 @@ class BatchBM25:
         idf = np.array([self._similarity.idf(each, 0) for each in df])
         keys = list(zip(df, (clause.readings for clause in clauses), strict=True))
         ranks = np.argsort(sorted(range(len(clauses)), key=keys.__getitem__))
-        lists, kth, best = lists[best > 0], kth[best > 0], best[best > 0]
+        lists, best, kth = lists[best >= 0], best[best >= 0], kth[best >= 0]
         first_rows = lists[:, CLAUSE].searchsorted(np.arange(len(clauses) + 1))
         return (
             weighed,

@@ -108,10 +108,14 @@ def weighed_lists(
 
     for first in range(0, len(weights), _WEIGHED_AT_ONCE):
         some = slice(first, first + _WEIGHED_AT_ONCE)
-        with np.errstate(invalid="ignore"):  # the gaps between lists may give 0 / 0
-            weights[some] = similarity.tf_weight(weights[some], lengths.take(documents[some]).view)
+        weights[some] = _weighed(similarity, weights[some], lengths.take(documents[some]))
     weights[np.concatenate(inexact)] *= INEXACT_WEIGHT
     return WeighedLists(documents, weights, *_marked(documents, spans[: len(names)], len(lengths)))
+
+
+def _weighed(similarity: BM25, frequencies: Array, lengths: Array) -> Array:
+    with np.errstate(invalid="ignore"):  # the gaps between lists may give 0 / 0
+        return similarity.tf_weight(frequencies, lambda: lengths)
 
 
 def _marked(documents: Array, spans: Array, count: int) -> tuple[Array, Array, Array]:

@@ -32,17 +32,20 @@ _BLOCK = 256
 def measure_lists(
     documents: Int32s, weights: Floats, codes: Int32s, accepted: Bytes, lists: Matrix, k: int
 ) -> tuple[Array, Array, Array]:
-    """For each list: what it adds to df, its best weight, and one that k documents reach, or 0."""
+    """For each list: what it adds to df, its best weight, and one that k documents reach, or 0.
+
+    The best weight is negative if no document counts in the list.
+    """
     df, best, kth = np.empty(len(lists), np.int64), np.empty(len(lists)), np.empty(len(lists))
     overridden = 0
     for n in range(len(lists)):
         own, start, stop = lists[n, LANGUAGES], lists[n, START], lists[n, STOP]
         heap = np.zeros(min(k + overridden, stop - start + 1))
-        count, most, least = 0, 0.0, 0.0
+        count, most, least = 0, -1.0, 0.0
         for at in range(start, stop):
             if accepted[np.uint64(own + codes[np.uint64(documents[np.uint64(at)])])]:
                 count, weight = count + 1, weights[np.uint64(at)]
-                if weight > least:
+                if weight > least or most < 0:
                     push(heap, weight)
                     most, least = max(most, weight), heap[0]
         overridden = 0
