@@ -1,8 +1,10 @@
 """Searching for many topics, the same way in one process and in a Spark task."""
 
+import gc
 import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -102,7 +104,8 @@ class BatchSearch:
         seconds, size = 0.0, max(_HITS_AT_ONCE // self.depth, 1)
         for first in range(0, len(topics), size):
             start = time.perf_counter()
-            some = list(islice(ranked, size))
+            with _collector_paused():
+                some = list(islice(ranked, size))
             seconds += time.perf_counter() - start
             scores = iter(single_precisions(np.concatenate([hits.scores for hits in some])))
             for topic, hits in zip(topics[first : first + size], some, strict=True):
@@ -134,3 +137,15 @@ class BatchSearch:
             else:
                 stats.seconds.append(time.perf_counter() - start)
                 yield topic, {hit.id: single_precision(hit.score) for hit in hits}
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The clauses of a batch are a million objects without cycles, which it would scan in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
