@@ -103,7 +103,7 @@ def test_a_unit_has_the_lists_of_its_segments_in_order(first_build):
 
 def test_blocks_cover_a_long_list_and_bound_its_postings(first_build):
     index = first_build.open()._root.searcher.index
-    infos = index.term_infos(("tea", False))
+    infos = index.term_infos["tea", False]
     blocks, read = read_blocks(index, infos), []
     for number in range(len(blocks.starts)):
         documents, fields, tf = index.postings(blocks.ranges(np.array([number])))

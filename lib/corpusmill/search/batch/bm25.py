@@ -92,7 +92,7 @@ class BatchBM25:
             with self._index.cache.lending(fixed_bytes + BYTES_PER_POSTING * postings):
                 found = self._best_of([query for query in group if query is not None])
                 yield from (None if query is None else next(found) for query in group)
-                del found
+                del found  # with its lists, before the cache has their memory back
 
     def _groups(self, room: int) -> Iterator[tuple[list[Query | None], int]]:
         """All queries, with None for the unsuitable, in groups with the size of their lists."""
@@ -166,11 +166,8 @@ class BatchBM25:
         ranks = np.argsort(sorted(range(len(clauses)), key=keys.__getitem__))
         lists, best, kth = lists[best >= 0], best[best >= 0], kth[best >= 0]
         first_rows = lists[:, CLAUSE].searchsorted(np.arange(len(clauses) + 1))
-        return (
-            weighed,
-            counted,
-            _Scorers(lists, idf[lists[:, CLAUSE]], best, kth, first_rows, ranks),
-        )
+        scorers = _Scorers(lists, idf[lists[:, CLAUSE]], best, kth, first_rows, ranks)
+        return weighed, counted, scorers
 
 
 def _in_order(
