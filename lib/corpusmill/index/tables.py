@@ -33,7 +33,6 @@ POSTINGS = Table(
     (ROW, FIELD, column("tf", pa.int32(), "The term's occurrences in the field.")),
     part="segment",
     group_rows=1 << 13,
-    skewed=("field", "tf"),
 )
 POSITIONS = Table(
     "positions",
@@ -109,7 +108,6 @@ UNIT_POSTINGS = _of_units(
     (_UNIT_ROW, *POSTINGS.columns[1:]),
     part="term_range",
     group_rows=POSTINGS.group_rows,
-    skewed=POSTINGS.skewed,
 )
 UNIT_POSITIONS = _of_units(
     "unit_positions",
