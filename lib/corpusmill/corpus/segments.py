@@ -51,7 +51,7 @@ def without_empty(body_digests: Array) -> Array:
 
 
 def segment_bytes(budget_bytes: int) -> int:
-    """Inverting a segment takes up to 8 times its text. From 256 MB on, the size is fixed."""
+    """The text of a segment. Inverting takes up to 8 times that, which must fit the budget."""
     return min(LARGEST_SEGMENT_BYTES, budget_bytes // 8)
 
 
@@ -92,7 +92,7 @@ class Segment:
         return content_fingerprint(self[LIVE].files + self.tables.if_any(DROPPED).files)
 
     def live_documents(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        """In batches. Where the segment comes with masked lines, `text` lacks them."""
+        """Yield the live rows in batches. If the segment has masked lines, `text` lacks them."""
         live, masked, start = self.live(), self.masked_lines(), 0
         for rows in self[DOCUMENTS].batches(columns):
             wanted = live[start : start + len(rows)]
@@ -179,7 +179,7 @@ def segments_with(tables: Tables, *wanted: Table) -> list[Segment]:
 def on_tables(
     work_for: Callable[[Settings, Json], Callable[[Segment], Output]],
 ) -> Callable[[Settings, Json], SegmentWork]:
-    """For `Stage.segment_work`, since the pipeline knows a segment only as its tables."""
+    """Adapt work on a `Segment` for `Stage.segment_work`, which is given only its tables."""
     return lambda settings, config: partial(_on_segment, work_for(settings, config))
 
 

@@ -8,7 +8,7 @@ from corpusmill.kernels.jit import Bools, Int32s, Int32sOut, Int64s, kernel, pre
 
 BLOCK_DOCUMENTS = 128
 _AHEAD = 16
-"""So many tokens before it is written, the place for one is fetched."""
+"""A token's slot in `places` is prefetched this many tokens before it is written."""
 
 
 @kernel
@@ -117,7 +117,7 @@ def _cut_at_texts(
     """Turn places into positions, and return the postings of each term, with their texts and tf.
 
     `filled` are the texts that are not empty, and `starts` their first places. A place finds its
-    text in a bitmap of those, which has for every 32 bits the count of all before them.
+    text by its rank in a bitmap of those starts. `before` counts the bits before each word of 32.
     """
     bits, before = np.zeros(end // 32 + 1, np.uint32), np.zeros(end // 32 + 1, np.int32)
     for start in starts:
@@ -135,7 +135,8 @@ def _cut_at_texts(
             word = np.uint32(place >> 5)
             rank = before[word] + bit_count(bits[word] & ((2 << (place & 31)) - 1)) - 1
             new = int(rank != previous)
-            last, count, previous = last + new, (count & (new - 1)) + 1, rank
+            count = (count & (new - 1)) + 1  # starts again at 1 in a new text, without a branch
+            last, previous = last + new, rank
             texts[np.uint64(last)], tf[np.uint64(last)] = filled[np.uint64(rank)], count
             places[np.uint64(at)] = place - starts[np.uint64(rank)]
         first, postings[term] = first + occurrences[term], last - earlier

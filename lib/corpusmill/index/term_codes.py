@@ -54,7 +54,7 @@ def codes_by_language(
 
 
 class TermCoder:
-    """It remembers the words that it has analyzed, since small segments have many in common."""
+    """Numbers terms. It remembers what it has analyzed, since small segments share many words."""
 
     def __init__(self, with_keys: bool) -> None:
         self._with_keys = with_keys
@@ -86,7 +86,7 @@ class TermCoder:
 
 
 def _analyzed(analyzer: Analyzer, words: pa.Array, with_keys: bool) -> pa.Table:
-    """Most words are plain: small ASCII letters and digits, which no filter respells."""
+    """A row for each word. Most have only small ASCII letters and digits, and are just stemmed."""
     if not analyzer.plain_steps:
         return _fully_analyzed(analyzer, words, with_keys)
     is_plain = to_numpy(pc.and_(pc.ascii_is_alnum(words), pc.equal(pc.ascii_lower(words), words)))

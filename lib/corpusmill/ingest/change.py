@@ -43,7 +43,7 @@ class Change:
 
     @property
     def to_sample(self) -> list[SourceFile]:
-        """Those to open, and those that were read before and are still there."""
+        """The files to open, and those that were read before and are still there."""
         gone = {*self.missing, *self.staged}
         return self.to_open + [entry.file for at, entry in self.unchanged.items() if at not in gone]
 
@@ -95,7 +95,8 @@ class Change:
         if self.base is None or self.to_read or self.withdrawn or self.lost or self.has_new_blocks:
             return False
         stats = self.base.output.stats
-        return self.delete_hash in (None, *stats["deletes"]) and stats["compact"] >= self.compact
+        needs_compaction = self.compact and not stats["compact"]
+        return self.delete_hash in (None, *stats["deletes"]) and not needs_compaction
 
     @cached_property
     def _files_fingerprint(self) -> str:

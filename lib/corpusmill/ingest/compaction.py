@@ -6,13 +6,9 @@ from functools import cached_property, partial
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import Array, to_arrow, to_numpy
+from corpusmill.arrays import Array, columns_of, to_arrow, to_numpy
 from corpusmill.corpus.fields.reader import documents_in
-from corpusmill.corpus.fields.stored import (
-    Cells,
-    kept_cells,
-    with_fields,
-)
+from corpusmill.corpus.fields.stored import Cells, kept_cells, with_fields
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import (
     CAPTURES,
@@ -24,7 +20,7 @@ from corpusmill.corpus.tables import (
     LIVE,
 )
 from corpusmill.ingest.change import IngestContext
-from corpusmill.ingest.rewrite_segment import columns_of, write_links
+from corpusmill.ingest.rewrite_segment import write_links
 from corpusmill.ingest.settings import InputSettings, RefreshSettings
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.manifest import Output, content_fingerprint, files_of, reuse_part

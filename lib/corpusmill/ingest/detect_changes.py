@@ -3,13 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from corpusmill.corpus.tables import (
-    DUPLICATES,
-    REJECTS,
-    SEGMENT_TABLES,
-    SOURCES,
-    TOMBSTONES,
-)
+from corpusmill.corpus.tables import DUPLICATES, REJECTS, SEGMENT_TABLES, SOURCES, TOMBSTONES
 from corpusmill.errors import CorpusmillError, InputError
 from corpusmill.ingest.change import Change
 from corpusmill.ingest.files.id_lists import hash_of_ids
@@ -36,15 +30,8 @@ from corpusmill.store.table_set import Tables
 
 _LEAVING_TEXT_ALONE = (
     *(f"input.{part}_field" for part in ("id", "title", "links", "url", "date", "language")),
-    *(
-        "input.same_id",
-        "input.day_first",
-        "input.fields",
-        "input.columns",
-        "input.typed",
-        "input.languages",
-    ),
-    *("input.strip_extension", "input.nofollow_links", "input.max_", "links."),
+    *("input.same_id", "input.day_first", "input.fields", "input.columns", "input.typed"),
+    *("input.languages", "input.strip_extension", "input.nofollow_links", "input.max_", "links."),
 )
 """The starts of the settings under which a record has the same text, if it is read at all."""
 

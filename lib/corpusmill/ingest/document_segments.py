@@ -34,7 +34,7 @@ class DocumentSegments(SegmentWriter):
         """Their texts in UTF-8, encoded once for the size, the digests and the column."""
         self._fields = HeldFields(settings)
         self._field_bytes = 0
-        """They have a limit of their own, or each split would leave a second, small segment."""
+        """Fields have a limit of their own, or each split would leave a second, small segment."""
         self._sources: list[str] = []
 
     def add(self, document: Document, file: str) -> None:

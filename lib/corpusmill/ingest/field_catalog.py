@@ -10,10 +10,7 @@ import pyarrow as pa
 
 from corpusmill.corpus.fields import types
 from corpusmill.corpus.fields.catalog import make_catalog
-from corpusmill.corpus.fields.stored import (
-    kept_cells,
-    with_own_columns,
-)
+from corpusmill.corpus.fields.stored import kept_cells, with_own_columns
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import DOCUMENTS, FIELD_TYPES, LIVE, OWN_NAMES, column_of
 from corpusmill.engine.executor import Item

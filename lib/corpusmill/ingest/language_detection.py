@@ -36,9 +36,7 @@ class _Candidate(NamedTuple):
         return Detection(self.language, int(1000 * score) / 1000)
 
 
-_NOT_TOLD = Detection(UNKNOWN, 0.0)
-_NONE_KNOWN = Detection(UNKNOWN, 0.0)
-"""The same answer, from a sample that is clear about it."""
+_NO_LANGUAGE = Detection(UNKNOWN, 0.0)
 _CODES = {"un": UNKNOWN, "zzp": UNKNOWN, "iw": "he", "jw": "jv", "bh": "bho", "zh-Hant": "zh"}
 """Where CLD2's codes are not ours. `zzp` is Pig Latin."""
 _OWN_SCRIPT = frozenset(
@@ -66,19 +64,19 @@ _GLANCE_SHARE, _GLANCE_DENSITY = 0.95, 0.8
 def detect_language(text: str, title: str = "") -> Detection:
     """Return the language of most of `text`. The title joins in if the text does not tell."""
     if len(text) + len(title) < _LEAST_BYTES and text.isascii() and title.isascii():
-        return _NOT_TOLD
+        return _NO_LANGUAGE
     if english := _english_at_a_glance(text):
         return english
     sample = prose_sample(text)
     detection = _detect(sample)
-    is_clear = detection.score >= _CLEAR_SCORE or detection is _NONE_KNOWN
+    is_clear = detection and (detection.score >= _CLEAR_SCORE or detection == _NO_LANGUAGE)
     if not is_clear and len(text) > WHOLE_CHARACTERS:
         # In a small sample, one quotation can outweigh the text around it.
         sample = prose_sample(text, every_window=True)
         detection = _detect(sample)
-    if detection.language == UNKNOWN and title:
-        return _detect(prose_sample(title) + b" " + sample)
-    return detection
+    if detection in (None, _NO_LANGUAGE) and title:
+        detection = _detect(prose_sample(title) + b" " + sample)
+    return detection or _NO_LANGUAGE
 
 
 def _english_at_a_glance(text: str) -> Detection | None:
@@ -91,22 +89,23 @@ def _english_at_a_glance(text: str) -> Detection | None:
     return None
 
 
-def _detect(sample: bytes) -> Detection:
+def _detect(sample: bytes) -> Detection | None:
+    """None if the sample does not tell, and `_NO_LANGUAGE` if it clearly is in none."""
     candidate = _candidate(sample, best_effort=False)
     is_doubted = candidate.language == UNKNOWN
     if is_doubted and len(sample) < _LEAST_DOUBTED_BYTES and sample.isascii():
-        return _NOT_TOLD
+        return None
     if is_doubted:
         candidate = _candidate(sample, best_effort=True)
         if _is_foreign_to_all(candidate, sample):
-            return _NONE_KNOWN
+            return _NO_LANGUAGE
     if candidate.language == UNKNOWN or candidate.share < _LEAST_SHARE:
         candidate, is_doubted = _as_russian(sample), True
     if candidate.share < _LEAST_SHARE:
-        return _NOT_TOLD
+        return None
     if _is_told_by_words(candidate, sample, is_doubted) or _is_told_by_script(candidate, sample):
         return candidate.detection()
-    return _NOT_TOLD
+    return None
 
 
 def _is_foreign_to_all(guess: _Candidate, sample: bytes) -> bool:

@@ -15,7 +15,7 @@ _MOST_FILES = 2_000
 
 
 def change_in(scratch: Storage, root: Storage, change: Change, most_bytes: int) -> Change:
-    """The whole change comes with a copy of what it builds on."""
+    """The change, with what it builds on copied to `scratch`; or a sample, if that is too much."""
     stored = change.base.output.files if change.base else []
     size_bytes = sum(file.plain_bytes for file in stored)
     size_bytes += sum(work_bytes(file, file.size_bytes) for file in change.to_open)

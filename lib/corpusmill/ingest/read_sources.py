@@ -46,7 +46,7 @@ def read_sources(context: IngestContext, settings: Settings) -> list[Output]:
 
 
 def _files_to_follow(_: list[Split], output: Output) -> list[DataFile]:
-    """A file that cannot be split gives one task many segments, which other tasks should share."""
+    """The files that this task takes through the next stages. Many segments are left to share."""
     segments = sum(file.table == DOCUMENTS.name for file in output.files)
     return output.files if segments <= _MOST_SEGMENTS_FOLLOWED else []
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, contiguous, to_arrow
+from corpusmill.arrays import Array, columns_of, contiguous, to_arrow
 from corpusmill.corpus.fields.stored import documents_table
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import DOCUMENTS, LINK_NAMES, LINKS
@@ -14,10 +14,6 @@ from corpusmill.kernels.strings import byte_order, take
 from corpusmill.store.storage import Storage
 from corpusmill.store.table import DataFile
 from corpusmill.store.writer import TableWriter, write_table
-
-
-def columns_of(rows: pa.Table) -> dict[str, object]:
-    return dict(zip(rows.column_names, rows.columns, strict=True))
 
 
 def amend_documents(

@@ -9,9 +9,10 @@ from typing import Generic, TypeVar
 import pyarrow as pa
 
 from corpusmill.corpus.document import Document, Kind, Record
+from corpusmill.ingest.edges.batch import Edges
 from corpusmill.ingest.files.source_file import EDGE_FORMAT, SourceFile, Split
 from corpusmill.ingest.files.streams import open_stored, reading_of
-from corpusmill.ingest.formats.edges import Edges, edge_layout, edges_in
+from corpusmill.ingest.formats.edges import edge_layout, edges_in
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.formats.records import records_in
 from corpusmill.ingest.screening import screen
@@ -54,7 +55,7 @@ def sample_links(
 
 
 def first_records(records: Iterable[Record], size_bytes: int) -> Iterator[Record]:
-    """Until they have so much text."""
+    """Yield records until they hold `size_bytes` of text."""
     for record in records:
         yield record
         size_bytes -= _RECORD_BYTES + (len(record.text) if isinstance(record, Document) else 0)

@@ -99,15 +99,12 @@ def _read(
 def write_source_manifest(storage: Storage, manifest: SourceManifest) -> list[DataFile]:
     """A stored file stays if it is half full and none of its entries has changed or gone."""
     still_stored = Counter(entry.stored_in for entry in manifest.values())
-    kept = {
-        file: None
-        for file, rows in still_stored.items()
-        if file and rows == file.rows >= _ROWS_IN_A_FILE // 2
-    }
+    intact = [file for file, rows in still_stored.items() if file and rows == file.rows]
+    files = [file for file in intact if file.rows >= _ROWS_IN_A_FILE // 2]
+    kept = set(files)
     locations = sorted(at for at, entry in manifest.items() if entry.stored_in not in kept)
     count = -(-len(locations) // _ROWS_IN_A_FILE)
     cuts = [len(locations) * number // count for number in range(count)]
-    files = list(kept)
     for start, stop in pairwise([*cuts, len(locations)]):
         files += _write(storage, [manifest[location] for location in locations[start:stop]])
     return files

@@ -53,10 +53,8 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
     parts = read_sources(context, settings)
     read_now = _entries(change, parts)
     source_manifest = change.unchanged | read_now
-    counts, counts_now = (
-        statistics.summed(source_manifest.values()),
-        statistics.summed(read_now.values()),
-    )
+    counts = statistics.summed(source_manifest.values())
+    counts_now = statistics.summed(read_now.values())
     withdrawn = set(change.withdrawn)
     stored = [file for file in base.files if file.origin not in withdrawn]
     stored += [file for part in parts for file in _with_origins(part)]
@@ -95,9 +93,8 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
         files += type_files
     new_rejects = [file for file in files_of(parts) if file.table == REJECTS.name]
     new_rejects += resolution.new_collisions
-    files += (
-        rejects_in_force(context, before[REJECTS]) + resolution.earlier_collisions + new_rejects
-    )
+    files += rejects_in_force(context, before[REJECTS]) + resolution.earlier_collisions
+    files += new_rejects  # last, which is how `root_status.new_rejects` finds them
     files += resolution.tombstones + aliases.write(context, names)
     files += write_source_manifest(context.storage, source_manifest)
 
@@ -121,13 +118,12 @@ def run(stage_context: StageContext, settings: Settings) -> Output:
         "new_collisions": counts_now["rows"]["collisions"],
         "edges": counts["rows"]["edges"],
     }
-    return Output(
-        files, stats, statistics.warnings_of(counts_now, settings[InputSettings], resolution)
-    )
+    warnings = statistics.warnings_of(counts_now, settings[InputSettings], resolution)
+    return Output(files, stats, warnings)
 
 
 def _with_origins(part: Output) -> list[DataFile]:
-    """Its files. Those that hold an edge file's links say so, and go when it is withdrawn."""
+    """A task's files. Those that hold an edge file's links name it, and go when it does."""
     origins = part.stats["edge_files"]
     return [replace(f, origin=origins[f.part]) if f.part in origins else f for f in part.files]
 

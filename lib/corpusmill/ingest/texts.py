@@ -1,4 +1,4 @@
-"""Single files, for work that needs no root: texts-out text, perplexity and imports."""
+"""Single files, for work that needs no root: held-out text, perplexity and imports."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

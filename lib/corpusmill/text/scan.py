@@ -70,7 +70,7 @@ def lower_ascii(data: BytesOut) -> None:
 def non_ascii_chunks(
     data: Bytes, offsets: Int64s, classes: Bytes, every: bool
 ) -> tuple[Array, Array]:
-    """The spans between whitespace that hold a byte beyond ASCII, or every one."""
+    """The starts and ends of the chunks that hold a byte beyond ASCII, or of `every` chunk."""
     starts = np.empty(offsets[-1] // 2 + len(offsets), np.int64)
     ends = np.empty(len(starts), np.int64)
     size = 0
@@ -79,7 +79,7 @@ def non_ascii_chunks(
         while at < end:
             if not every and load_word(data, at) & _HIGH_BITS == 0:
                 at += 8
-            elif classes[data[at]] & _SPACE != 0 if every else data[at] < 128:
+            elif (classes[data[at]] & _SPACE != 0) if every else (data[at] < 128):
                 at += 1
             else:
                 start = at
@@ -118,7 +118,7 @@ def _words_and_marks(data: Array, at: int, inside: int) -> tuple[int, int, int]:
 
 @subroutine
 def _breaks(line_ends: int, visible: int, line_breaks: int) -> tuple[int, int]:
-    """The line ends that are the second since anything visible, and how many there then are."""
+    """Mask the line ends that close a blank line. `line_breaks` counts those since visible text."""
     breaks = 0
     while line_ends:
         line_end = line_ends & -line_ends
@@ -130,7 +130,10 @@ def _breaks(line_ends: int, visible: int, line_breaks: int) -> tuple[int, int]:
 
 @subroutine
 def _list_places(mask: int, at: int, places: Array, size: int) -> int:
-    """Append where the bits lie. It writes past the last, since a loop's end is mispredicted."""
+    """Append the places of the bits to `places[:size]`, and return the new size.
+
+    It writes up to `_PLACES_AT_ONCE` past that, since a loop of fixed length is not mispredicted.
+    """
     end = size + bit_count(mask)
     while size < end:
         for step in range(_PLACES_AT_ONCE):
@@ -142,7 +145,7 @@ def _list_places(mask: int, at: int, places: Array, size: int) -> int:
 
 @subroutine
 def _marker(data: Array, classes: Array, at: int, end: int) -> int:
-    """For a unit that starts with no letter or digit. If it is a word after all, its start."""
+    """The marker of a unit that starts with no letter or digit, or `at` for a word such as `_a`."""
     after = at
     while data[np.uint64(after)] == _UNDERSCORE and after + 1 < end:
         after += 1
@@ -166,7 +169,7 @@ def scan_units(
     ready_starts: Int64s,
     ready_ends: Int64s,
 ) -> tuple[Array, Array]:
-    """The units of each text. Those of the given chunks are ready-made, and only copied.
+    """The starts and ends of all units. Those of the given chunks are copied from `ready_*`.
 
     `data` has room for a whole window after the last text.
     """
@@ -197,11 +200,11 @@ def scan_units(
                 lasts = (words & ~(words >> 1) | marks | breaks) & judged
                 listed = _list_places(firsts, window, starts, size)
                 ended = _list_places(lasts, window + 1, ends, ended)
-                odd = firsts & (marks | breaks | underscores)
-                while odd:
-                    unit = size + bit_count(firsts & (odd - 1) & ~odd)
-                    starts[np.uint64(unit)] = _marker(data, classes, window + first_bit(odd), end)
-                    odd &= odd - 1
+                markers = firsts & (marks | breaks | underscores)
+                while markers:
+                    place = np.uint64(size + bit_count(firsts & (markers - 1) & ~markers))
+                    starts[place] = _marker(data, classes, window + first_bit(markers), end)
+                    markers &= markers - 1
                 judged, size = _LATER_WINDOW, listed
             at = end
             if at < text_end:
@@ -245,7 +248,7 @@ def cut_sentences(units: Int32s, flags: Bytes, by_punctuation: bool) -> tuple[Ar
 
 @kernel
 def recode(codes: Int32sOut, new_codes: Int32s) -> Array:
-    """In place, and returns the count of each new code. NumPy would widen the codes, twice."""
+    """Replace the codes in place, and count each new one. NumPy would widen them, twice."""
     counts = np.zeros(len(new_codes), np.int32)
     for at in range(len(codes)):
         codes[at] = new_codes[np.uint32(codes[at])]

@@ -21,7 +21,7 @@ AS_DATAFRAME = "in Python, corpusmill.build(spark.read.format({!r}).load(TABLE),
 
 
 def delta_files(table: str, endpoint: str | None) -> list[SourceFile]:
-    """Each is named by its location. Only the log is read."""
+    """The table's data files, each named by its location. Only the log is read."""
     try:
         import deltalake
     except ModuleNotFoundError:

@@ -24,7 +24,7 @@ class DeltaMirror:
         self._folder = folder
 
     def fetch_log(self) -> None:
-        """From its last checkpoint on."""
+        """Copy the log from its last checkpoint on."""
         log = f"{self._prefix}/_delta_log".lstrip("/")
         try:
             pointer = self._bucket.get(f"{log}/_last_checkpoint").to_pybytes()

@@ -143,8 +143,8 @@ def _without_site_data(
 
     if not any(file.format == "html" for file in files):
         return files
-    verdicts = read_ahead(is_site_data, files, threads)
-    return [file for file, is_data in zip(files, verdicts, strict=True) if not is_data]
+    flags = read_ahead(is_site_data, files, threads)
+    return [file for file, is_data in zip(files, flags, strict=True) if not is_data]
 
 
 def _is_collection(file: SourceFile) -> bool:
@@ -167,7 +167,7 @@ def _with_unique_names(files: list[SourceFile]) -> list[SourceFile]:
 
 
 def every_file(location: str, endpoint: str | None) -> list[SourceFile]:
-    """Those of a file, folder or pattern, in order, before any is judged or given a format."""
+    """All files of a file, folder or pattern, in order, before any is judged or given a format."""
     return sorted(_expand(location, endpoint, required=True).files, key=lambda file: file.location)
 
 

@@ -13,16 +13,18 @@ _HUB_CACHE = re.compile(r"/datasets--[^/]+/(blobs|refs)/[^/]+$")
 
 
 def dataset_metadata(files: list[SourceFile]) -> set[str]:
-    """Their names. Of the Arrow files of `save_to_disk`, all but those that its state lists."""
+    """The names of the files that are no data, such as Arrow files that no `state.json` lists."""
     infos = {file.location for file in files if file.location.endswith("/dataset_info.json")}
     names = {file.name for file in files if _HUB_CACHE.search(file.location)}
+    if not infos:
+        return names
     listed: dict[str, set[str]] = {}
-    for file in files if infos else ():
+    for file in files:
         folder, name = posixpath.split(file.location)
         if name == "state.json" and f"{folder}/dataset_info.json" in infos:
             listed[folder] = _data_files(file)
             names.add(file.name)
-    for file in files if listed else ():
+    for file in files:
         folder, name = posixpath.split(file.location)
         is_arrow = name.endswith(".arrow") or name.startswith("tmp")
         if is_arrow and folder in listed and name not in listed[folder]:

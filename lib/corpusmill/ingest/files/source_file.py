@@ -49,7 +49,7 @@ class SourceFile:
         return json.loads(self.details).get(name) if self.details else None
 
     def with_details(self, **details: Any) -> "SourceFile":
-        """Those that are empty are left out."""
+        """The file with these details added, except for empty ones."""
         every = json.loads(self.details or "{}") | {k: v for k, v in details.items() if v}
         return replace(self, details=json.dumps(every) if every else None)
 

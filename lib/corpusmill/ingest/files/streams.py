@@ -74,12 +74,12 @@ class _Stored(io.RawIOBase):
 
 
 def open_stored(file: SourceFile) -> Stream:
-    """For a look at some of the file. The further an object is read, the longer its ranges get."""
+    """Open the file as stored, to read a part. The ranges asked of an object grow as it is read."""
     return _stream(file, _content_if_small(file), (0, 0))
 
 
 def open_each(splits: list[Split], settings: InputSettings) -> Iterator[Reading]:
-    """Each stays open until the next is asked for. Small remote files are fetched ahead."""
+    """Open the splits in turn, closing each at the next. Small remote files are fetched ahead."""
     files = [split.file for split in splits]
     threads = max((threads_for(file.stored_at or file.location) for file in files), default=0)
     for split, content in zip(splits, read_ahead(_content_if_small, files, threads), strict=True):
@@ -98,7 +98,7 @@ def _stream(file: SourceFile, content: bytes | None, expected: tuple[int, int]) 
 
 
 def _content_if_small(file: SourceFile) -> bytes | None:
-    """None too if it has grown since it was listed."""
+    """The bytes of a small file. None for a large one, or one that grew after it was listed."""
     if not 0 < file.size_bytes <= _SMALL_BYTES:
         return None
     with failures_of_reading(file.location):

@@ -15,7 +15,7 @@ Partition = dict[str, tuple[str, str | None]]
 
 
 def partition_of(file: SourceFile) -> pa.Table:
-    """One row, or no columns."""
+    """The file's partition values as one row, or a table without columns if it has none."""
     partition: Partition = file.detail("partition") or {}
     columns = {
         name: pa.array([text], pa.string()).cast(_type_named(kind))

@@ -125,7 +125,7 @@ def with_hive_partitions(files: list[SourceFile], settings: InputSettings) -> li
 
 
 def _hive_values(file: SourceFile) -> Iterator[tuple[str, str | None]]:
-    folders = _PARTITION_FOLDERS.search(file.location) if "=" in file.location else None
-    for folder in folders[0].split("/")[1:] if folders else ():
-        name, _, text = folder.partition("=")
-        yield unquote(name), None if text == _HIVE_NULL else unquote(text)
+    if "=" in file.location and (folders := _PARTITION_FOLDERS.search(file.location)):
+        for folder in folders[0].split("/")[1:]:
+            name, _, text = folder.partition("=")
+            yield unquote(name), None if text == _HIVE_NULL else unquote(text)

@@ -18,7 +18,7 @@ _ZONE_HOURS |= {"PST": -8, "PDT": -7}
 
 
 def read_date(value: object, day_first: bool | None) -> datetime:
-    """Raises ValueError with one of the two remarks above."""
+    """The moment in UTC. Raises ValueError with UNREADABLE or AMBIGUOUS as its message."""
     if isinstance(value, date):
         value = value.isoformat()
     text = str(value).strip()[:100]

@@ -21,8 +21,6 @@ from corpusmill.ingest.formats.detection import HEAD_BYTES
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings, LinkSettings
 
-__all__ = ["Edges", "edge_layout", "edges_in", "layout_for"]
-
 _SAMPLE_LINES = 2000
 
 

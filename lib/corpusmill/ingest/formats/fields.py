@@ -66,11 +66,11 @@ class FieldMap:
     def as_they_stand(self) -> dict[str, str]:
         """The fields whose strings a column of ours holds unchanged, each with that part."""
         first = {part: paths[0] for part, paths in self.sources.items() if paths}
+        whole = {part: path[0] for part, path in first.items() if len(path) == 1}
         return {
-            path[0]: part
-            for part, path in first.items()
-            if len(path) == 1
-            and (part == "text" or part == path[0].strip().lower() in ("id", "title", "url"))
+            name: part
+            for part, name in whole.items()
+            if part == "text" or (part in ("id", "title", "url") and name.strip().lower() == part)
         }
 
 

@@ -24,8 +24,9 @@ class Format:
     cut_at: Literal["lines", "bytes"] | None = None
     """Where a large file can be cut among tasks. Its reader must then keep to `Reading.split`."""
     one_document: bool = False
+    """Whether a whole file is one document, whose id is the file's name."""
 
 
 def formats() -> dict[str, Format]:
-    """Those of corpusmill, and then those of plug-ins."""
+    """The formats by name: those of corpusmill, and then those of plug-ins."""
     return provided("formats")

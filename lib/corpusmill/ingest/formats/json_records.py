@@ -89,7 +89,10 @@ def _decode(text: str, start: int, settings: InputSettings) -> tuple[Any, int]:
 def _record(
     at: int, value: Any, text: Callable[[], str], fields: FieldReader, spelled: Callable[[], Any]
 ) -> Record:
-    """`text` gives the JSON of the value. Few records need it, and decoding it takes time."""
+    """`text` gives the JSON of the value. Few records need it, and decoding it takes time.
+
+    It is empty for a member of a wrapped list. `spelled` is as in `FieldReader.document`.
+    """
     if not isinstance(value, dict) and fields.settings.whole_records:
         value = {"text": value}
     if not isinstance(value, dict):
@@ -127,7 +130,9 @@ def read_json(reading: Reading) -> Iterator[Record]:
                 continue
             for at, member in enumerate(value[key]):
                 position += 1
-                yield _record(position, member, str, fields, partial(_item, spelled, key, at))
+                yield _record(
+                    position, member, lambda: "", fields, partial(_item, spelled, key, at)
+                )
     except RecursionError:
         raise OSError(too_deep(0, settings).reason) from None
     except json.JSONDecodeError as error:

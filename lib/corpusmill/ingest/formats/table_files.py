@@ -51,7 +51,7 @@ def parquet_batches(reading: Reading, choose: Choose, most_rows: int) -> Iterato
 
 
 def arrow_batches(reading: Reading, choose: Choose, most_rows: int) -> Iterator[Batch]:
-    """Of an Arrow stream, as Hugging Face's `datasets` saves it, or of a Feather file."""
+    """Read an Arrow stream, as Hugging Face's `datasets` saves it, or a Feather file."""
     start = 0
     try:
         if reading.stream.peek(6).startswith(b"ARROW1"):

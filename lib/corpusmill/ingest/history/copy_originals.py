@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, contiguous, to_arrow, to_numpy
+from corpusmill.arrays import Array, columns_of, to_arrow, to_numpy
 from corpusmill.corpus.document import CAPTURE_FIELDS, Capture, Document, Kind
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import CAPTURES, DOCUMENTS, LIVE, State
@@ -128,9 +128,8 @@ def _choose(
     rows = np.flatnonzero(originals != NOWHERE)
     own = segment[DOCUMENTS].read(["file", *_OF_THE_REVISIT]).take(to_arrow(rows))
     captures = captures_by_row(segment, CAPTURE_FIELDS).take(to_arrow(rows))
-    columns = {name: contiguous(t[name]) for t in (own, captures) for name in t.column_names}
     source, row = np.divmod(originals[rows], 1 << ROW_BITS)
-    return save(scratch, [pa.table(columns | {"segment": source, "row": row})])
+    return save(scratch, [pa.table(columns_of(own, captures) | {"segment": source, "row": row})])
 
 
 def _copy(

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.arrays import Array, Column, to_arrow, to_numpy
+from corpusmill.arrays import Array, Column, columns_of, to_arrow, to_numpy
 from corpusmill.engine.relation import Source, group, keyed
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.files.id_lists import read_ids
@@ -20,7 +20,6 @@ from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.history.id_tags import with_tags
 from corpusmill.ingest.history.input_files import InputFiles
 from corpusmill.ingest.history.match_records import UNKNOWN, Role, paired
-from corpusmill.ingest.rewrite_segment import columns_of
 from corpusmill.ingest.source_manifest import Drift
 from corpusmill.kernels.rows import Rows
 

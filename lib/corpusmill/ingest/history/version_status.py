@@ -37,7 +37,7 @@ _SHOWN_CHARACTERS = 200
 
 
 class Resolution(NamedTuple):
-    """The result for selected ids, or for all."""
+    """The result for a range of ids, or for all."""
 
     statuses: list[ScratchRows]
     tombstones: list[DataFile]

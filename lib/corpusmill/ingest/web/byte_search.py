@@ -28,7 +28,7 @@ def _memchr(_typing: Any, address: Any, byte: Any, size: Any) -> Any:
 
 @subroutine
 def find_byte(data: Array, at: int, size: int, byte: int) -> int:
-    """The first place from `at` on that has the byte, or that is not below `size`."""
+    """The first place of the byte in `data[at:size]`, or else the greater of `at` and `size`."""
     if at >= size:
         return at
     address = np.int64(data.ctypes.data)
@@ -38,7 +38,7 @@ def find_byte(data: Array, at: int, size: int, byte: int) -> int:
 
 @subroutine
 def count_byte(data: Array, byte: int) -> int:
-    """A narrow count lets a vector hold more of them."""
+    """The count has 32 bits, so that a vector instruction takes twice as many bytes at once."""
     count = np.int32(0)
     for at in range(len(data)):
         count = np.int32(count + (data[at] == np.uint8(byte)))

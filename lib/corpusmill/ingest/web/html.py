@@ -40,14 +40,12 @@ def read_html(reading: Reading) -> Iterator[Record]:
 
 def decode_page(content: bytes, content_type: str | None, settings: InputSettings) -> str:
     """Decode by the byte-order mark, the HTTP header, the meta tag or else `input.encoding`."""
-    declared = w3.http_content_type_encoding(content_type) or w3.html_body_declared_encoding(
-        content
-    )
-    if declared or w3.read_bom(content)[0]:
+    in_header = w3.http_content_type_encoding(content_type)
+    if in_header or w3.html_body_declared_encoding(content) or w3.read_bom(content)[0]:
         return w3.html_to_unicode(content_type, content)[1]
     if not settings.is_utf8:
         return w3.html_to_unicode(f"text/html; charset={settings.encoding}", content)[1]
-    # The detector is asked only about what is not UTF-8, which it mistakes in short texts.
+    # A generator, so that the detector runs only if UTF-8 fails. It mistakes that in short texts.
     detected = (detect_encoding(page) or "utf-8" for page in [content])
     return bytes_to_str(content, "utf-8", "replace", detected)
 

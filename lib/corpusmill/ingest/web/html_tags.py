@@ -1,6 +1,6 @@
 """The tags of a page in order, as the HTML tokenizer finds them, each with its categories."""
 
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -78,8 +78,13 @@ _PADDING = b">" * 16
 
 def find_tags(markup: str) -> Array:
     """A row for each tag or comment, after one for the text before the first."""
+    return _scan(*padded_bytes(markup), *_known_names())
+
+
+def padded_bytes(markup: str) -> tuple[Array, int]:
+    """The markup in UTF-8, and its size. The `>` after it end any scan before the array does."""
     data = np.frombuffer(markup.encode(errors="replace") + _PADDING, np.uint8)
-    return _scan(data, len(data) - len(_PADDING), *_known_names())
+    return data, len(data) - len(_PADDING)
 
 
 @cache
@@ -87,10 +92,7 @@ def _known_names() -> tuple[Array, Array]:
     """The hashes of the tags that have a category, in rising order, and their categories."""
     categories = {_HASH_MASK + 1: 0}
     for bit, names in enumerate(_TAGS_OF):
-        for name in names.split():
-            key = 0
-            for byte in name.encode():
-                key = hashed(key, byte)
+        for key in map(key_of, names.split()):
             categories[key] = categories.get(key, 0) | 1 << bit
     keys = sorted(categories)
     return np.array(keys, np.int64), np.array([categories[key] for key in keys], np.int64)
@@ -99,6 +101,11 @@ def _known_names() -> tuple[Array, Array]:
 @subroutine
 def hashed(key: int, byte: int) -> int:
     return (key * 131 + byte) & _HASH_MASK
+
+
+def key_of(name: str) -> int:
+    """The hash that `read_name` gives a name in lower case."""
+    return reduce(hashed, name.encode(), 0)
 
 
 @subroutine

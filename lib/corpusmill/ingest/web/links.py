@@ -18,7 +18,7 @@ _as_link = partial(tuple.__new__, Link)
 def add_links(
     page: Document, anchors: Anchors, base: str, nofollow: bool, settings: InputSettings
 ) -> list[str | None]:
-    """Returns the href of each link, if it is relative."""
+    """Set the page's links and remarks. Returns each link's href, or None if that is its target."""
     hrefs, texts = anchors.hrefs, anchors.texts
     if not settings.nofollow_links and (nofollow or any(anchors.rels)):
         is_followed = [

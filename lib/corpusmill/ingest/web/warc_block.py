@@ -29,7 +29,7 @@ class Block:
         """The first megabyte, which is all of most blocks."""
 
     def read(self, offset: int = 0) -> bytes:
-        """From `offset` to the end. Only before `finish`."""
+        """The block from `offset` to its end. It can be read only before `finish`."""
         if len(self.start) == self.length:
             return self.start[offset:]
         return self._source.peek(self.length - offset, offset)

@@ -35,7 +35,7 @@ class WarcEntry:
         self._content_offset = 0
 
     def header(self, name: str) -> str:
-        """Empty if there is none. Letter case does not count."""
+        """The value of a WARC header in any letter case, or an empty string if there is none."""
         return self._fields.get(name.lower(), "")
 
     def read_http(self) -> HttpHead:

@@ -75,7 +75,7 @@ def _kinds() -> Array:
 @subroutine
 def _character(data: Array, at: int, is_raw: bool) -> tuple[int, int]:
     """The code point at `at`, up to 0xFFFF, and how many bytes spell it."""
-    byte = data[np.uint64(at)] + 0
+    byte = data[np.uint64(at)] + 0  # widened, as the other results are
     if byte == _AMPERSAND and not is_raw:
         letter = data[at + 1]
         if letter == _A:

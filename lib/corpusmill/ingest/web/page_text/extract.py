@@ -34,10 +34,11 @@ def extract(tree: Any, head: Head, model: Model | None) -> PageText:
     """The text is the main text by this model. Without one, it is all the text of the page."""
     nodes = read_nodes(tree)
     blocks = cut_blocks(nodes, subject_of(head), UNSEEN if model else WITHOUT_SCRIPTS)
-    found = _chosen(nodes, blocks, head, model)
-    if _waits_for_a_script(found[0], blocks):
-        found = _chosen(nodes, cut_blocks(nodes, subject_of(head), 0), head, model)
-    return PageText(*found, read_anchors(nodes))
+    text, all_characters, headings = _chosen(nodes, blocks, head, model)
+    if _waits_for_a_script(text, blocks):
+        with_hidden = cut_blocks(nodes, subject_of(head), left_out=0)
+        text, all_characters, headings = _chosen(nodes, with_hidden, head, model)
+    return PageText(text, all_characters, headings, read_anchors(nodes))
 
 
 def _waits_for_a_script(text: str, blocks: Blocks) -> bool:

@@ -49,10 +49,8 @@ class PageFeatures:
     def __init__(self, blocks: Array, outline: Outline, kinds: Sequence[bool]) -> None:
         self._blocks, self._outline, self._kinds = blocks, outline, np.array([kinds], np.float32)
         self._running = running_sums(blocks)
-        self._styles, self._sections = (
-            _numbered(outline.leaves[:, STYLE]),
-            _sections(outline.leaves),
-        )
+        self._styles = _numbered(outline.leaves[:, STYLE])
+        self._sections = _sections(outline.leaves)
 
     def of_markup(self) -> Array:
         """The features of the first pass."""
@@ -106,6 +104,7 @@ def _sections(leaves: Matrix) -> Array:
 
 @kernel
 def _own(blocks: Matrix, leaves: Matrix, running: Matrix) -> Array:
+    """Describe the block itself: its length, its counts per character, and its marks."""
     out, prose = np.empty((len(blocks), 28), np.float32), running[PROSE]
     for place in range(len(out)):
         own, row = blocks[place], out[place]
@@ -121,7 +120,7 @@ def _own(blocks: Matrix, leaves: Matrix, running: Matrix) -> Array:
 
 @kernel
 def _likeness(running: Matrix, texts: Int64s, styles: Int64s) -> Array:
-    """Of the blocks that have the same text, and of those that have the same style."""
+    """Describe the blocks that have the same text as a block, and those of the same style."""
     out, prose = np.empty((len(texts), 6), np.float32), running[PROSE]
     copies, of_style = np.zeros(len(out), np.int64), np.zeros((len(out), 4), np.int64)
     for place in range(len(out)):
@@ -140,7 +139,7 @@ def _likeness(running: Matrix, texts: Int64s, styles: Int64s) -> Array:
 
 @kernel
 def _surroundings(blocks: Matrix, leaves: Matrix, running: Matrix, sections: Matrix) -> Array:
-    """Of the blocks beside it, or -1 beyond the page; of its section; of five on each side."""
+    """Describe a block's neighbours (-1 beyond the page), its section, and five on each side."""
     out = np.empty((len(blocks), 14), np.float32)
     length, linked, prose = running[LENGTH], running[LINKED], running[PROSE]
     for place in range(len(out)):
@@ -180,7 +179,7 @@ def _marks(outline: Matrix, groups: int, running: Matrix) -> Array:
 
 @kernel
 def _groups(outline: Matrix, groups: int, running: Matrix, siblings: Int64s) -> Array:
-    """Of the groups that hold it. `siblings` numbers the rows by their parent and style."""
+    """Describe the four groups around a block. `siblings` numbers rows by parent and style."""
     alike, of_groups = np.zeros(len(outline), np.int64), np.empty((groups, 12), np.float32)
     for number in siblings:
         alike[number] += 1
@@ -209,6 +208,7 @@ def _groups(outline: Matrix, groups: int, running: Matrix, siblings: Int64s) -> 
 
 @kernel
 def _position(outline: Matrix, groups: int, running: Matrix) -> Array:
+    """Say where a block lies: in the page, and from the title, long blocks and the body."""
     count, prose = len(outline) - groups, running[PROSE]
     out, all_prose = np.empty((count, 12), np.float32), prose[-1] + 1
     is_title, is_long, title = np.empty(count, np.bool_), np.empty(count, np.bool_), 0
@@ -237,6 +237,7 @@ def _beliefs_around(
     styles: Int64s,
     sections: Matrix,
 ) -> Array:
+    """Describe the beliefs in a block's neighbours, its groups, its style and its section."""
     count, length, total = len(belief), running[LENGTH], mass[-1] + 1
     out, of_style = np.empty((count, 23), np.float32), np.zeros((count, 2), np.int64)
     for place in range(count):
@@ -264,7 +265,7 @@ def _beliefs_around(
 def _likely_containers(
     outline: Matrix, groups: int, running: Matrix, belief: Int64s, mass: Int64s
 ) -> Array:
-    """Where it lies from likely prose, and from the rows that best hold the main text."""
+    """Say where a block lies from likely prose, and from the rows that best hold the main text."""
     out, is_sure = np.empty((len(belief), 12), np.float32), np.empty(len(belief), np.bool_)
     # The element whose own paragraphs are most of the text is the body of an article.
     body = _body(outline, mass, np.zeros(groups, np.int64))

@@ -44,7 +44,7 @@ def _around_title(outline: Matrix, landmark: Int64s, title: Int64s, heading: Int
     row, other_text = -1, np.zeros(len(title) + 1, np.int64)
     for place in range(len(title)):
         other_text[place + 1] = other_text[place] + (heading[place] < 0)
-        if row < 0 <= title[place]:
+        if row < 0 and title[place] >= 0:
             row = landmark[place] if landmark[place] >= 0 else title[place]
     if row < 0:
         return -1

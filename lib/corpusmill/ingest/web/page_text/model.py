@@ -77,9 +77,8 @@ class Model(NamedTuple):
         levels = self.markup_scale.levels(page.of_markup())
         added = page.of_beliefs(as_beliefs(self.first.log_odds(levels)))
         levels = np.concatenate([levels, self.belief_scale.levels(added)], axis=1)
-        return (
-            as_beliefs(self.second.log_odds(levels)) + as_beliefs(self.forest.log_odds(levels))
-        ) // 2
+        by_network = as_beliefs(self.second.log_odds(levels))
+        return (by_network + as_beliefs(self.forest.log_odds(levels))) // 2
 
 
 @kernel

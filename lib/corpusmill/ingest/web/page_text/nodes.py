@@ -14,11 +14,13 @@ from corpusmill.ingest.web.html_tags import (
     comment_end,
     hashed,
     is_letter,
+    key_of,
+    padded_bytes,
     raw_text_end,
     read_name,
 )
 from corpusmill.ingest.web.page_text import vocabulary as known
-from corpusmill.ingest.web.page_text.vocabulary import key_of, slot_of
+from corpusmill.ingest.web.page_text.vocabulary import slot_of
 from corpusmill.kernels.jit import Bytes, Matrix, kernel, subroutine
 
 PARENT, NAME, ROLES, MARKS, STYLE, CONTAINER, ANCHOR, START, END, REL_START, REL_END = range(11)
@@ -35,7 +37,6 @@ _PANELS = (key_of("tabpanel"), key_of("region"))
 _HIDING = (key_of("display:none"), key_of("visibility:hidden"))
 _UNTIL_FOUND_BYTES = len("until-found")
 _BANG, _S, _COLON = b"!S:"
-_PADDING = b">" * 16
 _PATH_BITS = 24
 _PATH_MASK = (1 << _PATH_BITS) - 1
 """The low bits of a style hash the tags alone, and are what its children start from."""
@@ -49,14 +50,13 @@ class Nodes(NamedTuple):
 
 
 def read_nodes(tree: Any) -> Nodes:
-    markup = "" if tree.body is None else tree.body.html
-    data = np.frombuffer(markup.encode(errors="replace") + _PADDING, np.uint8)
-    return Nodes(data, _scan(data, len(data) - len(_PADDING), known.name_table()))
+    data, size = padded_bytes("" if tree.body is None else tree.body.html)
+    return Nodes(data, _scan(data, size, known.name_table()))
 
 
 @subroutine
 def _word_marks(data: Array, start: int, end: int, names: Array) -> int:
-    """The marks of the words of an attribute. `postBody` and `post-body` both have two."""
+    """The marks of the words of an attribute. A capital after a small letter starts one too."""
     marks = key = 0
     for at in range(start, end + 1):
         byte = data[np.uint64(at)]

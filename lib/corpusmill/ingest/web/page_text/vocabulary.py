@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.ingest.web.html_tags import hashed
+from corpusmill.ingest.web.html_tags import key_of
 from corpusmill.kernels.jit import subroutine
 
 _TAGS_OF_ROLE: list[str] = []
@@ -56,7 +56,7 @@ PREFORMATTED = _role("listing plaintext pre xmp")
 CLICKABLE = _role("button label")
 BOLD = _role("b strong")
 ITALIC = _role("em i small")
-INHERITED = -NO_TEXT
+INHERITED = ~(NO_TEXT - 1)
 UNSEEN = HIDDEN | WITHOUT_SCRIPTS
 
 MARKS = {
@@ -136,19 +136,12 @@ KEY, ROLES, TAG_MARKS, WORD_MARKS = range(4)
 _SLOTS = 4096
 
 
-def key_of(name: str) -> int:
-    key = 0
-    for byte in name.encode():
-        key = hashed(key, byte)
-    return key
-
-
 @subroutine
 def slot_of(names: Array, key: int) -> int:
     """The row of a name in the table of names, or else an empty one."""
-    slot = (key ^ key >> 12) & _SLOTS - 1
+    slot = (key ^ (key >> 12)) & (_SLOTS - 1)
     while names[slot, KEY] != key and names[slot, KEY] != 0:
-        slot = slot + 1 & _SLOTS - 1
+        slot = (slot + 1) & (_SLOTS - 1)
     return slot
 
 
