@@ -11,7 +11,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from isal.igzip_lib import DECOMP_GZIP, IgzipDecompressor, IsalError
 
@@ -23,7 +23,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_BAD_DATA = (IsalError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+_ISAL_ERROR = cast(type[Exception], IsalError)  # its stub declares an instance
+_BAD_DATA = (_ISAL_ERROR, zlib.error, lzma.LZMAError, zstd.ZstdError)
 DAMAGE = (OSError, EOFError, UnicodeError, tarfile.TarError, zipfile.BadZipFile, *_BAD_DATA)
 """What a damaged file raises. A failure of the storage is raised as CorpusmillError instead."""
 
