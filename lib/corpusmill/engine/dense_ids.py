@@ -101,9 +101,10 @@ def _rank(scratch: Storage, counted_only: bool, arrived: KeyRange[Rows]) -> Tabl
             starts = rows.key_starts()
             firsts, strings = np.flatnonzero(starts), np.cumsum(starts) - 1
             counts = np.add.reduceat(rows["count"], firsts)
-            kept = counts >= counted_only
+            kept = counts >= (1 if counted_only else 0)
             wanted = (rows["code"] != NO_CODE) & kept[strings]
-            firsts, counts, ranks = firsts[kept], counts[kept], np.cumsum(kept)[strings[wanted]] - 1
+            ranks = np.cumsum(kept)[strings[wanted]] - 1
+            firsts, counts = firsts[kept], counts[kept]
             members.append(
                 segment=rows["segment"][wanted],
                 code=rows["code"][wanted],

@@ -35,8 +35,8 @@ class Target(Generic[Receiver]):
 def addressed(segments: Array, rows: Array, *values: Array) -> Counts:
     """Non-negative values for distinct rows, segments given by their number among the targets."""
     keys = segments.astype(np.int64) << _ROW_BITS | rows
-    # No address comes twice, so values can ride along as later words of the key and as the count.
     firsts = offsets_of(np.bincount(segments))
+    # No address comes twice, so values can ride along as later words of the key and as the count.
     block = np.empty((len(keys), 1 + len(values)), np.int64)
     for column, cells in enumerate([keys, *values]):
         _distribute(keys, np.ascontiguousarray(cells, np.int64), firsts.copy(), block, column)

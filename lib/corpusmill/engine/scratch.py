@@ -81,7 +81,7 @@ class ScratchRows:
 
 
 def save(scratch: Storage, tables: Iterable[pa.Table]) -> ScratchRows | None:
-    """None if there are no rows."""
+    """Write the tables to one scratch file. Returns None if they have no rows."""
     filled = filter(len, tables)
     first = next(filled, None)
     if first is None:

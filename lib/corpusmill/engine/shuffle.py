@@ -77,7 +77,7 @@ def choose_boundaries(
 
 
 def hash_boundaries(executor: Executor, size_bytes: int) -> list[Any]:
-    """The same for keys whose first word is a 63-bit hash, which need no sample."""
+    """Boundaries for keys whose first word is a 63-bit hash, which need no sample."""
     partitions = executor.partitions_for(size_bytes)
     return [((number << 63) // partitions,) for number in range(1, partitions)]
 
@@ -194,7 +194,7 @@ class _Exchange(Generic[B]):
             return consume(KeyRange(index, runs, notes, own, tallied))
 
     def _combined(self, blocks: Iterable[B | Note]) -> Iterator[B | Note]:
-        """The same, with small blocks merged into large ones."""
+        """Pass on notes and large blocks, and merge small blocks into large ones."""
         held: list[B] = []
         held_bytes = 0
         for block in blocks:
@@ -210,7 +210,7 @@ class _Exchange(Generic[B]):
             yield self.kind.merge(held)
 
     def _cut(self, block: B, boundaries: list[Any], group_size: int) -> Iterator[tuple[int, Any]]:
-        """Messages for the first partition of each group of so many."""
+        """Cut a block into messages, each for the first partition of its group of `group_size`."""
         start = 0
         while start < len(block):
             first, stop = bisect_right(boundaries, block.key(start)), len(block)

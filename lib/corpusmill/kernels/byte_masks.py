@@ -20,7 +20,7 @@ def _repeated(builder: Any, value: Any) -> Any:
 
 @intrinsic
 def bytes_between(_typing: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
-    """Those from `data[at]` on that lie from `low` to `high`. The caller pads `data` to hold 64."""
+    """Which of the 64 bytes from `data[at]` on are from `low` to `high`. The caller pads `data`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array, at, low, high = arguments

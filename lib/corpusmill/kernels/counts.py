@@ -21,11 +21,9 @@ from corpusmill.kernels.jit import (
 )
 from corpusmill.kernels.radix import sort_order
 
-_ONE = np.uint64(1)
-"""Unsigned places spare a kernel the check for negative ones."""
 _NEW_PREFIX = 128
-_WHOLE = 7
-"""The length of a count has three bits, so this one stands for all 8 bytes."""
+_ALL_BYTES = 7
+"""A tag has three bits for the length of a count, so the largest length stands for 8 bytes."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,10 @@ class Counts:
     def of(cls, words: Sequence[Array]) -> "Counts":
         """Count keys that come in any order, given as one array for each word."""
         return cls.of_sorted(sorted_keys([words[0].copy()] if len(words) == 1 else words))
+
+    @classmethod
+    def empty(cls, width: int) -> "Counts":
+        return cls(np.empty((0, width + 1), np.int64))
 
     @classmethod
     def of_sorted(cls, keys: Array) -> "Counts":
@@ -98,9 +100,9 @@ def sorted_keys(words: Sequence[Array]) -> Array:
 
 @kernel
 def _count_runs(keys: Matrix, rows: MatrixOut) -> int:
-    """Returns the rows used."""
+    """Fill `rows` with each distinct key and its count. Returns the rows used."""
     width, last, count = keys.shape[1], -1, 0
-    if width == 1:
+    if width == 1:  # without a branch: an equal key writes its row again, with a higher count
         flat, before = rows.reshape(-1), -1
         for key in keys.reshape(-1):
             new = int(key != before)
@@ -125,7 +127,8 @@ def _places(rows: Matrix, keys: Matrix, after: bool) -> Array:
             middle, order = (low + high) // 2, 0
             for word in range(keys.shape[1]):
                 order = order or rows[middle, word] - keys[at, word]
-            low, high = (middle + 1, high) if order < after else (low, middle)
+            is_before = order <= 0 if after else order < 0
+            low, high = (middle + 1, high) if is_before else (low, middle)
         places[at] = low
     return places
 
@@ -143,12 +146,15 @@ def _compare(rows: Array, left: int, right: int, width: int) -> int:
 def _merge_two(
     cells: Array, left: int, middle: int, end: int, merged: Array, to: int, width: int
 ) -> int:
-    """Merge the runs before and after `middle`. All places count cells. Returns the next free."""
+    """Merge the runs before and after `middle` into `merged[to:]`, and return where they end.
+
+    Places count cells, not rows. Which run is next cannot be predicted, so masks choose it.
+    """
     right, count = middle, np.uint64(width)
     while left < middle and right < end:
         a, b, target = np.uint64(left), np.uint64(right), np.uint64(to)
         order = cells[a] - cells[b]
-        for word in range(_ONE, count):
+        for word in range(np.uint64(1), count):
             order |= (cells[a + word] - cells[b + word]) & mask_if(order == 0)
         from_left, from_right = mask_if(order <= 0), mask_if(order >= 0)
         for word in range(count):
@@ -216,11 +222,11 @@ def _encode(rows: Matrix) -> Array:
         value = rows[row, np.uint64(last)]
         step, previous = value - previous, value
         extra = rows[row, np.uint64(last + 1)] - 1  # most counts are 1, which then takes no byte
-        length, extra_length = _significant_bytes(step), min(_significant_bytes(extra), _WHOLE)
+        length, extra_length = _significant_bytes(step), min(_significant_bytes(extra), _ALL_BYTES)
         store_word(message, at, step)
         store_word(message, at + length, extra)
         message[np.uint64(16 + row)] = tag | extra_length << 4 | length
-        at += length + extra_length + (extra_length == _WHOLE)
+        at += length + extra_length + (extra_length == _ALL_BYTES)
     store_word(message, at, 0)
     return message[: at + 8]
 
@@ -242,11 +248,10 @@ def _decode(message: Bytes) -> Array:
         for word in range(last):
             rows[row, word] = prefix[word]
         length, extra_length = tag & 15, tag >> 4 & 7
-        extra_length += extra_length == _WHOLE
+        extra_length += extra_length == _ALL_BYTES
         value += low_bytes(load_word(message, at), length)
         rows[row, np.uint64(last)] = value
-        rows[row, np.uint64(last + 1)] = (
-            low_bytes(load_word(message, at + length), extra_length) + 1
-        )
+        extra = low_bytes(load_word(message, at + length), extra_length)
+        rows[row, np.uint64(last + 1)] = extra + 1
         at += length + extra_length
     return rows

@@ -17,7 +17,7 @@ def radix_sort(keys: Array, payload: Array) -> tuple[Array, Array]:
 
 @kernel
 def _sort(
-    keys_in: Int64sOut, load_in: Int32sOut, keys_out: Int64sOut, load_out: Int32sOut
+    keys_in: Int64sOut, payload_in: Int32sOut, keys_out: Int64sOut, payload_out: Int32sOut
 ) -> tuple[Array, Array]:
     """Each pass swaps the pairs of arrays. Returns the pair that ends up sorted."""
     varying = 0
@@ -35,9 +35,10 @@ def _sort(
             digit = (keys_in[at] >> shift) & (_DIGITS - 1)
             place = np.uint64(places[digit])
             places[digit] += 1
-            keys_out[place], load_out[place] = keys_in[at], load_in[at]
-        keys_in, keys_out, load_in, load_out = keys_out, keys_in, load_out, load_in
-    return keys_in, load_in
+            keys_out[place], payload_out[place] = keys_in[at], payload_in[at]
+        keys_in, keys_out = keys_out, keys_in
+        payload_in, payload_out = payload_out, payload_in
+    return keys_in, payload_in
 
 
 def sort_order(*columns: Array) -> Array:

@@ -32,7 +32,7 @@ from corpusmill.kernels.radix import radix_sort
 _MIX = 0x2545F4914F6CDD1D
 _CODE_MASK = (1 << 32) - 1
 _SHORT_BYTES, _LONG = 11, 15
-"""The most that a slot holds of a string, and the tail of any longer one."""
+"""A slot holds a string of up to so many bytes itself. Any longer string has the tail `_LONG`."""
 _BATCH = 256
 _MOVES_PER_KEY = 16
 
@@ -117,7 +117,7 @@ def _word(data: Array, at: int, end: int) -> int:
 def _look_ahead(
     data: Array, starts: Array, ends: Array, keys: Array, slots: Array, arena: Array, offsets: Array
 ) -> None:
-    """Fill in the tag, tail and home slot of some spans, and fetch what finding them will read.
+    """Put each span's tag, tail and home slot in rows 0 to 2 of `keys`, and prefetch its reads.
 
     A long string takes three reads that wait for one another. Those of many strings can overlap.
     A marker passes for an empty string, since a branch for it would be mispredicted.
@@ -159,7 +159,7 @@ def _find_at_home(starts: Array, keys: Array, slots: Array, codes: Array) -> int
         difference = (slots[slot] ^ keys[0, span]) | (entry >> 32 ^ tail) | (tail == _LONG)
         codes[span] = starts[span] & is_marker | entry & ~is_marker
         keys[3, np.uint64(count)] = span
-        count += difference & ~is_marker != 0
+        count += (difference & ~is_marker) != 0
     return count
 
 
@@ -185,7 +185,7 @@ def _intern(
     offsets: Int64sOut,
     size: int,
 ) -> tuple[int, int]:
-    """Stops early when a table is full.
+    """Code the spans from `done` on, until a table is full. Returns `done` and `size` anew.
 
     A slot holds a tag, then a tail and the code. Tag and tail of a short string are its bytes and
     length. The tag of a long one is a hash, and a match is confirmed against the stored bytes.

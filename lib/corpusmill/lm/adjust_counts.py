@@ -158,7 +158,7 @@ def _sort_seen(seen: Array, count: int, sums: Array) -> None:
 
 @kernel
 def _counts_of_counts(rows: Matrix, word: int, bits: int) -> Array:
-    """Padded rows belong to a lower order."""
+    """Rows that are padded in these `bits` belong to a lower order, and are not counted."""
     histogram = np.zeros(HIGHEST_COUNT + 2, np.int64)
     for at in range(len(rows)):
         histogram[min(rows[at, -2], HIGHEST_COUNT + 1)] += rows[at, word] & bits != PAD

@@ -84,14 +84,14 @@ class ArpaReader:
         while raw := self._stream.readlines(_BLOCK_BYTES):
             lines = pc.ascii_trim(self._decoded(raw), " \t\r\n")
             numbers = self._line + 1 + np.arange(len(raw))
-            self._line = self._line + len(raw)
+            self._line += len(raw)
             start = 0
             for stop in [*np.flatnonzero(to_numpy(pc.starts_with(lines, "\\"))), len(lines)]:
                 filled = to_numpy(pc.binary_length(lines[start:stop])) > 0
                 if filled.any():
                     some = lines[start:stop].filter(to_arrow(filled))
                     yield self._parsed(order, some, numbers[start:stop][filled])
-                seen = seen + int(filled.sum())
+                seen += int(filled.sum())
                 start = stop + 1
                 if stop < len(lines):
                     self._close_section(order, seen, lines[stop].as_py(), numbers[stop])

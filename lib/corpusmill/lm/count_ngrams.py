@@ -21,7 +21,7 @@ _BLOCK_KEYS = 1 << 19
 
 def most_words(order: int) -> int:
     """The largest dictionary whose n-grams sort as keys of one word, which is far quicker."""
-    return (1 << 63 // order) - FIRST_WORD
+    return 2 ** (63 // order) - FIRST_WORD
 
 
 def count_ngrams(

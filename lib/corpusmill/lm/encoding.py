@@ -38,7 +38,7 @@ class EncodedTexts:
         done = 0
         for words, lengths in sentence_runs(self.words, self.lengths, most):
             owners = self.owners[done : done + len(lengths)]
-            done = done + len(lengths)
+            done += len(lengths)
             yield windows_of(shape, words, lengths), np.repeat(owners, lengths + 1)
 
 

@@ -44,7 +44,7 @@ class OutsideCounts:
 
     @classmethod
     def of(cls, tally: Array, layout: KeyLayout, boundaries: Array, index: int) -> "OutsideCounts":
-        """For one range, from the sum of its rows in the `outside_tally` of all runs."""
+        """Unpack the range `index` from its row of `outside_tally`, summed over all runs."""
         outside, prefixes = cls(int(tally[-1])), tally[:-1].reshape(2, -1)
         for side, at in np.argwhere(prefixes).tolist():
             boundary, order = boundaries[index - 1 + side], at + 1
@@ -76,7 +76,7 @@ def outside_tally(layout: KeyLayout, boundaries: Array, run: Counts) -> Array:
         tally[1:, _BEFORE, order - 1] = cut - offsets[run.places(lows)]
         tally[:-1, _AFTER, order - 1] = offsets[run.places(highs, True)] - cut
     after_starts = np.zeros((1, layout.width), np.int64)
-    after_starts[0, 0] = START + 1 << layout.shifts[0]
+    after_starts[0, 0] = (START + 1) << layout.shifts[0]
     total = offsets[-1] - offsets[run.places(after_starts)[0]]  # no n-gram sorts before the starts
     return np.column_stack([tally.reshape(len(tally), -1), np.full(len(tally), total)])
 
@@ -86,7 +86,7 @@ class OrderCascade:
 
     def __init__(self, layout: KeyLayout, outside: OutsideCounts, min_count: int) -> None:
         self._layout, self._outside, self._min_count = layout, outside, min_count
-        self._no_rows = np.empty((0, layout.width + 1), np.int64)
+        self._no_rows = Counts.empty(layout.width).rows
         self._held = dict.fromkeys(range(1, len(layout.bits) + 1), self._no_rows)
 
     def run(self, chunks: Iterable[Counts]) -> Iterator[ScoredNgrams]:
@@ -121,7 +121,7 @@ class OrderCascade:
         counts[-1] += self._outside.after[_prefix(order, rows[-1])]
 
     def _scored(self, order: int, rows: Array, parents: Array, totals: Array) -> ScoredNgrams:
-        """This changes the counts of the first and the last of the rows."""
+        """Score whole contexts. The counts of the first and the last row are changed in place."""
         self._add_outside(order, rows, rows[:, -1])
         if _prefix(order, rows[0]) in self._outside.before:
             rows[0, -1] = 0  # the range in which it starts writes it

@@ -26,7 +26,7 @@ class NeuralModel(Protocol):
     def metadata(self) -> Json: ...
 
     def distribution(self, history: Sequence[int]) -> Array:
-        """The probability of each id as the next, where a marker's counts from the end."""
+        """The probability of each id as the next. A marker's negative id indexes from the end."""
 
     def log10_probs(self, windows: Array) -> Array:
         """Padding in place of a word is one of the words that the unknown word stands for."""
@@ -45,7 +45,7 @@ class Mixture:
         return self.neural_weight < 1
 
     def distribution(self, history: Sequence[int]) -> Array:
-        """The probability of each id as the next, where a marker's counts from the end."""
+        """The probability of each id as the next. A marker's negative id indexes from the end."""
         if self.neural is None:
             return self.ngram.distribution(history, self._unigrams)
         probs = self.neural_weight * self.neural.distribution(history)

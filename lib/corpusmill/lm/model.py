@@ -92,7 +92,7 @@ class NgramModel:
         return -math.inf, 0
 
     def unigrams(self) -> Array:
-        """The probability of each id, where a marker's counts from the end."""
+        """The probability of each id. A marker's negative id indexes from the end."""
         probs = np.zeros(self.shape.symbols)
         rows = self.orders[1].read()
         probs[to_numpy(rows["w1"])] = 10.0 ** to_numpy(rows["log10_prob"]).astype(np.float64)

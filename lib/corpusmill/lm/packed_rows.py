@@ -25,7 +25,7 @@ def pack_rows(shape: Shape, order: int, groups: Iterable[pa.Table], most: int) -
     fields = shape.layout.fields[shape.fields(order)].tolist()
     for group in groups:
         some = rows[done : done + len(group)]
-        done = done + len(group)
+        done += len(group)
         for name, (word, shift, _) in zip(LM[order].key, fields, strict=True):
             _put(some, to_numpy(group[name]), word, shift)
         as_floats(some)[:, PROB] = to_numpy(group["log10_prob"])
@@ -59,7 +59,7 @@ def range_boundaries(model: NgramModel, ranges: int) -> list[Key]:
         for file in stored.files
         for key in stored.first_keys(file)
     )
-    return sorted({keys[len(keys) * at // ranges] for at in range(1, ranges if keys else 0)})
+    return sorted({keys[len(keys) * at // ranges] for at in range(1, ranges)}) if keys else []
 
 
 def split_by_range(shape: Shape, boundaries: list[Key], windows: Array) -> list[Array]:

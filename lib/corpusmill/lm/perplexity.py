@@ -31,7 +31,8 @@ def measure_perplexity(model: Mixture, batches: Iterable[pa.Array]) -> Json:
             impossible = np.flatnonzero(np.isinf(values))
             if len(impossible) and not zeros:
                 example = spell(ngram.vocabulary, _clearest_ngram(ngram.shape, windows[impossible]))
-            total, tokens = total + float(values.sum()), tokens + len(values)
+            total += float(values.sum())
+            tokens += len(values)
             zeros += len(impossible)
     return perplexity_result(total, tokens, oov, zeros, example)
 

@@ -41,10 +41,8 @@ def _finite(value: float) -> float | None:
 def perplexity_result(total: float, tokens: int, oov: int, zeros: int, example: list[str]) -> Json:
     """Empty text has no perplexity, nor has text with `zeros`: tokens of probability 0."""
     if zeros:
-        log.warning(
-            "there is no perplexity: the last word of %r has probability 0 (in all, %d tokens do)",
-            *(" ".join(example), zeros),
-        )
+        cause = f"the last word of {' '.join(example)!r} has probability 0"
+        log.warning("there is no perplexity: %s (in all, %d tokens do)", cause, zeros)
     return {
         "perplexity": 10 ** (-total / tokens) if tokens and not zeros else None,
         "tokens": tokens,
@@ -97,4 +95,5 @@ def _draw(probs: Array, temperature: float, random: "np.random.Generator") -> in
 
 
 def _ids(model: NgramModel, places: Array) -> Array:
+    """The ids at these places of a distribution, at whose end lie the markers' negative ids."""
     return (places + FIRST_WORD) % model.shape.symbols - FIRST_WORD

@@ -4,6 +4,7 @@ Each task loads a model that fits its memory. Larger n-grams are joined: they ar
 ranges, the windows of the text go to their range, and sums come back.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -78,8 +79,7 @@ def score_segments(context: StageContext, model: Mixture, segments: list[Segment
     keys = context.segment_keys(segments)
     done = context.find_parts(keys)
     waiting = [_Waiting(n, segment, keys[n]) for n, segment in enumerate(segments) if not done[n]]
-    slots = executor.slots
-    tasks = -(-len(waiting) // _SEGMENTS_PER_TASK // slots) * slots
+    tasks = math.ceil(len(waiting) / (_SEGMENTS_PER_TASK * executor.slots)) * executor.slots
     groups = [waiting[start::tasks] for start in range(min(tasks, len(waiting)))]
     scorer = _Scorer(context.scratch, model, executor.budget_bytes)
     commit = partial(_commit, context.storage, context.stage)

@@ -44,11 +44,8 @@ class StoredCounts:
         # That command knows no sentence markers.
         advice = "" if start or end else f" For an exact count, run: {command}"
         if length > order:
-            log.warning(
-                "ngrams.order is %d, so the count is unknown and the score uses the last %d "
-                "words.%s",
-                *(order, order, advice),
-            )
+            unknown = f"the count is unknown and the score uses the last {order} words"
+            log.warning("ngrams.order is %d, so %s.%s", order, unknown, advice)
         elif not count and None not in ids:
             self._explain_zero(len(tokens), advice)
         return {"words": tokens, "count": count if length <= order else None, "score": score}
@@ -90,7 +87,7 @@ class StoredCounts:
             candidates = np.flatnonzero(counts > (best[-1, 0] if len(best) == k else 0))
             best = np.vstack([best, np.column_stack([counts[candidates], candidates + done])])
             best = best[np.argsort(-best[:, 0], kind="stable")[:k]]
-            done = done + len(counts)
+            done += len(counts)
         places = [spell(self.vocabulary, stored.values(w, best[:, 1])) for w in stored.table.key]
         listed = zip(best[:, 0].tolist(), *places, strict=True)
         return [{"words": words, "count": count} for count, *words in listed]

@@ -1,7 +1,8 @@
 """Counting the word pairs of some segments, a word at a time, with no sorting of pairs.
 
 All positions of a word are visited together, and their neighbours summed in a dense row. A bitmap
-of the touched cells gives the row back in order.
+of the touched cells gives the row back in order: `touched` has a bit for each cell, and its upper
+level `summary` a bit for each 64 of those.
 """
 
 from collections.abc import Iterable, Iterator
@@ -103,7 +104,7 @@ def _add_neighbours(
     weights: Array,
     sums: Array,
     touched: Array,
-    touched_words: Array,
+    summary: Array,
     levels: int,
     unpaired: int,
 ) -> None:
@@ -130,11 +131,12 @@ def _add_neighbours(
                 if levels > 0:
                     touched[np.uint64(other >> 6)] |= 1 << (other & 63)
                 if levels > 1:
-                    touched_words[np.uint64(other >> 12)] |= 1 << ((other >> 6) & 63)
+                    summary[np.uint64(other >> 12)] |= 1 << ((other >> 6) & 63)
 
 
 @inline
 def _mark(cells: Array, bitmap: Array) -> None:
+    """Make the bitmap of the cells that are not 0."""
     for word in range(len(bitmap)):
         bits = np.int64(0)
         for bit in range(64):
@@ -172,12 +174,12 @@ def _count_rows(
     first_symbol: int,
     rows: MatrixOut,
 ) -> tuple[int, int]:
-    """Fill `rows` while another word is sure to fit. Returns the next word, and the rows used."""
+    """Fill `rows` while another word is sure to fit. Returns the next symbol, and the rows used."""
     width = rows.shape[1] - 1
-    touched_words = np.zeros(len(ids) // 64**2 + 1, np.int64)
-    touched = np.zeros(64 * len(touched_words), np.int64)
+    summary = np.zeros(len(ids) // 64**2 + 1, np.int64)
+    touched = np.zeros(64 * len(summary), np.int64)
     sums = np.zeros(64 * len(touched), np.int64)
-    every_top = np.arange(len(touched_words), dtype=np.uint32)
+    whole_summary = np.arange(len(summary), dtype=np.uint32)
     words, others = np.empty(len(touched) + 1, np.uint32), np.empty(len(sums) + 1, np.uint32)
     context_word, count_word = np.uint64(width - 1), np.uint64(width)
     size = 0
@@ -187,22 +189,16 @@ def _count_rows(
         # Where a word touches much of a level of the bitmap, that level is quicker made afterwards.
         span = firsts[symbol], firsts[symbol + 1]
         if span[1] - span[0] > len(touched) // 2:
-            _add_neighbours(
-                stream, positions, span, weights, sums, touched, touched_words, 0, len(ids)
-            )
+            _add_neighbours(stream, positions, span, weights, sums, touched, summary, 0, len(ids))
             _mark(sums, touched)
-            _mark(touched, touched_words)
-        elif span[1] - span[0] > len(touched_words) * 2:
-            _add_neighbours(
-                stream, positions, span, weights, sums, touched, touched_words, 1, len(ids)
-            )
-            _mark(touched, touched_words)
+            _mark(touched, summary)
+        elif span[1] - span[0] > len(summary) * 2:
+            _add_neighbours(stream, positions, span, weights, sums, touched, summary, 1, len(ids))
+            _mark(touched, summary)
         else:
-            _add_neighbours(
-                stream, positions, span, weights, sums, touched, touched_words, 2, len(ids)
-            )
+            _add_neighbours(stream, positions, span, weights, sums, touched, summary, 2, len(ids))
 
-        found = _take_bits(touched_words, every_top, len(every_top), words)
+        found = _take_bits(summary, whole_summary, len(whole_summary), words)
         found = _take_bits(touched, words, found, others)
         found -= sums[len(ids)] != 0  # the words that form no pairs come last
         sums[len(ids)] = 0

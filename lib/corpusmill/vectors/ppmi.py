@@ -58,7 +58,7 @@ def tfidf_weights(words: int, scale: int, counts: Array, _: Array, context_sizes
 
 
 def smoothed_sum(smoothing: float, marginals: StoredTable) -> Fraction:
-    """It is exact, so that no partitioning makes `to_six_digits` round a weight the other way."""
+    """Sum the totals, each raised to `smoothing`, exactly: partitions must change no rounding."""
     units = 0
     for rows in marginals.batches(["total"], groups_at_once=16):
         totals, words = np.unique(to_numpy(rows[0]), return_counts=True)
@@ -69,5 +69,5 @@ def smoothed_sum(smoothing: float, marginals: StoredTable) -> Fraction:
 
 def to_six_digits(weights: Array) -> Array:
     """Round positive doubles as `ppmi` stores them, each by less than 5e-7 of itself."""
-    halfway = weights.view(np.int64) + (1 << _DROPPED_BITS - 1)
+    halfway = weights.view(np.int64) + 2 ** (_DROPPED_BITS - 1)
     return (halfway & -(1 << _DROPPED_BITS)).view(np.float64)

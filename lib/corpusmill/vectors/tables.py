@@ -58,8 +58,6 @@ CONTEXT_SIZES = Table(
 )
 
 _VECTOR = column("vector", pa.list_(pa.float32()), "Not scaled to unit length.")
-
-
 _VECTOR_COLUMNS = (
     column("word", pa.string(), "The word."),
     column("rank", pa.int64(), "Lower for a commoner word, or one earlier in its file."),
@@ -73,7 +71,7 @@ def vector_table(kind: str, description: str) -> Table:
 
 
 def by_kind(tables: Iterable[Table]) -> dict[str, Table]:
-    """Those that a stage has made with `vector_table`."""
+    """The tables of word vectors among these, by the name of their stage."""
     found = (table for table in tables if table.columns == _VECTOR_COLUMNS and table != IMPORTED)
     return {table.name.removesuffix("_vectors"): table for table in found}
 

@@ -1,7 +1,7 @@
 """Skip-gram and CBOW, with negative sampling or the full softmax.
 
 The model's rows are the words, their character n-grams, and the words again as outputs. The
-contexts of one position weight its negative samples, whose rows then stay in the cache. As in
+contexts of one position share its negative samples, whose rows then stay in the cache. As in
 word2vec and fastText, each row of a mean takes the whole step of that mean.
 """
 

@@ -98,9 +98,9 @@ def _read_binary(
 
 def word2vec_format(vectors: KeyedVectors, location: str) -> ExportFormat:
     """The commonest word comes first, as gensim's `restrict_vocab` expects."""
-    suffixes = Path(location.lower()).suffixes
-    compression = _COMPRESSIONS.get("".join(suffixes[-1:]))
-    binary = suffixes[: -1 if compression else None][-1:] == [".bin"]
+    name = Path(location.lower())
+    compression = _COMPRESSIONS.get(name.suffix)
+    binary = Path(name.stem if compression else name).suffix == ".bin"
 
     def recognises(file: pa.NativeFile) -> bool:
         """The format has no room for a mark, so only its size and words tell whose a file is."""
@@ -108,9 +108,8 @@ def word2vec_format(vectors: KeyedVectors, location: str) -> ExportFormat:
         if not stream.peek().startswith(_header(vectors)):
             return False
         expected = _words(vectors, vectors.rows_by_rank()[:_ROWS_AT_ONCE])
-        return [
-            word for word, _ in islice(read_vectors(stream, location), len(expected))
-        ] == expected
+        found = islice(read_vectors(stream, location), len(expected))
+        return [word for word, _ in found] == expected
 
     write = partial(_write_words, vectors, compression, binary)
     return ExportFormat("matching word vector", write, recognises)

@@ -120,9 +120,8 @@ def _histogram(work: Storage, selection: Selection, parts: list[Output]) -> Coun
     documents = Counter[float]()
     for part in parts:
         scores = read_scores(work, part)
-        documents.update(
-            document_filter.perplexity_bins(scores)[selection.kept(scores)[0]].tolist()
-        )
+        kept, _ = selection.kept(scores)
+        documents.update(document_filter.perplexity_bins(scores)[kept].tolist())
     return documents
 
 

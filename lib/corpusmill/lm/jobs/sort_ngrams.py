@@ -99,4 +99,5 @@ def _whole_contexts(shape: Shape, chunks: Iterable[Counts]) -> Iterator[Array]:
         last = np.flatnonzero(_key_starts(rows[:, 1:-2] & shape.layout.masks(rows[0, 0] - 1)))[-1]
         yield from filter(len, [*earlier, rows[:last]])
         held = rows[last:]
-    yield from filter(len, [held])
+    if len(held):
+        yield held

@@ -67,7 +67,6 @@ def adjusted_counts(
     segments = segments_with(context.inputs, WORD_IDS)
     row_bytes = 8 * (shape.layout.width + 2)
     size_bytes = row_bytes * context.inputs[TOKENS].rows
-
     known_ids = _KnownIds(known)
 
     def sample(segment: Segment) -> Counts:
@@ -107,7 +106,7 @@ def _by_last_word(key_ranges: list[_TaskResult], shape: Shape, most: int) -> lis
 
 @dataclass(frozen=True)
 class _KnownIds:
-    """A task reads them once for all its segments."""
+    """The ids of the known words, which a task reads once for all its segments."""
 
     stored: StoredTable
 

@@ -56,7 +56,7 @@ def _share(order: int, budget_bytes: int, segment: Segment) -> float:
 def _sample(layout: KeyLayout, budget_bytes: int, segment: Segment) -> Counts:
     ids = segment[WORD_IDS].array("id")
     blocks = list(count_ngrams(*segment.live_bodies(_SAMPLE_TOKENS), ids, layout, budget_bytes))
-    return Counts.merge(blocks) if blocks else Counts(np.empty((0, layout.width + 1), np.int64))
+    return Counts.merge(blocks) if blocks else Counts.empty(layout.width)
 
 
 def _count(layout: KeyLayout, budget_bytes: int, group: list[Segment]) -> Iterator[Counts]:

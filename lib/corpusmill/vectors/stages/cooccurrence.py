@@ -68,8 +68,7 @@ def _count(
 
 def _sample(settings: CooccurrenceSettings, layout: KeyLayout, segment: Segment) -> Counts:
     blocks = _count(settings, layout, _BLOCK_BYTES, [segment], _SAMPLE_TOKENS)
-    empty = np.empty((0, layout.width + 1), np.int64)
-    return Counts(np.concatenate([empty, *(block.rows for block in blocks)]))
+    return Counts(np.concatenate([block.rows for block in (Counts.empty(layout.width), *blocks)]))
 
 
 def _write(storage: Storage, layout: KeyLayout, arrived: KeyRange[Counts]) -> Output:

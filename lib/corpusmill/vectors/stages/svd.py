@@ -1,6 +1,6 @@
 """Word vectors by randomised truncated SVD. Reads ppmi; writes vectors.
 
-It is subspace iteration on A A', shift by half the least eigenvalue found, which about halves the
+It is subspace iteration on A A', shifted by half the least eigenvalue found, which about halves the
 steps needed. The dense basis lies in scratch files, a block of rows each. The driver sees only Gram
 matrices, whose side is the number of dimensions.
 """

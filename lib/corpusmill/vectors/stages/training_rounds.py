@@ -63,10 +63,11 @@ def train(
             train_copy = partial(_train_copy, scratch, trainer, schedule, model, epoch, round)
             copies, sums = zip(*executor.map(train_copy, range(schedule.partitions)), strict=True)
             losses += np.sum(sums, axis=0)
-            if not losses[0] <= _DIVERGED * losses[1]:
+            loss, untrained_loss, examples = losses
+            if not loss <= _DIVERGED * untrained_loss:  # NaN has diverged too
                 raise CorpusmillError(
                     f"{context.stage} diverged in epoch {epoch + 1}, with a loss of "
-                    f"{losses[0] / losses[2]:.3g}. Nothing was published. "
+                    f"{loss / examples:.3g}. Nothing was published. "
                     f"Lower {context.stage}.learning_rate."
                 )
             spent = list(model)
@@ -79,7 +80,7 @@ def train(
                 spent += copies
             for saved in spent:
                 saved.delete()
-        history.append(float(losses[0] / max(losses[2], 1)))
+        history.append(float(loss / max(examples, 1)))
         log.info("    epoch %d of %d: loss %.4f", epoch + 1, schedule.epochs, history[-1])
     return model, history
 

@@ -1,6 +1,5 @@
 """Train word2vec. Reads tokens; writes the vectors of words, and of their character n-grams."""
 
-from collections.abc import Sized
 from functools import partial
 
 import numpy as np
@@ -73,13 +72,13 @@ def _prepare(
     lexicon = Lexicon.of(scratch, vocabulary, chosen)
     words = len(lexicon)
     starts, members = np.arange(words + 1), np.arange(words, dtype=np.int32)
-    ngrams: Sized = []
+    inputs = words
     if settings.subwords and words:
         ngrams, sizes, indices = _subwords(lexicon)
         members = np.insert(indices + words, offsets_of(sizes)[:-1], members)
-        starts = offsets_of(sizes + 1)
+        starts, inputs = offsets_of(sizes + 1), words + len(ngrams)
     bags = ScratchArray.of(scratch, starts), ScratchArray.of(scratch, members)
-    return lexicon, Word2vec(settings, lexicon.counts, *bags, words + len(ngrams))
+    return lexicon, Word2vec(settings, lexicon.counts, *bags, inputs)
 
 
 def _subwords(lexicon: Lexicon) -> tuple[pa.Array, Array, Array]:
