@@ -21,7 +21,7 @@ class Condition:
     sql: str
     field_names: frozenset[str]
     signal_names: frozenset[str]
-    """The names in it, in lower case, that may stand for either."""
+    """Names in lower case. One that is not qualified by its view is in both sets."""
 
     @staticmethod
     @cache
@@ -37,7 +37,7 @@ class Condition:
         return Condition(text, frozenset(fields), frozenset(signals))
 
     def holds(self, documents: pa.Table, signals: pa.Table) -> Array:
-        """For each row of the two tables, which stand side by side. Null does not hold."""
+        """Whether it is true of each row of the two tables, side by side. Null is not true."""
         from corpusmill.corpus import expressions
 
         try:
@@ -59,7 +59,7 @@ def describe_values(rows: pa.Table) -> list[str]:
 
 
 def _shortened(text: str) -> str:
-    """Between words, since half an e-mail address could not be masked in an export."""
+    """Cut between words, since half an e-mail address could not be masked in an export."""
     if len(text) <= _LONGEST_DETAIL:
         return text
     return text[:_LONGEST_DETAIL].rpartition(" ")[0] + " …"

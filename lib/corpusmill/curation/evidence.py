@@ -73,7 +73,7 @@ class Evidence:
         return pa.table(columns, MASKED_LINES.schema)
 
     def _masks(self) -> Columns:
-        """For each rule that masks lines, those that it does and no earlier one."""
+        """For each rule, the lines that it masks and no earlier rule does."""
         if not self._settings.repeated_lines:
             return self._c4_masks
         places, documents = map(to_numpy, self._segment[LINE_COUNTS].read().columns)
@@ -83,7 +83,7 @@ class Evidence:
         return {"repeated_lines": repeated, **later}
 
     def documents(self, columns: list[str]) -> pa.Table:
-        """With the language of `signals`, which a document of format 1 has too."""
+        """Read columns of `documents`. The language is from `signals`, as format 1 may lack it."""
         rows = documents_in(self._segment.tables, self._fields).read(columns)
         for name in set(LANGUAGE_COLUMNS) & set(columns):
             rows = rows.set_column(columns.index(name), name, self._stored[name])
@@ -91,7 +91,7 @@ class Evidence:
 
     @cached_property
     def signals(self) -> pa.Table:
-        """All that `documents` lacks."""
+        """The stored and the optional signals, without the columns that `documents` has."""
         signals = self._stored.drop_columns(["row", *LANGUAGE_COLUMNS])
         for table in OPTIONAL_SIGNALS:
             if self._segment[table].rows:

@@ -23,7 +23,7 @@ from corpusmill.store.writer import write_table
 _PLUGIN_BATCH_ROWS = 512
 
 
-class _Verdicts:
+class _RowStatus:
     """The rows that are still kept, and why each other live one is not."""
 
     def __init__(self, live: Array) -> None:
@@ -31,7 +31,7 @@ class _Verdicts:
         self._dropped = [DROPPED.schema.empty_table()]
 
     def drop(self, rule: str, rows: Array, value: object = None, detail: object = None) -> None:
-        """Those of these rows that are still kept."""
+        """Drop these rows by this rule, unless an earlier rule has."""
         value = pa.nulls(len(rows)) if value is None else value
         detail = pa.nulls(len(rows)) if detail is None else detail
         columns = [rows, pa.repeat(rule, len(rows)), value, detail]
@@ -51,40 +51,40 @@ class Judge:
 
     def __call__(self, segment: Segment) -> Output:
         evidence = Evidence(segment, self.settings, self.fields)
-        verdicts = _Verdicts(segment.live())
+        status = _RowStatus(segment.live())
         for rule in rules_of(self.settings):
             values = evidence.values(rule)
             rows = np.flatnonzero(rule.fails(values) & evidence.scopes.of(rule.name))
-            verdicts.drop(rule.name, rows, values[rows])
+            status.drop(rule.name, rows, values[rows])
         if self.condition:
-            _apply_condition(self.condition, evidence, verdicts)
+            _apply_condition(self.condition, evidence, status)
         if self.settings.exclude_overlap:
             found = segment[OVERLAPS].read()
-            verdicts.drop("exclude_overlap", to_numpy(found["row"]), found["runs"], found["item"])
+            status.drop("exclude_overlap", to_numpy(found["row"]), found["runs"], found["item"])
         for name in self.settings.plugins:
-            _apply_plugin(name, evidence.documents(view_columns(self.fields)), verdicts)
+            _apply_plugin(name, evidence.documents(view_columns(self.fields)), status)
 
         storage, files = segment.tables.storage, []
-        stats: Json = {"kept": int(verdicts.kept.sum())}
-        hidden = (DROPPED, verdicts.table()), (MASKED_LINES, evidence.masked_lines(verdicts.kept))
+        stats: Json = {"kept": int(status.kept.sum())}
+        hidden = (DROPPED, status.table()), (MASKED_LINES, evidence.masked_lines(status.kept))
         for table, hidden_rows in hidden:
             files += write_table(storage, table, segment.name, **columns_of(hidden_rows))
             stats[table.name] = value_counts(hidden_rows["rule"])
         return Output(files, stats)
 
 
-def _apply_condition(condition: Condition, evidence: Evidence, verdicts: _Verdicts) -> None:
-    kept, named = np.flatnonzero(verdicts.kept), evidence.named_in(condition)
+def _apply_condition(condition: Condition, evidence: Evidence, status: _RowStatus) -> None:
+    kept, named = np.flatnonzero(status.kept), evidence.named_in(condition)
     documents = pa.table(columns_of(evidence.documents(["id"]), named[0]))
     signals = pa.table(columns_of(evidence.signals, named[1]))
     failing = kept[~condition.holds(take(documents, kept), take(signals, kept))]
     seen = pa.table(columns_of(*named))
     details = describe_values(take(seen, failing)) if seen.num_columns else None
-    verdicts.drop("where", failing, detail=details)
+    status.drop("where", failing, detail=details)
 
 
-def _apply_plugin(name: str, documents: pa.Table, verdicts: _Verdicts) -> None:
-    kept = np.flatnonzero(verdicts.kept)
+def _apply_plugin(name: str, documents: pa.Table, status: _RowStatus) -> None:
+    kept = np.flatnonzero(status.kept)
     batches = np.split(kept, range(_PLUGIN_BATCH_ROWS, len(kept), _PLUGIN_BATCH_ROWS))
     failing = [rows[~kept_by(name, take(documents, rows))] for rows in batches if len(rows)]
-    verdicts.drop(name, np.concatenate([kept[:0], *failing]))
+    status.drop(name, np.concatenate([kept[:0], *failing]))

@@ -30,7 +30,7 @@ class Rule:
 
 
 def rules_of(settings: FilterSettings) -> list[Rule]:
-    """Those that are in force, in order."""
+    """The threshold rules that are in force, in the order in which they apply."""
     rules = []
     for name, threshold in vars(settings).items():
         parts = re.fullmatch(r"([a-z\d]+)_(min|max)_(\w+)", name)

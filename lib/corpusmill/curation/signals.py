@@ -31,9 +31,7 @@ def measure(bodies: Column, settings: TextSettings) -> tuple[Columns, Columns]:
     total = partial(np.bincount, rows, minlength=len(texts))
     first_lines = to_numpy(lists.offsets)
     word_offsets = words.offsets[first_lines]
-    ngrams = ratio(
-        repeated_ngram_characters(words.codes, word_offsets, words.lengths).T, characters
-    )
+    repeated = repeated_ngram_characters(words.codes, word_offsets, words.lengths)
     names = [f"top_{n}gram" for n in TOP_ORDERS] + [f"duplicate_{n}grams" for n in DUPLICATE_ORDERS]
     signals = {
         "characters": characters,
@@ -42,7 +40,7 @@ def measure(bodies: Column, settings: TextSettings) -> tuple[Columns, Columns]:
         "sentences": total(lines["sentences"]),
         "lorem_ipsum_lines": total(lines["lorem_ipsum"]),
         "curly_bracket_lines": total(lines["curly_bracket"]),
-        **dict(zip(names, ngrams, strict=True)),
+        **dict(zip(names, ratio(repeated.T, characters), strict=True)),
         **_duplicate_paragraphs(texts, characters),
         **_duplicate_lines(lines, first_lines, characters),
         **_line_ends(lists),
@@ -53,10 +51,8 @@ def measure(bodies: Column, settings: TextSettings) -> tuple[Columns, Columns]:
 
 
 def _duplicates(what: str, rows: Array, codes: Array, lengths: Array, characters: Array) -> Columns:
-    repeats, total = (
-        is_duplicate(rows, codes),
-        partial(np.bincount, rows, minlength=len(characters)),
-    )
+    repeats = is_duplicate(rows, codes)
+    total = partial(np.bincount, rows, minlength=len(characters))
     return {
         f"duplicate_{what}s": ratio(total(repeats), total()),
         f"duplicate_{what}_text": ratio(total(repeats * lengths), characters),
@@ -64,7 +60,7 @@ def _duplicates(what: str, rows: Array, codes: Array, lengths: Array, characters
 
 
 def _duplicate_paragraphs(texts: pa.Array, characters: Array) -> Columns:
-    """They part at two or more line breaks. Cutting at two and trimming the rest is faster."""
+    """Two or more line breaks end a paragraph. Cutting at two and trimming the rest is faster."""
     lists = pc.split_pattern(pc.utf8_trim_whitespace(texts), "\n\n")
     paragraphs = pc.ascii_ltrim(lists.flatten(), "\n")
     lengths = to_numpy(pc.utf8_length(paragraphs))
@@ -97,11 +93,9 @@ def _word_signals(words: Words, offsets: Array) -> Columns:
     def occurrences(string: str) -> Array:
         return to_numpy(pc.count_substring(words.spellings, string))
 
-    is_word = words.matching(r"[\pL\pN]")
-    by_spelling = [
-        *(is_word, is_word * words.lengths, words.matching(r"\pL")),
-        *(occurrences("#"), occurrences("...") + occurrences("…")),
-    ]
+    is_word, has_letter = words.matching(r"[\pL\pN]"), words.matching(r"\pL")
+    dots = occurrences("...") + occurrences("…")
+    by_spelling = [is_word, is_word * words.lengths, has_letter, occurrences("#"), dots]
     sums = _sum_by_text(words.codes, offsets, np.column_stack(by_spelling).astype(np.int64))
     count, length, alphabetic, hashes, ellipses = sums.T
     stop_word = to_numpy(pc.index_in(words.spellings, pa.array(_STOP_WORDS)).fill_null(-1))

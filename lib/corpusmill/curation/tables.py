@@ -1,4 +1,4 @@
-"""What filters judge by. Their verdicts, `dropped` and `masked_lines`, are in `corpus.tables`."""
+"""What filters judge by. Their results, `dropped` and `masked_lines`, are in `corpus.tables`."""
 
 import pyarrow as pa
 

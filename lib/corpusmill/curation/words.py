@@ -67,7 +67,7 @@ class Words:
         return to_numpy(pc.utf8_length(self.spellings))
 
     def sentences(self) -> Array:
-        """How many each line has. After a terminal mark, all but punctuation starts one."""
+        """Count each line's sentences. After a terminal mark, all but punctuation starts one."""
         starts_one, ends_one = ~self.matching(r"^\pP+$"), self.lengths == 1
         ends_one[ends_one] = ends_in_terminal(self.spellings.filter(to_arrow(ends_one)))
         return _count_sentences(self.codes, self.offsets, ends_one, starts_one)
@@ -109,7 +109,7 @@ class Chunks:
         return self._by_line(np.add, counts)
 
     def count_and_longest(self) -> tuple[Array, Array]:
-        """For each line. Here all of Unicode's whitespace parts them."""
+        """Each line's number of chunks and longest length, cut at all of Unicode's whitespace."""
         lists = pc.utf8_split_whitespace(self._distinct)
         lengths, firsts = to_numpy(pc.utf8_length(lists.flatten())), to_numpy(lists.offsets)[:-1]
         counts = np.add.reduceat(lengths > 0, firsts, dtype=np.int32)

@@ -14,7 +14,7 @@ from corpusmill.corpus.lines import cut_at_lines, without_masked_lines
 from corpusmill.corpus.segments import Segment
 from corpusmill.corpus.tables import BODY, DICTIONARY, DOCUMENTS, TOKENS
 from corpusmill.curation.overlap.letters import Letters, without_punctuation
-from corpusmill.curation.overlap.prepare import TextShare
+from corpusmill.curation.overlap.prepare import TextPartition
 from corpusmill.curation.overlap.run_hashes import RunFilter, entries_of_a_run
 from corpusmill.curation.tables import GAPS
 from corpusmill.engine.scratch import ScratchArray
@@ -50,21 +50,21 @@ class SavedFilter:
 def build_filters(
     workspace: Workspace, texts: StoredTable, stats: Json, run_words: int
 ) -> list[SavedFilter]:
-    """One of at most half the budget. Only a test set that would saturate it is cut into more."""
+    """Build one Bloom filter of at most half the budget, or several if one would saturate."""
     entries = stats["runs"] * entries_of_a_run(run_words * stats["letter_bytes"] / stats["words"])
     most_bits = 8 * max(workspace.executor.budget_bytes // 2, _SMALLEST_LIMIT_BYTES)
     count = math.ceil(entries * _FEWEST_BITS / most_bits)
     blocks = math.ceil(min(entries * _MOST_BITS, most_bits) / 64)
     probes = RunFilter.probes_for(64 * blocks * count / entries)
     build = partial(_build_filter, workspace.scratch, blocks, probes, run_words)
-    return workspace.executor.map(build, [TextShare(texts, n, count) for n in range(count)])
+    return workspace.executor.map(build, [TextPartition(texts, n, count) for n in range(count)])
 
 
 def _build_filter(
-    scratch: Storage, blocks: int, probes: int, run_words: int, share: TextShare
+    scratch: Storage, blocks: int, probes: int, run_words: int, partition: TextPartition
 ) -> SavedFilter:
     run_filter = RunFilter(np.zeros(blocks, np.int64), probes, run_words)
-    for rows in share.batches():
+    for rows in partition.batches():
         run_filter.add(Letters.of(rows["words"]))
     return SavedFilter(ScratchArray.of(scratch, run_filter.blocks), probes, run_words)
 
@@ -75,9 +75,9 @@ def candidates(
     """Blocks whose key is both halves of a hash, and then the address of a document."""
     saved, segments = task
     run_filter = saved.load()
-    has_our_tokens = text.is_multilingual and not text.keep_case
+    has_default_tokens = text.is_multilingual and not text.keep_case
     for number, segment in segments:
-        for letters, rows in (_stored_texts if has_our_tokens else _tokenized_texts)(segment):
+        for letters, rows in (_stored_texts if has_default_tokens else _tokenized_texts)(segment):
             addresses, words = number << ROW_BITS | rows.astype(np.int64), int(letters.texts[-1])
             for first in range(0, words, _WORDS_AT_ONCE):
                 runs = run_filter.search(letters, first, min(first + _WORDS_AT_ONCE, words))
@@ -118,7 +118,7 @@ def _batches(
 
 
 def _tokenized_texts(segment: Segment) -> Iterator[tuple[Letters, Array]]:
-    """The same for a root whose own tokens are other words."""
+    """As `_stored_texts`, for a root whose tokenizer is not the default one."""
     gaps = segment[GAPS].read()
     for batch in _small_batches(segment):
         rows = to_numpy(batch["row"])

@@ -23,9 +23,9 @@ _GROUPS_AT_ONCE = 16
 
 def write_shared_ids(executor: Executor, items: StoredTable) -> list[DataFile]:
     boundaries = hash_boundaries(executor, 16 * items.rows)
-    shares = list(map(items.only, executor.deal(items.files)))
+    batches = list(map(items.only, executor.deal(items.files)))
     consume = partial(_write_repeated, items.storage)
-    return files_of(shuffle_blocks(executor, Counts, _counted_ids, shares, boundaries, consume))
+    return files_of(shuffle_blocks(executor, Counts, _counted_ids, batches, boundaries, consume))
 
 
 def _digests(ids: Column) -> Array:

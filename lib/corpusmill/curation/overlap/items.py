@@ -103,7 +103,7 @@ def _live_documents(source: RootSegment) -> Iterator[Item]:
 
 
 def _strings(record: Any) -> list[str]:
-    """Those at any depth. A key with a space is one too, and so is a list of single words."""
+    """The strings at any depth. A key with a space is one, and so is a list of single words."""
     strings, waiting = [], [record]
     while waiting:
         value = waiting.pop()

@@ -56,11 +56,11 @@ def write_overlaps(
     saved = shuffle_blocks(executor, Counts, partial(candidates, text), tasks, boundaries, look_up)
 
     scores = [each for each in saved if each]
-    cuts = [(len(segments) * number // count << ROW_BITS,) for number in range(1, count)]
+    if not scores:
+        return []
+    cuts = [((len(segments) * number // count) << ROW_BITS,) for number in range(1, count)]
     write = partial(_write, test_set, [segment.name for segment in segments])
-    return (
-        files_of(shuffle_blocks(executor, Counts, _blocks, scores, cuts, write)) if scores else []
-    )
+    return files_of(shuffle_blocks(executor, Counts, _blocks, scores, cuts, write))
 
 
 def _look_up(scratch: Storage, runs: StoredTable, arrived: KeyRange[Counts]) -> ScratchRows | None:
@@ -98,12 +98,9 @@ def _write(test_set: Tables, segments: list[str], arrived: KeyRange[Counts]) -> 
     files = []
     for number, parts in groupby(_best_by_segment(arrived.chunks), itemgetter(0)):
         address, item, score = _best(np.concatenate([rows for _, rows in parts])).T
-        files += write_table(
-            *(test_set.storage, OVERLAPS, segments[number]),
-            row=address - (number << ROW_BITS),
-            item=item_names(test_set, item),
-            runs=score % _UNCOMMON,
-        )
+        rows, names = address - (number << ROW_BITS), item_names(test_set, item)
+        columns = {"row": rows, "item": names, "runs": score % _UNCOMMON}
+        files += write_table(test_set.storage, OVERLAPS, segments[number], **columns)
     return Output(files)
 
 

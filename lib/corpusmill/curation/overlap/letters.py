@@ -13,7 +13,7 @@ _SPACE = ord(" ")
 
 
 def without_punctuation(words: Column, in_its_place: str) -> pa.Array:
-    """Also `ı` becomes `i`, since their one capital does not tell which it stands for."""
+    """Replace all but letters and digits. `ı` becomes `i`, since a capital `I` may be either."""
     letters = pc.replace_substring_regex(words, r"[^\pL\pM\pN]+", in_its_place)
     return contiguous(pc.replace_substring(letters, "ı", "i"))
 

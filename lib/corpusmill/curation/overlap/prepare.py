@@ -41,7 +41,7 @@ _SORTING_BYTES = 512
 
 
 @dataclass(frozen=True)
-class TextShare:
+class TextPartition:
     """Every so many row groups of `overlap_texts`, for one task."""
 
     texts: StoredTable
@@ -100,16 +100,16 @@ def _write_runs(
     executor = workspace.executor
     boundaries = hash_boundaries(executor, runs * _RUN_BYTES)
     tasks = len(boundaries) + 1
-    shares = [TextShare(texts, first, tasks) for first in range(tasks)]
+    partitions = [TextPartition(texts, first, tasks) for first in range(tasks)]
     produce = partial(_sorted_runs, run_words, executor.budget_bytes // _SORTING_BYTES)
     consume = partial(_write_range, workspace.storage)
-    return files_of(shuffle_blocks(executor, Counts, produce, shares, boundaries, consume))
+    return files_of(shuffle_blocks(executor, Counts, produce, partitions, boundaries, consume))
 
 
-def _sorted_runs(run_words: int, block_runs: int, share: TextShare) -> Iterator[Counts]:
+def _sorted_runs(run_words: int, block_runs: int, partition: TextPartition) -> Iterator[Counts]:
     """Blocks whose key is both halves of a run's hash, and then an item that holds it."""
     held: list[Array] = []
-    for rows in share.batches():
+    for rows in partition.batches():
         runs = hash_runs(Letters.of(rows["words"]), run_words)
         runs[:, 2] = to_numpy(rows["item"])[runs[:, 2]]
         held.append(runs)
@@ -129,7 +129,7 @@ def _first_rows(rows: Array) -> Array:
 
 
 def _first_holders(rows: Array) -> Array:
-    """Of each run, as many rows as show that it is common."""
+    """Keep at most `MOST_HOLDERS + 1` rows of each run, enough to show that it is common."""
     back = MOST_HOLDERS + 1
     is_surplus = np.zeros(len(rows), bool)
     is_surplus[back:] = (rows[back:, 0] == rows[:-back, 0]) & (rows[back:, 1] == rows[:-back, 1])

@@ -42,7 +42,7 @@ def run(context: StageContext, settings: Settings) -> Output:
 
 
 def _live_lines(segment: Segment) -> tuple[Array, Array, list[Array]]:
-    """Each one's place in `lines`, a code that equal lines share, and its row and digest."""
+    """Each live line's place in `lines`, a code that equal ones share, and its row and digest."""
     stored = segment[LINES].read(["is_blank", "row", "digest", "digest_end"])
     is_blank, *columns = map(to_numpy, stored.columns)
     places = np.flatnonzero(~is_blank & segment.live()[columns[0]])

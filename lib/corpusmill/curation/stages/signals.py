@@ -63,7 +63,7 @@ def _batches(rows: pa.Table) -> Iterator[pa.Table]:
 
 
 def _languages(rows: pa.Table) -> dict[str, object]:
-    """Documents of format 1 may have none, and rules for English must not be let loose on them."""
+    """Detect a language where format 1 stored none, or the rules for English would apply."""
     if not rows["language"].null_count:
         return {name: rows[name] for name in LANGUAGE_COLUMNS}
     found = [
