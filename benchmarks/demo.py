@@ -13,7 +13,8 @@ from pyspark import SparkConf, SparkContext
 with SparkContext("local[*]", "one task", conf=SparkConf().setAll({})) as context:
     assert context.parallelize([-1], 1).map(abs).collect() == [1]
 """
-PEERS = {"one task": {}, "one task, with our properties": LOCAL_PROPERTIES}
+SOCKETS = {"spark.python.unix.domain.socket.enabled": "true"}
+PEERS = {"one task": {}, "one task, with our properties": LOCAL_PROPERTIES | SOCKETS}
 
 
 def after_an_install(bench, folder):

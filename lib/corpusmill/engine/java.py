@@ -22,15 +22,32 @@ _POLL_SECONDS = 0.01
 
 
 class Java:
-    """Its address and its log lie in a folder that only this user can open."""
+    """Its sockets and its log lie in a folder that only this user can open.
+
+    Whoever reaches the socket of a worker can run code in it.
+    """
 
     def __init__(self, properties: Mapping[str, str]) -> None:
         """`properties` go on its command line, which all users can read."""
         find_java()
-        self._folder = Path(tempfile.mkdtemp(dir="/tmp"))  # the path of a socket must be short
+        # The path of a socket must be short.
+        self._folder = Path(tempfile.mkdtemp(prefix="corpusmill-", dir="/tmp"))
         self._address, self._log = self._folder / "address", self._folder / "log"
         self._gateway: Any = None
-        properties = {**properties, "spark.python.daemon.module": daemon.__name__}
+        try:
+            self._launch(properties)
+        except (OSError, ValueError) as error:
+            shutil.rmtree(self._folder)
+            raise CorpusmillError(f"Spark did not start: {error}") from None
+
+    def _launch(self, properties: Mapping[str, str]) -> None:
+        properties = {
+            **properties,
+            "spark.python.daemon.module": daemon.__name__,
+            # Over TCP, each task waits some 40 ms for delayed acknowledgements.
+            "spark.python.unix.domain.socket.enabled": "true",
+            "spark.python.unix.domain.socket.dir": str(self._folder),
+        }
         options = [word for each in properties.items() for word in ("--conf", "=".join(each))]
         options += shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", "pyspark-shell"))
         environment = {name: value for name, value in os.environ.items() if name != "SPARK_REMOTE"}
@@ -41,6 +58,8 @@ class Java:
             "PYSPARK_PYTHON": sys.executable,
             daemon.SOCKET_VARIABLE: str(self._folder / "daemon"),
         }
+        if os.getcwd() not in map(os.path.abspath, sys.path):
+            environment["PYTHONSAFEPATH"] = "1"  # workers import from here only if the driver does
         # In a process group of its own, Ctrl-C does not reach it. It exits when its input ends.
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
@@ -67,6 +86,17 @@ class Java:
         with environment_with(PYSPARK_GATEWAY_PORT=str(port), PYSPARK_GATEWAY_SECRET=secret):
             self._gateway = launch_gateway()
         return self._gateway
+
+    def end_warm_daemon(self) -> None:
+        """Spark then starts one as it usually does."""
+        self._daemon.kill()
+        self._daemon.wait()
+
+    def exit_code(self) -> int | None:
+        """None while it runs. One that has just hung up is given a moment."""
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(0.2)
+        return None
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")

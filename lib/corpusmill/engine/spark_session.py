@@ -32,9 +32,6 @@ LOCAL_PROPERTIES = {
     "spark.driver.bindAddress": "127.0.0.1",
     # The JVM only schedules and moves bytes: a quick start is worth more than its best compiler.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC",
-    # Over TCP, each task waits some 40 ms for delayed acknowledgements.
-    "spark.python.unix.domain.socket.enabled": "true",
-    "spark.python.unix.domain.socket.dir": "/tmp",  # the path of a socket must be short
 }
 
 log = logging.getLogger("corpusmill")
@@ -65,16 +62,42 @@ def spark_context(
     with ExitStack() as cleanup:
         # PySpark's own handler is dropped: it calls into Java from the middle of another call.
         with interrupts_put_off():
-            if is_submitted():
+            if java is None and needs_java():
+                java = cleanup.enter_context(launched_java(settings, java_computes))
+            if java:
+                context = cleanup.enter_context(_context_in(java, settings, properties or {}))
+            elif is_submitted():
                 context = _start_submitted(properties or {})
-            else:
-                if java is None and needs_java():
-                    java = cleanup.enter_context(launched_java(settings, java_computes))
-                if java:
-                    cleanup.callback(_forget_java)
-                context = _start_own(java, settings, properties or {})
+            else:  # in the JVM that an earlier Spark of this process has left
+                context = _start_own(None, settings, properties or {})
             cleanup.callback(_stop, context)
         yield context
+
+
+@contextmanager
+def _context_in(
+    java: Java, settings: SparkSettings, properties: Mapping[str, str]
+) -> Iterator["SparkContext"]:
+    with ExitStack() as cleanup:
+        cleanup.callback(_forget_java)
+        context = _start_own(java, settings, properties)
+        if context.environment.keys() - {"PYTHONHASHSEED"}:
+            java.end_warm_daemon()  # it has started without `spark.executorEnv`
+        # PySpark would wait up to 1.5 s for its server of accumulators to stop. We use none.
+        accumulators: Any = vars(context).pop("_accumulatorServer")
+        accumulators.handle_error = lambda *_: None  # it fails when Java hangs up
+        cleanup.callback(
+            threading.Thread(target=_shut_down, args=[accumulators], daemon=True).start
+        )
+        try:
+            yield context
+        except Exception:
+            if (code := java.exit_code()) is None:
+                raise
+            raise CorpusmillError(
+                f"Spark's Java has ended with code {code}, as when memory runs out and the system "
+                "kills it. The next run goes on from the finished work."
+            ) from None
 
 
 def needs_java() -> bool:
@@ -134,10 +157,6 @@ def submitted_remote() -> str | None:
 def _stop(context: "SparkContext") -> None:
     from py4j.protocol import Py4JError
 
-    # PySpark waits up to 1.5 s for its server of accumulators to stop. We use none.
-    accumulators: Any = vars(context).pop("_accumulatorServer")
-    accumulators.handle_error = lambda *_: None  # it fails when Java hangs up
-    threading.Thread(target=_shut_down, args=[accumulators], daemon=True).start()
     with suppress(Py4JError, OSError), warnings.catch_warnings(action="ignore"):  # Java may be gone
         context.stop()
 
@@ -183,7 +202,6 @@ def _start_submitted(properties: Mapping[str, str]) -> "SparkContext":
 def _start_own(
     java: Java | None, settings: SparkSettings, properties: Mapping[str, str]
 ) -> "SparkContext":
-    """Without `java`, in the JVM that an earlier Spark of this process has left."""
     from pyspark import SparkConf, SparkContext
 
     try:

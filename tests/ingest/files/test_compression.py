@@ -104,3 +104,10 @@ def test_full_temporary_folder_is_no_damage(read, monkeypatch):
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "write", full)
     with pytest.raises(CorpusmillError, match="TMPDIR"):
         read("a.txt.Z", ncompress.compress(b"one"))
+
+
+def test_a_gzip_header_with_several_fields_may_straddle_two_reads(read, monkeypatch):
+    monkeypatch.setattr(compression, "_INPUT_BYTES", 61)
+    header = b"\x1f\x8b\x08\x0c" + bytes(6) + b"\x04\x00LX\x00\x00" + b"name\x00"
+    content = b"".join(header + gzip.compress(b'{"text": "%d"}\n' % n)[10:] for n in range(200))
+    assert [record.text for record in read("a.jsonl.gz", content)] == list(map(str, range(200)))

@@ -1,6 +1,7 @@
 import pytest
 
-from corpusmill.ingest.web.html import UNDECODED
+from corpusmill.ingest.settings import InputSettings
+from corpusmill.ingest.web.html import UNDECODED, decode_page
 from corpusmill.ingest.web.links import NOFOLLOW
 from corpusmill.ingest.web.urls import NO_PAGE
 from tests.ingest.archives import response, tar
@@ -88,3 +89,9 @@ def test_tags_in_scripts_do_not_nest(page):
 def test_ruby_readings_stay_out_of_the_title(page):
     title = "<title><ruby>京都<rp>(</rp><rt>きょうと</rt><rp>)</rp></ruby>駅</title>"
     assert page(title).title == "京都駅"
+
+
+def test_a_page_may_be_cut_anywhere_in_its_head():
+    page = b'<p>Tea.</p><!-- a --><META http-equiv="content-type" content="text/html; charset=x">'
+    for cut in range(11, len(page)):
+        assert decode_page(page[:cut], None, InputSettings()).startswith("<p>Tea.</p>")

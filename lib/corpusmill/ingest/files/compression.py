@@ -11,9 +11,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, cast
-
-from isal.igzip_lib import DECOMP_GZIP, IgzipDecompressor, IsalError
+from typing import Any
 
 from corpusmill.ingest.files import unix_compress
 from corpusmill.io.encoding import Stream
@@ -23,9 +21,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_ISAL_ERROR = cast(type[Exception], IsalError)  # its stub declares an instance
-_BAD_DATA = (_ISAL_ERROR, zlib.error, lzma.LZMAError, zstd.ZstdError)
-DAMAGE = (OSError, EOFError, UnicodeError, tarfile.TarError, zipfile.BadZipFile, *_BAD_DATA)
+_BAD_DATA = (zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
+DAMAGE = (OSError, EOFError, UnicodeError, *_BAD_DATA)
 """What a damaged file raises. A failure of the storage is raised as CorpusmillError instead."""
 
 _CHUNK_BYTES = 1 << 20
@@ -37,6 +34,20 @@ _ZSTD_WINDOW_BITS = 31
 """As `zstd --long=31` writes. Memory is taken only as the content fills the window."""
 _ZSTD_FRAME = b"\x28\xb5\x2f\xfd"
 _ZSTD_DICTIONARY = re.compile(rb"\x37\xa4\x30\xec.{4}", re.DOTALL)
+
+
+class _Gzip:
+    """zlib's decompressor, with the interface of the other three."""
+
+    def __init__(self) -> None:
+        self._zlib = zlib.decompressobj(31)
+        self.eof, self.needs_input, self.unused_data = False, True, b""
+
+    def decompress(self, compressed: bytes, max_length: int) -> bytes:
+        chunk = self._zlib.decompress(self._zlib.unconsumed_tail + compressed, max_length)
+        self.eof, self.unused_data = self._zlib.eof, self._zlib.unused_data
+        self.needs_input = len(chunk) < max_length
+        return chunk
 
 
 def _members(
@@ -90,7 +101,7 @@ _BZIP2_STARTS = tuple(
     b"BZh%d%b" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90")
 )
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Iterator[bytes]]] = {
-    (b"\x1f\x8b",): partial(_members, partial(IgzipDecompressor, DECOMP_GZIP)),
+    (b"\x1f\x8b",): partial(_members, _Gzip),
     # bzip2 has a checksum for every block of 900 kB.
     _BZIP2_STARTS: partial(_members, bz2.BZ2Decompressor, unchecked_bytes=2 * _CHUNK_BYTES),
     (b"\xfd7zXZ\x00",): partial(_members, lzma.LZMADecompressor),

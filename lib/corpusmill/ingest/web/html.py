@@ -40,6 +40,8 @@ def read_html(reading: Reading) -> Iterator[Record]:
 
 def decode_page(content: bytes, content_type: str | None, settings: InputSettings) -> str:
     """Decode by the byte-order mark, the HTTP header, the meta tag or else `input.encoding`."""
+    if content[-5:].lower() == b"<meta":  # w3lib aborts on a page that is cut just there
+        content += b" "
     in_header = w3.http_content_type_encoding(content_type)
     if in_header or w3.html_body_declared_encoding(content) or w3.read_bom(content)[0]:
         return w3.html_to_unicode(content_type, content)[1]

@@ -1,0 +1,55 @@
+"""The Java and the workers that a command starts for itself."""
+
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.roots import DEMO, write_files
+from tests.system.processes import SCRIPTS, cli, run
+from tests.system.test_errors import only_error
+
+IN_A_TASK = """
+import os, sys
+from corpusmill.engine.settings import SparkSettings
+from corpusmill.engine.start import open_executor
+with open_executor(SparkSettings()) as executor:
+    sockets = executor.context.getConf().get("spark.python.unix.domain.socket.dir")
+    print(*executor.map(lambda _: {}, [0]), sockets, os.stat(sockets).st_mode)
+"""
+
+
+def test_workers_are_warm_and_their_sockets_private_and_gone_afterwards():
+    script = IN_A_TASK.format('"corpusmill.lm.stages.ngrams" in sys.modules')
+    is_warm, folder, mode = run(sys.executable, "-c", script).stdout.split()
+    assert (is_warm, stat.S_IMODE(int(mode)), os.path.exists(folder)) == ("True", 0o700, False)
+
+
+def test_workers_get_the_environment_that_spark_is_told_to_give_them(tmp_path):
+    write_files(tmp_path, {"elsewhere.py": "ANSWER = 42"})
+    path = os.pathsep.join([str(tmp_path), str(DEMO.parents[2])])
+    env = {"PYSPARK_SUBMIT_ARGS": f"--conf spark.executorEnv.PYTHONPATH={path} pyspark-shell"}
+    script = IN_A_TASK.format('__import__("elsewhere").ANSWER')
+    assert run(sys.executable, "-c", script, env=env).stdout.startswith("42")
+
+
+@pytest.mark.parametrize("env", [{"SPARK_HOME": "/nonexistent"}, {"PYSPARK_SUBMIT_ARGS": "'"}])
+def test_a_spark_that_cannot_be_launched(tmp_path, env):
+    done = cli("build", DEMO, "--out", tmp_path, code=1, env=env)
+    assert only_error(done).startswith("Spark did not start")
+
+
+def test_a_java_that_is_killed_is_named_and_the_working_directory_is_not_imported(tmp_path):
+    write_files(tmp_path, {"select.py": "raise SystemExit"})
+    command = [SCRIPTS / "corpusmill", "build", DEMO, "--out", "root"]
+    process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path)
+    assert any("ingest done" in line for line in process.stderr)
+    next(child for child in process.children() if child.name() == "java").kill()
+    assert process.wait(60) == 1
+    message = process.stderr.read()
+    assert "Java has ended with code -9" in message and "Traceback" not in message
+    assert not Path(tmp_path, "root", "snapshots").exists()
