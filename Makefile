@@ -53,7 +53,7 @@ lint: setup
 
 bench: export CORPUSMILL_DATA ?= ../shared/data
 bench: peers
-	$(BIN)/python -m corpusmill.kernels.precompile
+	$(BIN)/corpusmill prepare
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Every dependency at the version installed here, except Spark, which the cluster brings.
@@ -75,6 +75,7 @@ setup: $(VENV)/.installed-dev
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/corpusmill prepare
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed

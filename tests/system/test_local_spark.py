@@ -10,11 +10,11 @@ import psutil
 import pytest
 
 from tests.support.roots import DEMO, write_files
-from tests.system.processes import SCRIPTS, cli, run
+from tests.system.processes import SCRIPTS, cli, cli_json, run
 from tests.system.test_errors import only_error
 
 IN_A_TASK = """
-import os, sys
+import os, psutil, sys
 from corpusmill.engine.settings import SparkSettings
 from corpusmill.engine.start import open_executor
 with open_executor(SparkSettings()) as executor:
@@ -53,3 +53,13 @@ def test_a_java_that_is_killed_is_named_and_the_working_directory_is_not_importe
     message = process.stderr.read()
     assert "Java has ended with code -9" in message and "Traceback" not in message
     assert not Path(tmp_path, "root", "snapshots").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does psutil list what is mapped")
+def test_java_maps_the_classes_that_prepare_has_archived():
+    archive = cli_json("prepare")["classes"]
+    script = IN_A_TASK.format("0") + (
+        "    (java,) = [p for p in psutil.Process().children() if p.name() == 'java']\n"
+        "    print(*(each.path for each in java.memory_maps()))"
+    )
+    assert archive in run(sys.executable, "-c", script).stdout

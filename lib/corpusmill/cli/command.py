@@ -1,5 +1,7 @@
 """What every command shares: `--json`, `--set`, messages on standard error, and exit codes."""
 
+import atexit
+import gc
 import json
 import logging
 import os
@@ -80,6 +82,7 @@ def command(
         )
         @wraps(answer)
         def run(as_json: bool, assignments: tuple[str, ...], **arguments: Any) -> None:
+            atexit.register(gc.freeze)  # or exiting would collect all that the libraries have made
             _log_to_standard_error()
             sys.excepthook, warnings.showwarning = _show_crash, _show_warning
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a scheduler stops a job

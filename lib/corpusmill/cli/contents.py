@@ -1,7 +1,6 @@
 """The commands: the module of each, their sections in `--help`, and their examples."""
 
 import copy
-import gc
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
@@ -10,7 +9,7 @@ import click
 
 MODULES = {
     "build": ("demo", "build", "refresh"),
-    "doctor": ("doctor",),
+    "doctor": ("doctor", "prepare"),
     "corpus": ("status", "rejects", "tables", "report"),
     "sql": ("sql", "diff"),
     "exports": ("export",),
@@ -51,6 +50,7 @@ CONTENTS = {
         "build": "crawl/ --out ROOT",
         "refresh": "ROOT day2/ --delete gone.txt",
         "doctor": "",
+        "prepare": "",
     },
     "Look at a root": {
         "status": "ROOT",
@@ -130,7 +130,6 @@ class LazyCommands(Mapping[str, click.Command]):
 @cache
 def commands_in(module: str) -> dict[str, click.Command]:
     commands = import_module(f"corpusmill.cli.{module}").COMMANDS
-    gc.freeze()  # collecting what the imports made would take a tenth of a search's time, at exit
     return {command.name: _with_example(command) for command in commands}
 
 

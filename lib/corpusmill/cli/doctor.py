@@ -1,4 +1,4 @@
-"""The command that tries out a machine, a root and a cluster."""
+"""The commands that prepare an installation, and try out a machine, a root and a cluster."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -56,4 +56,19 @@ def doctor(
     return diagnose_submitted(options, [*arguments, "--", root] if root else arguments)
 
 
-COMMANDS = (doctor,)
+def _prepared(result: Json) -> Iterator[str]:
+    yield f"Kernels are compiled in {result['kernels']}."
+    if result["classes"]:
+        yield f"Spark's classes are archived in {result['classes']}."
+
+
+@command(_prepared)
+def prepare(settings: Json) -> Any:
+    """Make builds start sooner: compile the kernels, and archive Spark's classes for Java."""
+    from corpusmill.api.prepare import prepare_installation
+
+    Settings().changed(settings)  # it needs none, but a slip is still refused
+    return prepare_installation()
+
+
+COMMANDS = (doctor, prepare)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import uuid
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -112,7 +113,8 @@ class ClusterExecutor(Executor):
 
     def _run(self, items: Sequence[Any], steps: list[Step], partitions: int) -> dict[int, Any]:
         with self.explaining():
-            return dict(self.run_steps(items, [partial(_task, step) for step in steps], partitions))
+            tasks: list[Step] = [partial(_task, step, uuid.uuid4().hex) for step in steps]
+            return dict(self.run_steps(items, tasks, partitions))
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -146,8 +148,8 @@ def relay_for(sender: int, destination: int, stride: int, partitions: int) -> in
     return group + sender % min(stride, partitions - group)
 
 
-def _task(step: Step, number: int, values: Iterable[Any]) -> Iterator[tuple[int, Any]]:
-    prepare_for_task()
+def _task(step: Step, name: str, number: int, values: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+    prepare_for_task(name)
     yield from step(number, iter(values))
     sync_written()
 

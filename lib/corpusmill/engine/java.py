@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import threading
 import time
@@ -17,6 +18,7 @@ from typing import Any
 
 from corpusmill.engine import daemon
 from corpusmill.errors import CorpusmillError
+from corpusmill.store.records import fingerprint
 
 _POLL_SECONDS = 0.01
 
@@ -92,10 +94,10 @@ class Java:
         self._daemon.kill()
         self._daemon.wait()
 
-    def exit_code(self) -> int | None:
-        """None while it runs. One that has just hung up is given a moment."""
+    def exit_code(self, wait_seconds: float | None = 0.2) -> int | None:
+        """None if it still runs. One that has just hung up needs a moment."""
         with suppress(subprocess.TimeoutExpired):
-            return self._process.wait(0.2)
+            return self._process.wait(wait_seconds)
         return None
 
     def log(self) -> str:
@@ -130,6 +132,13 @@ def spark_submit() -> Path:
     from pyspark.find_spark_home import _find_spark_home
 
     return Path(_find_spark_home(), "bin", "spark-submit")
+
+
+def class_archive() -> Path:
+    """Where the archive lies, if there is one, that only this Java and this Spark can use."""
+    programs = (Path(find_java()).resolve(), spark_submit())
+    stamps = [(str(path), path.stat().st_mtime) for path in programs if path.exists()]
+    return Path(sysconfig.get_path("data"), "share", "corpusmill", f"{fingerprint(stamps)}.jsa")
 
 
 def cause_in_log(text: str) -> str:

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from corpusmill.engine.interrupts import interrupts_kept, interrupts_put_off
-from corpusmill.engine.java import Java, cause_in_log, environment_with, find_java
+from corpusmill.engine.java import Java, cause_in_log, class_archive, environment_with, find_java
 from corpusmill.engine.settings import SparkSettings
 from corpusmill.errors import CorpusmillError, InputError
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _LOCAL_ATTEMPTS = 3
 """Left to itself, local Spark fails a job with its first failed task."""
 
+JAVA_OPTIONS = "spark.driver.extraJavaOptions"
 PROPERTIES = {
     # Blocks are compressed before they reach the JVM.
     "spark.shuffle.compress": "false",
@@ -31,7 +32,7 @@ LOCAL_PROPERTIES = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     # The JVM only schedules and moves bytes: a quick start is worth more than its best compiler.
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC",
+    JAVA_OPTIONS: "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC",
 }
 
 log = logging.getLogger("corpusmill")
@@ -110,15 +111,17 @@ def needs_java() -> bool:
 @contextmanager
 def launched_java(settings: SparkSettings, java_computes: bool = False) -> Iterator[Java]:
     """It goes on starting while the block runs."""
-    properties = _own_properties(settings)
+    properties = own_properties(settings)
     if java_computes:
-        properties["spark.driver.extraJavaOptions"] = "-XX:+UseParallelGC"
+        properties[JAVA_OPTIONS] = "-XX:+UseParallelGC"
+    if (archive := class_archive()).exists():
+        properties[JAVA_OPTIONS] += f' "-XX:SharedArchiveFile={archive}"'
     with closing(Java(properties)) as java:
         log.info("starting Spark")
         yield java
 
 
-def _own_properties(settings: SparkSettings) -> dict[str, str]:
+def own_properties(settings: SparkSettings) -> dict[str, str]:
     return {
         **PROPERTIES,
         **LOCAL_PROPERTIES,
@@ -206,7 +209,7 @@ def _start_own(
 
     try:
         SparkContext._ensure_initialized(gateway=java.gateway() if java else None)
-        conf = SparkConf().setAll(list((_own_properties(settings) | dict(properties)).items()))
+        conf = SparkConf().setAll(list((own_properties(settings) | dict(properties)).items()))
         with environment_with(PYSPARK_PYTHON=sys.executable, SPARK_REMOTE=None):
             return SparkContext(conf=conf)
     except Exception as error:

@@ -6,6 +6,7 @@ import sys
 import zipimport
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -24,9 +25,11 @@ _libc = ctypes.CDLL(None)
 _malloc_trim = getattr(_libc, "malloc_trim", None)  # only glibc has it
 
 
-def prepare_for_task() -> None:
+def prepare_for_task(step: str) -> None:
+    """`step` is the same for tasks that do the same work."""
     _lighten_worker()
-    _release_freed_memory()
+    forget_footers()
+    _release_freed_memory(step)
 
 
 @contextmanager
@@ -58,9 +61,9 @@ def _lighten_worker() -> None:
             del sys.path_importer_cache[path]
 
 
-def _release_freed_memory() -> None:
-    """Allocators keep what a worker's earlier tasks freed, which would add to this task's peak."""
-    forget_footers()
+@lru_cache(maxsize=1)
+def _release_freed_memory(step: str) -> None:
+    """Once for each step. Its tasks use again what they free, and other work would add to that."""
     pa.default_memory_pool().release_unused()
     if _malloc_trim:
         _malloc_trim(0)
