@@ -99,7 +99,7 @@ def test_each_stage_has_its_own_time(given, tmp_path, monkeypatch):
     monkeypatch.setattr(tokenize, "_tokenize", slow)
     monotonic = time.monotonic
     monkeypatch.setattr(time, "monotonic", lambda: monotonic() + sum(jumps))
-    corpusmill.build(given, tmp_path / "root", stages="index", spark=False)
+    corpusmill.build(given, tmp_path / "root", stages="index", spark=Counting())
     stages = corpusmill.open(tmp_path / "root").status()["stages"]
     hours = {name: round(stages[name]["seconds"] / 3600) for name in ("ingest", *FUSED[1:])}
     assert hours == {"ingest": 0, "tokenize": 1, "index": 0}
