@@ -27,7 +27,7 @@ class Built:
 def build_in_turn(*builds, with_tasks=False):
     """Each is the arguments of `corpusmill.build`. Small ones come first, to load the kernels.
 
-    So that a stage's time is all its own, stages run in turn, and none is fused with ingest.
+    So that a stage's time is all its own, stages run in turn, and none is fused with another.
     """
     results, memory = watched(_build, builds, with_tasks)
     return [Built(*result, memory) for result in results]
@@ -41,7 +41,8 @@ def _build(builds, with_tasks):
             settings = arguments.get("settings", {}) | {"spark.concurrent_stages": 1}
             arguments = arguments | {"settings": settings}
             started, stages = time.time(), {}
-            for wanted in ("ingest", arguments.pop("stages", None)):
+            leaders = ("ingest", "tokenize") if arguments.get("inputs") else ("ingest",)
+            for wanted in (*leaders, arguments.pop("stages", None)):
                 stages = corpusmill.build(**arguments, stages=wanted)["stages"] | stages
             results.append((stages, steps_by_label(cluster.context, started, with_tasks)))
     return results

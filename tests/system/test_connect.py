@@ -164,7 +164,8 @@ from corpusmill.engine.start import open_executor
 
 with open_executor(SparkSettings(), "local[1]") as cluster:
     assert cluster.map(abs, [-1]) == [1] and cluster.slots == 1
-    [java], client = psutil.Process().children(), cluster.session.client
+    [java] = [child for child in psutil.Process().children() if child.name() == "java"]
+    client = cluster.session.client
     assert client.token not in " ".join(java.cmdline())
     url = f"sc://{client._builder.endpoint}/;token=other"
     with pytest.raises(CorpusmillError, match="token"), open_executor(SparkSettings(), url):

@@ -24,7 +24,6 @@ def archive_classes() -> Path:
     properties[JAVA_OPTIONS] += f' "-XX:ArchiveClassesAtExit={unfinished}"'
     with closing(Java(properties)) as java, open_executor(settings, java) as executor:
         executor.shuffle(lambda item: [(item, b"")], range(2), lambda _, got: len(list(got)), 2)
-    java.exit_code(wait_seconds=None)
     if not unfinished.exists():
         raise CorpusmillError("this Java made no archive of classes. Builds work without one.")
     with unfinished.open("rb") as file:

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -94,24 +93,26 @@ class Java:
         self._daemon.kill()
         self._daemon.wait()
 
-    def exit_code(self, wait_seconds: float | None = 0.2) -> int | None:
+    def exit_code(self) -> int | None:
         """None if it still runs. One that has just hung up needs a moment."""
         with suppress(subprocess.TimeoutExpired):
-            return self._process.wait(wait_seconds)
+            return self._process.wait(0.2)
         return None
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")
 
     def close(self) -> None:
-        """It takes a moment to exit, for which nothing has to wait."""
+        """Neither process outlives this. Once started, each exits when its input ends."""
         if self._gateway:
             self._gateway.close()
-        elif self._process.poll() is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGTERM)
-        for process in (self._process, self._daemon):
-            threading.Thread(target=process.communicate, daemon=True).start()
+        else:
+            self.end_warm_daemon()
+            if self._process.poll() is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(self._process.pid, signal.SIGTERM)
+        self._process.communicate()
+        self._daemon.communicate()
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
