@@ -4,15 +4,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from corpusmill.index.invert import (
-    BLOCK_DOCUMENTS,
-    block_bounds,
-    document_sizes,
-    invert,
-    lay_out_runs,
-    regroup_codes,
-    term_frequencies,
-)
+from corpusmill.index.invert import invert
+from corpusmill.index.posting_sums import document_sizes, term_frequencies
+from corpusmill.index.term_codes import regroup_codes
+from corpusmill.index.units.block_bounds import BLOCK_DOCUMENTS, block_bounds
+from corpusmill.index.units.merge import lay_out_runs
 from tests.support.samples import codes_and_lengths, int32s, random_sentences
 
 FIELDS, TERMS = 2, 12

@@ -22,7 +22,7 @@ from corpusmill.store.table import Table
 
 def keyed_files(stored: StoredTable, key: Callable[[pa.Table], Rows]) -> list[Source]:
     """A shuffle source for each file of a table, as `keyed` gives for scratch rows."""
-    return [Source(partial(_keyed, stored.only([file]), key), file.rows) for file in stored.files]
+    return [Source(partial(_keyed, file, key), file.rows) for file in stored.each_file()]
 
 
 def _keyed(stored: StoredTable, key: Callable[[pa.Table], Rows]) -> Iterator[Rows]:

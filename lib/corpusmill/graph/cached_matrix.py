@@ -57,8 +57,7 @@ class CachedMatrix(LinkMatrix):
             count = -(-self.size(block) // _BAND_NODES)
             if count > 1:  # round up to a multiple of the threads
                 count = min(count + -count % self.threads, _MOST_BANDS)
-            stripe = self._stripe(block)
-            files = [stripe.only([file]) for file in stripe.files]
+            files = self._stripe(block).each_file()
             with ThreadPoolExecutor(self.threads) as threads:
                 read = list(threads.map(partial(self._read_bands, block, count), files))
             self._stripes[block] = [[e for bands in read for e in bands[n]] for n in range(count)]

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from corpusmill.arrays import Array, contiguous, offsets_of, to_arrow, to_numpy
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import language_name
-from corpusmill.index.invert import regroup_codes
 from corpusmill.index.search_keys import keys_of
 from corpusmill.index.stemmers import Stem
+from corpusmill.kernels.jit import Int32s, Int64s, kernel
 from corpusmill.kernels.strings import Interner, byte_order, take
 
 _WORDS_AT_ONCE = 1 << 14
@@ -51,6 +51,31 @@ def codes_by_language(
     )
     words = [take(dictionary, some) for some in np.split(old_codes, ends[:-1])]
     return dict(zip(analyzers, words, strict=True)), new_codes
+
+
+@kernel
+def regroup_codes(
+    codes: Int32s, words: int, run_offsets: Int64s, run_groups: Int64s, groups: int
+) -> tuple[Array, Array, Array]:
+    """Number the pairs of a group and a word that occur, in that order.
+
+    Returns the tokens in the new codes, the word of each new code, and where each group's end.
+    """
+    new_codes, old_codes = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
+    ends, size = np.empty(groups, np.int64), 0
+    for group in range(groups):
+        runs, new_code = np.flatnonzero(run_groups == group), np.zeros(words, np.int32)
+        for run in runs:
+            for word in codes[run_offsets[run] : run_offsets[run + 1]]:
+                new_code[np.uint32(word)] = 1
+        for word in np.flatnonzero(new_code):
+            new_code[word], old_codes[size] = size, word
+            size += 1
+        for run in runs:
+            for at in range(run_offsets[run], run_offsets[run + 1]):
+                new_codes[at] = new_code[np.uint32(codes[at])]
+        ends[group] = size
+    return new_codes, old_codes[:size].copy(), ends
 
 
 class TermCoder:

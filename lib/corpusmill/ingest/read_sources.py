@@ -100,7 +100,7 @@ def rejects_in_force(context: IngestContext, rejects: StoredTable) -> list[DataF
     ]
     if not stale:
         return files
-    each = [rejects.only([file]) for file in files]
+    each = rejects.only(files).each_file()
     return files_of(context.executor.map(partial(_without, pa.array(stale)), each))
 
 

@@ -62,9 +62,8 @@ def ingest_section(snapshot: Snapshot) -> Section:
 def _add_reasons(section: Section, tables: Tables, skipped: dict[str, int]) -> None:
     """Add the card on why records were left out. Rejects that differ in numbers count as one."""
     reasons = Counter({f"Skipped: {reason}": count for reason, count in skipped.items()})
-    stored = tables[DUPLICATES]
-    each_file = (stored.only([file]) for file in stored.files)
-    for counts in read_ahead(_count_reasons, each_file, threads_for(tables.storage.location)):
+    files = tables[DUPLICATES].each_file()
+    for counts in read_ahead(_count_reasons, files, threads_for(tables.storage.location)):
         for reason, count in counts.items():
             reasons[f"Duplicate: {_DUPLICATE_REASONS[reason]}"] += count
     every = (text for rows in tables[REJECTS].batches(["reason"]) for text in rows[0].to_pylist())

@@ -112,6 +112,10 @@ class StoredTable:
     def only(self, files: Iterable[DataFile]) -> "StoredTable":
         return replace(self, files=tuple(files))
 
+    def each_file(self) -> list["StoredTable"]:
+        """A table of each single file, as the items of a step that maps over files."""
+        return [self.only([file]) for file in self.files]
+
     def unmasked(self) -> "StoredTable":
         return replace(self, mask=None) if self.mask else self
 

@@ -87,7 +87,7 @@ class _Embedder:
         wanted = pa.array(hashes, pa.binary(16))
         found: dict[bytes, dict[int, Array]] = defaultdict(dict)
         lengths = {}
-        for stored in (self.previous.only([file]) for file in self.previous.files):
+        for stored in self.previous.each_file():
             same = pc.is_in(stored.read(["text_hash"])[0], wanted)
             if pc.any(same).as_py():
                 rows = stored.read().filter(same)

@@ -49,7 +49,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     if segments:
         seen = [hosts for hosts, _ in surveys]
     else:
-        seen = executor.map(_node_hosts, [nodes.only([file]) for file in nodes.files])
+        seen = executor.map(_node_hosts, nodes.each_file())
     return Output(files_of(parts), {"several_hosts": len(set[str]().union(*seen)) > 1})
 
 

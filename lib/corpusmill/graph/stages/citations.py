@@ -28,7 +28,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     layout = KeyLayout.of(inputs[NODES].rows, inputs[NODES].rows)
     parts, stats, warnings = [], {}, []
     for table, links in ((COCITATION, inputs[OUT_LINKS]), (COUPLING, inputs[IN_LINKS])):
-        files = [links.only([file]) for file in links.files]
+        files = links.each_file()
         sizes = executor.map(partial(_sizes, max_degree, executor.budget_bytes), files)
         pairs, too_long = sum(count for count, _ in sizes), sum(count for _, count in sizes)
         produce = partial(_pairs, max_degree, executor.budget_bytes)

@@ -68,7 +68,7 @@ def run(context: StageContext, settings: Settings) -> Output:
     consume = partial(_count_citations, papers)
     citations = count_pairs(executor, layout, links, "other", produce, links.rows, consume)
     sources = keyed([rows for rows in citations if rows is not None], _by_venue)
-    sources += [Source(partial(_count_papers, papers.only([f])), f.rows) for f in papers.files]
+    sources += [Source(partial(_count_papers, file), file.rows) for file in papers.each_file()]
     latest = max(part.stats["latest"] for part in written)
     files = files_of(by_key(context, sources, partial(_write, context.storage, latest)))
     undated = context.stats["ingest"]["records"]["kept"] - papers.rows

@@ -32,7 +32,7 @@ def count_pairs(
 
     The key ranges come from `sampled_column`, which must be distributed as the first numbers are.
     """
-    files = [links.only([file]) for file in links.files]
+    files = links.each_file()
     sample = partial(_sample, layout, sampled_column)
     boundaries = choose_boundaries(executor, sample, files, 16 * pairs)
 

@@ -16,7 +16,7 @@ from corpusmill.corpus.kept import kept_tables, record_counts
 from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
-from corpusmill.index.invert import term_frequencies
+from corpusmill.index.posting_sums import term_frequencies
 from corpusmill.index.search_keys import KEY_MARK
 from corpusmill.index.tables import (
     IDF,
@@ -111,8 +111,7 @@ def _since(last: Tables, inputs: Tables) -> list[_Summand]:
 
 
 def _as_stored(stored: StoredTable) -> list[_Summand]:
-    files = (stored.only([file]) for file in stored.files)
-    return [_Summand(file, partial(_stored_counts, file)) for file in files]
+    return [_Summand(file, partial(_stored_counts, file)) for file in stored.each_file()]
 
 
 def _produce(summand: _Summand) -> Iterator[Rows]:

@@ -11,7 +11,8 @@ from corpusmill.corpus.segments import Segment, on_tables, segments_with
 from corpusmill.corpus.tables import DICTIONARY, DOCUMENTS, SENTENCES, TOKENS
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import numbers_from_documents
-from corpusmill.index.invert import document_sizes, invert, term_frequencies
+from corpusmill.index.invert import invert
+from corpusmill.index.posting_sums import document_sizes, term_frequencies
 from corpusmill.index.settings import IndexSettings
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS
 from corpusmill.index.term_codes import TermCoder, TermCodes, codes_by_language

@@ -26,7 +26,7 @@ from corpusmill.store.writer import write_table
 
 def run(context: StageContext, settings: Settings) -> Output:
     segments, idf = segments_with(context.inputs, LENGTHS), context.inputs[IDF]
-    sources = [Source(partial(_known_df, idf.only([file])), file.rows) for file in idf.files]
+    sources = [Source(partial(_known_df, file), file.rows) for file in idf.each_file()]
     sources += [
         Source(partial(_terms, number, segment), rows)
         for number, segment in enumerate(segments)

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from corpusmill.arrays import Array, contiguous, numpy_type, offsets_of, run_starts, to_numpy
 from corpusmill.corpus.segments import Segment
 from corpusmill.engine.shuffle import spread
-from corpusmill.index.invert import gather_runs, lay_out_runs
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS
+from corpusmill.kernels.jit import Int32s, Int64s, kernel
 from corpusmill.kernels.radix import sort_order
 from corpusmill.kernels.strings import byte_order, take
 from corpusmill.store.reader import StoredTable
@@ -171,8 +171,34 @@ class Merge:
         return Window(
             np.add.reduceat(sizes, firsts, dtype=np.int32),
             self.terms["df"][terms[firsts]].astype(np.int32),
-            gather_runs(rows, posting_starts, sizes),
-            gather_runs(fields, posting_starts, sizes),
-            gather_runs(tf, posting_starts, sizes),
-            gather_runs(positions, position_starts, cf),
+            _gather_runs(rows, posting_starts, sizes),
+            _gather_runs(fields, posting_starts, sizes),
+            _gather_runs(tf, posting_starts, sizes),
+            _gather_runs(positions, position_starts, cf),
         )
+
+
+@kernel
+def lay_out_runs(groups: Int32s, sizes: Int32s, count: int) -> tuple[Array, Array]:
+    """The size of each of `count` groups, and where each run starts if runs lie by group."""
+    totals, starts = np.zeros(count, np.int64), np.empty(len(sizes), np.int64)
+    for run in range(len(sizes)):
+        starts[run] = totals[groups[run]]
+        totals[groups[run]] += sizes[run]
+    firsts = np.zeros(count, np.int64)
+    for group in range(1, count):
+        firsts[group] = firsts[group - 1] + totals[group - 1]
+    for run in range(len(sizes)):
+        starts[run] += firsts[groups[run]]
+    return totals, starts
+
+
+@kernel
+def _gather_runs(values: Int32s, starts: Int64s, sizes: Int32s) -> Array:
+    """The runs of values that start there and have these sizes, one after another."""
+    gathered, at = np.empty(sizes.sum(), np.int32), 0
+    for run in range(len(starts)):
+        for offset in range(sizes[run]):
+            gathered[np.uint64(at + offset)] = values[np.uint64(starts[run] + offset)]
+        at += sizes[run]
+    return gathered

@@ -15,6 +15,7 @@ from corpusmill.corpus.segments import Segment
 from corpusmill.index.tables import LENGTHS, POSITIONS, POSTINGS, TERMS, UNIT_SEGMENTS
 from corpusmill.store.concurrency import read_each
 from corpusmill.store.manifest import content_fingerprint
+from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import fingerprint
 from corpusmill.store.table_set import Tables
 
@@ -123,7 +124,7 @@ def even_spans(sizes: Sequence[int], most: int) -> list[slice]:
 
 def _stored_units(previous: Tables, now: Mapping[str, Member]) -> Iterable[Unit]:
     listed = previous[UNIT_SEGMENTS]
-    contents = read_each(listed.storage, lambda file: listed.only([file]).read(), listed.files)
+    contents = read_each(listed.storage, StoredTable.read, listed.each_file())
     for file, rows in zip(listed.files, contents, strict=True):
         members = []
         for row in rows.to_pylist():

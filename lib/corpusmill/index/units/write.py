@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from corpusmill.arrays import columns_of, contiguous, offsets_of, to_numpy
 from corpusmill.corpus.segments import Segment
-from corpusmill.index.invert import block_bounds
 from corpusmill.index.tables import (
     LENGTHS,
     POSITIONS,
@@ -26,6 +25,7 @@ from corpusmill.index.tables import (
     range_label,
 )
 from corpusmill.index.units import tiers
+from corpusmill.index.units.block_bounds import block_bounds
 from corpusmill.index.units.merge import (
     Merge,
     Offsets,
