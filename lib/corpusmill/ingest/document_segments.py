@@ -40,17 +40,15 @@ class DocumentSegments(SegmentWriter):
     def add(self, document: Document, file: str) -> None:
         self._documents.append(document)
         self._sources.append(file)
-        texts = (document.id, document.title, document.url)
-        size_bytes = sum(map(len, filter(None, texts))) + _ROW_OVERHEAD_BYTES
+        size_bytes = len(document.id) + len(document.title) + len(document.url or "")
         self._field_bytes += self._fields.add(document)
-        size_bytes += sum(
-            len(link.target) + len(link.anchor) + LINK_BYTES for link in document.links
-        )
+        for link in document.links:
+            size_bytes += len(link.target) + len(link.anchor) + LINK_BYTES
         if document.capture:
             hrefs = document.hrefs.links if document.hrefs else ()
             size_bytes += _CAPTURE_BYTES + sum(map(len, filter(None, hrefs)))
         self._bodies.append(document.text.encode(errors="replace"))
-        self._grew(size_bytes + len(self._bodies[-1]))
+        self._grew(size_bytes + len(self._bodies[-1]) + _ROW_OVERHEAD_BYTES)
         if self._field_bytes >= self._limit_bytes:
             self.flush()
 
@@ -124,11 +122,11 @@ def _digest(named: list[str], document: Document, body: bytes) -> int:
     So records that differ only in such fields do not collide, and a deleted one stays deleted.
     """
     date = None if document.capture else document.date
-    beside = (document.title, document.url, date, document.canonical, document.kind.value)
-    parts = list(map(str, beside))
+    parts = ["", document.title, str(document.url), str(date), str(document.canonical)]
+    parts.append(str(document.kind))
     parts += [str(as_text(document.fields[name])) for name in named if name in document.fields]
     parts += chain.from_iterable(document.links)
-    return xxhash.xxh3_64_intdigest(body + "\0".join(["", *parts]).encode(errors="replace"))
+    return xxhash.xxh3_64_intdigest(body + "\0".join(parts).encode(errors="replace"))
 
 
 def _version(document: Document, file: str, digest: int) -> int:

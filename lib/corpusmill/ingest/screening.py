@@ -21,10 +21,10 @@ def screen(document: Document, settings: InputSettings) -> Record:
     if document.kind > Kind.EXTRACT:
         return document
     zones = [as_text(document.fields.get(name)) or "" for name in settings.fields]
-    texts = [document.text, document.title, *zones]
-    if any(_has_long_word(text, settings.max_token_length) for text in texts):
-        reason = f"a word is longer than input.max_token_length ({settings.max_token_length:,})"
-        return Rejected(document.position, reason)
+    for text in (document.text, document.title, *zones):
+        if _has_long_word(text, settings.max_token_length):
+            reason = f"a word is longer than input.max_token_length ({settings.max_token_length:,})"
+            return Rejected(document.position, reason)
     _set_language(document)
     if settings.languages and document.language not in settings.language_codes:
         return Skipped.in_place_of(document, f"language {document.language}")

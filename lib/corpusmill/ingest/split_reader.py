@@ -116,13 +116,14 @@ class SplitReader:
             counts["rows/canonical"] += document.canonical is not None
         counts["rows/with fields"] += bool(document.fields or document.table_row)
         counts["rows/aliased"] += bool(document.alias or document.canonical)
-        counts["rows/link_fallbacks"] += any(link.fallback for link in document.links)
-        for key in (
-            *(f"rows/{part}" for part in self._named if _has_part(document, part)),
-            *(f"remarks/{remark}" for remark in document.remarks),
-            *(f"fields/{name}" for name in self._named_fields if _has(document, name)),
-        ):
-            counts[key] += 1
+        if document.links:
+            counts["rows/link_fallbacks"] += any(link.fallback for link in document.links)
+        for part in self._named:
+            counts[f"rows/{part}"] += _has_part(document, part)
+        for name in self._named_fields:
+            counts[f"fields/{name}"] += _has(document, name)
+        for remark in document.remarks:
+            counts[f"remarks/{remark}"] += 1
 
 
 def _has_part(document: Document, part: str) -> bool:

@@ -73,6 +73,14 @@ class FieldMap:
             if part == "text" or (part in ("id", "title", "url") and name.strip().lower() == part)
         }
 
+    def parts_of(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        """The value of each part for which the record has one that is not empty."""
+        parts = {}
+        for part, paths in self.sources.items():
+            if paths and (value := _first(record, paths)) is not None and value is not _ABSENT:
+                parts[part] = value
+        return parts
+
 
 @lru_cache(maxsize=16)
 def _field_maps(
@@ -169,14 +177,13 @@ class FieldReader:
         document.fields = kept
 
     def _document(self, position: int, record: Mapping[str, Any], fields: FieldMap) -> Record:
-        given = {part: _first(record, paths) for part, paths in fields.sources.items() if paths}
-        if given.get("text", _ABSENT) is _ABSENT:
+        given = fields.parts_of(record)
+        if "text" not in given and _first(record, fields.sources["text"]) is _ABSENT:
             return Textless(position, self._missing("text", record))
         try:
-            text = _as_text(given["text"], "the text")
+            text = _as_text(given.get("text"), "the text")
         except _Unusable as problem:
             return Textless(position, f"{problem}. Set input.text_field.")
-        given = {part: value for part, value in given.items() if value not in (None, _ABSENT)}
         if "id" not in given and self.settings.id_field:
             return Rejected(position, self._missing("id", record))
         id = _id(given["id"]) if "id" in given else f"{self._file.name}:{position}"
@@ -261,8 +268,9 @@ def _scalar(value: Any, what: str) -> str:
 
 def _as_text(value: Any, what: str) -> str:
     """The items of a list become paragraphs."""
-    parts = value if isinstance(value, list) else [value]
-    return "\n\n".join(_scalar(part, what) for part in parts if part is not None)
+    if isinstance(value, list):
+        return "\n\n".join(_scalar(part, what) for part in value if part is not None)
+    return "" if value is None else _scalar(value, what)
 
 
 def _declared_language(value: Any) -> str:
