@@ -15,7 +15,7 @@ from corpusmill.classify.token_features import Sentences, window_features
 from corpusmill.embedding.encoder import Encoder, stored_encoder
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.weighting import Weighting
-from corpusmill.kernels.strings import Interner
+from corpusmill.kernels.interner import Interner
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.records import Json
 from corpusmill.store.table import Table, column

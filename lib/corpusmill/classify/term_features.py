@@ -9,8 +9,9 @@ from scipy.sparse import csr_array, hstack
 
 from corpusmill.arrays import Array, offsets_of
 from corpusmill.index.analyzer import Analyzer
+from corpusmill.kernels.interner import Interner
 from corpusmill.kernels.jit import Int32s, kernel
-from corpusmill.kernels.strings import Interner, padded, take
+from corpusmill.kernels.strings import padded, take
 from corpusmill.text.tokenizer import Tokenizer
 
 

@@ -12,7 +12,8 @@ from scipy.sparse import csr_array, hstack
 
 from corpusmill.arrays import Array, offsets_of, run_starts, to_numpy
 from corpusmill.classify.term_features import NamedCounts
-from corpusmill.kernels.strings import Interner, take
+from corpusmill.kernels.interner import Interner
+from corpusmill.kernels.strings import take
 
 _TOKEN = re.compile(
     r"""(https?://[^\s<>"]*[\w/] | [@\#]\w+ | (?:[^\W\d_]\.){2,} | \d+(?:[.,:]\d+)+

@@ -7,7 +7,8 @@ import xxhash
 
 from corpusmill.arrays import Array, to_arrow, to_numpy
 from corpusmill.curation.words import Chunks, Words, ends_in_terminal
-from corpusmill.kernels.strings import Interner, take
+from corpusmill.kernels.interner import Interner
+from corpusmill.kernels.strings import take
 from corpusmill.text.settings import TextSettings
 
 Columns = dict[str, Array]

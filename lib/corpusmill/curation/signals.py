@@ -14,8 +14,8 @@ from corpusmill.curation.repetition import is_duplicate, repeated_ngram_characte
 from corpusmill.curation.settings import FilterSettings
 from corpusmill.curation.tables import DUPLICATE_ORDERS, TOP_ORDERS
 from corpusmill.curation.words import Words
+from corpusmill.kernels.interner import Interner
 from corpusmill.kernels.jit import Int32s, Int64s, Matrix, kernel
-from corpusmill.kernels.strings import Interner
 from corpusmill.text.settings import TextSettings
 
 _STOP_WORDS = ("the", "be", "to", "of", "and", "that", "have", "with")

@@ -14,8 +14,9 @@ import regex
 
 from corpusmill.arrays import Array, offsets_of, string_buffers, to_arrow, to_numpy
 from corpusmill.curation.word_scan import word_spans
+from corpusmill.kernels.interner import Interner
 from corpusmill.kernels.jit import Bools, Int32s, Int64s, kernel
-from corpusmill.kernels.strings import Interner, padded, take
+from corpusmill.kernels.strings import padded, take
 from corpusmill.text.scan import byte_classes, non_ascii_chunks
 from corpusmill.text.scripts import UNSPACED, dictionary_segments, split_at_runs
 from corpusmill.text.settings import TextSettings

@@ -13,7 +13,8 @@ from corpusmill.index.document_languages import language_name
 from corpusmill.index.invert import regroup_codes
 from corpusmill.index.search_keys import keys_of
 from corpusmill.index.stemmers import Stem
-from corpusmill.kernels.strings import Interner, byte_order, take
+from corpusmill.kernels.interner import Interner
+from corpusmill.kernels.strings import byte_order, take
 
 _WORDS_AT_ONCE = 1 << 14
 _WORDS_KEPT = 1 << 17

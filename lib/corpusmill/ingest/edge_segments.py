@@ -10,7 +10,7 @@ from corpusmill.arrays import Array, Column, string_buffers, to_numpy
 from corpusmill.corpus import tables
 from corpusmill.ingest.segment_writer import LINK_BYTES, SegmentWriter
 from corpusmill.ingest.web.urls import NOT_AN_ID, record_link
-from corpusmill.kernels.strings import Interner
+from corpusmill.kernels.interner import Interner
 from corpusmill.store.storage import Storage
 
 _NAME_BYTES = 12

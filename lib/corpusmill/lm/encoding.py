@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array, Column
 from corpusmill.corpus.segments import Segment, sentence_runs
-from corpusmill.kernels.strings import Interner
+from corpusmill.kernels.interner import Interner
 from corpusmill.lm.symbols import FIRST_WORD, UNKNOWN_ID, Shape
 from corpusmill.lm.windows import windows_of
 from corpusmill.text.tables import WORD_IDS

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from unicode_segmentation_rs import split_word_bounds, unicode_words
 
 from corpusmill.arrays import Array, string_buffers, to_numpy
-from corpusmill.kernels.strings import Interner, take
+from corpusmill.kernels.interner import Interner
+from corpusmill.kernels.strings import take
 from corpusmill.text.normal_form import normalise
 from corpusmill.text.scan import CONTINUATION, FULL_STOP, TERMINATOR
 from corpusmill.text.scripts import dictionary_segments, split_at_runs

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array, string_buffers, to_numpy
 from corpusmill.kernels.byte_masks import MASK_BYTES
-from corpusmill.kernels.strings import Interner, padded, take
+from corpusmill.kernels.interner import Interner
+from corpusmill.kernels.strings import padded, take
 from corpusmill.text import scan
 from corpusmill.text.chunks import TERMINATORS, chunk_units
 from corpusmill.text.settings import TextSettings

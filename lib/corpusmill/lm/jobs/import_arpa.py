@@ -14,7 +14,8 @@ from corpusmill.engine.scratch import ScratchCounts
 from corpusmill.errors import InputError
 from corpusmill.ingest.files.source_file import SourceFile
 from corpusmill.ingest.texts import opened
-from corpusmill.kernels.strings import Interner, byte_order, take
+from corpusmill.kernels.interner import Interner
+from corpusmill.kernels.strings import byte_order, take
 from corpusmill.lm.arpa_reader import ArpaReader, NgramLines
 from corpusmill.lm.jobs.sort_ngrams import backoff_rows, ngram_rows, sort_into_tables
 from corpusmill.lm.markers import LIKE_A_MARKER, MARKERS

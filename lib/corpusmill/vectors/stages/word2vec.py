@@ -10,7 +10,7 @@ from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS
 from corpusmill.engine.scratch import ScratchArray
 from corpusmill.errors import InputError
-from corpusmill.kernels.strings import Interner
+from corpusmill.kernels.interner import Interner
 from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
