@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.corpus.segments import sentence_runs
+from corpusmill.corpus.batching import sentence_runs
 from corpusmill.kernels.counts import Counts, sorted_keys
 from corpusmill.kernels.jit import Int32s, Int64s, Matrix, MatrixOut, kernel
 from corpusmill.kernels.keys import KeyLayout

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, Column
-from corpusmill.corpus.segments import Segment, sentence_runs
+from corpusmill.corpus.batching import sentence_runs
+from corpusmill.corpus.segments import Segment
 from corpusmill.kernels.interner import Interner
 from corpusmill.lm.symbols import FIRST_WORD, UNKNOWN_ID, Shape
 from corpusmill.lm.windows import windows_of

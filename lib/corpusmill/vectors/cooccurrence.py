@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corpusmill.arrays import Array, offsets_of
-from corpusmill.corpus.segments import shared_codes
+from corpusmill.corpus.batching import shared_codes
 from corpusmill.kernels.branchless import mask_if
 from corpusmill.kernels.counts import Counts
 from corpusmill.kernels.jit import (

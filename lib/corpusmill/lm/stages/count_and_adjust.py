@@ -9,7 +9,8 @@ from itertools import chain
 import numpy as np
 
 from corpusmill.arrays import Array
-from corpusmill.corpus.segments import Segment, segments_with, sentence_runs
+from corpusmill.corpus.batching import sentence_runs
+from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import TOKENS
 from corpusmill.engine.scratch import ScratchCounts
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.arrays import Array, offsets_of, to_numpy
-from corpusmill.corpus.segments import Segment, sentence_runs
+from corpusmill.corpus.batching import sentence_runs
+from corpusmill.corpus.segments import Segment
 from corpusmill.lm.encoding import live_symbols
 from corpusmill.lm.symbols import Shape
 from corpusmill.lm.windows import windows_of

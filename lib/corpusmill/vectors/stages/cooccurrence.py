@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from corpusmill.arrays import to_numpy
-from corpusmill.corpus.segments import Segment, in_groups, segments_with
+from corpusmill.corpus.batching import in_groups
+from corpusmill.corpus.segments import Segment, segments_with
 from corpusmill.corpus.tables import LIVE, SENTENCES, TOKENS
 from corpusmill.engine.shuffle import KeyRange, choose_boundaries, shuffle_blocks
 from corpusmill.kernels.counts import Counts

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from corpusmill.corpus.segments import in_groups, shared_codes
+from corpusmill.corpus.batching import in_groups, shared_codes
 
 
 def test_groups_on_paper():
