@@ -2,9 +2,10 @@
 
 import corpusmill
 from corpusmill.corpus.document import Rejected
+from corpusmill.ingest.files.lines import count_lines
 from corpusmill.ingest.files.listing import list_sources
 from corpusmill.ingest.files.splits import needs_line_count, numbered, split_file
-from corpusmill.ingest.files.streams import count_lines, open_split
+from corpusmill.ingest.files.streams import open_split
 from corpusmill.ingest.formats.edges import edge_layout, edges_in
 from corpusmill.ingest.settings import InputSettings, LinkSettings
 

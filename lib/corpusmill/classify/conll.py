@@ -9,8 +9,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from corpusmill.errors import InputError
+from corpusmill.ingest.files.rejections import not_utf8
 from corpusmill.ingest.files.source_file import SourceFile
-from corpusmill.ingest.files.streams import not_utf8
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.texts import opened
 from corpusmill.io.delimited import split

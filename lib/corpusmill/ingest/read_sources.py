@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from corpusmill.corpus.tables import DOCUMENTS, REJECTS
 from corpusmill.ingest.change import IngestContext
 from corpusmill.ingest.edges.vertex_names import with_vertex_names
+from corpusmill.ingest.files.lines import count_lines
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.files.splits import group_splits, needs_line_count, numbered, split_file
-from corpusmill.ingest.files.streams import count_lines
 from corpusmill.ingest.history.version_status import COLLISIONS
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.split_reader import SplitReader

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from corpusmill.errors import InputError
 from corpusmill.ingest.edges.layout import TextLayout
 from corpusmill.ingest.edges.text import parse_lines
-from corpusmill.ingest.files.streams import Lines
+from corpusmill.ingest.files.lines import Lines
 from tests.ingest.edge_lists import links_in
 
 NAMED = [("ann", "bob"), ("bob", "cy"), ("cy", "ann"), ("ann", "cy")]

@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from corpusmill.ingest.files.lines import count_lines
 from corpusmill.ingest.files.listing import list_sources
 from corpusmill.ingest.files.source_file import Split
 from corpusmill.ingest.files.splits import needs_line_count, numbered, split_file
-from corpusmill.ingest.files.streams import count_lines
 from corpusmill.ingest.formats.records import read_records
 from corpusmill.ingest.settings import InputSettings
 

@@ -13,7 +13,8 @@ from corpusmill.errors import InputError
 from corpusmill.ingest.edges.batch import Edges
 from corpusmill.ingest.edges.layout import MatrixLayout, TextLayout
 from corpusmill.ingest.edges.text import parse_lines
-from corpusmill.ingest.files.streams import damaged, read_lines
+from corpusmill.ingest.files.lines import read_lines
+from corpusmill.ingest.files.rejections import damaged
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.io.delimited import Line
 

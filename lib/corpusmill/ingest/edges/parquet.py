@@ -22,7 +22,7 @@ from corpusmill.ingest.edges.column_names import (
 )
 from corpusmill.ingest.edges.layout import ParquetLayout
 from corpusmill.ingest.files.compression import DAMAGE
-from corpusmill.ingest.files.streams import damaged
+from corpusmill.ingest.files.rejections import damaged
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.formats.table_files import Batch, parquet_batches
 from corpusmill.ingest.settings import LinkSettings

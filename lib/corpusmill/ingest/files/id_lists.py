@@ -7,8 +7,9 @@ import xxhash
 
 from corpusmill.corpus.document import Rejected
 from corpusmill.errors import InputError
+from corpusmill.ingest.files.lines import read_lines
 from corpusmill.ingest.files.source_file import SourceFile, Split
-from corpusmill.ingest.files.streams import open_split, read_lines
+from corpusmill.ingest.files.streams import open_split
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.delimited import Line, is_filler, split
 

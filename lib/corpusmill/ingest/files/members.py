@@ -8,9 +8,9 @@ from itertools import chain, islice
 from corpusmill.corpus.document import Record, Rejected, Skipped
 from corpusmill.ingest.files.archives import Member
 from corpusmill.ingest.files.compression import DAMAGE
+from corpusmill.ingest.files.rejections import damaged
 from corpusmill.ingest.files.roots import is_named_as_in_a_root
 from corpusmill.ingest.files.source_file import Split
-from corpusmill.ingest.files.streams import damaged
 from corpusmill.ingest.files.table_folders import refuse_packed_table
 from corpusmill.ingest.formats import detection
 from corpusmill.ingest.formats.detection import DATA_FORMATS, SAMPLE_RECORDS

@@ -1,18 +1,14 @@
-"""Opening an input as a stream of bytes, decompressed, and reading it in whole lines."""
+"""Opening an input as a stream of bytes, decompressed."""
 
-import codecs
 import io
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from corpusmill.corpus.document import Rejected
-from corpusmill.ingest.files.compression import DAMAGE, Expansion
+from corpusmill.ingest.files.compression import Expansion
+from corpusmill.ingest.files.rejections import too_large
 from corpusmill.ingest.files.source_file import SourceFile, Split
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings
@@ -30,7 +26,6 @@ from corpusmill.io.read_ahead import read_ahead, threads_for
 CHUNK_BYTES = 1 << 20
 _SMALL_BYTES = 256 << 10
 """A file of up to this size is read whole, with one request."""
-_NUMPY_FROM_BYTES = 8 << 10
 
 
 class _Stored(io.RawIOBase):
@@ -76,6 +71,11 @@ class _Stored(io.RawIOBase):
 def open_stored(file: SourceFile) -> Stream:
     """Open the file as stored, to read a part. The ranges asked of an object grow as it is read."""
     return _stream(file, _content_if_small(file), (0, 0))
+
+
+def open_span(split: Split) -> Stream:
+    """Open the file as stored, to read all of the split. An object is asked for it at once."""
+    return _stream(split.file, _content_if_small(split.file), _span_of(split))
 
 
 def open_each(splits: list[Split], settings: InputSettings) -> Iterator[Reading]:
@@ -131,65 +131,6 @@ def as_utf8(reading: Reading) -> io.BufferedIOBase:
     return pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding, "utf-8")
 
 
-def not_utf8(position: int) -> Rejected:
-    return Rejected(position, "not UTF-8. Set input.encoding, such as utf-16 or cp1252.")
-
-
-def too_large(position: int, settings: InputSettings) -> Rejected:
-    return Rejected(position, f"larger than input.max_record_size ({settings.max_record_size})")
-
-
-def too_deep(position: int, settings: InputSettings) -> Rejected:
-    return Rejected(position, f"nested deeper than input.max_nesting ({settings.max_nesting})")
-
-
-def damaged(position: int, error: Exception) -> Rejected:
-    cause = str(error).partition("\n")[0] or type(error).__name__
-    if isinstance(error, UnicodeError):
-        cause += ". Check input.encoding."
-    return Rejected(position, f"the file is damaged from here on: {cause}", damaged_file=True)
-
-
-@dataclass(frozen=True)
-class Lines:
-    first: int
-    """The number of the first line."""
-    data: bytes
-    """Whole lines, each ending in a line feed alone."""
-
-    def numbered(self) -> Iterator[tuple[int, bytes]]:
-        """The lines that are not blank. A stream finds their ends faster than `split` does."""
-        numbered = enumerate(io.BytesIO(self.data), self.first)
-        return ((number, line[:-1]) for number, line in numbered if not line.isspace())
-
-
-def read_lines(reading: Reading) -> Iterator[Lines | Rejected]:
-    """Yield chunks of whole lines. A line past the size limit is dropped as it streams by."""
-    limit = reading.settings.max_record_bytes
-    number = reading.split.first_line
-    unfinished: list[bytes] = []
-    size = 0
-    try:
-        for chunk in _line_feeds(_chunks(reading, min(limit, CHUNK_BYTES))):
-            head = chunk.find(b"\n")
-            size += len(chunk) if head < 0 else head
-            if head < 0:
-                unfinished.append(chunk)
-                if size > limit:
-                    unfinished.clear()
-                continue
-            if size > limit:
-                yield too_large(number, reading.settings)
-                unfinished, chunk, number = [], chunk[head + 1 :], number + 1
-            end = chunk.rfind(b"\n") + 1
-            if end:
-                yield Lines(number, b"".join([*unfinished, chunk[:end]]))
-            number += _lines_in(chunk)
-            unfinished, size = [chunk[end:]], len(chunk) - end
-    except DAMAGE as error:
-        yield damaged(number, error)
-
-
 def read_whole(stream: io.BufferedIOBase, settings: InputSettings) -> bytes | None:
     """The rest of the stream, or None if that is more than a record may be."""
     chunks, size = [], 0
@@ -209,38 +150,3 @@ def seekable(reading: Reading) -> io.BufferedIOBase:
     if content is None:
         raise OSError(f"unpack it first: it is {too_large(1, reading.settings).reason}")
     return io.BytesIO(content)
-
-
-def count_lines(settings: InputSettings, split: Split) -> int:
-    with _stream(split.file, _content_if_small(split.file), _span_of(split)) as stored:
-        chunks = _chunks(reading_of(stored, split, settings), CHUNK_BYTES)
-        return sum(map(_lines_in, _line_feeds(chunks)))
-
-
-def _lines_in(chunk: bytes) -> int:
-    """NumPy is several times as fast as `bytes.count`, once that repays the call."""
-    if len(chunk) < _NUMPY_FROM_BYTES:
-        return chunk.count(b"\n")
-    return int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
-
-
-def _chunks(reading: Reading, size: int) -> Iterator[bytes]:
-    """Yield the split in UTF-8, without a byte-order mark."""
-    stream, split = as_utf8(reading), reading.split
-    left = sys.maxsize if split.stop is None else split.stop - split.start
-    first = split.start == 0
-    while left and (chunk := stream.read1(min(size, left))):
-        left -= len(chunk)
-        yield chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
-        first = False
-
-
-def _line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Turn every kind of line end into a line feed, and add one to a last line without."""
-    last = b"\n"
-    for raw in filter(None, chunks):
-        chunk = raw.removeprefix(b"\n") if last == b"\r" else raw
-        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
-        last = raw[-1:]
-    if last not in b"\r\n":
-        yield b"\n"

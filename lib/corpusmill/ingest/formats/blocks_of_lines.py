@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from corpusmill.corpus.document import Rejected
-from corpusmill.ingest.files.streams import read_lines, too_large
+from corpusmill.ingest.files.lines import read_lines
+from corpusmill.ingest.files.rejections import too_large
 from corpusmill.ingest.formats.reading import Reading
 
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from corpusmill.corpus.document import Record, Rejected
-from corpusmill.ingest.files.streams import not_utf8, read_lines, too_large
+from corpusmill.ingest.files.lines import read_lines
+from corpusmill.ingest.files.rejections import not_utf8, too_large
 from corpusmill.ingest.formats.fields import FieldReader, Textless
 from corpusmill.ingest.formats.header_shape import header_by_shape
 from corpusmill.ingest.formats.reading import Reading

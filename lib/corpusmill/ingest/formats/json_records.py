@@ -13,14 +13,9 @@ from pydantic_core import from_json
 
 from corpusmill.corpus.document import Record, Rejected
 from corpusmill.ingest.files.compression import DAMAGE
-from corpusmill.ingest.files.streams import (
-    CHUNK_BYTES,
-    as_utf8,
-    not_utf8,
-    read_lines,
-    too_deep,
-    too_large,
-)
+from corpusmill.ingest.files.lines import read_lines
+from corpusmill.ingest.files.rejections import not_utf8, too_deep, too_large
+from corpusmill.ingest.files.streams import CHUNK_BYTES, as_utf8
 from corpusmill.ingest.formats.fields import FieldReader, Textless
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings

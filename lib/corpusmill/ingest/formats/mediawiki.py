@@ -6,7 +6,8 @@ from urllib.parse import quote
 from xml.parsers import expat
 
 from corpusmill.corpus.document import Document, Kind, Link, Record, Rejected, Skipped
-from corpusmill.ingest.files.streams import CHUNK_BYTES, too_deep, too_large
+from corpusmill.ingest.files.rejections import too_deep, too_large
+from corpusmill.ingest.files.streams import CHUNK_BYTES
 from corpusmill.ingest.formats.fields import FieldReader
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.formats.wikitext import Site, redirect_target, render, unclosed

@@ -6,8 +6,9 @@ from functools import cache
 from corpusmill.corpus.document import Record
 from corpusmill.errors import CorpusmillError
 from corpusmill.ingest.files.compression import DAMAGE
+from corpusmill.ingest.files.rejections import damaged
 from corpusmill.ingest.files.source_file import SourceFile, Split
-from corpusmill.ingest.files.streams import damaged, open_split
+from corpusmill.ingest.files.streams import open_split
 from corpusmill.ingest.formats.detection import HEAD_BYTES, detect_format
 from corpusmill.ingest.formats.format import formats
 from corpusmill.ingest.formats.reading import Reading

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from corpusmill.corpus.document import Record, Rejected
-from corpusmill.ingest.files.streams import not_utf8
+from corpusmill.ingest.files.rejections import not_utf8
 from corpusmill.ingest.formats.blocks_of_lines import Block, read_blocks
 from corpusmill.ingest.formats.fields import FieldReader
 from corpusmill.ingest.formats.reading import Reading

@@ -9,7 +9,7 @@ import pyarrow as pa
 from corpusmill.corpus.document import Document, Record, Rejected
 from corpusmill.corpus.fields.json_values import json_values, parse_json
 from corpusmill.corpus.fields.stored import holds_json
-from corpusmill.ingest.files.streams import too_large
+from corpusmill.ingest.files.rejections import too_large
 from corpusmill.ingest.formats.fields import FieldMap, FieldReader
 from corpusmill.ingest.formats.portable import portable
 from corpusmill.ingest.formats.reading import Reading

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from corpusmill.corpus.document import Document, Record, Rejected
 from corpusmill.errors import InputError
-from corpusmill.ingest.files.streams import as_utf8, not_utf8, read_lines, read_whole, too_large
+from corpusmill.ingest.files.lines import read_lines
+from corpusmill.ingest.files.rejections import not_utf8, too_large
+from corpusmill.ingest.files.streams import as_utf8, read_whole
 from corpusmill.ingest.formats.detection import HEAD_BYTES, format_by_start
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.io.encoding import UNMARKED_UTF16

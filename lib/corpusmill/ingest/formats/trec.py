@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from corpusmill.corpus.document import Document, Record, Rejected
-from corpusmill.ingest.files.streams import not_utf8
+from corpusmill.ingest.files.rejections import not_utf8
 from corpusmill.ingest.formats.blocks_of_lines import Block, read_blocks
 from corpusmill.ingest.formats.fields import FieldReader
 from corpusmill.ingest.formats.reading import Reading

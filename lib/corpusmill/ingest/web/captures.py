@@ -8,7 +8,7 @@ from datetime import datetime
 
 from corpusmill.corpus.document import Capture, Document, Kind, Record, Rejected, Skipped
 from corpusmill.ingest.files.compression import DAMAGE
-from corpusmill.ingest.files.streams import too_large
+from corpusmill.ingest.files.rejections import too_large
 from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.html import decode_page, fill_page

@@ -8,7 +8,8 @@ from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from w3lib import encoding as w3
 
 from corpusmill.corpus.document import Document, Hrefs, Kind, Record, Rejected
-from corpusmill.ingest.files.streams import read_whole, too_large
+from corpusmill.ingest.files.rejections import too_large
+from corpusmill.ingest.files.streams import read_whole
 from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.settings import InputSettings

@@ -3,7 +3,7 @@
 from resiliparse.parse.html import HTMLTree
 
 from corpusmill.corpus.document import Rejected
-from corpusmill.ingest.files.streams import too_deep
+from corpusmill.ingest.files.rejections import too_deep
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.html_cost import estimate_cost
 
