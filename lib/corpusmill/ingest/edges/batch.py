@@ -14,7 +14,7 @@ from corpusmill.arrays import (
     strings_from_buffers,
     to_numpy,
 )
-from corpusmill.ingest.formats.edge_scan import gather
+from corpusmill.ingest.edges.edge_scan import gather
 from corpusmill.kernels.strings import padded
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE]([-+]?0?\d{1,2}|-\d{3}))?$"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from corpusmill.ingest.formats.edge_scan import HashRows
+from corpusmill.ingest.edges.edge_scan import HashRows
 
 SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from corpusmill.ingest.edges.column_names import named_ends
+from corpusmill.ingest.edges.edge_scan import COMMENT
 from corpusmill.ingest.files.lines import Lines, read_lines
-from corpusmill.ingest.formats.edge_scan import COMMENT
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.io import delimited
 from corpusmill.io.delimited import Header, Line, Row, filled

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from corpusmill.arrays import Array
 from corpusmill.corpus.document import Rejected
+from corpusmill.ingest.edges import edge_scan
 from corpusmill.ingest.edges.batch import Edges, bad_weight, parse_weights, strings_at
 from corpusmill.ingest.edges.layout import SEPARATOR_NAMES, TextLayout
 from corpusmill.ingest.files.lines import Lines, read_lines
 from corpusmill.ingest.files.rejections import not_utf8
-from corpusmill.ingest.formats import edge_scan
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.kernels.strings import padded
 

@@ -8,11 +8,11 @@ from itertools import dropwhile, pairwise
 from corpusmill.errors import InputError
 from corpusmill.ingest.edges import first_row
 from corpusmill.ingest.edges.column_names import named_ends, named_weight
+from corpusmill.ingest.edges.edge_scan import HashRows
 from corpusmill.ingest.edges.first_row import counts_from, is_number
 from corpusmill.ingest.edges.layout import SEPARATOR_NAMES, TextLayout
 from corpusmill.ingest.edges.sample import EXAMINED, Sample, cells_of, sample_of, usual_width, width
 from corpusmill.ingest.edges.text import HASH_DOUBT, UNCLOSED_QUOTE
-from corpusmill.ingest.formats.edge_scan import HashRows
 from corpusmill.ingest.settings import LinkSettings
 from corpusmill.io import delimited
 from corpusmill.io.delimited import Line, Row
