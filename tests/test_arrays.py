@@ -2,7 +2,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from corpusmill.arrays import string_buffers, strings_from_buffers, to_arrow, to_numpy
+from corpusmill.arrays import (
+    ranks_in_runs,
+    string_buffers,
+    strings_from_buffers,
+    to_arrow,
+    to_numpy,
+)
 
 spans = pytest.mark.parametrize(("start", "stop"), [(0, 20), (3, 9), (11, 18), (5, 5)])
 
@@ -22,3 +28,8 @@ def test_strings_of_sliced_chunks(start, stop):
     data, offsets = string_buffers(pa.chunked_array([strings[:10], strings[10:]])[start:stop])
     assert data.tobytes() == "".join(strings[start:stop]).encode()
     assert strings_from_buffers(data, offsets).to_pylist() == strings[start:stop]
+
+
+def test_ranks_start_again_in_each_run():
+    assert ranks_in_runs(np.array([7, 7, 7, 2, 7, 7])).tolist() == [0, 1, 2, 0, 0, 1]
+    assert ranks_in_runs(np.array([], int)).tolist() == []

@@ -107,6 +107,12 @@ def run_starts(values: Array) -> Array:
     return starts
 
 
+def ranks_in_runs(values: Array) -> Array:
+    """For each value, count the equal ones right before it."""
+    indices = np.arange(len(values))
+    return indices - np.maximum.accumulate(indices * run_starts(values))
+
+
 def value_counts(values: Column) -> dict[Any, int]:
     return {row["values"]: row["counts"] for row in values.value_counts().to_pylist()}
 

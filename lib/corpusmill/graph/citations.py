@@ -6,8 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from corpusmill.arrays import Array, offsets_of, run_starts
-from corpusmill.graph.local_hits import ranks_in_runs
+from corpusmill.arrays import Array, offsets_of, ranks_in_runs, run_starts
 from corpusmill.graph.neighbours import Links, Neighbours, links_of, neighbours_of
 from corpusmill.store.records import Json
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusmill.arrays import Array, places_in, run_starts
+from corpusmill.arrays import Array, places_in, ranks_in_runs
 from corpusmill.graph.convergence import failed_to_converge, steps
 from corpusmill.graph.neighbours import Neighbours, links_of, neighbours_of, sample_neighbours
 from corpusmill.graph.settings import IterationSettings
@@ -88,9 +88,3 @@ def allowed_by_hosts(hosts: list[str | None], sources: Array, targets: Array, li
     links = links[np.lexsort((sources[links], host[sources[links]], targets[links]))]
     target_and_host = targets[links] * len(codes) + host[sources[links]]
     return np.sort(links[ranks_in_runs(target_and_host) < limit])
-
-
-def ranks_in_runs(values: Array) -> Array:
-    """For each value, count the equal ones right before it."""
-    indices = np.arange(len(values))
-    return indices - np.maximum.accumulate(indices * run_starts(values))
