@@ -3,12 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import (
-    Array,
-    Column,
-    string_buffers,
-    strings_from_buffers,
-)
+from corpusmill.arrays import Array, Column, string_buffers, strings_from_buffers
 from corpusmill.kernels.jit import (
     Bytes,
     BytesOut,

@@ -2,21 +2,8 @@
 
 import numpy as np
 
-from corpusmill.arrays import (
-    Array,
-    Column,
-    run_starts,
-    string_buffers,
-    to_arrow,
-)
-from corpusmill.kernels.jit import (
-    Bools,
-    Bytes,
-    Int32sOut,
-    Int64s,
-    Int64sOut,
-    kernel,
-)
+from corpusmill.arrays import Array, Column, run_starts, string_buffers, to_arrow
+from corpusmill.kernels.jit import Bools, Bytes, Int32sOut, Int64s, Int64sOut, kernel
 from corpusmill.kernels.radix import radix_sort
 
 _MOVES_PER_KEY = 16
