@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from corpusmill import InputError
 from corpusmill.api.evaluation import evaluate, search_topics
 from corpusmill.cli import evaluation as commands
-from corpusmill.evaluation.runs import read_run
+from corpusmill.evaluation.run_files import read_run
 from tests.support.roots import build_records, scores, write_files
 
 TOPICS = {"1": "ocean tides moon", "2": "green tea", "sun": "the sun", "9": "whales"}

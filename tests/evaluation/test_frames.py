@@ -9,7 +9,7 @@ import pytest
 from ir_measures import AP, RR, Judged, P, nDCG
 
 import corpusmill
-from corpusmill.evaluation.runs import read_run
+from corpusmill.evaluation.run_files import read_run
 
 TOPICS = pd.DataFrame({"qid": ["3", "1", "2", "4"], "query": ["water", "sun", "drink", "zzz"]})
 MEASURES = [AP, nDCG @ 10, P @ 5, RR @ 10, Judged @ 5]

@@ -8,7 +8,7 @@ import pytest
 
 from corpusmill import InputError, evaluate
 from corpusmill.evaluation.qrels import read_qrels
-from corpusmill.evaluation.runs import read_run
+from corpusmill.evaluation.run_files import read_run
 from corpusmill.evaluation.topics import read_topics
 
 QRELS = {"1": {"7": 2, "8": 0}, "2": {"7": 1}}

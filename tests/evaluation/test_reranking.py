@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from corpusmill import InputError, evaluate, retrieve, search_topics
-from corpusmill.evaluation.runs import read_run, trec_order
+from corpusmill.evaluation.run_files import read_run
+from corpusmill.evaluation.runs import trec_order
 from tests.support.roots import build_records
 
 TOPICS = {"1": "water sun"}

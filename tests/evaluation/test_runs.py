@@ -9,13 +9,8 @@ from hypothesis import strategies as st
 
 from corpusmill import InputError
 from corpusmill.evaluation.ids import escape, unescape
-from corpusmill.evaluation.runs import (
-    read_run,
-    run_lines,
-    single_precision,
-    single_precisions,
-    trec_order,
-)
+from corpusmill.evaluation.run_files import read_run
+from corpusmill.evaluation.runs import run_lines, single_precision, single_precisions, trec_order
 from corpusmill.io.outputs import writing
 
 

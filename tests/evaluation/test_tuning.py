@@ -13,7 +13,7 @@ from corpusmill import InputError, evaluate, experiment
 from corpusmill.cli import evaluation as commands
 from corpusmill.evaluation import tuning
 from corpusmill.evaluation.grid import Grid
-from corpusmill.evaluation.runs import read_run
+from corpusmill.evaluation.run_files import read_run
 from corpusmill.search.searcher import Searcher
 from tests.support.roots import build_records, write_files
 

@@ -52,8 +52,8 @@ def search_topics(
     `topics` and `rerank` are as for `retrieve`. A reranker runs only in this process.
     """
     from corpusmill.evaluation.batch import BatchSearch, SearchStats
-    from corpusmill.evaluation.files import refuse_unless_run
     from corpusmill.evaluation.jobs.batch_search import search_job
+    from corpusmill.evaluation.run_files import refuse_unless_run
     from corpusmill.evaluation.runs import run_lines
     from corpusmill.evaluation.topics import read_topics
     from corpusmill.pipeline.job import run_job

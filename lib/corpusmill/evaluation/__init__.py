@@ -1,7 +1,9 @@
 """How well does a system rank? Topics, judgments (qrels) and runs go in, and measures come out.
 
-`batch` makes a run from an index, `scoring` measures a run against the qrels, and `systems`
-compares several. The measures are those of trec_eval, with a few more. `tuning` chooses settings
-from a `grid`, and `reranking` reorders a run's top. `in_memory` reads tables and dicts, and
-`frames` makes DataFrames.
+`topics`, `qrels` and `run_files` read those from files, or through `in_memory` from tables and
+dicts. `batch` makes a run from an index, and `reranking` reorders its top. `scoring` measures a
+run against the qrels as trec_eval does, `tuning` chooses settings from a `grid`, and `systems`
+compares several runs. `frames` and `plots` show the results.
+
+`word_vectors` scores word vectors instead, on the test sets that `word_judgments` reads.
 """

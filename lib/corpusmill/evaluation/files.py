@@ -1,5 +1,6 @@
 """Reading the lines of topics, qrels and runs."""
 
+import logging
 from collections.abc import Iterator
 
 from corpusmill.errors import InputError
@@ -10,7 +11,8 @@ from corpusmill.ingest.settings import InputSettings
 from corpusmill.io.delimited import Line
 from corpusmill.io.encoding import decode_lines
 from corpusmill.io.locations import absolute, locate, unreadable
-from corpusmill.io.outputs import existing_bytes
+
+log = logging.getLogger("corpusmill")
 
 
 def read_lines(
@@ -36,9 +38,6 @@ def read_lines(
         raise InputError(f"{location}: cannot read {what}: {error}") from None
 
 
-def refuse_unless_run(location: str, endpoint: str | None) -> None:
-    """A slip in the name of the output must not cost someone their qrels or notes."""
-    if existing_bytes(location, endpoint):
-        columns = next(read_lines(location, "a run to replace", endpoint), (0, ""))[1].split()
-        if columns and (len(columns) != 6 or columns[1] != "Q0"):
-            raise InputError(f"{location} is not a run, and would be overwritten. Write elsewhere.")
+def note_heading(location: str, line: Line) -> None:
+    """A line above the first row is skipped, but never silently: it may be a broken row."""
+    log.warning("%s line %d is taken for a heading: %r", location, line[0], line[1][:80])

@@ -13,7 +13,7 @@ from corpusmill.store.records import Json
 
 
 def run_frame(run: Iterable[tuple[str, Results]], queries: Mapping[str, str]) -> pd.DataFrame:
-    """Rows in the order of `queries`, and within a topic in the order in which they are evaluated.
+    """Rows follow `queries`, and within a topic the order in which they are evaluated.
 
     No scores tie, since the providers of ir-measures break ties in different ways.
 
@@ -45,7 +45,7 @@ def _ranked(results: Results) -> Results:
 
 
 def measures_frame(report: Json) -> pd.DataFrame:
-    """A row for each system of a report that has `per_topic`, as `pt.Experiment` gives."""
+    """Make a row for each system of a report that has `per_topic`, as `pt.Experiment` does."""
     rows = []
     for name, system in report.items():
         row = {"name": name} | {measure: system[measure] for measure in _measures(system)}

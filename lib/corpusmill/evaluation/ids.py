@@ -1,4 +1,4 @@
-"""Ids in files whose columns are parted by white space, and in messages."""
+"""Ids of topics and documents: their escapes in files, their patterns, and samples for messages."""
 
 import re
 from collections.abc import Collection
@@ -19,6 +19,11 @@ def escape(name: str) -> str:
 
 def unescape(name: str) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), name) if "\\" in name else name
+
+
+def id_pattern(name: str) -> str:
+    """Return what the ids of one series have in common: `q7` and `q12` both give `q0`."""
+    return re.sub(r"\d+", "0", name)
 
 
 def a_few(names: Collection[str]) -> str:

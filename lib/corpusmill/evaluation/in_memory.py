@@ -5,7 +5,7 @@ Cells come out as text, as they do from a file, so that both pass through the sa
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -13,12 +13,10 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.columns import Names, named_places
+from corpusmill.evaluation.cells import Names, Records, named_places
 
 Source = str | os.PathLike[str] | Any
 """A file, or what it would hold: a pandas or Arrow table, named tuples, or a dict."""
-Rows = Iterator[tuple[str, dict[str, str]]]
-"""Where a row is, for messages, and the cell of each role."""
 _Table = list[tuple[str, list[Any]]]
 """The heading and the values of each column. Two may have the same heading."""
 
@@ -43,8 +41,8 @@ def is_table(source: Source) -> bool:
     return hasattr(type(source), "__arrow_c_stream__")
 
 
-def topic_rows(source: Source, names: Names) -> Rows:
-    """A table's rows with every role of `names`, or those of `{topic: query}`."""
+def topic_rows(source: Source, names: Names) -> Records:
+    """Yield a table's rows with every role of `names`, or those of `{topic: query}`."""
     if not isinstance(source, Mapping):
         yield from _table_rows(source, "topics", names, [[role] for role in names])
         return
@@ -52,8 +50,8 @@ def topic_rows(source: Source, names: Names) -> Rows:
         yield _row(f"topics[{topic!r}]", {"id": topic, "title": query})
 
 
-def document_rows(source: Source, what: str, names: Names, value_roles: tuple[str, ...]) -> Rows:
-    """Rows of a topic, a document and the first of `value_roles` that a table has.
+def document_rows(source: Source, what: str, names: Names, value_roles: tuple[str, ...]) -> Records:
+    """Yield rows of a topic, a document and the first of `value_roles` that a table has.
 
     A dict is `{topic: {document: value}}`.
     """
@@ -72,7 +70,7 @@ def document_rows(source: Source, what: str, names: Names, value_roles: tuple[st
             yield _row(f"{what}[{topic!r}][{document!r}]", cells)
 
 
-def _table_rows(source: Source, what: str, names: Names, needed: list[list[str]]) -> Rows:
+def _table_rows(source: Source, what: str, names: Names, needed: list[list[str]]) -> Records:
     """Of each list of roles in `needed`, the first that has a column is read."""
     table = _columns(source, what)
     if not table:
@@ -109,14 +107,14 @@ def _columns(source: Any, what: str) -> _Table:
 
 
 def _values(column: Any) -> list[Any]:
-    """A pandas column, with None for every kind of missing value."""
+    """List a pandas column, with None for every kind of missing value."""
     return column.astype(object).where(column.notna(), None).tolist()
 
 
 def _first_column(
     table: _Table, what: str, names: Names, roles: list[str]
 ) -> tuple[str, list[Any]]:
-    """The first of `roles` that has a column, and its values. Several columns must be equal."""
+    """Return the first of `roles` that has a column, and its values. Two columns must be equal."""
     for role in roles:
         usual = [column for column in table if column[0] in _USUAL_HEADINGS.get(role, ())]
         fitting = usual or [column for column in table if role in named_places([column[0]], names)]

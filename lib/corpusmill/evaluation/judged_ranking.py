@@ -40,7 +40,7 @@ class JudgedRanking:
 
     @property
     def tn(self) -> int | None:
-        """None if the collection's size is unknown, or too small for the run to be of it."""
+        """This is None if the collection's size is unknown, or too small for the run."""
         if self.documents is None:
             return None
         rest = self.documents - (self.relevant - self.absent) - self.fp
@@ -53,11 +53,11 @@ class JudgedRanking:
         return (self.tp + self.tn) / self.documents
 
     def f(self, alpha: float) -> float:
-        """1 / (alpha / P + (1 - alpha) / R)."""
+        """F is 1 / (alpha / P + (1 - alpha) / R)."""
         return self.tp / (alpha * self.retrieved + (1 - alpha) * self.relevant) if self.tp else 0.0
 
     def interpolated_precision(self, recall: float) -> float:
-        """The best precision once floor(recall x relevant + 0.5) are found, as NIST has it."""
+        """Return the best precision once floor(recall x relevant + 0.5) are found, as NIST does."""
         needed = max(int(recall * self.relevant + 0.5), 1)
         precisions = np.arange(1, self.tp + 1) / self.ranks
         return float(precisions[needed - 1 :].max(initial=0))
@@ -79,7 +79,7 @@ class JudgedRanking:
 
 
 def curves(rankings: Sequence[JudgedRanking]) -> Json:
-    """Means over topics at each rank, and at each level of recall. One topic gives its own."""
+    """Average the topics' curves at each rank, and at each level of recall."""
     ranks = np.arange(1, max(ranking.retrieved for ranking in rankings) + 1)
     precision, recall, fallout = np.zeros((3, len(ranks)))
     for ranking in rankings:
@@ -88,11 +88,11 @@ def curves(rankings: Sequence[JudgedRanking]) -> Json:
         recall += found / max(ranking.relevant, 1)
         others = max(ranking.fp + (ranking.tn or 0), 1)
         fallout += (np.minimum(ranks, ranking.retrieved) - found) / others
-    sized = all(ranking.tn is not None for ranking in rankings)
+    has_size = all(ranking.tn is not None for ranking in rankings)
     levels = [[r.interpolated_precision(level) for level in RECALL_LEVELS] for r in rankings]
     return {
         "precision": (precision / len(rankings)).tolist(),
         "recall": (recall / len(rankings)).tolist(),
-        "false_positive_rate": (fallout / len(rankings)).tolist() if sized else None,
+        "false_positive_rate": (fallout / len(rankings)).tolist() if has_size else None,
         "interpolated_precision": np.mean(levels, axis=0).tolist(),
     }

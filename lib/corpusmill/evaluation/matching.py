@@ -16,17 +16,10 @@ log = logging.getLogger("corpusmill")
 
 
 def judged_queries(topics: Topics, qrels: Qrels, allow_missing: bool) -> dict[str, str]:
-    """The queries of the judged topics, under the ids that the qrels use."""
+    """Return the queries of the judged topics, under the ids that the qrels use."""
     listed = {*topics, *filter(None, topics.left_out)}
-    spelled = {name: name for name in qrels}
-    if not qrels.keys() <= listed:
-        # TREC's early topics say 051 where their qrels say 51. Only a full match is trusted.
-        bare = {name.lstrip("0"): name for name in listed}
-        wanted = {name.lstrip("0") for name in qrels}
-        if (len(bare), len(wanted)) == (len(listed), len(qrels)) and wanted <= bare.keys():
-            log.warning("topic ids are matched without their leading zeros")
-            spelled = {name: bare[name.lstrip("0")] for name in qrels}
-    judged = {ours: theirs for theirs, ours in spelled.items()}
+    spelled = _as_listed(qrels, listed)
+    judged = {in_topics: in_qrels for in_qrels, in_topics in spelled.items()}
     missing = [name for name in qrels if spelled[name] not in topics]
     unjudged = [name for name in topics if name not in judged]
     # A topic that could not be read has been reported, and may have lost its id.
@@ -44,8 +37,22 @@ def judged_queries(topics: Topics, qrels: Qrels, allow_missing: bool) -> dict[st
     return {judged[name]: query for name, query in topics.items() if name in judged}
 
 
+def _as_listed(qrels: Qrels, listed: set[str]) -> dict[str, str]:
+    """Map each judged topic's id to its spelling among the `listed` ids.
+
+    TREC's early topics say 051 where their qrels say 51. Only a full match is trusted.
+    """
+    if not qrels.keys() <= listed:
+        bare = {name.lstrip("0"): name for name in listed}
+        wanted = {name.lstrip("0") for name in qrels}
+        if (len(bare), len(wanted)) == (len(listed), len(qrels)) and wanted <= bare.keys():
+            log.warning("topic ids are matched without their leading zeros")
+            return {name: bare[name.lstrip("0")] for name in qrels}
+    return {name: name for name in qrels}
+
+
 def absent_documents(qrels: Qrels, live_ids: Iterable[pa.Array]) -> set[str]:
-    """The judged documents that the corpus lacks. They stay relevant, as in trec_eval."""
+    """Return the judged documents that the corpus lacks. They stay relevant, as in trec_eval."""
     judged = list(dict.fromkeys(name for grades in qrels.values() for name in grades))
     wanted = pa.array(judged, pa.string())
     absent = set(judged)
@@ -74,6 +81,7 @@ def count_judgments(qrels: Qrels, documents: set[str]) -> int:
 
 
 def check_run(name: str, run: Mapping[str, Results], qrels: Qrels) -> None:
+    """Refuse a run without a judged topic, and warn of smaller mismatches."""
     missing = [topic for topic in qrels if topic not in run]
     if len(missing) == len(qrels):
         raise InputError(

@@ -37,6 +37,8 @@ _LIBRARY = ir_measures.providers.FallbackProvider(
 
 
 class Measures:
+    """The measures that were asked for. No name, or `all`, stands for the standard set."""
+
     def __init__(self, names: Iterable[str]) -> None:
         given = [_canonical_name(name) for name in names] or ["all"]
         expanded = (one for name in given for one in (STANDARD if name == "all" else [name]))
@@ -44,10 +46,9 @@ class Measures:
         self._built_in = {name: own for name in self.names if (own := _built_in(name))}
         self._from_library = {n: _from_library(n) for n in self.names if n not in self._built_in}
 
-    def of(
+    def for_topic(
         self, ranked: Sequence[str], judged: Mapping[str, int], ranking: JudgedRanking
     ) -> Values:
-        """The values of one topic."""
         found: dict[Any, float] = {}
         if ranked and self._from_library:
             # trec_eval cannot take a topic whose grades are all negative.
@@ -60,11 +61,12 @@ class Measures:
                 found |= {metric.measure: metric.value for metric in metrics}
         values: Values = {name: own(ranking) for name, own in self._built_in.items()}
         for name, measure in self._from_library.items():
-            values[name] = (int if is_count(name) else float)(found.get(measure, 0))
+            value = found.get(measure, 0)
+            values[name] = int(value) if is_count(name) else float(value)
         return {name: values[name] for name in self.names}
 
     def summary(self, topics: Sequence[Values]) -> Values:
-        """Counts are summed, and the rest averaged."""
+        """Counts are summed, and the rest averaged. A measure that a topic lacks has no summary."""
         summary: Values = dict.fromkeys(self.names)
         for name in self.names:
             known = [value for topic in topics if (value := topic[name]) is not None]
@@ -86,7 +88,7 @@ def _grouped_by_parameters(measures: Iterable[Any]) -> Iterable[list[Any]]:
 
 
 def _canonical_name(name: str) -> str:
-    """The name without spaces, and with the usual capitals."""
+    """Return the name without spaces, and with the usual capitals."""
     names = (*reversed(ir_measures.measures.registry), *_BUILT_IN, "all")
     known = {one.lower(): one for one in names}
     known |= {"ndcg": "nDCG", "bpref": "Bpref", "rprec": "Rprec"}

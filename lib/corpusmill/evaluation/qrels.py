@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from corpusmill.errors import InputError
 from corpusmill.evaluation import columns
-from corpusmill.evaluation.columns import Places, number
-from corpusmill.evaluation.in_memory import Rows, Source, document_rows, is_file
+from corpusmill.evaluation.cells import Places, Records, parse_number
+from corpusmill.evaluation.in_memory import Source, document_rows, is_file
 
 Qrels = dict[str, dict[str, int]]
 """The gain of each judged document of each topic. From 1 up it is relevant."""
@@ -22,14 +22,14 @@ log = logging.getLogger("corpusmill")
 def _places(cells: Sequence[str]) -> Places | None:
     if len(cells) == 2:
         return {"topic": 0, "document": 1}
-    if len(cells) not in (3, 4) or number(cells[-1]) is None:
+    if len(cells) not in (3, 4) or parse_number(cells[-1]) is None:
         return None
     if len(cells) == 3:
         return {"topic": 0, "document": 1, "grade": 2}
-    return {"topic": 0, "second": 1, "document": 2, "grade": 3}
+    return {"topic": 0, "iteration": 1, "document": 2, "grade": 3}
 
 
-_FORM = columns.Form(
+_KIND = columns.FileKind(
     "qrels",
     "rows all of `topic 0 document grade` or all of `topic document grade`",
     {
@@ -49,26 +49,30 @@ def read_qrels(source: Source, grades: str | None = None, endpoint: str | None =
     if is_file(source):
         qrels, grades = _from_file(os.fspath(source), grades, endpoint)
     else:
-        qrels = _judgments("qrels", document_rows(source, "qrels", _FORM.names, ("grade",)), grades)
+        qrels = _judgments("qrels", document_rows(source, "qrels", _KIND.names, ("grade",)), grades)
     if grades == "smart":
         return {t: {d: _SMART_GAINS[g] for d, g in judged.items()} for t, judged in qrels.items()}
     return qrels
 
 
 def _from_file(location: str, grades: str | None, endpoint: str | None) -> tuple[Qrels, str | None]:
-    """The grades as they are written, and their scale."""
-    table = columns.read_columns(location, _FORM, endpoint)
-    rows = list(table.rows)
-    if all("second" in r and r["document"] == "0" and not number(r["grade"]) for _, r in rows):
+    """Return the grades as they are written, and their scale."""
+    table = columns.read_columns(location, _KIND, endpoint)
+    rows = list(table.records)
+    if all(
+        "iteration" in r and r["document"] == "0" and not parse_number(r["grade"]) for _, r in rows
+    ):
         # SMART's other form, `topic document 0 0`, lists the relevant documents only.
-        rows = [(at, {"topic": row["topic"], "document": row["second"]}) for at, row in rows]
-    qrels = _judgments(location, (columns.located(location, row) for row in rows), grades)
-    if grades is None and not table.headed and len(rows[0][1]) == 3:
-        grades = _scale(location, qrels, table.separator)
+        rows = [
+            (where, {"topic": row["topic"], "document": row["iteration"]}) for where, row in rows
+        ]
+    qrels = _judgments(location, iter(rows), grades)
+    if grades is None and not table.has_header and len(rows[0][1]) == 3:
+        grades = _guess_scale(location, qrels, table.separator)
     return qrels, grades
 
 
-def _judgments(name: str, rows: Rows, grades: str | None) -> Qrels:
+def _judgments(name: str, rows: Records, grades: str | None) -> Qrels:
     qrels: Qrels = {}
     for where, row in rows:
         topic, document = row["topic"], row["document"]
@@ -84,7 +88,7 @@ def _judgments(name: str, rows: Rows, grades: str | None) -> Qrels:
 
 
 def _grade(cell: str, where: str, grades: str | None) -> int:
-    value = number(cell)
+    value = parse_number(cell)
     if value is None or not value.is_integer() or abs(value) > _LARGEST_GRADE:
         raise InputError(
             f"{where}: a grade must be a whole number up to {_LARGEST_GRADE:,}, not {cell[:40]!r}"
@@ -94,7 +98,7 @@ def _grade(cell: str, where: str, grades: str | None) -> int:
     return int(value)
 
 
-def _scale(location: str, qrels: Qrels, separator: str) -> str:
+def _guess_scale(location: str, qrels: Qrels, separator: str) -> str:
     """Three bare columns do not say which end is best, so the choice is always announced."""
     used = {grade for judged in qrels.values() for grade in judged.values()}
     if used == {1} or not used <= {-1, 1, 2, 3, 4}:

@@ -31,7 +31,7 @@ class Reranker:
             )
 
     def rerank(self, topic: str, query: str, hits: list[Hit], index: IndexReader) -> Results:
-        """All the hits in their new order, with scores that never tie.
+        """Return all the hits in their new order, with scores that never tie.
 
         Hits start in the order in which they are evaluated, and keep it where the function's scores
         are equal. So a function that changes no score changes no measure.

@@ -20,6 +20,9 @@ class Scores:
     values: dict[str, Values]
     rankings: dict[str, JudgedRanking]
 
+    def by_topic(self, measure: str) -> list[float | None]:
+        return [values[measure] for values in self.values.values()]
+
     def curves(self) -> Json:
         return curves(list(self.rankings.values()))
 
@@ -31,7 +34,7 @@ class Scores:
 
     def p_values(self, baseline: "Scores") -> Values:
         return {
-            name: paired_t_test(*([v[name] for v in s.values.values()] for s in (self, baseline)))
+            name: paired_t_test(self.by_topic(name), baseline.by_topic(name))
             for name in self.summary
             if not is_count(name)
         }
@@ -39,9 +42,12 @@ class Scores:
 
 @dataclass(frozen=True)
 class Evaluator:
+    """Scores runs against one set of judgments."""
+
     qrels: Qrels
     measures: Measures
     documents: int | None = None
+    """The size of the collection, if it is known."""
     absent: Set[str] = frozenset()
     """Judged documents that are not among the `documents`."""
 
@@ -52,9 +58,9 @@ class Evaluator:
             for topic, results in run
             if topic in self.qrels
         }
-        scored = {topic: scored.get(topic) or self._topic(topic, []) for topic in self.qrels}
-        values = {topic: pair[0] for topic, pair in scored.items()}
-        rankings = {topic: pair[1] for topic, pair in scored.items()}
+        values, rankings = {}, {}
+        for topic in self.qrels:
+            values[topic], rankings[topic] = scored.get(topic) or self._topic(topic, [])
         return Scores(self.measures.summary(list(values.values())), values, rankings)
 
     def _topic(self, topic: str, ranked: list[str]) -> tuple[Values, JudgedRanking]:
@@ -62,11 +68,11 @@ class Evaluator:
         ranks = np.flatnonzero([name in relevant for name in ranked]) + 1
         absent = len(relevant & self.absent)
         ranking = JudgedRanking(ranks, len(ranked), len(relevant), self.documents, absent)
-        return self.measures.of(ranked, self.qrels[topic], ranking), ranking
+        return self.measures.for_topic(ranked, self.qrels[topic], ranking), ranking
 
 
 def paired_t_test(ours: Sequence[float | None], theirs: Sequence[float | None]) -> float | None:
-    """The two-sided p-value. None for a single topic, or a measure that has no value."""
+    """Return the two-sided p-value, or None for a single topic or a measure without a value."""
     from scipy.stats import ttest_1samp
 
     differences = np.array(ours, dtype=float) - np.array(theirs, dtype=float)

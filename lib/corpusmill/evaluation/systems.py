@@ -12,7 +12,8 @@ from corpusmill.errors import InputError
 from corpusmill.evaluation.batch import BatchSearch, SearchStats
 from corpusmill.evaluation.in_memory import Source, is_file, is_table
 from corpusmill.evaluation.matching import check_run
-from corpusmill.evaluation.runs import Results, read_run, run_lines
+from corpusmill.evaluation.run_files import read_run
+from corpusmill.evaluation.runs import Results, run_lines
 from corpusmill.evaluation.scoring import Evaluator, Scores
 from corpusmill.evaluation.tuning import Tuner, Tuning
 from corpusmill.io.outputs import writing
@@ -22,6 +23,8 @@ from corpusmill.store.records import Json
 
 @dataclass(frozen=True)
 class System:
+    """One row of a comparison: a model or a given run, with its scores."""
+
     scores: Scores
     unjudged_topics: int
     query_ms: float | None = None
@@ -39,7 +42,7 @@ class Variant(NamedTuple):
 
 
 def variants(models: Iterable[str], search: BatchSearch, with_grid: bool) -> list[Variant]:
-    """Each model as it is, and then with each further step, so that every gain can be seen."""
+    """List each model as it is, and then with each further step, so that every gain is seen."""
     found = []
     for model in models:
         plain = replace(search, model=model, reranker=None)
@@ -141,7 +144,7 @@ def score_run(
 
 
 def given_runs(runs: Any) -> dict[str, Source] | list[str]:
-    """Runs by name, or else the paths of files. One run in memory is named `run`."""
+    """Return the runs by name, or else the paths of files. One run in memory is named `run`."""
     if is_table(runs) or _is_one_run(runs):
         return {"run": runs}
     if isinstance(runs, Mapping):
@@ -177,6 +180,7 @@ def named_runs(runs: dict[str, Source] | list[str], models: Sequence[str]) -> di
 def side_by_side(
     systems: dict[str, System], unmatched_judgments: int | None, per_topic: bool, curves: bool
 ) -> Json:
+    """Make the report that `--json` prints. Every system is tested against the first."""
     baseline = next(iter(systems.values()))
     report: Json = {}
     for name, system in systems.items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape, unescape
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.columns import json_object, named_places
+from corpusmill.evaluation.cells import json_object, named_places
 from corpusmill.io.delimited import Line
 
 NAMES = {
@@ -49,9 +49,11 @@ _SMART_FIELD = re.compile(r"\.(I(?=\s)|[A-Z](?=\s*$))(.*)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Entry:
+    """One topic as a file gives it."""
+
     line: int
-    parts: Mapping[str, str]
-    """By the keys of `NAMES`. Empty if the topic cannot be read."""
+    fields: Mapping[str, str]
+    """The text for each key of `NAMES` that it has. It has none if it cannot be read."""
 
 
 def named_entry(line: int, record: Mapping[str, object]) -> Entry:
@@ -69,7 +71,7 @@ def has_topic_tag(line: str) -> bool:
 
 
 def tagged_entries(markup: str) -> Iterator[Entry]:
-    """TREC's SGML, whose fields are not closed, the web tracks' XML, and queries as `<DOC>`s."""
+    """Read TREC's SGML, whose fields are not closed, the web tracks' XML, or `<DOC>`s."""
     markup = _NOT_MARKUP.sub(
         lambda found: escape(found[1]) if found[1] else "\n" * found[0].count("\n"), markup
     )
@@ -87,10 +89,10 @@ def tagged_entries(markup: str) -> Iterator[Entry]:
                 record.setdefault(tag, _LABEL.sub("", text))
         entry = named_entry(line, {name: unescape(text) for name, text in record.items()})
         if kind.startswith("/"):
-            if {"id", "title"} <= entry.parts.keys():
+            if {"id", "title"} <= entry.fields.keys():
                 yield entry
         elif kind.lower() == "doc" or loose.strip():
-            yield Entry(line, {"title": unescape(loose), **entry.parts})
+            yield Entry(line, {"title": unescape(loose), **entry.fields})
         else:
             yield entry
         line += f"{attributes}{content}".count("\n")
@@ -111,7 +113,7 @@ def smart_entries(lines: list[Line]) -> Iterator[Entry]:
 
 
 def json_entries(location: str, lines: list[Line]) -> Iterator[Entry]:
-    """An object a line, a list of objects, or one object of queries by id."""
+    """Read an object a line, a list of objects, or one object of queries by id."""
     try:
         whole = json.loads("\n".join(line for _, line in lines), parse_int=str, parse_float=str)
     except (ValueError, RecursionError) as error:
@@ -120,8 +122,8 @@ def json_entries(location: str, lines: list[Line]) -> Iterator[Entry]:
             raise InputError(f"{location}: not JSON: {error}") from None
         return (named_entry(number, record or {}) for number, record in records)
     if isinstance(whole, dict):
-        one = named_places(list(whole), NAMES)
-        whole = [whole] if one else [{"id": key, "text": text} for key, text in whole.items()]
+        is_one_topic = bool(named_places(list(whole), NAMES))
+        whole = [whole] if is_one_topic else [{"id": k, "text": text} for k, text in whole.items()]
     return (named_entry(lines[0][0], item if isinstance(item, dict) else {}) for item in whole)
 
 

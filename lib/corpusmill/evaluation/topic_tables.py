@@ -1,11 +1,12 @@
 """Topics in delimited text: below a header, after an id, before their answers, or bare."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.columns import named_places, outline
+from corpusmill.evaluation.cells import named_places
+from corpusmill.evaluation.files import note_heading
+from corpusmill.evaluation.ids import id_pattern
 from corpusmill.evaluation.topic_records import NAMES, Entry, named_entry
 from corpusmill.io.delimited import (
     HEADER_WITHIN,
@@ -24,10 +25,9 @@ _ANSWERS = re.compile(r"""\[\s*(u?['"].*['"])?\s*\]""")
 _ID = re.compile(r"[\w.#:/-]+", re.ASCII)
 _NUMBERED_ID = re.compile(r"(?=[\w.#-]*\d)[\w.#-]+")
 
-log = logging.getLogger("corpusmill")
-
 
 def table_entries(location: str, lines: list[Line]) -> Iterator[Entry]:
+    """Try each layout in turn, from the one that a file shows most clearly to bare queries."""
     sample = [line for _, line in lines[:HEADER_WITHIN]]
     if header := find_header(sample, lambda header: _is_header(header, sample)):
         return _entries(lines[header.index + 1 :], header.separator, header.names)
@@ -41,12 +41,13 @@ def table_entries(location: str, lines: list[Line]) -> Iterator[Entry]:
             _refuse_questions_as_ids(location, lines, separator)
             first = _first_topic(lines, separator, fitting)
             return _entries(_below_headings(location, lines, first), separator, ("id", "text"))
-    headed = bool(lines) and "title" in named_places([lines[0][1]], NAMES)
-    return (Entry(number, {"title": line}) for number, line in lines[headed:])
+    if lines and "title" in named_places([lines[0][1]], NAMES):
+        lines = lines[1:]
+    return (Entry(number, {"title": line}) for number, line in lines)
 
 
 def _is_header(header: Header, lines: list[str]) -> bool:
-    """It names two columns, or starts with the query's and has no ids below that."""
+    """A header names two columns, or starts with the query's and has no ids below that."""
     places = named_places(header.names, NAMES)
     if header.separator == " ":
         return len(places) == len(header.names) == 2
@@ -56,13 +57,13 @@ def _is_header(header: Header, lines: list[str]) -> bool:
 
 
 def _below_headings(location: str, lines: list[Line], headings: int) -> list[Line]:
-    for number, line in lines[:headings]:
-        log.warning("%s line %d is taken for a heading: %r", location, number, line[:80])
+    for line in lines[:headings]:
+        note_heading(location, line)
     return lines[headings:]
 
 
 def _with_answers(cells: list[str]) -> tuple[str, ...] | None:
-    """The columns of a row that has a question and a list of answers, as those of DPR do."""
+    """Name the columns of a row that has a question and a list of answers, as those of DPR do."""
     names = ["answers" if _ANSWERS.fullmatch(cell) else "" for cell in cells]
     others = [at for at, cell in enumerate(cells) if cell and not names[at]]
     if others and _ID.fullmatch(cells[others[0]]):
@@ -116,7 +117,7 @@ def _first_topic(lines: list[Line], separator: str, fitting: list[bool]) -> int:
         for fits, (_, line) in zip(fitting, lines, strict=True)
     ]
     above = lines[: whole.index(True) + 1 if any(whole) else 1]
-    starts = [outline(re.split(r"[\s,;|:]", line.strip())[0]) for _, line in above]
+    starts = [id_pattern(re.split(r"[\s,;|:]", line.strip())[0]) for _, line in above]
     return starts.index(starts[-1])
 
 

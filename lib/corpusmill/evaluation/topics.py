@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.columns import json_object
+from corpusmill.evaluation.cells import is_json
 from corpusmill.evaluation.files import read_lines
 from corpusmill.evaluation.in_memory import Source, is_file, topic_rows
 from corpusmill.evaluation.topic_records import (
@@ -34,7 +34,7 @@ class Topics(dict[str, str]):
 def read_topics(
     source: Source, ids: str = "file", field: str = "title", endpoint: str | None = None
 ) -> Topics:
-    """The query of each topic, in their order. `field` may join several, as `title,desc`."""
+    """Read the query of each topic, in their order. `field` may join several, as `title,desc`."""
     if ids not in ("file", "position"):
         raise InputError(f"topic ids must be file or position, not {ids!r}")
     fields = re.split(r"\s*[,+]\s*", field.strip().lower())
@@ -49,13 +49,13 @@ def read_topics(
     if not entries:
         raise InputError(f"{location} holds no topics")
     for name in fields:
-        if not any(name in entry.parts for entry in entries):
+        if not any(name in entry.fields for entry in entries):
             raise InputError(
                 f"{location}: no topic has a field named {' or '.join(NAMES[name][:4])}. "
                 "Rename it, or choose another with --topic-field."
             )
-    if ids == "file" and not any(entry.parts.get("id") for entry in entries):
-        if not any("answer" in entry.parts for entry in entries):
+    if ids == "file" and not any(entry.fields.get("id") for entry in entries):
+        if not any("answer" in entry.fields for entry in entries):
             raise InputError(
                 f"{location}: the topics have no ids. Put an id and a tab before each query, "
                 "or number them with --topic-ids position."
@@ -70,14 +70,16 @@ def _queries(location: str, entries: list[Entry], fields: list[str], by_position
     topics = Topics()
     faults: list[tuple[int, str, str]] = []
     for position, entry in enumerate(entries, 1):
-        name = str(position) if by_position else entry.parts.get("id", "").strip()
-        query = " ".join(" ".join(entry.parts.get(field, "") for field in fields).split())
+        name = str(position) if by_position else entry.fields.get("id", "").strip()
+        query = " ".join(" ".join(entry.fields.get(field, "") for field in fields).split())
         if has_undecoded_byte(name + query):
             faults.append((entry.line, name, "not UTF-8. Save the file as UTF-8."))
-        elif not name or not entry.parts:
+        elif not name or not entry.fields:
             faults.append((entry.line, name, "it is no topic with an id and a query"))
-        elif topics.setdefault(_whole(name), _whole(query)) != _whole(query):
-            raise InputError(f"{location} line {entry.line}: topic {name!r} has a second query")
+        else:
+            name, query = _without_surrogates(name), _without_surrogates(query)
+            if topics.setdefault(name, query) != query:
+                raise InputError(f"{location} line {entry.line}: topic {name!r} has a second query")
     if not topics:
         raise InputError(f"{location} line {faults[0][0]}: {faults[0][2]}")
     for line, name, fault in faults:
@@ -87,7 +89,7 @@ def _queries(location: str, entries: list[Entry], fields: list[str], by_position
     return topics
 
 
-def _whole(text: str) -> str:
+def _without_surrogates(text: str) -> str:
     """JSON can spell half of a character, which no file could hold again."""
     return text.encode(errors="replace").decode()
 
@@ -96,11 +98,11 @@ def _entries_in_memory(source: Source, fields: list[str], by_position: bool) -> 
     """A program can mend its table, so no topic is left out as one of a file may be."""
     roles = fields if by_position else ["id", *fields]
     entries: dict[str, Entry] = {}
-    for at, (where, parts) in enumerate(topic_rows(source, {r: NAMES[r] for r in roles})):
-        name = str(at) if by_position else parts["id"].strip()
+    for at, (where, cells) in enumerate(topic_rows(source, {r: NAMES[r] for r in roles})):
+        name = str(at) if by_position else cells["id"].strip()
         if name in entries:
             raise InputError(f"{where}: topic {name!r} is listed twice")
-        entries[name] = Entry(at, parts)
+        entries[name] = Entry(at, cells)
     return list(entries.values())
 
 
@@ -111,6 +113,6 @@ def _entries(location: str, lines: list[Line]) -> Iterator[Entry]:
         return tagged_entries("\n".join(line for _, line in lines))
     if any(re.match(r"\.[Ii]\s+\S+$", line) for line in starts):
         return smart_entries(lines)
-    if starts and (re.match(r'\[\s*(\{|$)|\{\s*("|$)', starts[0]) or any(map(json_object, starts))):
+    if is_json(starts):
         return json_entries(location, filled)
     return table_entries(location, filled)

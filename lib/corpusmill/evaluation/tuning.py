@@ -31,7 +31,7 @@ log = logging.getLogger("corpusmill")
 
 
 def assign_folds(topics: Sequence[str], folds: int) -> Array:
-    """The fold of each topic, from 0. Topics are dealt out in the order of their ids' hashes.
+    """Give each topic a fold, from 0. Topics are dealt out in the order of their ids' hashes.
 
     So the order of a file does not matter, and neighbouring topics are not kept together.
     """
@@ -40,7 +40,7 @@ def assign_folds(topics: Sequence[str], folds: int) -> Array:
 
 
 def best_point(values: Array) -> int:
-    """The row with the highest mean, or the first of those that only rounding sets apart."""
+    """Return the row with the highest mean, or the first of those that only rounding sets apart."""
     means = values.mean(axis=1)
     return int(np.argmax(means >= means.max() - 1e-12))
 
@@ -58,7 +58,7 @@ class Tuning:
     """The measure, with a row for each point and a column for each topic."""
 
     def choices(self) -> Iterator[tuple[Array, int]]:
-        """For each fold, a mask of its topics, and the best point on all the other topics."""
+        """Yield for each fold a mask of its topics, and the best point on all the other topics."""
         for fold in np.unique(self.folds):
             held_out = self.folds == fold
             yield held_out, best_point(self.values[:, ~held_out])
@@ -88,9 +88,11 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Tuner:
+    """Sweeps a grid over one snapshot, and searches each fold with the point that it chose."""
+
     snapshot: Snapshot
     settings: Settings
-    """Those that a point of the grid changes."""
+    """The settings to which each point of the grid is applied."""
     grid: Grid
     folds: int
     measure: str
@@ -120,16 +122,16 @@ class Tuner:
         values = np.empty((len(points), len(topics)))
         for row, point in enumerate(points):
             run = batch.search(self._searcher(point), queries.items(), SearchStats())
-            values[row] = [of[self.measure] for of in evaluator.score(run).values.values()]
+            values[row] = evaluator.score(run).by_topic(self.measure)
             # A searcher refers to itself, so its cache of postings outlives it until a collection.
             gc.collect()
-        self._warn_of_idle_settings(values, batch.model)
+        self._warn_of_settings_without_effect(values, batch.model)
         return Tuning(self.measure, points, topics, assign_folds(topics, self.folds), values)
 
     def held_out(
         self, tuning: Tuning, queries: Mapping[str, str]
     ) -> Iterator[tuple[Searcher, dict[str, str]]]:
-        """A searcher for each point that was chosen, and the queries of the folds that chose it."""
+        """Yield a searcher for each chosen point, and the queries of the folds that chose it."""
         chosen = np.empty(len(tuning.topics), int)
         for held_out, point in tuning.choices():
             chosen[held_out] = point
@@ -141,7 +143,7 @@ class Tuner:
     def _searcher(self, point: Json) -> Searcher:
         return Searcher(self.snapshot, self.settings.changed(point)[SearchSettings])
 
-    def _warn_of_idle_settings(self, values: Array, model: str) -> None:
+    def _warn_of_settings_without_effect(self, values: Array, model: str) -> None:
         by_setting = values.reshape(*map(len, self.grid.axes.values()), -1)
         for axis, key in enumerate(self.grid.axes):
             if by_setting.shape[axis] > 1 and not np.ptp(by_setting, axis=axis).any():

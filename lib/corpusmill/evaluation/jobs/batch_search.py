@@ -30,7 +30,7 @@ def search_job(
     work: Storage,
     stream: Any,
 ) -> Job[SearchStats]:
-    """Writes a TREC run to `stream`. `blocks` is the version of those that mask the snapshot."""
+    """The job writes a TREC run to `stream`. `blocks` is the version of the block list."""
 
     def run(context: StageContext) -> SearchStats:
         size = min(-(-len(topics) // context.executor.slots), _TOPICS_PER_TASK)
