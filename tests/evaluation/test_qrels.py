@@ -13,6 +13,7 @@ FORMS = {
     "csv": '"1", "007", 2\n,,\n1,doc#3,0\n2,x,1\n',
     "spreadsheet": "Judgments;;;\n;;;\n;Relevance;Doc ID;QID\n;2,0;007;1\n;0;doc#3;1\n;1;x;2\n",
     "notes": 'qid,docid,rel,note\n1,007,2,"so \\"good\\",\nreally\n"\n1,doc#3,0,""\n2,x,1,\n',
+    "pooled": "qid,docid,docno,score,label\n1,0,007,9,2\n1,1,doc#3,8,0\n2,2,x,7,1\n",
     "titled": "Judgments by topic and document\n1 0 007 2\n1 0 doc#3 0\n2 0 x 1\n",
     "jsonl": '{"query_id": 1, "doc_id": "007", "relevance": 2}\n'
     '{"query_id": 1, "doc_id": "doc#3", "relevance": 0}\n'

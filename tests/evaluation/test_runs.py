@@ -49,6 +49,17 @@ def test_forms(saved, content):
     assert read_run(saved(content)) == {"1": {"a": 2.5, "b": -1}}
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",qid,docid,docno,rank,score,query\n0,1,6,7,0,2.5,tea\n",
+        '{"qid": "1", "docid": 6, "docno": "7", "rank": 0, "score": 2.5}\n',
+    ],
+)
+def test_a_frame_saved_from_pyterrier_has_its_ids_in_docno(saved, content):
+    assert read_run(saved(content)) == {"1": {"7": 2.5}}
+
+
 def test_ranks_order_a_run_without_scores(saved):
     assert trec_order(read_run(saved("qid pid rank\n1 z 2\n1 a 1\n"))["1"]) == ["a", "z"]
 

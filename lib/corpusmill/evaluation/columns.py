@@ -24,7 +24,8 @@ from corpusmill.io.delimited import (
 )
 
 TOPIC_NAMES = ("queryid", "qid", "topicid", "topic", "query", "questionid")
-DOCUMENT_NAMES = ("corpusid", "docid", "docno", "documentid", "pid", "passageid", "document", "doc")
+DOCUMENT_NAMES = ("corpusid", "docno", "docid", "documentid", "pid", "passageid", "document", "doc")
+"""PyTerrier has the id in `docno`, and beside it a `docid` that is the index's own number."""
 _ID_ROLES = ("topic", "document", "iteration")
 """One form of qrels has its documents where TREC's has the iteration."""
 

@@ -35,7 +35,8 @@ _KIND = columns.FileKind(
     {
         "topic": columns.TOPIC_NAMES,
         "document": columns.DOCUMENT_NAMES,
-        "grade": ("relevance", "rel", "grade", "score", "label", "judgment", "judgement", "rating"),
+        # `score` is last, since beside any of the others it is a system's.
+        "grade": ("relevance", "rel", "grade", "label", "judgment", "judgement", "rating", "score"),
     },
     _places,
     needs_one_of=("grade",),
