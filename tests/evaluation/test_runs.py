@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from corpusmill import InputError
 from corpusmill.evaluation.ids import escape, unescape
-from corpusmill.evaluation.run_files import read_run
+from corpusmill.evaluation.run_files import read_run, refuse_unless_run
 from corpusmill.evaluation.runs import run_lines, single_precision, single_precisions, trec_order
 from corpusmill.io.outputs import writing
 
@@ -100,6 +100,14 @@ def test_equal_scores_go_by_descending_id():
 def test_a_bad_file_names_the_cause(saved, content, message):
     with pytest.raises(InputError, match=message):
         read_run(saved(content))
+
+
+@pytest.mark.parametrize("above", ["", "\n", " \r\n\n"])
+def test_only_a_run_may_be_replaced(saved, above):
+    refuse_unless_run(saved(above), None)
+    refuse_unless_run(saved(f"{above}1 Q0 a 1 2.5 bm25\n"), None)
+    with pytest.raises(InputError, match="is not a run"):
+        refuse_unless_run(saved(f"{above}1 0 a 1\n"), None)
 
 
 def test_an_interrupted_write_leaves_the_old_file(saved, tmp_path):

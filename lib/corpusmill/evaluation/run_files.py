@@ -92,6 +92,7 @@ def _holds_ranks(location: str, run: dict[str, Results]) -> bool:
 def refuse_unless_run(location: str, endpoint: str | None) -> None:
     """A slip in the name of the output must not cost someone their qrels or notes."""
     if existing_bytes(location, endpoint):
-        cells = next(read_lines(location, "a run to replace", endpoint), (0, ""))[1].split()
+        rows = (line.split() for _, line in read_lines(location, "a run to replace", endpoint))
+        cells = next(filter(None, rows), [])
         if cells and (len(cells) != 6 or cells[1] != "Q0"):
             raise InputError(f"{location} is not a run, and would be overwritten. Write elsewhere.")
