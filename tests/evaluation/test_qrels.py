@@ -14,6 +14,7 @@ FORMS = {
     "spreadsheet": "Judgments;;;\n;;;\n;Relevance;Doc ID;QID\n;2,0;007;1\n;0;doc#3;1\n;1;x;2\n",
     "notes": 'qid,docid,rel,note\n1,007,2,"so \\"good\\",\nreally\n"\n1,doc#3,0,""\n2,x,1,\n',
     "pooled": "qid,docid,docno,score,label\n1,0,007,9,2\n1,1,doc#3,8,0\n2,2,x,7,1\n",
+    "own names": "qid,paper,label\n1,007,2\n1,doc#3,0\n2,x,1\n",
     "titled": "Judgments by topic and document\n1 0 007 2\n1 0 doc#3 0\n2 0 x 1\n",
     "jsonl": '{"query_id": 1, "doc_id": "007", "relevance": 2}\n'
     '{"query_id": 1, "doc_id": "doc#3", "relevance": 0}\n'
@@ -65,6 +66,8 @@ def test_an_id_with_a_space(saved, content):
         ("qid,docid,rel\n1,a,\n", "line 2: .* does not fit"),
         ("qid,docid,verdict\n1,a,0\n", "no column is named relevance"),
         ("query-id\tscore\n1\t2\n", "line 1: expected rows"),
+        ("docno,request,label\na,1,2\nb,1,0\n", "line 1: no column is named qid"),
+        ("\ta\t2\n1\tb\t1\n1\tc\t0\n", "line 1: expected rows"),
         ("1 Q0 a 1 2.5 run\n", "line 1: expected rows"),
     ],
 )

@@ -94,6 +94,9 @@ def test_equal_scores_go_by_descending_id():
         ("1 Q0 a 1 2 t\n1 Q0 a b 2 1 t\n", "line 2: expected"),
         ("1\ta\t1\n", "a header such as"),
         ("qid,docid\n1,a\n", "no column is named score or rank"),
+        ("qid,rank,score\n1,1,2.5\n1,2,0.5\n", "line 1: no column is named docid"),
+        ("qid rank score\n1 1 2.5\n1 2 0.5\n", "line 1: no column is named docid"),
+        ("\ta\t2.5\n1\tb\t1.5\n1\tc\t0.5\n", "line 1: expected"),
         ("qid docid score\n1 a high\n", "line 2: expected a score"),
     ],
 )

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.cells import Names, Places, Records, json_object, named_places
+from corpusmill.evaluation.cells import (
+    Names,
+    Places,
+    Records,
+    json_object,
+    named_places,
+    parse_number,
+)
 from corpusmill.evaluation.files import note_heading, read_lines
 from corpusmill.evaluation.ids import id_pattern, unescape
 from corpusmill.io.delimited import (
@@ -26,6 +33,7 @@ from corpusmill.io.delimited import (
 TOPIC_NAMES = ("queryid", "qid", "topicid", "topic", "query", "questionid")
 DOCUMENT_NAMES = ("corpusid", "docno", "docid", "documentid", "pid", "passageid", "document", "doc")
 """PyTerrier has the id in `docno`, and beside it a `docid` that is the index's own number."""
+_USUAL_NAMES = {"topic": "qid", "document": "docid"}
 _ID_ROLES = ("topic", "document", "iteration")
 """One form of qrels has its documents where TREC's has the iteration."""
 
@@ -157,8 +165,9 @@ def _without_header(
     if len(places) == 2 and named_places(sample, kind.names):  # a header that lacks a column
         raise _bad_row(location, kind, ahead[first])
     for line in ahead[:first]:
-        if id_pattern(re.split(r"[\s,;|]", line[1].strip())[0]) == id_pattern(sample[0]):
+        if _is_broken_row(line[1], separator, sample):
             raise _bad_row(location, kind, line)
+        _check_heading(location, kind, line, separator, places)
         note_heading(location, line)
     headings = {line for _, line in ahead[:first]}
 
@@ -171,6 +180,36 @@ def _without_header(
             yield _record(f"{location} line {at}", {role: cells[p] for role, p in places.items()})
 
     return Columns(rows(), separator, False)
+
+
+def _is_broken_row(line: str, separator: str, row: Sequence[str]) -> bool:
+    """Whether a line above the first `row` starts as that does, or has lost an id of its own."""
+    if id_pattern(re.split(r"[\s,;|]", line.strip())[0]) == id_pattern(row[0]):
+        return True
+    cells = split(line, separator)
+    lacks_one_cell = len(cells) >= len(row) and len(filled(cells)) == len(row) - 1 > 1
+    return lacks_one_cell and any(parse_number(cell) is not None for cell in cells)
+
+
+def _check_heading(
+    location: str, kind: FileKind, line: Line, separator: str, places: Places
+) -> None:
+    """Refuse a header that lacks an id's name, and shows that the ids are not in their `places`."""
+    headings = filled(split(line[1], separator))
+    named = named_places(headings, kind.names)
+    lacking = " or ".join(name for role, name in _USUAL_NAMES.items() if role not in named)
+    is_title = len(named) < 2 or (separator == " " and len(named) < len(headings))
+    if is_title or not lacking:
+        return
+    id_columns = {places[role]: role for role in _USUAL_NAMES}
+    as_named = {
+        (at, role) for role, at in named.items() if role in _USUAL_NAMES or at in id_columns
+    }
+    if not as_named <= id_columns.items():
+        raise InputError(
+            f"{location} line {line[0]}: no column is named {lacking} "
+            f"(found: {', '.join(headings)})"
+        )
 
 
 def _bad_row(location: str, kind: FileKind, line: Line) -> InputError:
