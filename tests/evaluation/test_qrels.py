@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pytest
 
@@ -27,6 +28,13 @@ def test_every_form_however_it_is_saved_and_repeated(saved, form):
     windows = "\ufeff" + FORMS[form].replace("\n", "\r\n")
     for content in (FORMS[form], windows, windows * 2, gzip.compress(windows.encode())):
         assert read_qrels(saved(content)) == QRELS
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_json_value(saved, indent):
+    rows = [{"qid": t, "docno": d, "label": g} for t in QRELS for d, g in QRELS[t].items()]
+    assert read_qrels(saved(json.dumps(rows, indent=indent))) == QRELS
+    assert read_qrels(saved(json.dumps(QRELS, indent=indent))) == QRELS
 
 
 def test_smart_grades_are_reversed_and_that_is_said(saved, notes):
@@ -68,6 +76,14 @@ def test_an_id_with_a_space(saved, content):
         ("query-id\tscore\n1\t2\n", "line 1: expected rows"),
         ("docno,request,label\na,1,2\nb,1,0\n", "line 1: no column is named qid"),
         ("\ta\t2\n1\tb\t1\n1\tc\t0\n", "line 1: expected rows"),
+        ('{"1": {}}', "no judgments"),
+        ('{\n\n"1": {"a": 1},\n"2": {"a" 1}}', "line 4: not JSON"),
+        ('// today\n{"qid": 1, "docid": "a", "rel": 1}\n', "line 1: not JSON"),
+        ('[{"qid": 1, "docid": "a", "rel": 1}, {"qid": 1, "docid": "b"}]', "item 2: expected"),
+        ('{"1": {"a": 1}, "2": ["a"]}', "expected qrels as JSON objects"),
+        ('{\n"1": ["a"]}', "expected an object of each document's grade"),
+        ('{"1": {"a": null}}', r"\['1'\]\['a'\]: a grade must be a whole number"),
+        ('{"qid": {"0": 1}, "docno": {"0": 7}, "label": {"0": 1}}', "found columns"),
         ("1 Q0 a 1 2.5 run\n", "line 1: expected rows"),
     ],
 )

@@ -42,6 +42,8 @@ def test_odd_ids_come_back_and_ordinary_ones_are_written_as_they_are(saved):
         "1 Q0 a 9 2.5 tag and more\n1\tQ0\tb\t1\t -1e0\n",
         "\ufeffMy run\r\n\r\n1,Q0,a,1,2.5,tag\r\n1,Q0,b,2,-1,tag\r\n",
         "QID;DocNo;Rank;Score\n1;a;1;2,5\n1;b;2;-1\n",
+        '{"1": {"a": 2.5, "b": -1}}',
+        '[{"qid": 1, "docno": "a", "score": 2.5}, {"qid": 1, "docno": "b", "score": -1}]',
         gzip.compress(b"1 Q0 a 1 2.5 t\n1 Q0 b 2 -1 t"),
     ],
 )
@@ -97,6 +99,7 @@ def test_equal_scores_go_by_descending_id():
         ("qid,rank,score\n1,1,2.5\n1,2,0.5\n", "line 1: no column is named docid"),
         ("qid rank score\n1 1 2.5\n1 2 0.5\n", "line 1: no column is named docid"),
         ("\ta\t2.5\n1\tb\t1.5\n1\tc\t0.5\n", "line 1: expected"),
+        ('{"1": {"a": 2, "a": 1}}', "topic '1' lists 'a' twice"),
         ("qid docid score\n1 a high\n", "line 2: expected a score"),
     ],
 )

@@ -1,21 +1,16 @@
 """Finding the columns of qrels and runs: by a header, or else by how many there are."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation.cells import (
-    Names,
-    Places,
-    Records,
-    json_object,
-    named_places,
-    parse_number,
-)
+from corpusmill.evaluation.cells import Places, Records, is_json, named_places, parse_number
+from corpusmill.evaluation.file_kind import FileKind, record, require_value
 from corpusmill.evaluation.files import note_heading, read_lines
-from corpusmill.evaluation.ids import id_pattern, unescape
+from corpusmill.evaluation.ids import id_pattern
+from corpusmill.evaluation.json_rows import json_records
 from corpusmill.io.delimited import (
     HEADER_WITHIN,
     Header,
@@ -30,27 +25,7 @@ from corpusmill.io.delimited import (
     split,
 )
 
-TOPIC_NAMES = ("queryid", "qid", "topicid", "topic", "query", "questionid")
-DOCUMENT_NAMES = ("corpusid", "docno", "docid", "documentid", "pid", "passageid", "document", "doc")
-"""PyTerrier has the id in `docno`, and beside it a `docid` that is the index's own number."""
 _USUAL_NAMES = {"topic": "qid", "document": "docid"}
-_ID_ROLES = ("topic", "document", "iteration")
-"""One form of qrels has its documents where TREC's has the iteration."""
-
-
-@dataclass(frozen=True)
-class FileKind:
-    """A kind of file in which every row names a topic and a document."""
-
-    what: str
-    """What messages call such a file."""
-    expected: str
-    """What messages say that its rows look like."""
-    names: Names
-    places: Callable[[Sequence[str]], Places | None]
-    """The roles of a row's cells where there is no header; None if it is no such row."""
-    needs_one_of: tuple[str, ...]
-    """Roles of which one must be named, unless nothing but the two ids is."""
 
 
 @dataclass(frozen=True)
@@ -66,21 +41,17 @@ def read_columns(location: str, kind: FileKind, endpoint: str | None) -> Columns
     ahead = list(islice(rest, HEADER_WITHIN))
     if not ahead:
         raise InputError(f"{location} is empty; expected {kind.what}")
-    if json_object(ahead[0][1]) is not None:
-        return Columns(_json_rows(location, kind, chain(ahead, rest)), "", True)
     sample = [line for _, line in ahead]
+    if is_json(sample):
+        return Columns(json_records(location, kind, chain(ahead, rest)), "", True)
     header = find_header(sample, lambda header: _is_header(header, sample, kind))
     if header is None:
         return _without_header(location, kind, ahead, rest)
     places = named_places(header.names, kind.names)
-    _require_value(f"{location} line {ahead[header.index][0]}", kind, header.names, places)
+    require_value(f"{location} line {ahead[header.index][0]}", kind, header.names, places)
     headings = set(sample[: header.index + 1])  # joined files repeat them
     below = (line for line in chain(ahead, rest) if line[1] not in headings)
     return Columns(_headed_rows(location, below, header, places), header.separator, True)
-
-
-def _record(where: str, cells: dict[str, str]) -> tuple[str, dict[str, str]]:
-    return where, cells | {role: unescape(cells[role]) for role in _ID_ROLES if role in cells}
 
 
 def _is_header(header: Header, lines: list[str], kind: FileKind) -> bool:
@@ -108,13 +79,6 @@ def _rows(lines: Iterable[Line], separator: str, width: int) -> Iterator[Row]:
             yield row[0], list(map(str.strip, row[1]))
 
 
-def _require_value(where: str, kind: FileKind, header: Sequence[str], places: Places) -> None:
-    named = filled(header)
-    if len(named) > 2 and not places.keys() & kind.needs_one_of:
-        wanted = " or ".join(kind.names[role][0] for role in kind.needs_one_of)
-        raise InputError(f"{where}: no column is named {wanted} (found: {', '.join(named)})")
-
-
 def _headed_rows(location: str, lines: Iterator[Line], header: Header, places: Places) -> Records:
     separator, width = header.separator, len(header.names)
     for at, cells in _rows(lines, separator, width):
@@ -124,24 +88,7 @@ def _headed_rows(location: str, lines: Iterator[Line], header: Header, places: P
             raise InputError(f"{location} line {at}: {line[:80]!r} does not fit columns {columns}")
         if separator == ";":  # as where the decimal mark is a comma
             row |= {r: row[r].replace(",", ".") for r in row.keys() - {"topic", "document"}}
-        yield _record(f"{location} line {at}", row)
-
-
-def _json_rows(location: str, kind: FileKind, lines: Iterator[Line]) -> Records:
-    roles = {"topic", "document"}
-    for at, line in lines:
-        record = json_object(line) or {}
-        places, values = named_places(list(record), kind.names), list(record.values())
-        if not roles <= places.keys() or not all(
-            isinstance(values[p], str) for p in places.values()
-        ):
-            raise InputError(
-                f"{location} line {at}: expected {kind.what} as JSON objects with "
-                f"{', '.join(some[0] for some in kind.names.values())}, and found {line[:80]!r}"
-            )
-        _require_value(f"{location} line {at}", kind, list(record), places)
-        roles = set(places)
-        yield _record(f"{location} line {at}", {role: str(values[p]) for role, p in places.items()})
+        yield record(f"{location} line {at}", row)
 
 
 def _without_header(
@@ -177,18 +124,18 @@ def _without_header(
             cells = filled(row)
             if kind.places(cells) != places:
                 raise _bad_row(location, kind, (at, separator.join(row)))
-            yield _record(f"{location} line {at}", {role: cells[p] for role, p in places.items()})
+            yield record(f"{location} line {at}", {role: cells[p] for role, p in places.items()})
 
     return Columns(rows(), separator, False)
 
 
 def _is_broken_row(line: str, separator: str, row: Sequence[str]) -> bool:
-    """Whether a line above the first `row` starts as that does, or has lost an id of its own."""
+    """Whether a line above the first `row` starts as that does, or has only lost its topic."""
     if id_pattern(re.split(r"[\s,;|]", line.strip())[0]) == id_pattern(row[0]):
         return True
     cells = split(line, separator)
-    lacks_one_cell = len(cells) >= len(row) and len(filled(cells)) == len(row) - 1 > 1
-    return lacks_one_cell and any(parse_number(cell) is not None for cell in cells)
+    lacks_topic = not cells[0] and len(filled(cells)) == len(row) - 1 > 1
+    return lacks_topic and any(parse_number(cell) is not None for cell in cells)
 
 
 def _check_heading(
@@ -199,13 +146,12 @@ def _check_heading(
     named = named_places(headings, kind.names)
     lacking = " or ".join(name for role, name in _USUAL_NAMES.items() if role not in named)
     is_title = len(named) < 2 or (separator == " " and len(named) < len(headings))
-    if is_title or not lacking:
-        return
-    id_columns = {places[role]: role for role in _USUAL_NAMES}
-    as_named = {
-        (at, role) for role, at in named.items() if role in _USUAL_NAMES or at in id_columns
-    }
-    if not as_named <= id_columns.items():
+    role_at = {at: role for role, at in named.items()}
+    is_contradicted = any(
+        named.get(role, places[role]) != places[role] or role_at.get(places[role], role) != role
+        for role in _USUAL_NAMES
+    )
+    if lacking and is_contradicted and not is_title:
         raise InputError(
             f"{location} line {line[0]}: no column is named {lacking} "
             f"(found: {', '.join(headings)})"

@@ -5,8 +5,9 @@ import os
 from collections.abc import Sequence
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation import columns
 from corpusmill.evaluation.cells import Places, Records, parse_number
+from corpusmill.evaluation.columns import read_columns
+from corpusmill.evaluation.file_kind import DOCUMENT_NAMES, TOPIC_NAMES, FileKind
 from corpusmill.evaluation.in_memory import Source, document_rows, is_file
 
 Qrels = dict[str, dict[str, int]]
@@ -29,12 +30,12 @@ def _places(cells: Sequence[str]) -> Places | None:
     return {"topic": 0, "iteration": 1, "document": 2, "grade": 3}
 
 
-_KIND = columns.FileKind(
+_KIND = FileKind(
     "qrels",
     "rows all of `topic 0 document grade` or all of `topic document grade`",
     {
-        "topic": columns.TOPIC_NAMES,
-        "document": columns.DOCUMENT_NAMES,
+        "topic": TOPIC_NAMES,
+        "document": DOCUMENT_NAMES,
         # `score` is last, since beside any of the others it is a system's.
         "grade": ("relevance", "rel", "grade", "label", "judgment", "judgement", "rating", "score"),
     },
@@ -58,7 +59,7 @@ def read_qrels(source: Source, grades: str | None = None, endpoint: str | None =
 
 def _from_file(location: str, grades: str | None, endpoint: str | None) -> tuple[Qrels, str | None]:
     """Return the grades as they are written, and their scale."""
-    table = columns.read_columns(location, _KIND, endpoint)
+    table = read_columns(location, _KIND, endpoint)
     rows = list(table.records)
     if all(
         "iteration" in r and r["document"] == "0" and not parse_number(r["grade"]) for _, r in rows

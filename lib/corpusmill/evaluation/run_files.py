@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from corpusmill.errors import InputError
-from corpusmill.evaluation import columns
 from corpusmill.evaluation.cells import Places, Records, parse_number
+from corpusmill.evaluation.columns import read_columns
+from corpusmill.evaluation.file_kind import DOCUMENT_NAMES, TOPIC_NAMES, FileKind
 from corpusmill.evaluation.files import read_lines
 from corpusmill.evaluation.in_memory import Source, document_rows, is_file
 from corpusmill.evaluation.runs import Results
@@ -28,13 +29,13 @@ def _places(cells: Sequence[str]) -> Places | None:
     return _TREC if fits else None
 
 
-_KIND = columns.FileKind(
+_KIND = FileKind(
     "a run",
     "rows all of `topic Q0 document rank score tag` or all of `qid pid rank`, "
     "or a header such as `qid docid score`",
     {
-        "topic": columns.TOPIC_NAMES,
-        "document": columns.DOCUMENT_NAMES,
+        "topic": TOPIC_NAMES,
+        "document": DOCUMENT_NAMES,
         "score": ("score", "sim", "similarity"),
         "rank": ("rank",),
     },
@@ -48,7 +49,7 @@ def read_run(source: Source, endpoint: str | None = None, name: str = "run") -> 
     if not is_file(source):
         return _results(name, document_rows(source, name, _KIND.names, ("score", "rank")))
     location = os.fspath(source)
-    return _results(location, columns.read_columns(location, _KIND, endpoint).records)
+    return _results(location, read_columns(location, _KIND, endpoint).records)
 
 
 def _results(location: str, rows: Records) -> dict[str, Results]:
