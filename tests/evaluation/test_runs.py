@@ -9,13 +9,8 @@ from hypothesis import strategies as st
 
 from corpusmill import InputError
 from corpusmill.evaluation.ids import escape, unescape
-from corpusmill.evaluation.runs import (
-    read_run,
-    run_lines,
-    single_precision,
-    single_precisions,
-    trec_order,
-)
+from corpusmill.evaluation.run_files import read_run, refuse_unless_run
+from corpusmill.evaluation.runs import run_lines, single_precision, single_precisions, trec_order
 from corpusmill.io.outputs import writing
 
 
@@ -47,11 +42,24 @@ def test_odd_ids_come_back_and_ordinary_ones_are_written_as_they_are(saved):
         "1 Q0 a 9 2.5 tag and more\n1\tQ0\tb\t1\t -1e0\n",
         "\ufeffMy run\r\n\r\n1,Q0,a,1,2.5,tag\r\n1,Q0,b,2,-1,tag\r\n",
         "QID;DocNo;Rank;Score\n1;a;1;2,5\n1;b;2;-1\n",
+        '{"1": {"a": 2.5, "b": -1}}',
+        '[{"qid": 1, "docno": "a", "score": 2.5}, {"qid": 1, "docno": "b", "score": -1}]',
         gzip.compress(b"1 Q0 a 1 2.5 t\n1 Q0 b 2 -1 t"),
     ],
 )
 def test_forms(saved, content):
     assert read_run(saved(content)) == {"1": {"a": 2.5, "b": -1}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",qid,docid,docno,rank,score,query\n0,1,6,7,0,2.5,tea\n",
+        '{"qid": "1", "docid": 6, "docno": "7", "rank": 0, "score": 2.5}\n',
+    ],
+)
+def test_a_frame_saved_from_pyterrier_has_its_ids_in_docno(saved, content):
+    assert read_run(saved(content)) == {"1": {"7": 2.5}}
 
 
 def test_ranks_order_a_run_without_scores(saved):
@@ -88,12 +96,24 @@ def test_equal_scores_go_by_descending_id():
         ("1 Q0 a 1 2 t\n1 Q0 a b 2 1 t\n", "line 2: expected"),
         ("1\ta\t1\n", "a header such as"),
         ("qid,docid\n1,a\n", "no column is named score or rank"),
+        ("qid,rank,score\n1,1,2.5\n1,2,0.5\n", "line 1: no column is named docid"),
+        ("qid rank score\n1 1 2.5\n1 2 0.5\n", "line 1: no column is named docid"),
+        ("\ta\t2.5\n1\tb\t1.5\n1\tc\t0.5\n", "line 1: expected"),
+        ('{"1": {"a": 2, "a": 1}}', "topic '1' lists 'a' twice"),
         ("qid docid score\n1 a high\n", "line 2: expected a score"),
     ],
 )
 def test_a_bad_file_names_the_cause(saved, content, message):
     with pytest.raises(InputError, match=message):
         read_run(saved(content))
+
+
+@pytest.mark.parametrize("above", ["", "\n", " \r\n\n"])
+def test_only_a_run_may_be_replaced(saved, above):
+    refuse_unless_run(saved(above), None)
+    refuse_unless_run(saved(f"{above}1 Q0 a 1 2.5 bm25\n"), None)
+    with pytest.raises(InputError, match="is not a run"):
+        refuse_unless_run(saved(f"{above}1 0 a 1\n"), None)
 
 
 def test_an_interrupted_write_leaves_the_old_file(saved, tmp_path):

@@ -12,8 +12,9 @@ from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.document_languages import language_name
 from corpusmill.index.search_keys import keys_of
 from corpusmill.index.stemmers import Stem
+from corpusmill.kernels.interner import Interner
 from corpusmill.kernels.jit import Int32s, Int64s, kernel
-from corpusmill.kernels.strings import Interner, byte_order, take
+from corpusmill.kernels.strings import byte_order, take
 
 _WORDS_AT_ONCE = 1 << 14
 _WORDS_KEPT = 1 << 17
