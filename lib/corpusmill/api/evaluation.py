@@ -148,11 +148,13 @@ def evaluate(
     `optimize` a measure, by default the first. `rerank` adds `MODEL+rerank`. With `keep_runs`,
     each model has its `run` as a DataFrame.
     """
-    from corpusmill.evaluation import matching, plots, systems
+    from corpusmill.evaluation import matching, model_runs, plots
     from corpusmill.evaluation.batch import DEPTH, BatchSearch
+    from corpusmill.evaluation.given_runs import given_runs, named_runs, score_run
     from corpusmill.evaluation.grid import Grid
     from corpusmill.evaluation.qrels import read_qrels
     from corpusmill.evaluation.scoring import Evaluator
+    from corpusmill.evaluation.systems import side_by_side
     from corpusmill.evaluation.topics import read_topics
     from corpusmill.evaluation.tuning import FOLDS, Tuner
 
@@ -169,7 +171,7 @@ def evaluate(
         drop_query_id,
         reranker,
     )
-    models, given = list(dict.fromkeys(listed(models))), systems.given_runs(runs)
+    models, given = list(dict.fromkeys(listed(models))), given_runs(runs)
     if models or not given or (root is not None and topics is not None):
         if root is None or topics is None:
             raise InputError("give ROOT and --topics to evaluate a model, or --run for a run file")
@@ -182,8 +184,8 @@ def evaluate(
     if grid is None and (folds is not None or optimize is not None):
         raise InputError("--folds and --optimize apply only to a --grid")
     points = None if grid is None else Grid(grid)
-    variants = systems.variants(models, search, points is not None)
-    named = systems.named_runs(given, [variant.name for variant in variants])
+    variants = model_runs.variants(models, search, points is not None)
+    named = named_runs(given, [variant.name for variant in variants])
     folder = os.fspath(run_dir) if run_dir else None
     written = [f"{folder}/{variant.name}.run" for variant in variants if folder]
     _refuse_overwriting(written, [topics, qrels, *named.values()])
@@ -201,7 +203,7 @@ def evaluate(
         unmatched = matching.count_judgments(judgments, absent)
     # The runs come first, so that a mistake in one is found before a long sweep.
     scored = {
-        name: systems.score_run(evaluator, name, run, depth, drop_query_id, endpoint)
+        name: score_run(evaluator, name, run, depth, drop_query_id, endpoint)
         for name, run in named.items()
     }
     if opened is not None and variants:
@@ -211,7 +213,7 @@ def evaluate(
         if points is not None:
             count = FOLDS if folds is None else positive(folds, "folds")
             tuner = Tuner(opened.snapshot(), opened.settings, points, count, objective)
-        scorer = systems.ModelScorer(
+        scorer = model_runs.ModelScorer(
             evaluator, opened.searcher, tuner, queries, unjudged, folder, keep_runs, endpoint
         )
         scored = scorer.score(variants) | scored
@@ -219,7 +221,7 @@ def evaluate(
     if plot:
         drawn = {name: system.scores.curves() for name, system in scored.items()}
         plots.write_plot(os.fspath(plot), drawn, endpoint)
-    return systems.side_by_side(scored, unmatched, per_topic, curves)
+    return side_by_side(scored, unmatched, per_topic, curves)
 
 
 def reranker_of(rerank: Rerank | None, depth: int) -> "Reranker | None":
