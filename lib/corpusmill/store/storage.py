@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ class StoredFile:
 
 
 @dataclass(frozen=True)
-class Storage:
+class Storage(ABC):
     """A root. Only a migration overwrites a file in it, and only a damaged file is moved."""
 
     location: str
@@ -99,41 +100,41 @@ class Storage:
     def _at(self, name: str) -> tuple[fs.FileSystem, str]:
         return locate(f"{self.location}/{name}".rstrip("/"), self.endpoint)
 
-    # Each subclass has its own way for the rest.
-
+    @abstractmethod
     def sizes(self, names: list[str]) -> list[int | None]:
         """The size of each file, or None for one that is not there."""
-        raise NotImplementedError
 
+    @abstractmethod
     def names(self, folder: str) -> list[str]:
         """The sorted names directly inside a folder; none if it does not exist."""
-        raise NotImplementedError
 
+    @abstractmethod
     def reading(self, name: str) -> AbstractContextManager[ReadSpan]:
-        raise NotImplementedError
+        """Open a file, and give the function that reads its spans."""
 
+    @abstractmethod
     def write(self, name: str, durable: bool = True) -> AbstractContextManager[pa.NativeFile]:
         """Write a file whose name no other attempt uses. An object appears when the block ends."""
-        raise NotImplementedError
 
+    @abstractmethod
     def create_each(self, contents: Mapping[str, bytes]) -> list[bool]:
-        """As `create` for each name, with one flush for all."""
-        raise NotImplementedError
+        """Do as `create` does for each name, with one flush for all."""
 
+    @abstractmethod
     def overwrite(self, name: str, content: bytes) -> None:
         """Replace a file. A reader gets the old content or the new, and never a part of either."""
-        raise NotImplementedError
 
+    @abstractmethod
     def move(self, name: str, target: "Storage", new_name: str) -> None:
         """Move a file to a target on the same file system."""
-        raise NotImplementedError
 
+    @abstractmethod
     def delete(self, name: str) -> None:
-        raise NotImplementedError
+        """Delete one file."""
 
+    @abstractmethod
     def delete_folder(self, name: str) -> None:
         """Delete a folder with all in it. It need not exist."""
-        raise NotImplementedError
 
 
 class LocalStorage(Storage):
