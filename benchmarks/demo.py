@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.harness import OURS, command, program
-from corpusmill.engine.spark_session import LOCAL_PROPERTIES
+from corpusmill.engine.spark_properties import JAVA_OPTIONS, LOCAL_PROPERTIES, QUICK_START
 
 ONE_TASK = """
 from pyspark import SparkConf, SparkContext
@@ -14,7 +14,8 @@ with SparkContext("local[*]", "one task", conf=SparkConf().setAll({})) as contex
     assert context.parallelize([-1], 1).map(abs).collect() == [1]
 """
 SOCKETS = {"spark.python.unix.domain.socket.enabled": "true"}
-PEERS = {"one task": {}, "one task, with our properties": LOCAL_PROPERTIES | SOCKETS}
+OUR_PROPERTIES = LOCAL_PROPERTIES | SOCKETS | {JAVA_OPTIONS: QUICK_START}
+PEERS = {"one task": {}, "one task, with our properties": OUR_PROPERTIES}
 
 
 def after_an_install(bench, folder):

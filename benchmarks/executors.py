@@ -11,7 +11,7 @@ import pyspark
 
 import corpusmill
 from benchmarks.harness import OURS, Figure, alone
-from corpusmill.engine.spark_session import PROPERTIES
+from corpusmill.engine.spark_properties import PROPERTIES
 
 STAGES = ("ingest", "tokenize", "index", "idf", "vocabulary", "ngrams", "cooccurrence", "ppmi")
 SIDES = {OURS: (2, False), "one executor": (1, False), "one, held to one core": (1, True)}

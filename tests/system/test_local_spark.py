@@ -4,6 +4,7 @@ import os
 import stat
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -63,3 +64,36 @@ def test_java_maps_the_classes_that_prepare_has_archived():
         "    print(*(each.path for each in java.memory_maps()))"
     )
     assert archive in run(sys.executable, "-c", script).stdout
+
+
+def test_the_conf_has_the_options_that_java_was_launched_with():
+    script = """
+from corpusmill.engine.settings import SparkSettings
+from corpusmill.engine.start import open_executor
+with open_executor(SparkSettings(), java_computes=True) as executor:
+    conf = executor.context.getConf()
+    print(conf.get("spark.driver.memory"), conf.get("spark.driver.extraJavaOptions"))
+"""
+    env = {"PYSPARK_SUBMIT_ARGS": "--conf spark.driver.memory=777m pyspark-shell"}
+    heap, *options = run(sys.executable, "-c", script, env=env).stdout.split()
+    assert heap == "777m"
+    assert "-XX:+UseParallelGC" in options and "-XX:TieredStopAtLevel=1" not in options
+
+
+def test_a_driver_that_is_killed_leaves_no_process_and_no_folder():
+    command = [sys.executable, "-u", "-c", IN_A_TASK.format("0") + "    input()"]
+    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as driver:
+        _, folder, _ = driver.stdout.readline().split()
+        started = driver.children(recursive=True)
+        driver.kill()
+    deadline = time.monotonic() + 30
+    while any(map(is_at_work, started)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert (list(filter(is_at_work, started)), os.path.exists(folder)) == ([], False)
+
+
+def is_at_work(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

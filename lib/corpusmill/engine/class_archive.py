@@ -6,13 +6,13 @@ from pathlib import Path
 
 from corpusmill.engine.java import Java, class_archive
 from corpusmill.engine.settings import SparkSettings
-from corpusmill.engine.spark_session import JAVA_OPTIONS, own_properties
+from corpusmill.engine.spark_properties import QUICK_START, launch_properties
 from corpusmill.engine.start import open_executor
 from corpusmill.errors import CorpusmillError
 
 
 def archive_classes() -> Path:
-    """Java maps such an archive, and neither parses nor verifies those classes again."""
+    """Make the archive unless it exists. Java maps it, and spares parsing and verifying."""
     archive, settings = class_archive(), SparkSettings()
     if archive.exists():
         return archive
@@ -20,8 +20,9 @@ def archive_classes() -> Path:
     for outdated in archive.parent.glob("*.jsa*"):
         outdated.unlink()
     unfinished = archive.with_suffix(".jsa-unfinished")
-    properties = own_properties(settings)
-    properties[JAVA_OPTIONS] += f' "-XX:ArchiveClassesAtExit={unfinished}"'
+    properties = launch_properties(
+        settings, f'{QUICK_START} "-XX:ArchiveClassesAtExit={unfinished}"'
+    )
     with closing(Java(properties)) as java, open_executor(settings, java) as executor:
         executor.shuffle(lambda item: [(item, b"")], range(2), lambda _, got: len(list(got)), 2)
     if not unfinished.exists():

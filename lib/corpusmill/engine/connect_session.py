@@ -12,7 +12,8 @@ from typing import Any
 from corpusmill.engine.connect_retries import retrying_session
 from corpusmill.engine.resources import PROPERTY_NAMES
 from corpusmill.engine.settings import SparkSettings
-from corpusmill.engine.spark_session import local_master, spark_context, submitted_remote
+from corpusmill.engine.spark_properties import local_master
+from corpusmill.engine.spark_session import spark_context, submitted_remote
 from corpusmill.errors import CorpusmillError, InputError
 
 _PARAMETERS = re.compile(r"[;?&,# ]|(?<![:/])/(?=.)")

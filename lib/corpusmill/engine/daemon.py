@@ -29,7 +29,11 @@ _MALLOC = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 256 << 20
 
 
 def start_warm(environment: Mapping[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
-    """Unless Spark has taken it by then, it exits when its input ends."""
+    """Start a daemon that imports the stages, and then waits for Spark to take it over.
+
+    While it waits, it exits if its input ends, as when this process is killed. It does not look
+    during its imports, so `Java.close` kills one that Spark cannot have reached.
+    """
     tunables = ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items())
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(environment[SOCKET_VARIABLE])

@@ -11,7 +11,7 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,28 +20,30 @@ from corpusmill.errors import CorpusmillError
 from corpusmill.store.records import fingerprint
 
 _POLL_SECONDS = 0.01
+_REMOVE_WHEN_INPUT_ENDS = 'read -r line; command -p rm -rf -- "$0"'
 
 
 class Java:
-    """Its sockets and its log lie in a folder that only this user can open.
+    """A JVM and its warm daemon, from their launch until `close`.
 
-    Whoever reaches the socket of a worker can run code in it.
+    Their sockets and their log lie in a folder that only this user can open, since whoever reaches
+    the socket of a worker can run code in it.
     """
 
     def __init__(self, properties: Mapping[str, str]) -> None:
         """`properties` go on its command line, which all users can read."""
         find_java()
-        # The path of a socket must be short.
-        self._folder = Path(tempfile.mkdtemp(prefix="corpusmill-", dir="/tmp"))
-        self._address, self._log = self._folder / "address", self._folder / "log"
         self._gateway: Any = None
-        try:
-            self._launch(properties)
-        except (OSError, ValueError) as error:
-            shutil.rmtree(self._folder)
-            raise CorpusmillError(f"Spark did not start: {error}") from None
+        with ExitStack() as cleanup:
+            try:
+                self._folder = cleanup.enter_context(_private_folder())
+                self._address, self._log = self._folder / "address", self._folder / "log"
+                self._launch(properties, cleanup)
+            except (OSError, ValueError) as error:
+                raise CorpusmillError(f"Spark did not start: {error}") from None
+            self._cleanup = cleanup.pop_all()
 
-    def _launch(self, properties: Mapping[str, str]) -> None:
+    def _launch(self, properties: Mapping[str, str], cleanup: ExitStack) -> None:
         properties = {
             **properties,
             "spark.python.daemon.module": daemon.__name__,
@@ -61,20 +63,23 @@ class Java:
         }
         if os.getcwd() not in map(os.path.abspath, sys.path):
             environment["PYTHONSAFEPATH"] = "1"  # workers import from here only if the driver does
-        # In a process group of its own, Ctrl-C does not reach it. It exits when its input ends.
+        command = [str(spark_submit()), *options]
         with self._log.open("wb") as log:
+            self._daemon = daemon.start_warm(environment, log)
+            cleanup.callback(self._stop_daemon)
+            # In a process group of its own, Ctrl-C does not reach it. It exits when its input ends.
             self._process = subprocess.Popen(
-                [spark_submit(), *options],
+                command,
                 env=environment,
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 process_group=0,
             )
-            self._daemon = daemon.start_warm(environment, log)
+            cleanup.callback(self._stop_java)
 
     def gateway(self) -> Any:
-        """Wait until it listens, and connect."""
+        """Wait until Java listens, and connect."""
         from pyspark.java_gateway import launch_gateway
         from pyspark.serializers import UTF8Deserializer, read_int
 
@@ -89,12 +94,12 @@ class Java:
         return self._gateway
 
     def end_warm_daemon(self) -> None:
-        """Spark then starts one as it usually does."""
+        """Kill the warm daemon. If Spark needs a daemon later, it starts a cold one."""
         self._daemon.kill()
         self._daemon.wait()
 
     def exit_code(self) -> int | None:
-        """None if it still runs. One that has just hung up needs a moment."""
+        """Java's exit code, or None if it still runs. One that has just hung up needs a moment."""
         with suppress(subprocess.TimeoutExpired):
             return self._process.wait(0.2)
         return None
@@ -103,22 +108,47 @@ class Java:
         return self._log.read_text(errors="replace")
 
     def close(self) -> None:
-        """Neither process outlives this. Once started, each exits when its input ends."""
+        """End Java and the daemon, wait for both, and remove their folder."""
+        self._cleanup.close()
+
+    def _stop_java(self) -> None:
         if self._gateway:
             self._gateway.close()
-        else:
-            self.end_warm_daemon()
-            if self._process.poll() is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(self._process.pid, signal.SIGTERM)
+        elif self._process.poll() is None:  # it watches its input only once it has started
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGTERM)
         self._process.communicate()
+
+    def _stop_daemon(self) -> None:
+        """A daemon that Spark has taken over exits with Java, and ends its workers."""
+        if not self._gateway:
+            self.end_warm_daemon()  # it may be importing still, and has no workers
         self._daemon.communicate()
-        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+@contextmanager
+def _private_folder() -> Iterator[Path]:
+    """A temporary folder that goes even if this process is killed.
+
+    A shell waits on a pipe from this process, and removes the folder when that closes.
+    """
+    folder = tempfile.mkdtemp(prefix="corpusmill-", dir="/tmp")  # a socket's path must be short
+    try:
+        with subprocess.Popen(
+            ["/bin/sh", "-c", _REMOVE_WHEN_INPUT_ENDS, folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        ):
+            yield Path(folder)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
 def environment_with(**values: str | None) -> Iterator[None]:
-    """None unsets a variable."""
+    """Set environment variables for the length of a block. None unsets one."""
     before = {name: os.environ.pop(name) for name in values if name in os.environ}
     os.environ.update({name: value for name, value in values.items() if value is not None})
     try:

@@ -12,28 +12,17 @@ from typing import TYPE_CHECKING, Any
 from corpusmill.engine.interrupts import interrupts_kept, interrupts_put_off
 from corpusmill.engine.java import Java, cause_in_log, class_archive, environment_with, find_java
 from corpusmill.engine.settings import SparkSettings
+from corpusmill.engine.spark_properties import (
+    FOR_COMPUTING,
+    PROPERTIES,
+    QUICK_START,
+    context_properties,
+    launch_properties,
+)
 from corpusmill.errors import CorpusmillError, InputError
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
-
-_LOCAL_ATTEMPTS = 3
-"""Left to itself, local Spark fails a job with its first failed task."""
-
-JAVA_OPTIONS = "spark.driver.extraJavaOptions"
-PROPERTIES = {
-    # Blocks are compressed before they reach the JVM.
-    "spark.shuffle.compress": "false",
-    "spark.shuffle.file.buffer": "256k",
-    "spark.ui.showConsoleProgress": "false",
-}
-LOCAL_PROPERTIES = {
-    "spark.ui.enabled": "false",
-    "spark.driver.host": "127.0.0.1",
-    "spark.driver.bindAddress": "127.0.0.1",
-    # The JVM only schedules and moves bytes: a quick start is worth more than its best compiler.
-    JAVA_OPTIONS: "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC",
-}
 
 log = logging.getLogger("corpusmill")
 
@@ -53,8 +42,10 @@ def spark_context(
     from pyspark import SparkContext
 
     java = session if isinstance(session, Java) else None
-    is_lent = session is not None and java is None
-    running = _context_of(session) if is_lent else SparkContext._active_spark_context
+    if session is None or java:
+        running = SparkContext._active_spark_context
+    else:
+        running = _context_of(session)
     if running is not None:
         if properties:
             raise InputError("Spark runs in this process already. Give its session as `spark`.")
@@ -79,6 +70,7 @@ def spark_context(
 def _context_in(
     java: Java, settings: SparkSettings, properties: Mapping[str, str]
 ) -> Iterator["SparkContext"]:
+    """Start a context in a JVM of our own. If that dies, the block's error says so."""
     with ExitStack() as cleanup:
         cleanup.callback(_forget_java)
         context = _start_own(java, settings, properties)
@@ -110,29 +102,13 @@ def needs_java() -> bool:
 
 @contextmanager
 def launched_java(settings: SparkSettings, java_computes: bool = False) -> Iterator[Java]:
-    """It goes on starting while the block runs."""
-    properties = own_properties(settings)
-    if java_computes:
-        properties[JAVA_OPTIONS] = "-XX:+UseParallelGC"
+    """Launch a JVM, which goes on starting while the block runs, and ends with it."""
+    options = FOR_COMPUTING if java_computes else QUICK_START
     if (archive := class_archive()).exists():
-        properties[JAVA_OPTIONS] += f' "-XX:SharedArchiveFile={archive}"'
-    with closing(Java(properties)) as java:
+        options += f' "-XX:SharedArchiveFile={archive}"'
+    with closing(Java(launch_properties(settings, options))) as java:
         log.info("starting Spark")
         yield java
-
-
-def own_properties(settings: SparkSettings) -> dict[str, str]:
-    return {
-        **PROPERTIES,
-        **LOCAL_PROPERTIES,
-        "spark.app.name": "corpusmill",
-        "spark.master": local_master(settings.cores or "*"),
-        "spark.driver.memory": f"{1024 + 128 * (settings.cores or os.cpu_count() or 1)}m",
-    }
-
-
-def local_master(cores: int | str) -> str:
-    return f"local[{cores},{_LOCAL_ATTEMPTS}]"
 
 
 def is_submitted() -> bool:
@@ -209,7 +185,7 @@ def _start_own(
 
     try:
         SparkContext._ensure_initialized(gateway=java.gateway() if java else None)
-        conf = SparkConf().setAll(list((own_properties(settings) | dict(properties)).items()))
+        conf = SparkConf().setAll(list((context_properties(settings) | dict(properties)).items()))
         with environment_with(PYSPARK_PYTHON=sys.executable, SPARK_REMOTE=None):
             return SparkContext(conf=conf)
     except Exception as error:
@@ -220,7 +196,7 @@ def _start_own(
 
 
 def require_pyspark() -> str:
-    """Returns its version. A platform's own PySpark may be unknown to pip."""
+    """Return the version of PySpark. A platform's own PySpark may be unknown to pip."""
     try:
         import pyspark
     except ImportError:
