@@ -6,16 +6,14 @@ from functools import partial
 from typing import Any
 
 from corpusmill.api.arguments import Input, Location, locations_and_frames
-from corpusmill.api.root import storage_of
 from corpusmill.engine.settings import SparkSettings
 from corpusmill.engine.start import started_early
 from corpusmill.errors import InputError, MissingPlugin
 from corpusmill.io.locations import absolute
-from corpusmill.io.outputs import failures_of_writing
+from corpusmill.pipeline.new_root import makes_new_root
 from corpusmill.pipeline.options import BuildOptions
 from corpusmill.pipeline.run_record import Run, recorded
-from corpusmill.pipeline.settings import Settings, read_config
-from corpusmill.store.runs import visible_names
+from corpusmill.pipeline.settings import read_config, section_in
 
 
 def build(
@@ -52,7 +50,7 @@ def build(
     `host:NAME` or `prefix:URL` on each line.
 
     Every run but a dry one leaves a record, which `check_run` finds by the name given as `run_id`.
-    `metrics` is a file for its figures, in Prometheus' text format.
+    `metrics` is a file that gets the same in Prometheus' text format.
     """
     if out is None:
         raise InputError("no root to build: give `out`")
@@ -128,7 +126,7 @@ def _recorded(
     metrics: Location | None,
     dry_run: bool,
 ) -> Iterator[Run]:
-    """The config file is read inside, so that a fault in it is recorded too."""
+    """Record how a run ends. The config file is read inside, so a fault in it is recorded too."""
     run = Run(absolute(root), [settings or {}], _run_id(run_id), _optional(metrics))
     with nullcontext() if dry_run else recorded(run):
         run.settings.insert(0, read_config(config, settings))
@@ -158,33 +156,23 @@ def _optional(location: Location | None) -> str | None:
 
 def _run(options: BuildOptions, spark: Any, run: Run) -> dict[str, Any]:
     with ExitStack() as cleanup:
-        if spark in (None, True) and _makes_new_root(options):
-            spark = cleanup.enter_context(started_early(_spark_settings(options), spark))
-        # Java starts meanwhile.
+        is_new = makes_new_root(options)
+        if is_new:
+            settings = section_in(options.changes, SparkSettings)
+            spark = cleanup.enter_context(started_early(settings, spark))
+        # These imports come late, so that Java starts during them.
         from corpusmill.ingest.open_input import open_input
         from corpusmill.ingest.takedown.update import blocks_for
         from corpusmill.migration import migrate_if_root
-        from corpusmill.pipeline.build import run_stages
+        from corpusmill.pipeline.build import run_build
         from corpusmill.pipeline.dry_run import dry_run
         from corpusmill.pipeline.resolve import resolve
 
         try:
-            resolved = resolve(options, partial(open_input, cleanup=cleanup), migrate_if_root)
+            resolved = resolve(
+                options, partial(open_input, cleanup=cleanup), migrate_if_root, is_new
+            )
         except MissingPlugin:
-            blocks_for(options, storage_of(options.root, options.changes))  # a takedown cannot wait
+            blocks_for(options, options.storage)  # a takedown cannot wait
             raise
-        return dry_run(resolved) if options.dry_run else run_stages(resolved, spark, run)
-
-
-def _makes_new_root(options: BuildOptions) -> bool:
-    """Then there is work, unless the input is refused. Any other run must be planned to tell."""
-    if options.dry_run or options.refresh or not (options.inputs or options.links):
-        return False
-    with failures_of_writing(options.root):
-        storage = storage_of(options.root, options.changes)
-        return not storage.is_file() and not visible_names(storage)
-
-
-def _spark_settings(options: BuildOptions) -> SparkSettings:
-    given = {key: value for key, value in options.changes.items() if key.startswith("spark.")}
-    return Settings().changed(given)[SparkSettings]
+        return dry_run(resolved) if options.dry_run else run_build(resolved, spark, run)

@@ -33,10 +33,11 @@ log = logging.getLogger("corpusmill")
 def open_executor(
     settings: SparkSettings, spark: Any = None, java_computes: bool = False
 ) -> Iterator[Executor]:
-    """`spark` is None to start Spark, False to do without, or else what to use: a SparkSession,
-    the URL of a Connect server, or an executor.
+    """Give the executor that `spark` stands for, and stop whatever was started for it afterwards.
 
-    With `java_computes`, a JVM of our own is tuned for MLlib and not for a quick start.
+    `spark` is None to start Spark, False to do without, or else what to use: a SparkSession, the
+    URL of a Connect server, an executor, or what `started_early` gave. With `java_computes`, a JVM
+    of our own is tuned for MLlib and not for a quick start.
     """
     given_bytes = size_bytes(settings.task_memory) if settings.task_memory else 0
     if isinstance(spark, Executor):
@@ -60,9 +61,10 @@ def open_executor(
 
 @contextmanager
 def started_early(settings: SparkSettings, spark: Any) -> Iterator[Any]:
-    """For a run that is sure to have work. Gives what to pass to `open_executor` as `spark`.
+    """Launch Java at once if Spark is ours to start. This is for a run that is sure to have work.
 
-    If Java is missing, that is left for `open_executor` to say.
+    The block gets what to pass to `open_executor` as `spark`. If Java is missing, that is left for
+    `open_executor` to say.
     """
     with ExitStack() as cleanup:
         if spark is None or spark is True:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -28,21 +28,21 @@ from corpusmill.store.snapshot import Snapshot
 log = logging.getLogger("corpusmill")
 
 
-def run_build(build: ResolvedBuild, spark: Any) -> Json:
-    """A build that is a run of its own, with its own record."""
+def run_build(build: ResolvedBuild, spark: Any, run: Run | None = None) -> Json:
+    """Run the stale stages, publish a snapshot, and return what `build --json` prints.
+
+    `run` is told how far the build got, also after a failure. Without one, the build leaves a
+    record of its own.
+    """
     storage = build.storage
-    with recorded(Run(storage.location, [{"storage.endpoint": storage.endpoint}])) as run:
-        return run_stages(build, spark, run)
-
-
-def run_stages(build: ResolvedBuild, spark: Any, run: Run) -> Json:
-    """Returns what `build --json` prints, and tells `run` how far it got, also after a failure."""
-    stages = _Build(build, checked_plan(build), spark)
-    try:
-        result = stages.run()
-    finally:
-        run.figures = stages.figures()
-    run.figures |= {key: result[key] for key in ("snapshot", "published", "documents")}
+    own_run = Run(storage.location, [{"storage.endpoint": storage.endpoint}])
+    with nullcontext(run) if run else recorded(own_run) as run:
+        stages = _Build(build, checked_plan(build), spark)
+        try:
+            result = stages.run()
+        finally:
+            run.metrics = stages.metrics()
+        run.metrics |= {key: result[key] for key in ("snapshot", "published", "documents")}
     return result
 
 
@@ -73,7 +73,7 @@ class _Build:
             "seconds": round(time.monotonic() - self._started, 3),
         }
 
-    def figures(self) -> Json:
+    def metrics(self) -> Json:
         """What the record of the run says of its stages and its input."""
         steps = self._steps_in_order()
         for name in steps.keys() & self._plan.built.keys():

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from corpusmill.pipeline.settings import flatten
+from corpusmill.pipeline.settings import endpoint_in, merged
 from corpusmill.store.records import Json
+from corpusmill.store.storage import Storage
 
 FRAME = "dataframe:"
 """How the location of a DataFrame starts."""
@@ -38,7 +39,12 @@ class BuildOptions:
     @property
     def changes(self) -> Json:
         """The settings that are given, by dotted key."""
-        return {key: value for given in self.settings for key, value in flatten(given).items()}
+        return merged(self.settings)
+
+    @property
+    def storage(self) -> Storage:
+        """The root, as it is reached before its own settings are read."""
+        return Storage(self.root, endpoint_in(self.changes))
 
     @property
     def starts_over(self) -> bool:

@@ -7,21 +7,21 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from corpusmill.store.records import Json
 
-_Figure = tuple[str, str, float | None]
+_Metric = tuple[str, str, float | None]
 """A name, its help text and its value."""
 _Breakdown = tuple[str, str, str, Mapping[str, float]]
 """A name, its help text, a label, and a value for each value of the label."""
 
 
 def exposition(root: str, record: Json) -> bytes:
-    """All are gauges with the label `root`. A figure that the run did not get to is left out."""
+    """Write a record as gauges with the label `root`, less those that the run did not get to."""
     registry = CollectorRegistry()
     root = root.encode(errors="backslashreplace").decode()  # a path need not be UTF-8
 
     def gauge(name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"corpusmill_{name}", meaning, ("root", *labels), registry=registry)
 
-    for name, meaning, value in _figures(record):
+    for name, meaning, value in _metrics(record):
         if value is not None:
             gauge(name, meaning).labels(root).set(value)
     for name, meaning, label, values in _breakdowns(record):
@@ -32,7 +32,7 @@ def exposition(root: str, record: Json) -> bytes:
     return generate_latest(registry)
 
 
-def _figures(record: Json) -> Iterator[_Figure]:
+def _metrics(record: Json) -> Iterator[_Metric]:
     ended = datetime.fromisoformat(record["ended"]).timestamp() if "ended" in record else None
     yield "run_success", "1 if the run succeeded, else 0.", record["exit_code"] == 0
     yield "run_exit_code", "The exit code of the run.", record["exit_code"]

@@ -4,19 +4,18 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from corpusmill.errors import InputError
 from corpusmill.io.outputs import failures_of_writing
 from corpusmill.pipeline import dag, repair
 from corpusmill.pipeline.build_input import BuildInput
 from corpusmill.pipeline.catalog import require_plugins
+from corpusmill.pipeline.new_root import require_place_for_root
 from corpusmill.pipeline.options import BuildOptions
-from corpusmill.pipeline.settings import Settings, endpoint_in, require_known
+from corpusmill.pipeline.settings import Settings, require_known
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.damage import set_aside
 from corpusmill.store.inventory import Inventory
-from corpusmill.store.layout import MARKER, SNAPSHOT
+from corpusmill.store.layout import SNAPSHOT
 from corpusmill.store.records import Json
-from corpusmill.store.runs import visible_names
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
 from corpusmill.store.storage import Storage
@@ -38,6 +37,8 @@ class OpenedRoot:
 
 @dataclass(frozen=True, kw_only=True)
 class ResolvedBuild:
+    """A build whose root, settings, stages and input are settled, and that can be planned."""
+
     storage: Storage
     previous: Snapshot | None
     settings: Settings
@@ -48,7 +49,7 @@ class ResolvedBuild:
     inventory: Inventory
     """The files of `previous` that have been found, so that a run looks for each only once."""
     damaged_snapshots: list[str] = field(default_factory=list)
-    """To be set aside once a later one is published."""
+    """These are set aside once a later one is published."""
     restores: int | None = None
     """For a rollback, the snapshot that `previous` repeats."""
 
@@ -57,17 +58,22 @@ def resolve(
     options: BuildOptions,
     open_input: Callable[[OpenedRoot, BuildOptions], BuildInput],
     migrate: Callable[[Storage], None] = lambda _: None,
+    is_new: bool = False,
 ) -> ResolvedBuild:
-    """Unless it is for a dry run, this migrates an older root and sets damaged files aside."""
+    """Open the root, settle its settings and stages, and list its input.
+
+    Unless it is for a dry run, this migrates an older root and sets damaged files aside. `is_new`
+    says that `makes_new_root` has just found the folder empty.
+    """
     changes = options.changes
     with failures_of_writing(options.root):
-        storage = Storage(options.root, endpoint_in(changes))
-        previous, damaged = _previous_snapshot(storage, options, changes, migrate)
+        storage = options.storage
+        previous, damaged = _previous_snapshot(storage, options, migrate)
         remembered = Settings(previous.settings if previous else {}).changed(changes)
         settings = remembered.reaching(storage)
         storage = Storage(options.root, settings[StorageSettings].endpoint)
-        if previous is None:
-            _require_new_root(storage, options)
+        if previous is None and not is_new:
+            require_place_for_root(options)
         stages = _stages_to_run(options, previous, settings, damaged)
         if previous and options.replace:
             previous = repair.without_lost_manifests(previous)
@@ -111,12 +117,12 @@ def resolve_rollback(
 
 
 def _previous_snapshot(
-    storage: Storage, options: BuildOptions, changes: Json, migrate: Callable[[Storage], None]
+    storage: Storage, options: BuildOptions, migrate: Callable[[Storage], None]
 ) -> tuple[Snapshot | None, list[str]]:
-    """Also the damaged files, if the build is to look for them."""
+    """The snapshot to go on from, and the damaged files if the build is to look for them."""
     if not options.starts_over and (latest := repair.latest_if_readable(storage)):
         require_plugins(latest)  # or its stages and settings would pass for slips
-    require_known(changes)  # a slip in the arguments must not migrate a root
+    require_known(options.changes)  # a slip in the arguments must not migrate a root
     dag.named(options.stages)
     damaged = repair.find_damage(storage) if options.replace and not options.dry_run else []
     if not options.dry_run:
@@ -138,20 +144,3 @@ def _stages_to_run(
     if previous and options.replace:
         names.update(repair.stages_to_mend(previous, damaged))
     return dag.select(names, settings)
-
-
-def _require_new_root(storage: Storage, options: BuildOptions) -> None:
-    """A slip in --out must not scatter tables among someone's own files."""
-    if options.refresh:
-        raise InputError(
-            f"nothing is published in {storage.location}, so there is nothing to refresh. "
-            f"Start with: corpusmill build INPUT --out {storage.location}"
-        )
-    if storage.is_file():
-        raise InputError(f"{storage.location} is a file. A root is a folder.")
-    names = visible_names(storage)
-    if names and not any(name.startswith(MARKER) for name in names):
-        raise InputError(
-            f"{storage.location} is not a corpusmill root, and not empty (found: "
-            f"{', '.join(names[:5])}). Choose a new or empty folder."
-        )

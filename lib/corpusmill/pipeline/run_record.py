@@ -10,14 +10,14 @@ from typing import Any
 
 from corpusmill.errors import ConflictError, CorpusmillError, InputError, RejectsError
 from corpusmill.io.outputs import writing
-from corpusmill.pipeline.settings import endpoint_in, flatten
+from corpusmill.pipeline.settings import endpoint_in, merged
 from corpusmill.store.records import Json
 from corpusmill.store.runs import named_run, record_run
 from corpusmill.store.snapshot import latest_snapshot
 from corpusmill.store.storage import Storage
 
 _ERRORS = {kind.exit_code: kind for kind in (InputError, RejectsError, ConflictError)}
-_NO_FIGURES: Json = {
+_NO_METRICS: Json = {
     "published": False,
     "stages": {},
     **dict.fromkeys(("snapshot", "documents", "records", "changes", "ingest")),
@@ -35,9 +35,9 @@ class Run:
     """Each overrides those before it. They may say where the root's store is."""
     run_id: str | None = None
     """The name that its caller gave it."""
-    metrics: str | None = None
-    figures: Json = field(default_factory=dict)
-    """Empty until its arguments and inputs have been accepted."""
+    metrics_file: str | None = None
+    metrics: Json = field(default_factory=dict)
+    """How far it has got. There are none until its arguments and inputs have been accepted."""
 
     @property
     def storage(self) -> Storage:
@@ -45,7 +45,7 @@ class Run:
 
     @property
     def endpoint(self) -> str | None:
-        return endpoint_in({k: v for given in self.settings for k, v in flatten(given).items()})
+        return endpoint_in(merged(self.settings))
 
 
 @contextmanager
@@ -65,7 +65,7 @@ def checked_record(run: Run) -> Json:
     record = None
     try:
         record = named_run(run.storage, run.run_id or "")
-    finally:  # or the figures of an earlier success would stand
+    finally:  # or the metrics of an earlier success would stand
         _write_metrics(run, record or {"exit_code": CorpusmillError.exit_code})
     if record is None:
         raise CorpusmillError(
@@ -92,11 +92,11 @@ def _leave_record(run: Run, started: float, exit_code: int, error: str | None) -
         "error": error,
         "ended": datetime.now(UTC).isoformat(),
         "seconds": round(time.monotonic() - started, 3),
-        **_NO_FIGURES,
-        **run.figures,
+        **_NO_METRICS,
+        **run.metrics,
     }
     # A slip in the arguments makes no root, unless someone will look there for the record.
-    may_make_root = bool(run.figures or run.run_id)
+    may_make_root = bool(run.metrics or run.run_id)
     try:
         if not record_run(run.storage, record, may_make_root) and run.run_id:
             log.warning("this run leaves no record: %s is no root of this release", run.root)
@@ -107,20 +107,20 @@ def _leave_record(run: Run, started: float, exit_code: int, error: str | None) -
 
 
 def _write_metrics(run: Run, record: Json) -> None:
-    if not run.metrics:
+    if not run.metrics_file:
         return
     from corpusmill.pipeline.prometheus import exposition  # a query starts faster without it
 
     try:
-        with writing(run.metrics, _endpoint_of_metrics(run)) as stream:
+        with writing(run.metrics_file, _endpoint_of_metrics(run)) as stream:
             stream.write(exposition(run.root, record))
     except (OSError, CorpusmillError) as failure:
         log.warning("the metrics were not written: %s", failure)
 
 
 def _endpoint_of_metrics(run: Run) -> str | None:
-    """As for any output, it may be the one that a local root remembers."""
-    if "://" not in (run.metrics or ""):
+    """The endpoint of the metrics file. As for any output, a local root may remember it."""
+    if "://" not in (run.metrics_file or ""):
         return None
     if run.endpoint or "://" in run.root:
         return run.endpoint

@@ -157,10 +157,20 @@ def read_config(
     return _with_absolute_paths(values, os.path.dirname(path))
 
 
+def section_in(changes: Mapping[str, Any], section: type[AnySection]) -> AnySection:
+    """One section as `changes` alone set it, for use before a root's own settings are read."""
+    keys = _declared([section])
+    given = {key: value for key, value in flatten(changes).items() if key in keys}
+    return Settings().changed(given)[section]
+
+
 def endpoint_in(changes: Mapping[str, Any]) -> str | None:
-    """The one setting that is needed before a root's own settings can be read."""
-    given = {key: value for key, value in flatten(changes).items() if key == "storage.endpoint"}
-    return Settings().changed(given)[StorageSettings].endpoint
+    return section_in(changes, StorageSettings).endpoint
+
+
+def merged(layers: Iterable[Mapping[str, Any]]) -> Json:
+    """The values of all layers by dotted key. Each layer overrides those before it."""
+    return {key: value for layer in layers for key, value in flatten(layer).items()}
 
 
 def parse_assignments(assignments: Iterable[str]) -> Json:
