@@ -9,7 +9,7 @@ import pytest
 import corpusmill
 from corpusmill.engine.inline_executor import InlineExecutor
 from corpusmill.pipeline import dag
-from corpusmill.pipeline.schedule import followers_of
+from corpusmill.pipeline.schedule import fusable_after
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store import fresh_rows
 from corpusmill.store.reader import StoredTable
@@ -119,8 +119,8 @@ def test_a_failure_is_that_of_its_own_stage(given, tmp_path, monkeypatch):
 def test_a_stage_follows_only_if_all_its_inputs_are_at_hand():
     stages = dag.stages()
 
-    def following(leader, *waiting):
-        return [stage.name for stage in followers_of(stages[leader], waiting, Settings())]
+    def following(first, *waiting):
+        return [stage.name for stage in fusable_after(stages[first], waiting, Settings())]
 
     tokens, index = stages["tokenize"], stages["index"]
     assert following("ingest", tokens, index, stages["idf"]) == ["tokenize", "index"]

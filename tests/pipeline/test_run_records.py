@@ -141,7 +141,7 @@ def test_an_unexpected_end_is_recorded(built, monkeypatch, error, message):
     def fail(*_):
         raise error
 
-    monkeypatch.setattr("corpusmill.pipeline.runner.Runner.run_stage", fail)
+    monkeypatch.setattr("corpusmill.pipeline.build.run_checked", fail)
     with pytest.raises(type(error)):
         built.refresh(stages="idf", run_id=NAME)
     with pytest.raises(CorpusmillError, match=message):

@@ -3,6 +3,7 @@
 import logging
 import time
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,16 +13,16 @@ from corpusmill.engine.settings import SparkSettings
 from corpusmill.engine.spark_executor import SparkExecutor
 from corpusmill.io.outputs import failures_of_writing
 from corpusmill.pipeline import dag
-from corpusmill.pipeline.fusion import Follower, Fusion
+from corpusmill.pipeline.fusion import FusedStage, Fusion
 from corpusmill.pipeline.planner import Plan, checked_plan
 from corpusmill.pipeline.resolve import ResolvedBuild
 from corpusmill.pipeline.run_record import Run, recorded
-from corpusmill.pipeline.runner import Runner
-from corpusmill.pipeline.schedule import followers_of, next_stage
+from corpusmill.pipeline.runner import Runner, run_checked
+from corpusmill.pipeline.schedule import fusable_after, next_stage
 from corpusmill.pipeline.stage import Stage
 from corpusmill.registry import plugins_of
 from corpusmill.store.damage import set_aside
-from corpusmill.store.manifest import Manifest, Output
+from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 
@@ -47,13 +48,15 @@ def run_build(build: ResolvedBuild, spark: Any, run: Run | None = None) -> Json:
 
 
 class _Build:
+    """One run through the stages of a build, some of them side by side in threads."""
+
     def __init__(self, build: ResolvedBuild, plan: Plan, spark: Any) -> None:
         self._build, self._plan, self._storage = build, plan, build.storage
         libraries = [name for stage in build.stages for name in stage.libraries]
         libraries += plugins_of("stages", (stage.name for stage in build.stages)).values()
         libraries += plugins_of("formats", build.input.formats).values()
         self._runner = Runner(build.storage, build.settings, spark, libraries)
-        self._steps: dict[str, Json] = {}
+        self._reports: dict[str, Json] = {}
         self._waiting = list(build.stages)
         self._fusions: list[Fusion] = []
         self._started = time.monotonic()
@@ -69,21 +72,21 @@ class _Build:
             "snapshot": snapshot.number,
             "published": snapshot is not self._build.previous,
             **self._build.input.summary(self._plan.built),
-            "stages": self._steps_in_order(),
+            "stages": self._reports_in_order(),
             "seconds": round(time.monotonic() - self._started, 3),
         }
 
     def metrics(self) -> Json:
         """What the record of the run says of its stages and its input."""
-        steps = self._steps_in_order()
-        for name in steps.keys() & self._plan.built.keys():
+        reports = self._reports_in_order()
+        for name in reports.keys() & self._plan.built.keys():
             _, rows, size_bytes = self._plan.built[name].output.listing.total()
-            steps[name] = steps[name] | {"rows": rows, "bytes": size_bytes}
-        return {"stages": steps, **self._build.input.run_record(self._plan.input_read)}
+            reports[name] = reports[name] | {"rows": rows, "bytes": size_bytes}
+        return {"stages": reports, **self._build.input.run_record(self._plan.input_read)}
 
-    def _steps_in_order(self) -> dict[str, Json]:
+    def _reports_in_order(self) -> dict[str, Json]:
         names = (stage.name for stage in self._build.stages)
-        return {name: self._steps[name] for name in names if name in self._steps}
+        return {name: self._reports[name] for name in names if name in self._reports}
 
     def _advance(self, threads: JobThreads) -> None:
         """Take the next stage, or else wait for one that runs."""
@@ -94,16 +97,15 @@ class _Build:
             threads.wait_for_one()
             return
         self._waiting.remove(stage)
-        step = self._plan.judge(stage)
-        self._steps[stage.name] = {"state": step.state, "reason": step.reason}
-        if step.state != "stale":
-            log.info(
-                "%s is %s", self._label(stage), ": ".join(filter(None, (step.state, step.reason)))
-            )
+        status = self._plan.judge(stage)
+        self._reports[stage.name] = {"state": status.state, "reason": status.reason}
+        if status.state != "stale":
+            why = f": {status.reason}" if status.reason else ""
+            log.info("%s is %s%s", self._label(stage), status.state, why)
             self._check(stage)
             return
         executor = self._runner.executor  # starting Spark is no part of the stage's time
-        log.info("%s: %s", self._label(stage), step.reason)
+        log.info("%s: %s", self._label(stage), status.reason)
         run = partial(self._run_stage, stage, self._fusion(stage))
         if stage.shares_slots and most > 1 and isinstance(executor, SparkExecutor):
             threads.start(stage.name, executor, run)
@@ -114,27 +116,29 @@ class _Build:
         stages = self._build.stages
         return f"[{stages.index(stage) + 1}/{len(stages)}] {stage.name}"
 
-    def _fusion(self, leader: Stage) -> Fusion:
-        settings, followers = self._build.settings, []
-        for stage in followers_of(leader, self._waiting, settings):
+    def _fusion(self, first: Stage) -> Fusion:
+        """The waiting stages that the tasks of `first` go on to."""
+        settings, fused = self._build.settings, []
+        for stage in fusable_after(first, self._waiting, settings):
             config, reads = self._plan.configs[stage.name], dag.inputs(stage, settings)
             assert stage.segment_work is not None
             work = stage.segment_work(stage.own(settings), config)
-            followers.append(Follower(stage.name, config, tuple(t.name for t in reads), work))
-        self._fusions.append(Fusion(tuple(followers)))
+            fused.append(FusedStage(stage.name, config, tuple(t.name for t in reads), work))
+        self._fusions.append(Fusion(tuple(fused)))
         return self._fusions[-1]
 
     def _run_stage(self, stage: Stage, fusion: Fusion) -> None:
-        plan, name, parts = self._plan, stage.name, dict[str, Output]()
-        started, given = own_time(), self._build.input
+        build, plan, name = self._build, self._plan, stage.name
+        started = own_time()
         cache_key, previous = plan.cache_key(stage), plan.previous_build(name)
-        output = self._runner.run_stage(
-            stage, cache_key, plan.built, given, previous, parts, fusion
-        )
-        ahead = sum(earlier.seconds.get(name, 0) for earlier in self._fusions)
-        seconds = own_time() - started + ahead - sum(fusion.seconds.values())
+        with self._runner.stage_context(stage, cache_key, plan.built, build.input) as bare:
+            context = replace(bare, previous=previous, fusion=fusion)
+            output = run_checked(stage, context, build.settings)
+        # Fused work counts for the stage that it belongs to, whichever's tasks did it.
+        done_ahead = sum(earlier.seconds.get(name, 0) for earlier in self._fusions)
+        seconds = own_time() - started + done_ahead - sum(fusion.seconds.values())
         manifest = Manifest(name, cache_key, output, round(seconds, 3))
-        plan.built[name] = manifest.commit(self._storage, parts)
+        plan.built[name] = manifest.commit(self._storage, context.parts)
         with suppress(OSError):  # what is left is gc's to remove
             self._storage.delete_folder(f"checkpoints/{name}")
         self._report(stage, plan.built[name])
@@ -143,7 +147,7 @@ class _Build:
     def _report(self, stage: Stage, manifest: Manifest) -> None:
         output, seconds = manifest.output, manifest.seconds
         _, rows, size_bytes = output.listing.total()
-        self._steps[stage.name] |= {
+        self._reports[stage.name] |= {
             "state": "built",
             "seconds": seconds,
             "rows": rows,
@@ -155,6 +159,7 @@ class _Build:
             log.warning("%s", warning)
 
     def _check(self, stage: Stage) -> None:
+        """Raise if what the stage has read, or has hidden, must not be published."""
         built = self._plan.built
         if not stage.reads:
             self._build.input.check(built[stage.name])

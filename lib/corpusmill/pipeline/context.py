@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from corpusmill.engine.executor import Executor, Item
 from corpusmill.errors import InputError
@@ -41,6 +41,8 @@ AnySegment = TypeVar("AnySegment", bound=HasTables)
 
 @dataclass(frozen=True)
 class PreviousBuild:
+    """The last build of a stage, for a refresh to go on from."""
+
     tables: Tables
     """What it wrote, and what it read. All those files are there."""
     manifest: Manifest
@@ -52,16 +54,16 @@ class PreviousBuild:
 
 @dataclass(frozen=True, kw_only=True)
 class StageContext:
-    """It stays on the driver: tasks are given the storage and tables that they need."""
+    """What a stage works with. It stays on the driver: give tasks the storage and the tables."""
 
     stage: str
     """The name of the stage or job."""
     executor: Executor
-    """Runs the tasks, in Spark or in this process."""
+    """What runs the tasks, in Spark or in this process."""
     storage: Storage
     """Where tables go. Finished parts stay there after a failure, for the next run."""
     scratch: Storage
-    """For files that only this run of the stage needs. Every task can reach it."""
+    """A folder for files that only this run of the stage needs. Every task can reach it."""
     inputs: Tables
     """The tables that the stage declares it reads."""
     cache_key: Json
@@ -77,7 +79,7 @@ class StageContext:
     build_input: "BuildInput | None" = None
     """For the first stage, what there is to read."""
     parts: dict[str, Output] = field(default_factory=dict)
-    """Those that `make_parts` has given, by the fingerprint of their cache keys."""
+    """The parts that it has made or found so far, by the fingerprint of their cache keys."""
     fusion: Fusion = field(default_factory=Fusion)
     """The later stages that its tasks may run on the segments that they write."""
 
@@ -96,21 +98,26 @@ class StageContext:
 
         That is the segment's own files, the settings, and all tables that are not cut by segment.
         """
-        sizes = [sum(file.plain_bytes for file in each.tables.files) for each in segments]
         keys = self.segment_keys(segments, stage_config)
+        done = self.find_parts(keys)
+        groups = _grouped(_missing(keys, segments, done), self.executor.slots)
+        make = partial(_make, self.storage, self.stage, work)
         # With a config of its own the work is only a step, and not what later stages read.
-        return self.make_parts(work, segments, keys, None, sizes, fused=stage_config is None)
+        fusion = self.fusion if stage_config is None else Fusion()
+        made = fusion.map(self.executor, self.storage, make, groups, _files)
+        return self._all_parts(keys, done, made)
 
     def segment_keys(
         self, segments: Sequence[AnySegment], stage_config: Json | None = None
     ) -> list[Json]:
+        """The cache key of each segment's part."""
         shared = stage_config or self.stage_config
         if files := [file for file in self.inputs.files if file.table in self.corpus_wide]:
             shared = shared | {"corpus_wide": content_fingerprint(files)}
         return [segment_key(shared, segment.tables) for segment in segments]
 
     def step(self, name: str, make: Callable[[], Output], cache_key: Json | None = None) -> Output:
-        """One of several steps in a row. After a failure, a rerun skips those that finished.
+        """Run one of several steps in a row. After a failure, a rerun skips those that finished.
 
         With a `cache_key` of its own, so does any later build for which that is the same.
         """
@@ -127,7 +134,7 @@ class StageContext:
         return without(self.cache_key) | inner
 
     def checkpoint_folder(self, key: object) -> Storage:
-        """For `Checkpoints`. Only a run with the same key, which is plain data, finds it again."""
+        """The folder for `Checkpoints`. Only a run with the same key, of plain data, finds it."""
         return self.storage.within(f"checkpoints/{self.stage}/{fingerprint(key)}")
 
     def require_room(self, size_bytes: int, remedies: str, tasks: int = 1) -> None:
@@ -141,7 +148,10 @@ class StageContext:
             )
 
     def find_parts(self, cache_keys: list[Json]) -> list[Output | None]:
-        """The previous build lists most parts of a refresh. Tasks look for others, if many."""
+        """Return the finished part for each cache key, or None.
+
+        The previous build lists most parts of a refresh. Tasks look for the others, if many.
+        """
         known: list[Output | None] = [None] * len(cache_keys)
         if self.previous:
             known = self.previous.manifest.known_parts(list(map(fingerprint, cache_keys)))
@@ -159,32 +169,46 @@ class StageContext:
         items: Sequence[Item],
         cache_keys: list[Json],
         done: list[Output | None] | None = None,
-        sizes_bytes: list[int] | None = None,
-        fused: bool = False,
     ) -> list[Output]:
-        """The part of each item. A task makes each that is not `done`, and commits it.
-
-        It does so at once, or if there are many small ones by `sizes_bytes`, for several together.
-        With `fused`, the items are segments, on which the task then runs the stage's followers.
-        """
+        """Return the part of each item. A task makes and commits each that is not `done`."""
         done = self.find_parts(cache_keys) if done is None else done
-        wanted = [at for at, part in enumerate(done) if part is None]
-        most = len(wanted) // (_LEAST_GROUPS_OF_A_SLOT * self.executor.slots) if sizes_bytes else 1
-        groups: list[list[tuple[Json, Item]]] = []
-        size_bytes = 0
-        for at in wanted:
-            own_bytes = sizes_bytes[at] if sizes_bytes else 0
-            if not groups or len(groups[-1]) >= most or size_bytes + own_bytes > _GROUP_BYTES:
-                groups.append([])
-                size_bytes = 0
-            groups[-1].append((cache_keys[at], items[at]))
-            size_bytes += own_bytes
-        make = partial(_make, self.storage, self.stage, work)
-        fusion = self.fusion if fused else Fusion()
-        made = chain.from_iterable(fusion.map(self.executor, self.storage, make, groups, _files))
-        parts = [part or next(made) for part in done]
+        groups = [[each] for each in _missing(cache_keys, items, done)]
+        made = self.executor.map(partial(_make, self.storage, self.stage, work), groups)
+        return self._all_parts(cache_keys, done, made)
+
+    def _all_parts(
+        self, cache_keys: list[Json], done: list[Output | None], made: list[list[Output]]
+    ) -> list[Output]:
+        """Fill the gaps in `done` with what tasks have made, and note all for the manifest."""
+        new = chain.from_iterable(made)
+        parts = [part or next(new) for part in done]
         self.parts.update(zip(map(fingerprint, cache_keys), parts, strict=True))
         return parts
+
+
+def _missing(
+    cache_keys: list[Json], items: Sequence[Item], done: list[Output | None]
+) -> list[tuple[Json, Item]]:
+    """The cache key and the item of each part that has yet to be made."""
+    listed = zip(cache_keys, items, done, strict=True)
+    return [(key, item) for key, item, part in listed if part is None]
+
+
+def _grouped(
+    missing: list[tuple[Json, AnySegment]], slots: int
+) -> list[list[tuple[Json, AnySegment]]]:
+    """Group small segments if there are many, so that their parts are committed with one flush."""
+    most = len(missing) // (_LEAST_GROUPS_OF_A_SLOT * slots)
+    groups: list[list[tuple[Json, AnySegment]]] = []
+    group_bytes = 0
+    for key, segment in missing:
+        size_bytes = sum(file.plain_bytes for file in segment.tables.files)
+        if not groups or len(groups[-1]) >= most or group_bytes + size_bytes > _GROUP_BYTES:
+            groups.append([])
+            group_bytes = 0
+        groups[-1].append((key, segment))
+        group_bytes += size_bytes
+    return groups
 
 
 def _look_up(storage: Storage, stage: str, cache_keys: list[Json]) -> list[Output | None]:
@@ -197,6 +221,6 @@ def _make(
     return reuse_parts(storage, stage, [(key, partial(work, item)) for key, item in group])
 
 
-def _files(group: list[tuple[Json, Any]], parts: list[Output]) -> list[DataFile]:
+def _files(group: list[tuple[Json, AnySegment]], parts: list[Output]) -> list[DataFile]:
     """What has been read and written of some segments."""
     return [file for _, segment in group for file in segment.tables.files] + files_of(parts)

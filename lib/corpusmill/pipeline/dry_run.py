@@ -8,20 +8,23 @@ from corpusmill.store.records import Json
 
 
 def dry_run(build: ResolvedBuild) -> Json:
+    """Return what `build --dry-run --json` prints."""
     plan = checked_plan(build)
     if plan.input_read:
         build.input.check(plan.input_read)
-    steps = [plan.judge(stage) for stage in build.stages]
-    stages: Json = {step.stage.name: {"state": step.state, "reason": step.reason} for step in steps}
-    stale = [step.stage for step in steps if step.state == "stale"]
+    statuses = [plan.judge(stage) for stage in build.stages]
+    stages: Json = {
+        status.stage.name: {"state": status.state, "reason": status.reason} for status in statuses
+    }
+    stale = [status.stage for status in statuses if status.state == "stale"]
     estimates = {stage.name: stage.estimate(build) for stage in stale if stage.estimate}
     if to_sample := [stage.name for stage in stale if not stage.estimate]:
         estimates |= build.input.space_needed(plan, to_sample)
     for name, estimate in estimates.items():
         stages[name]["estimate"] = estimate
-    for step in steps:
-        if step.stage.previewed and step.state != "skipped":
-            stages[step.stage.name] |= _effects(build, plan, step.stage)
+    for status in statuses:
+        if status.stage.previewed and status.state != "skipped":
+            stages[status.stage.name] |= _effects(build, plan, status.stage)
     return {
         "root": build.storage.location,
         "snapshot": build.previous.number if build.previous else None,
@@ -31,7 +34,7 @@ def dry_run(build: ResolvedBuild) -> Json:
 
 
 def _effects(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json:
-    """What it did in the last snapshot, and would do now."""
+    """What the stage did in the last snapshot, and would do now."""
     effects = {}
     if build.previous and stage.name in build.previous.stages:
         effects["last_effect"] = stage.shown(build.previous.manifest(stage.name).output)

@@ -21,7 +21,7 @@ from corpusmill.store.table import DataFile
 from corpusmill.store.table_set import Tables
 
 SegmentWork = Callable[[Tables], Output]
-"""Gets the tables of one segment, and writes a stage's tables of it."""
+"""A function that gets the tables of one segment, and writes a stage's tables of it."""
 
 log = logging.getLogger("corpusmill")
 
@@ -31,16 +31,17 @@ def segment_key(stage_config: Json, tables: Tables) -> Json:
 
 
 @dataclass(frozen=True)
-class Follower:
+class FusedStage:
     """A stage that needs nothing of a segment but what the task has at hand."""
 
-    stage: str
+    name: str
     stage_config: Json
     reads: tuple[str, ...]
     """It works on the segments that have the first of these tables."""
     work: SegmentWork
 
     def run(self, storage: Storage, files: list[DataFile]) -> list[DataFile]:
+        """Commit the stage's part for each segment among `files`, and return the new files."""
         own = [file for table in self.reads for file in files if file.table == table]
         segments = [
             Tables(storage, tuple(its), declared=frozenset(self.reads))
@@ -48,16 +49,16 @@ class Follower:
             if its[0].table == self.reads[0]
         ]
         wanted = [(segment_key(self.stage_config, s), partial(self.work, s)) for s in segments]
-        return files_of(reuse_parts(storage, self.stage, wanted))
+        return files_of(reuse_parts(storage, self.name, wanted))
 
 
 @dataclass(frozen=True)
 class Fusion:
-    """The stages that follow one, in order. By default there are none."""
+    """The stages that the tasks of a running stage go on to, in order. There may be none."""
 
-    followers: tuple[Follower, ...] = ()
+    stages: tuple[FusedStage, ...] = ()
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """How much of that stage's time has gone to each of them."""
+    """How much of the running stage's time has gone to each of them."""
 
     def map(
         self,
@@ -67,16 +68,16 @@ class Fusion:
         items: Sequence[Item],
         segment_files: Callable[[Item, Result], list[DataFile]],
     ) -> list[Result]:
-        """As `executor.map`. `segment_files` lists what the followers get of an item's segments."""
-        if not self.followers or not items:
+        """Do as `executor.map` does, and run the fused stages on each item's `segment_files`."""
+        if not self.stages or not items:
             return executor.map(work, items)
         started = own_time()
-        fused = partial(_fused, storage, work, segment_files, self.followers)
+        fused = partial(_fused, storage, work, segment_files, self.stages)
         results, task_seconds = zip(*executor.map(fused, items), strict=True)
-        seconds = own_time() - started
-        own, *others = map(sum, zip(*task_seconds, strict=True))
-        for follower, its in zip(self.followers, others, strict=True):
-            self.seconds[follower.stage] += seconds * its / (own + sum(others))
+        elapsed = own_time() - started
+        totals = [sum(of_one_stage) for of_one_stage in zip(*task_seconds, strict=True)]
+        for stage, total in zip(self.stages, totals[1:], strict=True):
+            self.seconds[stage.name] += elapsed * total / sum(totals)
         return list(results)
 
 
@@ -84,22 +85,22 @@ def _fused(
     storage: Storage,
     work: Callable[[Item], Result],
     segment_files: Callable[[Item, Result], list[DataFile]],
-    followers: Sequence[Follower],
+    stages: Sequence[FusedStage],
     item: Item,
 ) -> tuple[Result, list[float]]:
-    """The result, and the seconds of the leader and of each follower."""
-    seconds = [0.0] * (1 + len(followers))
-    with keeping_rows({table for follower in followers for table in follower.reads}):
+    """Return the result of `work`, and the seconds that it and then each fused stage took."""
+    seconds = [0.0] * (1 + len(stages))
+    with keeping_rows({table for stage in stages for table in stage.reads}):
         started = own_time()
         result = work(item)
         seconds[0] = own_time() - started
         files = segment_files(item, result)
-        for place, follower in enumerate(followers, 1):
+        for place, stage in enumerate(stages, 1):
             started = own_time()
             try:
-                files = files + follower.run(storage, files)
+                files = files + stage.run(storage, files)
             except Exception as error:  # it is that stage's to report, when it meets it again
-                log.debug("%s failed ahead of its turn: %r", follower.stage, error)
+                log.debug("%s failed ahead of its turn: %r", stage.name, error)
                 break
             seconds[place] = own_time() - started
     return result, seconds

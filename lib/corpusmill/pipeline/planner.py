@@ -20,14 +20,16 @@ log = logging.getLogger("corpusmill")
 
 
 @dataclass(frozen=True)
-class Step:
+class StageStatus:
+    """Whether a stage has to run, and why."""
+
     stage: Stage
     state: Literal["current", "stale", "skipped"]
     reason: str = ""
 
 
 class Plan:
-    """Knows the builds that serve so far. A stage can be judged once those before it have run."""
+    """The manifests that serve so far. A stage can be judged once those before it have run."""
 
     def __init__(self, build: ResolvedBuild) -> None:
         self._build = build
@@ -60,7 +62,7 @@ class Plan:
         return self.configs[name].items() <= previous.manifest(name).cache_key.items()
 
     def previous_build(self, name: str) -> PreviousBuild | None:
-        """What the stage may build on."""
+        """The last build of the stage, if this run may build on it."""
         previous = self._build.previous
         if not previous or not self.extends_last(name):
             return None
@@ -71,10 +73,10 @@ class Plan:
             return None
         return PreviousBuild(previous.tables(name, *upstream), manifests[0])
 
-    def judge(self, stage: Stage) -> Step:
-        """A stage that is found current joins `built`."""
+    def judge(self, stage: Stage) -> StageStatus:
+        """Say whether a stage is current, stale or skipped. One that is current joins `built`."""
         if reason := self._reason_to_skip(stage.name):
-            return Step(stage, "skipped", reason)
+            return StageStatus(stage, "skipped", reason)
         waiting = self._waits_for(stage)
         for name in waiting:
             if reason := self._reason_to_skip(name):
@@ -88,9 +90,12 @@ class Plan:
             manifest = last if last_serves else find_manifest(storage, stage.name, cache_key)
             if manifest:
                 self.built[stage.name] = manifest
-                return Step(stage, "current")
+                return StageStatus(stage, "current")
         if last is None:
-            return Step(stage, "stale", "not built yet")
+            return StageStatus(stage, "stale", "not built yet")
+        return StageStatus(stage, "stale", self._why_stale(stage, last, cache_key, waiting))
+
+    def _why_stale(self, stage: Stage, last: Manifest, cache_key: Json, waiting: list[str]) -> str:
         if not stage.reads and self._build.input.base:
             reasons = differences(last.cache_key, self.configs[stage.name])
             reasons.append(self._build.input.describe())
@@ -98,11 +103,10 @@ class Plan:
             reasons = differences(last.cache_key, cache_key)
         if waiting:
             reasons.append(f"it reads from {', '.join(waiting)}")
-        reason = "; ".join(filter(None, reasons)) or "one of its files is missing or cut"
-        return Step(stage, "stale", reason)
+        return "; ".join(filter(None, reasons)) or "one of its files is missing or cut"
 
     def snapshot(self) -> Snapshot:
-        """What has been built, and the last build of each stage that was not asked for."""
+        """The next snapshot: what has been built, and the last build of every other stage."""
         build, previous = self._build, self._build.previous
         names = {name: manifest.name for name, manifest in self.built.items()}
         stages, behind = dag.switched_on(build.settings), {}
@@ -133,7 +137,7 @@ class Plan:
         ).knowing(self.built.values())
 
     def _plugins(self, stages: list[str]) -> dict[str, dict[str, str]]:
-        """A stage names the tokenizers that it uses in its cache key."""
+        """The plug-ins that the root needs. A stage names its tokenizers in its cache key."""
         keys = [manifest.cache_key for manifest in self.built.values()]
         used = {"stages": stages, "formats": self._build.input.formats}
         used["tokenizers"] = [name for key in keys for name in key.get("tokenizers", ())]
@@ -147,7 +151,7 @@ class Plan:
         return self._build.input.lacks(dag.needs_of(name), self.input_read)
 
     def _still_holds(self, stage: Stage, last: Manifest) -> bool:
-        """A stage that was not asked for must not fail the run for want of its files or extra."""
+        """Whether a stage that was not asked for is current. What it lacks fails no run."""
         try:
             return not self._waits_for(stage) and self.cache_key(stage) == last.cache_key
         except CorpusmillError:

@@ -43,7 +43,7 @@ def preview(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json | None:
                     raise InputError(
                         f"{stage.name} is set to use {each.name}, but there are {lacking}"
                     )
-                built[each.name] = runner.run_anew(each, built)
+                built[each.name] = runner.rebuild(each, built)
         except InputError as error:
             if not is_sample:
                 raise

@@ -16,8 +16,7 @@ from corpusmill.errors import CorpusmillError
 from corpusmill.pipeline import dag
 from corpusmill.pipeline.build_input import BuildInput
 from corpusmill.pipeline.cache_keys import input_files, input_fingerprints, stage_config_of
-from corpusmill.pipeline.context import PreviousBuild, StageContext
-from corpusmill.pipeline.fusion import Fusion
+from corpusmill.pipeline.context import StageContext
 from corpusmill.pipeline.settings import Settings
 from corpusmill.pipeline.stage import Stage
 from corpusmill.store.layout import MARKER
@@ -31,7 +30,7 @@ from corpusmill.store.table_set import Tables
 
 
 class Runner:
-    """Use it in a `with` block. Nothing is written or started until there is work.
+    """The lease and the executor of one run, which a `with` block takes only once there is work.
 
     `storage` is a root, or the work folder of a job. `libraries` are the packages that executors
     must have at the driver's versions, and `what` is how an error names the storage.
@@ -59,7 +58,7 @@ class Runner:
         self._resources.__exit__(*failure)
 
     def take_lease(self, exclusive: bool = False) -> None:
-        """From here on `gc` removes nothing. With `exclusive`, no other writer may be at work."""
+        """Keep `gc` away until the run ends. With `exclusive`, no other writer may be at work."""
         if not self._has_lease:
             create_record(self.storage, MARKER, {})
             self._resources.enter_context(writing(self.storage, exclusive))
@@ -93,44 +92,41 @@ class Runner:
             )
         self._clear_scratch(name)
 
+    @contextmanager
+    def stage_context(
+        self,
+        stage: Stage,
+        cache_key: Json,
+        built: dict[str, Manifest],
+        build_input: BuildInput | None = None,
+    ) -> Iterator[StageContext]:
+        """The context of a stage that starts from nothing. `built` has those that it reads from."""
+        tables = input_files(stage, self._settings, built)
+        files = tuple(file for files in tables.values() for file in files)
+        declared = frozenset(table.name for table in stage.reads)
+        inputs = Tables(self.storage, files, declared=declared or None)
+        parents = dag.parents(stage.name, self._settings)
+        with self.context_for(stage.name, cache_key, inputs) as context:
+            yield replace(
+                context,
+                stats={name: built[name].output.stats for name in parents},
+                corpus_wide=frozenset(t.name for t in stage.reads if t.part != "segment"),
+                snapshot=self._queried_by(stage, built),
+                build_input=None if stage.reads else build_input,
+            )
+
     def run_stage(
         self,
         stage: Stage,
         cache_key: Json,
         built: dict[str, Manifest],
         build_input: BuildInput | None = None,
-        previous: PreviousBuild | None = None,
-        parts: dict[str, Output] | None = None,
-        fusion: Fusion | None = None,
     ) -> Output:
-        """`built` has the stages that it reads from. `parts` is filled with those that it used."""
-        tables = input_files(stage, self._settings, built)
-        files = tuple(file for files in tables.values() for file in files)
-        parents = dag.parents(stage.name, self._settings)
-        inputs = Tables(
-            self.storage, files, declared=frozenset(t.name for t in stage.reads) or None
-        )
-        with self.context_for(stage.name, cache_key, inputs) as context:
-            context = replace(
-                context,
-                stats={name: built[name].output.stats for name in parents},
-                corpus_wide=frozenset(t.name for t in stage.reads if t.part != "segment"),
-                previous=previous,
-                parts={} if parts is None else parts,
-                fusion=fusion or Fusion(),
-                snapshot=self._queried_by(stage, built),
-                build_input=None if stage.reads else build_input,
-            )
-            try:
-                output = stage.run(context, stage.own(self._settings))
-            except OSError as error:
-                if not error.filename or str(error.filename).startswith(self.storage.location):
-                    raise
-                raise CorpusmillError(f"the {stage.name} stage failed: {error}") from error
-        _check_output(stage, output)
-        return output
+        """Run a stage on its own, without a previous build and without fusing."""
+        with self.stage_context(stage, cache_key, built, build_input) as context:
+            return run_checked(stage, context, self._settings)
 
-    def run_anew(self, stage: Stage, built: dict[str, Manifest]) -> Manifest:
+    def rebuild(self, stage: Stage, built: dict[str, Manifest]) -> Manifest:
         """Build a stage in a scratch root, from nothing but `built`."""
         cache_key = stage_config_of(stage, self._settings)
         cache_key["inputs"] = input_fingerprints(stage, self._settings, built)
@@ -138,6 +134,7 @@ class Runner:
         return Manifest(stage.name, cache_key, output, 0).commit(self.storage)
 
     def _queried_by(self, stage: Stage, built: dict[str, Manifest]) -> Snapshot | None:
+        """An unpublished snapshot of the stages that this one queries, if there are any."""
         settings = self._settings
         queried = (dag.lineage(each.stage, settings) for each in stage.dependencies(settings))
         manifests = {name: built[name].name for names in queried for name in names}
@@ -149,10 +146,17 @@ class Runner:
             self.storage.delete_folder(f"scratch/{self.run_id}/{purpose}".removesuffix("/"))
 
 
-def _check_output(stage: Stage, output: Output) -> None:
-    """A slip in a new stage must fail its build, and not a later query."""
+def run_checked(stage: Stage, context: StageContext, settings: Settings) -> Output:
+    """Run a stage and check its output: a slip must fail the build, and not a later query."""
+    try:
+        output = stage.run(context, stage.own(settings))
+    except OSError as error:
+        if not error.filename or str(error.filename).startswith(context.storage.location):
+            raise
+        raise CorpusmillError(f"the {stage.name} stage failed: {error}") from error
     if not isinstance(output, Output):
         raise CorpusmillError(f"the {stage.name} stage must return an Output, not {output!r:.60}")
     undeclared = {file.table for file in output.files} - {table.name for table in stage.writes}
     if undeclared:
         raise CorpusmillError(f"the {stage.name} stage must list {min(undeclared)} in `writes`")
+    return output

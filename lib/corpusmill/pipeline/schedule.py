@@ -10,7 +10,7 @@ from corpusmill.pipeline.stage import Stage
 def next_stage(
     waiting: Sequence[Stage], running: Collection[str], settings: Settings
 ) -> Stage | None:
-    """The first that can start now. Beside others, only one that shares slots and needs none."""
+    """The first stage that can start now. Beside others, it must share slots and need none."""
     if not running:
         return waiting[0]
     unfinished = {*running, *(stage.name for stage in waiting)}
@@ -20,13 +20,13 @@ def next_stage(
     return None
 
 
-def followers_of(leader: Stage, waiting: Sequence[Stage], settings: Settings) -> list[Stage]:
-    """The stages that read what a task of the leader writes, and nothing that it lacks."""
-    read, written = set(dag.inputs(leader, settings)), set(leader.writes)
-    followers = []
+def fusable_after(first: Stage, waiting: Sequence[Stage], settings: Settings) -> list[Stage]:
+    """The stages that read what a task of `first` writes, and nothing that this task lacks."""
+    read, written = set(dag.inputs(first, settings)), set(first.writes)
+    fusable = []
     for stage in waiting:
         inputs = set(dag.inputs(stage, settings))
         if stage.segment_work and inputs & written and inputs <= read | written:
-            followers.append(stage)
+            fusable.append(stage)
             written.update(stage.writes)
-    return followers
+    return fusable

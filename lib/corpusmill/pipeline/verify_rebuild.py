@@ -34,7 +34,7 @@ def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any)
                 runner.executor.map(partial(copy_file, storage, root), read.output.files)
                 built, pairs = {first.name: read.commit(root)}, []
                 for stage in later:
-                    built[stage.name] = runner.run_anew(stage, built)
+                    built[stage.name] = runner.rebuild(stage, built)
                     old, new = (
                         snapshot.tables(stage.name),
                         Tables(root, tuple(built[stage.name].output.files)),
