@@ -11,13 +11,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from corpusmill.errors import DamagedRecord
+from corpusmill.errors import CorpusmillError, DamagedRecord
 from corpusmill.store.records import Json, create_record, read_record
 from corpusmill.store.storage import Storage
 
 LEAST_SECONDS_APART = 3.0
 WORK_PER_SAVE = 20
 """The steps between two saves take at least so many times as long as the last save did."""
+_KEYS_OF_RECORDS = frozenset({"format", "checksum"})
 
 log = logging.getLogger("corpusmill")
 
@@ -31,33 +32,40 @@ class Checkpoint(NamedTuple):
 
 
 class Checkpoints:
-    """Make it where the loop runs, of the folder that `StageContext.checkpoint_folder` gives."""
+    """The checkpoints in a `StageContext.checkpoint_folder`. Make this where the loop runs."""
 
     def __init__(self, folder: Storage) -> None:
         self._folder = folder
         self._due = time.monotonic() + LEAST_SECONDS_APART
 
     def last(self) -> Checkpoint | None:
-        """The one of the highest step, if an earlier run or attempt has saved any."""
+        """The checkpoint of the highest step, if an earlier run or attempt has saved any."""
         for name in self._names():
             try:
-                if state := read_record(self._folder, f"{name}/state.json"):
+                state = read_record(self._folder, f"{name}/state.json")
+                if state is not None:
                     return Checkpoint(_step_of(name), self._folder.within(name), state)
             except DamagedRecord as error:
                 log.warning("%s, so that checkpoint is passed over", error)
         return None
 
     def save_if_due(self, step: int, write: Callable[[Storage], Json]) -> bool:
-        """Replace the earlier ones, unless saving would take over a twentieth of the time.
+        """Save a checkpoint in place of earlier ones, unless that takes a twentieth of the time.
 
-        `write` puts its files in a new folder, and returns the state to record.
+        `write` puts its files in a new folder, and returns the state to record. That cannot have
+        the keys `format` and `checksum`.
         """
         started = time.monotonic()
         if started < self._due:
             return False
         name = f"{step}-{uuid.uuid4().hex}"
         with suppress(FileNotFoundError):  # a racing writer has finished, and cleared the folder
-            create_record(self._folder, f"{name}/state.json", write(self._folder.within(name)))
+            state = write(self._folder.within(name))
+            if taken := _KEYS_OF_RECORDS.intersection(state):
+                raise CorpusmillError(
+                    f"the state of a checkpoint cannot have the key {min(taken)!r}. Rename it."
+                )
+            create_record(self._folder, f"{name}/state.json", state)
             for earlier in self._names():
                 if _step_of(earlier) < step:
                     self._folder.delete_folder(earlier)
@@ -66,12 +74,12 @@ class Checkpoints:
         return True
 
     def start_over(self) -> None:
-        """For one whose files are damaged or gone. A read that merely fails is no reason."""
+        """Delete all, if the last one's files are damaged or gone. A failed read is no reason."""
         log.warning("the checkpoint is damaged or gone, so the work starts over")
         self._folder.delete_folder("")
 
     def _names(self) -> list[str]:
-        """The latest first."""
+        """The names of the checkpoints, the latest first."""
         names = (name for name in self._folder.names("") if name.partition("-")[0].isdecimal())
         return sorted(names, key=_step_of, reverse=True)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.arrays import to_numpy
+from corpusmill.arrays import Array, to_numpy
 from corpusmill.store.reader import StoredTable
 
 _ROWS_AT_ONCE = 1 << 20
@@ -21,7 +21,7 @@ class TablePair:
 
 
 def difference(pair: TablePair) -> str | None:
-    """The first way in which they differ."""
+    """The first way in which the two tables differ, or None."""
     old, new, table = pair.published, pair.rebuilt, pair.published.table
     if table.rebuild_gives == "other rows":
         return None
@@ -34,13 +34,20 @@ def difference(pair: TablePair) -> str | None:
         ours, theirs = (each.slice(start, start + _ROWS_AT_ONCE) for each in (old, new))
         for name in ours.column_names:
             if name in distances:
-                distances[name] += np.abs(to_numpy(ours[name]) - to_numpy(theirs[name])).sum()
+                distances[name] += _l1_distance(to_numpy(ours[name]), to_numpy(theirs[name]))
             elif not _same(ours[name], theirs[name]):
                 return f"{table.name}.{name} differs from a rebuild's, from row {start:,} on"
     for name, distance in distances.items():
         if distance > pair.l1_tolerances[name]:
             return f"{name} is {distance:.2g} from a rebuild's, in L1"
     return None
+
+
+def _l1_distance(ours: Array, theirs: Array) -> float:
+    """The summed differences. NaN equals NaN, and is infinitely far from every number."""
+    differ = (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
+    distance = float(np.abs(ours[differ] - theirs[differ]).sum())
+    return np.inf if np.isnan(distance) else distance
 
 
 def _same(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> bool:
