@@ -11,7 +11,7 @@ from chispa import assert_df_equality
 from pyspark.sql.functions import expr
 
 import corpusmill
-from corpusmill.engine.dataframes import scan_pieces
+from corpusmill.engine.dataframes import scan_chunks
 from tests.support.random_records import read_export
 from tests.support.roots import (
     ALL_TABLES,
@@ -189,5 +189,5 @@ def test_types_that_spark_lacks_come_out(spark):
         "bytes": pa.array([[255]], pa.list_(pa.uint8(), 1)),
     }
     batch = pa.record_batch(columns)
-    (row,) = scan_pieces(spark, batch.schema, 1, lambda _: [batch]).collect()
+    (row,) = scan_chunks(spark, batch.schema, 1, lambda _: [batch]).collect()
     assert tuple(row) == (b"ab", 2**64 - 1, [255])

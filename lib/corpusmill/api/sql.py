@@ -9,7 +9,7 @@ import pyarrow as pa
 from corpusmill.api.arguments import Location, check_output_format
 from corpusmill.api.root import OpenRoot, Queries
 from corpusmill.corpus.tables import DOCUMENTS
-from corpusmill.engine.dataframes import scan_pieces, scan_table
+from corpusmill.engine.dataframes import scan_chunks, scan_table
 from corpusmill.io.exports import write_export
 from corpusmill.io.locations import absolute
 from corpusmill.pipeline.job_output import empty_folder
@@ -38,7 +38,7 @@ class SqlQueries(Queries):
         frames = {
             table: scan_table(spark, own)
             if isinstance(own, StoredTable)
-            else scan_pieces(spark, own.schema, len(own.segments), own.batches)
+            else scan_chunks(spark, own.schema, len(own.segments), own.batches)
             for table, own in view.tables.items()
         }
         self._root.snapshot(view.stage)

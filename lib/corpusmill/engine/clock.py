@@ -7,7 +7,7 @@ _waited_seconds = ContextVar("waited_seconds", default=0.0)
 
 
 def own_time() -> float:
-    """In seconds. Only differences mean anything."""
+    """The time of this thread in seconds. Only differences mean anything."""
     return time.monotonic() - _waited_seconds.get()
 
 

@@ -18,11 +18,11 @@ from corpusmill.errors import CorpusmillError, raised_in
 from corpusmill.store.syncing import sync_written
 
 Step = Callable[[int, Any], Iterable[tuple[int, Any]]]
-"""Gets a task's number and an iterator of its values, and yields (task of the next step, value)."""
+"""A step gets a task's number and its values, and yields (task of the next step, value)."""
 
 
 class ClusterExecutor(Executor):
-    """A kind supplies `run_steps`, and what it can learn of its cluster."""
+    """An executor in Spark. A subclass supplies `run_steps`, and what it learns of its cluster."""
 
     @property
     @abstractmethod
@@ -32,8 +32,10 @@ class ClusterExecutor(Executor):
     def run_steps(
         self, items: Sequence[Any], steps: Sequence[Step], partitions: int
     ) -> Iterable[tuple[int, Any]]:
-        """What the last step yields. The first has a task for each item, and later ones have
-        `partitions` tasks, of which one without values may be left out.
+        """Run a chain of steps, and return what the last one yields.
+
+        The first has a task for each item. Later ones have `partitions` tasks, of which one
+        without values may be left out.
         """
 
     @abstractmethod
@@ -42,7 +44,7 @@ class ClusterExecutor(Executor):
 
     @abstractmethod
     def running_slots(self) -> int:
-        """Those of the executors that Spark has now."""
+        """The slots of the executors that Spark has now."""
 
     @property
     def slots(self) -> int:
@@ -50,7 +52,7 @@ class ClusterExecutor(Executor):
 
     @cached_property
     def machine(self) -> Machine:
-        """That of some executor."""
+        """The machine of some executor."""
         return self.map(Machine.here, [None])[0]
 
     def executor_cores(self) -> int:
@@ -133,7 +135,7 @@ class ClusterExecutor(Executor):
 
 
 def relay_strides(partitions: int) -> list[int]:
-    """For each round before the last, the size of the groups of partitions that it sorts into."""
+    """The size of the groups of partitions that each round before the last sorts into."""
     strides = []
     stride = FAN_OUT
     while stride < partitions:

@@ -1,6 +1,6 @@
 """The executor for Spark Connect, and for any other session that refuses RDDs.
 
-Each step is a `mapInArrow` over rows of pickled pieces, after a shuffle by their address.
+Each step is a `mapInArrow` over rows of pickled fragments, after a shuffle by their address.
 """
 
 import uuid
@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from corpusmill.arrays import Array
 from corpusmill.engine.cluster_executor import ClusterExecutor, Step
 from corpusmill.engine.connect_session import is_connect_session, readable_properties
-from corpusmill.engine.pieces import SCHEMA, from_pieces, to_pieces
+from corpusmill.engine.fragments import SCHEMA, from_fragments, to_fragments
 from corpusmill.engine.progress import TaskCount, TaskProgress
 from corpusmill.engine.resources import Resources
 from corpusmill.errors import CorpusmillError
@@ -96,7 +96,7 @@ class ConnectExecutor(ClusterExecutor):
             for step, width, next_width in zip(steps, widths, [*widths[1:], 0], strict=True)
         )
         own = addresses[len(items)]
-        given = pa.Table.from_batches(to_pieces(_DRIVER, zip(own.tolist(), items, strict=True)))
+        given = pa.Table.from_batches(to_fragments(_DRIVER, zip(own.tolist(), items, strict=True)))
         if given.nbytes <= _BYTES_FOR_EVERY_TASK:
             rows = self.session.range(0, len(items), 1, len(items))
             rows = rows.mapInArrow(partial(_pick_own, first, given, own), schema)
@@ -106,10 +106,10 @@ class ConnectExecutor(ClusterExecutor):
         for work in later:
             rows = rows.repartition(partitions, "address").mapInArrow(work, schema)
         with self._reporting():
-            return list(from_pieces(_collected(rows)))
+            return list(from_fragments(_collected(rows)))
 
     def _addresses(self, tasks: int) -> Array:
-        """For each task, a number that Spark's hash sends to its partition.
+        """The address of each task: a number that Spark's hash sends to its partition.
 
         `repartitionById` would spare us these, but only from Spark 4.1 on.
         """
@@ -142,11 +142,11 @@ class ConnectExecutor(ClusterExecutor):
 
 
 def _collected(rows: Any) -> list[pa.RecordBatch]:
-    addresses, pieces = [], []
-    for address, piece in rows.collect():
+    addresses, fragments = [], []
+    for address, fragment in rows.collect():
         addresses.append(address)
-        pieces.append(piece)
-    return pa.table([addresses, pieces], schema=SCHEMA).to_batches()
+        fragments.append(fragment)
+    return pa.table([addresses, fragments], schema=SCHEMA).to_batches()
 
 
 def _pick_own(
@@ -161,15 +161,15 @@ def _pick_own(
 def _run_step(
     step: Step, addresses: Array, next_addresses: Array | None, batches: Batches
 ) -> Batches:
-    """Without `next_addresses` the values go to the driver, under the numbers that they have."""
-    arrived = from_pieces(batches)
+    """Run one task. Without `next_addresses` its values go to the driver, under their numbers."""
+    arrived = from_fragments(batches)
     if (first := next(arrived, None)) is None:
         return
     task = int(np.flatnonzero(addresses == first[0])[0])
     sent = step(task, _values_at(first[0], chain([first], arrived)))
     if next_addresses is not None:
         sent = ((next_addresses[receiver], value) for receiver, value in sent)
-    yield from to_pieces(task, sent)
+    yield from to_fragments(task, sent)
     for _ in arrived:  # Spark fails a worker that leaves input unread
         pass
 

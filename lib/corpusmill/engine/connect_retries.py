@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 _FIRST_RETRIES = 4
-"""Some 4 s."""
+"""These take some 4 s."""
 _SECONDS_BETWEEN_NOTES = 60
 
 log = logging.getLogger("corpusmill")
@@ -15,10 +15,11 @@ log = logging.getLogger("corpusmill")
 
 @contextmanager
 def retrying_session(session: Any, address: str) -> Iterator[Callable[[], None]]:
-    """A wrong address fails soon. Once the function given is called, calls get Spark's own ten
-    minutes, to ride out a break in the network. After an interrupt none is repeated.
+    """Set how a session retries its calls, and release it on the server at the end.
 
-    At the end the server releases the session.
+    At first it gives up soon, since the address may be wrong. The block gets a function that allows
+    Spark's own ten minutes, to ride out a break in the network. After an interrupt no call is
+    repeated.
     """
     from pyspark.errors import PySparkException
 

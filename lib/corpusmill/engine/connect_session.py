@@ -17,7 +17,7 @@ from corpusmill.engine.spark_session import spark_context, submitted_remote
 from corpusmill.errors import CorpusmillError, InputError
 
 _PARAMETERS = re.compile(r"[;?&,# ]|(?<![:/])/(?=.)")
-"""Where those of a URL start: at a semicolon, or at what is typed in its place."""
+"""Where the parameters of a URL start: at a semicolon, or at what is typed in its place."""
 _LAKE_FORMATION = "spark.emr-serverless.lakeformation.enabled"
 _SESSION_PROPERTIES = {
     # Or a shuffle's files fill the disks until Java collects garbage.
@@ -51,7 +51,7 @@ def _active_session() -> Any:
 
 @contextmanager
 def connect_session(target: Any, settings: SparkSettings) -> Iterator[Any]:
-    """A session that is given is neither changed nor stopped."""
+    """Connect to a URL for the block. A session that is given is neither changed nor stopped."""
     if not isinstance(target, str):
         yield target
     elif target.startswith("sc://"):
@@ -71,13 +71,13 @@ def connect_session(target: Any, settings: SparkSettings) -> Iterator[Any]:
 
 
 def without_secrets(url: str) -> str:
-    """The parameters of a URL hold its token."""
+    """A URL without its user and its parameters, which hold its token."""
     return re.sub(r"//[^/]*@", "//", _PARAMETERS.split(url)[0]).rstrip("/")
 
 
 @contextmanager
 def _local_server(cores: int | str, settings: SparkSettings) -> Iterator[str]:
-    """It runs any code that it is sent, so only this process may reach it."""
+    """Start a server and give its URL. It runs any code, so only this process may reach it."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     token = secrets.token_hex()

@@ -76,7 +76,7 @@ def _take_over(connection: socket.socket) -> None:
 
 
 def _hand_over() -> None:
-    """Spark watches this process, so it lives as long as the warm one."""
+    """Hand over to the warm daemon. Spark watches this process, so it lives as long as that."""
     with socket.socket(socket.AF_UNIX) as connection:
         try:
             connection.connect(os.environ[SOCKET_VARIABLE])

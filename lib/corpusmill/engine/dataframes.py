@@ -1,4 +1,4 @@
-"""Between Spark DataFrames and Arrow batches, in tasks."""
+"""Converting between Spark DataFrames and Arrow batches, in tasks."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +14,7 @@ from corpusmill.store.reader import StoredTable
 Result = TypeVar("Result")
 
 _MOST_TASKS = 1024
-"""Each task of a scan gets the list of all pieces, so tasks must not grow with those."""
+"""Each task of a scan gets the list of all chunks, so tasks must not grow with those."""
 _SIGNED = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20)}
 
 
@@ -27,26 +27,28 @@ def map_partitions(frame: Any, work: Callable[[Iterator[pa.RecordBatch]], Result
     names = frame.columns
 
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        result = work(pa.record_batch(list(map(_sound, batch.columns)), names) for batch in batches)
+        result = work(
+            pa.record_batch(list(map(_with_offsets, batch.columns)), names) for batch in batches
+        )
         yield pa.record_batch({"result": [pickle.dumps(result)]})
 
     numbered = frame.toDF(*(f"c{at}" for at in range(len(names))))  # Spark would parse a dot
     return [pickle.loads(row[0]) for row in numbered.mapInArrow(run, "result binary").collect()]
 
 
-def _sound(column: pa.Array) -> pa.Array:
+def _with_offsets(column: pa.Array) -> pa.Array:
     """Spark 3.5 sends no offsets for strings within lists that are all empty. A copy has them."""
     return column.take(np.arange(len(column))) if pa.types.is_nested(column.type) else column
 
 
 def scan_table(session: Any, stored: StoredTable) -> Any:
-    return scan_pieces(session, stored.labelled_schema(), len(stored.files), partial(_file, stored))
+    return scan_chunks(session, stored.labelled_schema(), len(stored.files), partial(_file, stored))
 
 
-def scan_pieces(
+def scan_chunks(
     session: Any, schema: pa.Schema, count: int, read: Callable[[int], Iterable[pa.RecordBatch]]
 ) -> Any:
-    """Tasks read the pieces themselves, so no Hadoop connector is needed."""
+    """A DataFrame of `count` chunks. Tasks `read` them, so no Hadoop connector is needed."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
     in_spark = pa.schema(column.with_type(map_leaves(column.type, _in_spark)) for column in schema)

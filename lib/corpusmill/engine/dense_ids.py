@@ -22,7 +22,7 @@ from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter, write_table
 
 NO_CODE = -1
-"""For a string whose id no segment waits for."""
+"""The code of a string whose id no segment waits for."""
 
 _Write = Callable[[Array], list[DataFile]]
 
@@ -48,14 +48,14 @@ class Numbering:
     """Where the result goes."""
 
     names: Table
-    """Gets id, string and summed count as its three columns, in this order."""
+    """The table whose three columns get id, string and summed count, in this order."""
     ids: Table
-    """Gets `id` and summed `count` for each code of each segment; -1 for one not listed."""
+    """The table with `id` and summed `count` for each code of each segment; -1 if not listed."""
     ids_storage: Storage
     counted_only: bool = False
-    """Leave out the strings whose counts sum to 0."""
+    """Whether to leave out the strings whose counts sum to 0."""
     same_distribution: bool = False
-    """As for `choose_boundaries`."""
+    """Whether the sources have one distribution of keys, as for `choose_boundaries`."""
 
 
 def listed(strings: Column, segment: Array | int, code: Array | int, count: Array | int) -> Rows:
@@ -72,7 +72,7 @@ def assign_ids(
     targets: list[Target[str]],
     also_write: Sequence[_Write] = (),
 ) -> tuple[list[DataFile], list[DataFile]]:
-    """Returns the files of the names, and those of the ids.
+    """Number the strings, and return the files of the names and those of the ids.
 
     `also_write` has a function for each target. It gets the ids, and its files join the latter.
     """

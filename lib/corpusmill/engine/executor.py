@@ -26,13 +26,13 @@ class Regrouping(NamedTuple):
     """
 
     group_size: int
-    """A power of FAN_OUT, below the number of partitions."""
+    """The partitions of a group: a power of FAN_OUT, below the number of partitions."""
     recut: Callable[[Iterator[Any]], Iterable[tuple[int, Any]]]
 
 
 @runtime_checkable
 class Executor(Protocol):
-    """Runs tasks. No result may depend on its kind, its slots or its budget."""
+    """An executor runs tasks. No result may depend on its kind, its slots or its budget."""
 
     budget_bytes: int
     """The memory for the buffers of one task."""
@@ -52,7 +52,7 @@ class Executor(Protocol):
         """Name the work of a block, for whoever watches it."""
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """A result for each item, in their order. A task takes one of their `batches`.
+        """Return a result for each item, in their order. A task takes one of their `batches`.
 
         Results come back to the driver, so they must be small.
         """

@@ -18,7 +18,7 @@ _thread_pools = cache(ThreadpoolController)
 
 
 class InlineExecutor(Executor):
-    """Work is cut as for so many `slots`, and still done in turn.
+    """An executor that cuts work as for so many `slots`, and still does it in turn.
 
     A map gives BLAS one thread, as Spark's workers do: the last bits of its sums depend on that.
     """

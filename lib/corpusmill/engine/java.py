@@ -166,7 +166,7 @@ def spark_submit() -> Path:
 
 
 def class_archive() -> Path:
-    """Where the archive lies, if there is one, that only this Java and this Spark can use."""
+    """The path of the class archive for this Java and this Spark. It need not exist."""
     programs = (Path(find_java()).resolve(), spark_submit())
     stamps = [(str(path), path.stat().st_mtime) for path in programs if path.exists()]
     return Path(sysconfig.get_path("data"), "share", "corpusmill", f"{fingerprint(stamps)}.jsa")

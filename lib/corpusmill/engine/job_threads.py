@@ -13,7 +13,7 @@ _SECONDS_BETWEEN_CANCELS = 0.1
 
 
 class JobThreads:
-    """Use it in a `with` block. After a failure the others finish; after an interrupt they stop."""
+    """The threads of a `with` block. After a failure the others finish; an interrupt stops all."""
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor()
@@ -25,7 +25,7 @@ class JobThreads:
         return list(self._running.values())
 
     def start(self, name: str, executor: SparkExecutor, work: Callable[[], None]) -> None:
-        """Its jobs have the properties of this thread's, such as its group or its pool."""
+        """Start a thread. Its jobs inherit this thread's properties, such as a group or a pool."""
         self._executor = executor
         scala = executor.scala_context
         properties = scala.getLocalProperties().clone()
@@ -38,7 +38,7 @@ class JobThreads:
         self._running[self._pool.submit(run)] = name
 
     def wait_for_one(self) -> None:
-        """Raises what it raised."""
+        """Wait until a thread ends, and raise what it raised."""
         for future in wait(self._running, return_when=FIRST_COMPLETED).done:
             del self._running[future]
             future.result()
@@ -55,7 +55,7 @@ class JobThreads:
 
     @interrupts_put_off()
     def _cancel(self) -> None:
-        """A thread may be between two jobs, so once is not enough."""
+        """Cancel jobs until every thread has ended, since one may be between two jobs."""
         while not all(future.done() for future in self._running):
             with suppress(OSError, *self._executor.client_errors()):  # Java may be gone
                 self._executor.context.cancelJobsWithTag(self._tag)

@@ -18,7 +18,10 @@ def check_executors(
     libraries: Sequence[str] = (),
     what: str = "root",
 ) -> None:
-    """`libraries` are those whose versions shape the data. `scratch` lies in or beside `what`."""
+    """Raise unless a task in each slot has the driver's versions, and sees `scratch`.
+
+    `libraries` are those whose versions shape the data. `scratch` lies in or beside `what`.
+    """
     if scratch:
         scratch.create(_TOKEN, b"\n")
     ours, look = _versions(libraries), partial(_look, scratch, libraries)

@@ -44,7 +44,7 @@ def is_watched() -> bool:
 
 
 class TaskProgress:
-    """Reports on the steps of one map or shuffle."""
+    """The progress of the steps of one map or shuffle."""
 
     def __init__(self) -> None:
         self._stage, self._last_line = running_stage.get(), time.monotonic()
@@ -66,7 +66,7 @@ class TaskProgress:
 
 
 def counted(items: Sequence[Item]) -> Iterator[Item]:
-    """For tasks that run in turn: each is done when the next is asked for."""
+    """Yield items that run in turn, and report each as done when the next is asked for."""
     progress = TaskProgress()
     for done, item in enumerate(items):
         progress.report(TaskCount(0, done, len(items)))

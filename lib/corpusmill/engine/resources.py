@@ -42,6 +42,8 @@ PROPERTY_NAMES = (
 
 @dataclass(frozen=True)
 class Machine:
+    """The cores and the memory of one machine, or of its container."""
+
     cores: int
     memory_bytes: int
 
@@ -53,14 +55,14 @@ class Machine:
         return cls(os.cpu_count() or 1, memory_bytes)
 
     def budget_bytes(self, slots: int) -> int:
-        """For each of so many tasks, where nothing but the machine sets a limit."""
+        """The budget of each of so many tasks, where nothing but the machine sets a limit."""
         return min(max(self.memory_bytes // 4 // slots, 256 * _MB), 1024 * _MB)
 
 
 @dataclass(frozen=True)
 class Resources:
     properties: Mapping[str, str]
-    """Those that are set. A serverless platform shows none."""
+    """The properties that are set. A serverless platform shows none."""
 
     @property
     def master(self) -> str:
@@ -76,12 +78,12 @@ class Resources:
 
     @property
     def task_cores(self) -> Fraction:
-        """From Spark 4.3 on, tasks may share a core."""
+        """The cores of a task. From Spark 4.3 on, tasks may share one."""
         return self._number("spark.task.cpus") or Fraction(1)
 
     @property
     def executor_cores(self) -> int | None:
-        """None where an executor takes all that its worker offers."""
+        """The cores of an executor, or None where it takes all that its worker offers."""
         return self._count("spark.executor.cores") or (1 if self.has_containers else None)
 
     @property
@@ -146,12 +148,12 @@ class Resources:
         return python_bytes // self.slots_of(executor_cores) - LIBRARIES_BYTES
 
     def budget_on(self, machine: Machine, executor_cores: int) -> int:
-        """Without an overhead: as in local mode, unless heaps leave the machine less room."""
-        slots, room_bytes = self._fill(machine, executor_cores)
+        """The budget without an overhead: that of local mode, unless heaps leave less room."""
+        slots, room_bytes = self._when_full(machine, executor_cores)
         return min(machine.budget_bytes(slots), room_bytes)
 
     def shortfall_on(self, machine: Machine, budget_bytes: int, executor_cores: int) -> str | None:
-        slots, room_bytes = self._fill(machine, executor_cores)
+        slots, room_bytes = self._when_full(machine, executor_cores)
         if budget_bytes <= room_bytes:
             return None
         return (
@@ -160,7 +162,7 @@ class Resources:
             "libraries). Lower spark.executor.memory, since tasks work outside the heap."
         )
 
-    def _fill(self, machine: Machine, executor_cores: int) -> tuple[int, int]:
+    def _when_full(self, machine: Machine, executor_cores: int) -> tuple[int, int]:
         """The slots of a machine that is full of executors, and the largest budget of each."""
         executors = max(machine.cores // executor_cores, 1)
         slots = executors * self.slots_of(executor_cores)

@@ -78,7 +78,7 @@ class SparkExecutor(ClusterExecutor):
 
     @interrupts_kept()
     def _set_label(self, description: str | None) -> str | None:
-        """Name the coming jobs of this thread in Spark's interface. Returns the name before."""
+        """Name the coming jobs of this thread in Spark's interface, and return the name before."""
         with suppress(OSError, *self.client_errors()):  # Java may be gone, as the job has reported
             before = self.context.getLocalProperty(_LABEL)
             self.context.setLocalProperty(_LABEL, cast(str, description))
@@ -100,7 +100,7 @@ class SparkExecutor(ClusterExecutor):
 
     @contextmanager
     def _tagged(self) -> Iterator[str]:
-        """Gives a tag that tells this thread's job from others."""
+        """Give a tag that tells this thread's job from others."""
         tag = uuid.uuid4().hex
         self.scala_context.addJobTag(tag)
         try:

@@ -76,7 +76,7 @@ def _distributor(session: Any, processes: int, use_gpu: bool) -> Any:
 
 
 def _in_group(work: Callable[[], Result]) -> Result | CorpusmillError:
-    """The distributor lets each process see only its own GPU.
+    """Join the group and run `work`. The distributor lets each process see only its own GPU.
 
     An error is returned, since of one that is raised it would only say that training failed.
     """

@@ -26,7 +26,7 @@ _malloc_trim = getattr(_libc, "malloc_trim", None)  # only glibc has it
 
 
 def prepare_for_task(step: str) -> None:
-    """`step` is the same for tasks that do the same work."""
+    """Drop what earlier tasks have left. `step` is the same for tasks that do the same work."""
     _lighten_worker()
     forget_footers()
     _release_freed_memory(step)
@@ -34,7 +34,7 @@ def prepare_for_task(step: str) -> None:
 
 @contextmanager
 def freed_memory_kept() -> Iterator[None]:
-    """For a loop that frees and takes the same large arrays, whose pages would fault each time."""
+    """Keep freed memory for a loop that takes the same large arrays, and would fault each page."""
     if not _malloc_trim:
         yield
         return
@@ -63,7 +63,7 @@ def _lighten_worker() -> None:
 
 @lru_cache(maxsize=1)
 def _release_freed_memory(step: str) -> None:
-    """Once for each step. Its tasks use again what they free, and other work would add to that."""
+    """Release memory once for each step: its tasks reuse what they free, other work would not."""
     pa.default_memory_pool().release_unused()
     if _malloc_trim:
         _malloc_trim(0)

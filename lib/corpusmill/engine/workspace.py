@@ -7,7 +7,7 @@ from corpusmill.store.storage import Storage
 
 
 class Workspace(Protocol):
-    """The context of a stage is one."""
+    """An executor with its storage. The context of a stage is a workspace."""
 
     @property
     def executor(self) -> Executor: ...

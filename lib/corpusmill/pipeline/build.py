@@ -122,7 +122,7 @@ class _Build:
         for stage in fusable_after(first, self._waiting, settings):
             config, reads = self._plan.configs[stage.name], dag.inputs(stage, settings)
             assert stage.segment_work is not None
-            work = stage.segment_work(stage.own(settings), config)
+            work = stage.segment_work(stage.visible_settings(settings), config)
             fused.append(FusedStage(stage.name, config, tuple(t.name for t in reads), work))
         self._fusions.append(Fusion(tuple(fused)))
         return self._fusions[-1]

@@ -32,7 +32,7 @@ class BuildInput(Protocol):
 
     @property
     def formats(self) -> Collection[str]:
-        """Those of all files that the root will hold."""
+        """The formats of all files that the root will hold."""
 
     @property
     def notes(self) -> list[str]:
@@ -40,7 +40,7 @@ class BuildInput(Protocol):
 
     @property
     def is_sample(self) -> bool:
-        """Whether only some of it is read."""
+        """Whether only some of the input is read."""
 
     def cache_key(self) -> Json:
         """The inputs in the cache key of the first stage."""
@@ -64,10 +64,10 @@ class BuildInput(Protocol):
         """What the result of a build says of its input."""
 
     def run_record(self, read: Manifest | None) -> Json:
-        """What the record of a run says of it, also after a failure."""
+        """What the record of a run says of the input, also after a failure."""
 
     def space_needed(self, plan: "Plan", stale: list[str]) -> dict[str, Json]:
-        """For each stage that a sample can tell of, the bytes of its output and its scratch."""
+        """The bytes of output and of scratch for each stage that a sample can tell of."""
 
     def in_scratch(self, scratch: Storage, most_bytes: int) -> "BuildInput":
-        """The same for a run in an empty root, or a sample if that would take more bytes."""
+        """This input for a run in an empty root, or a sample of it if it has more bytes."""

@@ -22,7 +22,7 @@ def stage_config_of(stage: Stage, settings: Settings) -> Json:
         "settings": {key: value for key, value in values.items() if key not in stage.ignores},
         "libraries": {name: version(name) for name in stage.libraries},
     }
-    return config | stage.also_depends_on(stage.own(settings))
+    return config | stage.also_depends_on(stage.visible_settings(settings))
 
 
 def input_files(
@@ -36,7 +36,7 @@ def input_files(
 def _input_listings(
     stage: Stage, settings: Settings, built: dict[str, Manifest]
 ) -> dict[str, FileList]:
-    """A filter that hides nothing is no input, nor is an optional table that is empty."""
+    """The listing of each input table. An empty filter or optional table is no input."""
     found = {}
     for table in inputs(stage, settings):
         listing = built[writers()[table.name]].output.listing
@@ -46,7 +46,7 @@ def _input_listings(
 
 
 def input_fingerprints(stage: Stage, settings: Settings, built: dict[str, Manifest]) -> Json:
-    """Tables count by content: a stage that reran to the same bytes makes nothing else stale."""
+    """The inputs of a cache key. Tables count by content, so equal bytes make nothing stale."""
     listings = _input_listings(stage, settings, built)
     fingerprints = {name: listing.fingerprint(name) for name, listing in listings.items()}
     for earlier, name in stage.reads_stats:

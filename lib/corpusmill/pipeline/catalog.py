@@ -30,13 +30,13 @@ def built_in_tables() -> dict[str, Table]:
 
 
 def known_tables(snapshot: Snapshot | None = None) -> dict[str, Table]:
-    """Without a snapshot, those of every stage."""
+    """The tables that a snapshot can have, or without one those of every stage."""
     brought = [table for stage in _stages_to_ask(snapshot) for table in stage.writes]
     return by_name("tables", [*built_in_tables().values(), *brought])
 
 
 def known_views(snapshot: Snapshot | None = None) -> dict[str, View]:
-    """Without a snapshot, those of every stage."""
+    """The views that a snapshot can have, or without one those of every stage."""
     views = [view for subject in built_in_subjects() for view in subject.views]
     for stage in _stages_to_ask(snapshot):
         views += [replace(view, stage=stage.name) for view in stage.views]
@@ -44,7 +44,7 @@ def known_views(snapshot: Snapshot | None = None) -> dict[str, View]:
 
 
 def _stages_to_ask(snapshot: Snapshot | None) -> list[Stage]:
-    """Importing them takes a second, which only a table that no subject lists is worth."""
+    """Importing stages takes a second, which is spent only for a table that no subject lists."""
     if snapshot is None or snapshot.plugins.get("stages"):
         return every_stage()
     stored = all_tables(snapshot).listing.totals().keys()
@@ -52,7 +52,7 @@ def _stages_to_ask(snapshot: Snapshot | None) -> list[Stage]:
 
 
 def require_plugins(snapshot: Snapshot, *kinds: str) -> None:
-    """Those that provide its `stages`, `formats` or `tokenizers`; by default all."""
+    """Raise if a plug-in is missing. `kinds` are stages, formats or tokenizers; by default all."""
     needed = {kind: found for kind, found in snapshot.plugins.items() if kind in kinds or not kinds}
     if missing := missing_plugins(needed):
         raise MissingPlugin(

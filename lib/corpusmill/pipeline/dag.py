@@ -29,7 +29,7 @@ def switched_on(settings: Settings) -> dict[str, Stage]:
 
 
 def _in_order(listed: dict[str, Stage], settings: Settings) -> dict[str, Stage]:
-    """In the order of their subjects, but that a stage runs just before the first that needs it."""
+    """Order stages by their subjects, but put each just before the first that needs it."""
     ordered: dict[str, Stage] = {}
 
     def add(name: str, waiting: tuple[str, ...]) -> None:
@@ -55,7 +55,7 @@ def writers() -> dict[str, str]:
 
 
 def possible_inputs(stage: Stage) -> list[Table]:
-    """The tables that it declares, and those that narrow them."""
+    """The tables that a stage declares, and those that narrow them."""
     declared = {table.name for table in stage.reads}
     if unwritten := declared - writers().keys():
         raise CorpusmillError(
@@ -68,7 +68,7 @@ def possible_inputs(stage: Stage) -> list[Table]:
 
 
 def inputs(stage: Stage, settings: Settings) -> list[Table]:
-    """Those of its possible inputs whose stages are not switched off."""
+    """The possible inputs of a stage, less those whose writers are switched off."""
     known, tables = provided("stages"), possible_inputs(stage)
     return [table for table in tables if not known[writers()[table.name]].is_off(settings)]
 
@@ -79,7 +79,7 @@ def parents(name: str, settings: Settings = _DEFAULTS) -> list[str]:
 
 
 def prerequisites(name: str, settings: Settings) -> list[str]:
-    """The stages that it reads from, and those that it queries."""
+    """The stages that a stage reads from, and those that it queries."""
     queried = provided("stages")[name].dependencies(settings)
     return parents(name, settings) + [each.stage for each in queried]
 

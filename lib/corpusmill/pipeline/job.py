@@ -26,20 +26,22 @@ from corpusmill.version import __version__
 
 @dataclass(frozen=True, kw_only=True)
 class Job(Generic[Result]):
+    """The work of a job, and the folder in which it keeps its parts."""
+
     name: str
     work: Storage
-    """No other job can use it meanwhile."""
+    """The work folder, which no other job can use meanwhile."""
     config: Json
     """What all its parts depend on."""
     run: Callable[[StageContext], Result]
-    """Does the work, and moves the result out of the work folder."""
+    """The function that does the work, and moves the result out of the work folder."""
     reads: Sequence[Storage] = ()
     """Roots and model folders. `gc` leaves these roots alone while the job runs."""
     java_computes: bool = False
 
 
 def run_job(job: Job[Result], settings: Settings, spark: Any) -> Result:
-    """The work folder goes when the job ends well, or when its input is at fault."""
+    """Run a job. Its work folder is removed when it succeeds, or when its input is at fault."""
     work, cache_key = job.work, job.config | {"version": __version__}
     runner = Runner(work, settings, spark, java_computes=job.java_computes, what="output")
     folder = replace(work, location=work.location.rpartition("/")[0])

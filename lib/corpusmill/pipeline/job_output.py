@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def empty_folder(location: str | os.PathLike[str], settings: Settings) -> Storage:
-    """Hidden files do not count, so that the work of an earlier run may lie there."""
+    """Open an output folder, which must be empty but for hidden files and an earlier run's."""
     folder = Storage(absolute(location), settings[StorageSettings].endpoint)
     names = [name for name in folder.names("") if not name.startswith(".")]
     if names:

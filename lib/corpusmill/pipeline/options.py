@@ -14,7 +14,7 @@ FRAME = "dataframe:"
 
 @dataclass(frozen=True, kw_only=True)
 class BuildOptions:
-    """Whatever is not given is taken from the root."""
+    """What the caller has asked for. Whatever is not given is taken from the root."""
 
     root: str
     inputs: list[str]
@@ -23,7 +23,7 @@ class BuildOptions:
     """The DataFrames among `inputs` and `links`, by their locations there."""
     format: str | None = None
     settings: Sequence[Mapping[str, Any]]
-    """Each overrides those before it."""
+    """Layers of settings, each of which overrides those before it."""
     stages: list[str]
     refresh: bool = False
     replace: bool = False

@@ -173,7 +173,7 @@ def checked_plan(build: ResolvedBuild) -> Plan:
     names = {stage.name for stage in build.stages}
     names.update(build.previous.wanted if build.previous else ())
     for stage in build.stages:
-        stage.validate(stage.own(build.settings), names)
+        stage.validate(stage.visible_settings(build.settings), names)
     plan = Plan(build)
     if plan.judge(build.stages[0]).state == "stale":
         build.input.probe()

@@ -22,7 +22,7 @@ log = logging.getLogger("corpusmill")
 
 
 def preview(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json | None:
-    """Its shown statistics. A large corpus is sampled, and None says that it failed on that."""
+    """The stage's shown statistics. A large corpus is sampled; None means that a sample failed."""
     lineage = dag.lineage(stage.name, build.settings)
     stale = [each for each in build.stages if each.name in lineage - plan.built.keys()]
     with (
@@ -31,7 +31,8 @@ def preview(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json | None:
     ):
         if plan.input_read:
             left_out = _segments_left_out(plan.input_read)
-            built, is_sample = _copied(build, plan, stale, left_out, runner.storage), bool(left_out)
+            built = _copied(build, plan, stale, left_out, runner.storage)
+            is_sample = bool(left_out)
         else:
             first, given = stale.pop(0), build.input.in_scratch(runner.storage, _MOST_BYTES)
             cache_key, is_sample = plan.cache_key(first), given.is_sample

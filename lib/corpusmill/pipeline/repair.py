@@ -27,6 +27,7 @@ log = logging.getLogger("corpusmill")
 
 
 def last_resorts(storage: Storage) -> str:
+    """The advice for damage that no build can mend."""
     return (
         "Restore it from a copy. Or give up the latest changes, deletions too, by going back a "
         "snapshot; or give up all history with: "
@@ -35,9 +36,9 @@ def last_resorts(storage: Storage) -> str:
 
 
 def find_damage(storage: Storage) -> list[str]:
-    """The damaged files. Records hold nothing of use then, and are set aside at once.
+    """List the damaged files. Damaged records hold nothing of use, and are set aside at once.
 
-    That of the latest snapshot stays until another is published, or the one before would answer.
+    The latest snapshot stays until another is published, or the one before would answer.
     """
     latest = list(map(snapshot_name, snapshot_numbers(storage)[-1:]))
     if not latest and storage.read(MARKER) is None:
@@ -49,8 +50,8 @@ def find_damage(storage: Storage) -> list[str]:
         return [name for name in latest if name in records] + damage.check_files(storage, files)
 
 
-def in_place_of_latest(storage: Storage, starts_over: bool) -> Snapshot:
-    """For a latest snapshot that is damaged: one without stages, and the settings before it."""
+def stand_in_for_latest(storage: Storage, starts_over: bool) -> Snapshot:
+    """A snapshot to take the place of a damaged one. It has no stages, and earlier settings."""
     *earlier, number = snapshot_numbers(storage)
     name = f"{storage.location}/{snapshot_name(number)}"
     if not starts_over:
@@ -76,11 +77,11 @@ def without_lost_manifests(snapshot: Snapshot) -> Snapshot:
         manifests = (Manifest.load(snapshot.storage, name) for name in names)
         return inventory.has_records(p.name for m in manifests for p in m.output.listing.pages())
 
-    opening = with_only(snapshot, set(filter(opens, snapshot.stages)))
+    opening = restricted_to(snapshot, set(filter(opens, snapshot.stages)))
     return replace(opening, wanted=snapshot.wanted)
 
 
-def with_only(snapshot: Snapshot, stages: Container[str]) -> Snapshot:
+def restricted_to(snapshot: Snapshot, stages: Container[str]) -> Snapshot:
     return replace(
         snapshot,
         stages={stage: name for stage, name in snapshot.stages.items() if stage in stages},
@@ -90,7 +91,7 @@ def with_only(snapshot: Snapshot, stages: Container[str]) -> Snapshot:
 
 
 def latest_if_readable(storage: Storage) -> Snapshot | None:
-    """None for a root that has yet to be mended or migrated."""
+    """The latest snapshot, or None for a root that has yet to be mended or migrated."""
     try:
         return latest_snapshot(storage)
     except (DamagedRecord, InputError):
@@ -98,7 +99,7 @@ def latest_if_readable(storage: Storage) -> Snapshot | None:
 
 
 def stages_to_mend(snapshot: Snapshot, damaged: list[str]) -> list[str]:
-    """Those that have a damaged or missing file, or were built from one."""
+    """The stages that have a damaged or missing file, or were built from one."""
     inventory, unsound = Inventory(snapshot.storage), set(damaged)
 
     @cache

@@ -128,11 +128,11 @@ def _previous_snapshot(
     if not options.dry_run:
         migrate(storage)
     if any(map(SNAPSHOT.fullmatch, damaged)):
-        previous: Snapshot | None = repair.in_place_of_latest(storage, options.starts_over)
+        previous: Snapshot | None = repair.stand_in_for_latest(storage, options.starts_over)
     else:
         previous = latest_snapshot(storage)
     if previous and options.starts_over:
-        previous = repair.with_only(previous, dag.stages().keys())
+        previous = repair.restricted_to(previous, dag.stages().keys())
     return previous, damaged
 
 

@@ -32,7 +32,7 @@ class Run:
 
     root: str
     settings: list[Mapping[str, Any]]
-    """Each overrides those before it. They may say where the root's store is."""
+    """Layers of settings, as in `BuildOptions`. They may say where the root's store is."""
     run_id: str | None = None
     """The name that its caller gave it."""
     metrics_file: str | None = None

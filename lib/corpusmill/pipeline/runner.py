@@ -149,7 +149,7 @@ class Runner:
 def run_checked(stage: Stage, context: StageContext, settings: Settings) -> Output:
     """Run a stage and check its output: a slip must fail the build, and not a later query."""
     try:
-        output = stage.run(context, stage.own(settings))
+        output = stage.run(context, stage.visible_settings(settings))
     except OSError as error:
         if not error.filename or str(error.filename).startswith(context.storage.location):
             raise

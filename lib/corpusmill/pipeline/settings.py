@@ -25,7 +25,7 @@ class Settings:
     """Checked values by `section.key`. Get a section by its class: `settings[SparkSettings]`."""
 
     values: Json = field(default_factory=dict)
-    """Those that have been stored or given. Every other setting has its default."""
+    """The values that have been stored or given. Every other setting has its default."""
     visible: tuple[type[Section], ...] | None = None
     """The sections that a stage has declared. None where all can be read."""
 
@@ -56,7 +56,7 @@ class Settings:
         return {self.values[key] for key in keys if declared[key].metadata.get("never_input")}
 
     def notes_on(self, changes: Mapping[str, Any]) -> list[str]:
-        """For each value that a user has just given in vain, why."""
+        """A note for each value that a user has just given, and that has no effect."""
         notes = []
         for key in flatten(changes):
             section, name = key.split(".")
@@ -66,7 +66,7 @@ class Settings:
         return notes
 
     def reaching(self, root: Storage) -> "Settings":
-        """With the one endpoint that every client is to use.
+        """These settings with the one endpoint that every client is to use.
 
         A remote root is where it was found, whatever it remembers, and so is all else of its run.
         """
@@ -75,7 +75,7 @@ class Settings:
         return replace(self, values=self.values | {"storage.endpoint": root.endpoint})
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
-        """With a user's values, nested or by dotted key. None, or `default`, resets a setting."""
+        """Apply a user's values, nested or by dotted key. None, or `default`, resets a setting."""
         given = _with_absolute_paths(flatten(changes), os.getcwd())
         require_known(given)
         for key, value in given.items():
@@ -97,7 +97,7 @@ class Settings:
 
 
 def every_section() -> list[type[Section]]:
-    """With those of plug-ins, and those that a stage brings itself. This imports every stage."""
+    """All sections, also those of plug-ins and of single stages. This imports every stage."""
     listed = (section for subject in every_subject() for section in subject.settings)
     brought = (section for stage in every_stage() for section in stage.settings)
     sections = [*listed, *brought, StorageSettings, SparkSettings]
@@ -110,7 +110,7 @@ def _built_in_sections() -> list[type[Section]]:
 
 
 def _sections_up_to(name: str) -> dict[str, type[Section]]:
-    """By name. No stage is imported if the wanted section can be found without."""
+    """Sections by name. No stage is imported if the wanted one can be found without."""
     built_in = {section.section_name: section for section in _built_in_sections()}
     return built_in if name in built_in else {each.section_name: each for each in every_section()}
 
@@ -120,7 +120,7 @@ def _declared(sections: Iterable[Any]) -> dict[str, Field[Any]]:
 
 
 def _field_of(key: str) -> Field[Any]:
-    """Raises KeyError for a setting that does not exist."""
+    """The declaration of a setting. This raises KeyError for one that does not exist."""
     name = key.partition(".")[0]
     return _declared([_sections_up_to(name)[name]])[key]
 
@@ -174,7 +174,7 @@ def merged(layers: Iterable[Mapping[str, Any]]) -> Json:
 
 
 def parse_assignments(assignments: Iterable[str]) -> Json:
-    """`section.key=value`, where quotes around a string may be left out."""
+    """Parse `section.key=value`, where quotes around a string may be left out."""
     values = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
@@ -233,7 +233,7 @@ def _with_absolute_paths(values: Json, folder: str) -> Json:
 
 
 def _nearest(key: str) -> str:
-    """A known name under the wrong section is likelier meant than a similar spelling."""
+    """The setting most likely meant: the same name in another section, or a similar one."""
     sections = every_section()
     known = list(_declared(sections))
     same_name = [other for other in known if other.split(".")[1] == key.split(".")[-1].lower()]

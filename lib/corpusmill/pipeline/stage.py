@@ -50,8 +50,8 @@ class Stage:
     runs: Literal["by default", "with all", "when named"] = "with all"
     """Whether a build includes it unasked, with `--stages all`, or only by its name."""
     switch: Callable[[Settings], object] | None = None
-    """Instead, settings decide. While this is true every build runs the stage; else its tables
-    are empty."""
+    """Where given, this decides in place of `runs`. While it is true every build runs the stage,
+    and otherwise the stage's tables are empty."""
     unfiltered: bool = False
     """Whether it also sees what filters hide."""
     needs: tuple[Literal["documents", "links"], ...] = ()
@@ -68,8 +68,8 @@ class Stage:
     also_sees: tuple[type[Section], ...] = ()
     """Sections that it may read, although they are not in its cache key."""
     validate: Callable[[Settings, set[str]], None] = lambda settings, stages: None
-    """Raises an `InputError` before any work, as for a missing package. It gets the names of all
-    stages that the root is to have."""
+    """A check that raises an `InputError` before any work, as for a missing package. It gets the
+    names of all stages that the root is to have."""
     libraries: tuple[str, ...] = ()
     """The packages whose versions shape its result."""
     also_depends_on: Callable[[Settings], Json] = lambda _: {}
@@ -87,8 +87,8 @@ class Stage:
     """For columns that a rebuild gives only nearly, the most that they may differ in all."""
 
     segment_work: Callable[[Settings, Json], SegmentWork] | None = None
-    """If `run` only maps segments, gives that work for the settings and the `stage_config`. The
-    task that writes a segment then goes on with it, and decodes nothing."""
+    """If `run` only maps segments, this gives that work for the settings and the `stage_config`.
+    The stage can then be fused: the task that writes a segment goes on to it."""
     shares_slots: bool = False
     """Whether it may run beside other stages, in a thread. Its tasks must keep to their budget."""
 
@@ -104,7 +104,7 @@ class Stage:
     def __post_init__(self) -> None:
         require_plain_name("stage", self.name)
 
-    def own(self, settings: Settings) -> Settings:
+    def visible_settings(self, settings: Settings) -> Settings:
         """The part of the settings that its functions get."""
         return settings.only((*self.settings, *self.also_sees))
 
@@ -112,7 +112,7 @@ class Stage:
         return {key: output.stats[key] for key in self.shown_stats if key in output.stats}
 
     def is_off(self, settings: Settings) -> bool:
-        return self.switch is not None and not self.switch(self.own(settings))
+        return self.switch is not None and not self.switch(self.visible_settings(settings))
 
     def dependencies(self, settings: Settings) -> list[Dependency]:
-        return list(self.queries(self.own(settings)))
+        return list(self.queries(self.visible_settings(settings)))

@@ -10,6 +10,8 @@ from corpusmill.store.table import Table
 
 
 class Named(Protocol):
+    """A format, a tokenizer or a filter. Their classes lie in packages above this one."""
+
     @property
     def name(self) -> str: ...
 

@@ -18,7 +18,7 @@ from corpusmill.store.table import DataFile
 
 
 def verify_snapshot(snapshot: Snapshot) -> Json:
-    """Returns what `verify --json` prints. Invariants are tried only if every file is sound."""
+    """Return what `verify --json` prints. Invariants are tried only if every file is sound."""
     require_plugins(snapshot, "stages")
     storage = snapshot.storage
     try:

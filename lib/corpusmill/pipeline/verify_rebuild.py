@@ -16,7 +16,7 @@ from corpusmill.store.table_set import Tables
 
 
 def comparable_stages(snapshot: Snapshot, settings: Settings) -> list[Stage]:
-    """Stages that are behind or not exact are left out, with those that read from them."""
+    """The stages but those that are behind or not exact, and those that read from such."""
     stages = dag.stages()
     comparable = {name for name in snapshot.stages.keys() - snapshot.behind if stages[name].exact}
     in_order = dag.select(comparable, settings)
@@ -32,14 +32,13 @@ def differences_from_rebuild(snapshot: Snapshot, settings: Settings, spark: Any)
             with Runner(root, settings, spark) as runner:
                 read = snapshot.manifest(first.name)
                 runner.executor.map(partial(copy_file, storage, root), read.output.files)
-                built, pairs = {first.name: read.commit(root)}, []
+                built = {first.name: read.commit(root)}
+                pairs = []
                 for stage in later:
                     built[stage.name] = runner.rebuild(stage, built)
-                    old, new = (
-                        snapshot.tables(stage.name),
-                        Tables(root, tuple(built[stage.name].output.files)),
-                    )
-                    tolerances = stage.l1_tolerances(stage.own(settings))
+                    old = snapshot.tables(stage.name)
+                    new = Tables(root, tuple(built[stage.name].output.files))
+                    tolerances = stage.l1_tolerances(stage.visible_settings(settings))
                     pairs += [TablePair(old[t], new[t], tolerances) for t in stage.writes]
                 return list(filter(None, runner.executor.map(difference, pairs)))
         finally:

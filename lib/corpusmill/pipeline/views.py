@@ -35,11 +35,11 @@ class View:
     name: str
     description: str
     sql: str | Callable[[Snapshot], str]
-    """For both DuckDB and Spark. A name in braces is a stored table; backticks quote a column."""
+    """SQL for both DuckDB and Spark. Braces name a stored table; backticks quote a column."""
     stage: str = ""
-    """The one that must be built. A view that a stage lists need not say it."""
+    """The stage that must be built. A view that a stage lists need not say it."""
     decode: Callable[[Tables], Decoded] | None = None
-    """Gives the rows that stand for its one table."""
+    """A function that gives the rows that stand for its one table."""
 
     def __post_init__(self) -> None:
         require_plain_name("view", self.name)
