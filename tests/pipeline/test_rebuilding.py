@@ -131,7 +131,7 @@ def test_other_inputs_need_replace(executor, copy, tmp_path):
     assert (corpus.term("quartz")["df"], corpus.term("sun")["df"]) == (1, 0)
 
 
-def test_a_lent_session_is_neither_stopped_nor_reconfigured(spark, tmp_path):
+def test_a_given_session_is_neither_stopped_nor_reconfigured(spark, tmp_path):
     def configuration():
         session = dict(spark.sql("SET").collect())  # the first query sets the warehouse folder
         return dict(spark.sparkContext.getConf().getAll()), session

@@ -50,7 +50,7 @@ class Checkpoints:
         return None
 
     def save_if_due(self, step: int, write: Callable[[Storage], Json]) -> bool:
-        """Save a checkpoint in place of earlier ones, unless that takes a twentieth of the time.
+        """Save a checkpoint in place of earlier ones, if that costs under a twentieth of the time.
 
         `write` puts its files in a new folder, and returns the state to record. That cannot have
         the keys `format` and `checksum`.
