@@ -6,7 +6,7 @@ import corpusmill
 from benchmarks.graphx import edge_file, rank_in_turn
 from benchmarks.harness import OURS
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 
 
 def run(bench):
@@ -17,7 +17,7 @@ def run(bench):
     settings, root = {"spark.task_memory": budget}, f"{bench.work}/root larger"
     for _ in range(bench.runs):
         (slow,) = rank_in_turn(bench, ("larger", larger, settings))
-        snapshot = latest_snapshot(Storage(root))
+        snapshot = latest_snapshot(storage_at(root))
         graph, ranked = (snapshot.manifest(name).output.stats for name in ("graph", "pagerank"))
         blocks = -(-graph["nodes"] // graph["block_nodes"])
         assert blocks > 1 and not ranked["single_task"]

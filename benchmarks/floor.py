@@ -17,7 +17,7 @@ from benchmarks.harness import alone, timed
 from corpusmill.pipeline import dag
 from corpusmill.store.reader import forget_footers
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from corpusmill.store.syncing import sync_written
 from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter
@@ -68,13 +68,13 @@ def measure(work, runs, stages, inputs, links):
     for _ in range(runs):
         shutil.rmtree(root)
         built = corpusmill.build(inputs, root, spark=False, **options)["stages"]
-        snapshot, seconds = latest_snapshot(Storage(str(root))), {}
+        snapshot, seconds = latest_snapshot(storage_at(str(root))), {}
         for name, needed in stages.items():
             if name == "ingest":
                 reading, _ = timed(decompress, inputs)
             else:
                 reading, _ = timed(read_columns, snapshot, dag.stages()[name], needed)
-            writing = seconds_to_write(snapshot, dag.stages()[name], Storage(str(copy)))
+            writing = seconds_to_write(snapshot, dag.stages()[name], storage_at(str(copy)))
             seconds[name] = built[name]["seconds"], reading, writing
             shutil.rmtree(copy)
         measured.append(seconds)

@@ -20,7 +20,7 @@ from corpusmill.engine.settings import SparkSettings
 from corpusmill.engine.start import open_executor
 from corpusmill.io.lines import write_lines
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 
 ORDER, TASK_GB = 5, 1
 SETTINGS = {"ngrams.order": ORDER, "spark.task_memory": f"{TASK_GB}GB"}
@@ -29,7 +29,7 @@ STAGES = ("vocabulary", "lm")
 
 def write_sentences(root, work):
     """The root's tokens as KenLM takes them."""
-    tables = latest_snapshot(Storage(root)).tables("tokenize", "ingest")
+    tables = latest_snapshot(storage_at(root)).tables("tokenize", "ingest")
     with open(f"{work}/sentences.txt", "wb") as text:
         for segment in segments_with(tables, TOKENS):
             codes, lengths = segment.live_bodies()

@@ -16,7 +16,7 @@ from corpusmill.engine.inline_executor import InlineExecutor
 from corpusmill.pipeline import dag
 from corpusmill.plugins import Subject
 from corpusmill.setting import size_bytes
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from tests.support.example_plugin import install_example
 from tests.support.executors import PicklingExecutor
 from tests.support.plain import Plain
@@ -171,7 +171,7 @@ def rng():
 
 @pytest.fixture
 def storage(tmp_path):
-    return Storage(str(tmp_path / "root"))
+    return storage_at(str(tmp_path / "root"))
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from pyarrow.fs import LocalFileSystem
 import corpusmill
 from corpusmill.store.leases import writing
 from corpusmill.store.records import FORMAT
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import LocalStorage, storage_at
 from tests.formats.answers import FORMATS, answers, find_inputs_by, rounded, unpack_crawl
 from tests.pipeline.test_damage import flip
 from tests.support.crawls import DAY_1, page, revisit
@@ -279,7 +279,7 @@ def test_a_migration_may_be_killed_after_any_write(crawl, tmp_path):
 
         try:
             with pytest.MonkeyPatch.context() as patch:
-                for owner, name in ((Storage, "write"), (os, "link"), (os, "replace")):
+                for owner, name in ((LocalStorage, "write"), (os, "link"), (os, "replace")):
                     patch.setattr(owner, name, dying(getattr(owner, name)))
                 corpusmill.migrate(root)
             break
@@ -306,7 +306,7 @@ def test_damage_is_named_and_gets_no_new_checksum(crawl):
 
 def test_a_migration_waits_for_writers(old_root, monkeypatch):
     monkeypatch.setattr("corpusmill.store.leases._WAIT_SECONDS", 0)
-    with writing(Storage(str(old_root))), pytest.raises(corpusmill.ConflictError):
+    with writing(storage_at(str(old_root))), pytest.raises(corpusmill.ConflictError):
         corpusmill.migrate(old_root)
     assert corpusmill.migrate(old_root)["migrated"]
 

@@ -10,7 +10,7 @@ import pytest
 import corpusmill
 from corpusmill.pipeline.catalog import known_tables
 from corpusmill.store.snapshot import load_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 from tests.formats.answers import questions, unpack_crawl
 from tests.support.roots import demo_records, texts
 
@@ -164,7 +164,7 @@ def test_history_that_is_damaged_is_given_up_only_by_starting_over(lived_in, pat
 
 
 def test_gc_names_the_way_past_an_older_snapshot_that_is_damaged(lived_in):
-    (lived_in.path / load_snapshot(Storage(str(lived_in.path)), 2).stages["idf"]).unlink()
+    (lived_in.path / load_snapshot(storage_at(str(lived_in.path)), 2).stages["idf"]).unlink()
     with pytest.raises(corpusmill.CorpusmillError, match=r"give up snapshot 2.* --keep 1 "):
         corpusmill.gc(lived_in.path, keep=2)
     assert corpusmill.gc(lived_in.path, keep=1, keep_days=0)["snapshots"] == [1, 2]

@@ -6,7 +6,7 @@ import pytest
 
 import corpusmill
 from corpusmill.store.leases import writing
-from corpusmill.store.storage import LocalStorage, Storage
+from corpusmill.store.storage import LocalStorage, storage_at
 from tests.support.roots import texts
 
 
@@ -38,7 +38,7 @@ def test_gc_frees_a_full_disk(root, full):
 
 
 def test_it_still_leaves_a_running_writer_alone(root, full):
-    with writing(Storage(str(root.path))):
+    with writing(storage_at(str(root.path))):
         full()
         result = corpusmill.gc(root.path, keep=1)
     assert (result["busy"], result["files"]) == (True, [])

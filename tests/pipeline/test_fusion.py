@@ -14,7 +14,7 @@ from corpusmill.pipeline.settings import Settings
 from corpusmill.store import fresh_rows
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from corpusmill.text.stages import tokenize
 from tests.support.every_stage import pages
 from tests.support.roots import jsonl, write_files
@@ -44,7 +44,7 @@ def given(tmp_path):
 
 
 def checksums(root):
-    files = latest_snapshot(Storage(str(root))).tables(*FUSED).files
+    files = latest_snapshot(storage_at(str(root))).tables(*FUSED).files
     return {(file.table, file.part): file.checksum for file in files}
 
 

@@ -8,7 +8,7 @@ import pytest
 import corpusmill
 from corpusmill.engine.inline_executor import InlineExecutor
 from corpusmill.store.leases import hold
-from corpusmill.store.storage import LocalStorage, Storage
+from corpusmill.store.storage import LocalStorage, storage_at
 from tests.support.labelled import labelled
 from tests.support.roots import demo_records, jsonl, write_files
 
@@ -108,7 +108,7 @@ def test_a_rerun_writes_nothing_that_was_blocked_meanwhile(folder, tmp_path, job
 def test_two_jobs_cannot_share_an_output(folder, tmp_path, job):
     work = tmp_path / "out" / (".corpusmill-work-run" if job == "search" else ".corpusmill-work")
     with (
-        hold(Storage(str(work)), "writer"),
+        hold(storage_at(str(work)), "writer"),
         pytest.raises(corpusmill.ConflictError, match="another job"),
     ):
         run(job, folder, tmp_path / "out")

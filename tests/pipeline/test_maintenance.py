@@ -13,7 +13,7 @@ from corpusmill.errors import ConflictError
 from corpusmill.pipeline import dag
 from corpusmill.store.leases import writing
 from corpusmill.store.snapshot import Snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from tests.support.roots import build_records, demo_records, jsonl, texts, write_files
 
 
@@ -106,7 +106,7 @@ def test_gc_removes_what_its_dry_run_lists_and_nothing_foreign(copy):
 
 
 def test_gc_leaves_everything_while_a_writer_works(copy):
-    with writing(Storage(str(copy))):
+    with writing(storage_at(str(copy))):
         before = files_in(copy)
         assert corpusmill.gc(copy, keep=1)["busy"]
         assert files_in(copy) == before

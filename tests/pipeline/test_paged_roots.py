@@ -9,7 +9,7 @@ import pytest
 import corpusmill
 from corpusmill.store.records import create_record
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import LocalStorage, Storage
+from corpusmill.store.storage import LocalStorage, Storage, storage_at
 from tests.pipeline.test_damage import flip, refusals
 from tests.support.roots import stages_that
 
@@ -40,7 +40,7 @@ def watch(monkeypatch):
 
 
 def manifest_of(root, stage):
-    return latest_snapshot(Storage(str(root.path))).manifest(stage)
+    return latest_snapshot(storage_at(str(root.path))).manifest(stage)
 
 
 def test_status_reads_no_page_and_looks_for_no_file(paged, monkeypatch):
@@ -98,7 +98,7 @@ def test_gc_keeps_just_the_pages_of_kept_snapshots(paged):
     paged.refresh(NEW, delete="d2")
     earlier = shutil.copytree(paged.path, paged.folder / "earlier")
     assert corpusmill.gc(paged.path, keep=1)["snapshots"] == [1]
-    manifests = latest_snapshot(Storage(str(paged.path))).every_manifest()
+    manifests = latest_snapshot(storage_at(str(paged.path))).every_manifest()
     listed = {Path(page.name).name for each in manifests for page in each.pages()}
     assert {path.name for path in paged.path.glob("stages/pages/*")} == listed
     assert corpusmill.verify(paged.path)["ok"]

@@ -16,7 +16,7 @@ from corpusmill.pipeline.catalog import known_views
 from corpusmill.sql.query import run_query
 from corpusmill.sql.results import plain_rows
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from tests.formats.answers import unpack_crawl
 from tests.support.roots import Decoded, jsonl, write_files
 from tests.system.processes import cli, cli_json
@@ -135,7 +135,9 @@ def test_duckdb_alone_reads_the_files_as_the_manual_says(refreshed, tmp_path, mo
     ],
 )
 def test_each_type_prints_its_true_value(small_root, expression, printed):
-    with run_query(latest_snapshot(Storage(str(small_root))), f"SELECT {expression} v") as result:
+    with run_query(
+        latest_snapshot(storage_at(str(small_root))), f"SELECT {expression} v"
+    ) as result:
         assert list(plain_rows(result)) == [{"v": printed}]
 
 

@@ -11,7 +11,7 @@ from corpusmill.corpus.tables import DOCUMENTS
 from corpusmill.curation.overlap.tables import MOST_HOLDERS
 from corpusmill.curation.tables import OVERLAPS
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.words import words
 
@@ -64,7 +64,7 @@ def plain_overlaps(documents, items, run_words=13):
 
 def stored_overlaps(root):
     """The same from a root."""
-    tables = latest_snapshot(Storage(str(root))).tables("overlap", "ingest")
+    tables = latest_snapshot(storage_at(str(root))).tables("overlap", "ingest")
     overlaps = {}
     for segment in segments_with(tables, OVERLAPS):
         ids = segment[DOCUMENTS].read(["id"])["id"].to_pylist()

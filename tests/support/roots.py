@@ -12,7 +12,7 @@ import pyarrow as pa
 import corpusmill
 from corpusmill.index.search_keys import KEY_MARK
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 
 DEMO = Path(corpusmill.__file__).parent / "demo" / "articles.jsonl"
 INDEX_TABLES = ("documents", "sentences", "postings", "lengths", "idf")
@@ -62,7 +62,7 @@ def stages_that(state, result):
 
 
 def stage_stats(root, stage):
-    return latest_snapshot(Storage(str(root))).manifest(stage).output.stats
+    return latest_snapshot(storage_at(str(root))).manifest(stage).output.stats
 
 
 def scores(answer, key="id"):

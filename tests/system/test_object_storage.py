@@ -17,7 +17,7 @@ from deltalake import DeltaTable, write_deltalake
 
 import corpusmill
 from corpusmill.store.checked_file import _CheckedFile
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from tests.pipeline.test_damage import flip
 from tests.support.roots import (
     ALL_TABLES,
@@ -135,7 +135,7 @@ def test_arrow_reads_no_table_file_in_a_thread_of_its_own(server, bucket, monkey
 
 
 def test_of_racing_puts_exactly_one_succeeds(bucket):
-    storage, contents = Storage(f"s3://{bucket}/r"), [b"a", b"b", b"c", b"d"]
+    storage, contents = storage_at(f"s3://{bucket}/r"), [b"a", b"b", b"c", b"d"]
     with ThreadPoolExecutor() as pool:
         won = list(pool.map(partial(storage.create, "prize"), contents))
     assert list(compress(contents, won)) == [storage.read("prize")]

@@ -19,7 +19,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 import corpusmill
 from corpusmill.store.probe import probes
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from tests.support.large_inputs import INPUTS, ingest
 from tests.support.roots import ALL_TABLES, Decoded, assert_same, demo_records, jsonl, write_files
 from tests.system.faulty_proxy import FaultyProxy
@@ -183,8 +183,8 @@ def test_build_refresh_race_gc_and_search(
 def test_a_job_delivers_and_the_checks_of_doctor_pass(weed, proxy, expected):
     at = new_bucket(weed, {})
     proxy.fault = Throttling()
-    assert all(check() for check in probes(Storage(f"{at}/root")).values())
-    assert not keys_in(weed, at) and not Storage(at).names("")
+    assert all(check() for check in probes(storage_at(f"{at}/root")).values())
+    assert not keys_in(weed, at) and not storage_at(at).names("")
     cli("lm", "score", expected, expected, "--stupid-backoff", "--output", f"{at}/out")
     parts = range(corpusmill.open(expected).status()["segments"])
     assert keys_in(weed, at) == {"out/_SUCCESS", *(f"out/part-{n:05}.parquet" for n in parts)}

@@ -22,7 +22,7 @@ from corpusmill.io.locations import absolute
 from corpusmill.pipeline.job_output import empty_folder
 from corpusmill.pipeline.settings import Settings
 from corpusmill.store.settings import StorageSettings
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from corpusmill.text.words import well_formed
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ class Model:
 
         self._given = job_settings(None, settings, READING)
         self._settings = Settings().changed(self._given)
-        folder = Storage(absolute(model), self._settings[StorageSettings].endpoint)
+        folder = storage_at(absolute(model), self._settings[StorageSettings].endpoint)
         self._model = LinearModel.load(folder)
 
     def describe(self, k: int = 10) -> dict[str, Any]:

@@ -29,7 +29,7 @@ from corpusmill.pipeline.settings import Settings
 from corpusmill.store.probe import ExpiringCredentials, probes, trial_name
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 from corpusmill.text.settings import TextSettings
 from corpusmill.text.tokenizer import Tokenizer
 
@@ -39,7 +39,7 @@ Check = tuple[str, Callable[[], str]]
 
 def diagnose(settings: Settings, root: str | None, remote: str | None, wait_seconds: int) -> Json:
     """Each check in turn, up to the first that the later ones cannot do without."""
-    storage = Storage(absolute(root), settings[StorageSettings].endpoint) if root else None
+    storage = storage_at(absolute(root), settings[StorageSettings].endpoint) if root else None
     with ExitStack() as cleanup:
         checks = [*_local_checks(remote), *_root_checks(storage)]
         checks += _Cluster(settings[SparkSettings], remote, wait_seconds, cleanup).checks(storage)

@@ -12,7 +12,7 @@ from corpusmill.io.outputs import writing
 from corpusmill.pipeline.settings import endpoint_in, flatten
 from corpusmill.search.settings import SearchSettings
 from corpusmill.store.layout import WORK_FOLDER
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 
 if TYPE_CHECKING:
     from corpusmill.evaluation.measures import Measures
@@ -84,7 +84,7 @@ def search_topics(
     queries = list(read_topics(topics, topic_ids, topic_field, endpoint).items())
     chosen = opened.settings.changed(for_spark)
     folder, _, name = absolute(output).rpartition("/")
-    work = Storage(f"{folder}/{WORK_FOLDER}-{name}", endpoint)
+    work = storage_at(f"{folder}/{WORK_FOLDER}-{name}", endpoint)
     with writing(os.fspath(output), endpoint) as stream:
         if reranker is None:
             searched, blocks = opened.snapshot(), opened.blocklist.version

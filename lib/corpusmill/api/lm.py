@@ -29,7 +29,7 @@ from corpusmill.pipeline.job_output import empty_folder
 from corpusmill.pipeline.settings import Settings, endpoint_in
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from corpusmill.text.settings import TextSettings
 
 MODEL_KINDS = ("ngram", "neural", "mixed")
@@ -217,7 +217,7 @@ def _load_model(
 ) -> Mixture:
     if kind not in MODEL_KINDS:
         raise InputError(f"there is no model {kind!r}. Choose from: {', '.join(MODEL_KINDS)}")
-    storage = Storage(absolute(location), endpoint)
+    storage = storage_at(absolute(location), endpoint)
     if (snapshot is not None or kind != "ngram") and MODEL_FOLDER.read(storage):
         lacking = "snapshots" if kind == "ngram" else "neural model"
         raise InputError(f"{storage.location} is an imported model, and has no {lacking}")

@@ -25,7 +25,7 @@ from corpusmill.store.layout import MARKER
 from corpusmill.store.records import read_record
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot, latest_snapshot, load_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 
 Reader = TypeVar("Reader")
 
@@ -37,7 +37,7 @@ log = logging.getLogger("corpusmill")
 
 
 def storage_of(location: Location, settings: Mapping[str, Any] | None) -> Storage:
-    return Storage(absolute(location), endpoint_in(settings or {}))
+    return storage_at(absolute(location), endpoint_in(settings or {}))
 
 
 class OpenRoot:

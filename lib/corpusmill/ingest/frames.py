@@ -29,7 +29,7 @@ from corpusmill.store.layout import MARKER
 from corpusmill.store.leases import writing
 from corpusmill.store.records import create_record, fingerprint
 from corpusmill.store.runs import new_run_id
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 from corpusmill.store.table_set import Tables
 
 _GROUP_BYTES = 4 << 20
@@ -74,7 +74,7 @@ class StagedFrame:
 def staging_folder(root: Storage, dry_run: bool, cleanup: ExitStack) -> Storage:
     """It lasts until `cleanup` closes. A dry run writes nothing in the root."""
     if dry_run:
-        return Storage(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        return storage_at(cleanup.enter_context(tempfile.TemporaryDirectory()))
     create_record(root, MARKER, {})
     cleanup.enter_context(writing(root))
     folder = root.within(f"scratch/{new_run_id()}")

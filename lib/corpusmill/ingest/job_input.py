@@ -18,7 +18,7 @@ from corpusmill.store.layout import MARKER, WORK_FOLDER
 from corpusmill.store.manifest import Output
 from corpusmill.store.records import Json, fingerprint
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 
 READING = ("input.", "duplicates.", "storage.", "spark.")
 """The starts of the settings that apply to reading a job's input."""
@@ -35,13 +35,13 @@ def root_among(sources: list[str], endpoint: str | None) -> tuple[Snapshot, Bloc
     if not sources:
         raise InputError("no input: name files, folders, patterns or a root")
     folders = (at for at in sources if "://" not in at or at.startswith(OBJECT_STORES))
-    roots = [at for at in folders if Storage(at, endpoint).sizes([MARKER])[0]]
+    roots = [at for at in folders if storage_at(at, endpoint).sizes([MARKER])[0]]
     if not roots:
         return None
     root = roots[0]
     if len(sources) > 1:
         raise InputError(f"{root} is a root, which is read without other inputs")
-    snapshot = latest_snapshot(Storage(root, endpoint))
+    snapshot = latest_snapshot(storage_at(root, endpoint))
     if snapshot is None:
         raise InputError(f"nothing is published in {root}. See why: corpusmill status {root}")
     blocklist = load_blocklist(snapshot.storage)

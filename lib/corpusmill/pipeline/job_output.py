@@ -11,7 +11,7 @@ from corpusmill.store.delivery import deliver_files, partly_delivered
 from corpusmill.store.layout import WORK_FOLDER
 from corpusmill.store.manifest import Output
 from corpusmill.store.settings import StorageSettings
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 from corpusmill.store.table import DataFile
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def empty_folder(location: str | os.PathLike[str], settings: Settings) -> Storage:
     """Open an output folder, which must be empty but for hidden files and an earlier run's."""
-    folder = Storage(absolute(location), settings[StorageSettings].endpoint)
+    folder = storage_at(absolute(location), settings[StorageSettings].endpoint)
     names = [name for name in folder.names("") if not name.startswith(".")]
     if names:
         names = sorted(set(names) - partly_delivered(folder.within(WORK_FOLDER)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from corpusmill.pipeline.settings import endpoint_in, merged
 from corpusmill.store.records import Json
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 
 FRAME = "dataframe:"
 """How the location of a DataFrame starts."""
@@ -44,7 +44,7 @@ class BuildOptions:
     @property
     def storage(self) -> Storage:
         """The root, as it is reached before its own settings are read."""
-        return Storage(self.root, endpoint_in(self.changes))
+        return storage_at(self.root, endpoint_in(self.changes))
 
     @property
     def starts_over(self) -> bool:

@@ -14,7 +14,7 @@ from corpusmill.pipeline.stage import Stage
 from corpusmill.store.checksums import copy_file
 from corpusmill.store.manifest import Manifest
 from corpusmill.store.records import Json
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 
 _MOST_BYTES = 256 << 20
 
@@ -27,7 +27,7 @@ def preview(build: ResolvedBuild, plan: Plan, stage: Stage) -> Json | None:
     stale = [each for each in build.stages if each.name in lineage - plan.built.keys()]
     with (
         tempfile.TemporaryDirectory() as folder,
-        Runner(Storage(folder), build.settings, spark=False) as runner,
+        Runner(storage_at(folder), build.settings, spark=False) as runner,
     ):
         if plan.input_read:
             left_out = _segments_left_out(plan.input_read)

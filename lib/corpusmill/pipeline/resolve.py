@@ -18,7 +18,7 @@ from corpusmill.store.layout import SNAPSHOT
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 
 log = logging.getLogger("corpusmill")
 
@@ -71,7 +71,7 @@ def resolve(
         previous, damaged = _previous_snapshot(storage, options, migrate)
         remembered = Settings(previous.settings if previous else {}).changed(changes)
         settings = remembered.reaching(storage)
-        storage = Storage(options.root, settings[StorageSettings].endpoint)
+        storage = storage_at(options.root, settings[StorageSettings].endpoint)
         if previous is None and not is_new:
             require_place_for_root(options)
         stages = _stages_to_run(options, previous, settings, damaged)

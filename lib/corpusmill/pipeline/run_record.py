@@ -14,7 +14,7 @@ from corpusmill.pipeline.settings import endpoint_in, merged
 from corpusmill.store.records import Json
 from corpusmill.store.runs import named_run, record_run
 from corpusmill.store.snapshot import latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 
 _ERRORS = {kind.exit_code: kind for kind in (InputError, RejectsError, ConflictError)}
 _NO_METRICS: Json = {
@@ -41,7 +41,7 @@ class Run:
 
     @property
     def storage(self) -> Storage:
-        return Storage(self.root, self.endpoint)
+        return storage_at(self.root, self.endpoint)
 
     @property
     def endpoint(self) -> str | None:

@@ -5,7 +5,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -43,25 +43,12 @@ class Storage(ABC):
     location: str
     endpoint: str | None = None
 
-    def __new__(cls, location: str = "", endpoint: str | None = None) -> "Storage":
-        """As with `pathlib.Path`, calling the class gives the subclass that fits the location."""
-        if cls is not Storage:
-            return super().__new__(cls)
-        if "://" not in location:
-            return super().__new__(LocalStorage)
-        if location.startswith(OBJECT_STORES):
-            return super().__new__(ObjectStorage)
-        raise InputError(
-            f"{location}: a root must be a folder, or on s3:// or gs://. "
-            "Other file systems, such as HDFS, serve as input only."
-        )
-
     @property
     def is_local(self) -> bool:
         return isinstance(self, LocalStorage)
 
     def within(self, folder: str) -> "Storage":
-        return Storage(f"{self.location}/{folder}", self.endpoint)
+        return replace(self, location=f"{self.location}/{folder}")
 
     def how_to_mend(self) -> str:
         """What to do about a file here that is damaged or missing."""
@@ -135,6 +122,18 @@ class Storage(ABC):
     @abstractmethod
     def delete_folder(self, name: str) -> None:
         """Delete a folder with all in it. It need not exist."""
+
+
+def storage_at(location: str, endpoint: str | None = None) -> Storage:
+    """The kind of storage that fits a location."""
+    if "://" not in location:
+        return LocalStorage(location, endpoint)
+    if location.startswith(OBJECT_STORES):
+        return ObjectStorage(location, endpoint)
+    raise InputError(
+        f"{location}: a root must be a folder, or on s3:// or gs://. "
+        "Other file systems, such as HDFS, serve as input only."
+    )
 
 
 class LocalStorage(Storage):

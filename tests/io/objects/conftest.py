@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from tests.system.faulty_proxy import FaultyProxy
 from tests.system.google_store import GoogleStore
 from tests.system.identity_service import IdentityService, only_these_credentials
@@ -29,7 +29,7 @@ class Cloud:
     def __init__(self, scheme, server, proxy):
         self.scheme, self.server, self.proxy, self.name = scheme, server, proxy, uuid.uuid4().hex
         self.at, self.settings = f"{scheme}://{self.name}", {"storage.endpoint": proxy.endpoint}
-        self.storage = Storage(self.at, proxy.endpoint)
+        self.storage = storage_at(self.at, proxy.endpoint)
         self.put({})
 
     def put(self, files):

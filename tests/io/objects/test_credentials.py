@@ -19,8 +19,8 @@ from tests.system.object_store import KEY, SECRET
 ROLE = "arn:aws:iam::123456789012:role/nightly"
 READ_UNTIL_STOPPED = """
 import sys, time
-from corpusmill.store.storage import Storage
-while Storage(*sys.argv[1:]).read("stop") is None:
+from corpusmill.store.storage import storage_at
+while storage_at(*sys.argv[1:]).read("stop") is None:
     time.sleep(0.1)
 """
 
@@ -183,8 +183,8 @@ def test_without_credentials_a_public_bucket_is_read_and_a_refusal_says_where_th
 ):
     program = """
 import sys, corpusmill
-from corpusmill.store.storage import Storage
-print(Storage(*sys.argv[1:]).names("public"))
+from corpusmill.store.storage import storage_at
+print(storage_at(*sys.argv[1:]).names("public"))
 try:
     corpusmill.open(sys.argv[1], settings={"storage.endpoint": sys.argv[2]})
 except corpusmill.CorpusmillError as error:

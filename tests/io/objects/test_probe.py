@@ -8,7 +8,7 @@ import pytest
 from corpusmill.api.doctor import outcome_of
 from corpusmill.errors import CorpusmillError
 from corpusmill.store.probe import probes
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from tests.system.identity_service import only_these_credentials
 from tests.system.object_store import KEY, SECRET
 
@@ -32,7 +32,7 @@ def run(storage):
 def test_a_folder_is_left_as_it_was(tmp_path, write, root):
     write("live/scratch/run/file", "a run is at work")
     before = set(tmp_path.rglob("*"))
-    passed, failed = run(Storage(str(tmp_path / root)))
+    passed, failed = run(storage_at(str(tmp_path / root)))
     assert (list(passed), failed) == (RIGHTS, {}) and passed["atomic create"] == "by hard links"
     assert set(tmp_path.rglob("*")) == before
 
@@ -47,7 +47,7 @@ def test_a_folder_without_hard_links(storage, monkeypatch):
 
 
 def test_a_file_is_no_place_for_a_root(write):
-    assert list(run(Storage(write("file", "mine")))[1]) == RIGHTS
+    assert list(run(storage_at(write("file", "mine")))[1]) == RIGHTS
 
 
 @pytest.mark.parametrize("files", [{}, {"root/corpusmill.json": b"{}"}])
@@ -85,7 +85,8 @@ def test_a_store_that_ignores_conditions(s3, monkeypatch):
 
 def test_a_missing_bucket(s3):
     assert (
-        "there is no bucket" in run(Storage("s3://absent/root", s3.proxy.endpoint))[1]["endpoint"]
+        "there is no bucket"
+        in run(storage_at("s3://absent/root", s3.proxy.endpoint))[1]["endpoint"]
     )
 
 

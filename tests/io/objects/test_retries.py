@@ -14,7 +14,7 @@ import corpusmill
 from corpusmill.io.objects import bucket, retries
 from corpusmill.io.objects.retries import TransientError, retrying
 from corpusmill.store.leases import hold
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import storage_at
 from tests.system.faulty_proxy import LoopbackService
 from tests.system.object_store import KEY, SECRET, shorten_retries
 
@@ -139,14 +139,14 @@ def test_a_lasting_failure_takes_one_request(cloud, status):
 
 def test_a_missing_bucket_is_named_at_once(cloud):
     with pytest.raises(OSError, match="there is no bucket absent at http"):
-        write(Storage(f"{cloud.scheme}://absent", cloud.proxy.endpoint), "a", b"")
+        write(storage_at(f"{cloud.scheme}://absent", cloud.proxy.endpoint), "a", b"")
     assert len(cloud.proxy.requests) == 1
 
 
 @pytest.mark.parametrize("end", [":1 2", ":port", ":1/a b"])
 def test_an_endpoint_that_is_no_url_is_refused(s3, end):
     with pytest.raises(corpusmill.InputError, match="is no URL"):
-        Storage(s3.at, f"http://127.0.0.1{end}").read("a")
+        storage_at(s3.at, f"http://127.0.0.1{end}").read("a")
 
 
 class Tattler(LoopbackService):
@@ -159,7 +159,7 @@ class Tattler(LoopbackService):
 
 def test_a_refusal_says_whose_credentials_and_repeats_none(s3):
     with Tattler().running() as store, pytest.raises(PermissionError) as raised:
-        Storage("s3://any", store.endpoint).read("a")
+        storage_at("s3://any", store.endpoint).read("a")
     assert str(raised.value) == (
         "the store answered 403 Forbidden: InvalidAccessKeyId: No such key. "
         "The credentials came from the environment."
@@ -171,7 +171,7 @@ def test_a_certificate_that_fails_is_reported_at_once(s3, tmp_path):
     store = Tattler()
     store.use_tls(certificate, key)
     with store.running(), pytest.raises(OSError, match=r"certificate fails.*SSL_CERT_FILE$"):
-        Storage("s3://any", f"https://{store.host}").read("a")
+        storage_at("s3://any", f"https://{store.host}").read("a")
 
 
 class Amazon(LoopbackService):
@@ -195,7 +195,7 @@ def test_the_region_of_a_bucket_is_looked_up_with_retries(s3, monkeypatch):
     with Amazon([503, 500, 429]).running() as amazon:
         endpoints = f"{amazon.endpoint}/{{}}".format
         monkeypatch.setattr("corpusmill.io.objects.aws.regional_endpoint", endpoints)
-        assert Storage(s3.at).read("a") == b"content"
+        assert storage_at(s3.at).read("a") == b"content"
     assert "/eu-north-1/s3/" in amazon.signatures[0] and not list(amazon.failures)
 
 
@@ -237,7 +237,7 @@ def test_a_store_that_stays_down_fails_the_command(cloud, monkeypatch):
 def test_an_endpoint_with_a_secret_is_not_repeated(s3, monkeypatch, endpoint):
     monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
     with pytest.raises(corpusmill.InputError) as raised:
-        Storage(s3.at).read("a")
+        storage_at(s3.at).read("a")
     assert "hush" not in str(raised.value)
 
 

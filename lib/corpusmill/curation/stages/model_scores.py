@@ -22,7 +22,7 @@ from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.records import Json
 from corpusmill.store.settings import StorageSettings
 from corpusmill.store.snapshot import Snapshot, latest_snapshot
-from corpusmill.store.storage import Storage
+from corpusmill.store.storage import Storage, storage_at
 from corpusmill.store.table import column
 from corpusmill.store.writer import write_table
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 def _folder(location: str | None, settings: Settings) -> Storage:
     assert location
-    return Storage(location, settings[StorageSettings].endpoint)
+    return storage_at(location, settings[StorageSettings].endpoint)
 
 
 def _language_model(settings: Settings) -> NgramModel:
