@@ -81,9 +81,11 @@ def test_a_named_stemmer_holds_for_every_language():
 )
 def test_the_quick_term_of_a_token_is_its_term(settings):
     tokens = ["the", "die", "s", "running", "l'eau", "été", "x1", "u.s.a", "kitaplar", "Cars"]
+    tokens += ["1990", "1990s", "a_b", "x²", "it's"]
     base = Analyzer(TextSettings(), IndexSettings(**settings), frozenset(["die"]))
     for analyzer in map(base.in_language, [*STOP_WORDS, "unknown", "sw", "zh"]):
-        assert list(map(analyzer.term_of, tokens)) == analyzer.term_list(tokens)
+        by_every_step = list(zip(*analyzer.terms(tokens), strict=True))
+        assert list(map(analyzer.term_of, tokens)) == analyzer.term_list(tokens) == by_every_step
 
 
 @pytest.mark.parametrize(

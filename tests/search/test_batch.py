@@ -5,7 +5,8 @@ import random
 import pytest
 
 import corpusmill
-from corpusmill.search import ranking, scorers
+from corpusmill.index.units import reader as unit_reader
+from corpusmill.search import ranking, readings, scorers
 from corpusmill.search.batch import bm25, hits
 from corpusmill.search.searcher import RankingOptions
 from tests.search.random_corpus import text
@@ -80,6 +81,25 @@ def test_bm25_by_language(by_language, alone, monkeypatch, read_whole, languages
     queries = [" ".join(draw.choices(SPELLINGS.split(), k=draw.randint(1, 4))) for _ in range(80)]
     assert_as_single_searches(by_language, queries, [1, 5, 500], {"languages": languages})
     assert not alone
+
+
+@pytest.mark.parametrize("languages", ["", "es,ru", "ru", "sw"])
+def test_words_that_are_read_together_are_read_as_each_alone(by_language, monkeypatch, languages):
+    monkeypatch.setattr(readings, "_WORDS_AT_ONCE", 7)
+    parser = ranker_of(by_language, {"languages": languages}).parser
+    reader = readings.ClauseReader(parser.index, parser.analyzers)
+    typed = f"{SPELLINGS} fur ecole l'ecole isik resume resume's u.s.a 1990s ma s generosite"
+    spans = list(zip(typed.split()))
+    assert reader.clauses_of(spans) == list(map(reader._read_span, spans))
+
+
+def test_a_scan_of_the_terms_finds_what_lookups_do(built, monkeypatch):
+    index = ranker_of(built[0]).index
+    terms = [(word, stop) for word in " ".join(drawn_queries(30)).split() for stop in (False, True)]
+    looked_up = index.units.term_infos(terms)
+    monkeypatch.setattr(unit_reader, "_FEWEST_TO_SCAN", 0)
+    assert index.units.term_infos(terms) == looked_up
+    assert any(looked_up) and not all(looked_up)
 
 
 def test_phrases_and_queries_without_hits_keep_their_places(by_language, alone):

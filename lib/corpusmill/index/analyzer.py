@@ -123,17 +123,11 @@ class Analyzer:
         return [spelling for spelling, _ in terms], [stop for _, stop in terms]
 
     def term_of(self, token: str) -> Term:
-        """As `terms`, but quick for a plain token, since a query asks it of every language."""
-        if self.plain_steps and token.isascii() and token.isalpha() and token.islower():
-            stop_words, stem = self.plain_steps
-            if token in stop_words:
-                return token, True
-            return stem([token])[0] or token, False
         return self.term_list([token])[0]
 
     @cached_property
     def plain_steps(self) -> tuple[frozenset[str], Stem] | None:
-        """Stop words and stemmer for a word of small ASCII letters and digits, if those are all."""
+        """The stop words and the stemmer of a plain word, or None if it has other steps too."""
         index = self.index
         if index.lemmas or self.synonym_groups:
             return None
@@ -145,10 +139,22 @@ class Analyzer:
         return self._stop_words(self.rules), snowball(index.stemmer)
 
     def term_list(self, tokens: list[str]) -> list[Term]:
-        return list(zip(*self.terms(tokens), strict=True))
+        """Return each token's term. If all are plain, only the stemmer has any work."""
+        if not (self.plain_steps and is_plain("".join(tokens))):
+            return list(zip(*self.terms(tokens), strict=True))
+        stop_words, stem = self.plain_steps
+        return [
+            (token, True) if token in stop_words else (stemmed or token, False)
+            for token, stemmed in zip(tokens, stem(tokens), strict=True)
+        ]
 
     def analyze(self, text: str) -> list[Term]:
         return self.term_list(words(text, self.text))
+
+
+def is_plain(word: str) -> bool:
+    """Tell whether a word has only small ASCII letters and digits, which no filter respells."""
+    return word.isascii() and word.encode().isalnum() and word == word.lower()
 
 
 @lru_cache(maxsize=64)

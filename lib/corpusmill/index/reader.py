@@ -23,6 +23,7 @@ from corpusmill.index.postings import (
     TermInfo,
 )
 from corpusmill.index.search_keys import accent_key, word_of
+from corpusmill.index.spelling import typed_plainly
 from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import IDF, SEARCH_KEYS, UNIT_TABLES
 from corpusmill.index.units.reader import UnitReader
@@ -45,6 +46,12 @@ class TermStats(NamedTuple):
     df: int = 0
     cf: int = 0
     idf: float | None = None
+
+
+class AccentedWord(NamedTuple):
+    spelling: str
+    unaccented: str
+    df: int
 
 
 class TokenSpans(NamedTuple):
@@ -81,7 +88,7 @@ class IndexReader:
         self.term_infos = Memo(self.units.term_infos, _LOOKUPS_KEPT)
         """Where a term's postings lie in each unit that has any."""
         self.accented_words = Memo(self._accented_words, _LOOKUPS_KEPT)
-        """The words that have a term when typed without their accents, each with its df."""
+        """The words that have a term when they are typed without their accents."""
 
     @property
     def size_bytes(self) -> int:
@@ -95,13 +102,16 @@ class IndexReader:
                 return TermStats(*stats)
         return TermStats()
 
-    def _accented_words(self, plain_terms: list[str]) -> list[dict[str, int]]:
-        prefixes = [accent_key(term)[0] for term in plain_terms]
+    def _accented_words(self, unaccented_terms: list[str]) -> list[Sequence[AccentedWord]]:
+        prefixes = [accent_key(term)[0] for term in unaccented_terms]
         keys = self.cache.starting_with(self.keys, sorted(prefixes))
-        return [
-            {word_of(key): df for key, _, df, *_ in keys[prefix]} if prefix in keys else {}
-            for prefix in prefixes
-        ]
+        spellings = [word_of(key) for rows in keys.values() for key, *_ in rows]
+        spelt = zip(spellings, typed_plainly(spellings) if spellings else (), strict=True)
+        found = {
+            prefix: [AccentedWord(*next(spelt), df) for _, _, df, *_ in rows]
+            for prefix, rows in keys.items()
+        }
+        return [found.get(prefix, ()) for prefix in prefixes]
 
     def postings_of(self, term: Term) -> Postings:
         infos = self.term_infos[term]

@@ -4,9 +4,6 @@ A query's language is never guessed. A clause has a reading for the documents of
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from corpusmill.index.synonyms import Term
@@ -44,18 +41,29 @@ class Reading(NamedTuple):
         return not self.languages or not language or language in self.languages
 
 
-@dataclass(frozen=True, order=True)
 class Clause:
-    readings: tuple[Reading, ...]
-    """No two are for the same language."""
+    """The readings of some words, no two of which are for the same language. It never changes."""
+
+    __slots__ = ("_content", "_hash", "readings")
+
+    def __init__(self, readings: tuple[Reading, ...]) -> None:
+        self.readings = readings
+        # A clause may name hundreds of languages, and is a key at every step of a search.
+        self._hash = hash(readings)
+        content = tuple([reading for reading in readings if not reading.stop])
+        self._content = Clause(content) if len(content) < len(readings) else None
 
     def __hash__(self) -> int:
         return self._hash
 
-    @cached_property
-    def _hash(self) -> int:
-        """A clause may name hundreds of languages, and is a key at every step of a search."""
-        return hash(self.readings)
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Clause) and self.readings == other.readings
+
+    def __lt__(self, other: "Clause") -> bool:
+        return self.readings < other.readings
+
+    def __repr__(self) -> str:
+        return f"Clause({self.readings})"
 
     @classmethod
     def of_term(cls, term: Term, languages: Languages = ()) -> "Clause":
@@ -69,19 +77,25 @@ class Clause:
     def is_stop(self) -> bool:
         return all(reading.stop for reading in self.readings)
 
-    @cached_property
+    @property
     def content(self) -> "Clause":
-        """Without the readings in which it is a stop word."""
-        kept = tuple([reading for reading in self.readings if not reading.stop])
-        return self if len(kept) == len(self.readings) else Clause(kept)
+        """The clause without the readings in which it is a stop word."""
+        return self._content or self
 
 
 def terms_of(clauses: Iterable[Clause]) -> set[Term]:
-    """All whose postings they need."""
-    terms: set[Term] = set()
-    for clause in clauses:
-        for reading in clause.readings:
-            terms.update(reading.exact, reading.rivals, *chain(*reading.patterns))
+    """Collect the terms whose postings the clauses need."""
+    readings = [reading for clause in clauses for reading in clause.readings]
+    terms = {
+        term
+        for reading in readings
+        for pattern in reading.patterns
+        for place in pattern
+        for term in place
+    }
+    terms.update(
+        term for reading in readings if reading.exact for term in reading.exact + reading.rivals
+    )
     return terms
 
 

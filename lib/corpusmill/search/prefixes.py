@@ -12,6 +12,7 @@ from corpusmill.index.tables import IDF, SEARCH_KEYS
 from corpusmill.search.clauses import Clause
 from corpusmill.search.outer_fields import Anchors
 from corpusmill.search.query import QueryParser
+from corpusmill.search.readings import narrowing
 from corpusmill.store.reader import StoredTable
 from corpusmill.store.row_group_cache import LAST_CHARACTER
 
@@ -29,7 +30,10 @@ def expand_prefix(
             languages.setdefault(term, set()).update(searched)
         if len(languages) > most:
             return None
-    return [Clause.of_term(t, parser.named(list(languages[t]))) for t in sorted(languages)]
+    return [
+        Clause.of_term(term, narrowing(parser.index, list(languages[term])))
+        for term in sorted(languages)
+    ]
 
 
 def _terms(

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.reader import IndexReader
-from corpusmill.search.clauses import Clause, Languages, Reading
-from corpusmill.search.readings import Readings, Words, read_by_each
+from corpusmill.search.clauses import Clause, Languages
+from corpusmill.search.readings import ClauseReader, Words
 from corpusmill.search.web.other_forms import parts_of_name, with_long_form
 from corpusmill.store.memo import Memo
 from corpusmill.text.normal_form import normalise
@@ -17,8 +17,6 @@ from corpusmill.text.scripts import HAN, characters, split_at_runs
 from corpusmill.text.words import well_formed, words
 
 _CLAUSES_KEPT = 1 << 15
-_READ_AT_ONCE = 1000
-"""So many words repay a call of each stemmer."""
 _SHORT_RUN = 3
 """So many characters without a space are most likely one word, though the dictionary lacks it."""
 
@@ -35,10 +33,9 @@ class QueryParser:
         if index.languages:
             self.searched = [each for each in index.languages if not languages or each in languages]
             self.analyzers = index.analyzer.by_language(self.searched)
-        self.clauses = Memo(self._clauses, _CLAUSES_KEPT)
+        self.clauses = Memo(ClauseReader(index, self.analyzers).clauses_of, _CLAUSES_KEPT)
         """The clause of words in a row."""
         self._forms = lru_cache(_CLAUSES_KEPT)(self._with_other_forms)
-        self._languages_of = lru_cache(_CLAUSES_KEPT)(self._named_by)
 
     @cached_property
     def _with_phrases(self) -> list[Analyzer]:
@@ -56,7 +53,7 @@ class QueryParser:
             found = ([clause for span in spans for clause in self._forms(span)] for spans in every)
         else:
             found = ([self.clauses[span] for span in spans] for spans in every)
-        return list(map(self.without_stop_words, found))
+        return list(map(self._counted, found))
 
     def _spans_of_query(self, query: str) -> list[Words]:
         parts = self._split(query)
@@ -71,37 +68,12 @@ class QueryParser:
         every = [span[0], *parts_of_name(span[0])]
         return [with_long_form(self.index, word, self.clauses[word,]) for word in every]
 
-    def _clauses(self, spans: list[Words]) -> Iterator[Clause]:
-        for first in range(0, len(spans), _READ_AT_ONCE):
-            some = spans[first : first + _READ_AT_ONCE]
-            yield from map(self._clause, read_by_each(self.index, self.analyzers, some))
-
-    def _clause(self, found: Readings) -> Clause:
-        """Languages that read the words alike share a reading."""
-        if self._is_mostly_a_stop_word([reading for reading, _ in found]):
-            found = [(reading._replace(stop=True), analyzers) for reading, analyzers in found]
-        shared: dict[Reading, list[Analyzer]] = {}
-        for reading, analyzers in found:
-            shared.setdefault(reading, []).extend(analyzers)
-        readings = [each.only_in(self._languages_of(*own)) for each, own in shared.items()]
-        return Clause(tuple(sorted(readings)))
-
-    def _named_by(self, *analyzers: Analyzer) -> Languages:
-        return self.named([language for each in analyzers for language in self.analyzers[each]])
-
-    def _is_mostly_a_stop_word(self, readings: list[Reading]) -> bool:
-        """Then it is one in every language, or `the` would weigh much in the rare German page."""
-        if len({reading.stop for reading in readings}) < 2:
-            return False
-        terms = {term for reading in readings for term in reading.single_terms}
-        df = Counter[bool]()
-        for term in terms:
-            df[term[1]] += self.index.term_stats(term).df
-        return df[True] > df[False]
-
-    def named(self, languages: list[str]) -> Languages:
-        """Nothing needs to be narrowed to all the languages of the index."""
-        return () if len(languages) == len(self.index.languages) else tuple(sorted(languages))
+    def _counted(self, clauses: list[Clause]) -> Counter[Clause]:
+        """As `without_stop_words`, for the clauses of words, which are read in every language."""
+        for clause in clauses:
+            if clause.content is clause:
+                return Counter([each.content for each in clauses if each.content.readings])
+        return self.without_stop_words(clauses)
 
     def without_stop_words(self, clauses: list[Clause]) -> Counter[Clause]:
         """Count the clauses. In each language, stop words count only if there is nothing else."""

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_numpy
 from corpusmill.index.postings import NO_DOCUMENTS, ROW_MASK, UNIT_SHIFT, TermInfo
@@ -25,13 +26,15 @@ from corpusmill.index.tables import (
 from corpusmill.store.concurrency import read_each
 from corpusmill.store.pages import read_pages
 from corpusmill.store.reader import StoredTable
-from corpusmill.store.row_group_cache import RowGroupCache
+from corpusmill.store.row_group_cache import Row, RowGroupCache
 from corpusmill.store.table import DataFile, Table
 from corpusmill.store.table_set import Tables
 
 _TERM_INFO = ("term", "stop", "first_posting", "postings", "first_position")
 _ROW_TF = ("row", "tf")
 _GROUPS_AT_ONCE = 32
+_FEWEST_TO_SCAN, _ROWS_PER_LOOKUP = 1000, 500
+"""So many terms, at least one for so many rows, are found sooner by a scan than one at a time."""
 
 
 class TermRange(NamedTuple):
@@ -96,7 +99,10 @@ class UnitReader:
     def _infos_in_range(self, sought: tuple[int, list[str]]) -> list[tuple[Term, TermInfo]]:
         number, spellings = sought
         own, base = self.ranges[number], number << UNIT_SHIFT
-        rows = self._cache.lookup_each(own.terms, spellings, _TERM_INFO)
+        if len(spellings) < max(_FEWEST_TO_SCAN, own.terms.rows // _ROWS_PER_LOOKUP):
+            rows = self._cache.lookup_each(own.terms, spellings, _TERM_INFO)
+        else:
+            rows = _scanned(own.terms, spellings)
         return [
             ((spelling, stop), TermInfo(own.unit, base | posting, postings, base | position))
             for spelling, (stop, posting, postings, position) in rows
@@ -210,6 +216,17 @@ class UnitReader:
         """By name, for the segments that are not gone."""
         names, documents = self.segment_starts
         return {name: first for name, first in zip(names, documents.tolist(), strict=True) if name}
+
+
+def _scanned(terms: StoredTable, spellings: list[str]) -> Iterator[tuple[str, Row]]:
+    """As `RowGroupCache.lookup_each`, but read all the terms, and cache none."""
+    import pyarrow.compute as pc  # a single query starts faster without it
+
+    wanted = pa.array(spellings, pa.string())
+    for rows in terms.unmasked().batches(_TERM_INFO, _GROUPS_AT_ONCE):
+        found, *numbers = rows.filter(pc.is_in(rows[0], wanted)).columns
+        columns = [to_numpy(column).tolist() for column in numbers]
+        yield from zip(found.to_pylist(), zip(*columns, strict=True), strict=True)
 
 
 def _by_part(tables: Tables, table: Table) -> dict[str, StoredTable]:

@@ -1,7 +1,7 @@
 """How are many queries answered at once? Their clauses go in, and the hits of each come out.
 
-`bm25` cuts the queries into groups. For a group, `lists` reads and weighs each posting list once,
-`language_filter` narrows those to the languages of each reading, and `max_score` takes the best
-documents of all its queries. `hits` then reads their ids together. Hits and scores are those of
-single searches, to the last bit.
+`catalog` names the posting lists that they need, and `bm25` cuts the queries into groups whose
+lists fit in memory. For a group, `lists` reads and weighs each list once, `language_filter` narrows
+those to the languages of each reading, and `max_score` takes the best documents of all its queries.
+`hits` then reads their ids together. Hits and scores are those of single searches, to the last bit.
 """

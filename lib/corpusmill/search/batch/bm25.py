@@ -1,23 +1,17 @@
 """The best documents of many queries by BM25, from lists that they share."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, compress, filterfalse, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusmill.arrays import Array, offsets_of
+from corpusmill.search.batch.catalog import ListCatalog, Respelled
 from corpusmill.search.batch.language_filter import LanguageFilter, language_filter
-from corpusmill.search.batch.lists import (
-    BYTES_PER_POSTING,
-    ListName,
-    Respelled,
-    WeighedLists,
-    lists_of,
-    size_of,
-    weighed_lists,
-)
+from corpusmill.search.batch.lists import BYTES_PER_POSTING, WeighedLists, weighed_lists
 from corpusmill.search.batch.max_score import CLAUSE, best_documents, measure_lists
 from corpusmill.search.clauses import Clause, Languages, terms_of
 from corpusmill.search.matching import is_one_place
@@ -38,11 +32,22 @@ _BYTES_PER_DOCUMENT = 48
 
 
 class _Match(NamedTuple):
-    """What a clause matches."""
+    """The lists that a clause matches, by number, and the languages that count in each."""
 
-    lists: list[ListName]
+    lists: list[int]
     languages: list[Languages]
-    """Those of each list."""
+    postings: int
+
+
+_NEEDS_POSITIONS = _Match([], [], sys.maxsize)
+"""No group has room for it."""
+
+
+class _Group(NamedTuple):
+    """Consecutive queries whose lists fit in memory together."""
+
+    is_shared: list[bool]
+    """False for a query that must be searched alone."""
     postings: int
 
 
@@ -59,69 +64,71 @@ class _Scorers(NamedTuple):
 
 
 class BatchBM25:
-    """For a model that weighs all fields alike. The lists take their memory from the cache's."""
+    """Ranks by a model that weighs all fields alike. The lists borrow the memory of the cache."""
 
     def __init__(self, similarity: BM25, queries: list[Query], k: int) -> None:
-        self._similarity, self._index, self._queries = similarity, similarity.index, queries
-        self._k = k
-        clauses = dict.fromkeys(clause for query in queries for clause in query)
-        terms = list(terms_of(clauses))
-        self._infos = dict(zip(terms, self._index.units.term_infos(terms), strict=True))
-        self._sizes: dict[ListName, int] = {}
-        self._matches = {c: self._match(c) for c in clauses if all(map(is_one_place, c.readings))}
+        self._similarity, self._index, self._k = similarity, similarity.index, k
+        numbers: dict[Clause, int] = {}
+        self._queries = [
+            {numbers.setdefault(clause, len(numbers)): count for clause, count in query.items()}
+            for query in queries
+        ]
+        """The count of each clause, by its number."""
+        self._clauses = list(numbers)
+        self._catalog = ListCatalog(self._index, terms_of(self._clauses))
+        self._matches = list(map(self._match, self._clauses))
 
     def _match(self, clause: Clause) -> _Match:
-        lists, languages, postings = [], [], 0
+        lists, languages, sizes = [], [], self._catalog.sizes
         for reading in clause.readings:
-            for name in lists_of(reading, self._infos):
-                if name not in self._sizes:
-                    self._sizes[name] = size_of(name, self._infos)
-                lists.append(name)
+            if not is_one_place(reading):
+                return _NEEDS_POSITIONS
+            for number in self._catalog.lists_of(reading):
+                lists.append(number)
                 languages.append(reading.languages)
-                postings += self._sizes[name]
-        return _Match(lists, languages, postings)
+        return _Match(lists, languages, sum(map(sizes.__getitem__, lists)))
 
     def best_of_each(self) -> Iterator[Found | None]:
-        """None for a query that must be searched alone, as one with a phrase."""
+        """Yield the best documents of each query, or None if it must be searched alone."""
         fixed_bytes = _BYTES_PER_DOCUMENT * sum(self._index.units.rows)
         room = (self._index.cache.limit_bytes - fixed_bytes) // BYTES_PER_POSTING
-        for group, postings in self._groups(room):
-            if not postings:
-                yield from [None] * len(group)
+        left = iter(self._queries)
+        for is_shared, postings in self._groups(room):
+            queries = list(compress(islice(left, len(is_shared)), is_shared))
+            if not queries:
+                yield from [None] * len(is_shared)
                 continue
             with self._index.cache.lending(fixed_bytes + BYTES_PER_POSTING * postings):
-                found = self._best_of([query for query in group if query is not None])
-                yield from (None if query is None else next(found) for query in group)
+                found = self._best_of(queries)
+                yield from (next(found) if shares else None for shares in is_shared)
                 del found  # with its lists, before the cache has their memory back
 
-    def _groups(self, room: int) -> Iterator[tuple[list[Query | None], int]]:
-        """All queries, with None for the unsuitable, in groups with the size of their lists."""
-        needs = {clause: match.postings for clause, match in self._matches.items()}
-        group: list[Query | None] = []
-        seen, postings = set[Clause | ListName](), 0
+    def _groups(self, room: int) -> Iterator[_Group]:
+        """Cut the queries into groups whose lists have at most `room` postings."""
+        needs = [match.postings for match in self._matches]
+        is_shared: list[bool] = []
+        clauses, lists, postings = set[int](), set[int](), 0
         for query in self._queries:
-            needed = sum([needs.get(clause, room) for clause in query])
+            needed = sum(map(needs.__getitem__, query))
             if not needed or needed * _FEWEST_QUERIES > room or len(query) > _MOST_CLAUSES:
-                group.append(None)
+                is_shared.append(False)
                 continue
             if postings + 2 * needed > room:
-                yield group, postings
-                group, seen, postings = [], set(), 0
-            group.append(query)
-            for clause in query:
-                if clause not in seen:
-                    new = set(self._matches[clause].lists) - seen
-                    seen.update(new, [clause])
-                    # The terms of a respelled list are read before they are merged.
-                    postings += sum(self._sizes[n] * (1 + isinstance(n, Respelled)) for n in new)
-        yield group, postings
+                yield _Group(is_shared, postings)
+                is_shared, clauses, lists, postings = [], set(), set(), 0
+            is_shared.append(True)
+            for clause in filterfalse(clauses.__contains__, query):
+                clauses.add(clause)
+                for number in filterfalse(lists.__contains__, self._matches[clause].lists):
+                    lists.add(number)
+                    postings += self._catalog.room_for(number)
+        yield _Group(is_shared, postings)
 
-    def _best_of(self, queries: list[Query]) -> Iterator[Found]:
-        numbers: dict[Clause, int] = {}
-        asked = [numbers.setdefault(clause, len(numbers)) for query in queries for clause in query]
+    def _best_of(self, queries: list[dict[int, int]]) -> Iterator[Found]:
+        clauses, asked = np.unique(list(chain.from_iterable(queries)), return_inverse=True)
         documents = self._index.units.all_documents()
-        weighed, counted, scorers = self._scorers(list(numbers), documents)
-        rows, boosts, first_lists = _in_order(queries, np.array(asked), scorers)
+        weighed, counted, scorers = self._scorers(clauses.tolist(), documents)
+        rows, boosts, first_lists = _in_order(queries, asked, scorers)
         lists, idf, max_weights, kth_weights = (column[rows] for column in scorers[:4])
         arguments = (
             *(weighed.documents, weighed.weights, weighed.bits, weighed.first_places),
@@ -137,23 +144,23 @@ class BatchBM25:
             first_lists = first_lists[len(ends) - 1 :]
 
     def _scorers(
-        self, clauses: list[Clause], documents: Array
+        self, numbers: list[int], documents: Array
     ) -> tuple[WeighedLists, LanguageFilter, _Scorers]:
-        matches = [self._matches[clause] for clause in clauses]
-        names = [name for match in matches for name in match.lists]
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        """Read the lists of the clauses with these numbers."""
+        clauses = [self._clauses[number] for number in numbers]
+        matches = [self._matches[number] for number in numbers]
+        listed = [number for match in matches for number in match.lists]
+        distinct, places = np.unique(listed, return_inverse=True)
+        names = [self._catalog.names[number] for number in distinct.tolist()]
         lengths = self._index.units.column("length", documents)
-        weighed = weighed_lists(self._similarity, lengths, list(numbers), self._infos)
+        weighed = weighed_lists(self._similarity, lengths, names, self._catalog)
         languages = [each for match in matches for each in match.languages]
         counted = language_filter(self._index, documents, languages)
-        lists = np.column_stack(
-            (
-                weighed.layout[[numbers[name] for name in names]],
-                counted.starts,
-                np.arange(len(clauses)).repeat([len(match.lists) for match in matches]),
-                [isinstance(name, Respelled) and name.own is not None for name in names],
-            )
+        overrides = np.array(
+            [isinstance(name, Respelled) and name.own is not None for name in names]
         )
+        owners = np.arange(len(clauses)).repeat([len(match.lists) for match in matches])
+        lists = np.column_stack((weighed.layout[places], counted.starts, owners, overrides[places]))
         counts, best, kth = measure_lists(
             weighed.documents, weighed.weights, counted.codes, counted.accepted, lists, self._k
         )
@@ -171,7 +178,7 @@ class BatchBM25:
 
 
 def _in_order(
-    queries: list[Query], clauses: Array, scorers: _Scorers
+    queries: list[dict[int, int]], clauses: Array, scorers: _Scorers
 ) -> tuple[Array, Array, Array]:
     """The rows of `scorers` for one query after another, their boosts, and where each query starts.
 

@@ -4,14 +4,11 @@ A document is known by its place in `UnitReader.all_documents`. A list has those
 live or not, so that all the words with one stem share it.
 """
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusmill.arrays import Array, offsets_of
-from corpusmill.index.postings import TermInfo
-from corpusmill.index.synonyms import Term
 from corpusmill.kernels.jit import (
     FloatsOut,
     Int32s,
@@ -21,12 +18,10 @@ from corpusmill.kernels.jit import (
     MatrixOut,
     kernel,
 )
-from corpusmill.search.clauses import Reading
+from corpusmill.search.batch.catalog import ListCatalog, ListName, Respelled
 from corpusmill.search.kernels import gallop
 from corpusmill.search.ranking_models import BM25
 from corpusmill.search.scorers import INEXACT_WEIGHT
-
-TermInfos = Mapping[Term, list[TermInfo]]
 
 BYTES_PER_POSTING = 16
 START, STOP, FIRST_BIT, SHIFT = range(4)
@@ -35,18 +30,6 @@ START, STOP, FIRST_BIT, SHIFT = range(4)
 _BITS_PER_DOCUMENT = 16
 _WEIGHED_AT_ONCE = 1 << 13
 """Their arrays stay in the processor's cache."""
-
-
-class Respelled(NamedTuple):
-    """The list of the documents that have a word in other spellings. It overrides that of `own`."""
-
-    own: Term | None
-    """The term of the spelling that was typed, if any document has it."""
-    others: tuple[tuple[Term, int, int], ...]
-    """Each with the factors by which its tf counts as a match, and as the typed spelling."""
-
-
-ListName = Term | Respelled
 
 
 class WeighedLists(NamedTuple):
@@ -61,41 +44,19 @@ class WeighedLists(NamedTuple):
     """A row for each list."""
 
 
-def lists_of(reading: Reading, infos: TermInfos) -> list[ListName]:
-    """Those of a reading of one place. A document counts in the first that has it."""
-    terms = [term for term in reading.patterns[0][0] if infos[term]]
-    if not terms or (len(terms) == 1 and not reading.exact):
-        return [*terms]
-    exact = reading.exact or terms
-    own = next((term for term in terms if term in exact), None)
-    others = tuple(
-        (term, term in terms, (term in exact) - (term in reading.rivals))
-        for term in dict.fromkeys([*terms, *exact, *reading.rivals])
-        if term != own and infos[term]
-    )
-    return [*([Respelled(own, others)] if others else []), *([own] if own else [])]
-
-
-def size_of(name: ListName, infos: TermInfos) -> int:
-    """The most documents that a list can have."""
-    if isinstance(name, Respelled):
-        return sum([size_of(term, infos) for term, _, _ in name.others])
-    return sum([info.postings for info in infos[name]])
-
-
 def weighed_lists(
-    similarity: BM25, lengths: Array, names: list[ListName], infos: TermInfos
+    similarity: BM25, lengths: Array, names: list[ListName], catalog: ListCatalog
 ) -> WeighedLists:
     """`lengths` has that of every document. The `own` term of a respelled list is among `names`."""
     respelled = [name for name in names if isinstance(name, Respelled)]
     others = (term for name in respelled for term, _, _ in name.others)
     numbers = {name: number for number, name in enumerate(dict.fromkeys([*names, *others]))}
-    offsets = offsets_of(np.array([size_of(name, infos) for name in numbers]))
+    offsets = offsets_of(np.array(list(map(catalog.size_of, numbers))))
     spans = np.column_stack((offsets[:-1], offsets[:-1]))
     documents, weights = np.zeros(offsets[-1], np.int32), np.zeros(offsets[-1])
 
     terms = [(name, n) for name, n in numbers.items() if not isinstance(name, Respelled)]
-    wanted = [(info, number) for term, number in terms for info in infos[term]]
+    wanted = [(info, number) for term, number in terms for info in catalog.infos[term]]
     for rows, tf, runs in similarity.index.units.posting_runs(wanted):
         append_postings(rows, tf, runs, spans, documents, weights)
     inexact = [np.empty(0, np.int64)]
