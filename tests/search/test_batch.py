@@ -8,6 +8,7 @@ import corpusmill
 from corpusmill.index.units import reader as unit_reader
 from corpusmill.search import ranking, readings, scorers
 from corpusmill.search.batch import bm25, hits
+from corpusmill.search.batch import queries as batch_queries
 from corpusmill.search.searcher import RankingOptions
 from tests.search.random_corpus import text
 from tests.search.test_languages import DECLARED, TEXTS, records
@@ -111,7 +112,7 @@ def test_phrases_and_queries_without_hits_keep_their_places(by_language, alone):
 
 @pytest.mark.parametrize(("cache", "count"), [("20kB", 3), ("200kB", 30)])
 def test_little_memory_changes_nothing(built, monkeypatch, cache, count):
-    monkeypatch.setattr(ranking, "_CHARACTERS_AT_ONCE", 300)
+    monkeypatch.setattr(batch_queries, "_CHARACTERS_AT_ONCE", 300)
     monkeypatch.setattr(bm25, "_FEWEST_QUERIES", 2)
     monkeypatch.setattr(bm25, "_FOUND_AT_ONCE", 20)
     monkeypatch.setattr(hits, "_CANDIDATES_AT_ONCE", 50)

@@ -40,7 +40,7 @@ class SearchStats:
 
     @property
     def query_ms(self) -> float | None:
-        """The median, which the first query's loading does not move."""
+        """The median time of a query, which the first query's loading does not move."""
         return round(float(np.median(self.seconds)) * 1000, 3) if self.seconds else None
 
     def warn(self, model: str) -> None:
@@ -100,7 +100,10 @@ class BatchSearch:
     def _together(
         self, ranked: Iterator[Ranked], topics: list[str], stats: SearchStats
     ) -> Iterator[tuple[str, Results]]:
-        """The queries share their work, so each counts for the mean time."""
+        """Yield the results of a batch.
+
+        Its queries share their work, so each counts for the mean time.
+        """
         seconds, size = 0.0, max(_HITS_AT_ONCE // self.depth, 1)
         for first in range(0, len(topics), size):
             start = time.perf_counter()
@@ -141,7 +144,10 @@ class BatchSearch:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """The clauses of a batch are a million objects without cycles, which it would scan in vain."""
+    """Pause the garbage collector.
+
+    The clauses of a batch are a million objects without cycles, which it would scan in vain.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -9,7 +9,8 @@ from corpusmill.index import spelling
 from corpusmill.index.language_rules import Rules, foreign_words, rules_for_word, rules_of
 from corpusmill.index.settings import AUTO, IndexSettings
 from corpusmill.index.stemmers import Stem, keeping_capitals, lemmatizer, snowball
-from corpusmill.index.synonyms import Synonyms, Term
+from corpusmill.index.synonyms import Synonyms
+from corpusmill.index.terms import Term
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.languages import UNKNOWN
@@ -41,7 +42,7 @@ class Analyzer:
 
     @classmethod
     def of(cls, snapshot: Snapshot, seen_by: str = "idf") -> "Analyzer":
-        """The analyzer that the snapshot's index was built with, whatever today's settings are."""
+        """Open the analyzer that built the snapshot's index, whatever today's settings are."""
         return cls.with_lists(
             TextSettings(**snapshot.section("text", "tokenize", seen_by)),
             IndexSettings(**snapshot.section("index", "index", seen_by)),
@@ -49,7 +50,10 @@ class Analyzer:
         )
 
     def in_language(self, language: str) -> "Analyzer":
-        """The analyzer for documents in a language. Languages with the same rules share one."""
+        """Return the analyzer for documents in a language.
+
+        Languages with the same rules share one.
+        """
         if not self.index.by_language:
             return self
         rules = rules_of(language)
@@ -112,7 +116,10 @@ class Analyzer:
         return _respelt(listed, rules.respell) if rules.respell else listed
 
     def terms(self, tokens: list[str]) -> tuple[list[str], list[bool]]:
-        """Each token's term, and whether it is a stop word. Only both together name a term."""
+        """Return each token's term, and whether it is a stop word.
+
+        Only both together name a term.
+        """
         return self.terms_after(self.steps(tokens))
 
     def terms_after(self, steps: Steps) -> tuple[list[str], list[bool]]:

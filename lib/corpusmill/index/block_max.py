@@ -24,13 +24,13 @@ class Blocks(NamedTuple):
     min_lengths: Array
 
     def holding(self, documents: Array) -> Array:
-        """Whether each block may hold one of these documents."""
+        """Tell whether each block may hold one of these documents."""
         chosen = np.zeros(len(self.starts) + 1, bool)
         chosen[self.last_documents.searchsorted(documents)] = True
         return chosen[:-1]
 
     def ranges(self, chosen: Array) -> list[TermInfo]:
-        """The postings of the chosen blocks, with adjacent blocks as one range."""
+        """Return the postings of the chosen blocks, with adjacent blocks as one range."""
         units = self.last_documents[chosen] >> UNIT_SHIFT
         starts, stops = self.starts[chosen], self.stops[chosen]
         new = run_starts(units)

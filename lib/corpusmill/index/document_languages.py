@@ -13,7 +13,7 @@ LANGUAGE_NUMBERS = 36**3
 
 
 def language_number(language: str) -> int:
-    """Its two or three letters, read in base 36."""
+    """Read a code of two or three letters as a number in base 36."""
     return 0 if language == UNKNOWN else int(language, 36)
 
 
@@ -29,7 +29,7 @@ def numbers_from_documents(segment: Segment) -> Array:
 
 @lru_cache(maxsize=256)
 def is_among(languages: tuple[str, ...]) -> Array:
-    """For each number, whether it is that of one of these languages."""
+    """Tell for each number whether it is that of one of these languages."""
     wanted = np.zeros(LANGUAGE_NUMBERS, bool)
     wanted[list(map(language_number, languages))] = True
     return wanted

@@ -13,7 +13,7 @@ from corpusmill.text.words import well_formed
 
 
 def explain(analyzer: Analyzer, text: str, language: str | None) -> Json:
-    """The text is analyzed as a document in this language is, or in the one that is detected."""
+    """Analyze a text as a document in this language is, or in the one that is detected."""
     text = well_formed(text)
     language = language or detect_language(text).language
     analyzer = analyzer.in_language(language)

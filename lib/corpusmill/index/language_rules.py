@@ -136,7 +136,7 @@ def rules_for_word(rules: Rules, word: str) -> Rules:
 
 
 def foreign_words(rules: Rules, words: list[str]) -> dict[Rules, list[int]]:
-    """The places of the words that are not in the script of `rules`, under their own rules."""
+    """Group the places of the words that are not in the script of `rules` by their own rules."""
     places: dict[Rules, list[int]] = {}
     for at in spelling.beyond_ascii(words) if "latin" in rules.scripts else range(len(words)):
         if (own := rules_for_word(rules, words[at])) is not rules:

@@ -35,7 +35,7 @@ class LiveIndex:
         self._hidden_terms = self._leave_out_hidden() if self._tables[LIVE].mask else None
 
     def _leave_out_hidden(self) -> pa.Table:
-        """The stored totals count documents that a mask hides. Returns their part of df and cf."""
+        """Take the documents that a mask hides from the totals, and return their df and cf."""
         chunks = [_TERM_TOTALS.empty_table()]
         for segment in self.segments:
             as_stored = segment.unmasked()
@@ -50,7 +50,7 @@ class LiveIndex:
         return pa.concat_tables(chunks).group_by("term").aggregate([("df", "sum"), ("cf", "sum")])
 
     def vocabulary(self, *columns: str) -> Iterator[pa.Table]:
-        """Rows of `idf`, in batches that are not empty."""
+        """Yield rows of `idf`, in batches that are not empty."""
         wanted = ["stop", *columns] if self._hidden_terms is None else None
         for rows in self._tables[IDF].batches(wanted, _VOCABULARY_GROUPS):
             rows = rows.filter(pc.invert(rows["stop"]))
@@ -69,7 +69,7 @@ class LiveIndex:
         return sum(int(to_numpy(rows["df"]).sum()) for rows in self.vocabulary("df"))
 
     def find_terms(self, terms: Column) -> tuple[Array, Array]:
-        """The number and the df of each; -1 and 0 if no live document holds it."""
+        """Return each term's number and df, or -1 and 0 if no live document holds it."""
         numbers, df, first = np.full(len(terms), -1), np.zeros(len(terms), np.int64), 0
         for rows in self.vocabulary("term", "df"):
             at = _index_in(terms, rows["term"])
@@ -79,7 +79,7 @@ class LiveIndex:
         return numbers, df
 
     def by_term(self) -> Iterator[tuple[pa.Table, TermCounts]]:
-        """Batches of `idf` with their postings. A term is its row in the batch."""
+        """Yield batches of `idf` with their postings. A term is its row in the batch."""
         for rows in self.vocabulary("term", "df", "cf", "idf"):
             batches = offsets_of(to_numpy(rows["df"]))[:-1] // BATCH_POSTINGS
             for start, stop in pairwise([*np.flatnonzero(run_starts(batches)), len(rows)]):
@@ -129,7 +129,7 @@ def _subtract(terms: pa.Table, hidden: pa.Table) -> pa.Table:
 
 
 def live_lengths(segment: Segment, name: str = "length") -> Array:
-    """A column of `lengths`, for the segment's live rows."""
+    """Read a column of `lengths`, for the segment's live rows."""
     return segment[LENGTHS].array(name)[segment.live()]
 
 

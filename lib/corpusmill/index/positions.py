@@ -29,7 +29,7 @@ class PlacedPostings(NamedTuple):
 def placed_postings(
     index: IndexReader, lists: Array, documents: Array, select: Select
 ) -> PlacedPostings:
-    """Those that some sorted documents have in one or more lists, each a row of a `TermInfo`."""
+    """Find the postings of sorted documents in one or more lists, each a row of a `TermInfo`."""
     chunks = [chunk for info in lists.tolist() for chunk in index.units.posting_chunks(info)]
     rows, fields, tf = Postings.concat(chunks)
     at, numbers, owners, starts = select(rows, tf, lists, documents)
@@ -39,7 +39,7 @@ def placed_postings(
 def select_postings(
     rows: Array, tf: Array, lists: Array, documents: Array
 ) -> tuple[Array, Array, Array, Array]:
-    """The places of the documents' postings, and their `lists`, `owners` and `starts`.
+    """Return the places of the documents' postings, and their `lists`, `owners` and `starts`.
 
     `rows` and `tf` have the postings of the lists, one after another.
     """
@@ -53,7 +53,7 @@ def select_postings(
 
 
 def read_positions(index: IndexReader, starts: Array, tf: Array) -> Array:
-    """The positions of some postings, one after another."""
+    """Read the positions of some postings, one after another."""
     offsets = offsets_of(tf)
     places = (starts - offsets[:-1]).repeat(tf) + np.arange(offsets[-1])
     groups = places // UNIT_POSITIONS.group_rows

@@ -24,8 +24,8 @@ from corpusmill.index.postings import (
 )
 from corpusmill.index.search_keys import accent_key, word_of
 from corpusmill.index.spelling import typed_plainly
-from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import IDF, SEARCH_KEYS, UNIT_TABLES
+from corpusmill.index.terms import Term
 from corpusmill.index.units.reader import UnitReader
 from corpusmill.index.units.segment_map import SegmentMap
 from corpusmill.store.concurrency import at_once, read_each
@@ -118,7 +118,10 @@ class IndexReader:
         return self.postings(infos) if infos else NO_POSTINGS
 
     def postings(self, infos: Sequence[TermInfo]) -> Postings:
-        """Of live documents. The runs come in the order of their documents."""
+        """Read the postings of live documents.
+
+        The runs must come in the order of their documents.
+        """
         chunks, starts = [], []
         for info, own in zip(
             infos, read_each(self.storage, self.units.posting_chunks, infos), strict=True
@@ -136,14 +139,17 @@ class IndexReader:
         return postings
 
     def is_live(self, documents: Array) -> Array:
-        """For each of some sorted documents."""
+        """Tell whether each of some sorted documents is live."""
         live = self.units.are_shown(documents)
         if self._has_later_blocks and live.any():
             live[live] = self.segments.values(Segment.live, documents[live])
         return live
 
     def language_numbers(self, documents: Array) -> Array:
-        """For one or more sorted documents. Units have them only if the analysis goes by them."""
+        """Read the languages of one or more sorted documents.
+
+        Units have them only if the analysis goes by them.
+        """
         if self.languages:
             return self.units.column("language", documents)
         return self.segments.values(numbers_from_documents, documents)
@@ -154,7 +160,7 @@ class IndexReader:
         return is_among(languages)[self.language_numbers(documents)]
 
     def analyzed_as(self, document: int) -> str:
-        """The language whose rules made its terms. Empty if the index has one analysis for all."""
+        """Name the language whose rules made a document's terms. With one analysis it is empty."""
         if not self.languages:
             return ""
         return language_name(int(self.language_numbers(np.array([document]))[0]))
@@ -166,7 +172,7 @@ class IndexReader:
         return (live_ids(segment) for _, segment in self.segments)
 
     def stored_fields(self, names: tuple[str, ...], documents: list[int]) -> list[list[str]]:
-        """Short string columns of each document, through the cache."""
+        """Read short string columns of each document, through the cache."""
         places, texts = self.segments.stored(documents), self.cache.texts
         if not self.storage.is_local:
             groups = {
@@ -179,7 +185,7 @@ class IndexReader:
         return [texts(stored, names, row) for stored, row in places]
 
     def ids(self, documents: Array) -> pa.Array:
-        """Of many sorted documents. Each row group that has any is read once, and not cached."""
+        """Read the ids of many sorted documents. Each row group is read once, and not cached."""
 
         def read(item: tuple[int, Segment, Array]) -> pa.Array:
             _, segment, rows = item
@@ -193,7 +199,7 @@ class IndexReader:
         return contiguous(pa.chunked_array(chunks, pa.string()))
 
     def texts(self, documents: list[int], name: str = "text") -> list[str]:
-        """One column of each document, read directly since it is too large to cache."""
+        """Read one column of each document directly, since it is too large to cache."""
         rows_of: dict[StoredTable, dict[int, int]] = {}
         for document, (stored, row) in zip(documents, self.segments.stored(documents), strict=True):
             rows_of.setdefault(stored, {})[document] = row
@@ -206,7 +212,7 @@ class IndexReader:
         return [found[document] or "" for document in documents]
 
     def find(self, id: str) -> int:
-        """The live document with this id. It reads the ids of every segment up to that one."""
+        """Find the live document with this id. It reads the ids of all segments up to its own."""
         for documents, ids in zip(self.live_documents(), self.live_ids(), strict=True):
             if (at := ids.index(well_formed(id)).as_py()) >= 0:
                 return int(documents[at])
@@ -214,7 +220,7 @@ class IndexReader:
         raise InputError(f"{self.tables.storage.location} has no {which} with the id {id!r}")
 
     def terms_of(self, document: int) -> Counter[Term]:
-        """From its stored tokens, in all fields."""
+        """Count a document's terms in all fields, from its stored tokens."""
         ((segment, row),) = self.segments.locate([document])
         start, end = self.token_spans(segment).starts[row : row + 2].tolist()
         terms = Counter[Term]()

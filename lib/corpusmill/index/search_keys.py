@@ -11,7 +11,7 @@ length, norm or export.
 
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.spelling import beyond_ascii, typed_plainly
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.text.scripts import characters, is_unspaced
 
 KEY_MARK = " "
@@ -26,17 +26,17 @@ def character_keys(word: str) -> list[Term]:
 
 
 def accent_key(plain_term: str, word: str = "") -> Term:
-    """Without a word, how the keys of all words with this plain term start."""
+    """Make a word's key. Without a word, it is how the keys of all with this plain term start."""
     return f"{KEY_MARK}{plain_term} {word}", True
 
 
 def word_of(key: str) -> str:
-    """The accented word, or the character."""
+    """Return the accented word or the character that a key stands for."""
     return key.rpartition(" ")[2]
 
 
 def keys_of(analyzer: Analyzer, tokens: list[str], normalised: list[str]) -> dict[int, list[Term]]:
-    """The keys of the tokens that have any, by their place. A token takes a position a key."""
+    """Return the keys of the tokens that have any, by place. A token takes a position for each."""
     keys, others = {}, []
     for at in beyond_ascii(tokens):
         if is_spelled_out(analyzer, tokens[at]):

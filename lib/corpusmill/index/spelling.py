@@ -34,7 +34,7 @@ def apply(change: Filter, words: list[str]) -> list[str]:
 
 
 def beyond_ascii(words: list[str]) -> Iterator[int]:
-    """The places of the words that are not ASCII, found without a step of Python for the rest."""
+    """Find the places of the words that are not ASCII, without a step of Python for the rest."""
     return compress(count(), map(not_, map(str.isascii, words)))
 
 
@@ -53,7 +53,10 @@ def without_accents(words: list[str]) -> list[str]:
 
 
 def typed_plainly(words: list[str]) -> list[str]:
-    """As typed without accents. Nobody leaves the breve off `й`, which is a key of its own."""
+    """Spell words as they are typed without accents.
+
+    Nobody leaves the breve off `й`, which is a key of its own.
+    """
     return apply(lambda lines: _without(_ACCENTS_BUT_CYRILLIC_BREVE, lines), words)
 
 
@@ -68,7 +71,7 @@ def without_elision(lines: str) -> str:
 
 
 def without_apostrophe_endings(lines: str) -> str:
-    """Turkish sets the endings of a name apart so, as in `Ankara'da`."""
+    """Drop the endings that Turkish sets apart from a name, as in `Ankara'da`."""
     return re.sub(r"(?<=[^\n]{2})'.*", "", lines)
 
 
@@ -78,10 +81,10 @@ def plain_arabic(lines: str) -> str:
 
 
 def plain_persian(lines: str) -> str:
-    """As for Arabic, and without the non-joiner, which many do not type."""
+    """Respell as for Arabic, and drop the non-joiner, which many do not type."""
     return lines.translate(_PLAIN_PERSIAN)
 
 
 def plain_hebrew(lines: str) -> str:
-    """Without vowel marks, and with the quotes that keyboards give for geresh and gershayim."""
+    """Drop vowel marks, and put the quotes that keyboards give for geresh and gershayim."""
     return _HEBREW_MARKS.sub("", lines).replace("׳", "'").replace("״", '"')

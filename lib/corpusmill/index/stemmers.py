@@ -43,7 +43,7 @@ def _snowball_stems(algorithm: str, words: list[str]) -> list[str]:
 
 
 def snowball_twice(algorithm: str) -> Stem:
-    """One pass may shorten a bare word, and only undo the ending of its plural.
+    """Stem twice, since one pass may shorten a bare word and only undo the ending of its plural.
 
     So it parts `libertad` (`libert`) from `libertades` (`libertad`), until a second pass.
     """
@@ -59,7 +59,10 @@ def _stems_of_stems(algorithm: str, words: list[str]) -> list[str]:
 
 
 def keeping_capitals(stem: Stem, words: list[str]) -> list[str]:
-    """Stemmers know no capital as a vowel, which would part `Apples` from `Apple`."""
+    """Stem words in lower case, and put their capitals back.
+
+    Stemmers know no capital as a vowel, which would part `Apples` from `Apple`.
+    """
     stems = stem([word[:1].lower() + word[1:] for word in words])
     return [
         found[:1].upper() + found[1:] if word[:1].isupper() else found
@@ -80,7 +83,7 @@ def lemmatizer(language: str) -> Callable[[str], str]:
 
 
 def _without_endings(words: list[str], shortened: str) -> list[str]:
-    """`shortened` matches a whole word that has an ending. Its group is what stays."""
+    """Strip endings. `shortened` matches a whole word that has one, and its group is what stays."""
     match = re.compile(shortened).fullmatch
 
     def stem(word: str) -> str:
@@ -94,7 +97,7 @@ def _without_endings(words: list[str], shortened: str) -> list[str]:
 
 
 def arabic(words: list[str]) -> list[str]:
-    """Without the article, pronouns, and the endings of gender and number."""
+    """Strip the article, pronouns, and the endings of gender and number."""
     bare = apply(partial(re.compile(r"\n[وف]?(?:[بك]?ال|لل)(?:ال)?(?=..)").sub, "\n"), words)
     pronoun = "هما|ها|هم|هن|كم|ه"
     ending = "تها|تهم|ته|ات|ان|ون|ين|نا|ي|ا"
@@ -107,7 +110,7 @@ def hebrew(words: list[str]) -> list[str]:
 
 
 def turkish(words: list[str]) -> list[str]:
-    """Without the endings of number, possession and case, down to the first closed syllable."""
+    """Strip the endings of number, possession and case, down to the first closed syllable."""
     return apply(_one_form_of_a_stem, _without_endings(words, _TURKISH_WORD))
 
 
@@ -119,7 +122,7 @@ def _one_form_of_a_stem(lines: str) -> str:
 
 
 def korean(words: list[str]) -> list[str]:
-    """Without particles, and the forms of 하다, 되다 and 이다 that make a verb of a noun."""
+    """Strip particles, and the forms of 하다, 되다 and 이다 that make a verb of a noun."""
     particles = (
         "이 가 의 도 만 과 와 로 나 들 란 께 으로 이나 이란 까지 부터 보다 처럼 마다 조차 한테 "
         "로서 로써 으로서 으로써 이다 이며 이고 입니다 하다 한다 하는 하고 하며 하여 하기 해야 "
@@ -132,10 +135,13 @@ def korean(words: list[str]) -> list[str]:
 
 @cache
 def _open_syllables() -> str:
-    """Hangul is coded in rows of 28, each of which starts with the one without a final."""
+    """List the syllables without a final.
+
+    Hangul is coded in rows of 28, and each starts with one.
+    """
     return "".join(map(chr, range(0xAC00, 0xD7A4, 28)))
 
 
 def japanese(words: list[str]) -> list[str]:
-    """Without the long vowel of サーバー, or the る or い of 食べる and 美しい, which inflect."""
+    """Strip the long vowel of サーバー, or the る or い of 食べる and 美しい, which inflect."""
     return _without_endings(words, "(...+(?=ー)|[^ぁ-ヿ].*[ぁ-ゖ](?=[るい]))[ーるい]")

@@ -7,13 +7,9 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from corpusmill.errors import InputError
+from corpusmill.index.terms import Phrase, Term
 from corpusmill.io.delimited import filled, split
 from corpusmill.io.text_files import read_text_file
-
-Term = tuple[str, bool]
-"""A term's spelling, and whether it is a stop word."""
-Phrase = tuple[Term, ...]
-"""Terms that must follow one another; mostly just one."""
 
 _HEADER_CELL = re.compile(
     r"(word|term|phrase|synonym|equivalent|variant|alias|canonical|from|to)s?[ _]?\d*",
@@ -22,7 +18,10 @@ _HEADER_CELL = re.compile(
 
 
 def read_synonyms(location: str, endpoint: str | None = None) -> list[list[str]]:
-    """Entries are parted by commas, semicolons, tabs, bars, `=` or `=>`. A title is passed over."""
+    """Read the groups of a file.
+
+    Entries are parted by commas, semicolons, tabs, bars, `=` or `=>`. A title is passed over.
+    """
     groups: list[list[str]] = []
     alone: list[tuple[int, str]] = []
     content = read_text_file(location, "a synonym file", endpoint)
@@ -69,7 +68,7 @@ class Synonyms:
 
     @classmethod
     def of(cls, groups: list[list[str]], analyze: Callable[[str], list[Term]]) -> "Synonyms":
-        """Groups that share an entry are one group."""
+        """Analyze the entries of groups. Groups that share an entry become one."""
         merged = _merged([[tuple(analyze(entry)) for entry in entries] for entries in groups])
         single: dict[Term, Term] = {}
         for group in merged:
@@ -87,7 +86,7 @@ class Synonyms:
 
 
 def _merged(groups: list[list[Phrase]]) -> list[list[Phrase]]:
-    """The connected groups, each with its entries in the order of their first mention."""
+    """Return the connected groups, each with its entries in the order of their first mention."""
     parents: dict[Phrase, Phrase] = {}
 
     def root(phrase: Phrase) -> Phrase:

@@ -16,7 +16,7 @@ _MEASURES = ("df", "cf", "idf", "information")
 
 
 def top_terms(index: LiveIndex, by: str, k: int) -> Json:
-    """The k terms with the largest value of `by`. Equal values are in the order of terms."""
+    """Return the k terms with the largest value of `by`. Equal values are in the order of terms."""
     if by not in _MEASURES:
         raise InputError(f"cannot rank terms by {by!r}. Choose from: {', '.join(_MEASURES)}")
     if by != "information":
@@ -28,7 +28,7 @@ def top_terms(index: LiveIndex, by: str, k: int) -> Json:
 
 
 def _best(batches: Iterable[pa.Table], by: str, k: int) -> tuple[list[Json], float]:
-    """The k rows with the largest values, and the sum of all values."""
+    """Return the k rows with the largest values, and the sum of all values."""
     best: list[pa.Table] = []
     sums = []
     for rows in batches:
@@ -47,7 +47,7 @@ def _with_information(index: LiveIndex) -> Iterator[pa.Table]:
 
 
 def keywords(index: IndexReader, id: str, k: int) -> list[Json]:
-    """A document's best k terms by raw tf x idf. Equal scores are in the order of terms."""
+    """Return a document's best k terms by raw tf x idf. Equal scores are in the order of terms."""
     found: list[Json] = []
     for (term, stop), tf in sorted(index.terms_of(index.find(id)).items()):
         df, _, idf = index.term_stats((term, stop))

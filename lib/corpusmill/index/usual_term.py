@@ -3,11 +3,11 @@
 import numpy as np
 
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 
 
 def usual_term(index: IndexReader, word: str) -> Term:
-    """Of the word's terms, the one in most documents of the languages in which it has that term."""
+    """Choose the word's term that is in most documents of the languages that give it that term."""
     commonest_first = sorted(index.languages, key=lambda language: -index.languages[language])
     languages: dict[Term, list[str]] = {}
     for analyzer, own in index.analyzer.by_language(commonest_first).items():

@@ -11,8 +11,8 @@ from corpusmill.errors import InputError
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.index.search_keys import is_spelled_out
 from corpusmill.search.clauses import Clause, Reading
-from corpusmill.search.matching import outer_postings, reading_postings
-from corpusmill.search.outer_fields import ANCHOR, Anchors
+from corpusmill.search.external_fields import ANCHOR, Anchors
+from corpusmill.search.matching import external_postings, reading_postings
 from corpusmill.search.phrases import near_postings
 from corpusmill.search.prefixes import expand_prefix
 from corpusmill.search.query import QueryParser
@@ -27,7 +27,7 @@ _MAX_EXPANSIONS = 10_000
 
 
 class _DocSet(NamedTuple):
-    """Documents, or all others. NOT only flips the flag, so no step lists the whole corpus."""
+    """Some documents, or all others. NOT only flips the flag, so no step lists the whole corpus."""
 
     documents: Array
     complement: bool = False
@@ -116,7 +116,7 @@ class BooleanQuery:
         index, anchor = self._index, len(self._index.fields)
         singles = [reading for reading in left if reading.single_terms and right is None]
         if anchor in fields:
-            yield from (outer_postings(index, self._anchors(), reading) for reading in singles)
+            yield from (external_postings(index, self._anchors(), reading) for reading in singles)
         if fields == (anchor,):
             if left and not singles:
                 raise QueryError(

@@ -6,7 +6,7 @@ A query's language is never guessed. A clause has a reading for the documents of
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 
 Place = tuple[Term, ...]
 """The terms of which any may stand at one position. With none, any word may."""
@@ -31,7 +31,7 @@ class Reading(NamedTuple):
 
     @property
     def single_terms(self) -> list[Term]:
-        """Those that match by themselves, whatever their position."""
+        """The terms that match by themselves, whatever their position."""
         return [term for pattern in self.patterns if len(pattern) == 1 for term in pattern[0]]
 
     def only_in(self, languages: Languages) -> "Reading":

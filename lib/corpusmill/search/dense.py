@@ -66,7 +66,7 @@ class Dense(Ranker):
         return [hit.as_json() for hit in hits if hit.id != id][:k]
 
     def _nearest(self, vector: Array, k: int | None) -> list[Hit]:
-        """Without the documents that have been deleted since the embeddings."""
+        """Find the k nearest documents, without those that were deleted after the embeddings."""
 
         def top(depth: int | None) -> list[Hit]:
             documents, scores = np.empty(0, np.int64), np.empty(0)
@@ -79,7 +79,7 @@ class Dense(Ranker):
         return top(k) if newer is None else best_remaining(top, partial(_still_in, newer), k)
 
     def _scan(self, vector: Array) -> Iterator[tuple[Array, Array]]:
-        """The live documents of each segment, with the cosine of their best passage."""
+        """Yield the live documents of each segment, with the cosine of their best passage."""
         for first, segment in self.index.segments:
             stored, rows, cosines = segment[EMBEDDINGS], [], []
             for file in stored.files:
@@ -115,7 +115,7 @@ def _read(stored: StoredTable, file: DataFile, group: int) -> tuple[Array, Array
 
 @dataclass
 class Hybrid(Ranker):
-    """Reciprocal rank fusion."""
+    """Joins the hits of BM25 and of embeddings by reciprocal rank fusion."""
 
     bm25: Ranker
     dense: Dense

@@ -17,7 +17,7 @@ def term_parts(
     scorers: dict[Clause, Boosted],
     documents: Array,
 ) -> dict[int, list[Json]]:
-    """For each of the sorted documents, a part for each clause that it matches."""
+    """Give each of the sorted documents a part for each clause that it matches."""
     parts: dict[int, list[Json]] = {document: [] for document in documents.tolist()}
     languages = {document: similarity.index.analyzed_as(document) for document in parts}
     for clause, (scorer, boost) in scorers.items():
@@ -38,7 +38,10 @@ def term_parts(
 
 
 def expanded_query(index: IndexReader, weights: Mapping[Clause, float]) -> list[Json]:
-    """The heaviest first. A word that languages read differently shows as in most documents."""
+    """List the terms, heaviest first.
+
+    A word that languages read differently shows as in most documents.
+    """
 
     def label(clause: Clause) -> str:
         searched = [

@@ -51,7 +51,7 @@ class Where(_Expression):
         self._checked(expressions.holds, self._sql, documents=self._stored.empty(self._columns))
 
     def holds(self, documents: Array) -> Array:
-        """For each of some sorted documents."""
+        """Tell whether the condition holds for each of some sorted documents."""
         if not len(documents):
             return np.zeros(0, bool)
         return self._index.segments.values(self._holds_in, documents)
@@ -85,7 +85,7 @@ class FieldValues(_Expression):
         return np.nan_to_num((values - self._least) / self._mean)
 
     def _values_in(self, segment: Segment) -> Array:
-        """NaN stands for no number. Text counts if it spells one, as a cell of CSV does."""
+        """Return each row's number, or NaN. Text counts if it spells one, as a cell of CSV does."""
         live, rows = self._stored.of_live_rows(segment, self._columns)
         sql = f"coalesce(TRY_CAST((\n{self._sql}\n) AS DOUBLE), 'NaN')"
         values = np.full(len(live), np.nan)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.search.clauses import Clause, Languages
 from corpusmill.search.hits import Hit
 from corpusmill.search.settings import SearchSettings
@@ -27,7 +27,7 @@ class RM3:
     def expand(
         self, query: Mapping[Clause, float], best: list[Hit]
     ) -> tuple[dict[Clause, float], dict[Clause, float]]:
-        """The query's own share of each clause, and the whole mixture, whose weights sum to 1."""
+        """Return the query's own share of each clause, and the whole mixture, which sums to 1."""
         relevance: dict[Term, float] = {}
         source: dict[Term, int] = {}
         for hit in best:
@@ -45,7 +45,7 @@ class RM3:
         return own, {clause: weight for clause, weight in mixed.items() if weight}
 
     def _clause_of(self, term: Term, document: int, query: Iterable[Clause]) -> Clause:
-        """That of the query which has the term in the document's language, or else a new one."""
+        """Return the query's clause that has the term in the document's language, or a new one."""
         for clause in query:
             for reading in clause.readings:
                 if term in reading.single_terms and reading.applies_to(
@@ -72,5 +72,5 @@ class RM3:
 
 
 def _heaviest_first(weights: Counter[Term] | dict[Term, float]) -> list[Term]:
-    """Equal ones in the order of terms."""
+    """Sort terms by falling weight, and equal ones by their spelling."""
     return sorted(sorted(weights), key=weights.__getitem__, reverse=True)

@@ -62,7 +62,7 @@ class Ranker(ABC):
         return _limited(self.prepare(query, boolean).top, k, per_host)
 
     def top_of_each(self, queries: list[str], k: int) -> Iterator[Ranked] | None:
-        """As `top` for each query, or None if it gains nothing by taking many at once."""
+        """Rank as `top` does for each query. Return None if taking many at once gains nothing."""
         return None
 
     def results(
@@ -76,7 +76,7 @@ class Ranker(ABC):
         snippets: bool,
         explain: bool,
     ) -> list[Json]:
-        """Hits as the API returns them."""
+        """Search, and return the hits as the API gives them."""
         search = self.prepare(query, boolean)
         hits = _limited(search.top, k, per_host)
         results, documents = [hit.as_json() for hit in hits], [hit.document for hit in hits]
@@ -132,7 +132,10 @@ def _limited(top: Top, k: int | None, per_host: int | None) -> list[Hit]:
 
 
 def _first_of_each_host(most: int, hits: list[Hit]) -> list[Hit]:
-    """`www.` makes no other host. A document without a host is always kept."""
+    """Keep the first hits of each host.
+
+    `www.` makes no other host, and a document without a host is always kept.
+    """
     from corpusmill.graph.host_names import reversed_document_host  # it takes time to import
 
     seen, kept = Counter[str | None](), []

@@ -16,7 +16,7 @@ class InnerLoops(NamedTuple):
 
     @classmethod
     def compiled(cls) -> "InnerLoops":
-        """Loading them takes about a second."""
+        """Load the kernels, which takes about a second."""
         from corpusmill.search import kernels
 
         return cls(kernels.add_list, kernels.select_postings, kernels.best_passages)

@@ -20,7 +20,7 @@ from corpusmill.search.web.passages import (
 
 @subroutine
 def gallop(documents: Array, at: int, target: int) -> int:
-    """The first place from `at` on that holds `target` or more."""
+    """Return the first place from `at` on that holds `target` or more."""
     if at == len(documents) or documents[np.uint64(at)] >= target:
         return at
     step, last = 8, len(documents) - 1
@@ -58,7 +58,10 @@ def add_list(
     threshold: float,
     k: int,
 ) -> tuple[Array, Array, float]:
-    """As `top_k.add_list`, for candidates in order. The threshold rises as it goes."""
+    """Add a list as `top_k.add_list` does, to candidates in order.
+
+    The threshold rises as it goes.
+    """
     min_score = threshold * (1 - ROUNDING) - rest
     capacity = len(documents) + (len(listed) if max_score >= min_score else 0)
     kept, sums, size = np.empty(capacity + 1, np.int64), np.empty(capacity + 1), 0
@@ -95,7 +98,7 @@ def add_list(
 def select_postings(
     rows: Int32s, tf: Int32s, lists: Matrix, documents: Int64s
 ) -> tuple[Array, Array, Array, Array]:
-    """As `positions.select_postings`."""
+    """This is the compiled twin of `positions.select_postings`."""
     found, size, first = np.empty((4, len(rows)), np.int64), 0, 0
     for number in range(len(lists)):
         base, count = lists[number, 0] << UNIT_SHIFT, lists[number, 2]
@@ -119,7 +122,7 @@ def select_postings(
 
 @kernel
 def best_passages(keys: Int64s, term_bits: Int64s, worth: Floats, documents: int) -> Array:
-    """As `passages.best_passages`."""
+    """This is the compiled twin of `passages.best_passages`."""
     best = np.zeros(documents)
     for first in range(len(keys) - 1):
         start, mask = keys[first] >> TERM_BITS, 0

@@ -9,9 +9,9 @@ import numpy as np
 from corpusmill.arrays import Array, places_in
 from corpusmill.index.postings import NO_DOCUMENTS, NO_POSTINGS, Postings
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.search.clauses import Languages, Reading
-from corpusmill.search.outer_fields import OuterFields
+from corpusmill.search.external_fields import ExternalFields
 from corpusmill.search.phrases import phrase_postings
 
 PostingsOf = Callable[[Term], Postings]
@@ -32,7 +32,7 @@ class Matches(NamedTuple):
 
 
 def is_one_place(reading: Reading) -> bool:
-    """Whether it is matched without positions."""
+    """Tell whether a reading is matched without positions."""
     return len(reading.patterns) == 1 and len(reading.patterns[0]) == 1
 
 
@@ -46,8 +46,8 @@ def reading_postings(
     return narrowed(index, found, reading.languages)
 
 
-def outer_postings(index: IndexReader, outer: OuterFields, reading: Reading) -> Postings:
-    found = Postings.merged(list(map(outer.postings, reading.single_terms)))
+def external_postings(index: IndexReader, external: ExternalFields, reading: Reading) -> Postings:
+    found = Postings.merged(list(map(external.postings, reading.single_terms)))
     return narrowed(index, found, reading.languages)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from corpusmill.arrays import Array
 from corpusmill.corpus.segments import Segment
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.search.phrases import holding_all, infos_by_unit
 
 _MOST_WORDS_LOOKED_UP = 8
@@ -17,7 +17,7 @@ _MOST_LISTS_READ = 3
 
 
 def candidate_rows(index: IndexReader, words: list[str]) -> Iterator[tuple[int, Segment, Array]]:
-    """The sorted live rows that may hold all the words, after their segment's first and itself."""
+    """Yield a segment's first document, itself, and its live rows that may hold all the words."""
     longest = sorted(dict.fromkeys(words), key=len, reverse=True)[:_MOST_WORDS_LOOKED_UP]
     by_word = [infos_by_unit(index, terms) for terms in _listed_terms(index, longest)]
     if not by_word:
@@ -30,7 +30,7 @@ def candidate_rows(index: IndexReader, words: list[str]) -> Iterator[tuple[int, 
 
 
 def _listed_terms(index: IndexReader, words: list[str]) -> list[tuple[Term, ...]]:
-    """For each word whose every occurrence has a posting, its terms in the index's languages."""
+    """Return the terms, in all languages, of each word whose every occurrence has a posting."""
     analyzers = list(index.analyzer.by_language(index.languages)) or [index.analyzer]
     by_analyzer = [analyzer.term_list(words) for analyzer in analyzers]
     by_word = [tuple(set(terms)) for terms in zip(*by_analyzer, strict=True)]

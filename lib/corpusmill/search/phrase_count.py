@@ -29,7 +29,7 @@ class _CodedPhrase(NamedTuple):
 
 
 def count_phrase(index: IndexReader, phrase: str, places: int | None) -> Json:
-    """The number of matches and of their documents, and with `places` the first so many."""
+    """Count the matches and their documents. With `places`, also list the first so many."""
     wanted = words(phrase, index.analyzer.text)
     if not wanted:
         raise InputError(f"{phrase!r} holds no word")
@@ -47,7 +47,7 @@ def count_phrase(index: IndexReader, phrase: str, places: int | None) -> Json:
 
 
 def _matches_by_segment(index: IndexReader, wanted: list[str]) -> Iterator[tuple[Array, Array]]:
-    """The document of each match and its position in the body, sorted by both."""
+    """Yield the document of each match and its position in the body, sorted by both."""
     for first, segment, rows in candidate_rows(index, wanted):
         phrase = _coded(index.cache, segment, wanted) if len(rows) else None
         if phrase is None:
@@ -66,7 +66,7 @@ def _matches_by_segment(index: IndexReader, wanted: list[str]) -> Iterator[tuple
 
 
 def _coded(cache: RowGroupCache, segment: Segment, wanted: list[str]) -> _CodedPhrase | None:
-    """None if no body of the segment has one of the words."""
+    """Code the phrase for a segment. Return None if none of its bodies has one of the words."""
     dictionary = segment[DICTIONARY]
     code_of, count_of = {}, {}
     for word in dict.fromkeys(wanted):
@@ -83,7 +83,7 @@ def _coded(cache: RowGroupCache, segment: Segment, wanted: list[str]) -> _CodedP
 def _scan(
     index: IndexReader, segment: Segment, phrase: _CodedPhrase, starts: Array, ends: Array
 ) -> Array:
-    """Where the phrase starts in `tokens`: in these sorted spans, and perhaps between them."""
+    """Find where the phrase starts in `tokens`: in these sorted spans, and perhaps between them."""
     after_gaps = np.flatnonzero(starts[1:] - ends[:-1] > _LONGEST_GAP_TOKENS) + 1
     found = []
     for first, after in pairwise([0, *after_gaps.tolist(), len(starts)]):
@@ -93,7 +93,7 @@ def _scan(
 
 
 def _phrase_starts(codes: Array, phrase: _CodedPhrase) -> Array:
-    """Every start, so matches may overlap. `codes` is at least as long as the phrase."""
+    """Find every start, so matches may overlap. `codes` is at least as long as the phrase."""
     rarest, *others = phrase.rarest_first
     possible_starts = len(codes) - len(phrase.codes) + 1
     found = np.flatnonzero(codes[rarest : rarest + possible_starts] == phrase.codes[rarest])

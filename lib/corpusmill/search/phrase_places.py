@@ -25,7 +25,7 @@ class Match(NamedTuple):
 
 
 def first_matches(index: IndexReader, documents: Array, positions: Array, most: int) -> list[Match]:
-    """The first by id of one segment's matches, which come sorted by document and position."""
+    """Pick the first by id of one segment's matches, which come sorted by document and position."""
     firsts = np.flatnonzero(run_starts(documents))
     bounds, distinct = [*firsts.tolist(), len(documents)], documents[firsts].tolist()
     ids = index.stored_fields(("id",), distinct)
@@ -38,7 +38,7 @@ def first_matches(index: IndexReader, documents: Array, positions: Array, most: 
 
 
 def with_context(index: IndexReader, matches: list[Match], length: int) -> list[Json]:
-    """Id, position and context of sorted matches of a phrase of so many words."""
+    """Give the id, position and context of sorted matches of a phrase of `length` words."""
     by_document = {key: list(own) for key, own in groupby(matches, lambda match: match.document)}
     places = []
     for own, text in zip(by_document.values(), _texts(index, list(by_document)), strict=True):
@@ -56,7 +56,7 @@ def _texts(index: IndexReader, documents: list[int]) -> Iterator[str]:
 
 
 def _context(text: str, start: int, end: int) -> Json:
-    """The match and its surroundings on one line. They are cut at a space if they have one."""
+    """Put a match and its surroundings on one line. Those are cut at a space if they have one."""
     low, high = max(start - _CONTEXT_CHARS, 0), end + _CONTEXT_CHARS
     parts = text[low:start], text[start:end], text[end:high]
     before, match, after = (re.sub(r"\s+", " ", part) for part in parts)

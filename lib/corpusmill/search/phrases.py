@@ -36,7 +36,7 @@ class Spans(NamedTuple):
 
 
 def phrase_postings(index: IndexReader, patterns: Iterable[Pattern], slop: int = 0) -> Postings:
-    """Where any pattern occurs, with up to `slop` other positions in all between its own."""
+    """Find where any pattern occurs, with up to `slop` other positions in all between its own."""
     spans = _by_unit(each for p in patterns for each in _pattern_spans(index, p, slop))
     return Postings.concat([_as_postings(number, spans[number].firsts) for number in sorted(spans)])
 
@@ -44,7 +44,7 @@ def phrase_postings(index: IndexReader, patterns: Iterable[Pattern], slop: int =
 def near_postings(
     index: IndexReader, left: list[Reading], right: list[Reading], distance: int
 ) -> Postings:
-    """Where the two sides occur within `distance`, in either order. Neighbours are 1 apart."""
+    """Find where the sides occur within `distance`, in either order. Neighbours are 1 apart."""
     lefts, rights = (_by_unit(_reading_spans(index, side)) for side in (left, right))
     by_unit = []
     for number in sorted(lefts.keys() & rights.keys()):
@@ -88,7 +88,10 @@ def _reading_spans(index: IndexReader, readings: list[Reading]) -> Iterator[tupl
 
 
 def _pattern_spans(index: IndexReader, pattern: Pattern, slop: int) -> Iterator[tuple[int, Spans]]:
-    """Positions are read only in the documents that have all places, and for some at a time."""
+    """Yield units with a pattern's matches in them.
+
+    Positions are read only in the documents that have all places, and for some at a time.
+    """
     places = [(at, place) for at, place in enumerate(pattern) if place]
     infos = {place: infos_by_unit(index, place) for place in set(pattern) if place}
     for unit in set.intersection(*map(set, infos.values())) if infos else ():
@@ -117,7 +120,7 @@ def infos_by_unit(index: IndexReader, place: Place) -> dict[int, list[TermInfo]]
 
 
 def holding_all(index: IndexReader, places: list[list[TermInfo]], most: int | None = None) -> Array:
-    """The live documents that are in a list of each place, or of the `most` rarest places."""
+    """Return the live documents in a list of each place, or of the `most` rarest places."""
     documents = None
     for infos in sorted(places, key=lambda infos: sum(info.postings for info in infos))[:most]:
         holding = sorted_union([index.postings([info]).documents for info in infos])
@@ -130,7 +133,7 @@ def holding_all(index: IndexReader, places: list[list[TermInfo]], most: int | No
 def _occurrences(
     index: IndexReader, documents: Array, wanted: Array, placed: PlacedPostings
 ) -> Array:
-    """Row, field and position of each in the wanted documents, packed so that they ascend."""
+    """Return row, field and position of each occurrence in wanted documents, packed and sorted."""
     _, owners, fields, tf, starts = (column[wanted[placed.owners]] for column in placed)
     texts = (documents[owners] & ROW_MASK) << ROW_SHIFT | fields.astype(np.int64) << FIELD_SHIFT
     return np.sort(texts.repeat(tf) | read_positions(index, starts, tf), kind="stable")

@@ -18,7 +18,7 @@ _MOST_WORDS = 64
 
 
 def look_up_words(parser: QueryParser, query: str) -> None:
-    """One round opens the files, and the next finds the terms in them."""
+    """Look up a query's terms: one round opens the files, and the next finds the terms in them."""
     index, storage = parser.index, parser.index.storage
     if storage.is_local:
         return
@@ -44,7 +44,10 @@ def _look_up_forms(parser: QueryParser, word: str) -> None:
 
 
 def fetch_postings(index: IndexReader, clauses: Iterable[Clause], most: int) -> None:
-    """Those of lists of at most so many. Of a longer list, only some blocks may be needed."""
+    """Fetch the lists of at most `most` postings.
+
+    Of a longer one, only some blocks may be needed.
+    """
     if index.storage.is_local:
         return
     lists = read_each(index.storage, index.term_infos.__getitem__, terms_of(clauses))

@@ -7,10 +7,10 @@ import pyarrow as pa
 from corpusmill.corpus.tables import DICTIONARY
 from corpusmill.index.search_keys import KEY_MARK, word_of
 from corpusmill.index.spelling import typed_plainly, without_accents
-from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import IDF, SEARCH_KEYS
+from corpusmill.index.terms import Term
 from corpusmill.search.clauses import Clause
-from corpusmill.search.outer_fields import Anchors
+from corpusmill.search.external_fields import Anchors
 from corpusmill.search.query import QueryParser
 from corpusmill.search.readings import narrowing
 from corpusmill.store.reader import StoredTable
@@ -20,9 +20,9 @@ from corpusmill.store.row_group_cache import LAST_CHARACTER
 def expand_prefix(
     parser: QueryParser, prefix: str, anchors: Anchors | None, most: int
 ) -> list[Clause] | None:
-    """A clause for each term, in the languages where a word with the prefix has it.
+    """Make a clause for each term, in the languages where a word with the prefix has it.
 
-    None if there are more than `most`.
+    Return None if there are more than `most`.
     """
     languages: dict[Term, set[str]] = {}
     for terms, searched in _terms(parser, prefix, anchors):
@@ -39,7 +39,7 @@ def expand_prefix(
 def _terms(
     parser: QueryParser, prefix: str, anchors: Anchors | None
 ) -> Iterator[tuple[list[Term], list[str]]]:
-    """Batches of terms, each with its languages. A stem may be shorter than the prefix."""
+    """Yield batches of terms, each with its languages. A stem may be shorter than the prefix."""
     index, analyzers = parser.index, parser.analyzers
     if not analyzers:
         return

@@ -29,7 +29,7 @@ class Prior:
     pivot: float
 
     def saturated(self, documents: Array) -> Array:
-        """From 0 to 1, and a half at the pivot."""
+        """Map the values to the range from 0 to 1, with a half at the pivot."""
         values = self.values(documents)
         return values / (values + self.pivot)
 

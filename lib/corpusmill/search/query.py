@@ -46,7 +46,7 @@ class QueryParser:
         return self.parse_each([query], with_other_forms)[0]
 
     def parse_each(self, queries: list[str], with_other_forms: bool) -> list[Counter[Clause]]:
-        """As `parse`. Each language analyzes the new words of all the queries at once."""
+        """Parse many queries. Each language analyzes the new words of all of them at once."""
         every = list(map(self._spans_of_query, queries))
         self.clauses.learn(span for spans in every for span in spans)
         if with_other_forms:
@@ -69,7 +69,7 @@ class QueryParser:
         return [with_long_form(self.index, word, self.clauses[word,]) for word in every]
 
     def _counted(self, clauses: list[Clause]) -> Counter[Clause]:
-        """As `without_stop_words`, for the clauses of words, which are read in every language."""
+        """Count as `without_stop_words` does, but sooner: a word is read in every language."""
         for clause in clauses:
             if clause.content is clause:
                 return Counter([each.content for each in clauses if each.content.readings])
@@ -90,7 +90,7 @@ class QueryParser:
         return Counter(clause for clause in shortened if clause.readings)
 
     def _split(self, query: str) -> list[str]:
-        """Other text and runs of letters without spaces in turn."""
+        """Split a query into other text and runs of letters without spaces, in turn."""
         if query.isascii() or self._text.tokenizer not in ("multilingual", "unicode"):
             return [query]
         text = normalise(well_formed(query), self._text)
@@ -114,7 +114,7 @@ class QueryParser:
             at = end
 
     def _spans_of_run(self, found: list[str]) -> list[Words]:
-        """Each word of a run, and each two in a row, so that the query's own order ranks first.
+        """Return each word of a run and each two in a row, so that the query's order ranks first.
 
         A dictionary leaves single characters of a word that it lacks. Those count only in pairs.
         """

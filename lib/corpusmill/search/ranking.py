@@ -1,23 +1,23 @@
 """Ranking documents by their terms, under one model and one set of options."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from corpusmill.arrays import Array, places_in, run_starts
+from corpusmill.arrays import Array, places_in
 from corpusmill.search.clauses import Clause
 from corpusmill.search.explanation import expanded_query, term_parts
+from corpusmill.search.external_fields import Anchors
 from corpusmill.search.feedback import RM3
 from corpusmill.search.hits import Hit, Ranked, Ranker, Search, best_hits
 from corpusmill.search.inner_loops import InnerLoops
-from corpusmill.search.outer_fields import Anchors
 from corpusmill.search.prefetch import fetch_postings, look_up_words
 from corpusmill.search.query import QueryParser
-from corpusmill.search.ranking_models import BM25, Similarity
+from corpusmill.search.ranking_models import Similarity
 from corpusmill.search.scorers import READ_WHOLE, scorer_of
 from corpusmill.search.top_k import (
     Accept,
@@ -38,8 +38,6 @@ if TYPE_CHECKING:
 
 _QUERIES_BEFORE_COMPILING = 500
 """Loading the kernels takes about as long as so many queries have lost without them."""
-_CHARACTERS_AT_ONCE = 1 << 21
-"""A batch holds the clauses of the queries that have so many."""
 _FULL_STRENGTH = 4.0
 """A query with a term of this strength gets each bonus at its full default weight."""
 
@@ -73,7 +71,7 @@ class _Plan(NamedTuple):
         return documents, scores
 
     def completed(self, documents: Array, scores: Array, k: int | None) -> tuple[Array, Array]:
-        """From the scores of terms, the full scores of the best k documents at least."""
+        """Complete the scores of terms to full scores, for the best k documents at least."""
         found = self.with_bonuses(documents, scores)
         return self.nearness.added_to(*found, k) if self.nearness else found
 
@@ -122,29 +120,17 @@ class Ranking(Ranker):
         return Search(top, plan.weights.keys, explain, expanded)
 
     def top_of_each(self, queries: list[str], k: int) -> Iterator[Ranked] | None:
-        """Only if terms alone decide, and there are enough queries to repay loading the kernels."""
+        """Rank as a batch if terms alone decide, and enough queries repay loading the kernels."""
         needs_more = self.bonuses, self.nearness_weight, self.language, self.feedback, self.where
         if any(needs_more) or len(queries) < _QUERIES_BEFORE_COMPILING:
             return None
-        from corpusmill.search.batch.hits import best_of_each  # a single query starts faster
+        from corpusmill.search.batch.queries import rank_each  # a single query starts faster
 
         self._loops, k = InnerLoops.compiled(), min(k, self.index.documents + 1)
-        return best_of_each(self.index, self._candidates_of_each(queries, k), k)
-
-    def _candidates_of_each(self, queries: list[str], k: int) -> Iterator[tuple[Array, Array]]:
-        from corpusmill.search.batch.bm25 import BatchBM25
-
-        similarity, characters = self.similarity, np.cumsum(list(map(len, queries)))
-        cuts = np.flatnonzero(run_starts(characters // _CHARACTERS_AT_ONCE)).tolist()
-        for first, end in pairwise([*cuts, len(queries)]):
-            parsed = self.parser.parse_each(queries[first:end], similarity.seeks_other_forms)
-            shared: Iterable[tuple[Array, Array] | None] = [None] * len(parsed)
-            if type(similarity) is BM25 and similarity.weighs_fields_alike:
-                shared = BatchBM25(similarity, parsed, k).best_of_each()
-            for clauses, found in zip(parsed, shared, strict=True):
-                yield found or self._candidates(clauses, k)
+        return rank_each(self.similarity, self.parser, queries, k, self._candidates)
 
     def _candidates(self, clauses: Mapping[Clause, float], k: int) -> tuple[Array, Array]:
+        """Search alone for one query of a batch, and return its best k with all that tie."""
         plan = _Plan(clauses, self._scorers(clauses), [], None, None)
         return keep_best(*self._skipping(plan, k, 0.0), k)
 
@@ -161,7 +147,10 @@ class Ranking(Ranker):
         return BooleanQuery(self.parser, self.anchors, self.scope, query, self.where)
 
     def _scorers(self, weights: Mapping[Clause, float]) -> dict[Clause, Boosted]:
-        """The rarest come first: an order that suits skipping, and is the same for any segments."""
+        """Make the scorers, rarest first.
+
+        That order suits skipping, and is the same for any segments.
+        """
         fetch_postings(self.index, weights, READ_WHOLE)
         scorers = {clause: scorer_of(self.similarity, clause) for clause in weights}
         order = sorted((scorer.df, clause) for clause, scorer in scorers.items() if scorer.df)
@@ -184,7 +173,7 @@ class Ranking(Ranker):
     def _nearness(
         self, weights: Mapping[Clause, float], scorers: dict[Clause, Boosted]
     ) -> Nearness | None:
-        """Of the first clauses that have positions, if there are several."""
+        """Make the nearness of the first clauses that have positions, if there are several."""
         if not self.nearness_weight:
             return None
         placed = (
@@ -212,9 +201,10 @@ class Ranking(Ranker):
         return best_hits(self.index, *found, k)
 
     def _near_ones_first(self, plan: _Plan, near: Array, k: int) -> tuple[Array, Array]:
-        """Nearness may add as much as the terms do, so as a bound it would leave nothing to skip.
+        """Score the documents that can have nearness first, and skip among the others.
 
-        The documents that can have it set a threshold, which few of the others reach.
+        Nearness may add as much as the terms do, so as a bound it would leave nothing to skip.
+        But those documents set a threshold, which few of the others reach.
         """
         near = near[self.where(near)] if self.where else near
         documents, scores = plan.completed(near, scores_at(list(plan.scorers.values()), near), k)

@@ -16,7 +16,7 @@ from corpusmill.index.block_max import Blocks
 from corpusmill.index.postings import Postings
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.tables import NORMS
-from corpusmill.search.outer_fields import ANCHOR, Anchors, OuterFields
+from corpusmill.search.external_fields import ANCHOR, Anchors, ExternalFields
 from corpusmill.search.settings import SearchSettings
 from corpusmill.store.snapshot import Snapshot
 
@@ -34,7 +34,7 @@ class Similarity(ABC):
     index: IndexReader
     weights: Array
     """One for each of `fields`."""
-    outer: OuterFields | None
+    external: ExternalFields | None
 
     needs_norms: ClassVar[bool] = False
     scores_stop_words: ClassVar[bool] = True
@@ -42,7 +42,7 @@ class Similarity(ABC):
     """Whether a query also seeks the parts of dotted names, and the long forms of clipped words."""
     prior_weight: ClassVar[float] = 0.4
     """Unless it is set."""
-    outer_names: ClassVar[tuple[str, ...]] = (ANCHOR,)
+    external_names: ClassVar[tuple[str, ...]] = (ANCHOR,)
 
     @classmethod
     def open(
@@ -52,64 +52,65 @@ class Similarity(ABC):
         index: IndexReader,
         given: dict[str, float],
     ) -> Self:
-        """With the weights that are given by name, or else its own."""
+        """Open the model with the field weights that are given by name, or else with its own."""
         own = [name.lower() for name in index.fields]
-        choices = list(dict.fromkeys([*own, *cls.outer_names]))
+        choices = list(dict.fromkeys([*own, *cls.external_names]))
         if unknown := given.keys() - set(choices):
             raise InputError(
                 f"there is no field {min(unknown)!r}. Choose from: {', '.join(choices)}. "
                 "To index another, build with input.fields."
             )
         weights = given or cls._default_weights(own)
-        outer = cls._open_outer(snapshot, index, weights)
+        external = cls._open_external(snapshot, index, weights)
         by_field = [
-            0.0 if outer and name in outer.replaces else weights.get(name, 0.0) for name in own
+            0.0 if external and name in external.replaces else weights.get(name, 0.0)
+            for name in own
         ]
-        if outer:
-            by_field += [weights.get(name, 0.0) for name in cls.outer_names]
-        return cls(settings, index, np.array(by_field), outer)
+        if external:
+            by_field += [weights.get(name, 0.0) for name in cls.external_names]
+        return cls(settings, index, np.array(by_field), external)
 
     @classmethod
     def _default_weights(cls, own: list[str]) -> dict[str, float]:
         return dict.fromkeys(own, 1.0)
 
     @classmethod
-    def _open_outer(
+    def _open_external(
         cls, snapshot: Snapshot, index: IndexReader, weights: dict[str, float]
-    ) -> OuterFields | None:
+    ) -> ExternalFields | None:
         """A field of the index that is named `anchor` takes the place of the links' text."""
         is_searched = weights.get(ANCHOR) and ANCHOR not in map(str.lower, index.fields)
         return Anchors(snapshot, index) if is_searched else None
 
     @cached_property
     def fields(self) -> list[str]:
-        return [*self.index.fields, *(self.outer_names if self.outer else ())]
+        return [*self.index.fields, *(self.external_names if self.external else ())]
 
     @cached_property
     def weighs_fields_alike(self) -> bool:
         """Whether it searches all the fields of the index and no others, each with weight 1."""
-        return self._unweighted and self.outer is None
+        return self._unweighted and self.external is None
 
     def idf(self, df: int, cf: int) -> float:
         return math.log(self.index.documents / df) if df else 1.0
 
     def strength(self, idf: float) -> float:
-        """About what a good match of a term scores. The default weight of a prior follows it."""
+        """Estimate what a good match of a term scores. The default weight of a prior follows it."""
         return idf
 
     def query_norm(self, term_weights: list[float]) -> float:
-        """What all scores are divided by, given tf x idf of each term of the query."""
+        """Return what all scores are divided by, given tf x idf of each term of the query."""
         return 1.0
 
     def field_frequency(self, fields: Array, tf: Array, field_lengths: Lengths) -> Array:
-        """What each posting adds to the term's frequency in its document."""
+        """Return what each posting adds to the term's frequency in its document."""
         return tf if self._unweighted else self.weights[fields] * tf
 
     @abstractmethod
     def score(self, documents: Array, frequency: Array, idf: float) -> Array: ...
 
     def score_postings(self, postings: Postings, idf: float) -> tuple[Array, Array]:
-        """The documents that hold a term in a searched field, and its score in each."""
+        """Return the documents that hold a term in a searched field, and its score in each."""
         if not self._unweighted:
             postings = postings.take(self.weights[postings.fields] > 0)
         documents, fields, tf = postings
@@ -131,13 +132,15 @@ class Similarity(ABC):
         return (self._field_lengths(documents) * self.weights).sum(axis=1)
 
     def _field_lengths(self, documents: Array) -> Array:
-        if self.outer is None:
+        if self.external is None:
             return self.index.units.column("field_lengths", documents)
-        return self.index.segments.values(self.outer.all_lengths_of, documents)
+        return self.index.segments.values(self.external.all_lengths_of, documents)
 
     @cached_property
     def _field_totals(self) -> Array:
-        return np.array([*self.index.field_totals, *(self.outer.totals if self.outer else ())])
+        return np.array(
+            [*self.index.field_totals, *(self.external.totals if self.external else ())]
+        )
 
     @cached_property
     def _unweighted(self) -> bool:
@@ -168,7 +171,10 @@ class BoundedSimilarity(Similarity):
 
 
 class BM25(BoundedSimilarity):
-    """Where no document has a word that counts, every document is of the mean length."""
+    """Lucene's BM25.
+
+    Where no document has a word that counts, every document is of the mean length.
+    """
 
     def idf(self, df: int, cf: int) -> float:
         return math.log(1 + (self.index.documents - df + 0.5) / (df + 0.5))
@@ -201,7 +207,10 @@ class BM25F(BM25):
 
     @cached_property
     def _length_norms(self) -> tuple[Array, Array]:
-        """b / mean length and 1 - b, by field. One that is always empty is not normalised."""
+        """The slope b / mean length and the floor 1 - b of each field.
+
+        A field that is always empty is not normalised.
+        """
         means = self._mean_field_lengths
         b = np.where(means > 0, self._field_b, 0)
         return b / np.maximum(means, _TINY), 1 - b
@@ -211,7 +220,10 @@ class BM25F(BM25):
 
 
 class QueryLikelihood(BoundedSimilarity):
-    """With Dirichlet smoothing, as in Lucene. Its idf is -ln P(term) in the whole corpus."""
+    """Query likelihood with Dirichlet smoothing, as in Lucene.
+
+    Its idf is -ln P(term) in the whole corpus.
+    """
 
     def idf(self, df: int, cf: int) -> float:
         return math.log((self._field_totals.sum() + 1) / (cf + 1))

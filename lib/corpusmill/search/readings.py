@@ -10,7 +10,7 @@ from corpusmill.index.analyzer import Analyzer, is_plain
 from corpusmill.index.language_rules import Rules, rules_for_word
 from corpusmill.index.reader import IndexReader
 from corpusmill.index.search_keys import character_keys, is_spelled_out
-from corpusmill.index.synonyms import Phrase, Term
+from corpusmill.index.terms import Phrase, Term
 from corpusmill.search.clauses import Clause, Languages, Pattern, Place, Reading
 from corpusmill.search.word_forms import Forms, Spelling, forms_of, with_other_accents
 
@@ -46,7 +46,7 @@ class ClauseReader:
         return self._clause(found, self._bits.values())
 
     def _read_ascii(self, words: list[str]) -> list[Clause]:
-        """As `_read_span`. Most words mean just their term, on which many languages agree."""
+        """Read as `_read_span` does. Most words mean just their term, on which languages agree."""
         bits = self._bits_in_ascii.values()
         return [
             self._clause(found, bits) for found in zip(*self._terms_or_readings(words), strict=True)
@@ -99,7 +99,10 @@ class ClauseReader:
         return Reading(((place,),), spelling, stop, (), (), languages)
 
     def _is_mostly_a_stop_word(self, readings: list[Reading]) -> bool:
-        """Then it is one in every language, or `the` would weigh much in the rare German page."""
+        """Tell whether a word is a stop word in most documents that have it.
+
+        Then it is one in every language, or `the` would weigh much in the rare German page.
+        """
         if len({reading.stop for reading in readings}) < 2:
             return False
         terms = {term for reading in readings for term in reading.single_terms}
@@ -136,7 +139,7 @@ def _batches(words: list[str]) -> Iterator[list[str]]:
 
 
 def read(index: IndexReader, analyzer: Analyzer, words: Words) -> Reading:
-    """Read words in a row in one language. Only for a single word does the exact spelling rank first."""
+    """Read words in a row in one language. The exact spelling ranks first only for one word."""
     steps = analyzer.steps(list(words))
     phrase: Phrase = tuple(zip(*analyzer.terms_after(steps), strict=True))
     places: list[Place] = []

@@ -8,13 +8,13 @@ from corpusmill.arrays import Array, places_in, run_starts
 from corpusmill.index.block_max import Blocks, read_blocks
 from corpusmill.index.postings import NO_DOCUMENTS, Postings
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.search.clauses import Clause, Languages, Reading, terms_of
 from corpusmill.search.matching import (
     Matches,
+    external_postings,
     is_one_place,
     narrowed,
-    outer_postings,
     reading_matches,
 )
 from corpusmill.search.ranking_models import BoundedSimilarity, Similarity
@@ -55,7 +55,7 @@ class BlockMaxScorer(NamedTuple):
     clause: Clause
 
     def competitive(self, min_score: float, also: Array = NO_DOCUMENTS) -> tuple[Array, Array]:
-        """The scores in at least the blocks that may reach `min_score` or hold one of `also`."""
+        """Score at least the blocks that may reach `min_score` or hold one of `also`."""
         chosen = (self.block_max_scores >= min_score) | self.blocks.holding(also)
         cache = self.similarity.index.cache
         if chosen.mean() < _MOST_OF_A_LIST or self.df * _CACHE_BYTES_A_SCORE > cache.limit_bytes:
@@ -87,8 +87,8 @@ def scorer_of(similarity: Similarity, clause: Clause) -> Scorer:
 def _new_scorer(similarity: Similarity, clause: Clause) -> Scorer:
     index = similarity.index
     index.term_infos.learn(terms_of([clause]))
-    # Blocks cover neither phrases nor outer fields.
-    if isinstance(similarity, BoundedSimilarity) and similarity.outer is None:
+    # Blocks cover neither phrases nor external fields.
+    if isinstance(similarity, BoundedSimilarity) and similarity.external is None:
         for reading in clause.readings:
             if term := _long_list(index, reading):
                 return _block_max_scorer(similarity, clause, reading, term)
@@ -104,12 +104,12 @@ def _eager_scorer(similarity: Similarity, matches: Matches, df: int, idf: float)
 
 
 def skips_blocks(index: IndexReader, clause: Clause) -> bool:
-    """Whether it is scored by the block, under a model that allows that."""
+    """Tell whether a clause is scored by the block, under a model that allows that."""
     return any(_long_list(index, reading) for reading in clause.readings)
 
 
 def _long_list(index: IndexReader, reading: Reading) -> Term | None:
-    """The reading's own term, if most documents are searched for it and its list is long.
+    """Return the reading's own term, if most documents are searched for it and its list is long.
 
     Its stored df then serves, although that counts the term in the other languages too.
     """
@@ -158,25 +158,25 @@ def _count(documents: Array) -> int:
 
 
 def clause_matches(similarity: Similarity, clause: Clause) -> Matches:
-    """A clause's matches in the index, and in the outer fields that are searched."""
-    index, outer = similarity.index, similarity.outer
-    if outer is None:
+    """Find a clause's matches in the index, and in the external fields that are searched."""
+    index, external = similarity.index, similarity.external
+    if external is None:
         possible = (reading for reading in clause.readings if _may_match(index, reading))
         return Matches.merged([reading_matches(index, r, index.postings_of) for r in possible])
 
     def in_every_field(term: Term) -> Postings:
-        return Postings.merged([index.postings_of(term), outer.postings(term)])
+        return Postings.merged([index.postings_of(term), external.postings(term)])
 
     found = [reading_matches(index, reading, in_every_field) for reading in clause.readings]
     # Phrases are matched by their positions, and those are of the index alone.
     for reading in clause.readings:
         if not is_one_place(reading):
-            found.append(Matches(outer_postings(index, outer, reading), NO_DOCUMENTS))
+            found.append(Matches(external_postings(index, external, reading), NO_DOCUMENTS))
     return Matches.merged(found)
 
 
 def _may_match(index: IndexReader, reading: Reading) -> bool:
-    """Most of a word's stems in other languages are in no document."""
+    """Tell whether a reading may match. Most stems of other languages are in no document."""
     return not is_one_place(reading) or any(index.term_infos[t] for t in reading.patterns[0][0])
 
 

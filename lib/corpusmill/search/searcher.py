@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from corpusmill.errors import InputError
 from corpusmill.index.reader import IndexReader
 from corpusmill.search.clauses import Languages
+from corpusmill.search.external_fields import ANCHOR, Anchors, WebFields
 from corpusmill.search.feedback import RM3
 from corpusmill.search.hits import Ranker
-from corpusmill.search.outer_fields import ANCHOR, Anchors, WebFields
 from corpusmill.search.prior import open_prior
 from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking import Bonus, Ranking
@@ -34,7 +34,7 @@ Weights = tuple[tuple[str, float], ...]
 
 @dataclass(frozen=True)
 class RankingOptions:
-    """As `Corpus.search` takes them."""
+    """The options of `Corpus.search` that choose a ranker."""
 
     model: str = "bm25"
     prior: str | None = None
@@ -67,13 +67,13 @@ class Searcher:
 
     @cached_property
     def _normed(self) -> IndexReader:
-        """Norms fit only the index that they were made from."""
+        """The index that the norms were made from, since they fit no other."""
         self._snapshot.warn_if_behind("norms")
         return self._open("norms")
 
     @cached_property
     def dense(self) -> "Dense":
-        """Embeddings fit only the index of their own documents."""
+        """The dense ranker, on the index of the documents that were embedded."""
         from corpusmill.search.dense import Dense, Embeddings
 
         self._snapshot.warn_if_behind("embed")
@@ -119,7 +119,7 @@ class Searcher:
         return language_codes(language) if language else self._default_languages
 
     def related(self, id: str, k: int) -> list[Json]:
-        """Whole documents are compared, whatever fields a search would weigh."""
+        """Find similar documents. They are compared whole, whatever fields a search would weigh."""
         return self._ranking("cosine", None, (), (), False, None).more_like_this(id, k)
 
     def _new_ranking(
@@ -163,8 +163,8 @@ class Searcher:
 
 def _with_parts_of_web(ranking: Ranking, settings: SearchSettings) -> Ranking:
     similarity, bonuses = ranking.similarity, list(ranking.bonuses)
-    if isinstance(similarity.outer, WebFields) and settings.entry_page:
-        are_entries = partial(ranking.index.segments.values, similarity.outer.entry_pages_of)
+    if isinstance(similarity.external, WebFields) and settings.entry_page:
+        are_entries = partial(ranking.index.segments.values, similarity.external.entry_pages_of)
         bonuses.append(Bonus("entry page", are_entries, settings.entry_page))
     language = QueryLanguage.if_several(similarity) if settings.same_language else None
     return replace(ranking, bonuses=bonuses, nearness_weight=settings.nearness, language=language)
@@ -179,7 +179,7 @@ def _new_where(index: IndexReader, sql: str | None) -> Accept | None:
 
 
 def _boolean_scope(index: IndexReader, weights: dict[str, float]) -> tuple[int, ...]:
-    """The numbers of the fields that are named, or else of all that the index has."""
+    """Return the numbers of the fields that are named, or else of all that the index has."""
     if not weights:
         return tuple(range(len(index.fields)))
     names = list(dict.fromkeys([*map(str.lower, index.fields), ANCHOR]))

@@ -15,7 +15,7 @@ Fields = str | Mapping[str, float]
 
 
 def names_in(text: str) -> list[str]:
-    """The items of a list that is parted by commas or semicolons."""
+    """Split a list that is parted by commas or semicolons."""
     return [name for name in map(str.strip, re.split("[,;]", text)) if name]
 
 

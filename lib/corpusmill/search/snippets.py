@@ -6,7 +6,7 @@ from bisect import bisect_left
 
 from corpusmill.index.analyzer import Analyzer
 from corpusmill.index.search_keys import KEY_MARK, word_of
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.search.clauses import Pattern
 from corpusmill.store.records import Json
 from corpusmill.text.normal_form import normalise
@@ -21,7 +21,7 @@ _Match = tuple[int, int, str]
 
 
 def snippet(analyzer: Analyzer, patterns: set[Pattern], text: str) -> Json:
-    """The passage on one line without control characters, and the start and end of each match."""
+    """Return the best passage on one line, without control characters, and where it matches."""
     text = " ".join(text[:_SEARCHED_CHARS].split())
     matches = _matches(analyzer, patterns, text)
     starts = [match[0] for match in matches]
@@ -48,7 +48,7 @@ def snippet(analyzer: Analyzer, patterns: set[Pattern], text: str) -> Json:
 
 
 def _is_control(character: str) -> bool:
-    """Whether it is a control character, or changes the direction of what follows."""
+    """Tell whether a character is a control character, or changes the direction of what follows."""
     direction = "\u202a" <= character <= "\u202e" or "\u2066" <= character <= "\u2069"
     return direction or unicodedata.category(character) == "Cc"
 
@@ -71,7 +71,7 @@ def _matches(analyzer: Analyzer, patterns: set[Pattern], text: str) -> list[_Mat
 
 
 def _chunks_holding(analyzer: Analyzer, terms: set[Term], text: str) -> list[_Match]:
-    """Each chunk between spaces that holds a term, without the punctuation around it."""
+    """Find each chunk between spaces that holds a term, without the punctuation around it."""
     han = HAN if text and max(text) >= HAN[0] else ""  # those ranges take long to compile
     chunks = re.compile(f"[^ {han}]{{1,{_SHOWN_CHARS - _LEAD_CHARS}}}|[^ ]")
     tokens = [(c, token) for c in set(chunks.findall(text)) for token in words(c, analyzer.text)]
@@ -85,7 +85,7 @@ def _chunks_holding(analyzer: Analyzer, terms: set[Term], text: str) -> list[_Ma
 
 
 def _in_runs(analyzer: Analyzer, wanted: set[str], text: str) -> list[_Match]:
-    """Where the words of scripts without spaces stand, spaces aside. Overlaps become one match."""
+    """Find the words of scripts without spaces, spaces aside. Overlaps become one match."""
     if not wanted:
         return []
     # Normalising may change the length of a text, so each character keeps its first place.
@@ -108,6 +108,6 @@ def _in_runs(analyzer: Analyzer, wanted: set[str], text: str) -> list[_Match]:
 
 
 def _spelled_words(pattern: Pattern) -> list[str]:
-    """The runs of characters that its keys spell."""
+    """Return the runs of characters that a pattern's keys spell."""
     keys = (place[0][0] if place else "" for place in pattern)
     return "".join(word_of(key) if key.startswith(KEY_MARK) else " " for key in keys).split()

@@ -31,7 +31,7 @@ class StoredFields:
         """By their names in lower case."""
 
     def named(self, names: Iterable[str]) -> list[str]:
-        """The columns among some names in lower case."""
+        """Pick the columns among some names in lower case."""
         return [self.columns[name] for name in dict.fromkeys(names) if name in self.columns]
 
     def empty(self, columns: Collection[str]) -> pa.Table:
@@ -39,7 +39,7 @@ class StoredFields:
         return self._with_derived(stored.read(self._needed(columns)), columns)
 
     def of_live_rows(self, segment: Segment, columns: Collection[str]) -> tuple[Array, pa.Table]:
-        """Whether each row is live, and those that are.
+        """Return whether each row is live, and the columns of those that are.
 
         Other rows must neither make an expression fail, nor show in its message.
         """
@@ -48,7 +48,7 @@ class StoredFields:
         return live, self._with_derived(rows.filter(to_arrow(live)), columns)
 
     def of_documents(self, names: list[str], documents: list[int]) -> list[Json]:
-        """Columns that a user has named, with values as JSON has them."""
+        """Read the columns that a user has named, with values as JSON has them."""
         for name in names:
             if name.lower() not in self.columns:
                 there = ", ".join(self.columns.values())

@@ -27,7 +27,7 @@ def kth_best(scores: Array, k: int) -> float:
 
 
 def keep_best(documents: Array, scores: Array, k: int | None) -> tuple[Array, Array]:
-    """The k best documents and all that tie with them, in the order given."""
+    """Keep the k best documents and all that tie with them, in the order given."""
     if k is None or len(scores) <= k:
         return documents, scores
     kept = scores >= kth_best(scores, k)
@@ -35,7 +35,7 @@ def keep_best(documents: Array, scores: Array, k: int | None) -> tuple[Array, Ar
 
 
 def score_all(scorers: Sequence[Boosted], accept: Accept | None = None) -> tuple[Array, Array]:
-    """Every document that matches a clause, in order, with its score."""
+    """Return every document that matches a clause, in order, with its score."""
     runs = [(NO_DOCUMENTS, np.empty(0))]
     unmerged = 0
     for scorer, boost in scorers:
@@ -48,7 +48,7 @@ def score_all(scorers: Sequence[Boosted], accept: Accept | None = None) -> tuple
 
 
 def scores_at(scorers: Sequence[Boosted], documents: Array) -> Array:
-    """The scores of some sorted documents, whether they match or not."""
+    """Score some sorted documents, whether they match or not."""
     scores = np.zeros(len(documents))
     for scorer, boost in scorers:
         listed, gains = scorer.competitive(np.inf, documents)
@@ -86,7 +86,7 @@ def score_best(
     accept: Accept | None,
     threshold: float,
 ) -> tuple[Array, Array]:
-    """Sorted candidates for the best k, if a prior may add up to `bonus` to any score.
+    """Return sorted candidates for the best k, if a prior may add up to `bonus` to any score.
 
     This is MaxScore a term at a time, with block maxima. `threshold` is a score that k documents
     are known to reach. A document that cannot reach it is dropped or never read; if a later list
@@ -119,7 +119,7 @@ def add_list(
     threshold: float,
     k: int,
 ) -> tuple[Array, Array, float]:
-    """The candidates and the threshold after one more list, when later lists can add `rest`."""
+    """Return the candidates and the threshold after one more list, if later ones can add `rest`."""
     min_score, are_sorted = threshold * (1 - ROUNDING) - rest, True
     if not len(documents):
         documents, scores = listed, boost * gains

@@ -9,7 +9,7 @@ from corpusmill.index.reader import AccentedWord, IndexReader
 from corpusmill.index.search_keys import accent_key
 from corpusmill.index.settings import AUTO
 from corpusmill.index.spelling import typed_plainly
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.search.clauses import Place
 
 _MOST_ACCENTED_WORDS = 64

@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from corpusmill.arrays import Array, contiguous, offsets_of, run_starts, to_numpy
 from corpusmill.index.postings import NO_DOCUMENTS, ROW_MASK, UNIT_SHIFT, TermInfo
-from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import (
     RANGE_TABLES,
     UNIT_HIDDEN,
@@ -23,6 +22,7 @@ from corpusmill.index.tables import (
     UNIT_TABLES,
     unit_of,
 )
+from corpusmill.index.terms import Term
 from corpusmill.store.concurrency import read_each
 from corpusmill.store.pages import read_pages
 from corpusmill.store.reader import StoredTable
@@ -74,7 +74,7 @@ class UnitReader:
         self._first_terms = [tuple(zip(*by_unit[unit], strict=True)) for unit in sorted(by_unit)]
 
     def ranges_of(self, term: Term) -> list[int]:
-        """In each unit, the one range that may have it."""
+        """Return the one range of each unit that may have the term."""
         return [
             numbers[at - 1]
             for first_terms, numbers in self._first_terms
@@ -82,7 +82,7 @@ class UnitReader:
         ]
 
     def term_infos(self, terms: list[Term]) -> list[list[TermInfo]]:
-        """For each term, where its postings lie in each unit that has any."""
+        """Find where each term's postings lie in each unit that has any."""
         spellings = sorted({spelling for spelling, _ in terms})
         sought = [
             (numbers[at - 1], list(own))
@@ -109,7 +109,7 @@ class UnitReader:
         ]
 
     def posting_chunks(self, info: TermInfo) -> list[list[Array]]:
-        """Row, field and tf as they are stored, a row group at a time."""
+        """Read row, field and tf as they are stored, a row group at a time."""
         _, address, count, _ = info
         first = address & ROW_MASK
         return self._cache.numbers(
@@ -146,17 +146,17 @@ class UnitReader:
             yield rows + firsts[own.unit] if own.unit else rows, tf, runs
 
     def all_documents(self) -> Array:
-        """The numbers of all rows, in order."""
+        """Return the numbers of all rows, in order."""
         each = (np.arange(rows) | unit << UNIT_SHIFT for unit, rows in enumerate(self.rows))
         return np.concatenate([NO_DOCUMENTS, *each])
 
     def position_group(self, address: int) -> Array:
-        """The row group of positions that holds this one."""
+        """Read the row group of positions that holds this address."""
         stored, row = self.ranges[address >> UNIT_SHIFT].positions, address & ROW_MASK
         return self._cache.numeric_group(stored, row // UNIT_POSITIONS.group_rows)[0]
 
     def files_for(self, terms: Iterable[Term]) -> Iterator[tuple[StoredTable, DataFile]]:
-        """Those that ranking by these terms opens."""
+        """Yield the files that ranking by these terms opens."""
         tables = [*self._segments, *self._lengths, *self._hidden.values()]
         for number in {number for term in terms for number in self.ranges_of(term)}:
             tables += [self.ranges[number].terms, self.ranges[number].postings]
@@ -168,7 +168,7 @@ class UnitReader:
         return shown
 
     def are_shown(self, documents: Array) -> Array:
-        """Whether each of some sorted documents is not in `unit_hidden`."""
+        """Tell whether each of some sorted documents is not in `unit_hidden`."""
         are_shown = np.ones(len(documents), bool)
         for unit in self._hidden:
             first, end = documents.searchsorted([unit << UNIT_SHIFT, unit + 1 << UNIT_SHIFT])
@@ -178,7 +178,7 @@ class UnitReader:
         return are_shown
 
     def column(self, name: str, documents: Array) -> Array:
-        """A column of `unit_lengths` at one or more sorted documents."""
+        """Read a column of `unit_lengths` at one or more sorted documents."""
         size = UNIT_LENGTHS.group_rows
         first = int(documents[0]) // size
         if first == int(documents[-1]) // size:
@@ -213,13 +213,13 @@ class UnitReader:
 
     @cached_property
     def first_documents(self) -> dict[str, int]:
-        """By name, for the segments that are not gone."""
+        """The number of the first document of each segment that is not gone, by its name."""
         names, documents = self.segment_starts
         return {name: first for name, first in zip(names, documents.tolist(), strict=True) if name}
 
 
 def _scanned(terms: StoredTable, spellings: list[str]) -> Iterator[tuple[str, Row]]:
-    """As `RowGroupCache.lookup_each`, but read all the terms, and cache none."""
+    """Find rows as `RowGroupCache.lookup_each` does, but read all the terms, and cache none."""
     import pyarrow.compute as pc  # a single query starts faster without it
 
     wanted = pa.array(spellings, pa.string())
@@ -230,7 +230,7 @@ def _scanned(terms: StoredTable, spellings: list[str]) -> Iterator[tuple[str, Ro
 
 
 def _by_part(tables: Tables, table: Table) -> dict[str, StoredTable]:
-    """Each part has one file. Any other is empty."""
+    """Split a table by part. Each part has one file, and an unknown part is empty."""
     stored = tables[table]
     parts = {file.part: stored.only([file]) for file in stored.files}
     return defaultdict(partial(stored.only, ()), parts)

@@ -52,7 +52,10 @@ class _Group(NamedTuple):
 
 
 class _Scorers(NamedTuple):
-    """The first four have a row for each list of each clause, if a document counts in it."""
+    """The scorers of a group.
+
+    The first four arrays have a row for each list in which a document counts.
+    """
 
     lists: Array
     idf: Array
@@ -180,7 +183,7 @@ class BatchBM25:
 def _in_order(
     queries: list[dict[int, int]], clauses: Array, scorers: _Scorers
 ) -> tuple[Array, Array, Array]:
-    """The rows of `scorers` for one query after another, their boosts, and where each query starts.
+    """Return the rows of `scorers` query by query, their boosts, and where each query starts.
 
     `clauses` has the numbers of those of all the queries.
     """

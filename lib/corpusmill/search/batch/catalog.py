@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.search.clauses import Reading
 
 

@@ -17,7 +17,10 @@ _CANDIDATES_AT_ONCE = 1 << 19
 def best_of_each(
     index: IndexReader, found: Iterable[tuple[Array, Array]], k: int
 ) -> Iterator[Ranked]:
-    """The best k of each query's documents and scores. Equal scores are in the order of ids."""
+    """Yield the best k of each query's documents and scores.
+
+    Equal scores are in the order of ids.
+    """
     waiting, count = [], 0
     for documents, scores in found:
         waiting.append((documents, scores))

@@ -22,7 +22,7 @@ class LanguageFilter(NamedTuple):
 def language_filter(
     index: IndexReader, documents: Array, wanted: list[Languages]
 ) -> LanguageFilter:
-    """For some sorted documents, and for the languages of each reading."""
+    """Make the filter for some sorted documents, from the languages of each reading."""
     live, numbers = index.is_live(documents), np.zeros(len(documents), np.int32)
     if any(wanted):
         numbers[live] = index.language_numbers(documents[live])

@@ -47,7 +47,10 @@ class WeighedLists(NamedTuple):
 def weighed_lists(
     similarity: BM25, lengths: Array, names: list[ListName], catalog: ListCatalog
 ) -> WeighedLists:
-    """`lengths` has that of every document. The `own` term of a respelled list is among `names`."""
+    """Read and weigh the named lists.
+
+    `lengths` has that of every document, and the `own` term of a respelled list is among `names`.
+    """
     respelled = [name for name in names if isinstance(name, Respelled)]
     others = (term for name in respelled for term, _, _ in name.others)
     numbers = {name: number for number, name in enumerate(dict.fromkeys([*names, *others]))}
@@ -80,7 +83,10 @@ def _weighed(similarity: BM25, frequencies: Array, lengths: Array) -> Array:
 
 
 def _marked(documents: Array, spans: Array, count: int) -> tuple[Array, Array, Array]:
-    """The rest of `WeighedLists`. A short list has a bit for several of the `count` documents."""
+    """Return `bits`, `first_places` and `layout`.
+
+    A short list has one bit for several of the `count` documents.
+    """
     stretches = count // (_BITS_PER_DOCUMENT * np.maximum(spans[:, STOP] - spans[:, START], 1))
     shifts = np.log2(np.maximum(stretches, 1)).astype(np.int64)
     first_words = offsets_of((count >> shifts) // 64 + 1)

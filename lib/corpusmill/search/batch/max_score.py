@@ -32,7 +32,7 @@ _BLOCK = 256
 def measure_lists(
     documents: Int32s, weights: Floats, codes: Int32s, accepted: Bytes, lists: Matrix, k: int
 ) -> tuple[Array, Array, Array]:
-    """For each list: what it adds to df, its best weight, and one that k documents reach, or 0.
+    """Return what each list adds to df, its best weight, and one that k documents reach, or 0.
 
     The best weight is negative if no document counts in the list.
     """
@@ -87,7 +87,7 @@ def best_documents(
     and only those that can still reach the k-th best score are looked up in them.
     """
     offsets, size, heap = np.zeros(len(first_lists), np.int64), 0, np.empty(k)
-    bounds, block, hopes = np.empty(len(lists) + 1), np.empty(_BLOCK, np.int64), np.empty(_BLOCK)
+    bounds, block, ceilings = np.empty(len(lists) + 1), np.empty(_BLOCK, np.int64), np.empty(_BLOCK)
     for query in range(len(first_lists) - 1):
         first, end = first_lists[query], first_lists[query + 1]
         threshold = _set_bounds(lists, max_scores, kth_scores, first, end, bounds)
@@ -106,19 +106,19 @@ def best_documents(
                 # Whether a document stays cannot be predicted: it is written, and counted or not.
                 count, needed = 0, min_score - bounds[after]
                 for at in range(start, min(start + _BLOCK, lists[lead, STOP])):
-                    hope = boost * factor * weights[np.uint64(at)]
-                    block[np.uint64(count)], hopes[np.uint64(count)] = at, hope
-                    count += hope >= needed
+                    ceiling = boost * factor * weights[np.uint64(at)]
+                    block[np.uint64(count)], ceilings[np.uint64(count)] = at, ceiling
+                    count += ceiling >= needed
                 for n in range(after, end):
                     before, count, needed = count, 0, min_score - bounds[n + 1]
                     first_bit, shift, gain = lists[n, FIRST_BIT], lists[n, SHIFT], max_scores[n]
                     for i in range(before):
                         at = block[np.uint64(i)]
                         bit = first_bit + (documents[np.uint64(at)] >> shift)
-                        hope = hopes[np.uint64(i)]
-                        hope += gain * (bits[np.uint64(bit >> 6)] >> (bit & 63) & 1)
-                        block[np.uint64(count)], hopes[np.uint64(count)] = at, hope
-                        count += hope >= needed
+                        ceiling = ceilings[np.uint64(i)]
+                        ceiling += gain * (bits[np.uint64(bit >> 6)] >> (bit & 63) & 1)
+                        block[np.uint64(count)], ceilings[np.uint64(count)] = at, ceiling
+                        count += ceiling >= needed
 
                 for i in range(count):
                     document = documents[block[i]]
@@ -157,7 +157,10 @@ def best_documents(
 def _set_bounds(
     lists: Array, max_scores: Array, kth_scores: Array, first: int, end: int, bounds: Array
 ) -> float:
-    """The most that the lists from each on can add. Returns a score that k documents reach."""
+    """Fill `bounds` with the most that the lists from each on add.
+
+    Return a score that k documents reach.
+    """
     threshold, later_clauses, bounds[end] = 0.0, 0.0, 0.0
     for n in range(end - 1, first - 1, -1):
         if n + 1 < end and lists[n, CLAUSE] != lists[n + 1, CLAUSE]:
@@ -171,7 +174,7 @@ def _set_bounds(
 def _place_in(
     lists: Array, n: int, documents: Array, bits: Array, first_places: Array, document: int
 ) -> int:
-    """The place of a document in a list, or -1."""
+    """Return the place of a document in a list, or -1."""
     bit = lists[n, FIRST_BIT] + (document >> lists[n, SHIFT])
     word = bits[np.uint64(bit >> 6)]
     if not word >> (bit & 63) & 1:
@@ -185,7 +188,7 @@ def _place_in(
 
 @subroutine
 def _ones(word: int) -> int:
-    """The number of bits that are set. The compiler makes one instruction of this loop."""
+    """Count the bits that are set. The compiler makes one instruction of this loop."""
     count = 0
     while word:
         word, count = word & (word - 1), count + 1

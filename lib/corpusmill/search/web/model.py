@@ -11,7 +11,7 @@ from corpusmill.graph.reader import has_links
 from corpusmill.index.block_max import Blocks
 from corpusmill.index.postings import Postings
 from corpusmill.index.reader import IndexReader
-from corpusmill.search.outer_fields import ANCHOR, WEB_FIELDS, WebFields
+from corpusmill.search.external_fields import ANCHOR, WEB_FIELDS, WebFields
 from corpusmill.search.ranking_models import BM25F, Lengths
 from corpusmill.store.snapshot import Snapshot
 
@@ -31,17 +31,20 @@ log = logging.getLogger("corpusmill")
 class Web(BM25F):
     prior_weight = 3.0
     seeks_other_forms = True
-    outer_names = WEB_FIELDS
+    external_names = WEB_FIELDS
 
     @classmethod
     def _default_weights(cls, own: list[str]) -> dict[str, float]:
         return dict.fromkeys(own, FIELD_WEIGHTS["body"]) | FIELD_WEIGHTS
 
     @classmethod
-    def _open_outer(
+    def _open_external(
         cls, snapshot: Snapshot, index: IndexReader, weights: dict[str, float]
     ) -> WebFields | None:
-        """It does without the stages that are missing, and names them."""
+        """Open the fields of `anchors` if it is built.
+
+        A warning names the stages that are missing.
+        """
         if stages := _missing_stages(snapshot, index):
             message = "web would rank better with %s. Run: corpusmill build --out %s --stages %s"
             log.warning(message, " and ".join(stages), snapshot.storage.location, ",".join(stages))
@@ -82,7 +85,7 @@ def own_prior(snapshot: Snapshot) -> str | None:
 
 
 def _missing_stages(snapshot: Snapshot, index: IndexReader) -> list[str]:
-    """Those that are not built, although the documents have something for them."""
+    """Name the stages that are not built, although the documents have something for them."""
     missing = ["pagerank"] if has_links(snapshot) and "pagerank" not in snapshot.stages else []
     if not WebFields.are_in(snapshot) and (has_links(snapshot) or _starts_with_pages(index)):
         missing.append("anchors")
@@ -90,7 +93,7 @@ def _missing_stages(snapshot: Snapshot, index: IndexReader) -> list[str]:
 
 
 def _starts_with_pages(index: IndexReader) -> bool:
-    """Whether one of the first documents has an address or headings."""
+    """Tell whether one of the first documents has an address or headings."""
     from corpusmill.index.url_words import addresses  # a query starts faster without it
 
     rows = index.tables[DOCUMENTS].slice(0, DOCUMENTS.group_rows, ["id", "url", "headings"])

@@ -34,7 +34,7 @@ class Nearness:
         holders: list[Array],
         loops: InnerLoops,
     ) -> None:
-        """From 2 to `MOST_TERMS` clauses in the order of the query, and the documents of each."""
+        """Take 2 to `MOST_TERMS` clauses in the order of the query, and the documents of each."""
         self._index, self._is_searched = similarity.index, similarity.weights > 0
         self._holders, self._loops = holders, loops
         self._readings = [reading for clause in weights for reading in clause.readings]
@@ -47,7 +47,7 @@ class Nearness:
         return self._best_masks[0]
 
     def added_to(self, documents: Array, scores: Array, k: int | None) -> tuple[Array, Array]:
-        """New scores for all the sorted documents, or for some among which are the best k."""
+        """Add nearness to the scores of all sorted documents, or of some that hold the best k."""
         if k is None or len(documents) <= k + _TRIED_FIRST:
             return documents, scores + self.scores(documents)
         ceilings, count = scores + self._bounds(documents), k + _TRIED_FIRST
@@ -91,7 +91,10 @@ class Nearness:
         return bounds
 
     def _occurrences(self, documents: Array) -> Array:
-        """Their sorted keys, in which a document's number is its place among these."""
+        """Return the sorted keys of the terms' occurrences.
+
+        A key numbers a document by its place.
+        """
         applies = self._readings_that_apply(documents)
         lists, readings = self._lists
         needed = _are_needed(lists, readings, documents, applies)
@@ -107,7 +110,7 @@ class Nearness:
         return keys
 
     def _readings_that_apply(self, documents: Array) -> Array:
-        """For each reading and document, whether the document is in one of its languages."""
+        """Tell for each reading and document whether the document is in one of its languages."""
         applies = np.ones((len(self._readings), len(documents)), bool)
         if narrowed := [(n, r.languages) for n, r in enumerate(self._readings) if r.languages]:
             numbers = self._index.language_numbers(documents)
@@ -129,7 +132,7 @@ def _lists_of(index: IndexReader, reading: Reading) -> Array:
 
 
 def _are_needed(lists: Array, readings: Array, documents: Array, applies: Array) -> Array:
-    """Whether each list's unit has one of the documents, to which its reading applies."""
+    """Tell whether each list's unit has one of the documents to which its reading applies."""
     units = documents >> UNIT_SHIFT
     firsts = np.flatnonzero(run_starts(units))
     needed, at = places_in(units[firsts], lists[:, 0])

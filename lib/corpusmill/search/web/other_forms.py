@@ -3,7 +3,7 @@
 import re
 
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
+from corpusmill.index.terms import Term
 from corpusmill.search.clauses import Clause, Reading
 from corpusmill.search.matching import is_one_place
 

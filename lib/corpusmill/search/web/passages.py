@@ -29,7 +29,7 @@ _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, b
 
 
 def bits_and_worth(weights: list[float]) -> tuple[Array, Array]:
-    """The bit of each term, and for each of a mask's four bytes the worth of its 256 values."""
+    """Return each term's bit, and for each of a mask's four bytes the worth of its 256 values."""
     heaviest_first = sorted(range(len(weights)), key=lambda term: -weights[term])
     terms, pairs = of_bit = np.zeros((2, MOST_TERMS))
     terms[: len(weights)] = [TERM_WORTH * weights[term] for term in heaviest_first]
@@ -38,7 +38,10 @@ def bits_and_worth(weights: list[float]) -> tuple[Array, Array]:
 
 
 def worth_of(masks: Array, worth: Array) -> Array:
-    """The heaviest term is left out, since one term alone is near nothing."""
+    """Sum the worth of each mask.
+
+    The heaviest term is left out, since one term alone is near nothing.
+    """
     masks, total = masks & (masks - 1), np.zeros(len(masks))
     for byte, of_byte in enumerate(worth.reshape(4, 256)):
         if of_byte[-1]:

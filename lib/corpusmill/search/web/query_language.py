@@ -37,7 +37,7 @@ class QueryLanguage:
         return cls(similarity, known) if len(known) > 1 else None
 
     def chances(self, query: str, clauses: list[Clause]) -> Callable[[Array], Array]:
-        """For sorted documents, the chance that their language is the query's.
+        """Return a function from sorted documents to the chance that their language is the query's.
 
         A document in an unknown language gets that of the likeliest.
         """

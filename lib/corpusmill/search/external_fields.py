@@ -10,7 +10,6 @@ from corpusmill.corpus.segments import Segment
 from corpusmill.graph.reader import require_links
 from corpusmill.index.postings import NO_POSTINGS, UNIT_SHIFT, Postings
 from corpusmill.index.reader import IndexReader
-from corpusmill.index.synonyms import Term
 from corpusmill.index.tables import (
     ANCHOR_LENGTHS,
     ANCHOR_POSTINGS,
@@ -18,6 +17,7 @@ from corpusmill.index.tables import (
     WEB_PAGES,
     WEB_POSTINGS,
 )
+from corpusmill.index.terms import Term
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.store.table import Table
 
@@ -25,8 +25,8 @@ ANCHOR = "anchor"
 WEB_FIELDS = (ANCHOR, "headings", "url")
 
 
-class OuterFields(ABC):
-    """They are numbered after the fields of the index."""
+class ExternalFields(ABC):
+    """Fields that are stored outside the index. They are numbered after those of the index."""
 
     totals: list[int]
     """The length of each, summed over the documents."""
@@ -54,7 +54,10 @@ class OuterFields(ABC):
         return Postings(documents[wanted[at]], fields, counts[at, column])
 
     def _as_arrays(self, rows: pa.Table) -> tuple[Array, ...]:
-        """If the stage is behind, it may name segments that are gone. Their documents are < 0."""
+        """Return the stop flags, documents and counts of rows.
+
+        A stage that is behind may name segments that are gone. Their documents are below 0.
+        """
         segments = contiguous(rows["segment"]).dictionary_encode()
         firsts, gone = self._index.units.first_documents, -1 << UNIT_SHIFT
         known = [firsts.get(name, gone) for name in segments.dictionary.to_pylist()]
@@ -63,7 +66,7 @@ class OuterFields(ABC):
         return to_numpy(rows["stop"]), documents, counts
 
     def all_lengths_of(self, segment: Segment) -> Array:
-        """A row for each document, and a column for each field of the index and of these."""
+        """Return the lengths of a segment's documents, with a column for every field."""
         first = self._index.units.first_documents[segment.name]
         own = self._index.units.column("field_lengths", first + np.arange(segment[LENGTHS].rows))
         return np.column_stack([own, *self._lengths_of(segment)])
@@ -72,12 +75,12 @@ class OuterFields(ABC):
     def _lengths_of(self, segment: Segment) -> list[Array]: ...
 
     def _values(self, segment: Segment, table: Table, name: str) -> Array:
-        """Zeros for a segment of which the stage has stored nothing."""
+        """Read a column of a segment, or zeros if the stage has stored nothing of it."""
         stored = self._tables.part(segment.name)[table]
         return stored.array(name) if stored.rows else np.zeros(segment[LENGTHS].rows, np.int32)
 
 
-class Anchors(OuterFields):
+class Anchors(ExternalFields):
     """The text of every link, as it stands."""
 
     def __init__(self, snapshot: Snapshot, index: IndexReader) -> None:
@@ -89,7 +92,7 @@ class Anchors(OuterFields):
         return [self._values(segment, ANCHOR_LENGTHS, "length")]
 
 
-class WebFields(OuterFields):
+class WebFields(ExternalFields):
     """Anchor text by votes, which has no length; the headings; and the words of the address."""
 
     replaces = WEB_FIELDS[1:]
@@ -101,7 +104,10 @@ class WebFields(OuterFields):
 
     @staticmethod
     def are_in(snapshot: Snapshot) -> bool:
-        """The first version of the stage stored only anchor text."""
+        """Tell whether a snapshot has these fields.
+
+        The first version of the stage stored only anchor text.
+        """
         return (
             "anchors" in snapshot.stages and snapshot.manifest("anchors").cache_key["version"] > 1
         )
