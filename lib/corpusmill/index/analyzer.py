@@ -9,7 +9,8 @@ from corpusmill.index import spelling
 from corpusmill.index.language_rules import Rules, foreign_words, rules_for_word, rules_of
 from corpusmill.index.settings import AUTO, IndexSettings
 from corpusmill.index.stemmers import Stem, keeping_capitals, lemmatizer, snowball
-from corpusmill.index.synonyms import Synonyms, Term
+from corpusmill.index.synonyms import Synonyms
+from corpusmill.index.terms import Term
 from corpusmill.store.records import Json
 from corpusmill.store.snapshot import Snapshot
 from corpusmill.text.languages import UNKNOWN
@@ -41,7 +42,7 @@ class Analyzer:
 
     @classmethod
     def of(cls, snapshot: Snapshot, seen_by: str = "idf") -> "Analyzer":
-        """The analyzer that the snapshot's index was built with, whatever today's settings are."""
+        """Open the analyzer that built the snapshot's index, whatever today's settings are."""
         return cls.with_lists(
             TextSettings(**snapshot.section("text", "tokenize", seen_by)),
             IndexSettings(**snapshot.section("index", "index", seen_by)),
@@ -49,7 +50,10 @@ class Analyzer:
         )
 
     def in_language(self, language: str) -> "Analyzer":
-        """The analyzer for documents in a language. Languages with the same rules share one."""
+        """Return the analyzer for documents in a language.
+
+        Languages with the same rules share one.
+        """
         if not self.index.by_language:
             return self
         rules = rules_of(language)
@@ -112,7 +116,10 @@ class Analyzer:
         return _respelt(listed, rules.respell) if rules.respell else listed
 
     def terms(self, tokens: list[str]) -> tuple[list[str], list[bool]]:
-        """Each token's term, and whether it is a stop word. Only both together name a term."""
+        """Return each token's term, and whether it is a stop word.
+
+        Only both together name a term.
+        """
         return self.terms_after(self.steps(tokens))
 
     def terms_after(self, steps: Steps) -> tuple[list[str], list[bool]]:
@@ -123,17 +130,11 @@ class Analyzer:
         return [spelling for spelling, _ in terms], [stop for _, stop in terms]
 
     def term_of(self, token: str) -> Term:
-        """As `terms`, but quick for a plain token, since a query asks it of every language."""
-        if self.plain_steps and token.isascii() and token.isalpha() and token.islower():
-            stop_words, stem = self.plain_steps
-            if token in stop_words:
-                return token, True
-            return stem([token])[0] or token, False
         return self.term_list([token])[0]
 
     @cached_property
     def plain_steps(self) -> tuple[frozenset[str], Stem] | None:
-        """Stop words and stemmer for a word of small ASCII letters and digits, if those are all."""
+        """The stop words and the stemmer of a plain word, or None if it has other steps too."""
         index = self.index
         if index.lemmas or self.synonym_groups:
             return None
@@ -145,10 +146,22 @@ class Analyzer:
         return self._stop_words(self.rules), snowball(index.stemmer)
 
     def term_list(self, tokens: list[str]) -> list[Term]:
-        return list(zip(*self.terms(tokens), strict=True))
+        """Return each token's term. If all are plain, only the stemmer has any work."""
+        if not (self.plain_steps and is_plain("".join(tokens))):
+            return list(zip(*self.terms(tokens), strict=True))
+        stop_words, stem = self.plain_steps
+        return [
+            (token, True) if token in stop_words else (stemmed or token, False)
+            for token, stemmed in zip(tokens, stem(tokens), strict=True)
+        ]
 
     def analyze(self, text: str) -> list[Term]:
         return self.term_list(words(text, self.text))
+
+
+def is_plain(word: str) -> bool:
+    """Tell whether a word has only small ASCII letters and digits, which no filter respells."""
+    return word.isascii() and word.encode().isalnum() and word == word.lower()
 
 
 @lru_cache(maxsize=64)
