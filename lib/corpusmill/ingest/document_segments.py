@@ -1,8 +1,9 @@
 """Writing documents, with their captures and links, as segments."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from operator import attrgetter
 
 import numpy as np
@@ -15,6 +16,7 @@ from corpusmill.corpus.document import CAPTURE_FIELDS, Document, Hrefs
 from corpusmill.corpus.fields.json_values import as_text
 from corpusmill.corpus.fields.stored import with_fields
 from corpusmill.ingest.held_fields import HeldFields
+from corpusmill.ingest.link_columns import LinkColumns
 from corpusmill.ingest.segment_writer import LINK_BYTES, SegmentWriter
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.store.storage import Storage
@@ -43,9 +45,10 @@ class DocumentSegments(SegmentWriter):
         texts = (document.id, document.title, document.url)
         size_bytes = sum(map(len, filter(None, texts))) + _ROW_OVERHEAD_BYTES
         self._field_bytes += self._fields.add(document)
-        size_bytes += sum(
-            len(link.target) + len(link.anchor) + LINK_BYTES for link in document.links
-        )
+        if document.links:
+            links = document.links = LinkColumns.of(document.links)
+            size_bytes += sum(map(len, chain(links.targets, links.anchors)))
+            size_bytes += LINK_BYTES * len(links)
         if document.capture:
             hrefs = document.hrefs.links if document.hrefs else ()
             size_bytes += _CAPTURE_BYTES + sum(map(len, filter(None, hrefs)))
@@ -79,18 +82,20 @@ class DocumentSegments(SegmentWriter):
         self._documents, self._bodies, self._sources, self._field_bytes = [], [], [], 0
 
     def _write_document_links(self, rows: Array) -> None:
-        documents = self._documents
-        links = [link for document in documents for link in document.links]
-        if not links:
+        linking = [document for document in self._documents if document.links]
+        if not linking:
             return
-        holders = np.repeat(rows, [len(document.links) for document in documents])
-        codes: dict[tuple[str, str], int] = {}
-        sources = [codes.setdefault((d.id, ""), len(codes)) if d.links else 0 for d in documents]
-        targets = [codes.setdefault(link[:2], len(codes)) for link in links]
+        links = [LinkColumns.of(document.links) for document in linking]
+        counts = [len(document.links) for document in self._documents]
+        pairs = chain.from_iterable(
+            zip(each.targets, each.fallbacks, strict=True) for each in links
+        )
+        codes = defaultdict[tuple[str, str], int](count().__next__)
+        sources = np.repeat([codes[each.id, ""] for each in linking], list(map(len, links)))
+        ends = np.column_stack([sources, np.fromiter(map(codes.__getitem__, pairs), np.int64)])
         names, fallbacks = (_array(list(side), pa.string()) for side in zip(*codes, strict=True))
-        ends = np.column_stack([np.array(sources)[holders], targets])
-        self._write_links(names, fallbacks, holders, ends)
-        if any(anchors := [link.anchor for link in links]):
+        self._write_links(names, fallbacks, np.repeat(rows, counts), ends)
+        if any(anchors := list(chain.from_iterable(each.anchors for each in links))):
             self._write(tables.LINK_ANCHORS, anchor=_array(anchors, pa.string()))
 
     def _write_captures(self) -> None:
@@ -127,7 +132,8 @@ def _digest(named: list[str], document: Document, body: bytes) -> int:
     beside = (document.title, document.url, date, document.canonical, document.kind.value)
     parts = list(map(str, beside))
     parts += [str(as_text(document.fields[name])) for name in named if name in document.fields]
-    parts += chain.from_iterable(document.links)
+    if document.links:
+        parts += chain.from_iterable(LinkColumns.of(document.links).rows())
     return xxhash.xxh3_64_intdigest(body + "\0".join(["", *parts]).encode(errors="replace"))
 
 

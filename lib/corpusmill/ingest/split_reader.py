@@ -13,6 +13,7 @@ from corpusmill.ingest.files.streams import open_each
 from corpusmill.ingest.formats.edges import edges_in, layout_for
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.formats.records import records_in
+from corpusmill.ingest.link_columns import LinkColumns
 from corpusmill.ingest.sampling import first_records
 from corpusmill.ingest.screening import screen
 from corpusmill.ingest.settings import InputSettings, LinkSettings
@@ -116,7 +117,7 @@ class SplitReader:
             counts["rows/canonical"] += document.canonical is not None
         counts["rows/with fields"] += bool(document.fields or document.table_row)
         counts["rows/aliased"] += bool(document.alias or document.canonical)
-        counts["rows/link_fallbacks"] += any(link.fallback for link in document.links)
+        counts["rows/link_fallbacks"] += any(LinkColumns.of(document.links).fallbacks)
         for key in (
             *(f"rows/{part}" for part in self._named if _has_part(document, part)),
             *(f"remarks/{remark}" for remark in document.remarks),

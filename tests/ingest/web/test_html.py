@@ -31,7 +31,7 @@ def test_parts_of_a_page(page):
         {"author": "Lu Yu"},
     )
     assert found.text == "Leaves\n\nSteep two minutes."
-    assert found.links == [("http://a.example/dir/x", "", "two minutes")]
+    assert list(found.links) == [("http://a.example/dir/x", "", "two minutes")]
     assert page(markup, html_text="all").text.startswith("Menu")
     assert page("<nav>Menu</nav>").text == "Menu"
 

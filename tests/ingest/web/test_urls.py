@@ -22,7 +22,10 @@ def test_the_short_cut_equals_the_library():
 
 @pytest.mark.parametrize(
     "base",
-    ["https://me@example.org:8443/a/b/c?d/e", "http://a.example/", "ftp://a.example/%/%7B//"],
+    [
+        *("https://me@example.org:8443/a/b/c?d/e", "http://a.example/", "ftp://a.example/%/%7B//"),
+        *("https://a.example/b/c/d.html?e=f", "http://a.example/b/c/"),
+    ],
 )
 def test_many_references_resolve_as_each_does(base):
     draw, starts = random.Random(1), ["", "../", "./../", "../../../", "a", "../a.html", *STARTS]

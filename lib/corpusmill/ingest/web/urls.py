@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
@@ -70,11 +70,29 @@ def normal_urls(references: Iterable[str], base: str) -> Iterator[str | None]:
         if match := _PLAIN_RELATIVE.fullmatch(reference):
             steps, path = match.groups()
             if steps not in folders:
-                folders[steps] = normal_url(steps or "./", base)
+                folders[steps] = _folder(steps, base)
             folder = folders[steps]
             yield folder and folder + path
         else:
-            yield plain_url(reference, origin) or normal_url(reference, base)
+            yield plain_url(reference or base, origin) or normal_url(reference, base)
+
+
+def _folder(steps: str, base: str) -> str | None:
+    """Where steps such as `../../` lead."""
+    if not (match := _PLAIN.fullmatch(base)) or not match[1]:
+        return normal_url(steps or "./", base)
+    scheme, _, host, *folders, _ = base.split("/")
+    kept = folders[: max(len(folders) - steps.count(".."), 0)]
+    return "/".join([scheme, "", host, *kept, ""])
+
+
+def targets_of(references: Collection[str], base: str, strip_extension: bool) -> dict[str, str]:
+    """The name of each reference's target, which is empty unless that is a page."""
+    names = [
+        name_of(url, strip_extension) if url and url.startswith(_FOLDER) else url or ""
+        for url in normal_urls(references, base)
+    ]
+    return dict(zip(references, names, strict=True))
 
 
 def folder_url(path: str) -> str:
