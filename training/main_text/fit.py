@@ -7,7 +7,6 @@ from threadpoolctl import threadpool_limits
 
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text.model import (
-    DEPTH,
     HIDDEN_UNITS,
     THRESHOLDS,
     WEIGHT_UNIT,
@@ -17,6 +16,7 @@ from corpusmill.ingest.web.page_text.model import (
     Scale,
     as_beliefs,
 )
+from corpusmill.ingest.web.page_text.trees import DEPTH
 from training.main_text.examples import Example
 
 _INNER_FOLDS = 3

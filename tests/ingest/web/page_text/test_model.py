@@ -6,12 +6,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from corpusmill.ingest.web.page_text.features import CERTAIN
 from corpusmill.ingest.web.page_text.model import (
-    DEPTH,
     LOG_ODDS_UNIT,
     THRESHOLDS,
     as_beliefs,
     shipped_model,
 )
+from corpusmill.ingest.web.page_text.trees import DEPTH
 from training.main_text.fit import as_forest, fit_network, fit_scale
 from training.main_text.labels import matched_shares
 

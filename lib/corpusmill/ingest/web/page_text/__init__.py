@@ -2,8 +2,8 @@
 
 `nodes` takes the parsed tree in bulk, `blocks` cuts its text into blocks and `outline` groups them
 by the elements that hold them. `features` describes each block from `running_sums`, `model` scores
-it, and `selection` makes the choice, with the help of `landmarks`. `lines` joins what is kept.
-`extract` is the way in.
+it with the help of `trees`, and `selection` makes the choice with that of `landmarks`. `lines`
+joins what is kept. `extract` is the way in.
 
 Some kernels only allocate, and leave their loop to a subroutine. There numba counts no references
 to the rows that it takes from a table, which would cost a quarter of the time.

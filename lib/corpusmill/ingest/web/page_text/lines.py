@@ -24,7 +24,7 @@ def as_text(blocks: Blocks, is_kept: Array, lines: Array) -> str:
 
 def length_of_all(blocks: Blocks, lines: Array) -> int:
     """The length of the text of every block, without making it."""
-    characters = np.count_nonzero(blocks.text & 0xC0 != 0x80)
+    characters = np.count_nonzero(blocks.text.view(np.int8) >= -64)  # no continuation byte
     return int(characters + len(lines) - 1 + lines[-1])
 
 

@@ -16,14 +16,14 @@ import numpy as np
 
 from corpusmill.arrays import Array
 from corpusmill.ingest.web.page_text.features import CERTAIN, PageFeatures
+from corpusmill.ingest.web.page_text.trees import sum_leaves
 from corpusmill.kernels.jit import Bytes, BytesOut, Float32s, Int32s, Int64s, kernel
+from corpusmill.kernels.simd import add_scaled
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
-THRESHOLDS, HIDDEN_UNITS, DEPTH = 15, 32, 6
+THRESHOLDS, HIDDEN_UNITS = 15, 32
 WEIGHT_UNIT = 4096
 LOG_ODDS_UNIT = WEIGHT_UNIT * WEIGHT_UNIT
-_LEAVES = 1 << DEPTH
-_BATCH = 64
 
 
 class Scale(NamedTuple):
@@ -46,9 +46,7 @@ class Network(NamedTuple):
     """A weight for each unit, and then the bias."""
 
     def log_odds(self, levels: Array) -> Array:
-        """The sums are integers far below 2 ** 24, which floats hold exactly, in any order."""
-        inputs = levels.astype(np.float32) @ self.hidden[:-1].astype(np.float32)
-        return _activated(inputs.ravel(), self.hidden[-1], self.output)
+        return _outputs(levels.ravel(), self.hidden.ravel(), self.output)
 
 
 class Forest(NamedTuple):
@@ -61,7 +59,7 @@ class Forest(NamedTuple):
 
     def log_odds(self, levels: Array) -> Array:
         features, thresholds, leaves = (array.ravel() for array in self)
-        sums = _sum_leaves(levels.ravel(), levels.shape[1], features, thresholds, leaves)
+        sums = sum_leaves(levels.ravel(), levels.shape[1], features, thresholds, leaves)
         return sums * WEIGHT_UNIT
 
 
@@ -119,33 +117,29 @@ def _count_below(values: Float32s, thresholds: Float32s, levels: BytesOut) -> No
 
 
 @kernel
-def _activated(inputs: Float32s, biases: Int32s, output: Int32s) -> Array:
-    sums = np.empty(len(inputs) // HIDDEN_UNITS, np.int64)
-    for row in range(len(sums)):
+def _outputs(levels: Bytes, hidden: Int32s, output: Int32s) -> Array:
+    """A block shares most levels with the one before, so the units take in only the changes.
+
+    Their sums are integers far below 2 ** 24, which floats hold exactly, in any order.
+    """
+    width, weights = len(hidden) // HIDDEN_UNITS - 1, hidden.astype(np.float32)
+    units, outputs = weights[-HIDDEN_UNITS:].copy(), np.empty(len(levels) // width, np.int64)
+    changes, changed = np.empty(width, np.float32), np.empty(width, np.int64)
+    before = np.zeros(width, np.float32)
+    for row in range(len(outputs)):
+        for feature in range(width):
+            level = np.float32(levels[np.uint64(row * width + feature)])
+            changes[feature], before[feature] = level - before[feature], level
+        count = 0
+        for feature in range(width):
+            changed[np.uint64(count)] = feature
+            count += changes[feature] != 0
+        for index in range(count):
+            feature = changed[index]
+            change = changes[np.uint64(feature)]
+            add_scaled(units, 0, change, weights, feature * HIDDEN_UNITS, HIDDEN_UNITS)
         total = output[HIDDEN_UNITS] * WEIGHT_UNIT
         for unit in range(HIDDEN_UNITS):
-            own = np.int32(inputs[np.uint64(row * HIDDEN_UNITS + unit)]) + biases[unit]
-            total += max(own, 0) * output[unit]
-        sums[row] = total
-    return sums
-
-
-@kernel
-def _sum_leaves(
-    levels: Bytes, width: int, features: Int32s, thresholds: Int32s, leaves: Int32s
-) -> Array:
-    """A batch of blocks goes down a tree step by step, so that no step waits for the last."""
-    sums, splits = np.zeros(len(levels) // width, np.int64), np.empty(_BATCH, np.int64)
-    for first in range(0, len(sums), _BATCH):
-        size = min(_BATCH, len(sums) - first)
-        for tree in range(0, len(leaves), _LEAVES):
-            for index in range(size):
-                splits[index] = 1
-            for _ in range(DEPTH):
-                for index in range(size):
-                    split = np.uint64(tree + splits[index])
-                    level = levels[np.uint64((first + index) * width + features[split])]
-                    splits[index] = 2 * splits[index] + (level > thresholds[split])
-            for index in range(size):
-                sums[np.uint64(first + index)] += leaves[np.uint64(tree + splits[index] - _LEAVES)]
-    return sums
+            total += max(np.int32(units[unit]), 0) * output[unit]
+        outputs[row] = total
+    return outputs
