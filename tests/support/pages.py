@@ -3,13 +3,15 @@
 from resiliparse.parse.html import HTMLTree
 
 from corpusmill.ingest.web.html_head import Head
-from corpusmill.ingest.web.page_text.extract import extract
+from corpusmill.ingest.web.page_text.extract import ParsedPage, extract
 from corpusmill.ingest.web.page_text.model import shipped_model
+from corpusmill.ingest.web.page_text.nodes import read_nodes
 
 
 def extracted(markup, html_text="main"):
     tree = HTMLTree.parse(markup)
-    return extract(tree, Head(tree), shipped_model() if html_text == "main" else None)
+    model = shipped_model() if html_text == "main" else None
+    return extract([ParsedPage(read_nodes(tree), Head(tree))], model)[0]
 
 
 def paragraphs(markup, html_text="main"):

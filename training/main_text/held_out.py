@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from resiliparse.parse.html import HTMLTree
 
 from corpusmill.ingest.web.html_head import Head
-from corpusmill.ingest.web.page_text.extract import extract
+from corpusmill.ingest.web.page_text.extract import ParsedPage, extract
+from corpusmill.ingest.web.page_text.nodes import read_nodes
 from training.main_text.examples import examples_of
 from training.main_text.fit import fit_model
 from training.main_text.pages import Page
@@ -21,5 +22,6 @@ def held_out_texts(pages: list[Page], folds: Iterable[int]) -> tuple[list[Page],
             if page.fold == fold:
                 tree = HTMLTree.parse(page.html)
                 held_out.append(page)
-                texts.append(extract(tree, Head(tree), model).text)
+                (found,) = extract([ParsedPage(read_nodes(tree), Head(tree))], model)
+                texts.append(found.text)
     return held_out, texts

@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import tracemalloc
 import zlib
+from dataclasses import replace
 
 import brotli
 import pytest
@@ -131,4 +132,21 @@ def test_wet_and_wat_describe_the_same_capture(read):
     assert page.id == text.id == metadata.id == "http://xn--bcher-kva.example/"
     assert page.date == text.date == metadata.date
     assert (text.kind, text.text) == (Kind.EXTRACT, "one\n\ntwo")
-    assert (metadata.title, metadata.links) == ("A & B", [Link(page.id + "b", "", "to b")])
+    assert (metadata.title, [*metadata.links]) == ("A & B", [Link(page.id + "b", "", "to b")])
+
+
+def test_pages_that_are_filled_together_come_out_as_each_alone(read):
+    bodies = [
+        "<h1>Tea</h1><p>Tea number {0} is green.</p><nav><a href=/{0}>More</a></nav>",
+        "<div hidden>Hidden {0}</div>",
+        "<meta http-equiv=refresh content='0;url=/{0}'>",
+        "<meta name=robots content=noindex><p>{0}",
+        "<div>" * 5000,
+        "",
+    ]
+    records = [response(f"{URL}{n}", bodies[n % 6].format(n)) for n in range(150)]
+    records[::7] = [wet(f"{URL}{n}", f"Text {n}") for n in range(0, 150, 7)]
+    alone = [replace(read("a.warc", each)[0], position=n) for n, each in enumerate(records, 1)]
+    *together, last = read("a.warc", b"".join(records) + PAGES[0][:-10])
+    assert together == alone
+    assert outcomes([last]) == ["damaged at 151"]

@@ -1,4 +1,4 @@
-"""Finding a byte in markup, for kernels."""
+"""Finding a byte or a marker among many bytes."""
 
 from typing import Any
 
@@ -9,7 +9,8 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 from corpusmill.arrays import Array
-from corpusmill.kernels.jit import subroutine
+from corpusmill.kernels.byte_masks import MASK_BYTES, bytes_between, first_bit
+from corpusmill.kernels.jit import Bytes, kernel, subroutine
 
 
 @intrinsic
@@ -43,3 +44,28 @@ def count_byte(data: Array, byte: int) -> int:
     for at in range(len(data)):
         count = np.int32(count + (data[at] == np.uint8(byte)))
     return int(count)
+
+
+def find_marker(content: bytes, marker: bytes) -> int:
+    """As `content.find(marker)`, but 64 places at a step."""
+    return _find(np.frombuffer(content, np.uint8), np.frombuffer(marker, np.uint8))
+
+
+@kernel
+def _find(data: Bytes, marker: Bytes) -> int:
+    """Only the places where the marker's first and last bytes fit are looked at one by one."""
+    last, places = len(marker) - 1, len(data) - len(marker) + 1
+    for start in range(0, places, MASK_BYTES):
+        if places - start < MASK_BYTES:  # a mask would reach past the data
+            candidates = (1 << (places - start)) - 1
+        else:
+            candidates = bytes_between(data, start, marker[0], marker[0])
+            candidates &= bytes_between(data, start + last, marker[last], marker[last])
+        while candidates:
+            at, equal = start + first_bit(candidates), 0
+            while equal <= last and data[at + equal] == marker[equal]:
+                equal += 1
+            if equal > last:
+                return at
+            candidates &= candidates - 1
+    return -1

@@ -11,10 +11,10 @@ from corpusmill.ingest.files.compression import DAMAGE
 from corpusmill.ingest.files.streams import too_large
 from corpusmill.ingest.formats.dates import read_date
 from corpusmill.ingest.settings import InputSettings
-from corpusmill.ingest.web.html import decode_page, fill_page
+from corpusmill.ingest.web.html import UnreadPage, decode_page
 from corpusmill.ingest.web.http_body import decode_body, is_cut_short
 from corpusmill.ingest.web.robots import read_robots
-from corpusmill.ingest.web.urls import is_web_address, normal_url
+from corpusmill.ingest.web.urls import is_web_address, normal_url, plain_url
 from corpusmill.ingest.web.warc_entry import HttpHead, WarcEntry
 from corpusmill.ingest.web.wat import fill_from_wat
 
@@ -40,7 +40,8 @@ _CRAWLER_FILE = re.compile(
 _HEX = re.compile(r"(?:[0-9a-fA-F]{8}){4,}")
 
 
-def interpret(position: int, entry: WarcEntry, settings: InputSettings) -> Record:
+def interpret(position: int, entry: WarcEntry, settings: InputSettings) -> Record | UnreadPage:
+    """The caller fills an unread page, and passes every record through `with_named_headers`."""
     kind = entry.header("WARC-Type").lower()
     is_wat = kind == "metadata" and "json" in entry.header("Content-Type")
     target = entry.header("WARC-Target-URI").strip("<> ")
@@ -49,7 +50,7 @@ def interpret(position: int, entry: WarcEntry, settings: InputSettings) -> Recor
     is_capture = is_wat or kind in ("response", "revisit", "resource", "conversion")
     if not is_capture or not is_web_address(target):
         return Skipped(position, f"{kind[:20]} record")
-    url = normal_url(target)
+    url = plain_url(target, "") or normal_url(target)
     if url is None:
         return Rejected(position, f"the target URI is malformed: {target[:100]!r}")
     if _CRAWLER_FILE.match(url):
@@ -60,17 +61,22 @@ def interpret(position: int, entry: WarcEntry, settings: InputSettings) -> Recor
     page = Document(position, url, url=url, date=_date(entry.header("WARC-Date")))
     capture = page.capture = Capture(_record_id(entry.header("WARC-Record-ID")))
     if kind == "revisit":
-        record = _revisit(page, capture, entry, settings)
-    else:
-        record = _content(page, capture, entry, is_wat, settings)
-    if settings.language_field and not page.declared_language:
-        page.declared_language = entry.header(settings.language_field)
-    return _with_own_id(record, entry, settings) if isinstance(record, Document) else record
+        return _revisit(page, capture, entry, settings)
+    return _content(page, capture, entry, is_wat, settings)
+
+
+def with_named_headers(record: Record, entry: WarcEntry, settings: InputSettings) -> Record:
+    """Take a document's language and id from the WARC headers that the settings name."""
+    if not isinstance(record, Document):
+        return record
+    if settings.language_field and not record.declared_language:
+        record.declared_language = entry.header(settings.language_field)
+    return _with_own_id(record, entry, settings)
 
 
 def _content(
     page: Document, capture: Capture, entry: WarcEntry, is_wat: bool, settings: InputSettings
-) -> Record:
+) -> Record | UnreadPage:
     kind, content_type = entry.header("WARC-Type").lower(), entry.header("Content-Type")
     position, head = page.position, HttpHead(200, ())
     if kind == "response" and "application/http" in content_type.lower():
@@ -113,8 +119,7 @@ def _content(
     is_short = is_cut_short(stored, head.value("content-length"), *encodings)
     capture.truncated = capture.truncated or is_short or not is_whole
     if media_type != "text/plain":
-        markup = decode_page(body, content_type, settings)
-        return fill_page(page, markup, page.id, settings, robots)
+        return UnreadPage(page, decode_page(body, content_type, settings), page.id, robots)
     if read_robots(robots).noindex and not settings.noindex_pages:
         page.kind = Kind.NOINDEX
     else:
@@ -204,8 +209,9 @@ def _digest(header: str) -> str | None:
     return f"{algorithm.lower().replace('-', '') or 'sha1'}:{value}" if value else None
 
 
-def _digest_of(payload: bytes) -> str | None:
-    return _digest(hashlib.sha1(payload, usedforsecurity=False).hexdigest())
+def _digest_of(payload: bytes) -> str:
+    digest = hashlib.sha1(payload, usedforsecurity=False).digest()
+    return f"sha1:{base64.b32encode(digest).decode()}"
 
 
 def _as_paragraphs(text: str) -> str:

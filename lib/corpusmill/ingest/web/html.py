@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 from w3lib import encoding as w3
@@ -16,8 +17,9 @@ from corpusmill.ingest.web.html_head import Head
 from corpusmill.ingest.web.html_limits import parse_within_limits
 from corpusmill.ingest.web.links import add_links
 from corpusmill.ingest.web.page_language import declared_language
-from corpusmill.ingest.web.page_text.extract import extract
+from corpusmill.ingest.web.page_text.extract import PageText, ParsedPage, extract
 from corpusmill.ingest.web.page_text.model import shipped_model
+from corpusmill.ingest.web.page_text.nodes import read_nodes
 from corpusmill.ingest.web.robots import read_robots
 from corpusmill.ingest.web.urls import folder_url, name_of, normal_url
 
@@ -25,6 +27,25 @@ UNDECODED = "pages with bytes that their encoding lacks"
 
 _HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?")
 _DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
+
+
+class UnreadPage(NamedTuple):
+    """A document that is yet to be completed from its HTML."""
+
+    document: Document
+    markup: str
+    address: str
+    """What relative links start from."""
+    robots_headers: Sequence[str] = ()
+
+
+class _OpenPage(NamedTuple):
+    """A page that is to be indexed. Its tree is gone, so that many such take little memory."""
+
+    unread: UnreadPage
+    parsed: ParsedPage
+    base: str
+    nofollow: bool
 
 
 def read_html(reading: Reading) -> Iterator[Record]:
@@ -52,14 +73,24 @@ def decode_page(content: bytes, content_type: str | None, settings: InputSetting
     return bytes_to_str(content, "utf-8", "replace", detected)
 
 
-def fill_page(
-    page: Document,
-    markup: str,
-    address: str,
-    settings: InputSettings,
-    robots_headers: Sequence[str] = (),
-) -> Record:
-    """Complete a document from its HTML. `address` is what relative links start from."""
+def fill_page(page: Document, markup: str, address: str, settings: InputSettings) -> Record:
+    (record,) = fill_pages([UnreadPage(page, markup, address)], settings)
+    return record
+
+
+def fill_pages(pages: Sequence[UnreadPage], settings: InputSettings) -> list[Record]:
+    """Complete documents from their HTML. Several at once are faster, as `extract` explains."""
+    outcomes = [_open(page, settings) for page in pages]
+    opened = [each for each in outcomes if isinstance(each, _OpenPage)]
+    model = shipped_model() if settings.html_text == "main" else None
+    for page, found in zip(opened, extract([each.parsed for each in opened], model), strict=True):
+        _fill(page, found, settings)
+    return [each.unread.document if isinstance(each, _OpenPage) else each for each in outcomes]
+
+
+def _open(unread: UnreadPage, settings: InputSettings) -> _OpenPage | Record:
+    """Parse a page. One whose text is not wanted is a finished record at once."""
+    page, markup, address, robots_headers = unread
     tree = parse_within_limits(markup, address, page.position, settings)
     if isinstance(tree, Rejected):
         return tree
@@ -73,24 +104,26 @@ def fill_page(
     if robots.noindex and not settings.noindex_pages:
         page.kind = Kind.NOINDEX
         return page
+    page.declared_language = declared_language(tree, head.metas, settings.language_field)
+    return _OpenPage(unread, ParsedPage(read_nodes(tree), head), base, robots.nofollow)
 
-    found = extract(tree, head, shipped_model() if settings.html_text == "main" else None)
+
+def _fill(opened: _OpenPage, found: PageText, settings: InputSettings) -> None:
+    page, head, base = opened.unread.document, opened.parsed.head, opened.base
     page.text, page.page_characters = found.text, found.all_characters
     page.title = head.title
     page.headings = found.headings or None
-    page.canonical = _canonical(head.canonical, base, address, settings)
+    page.canonical = _canonical(head.canonical, base, opened.unread.address, settings)
     for name in _DATE_NAMES:
         if page.date is None and name in head.metas:
             with suppress(ValueError):
                 page.date = read_date(head.metas[name], settings.day_first)
     page.fields = {name: head.metas.get(name.lower()) for name in settings.named_fields}
-    page.declared_language = declared_language(tree, head.metas, settings.language_field)
 
-    written = add_links(page, found.anchors, base, robots.nofollow, settings)
+    written = add_links(page, found.anchors, base, opened.nofollow, settings)
     page.hrefs = Hrefs(head.base, head.canonical, written)
     if "\ufffd" in page.text:
         page.remarks = [*page.remarks, UNDECODED]
-    return page
 
 
 def relocate(page: Document, address: str, settings: InputSettings) -> None:

@@ -14,6 +14,8 @@ from corpusmill.corpus.document import Record, Rejected
 from corpusmill.ingest.files.lookahead import Lookahead
 from corpusmill.ingest.formats.reading import Reading
 from corpusmill.ingest.web.captures import interpret
+from corpusmill.ingest.web.html import UnreadPage
+from corpusmill.ingest.web.warc_batch import Batch, Interpreted
 from corpusmill.ingest.web.warc_block import Block, WrongLengthError
 from corpusmill.ingest.web.warc_entry import WarcEntry
 from corpusmill.ingest.web.warc_headers import ARC, WARC, Syntax
@@ -29,11 +31,16 @@ _LONG_HEADER = f"the record's URL or header is longer than {_MOST_HEADER_BYTES >
 def read_warc(reading: Reading) -> Iterator[Record]:
     with closing(Lookahead(reading.stream)) as source:
         syntax = ARC if ARC.start.match(_next_bytes(source)) else WARC
+        batch = Batch(reading.settings)
         try:
             for position, start in enumerate(iter(partial(_next_bytes, source), b""), 1):
-                yield _read_record(position, start, source, syntax, reading)
+                batch.add(_read_record(position, start, source, syntax, reading))
+                if batch.is_due:
+                    yield from batch.take()
         except EOFError as error:
+            yield from batch.take()
             raise source.damage or error from None
+        yield from batch.take()
         if source.damage:
             raise source.damage
 
@@ -47,7 +54,7 @@ def _next_bytes(source: Lookahead) -> bytes:
 
 def _read_record(
     position: int, start: bytes, source: Lookahead, syntax: Syntax, reading: Reading
-) -> Record:
+) -> Interpreted | Rejected:
     """Leaves the source at the next record, or at junk after a sound one."""
     end = syntax.header_end.search(start)
     if end is None:
@@ -77,7 +84,7 @@ def _read_record(
     line_end = b"\r\n" if header.endswith(b"\r\n") else b"\n"
     block = Block(source, syntax, int(length), fields.get("warc-block-digest", ""), line_end)
     entry = WarcEntry(fields, block, unchecked=reading.stream.seekable())
-    record: Record = Rejected(position, _LONG_HEADER)
+    record: Record | UnreadPage = Rejected(position, _LONG_HEADER)
     try:
         if len(header) <= _MOST_HEADER_BYTES:
             record = interpret(position, entry, reading.settings)
@@ -85,7 +92,7 @@ def _read_record(
     except WrongLengthError:
         reason = f"the record does not end where its Content-Length ({length}) says"
         return _reject(position, reason, source, syntax)
-    return record
+    return Interpreted(record, entry)
 
 
 def _reject(position: int, reason: str, source: Lookahead, syntax: Syntax) -> Rejected:

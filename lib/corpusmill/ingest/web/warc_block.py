@@ -5,6 +5,7 @@ import hashlib
 import re
 
 from corpusmill.ingest.files.lookahead import Lookahead
+from corpusmill.ingest.web.byte_search import find_marker
 from corpusmill.ingest.web.warc_headers import BLANK_LINE, Syntax
 
 _DIGEST = re.compile(r"sha1:(?:[A-Z2-7]{32}|[0-9a-f]{40})")
@@ -53,7 +54,8 @@ class Block:
         if self._is_finished:
             return
         self._is_finished = True
-        left = self.length - self._source.skip_to(self._syntax.next_start, self.length)
+        left = self.length - self._skip_plain_content()
+        left -= self._source.skip_to(self._syntax.next_start, left)
         if left and not self._source.peek(1):
             if self._source.damage or not self._is_whole_but_shorter(self.length - left):
                 raise EOFError("a record is cut off")
@@ -62,6 +64,14 @@ class Block:
         if not is_there or not self._ends_before(self._source.peek(_AFTER_BYTES, left), left > 0):
             raise WrongLengthError
         self._source.skip(left)
+
+    def _skip_plain_content(self) -> int:
+        """Skip bytes among which no record can start, faster than a pattern. Returns how many."""
+        marker = self._syntax.marker
+        found = find_marker(self.start, marker)
+        size = found if found >= 0 else max(len(self.start) - len(marker), 0)
+        self._source.skip(size)
+        return size
 
     def _ends_before(self, after: bytes, holds_record: bool) -> bool:
         rest = after.lstrip(b"\r\n")

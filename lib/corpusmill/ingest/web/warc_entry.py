@@ -33,6 +33,7 @@ class WarcEntry:
         """`unchecked`: the file is not compressed, so that no checksum has vouched for it."""
         self._fields, self._block, self._unchecked = fields, block, unchecked
         self._content_offset = 0
+        self.size_bytes = block.length
 
     def header(self, name: str) -> str:
         """The value of a WARC header in any letter case, or an empty string if there is none."""

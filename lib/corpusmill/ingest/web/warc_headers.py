@@ -20,6 +20,8 @@ class Syntax:
     """Matches where a record starts."""
     next_start: re.Pattern[bytes]
     """Finds a record among other bytes. It starts at the first group."""
+    marker: bytes
+    """What every match of `next_start` begins with."""
     cut_start: re.Pattern[bytes]
     """Matches all that is left of a file that ends too early for `start` to match."""
     header_end: re.Pattern[bytes]
@@ -58,6 +60,7 @@ WARC = Syntax(
     start=re.compile(rb"WARC/\d+\.\d+[ \t]*\r?\n"),
     # Not only at the start of a line: a crawler that crashed may have gone on in mid-record.
     next_start=re.compile(rb"(WARC/\d+\.\d+[ \t]*\r?\n)(?i:WARC-|Content-)"),
+    marker=b"WARC/",
     cut_start=re.compile(rb"W|WA|WAR|WARC|WARC/[\d.]*\r?"),
     header_end=BLANK_LINE,
     fields=_warc_fields,
@@ -66,6 +69,7 @@ WARC = Syntax(
 ARC = Syntax(
     start=_ARC_FIELDS,
     next_start=re.compile(rb"\n" + _ARC_LINE),
+    marker=b"\n",
     cut_start=re.compile(rb"[a-z][^\n]*"),
     header_end=re.compile(rb"\n"),
     fields=_arc_fields,

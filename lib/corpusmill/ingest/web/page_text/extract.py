@@ -1,17 +1,19 @@
-"""The text, headings and links of a parsed page."""
+"""The text, headings and links of parsed pages."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from corpusmill.arrays import Array
 from corpusmill.ingest.web.html_head import Head
 from corpusmill.ingest.web.page_text.anchors import Anchors, read_anchors
-from corpusmill.ingest.web.page_text.blocks import Blocks, cut_blocks
+from corpusmill.ingest.web.page_text.blocks import cut_blocks
 from corpusmill.ingest.web.page_text.declared import is_discussion, kinds_of, subject_of
 from corpusmill.ingest.web.page_text.features import PageFeatures
 from corpusmill.ingest.web.page_text.lines import as_text, headings_of, length_of_all, line_numbers
 from corpusmill.ingest.web.page_text.model import Model
-from corpusmill.ingest.web.page_text.nodes import Nodes, read_nodes
+from corpusmill.ingest.web.page_text.nodes import Nodes
 from corpusmill.ingest.web.page_text.outline import make_outline
 from corpusmill.ingest.web.page_text.selection import main_blocks
 from corpusmill.ingest.web.page_text.vocabulary import UNSEEN, WITHOUT_SCRIPTS
@@ -22,6 +24,11 @@ boilerplate that makes it so long."""
 _MOSTLY_HIDDEN, _HIDDEN_PAGE_BYTES = 4, 250
 
 
+class ParsedPage(NamedTuple):
+    nodes: Nodes
+    head: Head
+
+
 class PageText(NamedTuple):
     text: str
     all_characters: int
@@ -30,31 +37,49 @@ class PageText(NamedTuple):
     anchors: Anchors
 
 
-def extract(tree: Any, head: Head, model: Model | None) -> PageText:
-    """The text is the main text by this model. Without one, it is all the text of the page."""
-    nodes = read_nodes(tree)
-    blocks = cut_blocks(nodes, subject_of(head), UNSEEN if model else WITHOUT_SCRIPTS)
-    text, all_characters, headings = _chosen(nodes, blocks, head, model)
-    if _waits_for_a_script(text, blocks):
-        with_hidden = cut_blocks(nodes, subject_of(head), left_out=0)
-        text, all_characters, headings = _chosen(nodes, with_hidden, head, model)
-    return PageText(text, all_characters, headings, read_anchors(nodes))
+def extract(pages: Sequence[ParsedPage], model: Model | None) -> list[PageText]:
+    """The text is the main text by this model. Without one, it is all the text of the page.
+
+    Each step takes all pages in turn, while its code and tables are in the CPU's caches.
+    """
+    cut = [_CutPage(page, UNSEEN if model else WITHOUT_SCRIPTS) for page in pages]
+    beliefs = [each.beliefs(model) for each in cut]
+    texts = [each.chosen(belief) for each, belief in zip(cut, beliefs, strict=True)]
+    for number, page in enumerate(pages):
+        if cut[number].waits_for_a_script(texts[number][0]):
+            with_hidden = _CutPage(page, left_out=0)
+            texts[number] = with_hidden.chosen(with_hidden.beliefs(model))
+    anchors = [read_anchors(page.nodes) for page in pages]
+    return [PageText(*text, links) for text, links in zip(texts, anchors, strict=True)]
 
 
-def _waits_for_a_script(text: str, blocks: Blocks) -> bool:
-    """Whether its content is hidden until a script shows it, or stands in `noscript`."""
-    least = max(_MOSTLY_HIDDEN * len(text.encode()), _HIDDEN_PAGE_BYTES) if text else 0
-    return blocks.hidden_bytes > least
+class _CutPage:
+    """A page's blocks without the text that has one of the roles `left_out`."""
 
+    def __init__(self, page: ParsedPage, left_out: int) -> None:
+        self._head = page.head
+        self._blocks = cut_blocks(page.nodes, subject_of(page.head), left_out)
+        self._outline = make_outline(page.nodes.table, self._blocks.table)
+        self._lines = line_numbers(self._outline)
 
-def _chosen(nodes: Nodes, blocks: Blocks, head: Head, model: Model | None) -> tuple[str, int, str]:
-    if not len(blocks.table):
-        return "", 0, ""
-    outline = make_outline(nodes.table, blocks.table)
-    lines = line_numbers(outline)
-    is_kept = np.ones(len(lines), bool)
-    if model and lines[-1] > 0 and len(lines) <= MOST_BLOCKS:
-        belief = model.beliefs(PageFeatures(blocks.table, outline, kinds_of(head)))
-        is_kept = main_blocks(blocks.table, outline, lines, belief, is_discussion(head))
-    text = as_text(blocks, is_kept, lines)
-    return text, length_of_all(blocks, lines), headings_of(blocks, outline)
+    def beliefs(self, model: Model | None) -> Array | None:
+        """None if the page is to be kept whole."""
+        if not model or not 0 < len(self._lines) <= MOST_BLOCKS or self._lines[-1] == 0:
+            return None
+        return model.beliefs(PageFeatures(self._blocks.table, self._outline, kinds_of(self._head)))
+
+    def chosen(self, belief: Array | None) -> tuple[str, int, str]:
+        """The first three fields of `PageText`."""
+        blocks, outline, lines = self._blocks, self._outline, self._lines
+        if not len(lines):
+            return "", 0, ""
+        is_kept = np.ones(len(lines), bool)
+        if belief is not None:
+            is_kept = main_blocks(blocks.table, outline, lines, belief, is_discussion(self._head))
+        text = as_text(blocks, is_kept, lines)
+        return text, length_of_all(blocks, lines), headings_of(blocks, outline)
+
+    def waits_for_a_script(self, text: str) -> bool:
+        """Whether its content is hidden until a script shows it, or stands in `noscript`."""
+        least = max(_MOSTLY_HIDDEN * len(text.encode()), _HIDDEN_PAGE_BYTES) if text else 0
+        return self._blocks.hidden_bytes > least
