@@ -4,11 +4,13 @@ import random
 import re
 import shutil
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from datatrove.pipeline.filters import gopher_repetition_filter as gopher
 
 import corpusmill
+from corpusmill.curation.repetition import is_duplicate
 from corpusmill.curation.signals import measure
 from corpusmill.curation.words import Chunks
 from corpusmill.text.settings import TextSettings
@@ -75,6 +77,20 @@ def test_signals_on_paper():
     assert found["alphabetic"] == 6 / 11 and found["word_length"] == 17 / 7
     assert found["stop_words"] == 2
     assert (found["closed_lines"], found["newlines"]) == (1 / 3, 3 / 11)
+
+
+def test_a_text_has_the_same_signals_among_others_with_its_lines():
+    texts = random_texts(
+        5, parts=["Tea.", "東京大学に", "[1]", " ", "\n", "\n"], count=30, longest=20
+    )
+    assert signals_of(*texts) == [signals_of(text)[0] for text in texts]
+
+
+def test_a_duplicate_has_an_earlier_equal_with_its_owner():
+    owners, codes = np.random.default_rng(0).integers(20, size=(2, 300))
+    pairs = list(zip(np.sort(owners), codes, strict=True))
+    expected = [pair in pairs[:at] for at, pair in enumerate(pairs)]
+    assert list(is_duplicate(np.sort(owners), codes)) == expected
 
 
 def test_repetition_equals_datatroves():

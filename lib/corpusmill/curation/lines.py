@@ -24,12 +24,21 @@ _DIGEST_BITS = (1 << 63) - 1
 
 def measure_lines(lines: pa.Array, settings: TextSettings) -> tuple[Columns, Words]:
     """The columns of `lines` but `row`, and the words of the lines."""
-    chunks, trimmed, numbering = Chunks(lines), pc.utf8_trim_whitespace(lines), Interner()
+    numbering = Interner()
+    codes = numbering.add(lines)
+    columns, words = _measure_distinct(numbering, settings)
+    return {name: values.take(codes) for name, values in columns.items()}, words.take(codes)
+
+
+def _measure_distinct(numbering: Interner, settings: TextSettings) -> tuple[Columns, Words]:
+    """Measure the lines that `numbering` has, and add to it those that C4 reads otherwise."""
+    lines = numbering.strings()
+    chunks, trimmed = Chunks(lines), pc.utf8_trim_whitespace(lines)
     words = chunks.words()
     counts, longest = chunks.count_and_longest()
     digests = np.zeros((2, len(lines)), np.int64)
     digests[:, counts > 0] = _digests(trimmed.filter(to_arrow(counts > 0)))
-    as_written = _shape(lines, words, numbering)
+    as_written = _shape(lines, words, np.arange(len(lines), dtype=np.int32))
 
     # Few lines read otherwise to C4, and only those are measured again.
     cleaned = _without_citations(trimmed)
@@ -37,7 +46,7 @@ def measure_lines(lines: pa.Array, settings: TextSettings) -> tuple[Columns, Wor
     as_cleaned = {name: values.copy() for name, values in as_written.items()}
     if len(changed):
         some = take(cleaned, changed)
-        for name, values in _shape(some, Chunks(some).words(), numbering).items():
+        for name, values in _shape(some, Chunks(some).words(), numbering.add(some)).items():
             as_cleaned[name][changed] = values
     columns = {
         "tokens": chunks.tokens(settings),
@@ -60,13 +69,13 @@ def _digests(lines: pa.Array) -> Array:
     return np.frombuffer(joined, "<i8").reshape(-1, 2).T & _DIGEST_BITS
 
 
-def _shape(lines: pa.Array, words: Words, numbering: Interner) -> Columns:
+def _shape(lines: pa.Array, words: Words, codes: Array) -> Columns:
     return {
         "characters": to_numpy(pc.utf8_length(lines)),
         "words_and_marks": np.diff(words.offsets),
         "sentences": words.sentences(),
         "is_closed": ends_in_terminal(lines),
-        "code": numbering.add(lines),
+        "code": codes,
     }
 
 

@@ -11,10 +11,16 @@ _LAST_TOP_ORDER, _LAST_ORDER = TOP_ORDERS[-1], DUPLICATE_ORDERS[-1]
 
 
 def is_duplicate(owners: Array, codes: Array) -> Array:
-    """Whether each code has come before with the same owner."""
-    _, firsts = np.unique(owners.astype(np.int64) << 32 | codes, return_index=True)
-    duplicate = np.ones(len(codes), bool)
-    duplicate[firsts] = False
+    """Whether each code has come before with the same owner. The owners are in order."""
+    return _has_come_before(owners.astype(np.int64, copy=False), codes.astype(np.int64))
+
+
+@kernel
+def _has_come_before(owners: Int64s, codes: Int64s) -> Array:
+    last_owner = np.full(codes.max() + 1 if len(codes) else 0, -1, np.int64)
+    duplicate = np.empty(len(codes), np.bool_)
+    for at, code in enumerate(codes):
+        duplicate[at], last_owner[code] = last_owner[code] == owners[at], owners[at]
     return duplicate
 
 

@@ -29,7 +29,7 @@ def words_of_chunks(chunks: pa.Array) -> tuple[pa.Array, Array, Array]:
     is_unspaced = pc.match_substring_regex(chunks, f"[{UNSPACED}]")
     if unspaced := chunks.filter(is_unspaced).to_pylist():
         parts = split_at_runs("\n".join(unspaced))
-        parts[1::2] = [" ".join(dictionary_segments(run)) for run in parts[1::2]]
+        parts[1::2] = " ".join(dictionary_segments("\n".join(parts[1::2]))).split(" \n ")
         chunks = pc.replace_with_mask(chunks, is_unspaced, pa.array(" ".join(parts).split("\n")))
     data, offsets = string_buffers(chunks)
     starts, ends, counts = word_spans(data, offsets)
@@ -58,6 +58,9 @@ class Words:
     offsets: Array
     """Where those of each line start."""
 
+    def take(self, lines: Array) -> "Words":
+        return Words(self.spellings, *_take_lists(self.codes, self.offsets, lines))
+
     def matching(self, pattern: str) -> Array:
         """Whether each spelling has a match."""
         return to_numpy(pc.match_substring_regex(self.spellings, pattern))
@@ -71,6 +74,19 @@ class Words:
         starts_one, ends_one = ~self.matching(r"^\pP+$"), self.lengths == 1
         ends_one[ends_one] = ends_in_terminal(self.spellings.filter(to_arrow(ends_one)))
         return _count_sentences(self.codes, self.offsets, ends_one, starts_one)
+
+
+@kernel
+def _take_lists(values: Int32s, offsets: Int64s, lists: Int32s) -> tuple[Array, Array]:
+    """The values of these lists in turn, and where those of each start."""
+    starts = np.zeros(len(lists) + 1, np.int64)
+    for at, number in enumerate(lists):
+        starts[at + 1] = starts[at] + offsets[number + 1] - offsets[number]
+    taken = np.empty(starts[-1], np.int32)
+    for at, number in enumerate(lists):
+        for index in range(starts[at + 1] - starts[at]):
+            taken[np.uint64(starts[at] + index)] = values[np.uint64(offsets[number] + index)]
+    return taken, starts
 
 
 @kernel
@@ -98,15 +114,14 @@ class Chunks:
 
     def words(self) -> Words:
         spellings, codes, counts = words_of_chunks(self._distinct)
-        by_chunk = pa.ListArray.from_arrays(offsets_of(counts), to_arrow(codes))
-        in_order = to_numpy(by_chunk.take(to_arrow(self._codes)).flatten())
-        return Words(spellings, in_order, offsets_of(self._by_line(np.add, counts)))
+        in_order, starts = _take_lists(codes, offsets_of(counts), self._codes)
+        return Words(spellings, in_order, starts[self._offsets])
 
     def tokens(self, settings: TextSettings) -> Array:
         """The tokens of each line. No token spans whitespace, so the chunks tell."""
         cut = Tokenizer(settings).tokenize_all([self._distinct])
         counts = np.bincount(cut.sentence_texts, cut.sentence_lengths, len(self._distinct))
-        return self._by_line(np.add, counts)
+        return self._sum_and_most(counts)[0]
 
     def count_and_longest(self) -> tuple[Array, Array]:
         """Each line's number of chunks and longest length, cut at all of Unicode's whitespace."""
@@ -114,10 +129,20 @@ class Chunks:
         lengths, firsts = to_numpy(pc.utf8_length(lists.flatten())), to_numpy(lists.offsets)[:-1]
         counts = np.add.reduceat(lengths > 0, firsts, dtype=np.int32)
         longest = np.maximum.reduceat(lengths, firsts)
-        return self._by_line(np.add, counts), self._by_line(np.maximum, longest)
+        return self._sum_and_most(counts)[0], self._sum_and_most(longest)[1]
 
-    def _by_line(self, combine: np.ufunc, by_chunk: Array) -> Array:
-        filled = np.diff(self._offsets) > 0
-        values, combined = by_chunk.astype(np.int32)[self._codes], np.zeros(len(filled), np.int32)
-        combined[filled] = combine.reduceat(values, self._offsets[:-1][filled], dtype=np.int32)
-        return combined
+    def _sum_and_most(self, by_chunk: Array) -> tuple[Array, Array]:
+        return _sum_and_most(by_chunk.astype(np.int32), self._codes, self._offsets)
+
+
+@kernel
+def _sum_and_most(by_code: Int32s, codes: Int32s, offsets: Int64s) -> tuple[Array, Array]:
+    """For each line, the sum of the values of its codes, and the greatest or else 0."""
+    sums, greatest = np.empty(len(offsets) - 1, np.int32), np.empty(len(offsets) - 1, np.int32)
+    for line in range(len(sums)):
+        total = most = 0
+        for at in range(offsets[line], offsets[line + 1]):
+            value = by_code[np.uint32(codes[np.uint64(at)])]
+            total, most = total + value, max(most, value)
+        sums[line], greatest[line] = total, most
+    return sums, greatest
