@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpusmill.arrays import Array
+from corpusmill.arrays import Array, to_arrow, to_numpy
 from corpusmill.corpus.fields.catalog import Field, read_catalog
 from corpusmill.corpus.fields.json_values import as_text, json_texts
 from corpusmill.corpus.fields.stored import Cells, as_objects, cells_in, field_columns, field_in
@@ -159,8 +159,8 @@ def documents_in(tables: Tables, fields: Sequence[Field]) -> Documents:
 def live_documents(segment: Segment, fields: Sequence[Field], columns: Names = None) -> pa.Table:
     """The live rows of a segment. If it comes with masked lines, `text` lacks them."""
     rows = documents_in(segment.tables, fields).read(columns)
-    rows = without_masked_lines(rows, segment.masked_lines())
-    live = segment.live()
+    live, masked = segment.live(), segment.masked_lines()
+    rows = without_masked_lines(rows, masked.filter(to_arrow(live[to_numpy(masked["row"])])))
     return rows if live.all() else rows.filter(live)
 
 

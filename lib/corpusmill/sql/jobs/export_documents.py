@@ -111,7 +111,7 @@ def _chosen(export: _Export, segment: Segment) -> tuple[pa.Table, pa.Table]:
         return _as_exported(mask_addresses(rows) if export.mask_addresses else rows, export)
 
     typed = exported(typed)
-    if export.format == "parquet":
+    if export.format == "parquet" or as_written(export.fields) == export.fields:
         return typed, typed
     return exported(read(segment, as_written(export.fields))), typed
 
