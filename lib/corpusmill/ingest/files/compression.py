@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from zlib_ng import zlib_ng
+
 from corpusmill.ingest.files import unix_compress
 from corpusmill.io.encoding import Stream
 
@@ -21,7 +23,10 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_BAD_DATA = (zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError, zipfile.BadZipFile)
+_BAD_DATA = (
+    *(zlib.error, zlib_ng.error, lzma.LZMAError, zstd.ZstdError),
+    *(tarfile.TarError, zipfile.BadZipFile),
+)
 DAMAGE = (OSError, EOFError, UnicodeError, *_BAD_DATA)
 """What a damaged file raises. A failure of the storage is raised as CorpusmillError instead."""
 
@@ -37,10 +42,10 @@ _ZSTD_DICTIONARY = re.compile(rb"\x37\xa4\x30\xec.{4}", re.DOTALL)
 
 
 class _Gzip:
-    """zlib's decompressor, with the interface of the other three."""
+    """zlib-ng's decompressor, twice as fast as zlib's, with the interface of the other three."""
 
     def __init__(self) -> None:
-        self._zlib = zlib.decompressobj(31)
+        self._zlib = zlib_ng.decompressobj(31)
         self.eof, self.needs_input, self.unused_data = False, True, b""
 
     def decompress(self, compressed: bytes, max_length: int) -> bytes:
