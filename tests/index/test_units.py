@@ -2,7 +2,7 @@
 
 import random
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import islice
 from pathlib import Path
 
@@ -99,6 +99,16 @@ def test_a_unit_has_the_lists_of_its_segments_in_order(first_build):
     assert [each[1:] for each in merged] == expected
     assert len(first_rows) > 9 and len({each[0] for each in merged}) > 2
     assert corpusmill.verify(first_build.path)["problems"] == []
+
+
+def test_a_range_holds_few_terms_however_short_their_lists(in_process, tmp_path):
+    """A merge holds all terms of its range. Here they all sort after the bulk of the positions."""
+    rare = (" ".join(f"z{n}x{word}" for word in range(50)) for n in range(100))
+    documents = [{"id": str(n), "text": "tea " * 500 + words} for n, words in enumerate(rare)]
+    root = Root(tmp_path)
+    root.build({"a.jsonl": documents}, "idf", settings=MANY_SEGMENTS, spark=False)
+    terms = Counter(label for label, _ in rows(root.open(), "unit_terms", "term_range", "term"))
+    assert terms.total() == 5001 and max(terms.values()) < 1.5 * write.RANGE_COST / 16
 
 
 def test_blocks_cover_a_long_list_and_bound_its_postings(first_build):

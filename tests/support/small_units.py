@@ -15,8 +15,8 @@ def small_units(largest_bytes=1 << 30):
         patch.setattr(tiers, "SMALLEST_UNIT_BYTES", 0)
         patch.setattr(tiers, "_TIER_RATIO", 2)
         patch.setattr(write, "FEW_SEGMENTS", 2)
-        patch.setattr(write, "RUN_BYTES", 3 * tiers.SEGMENT_BYTES)
-        patch.setattr(write, "RANGE_BYTES", 8 << 10)
+        patch.setattr(write, "RUN_COST", 3 * write.OPENING_COST)
+        patch.setattr(write, "RANGE_COST", 6 << 10)
         patch.setattr(merge, "WINDOW_POSITIONS", 2000)
         yield
 

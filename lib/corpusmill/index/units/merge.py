@@ -19,9 +19,9 @@ from corpusmill.store.reader import StoredTable
 
 WINDOW_POSITIONS = 1 << 21
 """About so many are in memory at once. One segment's list of one term is never cut."""
-_POSITIONS_OF_A_TERM = 8
-"""A term takes as long to merge as so many positions."""
-_SAMPLED_SEGMENTS = 8
+_POSITIONS_OF_AN_ENTRY = 16
+"""An entry counts as so many positions. It takes some 200 bytes for as long as its merge does."""
+_SAMPLED_SEGMENTS, _SAMPLES_OF_A_RANGE = 8, 512
 
 
 class Offsets(NamedTuple):
@@ -53,18 +53,27 @@ class Window(NamedTuple):
     positions: Array
 
 
+def merge_cost(segment: Segment) -> int:
+    """The cost of merging a segment's lists, in positions. It bounds both time and memory."""
+    return segment[POSITIONS].rows + _POSITIONS_OF_AN_ENTRY * segment[TERMS].rows
+
+
 def term_boundaries(segments: list[Segment], ranges: int) -> list[str]:
-    """The terms at which the second and later ranges start, so that all take about as long."""
-    sampled = (
-        segment[TERMS].read(["term", "cf"]) for segment in spread(segments, _SAMPLED_SEGMENTS)
-    )
-    terms, cf = pa.concat_tables(sampled).columns
-    if not len(terms):
+    """The terms at which the second and later ranges start, so that all cost about the same."""
+    sampled = spread(segments, _SAMPLED_SEGMENTS)
+    step = max(sum(map(merge_cost, sampled)) // (ranges * _SAMPLES_OF_A_RANGE), 1)
+    terms = sorted(term for segment in sampled for term in _terms_at_steps(segment, step))
+    if not terms:
         return []
-    order, _ = byte_order(terms)
-    reached = np.cumsum(to_numpy(cf)[order] + np.int64(_POSITIONS_OF_A_TERM))
-    cuts = reached.searchsorted(reached[-1] * np.arange(1, ranges) // ranges)
-    return sorted(set(take(terms, order[cuts]).to_pylist()))
+    return sorted({terms[len(terms) * number // ranges] for number in range(1, ranges)})
+
+
+def _terms_at_steps(segment: Segment, step: int) -> list[str]:
+    """The term that a merge of the segment has reached after each `step` of its cost."""
+    terms, cf = segment[TERMS].read(["term", "cf"]).columns
+    reached = np.cumsum(to_numpy(cf) + np.int64(_POSITIONS_OF_AN_ENTRY))
+    found = reached.searchsorted(np.arange(step // 2, merge_cost(segment), step), "right")
+    return list(take(terms, found).to_pylist())
 
 
 def whole_segment(segment: Segment) -> list[Offsets]:

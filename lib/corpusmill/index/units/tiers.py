@@ -22,9 +22,9 @@ from corpusmill.store.table_set import Tables
 LARGEST_UNIT_BYTES = 2 << 30
 SMALLEST_UNIT_BYTES = 16 << 20
 """A smaller one joins the next that is made."""
-SEGMENT_BYTES = 32 << 10
-"""Opening a segment's files takes as long as merging so many bytes."""
 
+_SEGMENT_BYTES = 32 << 10
+"""Opening a segment's files takes as long as merging so many bytes."""
 _TIER_RATIO = 4
 _MOST_GONE = 0.25
 """A unit is merged again once this share of its rows is in segments that are gone."""
@@ -75,15 +75,11 @@ def index_fingerprint(segment: Segment) -> int:
     return int(content_fingerprint(files)[:15], 16)
 
 
-def list_bytes(segment: Segment) -> int:
-    """The stored size of its postings and positions."""
-    return sum(file.size_bytes for table in (POSTINGS, POSITIONS) for file in segment[table].files)
-
-
 def _size_bytes(segment: Segment) -> int:
+    lists = sum(file.size_bytes for table in (POSTINGS, POSITIONS) for file in segment[table].files)
     lengths = _WEIGHT_OF_LENGTHS * sum(file.plain_bytes for file in segment[LENGTHS].files)
     positions = int(_LEAST_BYTES_OF_A_POSITION * segment[POSITIONS].rows)
-    return SEGMENT_BYTES + max(list_bytes(segment), lengths, positions)
+    return _SEGMENT_BYTES + max(lists, lengths, positions)
 
 
 def plan_units(segments: list[Segment], previous: Tables | None, erase: bool) -> list[Unit]:

@@ -24,17 +24,17 @@ from corpusmill.index.tables import (
     UNIT_TERMS,
     range_label,
 )
-from corpusmill.index.units import tiers
 from corpusmill.index.units.block_bounds import block_bounds
 from corpusmill.index.units.merge import (
     Merge,
     Offsets,
     SegmentRange,
+    merge_cost,
     offsets_at,
     term_boundaries,
     whole_segment,
 )
-from corpusmill.index.units.tiers import Unit, even_spans, list_bytes
+from corpusmill.index.units.tiers import Unit, even_spans
 from corpusmill.pipeline.context import StageContext
 from corpusmill.store.manifest import Output, files_of
 from corpusmill.store.reader import StoredTable
@@ -44,9 +44,10 @@ from corpusmill.store.table_set import Tables
 from corpusmill.store.writer import TableWriter, write_table
 
 FEW_SEGMENTS = 16
-RUN_BYTES = 8 << 20
-RANGE_BYTES = 64 << 20
-"""A unit of more than an eighth of this has an even number of ranges, of at most this size."""
+RUN_COST, RANGE_COST = 4 << 20, 32 << 20
+"""The most `merge_cost` of a task. A unit above an eighth of a range has an even number of them."""
+OPENING_COST = 16 << 10
+"""Opening a segment's files takes as long as merging so many positions."""
 
 
 class _TermRange(NamedTuple):
@@ -90,7 +91,7 @@ def _runs_of(context: StageContext, units: list[Unit]) -> list[list[Segment]]:
 
 def _groups(segments: list[Segment]) -> list[list[Segment]]:
     """Those that are to make a run. If one run would hold them all, the unit may as well."""
-    spans = even_spans([tiers.SEGMENT_BYTES + list_bytes(each) for each in segments], RUN_BYTES)
+    spans = even_spans([OPENING_COST + merge_cost(each) for each in segments], RUN_COST)
     if len(spans) == 1 or len(segments) <= FEW_SEGMENTS:
         return [[segment] for segment in segments]
     return [segments[span] for span in spans]
@@ -123,9 +124,9 @@ def _begin(storage: Storage, unit: tuple[str, list[Segment]]) -> tuple[StoredTab
     """Write a unit's lengths, and choose where its ranges start."""
     name, runs = unit
     files = write_table(storage, UNIT_LENGTHS, name, **columns_of(_lengths(runs)))
-    size_bytes = sum(map(list_bytes, runs))
-    ranges = 2 * -(-size_bytes // (2 * RANGE_BYTES))
-    cuts = term_boundaries(runs, ranges) if size_bytes > RANGE_BYTES // 8 else []
+    cost = sum(map(merge_cost, runs))
+    ranges = 2 * -(-cost // (2 * RANGE_COST))
+    cuts = term_boundaries(runs, ranges) if cost > RANGE_COST // 8 else []
     return StoredTable(storage, UNIT_LENGTHS, tuple(files)), cuts
 
 
