@@ -18,6 +18,7 @@ from corpusmill.kernels.strings import byte_order, take
 
 _WORDS_AT_ONCE = 1 << 14
 _WORDS_KEPT = 1 << 17
+_VERY_MANY_WORDS = 1 << 20
 _ANALYZED = pa.schema({"term": pa.string(), "stop": pa.bool_(), "keys": pa.list_(pa.string())})
 
 
@@ -89,12 +90,16 @@ class TermCoder:
     def codes(self, words: dict[Analyzer, pa.Array]) -> TermCodes:
         spellings, stop, keys = pa.concat_tables(starmap(self._recalled, words.items())).columns
         keys, count = contiguous(keys), len(spellings)
-        listed = pa.concat_arrays([*spellings.chunks, keys.flatten()])
-        is_stop = np.append(to_numpy(stop), np.ones(len(listed) - count, bool))
-        wanted = np.ones(len(listed), bool)
+        spellings = pa.concat_arrays([*spellings.chunks, keys.flatten()])
+        is_stop = np.append(to_numpy(stop), np.ones(len(spellings) - count, bool))
+        stems_first = np.argsort(is_stop, kind="stable").astype(np.int32)
         if not next(iter(words)).index.stop_postings:
-            wanted[:count] = ~is_stop[:count]
-        terms, stop_terms, numbers = _numbered(listed, is_stop, wanted)
+            stems_first = stems_first[~is_stop[stems_first] | (stems_first >= count)]
+        numbers = np.full(len(spellings), -1, np.int32)
+        spellings = take(spellings, stems_first)
+        if count > _VERY_MANY_WORDS:  # memory peaks next, and NumPy cannot reuse what Arrow freed
+            pa.default_memory_pool().release_unused()
+        terms, stop_terms, numbers[stems_first] = _numbered(spellings, is_stop[stems_first])
         key_offsets = offsets_of(to_numpy(keys.value_lengths())).astype(np.int32)
         return TermCodes(terms, stop_terms, numbers[:count], key_offsets, numbers[count:])
 
@@ -150,14 +155,14 @@ def _fully_analyzed(analyzer: Analyzer, words: pa.Array, with_keys: bool) -> pa.
     return pa.Table.from_batches(batches, _ANALYZED)
 
 
-def _numbered(spellings: pa.Array, stop: Array, wanted: Array) -> tuple[pa.Array, Array, Array]:
-    """The distinct terms in order, their flags, and the number of each given one, or -1."""
-    stems_first = np.argsort(stop, kind="stable")
-    stems_first = stems_first[wanted[stems_first]]
-    listed = take(spellings, stems_first)
-    order, new = byte_order(listed)
-    places = stems_first[order]
-    new[1:] |= stop[places[1:]] != stop[places[:-1]]
-    numbers = np.full(len(spellings), -1, np.int32)
-    numbers[places] = np.cumsum(new) - 1
-    return take(listed, order[new]), stop[places[new]], numbers
+def _numbered(spellings: pa.Array, stop: Array) -> tuple[pa.Array, Array, Array]:
+    """The distinct terms in order, their flags, and the number of each given one.
+
+    The stop words must be given last.
+    """
+    order, new = byte_order(spellings)
+    stop = stop[order]
+    new[1:] |= stop[1:] != stop[:-1]
+    numbers = np.empty(len(spellings), np.int32)
+    numbers[order] = np.cumsum(new, dtype=np.int32) - 1
+    return take(spellings, order[new]), stop[new], numbers
