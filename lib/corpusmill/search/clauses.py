@@ -78,6 +78,11 @@ class Clause:
         return all(reading.stop for reading in self.readings)
 
     @property
+    def is_ever_stop(self) -> bool:
+        """Whether it is a stop word in any language."""
+        return self._content is not None
+
+    @property
     def content(self) -> "Clause":
         """The clause without the readings in which it is a stop word."""
         return self._content or self

@@ -69,15 +69,17 @@ class QueryParser:
         return [with_long_form(self.index, word, self.clauses[word,]) for word in every]
 
     def _counted(self, clauses: list[Clause]) -> Counter[Clause]:
-        """Count as `without_stop_words` does, but sooner: a word is read in every language."""
-        for clause in clauses:
-            if clause.content is clause:
-                return Counter([each.content for each in clauses if each.content.readings])
-        return self.without_stop_words(clauses)
+        """Count as `without_stop_words` does, for clauses that cover every searched language.
+
+        One that is a stop word nowhere gives each language some content, so no stop word counts.
+        """
+        if all(clause.is_ever_stop for clause in clauses):
+            return self.without_stop_words(clauses)
+        return Counter([clause.content for clause in clauses if clause.content.readings])
 
     def without_stop_words(self, clauses: list[Clause]) -> Counter[Clause]:
         """Count the clauses. In each language, stop words count only if there is nothing else."""
-        if all(clause.content is clause for clause in clauses):
+        if not any(clause.is_ever_stop for clause in clauses):
             return Counter(clauses)
         content = [clause.content for clause in clauses if clause.content.readings]
         if not content:

@@ -42,7 +42,7 @@ class ClauseReader:
         return [known.get(span) or self._read_span(span) for span in spans]
 
     def _read_span(self, words: Words) -> Clause:
-        found = [read(self._index, analyzer, words) for analyzer in self._bits]
+        found = [_read(self._index, analyzer, words) for analyzer in self._bits]
         return self._clause(found, self._bits.values())
 
     def _read_ascii(self, words: list[str]) -> list[Clause]:
@@ -138,7 +138,7 @@ def _batches(words: list[str]) -> Iterator[list[str]]:
             yield alike[first : first + _WORDS_AT_ONCE]
 
 
-def read(index: IndexReader, analyzer: Analyzer, words: Words) -> Reading:
+def _read(index: IndexReader, analyzer: Analyzer, words: Words) -> Reading:
     """Read words in a row in one language. The exact spelling ranks first only for one word."""
     steps = analyzer.steps(list(words))
     phrase: Phrase = tuple(zip(*analyzer.terms_after(steps), strict=True))

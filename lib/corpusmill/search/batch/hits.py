@@ -14,7 +14,7 @@ from corpusmill.search.hits import Ranked
 _CANDIDATES_AT_ONCE = 1 << 19
 
 
-def best_of_each(
+def hits_of_each(
     index: IndexReader, found: Iterable[tuple[Array, Array]], k: int
 ) -> Iterator[Ranked]:
     """Yield the best k of each query's documents and scores.

@@ -7,7 +7,7 @@ import numpy as np
 
 from corpusmill.arrays import run_starts
 from corpusmill.search.batch.bm25 import BatchBM25, Found, Query
-from corpusmill.search.batch.hits import best_of_each
+from corpusmill.search.batch.hits import hits_of_each
 from corpusmill.search.hits import Ranked
 from corpusmill.search.query import QueryParser
 from corpusmill.search.ranking_models import BM25, Similarity
@@ -34,7 +34,7 @@ def rank_each(
             yield found or search_alone(clauses, k)
 
     each = (found for texts in _chunks(queries) for found in candidates(texts))
-    return best_of_each(similarity.index, each, k)
+    return hits_of_each(similarity.index, each, k)
 
 
 def _chunks(queries: list[str]) -> Iterator[list[str]]:
