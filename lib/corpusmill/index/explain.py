@@ -20,7 +20,8 @@ def explain(analyzer: Analyzer, text: str, language: str | None) -> Json:
     tokenizer = Tokenizer(analyzer.text)
     cut = tokenizer.tokenize(pa.array([text], pa.string()))
     tokens = take(tokenizer.dictionary.strings(), cut.codes).to_pylist()
-    steps, (terms, stop) = analyzer.steps(tokens), analyzer.terms(tokens)
+    steps = analyzer.steps(tokens)
+    terms, stop = analyzer.terms_after(steps)
     dropped = [flag and not analyzer.index.stop_postings for flag in stop]
     sentences = np.repeat(np.arange(len(cut.sentence_lengths)) + 1, cut.sentence_lengths)
     columns = {

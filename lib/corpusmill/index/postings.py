@@ -44,7 +44,7 @@ class Postings(NamedTuple):
 
     @classmethod
     def merged(cls, lists: Sequence["Postings"]) -> "Postings":
-        """One list of several, with the tf of a field summed."""
+        """Merge several lists into one, and sum the tf within each field of a document."""
         lists = [each for each in lists if len(each.documents)]
         if len(lists) <= 1:
             return lists[0] if lists else NO_POSTINGS
@@ -86,7 +86,10 @@ def term_counts(postings: pa.Table, terms: Array, sizes: Array) -> TermCounts:
 
 
 def live_counts(segment: Segment) -> TermCounts:
-    """The counts in a segment's live rows, without stop words. A term is its row in `terms`."""
+    """Read the counts in a segment's live rows, but for stop words.
+
+    A term is its row in `terms`.
+    """
     stop, sizes = map(to_numpy, segment[TERMS].read(["stop", "postings"]).columns)
     counts = term_counts(segment[POSTINGS].read(["row", "tf"]), np.arange(len(stop)), sizes)
     return counts.take(~stop[counts.terms] & segment.live()[counts.rows])

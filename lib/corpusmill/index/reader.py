@@ -156,7 +156,7 @@ class IndexReader:
 
     def is_in_languages(self, documents: Array, languages: tuple[str, ...]) -> Array:
         if not len(documents):
-            return documents > 0
+            return np.zeros(0, bool)
         return is_among(languages)[self.language_numbers(documents)]
 
     def analyzed_as(self, document: int) -> str:

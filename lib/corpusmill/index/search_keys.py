@@ -25,9 +25,9 @@ def character_keys(word: str) -> list[Term]:
     return [(KEY_MARK + character, True) for character in characters(word)]
 
 
-def accent_key(plain_term: str, word: str = "") -> Term:
-    """Make a word's key. Without a word, it is how the keys of all with this plain term start."""
-    return f"{KEY_MARK}{plain_term} {word}", True
+def accent_key(unaccented_term: str, word: str = "") -> Term:
+    """Make a word's key. Without a word, it is how the keys of all with this term start."""
+    return f"{KEY_MARK}{unaccented_term} {word}", True
 
 
 def word_of(key: str) -> str:
@@ -43,9 +43,9 @@ def keys_of(analyzer: Analyzer, tokens: list[str], normalised: list[str]) -> dic
             keys[at] = character_keys(tokens[at])
         elif analyzer.index.fold_accents is None:
             others.append(at)
-    plain = zip(others, typed_plainly([normalised[at] for at in others]), strict=True)
-    accented = {at: word for at, word in plain if word != normalised[at]}
-    plain_terms, _ = analyzer.terms(list(accented.values()))
-    for at, plain_term in zip(accented, plain_terms, strict=True):
-        keys[at] = [accent_key(plain_term, normalised[at])]
+    unaccented = zip(others, typed_plainly([normalised[at] for at in others]), strict=True)
+    accented = {at: word for at, word in unaccented if word != normalised[at]}
+    unaccented_terms, _ = analyzer.terms(list(accented.values()))
+    for at, unaccented_term in zip(accented, unaccented_terms, strict=True):
+        keys[at] = [accent_key(unaccented_term, normalised[at])]
     return keys

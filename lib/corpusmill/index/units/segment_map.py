@@ -15,7 +15,7 @@ from corpusmill.store.table_set import Tables
 
 
 class SegmentMap:
-    """It looks up the files of a segment only once a query needs them."""
+    """Finds the segments of documents. It looks up their files only once a query needs them."""
 
     def __init__(self, units: UnitReader, tables: Tables, cache: RowGroupCache) -> None:
         self._units, self._tables, self._cache = units, tables, cache
@@ -23,7 +23,7 @@ class SegmentMap:
         self._documents: dict[str, StoredTable] = {}
 
     def __iter__(self) -> Iterator[tuple[int, Segment]]:
-        """Each segment, after the number of its first row."""
+        """Yield the number of each segment's first document, and the segment."""
         return ((first, self._named(name)) for name, first in self._units.first_documents.items())
 
     def _named(self, name: str) -> Segment:
@@ -38,19 +38,22 @@ class SegmentMap:
         return [names[number] or "" for number in numbers.tolist()], rows.tolist()
 
     def locate(self, documents: Sequence[int]) -> list[tuple[Segment, int]]:
-        """The segment and the row of each."""
+        """Return the segment of each document, and its row there."""
         names, rows = self._places(documents)
         return list(zip(map(self._named, names), rows, strict=True))
 
     def stored(self, documents: Sequence[int]) -> list[tuple[StoredTable, int]]:
-        """As `locate`, with only each segment's `documents`."""
+        """Locate documents as `locate` does, but open only each segment's table `documents`."""
         names, rows = self._places(documents)
         if new := list({*names} - self._documents.keys()):
             self._documents.update(zip(new, self._tables.parts_of(DOCUMENTS, new), strict=True))
         return list(zip(map(self._documents.__getitem__, names), rows, strict=True))
 
     def split(self, documents: Array) -> list[tuple[int, Segment, Array]]:
-        """The segments of some sorted documents, each between its first number and those rows."""
+        """Split sorted documents by segment.
+
+        Each entry has the number of a segment's first document, the segment, and their rows in it.
+        """
         names, firsts = self._units.segment_starts
         cuts = np.append(documents.searchsorted(firsts), len(documents))
         held = (cuts[1:] != cuts[:-1]).nonzero()[0]
@@ -67,7 +70,7 @@ class SegmentMap:
         ]
 
     def values(self, load: Callable[[Segment], Array], documents: Array) -> Array:
-        """The values at one or more sorted documents. `load` gives those of a whole segment."""
+        """Read the values at one or more sorted documents. `load` gives a whole segment's."""
 
         def at_rows(item: tuple[int, Segment, Array]) -> Array:
             _, segment, rows = item
