@@ -8,7 +8,11 @@ from dataclasses import replace
 import brotli
 import pytest
 
-from corpusmill.corpus.document import Kind, Link
+from corpusmill.corpus.document import Document, Kind, Link
+from corpusmill.ingest.files.listing import list_sources
+from corpusmill.ingest.files.source_file import Split
+from corpusmill.ingest.formats.records import read_records
+from corpusmill.ingest.settings import InputSettings
 from tests.ingest.archives import gzip_members, record, response, wat, wet
 from tests.ingest.outcomes import flipped, outcomes
 
@@ -150,3 +154,28 @@ def test_pages_that_are_filled_together_come_out_as_each_alone(read):
     *together, last = read("a.warc", b"".join(records) + PAGES[0][:-10])
     assert together == alone
     assert outcomes([last]) == ["damaged at 151"]
+
+
+LONG_URL, MANY_LINKS = f"{URL}/{'a' * 20_000}/", [(f"p{n}", "x") for n in range(500)]
+GROWING = {
+    "copied tags": response(URL, "<p>" + "".join(f"<b id={n}>" for n in range(150)) + "<p>x" * 300),
+    "long base": response(LONG_URL, "".join(f"<a href={href}>x</a>" for href, _ in MANY_LINKS)),
+    "long base in WAT": wat(LONG_URL, "Title", MANY_LINKS),
+}
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_small_records_that_grow_large_are_not_held_together(write, name):
+    def peak_bytes(copies):
+        (file,) = list_sources([write("a.warc", PAGES[0] + GROWING[name] * copies)], [], None).files
+        tracemalloc.start()
+        try:
+            records = read_records(Split(file), InputSettings())
+            positions = [each.position for each in records if isinstance(each, Document)]
+            assert positions == list(range(1, copies + 2))
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak_bytes(1)  # loads the kernels
+    assert peak_bytes(20) < 120 << 20

@@ -1,7 +1,7 @@
 """Web pages: title, text, headings, date and links."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -28,6 +28,8 @@ UNDECODED = "pages with bytes that their encoding lacks"
 
 _HOME_PAGE = re.compile(r"\w+://[^/]+/((index|default)\.\w+)?(\?(utm_|ref=).*)?")
 _DATE_NAMES = ("article:published_time", "article:modified_time", "date", "dc.date", "dcterms.date")
+_MOST_OPEN_BYTES = 16 << 20
+"""Once the open pages take this much, they are filled before the next is parsed."""
 
 
 class UnreadPage(NamedTuple):
@@ -41,12 +43,18 @@ class UnreadPage(NamedTuple):
 
 
 class _OpenPage(NamedTuple):
-    """A page that is to be indexed. Its tree is gone, so that many such take little memory."""
+    """A page that is to be indexed. It has been parsed, and its tree is gone."""
 
     unread: UnreadPage
     parsed: ParsedPage
     base: str
     nofollow: bool
+
+    @property
+    def size_bytes(self) -> int:
+        """Its markup does not tell: the parser copies unclosed tags, and links repeat the base."""
+        data, table = self.parsed.nodes
+        return data.nbytes + table.nbytes + len(self.base) * len(table)
 
 
 def read_html(reading: Reading) -> Iterator[Record]:
@@ -75,13 +83,30 @@ def decode_page(content: bytes, content_type: str | None, settings: InputSetting
 
 
 def fill_page(page: Document, markup: str, address: str, settings: InputSettings) -> Record:
-    (record,) = fill_pages([UnreadPage(page, markup, address)], settings)
+    """Complete a document from its HTML. `address` is what relative links start from."""
+    (record,) = _fill_together([_open(UnreadPage(page, markup, address), settings)], settings)
     return record
 
 
-def fill_pages(pages: Sequence[UnreadPage], settings: InputSettings) -> list[Record]:
+def fill_pages(pages: Iterable[UnreadPage], settings: InputSettings) -> Iterator[Record]:
     """Complete documents from their HTML. Several at once are faster, as `extract` explains."""
-    outcomes = [_open(page, settings) for page in pages]
+    unread = iter(pages)
+    while records := _fill_together(_open_some(unread, settings), settings):
+        yield from records
+
+
+def _open_some(pages: Iterator[UnreadPage], settings: InputSettings) -> list[_OpenPage | Record]:
+    outcomes, size_bytes = [], 0
+    for page in pages:
+        outcomes.append(outcome := _open(page, settings))
+        if isinstance(outcome, _OpenPage):
+            size_bytes += outcome.size_bytes
+        if size_bytes >= _MOST_OPEN_BYTES:
+            break
+    return outcomes
+
+
+def _fill_together(outcomes: list[_OpenPage | Record], settings: InputSettings) -> list[Record]:
     opened = [each for each in outcomes if isinstance(each, _OpenPage)]
     model = shipped_model() if settings.html_text == "main" else None
     for page, found in zip(opened, extract([each.parsed for each in opened], model), strict=True):

@@ -1,8 +1,11 @@
 """Holding back the records of a web archive, so that their pages are filled several at once."""
 
+from collections import deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from corpusmill.corpus.document import Document, Record, Rejected
+from corpusmill.ingest.link_columns import LinkColumns
 from corpusmill.ingest.settings import InputSettings
 from corpusmill.ingest.web.captures import with_named_headers
 from corpusmill.ingest.web.html import UnreadPage, fill_pages
@@ -20,8 +23,8 @@ class Interpreted(NamedTuple):
 class Batch:
     def __init__(self, settings: InputSettings) -> None:
         self._settings = settings
-        self._held: list[Interpreted | Rejected] = []
-        self._pages: list[UnreadPage] = []
+        self._held = deque[Interpreted | Rejected]()
+        self._pages = deque[UnreadPage]()
         self._size_bytes = 0
 
     def add(self, read: Interpreted | Rejected) -> None:
@@ -34,6 +37,7 @@ class Batch:
             self._size_bytes += len(read.record.markup)
         elif isinstance(read.record, Document):
             self._size_bytes += len(read.record.text)
+            self._size_bytes += sum(map(len, LinkColumns.of(read.record.links).targets))
 
     @property
     def is_due(self) -> bool:
@@ -41,15 +45,14 @@ class Batch:
         is_full = len(self._held) >= _MOST_RECORDS or self._size_bytes >= _MOST_BYTES
         return is_full or not self._pages
 
-    def take(self) -> list[Record]:
-        """Return the finished records in their order, and start anew."""
-        filled = iter(fill_pages(self._pages, self._settings) if self._pages else ())
-        records: list[Record] = []
-        for read in self._held:
+    def take(self) -> Iterator[Record]:
+        """Yield the finished records in their order. It lets go of each, as one may be large."""
+        pages = (self._pages.popleft() for _ in range(len(self._pages)))
+        filled, self._size_bytes = fill_pages(pages, self._settings), 0
+        while self._held:
+            read = self._held.popleft()
             if isinstance(read, Rejected):
-                records.append(read)
+                yield read
             else:
                 record = next(filled) if isinstance(read.record, UnreadPage) else read.record
-                records.append(with_named_headers(record, read.entry, self._settings))
-        self._held, self._pages, self._size_bytes = [], [], 0
-        return records
+                yield with_named_headers(record, read.entry, self._settings)
