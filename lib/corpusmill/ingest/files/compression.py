@@ -11,7 +11,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from zlib_ng import zlib_ng
 
@@ -23,8 +23,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+_BAD_GZIP = cast(type[Exception], zlib_ng.error)  # its stubs declare an instance
 _BAD_DATA = (
-    *(zlib.error, zlib_ng.error, lzma.LZMAError, zstd.ZstdError),
+    *(zlib.error, _BAD_GZIP, lzma.LZMAError, zstd.ZstdError),
     *(tarfile.TarError, zipfile.BadZipFile),
 )
 DAMAGE = (OSError, EOFError, UnicodeError, *_BAD_DATA)
@@ -42,7 +43,7 @@ _ZSTD_DICTIONARY = re.compile(rb"\x37\xa4\x30\xec.{4}", re.DOTALL)
 
 
 class _Gzip:
-    """zlib-ng's decompressor, twice as fast as zlib's, with the interface of the other three."""
+    """zlib-ng's decompressor, faster than zlib's, with the interface of the other three."""
 
     def __init__(self) -> None:
         self._zlib = zlib_ng.decompressobj(31)
