@@ -107,3 +107,11 @@ def test_positions_run_on_through_the_splits_of_a_file(executor, tmp_path):
     assert [reject["position"] for reject in corpus.rejects()] == [900]
     expected = [(str(number), number + 1) for number in range(1000) if number != 899]
     assert list(rows(corpus, "documents", "id", "position")) == expected
+
+
+def test_a_segment_of_very_short_documents_is_cut_by_their_number(root, monkeypatch):
+    monkeypatch.setattr("corpusmill.ingest.document_segments._MOST_DOCUMENTS", 4)
+    root.build({"a.jsonl": jsonl(texts(*["tea"] * 9))})
+    corpus = root.open()
+    assert corpus.status()["segments"] == 3
+    assert sorted(corpus.view("documents")["id"].to_pylist()) == list("012345678")

@@ -22,6 +22,8 @@ from corpusmill.ingest.settings import InputSettings
 from corpusmill.store.storage import Storage
 
 _ROW_OVERHEAD_BYTES, _CAPTURE_BYTES = 64, 256
+_MOST_DOCUMENTS = 1 << 17
+"""However short it is, a document takes about 1 kB as Python objects until it is written."""
 
 
 class DocumentSegments(SegmentWriter):
@@ -53,7 +55,7 @@ class DocumentSegments(SegmentWriter):
             size_bytes += _CAPTURE_BYTES + sum(map(len, filter(None, hrefs)))
         self._bodies.append(document.text.encode(errors="replace"))
         self._grew(size_bytes + len(self._bodies[-1]) + _ROW_OVERHEAD_BYTES)
-        if self._field_bytes >= self._limit_bytes:
+        if self._field_bytes >= self._limit_bytes or len(self._documents) == _MOST_DOCUMENTS:
             self.flush()
 
     def _write_held(self) -> None:
