@@ -1,16 +1,15 @@
 """Writing documents, with their captures and links, as segments."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
 import xxhash
 
-from corpusmill.arrays import Array
+from corpusmill.arrays import Array, to_arrow, to_numpy
 from corpusmill.corpus import tables
 from corpusmill.corpus.document import CAPTURE_FIELDS, Document, Hrefs
 from corpusmill.corpus.fields.json_values import as_text
@@ -19,6 +18,8 @@ from corpusmill.ingest.held_fields import HeldFields
 from corpusmill.ingest.link_columns import LinkColumns
 from corpusmill.ingest.segment_writer import LINK_BYTES, SegmentWriter
 from corpusmill.ingest.settings import InputSettings
+from corpusmill.kernels.interner import Interner
+from corpusmill.kernels.strings import take
 from corpusmill.store.storage import Storage
 
 _ROW_OVERHEAD_BYTES, _CAPTURE_BYTES = 64, 256
@@ -88,15 +89,13 @@ class DocumentSegments(SegmentWriter):
             return
         links = [LinkColumns.of(document.links) for document in linking]
         counts = [len(document.links) for document in self._documents]
-        pairs = chain.from_iterable(
-            zip(each.targets, each.fallbacks, strict=True) for each in links
-        )
-        codes = defaultdict[tuple[str, str], int](count().__next__)
-        sources = np.repeat([codes[each.id, ""] for each in linking], list(map(len, links)))
-        ends = np.column_stack([sources, np.fromiter(map(codes.__getitem__, pairs), np.int64)])
-        names, fallbacks = (_array(list(side), pa.string()) for side in zip(*codes, strict=True))
-        self._write_links(names, fallbacks, np.repeat(rows, counts), ends)
-        if any(anchors := list(chain.from_iterable(each.anchors for each in links))):
+        names = [each.id for each in linking] + _joined(each.targets for each in links)
+        fallbacks = [""] * len(linking) + _joined(each.fallbacks for each in links)
+        distinct, codes = _distinct_pairs(names, fallbacks)
+        sources = np.repeat(codes[: len(linking)], list(map(len, links)))
+        ends = np.column_stack([sources, codes[len(linking) :]])
+        self._write_links(*distinct, np.repeat(rows, counts), ends)
+        if any(anchors := _joined(each.anchors for each in links)):
             self._write(tables.LINK_ANCHORS, anchor=_array(anchors, pa.string()))
 
     def _write_captures(self) -> None:
@@ -122,6 +121,20 @@ class DocumentSegments(SegmentWriter):
             return own
         pairs = zip(documents, own, strict=True)
         return [as_text(document.fields.get(named)) or value for document, value in pairs]
+
+
+def _joined(lists: Iterable[Sequence[str]]) -> list[str]:
+    return list(chain.from_iterable(lists))
+
+
+def _distinct_pairs(left: list[str], right: list[str]) -> tuple[tuple[pa.Array, pa.Array], Array]:
+    """The two sides of the distinct pairs as they first come, and the code of each given pair."""
+    lefts, rights = Interner(), Interner()
+    keys = lefts.add(_array(left, pa.string())).astype(np.int64) << 32
+    pairs = to_arrow(keys | rights.add(_array(right, pa.string()))).dictionary_encode()
+    left_codes, right_codes = np.divmod(to_numpy(pairs.dictionary), 1 << 32)
+    sides = take(lefts.strings(), left_codes), take(rights.strings(), right_codes)
+    return sides, to_numpy(pairs.indices)
 
 
 def _digest(named: list[str], document: Document, body: bytes) -> int:
