@@ -1,5 +1,6 @@
 """The released version, run from the repository's history in this environment."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -14,7 +15,7 @@ RELEASED = "corpusmill 0.1.0"
 
 
 def released_command(*arguments, output=None):
-    """As `harness.command`. The first call unpacks that version and compiles its kernels."""
+    """As `harness.command`. The first call unpacks that version and compiles it."""
     return _run(_unpacked().name, *arguments, output=output)
 
 
@@ -25,6 +26,7 @@ def _unpacked():
         ["git", "archive", COMMIT, "lib"], cwd=Path(__file__).parent.parent
     )
     subprocess.run(["tar", "-x", "-C", folder.name], input=archive, check=True)
+    compileall.compile_dir(folder.name, quiet=1)
     _run(folder.name, "demo", "--out", f"{folder.name}/demo")
     return folder
 

@@ -5,11 +5,13 @@ import stat
 import subprocess
 import sys
 import time
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import psutil
 import pytest
 
+import corpusmill
 from tests.support.roots import DEMO, write_files
 from tests.system.processes import SCRIPTS, cli, cli_json, run
 from tests.system.test_errors import only_error
@@ -64,6 +66,14 @@ def test_java_maps_the_classes_that_prepare_has_archived():
         "    print(*(each.path for each in java.memory_maps()))"
     )
     assert archive in run(sys.executable, "-c", script).stdout
+
+
+def test_prepare_writes_bytecode_where_python_itself_would_not(monkeypatch):
+    bytecode = Path(cache_from_source(corpusmill.__file__))
+    bytecode.unlink(missing_ok=True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    cli_json("prepare")
+    assert bytecode.exists()
 
 
 def test_the_conf_has_the_options_that_java_was_launched_with():

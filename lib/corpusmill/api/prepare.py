@@ -1,5 +1,6 @@
 """Doing once, for an installation, what each build would otherwise do as it starts."""
 
+import compileall
 import logging
 
 from corpusmill.engine.class_archive import archive_classes
@@ -14,9 +15,11 @@ log = logging.getLogger("corpusmill")
 
 
 def prepare_installation() -> Json:
-    """An installation without Java or Spark, as for queries alone, gets only its kernels."""
+    """An installation without Java or Spark, as for queries alone, archives no classes."""
     with failures_of_writing("this installation"):
         precompile()
+        # Not every installer writes bytecode, and PYTHONDONTWRITEBYTECODE keeps a run from it.
+        compileall.compile_dir(installed.PACKAGE, quiet=2)
         classes = None
         try:
             require_pyspark()
