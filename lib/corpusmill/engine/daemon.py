@@ -22,6 +22,8 @@ SOCKET_VARIABLE = "CORPUSMILL_DAEMON_SOCKET"
 
 _WARM = "--warm"
 _STREAMS = (0, 1, 2)
+_IMPORTED_ON_FIRST_USE = ("pyspark.worker", "pandas", "numba.np.arraymath", "pycld2")
+"""By Spark, by Arrow for its first array, by numba for many kernels, and by ingest."""
 _AS_SPARK_SETS = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "YES"}
 """Python and BLAS read these before Spark could hand them over."""
 _MALLOC = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 256 << 20}
@@ -52,8 +54,9 @@ def start_warm(environment: Mapping[str, str], log: IO[bytes]) -> "subprocess.Po
 def _wait_warm(listener: socket.socket) -> None:
     gc.disable()
     load_built_in_stages()
-    import_module("pyspark.worker")
-    import_module("pandas")  # Arrow imports it with its first array
+    for name in _IMPORTED_ON_FIRST_USE:
+        import_module(name)
+    import_module("corpusmill.kernels.installed").start_loader()
     gc.freeze()
     gc.enable()
     if sys.stdin in select.select([sys.stdin, listener], [], [])[0]:

@@ -57,6 +57,7 @@ class Java:
         environment |= {
             "_PYSPARK_DRIVER_CONN_INFO_PATH": str(self._address),
             "SPARK_CONNECT_MODE": "0",
+            "SPARK_HOME": str(spark_submit().parents[1]),  # or its script starts a Python to ask
             "SPARK_LOCAL_IP": "127.0.0.1",
             "PYSPARK_PYTHON": sys.executable,
             daemon.SOCKET_VARIABLE: str(self._folder / "daemon"),
@@ -113,7 +114,7 @@ class Java:
 
     def _stop_java(self) -> None:
         if self._gateway:
-            self._gateway.close()
+            self._gateway.shutdown()  # or Java would wait 0.3 s for the thread that listens
         elif self._process.poll() is None:  # it watches its input only once it has started
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGTERM)

@@ -45,9 +45,16 @@ def save(dispatcher: Any) -> None:
 
 
 @global_compiler_lock
+def start_loader() -> Any:
+    """Do once what every load needs, and return numba's context."""
+    folder()
+    rtsys.initialize(cpu_target.target_context)
+    return cpu_target.target_context
+
+
+@global_compiler_lock
 def load(function: Callable[..., Any]) -> Any:
-    context = cpu_target.target_context
-    rtsys.initialize(context)
+    context = start_loader()
     dispatcher = numba.njit(function)
     parts = pickle.loads(path_of(function).read_bytes())
     dispatcher.add_overload(CompileResult._rebuild(context, *parts))
