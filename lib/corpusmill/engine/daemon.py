@@ -26,8 +26,11 @@ _IMPORTED_ON_FIRST_USE = ("pyspark.worker", "pandas", "numba.np.arraymath", "pyc
 """By Spark, by Arrow for its first array, by numba for many kernels, and by ingest."""
 _AS_SPARK_SETS = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "YES"}
 """Python and BLAS read these before Spark could hand them over."""
-_MALLOC = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 256 << 20}
-"""A task frees and takes large arrays all the time. Kept, and in huge pages, few pages fault."""
+_MALLOC = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 256 << 20, "arena_max": 1}
+"""A task frees and takes large arrays all the time. Kept, and in huge pages, few pages fault.
+
+Threads share one arena, since `malloc_trim` cannot release the top of any other.
+"""
 
 
 def start_warm(environment: Mapping[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
@@ -53,10 +56,12 @@ def start_warm(environment: Mapping[str, str], log: IO[bytes]) -> "subprocess.Po
 
 def _wait_warm(listener: socket.socket) -> None:
     gc.disable()
+    from corpusmill.kernels.installed import start_loader  # the driver need not wait for numba
+
     load_built_in_stages()
     for name in _IMPORTED_ON_FIRST_USE:
         import_module(name)
-    import_module("corpusmill.kernels.installed").start_loader()
+    start_loader()
     gc.freeze()
     gc.enable()
     if sys.stdin in select.select([sys.stdin, listener], [], [])[0]:
