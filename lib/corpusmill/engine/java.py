@@ -53,24 +53,24 @@ class Java:
         }
         options = [word for each in properties.items() for word in ("--conf", "=".join(each))]
         options += shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", "pyspark-shell"))
+        script = spark_submit()
         environment = {name: value for name, value in os.environ.items() if name != "SPARK_REMOTE"}
         environment |= {
             "_PYSPARK_DRIVER_CONN_INFO_PATH": str(self._address),
             "SPARK_CONNECT_MODE": "0",
-            "SPARK_HOME": str(spark_submit().parents[1]),  # or its script starts a Python to ask
+            "SPARK_HOME": str(script.parents[1]),  # or the script starts a Python to ask
             "SPARK_LOCAL_IP": "127.0.0.1",
             "PYSPARK_PYTHON": sys.executable,
             daemon.SOCKET_VARIABLE: str(self._folder / "daemon"),
         }
         if os.getcwd() not in map(os.path.abspath, sys.path):
             environment["PYTHONSAFEPATH"] = "1"  # workers import from here only if the driver does
-        command = [str(spark_submit()), *options]
         with self._log.open("wb") as log:
             self._daemon = daemon.start_warm(environment, log)
             cleanup.callback(self._stop_daemon)
             # In a process group of its own, Ctrl-C does not reach it. It exits when its input ends.
             self._process = subprocess.Popen(
-                command,
+                [str(script), *options],
                 env=environment,
                 stdin=subprocess.PIPE,
                 stdout=log,

@@ -129,6 +129,7 @@ class TableWriter:
         self._sink = _Checksummed(enter(self._storage.write(self._path)))
         buffered = enter(pa.BufferedOutputStream(pa.PythonFile(self._sink, "w"), _BUFFER_BYTES))
         # Bit-packed integers gain little from a codec, and cost twice as much with one.
+        # BYTE_STREAM_SPLIT would suit the floats, but Spark 3.5 cannot read it.
         encodings, codecs = dict[str, str](), dict[str, str]()
         for field in self._schema:
             name = field.name
