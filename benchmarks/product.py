@@ -24,16 +24,18 @@ class Built:
         return figure_of(sum(seconds.values()), steps, self.memory, size, seconds)
 
 
-def build_in_turn(*builds, with_tasks=False):
-    """Each is the arguments of `corpusmill.build`. Small ones come first, to load the kernels.
-
-    So that a stage's time is all its own, stages run in turn, and none is fused with another.
-    """
-    results, memory = watched(_build, builds, with_tasks)
+def build_in_turn(*builds):
+    """As `build_here`, in a process of its own whose memory is watched."""
+    results, memory = watched(build_here, builds)
     return [Built(*result, memory) for result in results]
 
 
-def _build(builds, with_tasks):
+def build_here(builds, with_tasks=False):
+    """Return the stages and steps of each build, given as the arguments of `corpusmill.build`.
+
+    Small ones come first, to load the kernels. So that a stage's time is all its own, stages run
+    in turn, and none is fused with another.
+    """
     results = []
     with open_executor(SparkSettings()) as cluster:
         for arguments in builds:

@@ -1,11 +1,13 @@
 """The slowest task against the median, with a word in every document and one much-linked page."""
 
 from statistics import median
+from unittest.mock import patch
 
 import corpusmill
 from benchmarks.generated import Shape
 from benchmarks.growth import corpus
-from benchmarks.product import build_in_turn
+from benchmarks.harness import alone
+from benchmarks.product import build_here
 from corpusmill.pipeline.dag import default_stages
 
 TASKS = 32
@@ -20,14 +22,20 @@ def run(bench):
     skewed = corpus(
         bench.work, "skewed", Shape(pages + 1, 40, 30, hub_links=pages), **cuts, **steps
     )
-    _, *builds = build_in_turn(warm_up, *[skewed] * bench.runs, with_tasks=True)
+    _, *builds = alone(build_in_many_tasks, [warm_up, *[skewed] * bench.runs])
 
     built = corpusmill.open(skewed["out"])
     assert built.term("ba")["df"] > pages and built.degrees()["in"]["max"] == pages
     print(f"The slowest task over the median, in the worst step of {TASKS} tasks or more:")
     for stage in default_stages():
-        ratios = [worst_step(each.steps[stage]) for each in builds]
+        ratios = [worst_step(steps[stage]) for _, steps in builds]
         print(f"{stage:14}{median(ratios):5.1f}  ({min(ratios):.1f}-{max(ratios):.1f})")
+
+
+def build_in_many_tasks(builds):
+    """On few cores items share a task, which would hide a slow one."""
+    with patch("corpusmill.engine.executor._TASKS_PER_SLOT", TASKS):
+        return build_here(builds, with_tasks=True)
 
 
 def worst_step(steps):
