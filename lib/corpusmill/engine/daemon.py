@@ -16,6 +16,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import IO
 
+from corpusmill.engine.malloc import GLIBC_TUNABLES
 from corpusmill.registry import load_built_in_stages
 
 SOCKET_VARIABLE = "CORPUSMILL_DAEMON_SOCKET"
@@ -26,11 +27,6 @@ _IMPORTED_ON_FIRST_USE = ("pyspark.worker", "pandas", "numba.np.arraymath", "pyc
 """By Spark, by Arrow for its first array, by numba for many kernels, and by ingest."""
 _AS_SPARK_SETS = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "YES"}
 """Python and BLAS read these before Spark could hand them over."""
-_MALLOC = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 256 << 20, "arena_max": 1}
-"""A task frees and takes large arrays all the time. Kept, and in huge pages, few pages fault.
-
-Threads share one arena, since `malloc_trim` cannot release the top of any other.
-"""
 
 
 def start_warm(environment: Mapping[str, str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
@@ -39,13 +35,12 @@ def start_warm(environment: Mapping[str, str], log: IO[bytes]) -> "subprocess.Po
     While it waits, it exits if its input ends, as when this process is killed. It does not look
     during its imports, so `Java.close` kills one that Spark cannot have reached.
     """
-    tunables = ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items())
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(environment[SOCKET_VARIABLE])
         listener.listen()
         return subprocess.Popen(
             [sys.executable, "-m", __name__, _WARM, str(listener.fileno())],
-            env={**_AS_SPARK_SETS, "GLIBC_TUNABLES": tunables, **environment},
+            env={**_AS_SPARK_SETS, "GLIBC_TUNABLES": GLIBC_TUNABLES, **environment},
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -1,15 +1,13 @@
 """Keeping a Python worker of Spark light, which it reuses from task to task."""
 
-import ctypes
 import gc
 import sys
 import zipimport
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 import pyarrow as pa
 
+from corpusmill.engine.malloc import trim_heap
 from corpusmill.store.reader import forget_footers
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -17,34 +15,12 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _OBJECTS_WORTH_FREEZING = 10_000
 """So many outlive a task when it has loaded libraries or kernels."""
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_LARGEST_ON_THE_HEAP_BYTES = 32 << 20
-"""As far as glibc raises that threshold by itself. It then trims the heap at twice as much."""
-
-_libc = ctypes.CDLL(None)
-_malloc_trim = getattr(_libc, "malloc_trim", None)  # only glibc has it
-
 
 def prepare_for_task(step: str) -> None:
     """Drop what earlier tasks have left. `step` is the same for tasks that do the same work."""
     _lighten_worker()
     forget_footers()
     _release_freed_memory(step)
-
-
-@contextmanager
-def freed_memory_kept() -> Iterator[None]:
-    """Keep freed memory for a loop that takes the same large arrays, and would fault each page."""
-    if not _malloc_trim:
-        yield
-        return
-    _libc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_ON_THE_HEAP_BYTES)
-    _libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
-    try:
-        yield
-    finally:
-        _libc.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_ON_THE_HEAP_BYTES)
-        _malloc_trim(0)
 
 
 def _lighten_worker() -> None:
@@ -65,5 +41,4 @@ def _lighten_worker() -> None:
 def _release_freed_memory(step: str) -> None:
     """Release memory once for each step: its tasks reuse what they free, other work would not."""
     pa.default_memory_pool().release_unused()
-    if _malloc_trim:
-        _malloc_trim(0)
+    trim_heap()

@@ -129,13 +129,13 @@ class TableWriter:
         self._sink = _Checksummed(enter(self._storage.write(self._path)))
         buffered = enter(pa.BufferedOutputStream(pa.PythonFile(self._sink, "w"), _BUFFER_BYTES))
         # Bit-packed integers gain little from a codec, and cost twice as much with one.
-        # BYTE_STREAM_SPLIT would suit the floats, but Spark 3.5 cannot read it.
         encodings, codecs = dict[str, str](), dict[str, str]()
         for field in self._schema:
             name = field.name
             if pa.types.is_integer(field.type) and name not in self._table.skewed:
                 encodings[name] = "DELTA_BINARY_PACKED"
             else:
+                # BYTE_STREAM_SPLIT would suit floats, but Spark 3.5 cannot read it.
                 is_noisy = pa.types.is_floating(field.type) and name not in self._table.compressible
                 codec = "lz4" if is_noisy else "zstd"
                 codecs |= dict.fromkeys(_leaf_paths(name, field.type), codec)

@@ -29,7 +29,7 @@ from corpusmill.text.tables import VOCABULARY, WORD_IDS
 
 _SAMPLE_TOKENS = 100_000
 _BUDGET_PER_TOKEN = 64
-"""Far more than a token takes. Larger groups raise the peak of a worker, and gain little time."""
+"""In bytes, and generous: larger groups raise the peak of a worker, and gain little time."""
 
 
 def run(context: StageContext, settings: Settings) -> Output:

@@ -10,7 +10,7 @@ import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
 from corpusmill.arrays import Array
-from corpusmill.engine.worker import freed_memory_kept
+from corpusmill.engine.malloc import freed_memory_kept
 from corpusmill.errors import CorpusmillError, LostFile
 from corpusmill.nnlm.architecture import Architecture
 from corpusmill.nnlm.stages.network import Network

@@ -27,7 +27,7 @@ from corpusmill.vectors.tables import COOCCURRENCE, MARGINALS
 _SAMPLE_TOKENS = 50_000
 _BLOCK_BYTES = 8 << 20
 _BUDGET_PER_TOKEN, _BUDGET_PER_WORD = 48, 64
-"""More than they take. Larger groups raise the peak of a worker, and gain little time."""
+"""In bytes, and generous: larger groups raise the peak of a worker, and gain little time."""
 _MOST_GROUP_BYTES = 16 << 30
 """The positions in a larger group might not fit 32 bits."""
 
