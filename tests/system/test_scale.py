@@ -60,13 +60,16 @@ def test_blocks_and_files_grow_in_proportion_to_partitions(
     corpusmill.build(text, root, stages="tokenize", settings=settings, spark=spark)
     settings = {"spark.task_memory": "256MB"}
     corpusmill.build(out=root, stages="vocabulary", settings=settings, spark=spark)
-    monkeypatch.setattr("corpusmill.engine.executor._FULL_ITEMS_IN_A_TASK", 1)  # one sender each
+    # Each segment becomes a group of its own, and each group a task.
+    monkeypatch.setattr("corpusmill.lm.stages.ngrams._BUDGET_PER_TOKEN", 1 << 30)
+    monkeypatch.setattr("corpusmill.engine.executor._FULL_ITEMS_IN_A_TASK", 1)
     started, settings = time.time(), {"spark.partitions": partitions}
     corpusmill.build(out=root, stages="ngrams", settings=settings, spark=spark)
 
     tables = corpusmill.open(root).tables()
-    senders, files = len(tables["tokens"]["files"]), len(tables["ngrams_3"]["files"])
-    blocks = [step.blocks_read for step in steps_by_label(spark.sparkContext, started)["ngrams"]]
+    steps = steps_by_label(spark.sparkContext, started, with_tasks=True)["ngrams"]
+    senders = next(len(step.task_seconds) for step in steps if step.shuffled_bytes)
+    files, blocks = len(tables["ngrams_3"]["files"]), [step.blocks_read for step in steps]
     print(f"{senders} senders, {files} files of trigrams; blocks in each step: {blocks}")
     assert 0.9 * partitions <= files <= partitions and senders > FAN_OUT
     assert partitions < max(blocks) <= FAN_OUT * partitions
